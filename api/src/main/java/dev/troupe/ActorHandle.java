@@ -1,0 +1,34 @@
+package dev.troupe;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way to call an actor. Tasks may capture and return handles.
+ *
+ * <p>The calls of one caller (a driver, a task or another actor) start in the order in which they were made. A call
+ * that throws fails with {@link TaskFailedException}, and the actor lives on. A call to an actor that is dead, or dies
+ * during the call, fails with {@link ActorDiedException}. An actor without a name ends after its last call, once no
+ * handle to it is left.
+ */
+public interface ActorHandle<A> {
+    String id();
+
+    <R extends @Nullable Object> Ref<R> call(Task1<? super A, R> method);
+
+    /** Calls the actor once {@code b} is ready. This caller's later calls wait behind it. */
+    <B extends @Nullable Object, R extends @Nullable Object> Ref<R> call(
+            Task2<? super A, ? super B, R> method, Ref<B> b);
+
+    <B extends @Nullable Object, C extends @Nullable Object, R extends @Nullable Object> Ref<R> call(
+            Task3<? super A, ? super B, ? super C, R> method, Ref<B> b, Ref<C> c);
+
+    Ref<Void> run(Action1<? super A> method);
+
+    <B extends @Nullable Object> Ref<Void> run(Action2<? super A, ? super B> method, Ref<B> b);
+
+    /** Returns a ref that succeeds once the actor is constructed, and fails if it never will be. */
+    Ref<Void> ready();
+
+    /** Ends the actor for good. Its running calls are interrupted, and all its unfinished calls fail. */
+    void kill();
+}

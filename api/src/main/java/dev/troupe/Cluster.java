@@ -1,0 +1,107 @@
+package dev.troupe;
+
+import dev.troupe.internal.spi.Implementation;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One job's connection to a cluster. It is safe to share between threads, and tasks may capture it.
+ *
+ * {@snippet :
+ * try (Cluster cluster = Cluster.open()) {
+ *     Ref<Integer> six = cluster.submit(() -> 2 * 3);
+ *     int answer = cluster.submit(n -> n * 7, six).get();
+ * }
+ * }
+ */
+public interface Cluster extends Submitter, AutoCloseable {
+    /**
+     * Opens the cluster that {@code troupe run --cluster} or {@code TROUPE_CLUSTER} names, or else an embedded one.
+     *
+     * @throws ClusterUnavailableException if a cluster is named and does not answer within ten seconds
+     */
+    static Cluster open() {
+        return builder().open();
+    }
+
+    /** Starts a one-node cluster in this JVM, with this machine's resources. Tasks run in worker processes. */
+    static Cluster local() {
+        return builder().address("local").open();
+    }
+
+    /** Starts a one-node cluster in this JVM that offers exactly the given resources. */
+    static Cluster local(Resources resources) {
+        return builder().address("local").resources(resources).open();
+    }
+
+    /**
+     * Joins a running cluster through the first node that answers.
+     *
+     * @param addresses {@code "host:port,host:port"}
+     * @throws ClusterUnavailableException if none answers within ten seconds
+     */
+    static Cluster connect(String addresses) {
+        return builder().address(addresses).open();
+    }
+
+    static ClusterBuilder builder() {
+        return Implementation.get().builder();
+    }
+
+    /**
+     * Returns the cluster of the task or actor that is running in this process.
+     *
+     * @throws IllegalStateException in a driver
+     */
+    static Cluster current() {
+        return Implementation.get().currentCluster();
+    }
+
+    String jobId();
+
+    /** Returns a builder for tasks with other options than the default: one CPU, and three retries for lost workers. */
+    TaskBuilder task();
+
+    /** Returns a builder for actors with other options than the default: no CPU, no restarts and no call retries. */
+    ActorBuilder actor();
+
+    /**
+     * Stores a copy of a value, so that many tasks can take it as an argument. No task made it, so it cannot be rebuilt
+     * if the node that holds its only copy is lost.
+     *
+     * @throws SerializationException if the value cannot travel
+     * @throws StoreFullException if no room can be made for it
+     */
+    <T extends @Nullable Object> Ref<T> put(T value);
+
+    /**
+     * Stores a copy of a file, without reading it onto the heap.
+     *
+     * @throws UncheckedIOException if the file cannot be read
+     * @throws StoreFullException if no room can be made for it
+     */
+    Ref<Blob> putFile(Path file);
+
+    /** Starts an actor with the default options. If the constructor throws, its calls fail with the cause. */
+    <A> ActorHandle<A> spawn(Task<A> constructor);
+
+    /**
+     * Finds a living actor by its name, whichever job started it.
+     *
+     * @throws IllegalArgumentException if the actor is running and is not of the given type
+     */
+    <A> Optional<ActorHandle<A>> findActor(String name, Class<A> type);
+
+    /** Returns the cluster's nodes as they are now. */
+    List<NodeInfo> nodes();
+
+    /**
+     * Ends the job: its tasks stop, and all that it holds is released, except detached actors. An embedded cluster
+     * stops with it. Inside a task or an actor this does nothing, as the job belongs to its driver.
+     */
+    @Override
+    void close();
+}

@@ -1,0 +1,31 @@
+package dev.troupe;
+
+import java.nio.file.Path;
+import java.util.List;
+
+/** Options for opening a {@link Cluster}. Immutable: each method returns a new builder. */
+public interface ClusterBuilder {
+    /** Names the cluster: {@code "host:port,host:port"}, or {@code "local"} for an embedded one. */
+    ClusterBuilder address(String addresses);
+
+    /** Sets what an embedded cluster offers. A running cluster has its own resources, and ignores this. */
+    ClusterBuilder resources(Resources resources);
+
+    /** Sets the jars and folders that workers load, in place of the driver's own class path. */
+    ClusterBuilder classPath(List<Path> entries);
+
+    /** Like {@link #classPath(List)}. */
+    default ClusterBuilder classPath(Path... entries) {
+        return classPath(List.of(entries));
+    }
+
+    /** Adds options, such as {@code -Xmx2g}, to every worker JVM of the job. */
+    ClusterBuilder jvmOptions(String... options);
+
+    /**
+     * Starts a job on the cluster.
+     *
+     * @throws ClusterUnavailableException if the cluster does not answer within ten seconds, or refuses this driver
+     */
+    Cluster open();
+}

@@ -1,0 +1,37 @@
+package dev.troupe;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Starts tasks. Every method returns at once, without waiting for the cluster.
+ *
+ * <p>A ref passed as an argument is awaited and arrives as its value; if it failed, the task does not run and fails in
+ * the same way. A ref that the function captures stays a ref. Every method throws {@link SerializationException} when
+ * something that the function captures cannot travel, and {@link ClusterUnavailableException} once the job has ended.
+ */
+public interface Submitter {
+    <R extends @Nullable Object> Ref<R> submit(Task<R> task);
+
+    <A extends @Nullable Object, R extends @Nullable Object> Ref<R> submit(Task1<? super A, R> task, Ref<A> a);
+
+    <A extends @Nullable Object, B extends @Nullable Object, R extends @Nullable Object> Ref<R> submit(
+            Task2<? super A, ? super B, R> task, Ref<A> a, Ref<B> b);
+
+    <A extends @Nullable Object, B extends @Nullable Object, C extends @Nullable Object, R extends @Nullable Object>
+            Ref<R> submit(Task3<? super A, ? super B, ? super C, R> task, Ref<A> a, Ref<B> b, Ref<C> c);
+
+    /**
+     * Runs one task and gives each element of its result a ref of its own, so that a reader fetches only the element
+     * that it needs. All the refs fail if the task returns a list of another size than {@code count}.
+     */
+    <R extends @Nullable Object> List<Ref<R>> submitMany(int count, Task<? extends List<? extends R>> task);
+
+    /** Like {@link #submitMany(int, Task)}, with an argument. */
+    <A extends @Nullable Object, R extends @Nullable Object> List<Ref<R>> submitMany(
+            int count, Task1<? super A, ? extends List<? extends R>> task, Ref<A> a);
+
+    Ref<Void> run(Action action);
+
+    <A extends @Nullable Object> Ref<Void> run(Action1<? super A> action, Ref<A> a);
+}

@@ -1,0 +1,20 @@
+package dev.troupe;
+
+import dev.troupe.internal.spi.Implementation;
+
+/** What a running task or actor can know about itself. */
+public interface TaskContext {
+    /**
+     * Returns the context of the task or actor call that runs on this thread, or that started this thread.
+     *
+     * @throws IllegalStateException if there is none
+     */
+    static TaskContext current() {
+        return Implementation.get().currentTask();
+    }
+
+    String nodeName();
+
+    /** Returns how many attempts at this task came before this one; in an actor, how often it was restarted. */
+    int attempt();
+}

@@ -1,0 +1,16 @@
+package dev.troupe;
+
+import org.jspecify.annotations.Nullable;
+
+/** No node could ever hold the resources that a task or an actor asks for. */
+public final class UnschedulableException extends TroupeException {
+    private static final long serialVersionUID = 1;
+
+    public UnschedulableException(String message) {
+        super(message);
+    }
+
+    public UnschedulableException(String message, @Nullable Throwable cause) {
+        super(message, cause);
+    }
+}

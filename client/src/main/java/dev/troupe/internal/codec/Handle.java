@@ -1,0 +1,4 @@
+package dev.troupe.internal.codec;
+
+/** A ref, an actor handle or a cluster inside a value. It travels as a token that only its session can write or read. */
+public interface Handle {}
