@@ -20,6 +20,7 @@
   <modules>
     <module>api</module>
     <module>client</module>
+    <module>cluster-node</module>
   </modules>
 
   <properties>
@@ -28,6 +29,7 @@
 
     <!-- Pekko refuses to start when its modules differ in version. -->
     <pekko.version>1.2.1</pekko.version>
+    <pekko-http.version>1.3.0</pekko-http.version>
     <jackson.version>2.21.6</jackson.version>
     <slf4j.version>2.0.17</slf4j.version>
 
@@ -94,6 +96,46 @@
         <version>5.14.5</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.pekko</groupId>
+        <artifactId>pekko-http_2.13</artifactId>
+        <version>${pekko-http.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.pekko</groupId>
+        <artifactId>pekko-http-core_2.13</artifactId>
+        <version>${pekko-http.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.pekko</groupId>
+        <artifactId>pekko-parsing_2.13</artifactId>
+        <version>${pekko-http.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.pekko</groupId>
+        <artifactId>pekko-grpc-runtime_2.13</artifactId>
+        <version>1.1.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.pekko</groupId>
+        <artifactId>pekko-persistence-jdbc_2.13</artifactId>
+        <version>1.1.1</version>
+      </dependency>
+      <dependency>
+        <groupId>io.grpc</groupId>
+        <artifactId>grpc-okhttp</artifactId>
+        <version>1.67.1</version>
+      </dependency>
+      <dependency>
+        <groupId>com.h2database</groupId>
+        <artifactId>h2</artifactId>
+        <version>2.5.252</version>
+      </dependency>
+      <dependency>
+        <groupId>org.postgresql</groupId>
+        <artifactId>postgresql</artifactId>
+        <version>42.7.15</version>
       </dependency>
       <dependency>
         <groupId>com.esotericsoftware</groupId>
