@@ -1,0 +1,64 @@
+package dev.troupe.internal.codec;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.classfile.ClassFile;
+import java.lang.classfile.CodeElement;
+import java.lang.classfile.instruction.LineNumber;
+import java.lang.classfile.instruction.LocalVariable;
+import java.lang.invoke.MethodHandleInfo;
+import java.lang.invoke.SerializedLambda;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Names what a lambda has captured, in the words of its source where the class file has them. */
+final class Captures {
+    private static final String LAMBDA = "lambda$";
+
+    private Captures() {}
+
+    static String describe(Class<?> lambda, SerializedLambda form, int index) {
+        String owner = form.getCapturingClass().replace('/', '.');
+        String name = form.getImplMethodName();
+        if (!name.startsWith(LAMBDA)) {
+            return "the receiver of the method reference ::" + name + " in " + owner;
+        }
+        List<CodeElement> code = codeOf(lambda, form);
+        String method = name.substring(LAMBDA.length()).replaceFirst("(\\$\\p{XDigit}+){1,2}$", "");
+        String line = code.stream()
+                .flatMap(element ->
+                        element instanceof LineNumber number ? Stream.of(" at line " + number.line()) : Stream.empty())
+                .findFirst()
+                .orElse("");
+        String where = "the lambda in " + owner + "." + method + line;
+        if (index == 0 && form.getImplMethodKind() != MethodHandleInfo.REF_invokeStatic) {
+            return "`this`, which " + where + " captures by using a field or an instance method"
+                    + " (copy what it needs to a local variable)";
+        }
+        // The captures are the first parameters, so in the order of slots they are the first variables.
+        String variable = code.stream()
+                .flatMap(element -> element instanceof LocalVariable local ? Stream.of(local) : Stream.empty())
+                .sorted(Comparator.comparingInt(LocalVariable::slot))
+                .skip(index)
+                .findFirst()
+                .map(local -> "variable `" + local.name().stringValue() + "`, ")
+                .orElse("");
+        return variable + "capture " + (index + 1) + " of " + where;
+    }
+
+    private static List<CodeElement> codeOf(Class<?> lambda, SerializedLambda form) {
+        try (InputStream file = lambda.getNestHost().getResourceAsStream("/" + form.getImplClass() + ".class")) {
+            if (file == null) {
+                return List.of();
+            }
+            return ClassFile.of().parse(file.readAllBytes()).methods().stream()
+                    .filter(method -> method.methodName().equalsString(form.getImplMethodName()))
+                    .flatMap(method -> method.code().stream())
+                    .flatMap(code -> code.elementStream())
+                    .toList();
+        } catch (IOException | IllegalArgumentException unreadable) {
+            return List.of();
+        }
+    }
+}

@@ -1,0 +1,58 @@
+package dev.troupe.internal.codec;
+
+import com.esotericsoftware.kryo.io.Input;
+import com.esotericsoftware.kryo.io.Output;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Copies a class's fields by reflection. */
+final class FieldLevel implements Level {
+    private final List<Field> fields;
+
+    FieldLevel(Class<?> type) {
+        fields = stateOf(type);
+        fields.forEach(field -> field.setAccessible(true));
+    }
+
+    static List<Field> stateOf(Class<?> type) {
+        return Stream.of(type.getDeclaredFields())
+                .filter(field -> (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0)
+                .sorted(Comparator.comparing(Field::getName))
+                .toList();
+    }
+
+    @Override
+    public void write(Graph graph, Output output, Object object) throws IllegalAccessException {
+        for (Field field : fields) {
+            writeField(graph, output, field, object);
+        }
+    }
+
+    @Override
+    public void read(Graph graph, Input input, Object object) throws IllegalAccessException {
+        for (Field field : fields) {
+            field.set(object, graph.readClassAndObject(input));
+        }
+    }
+
+    static void writeField(Graph graph, Output output, Field field, Object object) throws IllegalAccessException {
+        Object value = field.get(object);
+        try {
+            graph.writeClassAndObject(output, value);
+        } catch (RuntimeException e) {
+            throw Refusal.of(value, e).via(step(field.getDeclaringClass(), field.getName()));
+        }
+    }
+
+    static String step(Class<?> owner, String field) {
+        if (field.startsWith("this$")) {
+            return "the enclosing `this` of the inner class " + owner.getName();
+        }
+        return field.startsWith("val$")
+                ? "variable `" + field.substring("val$".length()) + "`, captured by " + owner.getName()
+                : "field " + owner.getName() + "." + field;
+    }
+}

@@ -1,0 +1,114 @@
+package dev.troupe.internal.codec;
+
+import static java.util.Objects.requireNonNull;
+
+import com.esotericsoftware.kryo.io.Input;
+import com.esotericsoftware.kryo.io.Output;
+import dev.troupe.SerializationException;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.lang.invoke.SerializedLambda;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the instances of one lambda expression, through the method that the compiler put in its class for that. */
+final class LambdaFactory {
+    private final byte[] names;
+    private final Class<?> owner;
+    private final SerializedLambda form;
+    private final int captureCount;
+    private final MethodHandle deserialize;
+    private volatile @Nullable Object constant;
+
+    static byte[] describe(SerializedLambda form) {
+        Output output = new Output(256, -1);
+        output.writeVarInt(form.getCapturedArgCount(), true);
+        output.writeString(form.getCapturingClass());
+        output.writeString(form.getFunctionalInterfaceClass());
+        output.writeString(form.getFunctionalInterfaceMethodName());
+        output.writeString(form.getFunctionalInterfaceMethodSignature());
+        output.writeByte(form.getImplMethodKind());
+        output.writeString(form.getImplClass().equals(form.getCapturingClass()) ? null : form.getImplClass());
+        output.writeString(form.getImplMethodName());
+        output.writeString(form.getImplMethodSignature());
+        output.writeString(form.getInstantiatedMethodType());
+        return output.toBytes();
+    }
+
+    LambdaFactory(byte[] names, Classes classes) {
+        this.names = names;
+        Input input = new Input(names);
+        captureCount = input.readVarInt(true);
+        String ownerName = input.readString();
+        owner = classes.named(ownerName.replace('/', '.'));
+        // Interned, because the compiler's method compares them with its constants each time.
+        form = new SerializedLambda(
+                owner,
+                input.readString().intern(),
+                input.readString().intern(),
+                input.readString().intern(),
+                input.readByte(),
+                Objects.requireNonNullElse(input.readString(), ownerName).intern(),
+                input.readString().intern(),
+                input.readString().intern(),
+                input.readString().intern(),
+                new Object[0]);
+        deserialize = deserializer(owner);
+    }
+
+    private static MethodHandle deserializer(Class<?> owner) {
+        try {
+            MethodType type = MethodType.methodType(Object.class, SerializedLambda.class);
+            return MethodHandles.privateLookupIn(owner, MethodHandles.lookup())
+                    .findStatic(owner, "$deserializeLambda$", type)
+                    .asType(type.erase());
+        } catch (ReflectiveOperationException closed) {
+            // The JDK's own lambdas, such as comparators, take its slower way.
+            return requireNonNull(SerialAccess.hook("readResolve", SerializedLambda.class));
+        }
+    }
+
+    boolean isFor(byte[] bytes, int offset, int length) {
+        return Arrays.equals(names, 0, names.length, bytes, offset, offset + length);
+    }
+
+    int captureCount() {
+        return captureCount;
+    }
+
+    Object make(@Nullable Object[] captures) {
+        Object lambda = constant;
+        if (lambda == null) {
+            lambda = instantiate(captures);
+            if (captureCount == 0) {
+                constant = lambda;
+            }
+        }
+        return lambda;
+    }
+
+    private Object instantiate(@Nullable Object[] captures) {
+        try {
+            return (Object) deserialize.invokeExact((Object) new SerializedLambda(
+                    owner,
+                    form.getFunctionalInterfaceClass(),
+                    form.getFunctionalInterfaceMethodName(),
+                    form.getFunctionalInterfaceMethodSignature(),
+                    form.getImplMethodKind(),
+                    form.getImplClass(),
+                    form.getImplMethodName(),
+                    form.getImplMethodSignature(),
+                    form.getInstantiatedMethodType(),
+                    captures));
+        } catch (IllegalArgumentException | java.io.InvalidObjectException e) {
+            throw new SerializationException(
+                    "cannot deserialize " + form.getImplMethodName() + ": this process has another version of "
+                            + owner.getName() + ", without that lambda",
+                    e);
+        } catch (Throwable e) {
+            throw Refusal.unreadable("a lambda of " + owner.getName(), e);
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package dev.troupe.internal.codec;
+
+import com.esotericsoftware.kryo.Kryo;
+import com.esotericsoftware.kryo.Serializer;
+import com.esotericsoftware.kryo.io.Input;
+import com.esotericsoftware.kryo.io.Output;
+import java.lang.invoke.SerializedLambda;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a lambda as its descriptor and its captures. A lambda has no identity to keep. */
+final class LambdaSerializer extends Serializer<Object> {
+    private final LambdaFactories factories;
+
+    LambdaSerializer(LambdaFactories factories) {
+        this.factories = factories;
+    }
+
+    @Override
+    public void write(Kryo kryo, Output output, Object lambda) {
+        ((Graph) kryo).references.checkDepth();
+        LambdaClass type = LambdaClass.of(lambda.getClass());
+        SerializedLambda form = type.formOf(lambda);
+        output.writeBytes(type.descriptor(form));
+        for (int i = 0; i < form.getCapturedArgCount(); i++) {
+            try {
+                kryo.writeClassAndObject(output, form.getCapturedArg(i));
+            } catch (RuntimeException e) {
+                Refusal refusal = Refusal.of(form.getCapturedArg(i), e);
+                throw refusal.tooDeep() ? refusal : refusal.via(Captures.describe(lambda.getClass(), form, i));
+            }
+        }
+    }
+
+    @Override
+    public Object read(Kryo kryo, Input input, Class<?> type) {
+        LambdaFactory factory = factories.read(input);
+        @Nullable Object[] captures = new Object[factory.captureCount()];
+        for (int i = 0; i < captures.length; i++) {
+            captures[i] = kryo.readClassAndObject(input);
+        }
+        return factory.make(captures);
+    }
+}

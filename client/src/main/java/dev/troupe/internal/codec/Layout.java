@@ -1,0 +1,130 @@
+package dev.troupe.internal.codec;
+
+import java.io.Externalizable;
+import java.io.Serializable;
+import java.lang.invoke.MethodHandle;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.RecordComponent;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the objects of one class travel. A class's serialization methods are honoured. Without them its fields are
+ * copied, whether or not it is {@link Serializable}; only the JDK's closed classes need to be.
+ *
+ * @param replace gives the object to write in its place, which may be the same one
+ * @param resolve the class's {@code readResolve}
+ */
+record Layout(
+        Form form, @Nullable MethodHandle replace, @Nullable MethodHandle resolve) {
+    private static final ClassValue<Layout> OF = new ClassValue<>() {
+        @Override
+        protected Layout computeValue(Class<?> type) {
+            Form form = formOf(type);
+            boolean serializable = Serializable.class.isAssignableFrom(type) && !(form instanceof Substituted);
+            return new Layout(
+                    form,
+                    serializable ? SerialAccess.hook("writeReplace", type) : null,
+                    serializable ? SerialAccess.hook("readResolve", type) : null);
+        }
+    };
+
+    sealed interface Form {}
+
+    record Refused(String why) implements Form {}
+
+    record Substituted(UnaryOperator<Object> substitute) implements Form {}
+
+    record Components(List<Field> fields, Constructor<?> canonical) implements Form {}
+
+    record External(Constructor<?> constructor) implements Form {}
+
+    /** The state of each class in the hierarchy, from the top down. */
+    record Levels(List<Level> levels, Constructor<?> constructor) implements Form {}
+
+    static Layout of(Class<?> type) {
+        return OF.get(type);
+    }
+
+    private static Form formOf(Class<?> type) {
+        if (Thread.class.isAssignableFrom(type) || ClassLoader.class.isAssignableFrom(type)) {
+            return tiedToProcess();
+        }
+        if (!isOpen(type) && !Serializable.class.isAssignableFrom(type) && type != Object.class) {
+            UnaryOperator<Object> substitute = Substitutes.forType(type);
+            if (substitute != null) {
+                return new Substituted(substitute);
+            }
+            return type.isRecord() ? components(type) : tiedToProcess();
+        }
+        if (type.isRecord()) {
+            return components(type);
+        }
+        if (Externalizable.class.isAssignableFrom(type)) {
+            Constructor<?> constructor = SerialAccess.externalConstructor(type);
+            return constructor == null
+                    ? new Refused("it is Externalizable, but has no constructor without arguments")
+                    : new External(constructor);
+        }
+        return levels(type);
+    }
+
+    private static Refused tiedToProcess() {
+        return new Refused("its state cannot leave this process; make it inside the task, or mark its field transient");
+    }
+
+    private static Form components(Class<?> type) {
+        if (!isOpen(type)) {
+            return new Refused("its module does not open " + type.getPackageName());
+        }
+        try {
+            List<Field> fields = new ArrayList<>();
+            for (RecordComponent component : type.getRecordComponents()) {
+                fields.add(type.getDeclaredField(component.getName()));
+                fields.getLast().setAccessible(true);
+            }
+            Constructor<?> canonical = type.getDeclaredConstructor(
+                    fields.stream().map(Field::getType).toArray(Class<?>[]::new));
+            canonical.setAccessible(true);
+            return new Components(fields, canonical);
+        } catch (ReflectiveOperationException e) {
+            return new Refused(e.toString());
+        }
+    }
+
+    private static Form levels(Class<?> type) {
+        Constructor<?> serial = Serializable.class.isAssignableFrom(type) ? SerialAccess.serialConstructor(type) : null;
+        List<Level> levels = new ArrayList<>();
+        boolean hooked = false;
+        for (Class<?> level = type; level != null && level != Object.class; level = level.getSuperclass()) {
+            if (Serializable.class.isAssignableFrom(level)) {
+                SerialLevel hooks = new SerialLevel(level);
+                if (!isOpen(type) && hooks.needsJdkStreams() && !Throwable.class.isAssignableFrom(type)) {
+                    return new Substituted(Substitutes::serialized);
+                }
+                hooked |= hooks.isCustom();
+                levels.addFirst(hooks.isCustom() || !isOpen(level) ? hooks : new FieldLevel(level));
+            } else if (serial != null && (hooked || !isOpen(level))) {
+                break; // As in Java serialization, the rest is left to its constructor and to the subclass's methods.
+            } else if (isOpen(level)) {
+                levels.addFirst(new FieldLevel(level));
+            } else if (!Modifier.isAbstract(level.getModifiers())
+                    || !FieldLevel.stateOf(level).isEmpty()) {
+                return new Refused("it extends " + level.getName() + ", whose state cannot leave this process");
+            }
+        }
+        return new Levels(levels, serial != null ? serial : SerialAccess.blankConstructor(type));
+    }
+
+    private static boolean isOpen(Class<?> type) {
+        // The JDK's own classes count as closed even when a flag opens them, so that both ends agree.
+        ClassLoader loader = type.getClassLoader();
+        return loader != null
+                && !loader.equals(ClassLoader.getPlatformClassLoader())
+                && type.getModule().isOpen(type.getPackageName(), Layout.class.getModule());
+    }
+}

@@ -1,0 +1,11 @@
+package dev.troupe.internal.codec;
+
+import com.esotericsoftware.kryo.io.Input;
+import com.esotericsoftware.kryo.io.Output;
+
+/** The part of an object's state that one class of its hierarchy declares. */
+interface Level {
+    void write(Graph graph, Output output, Object object) throws Throwable;
+
+    void read(Graph graph, Input input, Object object) throws Throwable;
+}

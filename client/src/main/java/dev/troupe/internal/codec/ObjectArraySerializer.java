@@ -1,0 +1,33 @@
+package dev.troupe.internal.codec;
+
+import com.esotericsoftware.kryo.Kryo;
+import com.esotericsoftware.kryo.Serializer;
+import com.esotericsoftware.kryo.io.Input;
+import com.esotericsoftware.kryo.io.Output;
+import java.lang.reflect.Array;
+import org.jspecify.annotations.Nullable;
+
+/** Writes an array of objects, and names the element that cannot travel. */
+final class ObjectArraySerializer extends Serializer<@Nullable Object[]> {
+    @Override
+    public void write(Kryo kryo, Output output, @Nullable Object[] array) {
+        output.writeVarInt(array.length, true);
+        for (int i = 0; i < array.length; i++) {
+            try {
+                kryo.writeClassAndObject(output, array[i]);
+            } catch (RuntimeException e) {
+                throw Refusal.of(array[i], e).via("element " + i);
+            }
+        }
+    }
+
+    @Override
+    public @Nullable Object[] read(Kryo kryo, Input input, Class<? extends @Nullable Object[]> type) {
+        Object[] array = (Object[]) Array.newInstance(type.getComponentType(), input.readVarInt(true));
+        kryo.reference(array);
+        for (int i = 0; i < array.length; i++) {
+            array[i] = kryo.readClassAndObject(input);
+        }
+        return array;
+    }
+}

@@ -1,0 +1,31 @@
+package dev.troupe.internal.codec;
+
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+
+/** An encoding in several pieces, some of which may be the value's own memory. */
+record Parts(List<MemorySegment> parts, List<Handle> handles, long size) implements Encoded {
+    Parts(List<MemorySegment> parts, List<Handle> handles) {
+        this(parts, handles, sizeOf(parts));
+    }
+
+    @Override
+    public byte[] toBytes() {
+        byte[] bytes = new byte[Math.toIntExact(size)];
+        MemorySegment whole = MemorySegment.ofArray(bytes);
+        long offset = 0;
+        for (MemorySegment part : parts) {
+            MemorySegment.copy(part, 0, whole, offset, part.byteSize());
+            offset += part.byteSize();
+        }
+        return bytes;
+    }
+
+    private static long sizeOf(List<MemorySegment> parts) {
+        long size = 0;
+        for (MemorySegment part : parts) {
+            size += part.byteSize();
+        }
+        return size;
+    }
+}

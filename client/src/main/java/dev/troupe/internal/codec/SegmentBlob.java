@@ -1,0 +1,107 @@
+package dev.troupe.internal.codec;
+
+import dev.troupe.Blob;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Objects;
+
+/** A blob that reads memory in place. */
+final class SegmentBlob implements Blob {
+    private static final int COPY_BYTES = 8 << 20;
+
+    private final MemorySegment content;
+
+    SegmentBlob(MemorySegment content) {
+        this.content = content;
+    }
+
+    static MemorySegment map(Path file) {
+        try {
+            // Opening a pipe would wait for its writer.
+            BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);
+            if (!attributes.isRegularFile()) {
+                throw new IOException(attributes.isDirectory() ? "it is a folder" : "it is not a regular file");
+            }
+            try (FileChannel channel = FileChannel.open(file)) {
+                return channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), Arena.ofAuto());
+            }
+        } catch (NoSuchFileException e) {
+            throw new UncheckedIOException("cannot read " + file + ": there is no such file", e);
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot read " + file + ": " + e, e);
+        }
+    }
+
+    MemorySegment content() {
+        return content;
+    }
+
+    @Override
+    public long size() {
+        return content.byteSize();
+    }
+
+    @Override
+    public InputStream open() {
+        return new Reading();
+    }
+
+    @Override
+    public void copyTo(Path file) {
+        try (FileChannel channel = FileChannel.open(
+                file, StandardOpenOption.WRITE, StandardOpenOption.CREATE, StandardOpenOption.TRUNCATE_EXISTING)) {
+            long offset = 0;
+            while (offset < size()) {
+                offset += channel.write(content.asSlice(offset, Math.min(COPY_BYTES, size() - offset))
+                        .asByteBuffer());
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot write " + file + ": " + e, e);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "Blob of " + size() + " bytes";
+    }
+
+    private final class Reading extends InputStream {
+        private long position;
+
+        @Override
+        public int read() {
+            return position < size() ? Byte.toUnsignedInt(content.get(ValueLayout.JAVA_BYTE, position++)) : -1;
+        }
+
+        @Override
+        public int read(byte[] target, int offset, int length) {
+            Objects.checkFromIndexSize(offset, length, target.length);
+            int count = Math.min(length, available());
+            MemorySegment.copy(content, ValueLayout.JAVA_BYTE, position, target, offset, count);
+            position += count;
+            return count == 0 && length > 0 ? -1 : count;
+        }
+
+        @Override
+        public long skip(long count) {
+            long skipped = Math.clamp(count, 0, size() - position);
+            position += skipped;
+            return skipped;
+        }
+
+        @Override
+        public int available() {
+            return (int) Math.min(Integer.MAX_VALUE, size() - position);
+        }
+    }
+}

@@ -1,0 +1,96 @@
+package dev.troupe.internal.codec;
+
+import com.esotericsoftware.kryo.io.Input;
+import dev.troupe.SerializationException;
+import java.io.InputStream;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import org.jspecify.annotations.Nullable;
+
+/** Kryo's input over an array or a view of any size, from which memory can also be taken whole. */
+final class Source extends Input {
+    private static final int BUFFER_BYTES = 8 * 1024;
+
+    private final @Nullable View view;
+    private @Nullable MemorySegment retained;
+
+    /** The offset in the view of the first byte that is not in the buffer yet. */
+    private long fetched;
+
+    Source(byte[] bytes) {
+        super(bytes);
+        this.view = null;
+    }
+
+    Source(View view) {
+        // Without a stream, Kryo takes a length beyond its buffer for corruption. This one is never read.
+        super(InputStream.nullInputStream(), BUFFER_BYTES);
+        this.view = view;
+    }
+
+    @Override
+    protected int fill(byte[] target, int offset, int count) {
+        if (view == null) {
+            return -1;
+        }
+        MemorySegment bytes = view.bytes();
+        if (fetched == bytes.byteSize()) {
+            return -1;
+        }
+        int length = (int) Math.min(count, bytes.byteSize() - fetched);
+        MemorySegment.copy(bytes, ValueLayout.JAVA_BYTE, fetched, target, offset, length);
+        fetched += length;
+        return length;
+    }
+
+    /** Returns what {@link Sink#writeMemory} wrote. It may be read only during the decode. */
+    MemorySegment readMemory(long size) {
+        return whole().asSlice(pass(size, size >= Sink.LARGE_BYTES), size);
+    }
+
+    /** Returns memory that was written aligned, read-only, for the value to keep. */
+    MemorySegment keepMemory(long size) {
+        long offset = pass(size, true);
+        if (view == null) {
+            // An array of bytes promises no alignment, and one of longs cannot be seen as a ByteBuffer.
+            MemorySegment bytes = whole().asSlice(offset, size);
+            return Arena.ofAuto().allocate(size, Sink.ALIGNMENT).copyFrom(bytes).asReadOnly();
+        }
+        if (retained == null) {
+            retained = view.retain();
+        }
+        return retained.asSlice(offset, size).asReadOnly();
+    }
+
+    /** Keeps all that follows the next aligned offset. */
+    MemorySegment rest() {
+        return keepMemory(whole().byteSize() - aligned());
+    }
+
+    private MemorySegment whole() {
+        return view == null ? MemorySegment.ofArray(buffer) : view.bytes();
+    }
+
+    private long aligned() {
+        return (total() + Sink.ALIGNMENT - 1) & -Sink.ALIGNMENT;
+    }
+
+    /** Moves past some memory, and returns its offset. */
+    private long pass(long size, boolean aligned) {
+        long start = aligned ? aligned() : total();
+        long end = start + size;
+        if (size < 0 || end > whole().byteSize()) {
+            throw new SerializationException("the encoded value is cut short");
+        }
+        if (end <= total + limit) {
+            position = (int) (end - total);
+        } else {
+            total = end;
+            fetched = end;
+            position = 0;
+            limit = 0;
+        }
+        return start;
+    }
+}

@@ -1,0 +1,139 @@
+package dev.troupe.internal.codec;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.nio.charset.Charset;
+import java.nio.file.FileSystems;
+import java.nio.file.Path;
+import java.util.AbstractMap;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.LinkedList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Queue;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** What travels in place of the JDK's values that cannot be taken apart. A view of a collection arrives as a copy. */
+final class Substitutes {
+    private Substitutes() {}
+
+    /** A substitute from which the reader makes the value again. */
+    interface Recipe {
+        Object make();
+    }
+
+    private record PathText(String text) implements Recipe {
+        @Override
+        public Object make() {
+            return Path.of(text);
+        }
+    }
+
+    private record CharsetName(String name) implements Recipe {
+        @Override
+        public Object make() {
+            return Charset.forName(name);
+        }
+    }
+
+    private record Maybe(@Nullable Object value) implements Recipe {
+        @Override
+        public Object make() {
+            return Optional.ofNullable(value);
+        }
+    }
+
+    private record MaybeInt(boolean present, int value) implements Recipe {
+        @Override
+        public Object make() {
+            return present ? OptionalInt.of(value) : OptionalInt.empty();
+        }
+    }
+
+    private record MaybeLong(boolean present, long value) implements Recipe {
+        @Override
+        public Object make() {
+            return present ? OptionalLong.of(value) : OptionalLong.empty();
+        }
+    }
+
+    private record MaybeDouble(boolean present, double value) implements Recipe {
+        @Override
+        public Object make() {
+            return present ? OptionalDouble.of(value) : OptionalDouble.empty();
+        }
+    }
+
+    @SuppressWarnings("ArrayRecordComponent") // Never changed or compared.
+    private record Serialized(byte[] bytes) implements Recipe {
+        @Override
+        public Object make() {
+            try (ObjectInputStream stream = new ObjectInputStream(new java.io.ByteArrayInputStream(bytes))) {
+                return stream.readObject();
+            } catch (IOException | ClassNotFoundException e) {
+                throw Refusal.unreadable("a value", e);
+            }
+        }
+    }
+
+    private static final List<Class<?>> TYPES = List.of(
+            Path.class,
+            Charset.class,
+            Optional.class,
+            OptionalInt.class,
+            OptionalLong.class,
+            OptionalDouble.class,
+            Collection.class,
+            Map.class,
+            Map.Entry.class);
+
+    static @Nullable UnaryOperator<Object> forType(Class<?> type) {
+        return TYPES.stream().anyMatch(known -> known.isAssignableFrom(type)) ? Substitutes::of : null;
+    }
+
+    /** Leaves one of the JDK's values, such as a URL, to Java serialization as a whole. */
+    static Object serialized(Object value) {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (ObjectOutputStream stream = new ObjectOutputStream(bytes)) {
+            stream.writeObject(value);
+        } catch (IOException e) {
+            throw Refusal.of(value, e);
+        }
+        return new Serialized(bytes.toByteArray());
+    }
+
+    @SuppressWarnings("JdkObsolete") // A LinkedList is the queue that takes null.
+    private static Object of(Object value) {
+        return switch (value) {
+            case Path path when path.getFileSystem().equals(FileSystems.getDefault()) -> new PathText(path.toString());
+            case Charset charset -> new CharsetName(charset.name());
+            case Optional<?> maybe -> new Maybe(maybe.orElse(null));
+            case OptionalInt maybe -> new MaybeInt(maybe.isPresent(), maybe.orElse(0));
+            case OptionalLong maybe -> new MaybeLong(maybe.isPresent(), maybe.orElse(0));
+            case OptionalDouble maybe -> new MaybeDouble(maybe.isPresent(), maybe.orElse(0));
+            case SortedSet<?> set -> new TreeSet<>(set);
+            case Set<?> set -> new LinkedHashSet<>(set);
+            case Queue<?> queue -> new LinkedList<>(queue);
+            case Collection<?> collection -> new ArrayList<>(collection);
+            case SortedMap<?, ?> map -> new TreeMap<>(map);
+            case Map<?, ?> map -> new LinkedHashMap<>(map);
+            case Map.Entry<?, ?> entry -> new AbstractMap.SimpleImmutableEntry<>(entry);
+            default -> throw new Refusal(value.getClass().getName(), "its file system is open only in this process");
+        };
+    }
+}

@@ -1,0 +1,22 @@
+package dev.troupe.internal.home;
+
+import java.nio.file.Path;
+
+/** Troupe's folder for this user. */
+public final class Home {
+    private Home() {}
+
+    /**
+     * Returns the system property {@code troupe.home}, else {@code TROUPE_HOME}, else {@code ~/.troupe}, as an absolute
+     * path. The folder may not exist yet.
+     */
+    public static Path directory() {
+        String named = System.getProperty("troupe.home");
+        if (named == null || named.isBlank()) {
+            named = System.getenv("TROUPE_HOME");
+        }
+        Path home =
+                named == null || named.isBlank() ? Path.of(System.getProperty("user.home"), ".troupe") : Path.of(named);
+        return home.toAbsolutePath();
+    }
+}
