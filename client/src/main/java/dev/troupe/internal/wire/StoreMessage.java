@@ -1,7 +1,85 @@
 package dev.troupe.internal.wire;
 
-/** What a process and its node's object store say to each other. */
+import java.util.List;
+
+/**
+ * What a process and its node's object store say to each other. The process numbers its requests. Each begins with
+ * {@link Create} or {@link Open}, and ends with {@link Sealed}, {@link Refused}, {@link Release} or {@link Abort}.
+ */
+@SuppressWarnings("ArrayRecordComponent") // Chunks are passed on, never changed or compared.
 public sealed interface StoreMessage extends Message {
+    /** The most bytes that one message carries. */
+    int CHUNK_BYTES = 256 * 1024;
+
+    /** The most chunks of one request that may be unanswered. */
+    int WINDOW_CHUNKS = 8;
+
+    /** Stands for the process id of a process that cannot map the node's memory. */
+    long NO_PID = 0;
+
     /** The store is short of room: collect garbage, so that unreachable refs and views let go. */
     record Collect() implements StoreMessage {}
+
+    /** Asks for room for a new blob. */
+    record Create(long request, BlobId blob, long size, long pid) implements StoreMessage {}
+
+    /** Asks for a blob to be held in place, after it has been restored or fetched if need be. */
+    record Open(long request, BlobId blob, long size, List<NodeId> sources, long pid) implements StoreMessage {}
+
+    /** Carries the next bytes of a new blob. */
+    record Write(long request, byte[] bytes) implements StoreMessage {
+        @Override
+        public int weight() {
+            return 64 + bytes.length;
+        }
+    }
+
+    /** Asks for the next chunk of an open blob. */
+    record Read(long request) implements StoreMessage {}
+
+    /** Says that a new blob is whole. */
+    record Seal(long request) implements StoreMessage {}
+
+    /** Ends a request at any stage. A blob that was not sealed is discarded. */
+    record Release(long request) implements StoreMessage {}
+
+    /** Takes back a {@link Seal}: the writer has given up, so nobody else will ever free the blob. */
+    record Abort(long request, BlobId blob) implements StoreMessage {}
+
+    /** What the store says about a request. */
+    sealed interface Reply extends StoreMessage {
+        long request();
+    }
+
+    /** The blob's bytes may now be written or read. */
+    record Granted(long request, Access access) implements Reply {}
+
+    /** Acknowledges one {@link Write}. */
+    record Written(long request) implements Reply {}
+
+    /** Answers one {@link Read}. */
+    record Data(long request, byte[] bytes) implements Reply {
+        @Override
+        public int weight() {
+            return 64 + bytes.length;
+        }
+    }
+
+    /** The node holds the new blob as its primary copy. */
+    record Sealed(long request) implements Reply {}
+
+    /** The request failed, for lack of room if {@code full}. */
+    record Refused(long request, boolean full, String reason) implements Reply {}
+
+    /** How a process gets at a blob's bytes. */
+    sealed interface Access {}
+
+    /** By mapping the node's arena, once it has claimed the slot that holds the stamp. */
+    record InArena(String path, long token, long offset, int slot, long stamp) implements Access {}
+
+    /** By mapping a file that holds nothing else. */
+    record InFile(String path) implements Access {}
+
+    /** In chunks, through the link. */
+    record OverLink() implements Access {}
 }

@@ -1,0 +1,234 @@
+package dev.troupe.internal.store;
+
+import dev.troupe.internal.link.Link;
+import dev.troupe.internal.store.code.CodeCache;
+import dev.troupe.internal.store.code.CodeFetcher;
+import dev.troupe.internal.store.code.CodeIntake;
+import dev.troupe.internal.store.core.Limits;
+import dev.troupe.internal.store.core.StoreCore;
+import dev.troupe.internal.store.core.StoreEvent;
+import dev.troupe.internal.store.transfer.ObjectServer;
+import dev.troupe.internal.store.transfer.Peers;
+import dev.troupe.internal.wire.BlobId;
+import dev.troupe.internal.wire.Code;
+import dev.troupe.internal.wire.CodeMessage;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.StoreMessage;
+import dev.troupe.internal.wire.StoreReport;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.pekko.actor.typed.Behavior;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A node's object store, and its cache of class-path jars. Every method is safe for any thread, and only {@link #open}
+ * and {@link #close} touch files or wait.
+ */
+public final class NodeStore implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(NodeStore.class);
+
+    /** Called on the Store actor's thread, which it must not block. */
+    public interface Listener {
+        /** A fetched copy is now here. */
+        void copied(BlobId blob);
+
+        /** A copy was evicted, or found corrupt or truncated. Not called for what the job has freed. */
+        void dropped(BlobId blob);
+
+        /** The store is short of room that these jobs' garbage may be holding. */
+        void pressed(List<JobId> jobs);
+    }
+
+    private final Desk desk = new Desk();
+    private final Threads threads = new Threads();
+    private final Storage storage;
+    private final @Nullable ObjectServer server;
+    private final Peers peers;
+    private final Slots slots;
+    private final CodeCache cache;
+    private final CodeFetcher codeFetcher;
+    private final StoreActor actor;
+    private final Map<Long, Attachment> attachments = new ConcurrentHashMap<>();
+    private final Map<Object, CompletableFuture<?>> promises = new ConcurrentHashMap<>();
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    private NodeStore(StoreSettings settings, Tuning tuning, Listener listener, @Nullable ObjectServer server)
+            throws IOException {
+        ArenaFile arena = ArenaFile.create(tuning.sharedMemory(), settings.scratch(), settings.capacityBytes());
+        this.server = server;
+        storage = new Storage(arena, settings.scratch());
+        peers = new Peers(settings.self(), server == null ? Duration.ZERO : tuning.stallLimit());
+        slots = new Slots(arena, desk, threads);
+        cache = new CodeCache(settings.codeCache(), tuning.codeCacheBytes());
+        codeFetcher = new CodeFetcher(settings.self(), cache, peers);
+        Limits limits = new Limits(
+                settings.capacityBytes(),
+                settings.spillQuotaBytes(),
+                settings.fullWait().toMillis(),
+                tuning.fetches(),
+                tuning.fetchBytes());
+        StoreCore core = new StoreCore(
+                settings.self(), limits, new SplittableRandom(settings.self().value()));
+        actor = new StoreActor(core, desk, new Labour(storage, peers, threads, desk), listener);
+        if (server != null) {
+            server.start(new StoreHoldings(desk, storage, cache), threads.waiting());
+        }
+    }
+
+    /** Sets up the store's memory and listens for other nodes. It serves once {@link #behavior()} runs. */
+    public static NodeStore open(StoreSettings settings, Listener listener) throws IOException {
+        return open(settings, Tuning.STANDARD, listener);
+    }
+
+    static NodeStore open(StoreSettings settings, Tuning tuning, Listener listener) throws IOException {
+        InetSocketAddress bind = settings.bind();
+        ObjectServer server = bind == null ? null : ObjectServer.bind(settings.self(), bind, tuning.stallLimit());
+        try {
+            return new NodeStore(settings, tuning, listener, server);
+        } catch (IOException | RuntimeException e) {
+            if (server != null) {
+                server.close();
+            }
+            throw e;
+        }
+    }
+
+    /** Returns the Store actor, to be spawned once. Calls made before that are kept. */
+    public Behavior<?> behavior() {
+        return actor.behavior();
+    }
+
+    /** Returns where the store listens for other nodes, if it does. */
+    public Optional<InetSocketAddress> objectPort() {
+        return Optional.ofNullable(server).map(ObjectServer::address);
+    }
+
+    /** Starts to serve a process. The store only sends on the link. */
+    public void attach(long client, Link link) {
+        Attachment earlier = attachments.put(
+                client, new Attachment(link, desk, storage, slots, threads.lane(), new CodeIntake(cache, link)));
+        if (earlier != null) {
+            earlier.detach();
+        }
+    }
+
+    /** Takes a {@link StoreMessage} or a {@link CodeMessage}. One from an unknown client is dropped. */
+    public void receive(long client, Message message) {
+        Attachment attachment = attachments.get(client);
+        if (attachment == null) {
+            return;
+        }
+        switch (message) {
+            case StoreMessage store -> attachment.receive(store);
+            case CodeMessage code -> attachment.receive(code);
+            default ->
+                throw new IllegalArgumentException("not a message for the object store: "
+                        + message.getClass().getName());
+        }
+    }
+
+    /** Drops a process's pins and unsealed writes. Pages that it still touches follow when it lets go or dies. */
+    public void detach(long client) {
+        Attachment attachment = attachments.remove(client);
+        if (attachment != null) {
+            attachment.detach();
+        }
+    }
+
+    /** Frees blobs, or abandons their writes and fetches. The room returns once the last reader lets go. */
+    public void free(List<BlobId> blobs) {
+        desk.post(new StoreEvent.Freed(List.copyOf(blobs)));
+    }
+
+    /** Makes a cached copy the primary, which is never evicted. If it is not here, the listener hears that it was dropped. */
+    public void promote(BlobId blob) {
+        desk.post(new StoreEvent.Promoted(blob));
+    }
+
+    /** Frees all of a job's blobs, and refuses those that come later. */
+    public void endJob(JobId job) {
+        desk.post(new StoreEvent.JobEnded(job));
+    }
+
+    public void peerUp(NodeId node, InetSocketAddress objectPort) {
+        peers.up(node, objectPort);
+    }
+
+    /** Ends the fetches from a node at once. */
+    public void peerRemoved(NodeId node) {
+        peers.remove(node);
+    }
+
+    /**
+     * Returns the local paths of a class path's entries. Missing jars are fetched from the sources, and failing that
+     * from any other node; if none has one, the stage fails with an {@link IOException}.
+     */
+    public CompletionStage<List<Path>> code(Code code, List<NodeId> sources) {
+        CompletableFuture<List<Path>> paths = promise();
+        threads.start(() -> {
+            try {
+                paths.complete(codeFetcher.resolve(code, sources));
+            } catch (IOException | InterruptedException | RuntimeException e) {
+                paths.completeExceptionally(e);
+            }
+        });
+        return paths;
+    }
+
+    public CompletionStage<StoreReport> report() {
+        CompletableFuture<StoreReport> report = promise();
+        desk.send(new Desk.Report(report));
+        return report;
+    }
+
+    /** Stops the store's threads, and gives back its memory and files. Views in other processes keep their bytes. */
+    @Override
+    public void close() {
+        if (closed.getAndSet(true)) {
+            return;
+        }
+        desk.disconnect();
+        slots.close();
+        promises.values().forEach(NodeStore::breakPromise);
+        try (storage;
+                threads) {
+            if (server != null) {
+                server.close();
+            }
+        } catch (IOException | IllegalStateException e) {
+            LOG.warn("The object store did not close cleanly: {}", e.toString());
+        }
+        attachments.values().forEach(Attachment::abandon);
+        attachments.clear();
+    }
+
+    /** Returns a future that fails if the store closes first. */
+    private <T> CompletableFuture<T> promise() {
+        CompletableFuture<T> promise = new CompletableFuture<>();
+        Object key = new Object();
+        promises.put(key, promise);
+        var _ = promise.whenComplete((_, _) -> promises.remove(key));
+        if (closed.get()) {
+            breakPromise(promise);
+        }
+        return promise;
+    }
+
+    private static void breakPromise(CompletableFuture<?> promise) {
+        promise.completeExceptionally(new IOException("the object store has closed"));
+    }
+}

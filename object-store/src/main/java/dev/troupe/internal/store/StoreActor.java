@@ -1,0 +1,79 @@
+package dev.troupe.internal.store;
+
+import dev.troupe.internal.store.core.StoreCore;
+import dev.troupe.internal.store.core.StoreEffect;
+import dev.troupe.internal.store.core.StoreEvent;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.PostStop;
+import org.apache.pekko.actor.typed.SupervisorStrategy;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Feeds the core, and hands out its effects. */
+final class StoreActor {
+    private static final Logger LOG = LoggerFactory.getLogger(StoreActor.class);
+    private static final Desk.Command WAKE = new Desk.Happened(new StoreEvent.TimePassed());
+
+    private final StoreCore core;
+    private final Desk desk;
+    private final Labour labour;
+    private final NodeStore.Listener listener;
+    private final long startNanos = System.nanoTime();
+
+    StoreActor(StoreCore core, Desk desk, Labour labour, NodeStore.Listener listener) {
+        this.core = core;
+        this.desk = desk;
+        this.labour = labour;
+        this.listener = listener;
+    }
+
+    /** A fresh core could not know which pages other processes have mapped, so a failure keeps the old one. */
+    Behavior<Desk.Command> behavior() {
+        Behavior<Desk.Command> serving = Behaviors.setup(context -> Behaviors.withTimers(timers -> {
+            desk.connect(context.getSelf()::tell);
+            return Behaviors.receive(Desk.Command.class)
+                    .onAnyMessage(command -> receive(command, timers))
+                    .onSignal(PostStop.class, _ -> {
+                        desk.disconnect();
+                        return Behaviors.same();
+                    })
+                    .build();
+        }));
+        return Behaviors.supervise(serving).onFailure(RuntimeException.class, SupervisorStrategy.resume());
+    }
+
+    private Behavior<Desk.Command> receive(Desk.Command command, TimerScheduler<Desk.Command> timers) {
+        switch (command) {
+            case Desk.Report(var reply) -> reply.complete(core.report());
+            case Desk.Happened(var event) -> {
+                long now = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos);
+                for (StoreEffect effect : core.handle(event, now)) {
+                    try {
+                        perform(effect, now, timers);
+                    } catch (RuntimeException e) {
+                        LOG.error("The object store failed at {}", effect, e);
+                    }
+                }
+            }
+        }
+        return Behaviors.same();
+    }
+
+    private void perform(StoreEffect effect, long now, TimerScheduler<Desk.Command> timers) {
+        switch (effect) {
+            case StoreEffect.Answer answer -> desk.answer(answer);
+            case StoreEffect.Work work -> labour.start(work);
+            case StoreEffect.CancelFetch(long copy) -> labour.cancelFetch(copy);
+            case StoreEffect.DeleteFile(long copy) -> labour.deleteFile(copy);
+            case StoreEffect.TellCopied(var blob) -> listener.copied(blob);
+            case StoreEffect.TellDropped(var blob) -> listener.dropped(blob);
+            case StoreEffect.Press(var jobs) -> listener.pressed(jobs);
+            case StoreEffect.WakeAt(long millis) ->
+                timers.startSingleTimer(WAKE, Duration.ofMillis(Math.max(1, millis - now)));
+        }
+    }
+}

@@ -1,0 +1,112 @@
+package dev.troupe.internal.store.core;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** Says which copy has which part of the arena. */
+final class Extents {
+    private static final int ALIGNMENT_BYTES = 64;
+
+    private final NavigableMap<Long, Copy> used = new TreeMap<>();
+    private final NavigableMap<Long, Long> holeEndByStart = new TreeMap<>();
+    private long usedBytes;
+
+    /** Where the search for victims goes on, so that the oldest tend to go first. */
+    private long hand;
+
+    Extents(long capacityBytes) {
+        holeEndByStart.put(0L, capacityBytes);
+    }
+
+    static long spanOf(long size) {
+        return Math.max(1, Math.ceilDiv(size, ALIGNMENT_BYTES)) * ALIGNMENT_BYTES;
+    }
+
+    long usedBytes() {
+        return usedBytes;
+    }
+
+    Collection<Copy> copies() {
+        return used.values();
+    }
+
+    /** Gives the copy the lowest hole that fits below the limit: low pages have been used before, and are warm. */
+    boolean allocate(Copy copy, long limit) {
+        long span = spanOf(copy.size);
+        Optional<Long> fitting = holeEndByStart.entrySet().stream()
+                .filter(hole -> hole.getKey() + span <= Math.min(hole.getValue(), limit))
+                .map(Map.Entry::getKey)
+                .findFirst();
+        if (fitting.isEmpty()) {
+            return false;
+        }
+        long start = fitting.get();
+        long end = requireNonNull(holeEndByStart.remove(start));
+        if (start + span < end) {
+            holeEndByStart.put(start + span, end);
+        }
+        copy.offset = start;
+        used.put(start, copy);
+        usedBytes += copy.size;
+        return true;
+    }
+
+    void release(Copy copy) {
+        long start = copy.offset;
+        long end = start + spanOf(copy.size);
+        used.remove(start);
+        usedBytes -= copy.size;
+        copy.offset = Copy.NOWHERE;
+        Long endOfNext = holeEndByStart.remove(end);
+        Map.Entry<Long, Long> before = holeEndByStart.lowerEntry(start);
+        holeEndByStart.put(
+                before != null && before.getValue() == start ? before.getKey() : start,
+                endOfNext != null ? endOfNext : end);
+    }
+
+    /** Finds neighbours whose going leaves a hole for {@code size}, with at most {@code spillBytes} of primaries. */
+    Optional<List<Copy>> victims(long size, long limit, long spillBytes) {
+        return victimsFrom(hand, spanOf(size), limit, spillBytes)
+                .or(() -> victimsFrom(0, spanOf(size), limit, spillBytes));
+    }
+
+    void passOver(List<Copy> victims) {
+        victims.forEach(victim -> hand = victim.offset + spanOf(victim.size));
+    }
+
+    private Optional<List<Copy>> victimsFrom(long from, long span, long limit, long spillBytes) {
+        Map.Entry<Long, Copy> before = used.lowerEntry(from);
+        long start = before == null ? 0 : endOf(before.getValue());
+        Deque<Copy> window = new ArrayDeque<>();
+        long toSpill = 0;
+        for (Copy copy : used.tailMap(from).values()) {
+            if (start + span <= copy.offset || start + span > limit) {
+                break;
+            }
+            window.add(copy);
+            toSpill += spillCost(copy);
+            while (!window.isEmpty() && (!copy.movable() || toSpill > spillBytes)) {
+                Copy first = window.remove();
+                toSpill -= spillCost(first);
+                start = endOf(first);
+            }
+        }
+        return start + span <= limit ? Optional.of(List.copyOf(window)) : Optional.empty();
+    }
+
+    private static long spillCost(Copy copy) {
+        return copy.primary ? Math.max(1, copy.size) : 0;
+    }
+
+    private static long endOf(Copy copy) {
+        return copy.offset + spanOf(copy.size);
+    }
+}

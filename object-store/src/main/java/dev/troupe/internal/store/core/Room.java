@@ -1,0 +1,276 @@
+package dev.troupe.internal.store.core;
+
+import dev.troupe.internal.store.core.Copy.Step;
+import dev.troupe.internal.store.core.StoreEffect.DeleteFile;
+import dev.troupe.internal.store.core.StoreEffect.Press;
+import dev.troupe.internal.store.core.StoreEffect.Spill;
+import dev.troupe.internal.wire.JobId;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/**
+ * Finds room for the copies that wait for it. It tries a hole, evicting cached copies, a moment for the jobs to collect
+ * garbage, spilling, and a file of the copy's own, in that order, and then waits until the copy's deadline.
+ */
+final class Room {
+    static final long NEVER = Long.MAX_VALUE;
+
+    /** How long memory or a disk that has failed us is left alone. */
+    private static final long RETRY_MILLIS = 1000;
+
+    /** Below this, cold pages cost less than a collection. */
+    private static final long WORTH_A_COLLECTION_BYTES = 16 << 20;
+
+    /** What becomes of copies. */
+    interface Outcomes {
+        /** The copy has an extent or a file; one that was to be restored may have been left in its file. */
+        void placed(Copy copy);
+
+        void refused(Copy copy, String reason);
+
+        void evicted(Copy copy);
+    }
+
+    private static final class Wait {
+        final long deadlineMillis;
+        boolean delayed;
+        boolean spilledFor;
+
+        Wait(long deadlineMillis) {
+            this.deadlineMillis = deadlineMillis;
+        }
+    }
+
+    private final Limits limits;
+    private final Outcomes outcomes;
+    private final Consumer<StoreEffect> effects;
+    private final Extents extents;
+    private final Pressure pressure = new Pressure();
+    private final Map<Copy, Wait> waiting = new LinkedHashMap<>();
+    private final Set<Copy> onDisk = new LinkedHashSet<>();
+    private long diskBytes;
+    private long reservedBytes;
+    private int spills;
+    private long growAgainMillis = Long.MIN_VALUE;
+    private long diskAgainMillis = Long.MIN_VALUE;
+    private String memoryFault = "";
+    private String diskFault = "";
+
+    Room(Limits limits, Outcomes outcomes, Consumer<StoreEffect> effects) {
+        this.limits = limits;
+        this.outcomes = outcomes;
+        this.effects = effects;
+        this.extents = new Extents(limits.capacityBytes());
+    }
+
+    long memoryBytes() {
+        return extents.usedBytes();
+    }
+
+    long diskBytes() {
+        return diskBytes;
+    }
+
+    void request(Copy copy, long now) {
+        copy.step = Step.AWAITING_ROOM;
+        waiting.put(copy, new Wait(now + limits.fullWaitMillis()));
+    }
+
+    /** The room that a copy was given could not be reserved. It waits again, though no longer than it would have. */
+    void reserveFailed(Copy copy, String reason, long now) {
+        if (copy.inMemory()) {
+            growAgainMillis = now + RETRY_MILLIS;
+            memoryFault = reason;
+            leaveMemory(copy);
+        } else {
+            diskFailed(reason, now);
+            leaveDisk(copy);
+        }
+        copy.step = Step.AWAITING_ROOM;
+    }
+
+    /** The copy needs no more room than it has. */
+    void settle(Copy copy) {
+        waiting.remove(copy);
+    }
+
+    void reserved(Copy copy) {
+        if (copy.inMemory()) {
+            reservedBytes = Math.max(reservedBytes, copy.offset + Extents.spanOf(copy.size));
+        }
+    }
+
+    boolean isReserved(Copy copy) {
+        return copy.inMemory() ? copy.offset + Extents.spanOf(copy.size) <= reservedBytes : copy.whole;
+    }
+
+    void spillEnded() {
+        spills--;
+    }
+
+    void diskFailed(String reason, long now) {
+        diskAgainMillis = now + RETRY_MILLIS;
+        diskFault = reason;
+    }
+
+    void leaveMemory(Copy copy) {
+        if (copy.inMemory()) {
+            extents.release(copy);
+        }
+    }
+
+    void leaveDisk(Copy copy) {
+        if (onDisk.remove(copy)) {
+            copy.onDisk = false;
+            diskBytes -= copy.size;
+            effects.accept(new DeleteFile(copy.number));
+        }
+    }
+
+    /** Serves whoever can be served, in order, and returns when time alone may next change anything. */
+    long serve(long now) {
+        long wake = NEVER;
+        for (Copy copy : List.copyOf(waiting.keySet())) {
+            // Nobody may take the hole that a spill is opening; its end brings us back here.
+            if (spills > 0) {
+                return NEVER;
+            }
+            Wait wait = waiting.get(copy);
+            if (wait != null && copy.step == Step.AWAITING_ROOM && !serve(copy, wait, now)) {
+                wait.delayed = true;
+                wake = Math.min(wake, Math.min(wait.deadlineMillis, pressure.nextChangeMillis(now)));
+            }
+        }
+        return spills > 0 ? NEVER : wake;
+    }
+
+    private boolean serve(Copy copy, Wait wait, long now) {
+        long limit = now < growAgainMillis ? reservedBytes : limits.capacityBytes();
+        boolean fitsArena = Extents.spanOf(copy.size) <= limit;
+        if (fitsArena && (extents.allocate(copy, limit) || allocateByEvicting(copy, limit))) {
+            if (wait.delayed) {
+                pressure.relieved(now);
+            }
+            askForWarmPages(copy, now);
+            outcomes.placed(copy);
+            return true;
+        }
+        boolean late = now >= wait.deadlineMillis;
+        if (fitsArena) {
+            press(now);
+            if (!late && pressure.inGrace(now)) {
+                return false;
+            }
+            if (!(late && wait.spilledFor) && spillFor(copy, limit, now)) {
+                wait.spilledFor = true;
+                return false;
+            }
+        }
+        return placeInFile(copy, late, now);
+    }
+
+    private boolean placeInFile(Copy copy, boolean late, long now) {
+        if (copy.whole) {
+            outcomes.placed(copy);
+        } else if (now >= diskAgainMillis && copy.size <= diskRoom()) {
+            enterDisk(copy);
+            outcomes.placed(copy);
+        } else if (late || (copy.size > limits.capacityBytes() && copy.size > limits.spillQuotaBytes())) {
+            outcomes.refused(copy, explain(copy, now));
+        } else {
+            press(now);
+            return false;
+        }
+        return true;
+    }
+
+    private boolean allocateByEvicting(Copy copy, long limit) {
+        extents.victims(copy.size, limit, 0).ifPresent(victims -> {
+            extents.passOver(victims);
+            victims.forEach(outcomes::evicted);
+        });
+        return extents.allocate(copy, limit);
+    }
+
+    private boolean spillFor(Copy copy, long limit, long now) {
+        if (now < diskAgainMillis) {
+            return false;
+        }
+        List<Copy> victims = extents.victims(copy.size, limit, limits.spillQuotaBytes() - diskBytes)
+                .or(() -> extents.victims(copy.size, limit, diskRoom()))
+                .orElse(List.of());
+        extents.passOver(victims);
+        for (Copy victim : victims) {
+            if (victim.primary) {
+                enterDisk(victim);
+                victim.step = Step.SPILLING;
+                spills++;
+                effects.accept(new Spill(victim.number, new Spot.Memory(victim.offset, victim.size)));
+            }
+        }
+        return spills > 0;
+    }
+
+    /** Returns what is left of the quota, counting cached copies as gone. */
+    private long diskRoom() {
+        long cached = onDisk.stream()
+                .filter(Room::evictable)
+                .mapToLong(copy -> copy.size)
+                .sum();
+        return limits.spillQuotaBytes() - diskBytes + cached;
+    }
+
+    private void enterDisk(Copy copy) {
+        while (diskBytes + copy.size > limits.spillQuotaBytes()) {
+            outcomes.evicted(onDisk.stream().filter(Room::evictable).findFirst().orElseThrow());
+        }
+        onDisk.add(copy);
+        copy.onDisk = true;
+        diskBytes += copy.size;
+    }
+
+    private static boolean evictable(Copy copy) {
+        return !copy.primary && copy.movable();
+    }
+
+    /** A first touch of pages is ten times slower than reuse, and views that are garbage may be all that holds some. */
+    private void askForWarmPages(Copy copy, long now) {
+        if (copy.size < WORTH_A_COLLECTION_BYTES) {
+            return;
+        }
+        List<Copy> freed = isReserved(copy)
+                ? List.of()
+                : extents.copies().stream().filter(each -> each.freed).toList();
+        if (freed.stream().mapToLong(each -> each.size).sum() >= copy.size && pressure.press(now)) {
+            pressure.relieved(now);
+            effects.accept(new Press(jobsOf(freed.stream())));
+        }
+    }
+
+    private void press(long now) {
+        if (pressure.press(now)) {
+            List<JobId> jobs = jobsOf(Stream.concat(extents.copies().stream(), onDisk.stream()));
+            if (!jobs.isEmpty()) {
+                effects.accept(new Press(jobs));
+            }
+        }
+    }
+
+    private static List<JobId> jobsOf(Stream<Copy> copies) {
+        return copies.map(copy -> copy.blob.job()).distinct().toList();
+    }
+
+    private String explain(Copy copy, long now) {
+        return "has no room for " + Sizes.of(copy.size) + ". Memory holds " + Sizes.of(memoryBytes()) + " of "
+                + Sizes.of(limits.capacityBytes()) + Sizes.breakdown(extents.copies())
+                + (now < growAgainMillis ? ", and cannot grow: " + memoryFault : "")
+                + ". Spill files hold " + Sizes.of(diskBytes) + " of a quota of " + Sizes.of(limits.spillQuotaBytes())
+                + (now < diskAgainMillis ? ", and cannot be written: " + diskFault : "")
+                + ". Release refs and views that are no longer needed, or raise --object-store-memory or the spill quota";
+    }
+}

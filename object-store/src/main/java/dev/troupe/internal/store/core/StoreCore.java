@@ -1,0 +1,430 @@
+package dev.troupe.internal.store.core;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.store.core.Copy.Step;
+import dev.troupe.internal.store.core.StoreEffect.CancelFetch;
+import dev.troupe.internal.store.core.StoreEffect.Checksum;
+import dev.troupe.internal.store.core.StoreEffect.Confirm;
+import dev.troupe.internal.store.core.StoreEffect.Fetch;
+import dev.troupe.internal.store.core.StoreEffect.Grant;
+import dev.troupe.internal.store.core.StoreEffect.Load;
+import dev.troupe.internal.store.core.StoreEffect.Refuse;
+import dev.troupe.internal.store.core.StoreEffect.Reserve;
+import dev.troupe.internal.store.core.StoreEffect.TellCopied;
+import dev.troupe.internal.store.core.StoreEffect.TellDropped;
+import dev.troupe.internal.store.core.StoreEffect.WakeAt;
+import dev.troupe.internal.store.core.StoreEvent.Fault;
+import dev.troupe.internal.store.core.StoreEvent.Freed;
+import dev.troupe.internal.store.core.StoreEvent.JobEnded;
+import dev.troupe.internal.store.core.StoreEvent.Promoted;
+import dev.troupe.internal.store.core.StoreEvent.ReadAsked;
+import dev.troupe.internal.store.core.StoreEvent.Released;
+import dev.troupe.internal.store.core.StoreEvent.TimePassed;
+import dev.troupe.internal.store.core.StoreEvent.WorkDone;
+import dev.troupe.internal.store.core.StoreEvent.WorkFailed;
+import dev.troupe.internal.store.core.StoreEvent.WriteAsked;
+import dev.troupe.internal.store.core.StoreEvent.WriteEnded;
+import dev.troupe.internal.wire.BlobId;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.StoreReport;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.SequencedSet;
+import java.util.Set;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows each blob on a node from its arrival until its room returns. Bytes never move, and their room is never given
+ * away, while a ticket holds them or the shell is at work on them.
+ */
+public final class StoreCore {
+    /** A job's last writes follow its end by moments, so older ends can be forgotten. */
+    private static final int REMEMBERED_JOBS = 4096;
+
+    private static final long LARGEST_BLOB_BYTES = 1L << 50;
+
+    private final NodeId self;
+    private final Limits limits;
+    private final Room room;
+    private final Fetches fetches;
+    private final Map<BlobId, Copy> live = new LinkedHashMap<>();
+    private final Map<Long, Copy> byNumber = new LinkedHashMap<>();
+    private final Map<Long, Copy> byTicket = new LinkedHashMap<>();
+    private final Set<Long> peerTickets = new LinkedHashSet<>();
+    private final SequencedSet<JobId> endedJobs = new LinkedHashSet<>();
+    private final List<StoreEffect> effects = new ArrayList<>();
+    private long lastNumber;
+    private long wakeMillis = Room.NEVER;
+    private long now;
+
+    public StoreCore(NodeId self, Limits limits, RandomGenerator random) {
+        this.self = self;
+        this.limits = limits;
+        this.room = new Room(limits, new RoomOutcomes(), effects::add);
+        this.fetches = new Fetches(limits, random);
+    }
+
+    public List<StoreEffect> handle(StoreEvent event, long nowMillis) {
+        now = nowMillis;
+        effects.clear();
+        switch (event) {
+            case WriteAsked write -> write(write);
+            case WriteEnded(long ticket) -> endWrite(ticket);
+            case ReadAsked read -> read(read);
+            case Released(long ticket) -> release(ticket);
+            case Freed(var blobs) -> blobs.forEach(this::free);
+            case Promoted(var blob) -> promote(blob);
+            case JobEnded(var job) -> endJob(job);
+            case TimePassed _ -> wakeMillis = Room.NEVER;
+            case WorkDone(long copy, int checksum) -> workDone(requireNonNull(byNumber.get(copy)), checksum);
+            case WorkFailed failed -> workFailed(requireNonNull(byNumber.get(failed.copy())), failed);
+        }
+        advance();
+        return List.copyOf(effects);
+    }
+
+    public StoreReport report() {
+        return new StoreReport(
+                limits.capacityBytes(),
+                room.memoryBytes(),
+                room.diskBytes(),
+                fetches.count() + peerTickets.size(),
+                byNumber.values().stream().map(Copy::describe).toList());
+    }
+
+    /** A fetch that is refused room gives its turn to the next, so the two queues are served until both rest. */
+    private void advance() {
+        long wake = room.serve(now);
+        for (Copy next = fetches.admit(); next != null; next = fetches.admit()) {
+            room.request(next, now);
+            wake = room.serve(now);
+        }
+        if (wake < wakeMillis) {
+            wakeMillis = wake;
+            effects.add(new WakeAt(wake));
+        }
+    }
+
+    private void write(WriteAsked write) {
+        String objection =
+                live.containsKey(write.blob()) ? "it has been written before" : objection(write.blob(), write.size());
+        if (objection != null) {
+            refuse(write.ticket(), false, objection);
+            return;
+        }
+        Copy copy = add(write.blob(), write.size());
+        copy.primary = true;
+        copy.writer = write.ticket();
+        byTicket.put(write.ticket(), copy);
+        room.request(copy, now);
+    }
+
+    private void endWrite(long ticket) {
+        Copy copy = byTicket.get(ticket);
+        if (copy == null || copy.step != Step.WRITING || !copy.holders.remove(ticket)) {
+            return;
+        }
+        if (copy.freed) {
+            discard(copy, false, "it was freed while it was being written");
+        } else if (copy.onDisk) {
+            copy.step = Step.CHECKSUMMING;
+            effects.add(new Checksum(copy.number, new Spot.Disk(copy.number, copy.size)));
+        } else {
+            arrived(copy);
+        }
+    }
+
+    private void read(ReadAsked read) {
+        Copy copy = live.get(read.blob());
+        List<NodeId> sources =
+                read.sources().stream().filter(node -> !node.equals(self)).toList();
+        String objection = objection(read, copy, sources);
+        if (objection != null) {
+            refuse(read.ticket(), false, objection);
+            return;
+        }
+        if (copy == null) {
+            copy = add(read.blob(), read.size());
+            fetches.add(copy);
+        }
+        fetches.offer(copy, sources);
+        byTicket.put(read.ticket(), copy);
+        copy.askers.put(read.ticket(), read);
+        if (read.forPeer()) {
+            peerTickets.add(read.ticket());
+        }
+        if (copy.step == Step.SPILLING || (copy.step == Step.AT_REST && copy.inMemory())) {
+            grantReads(copy);
+        } else if (copy.step == Step.AT_REST && (read.forPeer() || !copy.holders.isEmpty())) {
+            begin(copy);
+        } else if (copy.step == Step.AT_REST) {
+            room.request(copy, now);
+        }
+    }
+
+    private @Nullable String objection(ReadAsked read, @Nullable Copy copy, List<NodeId> sources) {
+        if (read.forPeer() ? copy == null || !copy.whole : copy == null && sources.isEmpty()) {
+            return "node " + self + " does not have it";
+        }
+        if (copy != null && copy.size != read.size()) {
+            return "it has " + copy.size + " bytes, not " + read.size();
+        }
+        return objection(read.blob(), read.size());
+    }
+
+    private @Nullable String objection(BlobId blob, long size) {
+        if (size < 0 || size > LARGEST_BLOB_BYTES) {
+            return "it cannot have " + size + " bytes";
+        }
+        return endedJobs.contains(blob.job()) ? "its job has ended" : null;
+    }
+
+    private void release(long ticket) {
+        Copy copy = byTicket.remove(ticket);
+        peerTickets.remove(ticket);
+        if (copy == null) {
+            return;
+        }
+        copy.holders.remove(ticket);
+        copy.askers.remove(ticket);
+        if (Objects.equals(copy.writer, ticket)) {
+            copy.writer = null;
+            discard(copy, false, "its writer gave up");
+        } else if (copy.step == Step.AWAITING_TURN && copy.askers.isEmpty()) {
+            discard(copy, false, "nobody wants it");
+        } else {
+            reclaim(copy);
+        }
+    }
+
+    private void free(BlobId blob) {
+        Copy copy = live.get(blob);
+        if (copy != null) {
+            discard(copy, false, "it has been freed");
+        }
+    }
+
+    private void promote(BlobId blob) {
+        Copy copy = live.get(blob);
+        if (copy != null && (copy.whole || copy.primary)) {
+            copy.primary = true;
+        } else {
+            effects.add(new TellDropped(blob));
+        }
+    }
+
+    private void endJob(JobId job) {
+        if (endedJobs.add(job) && endedJobs.size() > REMEMBERED_JOBS) {
+            endedJobs.removeFirst();
+        }
+        live.values().stream()
+                .filter(copy -> copy.blob.job().equals(job))
+                .toList()
+                .forEach(copy -> discard(copy, false, "its job has ended"));
+    }
+
+    /** Starts what the copy's room was wanted for. */
+    private void begin(Copy copy) {
+        room.settle(copy);
+        if (copy.whole) {
+            copy.step = Step.LOADING;
+            effects.add(new Load(copy.number, copy.spot(), copy.checksum));
+        } else if (copy.writer != null) {
+            copy.step = Step.WRITING;
+            copy.holders.add(copy.writer);
+            effects.add(new Grant(copy.writer, copy.spot()));
+        } else {
+            fetchFromNextSource(copy);
+        }
+    }
+
+    private void fetchFromNextSource(Copy copy) {
+        NodeId source = fetches.nextSource(copy);
+        if (source == null) {
+            discard(copy, false, fetches.failures(copy));
+        } else {
+            copy.step = Step.FETCHING;
+            effects.add(new Fetch(copy.number, copy.blob, source, copy.spot()));
+        }
+    }
+
+    private void workDone(Copy copy, int checksum) {
+        Step step = endWork(copy);
+        if (copy.freed) {
+            reclaim(copy);
+            return;
+        }
+        switch (step) {
+            case RESERVING -> {
+                room.reserved(copy);
+                begin(copy);
+            }
+            case FETCHING, CHECKSUMMING -> {
+                copy.checksum = checksum;
+                arrived(copy);
+            }
+            case SPILLING -> {
+                copy.checksum = checksum;
+                if (copy.holders.isEmpty()) {
+                    room.leaveMemory(copy);
+                } else {
+                    room.leaveDisk(copy);
+                }
+            }
+            case LOADING -> {
+                if (copy.inMemory()) {
+                    room.leaveDisk(copy);
+                }
+                grantReads(copy);
+            }
+            case AWAITING_TURN, AWAITING_ROOM, WRITING, AT_REST -> throw noWork(copy, step);
+        }
+    }
+
+    private void workFailed(Copy copy, WorkFailed failed) {
+        Step step = endWork(copy);
+        if (copy.freed) {
+            reclaim(copy);
+            return;
+        }
+        switch (step) {
+            case RESERVING -> room.reserveFailed(copy, failed.reason(), now);
+            case FETCHING -> {
+                fetches.failed(copy, failed.reason());
+                fetchFromNextSource(copy);
+            }
+            case CHECKSUMMING -> discard(copy, false, failed.reason());
+            case SPILLING -> {
+                room.diskFailed(failed.reason(), now);
+                room.leaveDisk(copy);
+            }
+            case LOADING -> loadFailed(copy, failed);
+            case AWAITING_TURN, AWAITING_ROOM, WRITING, AT_REST -> throw noWork(copy, step);
+        }
+    }
+
+    private Step endWork(Copy copy) {
+        Step step = copy.step;
+        copy.step = Step.AT_REST;
+        if (step == Step.SPILLING) {
+            room.spillEnded();
+        }
+        return step;
+    }
+
+    private static IllegalStateException noWork(Copy copy, Step step) {
+        return new IllegalStateException("work ended on blob " + copy.blob + ", which is " + step);
+    }
+
+    /** Only a file that is known to be bad is given up; its readers then turn to their other sources. */
+    private void loadFailed(Copy copy, WorkFailed failed) {
+        List<ReadAsked> reads = List.copyOf(copy.askers.values());
+        copy.askers.clear();
+        room.leaveMemory(copy);
+        if (failed.fault() == Fault.CORRUPT) {
+            drop(copy);
+        }
+        for (ReadAsked read : reads) {
+            if (copy.freed && read.sources().stream().anyMatch(node -> !node.equals(self))) {
+                read(read);
+            } else {
+                refuse(read.ticket(), false, "node " + self + " cannot read it back: " + failed.reason());
+            }
+        }
+    }
+
+    private void arrived(Copy copy) {
+        copy.whole = true;
+        copy.step = Step.AT_REST;
+        if (copy.writer != null) {
+            byTicket.remove(copy.writer);
+            effects.add(new Confirm(copy.writer));
+            copy.writer = null;
+        } else {
+            fetches.remove(copy);
+            effects.add(new TellCopied(copy.blob));
+        }
+        grantReads(copy);
+    }
+
+    private void grantReads(Copy copy) {
+        for (long ticket : copy.askers.keySet()) {
+            copy.holders.add(ticket);
+            effects.add(new Grant(ticket, copy.spot()));
+        }
+        copy.askers.clear();
+    }
+
+    private Copy add(BlobId blob, long size) {
+        Copy copy = new Copy(++lastNumber, blob, size);
+        live.put(blob, copy);
+        byNumber.put(copy.number, copy);
+        return copy;
+    }
+
+    private void drop(Copy copy) {
+        effects.add(new TellDropped(copy.blob));
+        discard(copy, false, "it was dropped");
+    }
+
+    /** Forgets the blob and refuses whoever waits. A writer that may be copying is told only when it has finished. */
+    private void discard(Copy copy, boolean full, String reason) {
+        copy.freed = true;
+        live.remove(copy.blob, copy);
+        room.settle(copy);
+        copy.askers.keySet().forEach(ticket -> refuse(ticket, full, reason));
+        copy.askers.clear();
+        if (copy.writer != null && !copy.holders.contains(copy.writer)) {
+            refuse(copy.writer, full, reason);
+            copy.writer = null;
+        }
+        if (copy.step == Step.FETCHING) {
+            effects.add(new CancelFetch(copy.number));
+        }
+        reclaim(copy);
+    }
+
+    private void reclaim(Copy copy) {
+        if (copy.freed && copy.holders.isEmpty() && !copy.step.working) {
+            room.leaveMemory(copy);
+            room.leaveDisk(copy);
+            fetches.remove(copy);
+            byNumber.remove(copy.number);
+        }
+    }
+
+    private void refuse(long ticket, boolean full, String reason) {
+        byTicket.remove(ticket);
+        peerTickets.remove(ticket);
+        effects.add(new Refuse(ticket, full, reason));
+    }
+
+    private final class RoomOutcomes implements Room.Outcomes {
+        @Override
+        public void placed(Copy copy) {
+            if (room.isReserved(copy)) {
+                begin(copy);
+            } else {
+                copy.step = Step.RESERVING;
+                effects.add(new Reserve(copy.number, copy.spot()));
+            }
+        }
+
+        @Override
+        public void refused(Copy copy, String reason) {
+            discard(copy, true, "the object store of node " + self + " " + reason);
+        }
+
+        @Override
+        public void evicted(Copy copy) {
+            drop(copy);
+        }
+    }
+}

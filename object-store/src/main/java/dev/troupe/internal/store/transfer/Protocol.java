@@ -1,0 +1,118 @@
+package dev.troupe.internal.store.transfer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.troupe.internal.wire.BlobId;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.Wire;
+import dev.troupe.internal.wire.WorkerId;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.util.HexFormat;
+
+/**
+ * The asker sends a greeting and a request. The holder answers {@code WAIT} any number of times, and then once more.
+ * After {@code BYTES} and the bytes, the asker sends one byte and the holder echoes it.
+ *
+ * <p>The echo is what makes zero-copy safe. Until the asker has read them, the bytes in flight are the holder's own
+ * pages, and only the echo proves that it held them in place for that long.
+ */
+final class Protocol {
+    private static final int MAGIC = 0x54724f62;
+    private static final int ITEM_BYTES = 32;
+    private static final int REQUEST_BYTES = 2 * Long.BYTES + 2 + ITEM_BYTES;
+    private static final int LONGEST_REASON_BYTES = 4096;
+
+    /** An answer is one of these and a number. */
+    static final byte OTHER_VERSION = 0;
+
+    static final byte WAIT = 1;
+    static final byte BYTES = 2;
+    static final byte ASK_ANOTHER = 3;
+    static final byte REFUSED = 4;
+
+    /** It names the holder, since a later node may listen at the same address. */
+    record Request(NodeId asker, NodeId holder, boolean redirectable, Item item) {}
+
+    record Answer(byte kind, long number) {}
+
+    private Protocol() {}
+
+    static void writeRequest(Conduit conduit, Request request) throws IOException {
+        ByteBuffer out = ByteBuffer.allocate(2 * Integer.BYTES + REQUEST_BYTES)
+                .putInt(MAGIC)
+                .putInt(Wire.VERSION)
+                .putLong(request.asker.value())
+                .putLong(request.holder.value())
+                .put((byte) (request.redirectable ? 1 : 0));
+        switch (request.item) {
+            case Item.OfBlob(BlobId blob, long size) ->
+                out.put((byte) 0)
+                        .putLong(blob.job().value())
+                        .putLong(blob.writer().value())
+                        .putLong(blob.number())
+                        .putLong(size);
+            case Item.OfCode(String hash) ->
+                out.put((byte) 1).put(HexFormat.of().parseHex(hash));
+        }
+        conduit.write(out.flip());
+    }
+
+    static Request readRequest(Conduit conduit) throws IOException {
+        ByteBuffer greeting = conduit.read(2 * Integer.BYTES);
+        if (greeting.getInt() != MAGIC) {
+            throw new ProtocolException("it does not speak Troupe's object protocol");
+        }
+        int version = greeting.getInt();
+        if (version != Wire.VERSION) {
+            writeAnswer(conduit, OTHER_VERSION, Wire.VERSION);
+            conduit.awaitEnd();
+            throw new ProtocolException(Wire.versionMismatch("it", version));
+        }
+        ByteBuffer in = conduit.read(REQUEST_BYTES);
+        return new Request(new NodeId(in.getLong()), new NodeId(in.getLong()), in.get() != 0, readItem(in));
+    }
+
+    private static Item readItem(ByteBuffer in) {
+        if (in.get() == 0) {
+            return new Item.OfBlob(
+                    new BlobId(new JobId(in.getLong()), new WorkerId(in.getLong()), in.getLong()), in.getLong());
+        }
+        byte[] hash = new byte[ITEM_BYTES];
+        in.get(hash);
+        return new Item.OfCode(HexFormat.of().formatHex(hash));
+    }
+
+    static void writeAnswer(Conduit conduit, byte kind, long number) throws IOException {
+        conduit.write(
+                ByteBuffer.allocate(1 + Long.BYTES).put(kind).putLong(number).flip());
+    }
+
+    static void writeRefusal(Conduit conduit, String reason) throws IOException {
+        byte[] text = reason.getBytes(UTF_8);
+        int length = Math.min(text.length, LONGEST_REASON_BYTES);
+        writeAnswer(conduit, REFUSED, length);
+        conduit.write(ByteBuffer.wrap(text, 0, length));
+    }
+
+    /** Returns {@code BYTES} or {@code ASK_ANOTHER}, and throws for any other last answer. */
+    static Answer readAnswer(Conduit conduit) throws IOException {
+        while (true) {
+            ByteBuffer in = conduit.read(1 + Long.BYTES);
+            Answer answer = new Answer(in.get(), in.getLong());
+            switch (answer.kind) {
+                case WAIT -> {}
+                case BYTES, ASK_ANOTHER -> {
+                    return answer;
+                }
+                case OTHER_VERSION -> throw new ProtocolException(Wire.versionMismatch("it", (int) answer.number));
+                case REFUSED ->
+                    throw new IOException(UTF_8.decode(conduit.read(Math.clamp(answer.number, 0, LONGEST_REASON_BYTES)))
+                            .toString());
+                default -> throw new ProtocolException("it does not speak Troupe's object protocol");
+            }
+        }
+    }
+}
