@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNull;
 import com.esotericsoftware.kryo.io.Input;
 import com.esotericsoftware.kryo.io.Output;
 import dev.troupe.SerializationException;
+import java.io.InvalidObjectException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.invoke.SerializedLambda;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +23,8 @@ final class LambdaFactory {
     private final int captureCount;
     private final MethodHandle deserialize;
     private volatile @Nullable Object constant;
+    private volatile boolean checked;
+    private volatile @Nullable MethodHandle relinked;
 
     static byte[] describe(SerializedLambda form) {
         Output output = new Output(256, -1);
@@ -91,6 +95,35 @@ final class LambdaFactory {
 
     private Object instantiate(@Nullable Object[] captures) {
         try {
+            MethodHandle linked = relinked;
+            if (linked != null) {
+                return (Object) linked.invokeExact(captures);
+            }
+            Object lambda = deserialize(captures);
+            if (!checked) {
+                if (!hasTheRightTypes(lambda)) {
+                    relinked = Relinker.link(
+                            owner, form, captureCount, List.of(lambda.getClass().getInterfaces()));
+                    return instantiate(captures);
+                }
+                checked = true;
+            }
+            return lambda;
+        } catch (Throwable e) {
+            throw Refusal.unreadable("a lambda of " + owner.getName(), e);
+        }
+    }
+
+    private boolean hasTheRightTypes(Object lambda) {
+        return form.getImplMethodName().startsWith("lambda$")
+                || LambdaClass.of(lambda.getClass())
+                        .formOf(lambda)
+                        .getInstantiatedMethodType()
+                        .equals(form.getInstantiatedMethodType());
+    }
+
+    private Object deserialize(@Nullable Object[] captures) throws Throwable {
+        try {
             return (Object) deserialize.invokeExact((Object) new SerializedLambda(
                     owner,
                     form.getFunctionalInterfaceClass(),
@@ -102,13 +135,11 @@ final class LambdaFactory {
                     form.getImplMethodSignature(),
                     form.getInstantiatedMethodType(),
                     captures));
-        } catch (IllegalArgumentException | java.io.InvalidObjectException e) {
+        } catch (IllegalArgumentException | InvalidObjectException e) {
             throw new SerializationException(
                     "cannot deserialize " + form.getImplMethodName() + ": this process has another version of "
                             + owner.getName() + ", without that lambda",
                     e);
-        } catch (Throwable e) {
-            throw Refusal.unreadable("a lambda of " + owner.getName(), e);
         }
     }
 }

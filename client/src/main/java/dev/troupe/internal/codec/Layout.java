@@ -8,8 +8,11 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -103,7 +106,7 @@ record Layout(
         for (Class<?> level = type; level != null && level != Object.class; level = level.getSuperclass()) {
             if (Serializable.class.isAssignableFrom(level)) {
                 SerialLevel hooks = new SerialLevel(level);
-                if (!isOpen(type) && hooks.needsJdkStreams() && !Throwable.class.isAssignableFrom(type)) {
+                if (!isOpen(type) && hooks.needsJdkStreams() && !holdsUsersObjects(type)) {
                     return new Substituted(Substitutes::serialized);
                 }
                 hooked |= hooks.isCustom();
@@ -118,6 +121,10 @@ record Layout(
             }
         }
         return new Levels(levels, serial != null ? serial : SerialAccess.blankConstructor(type));
+    }
+
+    private static boolean holdsUsersObjects(Class<?> type) {
+        return Stream.of(Throwable.class, Collection.class, Map.class).anyMatch(kind -> kind.isAssignableFrom(type));
     }
 
     private static boolean isOpen(Class<?> type) {

@@ -82,7 +82,7 @@ final class SerialLevel implements Level {
 
     /** Returns whether default serialization may be asked for fields that only the JDK's own streams can reach. */
     boolean needsJdkStreams() {
-        return defaultWrite == null && !fields.isEmpty() && realFields().size() == fields.size();
+        return defaultWrite == null && !realFields().isEmpty();
     }
 
     void writeDefault(Object object, SerialOutput stream) throws Throwable {

@@ -1,5 +1,6 @@
 package dev.troupe.internal.codec;
 
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.ObjectInputStream;
@@ -7,13 +8,18 @@ import java.io.ObjectOutputStream;
 import java.nio.charset.Charset;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.DoubleSummaryStatistics;
+import java.util.IntSummaryStatistics;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.LinkedList;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -79,11 +85,39 @@ final class Substitutes {
         }
     }
 
+    private record Ints(long count, int min, int max, long sum) implements Recipe {
+        @Override
+        public Object make() {
+            return new IntSummaryStatistics(count, min, max, sum);
+        }
+    }
+
+    private record Longs(long count, long min, long max, long sum) implements Recipe {
+        @Override
+        public Object make() {
+            return new LongSummaryStatistics(count, min, max, sum);
+        }
+    }
+
+    private record Doubles(long count, double min, double max, double sum) implements Recipe {
+        @Override
+        public Object make() {
+            return new DoubleSummaryStatistics(count, min, max, sum);
+        }
+    }
+
+    private record Modified(Instant instant) implements Recipe {
+        @Override
+        public Object make() {
+            return FileTime.from(instant);
+        }
+    }
+
     @SuppressWarnings("ArrayRecordComponent") // Never changed or compared.
     private record Serialized(byte[] bytes) implements Recipe {
         @Override
         public Object make() {
-            try (ObjectInputStream stream = new ObjectInputStream(new java.io.ByteArrayInputStream(bytes))) {
+            try (ObjectInputStream stream = new ObjectInputStream(new ByteArrayInputStream(bytes))) {
                 return stream.readObject();
             } catch (IOException | ClassNotFoundException e) {
                 throw Refusal.unreadable("a value", e);
@@ -98,6 +132,10 @@ final class Substitutes {
             OptionalInt.class,
             OptionalLong.class,
             OptionalDouble.class,
+            IntSummaryStatistics.class,
+            LongSummaryStatistics.class,
+            DoubleSummaryStatistics.class,
+            FileTime.class,
             Collection.class,
             Map.class,
             Map.Entry.class);
@@ -117,6 +155,12 @@ final class Substitutes {
         return new Serialized(bytes.toByteArray());
     }
 
+    /** For a constructor that refuses some states of its own class: that must show here, and not at the reader. */
+    private static Recipe checked(Recipe recipe) {
+        recipe.make();
+        return recipe;
+    }
+
     @SuppressWarnings("JdkObsolete") // A LinkedList is the queue that takes null.
     private static Object of(Object value) {
         return switch (value) {
@@ -126,6 +170,10 @@ final class Substitutes {
             case OptionalInt maybe -> new MaybeInt(maybe.isPresent(), maybe.orElse(0));
             case OptionalLong maybe -> new MaybeLong(maybe.isPresent(), maybe.orElse(0));
             case OptionalDouble maybe -> new MaybeDouble(maybe.isPresent(), maybe.orElse(0));
+            case IntSummaryStatistics s -> new Ints(s.getCount(), s.getMin(), s.getMax(), s.getSum());
+            case LongSummaryStatistics s -> new Longs(s.getCount(), s.getMin(), s.getMax(), s.getSum());
+            case DoubleSummaryStatistics s -> checked(new Doubles(s.getCount(), s.getMin(), s.getMax(), s.getSum()));
+            case FileTime time -> new Modified(time.toInstant());
             case SortedSet<?> set -> new TreeSet<>(set);
             case Set<?> set -> new LinkedHashSet<>(set);
             case Queue<?> queue -> new LinkedList<>(queue);

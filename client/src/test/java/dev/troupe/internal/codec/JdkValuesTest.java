@@ -5,6 +5,7 @@ import static dev.troupe.internal.codec.Codecs.copyThroughView;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -17,6 +18,7 @@ import java.math.BigInteger;
 import java.net.InetAddress;
 import java.net.URI;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.DayOfWeek;
 import java.time.Duration;
 import java.time.Instant;
@@ -49,11 +51,14 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -124,6 +129,7 @@ class JdkValuesTest {
                 OptionalLong.empty(),
                 OptionalDouble.of(2),
                 new UUID(1, 2),
+                FileTime.fromMillis(5),
                 URI.create("file:/a?b#c"),
                 Path.of("a", "b"),
                 new File("a"),
@@ -165,6 +171,13 @@ class JdkValuesTest {
 
         assertEquals(copy(random).nextGaussian(), random.nextGaussian());
         assertEquals(4, copy(adder).sum());
+        assertSame(ThreadLocalRandom.current(), copy(ThreadLocalRandom.current()));
+        for (Object summary : List.of(
+                IntStream.of(1, 4).summaryStatistics(),
+                LongStream.empty().summaryStatistics(),
+                IntStream.of(1, 4).asDoubleStream().summaryStatistics())) {
+            assertEquals(summary.toString(), copy(summary).toString());
+        }
         assertEquals(3, copy(new AtomicLong(3)).get());
         assertEquals(new Plain(1), copy(new AtomicReference<>(new Plain(1))).get());
         assertEquals("ab", copy(new StringBuilder("ab")).toString());

@@ -9,8 +9,12 @@ import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Task;
+import dev.troupe.Task1;
+import dev.troupe.internal.code.ClassPaths;
+import dev.troupe.internal.code.UserLoader;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
@@ -37,6 +41,34 @@ class LambdasTest {
         assertEquals(2, copy(copy(bound)).call());
         assertEquals(List.of(), copy(constructor).call());
         assertEquals(5, copy(new Looped().task).call());
+    }
+
+    private static final class TwoTypes {
+        static List<Object> references() {
+            List<Object> seen = new ArrayList<>();
+            return List.of(
+                    (Task1<Integer, String>) Objects::toString,
+                    (Task1<Long, String>) Objects::toString,
+                    (Task1<Integer, Boolean>) seen::add,
+                    (Task1<Long, Boolean>) seen::add);
+        }
+    }
+
+    @Test
+    @SuppressWarnings("unchecked")
+    void oneMethodReferredToAtTwoTypesKeepsBoth() throws Exception {
+        try (UserLoader loader = UserLoader.of(ClassPaths.of(getClass().getClassLoader()))) {
+            ValueCodec worker = new ValueCodec(loader, Codecs.TOKENS);
+
+            Object once = worker.decode(CODEC.encode(TwoTypes.references()).toBytes());
+            var twice = (List<Task1<Object, Object>>)
+                    worker.decode(worker.encode(once).toBytes());
+
+            assertEquals("1", twice.get(0).call(1));
+            assertEquals("2", twice.get(1).call(2L));
+            assertEquals(true, twice.get(2).call(1));
+            assertEquals(true, twice.get(3).call(2L));
+        }
     }
 
     @Test
