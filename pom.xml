@@ -22,6 +22,9 @@
     <module>client</module>
     <module>object-store</module>
     <module>cluster-node</module>
+    <module>cli</module>
+    <module>examples</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>
@@ -232,6 +235,8 @@
             <version>3.3.0</version>
             <executions>
               <execution>
+                <!-- Maven prints the id when the goal fails, and the plugin's own message gives no advice. -->
+                <id>Troupe needs a JDK 25 - install one such as Temurin, and point JAVA_HOME at it</id>
                 <goals>
                   <goal>select-jdk-toolchain</goal>
                 </goals>

@@ -1,0 +1,37 @@
+package dev.troupe.internal.benchmarks;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Cluster;
+import dev.troupe.Resources;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+
+/** Runs the chosen workloads, and prints one JSON line for each figure. Start it with {@code benchmarks/run}. */
+public final class Benchmarks {
+    private Benchmarks() {}
+
+    public static void main(String[] args) {
+        Map<String, BiConsumer<Bench, Cluster>> oneNode = OneNode.workloads();
+        List<String> names = List.copyOf(oneNode.keySet());
+        if (List.of(args).contains("--help") || List.of(args).contains("-h")) {
+            System.out.print(Options.help(names));
+            return;
+        }
+        Options options;
+        try {
+            options = Options.parse(names, args);
+        } catch (IllegalArgumentException e) {
+            System.err.println("benchmarks: " + e.getMessage() + "; see --help");
+            System.exit(2);
+            return;
+        }
+        Bench bench = new Bench(options.seconds(), options.repeats(), System.out::println, System::nanoTime);
+        try (Cluster cluster = Cluster.local(Resources.cpus(2))) {
+            for (String name : options.only()) {
+                requireNonNull(oneNode.get(name)).accept(bench, cluster);
+            }
+        }
+    }
+}

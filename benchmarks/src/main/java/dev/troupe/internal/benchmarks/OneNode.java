@@ -1,0 +1,139 @@
+package dev.troupe.internal.benchmarks;
+
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
+
+import dev.troupe.ActorHandle;
+import dev.troupe.Cluster;
+import dev.troupe.Ref;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+
+/** The workloads that run on one embedded node, with tasks and actors in worker processes. */
+final class OneNode {
+    static final int BATCH = 1000;
+    static final long LARGE_BYTES = 200_000_000;
+    static final double LARGE_GIGABYTES = LARGE_BYTES / 1e9;
+
+    /** Enough to touch every page of a 2 GB store, as first touches are slow. */
+    static final int LARGE_WARM_UPS = 25;
+
+    static final class Pinger {
+        void ping() {}
+    }
+
+    private OneNode() {}
+
+    static Map<String, BiConsumer<Bench, Cluster>> workloads() {
+        Map<String, BiConsumer<Bench, Cluster>> workloads = new LinkedHashMap<>();
+        workloads.put("tasks_sync", OneNode::tasksSync);
+        workloads.put("tasks_async", OneNode::tasksAsync);
+        workloads.put("actor_sync", OneNode::actorSync);
+        workloads.put("actor_async", OneNode::actorAsync);
+        workloads.put("put_small", OneNode::putSmall);
+        workloads.put("put_large", OneNode::putLarge);
+        workloads.put("get_large_in_task", OneNode::getLargeInTask);
+        return workloads;
+    }
+
+    private static void tasksSync(Bench bench, Cluster cluster) {
+        bench.rate("tasks_sync", () -> cluster.run(() -> {}).get());
+    }
+
+    private static void tasksAsync(Bench bench, Cluster cluster) {
+        bench.rate("tasks_async", () -> awaitBatch(() -> cluster.run(() -> {})), BATCH, "ops/s");
+    }
+
+    private static void actorSync(Bench bench, Cluster cluster) {
+        ActorHandle<Pinger> actor = cluster.spawn(Pinger::new);
+        bench.rate("actor_sync", () -> actor.run(Pinger::ping).get());
+        actor.kill();
+    }
+
+    private static void actorAsync(Bench bench, Cluster cluster) {
+        ActorHandle<Pinger> actor = cluster.spawn(Pinger::new);
+        bench.rate("actor_async", () -> awaitBatch(() -> actor.run(Pinger::ping)), BATCH, "ops/s");
+        actor.kill();
+    }
+
+    // Each put is released at once, as Python's reference counting does for the peers.
+    private static void putSmall(Bench bench, Cluster cluster) {
+        bench.rate("put_small", () -> cluster.put(0).release());
+    }
+
+    private static void putLarge(Bench bench, Cluster cluster) {
+        try (Arena arena = Arena.ofShared()) {
+            MemorySegment array = largeArray(arena);
+            for (int i = 0; i < LARGE_WARM_UPS; i++) {
+                cluster.put(array).release();
+            }
+            bench.rate("put_large", () -> cluster.put(array).release(), LARGE_GIGABYTES, "GB/s");
+        }
+    }
+
+    private static void getLargeInTask(Bench bench, Cluster cluster) {
+        try (Arena arena = Arena.ofShared()) {
+            MemorySegment array = largeArray(arena);
+            Ref<MemorySegment> ref = cluster.put(array);
+            if (cluster.submit(OneNode::checksum, ref).get() != checksum(array)) {
+                throw new IllegalStateException("the task read other numbers than were put");
+            }
+            bench.rate(
+                    "get_large_in_task",
+                    () -> cluster.submit(OneNode::checksum, ref).get(),
+                    LARGE_GIGABYTES,
+                    "GB/s");
+            bench.rate(
+                    "get_large_in_task_touch",
+                    () -> cluster.submit(OneNode::lastElement, ref).get());
+            ref.release();
+        }
+    }
+
+    static void awaitBatch(Supplier<Ref<Void>> start) {
+        List<Ref<Void>> refs = new ArrayList<>(BATCH);
+        for (int i = 0; i < BATCH; i++) {
+            refs.add(start.get());
+        }
+        Ref.getAll(refs);
+    }
+
+    static MemorySegment largeArray(Arena arena) {
+        MemorySegment array = arena.allocate(LARGE_BYTES, Double.BYTES);
+        SplittableRandom random = new SplittableRandom(0);
+        for (long i = 0; i < LARGE_BYTES / Double.BYTES; i++) {
+            array.setAtIndex(JAVA_DOUBLE, i, random.nextDouble());
+        }
+        return array;
+    }
+
+    /** Keeps several partial sums, as numpy does: with one, each addition would wait for the one before. */
+    static double checksum(MemorySegment array) {
+        long length = array.byteSize() / Double.BYTES;
+        double a = 0;
+        double b = 0;
+        double c = 0;
+        double d = 0;
+        long i = 0;
+        for (; i < length - 3; i += 4) {
+            a += array.getAtIndex(JAVA_DOUBLE, i);
+            b += array.getAtIndex(JAVA_DOUBLE, i + 1);
+            c += array.getAtIndex(JAVA_DOUBLE, i + 2);
+            d += array.getAtIndex(JAVA_DOUBLE, i + 3);
+        }
+        for (; i < length; i++) {
+            a += array.getAtIndex(JAVA_DOUBLE, i);
+        }
+        return a + b + c + d;
+    }
+
+    static double lastElement(MemorySegment array) {
+        return array.get(JAVA_DOUBLE, array.byteSize() - Double.BYTES);
+    }
+}
