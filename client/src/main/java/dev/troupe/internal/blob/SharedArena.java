@@ -27,12 +27,11 @@ final class SharedArena {
             whole = Mappings.wholeArena(access, fresh);
             lifetime = fresh;
         }
-        MemorySegment pages = whole.asSlice(access.offset(), size);
         if (!new ArenaHeader(whole).claim(access.slot(), access.stamp())) {
             return null;
         }
         claims++;
-        return pages;
+        return whole.asSlice(access.offset(), size);
     }
 
     synchronized void clear(InArena access) {

@@ -132,6 +132,13 @@ final class ArenaFile implements AutoCloseable {
         return new ArenaHeader(whole);
     }
 
+    /** Gives back the pages beyond an offset. One view that outlives the node would otherwise keep them all. */
+    void shrinkTo(long offset) throws IOException {
+        if (file.isOpen()) {
+            file.truncate(ArenaHeader.BYTES + offset);
+        }
+    }
+
     @Override
     public void close() throws IOException {
         try (file;

@@ -202,12 +202,16 @@ public final class NodeStore implements AutoCloseable {
             return;
         }
         desk.disconnect();
-        slots.close();
+        long claimedBytes = slots.close();
         promises.values().forEach(NodeStore::breakPromise);
-        try (storage;
-                threads) {
-            if (server != null) {
-                server.close();
+        try (storage) {
+            try (threads) {
+                if (server != null) {
+                    server.close();
+                }
+            }
+            if (threads.stopped()) {
+                storage.arena().shrinkTo(claimedBytes);
             }
         } catch (IOException | IllegalStateException e) {
             LOG.warn("The object store did not close cleanly: {}", e.toString());

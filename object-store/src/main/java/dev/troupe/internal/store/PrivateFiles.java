@@ -2,7 +2,6 @@ package dev.troupe.internal.store;
 
 import java.io.EOFException;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
@@ -13,6 +12,9 @@ import java.util.Set;
 /** Creates files that only this user can read, and fills them. */
 final class PrivateFiles {
     static final int STEP_BYTES = 1 << 20;
+
+    private static final ByteBuffer ZEROS =
+            ByteBuffer.allocateDirect(256 * 1024).asReadOnlyBuffer();
 
     private PrivateFiles() {}
 
@@ -25,11 +27,8 @@ final class PrivateFiles {
 
     /** A full file system fails an ordinary write with an error, but a write through a mapping with SIGBUS. */
     static void writeZeros(FileChannel file, long from, long to) throws IOException {
-        try (Arena scratch = Arena.ofConfined()) {
-            ByteBuffer zeros = scratch.allocate(Math.min(to - from, STEP_BYTES)).asByteBuffer();
-            for (long at = from; at < to; at += STEP_BYTES) {
-                write(file, zeros.clear().limit((int) Math.min(to - at, STEP_BYTES)), at);
-            }
+        for (long at = from; at < to; at += ZEROS.capacity()) {
+            write(file, ZEROS.slice(0, (int) Math.min(to - at, ZEROS.capacity())), at);
         }
     }
 

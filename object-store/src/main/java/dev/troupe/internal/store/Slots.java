@@ -19,6 +19,8 @@ final class Slots {
     private static final long FIRST_PAUSE_MILLIS = 5;
     private static final long LONGEST_PAUSE_MILLIS = 2000;
 
+    private record Offer(long stamp, long end) {}
+
     private record Straggler(long ticket, InArena access, long pid) {}
 
     private final ArenaFile arena;
@@ -26,6 +28,7 @@ final class Slots {
     private final Threads threads;
     private final Deque<Integer> vacant = new ArrayDeque<>();
     private final List<Straggler> stragglers = new ArrayList<>();
+    private final Map<Integer, Offer> offers = new HashMap<>();
     private int neverUsed;
     private long pauseMillis;
     private boolean watching;
@@ -44,6 +47,7 @@ final class Slots {
         }
         int slot = vacant.isEmpty() ? neverUsed++ : vacant.pop();
         arena.header().offer(slot, ticket);
+        offers.put(slot, new Offer(ticket, spot.offset() + spot.size()));
         return arena.access(spot, slot, ticket);
     }
 
@@ -52,7 +56,7 @@ final class Slots {
         if (!closed && !arena.header().withdraw(access.slot(), access.stamp())) {
             return false;
         }
-        vacant.push(access.slot());
+        vacate(access.slot());
         return true;
     }
 
@@ -68,8 +72,21 @@ final class Slots {
         notifyAll();
     }
 
-    synchronized void close() {
+    /** Withdraws every offer, and returns where the last pages end that a process has claimed. */
+    synchronized long close() {
         closed = true;
+        long end = 0;
+        for (Map.Entry<Integer, Offer> offer : offers.entrySet()) {
+            if (!arena.header().withdraw(offer.getKey(), offer.getValue().stamp)) {
+                end = Math.max(end, offer.getValue().end);
+            }
+        }
+        return end;
+    }
+
+    private void vacate(int slot) {
+        offers.remove(slot);
+        vacant.push(slot);
     }
 
     private synchronized void watch() {
@@ -93,7 +110,7 @@ final class Slots {
                     straggler.pid, pid -> ProcessHandle.of(pid).isPresent())) {
                 return false;
             }
-            vacant.push(straggler.access.slot());
+            vacate(straggler.access.slot());
         }
         desk.release(straggler.ticket);
         return true;

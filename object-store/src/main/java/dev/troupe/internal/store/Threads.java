@@ -81,6 +81,10 @@ final class Threads implements AutoCloseable {
         }
     }
 
+    boolean stopped() {
+        return disk.isTerminated() && waiting.isTerminated();
+    }
+
     private static ThreadFactory named(String prefix) {
         return Thread.ofPlatform().daemon().name(prefix, 1).factory();
     }

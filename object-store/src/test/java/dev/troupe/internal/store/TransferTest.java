@@ -111,6 +111,25 @@ class TransferTest {
     }
 
     @Test
+    void broadcastReachesEveryNode() throws Exception {
+        List<Rig.Node> nodes = new ArrayList<>();
+        for (int i = 0; i < 7; i++) {
+            Rig.Node node = rig.node(16 * MIB, 0);
+            nodes.forEach(node::meet);
+            nodes.add(node);
+        }
+        Rig.Node origin = nodes.removeFirst();
+        origin.client(true).write(1, 16 * MIB);
+
+        for (Future<?> read :
+                nodes.stream().map(node -> read(node, 1, 16 * MIB, origin.id)).toList()) {
+            read.get();
+        }
+
+        nodes.forEach(node -> assertEquals(List.of(blob(1)), node.copied));
+    }
+
+    @Test
     void askerThatIsSentOnFetchesFromTheHolderNamed() throws Exception {
         Rig.Node holder = rig.node(MIB, 0);
         Rig.Node asker = rig.node(MIB, 0);

@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNull;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** Says which copy has which part of the arena. */
@@ -17,7 +19,10 @@ final class Extents {
 
     private final NavigableMap<Long, Copy> used = new TreeMap<>();
     private final NavigableMap<Long, Long> holeEndByStart = new TreeMap<>();
+    private final Set<Copy> arrivedAsCache = new LinkedHashSet<>();
+    private final Set<Copy> freed = new LinkedHashSet<>();
     private long usedBytes;
+    private long freedBytes;
 
     /** Where the search for victims goes on, so that the oldest tend to go first. */
     private long hand;
@@ -38,13 +43,30 @@ final class Extents {
         return used.values();
     }
 
+    /** Returns the bytes of freed blobs that are still held. */
+    long freedBytes() {
+        return freedBytes;
+    }
+
+    void freed(Copy copy) {
+        if (copy.inMemory() && freed.add(copy)) {
+            freedBytes += copy.size;
+        }
+    }
+
+    /** Saves a search of the whole arena for each write while the store spills steadily. */
+    boolean hasCached() {
+        return arrivedAsCache.stream().anyMatch(copy -> !copy.primary && copy.movable());
+    }
+
+    boolean fits(long size, long limit) {
+        return lowestHole(spanOf(size), limit).isPresent();
+    }
+
     /** Gives the copy the lowest hole that fits below the limit: low pages have been used before, and are warm. */
     boolean allocate(Copy copy, long limit) {
         long span = spanOf(copy.size);
-        Optional<Long> fitting = holeEndByStart.entrySet().stream()
-                .filter(hole -> hole.getKey() + span <= Math.min(hole.getValue(), limit))
-                .map(Map.Entry::getKey)
-                .findFirst();
+        Optional<Long> fitting = lowestHole(span, limit);
         if (fitting.isEmpty()) {
             return false;
         }
@@ -56,6 +78,9 @@ final class Extents {
         copy.offset = start;
         used.put(start, copy);
         usedBytes += copy.size;
+        if (!copy.primary) {
+            arrivedAsCache.add(copy);
+        }
         return true;
     }
 
@@ -64,6 +89,8 @@ final class Extents {
         long end = start + spanOf(copy.size);
         used.remove(start);
         usedBytes -= copy.size;
+        arrivedAsCache.remove(copy);
+        freedBytes -= freed.remove(copy) ? copy.size : 0;
         copy.offset = Copy.NOWHERE;
         Long endOfNext = holeEndByStart.remove(end);
         Map.Entry<Long, Long> before = holeEndByStart.lowerEntry(start);
@@ -80,6 +107,13 @@ final class Extents {
 
     void passOver(List<Copy> victims) {
         victims.forEach(victim -> hand = victim.offset + spanOf(victim.size));
+    }
+
+    private Optional<Long> lowestHole(long span, long limit) {
+        return holeEndByStart.entrySet().stream()
+                .filter(hole -> hole.getKey() + span <= Math.min(hole.getValue(), limit))
+                .map(Map.Entry::getKey)
+                .findFirst();
     }
 
     private Optional<List<Copy>> victimsFrom(long from, long span, long limit, long spillBytes) {

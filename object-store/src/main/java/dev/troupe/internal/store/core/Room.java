@@ -23,8 +23,8 @@ final class Room {
     /** How long memory or a disk that has failed us is left alone. */
     private static final long RETRY_MILLIS = 1000;
 
-    /** Below this, cold pages cost less than a collection. */
-    private static final long WORTH_A_COLLECTION_BYTES = 16 << 20;
+    /** Touching this many pages for the first time costs far more than a collection does. */
+    private static final long WORTH_A_COLLECTION_BYTES = 1L << 30;
 
     /** What becomes of copies. */
     interface Outcomes {
@@ -99,6 +99,12 @@ final class Room {
         waiting.remove(copy);
     }
 
+    /** The copy's room is held only by those who have yet to let go of it. */
+    void freed(Copy copy) {
+        settle(copy);
+        extents.freed(copy);
+    }
+
     void reserved(Copy copy) {
         if (copy.inMemory()) {
             reservedBytes = Math.max(reservedBytes, copy.offset + Extents.spanOf(copy.size));
@@ -152,15 +158,17 @@ final class Room {
     private boolean serve(Copy copy, Wait wait, long now) {
         long limit = now < growAgainMillis ? reservedBytes : limits.capacityBytes();
         boolean fitsArena = Extents.spanOf(copy.size) <= limit;
+        boolean late = now >= wait.deadlineMillis;
+        if (fitsArena && !late && awaitsWarmPages(copy, now)) {
+            return false;
+        }
         if (fitsArena && (extents.allocate(copy, limit) || allocateByEvicting(copy, limit))) {
             if (wait.delayed) {
                 pressure.relieved(now);
             }
-            askForWarmPages(copy, now);
             outcomes.placed(copy);
             return true;
         }
-        boolean late = now >= wait.deadlineMillis;
         if (fitsArena) {
             press(now);
             if (!late && pressure.inGrace(now)) {
@@ -190,6 +198,9 @@ final class Room {
     }
 
     private boolean allocateByEvicting(Copy copy, long limit) {
+        if (!extents.hasCached()) {
+            return false;
+        }
         extents.victims(copy.size, limit, 0).ifPresent(victims -> {
             extents.passOver(victims);
             victims.forEach(outcomes::evicted);
@@ -238,18 +249,14 @@ final class Room {
         return !copy.primary && copy.movable();
     }
 
-    /** A first touch of pages is ten times slower than reuse, and views that are garbage may be all that holds some. */
-    private void askForWarmPages(Copy copy, long now) {
-        if (copy.size < WORTH_A_COLLECTION_BYTES) {
-            return;
+    /** A first touch of pages is ten times slower than reuse, and views that are garbage may be all that holds many. */
+    private boolean awaitsWarmPages(Copy copy, long now) {
+        if (extents.freedBytes() < Math.max(copy.size, WORTH_A_COLLECTION_BYTES)
+                || extents.fits(copy.size, reservedBytes)) {
+            return false;
         }
-        List<Copy> freed = isReserved(copy)
-                ? List.of()
-                : extents.copies().stream().filter(each -> each.freed).toList();
-        if (freed.stream().mapToLong(each -> each.size).sum() >= copy.size && pressure.press(now)) {
-            pressure.relieved(now);
-            effects.accept(new Press(jobsOf(freed.stream())));
-        }
+        press(now);
+        return pressure.inGrace(now);
     }
 
     private void press(long now) {

@@ -378,7 +378,7 @@ public final class StoreCore {
     private void discard(Copy copy, boolean full, String reason) {
         copy.freed = true;
         live.remove(copy.blob, copy);
-        room.settle(copy);
+        room.freed(copy);
         copy.askers.keySet().forEach(ticket -> refuse(ticket, full, reason));
         copy.askers.clear();
         if (copy.writer != null && !copy.holders.contains(copy.writer)) {
