@@ -1,0 +1,167 @@
+package dev.troupe.internal.cluster;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.grpc.Answer;
+import dev.troupe.internal.grpc.Answer.Description;
+import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.journal.Lineage;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.Wire;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Decides, from what other nodes answer, whether a node that is starting joins, founds, waits or gives up. */
+final class Admission {
+    /** Founding again ends the work of every node that is alive after all, so a silent one is asked this many times. */
+    private static final int SILENT_ROUNDS = 3;
+
+    sealed interface Step {}
+
+    record Join(Description through) implements Step {}
+
+    record Found() implements Step {}
+
+    record Wait(String reason) implements Step {}
+
+    record Refuse(String reason) implements Step {}
+
+    private final NodeId self;
+    private final HostPort address;
+    private final int heads;
+    private final List<HostPort> seeds;
+    private int silentRounds;
+
+    /** @param heads for a head, how many the cluster is meant to have; zero for another node */
+    Admission(NodeId self, HostPort address, int heads, List<HostPort> seeds) {
+        this.self = self;
+        this.address = address;
+        this.heads = heads;
+        this.seeds = seeds;
+    }
+
+    /**
+     * @param own what a head's journal says now, or what another node remembers
+     * @param answers from the seeds, and from the members that a head remembers
+     */
+    Step next(@Nullable Lineage own, Map<HostPort, Answer> answers) {
+        List<Description> usable = new ArrayList<>();
+        for (Map.Entry<HostPort, Answer> answer : answers.entrySet()) {
+            HostPort at = answer.getKey();
+            if (answer.getValue() instanceof Answer.OtherVersion(int version)) {
+                return new Refuse(Wire.versionMismatch("the node at " + at, version));
+            }
+            if (answer.getValue() instanceof Description other && other.joined()) {
+                Lineage theirs = requireNonNull(other.lineage());
+                // The address of a remembered member may since have gone to a node of another cluster.
+                if (!seeds.contains(at) && own != null && !own.clusterId().equals(theirs.clusterId())) {
+                    continue;
+                }
+                if (heads > 0
+                        && own != null
+                        && own.clusterId().equals(theirs.clusterId())
+                        && theirs.generation() < own.generation()) {
+                    continue;
+                }
+                Optional<String> objection = objection(own, at, other, theirs);
+                if (objection.isPresent()) {
+                    return new Refuse(objection.get());
+                }
+                usable.add(other);
+            }
+        }
+        return usable.stream()
+                .max(Comparator.comparingLong((Description other) ->
+                                requireNonNull(other.lineage()).generation())
+                        .thenComparing(other -> other.self().up()))
+                .<Step>map(Join::new)
+                .orElseGet(() -> heads > 0 ? foundOrWait(requireNonNull(own), answers) : noSeed());
+    }
+
+    private Optional<String> objection(@Nullable Lineage own, HostPort at, Description other, Lineage theirs) {
+        if (heads > 0 && other.heads() != heads) {
+            return Optional.of("the cluster at " + at + " was founded with --heads " + other.heads()
+                    + ", but this head has --heads " + heads);
+        }
+        long present = other.members().stream()
+                .filter(member ->
+                        member.head() && member.reachable() && !member.address().equals(address))
+                .count();
+        if (heads > 0 && present >= heads) {
+            return Optional.of("the cluster at " + at + " already has its "
+                    + (heads == 1
+                            ? "head; several heads need --heads 3 or 5 and a shared database in --journal-url"
+                            : heads + " heads"));
+        }
+        if (own != null && !own.clusterId().equals(theirs.clusterId())) {
+            return Optional.of("the node at " + at + " is in cluster " + theirs.clusterId() + ", but this node's "
+                    + (heads > 0 ? "journal" : "state directory") + " belongs to cluster " + own.clusterId());
+        }
+        if (heads > 0 && own != null && theirs.generation() > own.generation()) {
+            return Optional.of(
+                    "the cluster at " + at + " is newer than this head's journal, which must be an old copy");
+        }
+        return Optional.empty();
+    }
+
+    private Step foundOrWait(Lineage own, Map<HostPort, Answer> answers) {
+        boolean first = seeds.isEmpty()
+                || (answers.get(seeds.getFirst()) instanceof Description seed
+                        && seed.self().node().equals(self));
+        boolean again = own.generation() > 0;
+        if (!first && !(heads == 1 && again)) {
+            return noSeed();
+        }
+        if (again && answers.containsValue(new Answer.Silent()) && ++silentRounds < SILENT_ROUNDS) {
+            return new Wait("some earlier members of the cluster do not answer");
+        }
+        // With a majority of the heads outside it, what may be left of the old cluster has no say any more.
+        long waiting = answers.values().stream()
+                .flatMap(answer -> answer instanceof Description other ? Stream.of(other) : Stream.empty())
+                .filter(other -> other.self().head() && !other.joined() && own.equals(other.lineage()))
+                .map(other -> other.self().node())
+                .filter(node -> !node.equals(self))
+                .distinct()
+                .count();
+        return !again || waiting >= heads / 2
+                ? new Found()
+                : new Wait("the cluster is founded again once " + (heads / 2 + 1) + " of its " + heads
+                        + " heads have started");
+    }
+
+    private Step noSeed() {
+        return new Wait("no member of a cluster answers at "
+                + seeds.stream().map(HostPort::toString).collect(Collectors.joining(", ")));
+    }
+
+    /** Returns why a member must go, if what a head says of the cluster shows that it must. */
+    static Optional<String> dismissal(Description self, Description head) {
+        Lineage own = requireNonNull(self.lineage());
+        Lineage theirs = head.lineage();
+        if (theirs == null || !head.self().head() || !head.self().up()) {
+            return Optional.empty();
+        }
+        String at = "the head at " + head.self().address();
+        if (!theirs.clusterId().equals(own.clusterId())) {
+            return self.heads() == 1
+                    ? Optional.of(at + " has founded a new cluster in place of this node's")
+                    : Optional.empty();
+        }
+        if (theirs.generation() > own.generation()) {
+            return Optional.of(at + " has founded the cluster again, as generation " + theirs.generation()
+                    + ", and this node is of generation " + own.generation());
+        }
+        // A member comes up only when all have seen it, so a head that does not list it has removed it.
+        boolean listed = head.members().stream()
+                .anyMatch(member -> member.node().equals(self.self().node()));
+        return theirs.equals(own) && self.self().up() && !listed
+                ? Optional.of("this node was removed from the cluster while it could not be reached")
+                : Optional.empty();
+    }
+}

@@ -1,0 +1,82 @@
+package dev.troupe.internal.cluster;
+
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigFactory;
+import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.journal.Lineage;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Set;
+
+/** Builds a member's configuration: its settings, over system properties, over {@code reference.conf}. */
+final class Configuration {
+    static final String SYSTEM = "troupe";
+    static final String HEAD = "head";
+
+    /** A head has a second role, this and a number, so that gossip tells everyone what a majority is. */
+    private static final String HEADS = "heads-";
+
+    private static final Config REFERENCE = reference();
+
+    private Configuration() {}
+
+    static Config of(MemberSettings settings, Config storage) {
+        Properties overrides = new Properties();
+        System.getProperties().stringPropertyNames().stream()
+                .filter(name -> name.startsWith("troupe.") || name.startsWith("pekko."))
+                .forEach(name -> overrides.setProperty(name, System.getProperty(name, "")));
+        Config base =
+                ConfigFactory.parseProperties(overrides).withFallback(REFERENCE).resolve();
+        Map<String, Object> own = settings.embedded() ? embedded() : networked(settings);
+        own.put(
+                "pekko.remote.artery.advanced.test-mode",
+                !base.getString(Partitions.SETTING).isEmpty());
+        return ConfigFactory.parseMap(own).withFallback(storage).withFallback(base);
+    }
+
+    /** Returns the actor system's name. Only those who know it can join, and nobody knows an embedded cluster's. */
+    static String systemName(MemberSettings settings) {
+        return settings.embedded() ? SYSTEM + "-" + Lineage.fresh().clusterId() : SYSTEM;
+    }
+
+    /** Returns how many heads a head with these roles expects, or zero for another node. */
+    static int headsIn(Set<String> roles) {
+        return roles.stream()
+                .filter(role -> role.startsWith(HEADS))
+                .mapToInt(role -> Integer.parseInt(role.substring(HEADS.length())))
+                .findAny()
+                .orElse(0);
+    }
+
+    private static Map<String, Object> embedded() {
+        Map<String, Object> own = new HashMap<>();
+        own.put("pekko.cluster.roles", List.of(HEAD, HEADS + 1));
+        own.put("pekko.remote.artery.canonical.hostname", "127.0.0.1");
+        own.put("pekko.remote.artery.canonical.port", 0);
+        // With nobody to gossip to, these would only burn time.
+        for (String task : List.of("gossip", "leader-actions", "unreachable-nodes-reaper")) {
+            own.put("pekko.cluster." + task + "-interval", "1m");
+        }
+        own.put("pekko.cluster.log-info", false);
+        return own;
+    }
+
+    private static Map<String, Object> networked(MemberSettings settings) {
+        Map<String, Object> own = new HashMap<>();
+        own.put("pekko.cluster.roles", settings.head() ? List.of(HEAD, HEADS + settings.heads()) : List.of());
+        own.put(
+                "pekko.remote.artery.canonical.hostname",
+                new HostPort(settings.advertiseHost(), settings.port()).uriHost());
+        own.put("pekko.remote.artery.canonical.port", settings.port() + HostPort.ARTERY);
+        own.put("pekko.remote.artery.bind.hostname", settings.host());
+        return own;
+    }
+
+    // Left unresolved, so that settings which Pekko derives from others follow the overrides.
+    private static Config reference() {
+        Config reference = ConfigFactory.parseResources(Configuration.class.getClassLoader(), "reference.conf");
+        return reference.getConfig("troupe.tuning").withFallback(reference);
+    }
+}

@@ -1,0 +1,296 @@
+package dev.troupe.internal.cluster;
+
+import static java.util.Objects.requireNonNull;
+
+import com.typesafe.config.ConfigFactory;
+import dev.troupe.TroupeException;
+import dev.troupe.internal.grpc.GrpcServer;
+import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.journal.Journal;
+import dev.troupe.internal.journal.Lineage;
+import dev.troupe.internal.link.Link;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.NodeId;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import org.apache.pekko.actor.CoordinatedShutdown;
+import org.apache.pekko.actor.ExtendedActorSystem;
+import org.apache.pekko.actor.Props;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.actor.typed.DispatcherSelector;
+import org.apache.pekko.cluster.Cluster;
+import org.apache.pekko.persistence.Persistence;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A node's place in its cluster: the actor system, the membership, the way for frames, and a head's shells. */
+public final class Member implements AutoCloseable {
+    static {
+        RuntimeWarnings.silence();
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger(Member.class);
+    private static final Duration SETTLE_WITHIN = Duration.ofSeconds(10);
+
+    /** What a member tells its node. No method may block. */
+    public interface Listener {
+        /** A frame has come for this node, or for a job that is routed through it. Called on any thread. */
+        void received(Frame frame);
+
+        /** A driver has connected over gRPC. */
+        void accepted(Link link);
+
+        /** A member is up. This member and those that were up before it are reported before its join completes. */
+        void memberUp(NodeId node, String host, int firstPort);
+
+        /** Another member has left or been declared down. It may never have been up. */
+        void memberRemoved(NodeId node);
+
+        /** This node is no longer in the cluster, and cannot return. Called at most once, and only after it was up. */
+        void expelled(String reason);
+    }
+
+    private final MemberSettings settings;
+    private final Roles<?, ?> roles;
+    private final Storage storage;
+    private final ActorSystem<?> system;
+    private final Cluster cluster;
+    private final NodeId id;
+    private final HostPort address;
+    private final boolean soleHead;
+    private final Roster roster = new Roster();
+    private final Standing standing;
+    private final Post post;
+    private final Records records;
+    private final CompletableFuture<Void> joined = new CompletableFuture<>();
+    private volatile @Nullable Listener listener;
+    private @Nullable Thread scout;
+    private @Nullable Tripwires tripwires;
+    private CompletableFuture<Void> journalStarted = CompletableFuture.completedFuture(null);
+    private boolean closed;
+
+    private Member(MemberSettings settings, Roles<?, ?> roles, Storage storage, ActorSystem<?> system) {
+        this.settings = settings;
+        this.roles = roles;
+        this.storage = storage;
+        this.system = system;
+        cluster = Cluster.get(system);
+        id = new NodeId(cluster.selfUniqueAddress().longUid());
+        address = Membership.firstPortOf(cluster.selfAddress());
+        soleHead = settings.embedded() || (settings.head() && settings.heads() == 1);
+        standing = new Standing(id, address, soleHead || settings.head(), roster);
+        Splitter splitter = new Splitter(id);
+        post = new Post(id, roster, splitter);
+        records = new Records(system, roles, storage.journal(system), post, soleHead ? null : splitter);
+    }
+
+    /**
+     * Starts the actor system and binds Artery, but does not join.
+     *
+     * @throws TroupeException if the settings, the ports or the state directory will not do; nothing is left behind
+     */
+    public static Member create(MemberSettings settings, Roles<?, ?> roles) {
+        Preflight.check(settings);
+        Storage storage = Storage.open(settings);
+        ActorSystem<?> system = null;
+        try {
+            system = Systems.start(settings, storage);
+            return new Member(settings, roles, storage, system);
+        } catch (RuntimeException e) {
+            if (system != null) {
+                Systems.stop(system);
+            }
+            storage.close();
+            throw e;
+        }
+    }
+
+    public NodeId id() {
+        return id;
+    }
+
+    public ActorSystem<?> system() {
+        return system;
+    }
+
+    /**
+     * Joins or founds the cluster, and serves gRPC. Completes when this member is up, or fails with a
+     * {@link TroupeException} that gives the reason; the member must be closed either way.
+     */
+    public synchronized CompletionStage<Void> join(Listener newListener) {
+        if (listener != null || closed) {
+            throw new IllegalStateException("a member joins only once");
+        }
+        listener = newListener;
+        post.open(system, newListener::received, records::send);
+        roster.watch((before, after) -> changed(newListener, before, after));
+        roster.watch(standing);
+        // It writes to the state directory, so it runs where it may block.
+        Props membership = Props.create(Membership.class, () -> new Membership(roster, this::expel))
+                .withDispatcher("pekko.actor.default-blocking-io-dispatcher");
+        ((ExtendedActorSystem) system.classicSystem()).systemActorOf(membership, "troupe-membership");
+        system.getWhenTerminated().thenRun(() -> expel("this node's actor system has stopped"));
+        Executor blocking = system.dispatchers().lookup(DispatcherSelector.blocking());
+        journalStarted = CompletableFuture.runAsync(this::startJournal, blocking);
+        var _ = standing.up()
+                .runAfterBothAsync(journalStarted, this::cameUp, blocking)
+                .whenComplete((_, failure) -> {
+                    if (failure != null) {
+                        expel("this node could not start: " + failure.getMessage());
+                    }
+                });
+        if (settings.embedded()) {
+            standing.belongTo(Lineage.fresh().next(), 1);
+            cluster.join(cluster.selfAddress());
+        } else {
+            scout = Thread.ofPlatform().name("troupe-scout").daemon().start(() -> enterAndWatch(newListener));
+        }
+        return joined.minimalCompletionStage();
+    }
+
+    /** Sends a frame, or drops it if there is no way to its address now. Safe for any thread, and never blocks. */
+    public void send(Frame frame) {
+        post.send(frame);
+    }
+
+    /** Returns {@code HOST:PORT} of the members that are up, heads first. An embedded cluster has none to dial. */
+    public List<String> addresses() {
+        return settings.embedded()
+                ? List.of()
+                : roster.peers().stream()
+                        .filter(Peer::up)
+                        .map(peer -> peer.address().toString())
+                        .toList();
+    }
+
+    /** Returns the cluster's id, which is known once this member has joined. */
+    public String clusterId() {
+        Lineage lineage = standing.lineage();
+        if (lineage == null) {
+            throw new IllegalStateException("this member has not joined a cluster");
+        }
+        return lineage.clusterId();
+    }
+
+    /** Leaves the cluster, and ends every thread. A sole head does not leave, so that it can come back to its nodes. */
+    @Override
+    public void close() {
+        boolean wasIn;
+        synchronized (this) {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            wasIn = standing.out().complete(null) && standing.admitted().isDone();
+        }
+        joined.completeExceptionally(new TroupeException("this node was closed before it had joined"));
+        if (scout != null) {
+            Waiting.until(scout, SETTLE_WITHIN);
+        }
+        Waiting.until(journalStarted, SETTLE_WITHIN);
+        Waiting.until(records.settle(), SETTLE_WITHIN);
+        if (wasIn && !soleHead) {
+            leave();
+        }
+        if (tripwires != null) {
+            roster.unwatch(tripwires);
+            tripwires.close();
+        }
+        post.close();
+        Systems.stop(system);
+        storage.close();
+    }
+
+    private void leave() {
+        // Leaving needs every member's consent. Without it, the heads see this process end instead.
+        if (roster.peers().stream().allMatch(Peer::reachable)) {
+            Duration timeout = system.settings().config().getDuration("troupe.cluster.leave-timeout");
+            Waiting.until(CoordinatedShutdown.get(system).runAll(CoordinatedShutdown.unknownReason()), timeout);
+        }
+    }
+
+    private void enterAndWatch(Listener node) {
+        try {
+            Partitions partitions = new Partitions(system);
+            partitions.start();
+            if (settings.head()) {
+                standing.belongTo(requireNonNull(storage.lineage()), settings.heads());
+                tripwires = new Tripwires(system, id);
+                roster.watch(tripwires);
+            }
+            serve(node);
+            Scout asker = new Scout(system, standing, roster, partitions::cutOff);
+            asker.enter(settings, storage);
+            asker.keepWatch().ifPresent(this::expel);
+        } catch (TroupeException e) {
+            expel(String.valueOf(e.getMessage()));
+        } catch (IOException | RuntimeException e) {
+            LOG.error("This node has lost track of its cluster", e);
+            expel("this node has lost track of its cluster: " + e);
+        }
+    }
+
+    private void serve(Listener node) {
+        try {
+            GrpcServer.start(system, new HostPort(settings.host(), settings.port()), standing::describe, node::accepted)
+                    .toCompletableFuture()
+                    .join();
+        } catch (CompletionException e) {
+            throw Preflight.cannotListen(settings, settings.port(), e);
+        }
+    }
+
+    private void changed(Listener node, @Nullable Peer before, @Nullable Peer after) {
+        // A member that stops sees all the others go, which must not be noted or passed on.
+        if (standing.out().isDone()) {
+            return;
+        }
+        if ((before == null || after == null) && roster.get(id) != null) {
+            storage.remember(requireNonNull(standing.lineage()), roster, address);
+        }
+        if (after == null) {
+            node.memberRemoved(requireNonNull(before).node());
+        } else if (Roster.cameUp(before, after)) {
+            node.memberUp(after.node(), after.address().host(), after.address().port());
+        }
+    }
+
+    // Left to its first user, the journal would start late, and perhaps while the system terminates.
+    private void startJournal() {
+        if (storage.journal(system) != null) {
+            Persistence persistence = Persistence.get(system);
+            persistence.journalFor("", ConfigFactory.empty());
+            persistence.snapshotStoreFor("", ConfigFactory.empty());
+        }
+    }
+
+    private void cameUp() {
+        synchronized (this) {
+            if (standing.out().isDone()) {
+                return;
+            }
+            // Only now does the roster have every member that the ledger must hear of before its first flush.
+            Journal journal = storage.journal(system);
+            if (journal != null) {
+                LedgerShell.offer(
+                        system, new LedgerShell.Surroundings(id, roles.ledger(), journal, roster, post, records));
+            }
+            if (!settings.embedded()) {
+                records.start();
+            }
+        }
+        joined.complete(null);
+    }
+
+    private void expel(String reason) {
+        if (standing.out().complete(null) && !joined.completeExceptionally(new TroupeException(reason))) {
+            requireNonNull(listener).expelled(reason);
+        }
+    }
+}

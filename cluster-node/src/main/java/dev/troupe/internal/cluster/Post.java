@@ -1,0 +1,109 @@
+package dev.troupe.internal.cluster;
+
+import dev.troupe.internal.cluster.Letter.Piece;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.LedgerId;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.RecordId;
+import java.util.function.Consumer;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.MailboxSelector;
+import org.apache.pekko.actor.typed.SupervisorStrategy;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.jspecify.annotations.Nullable;
+
+/** Carries a frame to its address, or drops it if there is no way there now. Safe for any thread. */
+final class Post {
+    private static final String NAME = "troupe-post";
+    static final String PATH = "/system/" + NAME;
+
+    private final NodeId self;
+    private final Roster roster;
+    private final Splitter splitter;
+    private volatile Consumer<Frame> node = _ -> {};
+    private volatile Consumer<Frame> records = _ -> {};
+    private volatile @Nullable Consumer<Frame> ledger;
+
+    Post(NodeId self, Roster roster, Splitter splitter) {
+        this.self = self;
+        this.roster = roster;
+        this.splitter = splitter;
+    }
+
+    /** Starts to deliver, to this node and to records. */
+    void open(ActorSystem<?> system, Consumer<Frame> toNode, Consumer<Frame> toRecords) {
+        node = toNode;
+        records = toRecords;
+        Reassembly reassembly = new Reassembly();
+        Behavior<Piece> receiver = Behaviors.receiveMessage(piece -> {
+            reassembly.add(piece).ifPresent(this::arrived);
+            return Behaviors.same();
+        });
+        system.systemActorOf(
+                Behaviors.supervise(receiver).onFailure(SupervisorStrategy.resume()),
+                NAME,
+                MailboxSelector.fromConfig("troupe-post-mailbox"));
+    }
+
+    void close() {
+        node = _ -> {};
+        records = _ -> {};
+    }
+
+    /** Says where frames for a ledger on this node go; null when there is none. */
+    void ledgerHere(@Nullable Consumer<Frame> inbox) {
+        ledger = inbox;
+    }
+
+    void send(Frame frame) {
+        if (frame.to() instanceof RecordId) {
+            records.accept(frame);
+            return;
+        }
+        NodeId target = target(frame);
+        if (self.equals(target)) {
+            deliver(frame);
+            return;
+        }
+        Peer peer = target == null ? null : roster.get(target);
+        if (peer != null) {
+            splitter.split(frame, piece -> peer.post().tell(piece, org.apache.pekko.actor.ActorRef.noSender()));
+        }
+    }
+
+    // A frame may have been meant for an earlier node at this address.
+    private void arrived(Frame frame) {
+        if (frame.to().equals(LedgerId.CURRENT) || self.equals(target(frame))) {
+            deliver(frame);
+        }
+    }
+
+    private void deliver(Frame frame) {
+        Consumer<Frame> recipient = frame.to() instanceof LedgerId ? ledger : node;
+        if (recipient != null) {
+            recipient.accept(frame);
+        }
+    }
+
+    private @Nullable NodeId target(Frame frame) {
+        return switch (frame.to()) {
+            case NodeId id -> id;
+            case JobId _ -> frame.route() == null ? null : frame.route().node();
+            case LedgerId id -> id.equals(LedgerId.CURRENT) ? ledgerHost() : id.node();
+            case RecordId _ -> null;
+        };
+    }
+
+    // A singleton runs on the oldest member of its role.
+    private @Nullable NodeId ledgerHost() {
+        return ledger != null
+                ? self
+                : roster.peers().stream()
+                        .filter(Peer::head)
+                        .map(Peer::node)
+                        .findFirst()
+                        .orElse(null);
+    }
+}

@@ -1,0 +1,183 @@
+package dev.troupe.internal.cluster;
+
+import dev.troupe.internal.channel.RecordRole;
+import dev.troupe.internal.journal.Entry;
+import dev.troupe.internal.journal.Journal;
+import dev.troupe.internal.journal.Json;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.RecordId;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.DispatcherSelector;
+import org.apache.pekko.actor.typed.SupervisorStrategy;
+import org.apache.pekko.actor.typed.javadsl.ActorContext;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
+import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
+import org.apache.pekko.persistence.typed.PersistenceId;
+import org.apache.pekko.persistence.typed.RecoveryCompleted;
+import org.apache.pekko.persistence.typed.javadsl.CommandHandler;
+import org.apache.pekko.persistence.typed.javadsl.Effect;
+import org.apache.pekko.persistence.typed.javadsl.EventHandler;
+import org.apache.pekko.persistence.typed.javadsl.EventSourcedBehavior;
+import org.apache.pekko.persistence.typed.javadsl.RetentionCriteria;
+import org.apache.pekko.persistence.typed.javadsl.SignalHandler;
+import org.jspecify.annotations.Nullable;
+
+/** One record's entity. It journals its core's state before it sends what the core said, and any failure recovers it. */
+final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Entry, Entry> {
+    private static final Duration PASSIVATE_AFTER = Duration.ofSeconds(2);
+    private static final Duration MIN_BACKOFF = Duration.ofMillis(100);
+    private static final Duration MAX_BACKOFF = Duration.ofSeconds(2);
+
+    sealed interface Command {}
+
+    /** A command that sharding can route. */
+    sealed interface Addressed extends Command permits Whole, Letter.RecordPiece, Letter.Wake, Letter.Erase {
+        String record();
+    }
+
+    /** A frame that never leaves this JVM. */
+    record Whole(String record, Frame frame) implements Addressed {}
+
+    private record Tick() implements Command {}
+
+    private record Idle() implements Command {}
+
+    private record Erased() implements Command {}
+
+    record Kind<S>(RecordRole.Factory<S> factory, Class<S> stateClass) {}
+
+    record Setup<S>(
+            RecordId id, ActorRef<ClusterSharding.ShardCommand> shard, Journal journal, Post post, Kind<S> kind) {}
+
+    private final Setup<S> setup;
+    private final ActorContext<Command> context;
+    private final TimerScheduler<Command> timers;
+    private final Reassembly reassembly = new Reassembly();
+    private @Nullable RecordRole<S> core;
+    private @Nullable S journaled;
+    private boolean erasing;
+
+    private RecordShell(Setup<S> setup, ActorContext<Command> context, TimerScheduler<Command> timers) {
+        super(
+                PersistenceId.ofUniqueId(Journal.RECORD + Records.nameOf(setup.id())),
+                SupervisorStrategy.restartWithBackoff(MIN_BACKOFF, MAX_BACKOFF, 0.2));
+        this.setup = setup;
+        this.context = context;
+        this.timers = timers;
+    }
+
+    static <S> Behavior<Command> create(Setup<S> setup) {
+        Behavior<Command> life =
+                Behaviors.setup(context -> Behaviors.withTimers(timers -> new RecordShell<>(setup, context, timers)));
+        return Behaviors.supervise(life)
+                .onFailure(SupervisorStrategy.restartWithBackoff(MIN_BACKOFF, MAX_BACKOFF, 0.2));
+    }
+
+    @Override
+    public Entry emptyState() {
+        return Entry.NOTHING;
+    }
+
+    @Override
+    public EventHandler<Entry, Entry> eventHandler() {
+        return (_, entry) -> entry;
+    }
+
+    @Override
+    public RetentionCriteria retentionCriteria() {
+        return setup.journal().retention();
+    }
+
+    @Override
+    public SignalHandler<Entry> signalHandler() {
+        return newSignalHandlerBuilder()
+                .onSignal(RecoveryCompleted.instance(), _ -> {
+                    // After a failed write, the old core is ahead of the journal.
+                    core = null;
+                    context.getSelf().tell(new Letter.Wake(Records.nameOf(setup.id())));
+                })
+                .build();
+    }
+
+    @Override
+    public CommandHandler<Command, Entry, Entry> commandHandler() {
+        return this::receive;
+    }
+
+    private Effect<Entry, Entry> receive(Entry stored, Command command) {
+        if (erasing) {
+            return command instanceof Erased ? Effect().stop() : Effect().none();
+        }
+        List<Frame> frames = new ArrayList<>();
+        if (core == null) {
+            core = recover(stored);
+            frames.addAll(core.tick());
+        }
+        RecordRole<S> role = core;
+        switch (command) {
+            case Whole whole -> frames.addAll(role.receive(whole.frame()));
+            case Letter.RecordPiece part ->
+                reassembly.add(part.piece()).map(role::receive).ifPresent(frames::addAll);
+            case Tick _ -> frames.addAll(role.live() ? role.tick() : List.of());
+            case Idle _ -> setup.shard().tell(new ClusterSharding.Passivate<>(context.getSelf()));
+            case Letter.Erase(String record) -> {
+                if (!role.live()) {
+                    return erase(record);
+                }
+            }
+            case Letter.Wake _, Erased _ -> {}
+        }
+        keepTime(role.live());
+        Entry entry = entry(role, stored);
+        return (entry.sameAs(stored) ? Effect().none() : Effect().persist(entry))
+                .thenRun(() -> frames.forEach(setup.post()::send));
+    }
+
+    private RecordRole<S> recover(Entry stored) {
+        try {
+            journaled = stored.sameAs(Entry.NOTHING)
+                    ? null
+                    : Json.read(stored.json(), setup.kind().stateClass());
+        } catch (IOException e) {
+            throw new UncheckedIOException("the journal's entry for " + setup.id() + " cannot be read", e);
+        }
+        return setup.kind().factory().create(setup.id(), journaled);
+    }
+
+    private Entry entry(RecordRole<S> role, Entry stored) {
+        S state = role.state();
+        byte[] json = Objects.equals(state, journaled) ? stored.json() : Json.write(state);
+        journaled = state;
+        return new Entry(state != null && role.live(), json);
+    }
+
+    private void keepTime(boolean live) {
+        if (!live) {
+            timers.startSingleTimer(Idle.class, new Idle(), PASSIVATE_AFTER);
+        } else {
+            timers.cancel(Idle.class);
+            if (!timers.isTimerActive(Tick.class)) {
+                timers.startSingleTimer(Tick.class, new Tick(), Duration.ofMillis(RecordRole.TICK_MS));
+            }
+        }
+    }
+
+    // The entity stops afterwards, whatever came of it; a record that is still there is found by the next sweep.
+    private Effect<Entry, Entry> erase(String record) {
+        erasing = true;
+        Executor blocking = context.getSystem().dispatchers().lookup(DispatcherSelector.blocking());
+        context.pipeToSelf(
+                CompletableFuture.runAsync(() -> setup.journal().erase(record), blocking), (_, _) -> new Erased());
+        return Effect().none();
+    }
+}

@@ -1,0 +1,164 @@
+package dev.troupe.internal.cluster;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.TroupeException;
+import dev.troupe.internal.grpc.Answer;
+import dev.troupe.internal.grpc.Answer.Description;
+import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.grpc.Inquiry;
+import dev.troupe.internal.journal.Lineage;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.cluster.Cluster;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Asks other nodes what gossip cannot tell: first where the cluster is, and later, whenever something is amiss, whether
+ * this node is still in it. It blocks, on a thread of its own, until the member is out.
+ */
+final class Scout {
+    private static final Logger LOG = LoggerFactory.getLogger(Scout.class);
+    private static final Duration ANSWER_WITHIN = Duration.ofSeconds(3);
+    private static final Duration SHORT_PAUSE = Duration.ofMillis(250);
+    private static final Duration PAUSE = Duration.ofSeconds(1);
+
+    private final Cluster cluster;
+    private final Standing standing;
+    private final Roster roster;
+    private final Predicate<HostPort> cutOff;
+    private final Duration patience;
+    private final Semaphore changes = new Semaphore(0);
+
+    Scout(ActorSystem<?> system, Standing standing, Roster roster, Predicate<HostPort> cutOff) {
+        this.cluster = Cluster.get(system);
+        this.standing = standing;
+        this.roster = roster;
+        this.cutOff = cutOff;
+        patience = system.settings().config().getDuration("troupe.cluster.give-up-after");
+        roster.watch((_, _) -> changes.release());
+        var _ = standing.out().thenRun(changes::release);
+    }
+
+    /** Returns when the cluster lists this member, or it is out; throws {@link TroupeException} for a refusal. */
+    void enter(MemberSettings settings, Storage storage) {
+        var self = standing.describe().self();
+        List<HostPort> seeds = settings.seeds().stream().map(HostPort::parse).toList();
+        List<HostPort> contacts =
+                Stream.concat(seeds.stream(), storage.members().stream()).toList();
+        Admission admission = new Admission(self.node(), self.address(), settings.head() ? settings.heads() : 0, seeds);
+        Lineage atStart = storage.lineage();
+        long startMs = LedgerShell.nowMs();
+        boolean warned = false;
+        while (!standing.admitted().isDone() && !standing.out().isDone()) {
+            Lineage before = standing.lineage();
+            Map<HostPort, Answer> answers = ask(
+                    contacts,
+                    answer -> answer instanceof Description other
+                            && other.joined()
+                            && Objects.equals(before, other.lineage()));
+            if (standing.admitted().isDone() || standing.out().isDone()) {
+                return;
+            }
+            String waitingFor = "the cluster has not let this node in";
+            switch (admission.next(storage.lineage(), answers)) {
+                case Admission.Refuse(String reason) -> throw new TroupeException(reason);
+                case Admission.Join(Description through) -> {
+                    standing.belongTo(requireNonNull(through.lineage()), through.heads());
+                    cluster.join(Membership.arteryAt(through.self().address()));
+                    pause(standing.admitted(), PAUSE);
+                }
+                case Admission.Found _ -> found(storage, requireNonNull(atStart), settings.heads());
+                case Admission.Wait(String reason) -> {
+                    waitingFor = reason;
+                    if (!warned) {
+                        LOG.warn("Waiting to join, for up to {} s: {}", patience.toSeconds(), reason);
+                        warned = true;
+                    }
+                    pause(standing.admitted(), LedgerShell.nowMs() - startMs < 10_000 ? SHORT_PAUSE : PAUSE);
+                }
+            }
+            if (!standing.admitted().isDone() && LedgerShell.nowMs() - startMs > patience.toMillis()) {
+                throw new TroupeException(
+                        "this node could not join within " + patience.toSeconds() + " s: " + waitingFor);
+            }
+        }
+    }
+
+    // If the generation has moved since this head started, another has founded the cluster, and will soon say so.
+    private void found(Storage storage, Lineage atStart, int heads) {
+        if (storage.advance(atStart)) {
+            standing.belongTo(atStart.next(), heads);
+            cluster.join(cluster.selfAddress());
+            pause(standing.admitted(), patience);
+        } else {
+            pause(standing.admitted(), PAUSE);
+        }
+    }
+
+    /** Returns why this member must go, or nothing once it is out anyway. */
+    Optional<String> keepWatch() {
+        long ledAtMs = LedgerShell.nowMs();
+        while (!standing.out().isDone()) {
+            changes.drainPermits();
+            List<Peer> peers = roster.peers();
+            List<Peer> heads = peers.stream().filter(Peer::head).toList();
+            boolean led = standing.up().isDone() && heads.stream().anyMatch(Peer::reachable);
+            if (led && peers.stream().allMatch(Peer::reachable)) {
+                if (!standing.out().isDone()) {
+                    changes.acquireUninterruptibly();
+                }
+                ledAtMs = LedgerShell.nowMs();
+                continue;
+            }
+            if (led) {
+                ledAtMs = LedgerShell.nowMs();
+            } else if (LedgerShell.nowMs() - ledAtMs > patience.toMillis()) {
+                return Optional.of("this node has had no head for " + patience.toSeconds() + " s");
+            }
+            Optional<String> dismissal = standing.up().isDone() ? askHeads(heads) : Optional.empty();
+            if (dismissal.isPresent()) {
+                return dismissal;
+            }
+            pause(standing.up().isDone() ? standing.out() : standing.up(), PAUSE);
+        }
+        return Optional.empty();
+    }
+
+    private Optional<String> askHeads(List<Peer> heads) {
+        Description self = standing.describe();
+        Function<Answer, Optional<String>> dismissal =
+                answer -> answer instanceof Description head ? Admission.dismissal(self, head) : Optional.empty();
+        List<HostPort> addresses = heads.isEmpty()
+                ? roster.headsSeen()
+                : heads.stream().map(Peer::address).toList();
+        List<HostPort> others = addresses.stream()
+                .filter(head -> !head.equals(self.self().address()))
+                .toList();
+        return ask(others, answer -> dismissal.apply(answer).isPresent()).values().stream()
+                .flatMap(answer -> dismissal.apply(answer).stream())
+                .findFirst();
+    }
+
+    private Map<HostPort, Answer> ask(List<HostPort> nodes, Predicate<Answer> enough) {
+        try (Inquiry inquiry =
+                new Inquiry(nodes.stream().filter(cutOff.negate()).toList(), ANSWER_WITHIN)) {
+            pause(inquiry.done(enough), ANSWER_WITHIN.multipliedBy(2));
+            return inquiry.answers();
+        }
+    }
+
+    private void pause(CompletableFuture<?> until, Duration atMost) {
+        Waiting.until(CompletableFuture.anyOf(until, standing.out()), atMost);
+    }
+}

@@ -1,0 +1,70 @@
+package dev.troupe.internal.cluster;
+
+import dev.troupe.internal.grpc.Answer.Description;
+import dev.troupe.internal.grpc.Answer.Listed;
+import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.journal.Lineage;
+import dev.troupe.internal.wire.NodeId;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Where this member stands: which cluster it takes itself to be in, and whether it is in, up or out. */
+final class Standing implements Roster.Observer {
+    private final NodeId self;
+    private final HostPort address;
+    private final boolean head;
+    private final Roster roster;
+    private final CompletableFuture<Void> admitted = new CompletableFuture<>();
+    private final CompletableFuture<Void> up = new CompletableFuture<>();
+    private final CompletableFuture<Void> out = new CompletableFuture<>();
+    private volatile @Nullable Lineage lineage;
+    private volatile int heads;
+
+    Standing(NodeId self, HostPort address, boolean head, Roster roster) {
+        this.self = self;
+        this.address = address;
+        this.head = head;
+        this.roster = roster;
+    }
+
+    void belongTo(Lineage newLineage, int newHeads) {
+        heads = newHeads;
+        lineage = newLineage;
+    }
+
+    @Nullable
+    Lineage lineage() {
+        return lineage;
+    }
+
+    /** Completes when the cluster lists this member. */
+    CompletableFuture<Void> admitted() {
+        return admitted;
+    }
+
+    CompletableFuture<Void> up() {
+        return up;
+    }
+
+    /** Completes when this member has been refused, expelled or closed. */
+    CompletableFuture<Void> out() {
+        return out;
+    }
+
+    Description describe() {
+        boolean in = admitted.isDone() && !out.isDone();
+        List<Listed> members = in ? roster.peers().stream().map(Peer::listed).toList() : List.of();
+        return new Description(new Listed(self, address, head, in && up.isDone(), true), lineage, heads, members);
+    }
+
+    @Override
+    public void changed(@Nullable Peer before, @Nullable Peer after) {
+        if (after != null && after.node().equals(self)) {
+            admitted.complete(null);
+            if (after.up()) {
+                up.complete(null);
+            }
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package dev.troupe.internal.cluster;
+
+import com.typesafe.config.ConfigException;
+import dev.troupe.TroupeException;
+import dev.troupe.internal.grpc.HostPort;
+import java.time.Duration;
+import org.apache.pekko.actor.BootstrapSetup;
+import org.apache.pekko.actor.ExtendedActorSystem;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.dispatch.MonitorableThreadFactory;
+
+/** Starts and ends a member's actor system. */
+final class Systems {
+    private static final Duration TERMINATE_WITHIN = Duration.ofSeconds(10);
+    private static final Duration THREAD_ENDS_WITHIN = Duration.ofSeconds(2);
+
+    private Systems() {}
+
+    static ActorSystem<Void> start(MemberSettings settings, Storage storage) {
+        try {
+            BootstrapSetup setup = BootstrapSetup.create(Configuration.of(settings, storage.config()))
+                    .withClassloader(Systems.class.getClassLoader());
+            return ActorSystem.create(Behaviors.empty(), Configuration.systemName(settings), setup);
+        } catch (ConfigException | IllegalArgumentException e) {
+            throw new TroupeException("a setting is wrong: " + e.getMessage(), e);
+        } catch (org.apache.pekko.remote.RemoteTransportException e) {
+            throw Preflight.cannotListen(settings, settings.port() + HostPort.ARTERY, e);
+        }
+    }
+
+    /** Terminates a system without leaving its cluster, and waits for its threads. */
+    static void stop(ActorSystem<?> system) {
+        system.terminate();
+        Waiting.until(system.getWhenTerminated(), TERMINATE_WITHIN);
+        // Systems may share a name, but each gives its threads a handler of its own.
+        var handler = ((MonitorableThreadFactory) ((ExtendedActorSystem) system.classicSystem()).threadFactory())
+                .exceptionHandler();
+        for (Thread thread : Thread.getAllStackTraces().keySet()) {
+            if (handler.equals(thread.getUncaughtExceptionHandler())) {
+                Waiting.until(thread, THREAD_ENDS_WITHIN);
+            }
+        }
+    }
+}

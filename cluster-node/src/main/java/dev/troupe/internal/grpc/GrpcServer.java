@@ -1,0 +1,126 @@
+package dev.troupe.internal.grpc;
+
+import dev.troupe.internal.grpc.Answer.Description;
+import dev.troupe.internal.journal.Json;
+import dev.troupe.internal.link.Link;
+import dev.troupe.internal.wire.Wire;
+import io.grpc.Status;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.grpc.GrpcProtocol.GrpcProtocolReader;
+import org.apache.pekko.grpc.GrpcProtocol.GrpcProtocolWriter;
+import org.apache.pekko.grpc.GrpcServiceException;
+import org.apache.pekko.grpc.ProtobufSerializer;
+import org.apache.pekko.grpc.javadsl.GrpcExceptionHandler;
+import org.apache.pekko.grpc.javadsl.GrpcMarshalling;
+import org.apache.pekko.http.javadsl.Http;
+import org.apache.pekko.http.javadsl.model.HttpHeader;
+import org.apache.pekko.http.javadsl.model.HttpRequest;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+import org.apache.pekko.http.javadsl.model.StatusCodes;
+import org.apache.pekko.http.javadsl.model.headers.RawHeader;
+import org.apache.pekko.stream.Materializer;
+import org.apache.pekko.util.ByteString;
+
+/** Serves {@link Protocol} with Pekko gRPC, for as long as the actor system runs. */
+public final class GrpcServer {
+    private static final ProtobufSerializer<byte[]> BYTES = new ProtobufSerializer<>() {
+        @Override
+        public ByteString serialize(byte[] bytes) {
+            return ByteString.fromArrayUnsafe(bytes);
+        }
+
+        @Override
+        public byte[] deserialize(ByteString bytes) {
+            return bytes.toArray();
+        }
+    };
+
+    private final ActorSystem<?> system;
+    private final Materializer materializer;
+    private final Supplier<Description> description;
+    private final Consumer<Link> accepted;
+
+    private GrpcServer(ActorSystem<?> system, Supplier<Description> description, Consumer<Link> accepted) {
+        this.system = system;
+        this.materializer = Materializer.matFromSystem(system);
+        this.description = description;
+        this.accepted = accepted;
+    }
+
+    /** Listens on a port. Links are accepted only while the description says that the node is up. */
+    public static CompletionStage<?> start(
+            ActorSystem<?> system, HostPort at, Supplier<Description> description, Consumer<Link> accepted) {
+        return Http.get(system)
+                .newServerAt(at.host(), at.port())
+                .bind(new GrpcServer(system, description, accepted)::handle);
+    }
+
+    private CompletionStage<HttpResponse> handle(HttpRequest request) {
+        // Replies would be gzipped otherwise, which costs more time than it saves.
+        return GrpcMarshalling.<HttpResponse>negotiated(
+                        request.removeHeader("grpc-accept-encoding"),
+                        (reader, writer) -> route(request, reader, writer))
+                .orElseGet(() -> {
+                    request.discardEntityBytes(system);
+                    return CompletableFuture.completedFuture(HttpResponse.create()
+                            .withStatus(StatusCodes.UNSUPPORTED_MEDIA_TYPE)
+                            .withEntity("This is the gRPC port of a Troupe node.\n"));
+                })
+                .thenApply(response ->
+                        response.addHeader(RawHeader.create(Protocol.VERSION_HEADER, Integer.toString(Wire.VERSION))));
+    }
+
+    private CompletionStage<HttpResponse> route(
+            HttpRequest request, GrpcProtocolReader reader, GrpcProtocolWriter writer) {
+        String version = request.getHeader(Protocol.VERSION_HEADER)
+                .map(HttpHeader::value)
+                .orElse("");
+        if (!version.equals(Integer.toString(Wire.VERSION))) {
+            int theirs = version.matches("[0-9]{1,9}") ? Integer.parseInt(version) : 0;
+            return refuse(
+                    request,
+                    writer,
+                    Status.FAILED_PRECONDITION.withDescription(Wire.versionMismatch("the caller", theirs)));
+        }
+        return switch (request.getUri().path()) {
+            case "/" + Protocol.DESCRIBE ->
+                GrpcMarshalling.unmarshal(request.entity(), BYTES, materializer, reader)
+                        .thenApply(_ -> GrpcMarshalling.marshal(
+                                Json.write(description.get()),
+                                BYTES,
+                                writer,
+                                system,
+                                GrpcExceptionHandler.defaultMapper()));
+            case "/" + Protocol.ATTACH ->
+                description.get().self().up()
+                        ? attach(request, reader, writer)
+                        : refuse(
+                                request,
+                                writer,
+                                Status.UNAVAILABLE.withDescription("the node is not a member of a cluster yet"));
+            default -> refuse(request, writer, Status.UNIMPLEMENTED);
+        };
+    }
+
+    private CompletionStage<HttpResponse> attach(
+            HttpRequest request, GrpcProtocolReader reader, GrpcProtocolWriter writer) {
+        return GrpcMarshalling.unmarshalStream(request.entity().withoutSizeLimit(), BYTES, materializer, reader)
+                .thenApply(incoming -> {
+                    AcceptedLink link = new AcceptedLink(incoming, materializer);
+                    accepted.accept(link);
+                    return GrpcMarshalling.marshalStream(
+                                    link.outgoing(), BYTES, writer, system, GrpcExceptionHandler.defaultMapper())
+                            .addHeader(RawHeader.create(Protocol.ATTACHED.name(), "yes"));
+                });
+    }
+
+    private CompletionStage<HttpResponse> refuse(HttpRequest request, GrpcProtocolWriter writer, Status status) {
+        request.discardEntityBytes(system);
+        return CompletableFuture.completedFuture(
+                GrpcExceptionHandler.standard(new GrpcServiceException(status), writer, system));
+    }
+}

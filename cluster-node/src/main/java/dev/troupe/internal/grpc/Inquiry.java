@@ -1,0 +1,100 @@
+package dev.troupe.internal.grpc;
+
+import dev.troupe.internal.grpc.Answer.Description;
+import dev.troupe.internal.journal.Json;
+import dev.troupe.internal.wire.Wire;
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.Metadata;
+import io.grpc.Status;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+
+/** Asks some nodes, all at once, to describe themselves. */
+public final class Inquiry implements AutoCloseable {
+    private final List<Connection> connections = new ArrayList<>();
+    private final Map<HostPort, CompletableFuture<Answer>> answers = new LinkedHashMap<>();
+
+    public Inquiry(Collection<HostPort> nodes, Duration timeout) {
+        for (HostPort node : nodes) {
+            answers.computeIfAbsent(node, _ -> ask(node, timeout));
+        }
+    }
+
+    /** Completes when every node has answered or run out of time, or sooner when one answer is enough. */
+    public CompletableFuture<?> done(Predicate<Answer> enough) {
+        CompletableFuture<Void> done = CompletableFuture.allOf(answers.values().toArray(CompletableFuture[]::new));
+        for (CompletableFuture<Answer> answer : answers.values()) {
+            var _ = answer.thenApply(value -> enough.test(value) && done.complete(null));
+        }
+        return done;
+    }
+
+    /** Returns the answers so far, in the order of asking. */
+    public Map<HostPort, Answer> answers() {
+        Map<HostPort, Answer> now = new LinkedHashMap<>();
+        answers.forEach((node, answer) -> now.put(node, answer.getNow(new Answer.Silent())));
+        return now;
+    }
+
+    @Override
+    public void close() {
+        connections.forEach(Connection::close);
+    }
+
+    private CompletableFuture<Answer> ask(HostPort node, Duration timeout) {
+        Connection connection;
+        try {
+            connection = new Connection(node);
+        } catch (IllegalArgumentException _) {
+            return CompletableFuture.completedFuture(new Answer.Absent());
+        }
+        connections.add(connection);
+        Reply reply = new Reply();
+        ClientCall<byte[], byte[]> call = connection.call(
+                Protocol.DESCRIBE, CallOptions.DEFAULT.withDeadlineAfter(timeout.toMillis(), TimeUnit.MILLISECONDS));
+        call.start(reply, Protocol.headers(Wire.VERSION));
+        call.request(2);
+        call.sendMessage(new byte[0]);
+        call.halfClose();
+        return reply.answer;
+    }
+
+    private static final class Reply extends ClientCall.Listener<byte[]> {
+        final CompletableFuture<Answer> answer = new CompletableFuture<>();
+
+        @Override
+        public void onHeaders(Metadata headers) {
+            Protocol.version(headers).ifPresent(version -> {
+                if (version != Wire.VERSION) {
+                    answer.complete(new Answer.OtherVersion(version));
+                }
+            });
+        }
+
+        @Override
+        public void onMessage(byte[] json) {
+            try {
+                Description description = answer.isDone() ? null : Json.read(json, Description.class);
+                answer.complete(description == null ? new Answer.Absent() : description);
+            } catch (IOException _) {
+                answer.complete(new Answer.Absent());
+            }
+        }
+
+        @Override
+        public void onClose(Status status, Metadata trailers) {
+            onHeaders(trailers);
+            answer.complete(
+                    status.getCode() == Status.Code.DEADLINE_EXCEEDED ? new Answer.Silent() : new Answer.Absent());
+        }
+    }
+}

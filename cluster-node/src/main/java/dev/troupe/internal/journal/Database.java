@@ -1,0 +1,263 @@
+package dev.troupe.internal.journal;
+
+import static java.util.Objects.requireNonNull;
+
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigFactory;
+import dev.troupe.TroupeException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.Driver;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Properties;
+import org.apache.pekko.persistence.typed.javadsl.RetentionCriteria;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A journal in H2 or PostgreSQL. Pekko Persistence JDBC writes it; this class has one connection for all else. */
+public final class Database implements Journal, AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Database.class);
+
+    /** With no write delay, a commit has reached the operating system when it returns, and so survives SIGKILL. */
+    private static final String H2_OPTIONS = ";WRITE_DELAY=0;DB_CLOSE_ON_EXIT=FALSE;TRACE_LEVEL_FILE=0";
+
+    private static final String RECORDS_NEWEST_FIRST = """
+            SELECT e."persistence_id" FROM (
+              SELECT "persistence_id", MAX("sequence_number") AS "last" FROM "event_journal" GROUP BY "persistence_id") n
+            JOIN "event_journal" e ON e."persistence_id" = n."persistence_id" AND e."sequence_number" = n."last"
+            WHERE e."persistence_id" LIKE ? AND e."event_ser_manifest" = ?
+            ORDER BY e."ordering" DESC OFFSET ? ROWS""";
+
+    private final Driver driver;
+    private final String profile;
+    private final String url;
+    private final Properties properties = new Properties();
+    private @Nullable Connection connection;
+    private boolean closed;
+
+    private Database(String driverClass, String profile, String url) {
+        try {
+            // DriverManager would look in the calling thread's class loader, and load every driver that it finds.
+            driver = Class.forName(driverClass)
+                    .asSubclass(Driver.class)
+                    .getConstructor()
+                    .newInstance();
+        } catch (ReflectiveOperationException e) {
+            throw new TroupeException("the JDBC driver " + driverClass + " is not on the class path", e);
+        }
+        this.profile = profile;
+        this.url = url;
+    }
+
+    /** Opens a sole head's journal, or creates it. Nothing is written until the file is known to be sound. */
+    public static Database inDirectory(StateDirectory directory) {
+        Path file = directory.journalFile();
+        if (file.toString().contains(";")) {
+            throw new TroupeException(
+                    "the state directory " + directory + " has a semicolon in its path, which H2 cannot open");
+        }
+        String base = "jdbc:h2:file:" + file.resolveSibling("journal");
+        Database database = new Database("org.h2.Driver", "slick.jdbc.H2Profile$", base + H2_OPTIONS);
+        try {
+            if (Files.exists(file)) {
+                try (Connection readOnly = database.driver.connect(
+                        base + ";ACCESS_MODE_DATA=r;DB_CLOSE_ON_EXIT=FALSE;TRACE_LEVEL_FILE=0", new Properties())) {
+                    requireMatch(readOnly, directory, "the journal " + file);
+                }
+            } else if (directory.lineage().isPresent()) {
+                throw directory.damaged(file.getFileName() + " is missing");
+            }
+            if (Schema.format(database.connection()).isEmpty()) {
+                Schema.create(database.connection(), "BLOB");
+            }
+            return database;
+        } catch (SQLException e) {
+            database.close();
+            throw directory.damaged(file.getFileName() + " cannot be read (" + firstLine(e) + ")");
+        }
+    }
+
+    /** Opens the journal that several heads share, and creates it if this is the first of them. */
+    public static Database shared(String url, @Nullable String password, StateDirectory directory) {
+        if (!url.startsWith("jdbc:postgresql:")) {
+            throw new TroupeException("the journal URL must look like jdbc:postgresql://HOST:PORT/DATABASE?user=NAME");
+        }
+        Database database = new Database("org.postgresql.Driver", "slick.jdbc.PostgresProfile$", url);
+        database.properties.setProperty("connectTimeout", "10");
+        database.properties.setProperty("socketTimeout", "30");
+        if (password != null) {
+            database.properties.setProperty("password", password);
+        }
+        try {
+            Connection connection = database.connection();
+            connection.setAutoCommit(false);
+            try (Statement statement = connection.createStatement()) {
+                // Heads that start together take turns.
+                statement.execute("SELECT pg_advisory_xact_lock(7400)");
+            }
+            requireMatch(connection, directory, "the journal in PostgreSQL");
+            if (Schema.format(connection).isEmpty()) {
+                Schema.create(connection, "BYTEA");
+            }
+            connection.commit();
+            connection.setAutoCommit(true);
+            return database;
+        } catch (SQLException e) {
+            database.close();
+            throw new TroupeException("the journal in PostgreSQL cannot be opened: "
+                    + firstLine(e).replace(url, "its URL"));
+        } catch (TroupeException e) {
+            database.close();
+            throw e;
+        }
+    }
+
+    private static void requireMatch(Connection connection, StateDirectory directory, String what) throws SQLException {
+        OptionalInt format = Schema.format(connection);
+        format.ifPresent(number -> Schema.requireKnown(number, what));
+        Lineage remembered = directory.lineage().orElse(null);
+        if (remembered == null) {
+            return;
+        }
+        Lineage stored = format.isPresent() ? Schema.lineage(connection) : null;
+        if (stored == null || !stored.clusterId().equals(remembered.clusterId())) {
+            throw new TroupeException(
+                    "the state directory " + directory + " belongs to cluster " + remembered.clusterId() + ", but "
+                            + what + (stored == null ? " is empty" : " belongs to cluster " + stored.clusterId()));
+        }
+        if (stored.generation() < remembered.generation()) {
+            throw directory.damaged(what + " has lost its most recent writes");
+        }
+    }
+
+    /** Returns the settings that make Pekko Persistence write here. */
+    public Config config() {
+        String slick = "pekko-persistence-jdbc.shared-databases.slick.";
+        Map<String, Object> settings = new HashMap<>();
+        settings.put("pekko.persistence.journal.plugin", "jdbc-journal");
+        settings.put("pekko.persistence.snapshot-store.plugin", "jdbc-snapshot-store");
+        settings.put(slick + "profile", profile);
+        settings.put(slick + "db.driver", driver.getClass().getName());
+        settings.put(slick + "db.url", url);
+        properties.forEach((key, value) -> settings.put(slick + "db.properties." + key, value));
+        return ConfigFactory.parseMap(settings);
+    }
+
+    public Lineage lineage() {
+        return use(Schema::lineage);
+    }
+
+    /** Takes the generation after the given one, and returns false if another head has taken it. */
+    public boolean advance(Lineage from) {
+        return use(connection -> {
+            try (PreparedStatement update = connection.prepareStatement(
+                    "UPDATE \"troupe_journal\" SET \"generation\" = \"generation\" + 1 WHERE \"generation\" = ?")) {
+                update.setLong(1, from.generation());
+                return update.executeUpdate() == 1;
+            }
+        });
+    }
+
+    @Override
+    public RetentionCriteria retention() {
+        return RetentionCriteria.snapshotEvery(4, 1).withDeleteEventsOnSnapshot();
+    }
+
+    @Override
+    public List<String> liveRecords() {
+        return records(EntrySerializer.LIVE, 0);
+    }
+
+    @Override
+    public List<String> endedRecordsBeyond(int kept) {
+        return records(EntrySerializer.ENDED, kept);
+    }
+
+    @Override
+    public void erase(String record) {
+        use(connection -> {
+            // The events go last: while one is left, the record is found and erased again.
+            for (String table : List.of("snapshot", "event_journal")) {
+                try (PreparedStatement delete =
+                        connection.prepareStatement("DELETE FROM \"" + table + "\" WHERE \"persistence_id\" = ?")) {
+                    delete.setString(1, RECORD + record);
+                    delete.executeUpdate();
+                }
+            }
+            return record;
+        });
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        disconnect();
+    }
+
+    private List<String> records(String manifest, int skipped) {
+        return use(connection -> {
+            try (PreparedStatement query = connection.prepareStatement(RECORDS_NEWEST_FIRST)) {
+                query.setString(1, RECORD + "%");
+                query.setString(2, manifest);
+                query.setInt(3, skipped);
+                List<String> records = new ArrayList<>();
+                try (ResultSet rows = query.executeQuery()) {
+                    while (rows.next()) {
+                        records.add(rows.getString(1).substring(RECORD.length()));
+                    }
+                }
+                return records;
+            }
+        });
+    }
+
+    private interface Work<T> {
+        T run(Connection connection) throws SQLException;
+    }
+
+    private synchronized <T> T use(Work<T> work) {
+        try {
+            return work.run(connection());
+        } catch (SQLException e) {
+            // The server may have restarted, so the next call connects again.
+            disconnect();
+            throw new TroupeException("the journal cannot be used: " + firstLine(e), e);
+        }
+    }
+
+    private synchronized Connection connection() throws SQLException {
+        if (closed) {
+            throw new SQLException("it is closed");
+        }
+        if (connection == null) {
+            connection = requireNonNull(driver.connect(url, properties));
+        }
+        return connection;
+    }
+
+    private synchronized void disconnect() {
+        try {
+            if (connection != null) {
+                connection.close();
+            }
+        } catch (SQLException e) {
+            LOG.debug("The connection to the journal did not close cleanly", e);
+        } finally {
+            connection = null;
+        }
+    }
+
+    private static String firstLine(SQLException e) {
+        return String.valueOf(e.getMessage()).lines().findFirst().orElse("");
+    }
+}

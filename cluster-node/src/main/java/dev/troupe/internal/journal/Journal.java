@@ -1,0 +1,21 @@
+package dev.troupe.internal.journal;
+
+import java.util.List;
+import org.apache.pekko.persistence.typed.javadsl.RetentionCriteria;
+
+/** What heads need of the journal that Pekko Persistence does not offer. Calls may block. */
+public interface Journal {
+    /** Starts the persistence id of every record. The methods here take and give what follows it. */
+    String RECORD = "record/";
+
+    /** Says when to take a snapshot and to trim the events before it. */
+    RetentionCriteria retention();
+
+    List<String> liveRecords();
+
+    /** Returns the records that are no longer live, except for the most recently written. */
+    List<String> endedRecordsBeyond(int kept);
+
+    /** Removes every trace of a record, where trimming would leave its sequence number. */
+    void erase(String record);
+}
