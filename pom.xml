@@ -20,6 +20,7 @@
   <modules>
     <module>api</module>
     <module>client</module>
+    <module>placement</module>
     <module>object-store</module>
     <module>cluster-node</module>
     <module>cli</module>

@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.troupe</groupId>
-      <artifactId>troupe-client</artifactId>
+      <artifactId>troupe-cluster-node</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

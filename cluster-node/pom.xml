@@ -14,7 +14,11 @@
   <dependencies>
     <dependency>
       <groupId>dev.troupe</groupId>
-      <artifactId>troupe-client</artifactId>
+      <artifactId>troupe-placement</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-object-store</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.pekko</groupId>

@@ -38,7 +38,7 @@ public interface Ref<T extends @Nullable Object> {
     /** Stops the task and the tasks that it started, interrupting those that run. Does nothing if it has finished. */
     void cancel();
 
-    /** Returns a stage that completes with what {@link #get()} returns or throws. Waiting on it lends no CPU. */
+    /** Returns a stage that completes with what {@link #get()} returns or throws. */
     CompletionStage<T> toCompletionStage();
 
     /**

@@ -19,7 +19,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "troupe",
         description = "Runs Java tasks and actors on a cluster.",
-        subcommands = {RunCommand.class},
+        subcommands = {RunCommand.class, NodeCommand.class, StatusCommand.class, ListCommand.class},
         synopsisSubcommandLabel = "COMMAND",
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,

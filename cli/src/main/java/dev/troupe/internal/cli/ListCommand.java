@@ -1,0 +1,12 @@
+package dev.troupe.internal.cli;
+
+import picocli.CommandLine.Command;
+
+/** Groups the listings, one subcommand for each kind. */
+@Command(
+        name = "list",
+        description = "Lists what a cluster holds.",
+        synopsisSubcommandLabel = "KIND",
+        commandListHeading = "Kinds:%n",
+        subcommands = ListObjectsCommand.class)
+final class ListCommand {}

@@ -1,0 +1,190 @@
+package dev.troupe.internal.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Resources;
+import dev.troupe.internal.cluster.MemberSettings;
+import dev.troupe.internal.driver.Addresses;
+import dev.troupe.internal.home.Home;
+import dev.troupe.internal.node.NodeOptions;
+import dev.troupe.internal.node.RunningNode;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** Runs a node in this JVM until it is stopped or expelled. */
+@Command(
+        name = "node",
+        description = {
+            "Runs a node in the foreground, and prints 'ready HOST:PORT' once it has joined and serves requests.",
+            "It exits with 1 if it is removed from its cluster."
+        },
+        footer = {
+            "",
+            "Examples:",
+            "  troupe node --head",
+            "  troupe node --seed-nodes 127.0.0.1:7400 --port 7410 --cpus 4 --resource licence=1"
+        },
+        sortOptions = false)
+final class NodeCommand implements Runnable {
+    @Option(
+            names = "--head",
+            description = "Be a head. With no seeds, found a cluster, or rejoin the one in the state directory.")
+    private boolean head;
+
+    @Option(
+            names = "--seed-nodes",
+            split = ",",
+            paramLabel = "HOST:PORT",
+            description = "Nodes of the cluster to join.")
+    private List<String> seeds = new ArrayList<>();
+
+    @Option(names = "--host", paramLabel = "HOST", description = "The address to listen on. Default: ${DEFAULT-VALUE}.")
+    private String host = "127.0.0.1";
+
+    @Option(
+            names = "--advertise-host",
+            paramLabel = "HOST",
+            description = "The address at which others reach this node. Default: --host.")
+    private @Nullable String advertiseHost;
+
+    @Option(
+            names = "--port",
+            paramLabel = "PORT",
+            description = "The first of the node's four ports. Default: ${DEFAULT-VALUE}.")
+    private int port = Addresses.DEFAULT_PORT;
+
+    @Option(
+            names = "--name",
+            paramLabel = "NAME",
+            description = "The node's name in listings and errors. Default: HOST:PORT.")
+    private @Nullable String name;
+
+    @Option(names = "--cpus", paramLabel = "N", description = "The CPUs to offer. Default: this machine's.")
+    private @Nullable Double cpus;
+
+    @Option(names = "--resource", paramLabel = "NAME=N", description = "Another resource to offer. May be repeated.")
+    private Map<String, Double> resources = new LinkedHashMap<>();
+
+    @Option(names = "--label", paramLabel = "KEY=VALUE", description = "A label for the node. May be repeated.")
+    private Map<String, String> labels = new LinkedHashMap<>();
+
+    @Option(
+            names = "--object-store-memory",
+            paramLabel = "SIZE",
+            converter = Size.class,
+            description = "The shared memory for large values, such as 512m. Default: 30%% of this machine's memory.")
+    private @Nullable Long storeBytes;
+
+    @Option(
+            names = "--spill-quota",
+            paramLabel = "SIZE",
+            converter = Size.class,
+            description = "How much of the disk large values may take. Default: 90%% of what is free.")
+    private @Nullable Long spillQuotaBytes;
+
+    @Option(
+            names = "--state-dir",
+            paramLabel = "DIR",
+            description = "Where a head keeps its journal. Default: TROUPE_HOME/state/PORT.")
+    private @Nullable Path stateDirectory;
+
+    @Option(names = "--heads", paramLabel = "N", description = "How many heads the cluster has: 1, 3 or 5. Default: 1.")
+    private int heads = 1;
+
+    @Option(
+            names = "--journal-url",
+            paramLabel = "URL",
+            description =
+                    "The JDBC URL of the PostgreSQL database that several heads share. Its password is in TROUPE_JOURNAL_PASSWORD.")
+    private @Nullable String journalUrl;
+
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    static final class Size implements CommandLine.ITypeConverter<Long> {
+        @Override
+        public Long convert(String text) {
+            try {
+                return NodeOptions.parseBytes(text);
+            } catch (IllegalArgumentException e) {
+                throw new CommandLine.TypeConversionException(e.getMessage());
+            }
+        }
+    }
+
+    @Override
+    public void run() {
+        AtomicBoolean signalled = new AtomicBoolean();
+        try (RunningNode node = new RunningNode(options())) {
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+                signalled.set(true);
+                node.close();
+            }));
+            node.start();
+            System.out.println("ready " + node.address());
+            String reason = node.whenStopped().toCompletableFuture().join();
+            if (!signalled.get()) {
+                throw new CommandException("the node stops: " + reason);
+            }
+        }
+    }
+
+    private NodeOptions options() {
+        if (!head && seeds.isEmpty()) {
+            throw misuse("Give --head to found a cluster, or --seed-nodes to join one");
+        }
+        if (name != null && name.isBlank()) {
+            throw misuse("Invalid value for option '--name': it is empty");
+        }
+        String advertised = advertiseHost == null ? host : advertiseHost;
+        Path state = stateDirectory == null && head
+                ? Home.directory().resolve("state").resolve(Integer.toString(port))
+                : stateDirectory;
+        try {
+            List<String> seedAddresses = seeds.isEmpty()
+                    ? List.of()
+                    : Addresses.parse(String.join(",", seeds)).stream()
+                            .map(Object::toString)
+                            .toList();
+            MemberSettings member = new MemberSettings(
+                    false,
+                    head,
+                    host,
+                    advertised,
+                    port,
+                    seedAddresses,
+                    heads,
+                    state,
+                    journalUrl,
+                    System.getenv("TROUPE_JOURNAL_PASSWORD"));
+            Resources offered = cpus == null ? NodeOptions.detectedResources() : Resources.cpus(cpus);
+            for (Map.Entry<String, Double> each : resources.entrySet()) {
+                offered = offered.with(each.getKey(), each.getValue());
+            }
+            return new NodeOptions(
+                    member,
+                    name == null ? advertised + ":" + port : name,
+                    offered,
+                    labels,
+                    storeBytes,
+                    spillQuotaBytes);
+        } catch (IllegalArgumentException e) {
+            throw misuse("Invalid option: " + e.getMessage());
+        }
+    }
+
+    private ParameterException misuse(String message) {
+        return new ParameterException(requireNonNull(spec).commandLine(), message);
+    }
+}

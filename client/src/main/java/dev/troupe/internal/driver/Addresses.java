@@ -1,0 +1,51 @@
+package dev.troupe.internal.driver;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Where a cluster is, as users write it. */
+public final class Addresses {
+    public static final String LOCAL = "local";
+    public static final int DEFAULT_PORT = 7400;
+
+    private Addresses() {}
+
+    public record HostPort(String host, int port) {
+        @Override
+        public String toString() {
+            return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
+        }
+    }
+
+    /** Returns the cluster that the command line or the environment names. */
+    public static Optional<String> configured() {
+        return Stream.of(System.getProperty("troupe.cluster"), System.getenv("TROUPE_CLUSTER"))
+                .filter(value -> value != null && !value.isBlank())
+                .findFirst();
+    }
+
+    /** Reads {@code HOST:PORT,HOST:PORT}. A host alone has the default port. */
+    public static List<HostPort> parse(String addresses) {
+        List<HostPort> parsed = Stream.of(addresses.split(",", -1))
+                .map(String::strip)
+                .filter(each -> !each.isEmpty())
+                .map(Addresses::parseOne)
+                .toList();
+        if (parsed.isEmpty()) {
+            throw new IllegalArgumentException("no cluster address was given; write HOST:PORT");
+        }
+        return parsed;
+    }
+
+    private static HostPort parseOne(String address) {
+        int colon = address.lastIndexOf(':');
+        boolean hasPort = colon > address.lastIndexOf(']');
+        String host = hasPort ? address.substring(0, colon) : address;
+        String port = hasPort ? address.substring(colon + 1) : String.valueOf(DEFAULT_PORT);
+        if (!host.matches("[\\w.-]+|\\[[\\w:.%]+]") || !port.matches("\\d{1,5}") || Integer.parseInt(port) > 65_535) {
+            throw new IllegalArgumentException("'" + address + "' is not a cluster address; write HOST:PORT");
+        }
+        return new HostPort(host.replaceAll("[\\[\\]]", ""), Integer.parseInt(port));
+    }
+}

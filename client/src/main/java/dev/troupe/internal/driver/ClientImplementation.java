@@ -1,0 +1,63 @@
+package dev.troupe.internal.driver;
+
+import dev.troupe.Cluster;
+import dev.troupe.ClusterBuilder;
+import dev.troupe.Ref;
+import dev.troupe.TaskContext;
+import dev.troupe.internal.session.Activity;
+import dev.troupe.internal.session.Waits;
+import dev.troupe.internal.spi.Implementation;
+import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.worker.WorkerMain;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What stands behind the API's static methods, in drivers and in workers. */
+public final class ClientImplementation implements Implementation {
+    @Override
+    public ClusterBuilder builder() {
+        return new Opener(null, null, null, Profile.SHARED);
+    }
+
+    @Override
+    public Cluster currentCluster() {
+        Cluster cluster = WorkerMain.cluster();
+        if (cluster == null) {
+            throw new IllegalStateException(
+                    "Cluster.current() works only inside a task or an actor; a driver uses Cluster.open()");
+        }
+        return cluster;
+    }
+
+    @Override
+    public TaskContext currentTask() {
+        Activity activity = Activity.current();
+        if (activity == null) {
+            throw new IllegalStateException("no task or actor call runs on this thread");
+        }
+        return activity;
+    }
+
+    @Override
+    public <T extends @Nullable Object> List<T> getAll(
+            Collection<? extends Ref<? extends T>> refs, @Nullable Duration timeout) {
+        return Waits.getAll(refs, timeout);
+    }
+
+    @Override
+    public <T extends @Nullable Object> Ref<List<T>> all(Collection<? extends Ref<? extends T>> refs) {
+        return Waits.all(refs);
+    }
+
+    @Override
+    public <F extends Ref<?>> Iterable<F> asCompleted(Collection<F> refs) {
+        return Waits.asCompleted(refs);
+    }
+
+    @Override
+    public <F extends Ref<?>> List<F> await(Collection<F> refs, int count, Duration timeout) {
+        return Waits.await(refs, count, timeout);
+    }
+}

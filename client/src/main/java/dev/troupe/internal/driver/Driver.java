@@ -1,0 +1,323 @@
+package dev.troupe.internal.driver;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Cluster;
+import dev.troupe.TroupeException;
+import dev.troupe.internal.channel.Core;
+import dev.troupe.internal.codec.Encoded;
+import dev.troupe.internal.job.JobCore;
+import dev.troupe.internal.job.JobSettings;
+import dev.troupe.internal.link.Clock;
+import dev.troupe.internal.session.Collector;
+import dev.troupe.internal.session.Port;
+import dev.troupe.internal.session.Session;
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.LinkMessage;
+import dev.troupe.internal.wire.Outcome;
+import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Route;
+import dev.troupe.internal.wire.ToProcess;
+import dev.troupe.internal.wire.WorkerId;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.lang.foreign.MemorySegment;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The shell around a Job core. Whichever thread has something for the core runs it, under the session's lock, so a
+ * submission or a result crosses no queue on its way.
+ */
+public final class Driver implements Port {
+    private static final Duration FAREWELL = Duration.ofSeconds(3);
+
+    private final JobId job = JobId.of(new SecureRandom().nextLong());
+    private final Tether tether;
+    private final JobCore core;
+    private final Session session;
+    private final Thread ticker =
+            Thread.ofPlatform().name("troupe-job").daemon().unstarted(this::tickWhileBusy);
+    private final Thread exitHook = Thread.ofPlatform().name("troupe-exit").unstarted(this::close);
+    private final Collector collector = new Collector();
+    private final Spool spool = new Spool();
+    private final ExecutorService restorer = new ThreadPoolExecutor(
+            0,
+            1,
+            1,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            Thread.ofPlatform().name("troupe-spool").daemon().factory(),
+            new ThreadPoolExecutor.DiscardPolicy());
+    private final CountDownLatch over = new CountDownLatch(1);
+    private final AtomicInteger attachments = new AtomicInteger();
+    private final Object closeLock = new Object();
+    private boolean closed;
+
+    // Guarded by the session's lock.
+    private final Deque<ToProcess> inbox = new ArrayDeque<>();
+    private List<Frame> outbox = new ArrayList<>();
+    private boolean ticking;
+    private long nowMs;
+    private boolean nowIsFresh;
+    private @Nullable String clusterId;
+
+    private volatile @Nullable Attachment attachment;
+    private volatile @Nullable Storage storage;
+    private volatile List<String> addresses = List.of();
+
+    @SuppressWarnings("NullAway") // The core and the session only keep their references until they are first called.
+    private Driver(ClassLoader userClasses, Profile profile, Tether tether) {
+        this.tether = tether;
+        core = new JobCore(
+                new JobSettings(job, tether.code(), profile, tether.isMovable()),
+                frame -> outbox.add(frame),
+                inbox::add);
+        session = new Session(job, WorkerId.DRIVER, userClasses, profile, this);
+    }
+
+    static Cluster start(ClassLoader userClasses, Profile profile, Tether tether) {
+        Driver driver = new Driver(userClasses, profile, tether);
+        boolean started = false;
+        try {
+            driver.ticker.start();
+            tether.attach(driver);
+            Runtime.getRuntime().addShutdownHook(driver.exitHook);
+            started = true;
+            return driver.session.cluster();
+        } finally {
+            if (!started) {
+                driver.close();
+            }
+        }
+    }
+
+    /** Returns the stories of a job's troubled tasks, for a test that has failed. The job may have ended. */
+    public static String troubledStories(Cluster cluster) {
+        Driver driver = (Driver) Session.portOf(cluster);
+        return driver.session.compute(() -> driver.core.inspect().troubledStories());
+    }
+
+    JobId job() {
+        return job;
+    }
+
+    int nextAttachment() {
+        return attachments.incrementAndGet();
+    }
+
+    List<String> knownAddresses() {
+        return addresses;
+    }
+
+    /** Moves the job to a node that has welcomed it. Returns false if the node is another cluster's. */
+    boolean welcomed(Attachment candidate, LinkMessage.Welcome welcome) {
+        return session.compute(() -> {
+            if (clusterId != null && !clusterId.equals(welcome.clusterId())) {
+                return false;
+            }
+            clusterId = welcome.clusterId();
+            addresses = welcome.addresses();
+            Attachment previous = attachment;
+            if (previous == null || previous.number < candidate.number) {
+                attachment = candidate;
+                storage = new Storage(welcome.node(), candidate.blobs);
+                core.attached(new Route(welcome.node(), candidate.number), now());
+                if (previous != null) {
+                    session.afterwards(previous::leave);
+                }
+            }
+            return true;
+        });
+    }
+
+    void closed(Attachment lost, String reason) {
+        if (lost.equals(attachment)) {
+            tether.lost(lost, reason);
+        }
+    }
+
+    void receive(List<Frame> frames) {
+        session.locked(() -> frames.forEach(frame -> core.receive(frame, now())));
+    }
+
+    void collect() {
+        collector.request();
+    }
+
+    /** Reads the clock once each time that the lock is held. */
+    private long now() {
+        if (!nowIsFresh) {
+            nowMs = Clock.nowMs();
+            nowIsFresh = true;
+        }
+        return nowMs;
+    }
+
+    @Override
+    public void send(FromProcess message) {
+        core.fromDriver(message, now());
+    }
+
+    @Override
+    public void settle() {
+        do {
+            for (ToProcess message = inbox.poll(); message != null; message = inbox.poll()) {
+                deliver(message);
+            }
+            core.flush(now());
+        } while (!inbox.isEmpty());
+        nowIsFresh = false;
+        Attachment current = attachment;
+        if (!outbox.isEmpty()) {
+            List<Frame> frames = outbox;
+            outbox = new ArrayList<>();
+            if (current != null) {
+                current.link.send(frames);
+            }
+        }
+        if (!ticking && core.busy()) {
+            ticking = true;
+            LockSupport.unpark(ticker);
+        }
+    }
+
+    private void deliver(ToProcess message) {
+        switch (message) {
+            case ToProcess.Resolved resolved -> session.resolved(resolved);
+            case ToProcess.Answer answer -> session.answered(answer);
+            case ToProcess.Collect _ -> collect();
+            case ToProcess.Output output -> session.afterwards(() -> print(output));
+            case ToProcess.Restore restore -> restorer.execute(() -> restore(restore));
+            case ToProcess.Unspool unspool -> restorer.execute(() -> spool.forget(unspool.id()));
+            case ToProcess.Over ended -> end("job " + job + " has ended: " + ended.reason());
+            default -> throw new IllegalArgumentException("a driver runs no work: " + message);
+        }
+    }
+
+    @Override
+    public boolean spool(RefId id, Encoded function) {
+        return tether.isMovable() && spool.keep(id, function);
+    }
+
+    private void restore(ToProcess.Restore order) {
+        Outcome outcome;
+        try {
+            byte[] bytes = spool.read(order.id());
+            Payload.Stored stored = session.values().store(List.of(MemorySegment.ofArray(bytes)), bytes.length);
+            outcome = new Payload.Stored(stored.blob(), stored.size(), order.refs(), stored.nodes());
+        } catch (IOException | InterruptedException | TroupeException e) {
+            outcome = new Failure(
+                    Failure.Kind.OBJECT_LOST,
+                    "a task's function was lost with its node, and cannot be stored again: " + e.getMessage());
+        }
+        FromProcess restored = new FromProcess.Restored(order.id(), outcome);
+        session.locked(() -> session.send(restored));
+    }
+
+    private static void print(ToProcess.Output output) {
+        PrintStream stream = output.error() ? System.err : System.out;
+        stream.print(output.text());
+        stream.flush();
+    }
+
+    private void tickWhileBusy() {
+        while (!Thread.currentThread().isInterrupted()) {
+            boolean busy = session.compute(() -> {
+                core.tick(now());
+                ticking = core.busy();
+                return ticking;
+            });
+            LockSupport.parkNanos(busy ? TimeUnit.MILLISECONDS.toNanos(Core.TICK_MS) : Long.MAX_VALUE);
+        }
+    }
+
+    @Override
+    public boolean isRemote() {
+        return false;
+    }
+
+    @Override
+    public Storage storage() {
+        return requireNonNull(storage);
+    }
+
+    /** Fails every wait, as the job can go no further. */
+    void end(String reason) {
+        session.locked(() -> {
+            session.end(reason);
+            session.afterwards(over::countDown);
+        });
+    }
+
+    @Override
+    public void close() {
+        synchronized (closeLock) {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            boolean interrupted = Thread.interrupted();
+            session.end("job " + job + " has ended: its cluster was closed");
+            interrupted |= !sayFarewell();
+            stop(ticker);
+            tether.close();
+            Attachment last = attachment;
+            if (last != null) {
+                last.link.close();
+            }
+            collector.close();
+            restorer.shutdownNow();
+            spool.close();
+            try {
+                Runtime.getRuntime().removeShutdownHook(exitHook);
+            } catch (IllegalStateException e) {
+                // This is the hook, or the JVM is exiting anyway.
+            }
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    /** Waits a while for the cluster to end the job, so that its names are free when we return. */
+    private boolean sayFarewell() {
+        Attachment current = attachment;
+        if (current == null || !current.isOpen()) {
+            return true;
+        }
+        session.locked(core::finish);
+        try {
+            var _ = over.await(FAREWELL.toMillis(), TimeUnit.MILLISECONDS);
+            return true;
+        } catch (InterruptedException e) {
+            return false;
+        }
+    }
+
+    static void stop(Thread thread) {
+        thread.interrupt();
+        try {
+            var _ = thread.join(FAREWELL);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,120 @@
+package dev.troupe.internal.driver;
+
+import dev.troupe.ClusterUnavailableException;
+import dev.troupe.internal.code.PackedCode;
+import dev.troupe.internal.wire.Code;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a driver attached to a running cluster: when its node dies or falls silent, it moves to another. */
+final class RoamingTether implements Tether {
+    private static final Duration PING_EVERY = Duration.ofMillis(500);
+    private static final int PINGS_MISSED_TO_MOVE = 8;
+    private static final Duration ONE_TRY = Duration.ofSeconds(4);
+
+    private final PackedCode packed;
+    private final List<Addresses.HostPort> given;
+
+    /** How long a driver that can reach no node at all waits for one, such as a sole head that is being restarted. */
+    private final Duration patience = Duration.ofSeconds(Long.getLong("troupe.reattach-seconds", 60));
+
+    private final Semaphore linkLost = new Semaphore(0);
+    private @Nullable Thread keeper;
+
+    private record Hold(Addresses.HostPort address, Attachment attachment) {}
+
+    RoamingTether(List<Path> classPath, List<Addresses.HostPort> given) {
+        this.given = given;
+        packed = PackedCode.of(classPath);
+    }
+
+    @Override
+    public Code code() {
+        return packed.code();
+    }
+
+    @Override
+    public boolean isMovable() {
+        return true;
+    }
+
+    @Override
+    public void attach(Driver driver) {
+        Hold first =
+                Connection.first(given, (address, connection, timeout) -> hold(driver, address, connection, timeout));
+        keeper = Thread.ofPlatform().name("troupe-tether").daemon().start(() -> keep(first));
+    }
+
+    private Hold hold(Driver driver, Addresses.HostPort address, Connection connection, Duration timeout)
+            throws IOException, InterruptedException {
+        Attachment attachment = new Attachment(driver, connection, packed);
+        attachment.open(timeout);
+        return new Hold(address, attachment);
+    }
+
+    private void keep(Hold first) {
+        Driver driver = first.attachment.driver;
+        Hold hold = first;
+        long heardNanos = System.nanoTime();
+        try {
+            while (true) {
+                var _ = linkLost.tryAcquire(PING_EVERY.toMillis(), TimeUnit.MILLISECONDS);
+                boolean open = hold.attachment.isOpen();
+                // Counting pings, not time, keeps a pause of this JVM from being held against the node.
+                if (open && hold.attachment.ping() < PINGS_MISSED_TO_MOVE) {
+                    heardNanos = System.nanoTime();
+                    continue;
+                }
+                Hold next = move(driver, hold, open);
+                if (next != null) {
+                    hold = next;
+                    heardNanos = System.nanoTime();
+                } else if (System.nanoTime() - heardNanos > patience.toNanos()) {
+                    driver.end("the cluster is lost: its node at " + hold.address
+                            + " went away, and no other has answered for " + patience.toSeconds() + " s");
+                    return;
+                }
+            }
+        } catch (InterruptedException e) {
+            // The driver has closed.
+        }
+    }
+
+    private @Nullable Hold move(Driver driver, Hold from, boolean stillOpen) throws InterruptedException {
+        Set<Addresses.HostPort> candidates = new LinkedHashSet<>();
+        driver.knownAddresses().forEach(address -> candidates.addAll(Addresses.parse(address)));
+        candidates.addAll(given);
+        candidates.remove(from.address);
+        if (!stillOpen) {
+            candidates.add(from.address);
+        }
+        for (Addresses.HostPort address : candidates) {
+            try {
+                return hold(driver, address, Connection.open(address, ONE_TRY), ONE_TRY);
+            } catch (IOException | ClusterUnavailableException e) {
+                // It is down too, or is another cluster's.
+            }
+        }
+        return null;
+    }
+
+    @Override
+    public void lost(Attachment attachment, String reason) {
+        linkLost.release();
+    }
+
+    @Override
+    public void close() {
+        if (keeper != null) {
+            Driver.stop(keeper);
+        }
+        packed.close();
+    }
+}

@@ -1,0 +1,131 @@
+package dev.troupe.internal.job;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.wire.NodeId;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The work that waits for a lease of one shape: children before parents, and work near its large arguments. */
+final class Backlog {
+    private record Placed(Work work, long patienceEndsMs) {}
+
+    private final NavigableMap<Integer, Deque<Work>> byDepth = new TreeMap<>();
+    private final Map<NodeId, Deque<Placed>> byNode = new LinkedHashMap<>();
+    private final Pool pool;
+    private int size;
+
+    Backlog(Pool pool) {
+        this.pool = pool;
+    }
+
+    int size() {
+        return size;
+    }
+
+    void add(Work work, boolean first) {
+        Deque<Work> queue = byDepth.computeIfAbsent(work.depth, _ -> new ArrayDeque<>());
+        if (first) {
+            queue.addFirst(work);
+        } else {
+            queue.addLast(work);
+        }
+        work.queuedIn = pool;
+        size++;
+    }
+
+    /** Adds work that only the given node may take until its patience ends. */
+    void addNear(Work work, NodeId node, long patienceEndsMs) {
+        byNode.computeIfAbsent(node, _ -> new ArrayDeque<>()).add(new Placed(work, patienceEndsMs));
+        work.queuedIn = pool;
+        size++;
+    }
+
+    /** Leaves the work where it is, to be skipped later. Work that is withdrawn never comes back. */
+    void withdraw(Work work) {
+        work.queuedIn = null;
+        if (--size == 0) {
+            byDepth.clear();
+            byNode.clear();
+        }
+    }
+
+    /** Takes the next work for an idle lease on the given node. */
+    @Nullable
+    Work take(NodeId node, long nowMs) {
+        Work work = byNode.isEmpty() ? null : takeNear(node, Long.MAX_VALUE);
+        if (work == null) {
+            work = takeIf(_ -> true);
+        }
+        if (work == null && !byNode.isEmpty()) {
+            for (Iterator<NodeId> others = List.copyOf(byNode.keySet()).iterator();
+                    work == null && others.hasNext(); ) {
+                work = takeNear(others.next(), nowMs);
+            }
+        }
+        return work;
+    }
+
+    /** Takes the next work that has no favourite node, if it passes the test. */
+    @Nullable
+    Work takeIf(Predicate<Work> test) {
+        while (!byDepth.isEmpty()) {
+            Deque<Work> deepest = requireNonNull(byDepth.get(byDepth.lastKey()));
+            Work work = deepest.peek();
+            if (work == null) {
+                byDepth.pollLastEntry();
+            } else if (work.queuedIn == null) {
+                deepest.remove();
+            } else if (test.test(work)) {
+                deepest.remove();
+                withdraw(work);
+                return work;
+            } else {
+                break;
+            }
+        }
+        return null;
+    }
+
+    private @Nullable Work takeNear(NodeId node, long impatientByMs) {
+        Deque<Placed> queue = byNode.get(node);
+        while (queue != null && !queue.isEmpty() && queue.element().patienceEndsMs() <= impatientByMs) {
+            Work work = queue.remove().work();
+            if (queue.isEmpty()) {
+                byNode.remove(node);
+            }
+            if (work.queuedIn != null) {
+                withdraw(work);
+                return work;
+            }
+        }
+        return null;
+    }
+
+    int depth() {
+        return byDepth.isEmpty() ? 0 : byDepth.lastKey();
+    }
+
+    List<NodeId> favourites() {
+        return byNode.isEmpty() ? List.of() : List.copyOf(byNode.keySet());
+    }
+
+    List<Work> takeAll() {
+        List<Work> all = Stream.concat(
+                        byDepth.values().stream().flatMap(Deque::stream),
+                        byNode.values().stream().flatMap(Deque::stream).map(Placed::work))
+                .filter(work -> work.queuedIn != null)
+                .toList();
+        all.forEach(this::withdraw);
+        return all;
+    }
+}

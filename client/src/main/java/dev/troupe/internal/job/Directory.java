@@ -1,0 +1,288 @@
+package dev.troupe.internal.job;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.wire.ActorAddress;
+import dev.troupe.internal.wire.ActorListing;
+import dev.troupe.internal.wire.ActorOptions;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Hosting;
+import dev.troupe.internal.wire.Invocation;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.Shape;
+import dev.troupe.internal.wire.TaskOptions;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToRecord;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The job's dealings with actor records: it claims names, says where its named actors are, and finds others'. */
+final class Directory {
+    private static final long REPEAT_MS = 300;
+    private static final long LOOK_AGAIN_MS = 50;
+    private static final long FORGET_IDLE_MS = 10_000;
+
+    private final Job job;
+
+    /** One request to a record at a time, so that a kill and a new claim of its name cannot change places. */
+    private final Map<String, Deque<Request>> requests = new LinkedHashMap<>();
+
+    private final Set<Actor> foreign = new LinkedHashSet<>();
+    private long lastRequest;
+
+    /** The one actor of a job that exists only to run it. */
+    private @Nullable Actor hosted;
+
+    private static final class Request {
+        final ToRecord.Request message;
+        final Consumer<@Nullable ActorListing> then;
+        long repeatAtMs;
+
+        Request(ToRecord.Request message, Consumer<@Nullable ActorListing> then) {
+            this.message = message;
+            this.then = then;
+        }
+    }
+
+    Directory(Job job) {
+        this.job = job;
+    }
+
+    void claim(FromProcess.Spawn spawn, Consumer<Reply> answer) {
+        ActorOptions options = spawn.options();
+        String name = options.name() == null ? spawn.id().toString() : options.name();
+        Hosting hosting = options.detached()
+                ? Hosting.of(
+                        spawn.id(),
+                        name,
+                        options,
+                        requireNonNull(spawn.constructor().function()).bytes(),
+                        spawn.constructor().site(),
+                        job.settings.code())
+                : null;
+        Actor own = options.detached()
+                ? null
+                : new Actor(spawn.id(), spawn.constructor(), options, name, false, job.entries);
+        ask(name, new ToRecord.Claim(spawn.id(), options.callRetries(), hosting), listing -> {
+            boolean granted = listing != null && listing.actor().equals(spawn.id());
+            if (own != null && granted) {
+                job.actors.start(own);
+                if (requireNonNull(listing).death() != null) {
+                    job.actors.kill(own.id);
+                }
+            } else if (own != null) {
+                job.entries.unpinAll(own.inputs());
+            }
+            answer.accept(
+                    granted
+                            ? new Reply.Done()
+                            : new Reply.Refused("an actor named '" + name
+                                    + "' exists already; find it with findActor, or kill it first"));
+        });
+    }
+
+    void find(String name, Consumer<Reply> answer) {
+        ask(
+                name,
+                new ToRecord.Look(),
+                listing -> answer.accept(
+                        listing == null || listing.death() != null
+                                ? new Reply.Done()
+                                : new Reply.Found(
+                                        listing.actor(),
+                                        listing.place() == null
+                                                ? List.of()
+                                                : listing.place().types())));
+    }
+
+    void kill(RefId actor, String name, Consumer<Reply> answer) {
+        job.actors.kill(actor);
+        ask(name, new ToRecord.Kill(actor), _ -> answer.accept(new Reply.Done()));
+    }
+
+    /** Makes this job the driver of a detached actor. */
+    void host(Hosting hosting) {
+        Invocation constructor = new Invocation(
+                new Payload.Inline(hosting.constructor(), List.of()), List.of(), Invocation.Form.VALUE, hosting.site());
+        Actor actor = new Actor(hosting.actor(), constructor, hosting.options(), hosting.name(), false, job.entries);
+        actor.incarnation = hosting.incarnation();
+        actor.unconfirmed = true;
+        hosted = actor;
+        job.actors.start(actor);
+        publish(actor, null, false);
+    }
+
+    /** Returns whether this job exists for a detached actor that is now dead, and whose record knows it. */
+    boolean hostingIsOver() {
+        return hosted != null && hosted.death != null && !requests.containsKey(hosted.name);
+    }
+
+    /** Tells the record of one of our actors how it is. */
+    void publish(Actor actor, ActorListing.@Nullable Place place, boolean crashed) {
+        if (actor.name == null || actor.foreign) {
+            return;
+        }
+        String death = actor.death == null ? null : actor.death.message();
+        JobId self = job.settings.id();
+        ActorListing listing =
+                new ActorListing(actor.id, self, actor.incarnation, actor.options.callRetries(), place, death);
+        ask(actor.name, new ToRecord.Update(listing, crashed), recorded -> {
+            if (recorded == null
+                    || !recorded.actor().equals(actor.id)
+                    || !self.equals(recorded.owner())
+                    || recorded.death() != null) {
+                job.actors.kill(actor.id);
+            } else if (actor.unconfirmed) {
+                job.actors.confirmed(actor);
+            }
+        });
+    }
+
+    /** Begins to follow an actor that this job does not run, or no longer does. */
+    Actor visit(ActorAddress address) {
+        String name = address.name();
+        ActorOptions options = new ActorOptions(
+                new Shape(Amounts.NONE, true, Profile.SHARED),
+                0,
+                0,
+                1,
+                name == null ? address.id().toString() : name,
+                false);
+        Actor actor = new Actor(address.id(), Actor.NO_FUNCTION, options, name, true, job.entries);
+        if (name == null) {
+            actor.death = Actors.died(actor, "no handle to it was left", null);
+        } else {
+            job.actors.add(actor);
+            foreign.add(actor);
+        }
+        return actor;
+    }
+
+    /** The incarnation that we called is gone, though its record may not know yet. */
+    void lostSightOf(Actor actor) {
+        actor.incarnation++;
+        actor.reviewAtMs = 0;
+        notAlive(actor);
+    }
+
+    /** Finds a foreign actor that has calls waiting, once its last incarnation has answered for all that it was sent. */
+    void notAlive(Actor actor) {
+        Lease lease = actor.lease;
+        if (lease != null) {
+            if (lease.attempts.isEmpty()) {
+                job.leases.remove(lease);
+                actor.lease = null;
+                lostSightOf(actor);
+            }
+        } else if (actor.death == null && actor.unfinishedCalls > 0 && job.nowMs >= actor.reviewAtMs) {
+            actor.reviewAtMs = Long.MAX_VALUE;
+            ask(requireNonNull(actor.name), new ToRecord.Look(), listing -> seen(actor, listing));
+        }
+    }
+
+    private void seen(Actor actor, @Nullable ActorListing listing) {
+        actor.reviewAtMs = job.nowMs + LOOK_AGAIN_MS;
+        if (actor.death != null) {
+            return;
+        }
+        if (listing == null || !listing.actor().equals(actor.id)) {
+            job.actors.end(actor, Actors.died(actor, "it has ended, and its name is no longer its own", null), false);
+            return;
+        }
+        ActorListing.Place place = listing.place();
+        if (listing.death() != null) {
+            job.actors.end(actor, new Failure(Failure.Kind.ACTOR_DIED, listing.death()), false);
+        } else if (place != null
+                && listing.incarnation() >= actor.incarnation
+                && job.leases.find(place.lease()) == null
+                && job.peers.meet(place.node())) {
+            actor.incarnation = listing.incarnation();
+            actor.callOptions = new TaskOptions(actor.shape(), listing.callRetries(), List.of(), 0, null);
+            actor.lease = job.leases.add(
+                    new Lease(place.lease(), place.node(), job.peers.worker(place.worker(), place.node()), null));
+            actor.lease.actor = actor;
+            job.calls.opened(actor);
+        }
+    }
+
+    private void ask(String name, ToRecord.Change change, Consumer<@Nullable ActorListing> then) {
+        Deque<Request> queue = requests.computeIfAbsent(name, _ -> new ArrayDeque<>());
+        queue.add(new Request(new ToRecord.Request(++lastRequest, change), then));
+        if (queue.size() == 1) {
+            post(name, queue.element());
+        }
+    }
+
+    private void post(String name, Request request) {
+        request.repeatAtMs = job.nowMs + REPEAT_MS;
+        job.endpoint.post(RecordId.ofActor(name), null, request.message);
+    }
+
+    void listed(String name, ToJob.Listed listed) {
+        Deque<Request> queue = requests.get(name);
+        if (queue == null || queue.element().message.number() != listed.request()) {
+            return;
+        }
+        Request answered = queue.remove();
+        if (queue.isEmpty()) {
+            requests.remove(name);
+        } else {
+            post(name, queue.element());
+        }
+        answered.then.accept(listed.listing());
+    }
+
+    void tick() {
+        requests.forEach((name, queue) -> {
+            if (job.nowMs >= queue.element().repeatAtMs) {
+                post(name, queue.element());
+            }
+        });
+        for (Actor actor : List.copyOf(foreign)) {
+            boolean idle = actor.unfinishedCalls == 0 && (actor.lease == null || actor.lease.attempts.isEmpty());
+            if (idle && (!actor.alive || job.nowMs >= actor.reviewAtMs)) {
+                forget(actor);
+            } else if (!actor.alive) {
+                notAlive(actor);
+            } else if (!idle) {
+                actor.reviewAtMs = job.nowMs + FORGET_IDLE_MS;
+            }
+        }
+    }
+
+    /** Notes that a foreign actor is in use, which a tick may not see if its calls are short. */
+    void used(Actor actor) {
+        if (actor.foreign && actor.alive) {
+            actor.reviewAtMs = job.nowMs + FORGET_IDLE_MS;
+        }
+    }
+
+    private void forget(Actor actor) {
+        foreign.remove(actor);
+        job.actors.remove(actor);
+        if (actor.lease != null) {
+            job.leases.remove(actor.lease);
+        }
+        actor.lease = null;
+        actor.alive = false;
+        actor.death = Actors.died(actor, "it is no longer followed", null);
+    }
+
+    boolean busy() {
+        return !requests.isEmpty() || !foreign.isEmpty();
+    }
+}

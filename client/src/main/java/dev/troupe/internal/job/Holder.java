@@ -1,0 +1,31 @@
+package dev.troupe.internal.job;
+
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.ToProcess;
+import dev.troupe.internal.wire.WorkerId;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A process that runs the job's code, and may hold its refs: the driver, or a worker. */
+final class Holder {
+    final WorkerId id;
+
+    /** Null for the driver. */
+    final @Nullable NodeId node;
+
+    final Set<Lease> leases = new LinkedHashSet<>();
+    List<ToProcess> outbox = new ArrayList<>();
+    int entriesHeld;
+    boolean lost;
+
+    /** We asked its node to end it, so nothing that dies with it is to blame. */
+    boolean ending;
+
+    Holder(WorkerId id, @Nullable NodeId node) {
+        this.id = id;
+        this.node = node;
+    }
+}

@@ -1,0 +1,212 @@
+package dev.troupe.internal.job;
+
+import dev.troupe.internal.channel.Core;
+import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Hosting;
+import dev.troupe.internal.wire.LedgerId;
+import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.Route;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToProcess;
+import dev.troupe.internal.wire.ToRecord;
+import dev.troupe.internal.wire.WorkerId;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The Job core: what its shell calls, and what it does with word from nodes, the ledger and records. */
+public final class JobCore implements Core {
+    private static final long SUMMARY_EVERY_MS = 5000;
+
+    private final Job job;
+    private final ProcessInbox inbox;
+    private @Nullable Route route;
+    private boolean finishing;
+    private boolean over;
+    private long summaryAtMs;
+    private long summarized = -1;
+
+    /** Makes a job that sends its frames to the network, and hands what it tells the driver to the driver. */
+    public JobCore(JobSettings settings, Consumer<Frame> network, Consumer<ToProcess> driver) {
+        job = new Job(settings, network, driver);
+        inbox = new ProcessInbox(job);
+    }
+
+    /** The driver has a new link to a node. */
+    public void attached(Route newRoute, long nowMs) {
+        job.nowMs = nowMs;
+        route = newRoute;
+        job.endpoint.attach(newRoute);
+        job.endpoint.tellLedger(new ToLedger.Register(newRoute, job.settings.movable()));
+    }
+
+    /** Makes this the job of a detached actor. It finishes when the actor dies. */
+    public void host(Hosting hosting) {
+        job.directory.host(hosting);
+    }
+
+    public void fromDriver(FromProcess message, long nowMs) {
+        job.nowMs = nowMs;
+        if (!over) {
+            inbox.receive(job.peers.driver, message);
+        }
+    }
+
+    /** Asks the ledger to end the job. The driver is told when it has. */
+    public void finish() {
+        if (!finishing && !over) {
+            finishing = true;
+            summarize();
+            job.endpoint.tellLedger(new ToLedger.Finish());
+        }
+    }
+
+    public Inspection inspect() {
+        return new Inspection(job);
+    }
+
+    @Override
+    public void receive(Frame frame, long nowMs) {
+        job.nowMs = nowMs;
+        if (frame.from() instanceof LedgerId ledger) {
+            follow(ledger);
+        }
+        for (Message message : job.endpoint.receive(frame, nowMs)) {
+            if (!over && message instanceof ToJob news) {
+                switch (frame.from()) {
+                    case NodeId node -> fromNode(node, news);
+                    case RecordId record
+                    when news instanceof ToJob.Listed listed -> job.directory.listed(record.key(), listed);
+                    default -> fromHeads(news);
+                }
+                job.settle();
+            }
+        }
+    }
+
+    private void fromNode(NodeId node, ToJob message) {
+        switch (message) {
+            case ToJob.FromWorker batch -> {
+                Holder worker = job.peers.worker(batch.worker(), node);
+                for (int i = 0; i < batch.messages().size(); i++) {
+                    inbox.receive(worker, batch.messages().get(i));
+                }
+            }
+            case ToJob.Greeting greeting -> {
+                job.peers.meet(node);
+                job.peers.named(node, greeting.nodeName());
+            }
+            case ToJob.LedgerIs current -> follow(current.ledger());
+            case ToJob.Leased leased -> job.leases.granted(node, leased);
+            case ToJob.Recall recall -> job.leases.recall(recall.lease());
+            case ToJob.WorkerLost lost -> job.leases.workerLost(lost.worker(), lost.cause(), true);
+            case ToJob.Copied copied -> job.blobs.copied(copied.blob(), node);
+            case ToJob.Dropped dropped -> job.blobs.dropped(dropped.blob(), node, "where it was damaged or evicted");
+            case ToJob.Pressed _ -> job.peers.askToCollect();
+            default -> fromHeads(message);
+        }
+    }
+
+    private void fromHeads(ToJob message) {
+        switch (message) {
+            case ToJob.NodeGone gone -> nodeGone(gone.node());
+            case ToJob.Unfit unfit -> job.pools.unfit(unfit);
+            case ToJob.ActorKilled killed -> job.actors.kill(killed.actor());
+            case ToJob.Found found -> inbox.found(found);
+            case ToJob.Survey survey ->
+                job.endpoint.tellLedger(new ToLedger.Surveyed(
+                        survey.ticket(), new Finding.Objects(inspect().objects(), List.of(), List.of())));
+            case ToJob.Ended ended -> {
+                over = true;
+                job.peers.tell(job.peers.driver, new ToProcess.Over(ended.reason()));
+            }
+            default -> throw new IllegalArgumentException("only a node can say " + message);
+        }
+    }
+
+    private void follow(LedgerId ledger) {
+        if (route != null && job.endpoint.follow(ledger)) {
+            job.endpoint.tellLedger(new ToLedger.Register(route, job.settings.movable()));
+            job.peers.declare();
+            job.pools.declareAll();
+            inbox.declare();
+            if (finishing) {
+                job.endpoint.tellLedger(new ToLedger.Finish());
+            }
+        }
+    }
+
+    private void nodeGone(NodeId node) {
+        job.blobs.nodeGone(node);
+        for (WorkerId worker : job.peers.workersOn(node)) {
+            job.leases.workerLost(worker, "node " + job.peers.nameOf(node) + " was lost", false);
+        }
+        job.peers.forget(node);
+    }
+
+    @Override
+    public void tick(long nowMs) {
+        job.nowMs = nowMs;
+        if (over) {
+            return;
+        }
+        job.tasks.tick();
+        job.leases.tick();
+        job.pools.tick();
+        job.actors.tick();
+        job.directory.tick();
+        job.settle();
+        if (nowMs >= summaryAtMs && summarized != changes()) {
+            summarize();
+        }
+        job.endpoint.tick(nowMs);
+    }
+
+    private long changes() {
+        return job.tasks.submitted + job.tasks.succeeded + job.tasks.failed + job.tasks.retried;
+    }
+
+    private void summarize() {
+        Tasks tasks = job.tasks;
+        summarized = changes();
+        summaryAtMs = job.nowMs + SUMMARY_EVERY_MS;
+        job.endpoint.post(
+                RecordId.of(job.settings.id()),
+                null,
+                new ToRecord.Summary(summarized, tasks.submitted, tasks.succeeded, tasks.failed, tasks.retried));
+    }
+
+    @Override
+    public void flush(long nowMs) {
+        job.nowMs = nowMs;
+        if (over) {
+            return;
+        }
+        do {
+            job.settle();
+            job.pools.flush();
+        } while (job.calls.flush());
+        if (job.directory.hostingIsOver()) {
+            finish();
+        }
+        job.peers.flush();
+        job.endpoint.flush(nowMs);
+    }
+
+    @Override
+    public boolean busy() {
+        return !over
+                && (job.endpoint.busy()
+                        || job.pools.busy()
+                        || job.leases.busy()
+                        || job.tasks.busy()
+                        || job.actors.busy()
+                        || job.directory.busy()
+                        || summarized != changes());
+    }
+}

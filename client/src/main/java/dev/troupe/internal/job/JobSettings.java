@@ -1,0 +1,26 @@
+package dev.troupe.internal.job;
+
+import dev.troupe.internal.wire.Code;
+import dev.troupe.internal.wire.Hosting;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.Profile;
+
+/**
+ * What a job is, and its bounds.
+ *
+ * @param profile what its workers run with unless a task says otherwise
+ * @param movable whether the job can outlive the node that it is attached to
+ * @param lineageBytes how much of the driver's heap finished tasks may take, so that they can run again
+ * @param keptInputBytes how much of the stores released values may take that such tasks need and no task can rebuild
+ */
+public record JobSettings(
+        JobId id, Code code, Profile profile, boolean movable, long lineageBytes, long keptInputBytes) {
+    /** Returns the settings of the job that drives a detached actor. What that starts gets ordinary workers. */
+    public static JobSettings hosting(JobId id, Hosting hosting) {
+        return new JobSettings(id, hosting.code(), Profile.SHARED, false);
+    }
+
+    public JobSettings(JobId id, Code code, Profile profile, boolean movable) {
+        this(id, code, profile, movable, 128L << 20, 256L << 20);
+    }
+}

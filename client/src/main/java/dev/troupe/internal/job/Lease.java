@@ -1,0 +1,45 @@
+package dev.troupe.internal.job;
+
+import dev.troupe.internal.wire.LeaseId;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.RefId;
+import java.util.LinkedHashMap;
+import java.util.SequencedMap;
+import org.jspecify.annotations.Nullable;
+
+/** Resources on one node and a place in one worker, with what has been sent there. */
+final class Lease {
+    final LeaseId id;
+    final NodeId node;
+    final Holder worker;
+
+    /** Null if it is another job's, and we only call the actor on it. */
+    final @Nullable Pool pool;
+
+    /** In the order sent. */
+    final SequencedMap<RefId, Attempt> attempts = new LinkedHashMap<>();
+
+    @Nullable
+    Actor actor;
+
+    boolean blocked;
+
+    /** It takes no more work, and goes back once it is empty. */
+    boolean recalled;
+
+    /** Nothing more may queue on it until it is empty. */
+    boolean stalled;
+
+    /** When it last became idle, took work while idle, or finished some. */
+    long progressMs;
+
+    /** When to end its worker, if work that we interrupted is still on it; zero if there is none. */
+    long patienceEndsMs;
+
+    Lease(LeaseId id, NodeId node, Holder worker, @Nullable Pool pool) {
+        this.id = id;
+        this.node = node;
+        this.worker = worker;
+        this.pool = pool;
+    }
+}

@@ -1,0 +1,135 @@
+package dev.troupe.internal.job;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToNode;
+import dev.troupe.internal.wire.ToProcess;
+import dev.troupe.internal.wire.WorkerId;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The nodes and processes that the job deals with, and the way to each. */
+final class Peers {
+    final Holder driver = new Holder(WorkerId.DRIVER, null);
+
+    private final Job job;
+    private final Consumer<ToProcess> toDriver;
+    private final Map<NodeId, String> nodeNames = new LinkedHashMap<>();
+    private final Map<WorkerId, Holder> workers = new LinkedHashMap<>();
+    private final List<Holder> withMail = new ArrayList<>();
+
+    Peers(Job job, Consumer<ToProcess> toDriver) {
+        this.job = job;
+        this.toDriver = toDriver;
+    }
+
+    /** Introduces the job to a node on first contact. Returns false if the node is gone. */
+    boolean meet(NodeId node) {
+        if (nodeNames.containsKey(node)) {
+            return true;
+        }
+        if (job.endpoint.isGone(node)) {
+            return false;
+        }
+        nodeNames.put(node, node.toString());
+        job.endpoint.send(node, new ToNode.Introduce(job.settings.code(), job.settings.profile()));
+        job.endpoint.tellLedger(new ToLedger.Uses(node));
+        return true;
+    }
+
+    void named(NodeId node, String name) {
+        nodeNames.put(node, name);
+    }
+
+    String nameOf(NodeId node) {
+        return nodeNames.getOrDefault(node, node.toString());
+    }
+
+    String describe(Holder holder) {
+        return holder.node == null ? "driver" : "worker " + holder.id + " on " + nameOf(holder.node);
+    }
+
+    void declare() {
+        nodeNames.keySet().forEach(node -> job.endpoint.tellLedger(new ToLedger.Uses(node)));
+    }
+
+    void forget(NodeId node) {
+        nodeNames.remove(node);
+        job.endpoint.forget(node);
+    }
+
+    Holder worker(WorkerId id, NodeId node) {
+        return workers.computeIfAbsent(id, _ -> new Holder(id, node));
+    }
+
+    @Nullable
+    Holder remove(WorkerId id) {
+        return workers.remove(id);
+    }
+
+    List<WorkerId> workersOn(NodeId node) {
+        return workers.values().stream()
+                .filter(worker -> node.equals(worker.node))
+                .map(worker -> worker.id)
+                .toList();
+    }
+
+    void tell(Holder holder, ToProcess message) {
+        if (holder.node == null) {
+            toDriver.accept(message);
+        } else if (!holder.lost) {
+            if (holder.outbox.isEmpty()) {
+                withMail.add(holder);
+            }
+            holder.outbox.add(message);
+        }
+    }
+
+    void warn(String text) {
+        tell(driver, new ToProcess.Output(true, "troupe: " + text + "\n"));
+    }
+
+    /** Asks every process that holds something to find out whether it still needs it. */
+    void askToCollect() {
+        Stream.concat(Stream.of(driver), workers.values().stream())
+                .filter(holder -> holder.entriesHeld > 0)
+                .forEach(holder -> tell(holder, new ToProcess.Collect()));
+    }
+
+    void flush() {
+        for (int i = 0; i < withMail.size(); i++) {
+            Holder worker = withMail.get(i);
+            if (!worker.lost) {
+                deliver(requireNonNull(worker.node), worker.id, worker.outbox);
+            }
+            worker.outbox = new ArrayList<>();
+        }
+        withMail.clear();
+    }
+
+    /** Keeps each delivery well within a frame, so that only a single large message has to be cut into pieces. */
+    private void deliver(NodeId node, WorkerId worker, List<ToProcess> messages) {
+        int from = 0;
+        long weight = 0;
+        for (int i = 0; i < messages.size() - 1; i++) {
+            weight += messages.get(i).weight();
+            if (weight >= Payload.INLINE_BYTES) {
+                job.endpoint.send(node, new ToNode.Deliver(worker, List.copyOf(messages.subList(from, i + 1))));
+                from = i + 1;
+                weight = 0;
+            }
+        }
+        job.endpoint.send(
+                node,
+                new ToNode.Deliver(
+                        worker, from == 0 ? messages : List.copyOf(messages.subList(from, messages.size()))));
+    }
+}

@@ -1,0 +1,146 @@
+package dev.troupe.internal.job;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.LeaseId;
+import dev.troupe.internal.wire.Question;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToProcess;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/** Acts on what the driver and the workers say. */
+final class ProcessInbox {
+    private final Job job;
+
+    /** Questions for the ledger by their tickets, which a new ledger is asked again. */
+    private final Map<Long, Consumer<Reply>> inquiries = new LinkedHashMap<>();
+
+    private long lastTicket;
+
+    ProcessInbox(Job job) {
+        this.job = job;
+    }
+
+    void receive(Holder from, FromProcess message) {
+        switch (message) {
+            case FromProcess.Submit submit -> job.tasks.submit(from, submit);
+            case FromProcess.Finished finished -> finished(finished);
+            case FromProcess.Release release -> job.entries.release(from, release.id(), release.holds());
+            case FromProcess.Call call -> job.calls.call(from, call);
+            case FromProcess.Spawn spawn -> job.actors.spawn(from, spawn);
+            case FromProcess.Put put -> job.entries.put(from, put.id(), put.outcome());
+            case FromProcess.Spooled spooled -> job.entries.putSpooled(from, spooled.id(), spooled.function());
+            case FromProcess.Restored restored -> job.lineage.restored(restored.id(), restored.outcome());
+            case FromProcess.Gather gather -> job.entries.gather(from, gather.id(), gather.parts());
+            case FromProcess.Watch watch -> job.entries.watch(from, watch.id());
+            case FromProcess.Cancel cancel -> job.tasks.cancel(cancel.id());
+            case FromProcess.Kill kill -> job.actors.kill(kill.actor());
+            case FromProcess.Writing writing -> job.blobs.writing(writing.blob(), writing.node());
+            case FromProcess.Abandon abandon -> job.blobs.free(abandon.blob());
+            case FromProcess.Ask ask -> ask(from, ask);
+            case FromProcess.Printed printed -> printed(from, printed);
+            case FromProcess.Started started ->
+                onLease(started.lease(), lease -> {
+                    Attempt attempt = lease.attempts.get(started.task());
+                    if (attempt != null && attempt.isCurrent()) {
+                        job.tasks.started(attempt);
+                    }
+                });
+            case FromProcess.Bounced bounced -> onLease(bounced.lease(), lease -> bounced(lease, bounced.task()));
+            case FromProcess.Blocked blocked -> onLease(blocked.lease(), lease -> lease.blocked = blocked.blocked());
+            case FromProcess.Constructed constructed ->
+                onLease(
+                        constructed.lease(),
+                        lease -> job.actors.constructed(requireNonNull(lease.actor), lease, constructed.types()));
+            case FromProcess.Stopped stopped ->
+                onLease(stopped.lease(), lease -> job.actors.stopped(requireNonNull(lease.actor), lease));
+        }
+        job.settle();
+    }
+
+    private void onLease(LeaseId id, Consumer<Lease> action) {
+        Lease lease = job.leases.find(id);
+        if (lease != null) {
+            action.accept(lease);
+        }
+    }
+
+    private void finished(FromProcess.Finished finished) {
+        Lease lease = job.leases.find(finished.lease());
+        Attempt attempt = lease == null ? null : job.leases.settle(lease, finished.task());
+        if (attempt != null) {
+            if (attempt.lease.actor != null) {
+                job.directory.used(attempt.lease.actor);
+            } else if (attempt.lease.pool != null && attempt.isCurrent()) {
+                attempt.lease.pool.observe(finished.micros());
+            }
+            job.tasks.finished(attempt, finished.outcomes());
+        } else if (lease != null && lease.actor != null && lease.actor.id.equals(finished.task())) {
+            job.actors.constructorFailed(
+                    lease.actor, (Failure) finished.outcomes().getFirst());
+        } else {
+            finished.outcomes().forEach(job.blobs::discard);
+        }
+    }
+
+    private void bounced(Lease lease, RefId task) {
+        Attempt attempt = job.leases.settle(lease, task);
+        if (attempt != null && lease.actor != null) {
+            job.calls.bounced(lease.actor, attempt);
+        } else if (attempt != null) {
+            job.tasks.bounced(attempt);
+        }
+    }
+
+    private void ask(Holder from, FromProcess.Ask ask) {
+        Consumer<Reply> answer = reply -> job.peers.tell(from, new ToProcess.Answer(ask.request(), reply));
+        switch (ask.question()) {
+            case Question.Echo _ -> answer.accept(new Reply.Done());
+            case Question.Claim claim -> job.directory.claim(claim.spawn(), answer);
+            case Question.FindActor find -> job.directory.find(find.name(), answer);
+            case Question.KillActor kill -> job.directory.kill(kill.actor(), kill.name(), answer);
+            case Question.Nodes _ -> {
+                inquiries.put(++lastTicket, answer);
+                job.endpoint.tellLedger(new ToLedger.Inquire(lastTicket, Finding.Topic.STATUS));
+            }
+        }
+    }
+
+    void declare() {
+        inquiries
+                .keySet()
+                .forEach(ticket -> job.endpoint.tellLedger(new ToLedger.Inquire(ticket, Finding.Topic.STATUS)));
+    }
+
+    void found(ToJob.Found found) {
+        Consumer<Reply> answer = inquiries.remove(found.ticket());
+        if (answer != null && found.finding() instanceof Finding.Status status) {
+            answer.accept(new Reply.Nodes(status.nodes()));
+        }
+    }
+
+    private void printed(Holder from, FromProcess.Printed printed) {
+        Work work = null;
+        if (printed.work() != null) {
+            work = job.tasks.unfinished(printed.work());
+            work = work == null ? job.actors.find(printed.work()) : work;
+        }
+        String origin = work == null || from.node == null
+                ? job.peers.describe(from)
+                : work.label() + " on " + job.peers.nameOf(from.node);
+        String text = printed.text()
+                .lines()
+                .map(line -> "[" + origin + "] " + line + "\n")
+                .collect(Collectors.joining());
+        job.peers.tell(job.peers.driver, new ToProcess.Output(printed.error(), text));
+    }
+}

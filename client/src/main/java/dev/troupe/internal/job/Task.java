@@ -1,0 +1,109 @@
+package dev.troupe.internal.job;
+
+import dev.troupe.internal.wire.Invocation;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Shape;
+import dev.troupe.internal.wire.TaskOptions;
+import java.util.List;
+import java.util.SequencedSet;
+import org.jspecify.annotations.Nullable;
+
+/** A task or an actor call, from its submission until its results no longer need it. */
+final class Task extends Work {
+    final TaskOptions options;
+    final List<Entry> results;
+
+    /** The actor, if this is a call. */
+    final @Nullable Actor target;
+
+    /** What it must wait for beside its arguments; pinned until it finishes. */
+    List<Entry> after = List.of();
+
+    /** How many of its results still name it as their producer. */
+    int resultsOwned;
+
+    /** The attempt whose report counts. */
+    @Nullable
+    Attempt attempt;
+
+    int attemptsMade;
+    int retriesUsed;
+    int unchargedLosses;
+
+    /** It was running when a shared worker died, so it gets a JVM to itself. */
+    boolean suspect;
+
+    /** It has succeeded once, and that is final; it runs now only to replace a lost value. */
+    boolean rebuilding;
+
+    /** Its place among the calls to its actor. */
+    long order;
+
+    @Nullable
+    Task parent;
+
+    /** The unfinished tasks that its current attempt has started. */
+    @Nullable
+    SequencedSet<Task> children;
+
+    private boolean unfinished = true;
+
+    Task(
+            RefId id,
+            Invocation invocation,
+            TaskOptions options,
+            List<Entry> results,
+            @Nullable Actor target,
+            Entries entries) {
+        super(id, invocation, entries);
+        this.options = options;
+        this.results = results;
+        this.target = target;
+        for (int i = 0; i < results.size(); i++) {
+            results.get(i).producer = this;
+        }
+        resultsOwned = results.size();
+    }
+
+    boolean isUnfinished() {
+        return unfinished;
+    }
+
+    void setUnfinished(boolean value) {
+        unfinished = value;
+    }
+
+    boolean isRepeatable() {
+        return target == null && options.retries() > 0;
+    }
+
+    String whyNotRepeatable() {
+        return target == null ? "its task has retries(0)" : "it is the result of an actor call";
+    }
+
+    /** Returns whether other tasks may wait on the same lease, before or behind it. */
+    boolean isPipelined() {
+        return isRepeatable() && !shape().profile().isolated();
+    }
+
+    @Override
+    Shape shape() {
+        return suspect ? options.shape().asIsolated() : options.shape();
+    }
+
+    @Override
+    String describe() {
+        String what = target != null
+                ? "call " + id + " to " + target.label()
+                : "task " + (options.name() == null ? id : options.name());
+        return what + ", submitted at " + invocation.site() + ",";
+    }
+
+    @Override
+    String label() {
+        if (target != null) {
+            return target.label();
+        }
+        return "task " + (options.name() == null ? shortSite() : options.name());
+    }
+}

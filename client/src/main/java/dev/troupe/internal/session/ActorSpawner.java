@@ -1,0 +1,150 @@
+package dev.troupe.internal.session;
+
+import dev.troupe.ActorBuilder;
+import dev.troupe.ActorHandle;
+import dev.troupe.ActorPool;
+import dev.troupe.Ref;
+import dev.troupe.SerializationException;
+import dev.troupe.Task;
+import dev.troupe.Task1;
+import dev.troupe.internal.codec.Encoded;
+import dev.troupe.internal.spi.Bound;
+import dev.troupe.internal.wire.ActorAddress;
+import dev.troupe.internal.wire.ActorOptions;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Invocation;
+import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.Question;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.Shape;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** An actor builder, and the spawning of actors. */
+final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuilder {
+    /** A detached actor's constructor is kept in the journal. */
+    private static final int MOST_DETACHED_BYTES = 4 << 20;
+
+    private final ActorOptions options;
+
+    ActorSpawner(Session session, Profile profile) {
+        this(session, new ActorOptions(new Shape(Amounts.NONE, true, profile), 0, 0, 1, null, false));
+    }
+
+    private ActorSpawner(Session session, ActorOptions options) {
+        super(session, options.shape(), options.name());
+        this.options = options;
+    }
+
+    @Override
+    ActorBuilder with(Shape newShape, @Nullable String newName) {
+        return new ActorSpawner(
+                session,
+                new ActorOptions(
+                        newShape,
+                        options.restarts(),
+                        options.callRetries(),
+                        options.concurrency(),
+                        newName,
+                        options.detached()));
+    }
+
+    private ActorBuilder with(int restarts, int callRetries, int concurrency, boolean detached) {
+        return new ActorSpawner(session, new ActorOptions(shape, restarts, callRetries, concurrency, name, detached));
+    }
+
+    @Override
+    public ActorBuilder restarts(int count) {
+        return with(atLeast(0, "restarts", count), options.callRetries(), options.concurrency(), options.detached());
+    }
+
+    @Override
+    public ActorBuilder callRetries(int count) {
+        return with(options.restarts(), atLeast(0, "callRetries", count), options.concurrency(), options.detached());
+    }
+
+    @Override
+    public ActorBuilder concurrency(int calls) {
+        return with(options.restarts(), options.callRetries(), atLeast(1, "concurrency", calls), options.detached());
+    }
+
+    @Override
+    public ActorBuilder detached() {
+        return with(options.restarts(), options.callRetries(), options.concurrency(), true);
+    }
+
+    @Override
+    public <A> ActorHandle<A> spawn(Task<A> constructor) {
+        return options.detached()
+                ? spawnDetached(constructor, Sites.of(constructor))
+                : spawn(new Submission(session, constructor, Invocation.Form.VALUE));
+    }
+
+    @Override
+    public <B extends @Nullable Object, A> ActorHandle<A> spawn(Task1<? super B, A> constructor, Ref<B> b) {
+        if (options.detached()) {
+            return spawnDetached(new Bound(constructor, b.get()), Sites.of(constructor));
+        }
+        return spawn(new Submission(session, constructor, Invocation.Form.VALUE, b));
+    }
+
+    private <A> ActorHandle<A> spawn(Submission constructor) {
+        RefId id = session.mintId(1);
+        if (name != null) {
+            return claimed(id, constructor.send(invocation -> claim(id, invocation)));
+        }
+        return constructor.send(invocation -> {
+            session.send(new FromProcess.Spawn(id, invocation, options));
+            return new ActorInstance<>(session, new ActorAddress(id, null), session.refs.mint(id, false));
+        });
+    }
+
+    private <A> ActorHandle<A> spawnDetached(Object constructor, String site) {
+        Encoded encoded = session.values().codec().encode(constructor);
+        if (encoded.size() > MOST_DETACHED_BYTES) {
+            throw new SerializationException("a detached actor's constructor may capture " + (MOST_DETACHED_BYTES >> 20)
+                    + " MiB, but this one has " + encoded.size() + " bytes; pass large values in a call");
+        }
+        Packed packed = session.values().pack(encoded, MOST_DETACHED_BYTES);
+        if (packed.anchors().findAny().isPresent()) {
+            throw new SerializationException(
+                    "a detached actor outlives this job, so its constructor cannot capture the job's refs or unnamed actors");
+        }
+        RefId id = session.mintId(1);
+        return claimed(
+                id,
+                session.starting(() -> claim(
+                        id,
+                        new Invocation((Payload.Inline) packed.payload(), List.of(), Invocation.Form.VALUE, site))));
+    }
+
+    private CompletableFuture<Reply> claim(RefId id, Invocation constructor) {
+        return session.pose(new Question.Claim(new FromProcess.Spawn(id, constructor, options)));
+    }
+
+    private <A> ActorHandle<A> claimed(RefId id, CompletableFuture<Reply> reply) {
+        if (session.answerTo(reply) instanceof Reply.Refused refused) {
+            throw new IllegalArgumentException(refused.reason());
+        }
+        return new ActorInstance<>(session, new ActorAddress(id, name == null ? id.toString() : name), null);
+    }
+
+    @Override
+    public <A> ActorPool<A> pool(int size, Task<A> constructor) {
+        List<ActorInstance<A>> members = new ArrayList<>(atLeast(1, "a pool's size", size));
+        try {
+            for (int i = 0; i < size; i++) {
+                members.add((ActorInstance<A>) (name == null ? this : named(name + "-" + i)).spawn(constructor));
+            }
+        } catch (IllegalArgumentException e) {
+            members.forEach(ActorHandle::kill);
+            throw e;
+        }
+        return new PoolInstance<>(members);
+    }
+}

@@ -1,0 +1,247 @@
+package dev.troupe.internal.session;
+
+import dev.troupe.Cluster;
+import dev.troupe.ClusterUnavailableException;
+import dev.troupe.internal.codec.ValueCodec;
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.Question;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.ToProcess;
+import dev.troupe.internal.wire.WorkerId;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One process's part in one job. In a driver, its lock guards the Job core too. */
+public final class Session {
+    /** A worker waits for the job to take in what it sent once twice this much is on its way. */
+    private static final int HALF_WINDOW_BYTES = 1 << 20;
+
+    final JobId job;
+    final WorkerId self;
+    final Port port;
+    final RefTable refs;
+    private final Values values;
+    private final Cluster cluster;
+
+    private final ReentrantLock lock = new ReentrantLock();
+    private final AtomicLong lastNumber = new AtomicLong();
+    private final Map<Long, CompletableFuture<Reply>> questions = new HashMap<>();
+    private @Nullable List<Runnable> afterwards;
+    private volatile @Nullable String endedFor;
+    private volatile long bytesSinceEcho;
+    private CompletableFuture<Reply> echo = CompletableFuture.completedFuture(new Reply.Done());
+
+    /**
+     * Starts a session.
+     *
+     * @param profile what the job's workers run with unless a task says otherwise
+     */
+    @SuppressWarnings("NullAway") // The parts only keep the reference until they are first called.
+    public Session(JobId job, WorkerId self, ClassLoader userClasses, Profile profile, Port port) {
+        this.job = job;
+        this.self = self;
+        this.port = port;
+        refs = new RefTable(this);
+        values = new Values(this, new ValueCodec(userClasses, new HandleTokens(this)));
+        cluster = new SessionCluster(this, profile);
+    }
+
+    /** Returns the process behind a cluster that a session made. */
+    public static Port portOf(Cluster cluster) {
+        return ((SessionCluster) cluster).session.port;
+    }
+
+    boolean hasJob() {
+        return !(port instanceof Jobless);
+    }
+
+    public boolean hasEnded() {
+        return endedFor != null;
+    }
+
+    public Cluster cluster() {
+        return cluster;
+    }
+
+    public Values values() {
+        return values;
+    }
+
+    /** Reserves some numbers for ids, and returns the first. */
+    long mint(int count) {
+        return lastNumber.getAndAdd(count) + 1;
+    }
+
+    RefId mintId(int count) {
+        return new RefId(job.value(), self.value(), mint(count));
+    }
+
+    public void locked(Runnable action) {
+        lock();
+        try {
+            action.run();
+        } finally {
+            unlock();
+        }
+    }
+
+    public <T extends @Nullable Object> T compute(Supplier<T> action) {
+        lock();
+        try {
+            return action.get();
+        } finally {
+            unlock();
+        }
+    }
+
+    /** Like {@link #compute}, for an action that starts something in the job, which must therefore still run. */
+    <T> T starting(Supplier<T> action) {
+        throttle();
+        lock();
+        try {
+            checkOpen();
+            return action.get();
+        } finally {
+            unlock();
+        }
+    }
+
+    @SuppressWarnings("LockNotBeforeTry")
+    private void lock() {
+        lock.lock();
+    }
+
+    private void unlock() {
+        List<Runnable> due = null;
+        try {
+            if (lock.getHoldCount() == 1) {
+                port.settle();
+                due = afterwards;
+                afterwards = null;
+            }
+        } finally {
+            lock.unlock();
+        }
+        if (due != null) {
+            due.forEach(Runnable::run);
+        }
+    }
+
+    /** Runs an action once the lock is released, in order with the others. */
+    public void afterwards(Runnable action) {
+        if (afterwards == null) {
+            afterwards = new ArrayList<>();
+        }
+        afterwards.add(action);
+    }
+
+    /** Needs the lock. */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Written only under the lock.
+    public void send(FromProcess message) {
+        if (endedFor == null) {
+            if (port.isRemote()) {
+                bytesSinceEcho += message.weight();
+            }
+            port.send(message);
+        }
+    }
+
+    /** Waits while too much that this process has sent is still on its way to the job. */
+    public void throttle() {
+        if (bytesSinceEcho >= HALF_WINDOW_BYTES) {
+            CompletableFuture<Reply> previous = compute(() -> {
+                CompletableFuture<Reply> last = echo;
+                bytesSinceEcho = 0;
+                echo = pose(new Question.Echo());
+                return last;
+            });
+            port.flush();
+            previous.join();
+        }
+    }
+
+    /** Needs the lock. */
+    CompletableFuture<Reply> pose(Question question) {
+        CompletableFuture<Reply> reply = new CompletableFuture<>();
+        if (endedFor == null) {
+            long request = mint(1);
+            questions.put(request, reply);
+            send(new FromProcess.Ask(request, question));
+        } else {
+            reply.complete(new Reply.Done());
+        }
+        return reply;
+    }
+
+    Reply ask(Question question) {
+        return answerTo(starting(() -> pose(question)));
+    }
+
+    Reply answerTo(CompletableFuture<Reply> reply) {
+        port.flush();
+        try {
+            Reply answer = reply.get();
+            checkOpen();
+            return answer;
+        } catch (InterruptedException e) {
+            throw Deadline.interrupted(e);
+        } catch (ExecutionException e) {
+            throw new AssertionError("replies do not fail", e);
+        }
+    }
+
+    /** Needs the lock. */
+    public void resolved(ToProcess.Resolved message) {
+        refs.resolved(message.id(), message.outcome());
+    }
+
+    /** Needs the lock. */
+    public void answered(ToProcess.Answer answer) {
+        CompletableFuture<Reply> reply = questions.remove(answer.request());
+        if (reply != null) {
+            afterwards(() -> reply.complete(answer.reply()));
+        }
+    }
+
+    /** Takes on the holds that came with some work, and returns what lets go of them. */
+    public Runnable hold(List<RefId> ids) {
+        List<Cell> held = compute(() -> refs.accept(ids));
+        return () -> locked(() -> held.forEach(refs::drop));
+    }
+
+    /** Returns whether a collection of garbage could let go of anything. */
+    public boolean holdsRefs() {
+        return compute(refs::holdsAny);
+    }
+
+    void checkOpen() {
+        String reason = endedFor;
+        if (reason != null) {
+            throw new ClusterUnavailableException(reason);
+        }
+    }
+
+    /** Fails every wait, and all that is started from now on. */
+    public void end(String reason) {
+        locked(() -> {
+            if (endedFor == null) {
+                endedFor = reason;
+                refs.end(new Failure(Failure.Kind.CLUSTER_UNAVAILABLE, reason));
+                questions.values().forEach(reply -> afterwards(() -> reply.complete(new Reply.Done())));
+                questions.clear();
+            }
+        });
+    }
+}

@@ -1,0 +1,179 @@
+package dev.troupe.internal.session;
+
+import dev.troupe.Action;
+import dev.troupe.Action1;
+import dev.troupe.ActorBuilder;
+import dev.troupe.ActorHandle;
+import dev.troupe.Blob;
+import dev.troupe.Cluster;
+import dev.troupe.NodeInfo;
+import dev.troupe.Ref;
+import dev.troupe.Resources;
+import dev.troupe.Task;
+import dev.troupe.Task1;
+import dev.troupe.Task2;
+import dev.troupe.Task3;
+import dev.troupe.TaskBuilder;
+import dev.troupe.internal.codec.Handle;
+import dev.troupe.internal.wire.ActorAddress;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.NodeStatus;
+import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.Question;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Reply;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The cluster as a driver, a task or an actor sees it. */
+final class SessionCluster implements Cluster, Handle {
+    final Session session;
+    private final TaskBuilder tasks;
+    private final ActorBuilder actors;
+
+    SessionCluster(Session session, Profile profile) {
+        this.session = session;
+        tasks = new TaskSubmitter(session, profile);
+        actors = new ActorSpawner(session, profile);
+    }
+
+    @Override
+    public String jobId() {
+        return session.job.toString();
+    }
+
+    @Override
+    public TaskBuilder task() {
+        return tasks;
+    }
+
+    @Override
+    public ActorBuilder actor() {
+        return actors;
+    }
+
+    @Override
+    public <R extends @Nullable Object> Ref<R> submit(Task<R> task) {
+        return tasks.submit(task);
+    }
+
+    @Override
+    public <A extends @Nullable Object, R extends @Nullable Object> Ref<R> submit(Task1<? super A, R> task, Ref<A> a) {
+        return tasks.submit(task, a);
+    }
+
+    @Override
+    public <A extends @Nullable Object, B extends @Nullable Object, R extends @Nullable Object> Ref<R> submit(
+            Task2<? super A, ? super B, R> task, Ref<A> a, Ref<B> b) {
+        return tasks.submit(task, a, b);
+    }
+
+    @Override
+    public <
+                    A extends @Nullable Object,
+                    B extends @Nullable Object,
+                    C extends @Nullable Object,
+                    R extends @Nullable Object>
+            Ref<R> submit(Task3<? super A, ? super B, ? super C, R> task, Ref<A> a, Ref<B> b, Ref<C> c) {
+        return tasks.submit(task, a, b, c);
+    }
+
+    @Override
+    public <R extends @Nullable Object> List<Ref<R>> submitMany(int count, Task<? extends List<? extends R>> task) {
+        return tasks.submitMany(count, task);
+    }
+
+    @Override
+    public <A extends @Nullable Object, R extends @Nullable Object> List<Ref<R>> submitMany(
+            int count, Task1<? super A, ? extends List<? extends R>> task, Ref<A> a) {
+        return tasks.submitMany(count, task, a);
+    }
+
+    @Override
+    public Ref<Void> run(Action action) {
+        return tasks.run(action);
+    }
+
+    @Override
+    public <A extends @Nullable Object> Ref<Void> run(Action1<? super A> action, Ref<A> a) {
+        return tasks.run(action, a);
+    }
+
+    @Override
+    public <T extends @Nullable Object> Ref<T> put(T value) {
+        session.checkOpen();
+        return put(session.values().pack(value));
+    }
+
+    @Override
+    public Ref<Blob> putFile(Path file) {
+        session.checkOpen();
+        return put(session.values().pack(session.values().codec().encodeFile(file), Payload.INLINE_BYTES));
+    }
+
+    private <T extends @Nullable Object> Ref<T> put(Packed packed) {
+        RefId id = session.mintId(1);
+        if (packed.isPlain()) {
+            return session.refs.local(id, packed.payload());
+        }
+        return session.starting(() -> {
+            Payload payload = packed.payload();
+            session.send(new FromProcess.Put(id, payload));
+            RefInstance<T> ref = session.refs.mint(id, false);
+            session.refs.known(ref.cell(), payload);
+            return ref;
+        });
+    }
+
+    @Override
+    public <A> ActorHandle<A> spawn(Task<A> constructor) {
+        return actors.spawn(constructor);
+    }
+
+    @Override
+    public <A> Optional<ActorHandle<A>> findActor(String name, Class<A> type) {
+        if (!WorkOptions.isName(name) || !(session.ask(new Question.FindActor(name)) instanceof Reply.Found found)) {
+            return Optional.empty();
+        }
+        if (!found.types().isEmpty() && !found.types().contains(type.getName())) {
+            throw new IllegalArgumentException(
+                    "actor '" + name + "' is a " + found.types().getFirst() + ", not a " + type.getName());
+        }
+        return Optional.of(new ActorInstance<>(session, new ActorAddress(found.actor(), name), null));
+    }
+
+    @Override
+    public List<NodeInfo> nodes() {
+        return ((Reply.Nodes) session.ask(new Question.Nodes()))
+                .nodes().stream().<NodeInfo>map(SeenNode::new).toList();
+    }
+
+    @Override
+    public void close() {
+        session.port.close();
+    }
+
+    @Override
+    public String toString() {
+        return "Cluster[job " + session.job + "]";
+    }
+
+    private record SeenNode(
+            String id, String name, String address, Resources total, Resources available, Map<String, String> labels)
+            implements NodeInfo {
+        SeenNode(NodeStatus node) {
+            this(
+                    node.spec().id().toString(),
+                    node.spec().name(),
+                    node.spec().address(),
+                    node.spec().total().toResources(),
+                    node.available().toResources(),
+                    Collections.unmodifiableMap(node.spec().labels()));
+        }
+    }
+}

@@ -1,0 +1,159 @@
+package dev.troupe.internal.session;
+
+import dev.troupe.Action;
+import dev.troupe.Action1;
+import dev.troupe.Ref;
+import dev.troupe.Resources;
+import dev.troupe.Task;
+import dev.troupe.Task1;
+import dev.troupe.Task2;
+import dev.troupe.Task3;
+import dev.troupe.TaskBuilder;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Invocation;
+import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Shape;
+import dev.troupe.internal.wire.TaskOptions;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A task builder, and the submission of tasks. */
+final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilder {
+    private static final int DEFAULT_RETRIES = 3;
+
+    private final TaskOptions options;
+    private final List<RefInstance<?>> after;
+
+    TaskSubmitter(Session session, Profile profile) {
+        this(
+                session,
+                new TaskOptions(
+                        new Shape(Amounts.of(Resources.cpus(1)), false, profile), DEFAULT_RETRIES, List.of(), 0, null),
+                List.of());
+    }
+
+    private TaskSubmitter(Session session, TaskOptions options, List<RefInstance<?>> after) {
+        super(session, options.shape(), options.name());
+        this.options = options;
+        this.after = after;
+    }
+
+    @Override
+    TaskBuilder with(Shape newShape, @Nullable String newName) {
+        return new TaskSubmitter(
+                session,
+                new TaskOptions(newShape, options.retries(), options.retryOn(), options.timeoutMs(), newName),
+                after);
+    }
+
+    private TaskBuilder with(int retries, List<String> retryOn, long timeoutMs) {
+        return new TaskSubmitter(session, new TaskOptions(shape, retries, retryOn, timeoutMs, name), after);
+    }
+
+    @Override
+    public TaskBuilder retries(int count) {
+        return with(atLeast(0, "retries", count), options.retryOn(), options.timeoutMs());
+    }
+
+    @Override
+    public TaskBuilder retryOn(Class<? extends Throwable> type) {
+        return with(
+                options.retries(),
+                Stream.concat(options.retryOn().stream(), Stream.of(type.getName()))
+                        .toList(),
+                options.timeoutMs());
+    }
+
+    @Override
+    public TaskBuilder timeout(Duration limit) {
+        if (!limit.isPositive()) {
+            throw new IllegalArgumentException("a timeout must be positive, but is " + limit);
+        }
+        return with(options.retries(), options.retryOn(), Math.max(1, new Deadline(limit).limitMs()));
+    }
+
+    @Override
+    public TaskBuilder after(Ref<?>... refs) {
+        return new TaskSubmitter(
+                session,
+                options,
+                Stream.concat(after.stream(), Submission.instancesOf(session, refs).stream())
+                        .toList());
+    }
+
+    @Override
+    public <R extends @Nullable Object> Ref<R> submit(Task<R> task) {
+        return one(new Submission(session, task, Invocation.Form.VALUE));
+    }
+
+    @Override
+    public <A extends @Nullable Object, R extends @Nullable Object> Ref<R> submit(Task1<? super A, R> task, Ref<A> a) {
+        return one(new Submission(session, task, Invocation.Form.VALUE, a));
+    }
+
+    @Override
+    public <A extends @Nullable Object, B extends @Nullable Object, R extends @Nullable Object> Ref<R> submit(
+            Task2<? super A, ? super B, R> task, Ref<A> a, Ref<B> b) {
+        return one(new Submission(session, task, Invocation.Form.VALUE, a, b));
+    }
+
+    @Override
+    public <
+                    A extends @Nullable Object,
+                    B extends @Nullable Object,
+                    C extends @Nullable Object,
+                    R extends @Nullable Object>
+            Ref<R> submit(Task3<? super A, ? super B, ? super C, R> task, Ref<A> a, Ref<B> b, Ref<C> c) {
+        return one(new Submission(session, task, Invocation.Form.VALUE, a, b, c));
+    }
+
+    @Override
+    public <R extends @Nullable Object> List<Ref<R>> submitMany(int count, Task<? extends List<? extends R>> task) {
+        return many(atLeast(1, "the number of results", count), new Submission(session, task, Invocation.Form.MANY));
+    }
+
+    @Override
+    public <A extends @Nullable Object, R extends @Nullable Object> List<Ref<R>> submitMany(
+            int count, Task1<? super A, ? extends List<? extends R>> task, Ref<A> a) {
+        return many(atLeast(1, "the number of results", count), new Submission(session, task, Invocation.Form.MANY, a));
+    }
+
+    @Override
+    public Ref<Void> run(Action action) {
+        return one(new Submission(session, action, Invocation.Form.NOTHING));
+    }
+
+    @Override
+    public <A extends @Nullable Object> Ref<Void> run(Action1<? super A> action, Ref<A> a) {
+        return one(new Submission(session, action, Invocation.Form.NOTHING, a));
+    }
+
+    private <R extends @Nullable Object> Ref<R> one(Submission submission) {
+        return submission.send(invocation -> session.refs.mint(send(invocation, 1), true));
+    }
+
+    private <R extends @Nullable Object> List<Ref<R>> many(int count, Submission submission) {
+        return submission.send(invocation -> {
+            RefId first = send(invocation, count);
+            return IntStream.range(0, count)
+                    .<Ref<R>>mapToObj(index -> session.refs.mint(first.plus(index), true))
+                    .toList();
+        });
+    }
+
+    private RefId send(Invocation invocation, int results) {
+        List<RefId> awaited = after.isEmpty()
+                ? List.of()
+                : after.stream().map(session.refs::share).toList();
+        Activity parent = session.port.isRemote() ? Activity.current() : null;
+        RefId id = session.mintId(results);
+        session.send(new FromProcess.Submit(
+                id, invocation, results, awaited, options, parent == null ? null : parent.asParent()));
+        return id;
+    }
+}

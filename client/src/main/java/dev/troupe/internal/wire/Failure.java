@@ -1,0 +1,30 @@
+package dev.troupe.internal.wire;
+
+import org.jspecify.annotations.Nullable;
+
+/** Why there is no value. Each reader makes an exception of its own from this. */
+public record Failure(Kind kind, String message, @Nullable Thrown cause) implements Outcome {
+    public enum Kind {
+        TASK_FAILED,
+        WORKER_LOST,
+        ACTOR_DIED,
+        OBJECT_LOST,
+        STORE_FULL,
+        UNSCHEDULABLE,
+        CANCELLED,
+        TIMED_OUT,
+        SERIALIZATION,
+        CLUSTER_UNAVAILABLE
+    }
+
+    public Failure(Kind kind, String message) {
+        this(kind, message, null);
+    }
+
+    @Override
+    public int weight() {
+        return 64
+                + message.length()
+                + (cause == null ? 0 : cause.encoded().length + cause.summary().length());
+    }
+}

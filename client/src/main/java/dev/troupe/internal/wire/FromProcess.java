@@ -1,0 +1,131 @@
+package dev.troupe.internal.wire;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a driver or a worker tells its job. */
+public sealed interface FromProcess extends Message {
+    /** Starts a task. The sender holds each of its results once, and is told their outcomes. */
+    record Submit(
+            RefId id,
+            Invocation invocation,
+            int results,
+            List<RefId> after,
+            TaskOptions options,
+            @Nullable AttemptId parent)
+            implements FromProcess {
+        @Override
+        public int weight() {
+            return 128 + invocation.weight() + 24 * after.size();
+        }
+    }
+
+    /**
+     * Calls an actor.
+     *
+     * @param invocation null to wait only until the actor is constructed
+     * @param caller whose calls this one follows; null for the process's own
+     */
+    record Call(
+            RefId id,
+            ActorAddress actor,
+            @Nullable Invocation invocation,
+            @Nullable AttemptId caller) implements FromProcess {
+        @Override
+        public int weight() {
+            return 128 + (invocation == null ? 0 : invocation.weight());
+        }
+    }
+
+    /** Starts an actor that has no name. The sender holds it once. */
+    record Spawn(RefId id, Invocation constructor, ActorOptions options) implements FromProcess {
+        @Override
+        public int weight() {
+            return 128 + constructor.weight();
+        }
+    }
+
+    /** Makes an outcome known to the job. The sender holds it once. */
+    record Put(RefId id, Outcome outcome) implements FromProcess {
+        @Override
+        public int weight() {
+            return 32 + outcome.weight();
+        }
+    }
+
+    /** Like {@link Put}, for a large function of which the driver has a copy, and can store again if it is lost. */
+    record Spooled(RefId id, Payload.Stored function) implements FromProcess {}
+
+    /** Answers {@link ToProcess.Restore}. */
+    record Restored(RefId id, Outcome outcome) implements FromProcess {}
+
+    /** Makes one ref of many. The sender holds it once. */
+    record Gather(RefId id, List<RefId> parts) implements FromProcess {
+        @Override
+        public int weight() {
+            return 32 + 24 * parts.size();
+        }
+    }
+
+    record Watch(RefId id) implements FromProcess {}
+
+    /**
+     * Lets go of a ref.
+     *
+     * @param holds how often the sender has been given it, so that one that is on its way to the sender still counts
+     */
+    record Release(RefId id, int holds) implements FromProcess {}
+
+    record Cancel(RefId id) implements FromProcess {}
+
+    /** Kills an actor that has no name. */
+    record Kill(RefId actor) implements FromProcess {}
+
+    /** Comes before the write, so that the blob is freed if the sender dies before a payload names it. */
+    record Writing(BlobId blob, NodeId node) implements FromProcess {}
+
+    /** No payload will name this blob after all. */
+    record Abandon(BlobId blob) implements FromProcess {}
+
+    record Ask(long request, Question question) implements FromProcess {
+        @Override
+        public int weight() {
+            return question instanceof Question.Claim claim ? claim.spawn().weight() : 64;
+        }
+    }
+
+    /** Whole lines of output, from the given task or actor if that is known. */
+    record Printed(@Nullable RefId work, boolean error, String text) implements FromProcess {
+        @Override
+        public int weight() {
+            return 32 + text.length();
+        }
+    }
+
+    /** A task that has a timeout has begun. */
+    record Started(LeaseId lease, RefId task) implements FromProcess {}
+
+    /**
+     * A task or a call has ended, or a constructor has failed.
+     *
+     * @param outcomes one for each result, or one failure for all
+     */
+    record Finished(LeaseId lease, RefId task, List<Outcome> outcomes, long micros) implements FromProcess {
+        @Override
+        public int weight() {
+            return 48 + Outcome.weightOf(outcomes);
+        }
+    }
+
+    /** This work did not start, and will not. */
+    record Bounced(LeaseId lease, RefId task) implements FromProcess {}
+
+    /** An actor is ready for calls. Its types are the names of its class and all that it extends or implements. */
+    record Constructed(LeaseId lease, List<String> types) implements FromProcess {}
+
+    /** The work on a lease has begun a Troupe wait, or ended it. The node reads this too, and lends the CPUs. */
+    record Blocked(LeaseId lease, boolean blocked) implements FromProcess {}
+
+    /** The last thread of a stopped actor has left it. */
+    record Stopped(LeaseId lease) implements FromProcess {}
+}

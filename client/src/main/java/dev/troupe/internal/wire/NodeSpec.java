@@ -1,0 +1,7 @@
+package dev.troupe.internal.wire;
+
+import java.util.Map;
+
+/** What a node says of itself. None of it changes while the node runs. */
+public record NodeSpec(
+        NodeId id, String name, String address, long pid, boolean head, Amounts total, Map<String, String> labels) {}

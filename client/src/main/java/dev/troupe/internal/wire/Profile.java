@@ -1,0 +1,31 @@
+package dev.troupe.internal.wire;
+
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * What kind of JVM some work needs.
+ *
+ * @param isolated whether the JVM may hold only one lease at a time
+ */
+public record Profile(boolean isolated, Map<String, String> env, List<String> jvmOptions) {
+    public static final Profile SHARED = new Profile(false, Map.of(), List.of());
+
+    /** Adds options, which later win over earlier ones. */
+    public Profile withJvmOptions(List<String> options) {
+        for (String option : options) {
+            if (!option.startsWith("-")) {
+                throw new IllegalArgumentException("a JVM option starts with '-', but this is '" + option + "'");
+            }
+        }
+        return new Profile(
+                isolated,
+                env,
+                Stream.concat(jvmOptions.stream(), options.stream()).toList());
+    }
+
+    public Profile asIsolated() {
+        return new Profile(true, env, jvmOptions);
+    }
+}

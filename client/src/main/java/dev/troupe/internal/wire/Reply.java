@@ -1,0 +1,14 @@
+package dev.troupe.internal.wire;
+
+import java.util.List;
+
+/** The answer to a {@link Question}. */
+public sealed interface Reply {
+    record Done() implements Reply {}
+
+    record Refused(String reason) implements Reply {}
+
+    record Found(RefId actor, List<String> types) implements Reply {}
+
+    record Nodes(List<NodeStatus> nodes) implements Reply {}
+}

@@ -1,0 +1,58 @@
+package dev.troupe.internal.wire;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What nodes, the ledger and records tell a job. */
+public sealed interface ToJob extends Message {
+    /** A node's first message. */
+    record Greeting(String nodeName) implements ToJob {}
+
+    /** From the node that the driver is attached to. */
+    record LedgerIs(LedgerId ledger) implements ToJob {}
+
+    record Leased(LeaseId lease, Shape shape, WorkerId worker) implements ToJob {}
+
+    /** Asks for a lease back at its next task boundary. */
+    record Recall(LeaseId lease) implements ToJob {}
+
+    record FromWorker(WorkerId worker, List<FromProcess> messages) implements ToJob {
+        @Override
+        public int weight() {
+            return 16 + Message.weightOf(messages);
+        }
+    }
+
+    /** A worker has ended, and its leases with it. Nothing more comes from it. */
+    record WorkerLost(WorkerId worker, String cause) implements ToJob {}
+
+    record Copied(BlobId blob) implements ToJob {}
+
+    record Dropped(BlobId blob) implements ToJob {}
+
+    /** A node's store is short of room. */
+    record Pressed() implements ToJob {}
+
+    record NodeGone(NodeId node) implements ToJob {}
+
+    /** No node could hold this shape. Unless that is final, one may yet join. */
+    record Unfit(Shape shape, String reason, boolean isFinal) implements ToJob {}
+
+    /** Another job has killed one of this job's named actors. */
+    record ActorKilled(RefId actor) implements ToJob {}
+
+    record Ended(String reason) implements ToJob {}
+
+    /** Asks for the job's part of a finding. */
+    record Survey(long ticket) implements ToJob {}
+
+    record Found(long ticket, Finding finding) implements ToJob {
+        @Override
+        public int weight() {
+            return finding.weight();
+        }
+    }
+
+    /** An actor record's answer to any request: what it holds now. */
+    record Listed(long request, @Nullable ActorListing listing) implements ToJob {}
+}

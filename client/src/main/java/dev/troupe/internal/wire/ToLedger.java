@@ -1,0 +1,73 @@
+package dev.troupe.internal.wire;
+
+import java.util.List;
+
+/** What nodes, jobs and records tell the ledger. All of it is said again to a new one. */
+public sealed interface ToLedger extends Message {
+    record HeldLease(LeaseId id, JobId job, Shape shape, boolean lent) {}
+
+    /** A node's first message. Later ones say what has changed. */
+    record Report(NodeSpec node, List<HeldLease> leases) implements ToLedger {
+        @Override
+        public int weight() {
+            return 512 + 128 * leases.size();
+        }
+    }
+
+    /** A lease was given back, was refused, or ended with its worker. */
+    record LeaseEnded(LeaseId lease) implements ToLedger {}
+
+    record Lent(LeaseId lease, boolean lent) implements ToLedger {}
+
+    /** The node holds something for this job, and must hear when it has ended. */
+    record Serves(JobId job) implements ToLedger {}
+
+    /** The node has seen this member removed, perhaps before this ledger began. */
+    record Removed(NodeId node) implements ToLedger {}
+
+    /** An earlier ledger has ended this job. */
+    record AlreadyEnded(JobId job) implements ToLedger {}
+
+    /** A driver's link has closed. It may attach again within the grace. */
+    record Detached(JobId job, Route route, long graceMs) implements ToLedger {}
+
+    /**
+     * A job's first message, repeated after each attachment.
+     *
+     * @param movable whether the job can outlive the node that it is attached to
+     */
+    record Register(Route route, boolean movable) implements ToLedger {}
+
+    /**
+     * How many leases of a shape the job could use, those that it holds included.
+     *
+     * @param depth how deeply nested its waiting work is; deeper work is served first, as parents wait for it
+     * @param near nodes that hold large arguments of its waiting work
+     */
+    record Demand(Shape shape, int leases, int depth, List<NodeId> near) implements ToLedger {}
+
+    /** The job has dealings with this node, and must hear if it is gone already. */
+    record Uses(NodeId node) implements ToLedger {}
+
+    record Finish() implements ToLedger {}
+
+    record Inquire(long ticket, Finding.Topic topic) implements ToLedger {}
+
+    record Surveyed(long ticket, Finding.Objects part) implements ToLedger {
+        @Override
+        public int weight() {
+            return part.weight();
+        }
+    }
+
+    /** A record wants to hear when this job has ended, and has these actors of it killed. */
+    record Follow(JobId job, List<RefId> killed) implements ToLedger {}
+
+    /** A record wants a job started for its detached actor. The wish lapses unless it is repeated. */
+    record Host(Hosting hosting) implements ToLedger {
+        @Override
+        public int weight() {
+            return hosting.weight();
+        }
+    }
+}

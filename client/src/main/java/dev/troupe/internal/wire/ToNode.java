@@ -1,0 +1,72 @@
+package dev.troupe.internal.wire;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What jobs and the ledger tell a node. */
+public sealed interface ToNode extends Message {
+    /** A job's first message. */
+    record Introduce(Code code, Profile profile) implements ToNode {
+        @Override
+        public int weight() {
+            return 128 * (1 + code.entries().size());
+        }
+    }
+
+    record Deliver(WorkerId worker, List<ToProcess> messages) implements ToNode {
+        @Override
+        public int weight() {
+            return 16 + Message.weightOf(messages);
+        }
+    }
+
+    record Return(LeaseId lease) implements ToNode {}
+
+    /** Ends a worker whose work ignores an interrupt. */
+    record EndWorker(WorkerId worker) implements ToNode {}
+
+    record Free(BlobId blob) implements ToNode {}
+
+    /** A copy's primary is lost, so it is the primary now. */
+    record Promote(BlobId blob) implements ToNode {}
+
+    /** A ledger's first message, which asks for a report. */
+    record Hello() implements ToNode {}
+
+    /** The ledger has the node's report, so the node is part of what users see. */
+    record Admitted() implements ToNode {}
+
+    /**
+     * Offers a lease to a job. The node may refuse.
+     *
+     * @param hosting if present, the job does not exist yet, and the node runs it for a detached actor
+     */
+    record Grant(
+            LeaseId lease,
+            JobId job,
+            Route route,
+            Shape shape,
+            @Nullable Hosting hosting) implements ToNode {
+        @Override
+        public int weight() {
+            return 128 + (hosting == null ? 0 : hosting.weight());
+        }
+    }
+
+    /** Fetch this code now, so that it outlives the nodes that have it. */
+    record Keep(Code code) implements ToNode {}
+
+    record JobMoved(JobId job, Route route) implements ToNode {}
+
+    record JobEnded(JobId job, String reason) implements ToNode {}
+
+    /** Asks for the node's part of a finding. */
+    record Survey(long ticket) implements ToNode {}
+
+    record Found(long ticket, Finding finding) implements ToNode {
+        @Override
+        public int weight() {
+            return finding.weight();
+        }
+    }
+}

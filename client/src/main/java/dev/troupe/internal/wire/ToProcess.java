@@ -1,0 +1,96 @@
+package dev.troupe.internal.wire;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a job tells a driver or a worker. The receiver holds each ref inside each payload once. */
+public sealed interface ToProcess extends Message {
+    record Resolved(RefId id, Outcome outcome) implements ToProcess {
+        @Override
+        public int weight() {
+            return 32 + outcome.weight();
+        }
+    }
+
+    record Answer(long request, Reply reply) implements ToProcess {
+        @Override
+        public int weight() {
+            return 64 + (reply instanceof Reply.Nodes nodes ? NodeStatus.weightOf(nodes.nodes()) : 0);
+        }
+    }
+
+    /** Unreachable refs may be holding something that is needed: collect garbage. */
+    record Collect() implements ToProcess {}
+
+    /** Has the driver store a spooled function again. It contains these refs, which the receiver does not hold. */
+    record Restore(RefId id, List<RefId> refs) implements ToProcess {}
+
+    /** The driver's copy of a function is no longer needed. */
+    record Unspool(RefId id) implements ToProcess {}
+
+    /** Lines for the driver to print. */
+    record Output(boolean error, String text) implements ToProcess {}
+
+    /** The job has ended. Only the driver is told; workers are stopped. */
+    record Over(String reason) implements ToProcess {}
+
+    /** An argument's value, with its id, by which the worker can ask for it again. */
+    record Argument(RefId id, Payload value) {}
+
+    /** Work for a worker. The function is null if it is the value of the first argument. */
+    sealed interface Work extends ToProcess {
+        LeaseId lease();
+
+        RefId id();
+
+        Payload.@Nullable Inline function();
+
+        List<Argument> arguments();
+
+        @Override
+        default int weight() {
+            Payload.Inline function = function();
+            long weight = 48L + (function == null ? 0 : function.weight());
+            for (int i = 0; i < arguments().size(); i++) {
+                weight += 24L + arguments().get(i).value().weight();
+            }
+            return Message.capped(weight);
+        }
+    }
+
+    /** Runs a task once those before it on the lease have finished. If it is timed, its start is reported. */
+    record Run(
+            LeaseId lease,
+            RefId id,
+            Payload.@Nullable Inline function,
+            List<Argument> arguments,
+            Invocation.Form form,
+            int results,
+            int attempt,
+            boolean timed)
+            implements Work {}
+
+    /** Makes an actor on the lease. It lends if the lease has CPUs, and only then are its waits reported. */
+    record Construct(
+            LeaseId lease,
+            RefId id,
+            Payload.@Nullable Inline function,
+            List<Argument> arguments,
+            int incarnation,
+            int concurrency,
+            boolean lends)
+            implements Work {}
+
+    record Invoke(
+            LeaseId lease, RefId id, Payload.@Nullable Inline function, List<Argument> arguments, Invocation.Form form)
+            implements Work {}
+
+    /** Interrupts a task or a call, or finishes it unstarted. */
+    record Interrupt(LeaseId lease, RefId task) implements ToProcess {}
+
+    /** Bounces the tasks that wait on a lease. */
+    record Revoke(LeaseId lease) implements ToProcess {}
+
+    /** Ends the actor on a lease. */
+    record Stop(LeaseId lease) implements ToProcess {}
+}

@@ -1,0 +1,41 @@
+package dev.troupe.internal.wire;
+
+import org.jspecify.annotations.Nullable;
+
+/** What jobs and the ledger tell a record. Each is safe to repeat, and is repeated until it has had its effect. */
+public sealed interface ToRecord extends Message {
+    /** A job's figures so far. A higher version replaces a lower one. */
+    record Summary(long version, long submitted, long succeeded, long failed, long retried) implements ToRecord {}
+
+    record JobEnded(JobId job, String reason) implements ToRecord {}
+
+    /** No node can ever hold this detached actor. */
+    record Unhostable(RefId actor, String reason) implements ToRecord {}
+
+    /** Asks an actor record for a change, or for none, and is answered with {@link ToJob.Listed}. */
+    record Request(long number, Change change) implements ToRecord {
+        @Override
+        public int weight() {
+            return 256
+                    + (change instanceof Claim claim && claim.hosting() != null
+                            ? claim.hosting().weight()
+                            : 0);
+        }
+    }
+
+    sealed interface Change {}
+
+    record Look() implements Change {}
+
+    /** Takes the name if it is free. With hosting, the actor is detached, and is not the sender's. */
+    record Claim(RefId actor, int callRetries, @Nullable Hosting hosting) implements Change {}
+
+    /**
+     * The owner says where its actor is.
+     *
+     * @param crashed whether a dead actor died of a lost process, so that a restart could help
+     */
+    record Update(ActorListing listing, boolean crashed) implements Change {}
+
+    record Kill(RefId actor) implements Change {}
+}

@@ -1,0 +1,260 @@
+package dev.troupe.internal.worker;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.ObjectLostException;
+import dev.troupe.SerializationException;
+import dev.troupe.StoreFullException;
+import dev.troupe.internal.blob.BlobUnavailableException;
+import dev.troupe.internal.session.Activity;
+import dev.troupe.internal.session.Packed;
+import dev.troupe.internal.session.Session;
+import dev.troupe.internal.session.Values;
+import dev.troupe.internal.wire.AttemptId;
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Invocation;
+import dev.troupe.internal.wire.Outcome;
+import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Thrown;
+import dev.troupe.internal.wire.ToProcess;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One task, call or constructor in this worker: it reads the arguments, runs the user's code, and packs the result. */
+final class Execution extends Activity {
+    private static final List<Outcome> NO_RESULT = List.of(Payload.NOTHING);
+
+    /** Once the results of one task have this many bytes inline, the rest go to the store unless they are tiny. */
+    private static final int MOST_INLINE_BYTES = 1 << 20;
+
+    private static final int TINY_BYTES = 1024;
+
+    final Tenant tenant;
+    final ToProcess.Work work;
+    final Runnable letGo;
+    private final Slots slots;
+    private final Slot slot;
+
+    // Guarded by the lock of the slots.
+    @Nullable
+    Thread thread;
+
+    int waits;
+    boolean begun;
+    boolean over;
+    boolean answered;
+
+    /** What it has printed since its last newline; null if it has not printed. */
+    volatile Printing.@Nullable Lines lines;
+
+    Execution(Slots slots, Slot slot, Tenant tenant, ToProcess.Work work, Runnable letGo) {
+        this.slots = slots;
+        this.slot = slot;
+        this.tenant = tenant;
+        this.work = work;
+        this.letGo = letGo;
+    }
+
+    /** The last word on some work. Values become payloads only as it is sent, under the session's lock if need be. */
+    record Report(Function<List<Outcome>, FromProcess> messageOf, List<Packed> values) {
+        static Report of(FromProcess message) {
+            return new Report(_ -> message, List.of());
+        }
+
+        boolean needsSession() {
+            for (int i = 0; i < values.size(); i++) {
+                if (!values.get(i).isPlain()) {
+                    return true;
+                }
+            }
+            return false;
+        }
+
+        FromProcess message() {
+            Outcome[] outcomes = new Outcome[values.size()];
+            Arrays.setAll(outcomes, i -> values.get(i).payload());
+            return messageOf.apply(Arrays.asList(outcomes));
+        }
+
+        void abandon() {
+            values.forEach(Packed::abandon);
+        }
+    }
+
+    static Runnable holdRefsOf(ToProcess.Work work, Session session) {
+        Payload.Inline function = work.function();
+        if (work.arguments().isEmpty() && (function == null || function.refs().isEmpty())) {
+            return () -> {};
+        }
+        List<RefId> refs = new ArrayList<>(function == null ? List.of() : function.refs());
+        work.arguments().forEach(argument -> refs.addAll(argument.value().refs()));
+        return refs.isEmpty() ? () -> {} : session.hold(refs);
+    }
+
+    void interrupt() {
+        requireNonNull(thread).interrupt();
+    }
+
+    /** Answers for it now, whatever it goes on to do. */
+    void answer(Failure failure) {
+        answered = true;
+        tenant.send(new FromProcess.Finished(work.lease(), work.id(), List.of(failure), 0));
+    }
+
+    Report run() {
+        Activity.setCurrent(this);
+        Thread.currentThread().setContextClassLoader(tenant.loader);
+        long start = System.nanoTime();
+        try {
+            return attempt(start);
+        } catch (BlobUnavailableException e) {
+            LockSupport.parkNanos(Values.PAUSE_AFTER_MISS.toNanos());
+            return Report.of(new FromProcess.Bounced(work.lease(), work.id()));
+        } catch (Throwable e) {
+            // Troupe's own steps around the user's code: reading arguments, and packing results.
+            Failure.Kind kind = switch (e) {
+                case SerializationException _ -> Failure.Kind.SERIALIZATION;
+                case StoreFullException _ -> Failure.Kind.STORE_FULL;
+                case ObjectLostException _ -> Failure.Kind.OBJECT_LOST;
+                default -> Failure.Kind.TASK_FAILED;
+            };
+            return failed(kind, e, start);
+        } finally {
+            Printing.finish(this);
+            Activity.setCurrent(null);
+        }
+    }
+
+    private Report attempt(long start) throws BlobUnavailableException {
+        List<@Nullable Object> arguments = new ArrayList<>(work.arguments().size() + 1);
+        for (ToProcess.Argument argument : work.arguments()) {
+            arguments.add(read(argument));
+        }
+        Payload.Inline inline = work.function();
+        Object function = requireNonNull(
+                inline == null
+                        ? arguments.removeFirst()
+                        : tenant.session.values().read(inline));
+        if (work instanceof ToProcess.Invoke) {
+            arguments.addFirst(slot.actor);
+        } else if (work instanceof ToProcess.Run run && run.timed()) {
+            tenant.send(new FromProcess.Started(work.lease(), work.id()));
+        }
+        if (slot.concurrency() > 1) {
+            slots.begun(slot, this);
+        }
+        Invocation.Form form = switch (work) {
+            case ToProcess.Run run -> run.form();
+            case ToProcess.Invoke invoke -> invoke.form();
+            case ToProcess.Construct _ -> Invocation.Form.VALUE;
+        };
+        Object result;
+        try {
+            result = Functions.apply(function, form, arguments);
+        } catch (Throwable e) {
+            return failed(Failure.Kind.TASK_FAILED, e, start);
+        }
+        return work instanceof ToProcess.Construct ? constructed(result) : succeeded(form, result, start);
+    }
+
+    /** A task whose argument is lost goes back, and frees its lease. A call must keep its place, so it waits. */
+    private @Nullable Object read(ToProcess.Argument argument) throws BlobUnavailableException {
+        Values values = tenant.session.values();
+        try {
+            return values.read(argument.value());
+        } catch (BlobUnavailableException e) {
+            if (work instanceof ToProcess.Run) {
+                throw e;
+            }
+            return values.fetch(argument.id());
+        }
+    }
+
+    private Report constructed(@Nullable Object actor) {
+        slot.actor = requireNonNull(actor, "an actor's constructor returned null");
+        return Report.of(new FromProcess.Constructed(work.lease(), Functions.typesOf(actor.getClass())));
+    }
+
+    private Report succeeded(Invocation.Form form, @Nullable Object result, long start) {
+        if (result == null && form != Invocation.Form.MANY) {
+            return Report.of(finished(NO_RESULT, start));
+        }
+        // An interrupt that the task has chosen to survive must not fail the storing of its result.
+        var _ = Thread.interrupted();
+        List<Packed> values = form == Invocation.Form.MANY
+                ? packEach(result)
+                : List.of(tenant.session.values().pack(result));
+        return new Report(outcomes -> finished(outcomes, start), values);
+    }
+
+    private List<Packed> packEach(@Nullable Object result) {
+        int count = ((ToProcess.Run) work).results();
+        if (!(result instanceof List<?> list) || list.size() != count) {
+            String found = result instanceof List<?> list ? "a list of " + list.size() : "null";
+            throw new IllegalStateException("submitMany expects " + count + " results, but the task returned " + found);
+        }
+        Values values = tenant.session.values();
+        List<Packed> packed = new ArrayList<>(count);
+        long inlineBytes = 0;
+        try {
+            for (Object element : list) {
+                packed.add(values.pack(
+                        values.codec().encode(element),
+                        inlineBytes < MOST_INLINE_BYTES ? Payload.INLINE_BYTES : TINY_BYTES));
+                inlineBytes += packed.getLast().inlineBytes();
+            }
+        } catch (RuntimeException e) {
+            packed.forEach(Packed::abandon);
+            throw e;
+        }
+        return packed;
+    }
+
+    private Report failed(Failure.Kind kind, Throwable error, long start) {
+        Thrown thrown = tenant.session.values().codec().capture(error);
+        String message = kind == Failure.Kind.TASK_FAILED ? thrown.summary() : String.valueOf(error.getMessage());
+        return Report.of(finished(List.of(new Failure(kind, message, thrown)), start));
+    }
+
+    private FromProcess finished(List<Outcome> outcomes, long start) {
+        return new FromProcess.Finished(work.lease(), work.id(), outcomes, (System.nanoTime() - start) / 1000);
+    }
+
+    @Override
+    public String nodeName() {
+        return tenant.nodeName;
+    }
+
+    @Override
+    public int attempt() {
+        return work instanceof ToProcess.Run run
+                ? run.attempt()
+                : requireNonNull(slot.construct).incarnation();
+    }
+
+    @Override
+    public AttemptId asParent() {
+        return new AttemptId(work.id(), attempt());
+    }
+
+    @Override
+    public AttemptId asCaller() {
+        return new AttemptId(slot.construct == null ? work.id() : slot.construct.id(), attempt());
+    }
+
+    @Override
+    public void blocked() {
+        slots.waits(slot, this, 1);
+    }
+
+    @Override
+    public void resumed() {
+        slots.waits(slot, this, -1);
+    }
+}

@@ -1,0 +1,103 @@
+package dev.troupe.internal.worker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.troupe.internal.session.Activity;
+import dev.troupe.internal.session.Session;
+import dev.troupe.internal.wire.FromProcess;
+import java.io.ByteArrayOutputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Sends what users' code prints to its driver, in whole lines, marked with the task that printed it. */
+final class Printing extends OutputStream {
+    private static final int LONGEST_LINE = 32 * 1024;
+
+    private final boolean error;
+    private final Supplier<@Nullable Tenant> owner;
+
+    /** For threads that belong to no task. */
+    private final Lines stray = new Lines();
+
+    /** The unfinished line of each stream. */
+    static final class Lines {
+        private final ByteArrayOutputStream out = new ByteArrayOutputStream();
+        private final ByteArrayOutputStream err = new ByteArrayOutputStream();
+
+        ByteArrayOutputStream of(boolean error) {
+            return error ? err : out;
+        }
+    }
+
+    private Printing(boolean error, Supplier<@Nullable Tenant> owner) {
+        this.error = error;
+        this.owner = owner;
+    }
+
+    static void capture(Supplier<@Nullable Tenant> owner) {
+        System.setOut(new PrintStream(new Printing(false, owner), true, UTF_8));
+        System.setErr(new PrintStream(new Printing(true, owner), true, UTF_8));
+    }
+
+    @Override
+    public void write(int b) {
+        write(new byte[] {(byte) b}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) {
+        Execution execution = (Execution) Activity.current();
+        Tenant tenant = execution == null || execution.tenant.session.hasEnded() ? owner.get() : execution.tenant;
+        if (tenant == null) {
+            return;
+        }
+        ByteArrayOutputStream line = linesOf(execution).of(error);
+        int end = offset + length;
+        for (int from = offset; from < end; ) {
+            int limit = Math.min(end, from + LONGEST_LINE);
+            int cut = limit;
+            while (cut > from && bytes[cut - 1] != '\n') {
+                cut--;
+            }
+            boolean whole = cut > from;
+            line.write(bytes, from, (whole ? cut : limit) - from);
+            from = whole ? cut : limit;
+            if (whole || line.size() >= LONGEST_LINE) {
+                send(tenant, execution, error, line);
+            }
+        }
+    }
+
+    private Lines linesOf(@Nullable Execution execution) {
+        if (execution == null) {
+            return stray;
+        }
+        synchronized (execution) {
+            Lines lines = execution.lines == null ? new Lines() : execution.lines;
+            execution.lines = lines;
+            return lines;
+        }
+    }
+
+    /** Sends the lines that some work has left unfinished. */
+    static void finish(Execution execution) {
+        Lines lines = execution.lines;
+        if (lines != null) {
+            send(execution.tenant, execution, false, lines.out);
+            send(execution.tenant, execution, true, lines.err);
+        }
+    }
+
+    private static void send(Tenant tenant, @Nullable Execution execution, boolean error, ByteArrayOutputStream line) {
+        String text = line.toString(UTF_8);
+        line.reset();
+        if (!text.isEmpty()) {
+            Session session = tenant.session;
+            session.throttle();
+            session.locked(() -> session.send(new FromProcess.Printed(
+                    execution == null ? null : execution.asCaller().work(), error, text)));
+        }
+    }
+}

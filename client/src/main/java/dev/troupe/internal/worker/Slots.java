@@ -1,0 +1,259 @@
+package dev.troupe.internal.worker;
+
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.LeaseId;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.ToProcess;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides what runs on each lease, and says so to the job. One lock covers each decision and its message, so the job
+ * hears of them in the order in which they were made.
+ */
+final class Slots {
+    /** After this long with nothing to do a thread ends, and the last one to go reports the worker idle. */
+    private static final Duration THREAD_LINGER = Duration.ofSeconds(1);
+
+    private final Outbox outbox;
+    private final Map<LeaseId, Slot> slots = new HashMap<>();
+    private final ThreadPoolExecutor threads;
+
+    // Used by the link's thread alone.
+    private final List<Slot> toWake = new ArrayList<>();
+
+    Slots(Outbox outbox, Runnable onIdle) {
+        this.outbox = outbox;
+        ThreadFactory named = Thread.ofPlatform()
+                .name("troupe-task-", 1)
+                .daemon()
+                .inheritInheritableThreadLocals(false)
+                .factory();
+        AtomicInteger alive = new AtomicInteger();
+        threads = new ThreadPoolExecutor(
+                0,
+                Integer.MAX_VALUE,
+                THREAD_LINGER.toMillis(),
+                TimeUnit.MILLISECONDS,
+                new SynchronousQueue<>(),
+                body -> named.newThread(() -> {
+                    alive.incrementAndGet();
+                    body.run();
+                    if (alive.decrementAndGet() == 0 && hasNoActor()) {
+                        onIdle.run();
+                    }
+                }));
+    }
+
+    private synchronized boolean hasNoActor() {
+        return slots.isEmpty();
+    }
+
+    /** Queues work. It starts at the next {@link #wake()}, so that a batch costs one hand-over. */
+    void add(Tenant tenant, ToProcess.Work work) {
+        Runnable letGo = Execution.holdRefsOf(work, tenant.session);
+        synchronized (this) {
+            Slot slot = slots.get(work.lease());
+            if (slot == null && !(work instanceof ToProcess.Invoke)) {
+                slot = new Slot(work.lease(), tenant, work instanceof ToProcess.Construct construct ? construct : null);
+                slots.put(slot.lease, slot);
+            }
+            // A task must not queue behind one that is blocked, which may be waiting for it.
+            if (slot != null && !slot.stopped && !(slot.lent && slot.construct == null)) {
+                slot.waiting.add(new Execution(this, slot, tenant, work, letGo));
+                if (needsThread(slot)) {
+                    toWake.add(slot);
+                }
+                return;
+            }
+            tenant.send(new FromProcess.Bounced(work.lease(), work.id()));
+        }
+        letGo.run();
+    }
+
+    private static boolean needsThread(Slot slot) {
+        boolean needed = !slot.waiting.isEmpty()
+                && slot.threads == slot.running.size()
+                && slot.threads < slot.concurrency()
+                && !slot.starting;
+        slot.threads += needed ? 1 : 0;
+        return needed;
+    }
+
+    void wake() {
+        toWake.forEach(slot -> threads.execute(() -> serve(slot)));
+        toWake.clear();
+    }
+
+    private void serve(Slot slot) {
+        Execution execution = next(slot);
+        while (execution != null) {
+            Execution.Report report = execution.run();
+            Execution finished = execution;
+            execution = report.needsSession()
+                    ? finished.tenant.session.compute(() -> finish(slot, finished, report))
+                    : finish(slot, finished, report);
+            finished.letGo.run();
+            if (execution != null) {
+                outbox.flushSoon();
+            }
+        }
+        outbox.flush();
+    }
+
+    private synchronized @Nullable Execution finish(Slot slot, Execution execution, Execution.Report report) {
+        slot.running.remove(execution);
+        slot.starting &= execution.begun;
+        execution.over = true;
+        // From here on nobody interrupts this thread for that work.
+        var _ = Thread.interrupted();
+        if (execution.answered) {
+            report.abandon();
+        } else {
+            execution.tenant.report(report.message());
+        }
+        review(slot);
+        return next(slot);
+    }
+
+    private synchronized @Nullable Execution next(Slot slot) {
+        Execution execution = slot.starting ? null : slot.waiting.poll();
+        if (execution != null) {
+            execution.thread = Thread.currentThread();
+            slot.running.add(execution);
+            slot.starting = slot.concurrency() > 1;
+            review(slot);
+        } else if (--slot.threads == 0 && (slot.construct == null || slot.stopped)) {
+            close(slot);
+        }
+        return execution;
+    }
+
+    private void close(Slot slot) {
+        slots.remove(slot.lease);
+        slot.actor = null;
+        if (slot.stopped) {
+            slot.owner.send(new FromProcess.Stopped(slot.lease));
+        }
+    }
+
+    /** A call to a concurrent actor is about to enter the user's code, so the next may start. */
+    void begun(Slot slot, Execution execution) {
+        synchronized (this) {
+            execution.begun = true;
+            slot.starting = false;
+            if (!needsThread(slot)) {
+                return;
+            }
+        }
+        threads.execute(() -> serve(slot));
+    }
+
+    void waits(Slot slot, Execution execution, int change) {
+        List<Execution> bounced = List.of();
+        synchronized (this) {
+            execution.waits += change;
+            if (!execution.over && review(slot) && slot.lent && slot.construct == null) {
+                bounced = bounceWaiting(slot);
+            }
+        }
+        bounced.forEach(each -> each.letGo.run());
+        if (change > 0) {
+            outbox.flush();
+        } else {
+            outbox.flushSoon();
+        }
+    }
+
+    /** Lends the lease's CPUs while all that runs on it is blocked. Returns whether that has changed. */
+    private static boolean review(Slot slot) {
+        boolean lends = slot.construct == null || slot.construct.lends();
+        boolean blocked = lends && !slot.running.isEmpty();
+        for (int i = 0; blocked && i < slot.running.size(); i++) {
+            blocked = slot.running.get(i).waits > 0;
+        }
+        if (blocked == slot.lent) {
+            return false;
+        }
+        slot.lent = blocked;
+        slot.owner.report(new FromProcess.Blocked(slot.lease, blocked));
+        return true;
+    }
+
+    private static List<Execution> bounceWaiting(Slot slot) {
+        List<Execution> bounced = List.copyOf(slot.waiting);
+        slot.waiting.clear();
+        // Last first, as the job puts each back at the head of its queue.
+        bounced.reversed().forEach(each -> each.tenant.send(new FromProcess.Bounced(slot.lease, each.work.id())));
+        return bounced;
+    }
+
+    void revoke(LeaseId lease) {
+        List<Execution> bounced = List.of();
+        synchronized (this) {
+            Slot slot = slots.get(lease);
+            if (slot != null) {
+                // The first is left to run, or a worker that is slow to start would never get to run anything.
+                Execution first = slot.running.isEmpty() ? slot.waiting.poll() : null;
+                bounced = bounceWaiting(slot);
+                if (first != null) {
+                    slot.waiting.add(first);
+                }
+            }
+        }
+        bounced.forEach(each -> each.letGo.run());
+    }
+
+    void interrupt(LeaseId lease, RefId id) {
+        Execution unstarted;
+        synchronized (this) {
+            Slot slot = slots.get(lease);
+            if (slot == null) {
+                return;
+            }
+            slot.running.stream().filter(each -> each.work.id().equals(id)).forEach(Execution::interrupt);
+            unstarted = slot.waiting.stream()
+                    .filter(each -> each.work.id().equals(id))
+                    .findFirst()
+                    .orElse(null);
+            if (unstarted == null) {
+                return;
+            }
+            slot.waiting.remove(unstarted);
+            unstarted.answer(new Failure(Failure.Kind.CANCELLED, "it was cancelled"));
+        }
+        unstarted.letGo.run();
+    }
+
+    void stop(Tenant owner, LeaseId lease) {
+        List<Execution> bounced;
+        synchronized (this) {
+            Slot slot = slots.get(lease);
+            if (slot == null) {
+                owner.send(new FromProcess.Stopped(lease));
+                return;
+            }
+            slot.stopped = true;
+            bounced = bounceWaiting(slot);
+            for (Execution execution : slot.running) {
+                // Answered now, as a caller in another job would otherwise wait on a call that ignores the interrupt.
+                execution.answer(new Failure(Failure.Kind.ACTOR_DIED, "the actor was killed"));
+                execution.interrupt();
+            }
+            if (slot.threads == 0) {
+                close(slot);
+            }
+        }
+        bounced.forEach(each -> each.letGo.run());
+    }
+}

@@ -1,0 +1,62 @@
+package dev.troupe.internal.worker;
+
+import dev.troupe.internal.blob.BlobClient;
+import dev.troupe.internal.code.UserLoader;
+import dev.troupe.internal.session.Port;
+import dev.troupe.internal.session.Session;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.LinkMessage;
+import dev.troupe.internal.wire.WorkerId;
+
+/** A job in this worker: the one that owns it, or a guest that calls one of its actors. */
+final class Tenant implements Port {
+    final UserLoader loader;
+    final Session session;
+    final String nodeName;
+
+    private final JobId job;
+    private final boolean guest;
+    private final Outbox outbox;
+    private final Storage storage;
+
+    @SuppressWarnings("NullAway") // The session only keeps the reference until it is first called.
+    Tenant(LinkMessage.Enter enter, WorkerId self, UserLoader loader, boolean guest, Outbox outbox, BlobClient blobs) {
+        this.loader = loader;
+        this.guest = guest;
+        this.outbox = outbox;
+        job = enter.job();
+        nodeName = enter.nodeName();
+        storage = new Storage(enter.node(), blobs);
+        session = new Session(job, self, loader, enter.profile(), this);
+    }
+
+    /** Queues a message to the job, and leaves the flush to the caller. */
+    void report(FromProcess message) {
+        outbox.add(guest ? new LinkMessage.Guest(job, message) : message);
+    }
+
+    @Override
+    public void send(FromProcess message) {
+        report(message);
+        outbox.flushSoon();
+    }
+
+    @Override
+    public void flush() {
+        outbox.flush();
+    }
+
+    @Override
+    public boolean isRemote() {
+        return true;
+    }
+
+    @Override
+    public Storage storage() {
+        return storage;
+    }
+
+    @Override
+    public void close() {}
+}

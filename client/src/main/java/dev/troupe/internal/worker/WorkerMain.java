@@ -1,0 +1,128 @@
+package dev.troupe.internal.worker;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Cluster;
+import dev.troupe.internal.blob.BlobClient;
+import dev.troupe.internal.code.UserLoader;
+import dev.troupe.internal.link.Link;
+import dev.troupe.internal.link.SocketLink;
+import dev.troupe.internal.session.Collector;
+import dev.troupe.internal.session.Session;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.LinkMessage;
+import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.StoreMessage;
+import dev.troupe.internal.wire.ToProcess;
+import dev.troupe.internal.wire.WorkerId;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The worker's {@code main}, and what it does with each message from its node. */
+public final class WorkerMain implements Link.Listener {
+    private static volatile @Nullable Tenant owner;
+
+    private final WorkerId self;
+    private final boolean leadsGroup;
+    private final Outbox outbox;
+    private final BlobClient blobs;
+    private final Slots slots;
+    private final Collector collector = new Collector();
+    private final Map<JobId, Tenant> guests = new HashMap<>();
+
+    private WorkerMain(WorkerId self, boolean leadsGroup, Link link) {
+        this.self = self;
+        this.leadsGroup = leadsGroup;
+        outbox = new Outbox(link);
+        blobs = new BlobClient(link, true);
+        slots = new Slots(outbox, this::idle);
+    }
+
+    /** Takes the node's socket, the worker's id, and whether it leads a process group of its own. */
+    public static void main(String[] args) throws IOException {
+        Link link = SocketLink.connect(Path.of(args[0]));
+        WorkerMain worker = new WorkerMain(new WorkerId(Long.parseLong(args[1])), Boolean.parseBoolean(args[2]), link);
+        Printing.capture(() -> owner);
+        // A task that calls System.exit must not take its neighbours' results, or its own last words, with it.
+        Runtime.getRuntime().addShutdownHook(new Thread(worker.outbox::flush));
+        link.send(new LinkMessage.WorkerReady(worker.self));
+        link.listen(worker);
+        worker.outbox.run();
+    }
+
+    /** Returns the cluster of the job that owns this process, or null if this process is no worker. */
+    public static @Nullable Cluster cluster() {
+        Tenant tenant = owner;
+        return tenant == null ? null : tenant.session.cluster();
+    }
+
+    @Override
+    public void received(List<Message> messages) {
+        for (Message message : messages) {
+            switch (message) {
+                case ToProcess own -> receive(requireNonNull(owner), own);
+                case LinkMessage.Guest guest ->
+                    receive(requireNonNull(guests.get(guest.job())), (ToProcess) guest.message());
+                case LinkMessage.Enter enter -> enter(enter);
+                case LinkMessage.Leave leave -> leave(leave.job());
+                case StoreMessage.Collect _ -> collector.request();
+                case StoreMessage store -> blobs.receive(store);
+                default -> throw new IllegalArgumentException("a worker cannot act on " + message);
+            }
+        }
+        slots.wake();
+    }
+
+    private void enter(LinkMessage.Enter enter) {
+        List<Path> classPath = enter.classPath().stream().map(Path::of).toList();
+        Tenant host = owner;
+        UserLoader loader = host == null ? UserLoader.of(classPath) : host.loader.beneath(classPath);
+        Tenant tenant = new Tenant(enter, self, loader, host != null, outbox, blobs);
+        if (host == null) {
+            owner = tenant;
+        } else {
+            guests.put(enter.job(), tenant);
+        }
+    }
+
+    // Its loader stays open, as the actor may have kept objects of its classes.
+    private void leave(JobId job) {
+        Tenant guest = guests.remove(job);
+        if (guest != null) {
+            guest.session.end("job " + job + ", which made this ref, has ended");
+        }
+    }
+
+    private void receive(Tenant tenant, ToProcess message) {
+        Session session = tenant.session;
+        switch (message) {
+            case ToProcess.Work work -> slots.add(tenant, work);
+            case ToProcess.Resolved resolved -> session.locked(() -> session.resolved(resolved));
+            case ToProcess.Answer answer -> session.locked(() -> session.answered(answer));
+            case ToProcess.Interrupt interrupt -> slots.interrupt(interrupt.lease(), interrupt.task());
+            case ToProcess.Revoke revoke -> slots.revoke(revoke.lease());
+            case ToProcess.Stop stop -> slots.stop(tenant, stop.lease());
+            case ToProcess.Collect _ -> collector.request();
+            case ToProcess.Output _, ToProcess.Over _, ToProcess.Restore _, ToProcess.Unspool _ ->
+                throw new IllegalArgumentException("only a driver is told " + message);
+        }
+    }
+
+    /** Nothing has run here for a while, so nothing would make garbage and set off a collection. */
+    private void idle() {
+        Tenant tenant = owner;
+        if (tenant != null && tenant.session.holdsRefs()) {
+            collector.request();
+        }
+    }
+
+    @Override
+    public void closed(String reason) {
+        ProcessGroups.kill(ProcessHandle.current(), leadsGroup);
+        Runtime.getRuntime().halt(0);
+    }
+}

@@ -1,0 +1,161 @@
+package dev.troupe.internal.node;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.link.Clock;
+import dev.troupe.internal.node.core.NodeCore;
+import dev.troupe.internal.node.core.NodeEffect;
+import dev.troupe.internal.store.NodeStore;
+import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.WorkerId;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.PostStop;
+import org.apache.pekko.actor.typed.javadsl.ActorContext;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The actor around the Node core. Its children are the store, the workers, and the jobs of detached actors. */
+final class NodeActor {
+    private static final Logger LOG = LoggerFactory.getLogger(NodeActor.class);
+
+    /** Something that happened, as the call on the core that reports it. */
+    interface Input {
+        void applyTo(NodeCore core, long nowMs);
+    }
+
+    /** The node is closing, so nothing that happens from here on is news. */
+    static final Input SILENCE = (_, _) -> {};
+
+    record WorkerEnded(WorkerId worker, String how) implements Input {
+        @Override
+        public void applyTo(NodeCore core, long nowMs) {
+            core.workerExited(worker, how);
+        }
+    }
+
+    /** What the actor performs its effects on. */
+    record Parts(
+            NodeSpec spec,
+            Switchboard switchboard,
+            NodeStore store,
+            Workforce workforce,
+            Clients clients,
+            Runnable admitted,
+            Consumer<String> failed) {}
+
+    private record Child(WorkerProcess process, ActorRef<WorkerActor.Command> actor) {}
+
+    private final ActorContext<Input> context;
+    private final ActorRef<Input> self;
+    private final Parts parts;
+    private final NodeCore core;
+    private final Ticks<Input> ticks;
+    private final Map<WorkerId, Child> workers = new HashMap<>();
+
+    private NodeActor(ActorContext<Input> context, Parts parts) {
+        this.context = context;
+        this.parts = parts;
+        self = context.getSelf();
+        core = new NodeCore(parts.spec, this::perform);
+        ticks = new Ticks<>(context, this::tick);
+    }
+
+    /**
+     * A node is its incarnation: its leases and channels cannot be rebuilt. So the failure of this actor or of its store
+     * ends the node, and the cluster recovers as it does from any lost node.
+     */
+    static Behavior<Input> behavior(Parts parts) {
+        return Behaviors.setup(context -> {
+            NodeActor shell = new NodeActor(context, parts);
+            context.watch(context.spawn(parts.store.behavior(), "store"));
+            return Behaviors.<Input>receive((_, input) -> shell.receive(input), (_, signal) -> {
+                parts.failed.accept(signal instanceof PostStop ? "its Node actor stopped" : "its store stopped");
+                return Behaviors.stopped();
+            });
+        });
+    }
+
+    private Behavior<Input> receive(Input input) {
+        if (input.equals(SILENCE)) {
+            return Behaviors.ignore();
+        }
+        long nowMs = Clock.nowMs();
+        if (input instanceof WorkerEnded ended) {
+            workers.remove(ended.worker);
+        }
+        input.applyTo(core, nowMs);
+        ticks.flush(core, nowMs);
+        return Behaviors.same();
+    }
+
+    private void tick(NodeCore ticked, long nowMs) {
+        ticks.tick(ticked, nowMs);
+    }
+
+    private void perform(NodeEffect effect) {
+        switch (effect) {
+            case NodeEffect.Send send -> parts.switchboard.route(send.frame());
+            case NodeEffect.TellWorker tell ->
+                requireNonNull(workers.get(tell.worker())).process.send(tell.messages());
+            case NodeEffect.StartWorker start -> startWorker(start);
+            case NodeEffect.StopWorker stop ->
+                requireNonNull(workers.get(stop.worker())).actor.tell(new WorkerActor.Kill());
+            case NodeEffect.FetchCode fetch -> fetchCode(fetch);
+            case NodeEffect.Free free -> parts.store.free(List.of(free.blob()));
+            case NodeEffect.Promote promote -> parts.store.promote(promote.blob());
+            case NodeEffect.FreeAll all -> parts.store.endJob(all.job());
+            case NodeEffect.ReportStore report ->
+                context.pipeToSelf(
+                        parts.store.report(),
+                        (store, _) -> (node, _) -> node.storeReported(
+                                report.ledger(), report.ticket(), new Finding.StoreRow(parts.spec.name(), store)));
+            case NodeEffect.HostJob order -> hostJob(order);
+            case NodeEffect.Answer answer -> parts.clients.answer(answer.ticket(), answer.finding());
+            case NodeEffect.Admitted _ -> parts.admitted.run();
+        }
+    }
+
+    private void startWorker(NodeEffect.StartWorker start) {
+        WorkerProcess process = parts.workforce.add(start.worker());
+        ActorRef<WorkerActor.Command> actor = context.spawn(
+                WorkerActor.behavior(process, start.profile(), parts.workforce, self),
+                "worker-" + Long.toHexString(start.worker().value()));
+        workers.put(start.worker(), new Child(process, actor));
+        context.watchWith(actor, new WorkerEnded(start.worker(), "was stopped, as its actor failed"));
+    }
+
+    private void fetchCode(NodeEffect.FetchCode fetch) {
+        JobId job = fetch.job();
+        context.pipeToSelf(parts.store.code(fetch.code(), fetch.sources()), (paths, error) -> (node, nowMs) -> {
+            if (job != null && error == null) {
+                node.codeFetched(job, paths.stream().map(Path::toString).toList());
+            } else if (job != null) {
+                node.codeFailed(job, String.valueOf(error.getMessage()), nowMs);
+            } else if (error != null) {
+                LOG.warn("Cannot keep a copy of a detached actor's code: {}", error.getMessage());
+            }
+        });
+    }
+
+    private void hostJob(NodeEffect.HostJob order) {
+        ActorRef<HostedJobActor.Input> actor =
+                context.spawn(HostedJobActor.behavior(order, parts.spec.id(), parts.switchboard), "job-" + order.job());
+        Consumer<Frame> line = frame -> actor.tell(new HostedJobActor.Input(frame));
+        parts.switchboard.attach(order.job(), line);
+        // If it fails, its job ends as with any driver that dies, and the actor's record starts another.
+        context.watchWith(actor, (node, _) -> {
+            parts.switchboard.detach(order.job(), line);
+            node.driverDetached(order.job(), 0, 0);
+        });
+    }
+}

@@ -1,0 +1,244 @@
+package dev.troupe.internal.node;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.CancelledException;
+import dev.troupe.ClusterUnavailableException;
+import dev.troupe.TroupeException;
+import dev.troupe.internal.cluster.Member;
+import dev.troupe.internal.cluster.MemberSettings;
+import dev.troupe.internal.cluster.Roles;
+import dev.troupe.internal.driver.Addresses;
+import dev.troupe.internal.ledger.LedgerCore;
+import dev.troupe.internal.link.Link;
+import dev.troupe.internal.records.ActorRecord;
+import dev.troupe.internal.records.JobRecord;
+import dev.troupe.internal.store.NodeStore;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.BlobId;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.ToJob;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A node in this JVM. It puts the parts together, and takes them apart again, after a failed start too. */
+public final class RunningNode implements AutoCloseable {
+    static final int OBJECT_PORT_OFFSET = 3;
+    private static final Logger LOG = LoggerFactory.getLogger(RunningNode.class);
+
+    /** The last one added is closed first. */
+    private final Deque<AutoCloseable> parts = new ArrayDeque<>();
+
+    private final CompletableFuture<Void> admitted = new CompletableFuture<>();
+    private final CompletableFuture<String> expelled = new CompletableFuture<>();
+    private final NodeOptions options;
+    private volatile @Nullable ActorRef<NodeActor.Input> actor;
+    private @Nullable Clients clients;
+
+    /** Prepares a node, which can be closed from here on, during its start too. */
+    public RunningNode(NodeOptions options) {
+        this.options = options;
+    }
+
+    /** Returns the address that drivers connect to. */
+    public String address() {
+        MemberSettings member = options.member();
+        return member.embedded()
+                ? Addresses.LOCAL
+                : new Addresses.HostPort(member.advertiseHost(), member.port()).toString();
+    }
+
+    /**
+     * Returns once the node has joined and serves requests.
+     *
+     * @throws TroupeException if it cannot, after which nothing of it is left
+     */
+    public void start() {
+        try {
+            Runnable advertise = assemble();
+            CompletableFuture.anyOf(admitted, expelled).get();
+            if (expelled.isDone()) {
+                throw new ClusterUnavailableException(expelled.get());
+            }
+            advertise.run();
+        } catch (InterruptedException e) {
+            close();
+            Thread.currentThread().interrupt();
+            throw new CancelledException("the thread was interrupted while the node started", e);
+        } catch (IOException | ExecutionException e) {
+            close();
+            throw new ClusterUnavailableException("the node cannot start: " + e.getMessage(), e);
+        } catch (RuntimeException | Error e) {
+            close();
+            throw e;
+        }
+    }
+
+    private synchronized Runnable assemble() throws IOException {
+        MemberSettings settings = options.member();
+        Scratch scratch = own(Scratch.create());
+        Member member = own(Member.create(
+                settings,
+                new Roles<>(
+                        (self, network, _) -> new LedgerCore(self, settings.embedded(), network),
+                        JobRecord::new,
+                        JobRecord.State.class,
+                        ActorRecord::new,
+                        ActorRecord.State.class)));
+        NodeStore store = own(NodeStore.open(options.storeSettings(member.id(), scratch.path), new StoreNews()));
+        SocketServer server = own(new SocketServer(scratch.path));
+        Workforce workforce = new Workforce(server.path);
+        Switchboard switchboard = new Switchboard(member, frame -> tell((core, nowMs) -> core.receive(frame, nowMs)));
+        Clients links = own(new Clients(member, switchboard, store, workforce, this::tell));
+        own(workforce);
+        clients = links;
+        NodeSpec spec = new NodeSpec(
+                member.id(),
+                options.name(),
+                address(),
+                ProcessHandle.current().pid(),
+                settings.head(),
+                Amounts.of(options.resources()),
+                options.labels());
+        NodeActor.Parts assembled = new NodeActor.Parts(
+                spec, switchboard, store, workforce, links, () -> admitted.complete(null), expelled::complete);
+        actor = member.system()
+                .systemActorOf(NodeActor.behavior(assembled), "node", org.apache.pekko.actor.typed.Props.empty());
+        // The actor hears nothing more once we close, or the death of its workers would be blamed on their tasks.
+        own(this::silence);
+        server.serve(link -> links.accept(link, true));
+        var _ = member.join(new MemberNews(member.id(), switchboard, store, links))
+                .whenComplete((_, error) -> {
+                    if (error != null) {
+                        expelled.complete(String.valueOf(
+                                (error instanceof CompletionException ? requireNonNull(error.getCause()) : error)
+                                        .getMessage()));
+                    }
+                });
+        return settings.embedded() ? () -> {} : () -> server.advertise(settings.advertiseHost(), settings.port());
+    }
+
+    private <T extends AutoCloseable> T own(T part) {
+        parts.push(part);
+        return part;
+    }
+
+    private void tell(NodeActor.Input input) {
+        ActorRef<NodeActor.Input> target = actor;
+        if (target != null) {
+            target.tell(input);
+        }
+    }
+
+    private void silence() {
+        tell(NodeActor.SILENCE);
+        actor = null;
+    }
+
+    /** Opens a link within this JVM. */
+    public synchronized Link connect() {
+        MemoryLink link = new MemoryLink();
+        requireNonNull(clients).accept(link.peer(), true);
+        return link;
+    }
+
+    /** Completes with the reason when the node can no longer be part of its cluster, or has been closed. */
+    public CompletionStage<String> whenStopped() {
+        return expelled.minimalCompletionStage();
+    }
+
+    @Override
+    public synchronized void close() {
+        expelled.complete("it was closed");
+        boolean interrupted = Thread.interrupted();
+        for (AutoCloseable part = parts.poll(); part != null; part = parts.poll()) {
+            try {
+                part.close();
+            } catch (Exception e) {
+                LOG.warn("A part of the node did not close cleanly", e);
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private final class StoreNews implements NodeStore.Listener {
+        @Override
+        public void copied(BlobId blob) {
+            tell((core, _) -> core.storeSays(blob.job(), new ToJob.Copied(blob)));
+        }
+
+        @Override
+        public void dropped(BlobId blob) {
+            tell((core, _) -> core.storeSays(blob.job(), new ToJob.Dropped(blob)));
+        }
+
+        @Override
+        public void pressed(List<JobId> jobs) {
+            tell((core, _) -> jobs.forEach(job -> core.storeSays(job, new ToJob.Pressed())));
+        }
+    }
+
+    private final class MemberNews implements Member.Listener {
+        private final NodeId self;
+        private final Switchboard switchboard;
+        private final NodeStore store;
+        private final Clients links;
+
+        MemberNews(NodeId self, Switchboard switchboard, NodeStore store, Clients links) {
+            this.self = self;
+            this.switchboard = switchboard;
+            this.store = store;
+            this.links = links;
+        }
+
+        @Override
+        public void received(Frame frame) {
+            switchboard.route(frame);
+        }
+
+        @Override
+        public void accepted(Link link) {
+            if (admitted.isDone()) {
+                links.accept(link, false);
+            } else {
+                link.close();
+            }
+        }
+
+        @Override
+        public void memberUp(NodeId node, String host, int firstPort) {
+            if (!node.equals(self)) {
+                store.peerUp(node, new InetSocketAddress(host, firstPort + OBJECT_PORT_OFFSET));
+                links.membersChanged();
+            }
+        }
+
+        @Override
+        public void memberRemoved(NodeId node) {
+            store.peerRemoved(node);
+            links.membersChanged();
+            tell((core, _) -> core.memberRemoved(node));
+        }
+
+        @Override
+        public void expelled(String reason) {
+            expelled.complete(reason);
+        }
+    }
+}

@@ -1,0 +1,46 @@
+package dev.troupe.internal.node;
+
+import dev.troupe.internal.wire.Profile;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.PostStop;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+
+/** The actor that owns one worker process: the process starts with it, and is killed when it stops. */
+final class WorkerActor {
+    sealed interface Command {}
+
+    record Kill() implements Command {}
+
+    private record Ended(String how) implements Command {}
+
+    private WorkerActor() {}
+
+    static Behavior<Command> behavior(
+            WorkerProcess process, Profile profile, Workforce workforce, ActorRef<NodeActor.Input> node) {
+        return Behaviors.setup(context -> {
+            workforce.start(
+                    process,
+                    profile,
+                    (error, lines) -> node.tell((core, _) -> core.workerWrote(process.id, error, lines)));
+            context.pipeToSelf(process.ended, (how, _) -> new Ended(how));
+            return Behaviors.<Command>receive(
+                    (_, command) -> switch (command) {
+                        case Kill _ -> {
+                            process.kill();
+                            yield Behaviors.same();
+                        }
+                        case Ended ended -> {
+                            node.tell(new NodeActor.WorkerEnded(process.id, ended.how()));
+                            yield Behaviors.stopped();
+                        }
+                    },
+                    (_, signal) -> {
+                        if (signal instanceof PostStop) {
+                            process.kill();
+                        }
+                        return Behaviors.same();
+                    });
+        });
+    }
+}

@@ -1,0 +1,77 @@
+package dev.troupe.internal.node;
+
+import dev.troupe.Cluster;
+import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.WorkerId;
+import dev.troupe.internal.worker.WorkerMain;
+import java.io.File;
+import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The command line of a worker JVM. */
+final class WorkerCommand {
+    /** Starts a program as the leader of a new process group, so that all it starts can be ended with it. */
+    private static final Optional<String> SETSID = Stream.of("/usr/bin/setsid", "/bin/setsid")
+            .filter(path -> Files.isExecutable(Path.of(path)))
+            .findFirst();
+
+    static final boolean LEADS_GROUP = SETSID.isPresent();
+
+    private static final List<String> FLAGS = List.of(
+            // After this error nothing in a JVM can be trusted, so it counts as a crash.
+            "-XX:+ExitOnOutOfMemoryError",
+            "-XX:+DisplayVMOutputToStderr",
+            // The file would be left behind by a worker that is killed, as all are.
+            "-XX:-UsePerfData",
+            "--enable-native-access=ALL-UNNAMED",
+            "--sun-misc-unsafe-memory-access=allow");
+
+    private static final String CLASS_PATH = Stream.of(
+                    WorkerMain.class,
+                    Cluster.class,
+                    com.esotericsoftware.kryo.Kryo.class,
+                    com.esotericsoftware.minlog.Log.class,
+                    com.esotericsoftware.reflectasm.FieldAccess.class,
+                    org.objenesis.Objenesis.class)
+            .map(WorkerCommand::locationOf)
+            .distinct()
+            .collect(Collectors.joining(File.pathSeparator));
+
+    private WorkerCommand() {}
+
+    private static String locationOf(Class<?> type) {
+        try {
+            return Path.of(type.getProtectionDomain()
+                            .getCodeSource()
+                            .getLocation()
+                            .toURI())
+                    .toString();
+        } catch (URISyntaxException e) {
+            throw new IllegalStateException("cannot find the jar of " + type, e);
+        }
+    }
+
+    static ProcessBuilder of(WorkerId id, Profile profile, Path socket) {
+        List<String> command = new ArrayList<>(SETSID.stream().toList());
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(FLAGS);
+        command.addAll(profile.jvmOptions());
+        command.addAll(List.of(
+                "-cp",
+                CLASS_PATH,
+                WorkerMain.class.getName(),
+                socket.toString(),
+                Long.toString(id.value()),
+                Boolean.toString(LEADS_GROUP)));
+        ProcessBuilder builder = new ProcessBuilder(command).redirectInput(new File("/dev/null"));
+        builder.environment().remove("TROUPE_JOURNAL_PASSWORD");
+        builder.environment().putAll(profile.env());
+        return builder;
+    }
+}

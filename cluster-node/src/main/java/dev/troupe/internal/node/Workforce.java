@@ -1,0 +1,53 @@
+package dev.troupe.internal.node;
+
+import dev.troupe.internal.link.Link;
+import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.WorkerId;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The node's worker processes. It sees to it that none outlives the node, whatever became of their actors. */
+final class Workforce implements AutoCloseable {
+    private final Path socket;
+    private final Map<WorkerId, WorkerProcess> processes = new ConcurrentHashMap<>();
+    private boolean closed;
+
+    Workforce(Path socket) {
+        this.socket = socket;
+    }
+
+    WorkerProcess add(WorkerId id) {
+        WorkerProcess process = new WorkerProcess(id);
+        processes.put(id, process);
+        var _ = process.ended.whenComplete((_, _) -> processes.remove(id));
+        return process;
+    }
+
+    synchronized void start(WorkerProcess process, Profile profile, WorkerProcess.Output output) {
+        if (!closed) {
+            process.start(WorkerCommand.of(process.id, profile, socket), output);
+        }
+    }
+
+    /** Gives a worker its link, or closes the link if we are not waiting for that worker. */
+    @Nullable
+    WorkerProcess connected(WorkerId id, Link link) {
+        WorkerProcess process = processes.get(id);
+        if (process != null && process.connected(link)) {
+            return process;
+        }
+        link.close();
+        return null;
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        List<WorkerProcess> all = List.copyOf(processes.values());
+        all.forEach(WorkerProcess::kill);
+        all.forEach(WorkerProcess::awaitEnd);
+    }
+}

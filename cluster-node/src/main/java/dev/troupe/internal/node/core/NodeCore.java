@@ -1,0 +1,286 @@
+package dev.troupe.internal.node.core;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.channel.Core;
+import dev.troupe.internal.channel.Endpoint;
+import dev.troupe.internal.channel.Recent;
+import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.LeaseId;
+import dev.troupe.internal.wire.LedgerId;
+import dev.troupe.internal.wire.LinkMessage;
+import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.Route;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToNode;
+import dev.troupe.internal.wire.WorkerId;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** The Node core: what its shell calls, and what it does with word from the ledger and from jobs. */
+public final class NodeCore implements Core {
+    private static final int REMOVALS_REMEMBERED = 256;
+    private static final String ENDED_EARLIER = "its driver was away for too long";
+
+    private final NodeSpec spec;
+    private final Consumer<NodeEffect> effects;
+    private final Endpoint endpoint;
+    private final Leases leases;
+    private final Workers workers;
+    private final Tenancies tenancies;
+    private final Recent<NodeId, Boolean> removed = new Recent<>(REMOVALS_REMEMBERED);
+    private final Map<Long, Finding.Topic> inquiries = new LinkedHashMap<>();
+
+    public NodeCore(NodeSpec spec, Consumer<NodeEffect> effects) {
+        this.spec = spec;
+        this.effects = effects;
+        endpoint = new Endpoint(spec.id(), frame -> effects.accept(new NodeEffect.Send(frame)));
+        leases = new Leases(spec.total(), endpoint);
+        workers = new Workers(spec, effects);
+        tenancies = new Tenancies(spec, endpoint, workers, effects);
+    }
+
+    /** Returns the leases as they are now. */
+    public List<ToLedger.HeldLease> leases() {
+        return leases.all().stream()
+                .map(lease -> new ToLedger.HeldLease(lease.id, lease.job, lease.shape, lease.lent))
+                .toList();
+    }
+
+    /** Returns the leases that are being given back, because a lender has resumed. */
+    public List<LeaseId> recalled() {
+        return leases.all().stream()
+                .filter(lease -> lease.recalled)
+                .map(lease -> lease.id)
+                .toList();
+    }
+
+    public void driverAttached(JobId job, int attachment) {
+        Route route = new Route(spec.id(), attachment);
+        if (endpoint.isGone(job)) {
+            endpoint.post(job, route, new ToJob.Ended(ENDED_EARLIER));
+            return;
+        }
+        tenancies.of(job, route);
+        LedgerId ledger = endpoint.ledger();
+        if (ledger != null) {
+            endpoint.send(job, new ToJob.LedgerIs(ledger));
+        }
+    }
+
+    public void driverDetached(JobId job, int attachment, long graceMs) {
+        endpoint.tellLedger(new ToLedger.Detached(job, new Route(spec.id(), attachment), graceMs));
+    }
+
+    public void memberRemoved(NodeId node) {
+        removed.put(node, true);
+        endpoint.tellLedger(new ToLedger.Removed(node));
+    }
+
+    public void fromWorker(WorkerId id, List<Message> messages) {
+        Worker worker = workers.find(id);
+        if (worker == null) {
+            return;
+        }
+        List<FromProcess> batch = new ArrayList<>(messages.size());
+        JobId batchFor = worker.kind.job();
+        long weight = 0;
+        for (Message message : messages) {
+            JobId job = message instanceof LinkMessage.Guest guest ? guest.job() : worker.kind.job();
+            FromProcess report = (FromProcess) (message instanceof LinkMessage.Guest guest ? guest.message() : message);
+            if (report instanceof FromProcess.Blocked blocked) {
+                leases.lend(blocked.lease(), blocked.blocked());
+            }
+            if (!batch.isEmpty() && (!job.equals(batchFor) || weight >= Payload.INLINE_BYTES)) {
+                endpoint.send(batchFor, new ToJob.FromWorker(id, batch));
+                batch = new ArrayList<>();
+                weight = 0;
+            }
+            batchFor = job;
+            batch.add(report);
+            weight += report.weight();
+        }
+        endpoint.send(batchFor, new ToJob.FromWorker(id, batch));
+    }
+
+    /** Passes on what the JVM itself or a child process wrote. That cannot be held back, so a flood is dropped. */
+    public void workerWrote(WorkerId id, boolean error, String text) {
+        Worker worker = workers.find(id);
+        if (worker != null && !endpoint.isBackedUp(worker.kind.job())) {
+            fromWorker(id, List.of(new FromProcess.Printed(null, error, text)));
+        }
+    }
+
+    /** A worker has exited, and all that it said has been passed on. */
+    public void workerExited(WorkerId id, String how) {
+        Worker worker = workers.exited(id);
+        if (worker == null) {
+            return;
+        }
+        worker.leases.forEach(leases::end);
+        String cause = "worker " + id + " on node " + spec.name() + " "
+                + (worker.stoppedFor == null ? how : "was stopped, as " + worker.stoppedFor);
+        Set<JobId> concerned = new LinkedHashSet<>(List.of(worker.kind.job()));
+        concerned.addAll(worker.entered);
+        concerned.addAll(worker.waiting.keySet());
+        concerned.forEach(job -> endpoint.send(job, new ToJob.WorkerLost(id, cause)));
+    }
+
+    public void codeFetched(JobId job, List<String> classPath) {
+        tenancies.codeFetched(job, classPath);
+    }
+
+    public void codeFailed(JobId job, String reason, long nowMs) {
+        tenancies.codeFailed(job, reason, nowMs);
+    }
+
+    /** Passes on what the store says of a job's blobs. */
+    public void storeSays(JobId job, ToJob news) {
+        if (tenancies.find(job) != null) {
+            endpoint.send(job, news);
+        } else if (endpoint.isGone(job)) {
+            effects.accept(new NodeEffect.FreeAll(job));
+        }
+    }
+
+    public void storeReported(LedgerId ledger, long ticket, Finding.StoreRow store) {
+        endpoint.send(ledger, new ToLedger.Surveyed(ticket, new Finding.Objects(List.of(), List.of(store), List.of())));
+    }
+
+    public void inquire(long ticket, Finding.Topic topic) {
+        inquiries.put(ticket, topic);
+        endpoint.tellLedger(new ToLedger.Inquire(ticket, topic));
+    }
+
+    public void inquirerLeft(long ticket) {
+        inquiries.remove(ticket);
+    }
+
+    @Override
+    public void receive(Frame frame, long nowMs) {
+        if (frame.from() instanceof LedgerId ledger && endpoint.follow(ledger)) {
+            report(ledger);
+        } else if (frame.from() instanceof JobId job && endpoint.isGone(job)) {
+            endpoint.post(job, frame.route(), new ToJob.Ended(ENDED_EARLIER));
+        }
+        for (Message message : endpoint.receive(frame, nowMs)) {
+            if (frame.from() instanceof JobId job) {
+                fromJob(tenancies.of(job, requireNonNull(frame.route())), (ToNode) message, nowMs);
+            } else {
+                fromLedger((LedgerId) frame.from(), (ToNode) message);
+            }
+        }
+    }
+
+    private void report(LedgerId ledger) {
+        endpoint.tellLedger(new ToLedger.Report(spec, leases()));
+        removed.keys().forEach(node -> endpoint.tellLedger(new ToLedger.Removed(node)));
+        for (Tenancy tenancy : tenancies.all()) {
+            endpoint.tellLedger(new ToLedger.Serves(tenancy.id));
+            endpoint.send(tenancy.id, new ToJob.LedgerIs(ledger));
+        }
+        inquiries.forEach((ticket, topic) -> endpoint.tellLedger(new ToLedger.Inquire(ticket, topic)));
+    }
+
+    private void fromJob(Tenancy from, ToNode message, long nowMs) {
+        switch (message) {
+            case ToNode.Deliver delivery -> tenancies.deliver(from, delivery);
+            case ToNode.Introduce introduction -> from.introduction = introduction;
+            case ToNode.Return given -> {
+                Leases.Lease lease = leases.end(given.lease());
+                if (lease != null) {
+                    workers.unassign(lease.worker, lease.id, nowMs);
+                }
+            }
+            case ToNode.EndWorker end -> {
+                Worker worker = workers.find(end.worker());
+                if (worker != null) {
+                    workers.stop(worker, "work in it ignored an interrupt");
+                }
+            }
+            case ToNode.Free free -> effects.accept(new NodeEffect.Free(free.blob()));
+            case ToNode.Promote promote -> effects.accept(new NodeEffect.Promote(promote.blob()));
+            default -> throw new IllegalArgumentException("a job cannot tell a node " + message);
+        }
+    }
+
+    private void fromLedger(LedgerId ledger, ToNode message) {
+        switch (message) {
+            case ToNode.Hello _ -> {}
+            case ToNode.Admitted _ -> effects.accept(new NodeEffect.Admitted());
+            case ToNode.Grant grant -> grant(grant);
+            case ToNode.Keep keep -> effects.accept(new NodeEffect.FetchCode(null, keep.code(), List.of()));
+            case ToNode.JobMoved moved -> {
+                if (tenancies.find(moved.job()) != null) {
+                    tenancies.of(moved.job(), moved.route());
+                }
+            }
+            case ToNode.JobEnded ended -> end(ended.job(), ended.reason());
+            case ToNode.Survey survey -> effects.accept(new NodeEffect.ReportStore(ledger, survey.ticket()));
+            case ToNode.Found found -> {
+                if (inquiries.remove(found.ticket()) != null) {
+                    effects.accept(new NodeEffect.Answer(found.ticket(), found.finding()));
+                }
+            }
+            default -> throw new IllegalArgumentException("the ledger cannot tell a node " + message);
+        }
+    }
+
+    private void grant(ToNode.Grant grant) {
+        if (endpoint.isGone(grant.job())) {
+            endpoint.tellLedger(new ToLedger.AlreadyEnded(grant.job()));
+        } else if (grant.hosting() != null) {
+            // It starts even if the lease is refused, and then asks for another as any job does.
+            effects.accept(new NodeEffect.HostJob(grant.job(), grant.hosting()));
+            driverAttached(grant.job(), 0);
+        }
+        if (endpoint.isGone(grant.job()) || !leases.fits(grant.shape())) {
+            endpoint.tellLedger(new ToLedger.LeaseEnded(grant.lease()));
+            return;
+        }
+        tenancies.of(grant.job(), grant.route());
+        Worker worker = workers.assign(grant.lease(), grant.job(), grant.shape());
+        leases.add(new Leases.Lease(grant.lease(), grant.job(), grant.shape(), worker));
+        endpoint.send(grant.job(), new ToJob.Leased(grant.lease(), grant.shape(), worker.id));
+    }
+
+    private void end(JobId job, String reason) {
+        Tenancy tenancy = tenancies.find(job);
+        if (tenancy != null) {
+            endpoint.post(job, tenancy.route, new ToJob.Ended(reason));
+            tenancies.end(job);
+        }
+        effects.accept(new NodeEffect.FreeAll(job));
+        endpoint.forget(job);
+    }
+
+    @Override
+    public void tick(long nowMs) {
+        workers.tick(nowMs);
+        tenancies.tick(nowMs);
+        endpoint.tick(nowMs);
+    }
+
+    @Override
+    public void flush(long nowMs) {
+        leases.recallOverdraft();
+        endpoint.flush(nowMs);
+    }
+
+    @Override
+    public boolean busy() {
+        return endpoint.busy() || workers.busy() || tenancies.busy();
+    }
+}

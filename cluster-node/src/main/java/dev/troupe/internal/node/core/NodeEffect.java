@@ -1,0 +1,46 @@
+package dev.troupe.internal.node.core;
+
+import dev.troupe.internal.wire.BlobId;
+import dev.troupe.internal.wire.Code;
+import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.Hosting;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.LedgerId;
+import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.WorkerId;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the Node core has its shell do. */
+public sealed interface NodeEffect {
+    record Send(Frame frame) implements NodeEffect {}
+
+    record StartWorker(WorkerId worker, Profile profile) implements NodeEffect {}
+
+    /** The shell reports the exit, as of any worker. */
+    record StopWorker(WorkerId worker) implements NodeEffect {}
+
+    record TellWorker(WorkerId worker, List<? extends Message> messages) implements NodeEffect {}
+
+    /** The shell reports the paths, or the failure, unless no job waits for them. */
+    record FetchCode(@Nullable JobId job, Code code, List<NodeId> sources) implements NodeEffect {}
+
+    record Free(BlobId blob) implements NodeEffect {}
+
+    record Promote(BlobId blob) implements NodeEffect {}
+
+    record FreeAll(JobId job) implements NodeEffect {}
+
+    record ReportStore(LedgerId ledger, long ticket) implements NodeEffect {}
+
+    /** Run a Job core here for a detached actor, attached to this node for good. */
+    record HostJob(JobId job, Hosting hosting) implements NodeEffect {}
+
+    record Answer(long ticket, Finding finding) implements NodeEffect {}
+
+    /** A ledger knows of this node, so it can serve drivers. */
+    record Admitted() implements NodeEffect {}
+}

@@ -1,0 +1,171 @@
+package dev.troupe.internal.node.core;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.channel.Endpoint;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.LinkMessage;
+import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.Route;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToNode;
+import dev.troupe.internal.wire.ToProcess;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The jobs on this node: getting their code here, and relaying between each and the workers. */
+final class Tenancies {
+    private static final long FETCH_AGAIN_MS = 500;
+    private static final int MOST_FETCHES = 120;
+
+    private final NodeSpec spec;
+    private final Endpoint endpoint;
+    private final Workers workers;
+    private final Consumer<NodeEffect> effects;
+    private final Map<JobId, Tenancy> table = new LinkedHashMap<>();
+    private final Set<Tenancy> unfetched = new LinkedHashSet<>();
+
+    Tenancies(NodeSpec spec, Endpoint endpoint, Workers workers, Consumer<NodeEffect> effects) {
+        this.spec = spec;
+        this.endpoint = endpoint;
+        this.workers = workers;
+        this.effects = effects;
+    }
+
+    Collection<Tenancy> all() {
+        return table.values();
+    }
+
+    @Nullable
+    Tenancy find(JobId job) {
+        return table.get(job);
+    }
+
+    /** Returns a job's tenancy, greeting it on first contact. The job must not have ended. */
+    Tenancy of(JobId job, Route route) {
+        endpoint.route(job, route);
+        Tenancy tenancy = table.get(job);
+        if (tenancy == null) {
+            tenancy = new Tenancy(job, route);
+            table.put(job, tenancy);
+            endpoint.send(job, new ToJob.Greeting(spec.name()));
+            endpoint.tellLedger(new ToLedger.Serves(job));
+        } else if (route.attachment() > tenancy.route.attachment()) {
+            tenancy.route = route;
+        }
+        return tenancy;
+    }
+
+    void deliver(Tenancy from, ToNode.Deliver delivery) {
+        Worker worker = workers.find(delivery.worker());
+        if (worker == null) {
+            endpoint.send(
+                    from.id,
+                    new ToJob.WorkerLost(delivery.worker(), "its worker on node " + spec.name() + " had ended"));
+        } else if (worker.entered.contains(from.id)) {
+            tell(worker, from.id, delivery.messages());
+        } else {
+            worker.waiting.computeIfAbsent(from.id, _ -> new ArrayList<>()).addAll(delivery.messages());
+            enter(worker, from);
+        }
+    }
+
+    private void enter(Worker worker, Tenancy tenancy) {
+        ToNode.Introduce introduction = requireNonNull(tenancy.introduction);
+        if (tenancy.classPath == null) {
+            if (!tenancy.fetching && !unfetched.contains(tenancy)) {
+                tenancy.fetching = true;
+                effects.accept(
+                        new NodeEffect.FetchCode(tenancy.id, introduction.code(), List.of(tenancy.route.node())));
+            }
+            return;
+        }
+        List<ToProcess> waiting = worker.waiting.remove(tenancy.id);
+        if (waiting != null) {
+            worker.entered.add(tenancy.id);
+            effects.accept(new NodeEffect.TellWorker(
+                    worker.id,
+                    List.of(new LinkMessage.Enter(
+                            tenancy.id, tenancy.classPath, introduction.profile(), spec.id(), spec.name()))));
+            tell(worker, tenancy.id, waiting);
+        }
+    }
+
+    private void tell(Worker worker, JobId from, List<ToProcess> messages) {
+        boolean own = from.equals(worker.kind.job());
+        effects.accept(new NodeEffect.TellWorker(
+                worker.id,
+                own
+                        ? messages
+                        : messages.stream()
+                                .map(message -> new LinkMessage.Guest(from, message))
+                                .toList()));
+    }
+
+    void codeFetched(JobId job, List<String> classPath) {
+        Tenancy tenancy = table.get(job);
+        if (tenancy != null) {
+            tenancy.classPath = classPath;
+            workers.all().forEach(worker -> enter(worker, tenancy));
+        }
+    }
+
+    /** The driver may be on its way to another node, with its code, so the fetch is tried for a minute. */
+    void codeFailed(JobId job, String reason, long nowMs) {
+        Tenancy tenancy = table.get(job);
+        if (tenancy == null) {
+            return;
+        }
+        tenancy.fetching = false;
+        if (++tenancy.fetchesFailed < MOST_FETCHES) {
+            tenancy.fetchAtMs = nowMs + FETCH_AGAIN_MS;
+            unfetched.add(tenancy);
+            return;
+        }
+        String cause = "node " + spec.name() + " cannot get the job's code: " + reason;
+        for (Worker worker : workers.all()) {
+            if (worker.waiting.remove(job) != null) {
+                if (worker.kind.job().equals(job)) {
+                    workers.stop(worker, cause);
+                } else {
+                    endpoint.send(job, new ToJob.WorkerLost(worker.id, cause));
+                }
+            }
+        }
+    }
+
+    void end(JobId job) {
+        unfetched.remove(table.remove(job));
+        for (Worker worker : workers.all()) {
+            worker.waiting.remove(job);
+            if (worker.kind.job().equals(job)) {
+                workers.stop(worker, "its job ended");
+            } else if (worker.entered.remove(job)) {
+                effects.accept(new NodeEffect.TellWorker(worker.id, List.of(new LinkMessage.Leave(job))));
+            }
+        }
+    }
+
+    void tick(long nowMs) {
+        for (Tenancy tenancy : List.copyOf(unfetched)) {
+            if (nowMs >= tenancy.fetchAtMs) {
+                unfetched.remove(tenancy);
+                workers.all().stream()
+                        .filter(worker -> worker.waiting.containsKey(tenancy.id))
+                        .forEach(worker -> enter(worker, tenancy));
+            }
+        }
+    }
+
+    boolean busy() {
+        return !unfetched.isEmpty();
+    }
+}

@@ -1,0 +1,31 @@
+package dev.troupe.internal.node.core;
+
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.Route;
+import dev.troupe.internal.wire.ToNode;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A job that has something on this node. */
+final class Tenancy {
+    final JobId id;
+    Route route;
+
+    /** Null until the job has said what its code is. */
+    ToNode.@Nullable Introduce introduction;
+
+    /** Null until the code is here. */
+    @Nullable
+    List<String> classPath;
+
+    boolean fetching;
+    int fetchesFailed;
+
+    /** When to try again after a failed fetch. */
+    long fetchAtMs;
+
+    Tenancy(JobId id, Route route) {
+        this.id = id;
+        this.route = route;
+    }
+}

@@ -1,0 +1,189 @@
+package dev.troupe.internal.ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.channel.Endpoint;
+import dev.troupe.internal.channel.Recent;
+import dev.troupe.internal.wire.AttemptId;
+import dev.troupe.internal.wire.Hosting;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.LedgerId;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToNode;
+import dev.troupe.internal.wire.ToRecord;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+
+/** Decides when a job has ended, and tells all who hold something for it. */
+final class Jobs {
+    /** How long a driver has to attach again after its node or the ledger was lost. */
+    static final long REATTACH_MS = 45_000;
+
+    /** How long a record's wish for a job outlives its last repetition. */
+    static final long WISH_MS = 5000;
+
+    private static final int ENDED_REMEMBERED = 10_000;
+
+    private final LedgerId self;
+    private final Endpoint endpoint;
+    private final Members members;
+    private final Grants grants;
+    private final Map<JobId, JobBook> table = new LinkedHashMap<>();
+    private final Recent<JobId, String> ended = new Recent<>(ENDED_REMEMBERED);
+
+    /** The jobs whose drivers are out of touch, with when each is given up. */
+    private final Map<JobBook, Long> missing = new LinkedHashMap<>();
+
+    private final Recent<AttemptId, JobId> hosts = new Recent<>(ENDED_REMEMBERED);
+    private long lastHost;
+
+    Jobs(LedgerId self, Endpoint endpoint, Members members, Grants grants) {
+        this.self = self;
+        this.endpoint = endpoint;
+        this.members = members;
+        this.grants = grants;
+    }
+
+    Collection<JobBook> all() {
+        return table.values();
+    }
+
+    boolean hasEnded(JobId id) {
+        return ended.contains(id);
+    }
+
+    String whyEnded(JobId id) {
+        return requireNonNull(ended.get(id));
+    }
+
+    /** Returns a job's book. One that is not heard of yet is not dead: its driver gets time to register. */
+    JobBook of(JobId id, long nowMs) {
+        JobBook job = table.get(id);
+        if (job == null) {
+            job = new JobBook(id);
+            if (!ended.contains(id)) {
+                table.put(id, job);
+                missing.put(job, nowMs + REATTACH_MS);
+            }
+        }
+        return job;
+    }
+
+    void register(JobBook job, ToLedger.Register register, long nowMs) {
+        boolean moved = register.route().attachment() > 1;
+        job.route = register.route();
+        job.movable = register.movable();
+        if (job.isAttached()) {
+            missing.remove(job);
+        }
+        if (!members.contains(register.route().node())) {
+            missing.putIfAbsent(job, nowMs + REATTACH_MS);
+        }
+        if (moved) {
+            toAllNodes(new ToNode.JobMoved(job.id, register.route()));
+        }
+        grants.reconsider();
+    }
+
+    void detached(ToLedger.Detached detached, long nowMs) {
+        if (ended.contains(detached.job())) {
+            return;
+        }
+        JobBook job = of(detached.job(), nowMs);
+        job.lastDetached = Math.max(job.lastDetached, detached.route().attachment());
+        if (!job.isAttached()) {
+            missing.merge(job, nowMs + detached.graceMs(), Math::min);
+        }
+    }
+
+    void nodeRemoved(NodeId node, long nowMs) {
+        for (JobBook job : List.copyOf(table.values())) {
+            boolean wasThere = job.route != null && job.route.node().equals(node);
+            if (wasThere && !job.movable) {
+                end(job.id, "its node was lost");
+            } else if (job.route != null) {
+                endpoint.send(job.id, new ToJob.NodeGone(node));
+                if (wasThere) {
+                    missing.putIfAbsent(job, nowMs + REATTACH_MS);
+                }
+            }
+        }
+    }
+
+    void follow(RecordId record, ToLedger.Follow follow, long nowMs) {
+        String reason = ended.get(follow.job());
+        if (reason != null) {
+            endpoint.post(record, null, new ToRecord.JobEnded(follow.job(), reason));
+            return;
+        }
+        JobBook job = of(follow.job(), nowMs);
+        job.followers.add(record);
+        if (job.isAttached()) {
+            follow.killed().forEach(actor -> endpoint.send(job.id, new ToJob.ActorKilled(actor)));
+        }
+    }
+
+    /** Makes a job for a detached actor, unless this incarnation has one already. Its record takes the first that reports. */
+    void host(Hosting hosting, long nowMs) {
+        AttemptId incarnation = new AttemptId(hosting.actor(), hosting.incarnation());
+        JobId id = hosts.get(incarnation);
+        JobBook job = id == null ? null : table.get(id);
+        if (job == null) {
+            id = JobId.of(new SplittableRandom(self.node().value() ^ (self.epoch() << 40) ^ ++lastHost).nextLong());
+            hosts.put(incarnation, id);
+            job = of(id, nowMs);
+            job.movable = false;
+            job.unstarted = hosting;
+            members.reported.values().stream()
+                    .filter(node -> node.spec.head())
+                    .forEach(head -> endpoint.send(head.spec.id(), new ToNode.Keep(hosting.code())));
+        }
+        if (job.unstarted != null) {
+            missing.put(job, nowMs + WISH_MS);
+            grants.demand(job, new ToLedger.Demand(hosting.options().shape(), 1, 1, List.of()));
+        }
+    }
+
+    void end(JobId id, String reason) {
+        if (ended.contains(id)) {
+            return;
+        }
+        ended.put(id, reason);
+        JobBook job = table.remove(id);
+        if (job != null) {
+            missing.remove(job);
+            grants.withdraw(job);
+            job.followers.forEach(record -> endpoint.post(record, null, new ToRecord.JobEnded(id, reason)));
+        }
+        toAllNodes(new ToNode.JobEnded(id, reason));
+        endpoint.forget(id);
+    }
+
+    private void toAllNodes(ToNode message) {
+        members.reported.keySet().forEach(node -> endpoint.send(node, message));
+        members.awaited.forEach(node -> endpoint.send(node, message));
+    }
+
+    void tick(long nowMs) {
+        for (JobBook job : missing.entrySet().stream()
+                .filter(each -> nowMs >= each.getValue())
+                .map(Map.Entry::getKey)
+                .toList()) {
+            if (job.isAttached() && members.contains(requireNonNull(job.route).node())) {
+                missing.remove(job);
+            } else if (job.route != null || job.unstarted != null || members.allHaveReported()) {
+                end(job.id, "its driver went away");
+            }
+        }
+    }
+
+    boolean busy() {
+        return !missing.isEmpty();
+    }
+}

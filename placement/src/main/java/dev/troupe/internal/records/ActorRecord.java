@@ -1,0 +1,184 @@
+package dev.troupe.internal.records;
+
+import dev.troupe.internal.channel.RecordRole;
+import dev.troupe.internal.wire.ActorListing;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.Hosting;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToRecord;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One actor name: who has it and where that actor is. For a detached actor it also keeps the constructor, and restarts it. */
+public final class ActorRecord implements RecordRole<ActorRecord.State> {
+    /**
+     * What is journaled.
+     *
+     * @param hosting how to start the current incarnation, if the actor is detached and not dead
+     * @param lastUpdate the number of the owner's last request that counted, so that a late one does not
+     * @param doomed actors that were killed here, and whose owners have not yet said that they know
+     */
+    public record State(ActorListing listing, @Nullable Hosting hosting, long lastUpdate, List<Doomed> doomed) {}
+
+    public record Doomed(JobId owner, RefId actor) {}
+
+    private final String name;
+    private final Reminders reminders;
+    private @Nullable State state;
+
+    public ActorRecord(RecordId self, @Nullable State state) {
+        name = self.key();
+        reminders = new Reminders(self);
+        this.state = state;
+    }
+
+    @Override
+    public List<Frame> receive(Frame frame) {
+        State before = state;
+        List<Frame> out = new ArrayList<>();
+        for (Message message : frame.messages()) {
+            if (message instanceof ToRecord.Request request && frame.from() instanceof JobId job) {
+                state = changed(job, request);
+                out.add(reminders.replyTo(
+                        frame, new ToJob.Listed(request.number(), state == null ? null : state.listing)));
+            } else if (message instanceof ToRecord.JobEnded ended && state != null) {
+                state = jobEnded(state, ended);
+            } else if (message instanceof ToRecord.Unhostable refusal
+                    && state != null
+                    && isLiving(state, refusal.actor())) {
+                state = dead(state, "actor " + name + " cannot run: " + refusal.reason());
+            }
+        }
+        if (!Objects.equals(before, state)) {
+            out.addAll(0, remind(true));
+        }
+        return out;
+    }
+
+    private @Nullable State changed(JobId from, ToRecord.Request request) {
+        return switch (request.change()) {
+            case ToRecord.Look _ -> state;
+            case ToRecord.Claim claim -> claimed(from, claim);
+            case ToRecord.Update update -> state == null ? null : updated(state, from, request.number(), update);
+            case ToRecord.Kill kill -> state == null || !isLiving(state, kill.actor()) ? state : killed(state);
+        };
+    }
+
+    private State claimed(JobId from, ToRecord.Claim claim) {
+        if (state != null
+                && (state.listing.death() == null || state.listing.actor().equals(claim.actor()))) {
+            return state;
+        }
+        ActorListing listing = new ActorListing(
+                claim.actor(), claim.hosting() == null ? from : null, 0, claim.callRetries(), null, null);
+        return new State(listing, claim.hosting(), 0, state == null ? List.of() : state.doomed);
+    }
+
+    private static State updated(State current, JobId from, long number, ToRecord.Update update) {
+        ActorListing told = update.listing();
+        JobId owner = current.listing.owner();
+        boolean adopts = owner == null && told.incarnation() == current.listing.incarnation() && told.death() == null;
+        if (!isLiving(current, told.actor()) || !(adopts || (from.equals(owner) && number > current.lastUpdate))) {
+            return told.death() == null
+                    ? current
+                    : without(current, doomed -> doomed.equals(new Doomed(from, told.actor())));
+        }
+        if (told.death() == null) {
+            return new State(told, current.hosting, number, current.doomed);
+        }
+        return update.crashed() ? lost(current, told.death()) : dead(current, told.death());
+    }
+
+    private State killed(State current) {
+        State dead = dead(current, "actor " + name + " died: it was killed");
+        JobId owner = current.listing.owner();
+        return owner == null
+                ? dead
+                : new State(
+                        dead.listing,
+                        null,
+                        0,
+                        Stream.concat(dead.doomed.stream(), Stream.of(new Doomed(owner, dead.listing.actor())))
+                                .toList());
+    }
+
+    private State jobEnded(State current, ToRecord.JobEnded ended) {
+        State next = without(current, doomed -> doomed.owner.equals(ended.job()));
+        boolean owned = next.listing.death() == null && ended.job().equals(next.listing.owner());
+        return owned ? lost(next, "actor " + name + " died: its job ended, as " + ended.reason()) : next;
+    }
+
+    private static State lost(State current, String death) {
+        Hosting hosting = current.hosting;
+        if (hosting == null || hosting.incarnation() >= hosting.options().restarts()) {
+            return dead(current, death);
+        }
+        ActorListing old = current.listing;
+        return new State(
+                new ActorListing(old.actor(), null, hosting.incarnation() + 1, old.callRetries(), null, null),
+                hosting.next(),
+                0,
+                current.doomed);
+    }
+
+    private static State dead(State current, String death) {
+        ActorListing old = current.listing;
+        return new State(
+                new ActorListing(old.actor(), old.owner(), old.incarnation(), old.callRetries(), null, death),
+                null,
+                0,
+                current.doomed);
+    }
+
+    private static State without(State current, Predicate<Doomed> known) {
+        return new State(
+                current.listing,
+                current.hosting,
+                current.lastUpdate,
+                current.doomed.stream().filter(known.negate()).toList());
+    }
+
+    private static boolean isLiving(State current, RefId actor) {
+        return current.listing.actor().equals(actor) && current.listing.death() == null;
+    }
+
+    @Override
+    public List<Frame> tick() {
+        return remind(reminders.due());
+    }
+
+    private List<Frame> remind(boolean ofOwner) {
+        if (state == null) {
+            return List.of();
+        }
+        List<Frame> out = new ArrayList<>();
+        state.doomed.forEach(
+                doomed -> out.add(reminders.toLedger(new ToLedger.Follow(doomed.owner, List.of(doomed.actor)))));
+        JobId owner = state.listing.owner();
+        if (owner == null && state.hosting != null) {
+            out.add(reminders.toLedger(new ToLedger.Host(state.hosting)));
+        } else if (owner != null && state.listing.death() == null && ofOwner) {
+            out.add(reminders.toLedger(new ToLedger.Follow(owner, List.of())));
+        }
+        return out;
+    }
+
+    @Override
+    public @Nullable State state() {
+        return state;
+    }
+
+    @Override
+    public boolean live() {
+        return state != null && (state.listing.death() == null || !state.doomed.isEmpty());
+    }
+}
