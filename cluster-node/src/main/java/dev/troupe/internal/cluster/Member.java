@@ -135,7 +135,7 @@ public final class Member implements AutoCloseable {
         Props membership = Props.create(Membership.class, () -> new Membership(roster, this::expel))
                 .withDispatcher("pekko.actor.default-blocking-io-dispatcher");
         ((ExtendedActorSystem) system.classicSystem()).systemActorOf(membership, "troupe-membership");
-        system.getWhenTerminated().thenRun(() -> expel("this node's actor system has stopped"));
+        system.getWhenTerminated().thenRunAsync(() -> expel("this node's actor system has stopped"), Runnable::run);
         Executor blocking = system.dispatchers().lookup(DispatcherSelector.blocking());
         journalStarted = CompletableFuture.runAsync(this::startJournal, blocking);
         var _ = standing.up()

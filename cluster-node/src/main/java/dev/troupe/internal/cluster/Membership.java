@@ -9,9 +9,13 @@ import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.cluster.Cluster;
 import org.apache.pekko.cluster.ClusterEvent;
 import org.apache.pekko.cluster.MemberStatus;
-import org.apache.pekko.remote.artery.ThisActorSystemQuarantinedEvent;
 
-/** Turns cluster events into the {@link Roster}. A member is gone once it is down, since that is never undone. */
+/**
+ * Turns cluster events into the {@link Roster}. A member is gone once it is down, since that is never undone.
+ *
+ * <p>Being quarantined is not taken as being expelled: any member may quarantine others while it stops, and must not take
+ * a head with it. A quarantine that lasts makes the two unreachable to each other, which the heads then settle.
+ */
 final class Membership extends AbstractActor {
     private final Cluster cluster = Cluster.get(getContext().getSystem());
     private final Roster roster;
@@ -41,7 +45,6 @@ final class Membership extends AbstractActor {
                 ClusterEvent.initialStateAsEvents(),
                 ClusterEvent.MemberEvent.class,
                 ClusterEvent.ReachabilityEvent.class);
-        getContext().getSystem().getEventStream().subscribe(getSelf(), ThisActorSystemQuarantinedEvent.class);
     }
 
     @Override
@@ -56,14 +59,6 @@ final class Membership extends AbstractActor {
                 Peer peer = roster.get(idOf(change.member()));
                 if (peer != null) {
                     roster.put(peer.reachable(change instanceof ClusterEvent.ReachableMember));
-                }
-            }
-            case ThisActorSystemQuarantinedEvent quarantine -> {
-                // The word of one that is no member, such as a node of an older generation, counts for nothing.
-                Peer by = roster.get(new NodeId(quarantine.remoteAddress().uid()));
-                if (by != null) {
-                    cluster.down(cluster.selfAddress());
-                    expelled.accept("this node was cut off for good by " + by.address());
                 }
             }
             default -> unhandled(event);

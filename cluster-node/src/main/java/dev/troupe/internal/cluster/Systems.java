@@ -4,6 +4,9 @@ import com.typesafe.config.ConfigException;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.grpc.HostPort;
 import java.time.Duration;
+import org.apache.pekko.actor.PoisonPill;
+import org.apache.pekko.io.Tcp;
+import org.slf4j.LoggerFactory;
 import org.apache.pekko.actor.BootstrapSetup;
 import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.actor.typed.ActorSystem;
@@ -12,6 +15,7 @@ import org.apache.pekko.dispatch.MonitorableThreadFactory;
 
 /** Starts and ends a member's actor system. */
 final class Systems {
+    private static final Duration FLUSH_WITHIN = Duration.ofSeconds(2);
     private static final Duration TERMINATE_WITHIN = Duration.ofSeconds(10);
     private static final Duration THREAD_ENDS_WITHIN = Duration.ofSeconds(2);
 
@@ -31,8 +35,16 @@ final class Systems {
 
     /** Terminates a system without leaving its cluster, and waits for its threads. */
     static void stop(ActorSystem<?> system) {
+        var connections = Tcp.get(system).manager();
         system.terminate();
-        Waiting.until(system.getWhenTerminated(), TERMINATE_WITHIN);
+        if (!Waiting.until(system.getWhenTerminated(), FLUSH_WITHIN)) {
+            // Artery waits for each peer to close its end of a connection, which a paused or cut-off one never does.
+            connections.tell(PoisonPill.getInstance(), org.apache.pekko.actor.ActorRef.noSender());
+            if (!Waiting.until(system.getWhenTerminated(), TERMINATE_WITHIN)) {
+                LoggerFactory.getLogger(Systems.class).warn("The actor system has not stopped within {} s", TERMINATE_WITHIN.toSeconds());
+                return;
+            }
+        }
         // Systems may share a name, but each gives its threads a handler of its own.
         var handler = ((MonitorableThreadFactory) ((ExtendedActorSystem) system.classicSystem()).threadFactory())
                 .exceptionHandler();

@@ -12,7 +12,8 @@ final class Waiting {
     /** Returns whether the stage has ended, in any way, within the time. */
     static boolean until(CompletionStage<?> stage, Duration atMost) {
         CountDownLatch ended = new CountDownLatch(1);
-        stage.whenComplete((_, _) -> ended.countDown());
+        // Without an executor, a stage that comes from Scala would start a thread of the common pool.
+stage.whenCompleteAsync((_, _) -> ended.countDown(), Runnable::run);
         return patiently(atMost, nanos -> ended.await(nanos, TimeUnit.NANOSECONDS));
     }
 

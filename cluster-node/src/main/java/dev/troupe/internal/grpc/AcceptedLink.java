@@ -23,8 +23,8 @@ final class AcceptedLink extends ChunkedLink {
         incoming.mapAsync(1, chunk -> listening.thenApply(_ -> chunk))
                 .via(streams.flow())
                 .runWith(Sink.foreach(this::chunkArrived), materializer)
-                .whenComplete((_, failure) -> end(
-                        failure == null ? "the link was closed" : "the connection was lost: " + failure.getMessage()));
+                .whenCompleteAsync((_, failure) -> end(
+                        failure == null ? "the link was closed" : "the connection was lost: " + failure.getMessage()), Runnable::run);
     }
 
     /** Returns what to write. A chunk is made only on demand, so messages gather while the peer is slow. */
@@ -37,7 +37,7 @@ final class AcceptedLink extends ChunkedLink {
                 .map(Optional::get)
                 .via(streams.flow())
                 .watchTermination((_, done) -> {
-                    done.whenComplete((_, _) -> close());
+                    done.whenCompleteAsync((_, _) -> close(), Runnable::run);
                     return NotUsed.getInstance();
                 });
     }

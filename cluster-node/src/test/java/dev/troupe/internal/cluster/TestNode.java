@@ -1,5 +1,6 @@
 package dev.troupe.internal.cluster;
 
+import java.util.Map;
 import dev.troupe.internal.grpc.HostPort;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.wire.Address;
@@ -38,6 +39,16 @@ final class TestNode implements Member.Listener, AutoCloseable {
         } catch (CompletionException e) {
             node.close();
             throw (RuntimeException) e.getCause();
+        }
+    }
+
+    /** Joins with some settings of {@code reference.conf} overridden. */
+    static TestNode join(MemberSettings settings, Map<String, String> overrides) {
+        overrides.forEach(System::setProperty);
+        try {
+            return join(settings);
+        } finally {
+            overrides.keySet().forEach(System::clearProperty);
         }
     }
 

@@ -1,0 +1,81 @@
+package dev.troupe.internal.cluster;
+
+import dev.troupe.internal.grpc.Answer;
+import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.journal.Lineage;
+import java.util.List;
+import java.util.Map;
+import dev.troupe.internal.wire.NodeId;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import dev.troupe.internal.wire.Wire;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import dev.troupe.internal.grpc.Answer.Description;
+import dev.troupe.internal.grpc.Answer.Listed;
+
+class AdmissionTest {
+    private static final Lineage OWN = new Lineage("cafe", 2);
+    private static final Listed SELF = listed(1, true);
+    private static final Listed HEAD = listed(2, true);
+    private static final Listed NODE = listed(3, false);
+
+    @Test
+    void aSoleHeadAsksASilentMemberAgainBeforeItFoundsAgain() {
+        Admission admission = admission(1);
+        Map<HostPort, Answer> silent = Map.of(NODE.address(), new Answer.Silent());
+        assertInstanceOf(Admission.Wait.class, admission.next(OWN, silent));
+        assertInstanceOf(Admission.Wait.class, admission.next(OWN, silent));
+        assertEquals(new Admission.Found(), admission.next(OWN, silent));
+    }
+
+    @Test
+    void aHeadJoinsOnlyThroughItsOwnClusterAndGeneration() {
+        Description own = member(NODE, OWN, 1);
+        assertEquals(new Admission.Join(own), admission(1).next(OWN, Map.of(NODE.address(), own)));
+        for (Lineage other : List.of(new Lineage("cafe", 1), new Lineage("beef", 2))) {
+            assertEquals(new Admission.Found(), admission(1).next(OWN, Map.of(NODE.address(), member(NODE, other, 1))));
+        }
+        assertInstanceOf(Admission.Refuse.class, admission(1).next(OWN, Map.of(NODE.address(), member(NODE, OWN.next(), 1))));
+    }
+
+    @Test
+    void severalHeadsFoundAgainOnlyThroughTheFirstSeedAndWithAMajorityWaiting() {
+        Description self = new Description(SELF, OWN, 3, List.of());
+        Map<HostPort, Answer> both = Map.of(SELF.address(), self, HEAD.address(), new Description(HEAD, OWN, 3, List.of()));
+        assertInstanceOf(Admission.Wait.class, admission(3, SELF, HEAD).next(OWN, Map.of(SELF.address(), self)));
+        assertInstanceOf(Admission.Wait.class, admission(3, HEAD, SELF).next(OWN, both));
+        assertEquals(new Admission.Found(), admission(3, SELF, HEAD).next(OWN, both));
+    }
+
+    @Test
+    void aSeedOfAnotherVersionIsRefused() {
+        assertEquals(
+                new Admission.Refuse(Wire.versionMismatch("the node at " + HEAD.address(), 99)),
+                admission(0, HEAD).next(null, Map.of(HEAD.address(), new Answer.OtherVersion(99))));
+    }
+
+    @Test
+    void onlyAHeadOfTheSameOrALaterGenerationCanDismissAMember() {
+        Description self = member(NODE, OWN, 1);
+        assertTrue(Admission.dismissal(self, member(HEAD, OWN, 1)).isPresent());
+        assertTrue(Admission.dismissal(self, member(HEAD, OWN.next(), 1)).isPresent());
+        assertFalse(Admission.dismissal(self, new Description(HEAD, OWN, 1, List.of(HEAD, NODE))).isPresent());
+        assertFalse(Admission.dismissal(self, member(HEAD, new Lineage("cafe", 1), 1)).isPresent());
+        assertFalse(Admission.dismissal(self, member(listed(4, false), OWN, 1)).isPresent());
+    }
+
+    private static Admission admission(int heads, Listed... seeds) {
+        return new Admission(SELF.node(), SELF.address(), heads, Stream.of(seeds).map(Listed::address).toList());
+    }
+
+    private static Description member(Listed who, Lineage lineage, int heads) {
+        return new Description(who, lineage, heads, List.of(who));
+    }
+
+    private static Listed listed(int number, boolean head) {
+        return new Listed(new NodeId(number), new HostPort("127.0.0.1", 7400 + 4 * number), head, true, true);
+    }
+}
