@@ -4,14 +4,14 @@ import com.typesafe.config.ConfigException;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.grpc.HostPort;
 import java.time.Duration;
-import org.apache.pekko.actor.PoisonPill;
-import org.apache.pekko.io.Tcp;
-import org.slf4j.LoggerFactory;
 import org.apache.pekko.actor.BootstrapSetup;
 import org.apache.pekko.actor.ExtendedActorSystem;
+import org.apache.pekko.actor.PoisonPill;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.dispatch.MonitorableThreadFactory;
+import org.apache.pekko.io.Tcp;
+import org.slf4j.LoggerFactory;
 
 /** Starts and ends a member's actor system. */
 final class Systems {
@@ -41,7 +41,8 @@ final class Systems {
             // Artery waits for each peer to close its end of a connection, which a paused or cut-off one never does.
             connections.tell(PoisonPill.getInstance(), org.apache.pekko.actor.ActorRef.noSender());
             if (!Waiting.until(system.getWhenTerminated(), TERMINATE_WITHIN)) {
-                LoggerFactory.getLogger(Systems.class).warn("The actor system has not stopped within {} s", TERMINATE_WITHIN.toSeconds());
+                LoggerFactory.getLogger(Systems.class)
+                        .warn("The actor system has not stopped within {} s", TERMINATE_WITHIN.toSeconds());
                 return;
             }
         }

@@ -13,7 +13,7 @@ final class Waiting {
     static boolean until(CompletionStage<?> stage, Duration atMost) {
         CountDownLatch ended = new CountDownLatch(1);
         // Without an executor, a stage that comes from Scala would start a thread of the common pool.
-stage.whenCompleteAsync((_, _) -> ended.countDown(), Runnable::run);
+        stage.whenCompleteAsync((_, _) -> ended.countDown(), Runnable::run);
         return patiently(atMost, nanos -> ended.await(nanos, TimeUnit.NANOSECONDS));
     }
 

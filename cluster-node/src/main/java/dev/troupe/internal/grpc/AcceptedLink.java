@@ -23,8 +23,12 @@ final class AcceptedLink extends ChunkedLink {
         incoming.mapAsync(1, chunk -> listening.thenApply(_ -> chunk))
                 .via(streams.flow())
                 .runWith(Sink.foreach(this::chunkArrived), materializer)
-                .whenCompleteAsync((_, failure) -> end(
-                        failure == null ? "the link was closed" : "the connection was lost: " + failure.getMessage()), Runnable::run);
+                .whenCompleteAsync(
+                        (_, failure) -> end(
+                                failure == null
+                                        ? "the link was closed"
+                                        : "the connection was lost: " + failure.getMessage()),
+                        Runnable::run);
     }
 
     /** Returns what to write. A chunk is made only on demand, so messages gather while the peer is slow. */

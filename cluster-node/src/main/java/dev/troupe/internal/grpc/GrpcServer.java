@@ -89,12 +89,14 @@ public final class GrpcServer {
         return switch (request.getUri().path()) {
             case "/" + Protocol.DESCRIBE ->
                 GrpcMarshalling.unmarshal(request.entity(), BYTES, materializer, reader)
-                        .thenApplyAsync(_ -> GrpcMarshalling.marshal(
-                                Json.write(description.get()),
-                                BYTES,
-                                writer,
-                                system,
-                                GrpcExceptionHandler.defaultMapper()), Runnable::run);
+                        .thenApplyAsync(
+                                _ -> GrpcMarshalling.marshal(
+                                        Json.write(description.get()),
+                                        BYTES,
+                                        writer,
+                                        system,
+                                        GrpcExceptionHandler.defaultMapper()),
+                                Runnable::run);
             case "/" + Protocol.ATTACH ->
                 description.get().self().up()
                         ? attach(request, reader, writer)
@@ -109,13 +111,19 @@ public final class GrpcServer {
     private CompletionStage<HttpResponse> attach(
             HttpRequest request, GrpcProtocolReader reader, GrpcProtocolWriter writer) {
         return GrpcMarshalling.unmarshalStream(request.entity().withoutSizeLimit(), BYTES, materializer, reader)
-                .thenApplyAsync(incoming -> {
-                    AcceptedLink link = new AcceptedLink(incoming, materializer);
-                    accepted.accept(link);
-                    return GrpcMarshalling.marshalStream(
-                                    link.outgoing(), BYTES, writer, system, GrpcExceptionHandler.defaultMapper())
-                            .addHeader(RawHeader.create(Protocol.ATTACHED.name(), "yes"));
-                }, Runnable::run);
+                .thenApplyAsync(
+                        incoming -> {
+                            AcceptedLink link = new AcceptedLink(incoming, materializer);
+                            accepted.accept(link);
+                            return GrpcMarshalling.marshalStream(
+                                            link.outgoing(),
+                                            BYTES,
+                                            writer,
+                                            system,
+                                            GrpcExceptionHandler.defaultMapper())
+                                    .addHeader(RawHeader.create(Protocol.ATTACHED.name(), "yes"));
+                        },
+                        Runnable::run);
     }
 
     private CompletionStage<HttpResponse> refuse(HttpRequest request, GrpcProtocolWriter writer, Status status) {

@@ -1,20 +1,21 @@
 package dev.troupe.internal.cluster;
 
-import dev.troupe.internal.grpc.Answer;
-import dev.troupe.internal.grpc.HostPort;
-import dev.troupe.internal.journal.Lineage;
-import java.util.List;
-import java.util.Map;
-import dev.troupe.internal.wire.NodeId;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import dev.troupe.internal.wire.Wire;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.troupe.internal.grpc.Answer;
 import dev.troupe.internal.grpc.Answer.Description;
 import dev.troupe.internal.grpc.Answer.Listed;
+import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.journal.Lineage;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.Wire;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 class AdmissionTest {
     private static final Lineage OWN = new Lineage("cafe", 2);
@@ -38,13 +39,15 @@ class AdmissionTest {
         for (Lineage other : List.of(new Lineage("cafe", 1), new Lineage("beef", 2))) {
             assertEquals(new Admission.Found(), admission(1).next(OWN, Map.of(NODE.address(), member(NODE, other, 1))));
         }
-        assertInstanceOf(Admission.Refuse.class, admission(1).next(OWN, Map.of(NODE.address(), member(NODE, OWN.next(), 1))));
+        assertInstanceOf(
+                Admission.Refuse.class, admission(1).next(OWN, Map.of(NODE.address(), member(NODE, OWN.next(), 1))));
     }
 
     @Test
     void severalHeadsFoundAgainOnlyThroughTheFirstSeedAndWithAMajorityWaiting() {
         Description self = new Description(SELF, OWN, 3, List.of());
-        Map<HostPort, Answer> both = Map.of(SELF.address(), self, HEAD.address(), new Description(HEAD, OWN, 3, List.of()));
+        Map<HostPort, Answer> both =
+                Map.of(SELF.address(), self, HEAD.address(), new Description(HEAD, OWN, 3, List.of()));
         assertInstanceOf(Admission.Wait.class, admission(3, SELF, HEAD).next(OWN, Map.of(SELF.address(), self)));
         assertInstanceOf(Admission.Wait.class, admission(3, HEAD, SELF).next(OWN, both));
         assertEquals(new Admission.Found(), admission(3, SELF, HEAD).next(OWN, both));
@@ -62,13 +65,19 @@ class AdmissionTest {
         Description self = member(NODE, OWN, 1);
         assertTrue(Admission.dismissal(self, member(HEAD, OWN, 1)).isPresent());
         assertTrue(Admission.dismissal(self, member(HEAD, OWN.next(), 1)).isPresent());
-        assertFalse(Admission.dismissal(self, new Description(HEAD, OWN, 1, List.of(HEAD, NODE))).isPresent());
-        assertFalse(Admission.dismissal(self, member(HEAD, new Lineage("cafe", 1), 1)).isPresent());
+        assertFalse(Admission.dismissal(self, new Description(HEAD, OWN, 1, List.of(HEAD, NODE)))
+                .isPresent());
+        assertFalse(Admission.dismissal(self, member(HEAD, new Lineage("cafe", 1), 1))
+                .isPresent());
         assertFalse(Admission.dismissal(self, member(listed(4, false), OWN, 1)).isPresent());
     }
 
     private static Admission admission(int heads, Listed... seeds) {
-        return new Admission(SELF.node(), SELF.address(), heads, Stream.of(seeds).map(Listed::address).toList());
+        return new Admission(
+                SELF.node(),
+                SELF.address(),
+                heads,
+                Stream.of(seeds).map(Listed::address).toList());
     }
 
     private static Description member(Listed who, Lineage lineage, int heads) {

@@ -1,17 +1,18 @@
 package dev.troupe.internal.cluster;
 
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.List;
-import dev.troupe.internal.wire.NodeId;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+
 import dev.troupe.internal.cluster.DowningRules.Complaint;
 import dev.troupe.internal.cluster.DowningRules.Down;
 import dev.troupe.internal.cluster.DowningRules.Listed;
 import dev.troupe.internal.cluster.DowningRules.Ping;
+import dev.troupe.internal.wire.NodeId;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 class DowningRulesTest {
     private static final NodeId A = new NodeId(1);
@@ -24,7 +25,10 @@ class DowningRulesTest {
 
     @Test
     void aSoleHeadDownsEveryNodeThatIsSilentAndNeverItself() {
-        rules.viewChanged(List.of(head(A, 1), node(B), node(C), node(D)), List.of(missed(A, B), missed(A, C), missed(A, D)), true);
+        rules.viewChanged(
+                List.of(head(A, 1), node(B), node(C), node(D)),
+                List.of(missed(A, B), missed(A, C), missed(A, D)),
+                true);
         assertEquals(List.of(), run(2800));
         assertEquals(List.of(B, C, D), run(1000));
         assertFalse(rules.busy());
@@ -54,13 +58,15 @@ class DowningRulesTest {
 
     @Test
     void aMajorityOfHeadsDownsTheRest() {
-        rules.viewChanged(List.of(head(A, 3), head(B, 3), head(C, 3), node(D)), List.of(missed(B, C), missed(A, D)), false);
+        rules.viewChanged(
+                List.of(head(A, 3), head(B, 3), head(C, 3), node(D)), List.of(missed(B, C), missed(A, D)), false);
         assertEquals(List.of(C, D), run(4000, B));
     }
 
     @Test
     void aHeadInAMinorityDownsOnlyItself() {
-        rules.viewChanged(List.of(head(A, 3), head(B, 3), head(C, 3), node(D)), List.of(missed(A, B), missed(A, C)), true);
+        rules.viewChanged(
+                List.of(head(A, 3), head(B, 3), head(C, 3), node(D)), List.of(missed(A, B), missed(A, C)), true);
         assertEquals(List.of(A), run(10_000, D));
     }
 
@@ -90,7 +96,8 @@ class DowningRulesTest {
         List<Complaint> complaints = List.of(missed(A, C), missed(A, D));
         rules.viewChanged(List.of(node(A), new Listed(B, 3, true, 2), head(C, 3), head(D, 3)), complaints, true);
         assertEquals(List.of(), run(10_000));
-        rules.viewChanged(List.of(node(A), new Listed(B, 3, true, 2), new Listed(C, 3, true, 3), head(D, 3)), complaints, true);
+        rules.viewChanged(
+                List.of(node(A), new Listed(B, 3, true, 2), new Listed(C, 3, true, 3), head(D, 3)), complaints, true);
         assertEquals(List.of(D), run(4000));
     }
 
@@ -120,7 +127,8 @@ class DowningRulesTest {
             for (DowningRules.Effect effect : rules.tick(nowMs)) {
                 switch (effect) {
                     case Down down -> downed.add(down.node());
-                    case Ping(NodeId node) -> Stream.of(answering).filter(node::equals).forEach(_ -> rules.answered(node, nowMs));
+                    case Ping(NodeId node) ->
+                        Stream.of(answering).filter(node::equals).forEach(_ -> rules.answered(node, nowMs));
                 }
             }
             rules.decide(nowMs).forEach(down -> downed.add(down.node()));

@@ -1,24 +1,25 @@
 package dev.troupe.internal.cluster;
 
-import java.time.Duration;
-import java.nio.file.Files;
-import dev.troupe.internal.wire.LedgerId;
-import java.util.List;
-import java.util.Map;
-import dev.troupe.internal.wire.NodeId;
-import java.nio.file.Path;
-import dev.troupe.internal.wire.RecordId;
-import dev.troupe.internal.journal.StateDirectory;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.troupe.TroupeException;
+import static dev.troupe.internal.cluster.TestNode.freePort;
+import static dev.troupe.internal.cluster.TestNode.head;
+import static dev.troupe.internal.cluster.TestNode.other;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static dev.troupe.internal.cluster.TestNode.freePort;
-import static dev.troupe.internal.cluster.TestNode.head;
-import static dev.troupe.internal.cluster.TestNode.other;
+
+import dev.troupe.TroupeException;
+import dev.troupe.internal.journal.StateDirectory;
+import dev.troupe.internal.wire.LedgerId;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.RecordId;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A cluster with one head, under real signals and the default timings. */
 class FaultTest {
@@ -33,13 +34,19 @@ class FaultTest {
     void aSoleHeadKeepsItsNodeAndItsLastWriteThroughALongPauseAndASigkill() throws Exception {
         try (NodeProcess first = new NodeProcess(head(port, state));
                 TestNode node = TestNode.join(other(freePort(), null, port))) {
-            String locked = assertThrows(TroupeException.class, () -> TestNode.join(head(freePort(), state))).getMessage();
+            String locked = assertThrows(TroupeException.class, () -> TestNode.join(head(freePort(), state)))
+                    .getMessage();
             assertTrue(locked.contains("locked"), locked);
 
-            TestNode closed = TestNode.join(other(freePort(), null, port), Map.of("troupe.cluster.leave-timeout", "100ms"));
+            TestNode closed =
+                    TestNode.join(other(freePort(), null, port), Map.of("troupe.cluster.leave-timeout", "100ms"));
             first.signal("STOP");
             closed.close();
-            assertTrue(closed.member.system().getWhenTerminated().toCompletableFuture().isDone());
+            assertTrue(closed.member
+                    .system()
+                    .getWhenTerminated()
+                    .toCompletableFuture()
+                    .isDone());
             Thread.sleep(Duration.ofSeconds(8)); // The fault itself: longer than it takes to down a silent member.
             first.signal("CONT");
             node.ask(LedgerId.CURRENT, "who", "epoch 1 of 2");
@@ -63,12 +70,14 @@ class FaultTest {
     }
 
     @Test
-    void aKilledNodeIsDownedBeforeItIsMissedAndPausedOrCutOffOnesLearnLaterThatTheyWere(@TempDir Path files) throws Exception {
+    void aKilledNodeIsDownedBeforeItIsMissedAndPausedOrCutOffOnesLearnLaterThatTheyWere(@TempDir Path files)
+            throws Exception {
         Path cuts = files.resolve("cuts");
         try (NodeProcess killed = new NodeProcess(other(freePort(), null, port));
                 NodeProcess paused = new NodeProcess(other(freePort(), null, port));
                 TestNode head = TestNode.join(head(port, state));
-                TestNode cut = TestNode.join(other(freePort(), null, port), Map.of(Partitions.SETTING, cuts.toString()))) {
+                TestNode cut =
+                        TestNode.join(other(freePort(), null, port), Map.of(Partitions.SETTING, cuts.toString()))) {
             head.heard.await("up " + killed.id());
             head.heard.await("up " + paused.id());
             killed.kill();
@@ -111,7 +120,10 @@ class FaultTest {
     @Test
     void aNodeGivesUpOnSeedsThatNeverAnswer() {
         var settings = other(freePort(), null, port);
-        String reason = assertThrows(TroupeException.class, () -> TestNode.join(settings, Map.of("troupe.cluster.give-up-after", "100ms"))).getMessage();
+        String reason = assertThrows(
+                        TroupeException.class,
+                        () -> TestNode.join(settings, Map.of("troupe.cluster.give-up-after", "100ms")))
+                .getMessage();
         assertTrue(reason.contains("localhost:" + port), reason);
     }
 }

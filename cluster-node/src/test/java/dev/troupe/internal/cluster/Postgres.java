@@ -1,15 +1,17 @@
 package dev.troupe.internal.cluster;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Stream;
+
 /** A PostgreSQL server of a test's own, on loopback. It refuses to run as root, so root runs it as "postgres". */
 final class Postgres implements AutoCloseable {
     private final Path data;
@@ -19,7 +21,14 @@ final class Postgres implements AutoCloseable {
         Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxrwxrwx"));
         data = directory.resolve("data");
         run("initdb", "--no-sync", "--auth=trust", "--username=troupe");
-        run("pg_ctl", "start", "--wait", "--log", data.resolve("log").toString(), "-o", "-h 127.0.0.1 -k '' -p " + port);
+        run(
+                "pg_ctl",
+                "start",
+                "--wait",
+                "--log",
+                data.resolve("log").toString(),
+                "-o",
+                "-h 127.0.0.1 -k '' -p " + port);
     }
 
     String url() {
@@ -32,10 +41,16 @@ final class Postgres implements AutoCloseable {
     }
 
     private void run(String program, String... arguments) throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>(System.getProperty("user.name").equals("root") ? List.of("runuser", "-u", "postgres", "--") : List.of());
+        List<String> command = new ArrayList<>(
+                System.getProperty("user.name").equals("root")
+                        ? List.of("runuser", "-u", "postgres", "--")
+                        : List.of());
         Collections.addAll(command, locate(program), "-D", data.toString());
         Collections.addAll(command, arguments);
-        Process process = new ProcessBuilder(command).directory(data.getParent().toFile()).redirectErrorStream(true).start();
+        Process process = new ProcessBuilder(command)
+                .directory(data.getParent().toFile())
+                .redirectErrorStream(true)
+                .start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         assertEquals(0, process.waitFor(), output);
     }
@@ -44,7 +59,12 @@ final class Postgres implements AutoCloseable {
     private static String locate(String program) throws IOException {
         Path versions = Path.of("/usr/lib/postgresql");
         try (Stream<Path> installed = Files.isDirectory(versions) ? Files.list(versions) : Stream.empty()) {
-            return installed.map(version -> version.resolve("bin").resolve(program)).filter(Files::exists).findAny().map(Path::toString).orElse(program);
+            return installed
+                    .map(version -> version.resolve("bin").resolve(program))
+                    .filter(Files::exists)
+                    .findAny()
+                    .map(Path::toString)
+                    .orElse(program);
         }
     }
 }

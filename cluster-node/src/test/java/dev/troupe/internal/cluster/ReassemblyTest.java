@@ -1,16 +1,18 @@
 package dev.troupe.internal.cluster;
 
-import java.util.ArrayList;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.troupe.internal.cluster.Letter.Piece;
 import dev.troupe.internal.wire.Frame;
-import java.util.List;
 import dev.troupe.internal.wire.NodeId;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import dev.troupe.internal.cluster.Letter.Piece;
 
 class ReassemblyTest {
-    private static final Frame FRAME = Fakes.frame(new NodeId(1), new NodeId(2), "x".repeat(Splitter.PIECE_BYTES * 5 / 2));
+    private static final Frame FRAME =
+            Fakes.frame(new NodeId(1), new NodeId(2), "x".repeat(Splitter.PIECE_BYTES * 5 / 2));
 
     private final Splitter splitter = new Splitter(new NodeId(1));
 
@@ -32,7 +34,8 @@ class ReassemblyTest {
         Reassembly reassembly = new Reassembly(3);
         List<Piece> old = pieces();
         List<Piece> young = pieces();
-        Stream.of(old.get(0), old.get(1), young.get(0), young.get(1)).forEach(piece -> assertTrue(reassembly.add(piece).isEmpty()));
+        Stream.of(old.get(0), old.get(1), young.get(0), young.get(1))
+                .forEach(piece -> assertTrue(reassembly.add(piece).isEmpty()));
         assertTrue(reassembly.add(old.get(2)).isEmpty());
         assertTrue(reassembly.add(young.get(2)).isPresent());
     }

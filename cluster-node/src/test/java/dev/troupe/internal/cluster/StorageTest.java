@@ -1,34 +1,34 @@
 package dev.troupe.internal.cluster;
 
-import java.util.ArrayList;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
-import dev.troupe.internal.grpc.HostPort;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.troupe.internal.wire.RecordId;
-import java.net.ServerSocket;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.util.TreeMap;
-import dev.troupe.TroupeException;
-import java.net.URL;
-import org.junit.jupiter.params.provider.ValueSource;
+import static dev.troupe.internal.cluster.TestNode.freePort;
+import static dev.troupe.internal.cluster.TestNode.head;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static dev.troupe.internal.cluster.TestNode.freePort;
-import static dev.troupe.internal.cluster.TestNode.head;
 
+import dev.troupe.TroupeException;
+import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.wire.RecordId;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.URL;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a head keeps, and what it refuses to start on. */
 class StorageTest {
@@ -50,20 +50,33 @@ class StorageTest {
             }
             head.ask(RecordId.ofActor("absent"), "look", "has nothing");
             List<String> kept = List.of("ledger", "record/actor/busy", "record/actor/r4", "record/actor/r5");
-            while (!column(journal, "DISTINCT \"persistence_id\" FROM \"event_journal\" ORDER BY 1").equals(kept)
+            while (!column(journal, "DISTINCT \"persistence_id\" FROM \"event_journal\" ORDER BY 1")
+                            .equals(kept)
                     || column(journal, "1 FROM \"event_journal\"").size() > 12
                     || column(journal, "1 FROM \"snapshot\"").size() > 2) {
                 head.heard.await("tick");
             }
             assertEquals(
-                    "{\"text\":\"39.\",\"live\":true,\"owner\":{\"value\":" + head.member.id().value() + "}}",
-                    column(journal, "UTF8TOSTRING(\"snapshot_payload\") FROM \"snapshot\" ORDER BY \"sequence_number\"").getLast());
+                    "{\"text\":\"39.\",\"live\":true,\"owner\":{\"value\":"
+                            + head.member.id().value() + "}}",
+                    column(journal, "UTF8TOSTRING(\"snapshot_payload\") FROM \"snapshot\" ORDER BY \"sequence_number\"")
+                            .getLast());
             head.ask(RecordId.ofActor("r0"), "look", "has nothing");
         }
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"newer directory", "newer journal", "garbled directory", "garbled journal", "empty journal", "no journal", "no directory", "locked"})
+    @ValueSource(
+            strings = {
+                "newer directory",
+                "newer journal",
+                "garbled directory",
+                "garbled journal",
+                "empty journal",
+                "no journal",
+                "no directory",
+                "locked"
+            })
     void aStateDirectoryThatWillNotDoIsRefusedAndLeftUntouched(String fault) throws Exception {
         MemberSettings settings = head(freePort(), state);
         try (Storage storage = Storage.open(settings)) {
@@ -75,11 +88,13 @@ class StorageTest {
         switch (fault) {
             case "newer directory" -> Files.writeString(memory, "{\"format\": 2, \"other\": []}");
             case "newer journal" -> {
-                try (Connection journal = journal(); Statement statement = journal.createStatement()) {
+                try (Connection journal = journal();
+                        Statement statement = journal.createStatement()) {
                     statement.execute("UPDATE \"troupe_journal\" SET \"format\" = 2");
                 }
             }
-            case "garbled directory" -> Files.writeString(memory, Files.readString(memory).substring(0, 20));
+            case "garbled directory" ->
+                Files.writeString(memory, Files.readString(memory).substring(0, 20));
             case "garbled journal" -> Files.writeString(file, "garbage".repeat(5000));
             case "empty journal" -> Files.writeString(file, "");
             case "no journal" -> Files.delete(file);
@@ -88,7 +103,9 @@ class StorageTest {
         }
         try (Storage _ = fault.equals("locked") ? Storage.open(settings) : null) {
             Map<Path, String> before = contents();
-            assertRefused(fault.equals("locked") ? "locked" : fault.startsWith("newer") ? "newer release" : "damaged", settings);
+            assertRefused(
+                    fault.equals("locked") ? "locked" : fault.startsWith("newer") ? "newer release" : "damaged",
+                    settings);
             assertEquals(before, contents());
         }
     }
@@ -103,7 +120,10 @@ class StorageTest {
         assertRefused("PostgreSQL cannot be opened", heads(3, fresh, URL + freePort() + "/x"));
         assertRefused("HOST:PORT", head(freePort(), fresh, "localhost"));
         assertRefused("takes four", head(65_535, fresh));
-        assertRefused("--seed-nodes", new MemberSettings(false, false, "127.0.0.1", "127.0.0.1", freePort(), List.of(), 1, fresh, null, null));
+        assertRefused(
+                "--seed-nodes",
+                new MemberSettings(
+                        false, false, "127.0.0.1", "127.0.0.1", freePort(), List.of(), 1, fresh, null, null));
         for (int offset : List.of(0, HostPort.ARTERY)) {
             int port = freePort();
             try (var _ = new ServerSocket(port + offset, 1, InetAddress.getLoopbackAddress())) {
@@ -114,11 +134,15 @@ class StorageTest {
     }
 
     private static MemberSettings heads(int count, Path directory, String url) {
-        return new MemberSettings(false, true, "127.0.0.1", "127.0.0.1", freePort(), List.of(), count, directory, url, null);
+        return new MemberSettings(
+                false, true, "127.0.0.1", "127.0.0.1", freePort(), List.of(), count, directory, url, null);
     }
 
     private static void assertRefused(String reason, MemberSettings settings) {
-        String message = assertThrows(TroupeException.class, () -> Member.create(settings, Fakes.ROLES).close()).getMessage();
+        String message = assertThrows(
+                        TroupeException.class,
+                        () -> Member.create(settings, Fakes.ROLES).close())
+                .getMessage();
         assertTrue(message.contains(reason), message);
     }
 
@@ -127,7 +151,8 @@ class StorageTest {
     }
 
     private static List<String> column(Connection journal, String selection) throws SQLException {
-        try (Statement statement = journal.createStatement(); ResultSet rows = statement.executeQuery("SELECT " + selection)) {
+        try (Statement statement = journal.createStatement();
+                ResultSet rows = statement.executeQuery("SELECT " + selection)) {
             List<String> values = new ArrayList<>();
             while (rows.next()) {
                 values.add(rows.getString(1));

@@ -1,6 +1,5 @@
 package dev.troupe.internal.cluster;
 
-import java.util.Map;
 import dev.troupe.internal.grpc.HostPort;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.wire.Address;
@@ -12,6 +11,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -1,22 +1,25 @@
 package dev.troupe.internal.cluster;
 
-import java.util.stream.IntStream;
-import dev.troupe.internal.wire.LedgerId;
-import java.util.List;
-import dev.troupe.internal.wire.NodeId;
-import java.nio.file.Path;
-import dev.troupe.internal.wire.RecordId;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static dev.troupe.internal.cluster.TestNode.freePort;
 import static dev.troupe.internal.cluster.TestNode.other;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+
+import dev.troupe.internal.wire.LedgerId;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.RecordId;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 @Tag("servers")
 class ThreeHeadsTest {
-    private static final List<RecordId> RECORDS = IntStream.range(0, 16).mapToObj(i -> RecordId.ofActor("r" + i + ".")).toList();
+    private static final List<RecordId> RECORDS = IntStream.range(0, 16)
+            .mapToObj(i -> RecordId.ofActor("r" + i + "."))
+            .toList();
 
     private final List<Integer> ports = List.of(freePort(), freePort(), freePort());
 
@@ -67,6 +70,16 @@ class ThreeHeadsTest {
 
     private MemberSettings head(int index, Postgres postgres) {
         List<String> seeds = ports.stream().map(port -> "localhost:" + port).toList();
-        return new MemberSettings(false, true, "127.0.0.1", "127.0.0.1", ports.get(index), seeds, 3, state.resolve("head" + index), postgres.url(), "unasked");
+        return new MemberSettings(
+                false,
+                true,
+                "127.0.0.1",
+                "127.0.0.1",
+                ports.get(index),
+                seeds,
+                3,
+                state.resolve("head" + index),
+                postgres.url(),
+                "unasked");
     }
 }

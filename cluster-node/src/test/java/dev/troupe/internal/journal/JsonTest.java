@@ -1,19 +1,21 @@
 package dev.troupe.internal.journal;
 
-import java.io.IOException;
-import dev.troupe.internal.wire.JobId;
-import java.util.List;
-import java.util.Map;
-import dev.troupe.internal.wire.RecordId;
-import org.junit.jupiter.api.Test;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNull;
+
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.RecordId;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
 class JsonTest {
     @SuppressWarnings("ArrayRecordComponent")
-    private record State(byte[] bytes, Map<RecordId, List<JobId>> byRecord, Map<String, Long> counts, String absent) {
+    record State(byte[] bytes, Map<RecordId, List<JobId>> byRecord, Map<String, Long> counts, String absent) {
         public boolean isEmpty() {
             return bytes.length == 0;
         }
@@ -21,7 +23,8 @@ class JsonTest {
 
     @Test
     void aRecordComesBackFromItsComponentsAloneWithRecordsAsKeys() throws IOException {
-        State state = new State(new byte[8 << 20], Map.of(RecordId.ofActor("a"), List.of(new JobId(3))), Map.of("b", 1L), null);
+        State state = new State(
+                new byte[8 << 20], Map.of(RecordId.ofActor("a"), List.of(new JobId(3))), Map.of("b", 1L), null);
         assertFalse(state.isEmpty());
         byte[] json = Json.write(state);
         State read = Json.read(json, State.class);
