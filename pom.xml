@@ -24,6 +24,8 @@
     <module>object-store</module>
     <module>cluster-node</module>
     <module>cli</module>
+    <module>testkit</module>
+    <module>integration-tests</module>
     <module>examples</module>
     <module>benchmarks</module>
   </modules>

@@ -90,7 +90,8 @@ public final class PackedCode implements AutoCloseable {
 
     private Path newJar() throws IOException {
         if (scratch == null) {
-            scratch = Files.createTempDirectory("troupe-code-");
+            scratch = Files.createTempDirectory(
+                    "troupe-code-" + ProcessHandle.current().pid() + "-");
             made.add(scratch);
         }
         made.add(scratch.resolve(made.size() + ".jar"));

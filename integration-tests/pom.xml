@@ -1,0 +1,49 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.troupe</groupId>
+    <artifactId>troupe-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>troupe-integration-tests</artifactId>
+  <description>Tests of the whole system.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- Tests run bin/troupe, which needs this module to be packaged. -->
+    <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-cli</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <skipIfEmpty>true</skipIfEmpty>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <environmentVariables>
+            <TROUPE_NO_BUILD>1</TROUPE_NO_BUILD>
+          </environmentVariables>
+          <systemPropertyVariables>
+            <checkout>${project.basedir}/..</checkout>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>
