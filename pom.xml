@@ -137,7 +137,8 @@
       <dependency>
         <groupId>com.h2database</groupId>
         <artifactId>h2</artifactId>
-        <version>2.5.252</version>
+        <!-- After SIGKILL, 2.5.252 loses commits that were written to reused space. DatabaseTest shows it. -->
+        <version>2.3.232</version>
       </dependency>
       <dependency>
         <groupId>org.postgresql</groupId>

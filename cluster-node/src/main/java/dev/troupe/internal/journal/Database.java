@@ -28,8 +28,9 @@ import org.slf4j.LoggerFactory;
 public final class Database implements Journal, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Database.class);
 
-    /** With no write delay, a commit has reached the operating system when it returns, and so survives SIGKILL. */
-    private static final String H2_OPTIONS = ";WRITE_DELAY=0;DB_CLOSE_ON_EXIT=FALSE;TRACE_LEVEL_FILE=0";
+    /** With no write delay, a commit has reached the operating system when it returns, and so survives SIGKILL. Closing does not compact, since that rewrites the file in place. */
+    private static final String H2_OPTIONS =
+            ";WRITE_DELAY=0;MAX_COMPACT_TIME=0;DB_CLOSE_ON_EXIT=FALSE;TRACE_LEVEL_FILE=0";
 
     private static final String RECORDS_NEWEST_FIRST = """
             SELECT e."persistence_id" FROM (

@@ -1,0 +1,40 @@
+package dev.troupe.internal.journal;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.Statement;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DatabaseTest {
+    // A copy of the open file is what SIGKILL would leave.
+    @Test
+    void everyCommitIsInTheFileEvenWhenItsSpaceIsReused(@TempDir Path state, @TempDir Path copy) throws Exception {
+        Random random = new Random(1);
+        try (StateDirectory directory = StateDirectory.open(state, StateDirectory.Owner.SOLE_HEAD);
+                Database database = Database.inDirectory(directory);
+                Connection other = DriverManager.getConnection("jdbc:h2:file:" + state.resolve("journal"));
+                Statement statement = other.createStatement()) {
+            statement.execute("SET RETENTION_TIME 40");
+            statement.execute("CREATE TABLE filler (n INT PRIMARY KEY, bytes BLOB)");
+            for (int i = 0; i < 100; i++) {
+                statement.execute("INSERT INTO filler VALUES (" + i + ", SECURE_RAND("
+                        + (random.nextInt(3) == 0 ? 1 + random.nextInt(30_000) : 10) + "))");
+                statement.execute("DELETE FROM filler WHERE n < " + (i - 4));
+                assertTrue(database.advance(database.lineage()));
+                Files.copy(directory.journalFile(), copy.resolve("journal.mv.db"), StandardCopyOption.REPLACE_EXISTING);
+                try (Connection recovered = DriverManager.getConnection(
+                        "jdbc:h2:file:" + copy.resolve("journal") + ";ACCESS_MODE_DATA=r")) {
+                    assertEquals(database.lineage(), Schema.lineage(recovered));
+                }
+            }
+        }
+    }
+}
