@@ -120,6 +120,8 @@ final class Entries {
     void gather(Holder maker, RefId id, List<RefId> parts) {
         Entry entry = create(id, maker, "");
         entry.parts = pinAll(parts);
+        entry.gatherer = maker;
+        maker.gatherings.add(entry);
     }
 
     /** Sets an outcome, and wakes those who wait for it. */
@@ -216,7 +218,9 @@ final class Entries {
     /** Gives a process an entry's outcome as soon as there is one. */
     void watch(Holder holder, RefId id) {
         List<Entry> watched = List.of(pin(id));
+        watched.getFirst().watches++;
         await(new Waiter(watched, failure -> {
+            watched.getFirst().watches--;
             job.peers.tell(
                     holder,
                     new ToProcess.Resolved(id, failure == null ? handOver(watched.getFirst(), holder) : failure));

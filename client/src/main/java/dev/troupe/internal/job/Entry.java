@@ -27,6 +27,10 @@ final class Entry {
     @Nullable
     List<Entry> parts;
 
+    /** The process that made it, if it has parts. */
+    @Nullable
+    Holder gatherer;
+
     @Nullable
     Actor actor;
 
@@ -38,6 +42,9 @@ final class Entry {
 
     /** Holds by unfinished tasks, by actors and by other entries. */
     int pins;
+
+    /** How many of the pins are those of processes that wait for its outcome. */
+    int watches;
 
     /** Holds by finished tasks that may have to run again. They keep the way to make it, but not its stored bytes. */
     int lineageHolds;

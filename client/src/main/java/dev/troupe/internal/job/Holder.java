@@ -17,6 +17,10 @@ final class Holder {
     final @Nullable NodeId node;
 
     final Set<Lease> leases = new LinkedHashSet<>();
+
+    /** The entries that it has made with {@code Ref.all}. */
+    final Set<Entry> gatherings = new LinkedHashSet<>();
+
     List<ToProcess> outbox = new ArrayList<>();
     int entriesHeld;
     boolean lost;

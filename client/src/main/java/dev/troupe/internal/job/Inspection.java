@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.WorkerId;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -96,6 +97,12 @@ public final class Inspection {
             }
         }
         return tasks;
+    }
+
+    /** Returns whether the job counts a process among the holders of a ref. */
+    public boolean isHeldBy(RefId id, WorkerId process) {
+        Entry entry = job.entries.find(id);
+        return entry != null && entry.holders().stream().anyMatch(holder -> holder.id.equals(process));
     }
 
     /** Tells what is still known of one task or actor. */

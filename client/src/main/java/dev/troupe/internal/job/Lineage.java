@@ -64,6 +64,8 @@ final class Lineage {
         } else {
             entry.dormant = true;
             job.later(() -> reviveIfHeld(entry));
+            // One that was released while it was being made has waited for this moment to be freed.
+            job.entries.review(entry);
         }
     }
 
@@ -148,6 +150,9 @@ final class Lineage {
         if (entry.spooledBytes > 0) {
             entry.spooledBytes = 0;
             job.peers.tell(job.peers.driver, new ToProcess.Unspool(entry.id));
+        }
+        if (entry.gatherer != null) {
+            entry.gatherer.gatherings.remove(entry);
         }
         if (entry.parts != null && entry.dormant) {
             letGo(entry.parts);

@@ -216,11 +216,13 @@ final class Pools {
 
     void unfit(ToJob.Unfit unfit) {
         Pool pool = pools.get(unfit.shape());
-        if (pool == null || pool.backlog.size() == 0) {
+        if (pool == null) {
             return;
         }
         if (!unfit.isFinal()) {
-            job.peers.warn(unfit.reason());
+            if (pool.backlog.size() > 0) {
+                job.peers.warn(unfit.reason());
+            }
             return;
         }
         for (Work work : pool.backlog.takeAll()) {
@@ -231,6 +233,7 @@ final class Pools {
                 case Actor actor -> job.actors.end(actor, failure, false);
             }
         }
+        // Even if nothing was left to fail: the ledger answers each demand once, so the next must differ from this one.
         declare(pool);
     }
 

@@ -234,13 +234,15 @@ final class Tasks {
 
     /** Cancels the children of an attempt that is over, except those whose refs have reached someone else. */
     void cancelOrphans(Task task) {
+        Orphans orphans = null;
         // The youngest go first, as they may be all that holds an older one.
         for (Task child : takeChildren(task).reversed()) {
-            boolean escaped = child.results.stream()
-                    .anyMatch(result -> result.pins > 0
-                            || result.holders().stream().anyMatch(holder -> holder.id.value() != child.id.origin()));
-            if (!escaped) {
-                cancel(child, "was cancelled, as the attempt that started it is over");
+            Holder submitter = child.results.getFirst().submitter;
+            if (submitter != null) {
+                orphans = orphans != null && orphans.areOf(submitter) ? orphans : new Orphans(submitter);
+                if (child.results.stream().noneMatch(orphans::hasEscaped)) {
+                    cancel(child, "was cancelled, as the attempt that started it is over");
+                }
             }
         }
     }

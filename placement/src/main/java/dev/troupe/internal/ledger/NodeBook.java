@@ -46,11 +46,11 @@ final class NodeBook {
 
     /** Returns whether the shape would fit if the node were empty. Work that asks for nothing stays off a node with no CPUs. */
     boolean couldHold(Shape shape) {
-        return empty.fits(shape.resources()) && (!shape.resources().units().isEmpty() || empty.cpus() > 0);
+        return empty.fits(shape) && (!shape.resources().units().isEmpty() || empty.cpus() > 0);
     }
 
     boolean canHold(Shape shape, int depth) {
-        if (!tally.fits(shape.resources()) || !couldHold(shape)) {
+        if (!tally.fits(shape) || !couldHold(shape)) {
             return false;
         }
         return shape.actor()
@@ -65,7 +65,7 @@ final class NodeBook {
 
     void add(LeaseId id, Want want) {
         leases.put(id, new Granted(want));
-        tally.take(want.shape.resources());
+        tally.take(want.shape);
         tasks += want.shape.actor() ? 0 : 1;
         countRunning(want.shape, 1);
     }
@@ -77,7 +77,7 @@ final class NodeBook {
         if (lease == null) {
             return null;
         }
-        tally.giveBack(lease.want.shape.resources(), false);
+        tally.giveBack(lease.want.shape, false);
         tasks -= lease.want.shape.actor() ? 0 : 1;
         countRunning(lease.want.shape, -1);
         return lease.want;

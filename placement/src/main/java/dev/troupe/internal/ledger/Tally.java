@@ -1,6 +1,7 @@
 package dev.troupe.internal.ledger;
 
 import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Shape;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -8,29 +9,39 @@ import java.util.TreeMap;
 public final class Tally {
     private final Map<String, Long> left;
 
+    /** An actor has no task boundary at which to give way, so no actor may borrow from another. */
+    private long cpusForActors;
+
     public Tally(Amounts total) {
         left = new TreeMap<>(total.units());
+        cpusForActors = total.get(Amounts.CPU);
     }
 
-    public boolean fits(Amounts wanted) {
-        for (Map.Entry<String, Long> each : wanted.units().entrySet()) {
+    public boolean fits(Shape shape) {
+        for (Map.Entry<String, Long> each : shape.resources().units().entrySet()) {
             if (each.getValue() > left.getOrDefault(each.getKey(), 0L)) {
                 return false;
             }
         }
-        return true;
+        return actorCpus(shape) <= cpusForActors;
     }
 
-    public void take(Amounts amounts) {
-        amounts.units().forEach((name, units) -> left.merge(name, -units, Long::sum));
+    private static long actorCpus(Shape shape) {
+        return shape.actor() ? shape.resources().get(Amounts.CPU) : 0;
+    }
+
+    public void take(Shape shape) {
+        cpusForActors -= actorCpus(shape);
+        shape.resources().units().forEach((name, units) -> left.merge(name, -units, Long::sum));
     }
 
     /** Gives back what a lease had, less the CPUs if it had lent them. */
-    public void giveBack(Amounts amounts, boolean lent) {
+    public void giveBack(Shape shape, boolean lent) {
         if (lent) {
-            lend(amounts, false);
+            lend(shape.resources(), false);
         }
-        amounts.units().forEach((name, units) -> left.merge(name, units, Long::sum));
+        cpusForActors += actorCpus(shape);
+        shape.resources().units().forEach((name, units) -> left.merge(name, units, Long::sum));
     }
 
     /** Begins or ends the loan of a lease's CPUs. Nothing else is ever lent. */

@@ -26,10 +26,20 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
      * @param hosting how to start the current incarnation, if the actor is detached and not dead
      * @param lastUpdate the number of the owner's last request that counted, so that a late one does not
      * @param doomed actors that were killed here, and whose owners have not yet said that they know
+     * @param claims the last claim of each of the jobs that claimed most recently, granted or not
      */
-    public record State(ActorListing listing, @Nullable Hosting hosting, long lastUpdate, List<Doomed> doomed) {}
+    public record State(
+            ActorListing listing,
+            @Nullable Hosting hosting,
+            long lastUpdate,
+            List<Doomed> doomed,
+            List<Claimed> claims) {}
 
     public record Doomed(JobId owner, RefId actor) {}
+
+    public record Claimed(JobId by, long request) {}
+
+    private static final int CLAIMS_REMEMBERED = 64;
 
     private final String name;
     private final Reminders reminders;
@@ -67,20 +77,28 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
     private @Nullable State changed(JobId from, ToRecord.Request request) {
         return switch (request.change()) {
             case ToRecord.Look _ -> state;
-            case ToRecord.Claim claim -> claimed(from, claim);
+            case ToRecord.Claim claim -> claimed(from, request.number(), claim);
             case ToRecord.Update update -> state == null ? null : updated(state, from, request.number(), update);
             case ToRecord.Kill kill -> state == null || !isLiving(state, kill.actor()) ? state : killed(state);
         };
     }
 
-    private State claimed(JobId from, ToRecord.Claim claim) {
+    /** A claim is decided once. A late repeat must not take a name that has come free, for an actor that nobody expects. */
+    private State claimed(JobId from, long number, ToRecord.Claim claim) {
+        List<Claimed> claims = new ArrayList<>(state == null ? List.of() : state.claims);
+        if (state != null && claims.stream().anyMatch(each -> each.by.equals(from) && each.request >= number)) {
+            return state;
+        }
+        claims.removeIf(each -> each.by.equals(from));
+        claims.add(new Claimed(from, number));
+        claims = List.copyOf(claims.subList(Math.max(0, claims.size() - CLAIMS_REMEMBERED), claims.size()));
         if (state != null
                 && (state.listing.death() == null || state.listing.actor().equals(claim.actor()))) {
-            return state;
+            return new State(state.listing, state.hosting, state.lastUpdate, state.doomed, claims);
         }
         ActorListing listing = new ActorListing(
                 claim.actor(), claim.hosting() == null ? from : null, 0, claim.callRetries(), null, null);
-        return new State(listing, claim.hosting(), 0, state == null ? List.of() : state.doomed);
+        return new State(listing, claim.hosting(), 0, state == null ? List.of() : state.doomed, claims);
     }
 
     private static State updated(State current, JobId from, long number, ToRecord.Update update) {
@@ -93,7 +111,7 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
                     : without(current, doomed -> doomed.equals(new Doomed(from, told.actor())));
         }
         if (told.death() == null) {
-            return new State(told, current.hosting, number, current.doomed);
+            return new State(told, current.hosting, number, current.doomed, current.claims);
         }
         return update.crashed() ? lost(current, told.death()) : dead(current, told.death());
     }
@@ -108,7 +126,8 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
                         null,
                         0,
                         Stream.concat(dead.doomed.stream(), Stream.of(new Doomed(owner, dead.listing.actor())))
-                                .toList());
+                                .toList(),
+                        dead.claims);
     }
 
     private State jobEnded(State current, ToRecord.JobEnded ended) {
@@ -127,7 +146,8 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
                 new ActorListing(old.actor(), null, hosting.incarnation() + 1, old.callRetries(), null, null),
                 hosting.next(),
                 0,
-                current.doomed);
+                current.doomed,
+                current.claims);
     }
 
     private static State dead(State current, String death) {
@@ -136,7 +156,8 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
                 new ActorListing(old.actor(), old.owner(), old.incarnation(), old.callRetries(), null, death),
                 null,
                 0,
-                current.doomed);
+                current.doomed,
+                current.claims);
     }
 
     private static State without(State current, Predicate<Doomed> known) {
@@ -144,7 +165,8 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
                 current.listing,
                 current.hosting,
                 current.lastUpdate,
-                current.doomed.stream().filter(known.negate()).toList());
+                current.doomed.stream().filter(known.negate()).toList(),
+                current.claims);
     }
 
     private static boolean isLiving(State current, RefId actor) {

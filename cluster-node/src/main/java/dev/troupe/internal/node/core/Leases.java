@@ -47,19 +47,19 @@ final class Leases {
     }
 
     boolean fits(Shape shape) {
-        return tally.fits(shape.resources());
+        return tally.fits(shape);
     }
 
     void add(Lease lease) {
         table.put(lease.id, lease);
-        tally.take(lease.shape.resources());
+        tally.take(lease.shape);
     }
 
     @Nullable
     Lease end(LeaseId id) {
         Lease lease = table.remove(id);
         if (lease != null) {
-            tally.giveBack(lease.shape.resources(), lease.lent);
+            tally.giveBack(lease.shape, lease.lent);
             loanEnded |= lease.lent;
             endpoint.tellLedger(new ToLedger.LeaseEnded(id));
         }

@@ -81,7 +81,12 @@ public final class NodeCore implements Core {
     }
 
     public void driverDetached(JobId job, int attachment, long graceMs) {
-        endpoint.tellLedger(new ToLedger.Detached(job, new Route(spec.id(), attachment), graceMs));
+        ToLedger.Detached detached = new ToLedger.Detached(job, new Route(spec.id(), attachment), graceMs);
+        Tenancy tenancy = tenancies.find(job);
+        if (tenancy != null && attachment >= tenancy.route.attachment()) {
+            tenancy.detached = detached;
+        }
+        endpoint.tellLedger(detached);
     }
 
     public void memberRemoved(NodeId node) {
@@ -189,6 +194,10 @@ public final class NodeCore implements Core {
         removed.keys().forEach(node -> endpoint.tellLedger(new ToLedger.Removed(node)));
         for (Tenancy tenancy : tenancies.all()) {
             endpoint.tellLedger(new ToLedger.Serves(tenancy.id));
+            // The driver may have registered with this ledger, and died, before we heard of the ledger.
+            if (tenancy.detached != null && tenancy.detached.route().equals(tenancy.route)) {
+                endpoint.tellLedger(tenancy.detached);
+            }
             endpoint.send(tenancy.id, new ToJob.LedgerIs(ledger));
         }
         inquiries.forEach((ticket, topic) -> endpoint.tellLedger(new ToLedger.Inquire(ticket, topic)));

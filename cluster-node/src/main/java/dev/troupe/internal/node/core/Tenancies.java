@@ -3,9 +3,12 @@ package dev.troupe.internal.node.core;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.channel.Endpoint;
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LinkMessage;
 import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.Route;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
@@ -19,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The jobs on this node: getting their code here, and relaying between each and the workers. */
@@ -132,14 +136,30 @@ final class Tenancies {
         }
         String cause = "node " + spec.name() + " cannot get the job's code: " + reason;
         for (Worker worker : workers.all()) {
-            if (worker.waiting.remove(job) != null) {
-                if (worker.kind.job().equals(job)) {
-                    workers.stop(worker, cause);
-                } else {
-                    endpoint.send(job, new ToJob.WorkerLost(worker.id, cause));
-                }
+            List<ToProcess> waiting = worker.waiting.remove(job);
+            if (waiting != null && worker.kind.job().equals(job)) {
+                workers.stop(worker, cause);
+            } else if (waiting != null) {
+                endpoint.send(job, new ToJob.FromWorker(worker.id, refusals(waiting, cause)));
             }
         }
+    }
+
+    /** Fails a guest's calls. If it were told that the worker is lost, it would wait for a restart that never comes. */
+    private static List<FromProcess> refusals(List<ToProcess> waiting, String cause) {
+        List<FromProcess> refusals = new ArrayList<>();
+        for (ToProcess message : waiting) {
+            if (message instanceof ToProcess.Work call) {
+                Failure failure = new Failure(Failure.Kind.TASK_FAILED, cause);
+                refusals.add(new FromProcess.Finished(call.lease(), call.id(), List.of(failure), 0));
+                Stream.<Payload>concat(
+                                Stream.ofNullable(call.function()),
+                                call.arguments().stream().map(ToProcess.Argument::value))
+                        .flatMap(payload -> payload.refs().stream())
+                        .forEach(ref -> refusals.add(new FromProcess.Release(ref, 1)));
+            }
+        }
+        return refusals;
     }
 
     void end(JobId job) {

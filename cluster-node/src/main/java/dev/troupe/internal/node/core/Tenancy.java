@@ -2,6 +2,7 @@ package dev.troupe.internal.node.core;
 
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.Route;
+import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,9 @@ final class Tenancy {
     /** Null until the code is here. */
     @Nullable
     List<String> classPath;
+
+    /** The last link of its driver that has closed here; null if none has. */
+    ToLedger.@Nullable Detached detached;
 
     boolean fetching;
     int fetchesFailed;

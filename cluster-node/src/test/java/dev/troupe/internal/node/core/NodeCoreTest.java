@@ -1,0 +1,211 @@
+package dev.troupe.internal.node.core;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertNull;
+
+import dev.troupe.internal.wire.Address;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Code;
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Invocation;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.LeaseId;
+import dev.troupe.internal.wire.LedgerId;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Route;
+import dev.troupe.internal.wire.Shape;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToNode;
+import dev.troupe.internal.wire.ToProcess;
+import dev.troupe.internal.wire.WorkerId;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class NodeCoreTest {
+    private static final NodeId NODE = new NodeId(1);
+    private static final LedgerId LEDGER = new LedgerId(1, new NodeId(9));
+    private static final LedgerId NEXT_LEDGER = new LedgerId(2, new NodeId(8));
+    private static final JobId JOB = new JobId(7);
+    private static final Route ROUTE = new Route(NODE, 1);
+
+    private final List<NodeEffect> effects = new ArrayList<>();
+    private final NodeCore core = new NodeCore(
+            new NodeSpec(NODE, "n1", "", 0, false, new Amounts(Map.of(Amounts.CPU, 80_000L, "GPU", 10_000L)), Map.of()),
+            effects::add);
+    private final Map<Address, Long> framesFrom = new HashMap<>();
+    private long lastLease;
+
+    private static Shape cpus(int count, boolean actor) {
+        return new Shape(new Amounts(Map.of(Amounts.CPU, count * 10_000L)), actor, Profile.SHARED);
+    }
+
+    private void from(Address address, ToNode message) {
+        Route route = address instanceof JobId ? ROUTE : null;
+        core.receive(new Frame(address, NODE, route, framesFrom.merge(address, 1L, Long::sum), 0, List.of(message)), 0);
+        core.flush(0);
+    }
+
+    /** Returns null if the node refuses. */
+    private ToJob.Leased grant(Shape shape) {
+        LeaseId lease = new LeaseId(1, ++lastLease);
+        from(LEDGER, new ToNode.Grant(lease, JOB, ROUTE, shape, null));
+        return told(JOB, ToJob.Leased.class).stream()
+                .filter(leased -> leased.lease().equals(lease))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private void block(ToJob.Leased leased, boolean blocked) {
+        core.fromWorker(leased.worker(), List.of(new FromProcess.Blocked(leased.lease(), blocked)));
+        core.flush(0);
+    }
+
+    private <T> List<T> told(Address address, Class<T> type) {
+        return effects.stream()
+                .flatMap(effect -> effect instanceof NodeEffect.Send(Frame frame)
+                                && frame.to().equals(address)
+                        ? frame.messages().stream()
+                        : Stream.empty())
+                .filter(type::isInstance)
+                .map(type::cast)
+                .toList();
+    }
+
+    @Test
+    void aGrantThatDoesNotFitIsRefused() {
+        grant(cpus(1, false));
+
+        assertNull(grant(cpus(8, false)));
+        assertEquals(List.of(new ToLedger.LeaseEnded(new LeaseId(1, 2))), told(LEDGER, ToLedger.LeaseEnded.class));
+    }
+
+    @Test
+    void oneLentAndSevenFreeCpusRunAnEightCpuChild() {
+        block(grant(cpus(1, false)), true);
+
+        assertNotNull(grant(cpus(8, false)));
+    }
+
+    @Test
+    void nothingButCpusIsLent() {
+        Shape gpu = new Shape(new Amounts(Map.of(Amounts.CPU, 10_000L, "GPU", 10_000L)), false, Profile.SHARED);
+        block(grant(gpu), true);
+
+        assertNull(grant(gpu));
+    }
+
+    @Test
+    void aLenderThatResumesRecallsOnlyAsManyOfTheYoungestBorrowersAsItMust() {
+        ToJob.Leased lender = grant(cpus(2, false));
+        block(lender, true);
+        List<LeaseId> borrowers = IntStream.range(0, 8)
+                .mapToObj(_ -> grant(cpus(1, false)).lease())
+                .toList();
+
+        block(lender, false);
+        block(lender, true);
+        block(lender, false);
+
+        assertEquals(
+                List.of(new ToJob.Recall(borrowers.get(7)), new ToJob.Recall(borrowers.get(6))),
+                told(JOB, ToJob.Recall.class));
+    }
+
+    @Test
+    void anActorLendsToTasksButNotToAnotherActorWhichCouldNeverGiveWay() {
+        block(grant(cpus(8, true)), true);
+
+        assertNull(grant(cpus(1, true)));
+        assertNotNull(grant(cpus(8, false)));
+    }
+
+    @Test
+    void tasksShareOneWorkerActorsAnotherAndIsolatedWorkHasItsOwn() {
+        Shape task = cpus(1, false);
+        List<WorkerId> workers = Stream.of(task, task, cpus(1, true), task.asIsolated(), task.asIsolated())
+                .map(shape -> grant(shape).worker())
+                .toList();
+
+        assertEquals(workers.get(0), workers.get(1));
+        assertEquals(4, Set.copyOf(workers).size());
+    }
+
+    @Test
+    void theLeasesOfAWorkerEndWithItEvenIfTheyAreLent() {
+        ToJob.Leased leased = grant(cpus(8, false));
+        block(leased, true);
+
+        core.workerExited(leased.worker(), "exited");
+
+        assertNotNull(grant(cpus(8, false)));
+        assertNull(grant(cpus(1, false)));
+        assertEquals(1, told(JOB, ToJob.WorkerLost.class).size());
+    }
+
+    @Test
+    void aNewLedgerIsToldTheLeasesAndTheOldOneCanGrantNoMore() {
+        ToJob.Leased leased = grant(cpus(1, false));
+        block(leased, true);
+
+        from(NEXT_LEDGER, new ToNode.Hello());
+
+        assertEquals(
+                List.of(new ToLedger.HeldLease(leased.lease(), JOB, leased.shape(), true)),
+                told(NEXT_LEDGER, ToLedger.Report.class).getFirst().leases());
+        assertNull(grant(cpus(1, false)));
+    }
+
+    @Test
+    void aNewLedgerIsToldOfADriverThatLeftBeforeTheNodeHeardOfIt() {
+        from(LEDGER, new ToNode.Hello());
+        core.driverAttached(JOB, 1);
+        core.driverDetached(JOB, 1, 0);
+
+        from(NEXT_LEDGER, new ToNode.Hello());
+
+        assertEquals(List.of(new ToLedger.Detached(JOB, ROUTE, 0)), told(NEXT_LEDGER, ToLedger.Detached.class));
+    }
+
+    @Test
+    void aGuestWhoseCodeCannotBeFetchedHasItsCallsFailedAndIsNotToldThatTheActorIsLost() {
+        ToJob.Leased actor = grant(cpus(0, true));
+        JobId guest = new JobId(8);
+        RefId captured = new RefId(8, 0, 1);
+        Payload.Inline function = new Payload.Inline(new byte[1], List.of(captured));
+        from(guest, new ToNode.Introduce(new Code(List.of()), Profile.SHARED));
+        from(
+                guest,
+                new ToNode.Deliver(
+                        actor.worker(),
+                        List.of(new ToProcess.Invoke(
+                                actor.lease(), captured.plus(1), function, List.of(), Invocation.Form.VALUE))));
+
+        for (int i = 0; i < 200; i++) {
+            core.codeFailed(guest, "no source answers", 0);
+        }
+        core.flush(0);
+
+        List<FromProcess> reports =
+                told(guest, ToJob.FromWorker.class).getFirst().messages();
+        assertInstanceOf(
+                Failure.class,
+                ((FromProcess.Finished) reports.getFirst()).outcomes().getFirst());
+        assertEquals(new FromProcess.Release(captured, 1), reports.getLast());
+        assertEquals(List.of(), told(guest, ToJob.WorkerLost.class));
+    }
+}
