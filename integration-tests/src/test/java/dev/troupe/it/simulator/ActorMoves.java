@@ -1,0 +1,179 @@
+package dev.troupe.it.simulator;
+
+import dev.troupe.internal.wire.ActorAddress;
+import dev.troupe.internal.wire.ActorOptions;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.AttemptId;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Invocation;
+import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.Question;
+import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.Shape;
+import dev.troupe.it.simulator.SessionModel.Cell;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/** Spawning, finding, calling and killing actors. */
+final class ActorMoves {
+    /** Few, so that jobs contend for them. */
+    private static final List<String> NAMES = List.of("a", "b");
+
+    /** Actors keep their CPUs, so together they may take only what leaves room for a task on every node. */
+    private long cpuUnitsLeft = 10_000;
+
+    private ActorMoves() {}
+
+    static void offerTo(Workload workload) {
+        ActorMoves moves = new ActorMoves();
+        workload.offer(1, script -> Workload.mayStartWork(script) && Workload.mayWait(script), moves::spawn);
+        workload.offer(1, Workload::inDriver, moves::claim);
+        workload.offer(1, Workload::inDriver, ActorMoves::find);
+        workload.offer(
+                4,
+                script -> script.session.job.budget > 0 && !known(script).isEmpty(),
+                (script, next) -> call(script, script.dice.pick(known(script)), script.dice.oneOf(1, 1, 2, 6), next));
+        workload.offer(
+                1,
+                script -> !known(script).isEmpty(),
+                (script, next) -> kill(script, script.dice.pick(known(script)), next));
+        workload.onFarewell((script, next) ->
+                killAll(script, actor -> actor.job.equals(script.session.job) && !actor.actor.detached(), next));
+        workload.onCleanUp((script, next) -> killAll(script, actor -> actor.actor.detached(), next));
+    }
+
+    private static List<Plan> known(Script script) {
+        List<Plan> actors = new ArrayList<>(script.named);
+        script.hand.stream().filter(cell -> !cell.fact.isReadable()).forEach(cell -> actors.add(cell.fact.plan));
+        return actors;
+    }
+
+    private Plan plan(Script script, String name, boolean detached) {
+        Dice dice = script.dice;
+        long units = Math.min(cpuUnitsLeft, dice.oneOf(0, 0, 5000, 10_000));
+        cpuUnitsLeft -= units;
+        Shape shape = new Shape(new Amounts(Map.of(Amounts.CPU, units)), true, Profile.SHARED);
+        Plan plan = script.world.history.add(new Plan(script.session.mintId(1), script));
+        plan.actor = new ActorOptions(
+                dice.chance(0.1) ? shape.asIsolated() : shape,
+                dice.oneOf(0, 1, 5),
+                dice.oneOf(0, 0, 1, 5),
+                dice.oneOf(1, 1, 3),
+                name,
+                detached);
+        plan.throwings = dice.chance(script.world.scenario.misbehaviour() / 3) ? 1 : 0;
+        return plan;
+    }
+
+    private static List<Cell> pure(Script script, Predicate<Fact> test) {
+        return script.some(script.dice.oneOf(0, 0, 1), fact -> fact.pure && test.test(fact));
+    }
+
+    private void spawn(Script script, Runnable next) {
+        Plan plan = plan(script, null, false);
+        Fact handle = script.world.history.add(new Fact(plan.id, Fact.Kind.HANDLE, plan.job));
+        handle.plan = plan;
+        handle.pure = false;
+        ObjectMoves.invoke(script, plan, pure(script, Fact::isArgument), pure(script, Fact::travels), constructor -> {
+            script.session.send(new FromProcess.Spawn(plan.id, constructor, plan.actor));
+            script.hand.add(script.session.mint(handle, false));
+            script.sleep(0, next);
+        });
+    }
+
+    private void claim(Script script, Runnable next) {
+        boolean detached = script.dice.chance(0.5);
+        Plan plan = plan(script, detached && script.dice.chance(0.2) ? null : script.dice.pick(NAMES), detached);
+        Consumer<Invocation> claim = constructor ->
+                script.ask(new Question.Claim(new FromProcess.Spawn(plan.id, constructor, plan.actor)), reply -> {
+                    // Its name may have been its own, and have passed to another before the answer got through.
+                    plan.refused = reply instanceof Reply.Refused && !plan.killed && plan.starts == 0;
+                    if (reply instanceof Reply.Done) {
+                        script.named.add(plan);
+                    }
+                    next.run();
+                });
+        if (detached) {
+            Payload.Inline function = script.world.history.encode(new Value(null, null, List.of()));
+            claim.accept(new Invocation(function, List.of(), Invocation.Form.VALUE, "Script.java"));
+        } else {
+            ObjectMoves.invoke(script, plan, pure(script, Fact::isArgument), List.of(), claim);
+        }
+    }
+
+    private static void find(Script script, Runnable next) {
+        script.ask(new Question.FindActor(script.dice.pick(NAMES)), reply -> {
+            if (reply instanceof Reply.Found found) {
+                script.named.add(script.world.history.plan(found.actor()));
+            }
+            next.run();
+        });
+    }
+
+    private static void call(Script script, Plan actor, int count, Runnable next) {
+        if (count == 0) {
+            next.run();
+            return;
+        }
+        Dice dice = script.dice;
+        Plan plan = script.world.history.add(new Plan(script.session.mintId(1), script));
+        plan.target = actor;
+        plan.retries = actor.actor.callRetries();
+        plan.order = ++script.callsMade;
+        Fact result = ObjectMoves.resultOf(script, plan, false);
+        Consumer<Invocation> send = invocation -> {
+            AttemptId caller = script.run() == null ? null : script.run().asCaller();
+            script.session.send(
+                    new FromProcess.Call(plan.id, new ActorAddress(actor.id, actor.name()), invocation, caller));
+            script.hand.add(script.session.mint(result, true));
+            script.sleep(0, () -> call(script, actor, count - 1, next));
+        };
+        if (dice.chance(0.1)) {
+            plan.results.clear();
+            result.large = false;
+            send.accept(null);
+            return;
+        }
+        // What a call starts belongs to the actor's job, which is the script's only if that is the caller's too.
+        plan.waits = !actor.actor.detached() && actor.job.equals(plan.job);
+        plan.moves = plan.waits ? dice.oneOf(0, 0, 3) : 0;
+        if (dice.chance(script.world.scenario.misbehaviour() / 2)) {
+            TaskMoves.misbehave(dice, plan);
+        }
+        ObjectMoves.invoke(script, plan, pure(script, Fact::isArgument), pure(script, Fact::isLeaf), send);
+    }
+
+    private static void kill(Script script, Plan actor, Runnable next) {
+        actor.killed = true;
+        script.world.history.note(actor.id, "is killed", null);
+        if (actor.name() == null) {
+            script.session.send(new FromProcess.Kill(actor.id));
+            next.run();
+        } else {
+            script.ask(new Question.KillActor(actor.id, actor.name()), _ -> next.run());
+        }
+    }
+
+    private static void killAll(Script script, Predicate<Plan> test, Runnable next) {
+        killEach(
+                script,
+                script.world.history.plans().stream()
+                        .filter(plan -> plan.actor != null && plan.name() != null && !plan.refused && test.test(plan))
+                        .toList()
+                        .iterator(),
+                next);
+    }
+
+    private static void killEach(Script script, Iterator<Plan> actors, Runnable next) {
+        if (actors.hasNext()) {
+            kill(script, actors.next(), () -> killEach(script, actors, next));
+        } else {
+            next.run();
+        }
+    }
+}

@@ -1,0 +1,104 @@
+package dev.troupe.it.simulator;
+
+import dev.troupe.internal.wire.ActorOptions;
+import dev.troupe.internal.wire.Failure;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Says which failures the guarantees allow, given what has really happened. */
+final class Causes {
+    private final World world;
+    private final Set<Fact> tried = new HashSet<>();
+
+    Causes(World world) {
+        this.world = world;
+    }
+
+    /** A ref fails for a cause of its own, or with the failure of something that it waited for. */
+    boolean explain(Fact fact, Failure.Kind kind) {
+        if (!tried.add(fact)) {
+            return false;
+        }
+        boolean own =
+                kind == Failure.Kind.OBJECT_LOST ? mayBeLost(fact) : fact.plan != null && mayFail(fact.plan, kind);
+        return own
+                || (fact.plan == null ? fact.parts : fact.plan.inputs).stream().anyMatch(input -> explain(input, kind));
+    }
+
+    private boolean mayFail(Plan plan, Failure.Kind kind) {
+        return switch (kind) {
+            case TASK_FAILED -> plan.thrown > 0 && (!plan.retriesOnThrow || isOutOfRetries(plan));
+            case WORKER_LOST ->
+                plan.target == null
+                        && (plan.retries == 0
+                                ? count(plan, WorkerModel::isLost) > 0
+                                : ownCrashes(plan) > 0 && isOutOfRetries(plan));
+            case TIMED_OUT -> plan.timed;
+            case CANCELLED -> mayBeCancelled(plan);
+            case UNSCHEDULABLE -> plan.impossible;
+            case ACTOR_DIED -> plan.target != null && mayHaveDied(plan.target);
+            case OBJECT_LOST, STORE_FULL, SERIALIZATION, CLUSTER_UNAVAILABLE -> false;
+        };
+    }
+
+    /** Only its own exceptions, its timeouts and the crashes of a JVM that it had to itself are charged to a task. */
+    private boolean isOutOfRetries(Plan plan) {
+        return plan.timed || plan.thrown + ownCrashes(plan) > plan.retries;
+    }
+
+    private long ownCrashes(Plan plan) {
+        return count(plan, worker -> worker.isolated && worker.crashed);
+    }
+
+    private long count(Plan plan, Predicate<WorkerModel> test) {
+        return plan.sentTo.stream().map(world.history.workers::get).filter(test).count();
+    }
+
+    private static boolean mayBeCancelled(Plan plan) {
+        Run parent = plan.submitter.run();
+        if (plan.cancelled || parent == null || plan.target != null) {
+            return plan.cancelled;
+        }
+        return parent.threw
+                || parent.plan.timed
+                || !parent.worker.alive
+                || parent.worker.node.lost
+                || parent.slot.stopped
+                || (parent.plan.target != null && parent.plan.target.killed)
+                || mayBeCancelled(parent.plan);
+    }
+
+    private boolean mayHaveDied(Plan actor) {
+        ActorOptions options = actor.actor;
+        // A detached actor has a job and a worker before its constructor is sent.
+        long losses = options.detached() ? world.history.processesLost : count(actor, WorkerModel::isLost);
+        return actor.killed
+                || actor.thrown > 0
+                || losses > Math.min(options.restarts(), options.callRetries())
+                || (actor.job.mayEnd && !options.detached())
+                // A task that runs again to rebuild a value may have outlived the last handle.
+                || (actor.job.damaged && actor.name() == null)
+                || actor.inputs.stream().anyMatch(this::mayFailAtAll);
+    }
+
+    private boolean mayFailAtAll(Fact fact) {
+        return Stream.of(Failure.Kind.values()).anyMatch(kind -> new Causes(world).explain(fact, kind));
+    }
+
+    private boolean mayBeLost(Fact fact) {
+        if (!fact.large || !fact.job.damaged || fact.kind == Fact.Kind.SPOOLED) {
+            return false;
+        }
+        Plan plan = fact.plan;
+        if (world.scenario.tightLineage()) {
+            return true;
+        }
+        if (plan == null || plan.target != null || plan.retries == 0) {
+            return fact.damaged;
+        }
+        return Stream.of(Failure.Kind.TASK_FAILED, Failure.Kind.WORKER_LOST, Failure.Kind.TIMED_OUT)
+                .anyMatch(kind -> mayFail(plan, kind));
+    }
+}

@@ -1,0 +1,47 @@
+package dev.troupe.it.simulator;
+
+import dev.troupe.internal.wire.RefId;
+
+/** What must hold in every simulation. Each names the guarantee that it stands for. */
+enum Invariant {
+    /** 1: all who see a ref's outcome see the same success or the same failure, unless its value is lost. */
+    OUTCOME_IS_FINAL,
+    /** 1: a value that is read for a ref was made for that ref. */
+    VALUE_IS_RIGHT,
+    /** 1: nobody sees the result of an attempt that the job has called off. */
+    STALE_ATTEMPT_IS_IGNORED,
+    /** 1 and 3: a task with retries(0) starts once and is never pipelined; a call starts once for each retry. */
+    AT_MOST_ONCE,
+    /** 2 and 8: each failure follows from what befell that very task, and from its own budget of retries. */
+    FAILURE_HAS_A_CAUSE,
+    /** 3: the calls of one caller start in order, across restarts too. */
+    CALLS_START_IN_ORDER,
+    /** An actor whose spawn was refused never runs. */
+    REFUSED_ACTOR_NEVER_RUNS,
+    /** 4: leases fit their node, apart from loans that are being given back. */
+    LEASES_FIT_THE_NODE,
+    /** 4: work has a lease for as long as it runs. */
+    WORK_HAS_A_LEASE,
+    /** 7: the job keeps each ref that a process holds. */
+    HELD_REF_IS_KEPT,
+    /** 7: what the job counts as it goes agrees with a recount. */
+    BOOKS_BALANCE,
+    /** 8: a job is ended only if its driver has finished, has died, or was out of touch for too long. */
+    JOB_SURVIVES,
+    /** 8: once the faults stop, every wait ends. */
+    EVERY_REF_RESOLVES,
+    /** 7: once the refs are released, no entry, blob, lease, worker or live record is left, and no core is busy. */
+    EVERYTHING_COMES_BACK,
+    /** No input makes a core throw. */
+    NO_CORE_THROWS;
+
+    void require(boolean holds, RefId subject, String otherwise) {
+        if (!holds) {
+            throw broken(subject, otherwise);
+        }
+    }
+
+    Violation broken(RefId subject, String detail) {
+        return new Violation(this, subject, detail);
+    }
+}

@@ -1,0 +1,112 @@
+package dev.troupe.it.simulator;
+
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.NodeSpec;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** Who is in the cluster, and where the ledger runs. Each member hears of a change in its own time. */
+final class MembershipModel {
+    private final World world;
+    private final Map<NodeId, NodeModel> everyNode = new LinkedHashMap<>();
+
+    /** Oldest first. */
+    private final List<NodeModel> members = new ArrayList<>();
+
+    private NodeModel ledgerHost;
+    private long epoch;
+
+    MembershipModel(World world) {
+        this.world = world;
+    }
+
+    NodeModel node(NodeId id) {
+        return everyNode.get(id);
+    }
+
+    /** Includes those that have been removed and do not know it yet. */
+    List<NodeModel> running() {
+        return everyNode.values().stream().filter(node -> node.alive).toList();
+    }
+
+    /** Null between two ledgers. */
+    NodeModel ledgerHost() {
+        return ledgerHost;
+    }
+
+    void join(boolean head, Amounts total) {
+        NodeId id = new NodeId(world.dice.bits());
+        String name = (head ? "head-" : "node-") + everyNode.size();
+        NodeModel node = new NodeModel(world, new NodeSpec(id, name, name, 0, head, total, Map.of()));
+        world.history.event(name + " joins with " + total);
+        everyNode.put(id, node);
+        members.forEach(member -> node.view.add(member.id));
+        node.view.add(id);
+        announce(member -> member.sawUp(id));
+        members.add(node);
+        electLedger();
+    }
+
+    /** Removes a member, and has another like it join, so that work that fitted the cluster fits it again. */
+    void down(NodeModel node) {
+        if (!members.remove(node)) {
+            return;
+        }
+        world.history.event(node + " is removed");
+        node.giveUp();
+        announce(member -> member.sawRemoved(node.id));
+        if (node.equals(ledgerHost)) {
+            ledgerHost = null;
+            world.records.unload();
+            electLedger();
+        }
+        world.time.after(world.dice.between(1, 3000), () -> join(node.spec.head(), node.spec.total()));
+    }
+
+    void reachability(NodeModel node, boolean reachable) {
+        if (members.contains(node)) {
+            announce(member -> {
+                if (!member.equals(node)) {
+                    member.sawReachability(node.id, reachable);
+                }
+            });
+        }
+    }
+
+    /** The ledger's actor fails on a head that lives on. */
+    void restartLedger() {
+        if (ledgerHost != null && ledgerHost.alive) {
+            ledgerHost.ledger.alive = false;
+            ledgerHost = null;
+            world.records.unload();
+            electLedger();
+        }
+    }
+
+    private void announce(Consumer<NodeModel> news) {
+        for (NodeModel member : members) {
+            member.gossip.send(world.dice.oneOf(1, 1, 20, 300, 1500), () -> news.accept(member));
+        }
+    }
+
+    private void electLedger() {
+        world.time.after(epoch == 0 ? 2 : world.dice.between(1, 2000), () -> {
+            NodeModel oldest = members.stream()
+                    .filter(node -> node.spec.head())
+                    .findFirst()
+                    .orElse(null);
+            if (ledgerHost == null && oldest != null && oldest.alive) {
+                ledgerHost = oldest;
+                oldest.ledger = new LedgerModel(world, oldest, ++epoch);
+                world.history.event("the ledger of epoch " + epoch + " starts on " + oldest);
+                world.records.wake();
+            } else if (ledgerHost == null) {
+                electLedger();
+            }
+        });
+    }
+}

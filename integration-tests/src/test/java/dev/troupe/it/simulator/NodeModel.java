@@ -1,0 +1,161 @@
+package dev.troupe.it.simulator;
+
+import dev.troupe.internal.ledger.LedgerCore;
+import dev.troupe.internal.node.core.NodeCore;
+import dev.troupe.internal.node.core.NodeEffect;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.LedgerId;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.WorkerId;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** A node: the real core, with its switchboard, its store, its workers and its view of the membership. */
+final class NodeModel extends Shell {
+    final NodeId id;
+    final NodeSpec spec;
+    final StoreModel store;
+    final Timeline.Pipe mailbox;
+    final Timeline.Pipe gossip;
+    final Map<WorkerId, WorkerModel> workers = new LinkedHashMap<>();
+    final Map<JobId, JobModel.Link> links = new LinkedHashMap<>();
+    final Set<NodeId> view = new LinkedHashSet<>();
+    final Set<NodeId> unreachable = new LinkedHashSet<>();
+    private final NodeCore core;
+
+    /** The last ledger that ran here; null if none has. */
+    LedgerModel ledger;
+
+    boolean admitted;
+    boolean cutOff;
+
+    /** It has died or has been removed. A node that is cut off runs on for a while after its removal. */
+    boolean lost;
+
+    NodeModel(World world, NodeSpec spec) {
+        super(world);
+        this.spec = spec;
+        id = spec.id();
+        store = new StoreModel(world, this);
+        mailbox = world.time.pipe();
+        gossip = world.time.pipe();
+        core = new NodeCore(spec, this::perform);
+    }
+
+    @Override
+    NodeCore core() {
+        return core;
+    }
+
+    boolean reaches(NodeModel other) {
+        return other.alive && (equals(other) || !(cutOff || other.cutOff));
+    }
+
+    void tell(Consumer<NodeCore> call) {
+        mailbox.send(0, () -> input(() -> call.accept(core)));
+    }
+
+    void route(Frame frame) {
+        if (alive) {
+            world.network.send(this, frame);
+        }
+    }
+
+    void arrived(Frame frame) {
+        if (!alive) {
+            return;
+        }
+        switch (frame.to()) {
+            case NodeId _ -> receive(frame);
+            case JobId job when links.containsKey(job) -> links.get(job).toJob(frame);
+            case LedgerId _ when ledger != null -> ledger.receive(frame);
+            case RecordId _ when equals(world.membership.ledgerHost()) -> world.records.receive(frame);
+            default -> {}
+        }
+    }
+
+    private void perform(NodeEffect effect) {
+        switch (effect) {
+            case NodeEffect.Send send -> route(send.frame());
+            case NodeEffect.StartWorker start ->
+                workers.put(start.worker(), new WorkerModel(world, this, start.worker(), start.profile()));
+            case NodeEffect.StopWorker stop ->
+                world.time.after(world.dice.between(0, 20), workers.get(stop.worker())::stop);
+            case NodeEffect.TellWorker tell -> workers.get(tell.worker()).tell(tell.messages());
+            case NodeEffect.FetchCode fetch -> fetchCode(fetch.job());
+            case NodeEffect.Free free -> store.free(free.blob());
+            case NodeEffect.Promote promote -> store.promote(promote.blob());
+            case NodeEffect.FreeAll all -> store.endJob(all.job());
+            case NodeEffect.HostJob order -> JobModel.host(world, this, order);
+            case NodeEffect.Admitted _ -> admitted = true;
+            case NodeEffect.ReportStore _, NodeEffect.Answer _ ->
+                throw new AssertionError("nobody asked for " + effect);
+        }
+    }
+
+    private void fetchCode(JobId job) {
+        if (job != null && world.isStormy() && world.dice.chance(world.scenario.loss())) {
+            tell(node -> node.codeFailed(job, "the source did not answer", world.nowMs()));
+        } else if (job != null) {
+            world.time.after(world.dice.between(0, 10), () -> tell(node -> node.codeFetched(job, List.of())));
+        }
+    }
+
+    void sawUp(NodeId member) {
+        view.add(member);
+        tellLedger(role -> role.memberUp(member, world.nowMs()));
+    }
+
+    void sawRemoved(NodeId member) {
+        view.remove(member);
+        unreachable.remove(member);
+        tell(node -> node.memberRemoved(member));
+        tellLedger(role -> role.memberRemoved(member, world.nowMs()));
+    }
+
+    void sawReachability(NodeId member, boolean reachable) {
+        if (reachable ? unreachable.remove(member) : unreachable.add(member)) {
+            tellLedger(role -> role.reachabilityChanged(member, reachable, world.nowMs()));
+        }
+    }
+
+    private void tellLedger(Consumer<LedgerCore> call) {
+        if (ledger != null) {
+            ledger.input(() -> call.accept(ledger.core()));
+        }
+    }
+
+    /** Whatever is here, or comes to be, is lost to the cluster. */
+    void giveUp() {
+        if (!lost) {
+            lost = true;
+            world.history.processesLost++;
+            store.giveUp();
+        }
+    }
+
+    void die() {
+        if (alive) {
+            world.history.event(this + " dies");
+            giveUp();
+            alive = false;
+            if (ledger != null) {
+                ledger.alive = false;
+            }
+            workers.values().forEach(WorkerModel::stop);
+            List.copyOf(links.values()).forEach(link -> link.close(0));
+        }
+    }
+
+    @Override
+    public String toString() {
+        return spec.name();
+    }
+}

@@ -1,0 +1,86 @@
+package dev.troupe.it.simulator;
+
+import dev.troupe.internal.channel.RecordRole;
+import dev.troupe.internal.records.ActorRecord;
+import dev.troupe.internal.records.JobRecord;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.RecordId;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The journal, and the records that are in memory. They run beside the ledger, and are recovered when it moves. */
+final class RecordsModel {
+    private final World world;
+    private final Map<RecordId, Object> journal = new LinkedHashMap<>();
+    private final Map<RecordId, Entity> loaded = new HashMap<>();
+
+    RecordsModel(World world) {
+        this.world = world;
+    }
+
+    private RecordRole<?> recover(RecordId id) {
+        return switch (id.kind()) {
+            case JOB -> new JobRecord(id, (JobRecord.State) journal.get(id));
+            case ACTOR -> new ActorRecord(id, (ActorRecord.State) journal.get(id));
+        };
+    }
+
+    void receive(Frame frame) {
+        Entity entity = load((RecordId) frame.to());
+        entity.commit(entity.core.receive(frame));
+    }
+
+    void unload() {
+        loaded.clear();
+    }
+
+    void wake() {
+        live().forEach(this::load);
+    }
+
+    List<RecordId> live() {
+        return journal.keySet().stream().filter(id -> recover(id).live()).toList();
+    }
+
+    private Entity load(RecordId id) {
+        Entity entity = loaded.get(id);
+        if (entity == null) {
+            entity = new Entity(id);
+            loaded.put(id, entity);
+            entity.commit(entity.core.tick());
+        }
+        return entity;
+    }
+
+    private final class Entity {
+        final RecordId id;
+        final RecordRole<?> core;
+        final NodeModel host = world.membership.ledgerHost();
+        boolean tickPlanned;
+
+        Entity(RecordId id) {
+            this.id = id;
+            core = recover(id);
+        }
+
+        void commit(List<Frame> frames) {
+            if (core.state() != null) {
+                journal.put(id, core.state());
+            }
+            frames.forEach(frame -> world.network.send(host, frame));
+            if (core.live() && !tickPlanned) {
+                tickPlanned = true;
+                world.time.after(RecordRole.TICK_MS, this::tick);
+            }
+        }
+
+        private void tick() {
+            tickPlanned = false;
+            if (host.alive && equals(loaded.get(id)) && core.live()) {
+                commit(core.tick());
+            }
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package dev.troupe.it.simulator;
+
+import java.io.PrintStream;
+import java.util.Locale;
+
+/** The command behind {@code bin/simulate}. */
+public final class Simulate {
+    private static final String USAGE = "usage: bin/simulate SEED | FIRST..LAST";
+
+    private Simulate() {}
+
+    public static void main(String[] args) {
+        System.exit(run(args, System.out));
+    }
+
+    /** Tells the whole story of the first seed that fails, and the first line of the others'. Returns the exit code. */
+    static int run(String[] args, PrintStream out) {
+        if (args.length != 1 || !args[0].matches("\\d{1,18}(\\.\\.\\d{1,18})?")) {
+            out.println(USAGE);
+            return 2;
+        }
+        String[] ends = args[0].split("\\.\\.", -1);
+        long first = Long.parseLong(ends[0]);
+        long last = Long.parseLong(ends[ends.length - 1]);
+        if (last < first) {
+            out.println("the range ends before it begins; " + USAGE);
+            return 2;
+        }
+        long failed = 0;
+        long events = 0;
+        long work = 0;
+        long fingerprint = 0;
+        for (long seed = first; seed <= last; seed++) {
+            World.Result result = new World(seed).run();
+            events += result.events();
+            work += result.work();
+            fingerprint = 31 * fingerprint + result.fingerprint();
+            if (result.trouble() != null) {
+                out.println(
+                        failed++ == 0
+                                ? result.trouble()
+                                : result.trouble().lines().findFirst().orElseThrow());
+            }
+        }
+        out.printf(
+                Locale.ROOT,
+                "%d seeds, %d failed; %d tasks, calls and actors; %d events; fingerprint %016x%n",
+                last - first + 1,
+                failed,
+                work,
+                events,
+                fingerprint);
+        return failed == 0 ? 0 : 1;
+    }
+}

@@ -1,0 +1,142 @@
+package dev.troupe.it.simulator;
+
+import dev.troupe.TaskTimeoutException;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.AttemptId;
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Invocation;
+import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.Question;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Shape;
+import dev.troupe.internal.wire.TaskOptions;
+import dev.troupe.it.simulator.SessionModel.Cell;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Submitting and cancelling tasks. */
+final class TaskMoves {
+    static final String CUSTOM = "license";
+    private static final List<Shape> CPU_ONLY = List.of(cpus(10_000), cpus(10_000), cpus(10_000), cpus(5000), cpus(0));
+    private static final Shape LICENSED =
+            new Shape(new Amounts(Map.of(Amounts.CPU, 2500L, CUSTOM, 6000L)), false, Profile.SHARED);
+    private static final Shape IMPOSSIBLE = cpus(640_000);
+
+    private TaskMoves() {}
+
+    private static Shape cpus(long units) {
+        return new Shape(new Amounts(Map.of(Amounts.CPU, units)), false, Profile.SHARED);
+    }
+
+    static void offerTo(Workload workload) {
+        workload.offer(6, Workload::mayStartWork, TaskMoves::submit);
+        workload.offer(1, Workload::mayStartWork, (script, next) -> burst(script, script.dice.between(4, 16), next));
+        workload.offer(1, _ -> true, TaskMoves::cancel);
+        workload.offer(1, Workload::inDriver, (script, next) -> script.ask(new Question.Nodes(), _ -> next.run()));
+    }
+
+    private static void submit(Script script, Runnable next) {
+        Dice dice = script.dice;
+        int count = dice.oneOf(1, 1, 1, 1, 2, 5);
+        Plan plan = script.world.history.add(new Plan(script.session.mintId(count), script));
+        List<Cell> arguments = script.some(dice.oneOf(0, 1, 1, 2), Fact::isArgument);
+        List<Cell> captures = script.some(dice.oneOf(0, 0, 1, 2), Fact::travels);
+        List<Cell> after = script.some(dice.chance(0.1) ? 1 : 0, Fact::isArgument);
+        boolean pure = Stream.of(arguments, captures, after).allMatch(ObjectMoves::arePure);
+        boolean bulky = count == 5 && dice.chance(0.1);
+        for (int i = 0; i < count; i++) {
+            ObjectMoves.resultOf(script, plan, pure).bulky = bulky;
+        }
+        TaskOptions options = options(script, plan);
+        ObjectMoves.invoke(script, plan, arguments, captures, invocation -> {
+            after.forEach(cell -> plan.inputs.add(cell.fact));
+            send(script, plan, invocation, script.session.share(after), options);
+            script.sleep(0, next);
+        });
+    }
+
+    /** Submits many short tasks at once, which fills pipelines. */
+    private static void burst(Script script, int count, Runnable next) {
+        TaskOptions options = new TaskOptions(CPU_ONLY.getFirst(), 3, List.of(), 0, null);
+        int kept = script.hand.size() + 3;
+        for (int i = 0; i < count; i++) {
+            Plan plan = script.world.history.add(new Plan(script.session.mintId(1), script));
+            plan.retries = options.retries();
+            plan.durationMs = script.dice.chance(0.1) ? 100 : 0;
+            ObjectMoves.resultOf(script, plan, true).large = false;
+            Payload.Inline function = script.world.history.encode(new Value(null, null, List.of()));
+            send(
+                    script,
+                    plan,
+                    new Invocation(function, List.of(), Invocation.Form.VALUE, "Script.java"),
+                    List.of(),
+                    options);
+        }
+        while (script.hand.size() > kept) {
+            script.release(script.hand.get(script.dice.between(kept - 3, script.hand.size() - 1)));
+        }
+        next.run();
+    }
+
+    private static void send(Script script, Plan plan, Invocation invocation, List<RefId> after, TaskOptions options) {
+        AttemptId parent = script.run() == null ? null : script.run().asParent();
+        script.session.send(new FromProcess.Submit(plan.id, invocation, plan.results.size(), after, options, parent));
+        plan.results.forEach(result -> script.hand.add(script.session.mint(result, true)));
+    }
+
+    private static TaskOptions options(Script script, Plan plan) {
+        Dice dice = script.dice;
+        Shape shape = dice.chance(0.15) ? LICENSED : dice.pick(CPU_ONLY);
+        plan.waits = !shape.equals(LICENSED);
+        plan.moves = dice.oneOf(0, 0, 1, 3, 5);
+        plan.retries = dice.oneOf(0, 1, 3, 3, 3);
+        plan.impossible = dice.chance(script.world.scenario.embedded() ? 0.03 : 0.0005);
+        if (dice.chance(script.world.scenario.misbehaviour())) {
+            misbehave(dice, plan);
+        }
+        List<String> retryOn =
+                plan.retriesOnThrow ? List.of(Run.FLAKY, TaskTimeoutException.class.getName()) : List.of();
+        return new TaskOptions(
+                plan.impossible ? IMPOSSIBLE : dice.chance(0.05) ? shape.asIsolated() : shape,
+                plan.retries,
+                retryOn,
+                plan.timed ? dice.oneOf(5, 200) : 0,
+                null);
+    }
+
+    static void misbehave(Dice dice, Plan plan) {
+        int times = dice.oneOf(1, 1, 2, 100);
+        plan.retriesOnThrow = plan.target == null && dice.chance(0.7);
+        switch (dice.between(0, 3)) {
+            case 0 -> plan.throwings = times;
+            case 1 -> plan.crashes = times;
+            default -> {
+                plan.overruns = times;
+                plan.overrunMs = dice.oneOf(10, 210, 1000, 4000);
+                plan.stubborn = dice.chance(0.5);
+                plan.timed = plan.target == null && dice.chance(0.7);
+            }
+        }
+    }
+
+    private static void cancel(Script script, Runnable next) {
+        for (Cell cell : script.some(1, Fact::isReadable)) {
+            if (cell.outcome == null || cell.outcome instanceof Failure) {
+                markCancelled(cell.fact);
+                script.world.history.note(cell.fact.id, "is cancelled", null);
+                script.session.send(new FromProcess.Cancel(cell.fact.id));
+            }
+        }
+        next.run();
+    }
+
+    private static void markCancelled(Fact fact) {
+        if (fact.plan != null) {
+            fact.plan.cancelled = true;
+        }
+        fact.parts.forEach(TaskMoves::markCancelled);
+    }
+}

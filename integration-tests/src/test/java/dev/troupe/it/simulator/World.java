@@ -1,0 +1,180 @@
+package dev.troupe.it.simulator;
+
+import dev.troupe.internal.job.Inspection;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.JobId;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** One simulation: a cluster, its jobs and its faults, all picked by one seed. */
+final class World {
+    /** Longer than every timeout of the cores, and than two of the longest in a row. */
+    private static final long PATIENCE_MS = 20 * 60_000;
+
+    private static final long MOST_EVENTS = 2_000_000;
+
+    final Dice dice;
+    final Scenario scenario;
+    final Timeline time = new Timeline();
+    final History history = new History(this);
+    final Network network = new Network(this);
+    final MembershipModel membership = new MembershipModel(this);
+    final RecordsModel records = new RecordsModel(this);
+    final Workload workload;
+    final Map<JobId, JobModel> jobs = new LinkedHashMap<>();
+    private final long seed;
+    private final List<Shell> changed = new ArrayList<>();
+    private final List<Script> drivers = new ArrayList<>();
+
+    /**
+     * How a simulation went.
+     *
+     * @param fingerprint differs between two runs that sent different frames
+     * @param trouble the broken invariant and the story behind it; null if all held
+     */
+    record Result(long seed, long events, int work, long fingerprint, String trouble) {}
+
+    World(long seed) {
+        this.seed = seed;
+        dice = new Dice(seed);
+        scenario = Scenario.pick(dice);
+        workload = new Workload(dice);
+        TaskMoves.offerTo(workload);
+        ObjectMoves.offerTo(workload);
+        ActorMoves.offerTo(workload);
+    }
+
+    long nowMs() {
+        return time.nowMs();
+    }
+
+    /** Frames go on being lost for a while after the last process has been, so that recovery suffers too. */
+    boolean isStormy() {
+        return nowMs() < 3L * scenario.stormMs();
+    }
+
+    void changed(Shell shell) {
+        changed.add(shell);
+    }
+
+    Result run() {
+        String trouble = null;
+        try {
+            begin();
+            while (nowMs() < PATIENCE_MS && time.eventsPlanned() < MOST_EVENTS && time.step()) {
+                changed.forEach(Checks::afterEvent);
+                changed.clear();
+            }
+            conclude();
+        } catch (Violation e) {
+            trouble = report(e);
+        } catch (RuntimeException | StackOverflowError e) {
+            String where = Stream.of(e.getStackTrace())
+                    .limit(12)
+                    .map(frame -> "\n    at " + frame)
+                    .collect(Collectors.joining());
+            trouble = report(Invariant.NO_CORE_THROWS.broken(null, e + where));
+        }
+        return new Result(seed, time.eventsPlanned(), history.plans().size(), network.fingerprint(), trouble);
+    }
+
+    private void begin() {
+        int nodes = scenario.heads() + scenario.otherNodes();
+        for (int i = 0; i < nodes; i++) {
+            boolean head = i < scenario.heads();
+            boolean last = i == nodes - 1;
+            long cpus = head && !last ? dice.oneOf(0, 2) : dice.oneOf(2, 2, 3);
+            long licenses = last || (cpus > 0 && dice.chance(0.3)) ? 1 : 0;
+            membership.join(head, new Amounts(Map.of(Amounts.CPU, cpus * 10_000, TaskMoves.CUSTOM, licenses * 10_000)));
+        }
+        for (int i = 0; i < scenario.jobs(); i++) {
+            time.after(dice.between(0, i * 200), () -> JobModel.drive(this, this::program));
+        }
+        new Faults(this).plan();
+        // By then the last fault has struck, and the last late frame has arrived.
+        time.after(3L * scenario.stormMs() + 1000L * scenario.faults() + scenario.slowMs(), this::cleanUpAfterDrivers);
+    }
+
+    /** Most drivers wait for all their refs and release them, and must then be left with nothing. Some just leave. */
+    private void program(JobModel job) {
+        Script script = new Script(this, job.session());
+        drivers.add(script);
+        script.play(scenario.movesPerDriver(), () -> {
+            if (dice.chance(0.15)) {
+                job.finish();
+                return;
+            }
+            script.getAll(
+                    script.hand.stream().filter(cell -> cell.fact.isReadable()).toList(),
+                    () -> workload.farewell(script, () -> {
+                        script.stop();
+                        finishWhenEmpty(job, 100);
+                    }));
+        });
+    }
+
+    private void finishWhenEmpty(JobModel job, long pauseMs) {
+        if (job.alive && Checks.leftOf(job).isEmpty()) {
+            job.finish();
+        } else if (job.alive) {
+            time.after(pauseMs, () -> finishWhenEmpty(job, Math.min(2 * pauseMs, 3001)));
+        }
+    }
+
+    private void cleanUpAfterDrivers() {
+        if (jobs.values().stream().anyMatch(job -> job.alive && !job.hosted)) {
+            time.after(1000, this::cleanUpAfterDrivers);
+            return;
+        }
+        JobModel.drive(this, job -> {
+            Script script = new Script(this, job.session());
+            drivers.add(script);
+            workload.cleanUp(script, job::finish);
+        });
+    }
+
+    private void conclude() {
+        for (Script script : Stream.concat(runs(), drivers.stream()).toList()) {
+            if (script.isRunning()) {
+                throw script.awaited == null
+                        ? Invariant.EVERY_REF_RESOLVES.broken(
+                                null, "a script of job " + script.session.job.id + " never ends")
+                        : Invariant.EVERY_REF_RESOLVES.broken(script.awaited.id, "is still awaited");
+            }
+        }
+        List<String> left = Checks.leftIn(this);
+        Invariant.EVERYTHING_COMES_BACK.require(left.isEmpty(), null, "these are left: " + left);
+        Invariant.EVERYTHING_COMES_BACK.require(!time.step(), null, "the cluster never falls quiet");
+    }
+
+    /** Returns what runs in the workers, the most deeply nested first, as the rest may only be waiting for it. */
+    private Stream<Script> runs() {
+        return membership.running().stream()
+                .flatMap(node -> node.workers.values().stream())
+                .flatMap(worker -> worker.slots.values().stream())
+                .flatMap(slot -> slot.running.stream())
+                .sorted(Comparator.comparingInt(run -> -run.plan.depth))
+                .map(Script.class::cast);
+    }
+
+    private String report(Violation violation) {
+        StringBuilder text = new StringBuilder("seed " + seed + " at " + nowMs() + " ms: " + violation.getMessage())
+                .append("\n" + scenario + "\n")
+                .append(history.storyOf(violation.subject));
+        boolean stuck = violation.subject == null || violation.invariant == Invariant.EVERY_REF_RESOLVES;
+        for (JobModel job : jobs.values()) {
+            Inspection inspection = job.core().inspect();
+            if (stuck && job.alive) {
+                text.append("As job " + job.id + " tells it:\n").append(inspection.troubledStories());
+            } else if (!stuck && violation.subject.job() == job.id.value()) {
+                text.append("As its job tells it:\n").append(inspection.storyOf(violation.subject));
+            }
+        }
+        return text.toString();
+    }
+}
