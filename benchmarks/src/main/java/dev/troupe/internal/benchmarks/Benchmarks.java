@@ -4,17 +4,20 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Cluster;
 import dev.troupe.Resources;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 
 /** Runs the chosen workloads, and prints one JSON line for each figure. Start it with {@code benchmarks/run}. */
 public final class Benchmarks {
     private Benchmarks() {}
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws IOException {
         Map<String, BiConsumer<Bench, Cluster>> oneNode = OneNode.workloads();
-        List<String> names = List.copyOf(oneNode.keySet());
+        List<String> names = Stream.concat(oneNode.keySet().stream(), Stream.of(TwoNodes.NAME))
+                .toList();
         if (List.of(args).contains("--help") || List.of(args).contains("-h")) {
             System.out.print(Options.help(names));
             return;
@@ -29,9 +32,12 @@ public final class Benchmarks {
         }
         Bench bench = new Bench(options.seconds(), options.repeats(), System.out::println, System::nanoTime);
         try (Cluster cluster = Cluster.local(Resources.cpus(2))) {
-            for (String name : options.only()) {
-                requireNonNull(oneNode.get(name)).accept(bench, cluster);
-            }
+            options.only().stream()
+                    .filter(oneNode::containsKey)
+                    .forEach(name -> requireNonNull(oneNode.get(name)).accept(bench, cluster));
+        }
+        if (options.only().contains(TwoNodes.NAME)) {
+            TwoNodes.run(bench);
         }
     }
 }

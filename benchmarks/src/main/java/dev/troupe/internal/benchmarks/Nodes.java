@@ -1,0 +1,60 @@
+package dev.troupe.internal.benchmarks;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Node processes on loopback, started with the {@code troupe} command that {@code benchmarks/run} names. */
+final class Nodes implements AutoCloseable {
+    private final Path state;
+    private final Deque<Process> processes = new ArrayDeque<>();
+    private @Nullable String head;
+
+    Nodes() throws IOException {
+        state = Files.createTempDirectory("troupe-benchmark-");
+    }
+
+    /** Starts a node, the first one as the head, and returns the head's address once the node is ready. */
+    String add(String... options) throws IOException {
+        List<String> command = new ArrayList<>(
+                List.of(requireNonNull(System.getenv("TROUPE_COMMAND"), "start this with benchmarks/run"), "node"));
+        command.addAll(
+                head == null ? List.of("--head", "--state-dir", state.toString()) : List.of("--seed-nodes", head));
+        command.addAll(
+                List.of("--port", Integer.toString(17_400 + 10 * processes.size()), "--object-store-memory", "2g"));
+        command.addAll(List.of(options));
+        Process node = new ProcessBuilder(command)
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        processes.push(node);
+        String ready = node.inputReader(UTF_8).readLine();
+        if (ready == null) {
+            throw new IOException("a node did not start");
+        }
+        head = head == null ? ready.substring("ready ".length()) : head;
+        return head;
+    }
+
+    @Override
+    public void close() throws IOException {
+        for (Process node : processes) {
+            node.destroy();
+            node.onExit().join();
+        }
+        try (Stream<Path> files = Files.walk(state)) {
+            for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+                Files.delete(file);
+            }
+        }
+    }
+}

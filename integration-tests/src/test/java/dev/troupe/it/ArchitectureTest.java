@@ -1,0 +1,134 @@
+package dev.troupe.it;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.ByteArrayOutputStream;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+    private static final JavaClasses PRODUCT = new ClassFileImporter()
+            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+            .importPackages("dev.troupe");
+
+    /** The modules that each module may use beside itself, directly or through another. */
+    private static final Map<String, Set<String>> ARROWS = Map.of(
+            "api", Set.of(),
+            "client", Set.of("api"),
+            "placement", Set.of("api", "client"),
+            "object-store", Set.of("api", "client"),
+            "cluster-node", Set.of("api", "client", "placement", "object-store"),
+            "testkit", Set.of("api", "client", "placement", "object-store", "cluster-node"),
+            "cli", Set.of("api", "client", "placement", "object-store", "cluster-node"));
+
+    private static final String[] CORES = Stream.of("channel", "job", "ledger..", "records", "node.core", "store.core")
+            .map(name -> "dev.troupe.internal." + name)
+            .toArray(String[]::new);
+
+    private static DescribedPredicate<JavaClass> inModules(Set<String> modules) {
+        return DescribedPredicate.describe(
+                "are in " + modules,
+                type -> type.getSource()
+                        .map(source -> source.getUri().toString())
+                        .filter(uri -> modules.stream()
+                                .anyMatch(module ->
+                                        uri.contains("/" + module + "/target/") && !uri.contains("/target/lib/")))
+                        .isPresent());
+    }
+
+    @Test
+    void modulesFollowTheArrows() {
+        ARROWS.forEach((module, allowed) -> {
+            Set<String> forbidden = new HashSet<>(ARROWS.keySet());
+            forbidden.removeAll(allowed);
+            forbidden.remove(module);
+            noClasses()
+                    .that(inModules(Set.of(module)))
+                    .should()
+                    .dependOnClassesThat(inModules(forbidden))
+                    .check(PRODUCT);
+        });
+    }
+
+    @Test
+    void theApiNeedsOnlyTheJdk() {
+        classes()
+                .that(inModules(Set.of("api")))
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage("java..", "dev.troupe..", "org.jspecify..")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void whatRunsBesideUsersCodeHasNoPekko() {
+        noClasses()
+                .that(inModules(Set.of("client")))
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("org.apache.pekko..", "scala..")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void onlyTheDocumentedPackagesArePublic() {
+        classes()
+                .should()
+                .resideInAnyPackage("dev.troupe", "dev.troupe.testkit", "dev.troupe.internal..")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void coresUseNoPekkoNoThreadsAndNoInputOrOutput() {
+        classes()
+                .that()
+                .resideInAnyPackage(CORES)
+                .should()
+                .onlyDependOnClassesThat(JavaClass.Predicates.resideInAnyPackage(CORES)
+                        .or(JavaClass.Predicates.resideInAnyPackage(
+                                "dev.troupe",
+                                "dev.troupe.internal.wire",
+                                "org.jspecify..",
+                                "java.lang",
+                                "java.lang.invoke",
+                                "java.lang.runtime",
+                                "java.math",
+                                "java.util",
+                                "java.util.function",
+                                "java.util.random",
+                                "java.util.stream"))
+                        .or(JavaClass.Predicates.equivalentTo(ByteArrayOutputStream.class))
+                        .or(DescribedPredicate.describe(
+                                "are primitive",
+                                type -> type.getBaseComponentType().isPrimitive())))
+                .check(PRODUCT);
+    }
+
+    @Test
+    void coresReadNoClockAndDrawNoRandomNumbersOfTheirOwn() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(CORES)
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(
+                        System.class, Thread.class, Runtime.class, Random.class, UUID.class, java.util.Date.class)
+                .orShould()
+                .callMethod(Math.class, "random")
+                .orShould()
+                .callConstructor(SplittableRandom.class)
+                .check(PRODUCT);
+    }
+}
