@@ -33,6 +33,8 @@ final class Calls {
         }
         Invocation invocation = call.invocation() == null ? Actor.NO_FUNCTION : call.invocation();
         Task task = job.tasks.create(from, call.id(), invocation, 1, actor.callOptions, actor);
+        Object caller = call.caller() == null ? from : call.caller();
+        task.caller = caller;
         actor.unfinishedCalls++;
         if (actor.entry != null) {
             job.entries.pin(actor.entry);
@@ -45,7 +47,6 @@ final class Calls {
         } else if (actor.heldBack.isEmpty() && Entries.haveValues(task.arguments)) {
             order(actor, task);
         } else {
-            Object caller = call.caller() == null ? from : call.caller();
             Deque<Task> queue = actor.heldBack.computeIfAbsent(caller, _ -> new ArrayDeque<>());
             queue.add(task);
             advance(actor, caller);
@@ -149,8 +150,8 @@ final class Calls {
         while (!actor.ready.isEmpty() && lease.attempts.size() < Math.max(WINDOW, actor.options.concurrency())) {
             Task task = actor.ready.element();
             if (task.isUnfinished() && !Entries.haveValues(task.arguments)) {
-                awaitArguments(task, () -> touch(actor));
-                return;
+                holdBack(actor, requireNonNull(task.caller));
+                continue;
             }
             actor.ready.remove();
             if (task.isUnfinished()) {
@@ -167,6 +168,19 @@ final class Calls {
                                 invocation.form()));
             }
         }
+    }
+
+    /** A call has lost an argument. Other callers go on, as the task that rebuilds it may be one of them. */
+    private void holdBack(Actor actor, Object caller) {
+        Deque<Task> queue = actor.heldBack.computeIfAbsent(caller, _ -> new ArrayDeque<>());
+        for (Task task : actor.ready.reversed()) {
+            if (caller.equals(task.caller)) {
+                task.order = 0;
+                queue.addFirst(task);
+            }
+        }
+        actor.ready.removeIf(task -> caller.equals(task.caller));
+        advance(actor, caller);
     }
 
     /** A call did not start, which means that the actor has left the worker. Only a foreign one does so unannounced. */

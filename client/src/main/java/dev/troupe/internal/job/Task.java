@@ -39,6 +39,10 @@ final class Task extends Work {
     /** Its place among the calls to its actor. */
     long order;
 
+    /** Whose calls this one keeps its place among; null if it is no call. */
+    @Nullable
+    Object caller;
+
     @Nullable
     Task parent;
 
