@@ -14,6 +14,7 @@ import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToNode;
+import dev.troupe.internal.wire.WorkerId;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -39,6 +40,26 @@ class LineageTest {
         rig.finish(other, result, rig.write(other));
 
         assertEquals(List.of(input, result), rig.sentTo(other));
+        rig.assertEmptyAfterRelease();
+    }
+
+    @Test
+    void aRebuildReachesThroughAReleasedGatheringToItsParts() {
+        Rig rig = new Rig(1 << 20);
+        Seat seat = rig.lease(1, 1, CPU);
+        RefId part = storedResult(rig, seat);
+        RefId all = rig.mint(WorkerId.DRIVER);
+        rig.driver(new FromProcess.Gather(all, List.of(part)));
+        RefId result = storedResult(rig, seat, all);
+        rig.driver(new FromProcess.Release(part, 1));
+        rig.driver(new FromProcess.Release(all, 1));
+
+        rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node()));
+        Seat other = rig.lease(2, 2, CPU);
+        rig.finish(other, part, rig.write(other));
+        rig.finish(other, result, rig.write(other));
+
+        assertEquals(List.of(part, result), rig.sentTo(other));
         rig.assertEmptyAfterRelease();
     }
 
