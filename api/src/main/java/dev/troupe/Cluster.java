@@ -32,7 +32,7 @@ public interface Cluster extends Submitter, AutoCloseable {
         return builder().address("local").open();
     }
 
-    /** Starts a one-node cluster in this JVM that offers exactly the given resources. */
+    /** Starts a one-node cluster in this JVM that offers the given resources, and this machine's memory unless they name some. */
     static Cluster local(Resources resources) {
         return builder().address("local").resources(resources).open();
     }
@@ -95,11 +95,16 @@ public interface Cluster extends Submitter, AutoCloseable {
      */
     <A> Optional<ActorHandle<A>> findActor(String name, Class<A> type);
 
+    GroupBuilder group();
+
+    /** Finds an open placement group by its name, whichever job reserved it. */
+    Optional<PlacementGroup> findGroup(String name);
+
     /** Returns the cluster's nodes as they are now. */
     List<NodeInfo> nodes();
 
     /**
-     * Ends the job: its tasks stop, and all that it holds is released, except detached actors. An embedded cluster
+     * Ends the job: its tasks stop, and all that it holds is released, except what is detached. An embedded cluster
      * stops with it. Inside a task or an actor this does nothing, as the job belongs to its driver.
      */
     @Override

@@ -8,7 +8,7 @@ public interface ClusterBuilder {
     /** Names the cluster: {@code "host:port,host:port"}, or {@code "local"} for an embedded one. */
     ClusterBuilder address(String addresses);
 
-    /** Sets what an embedded cluster offers. A running cluster has its own resources, and ignores this. */
+    /** Sets what an embedded cluster offers, beside this machine's memory. A running cluster has its own resources, and ignores this. */
     ClusterBuilder resources(Resources resources);
 
     /** Sets the jars and folders that workers load, in place of the driver's own class path. */

@@ -1,6 +1,7 @@
 package dev.troupe;
 
 import dev.troupe.internal.spi.Implementation;
+import java.util.List;
 
 /** What a running task or actor can know about itself. */
 public interface TaskContext {
@@ -17,4 +18,7 @@ public interface TaskContext {
 
     /** Returns how many attempts at this task came before this one; in an actor, how often it was restarted. */
     int attempt();
+
+    /** Returns the GPUs that this work may use, as {@code CUDA_VISIBLE_DEVICES} names them in its process. */
+    List<String> gpuIds();
 }

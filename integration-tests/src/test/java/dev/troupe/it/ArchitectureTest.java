@@ -21,6 +21,8 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
     private static final JavaClasses PRODUCT = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+            // The command's jar brings second copies of the modules, which would hide the first.
+            .withImportOption(location -> !location.contains("/target/lib/"))
             .importPackages("dev.troupe");
 
     /** The modules that each module may use beside itself, directly or through another. */

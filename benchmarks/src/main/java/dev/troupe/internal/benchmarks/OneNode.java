@@ -4,7 +4,10 @@ import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 
 import dev.troupe.ActorHandle;
 import dev.troupe.Cluster;
+import dev.troupe.GroupBuilder;
+import dev.troupe.PlacementGroup;
 import dev.troupe.Ref;
+import dev.troupe.Resources;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -39,6 +42,7 @@ final class OneNode {
         workloads.put("put_small", OneNode::putSmall);
         workloads.put("put_large", OneNode::putLarge);
         workloads.put("get_large_in_task", OneNode::getLargeInTask);
+        workloads.put("pg_create_remove", OneNode::groupCreateRemove);
         return workloads;
     }
 
@@ -94,6 +98,15 @@ final class OneNode {
                     () -> cluster.submit(OneNode::lastElement, ref).get());
             ref.release();
         }
+    }
+
+    private static void groupCreateRemove(Bench bench, Cluster cluster) {
+        GroupBuilder oneCpu = cluster.group().bundle(Resources.cpus(1));
+        bench.rate("pg_create_remove", () -> {
+            try (PlacementGroup group = oneCpu.reserve()) {
+                group.ready().get();
+            }
+        });
     }
 
     static void awaitBatch(Supplier<Ref<Void>> start) {

@@ -8,5 +8,10 @@ import picocli.CommandLine.Command;
         description = "Lists what a cluster holds.",
         synopsisSubcommandLabel = "KIND",
         commandListHeading = "Kinds:%n",
-        subcommands = ListObjectsCommand.class)
+        subcommands = {
+            ListWorkCommand.Tasks.class,
+            ListWorkCommand.Actors.class,
+            ListGroupsCommand.class,
+            ListObjectsCommand.class
+        })
 final class ListCommand {}

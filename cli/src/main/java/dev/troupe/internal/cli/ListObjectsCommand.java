@@ -13,7 +13,6 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -45,9 +44,7 @@ final class ListObjectsCommand implements Runnable {
     @Override
     public void run() {
         Finding.Objects found = Inspector.objects(options.cluster());
-        found.silent()
-                .forEach(who ->
-                        System.err.println("troupe: " + who + " did not answer, so the listing is not complete"));
+        ListingOptions.warnOfSilence(found.silent());
         List<Store> stores = found.stores().stream()
                 .map(store -> new Store(
                         store.node(),
@@ -110,21 +107,13 @@ final class ListObjectsCommand implements Runnable {
                     .collect(Collectors.joining(", "));
             objects.add(
                     item.id,
-                    size(item.size),
+                    Table.size(item.size),
                     item.size <= Payload.INLINE_BYTES && places.isEmpty() ? "driver" : places,
                     String.join(", ", item.holders));
         }
         Table stores = new Table("STORE", "IN MEMORY", "CAPACITY", "SPILLED");
-        listing.stores.forEach(
-                store -> stores.add(store.node, size(store.memory), size(store.capacity), size(store.spilled)));
+        listing.stores.forEach(store -> stores.add(
+                store.node, Table.size(store.memory), Table.size(store.capacity), Table.size(store.spilled)));
         return (listing.objects.isEmpty() ? "No objects.\n" : objects.toString()) + "\n" + stores;
-    }
-
-    private static String size(long bytes) {
-        int power = bytes < 1024 ? 0 : Math.min(4, (63 - Long.numberOfLeadingZeros(bytes)) / 10);
-        return power == 0
-                ? bytes + " B"
-                : String.format(
-                        Locale.ROOT, "%.1f %siB", bytes / (double) (1L << (10 * power)), "KMGT".charAt(power - 1));
     }
 }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.troupe.internal.driver.Addresses;
 import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -28,6 +29,10 @@ final class ListingOptions {
                     "an embedded cluster lives inside its program, and cannot be asked; give --cluster HOST:PORT");
         }
         return named;
+    }
+
+    static void warnOfSilence(List<String> silent) {
+        silent.forEach(who -> System.err.println("troupe: " + who + " did not answer, so the listing is not complete"));
     }
 
     /** Prints the view as JSON if that was asked for, and otherwise as the given text. */

@@ -19,7 +19,14 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "troupe",
         description = "Runs Java tasks and actors on a cluster.",
-        subcommands = {RunCommand.class, NodeCommand.class, StatusCommand.class, ListCommand.class},
+        subcommands = {
+            RunCommand.class,
+            NodeCommand.class,
+            StatusCommand.class,
+            ListCommand.class,
+            ExplainCommand.class,
+            StackCommand.class
+        },
         synopsisSubcommandLabel = "COMMAND",
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,

@@ -6,8 +6,10 @@ import dev.troupe.Resources;
 import dev.troupe.internal.cluster.MemberSettings;
 import dev.troupe.internal.driver.Addresses;
 import dev.troupe.internal.home.Home;
+import dev.troupe.internal.node.Machine;
 import dev.troupe.internal.node.NodeOptions;
 import dev.troupe.internal.node.RunningNode;
+import dev.troupe.internal.wire.Selector;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -72,6 +74,12 @@ final class NodeCommand implements Runnable {
 
     @Option(names = "--cpus", paramLabel = "N", description = "The CPUs to offer. Default: this machine's.")
     private @Nullable Double cpus;
+
+    @Option(
+            names = "--gpus",
+            paramLabel = "N",
+            description = "The GPUs to offer. Default: those that nvidia-smi and CUDA_VISIBLE_DEVICES show.")
+    private @Nullable Integer gpus;
 
     @Option(names = "--resource", paramLabel = "NAME=N", description = "Another resource to offer. May be repeated.")
     private Map<String, Double> resources = new LinkedHashMap<>();
@@ -168,7 +176,14 @@ final class NodeCommand implements Runnable {
                     state,
                     journalUrl,
                     System.getenv("TROUPE_JOURNAL_PASSWORD"));
-            Resources offered = cpus == null ? NodeOptions.detectedResources() : Resources.cpus(cpus);
+            Resources offered = Resources.cpus(cpus == null ? Machine.cpus() : cpus)
+                    .with("GPU", gpus == null ? Machine.gpus() : gpus);
+            labels.forEach((key, value) -> {
+                if (key.isBlank() || !Selector.isValue(value)) {
+                    throw new IllegalArgumentException("the label '" + key + "=" + value
+                            + "' needs a key, and a value with no space, comma, bracket or '!'");
+                }
+            });
             for (Map.Entry<String, Double> each : resources.entrySet()) {
                 offered = offered.with(each.getKey(), each.getValue());
             }

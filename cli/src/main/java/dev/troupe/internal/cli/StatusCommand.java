@@ -1,5 +1,7 @@
 package dev.troupe.internal.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.internal.driver.Inspector;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Finding;
@@ -72,17 +74,16 @@ final class StatusCommand implements Runnable {
     }
 
     private static Pending pending(Finding.Pending pending) {
-        Amounts resources = pending.shape().resources();
         return new Pending(
-                pending.job().toString(),
-                pending.shape().actor() ? "actor" : "task",
+                pending.job() == null ? "" : pending.job().toString(),
+                pending.kind(),
                 pending.count(),
-                amounts(resources, resources),
-                pending.unfit() == null ? "the nodes that could hold it are busy" : pending.unfit());
+                amounts(pending.resources(), pending.resources()),
+                pending.reason().predicate());
     }
 
     /** Names CPUs and all that is in the total, so that what is used up shows as zero. */
-    private static Map<String, BigDecimal> amounts(Amounts amounts, Amounts total) {
+    static Map<String, BigDecimal> amounts(Amounts amounts, Amounts total) {
         Map<String, BigDecimal> named = new TreeMap<>();
         Stream.concat(Stream.of(Amounts.CPU), total.units().keySet().stream())
                 .forEach(name -> named.put(name, new BigDecimal(Amounts.show(amounts.get(name)))));
@@ -100,16 +101,23 @@ final class StatusCommand implements Runnable {
                     node.head ? "head" : "node",
                     node.state,
                     node.pid,
-                    join(node.total, (name, total) -> node.available.get(name) + "/" + total + " " + name),
+                    join(
+                            node.total,
+                            (name, total) -> shown(name, requireNonNull(node.available.get(name))) + "/"
+                                    + shown(name, total) + " " + name),
                     join(kinds, (kind, count) -> count + " " + kind));
         }
         Table pending = new Table("JOB", "WAITING", "EACH WANTS", "REASON");
         status.pending.forEach(each -> pending.add(
                 each.job,
                 each.count + " " + each.kind + (each.count == 1 ? "" : "s"),
-                join(each.resources, (name, amount) -> amount + " " + name),
+                join(each.resources, (name, amount) -> shown(name, amount) + " " + name),
                 each.reason));
         return nodes + (status.pending.isEmpty() ? "" : "\n" + pending);
+    }
+
+    private static String shown(String resource, BigDecimal amount) {
+        return resource.equals(Amounts.MEMORY) ? Table.size(amount.longValue()) : amount.toString();
     }
 
     private static <V> String join(Map<String, V> map, BiFunction<String, V, String> show) {

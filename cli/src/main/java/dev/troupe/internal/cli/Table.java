@@ -2,6 +2,7 @@ package dev.troupe.internal.cli;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -19,6 +20,14 @@ final class Table {
                 .map(String::valueOf)
                 .map(cell -> cell.isEmpty() ? "-" : cell)
                 .toList());
+    }
+
+    static String size(long bytes) {
+        int power = bytes < 1024 ? 0 : Math.min(4, (63 - Long.numberOfLeadingZeros(bytes)) / 10);
+        return power == 0
+                ? bytes + " B"
+                : String.format(
+                        Locale.ROOT, "%.1f %siB", bytes / (double) (1L << (10 * power)), "KMGT".charAt(power - 1));
     }
 
     @Override

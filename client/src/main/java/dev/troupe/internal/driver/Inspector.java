@@ -5,6 +5,7 @@ import dev.troupe.internal.link.Link;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.LinkMessage;
 import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.Query;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -20,14 +21,14 @@ public final class Inspector {
     private Inspector() {}
 
     public static Finding.Status status(String addresses) {
-        return (Finding.Status) inspect(addresses, Finding.Topic.STATUS);
+        return (Finding.Status) inspect(addresses, new Query.Status());
     }
 
     public static Finding.Objects objects(String addresses) {
-        return (Finding.Objects) inspect(addresses, Finding.Topic.OBJECTS);
+        return (Finding.Objects) inspect(addresses, new Query.Objects());
     }
 
-    private static Finding inspect(String addresses, Finding.Topic topic) {
+    public static Finding inspect(String addresses, Query query) {
         return Connection.first(Addresses.parse(addresses), (address, connection, timeout) -> {
             CompletableFuture<Boolean> alive = new CompletableFuture<>();
             CompletableFuture<Finding> finding = new CompletableFuture<>();
@@ -49,7 +50,7 @@ public final class Inspector {
                         finding.completeExceptionally(new IOException(reason));
                     }
                 });
-                link.send(List.of(new LinkMessage.Ping(), new LinkMessage.Inspect(topic)));
+                link.send(List.of(new LinkMessage.Ping(), new LinkMessage.Inspect(query)));
                 Connection.await(alive, timeout);
                 if (!waitFor(finding)) {
                     throw new ClusterUnavailableException("the node at " + address + " answers, but no head does");

@@ -77,7 +77,7 @@ final class Actor extends Work {
         this.options = options;
         this.name = name;
         this.foreign = foreign;
-        callOptions = new TaskOptions(options.shape(), options.callRetries(), List.of(), 0, null);
+        callOptions = new TaskOptions(options.shape(), options.callRetries(), List.of(), 0, null, 0);
         // Tasks may be blocked on its calls, so it is served before more of them start.
         depth = 1;
     }
@@ -85,6 +85,17 @@ final class Actor extends Work {
     @Override
     Shape shape() {
         return options.shape();
+    }
+
+    @Override
+    int priority() {
+        return options.priority();
+    }
+
+    @Override
+    @Nullable
+    String name() {
+        return options.name();
     }
 
     @Override

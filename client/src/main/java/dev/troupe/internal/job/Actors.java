@@ -4,6 +4,7 @@ import dev.troupe.internal.wire.ActorListing;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Heritage;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Thrown;
 import dev.troupe.internal.wire.ToProcess;
@@ -113,7 +114,8 @@ final class Actors {
                         actor.handOver(job.entries, lease.worker),
                         actor.incarnation,
                         actor.options.concurrency(),
-                        lends));
+                        lends,
+                        Heritage.of(actor.shape(), actor.priority())));
     }
 
     void constructed(Actor actor, Lease lease, List<String> types) {

@@ -15,11 +15,13 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The work that waits for a lease of one shape: children before parents, and work near its large arguments. */
+/** The work that waits for a lease of one shape: by priority, children before parents, and near its large arguments. */
 final class Backlog {
     private record Placed(Work work, long patienceEndsMs) {}
 
-    private final NavigableMap<Integer, Deque<Work>> byDepth = new TreeMap<>();
+    /** The key has the priority in its high half, and the depth in its low half. */
+    private final NavigableMap<Long, Deque<Work>> byRank = new TreeMap<>();
+
     private final Map<NodeId, Deque<Placed>> byNode = new LinkedHashMap<>();
     private final Pool pool;
     private int size;
@@ -28,12 +30,16 @@ final class Backlog {
         this.pool = pool;
     }
 
+    private static long rankOf(Work work) {
+        return ((long) work.priority() << 32) | work.depth;
+    }
+
     int size() {
         return size;
     }
 
     void add(Work work, boolean first) {
-        Deque<Work> queue = byDepth.computeIfAbsent(work.depth, _ -> new ArrayDeque<>());
+        Deque<Work> queue = byRank.computeIfAbsent(rankOf(work), _ -> new ArrayDeque<>());
         if (first) {
             queue.addFirst(work);
         } else {
@@ -54,7 +60,7 @@ final class Backlog {
     void withdraw(Work work) {
         work.queuedIn = null;
         if (--size == 0) {
-            byDepth.clear();
+            byRank.clear();
             byNode.clear();
         }
     }
@@ -62,7 +68,13 @@ final class Backlog {
     /** Takes the next work for an idle lease on the given node. */
     @Nullable
     Work take(NodeId node, long nowMs) {
-        Work work = byNode.isEmpty() ? null : takeNear(node, Long.MAX_VALUE);
+        Deque<Placed> near = byNode.isEmpty() ? null : byNode.get(node);
+        Work work = near == null
+                ? null
+                : takeIf(other -> other.priority() > near.element().work().priority());
+        if (work == null && near != null) {
+            work = takeNear(node, Long.MAX_VALUE);
+        }
         if (work == null) {
             work = takeIf(_ -> true);
         }
@@ -78,15 +90,15 @@ final class Backlog {
     /** Takes the next work that has no favourite node, if it passes the test. */
     @Nullable
     Work takeIf(Predicate<Work> test) {
-        while (!byDepth.isEmpty()) {
-            Deque<Work> deepest = requireNonNull(byDepth.get(byDepth.lastKey()));
-            Work work = deepest.peek();
+        while (!byRank.isEmpty()) {
+            Deque<Work> foremost = requireNonNull(byRank.get(byRank.lastKey()));
+            Work work = foremost.peek();
             if (work == null) {
-                byDepth.pollLastEntry();
+                byRank.pollLastEntry();
             } else if (work.queuedIn == null) {
-                deepest.remove();
+                foremost.remove();
             } else if (test.test(work)) {
-                deepest.remove();
+                foremost.remove();
                 withdraw(work);
                 return work;
             } else {
@@ -112,7 +124,24 @@ final class Backlog {
     }
 
     int depth() {
-        return byDepth.isEmpty() ? 0 : byDepth.lastKey();
+        return (int) topRank();
+    }
+
+    int priority() {
+        return (int) (topRank() >> 32);
+    }
+
+    long topRank() {
+        long top = byRank.isEmpty() ? Long.MIN_VALUE : byRank.lastKey();
+        if (!byNode.isEmpty()) {
+            top = Math.max(
+                    top,
+                    byNode.values().stream()
+                            .mapToLong(queue -> rankOf(queue.element().work()))
+                            .max()
+                            .orElseThrow());
+        }
+        return top;
     }
 
     List<NodeId> favourites() {
@@ -121,7 +150,7 @@ final class Backlog {
 
     List<Work> takeAll() {
         List<Work> all = Stream.concat(
-                        byDepth.values().stream().flatMap(Deque::stream),
+                        byRank.values().stream().flatMap(Deque::stream),
                         byNode.values().stream().flatMap(Deque::stream).map(Placed::work))
                 .filter(work -> work.queuedIn != null)
                 .toList();

@@ -18,45 +18,24 @@ import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Reply;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.TaskOptions;
-import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToRecord;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The job's dealings with actor records: it claims names, says where its named actors are, and finds others'. */
 final class Directory {
-    private static final long REPEAT_MS = 300;
     private static final long LOOK_AGAIN_MS = 50;
     private static final long FORGET_IDLE_MS = 10_000;
 
     private final Job job;
 
-    /** One request to a record at a time, so that a kill and a new claim of its name cannot change places. */
-    private final Map<String, Deque<Request>> requests = new LinkedHashMap<>();
-
     private final Set<Actor> foreign = new LinkedHashSet<>();
-    private long lastRequest;
 
     /** The one actor of a job that exists only to run it. */
     private @Nullable Actor hosted;
-
-    private static final class Request {
-        final ToRecord.Request message;
-        final Consumer<@Nullable ActorListing> then;
-        long repeatAtMs;
-
-        Request(ToRecord.Request message, Consumer<@Nullable ActorListing> then) {
-            this.message = message;
-            this.then = then;
-        }
-    }
 
     Directory(Job job) {
         this.job = job;
@@ -128,7 +107,7 @@ final class Directory {
 
     /** Returns whether this job exists for a detached actor that is now dead, and whose record knows it. */
     boolean hostingIsOver() {
-        return hosted != null && hosted.death != null && !requests.containsKey(hosted.name);
+        return hosted != null && hosted.death != null && !job.requests.busy();
     }
 
     /** Tells the record of one of our actors how it is. */
@@ -161,7 +140,8 @@ final class Directory {
                 0,
                 1,
                 name == null ? address.id().toString() : name,
-                false);
+                false,
+                0);
         Actor actor = new Actor(address.id(), Actor.NO_FUNCTION, options, name, true, job.entries);
         if (name == null) {
             actor.death = Actors.died(actor, "no handle to it was left", null);
@@ -211,7 +191,7 @@ final class Directory {
                 && job.leases.find(place.lease()) == null
                 && job.peers.meet(place.node())) {
             actor.incarnation = listing.incarnation();
-            actor.callOptions = new TaskOptions(actor.shape(), listing.callRetries(), List.of(), 0, null);
+            actor.callOptions = new TaskOptions(actor.shape(), listing.callRetries(), List.of(), 0, null, 0);
             actor.lease = job.leases.add(
                     new Lease(place.lease(), place.node(), job.peers.worker(place.worker(), place.node()), null));
             actor.lease.actor = actor;
@@ -220,38 +200,10 @@ final class Directory {
     }
 
     private void ask(String name, ToRecord.Change change, Consumer<@Nullable ActorListing> then) {
-        Deque<Request> queue = requests.computeIfAbsent(name, _ -> new ArrayDeque<>());
-        queue.add(new Request(new ToRecord.Request(++lastRequest, change), then));
-        if (queue.size() == 1) {
-            post(name, queue.element());
-        }
-    }
-
-    private void post(String name, Request request) {
-        request.repeatAtMs = job.nowMs + REPEAT_MS;
-        job.endpoint.post(RecordId.ofActor(name), null, request.message);
-    }
-
-    void listed(String name, ToJob.Listed listed) {
-        Deque<Request> queue = requests.get(name);
-        if (queue == null || queue.element().message.number() != listed.request()) {
-            return;
-        }
-        Request answered = queue.remove();
-        if (queue.isEmpty()) {
-            requests.remove(name);
-        } else {
-            post(name, queue.element());
-        }
-        answered.then.accept(listed.listing());
+        job.requests.ask(RecordId.ofActor(name), change, listed -> then.accept(listed.listing()));
     }
 
     void tick() {
-        requests.forEach((name, queue) -> {
-            if (job.nowMs >= queue.element().repeatAtMs) {
-                post(name, queue.element());
-            }
-        });
         for (Actor actor : List.copyOf(foreign)) {
             boolean idle = actor.unfinishedCalls == 0 && (actor.lease == null || actor.lease.attempts.isEmpty());
             if (idle && (!actor.alive || job.nowMs >= actor.reviewAtMs)) {
@@ -283,6 +235,6 @@ final class Directory {
     }
 
     boolean busy() {
-        return !requests.isEmpty() || !foreign.isEmpty();
+        return !foreign.isEmpty();
     }
 }

@@ -22,6 +22,9 @@ final class Job {
     final Calls calls;
     final Directory directory;
     final Leases leases;
+    final Requests requests;
+    final Groups groups;
+    final Inquiries inquiries;
     long nowMs;
 
     private final Deque<Runnable> agenda = new ArrayDeque<>();
@@ -40,6 +43,9 @@ final class Job {
         calls = new Calls(this);
         directory = new Directory(this);
         leases = new Leases(this);
+        requests = new Requests(this);
+        groups = new Groups(this);
+        inquiries = new Inquiries(this);
     }
 
     /** Defers a step until the current one is over, so that a chain of any length needs no deep stack. */

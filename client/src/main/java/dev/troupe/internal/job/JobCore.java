@@ -1,7 +1,6 @@
 package dev.troupe.internal.job;
 
 import dev.troupe.internal.channel.Core;
-import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Hosting;
@@ -15,7 +14,6 @@ import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.ToRecord;
 import dev.troupe.internal.wire.WorkerId;
-import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +25,7 @@ public final class JobCore implements Core {
     private final ProcessInbox inbox;
     private @Nullable Route route;
     private boolean finishing;
+    private boolean finishSaid;
     private boolean over;
     private long summaryAtMs;
     private long summarized = -1;
@@ -62,7 +61,6 @@ public final class JobCore implements Core {
         if (!finishing && !over) {
             finishing = true;
             summarize();
-            job.endpoint.tellLedger(new ToLedger.Finish());
         }
     }
 
@@ -81,7 +79,7 @@ public final class JobCore implements Core {
                 switch (frame.from()) {
                     case NodeId node -> fromNode(node, news);
                     case RecordId record
-                    when news instanceof ToJob.Listed listed -> job.directory.listed(record.key(), listed);
+                    when news instanceof ToJob.Listed listed -> job.requests.answered(record, listed);
                     default -> fromHeads(news);
                 }
                 job.settle();
@@ -117,10 +115,10 @@ public final class JobCore implements Core {
             case ToJob.NodeGone gone -> nodeGone(gone.node());
             case ToJob.Unfit unfit -> job.pools.unfit(unfit);
             case ToJob.ActorKilled killed -> job.actors.kill(killed.actor());
-            case ToJob.Found found -> inbox.found(found);
-            case ToJob.Survey survey ->
-                job.endpoint.tellLedger(new ToLedger.Surveyed(
-                        survey.ticket(), new Finding.Objects(inspect().objects(), List.of(), List.of())));
+            case ToJob.Found found -> job.inquiries.found(found);
+            case ToJob.Warning warning -> job.peers.warn(warning.text());
+            case ToJob.GroupIs news -> job.groups.changed(news.group(), news.ended());
+            case ToJob.Survey survey -> job.inquiries.survey(survey);
             case ToJob.Ended ended -> {
                 over = true;
                 job.peers.tell(job.peers.driver, new ToProcess.Over(ended.reason()));
@@ -134,10 +132,9 @@ public final class JobCore implements Core {
             job.endpoint.tellLedger(new ToLedger.Register(route, job.settings.movable()));
             job.peers.declare();
             job.pools.declareAll();
-            inbox.declare();
-            if (finishing) {
-                job.endpoint.tellLedger(new ToLedger.Finish());
-            }
+            job.groups.declare();
+            job.inquiries.declare();
+            finishSaid = false;
         }
     }
 
@@ -160,6 +157,7 @@ public final class JobCore implements Core {
         job.pools.tick();
         job.actors.tick();
         job.directory.tick();
+        job.requests.tick();
         job.settle();
         if (nowMs >= summaryAtMs && summarized != changes()) {
             summarize();
@@ -194,6 +192,11 @@ public final class JobCore implements Core {
         if (job.directory.hostingIsOver()) {
             finish();
         }
+        // What the job has asked of records, such as closing a detached group, must take effect first.
+        if (finishing && !finishSaid && !job.requests.busy()) {
+            finishSaid = true;
+            job.endpoint.tellLedger(new ToLedger.Finish());
+        }
         job.peers.flush();
         job.endpoint.flush(nowMs);
     }
@@ -207,6 +210,7 @@ public final class JobCore implements Core {
                         || job.tasks.busy()
                         || job.actors.busy()
                         || job.directory.busy()
+                        || job.requests.busy()
                         || summarized != changes());
     }
 }

@@ -92,6 +92,8 @@ final class Leases {
         task.attempt = attempt;
         task.attemptsMade++;
         lease.attempts.put(task.id, attempt);
+        // The next task of a spread shape belongs on another node.
+        lease.recalled |= lease.actor == null && task.shape().constraints().spread();
         if (lease.actor == null && lease.attempts.size() == 2) {
             pipelined.add(lease);
         }
@@ -193,6 +195,7 @@ final class Leases {
         lost.forEach(this::remove);
         job.entries.releaseAll(worker);
         job.blobs.writerLost(id);
+        job.inquiries.workerLost(worker);
         job.tasks.attemptsLost(
                 lost.stream().filter(lease -> lease.actor == null).toList(), cause, crashed && !worker.ending);
         for (Lease lease : lost) {

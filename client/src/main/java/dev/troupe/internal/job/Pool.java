@@ -24,7 +24,7 @@ final class Pool {
 
     Pool(Shape shape) {
         this.shape = shape;
-        declared = new ToLedger.Demand(shape, 0, 0, List.of());
+        declared = new ToLedger.Demand(shape, 0, 0, 0, List.of());
     }
 
     void withdraw(Work work) {
@@ -36,7 +36,14 @@ final class Pool {
     }
 
     ToLedger.Demand demand() {
-        return new ToLedger.Demand(shape, wanted(), backlog.depth(), backlog.favourites());
+        boolean waits = backlog.size() > 0;
+        // With nothing waiting, the leases keep the standing of the work that they were granted for.
+        return new ToLedger.Demand(
+                shape,
+                wanted(),
+                waits ? backlog.priority() : declared.priority(),
+                waits ? backlog.depth() : declared.depth(),
+                backlog.favourites());
     }
 
     /** Returns whether the ledger must hear now. Small growth while it has unmet demand anyway can wait for a tick. */
@@ -46,6 +53,7 @@ final class Pool {
         }
         int said = declared.leases();
         return (wanted() > said && (said <= leases || wanted() >= 2 * said))
+                || backlog.priority() != declared.priority()
                 || backlog.depth() > declared.depth()
                 || !declared.near().containsAll(backlog.favourites());
     }

@@ -10,6 +10,7 @@ import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -48,8 +49,15 @@ final class Pools {
         return lastPool;
     }
 
+    Collection<Pool> all() {
+        return pools.values();
+    }
+
     /** Queues work whose arguments are ready. Work that has been sent before goes first. */
     void enqueue(Work work, boolean first) {
+        if (job.groups.refuses(work)) {
+            return;
+        }
         Pool pool = of(work.shape());
         Map.Entry<NodeId, Long> near = work.arguments.isEmpty() ? null : nodeWithMostOf(work.arguments);
         if (near == null || near.getValue() < NEAR_BYTES) {
@@ -217,12 +225,6 @@ final class Pools {
     void unfit(ToJob.Unfit unfit) {
         Pool pool = pools.get(unfit.shape());
         if (pool == null) {
-            return;
-        }
-        if (!unfit.isFinal()) {
-            if (pool.backlog.size() > 0) {
-                job.peers.warn(unfit.reason());
-            }
             return;
         }
         for (Work work : pool.backlog.takeAll()) {

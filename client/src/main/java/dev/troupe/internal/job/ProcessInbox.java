@@ -7,24 +7,16 @@ import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.Question;
+import dev.troupe.internal.wire.Reason;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Reply;
-import dev.troupe.internal.wire.ToJob;
-import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToProcess;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /** Acts on what the driver and the workers say. */
 final class ProcessInbox {
     private final Job job;
-
-    /** Questions for the ledger by their tickets, which a new ledger is asked again. */
-    private final Map<Long, Consumer<Reply>> inquiries = new LinkedHashMap<>();
-
-    private long lastTicket;
 
     ProcessInbox(Job job) {
         this.job = job;
@@ -42,6 +34,8 @@ final class ProcessInbox {
             case FromProcess.Restored restored -> job.lineage.restored(restored.id(), restored.outcome());
             case FromProcess.Gather gather -> job.entries.gather(from, gather.id(), gather.parts());
             case FromProcess.Watch watch -> job.entries.watch(from, watch.id());
+            case FromProcess.AwaitGroup await -> job.groups.await(from, await.id(), await.group());
+            case FromProcess.Dumped dumped -> job.inquiries.dumped(dumped.ticket(), dumped.text());
             case FromProcess.Cancel cancel -> job.tasks.cancel(cancel.id());
             case FromProcess.Kill kill -> job.actors.kill(kill.actor());
             case FromProcess.Writing writing -> job.blobs.writing(writing.blob(), writing.node());
@@ -108,23 +102,22 @@ final class ProcessInbox {
             case Question.Claim claim -> job.directory.claim(claim.spawn(), answer);
             case Question.FindActor find -> job.directory.find(find.name(), answer);
             case Question.KillActor kill -> job.directory.kill(kill.actor(), kill.name(), answer);
-            case Question.Nodes _ -> {
-                inquiries.put(++lastTicket, answer);
-                job.endpoint.tellLedger(new ToLedger.Inquire(lastTicket, Finding.Topic.STATUS));
-            }
+            case Question.Inquire inquire ->
+                job.inquiries.askLedger(inquire.query(), finding -> answer.accept(new Reply.Informed(finding)));
+            case Question.Explain explain ->
+                explain(explain.id(), finding -> answer.accept(new Reply.Informed(finding)));
+            case Question.OpenGroup open -> job.groups.open(open.spec(), answer);
+            case Question.FindGroup find -> job.groups.find(find.name(), answer);
+            case Question.CloseGroup close -> job.groups.close(close.group(), answer);
         }
     }
 
-    void declare() {
-        inquiries
-                .keySet()
-                .forEach(ticket -> job.endpoint.tellLedger(new ToLedger.Inquire(ticket, Finding.Topic.STATUS)));
-    }
-
-    void found(ToJob.Found found) {
-        Consumer<Reply> answer = inquiries.remove(found.ticket());
-        if (answer != null && found.finding() instanceof Finding.Status status) {
-            answer.accept(new Reply.Nodes(status.nodes()));
+    private void explain(RefId id, Consumer<Finding.Explained> answer) {
+        Entry entry = job.entries.find(id);
+        if (entry == null) {
+            answer.accept(new Finding.Explained("ref " + id, new Reason.Settled(null)));
+        } else {
+            new Explanations(job).explain(entry, answer);
         }
     }
 

@@ -87,12 +87,25 @@ final class Task extends Work {
 
     /** Returns whether other tasks may wait on the same lease, before or behind it. */
     boolean isPipelined() {
-        return isRepeatable() && !shape().profile().isolated();
+        return isRepeatable()
+                && !shape().profile().isolated()
+                && !shape().constraints().spread();
     }
 
     @Override
     Shape shape() {
         return suspect ? options.shape().asIsolated() : options.shape();
+    }
+
+    @Override
+    int priority() {
+        return options.priority();
+    }
+
+    @Override
+    @Nullable
+    String name() {
+        return options.name();
     }
 
     @Override

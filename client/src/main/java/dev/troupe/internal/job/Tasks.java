@@ -1,9 +1,11 @@
 package dev.troupe.internal.job;
 
 import dev.troupe.TaskTimeoutException;
+import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.AttemptId;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Heritage;
 import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.RefId;
@@ -119,7 +121,8 @@ final class Tasks {
                         invocation.form(),
                         task.results.size(),
                         task.attemptsMade,
-                        task.options.timeoutMs() > 0));
+                        task.options.timeoutMs() > 0,
+                        Heritage.of(task.options.shape(), task.priority())));
         return true;
     }
 
@@ -227,9 +230,21 @@ final class Tasks {
                 fail(
                         task,
                         new Failure(
-                                Failure.Kind.WORKER_LOST, task.describe() + " lost its worker" + tries + ": " + cause));
+                                Failure.Kind.WORKER_LOST,
+                                task.describe()
+                                        + (exceededMemory(task, cause)
+                                                ? " exceeded its memory of "
+                                                        + Amounts.show(task.shape()
+                                                                .resources()
+                                                                .get(Amounts.MEMORY)) + " bytes, and"
+                                                : "")
+                                        + " lost its worker" + tries + ": " + cause));
             }
         }
+    }
+
+    private static boolean exceededMemory(Task task, String cause) {
+        return task.shape().resources().get(Amounts.MEMORY) > 0 && cause.contains(OutOfMemoryError.class.getName());
     }
 
     /** Cancels the children of an attempt that is over, except those whose refs have reached someone else. */

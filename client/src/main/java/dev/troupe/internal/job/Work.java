@@ -42,6 +42,10 @@ abstract sealed class Work permits Task, Actor {
 
     abstract Shape shape();
 
+    abstract int priority();
+
+    abstract @Nullable String name();
+
     /** Says which work this is and where it came from, for errors. */
     abstract String describe();
 

@@ -2,6 +2,7 @@ package dev.troupe.internal.session;
 
 import dev.troupe.TaskContext;
 import dev.troupe.internal.wire.AttemptId;
+import dev.troupe.internal.wire.Heritage;
 import org.jspecify.annotations.Nullable;
 
 /** The task or call that a worker's thread is running. Threads that it starts belong to it too. */
@@ -21,6 +22,8 @@ public abstract class Activity implements TaskContext {
 
     /** Returns what its actor calls are ordered within. */
     public abstract AttemptId asCaller();
+
+    public abstract @Nullable Heritage heritage();
 
     /** One of its threads begins a Troupe wait. */
     public abstract void blocked();

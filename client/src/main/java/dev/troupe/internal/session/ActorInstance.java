@@ -71,7 +71,7 @@ final class ActorInstance<A> implements ActorHandle<A>, Handle {
     }
 
     private <R extends @Nullable Object> Ref<R> send(@Nullable Invocation invocation) {
-        Activity caller = session.port.isRemote() ? Activity.current() : null;
+        Activity caller = session.activity();
         RefId id = session.mintId(1);
         session.send(new FromProcess.Call(id, heldAddress(), invocation, caller == null ? null : caller.asCaller()));
         return session.refs.mint(id, true);

@@ -13,6 +13,7 @@ import dev.troupe.internal.wire.ActorAddress;
 import dev.troupe.internal.wire.ActorOptions;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Heritage;
 import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.Profile;
@@ -31,31 +32,34 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
     private static final int MOST_DETACHED_BYTES = 4 << 20;
 
     private final ActorOptions options;
+    private final @Nullable String name;
 
     ActorSpawner(Session session, Profile profile) {
-        this(session, new ActorOptions(new Shape(Amounts.NONE, true, profile), 0, 0, 1, null, false));
+        this(session, new Wishes(new Shape(Amounts.NONE, true, profile)), 0, 0, 1, false);
     }
 
-    private ActorSpawner(Session session, ActorOptions options) {
-        super(session, options.shape(), options.name());
-        this.options = options;
+    private ActorSpawner(
+            Session session, Wishes wishes, int restarts, int callRetries, int concurrency, boolean detached) {
+        super(session, wishes);
+        name = wishes.name();
+        options = new ActorOptions(
+                wishes.shape(), restarts, callRetries, concurrency, name, detached, wishes.priorityOrZero());
     }
 
     @Override
-    ActorBuilder with(Shape newShape, @Nullable String newName) {
+    ActorSpawner with(Wishes changed) {
         return new ActorSpawner(
-                session,
-                new ActorOptions(
-                        newShape,
-                        options.restarts(),
-                        options.callRetries(),
-                        options.concurrency(),
-                        newName,
-                        options.detached()));
+                session, changed, options.restarts(), options.callRetries(), options.concurrency(), options.detached());
     }
 
     private ActorBuilder with(int restarts, int callRetries, int concurrency, boolean detached) {
-        return new ActorSpawner(session, new ActorOptions(shape, restarts, callRetries, concurrency, name, detached));
+        return new ActorSpawner(session, wishes, restarts, callRetries, concurrency, detached);
+    }
+
+    /** A detached actor inherits nothing, or it would end with its creator's group. */
+    private ActorOptions effective() {
+        Heritage heritage = options.detached() ? null : heritage();
+        return heritage == null ? options : with(wishes.inheriting(heritage)).options;
     }
 
     @Override
@@ -99,7 +103,7 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
             return claimed(id, constructor.send(invocation -> claim(id, invocation)));
         }
         return constructor.send(invocation -> {
-            session.send(new FromProcess.Spawn(id, invocation, options));
+            session.send(new FromProcess.Spawn(id, invocation, effective()));
             return new ActorInstance<>(session, new ActorAddress(id, null), session.refs.mint(id, false));
         });
     }
@@ -124,7 +128,7 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
     }
 
     private CompletableFuture<Reply> claim(RefId id, Invocation constructor) {
-        return session.pose(new Question.Claim(new FromProcess.Spawn(id, constructor, options)));
+        return session.pose(new Question.Claim(new FromProcess.Spawn(id, constructor, effective())));
     }
 
     private <A> ActorHandle<A> claimed(RefId id, CompletableFuture<Reply> reply) {

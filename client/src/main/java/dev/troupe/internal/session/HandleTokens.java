@@ -8,19 +8,22 @@ import dev.troupe.SerializationException;
 import dev.troupe.internal.codec.Handle;
 import dev.troupe.internal.codec.HandleFormat;
 import dev.troupe.internal.wire.ActorAddress;
+import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** How refs, actor handles, pools and the cluster are written inside a value. */
+/** How refs, actor handles, pools, groups and the cluster are written inside a value. */
 final class HandleTokens implements HandleFormat {
     private static final int CLUSTER = 0;
     private static final int REF = 1;
     private static final int ACTOR = 2;
     private static final int POOL = 3;
     private static final int JOBLESS = 4;
+    private static final int GROUP = 5;
+    private static final int BUNDLE = 6;
 
     private final Session session;
 
@@ -67,6 +70,17 @@ final class HandleTokens implements HandleFormat {
                 output.writeVarInt(pool.members.size(), true);
                 pool.members.forEach(member -> write(member, output));
             }
+            case GroupInstance group -> {
+                output.writeByte(GROUP);
+                writeId(group.address.id(), output);
+                output.writeString(group.address.name());
+                output.writeVarInt(group.size, true);
+            }
+            case GroupInstance.Part bundle -> {
+                output.writeByte(BUNDLE);
+                write(bundle.group(), output);
+                output.writeVarInt(bundle.index(), true);
+            }
             case SessionCluster _ -> output.writeByte(CLUSTER);
             default ->
                 throw new SerializationException("a builder cannot travel; make it inside the task, from the cluster");
@@ -88,6 +102,9 @@ final class HandleTokens implements HandleFormat {
                 ActorAddress address = new ActorAddress(readId(input), input.readString());
                 yield new ActorInstance<>(session, address, address.name() == null ? instanceOf(address.id()) : null);
             }
+            case GROUP ->
+                new GroupInstance(session, new GroupAddress(readId(input), input.readString()), input.readVarInt(true));
+            case BUNDLE -> new GroupInstance.Part((GroupInstance) read(input), input.readVarInt(true));
             case POOL -> {
                 List<ActorInstance<Object>> members = new ArrayList<>();
                 for (int left = input.readVarInt(true); left > 0; left--) {

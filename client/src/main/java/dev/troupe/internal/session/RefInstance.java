@@ -6,10 +6,14 @@ import dev.troupe.Ref;
 import dev.troupe.internal.blob.BlobUnavailableException;
 import dev.troupe.internal.codec.Handle;
 import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.Question;
+import dev.troupe.internal.wire.Reason;
 import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Reply;
 import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -138,6 +142,19 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle {
         if (!current.done || current.outcome instanceof Failure) {
             session.locked(() -> session.send(new FromProcess.Cancel(cell().id)));
         }
+    }
+
+    @Override
+    public String explain() {
+        Cell current = cell();
+        Finding found = current.done ? null : ((Reply.Informed) session.ask(new Question.Explain(id))).finding();
+        // An outcome that came meanwhile is newer than the answer, and the job may have forgotten it.
+        if (found == null || current.done) {
+            found = new Finding.Explained(
+                    "ref " + id,
+                    new Reason.Settled(current.outcome instanceof Failure failure ? failure.message() : null));
+        }
+        return ((Finding.Explained) found).sentence();
     }
 
     @Override

@@ -79,6 +79,12 @@ public final class Session {
         return values;
     }
 
+    /** Returns the task or call that runs on this thread. A driver has none, and is spared the look. */
+    @Nullable
+    Activity activity() {
+        return port.isRemote() ? Activity.current() : null;
+    }
+
     /** Reserves some numbers for ids, and returns the first. */
     long mint(int count) {
         return lastNumber.getAndAdd(count) + 1;

@@ -6,7 +6,9 @@ import dev.troupe.ActorBuilder;
 import dev.troupe.ActorHandle;
 import dev.troupe.Blob;
 import dev.troupe.Cluster;
+import dev.troupe.GroupBuilder;
 import dev.troupe.NodeInfo;
+import dev.troupe.PlacementGroup;
 import dev.troupe.Ref;
 import dev.troupe.Resources;
 import dev.troupe.Task;
@@ -16,10 +18,12 @@ import dev.troupe.Task3;
 import dev.troupe.TaskBuilder;
 import dev.troupe.internal.codec.Handle;
 import dev.troupe.internal.wire.ActorAddress;
+import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Reply;
@@ -148,8 +152,26 @@ final class SessionCluster implements Cluster, Handle {
     }
 
     @Override
+    public GroupBuilder group() {
+        return new GroupReserver(session);
+    }
+
+    @Override
+    public Optional<PlacementGroup> findGroup(String name) {
+        return WorkOptions.isName(name) && session.ask(new Question.FindGroup(name)) instanceof Reply.FoundGroup found
+                ? Optional.of(new GroupInstance(
+                        session, found.spec().address(), found.spec().bundles().size()))
+                : Optional.empty();
+    }
+
+    @Override
     public List<NodeInfo> nodes() {
-        return ((Reply.Nodes) session.ask(new Question.Nodes()))
+        return nodes(session, new Query.Status());
+    }
+
+    static List<NodeInfo> nodes(Session session, Query query) {
+        Finding finding = ((Reply.Informed) session.ask(new Question.Inquire(query))).finding();
+        return ((Finding.Status) finding)
                 .nodes().stream().<NodeInfo>map(SeenNode::new).toList();
     }
 

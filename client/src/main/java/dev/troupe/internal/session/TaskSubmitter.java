@@ -11,6 +11,7 @@ import dev.troupe.Task3;
 import dev.troupe.TaskBuilder;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Heritage;
 import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.RefId;
@@ -32,27 +33,32 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
     TaskSubmitter(Session session, Profile profile) {
         this(
                 session,
-                new TaskOptions(
-                        new Shape(Amounts.of(Resources.cpus(1)), false, profile), DEFAULT_RETRIES, List.of(), 0, null),
+                new Wishes(new Shape(Amounts.of(Resources.cpus(1)), false, profile)),
+                DEFAULT_RETRIES,
+                List.of(),
+                0,
                 List.of());
     }
 
-    private TaskSubmitter(Session session, TaskOptions options, List<RefInstance<?>> after) {
-        super(session, options.shape(), options.name());
-        this.options = options;
+    private TaskSubmitter(
+            Session session,
+            Wishes wishes,
+            int retries,
+            List<String> retryOn,
+            long timeoutMs,
+            List<RefInstance<?>> after) {
+        super(session, wishes);
+        options = new TaskOptions(wishes.shape(), retries, retryOn, timeoutMs, wishes.name(), wishes.priorityOrZero());
         this.after = after;
     }
 
     @Override
-    TaskBuilder with(Shape newShape, @Nullable String newName) {
-        return new TaskSubmitter(
-                session,
-                new TaskOptions(newShape, options.retries(), options.retryOn(), options.timeoutMs(), newName),
-                after);
+    TaskSubmitter with(Wishes changed) {
+        return new TaskSubmitter(session, changed, options.retries(), options.retryOn(), options.timeoutMs(), after);
     }
 
     private TaskBuilder with(int retries, List<String> retryOn, long timeoutMs) {
-        return new TaskSubmitter(session, new TaskOptions(shape, retries, retryOn, timeoutMs, name), after);
+        return new TaskSubmitter(session, wishes, retries, retryOn, timeoutMs, after);
     }
 
     @Override
@@ -81,7 +87,10 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
     public TaskBuilder after(Ref<?>... refs) {
         return new TaskSubmitter(
                 session,
-                options,
+                wishes,
+                options.retries(),
+                options.retryOn(),
+                options.timeoutMs(),
                 Stream.concat(after.stream(), Submission.instancesOf(session, refs).stream())
                         .toList());
     }
@@ -150,10 +159,12 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
         List<RefId> awaited = after.isEmpty()
                 ? List.of()
                 : after.stream().map(session.refs::share).toList();
-        Activity parent = session.port.isRemote() ? Activity.current() : null;
+        Activity parent = session.activity();
+        Heritage heritage = heritage();
+        TaskOptions effective = heritage == null ? options : with(wishes.inheriting(heritage)).options;
         RefId id = session.mintId(results);
         session.send(new FromProcess.Submit(
-                id, invocation, results, awaited, options, parent == null ? null : parent.asParent()));
+                id, invocation, results, awaited, effective, parent == null ? null : parent.asParent()));
         return id;
     }
 }

@@ -1,32 +1,66 @@
 package dev.troupe.internal.session;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Bundle;
+import dev.troupe.PlacementGroup;
 import dev.troupe.Resources;
 import dev.troupe.WorkBuilder;
 import dev.troupe.internal.codec.Handle;
 import dev.troupe.internal.wire.Amounts;
-import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.Constraints;
+import dev.troupe.internal.wire.Heritage;
+import dev.troupe.internal.wire.Selector;
 import dev.troupe.internal.wire.Shape;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The options that task and actor builders share. */
 abstract class WorkOptions<B extends WorkBuilder<B>> implements WorkBuilder<B>, Handle {
-    final Session session;
-    final Shape shape;
-    final @Nullable String name;
+    /** A JVM does not start with much less. */
+    private static final long LEAST_MEMORY_BYTES = 16 << 20;
 
-    WorkOptions(Session session, Shape shape, @Nullable String name) {
+    final Session session;
+    final Wishes wishes;
+
+    WorkOptions(Session session, Wishes wishes) {
         this.session = session;
-        this.shape = shape;
-        this.name = name;
+        this.wishes = wishes;
     }
 
-    abstract B with(Shape newShape, @Nullable String newName);
+    abstract B with(Wishes changed);
+
+    private B with(Shape shape) {
+        return with(wishes.with(shape));
+    }
+
+    private B with(Constraints constraints) {
+        return with(wishes.shape().with(constraints));
+    }
+
+    private Constraints constraints() {
+        return wishes.shape().constraints();
+    }
+
+    /** Returns what the work that runs on this thread passes on, or null if there is nothing. */
+    final @Nullable Heritage heritage() {
+        Activity parent = session.activity();
+        return parent == null ? null : parent.heritage();
+    }
 
     static boolean isName(String text) {
         return !text.isBlank() && text.length() <= 128 && text.chars().noneMatch(Character::isISOControl);
+    }
+
+    static String checkName(String name) {
+        if (!isName(name)) {
+            throw new IllegalArgumentException("a name needs 1 to 128 printable characters, but is '" + name + "'");
+        }
+        return name;
     }
 
     static int atLeast(int least, String option, int value) {
@@ -42,21 +76,79 @@ abstract class WorkOptions<B extends WorkBuilder<B>> implements WorkBuilder<B>, 
     }
 
     @Override
+    public final B gpus(double amount) {
+        return resource(Amounts.GPU, amount);
+    }
+
+    @Override
+    public final B memory(long bytes) {
+        return resource(Amounts.MEMORY, (double) bytes);
+    }
+
+    @Override
     public final B resource(String resource, double amount) {
         return resources(Resources.none().with(resource, amount));
     }
 
     @Override
     public final B resources(Resources resources) {
-        Map<String, Long> units = new TreeMap<>(shape.resources().units());
+        double memory = resources.get(Amounts.MEMORY);
+        if (memory > 0 && memory < LEAST_MEMORY_BYTES) {
+            throw new IllegalArgumentException("memory is in bytes, and must be 0 or at least " + LEAST_MEMORY_BYTES
+                    + ", but is " + (long) memory);
+        }
+        Amounts asked = Amounts.of(resources);
+        asked.checkGpus();
+        Map<String, Long> units = new TreeMap<>(wishes.shape().resources().units());
         units.keySet().removeAll(resources.names());
-        units.putAll(Amounts.of(resources).units());
-        return with(new Shape(new Amounts(units), shape.actor(), shape.profile()), name);
+        units.putAll(asked.units());
+        return with(wishes.shape().with(new Amounts(units)));
+    }
+
+    @Override
+    public final B label(String key, String selector) {
+        Constraints old = constraints();
+        List<Selector> selectors = Stream.concat(old.selectors().stream(), Stream.of(Selector.parse(key, selector)))
+                .toList();
+        return with(new Constraints(selectors, old.node(), old.spread(), old.bundle()));
+    }
+
+    @Override
+    public final B onNode(String name) {
+        Constraints old = constraints();
+        return with(new Constraints(old.selectors(), checkName(name), old.spread(), old.bundle()));
+    }
+
+    @Override
+    public final B spread() {
+        Constraints old = constraints();
+        return with(new Constraints(old.selectors(), old.node(), true, old.bundle()));
+    }
+
+    @Override
+    public final B in(PlacementGroup group) {
+        return with(constraints()
+                .in(new BundleId(((GroupInstance) requireNonNull(group, "group")).address, BundleId.ANY)));
+    }
+
+    @Override
+    public final B in(Bundle bundle) {
+        return with(constraints().in(((GroupInstance.Part) requireNonNull(bundle, "bundle")).id()));
+    }
+
+    @Override
+    public final B outsideGroup() {
+        return with(new Wishes(wishes.shape().with(constraints().in(null)), wishes.name(), wishes.priority(), true));
+    }
+
+    @Override
+    public final B priority(int priority) {
+        return with(new Wishes(wishes.shape(), wishes.name(), priority, wishes.outsideGroup()));
     }
 
     @Override
     public final B isolated() {
-        return with(shape.asIsolated(), name);
+        return with(wishes.shape().asIsolated());
     }
 
     @Override
@@ -65,25 +157,18 @@ abstract class WorkOptions<B extends WorkBuilder<B>> implements WorkBuilder<B>, 
             throw new IllegalArgumentException(
                     "'" + key + "' cannot be set: a variable needs a name with no '=', and no NUL anywhere");
         }
-        Map<String, String> env = new TreeMap<>(shape.profile().env());
-        env.put(key, value);
-        return withProfile(new Profile(true, env, shape.profile().jvmOptions()));
+        return with(
+                wishes.shape().with(wishes.shape().profile().withEnv(key, value).asIsolated()));
     }
 
     @Override
     public final B jvmOptions(String... options) {
-        return withProfile(shape.profile().withJvmOptions(List.of(options)).asIsolated());
-    }
-
-    private B withProfile(Profile profile) {
-        return with(new Shape(shape.resources(), shape.actor(), profile), name);
+        return with(wishes.shape()
+                .with(wishes.shape().profile().withJvmOptions(List.of(options)).asIsolated()));
     }
 
     @Override
-    public final B named(String newName) {
-        if (!isName(newName)) {
-            throw new IllegalArgumentException("a name needs 1 to 128 printable characters, but is '" + newName + "'");
-        }
-        return with(shape, newName);
+    public final B named(String name) {
+        return with(new Wishes(wishes.shape(), checkName(name), wishes.priority(), wishes.outsideGroup()));
     }
 }

@@ -9,4 +9,5 @@ public record ActorOptions(
         int callRetries,
         int concurrency,
         @Nullable String name,
-        boolean detached) {}
+        boolean detached,
+        int priority) {}

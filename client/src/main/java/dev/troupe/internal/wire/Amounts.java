@@ -5,12 +5,18 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /** Positive amounts of resources, in units of 0.0001 so that sums are exact. */
 public record Amounts(Map<String, Long> units) {
     public static final String CPU = "CPU";
+    public static final String GPU = "GPU";
+    public static final String MEMORY = "memory";
+
+    /** The units in one CPU, one GPU or one byte. */
+    public static final long ONE = 10_000;
+
     public static final Amounts NONE = new Amounts(Map.of());
-    private static final double UNITS_IN_ONE = 10_000;
 
     public Amounts {
         SortedMap<String, Long> positive = new TreeMap<>(units);
@@ -20,7 +26,7 @@ public record Amounts(Map<String, Long> units) {
 
     public static Amounts of(Resources resources) {
         Map<String, Long> units = new TreeMap<>();
-        resources.names().forEach(name -> units.put(name, Math.round(resources.get(name) * UNITS_IN_ONE)));
+        resources.names().forEach(name -> units.put(name, Math.round(resources.get(name) * ONE)));
         return new Amounts(units);
     }
 
@@ -28,10 +34,38 @@ public record Amounts(Map<String, Long> units) {
         return units.getOrDefault(name, 0L);
     }
 
+    public static boolean isBuiltIn(String name) {
+        return name.equals(CPU) || name.equals(GPU) || name.equals(MEMORY);
+    }
+
+    public Amounts plus(Amounts other) {
+        Map<String, Long> sum = new TreeMap<>(units);
+        other.units.forEach((name, more) ->
+                sum.merge(name, more, (a, b) -> a > Long.MAX_VALUE - b ? Long.MAX_VALUE : a + b));
+        return new Amounts(sum);
+    }
+
+    /** Refuses a request for GPUs that could not be given device by device. */
+    public void checkGpus() {
+        if (get(GPU) > ONE && get(GPU) % ONE != 0) {
+            throw new IllegalArgumentException(
+                    "GPUs come whole, or as a fraction of one, so " + show(get(GPU)) + " will not do");
+        }
+    }
+
+    /** Returns words such as "2 CPU and 1 GPU". */
+    public String inWords() {
+        return units.isEmpty()
+                ? "no resources"
+                : units.entrySet().stream()
+                        .map(each -> show(each.getValue()) + " " + each.getKey())
+                        .collect(Collectors.joining(" and "));
+    }
+
     public Resources toResources() {
         Resources resources = Resources.none();
         for (Map.Entry<String, Long> each : units.entrySet()) {
-            resources = resources.with(each.getKey(), each.getValue() / UNITS_IN_ONE);
+            resources = resources.with(each.getKey(), (double) each.getValue() / ONE);
         }
         return resources;
     }

@@ -21,6 +21,10 @@ public record Failure(Kind kind, String message, @Nullable Thrown cause) impleme
         this(kind, message, null);
     }
 
+    public static Failure groupClosed(GroupAddress group) {
+        return new Failure(Kind.CANCELLED, "group " + group + " was closed");
+    }
+
     @Override
     public int weight() {
         return 64

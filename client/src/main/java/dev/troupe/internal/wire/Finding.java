@@ -3,25 +3,26 @@ package dev.troupe.internal.wire;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What the cluster says when it is asked about itself. */
+/** The answer to a {@link Query}, or one job's or node's part of it. */
 public sealed interface Finding {
-    enum Topic {
-        STATUS,
-        OBJECTS
+    default int weight() {
+        return 1024;
     }
-
-    int weight();
 
     record Status(List<NodeStatus> nodes, List<Pending> pending) implements Finding {
         @Override
         public int weight() {
-            return NodeStatus.weightOf(nodes) + 256 * (1 + pending.size());
+            return NodeStatus.weightOf(nodes) + 1024 * (1 + pending.size());
         }
     }
 
-    /** Work that waits for resources. It is unfit if no node could hold it even when empty. */
-    record Pending(
-            JobId job, Shape shape, int count, @Nullable String unfit) {}
+    /**
+     * Tasks, actors or a group that wait for resources.
+     *
+     * @param job null for a detached group
+     * @param resources what each wants; for a group, all its bundles together
+     */
+    record Pending(@Nullable JobId job, String kind, int count, Amounts resources, Reason reason) {}
 
     /** The objects of some jobs and the stores of some nodes. The silent ones did not answer in time. */
     record Objects(List<ObjectRow> objects, List<StoreRow> stores, List<String> silent) implements Finding {
@@ -38,4 +39,48 @@ public sealed interface Finding {
     record ObjectRow(RefId id, long size, @Nullable BlobId blob, List<String> holders) {}
 
     record StoreRow(String node, StoreReport report) {}
+
+    record Works(List<WorkRow> works, List<String> silent) implements Finding {
+        @Override
+        public int weight() {
+            return Message.capped(64 + 256L * works.size());
+        }
+    }
+
+    record WorkRow(
+            RefId id,
+            JobId job,
+            boolean actor,
+            String name,
+            String state,
+            @Nullable String node) {}
+
+    record Groups(List<GroupRow> groups) implements Finding {
+        @Override
+        public int weight() {
+            return Message.capped(64
+                    + groups.stream()
+                            .mapToLong(group -> 2L * group.spec().weight())
+                            .sum());
+        }
+    }
+
+    /** A group, with the name of each bundle's node, which is empty while the bundle is not reserved. */
+    record GroupRow(GroupSpec spec, String state, List<String> nodes) {}
+
+    record Explained(String subject, Reason reason) implements Finding {
+        public String sentence() {
+            return subject + " " + reason.predicate() + ".";
+        }
+    }
+
+    record Stack(String subject, String text) implements Finding {
+        @Override
+        public int weight() {
+            return 64 + text.length();
+        }
+    }
+
+    /** Nobody who answered knows the subject. */
+    record Unknown(List<String> silent) implements Finding {}
 }

@@ -19,7 +19,7 @@ public sealed interface LinkMessage extends Message {
     record Moving() implements LinkMessage {}
 
     /** A question from a process that has no job, such as {@code troupe status}. */
-    record Inspect(Finding.Topic topic) implements LinkMessage {}
+    record Inspect(Query query) implements LinkMessage {}
 
     record Inspected(Finding finding) implements LinkMessage {
         @Override

@@ -11,6 +11,7 @@ public record NodeStatus(NodeSpec spec, boolean reachable, Amounts available, Li
         RUNNING_TASK,
         BLOCKED_TASK,
         ACTOR,
+        BUNDLE,
         DRIVER
     }
 

@@ -2,6 +2,7 @@ package dev.troupe.internal.wire;
 
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
@@ -23,6 +24,12 @@ public record Profile(boolean isolated, Map<String, String> env, List<String> jv
                 isolated,
                 env,
                 Stream.concat(jvmOptions.stream(), options.stream()).toList());
+    }
+
+    public Profile withEnv(String key, String value) {
+        Map<String, String> more = new TreeMap<>(env);
+        more.put(key, value);
+        return new Profile(isolated, more, jvmOptions);
     }
 
     public Profile asIsolated() {

@@ -13,5 +13,15 @@ public sealed interface Question {
     /** Kills a named actor, and is answered once the name is free. */
     record KillActor(RefId actor, String name) implements Question {}
 
-    record Nodes() implements Question {}
+    /** Passed on to the ledger. */
+    record Inquire(Query query) implements Question {}
+
+    record Explain(RefId id) implements Question {}
+
+    record OpenGroup(GroupSpec spec) implements Question {}
+
+    record FindGroup(String name) implements Question {}
+
+    /** Answered once the group's name is free. */
+    record CloseGroup(GroupAddress group) implements Question {}
 }

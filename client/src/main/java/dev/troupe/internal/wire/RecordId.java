@@ -4,7 +4,8 @@ package dev.troupe.internal.wire;
 public record RecordId(Kind kind, String key) implements Address {
     public enum Kind {
         JOB,
-        ACTOR
+        ACTOR,
+        GROUP
     }
 
     public static RecordId of(JobId job) {

@@ -10,5 +10,7 @@ public sealed interface Reply {
 
     record Found(RefId actor, List<String> types) implements Reply {}
 
-    record Nodes(List<NodeStatus> nodes) implements Reply {}
+    record FoundGroup(GroupSpec spec) implements Reply {}
+
+    record Informed(Finding finding) implements Reply {}
 }

@@ -14,4 +14,5 @@ public record TaskOptions(
         int retries,
         List<String> retryOn,
         long timeoutMs,
-        @Nullable String name) {}
+        @Nullable String name,
+        int priority) {}

@@ -35,8 +35,14 @@ public sealed interface ToJob extends Message {
 
     record NodeGone(NodeId node) implements ToJob {}
 
-    /** No node could hold this shape. Unless that is final, one may yet join. */
-    record Unfit(Shape shape, String reason, boolean isFinal) implements ToJob {}
+    /** No node could hold this shape, and none that could is to be hoped for. */
+    record Unfit(Shape shape, String reason) implements ToJob {}
+
+    /** Something for the driver's user to read. */
+    record Warning(String text) implements ToJob {}
+
+    /** A group is reserved, or has ended with the given failure. */
+    record GroupIs(GroupAddress group, @Nullable Failure ended) implements ToJob {}
 
     /** Another job has killed one of this job's named actors. */
     record ActorKilled(RefId actor) implements ToJob {}
@@ -44,7 +50,7 @@ public sealed interface ToJob extends Message {
     record Ended(String reason) implements ToJob {}
 
     /** Asks for the job's part of a finding. */
-    record Survey(long ticket) implements ToJob {}
+    record Survey(long ticket, Query query) implements ToJob {}
 
     record Found(long ticket, Finding finding) implements ToJob {
         @Override
@@ -53,6 +59,9 @@ public sealed interface ToJob extends Message {
         }
     }
 
-    /** An actor record's answer to any request: what it holds now. */
-    record Listed(long request, @Nullable ActorListing listing) implements ToJob {}
+    /** A record's answer to any request: the actor that it holds now, or the group if that is open. */
+    record Listed(
+            long request,
+            @Nullable ActorListing listing,
+            @Nullable GroupSpec group) implements ToJob {}
 }

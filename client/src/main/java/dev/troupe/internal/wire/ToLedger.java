@@ -1,21 +1,44 @@
 package dev.troupe.internal.wire;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What nodes, jobs and records tell the ledger. All of it is said again to a new one. */
 public sealed interface ToLedger extends Message {
-    record HeldLease(LeaseId id, JobId job, Shape shape, boolean lent) {}
+    /** A lease, with the bundle that it is in, if any, and the numbers of its GPUs on the node. */
+    record HeldLease(
+            LeaseId id, JobId job, Shape shape, @Nullable BundleId bundle, List<Integer> gpus, boolean lent) {}
+
+    record HeldBundle(BundleId id, Amounts amounts, List<Integer> gpus, boolean committed, boolean released) {}
 
     /** A node's first message. Later ones say what has changed. */
-    record Report(NodeSpec node, List<HeldLease> leases) implements ToLedger {
+    record Report(NodeSpec node, List<HeldBundle> bundles, List<HeldLease> leases) implements ToLedger {
         @Override
         public int weight() {
-            return 512 + 128 * leases.size();
+            return 512 + 128 * (bundles.size() + leases.size());
         }
     }
 
     /** A lease was given back, was refused, or ended with its worker. */
     record LeaseEnded(LeaseId lease) implements ToLedger {}
+
+    record BundleHeld(BundleId bundle) implements ToLedger {}
+
+    /** A bundle was refused, or is released and empty. Each offer ends with exactly one of these. */
+    record BundleEnded(BundleId bundle) implements ToLedger {}
+
+    record AwaitGroup(GroupAddress group) implements ToLedger {}
+
+    /** A record declares its open group. So does the job that opens one, if it does not wait for the record. */
+    record WantGroup(GroupSpec spec) implements ToLedger {
+        @Override
+        public int weight() {
+            return spec.weight();
+        }
+    }
+
+    /** A record says why a group has ended, or with no reason that it has not heard of the group. */
+    record DropGroup(GroupAddress group, @Nullable Failure why) implements ToLedger {}
 
     record Lent(LeaseId lease, boolean lent) implements ToLedger {}
 
@@ -41,19 +64,20 @@ public sealed interface ToLedger extends Message {
     /**
      * How many leases of a shape the job could use, those that it holds included.
      *
+     * @param priority that of its most urgent waiting work
      * @param depth how deeply nested its waiting work is; deeper work is served first, as parents wait for it
      * @param near nodes that hold large arguments of its waiting work
      */
-    record Demand(Shape shape, int leases, int depth, List<NodeId> near) implements ToLedger {}
+    record Demand(Shape shape, int leases, int priority, int depth, List<NodeId> near) implements ToLedger {}
 
     /** The job has dealings with this node, and must hear if it is gone already. */
     record Uses(NodeId node) implements ToLedger {}
 
     record Finish() implements ToLedger {}
 
-    record Inquire(long ticket, Finding.Topic topic) implements ToLedger {}
+    record Inquire(long ticket, Query query) implements ToLedger {}
 
-    record Surveyed(long ticket, Finding.Objects part) implements ToLedger {
+    record Surveyed(long ticket, Finding part) implements ToLedger {
         @Override
         public int weight() {
             return part.weight();

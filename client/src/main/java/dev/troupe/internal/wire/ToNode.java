@@ -42,16 +42,24 @@ public sealed interface ToNode extends Message {
      * @param hosting if present, the job does not exist yet, and the node runs it for a detached actor
      */
     record Grant(
-            LeaseId lease,
-            JobId job,
-            Route route,
-            Shape shape,
-            @Nullable Hosting hosting) implements ToNode {
+            ToLedger.HeldLease lease, Route route, @Nullable Hosting hosting) implements ToNode {
         @Override
         public int weight() {
             return 128 + (hosting == null ? 0 : hosting.weight());
         }
     }
+
+    /** Has the node ask for a task's lease back. */
+    record Recall(LeaseId lease) implements ToNode {}
+
+    /** Offers a bundle. The node says that it holds it, or that it has ended. */
+    record Reserve(BundleId bundle, Amounts amounts, List<Integer> gpus) implements ToNode {}
+
+    /** Every bundle of the group is held. */
+    record Commit(BundleId bundle) implements ToNode {}
+
+    /** Ends a bundle as soon as no lease is left in it. */
+    record Release(BundleId bundle) implements ToNode {}
 
     /** Fetch this code now, so that it outlives the nodes that have it. */
     record Keep(Code code) implements ToNode {}

@@ -15,7 +15,10 @@ public sealed interface ToProcess extends Message {
     record Answer(long request, Reply reply) implements ToProcess {
         @Override
         public int weight() {
-            return 64 + (reply instanceof Reply.Nodes nodes ? NodeStatus.weightOf(nodes.nodes()) : 0);
+            return 64
+                    + (reply instanceof Reply.Informed informed
+                            ? informed.finding().weight()
+                            : 0);
         }
     }
 
@@ -67,7 +70,8 @@ public sealed interface ToProcess extends Message {
             Invocation.Form form,
             int results,
             int attempt,
-            boolean timed)
+            boolean timed,
+            @Nullable Heritage heritage)
             implements Work {}
 
     /** Makes an actor on the lease. It lends if the lease has CPUs, and only then are its waits reported. */
@@ -78,7 +82,8 @@ public sealed interface ToProcess extends Message {
             List<Argument> arguments,
             int incarnation,
             int concurrency,
-            boolean lends)
+            boolean lends,
+            @Nullable Heritage heritage)
             implements Work {}
 
     record Invoke(
@@ -87,6 +92,9 @@ public sealed interface ToProcess extends Message {
 
     /** Interrupts a task or a call, or finishes it unstarted. */
     record Interrupt(LeaseId lease, RefId task) implements ToProcess {}
+
+    /** Asks for the stack of a task, or of all that runs in an actor. */
+    record Dump(long ticket, LeaseId lease, RefId work) implements ToProcess {}
 
     /** Bounces the tasks that wait on a lease. */
     record Revoke(LeaseId lease) implements ToProcess {}

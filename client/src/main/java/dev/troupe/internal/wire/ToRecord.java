@@ -12,7 +12,12 @@ public sealed interface ToRecord extends Message {
     /** No node can ever hold this detached actor. */
     record Unhostable(RefId actor, String reason) implements ToRecord {}
 
-    /** Asks an actor record for a change, or for none, and is answered with {@link ToJob.Listed}. */
+    record GroupEnded(RefId group, Failure why) implements ToRecord {}
+
+    /** The ledger has heard of a group, and wants the record's word on it. */
+    record Audit(GroupAddress group) implements ToRecord {}
+
+    /** Asks an actor's or a group's record for a change, or for none, and is answered with {@link ToJob.Listed}. */
     record Request(long number, Change change) implements ToRecord {
         @Override
         public int weight() {
@@ -38,4 +43,9 @@ public sealed interface ToRecord extends Message {
     record Update(ActorListing listing, boolean crashed) implements Change {}
 
     record Kill(RefId actor) implements Change {}
+
+    /** Opens a group, if its name is free. */
+    record Open(GroupSpec spec) implements Change {}
+
+    record Close(RefId group) implements Change {}
 }

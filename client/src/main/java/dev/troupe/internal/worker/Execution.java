@@ -13,6 +13,7 @@ import dev.troupe.internal.session.Values;
 import dev.troupe.internal.wire.AttemptId;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Heritage;
 import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
@@ -24,6 +25,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One task, call or constructor in this worker: it reads the arguments, runs the user's code, and packs the result. */
@@ -99,6 +102,15 @@ final class Execution extends Activity {
 
     void interrupt() {
         requireNonNull(thread).interrupt();
+    }
+
+    /** Shows its thread's frames, down to where the worker entered the user's code. */
+    String stack() {
+        Thread running = requireNonNull(thread);
+        return Stream.of(running.getStackTrace())
+                .takeWhile(frame -> !frame.getClassName().equals(Functions.class.getName()))
+                .map(frame -> "\tat " + frame + "\n")
+                .collect(Collectors.joining("", work.id() + " " + running.getState() + "\n", ""));
     }
 
     /** Answers for it now, whatever it goes on to do. */
@@ -236,6 +248,20 @@ final class Execution extends Activity {
         return work instanceof ToProcess.Run run
                 ? run.attempt()
                 : requireNonNull(slot.construct).incarnation();
+    }
+
+    @Override
+    public List<String> gpuIds() {
+        return Stream.of(System.getProperty(WorkerMain.GPU_IDS, "").split(",", -1))
+                .filter(id -> !id.isEmpty())
+                .toList();
+    }
+
+    @Override
+    public @Nullable Heritage heritage() {
+        return work instanceof ToProcess.Run run
+                ? run.heritage()
+                : requireNonNull(slot.construct).heritage();
     }
 
     @Override

@@ -15,6 +15,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -196,6 +197,19 @@ final class Slots {
         // Last first, as the job puts each back at the head of its queue.
         bounced.reversed().forEach(each -> each.tenant.send(new FromProcess.Bounced(slot.lease, each.work.id())));
         return bounced;
+    }
+
+    /** Returns the stack of a task or a call, or those of all the calls that run in an actor. */
+    synchronized String stacks(LeaseId lease, RefId work) {
+        Slot slot = slots.get(lease);
+        String text = slot == null
+                ? ""
+                : slot.running.stream()
+                        .filter(each -> each.work.id().equals(work)
+                                || each.asCaller().work().equals(work))
+                        .map(Execution::stack)
+                        .collect(Collectors.joining("\n"));
+        return text.isEmpty() ? "No thread is running it at this moment.\n" : text;
     }
 
     void revoke(LeaseId lease) {

@@ -9,6 +9,7 @@ import dev.troupe.internal.link.Link;
 import dev.troupe.internal.link.SocketLink;
 import dev.troupe.internal.session.Collector;
 import dev.troupe.internal.session.Session;
+import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LinkMessage;
 import dev.troupe.internal.wire.Message;
@@ -24,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The worker's {@code main}, and what it does with each message from its node. */
 public final class WorkerMain implements Link.Listener {
+    /** The system property in which the node names this worker's GPUs. */
+    public static final String GPU_IDS = "troupe.gpu-ids";
+
     private static volatile @Nullable Tenant owner;
 
     private final WorkerId self;
@@ -104,6 +108,8 @@ public final class WorkerMain implements Link.Listener {
             case ToProcess.Resolved resolved -> session.locked(() -> session.resolved(resolved));
             case ToProcess.Answer answer -> session.locked(() -> session.answered(answer));
             case ToProcess.Interrupt interrupt -> slots.interrupt(interrupt.lease(), interrupt.task());
+            case ToProcess.Dump dump ->
+                tenant.send(new FromProcess.Dumped(dump.ticket(), slots.stacks(dump.lease(), dump.work())));
             case ToProcess.Revoke revoke -> slots.revoke(revoke.lease());
             case ToProcess.Stop stop -> slots.stop(tenant, stop.lease());
             case ToProcess.Collect _ -> collector.request();

@@ -32,7 +32,7 @@ class CallsTest {
 
     private void spawn(int restarts, int callRetries) {
         rig.driver(new FromProcess.Spawn(
-                actor, function(), new ActorOptions(ACTOR, restarts, callRetries, 1, null, false)));
+                actor, function(), new ActorOptions(ACTOR, restarts, callRetries, 1, null, false, 0)));
     }
 
     private Seat construct(int worker) {

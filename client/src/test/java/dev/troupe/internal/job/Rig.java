@@ -81,7 +81,7 @@ final class Rig {
     }
 
     static TaskOptions retries(int retries) {
-        return new TaskOptions(CPU, retries, List.of(), 0, null);
+        return new TaskOptions(CPU, retries, List.of(), 0, null, 0);
     }
 
     RefId mint(WorkerId origin) {

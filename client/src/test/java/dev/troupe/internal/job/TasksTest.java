@@ -161,7 +161,7 @@ class TasksTest {
     /** distributed#6689. */
     @Test
     void aLateFailureOfTheFirstAttemptIsIgnoredAfterTheSecondHasSucceeded() {
-        RefId task = rig.submit(new TaskOptions(CPU, 1, List.of(TaskTimeoutException.class.getName()), 100, null));
+        RefId task = rig.submit(new TaskOptions(CPU, 1, List.of(TaskTimeoutException.class.getName()), 100, null, 0));
         Seat first = rig.lease(1, 1, CPU);
         rig.worker(first, new FromProcess.Started(first.lease(), task));
         rig.pass(200);
@@ -232,7 +232,7 @@ class TasksTest {
     @Test
     void aRefusalThatFindsItsTaskCancelledDoesNotLeaveTheNextUnanswered() {
         rig.driver(new FromProcess.Cancel(rig.submit(retries(3))));
-        rig.from(Rig.LEDGER, new ToJob.Unfit(CPU, "no node has any", true));
+        rig.from(Rig.LEDGER, new ToJob.Unfit(CPU, "no node has any"));
         rig.told.clear();
 
         rig.submit(retries(3));

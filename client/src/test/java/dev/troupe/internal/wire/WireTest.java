@@ -56,7 +56,7 @@ class WireTest {
         digest.update(shapes.toString().getBytes(UTF_8));
 
         assertEquals(
-                "version 1 has shape 4a9a0675",
+                "version 2 has shape f8b3a4c0",
                 "version " + Wire.VERSION + " has shape " + Long.toHexString(digest.getValue()),
                 "a wire record has changed: raise Wire.VERSION, and then put the new pair here");
     }
@@ -129,6 +129,10 @@ class WireTest {
             boolean absent =
                     components[i].getAnnotatedType().isAnnotationPresent(Nullable.class) && random.nextBoolean();
             values[i] = absent ? null : sample(components[i].getGenericType(), random, depth + 1);
+        }
+        if (type == GroupSpec.class) {
+            // It refuses most lists of bundles that chance would give it.
+            values[1] = List.of(new Amounts(Map.of(Amounts.CPU, random.nextLong(1, Long.MAX_VALUE))));
         }
         return type.getDeclaredConstructor(
                         Stream.of(components).map(RecordComponent::getType).toArray(Class<?>[]::new))

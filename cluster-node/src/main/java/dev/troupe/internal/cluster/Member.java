@@ -57,7 +57,7 @@ public final class Member implements AutoCloseable {
     }
 
     private final MemberSettings settings;
-    private final Roles<?, ?> roles;
+    private final Roles<?, ?, ?> roles;
     private final Storage storage;
     private final ActorSystem<?> system;
     private final Cluster cluster;
@@ -75,7 +75,7 @@ public final class Member implements AutoCloseable {
     private CompletableFuture<Void> journalStarted = CompletableFuture.completedFuture(null);
     private boolean closed;
 
-    private Member(MemberSettings settings, Roles<?, ?> roles, Storage storage, ActorSystem<?> system) {
+    private Member(MemberSettings settings, Roles<?, ?, ?> roles, Storage storage, ActorSystem<?> system) {
         this.settings = settings;
         this.roles = roles;
         this.storage = storage;
@@ -95,7 +95,7 @@ public final class Member implements AutoCloseable {
      *
      * @throws TroupeException if the settings, the ports or the state directory will not do; nothing is left behind
      */
-    public static Member create(MemberSettings settings, Roles<?, ?> roles) {
+    public static Member create(MemberSettings settings, Roles<?, ?, ?> roles) {
         Preflight.check(settings);
         Storage storage = Storage.open(settings);
         ActorSystem<?> system = null;

@@ -33,7 +33,7 @@ final class Records {
     private static final int MAX_EARLY = 1024;
 
     private final ActorSystem<?> system;
-    private final Roles<?, ?> roles;
+    private final Roles<?, ?, ?> roles;
     private final @Nullable Journal journal;
     private final Post post;
     private final @Nullable Splitter splitter;
@@ -47,7 +47,7 @@ final class Records {
      */
     Records(
             ActorSystem<?> system,
-            Roles<?, ?> roles,
+            Roles<?, ?, ?> roles,
             @Nullable Journal journal,
             Post post,
             @Nullable Splitter splitter) {
@@ -127,18 +127,25 @@ final class Records {
             case JOB ->
                 RecordShell.create(
                         new RecordShell.Setup<>(id, entity.getShard(), requireNonNull(journal), post, jobs(roles)));
+            case GROUP ->
+                RecordShell.create(
+                        new RecordShell.Setup<>(id, entity.getShard(), requireNonNull(journal), post, groups(roles)));
             case ACTOR ->
                 RecordShell.create(
                         new RecordShell.Setup<>(id, entity.getShard(), requireNonNull(journal), post, actors(roles)));
         };
     }
 
-    private static <J> RecordShell.Kind<J> jobs(Roles<J, ?> roles) {
+    private static <J> RecordShell.Kind<J> jobs(Roles<J, ?, ?> roles) {
         return new RecordShell.Kind<>(roles.job(), roles.jobState());
     }
 
-    private static <A> RecordShell.Kind<A> actors(Roles<?, A> roles) {
+    private static <A> RecordShell.Kind<A> actors(Roles<?, A, ?> roles) {
         return new RecordShell.Kind<>(roles.actor(), roles.actorState());
+    }
+
+    private static <G> RecordShell.Kind<G> groups(Roles<?, ?, G> roles) {
+        return new RecordShell.Kind<>(roles.group(), roles.groupState());
     }
 
     private static final class ByName extends ShardingMessageExtractor<Addressed, Command> {

@@ -102,7 +102,7 @@ final class Clients implements AutoCloseable {
                     case LinkMessage.Ping _ -> link.send(new LinkMessage.Pong());
                     case LinkMessage.Attach request -> attach(request);
                     case LinkMessage.Moving _ -> graceMs = MOVING_GRACE_MS;
-                    case LinkMessage.Inspect inspect -> node.accept((core, _) -> core.inquire(number, inspect.topic()));
+                    case LinkMessage.Inspect inspect -> node.accept((core, _) -> core.inquire(number, inspect.query()));
                     case LinkMessage.WorkerReady ready -> worker = workforce.connected(ready.worker(), link);
                     default -> link.close();
                 }

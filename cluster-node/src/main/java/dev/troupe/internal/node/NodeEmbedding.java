@@ -17,7 +17,7 @@ public final class NodeEmbedding implements Embedding {
         RunningNode node = new RunningNode(new NodeOptions(
                 member,
                 "local",
-                resources == null ? NodeOptions.detectedResources() : resources,
+                resources == null ? Machine.resources() : resources,
                 Map.of(),
                 sizeOf("troupe.object-store-memory"),
                 sizeOf("troupe.spill-quota")));

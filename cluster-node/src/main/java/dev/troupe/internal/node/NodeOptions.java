@@ -1,13 +1,12 @@
 package dev.troupe.internal.node;
 
-import com.sun.management.OperatingSystemMXBean;
 import dev.troupe.Resources;
 import dev.troupe.internal.cluster.MemberSettings;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.store.StoreSettings;
+import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.NodeId;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,9 +28,15 @@ public record NodeOptions(
         Map<String, String> labels,
         @Nullable Long storeBytes,
         @Nullable Long spillQuotaBytes) {
-    /** Returns this machine's resources, within a container's limits. */
-    public static Resources detectedResources() {
-        return Resources.cpus(Runtime.getRuntime().availableProcessors());
+    /** Returns what the node offers: its resources, and unless they name some, the memory that its store leaves. */
+    Resources offered() {
+        return resources.names().contains(Amounts.MEMORY)
+                ? resources
+                : resources.with(Amounts.MEMORY, (double) Math.max(0, Machine.memoryBytes() - storeCapacity()));
+    }
+
+    private long storeCapacity() {
+        return storeBytes != null ? storeBytes : Machine.memoryBytes() * 3 / 10;
     }
 
     /** Reads a size such as {@code 512m} or {@code 2GiB}, in powers of 1024. */
@@ -46,12 +51,6 @@ public record NodeOptions(
     }
 
     StoreSettings storeSettings(NodeId self, Path scratch) throws IOException {
-        long capacity = storeBytes != null
-                ? storeBytes
-                : ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class)
-                                .getTotalMemorySize()
-                        * 3
-                        / 10;
         long quota = spillQuotaBytes != null
                 ? spillQuotaBytes
                 : Files.getFileStore(scratch).getUsableSpace() * 9 / 10;
@@ -61,7 +60,7 @@ public record NodeOptions(
         return new StoreSettings(
                 self,
                 scratch,
-                capacity,
+                storeCapacity(),
                 quota,
                 bind,
                 Home.directory().resolve("code"),

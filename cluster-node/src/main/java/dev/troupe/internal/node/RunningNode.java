@@ -12,6 +12,7 @@ import dev.troupe.internal.driver.Addresses;
 import dev.troupe.internal.ledger.LedgerCore;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.records.ActorRecord;
+import dev.troupe.internal.records.GroupRecord;
 import dev.troupe.internal.records.JobRecord;
 import dev.troupe.internal.store.NodeStore;
 import dev.troupe.internal.wire.Amounts;
@@ -98,7 +99,9 @@ public final class RunningNode implements AutoCloseable {
                         JobRecord::new,
                         JobRecord.State.class,
                         ActorRecord::new,
-                        ActorRecord.State.class)));
+                        ActorRecord.State.class,
+                        GroupRecord::new,
+                        GroupRecord.State.class)));
         NodeStore store = own(NodeStore.open(options.storeSettings(member.id(), scratch.path), new StoreNews()));
         SocketServer server = own(new SocketServer(scratch.path));
         Workforce workforce = new Workforce(server.path);
@@ -112,8 +115,9 @@ public final class RunningNode implements AutoCloseable {
                 address(),
                 ProcessHandle.current().pid(),
                 settings.head(),
-                Amounts.of(options.resources()),
-                options.labels());
+                Amounts.of(options.offered()),
+                options.labels(),
+                Machine.gpuIds(options.resources()));
         NodeActor.Parts assembled = new NodeActor.Parts(
                 spec, switchboard, store, workforce, links, () -> admitted.complete(null), expelled::complete);
         actor = member.system()

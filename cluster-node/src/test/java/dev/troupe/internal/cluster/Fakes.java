@@ -17,8 +17,8 @@ import java.util.function.Consumer;
 
 /** Roles that do just enough to show how they are driven, and frames that carry a text. */
 final class Fakes {
-    static final Roles<Note, Note> ROLES =
-            new Roles<>(Ledger::new, Notebook::new, Note.class, Notebook::new, Note.class);
+    static final Roles<Note, Note, Note> ROLES =
+            new Roles<>(Ledger::new, Notebook::new, Note.class, Notebook::new, Note.class, Notebook::new, Note.class);
 
     private Fakes() {}
 

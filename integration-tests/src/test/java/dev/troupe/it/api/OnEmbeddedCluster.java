@@ -19,7 +19,7 @@ abstract class OnEmbeddedCluster {
 
     @BeforeAll
     static void open() {
-        shared = Cluster.local(Resources.cpus(2).with("licence", 1));
+        shared = Cluster.local(Resources.cpus(2).with("licence", 1).with("GPU", 2));
     }
 
     @AfterEach

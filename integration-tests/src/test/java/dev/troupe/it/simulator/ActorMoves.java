@@ -65,7 +65,8 @@ final class ActorMoves {
                 dice.oneOf(0, 0, 1, 5),
                 dice.oneOf(1, 1, 3),
                 name,
-                detached);
+                detached,
+                0);
         plan.throwings = dice.chance(script.world.scenario.misbehaviour() / 3) ? 1 : 0;
         return plan;
     }

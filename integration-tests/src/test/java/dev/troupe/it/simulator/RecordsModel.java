@@ -2,6 +2,7 @@ package dev.troupe.it.simulator;
 
 import dev.troupe.internal.channel.RecordRole;
 import dev.troupe.internal.records.ActorRecord;
+import dev.troupe.internal.records.GroupRecord;
 import dev.troupe.internal.records.JobRecord;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.RecordId;
@@ -24,6 +25,7 @@ final class RecordsModel {
         return switch (id.kind()) {
             case JOB -> new JobRecord(id, (JobRecord.State) journal.get(id));
             case ACTOR -> new ActorRecord(id, (ActorRecord.State) journal.get(id));
+            case GROUP -> new GroupRecord(id, (GroupRecord.State) journal.get(id));
         };
     }
 

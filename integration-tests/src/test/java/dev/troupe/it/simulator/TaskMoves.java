@@ -8,6 +8,7 @@ import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
@@ -35,7 +36,10 @@ final class TaskMoves {
         workload.offer(6, Workload::mayStartWork, TaskMoves::submit);
         workload.offer(1, Workload::mayStartWork, (script, next) -> burst(script, script.dice.between(4, 16), next));
         workload.offer(1, _ -> true, TaskMoves::cancel);
-        workload.offer(1, Workload::inDriver, (script, next) -> script.ask(new Question.Nodes(), _ -> next.run()));
+        workload.offer(
+                1,
+                Workload::inDriver,
+                (script, next) -> script.ask(new Question.Inquire(new Query.Status()), _ -> next.run()));
     }
 
     private static void submit(Script script, Runnable next) {
@@ -60,7 +64,7 @@ final class TaskMoves {
 
     /** Submits many short tasks at once, which fills pipelines. */
     private static void burst(Script script, int count, Runnable next) {
-        TaskOptions options = new TaskOptions(CPU_ONLY.getFirst(), 3, List.of(), 0, null);
+        TaskOptions options = new TaskOptions(CPU_ONLY.getFirst(), 3, List.of(), 0, null, 0);
         int kept = script.hand.size() + 3;
         for (int i = 0; i < count; i++) {
             Plan plan = script.world.history.add(new Plan(script.session.mintId(1), script));
@@ -104,7 +108,8 @@ final class TaskMoves {
                 plan.retries,
                 retryOn,
                 plan.timed ? dice.oneOf(5, 200) : 0,
-                null);
+                null,
+                0);
     }
 
     static void misbehave(Dice dice, Plan plan) {

@@ -2,72 +2,67 @@ package dev.troupe.internal.ledger;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.troupe.internal.channel.Endpoint;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.Hosting;
 import dev.troupe.internal.wire.LeaseId;
-import dev.troupe.internal.wire.LedgerId;
-import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Route;
-import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
-import dev.troupe.internal.wire.ToRecord;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
-import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.PriorityQueue;
 import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
-/** Turns unmet demand into leases, and tells jobs what can never be met. */
+/** Serves what waits: broken groups first, then the job with the smallest share, and within a job by priority. */
 final class Grants {
-    /** How long work that fits no node waits for one that it fits, where nodes can join. */
-    static final long HOPE_MS = 5 * 60_000;
+    /** Children come before parents, which wait for them. */
+    static final Comparator<Request> WITHIN_A_JOB = Comparator.<Request>comparingInt(request -> request.priority)
+            .thenComparingInt(request -> request.depth)
+            .reversed()
+            .thenComparingLong(request -> request.turn);
 
-    private final LedgerId self;
-    private final boolean closed;
-    private final Endpoint endpoint;
-    private final Members members;
-    private final Set<Want> unmet = new LinkedHashSet<>();
+    private final Ledger ledger;
+    private final Set<Request> unmet = new LinkedHashSet<>();
+
+    /** Requests that have changed. Unless something was freed, only they need be looked at. */
+    private final Set<Request> fresh = new LinkedHashSet<>();
+
+    private boolean freed;
     private long lastLease;
-    private boolean changed;
-    private boolean hoping;
+    private long lastTurn;
 
-    Grants(LedgerId self, boolean closed, Endpoint endpoint, Members members) {
-        this.self = self;
-        this.closed = closed;
-        this.endpoint = endpoint;
-        this.members = members;
+    private record Queue(double share, PriorityQueue<Request> requests) {}
+
+    Grants(Ledger ledger) {
+        this.ledger = ledger;
+    }
+
+    Collection<Request> unmet() {
+        return unmet;
     }
 
     void demand(JobBook job, ToLedger.Demand demand) {
         Want want = job.want(demand.shape());
         want.wanted = demand.leases();
+        want.priority = demand.priority();
         want.depth = demand.depth();
         want.near = demand.near();
         if (want.hopeEndsMs == 0) {
-            // New work has come since the last was refused, and needs an answer of its own.
+            // New work may have come since the last was refused, and needs an answer of its own.
             want.unfit = null;
+            want.judgedAt = want.leases.isEmpty() ? -1 : want.judgedAt;
         }
+        ledger.groups.wantedBy(want);
         review(want);
-    }
-
-    void add(NodeBook node, LeaseId lease, Want want) {
-        node.add(lease, want);
-        want.held++;
-        want.job.leases++;
-        review(want);
-    }
-
-    void remove(NodeBook node, LeaseId lease) {
-        Want want = node.remove(lease);
-        if (want != null) {
-            want.held--;
-            want.job.leases--;
-            review(want);
-        }
     }
 
     void withdraw(JobBook job) {
@@ -79,99 +74,176 @@ final class Grants {
 
     /** Something may fit now that did not. */
     void reconsider() {
-        changed = true;
+        freed = true;
     }
 
-    private void review(Want want) {
-        changed = true;
-        if (want.unmet() > 0) {
-            unmet.add(want);
+    /** A request wants more or less than it did. */
+    void review(Request request) {
+        while (request instanceof Want && request.claims.size() > request.unmet()) {
+            ledger.claims.drop(request.claims.getLast());
+        }
+        if (request.unmet() > 0) {
+            if (unmet.add(request)) {
+                served(request);
+            }
+            fresh.add(request);
             return;
         }
-        unmet.remove(want);
-        want.unfit = null;
-        if (want.wanted == 0 && want.held == 0) {
+        unmet.remove(request);
+        fresh.remove(request);
+        ledger.claims.dropAll(request.claims);
+        ledger.feasibility.forget(request);
+        if (request instanceof Want want && want.wanted == 0 && want.leases.isEmpty()) {
             want.job.wants.remove(want.shape);
+            ledger.groups.unwantedBy(want);
         }
     }
 
-    void flush(long nowMs) {
-        if (!changed) {
-            return;
+    private void served(Request request) {
+        request.waitingSinceMs = ledger.nowMs;
+        request.turn = ++lastTurn;
+        request.patienceMs = Claims.FIRST_PATIENCE_MS;
+    }
+
+    void flush() {
+        while (freed || !fresh.isEmpty()) {
+            List<Request> requests = List.copyOf(freed ? unmet : fresh);
+            freed = false;
+            serveInOrder(requests);
+            fresh.clear();
+            requests.stream().filter(request -> request.unmet() > 0).forEach(ledger.feasibility::judge);
         }
-        List<Want> order = new ArrayList<>(unmet);
-        order.sort(Comparator.<Want>comparingInt(want -> -want.depth).thenComparingInt(want -> want.job.leases));
-        // The deepest work is served first; wants of one depth take turns.
-        for (int from = 0, to = 0; from < order.size(); from = to) {
-            while (to < order.size() && order.get(to).depth == order.get(from).depth) {
-                to++;
+    }
+
+    private void serveInOrder(List<Request> requests) {
+        Set<Object> hopeless = new HashSet<>();
+        requests.stream()
+                .filter(request -> request instanceof Group group && group.isBroken())
+                .forEach(request -> serve(request, hopeless));
+        Map<Object, PriorityQueue<Request>> byJob = new LinkedHashMap<>();
+        for (Request request : requests) {
+            JobBook payer = request.payer();
+            if (request.unmet() > 0) {
+                byJob.computeIfAbsent(payer == null ? ledger : payer, _ -> new PriorityQueue<>(WITHIN_A_JOB))
+                        .add(request);
             }
-            Deque<Want> turns = new ArrayDeque<>(order.subList(from, to));
-            for (Want want = turns.poll(); want != null; want = turns.poll()) {
-                if (grant(want) && want.unmet() > 0) {
-                    turns.add(want);
-                }
+        }
+        PriorityQueue<Queue> jobs = new PriorityQueue<>(
+                Comparator.comparingDouble(Queue::share).thenComparingLong(queue -> queue.requests.element().turn));
+        byJob.values().forEach(queue -> jobs.add(new Queue(shareOf(queue.element()), queue)));
+        for (Queue next = jobs.poll(); next != null; next = jobs.poll()) {
+            Request request = next.requests.remove();
+            if (serve(request, hopeless) && request.unmet() > 0) {
+                next.requests.add(request);
+            }
+            if (!next.requests.isEmpty()) {
+                jobs.add(new Queue(shareOf(request), next.requests));
             }
         }
-        if (members.allHaveReported()) {
-            unmet.forEach(want -> judge(want, nowMs));
+    }
+
+    double shareOf(Request request) {
+        JobBook payer = request.payer();
+        return payer == null ? 0 : ledger.members.shareOf(payer.used);
+    }
+
+    private boolean serve(Request request, Set<Object> hopeless) {
+        boolean served = request.unmet() > 0
+                && switch (request) {
+                    case Want want -> grant(want);
+                    case Group group -> ledger.groups.place(group, hopeless);
+                };
+        if (served) {
+            served(request);
         }
-        hoping = unmet.stream().anyMatch(want -> want.unfit != null && want.hopeEndsMs != 0);
-        changed = false;
+        return served;
     }
 
     private boolean grant(Want want) {
         JobBook job = want.job;
         Hosting hosting = job.unstarted;
-        NodeBook node = hosting != null || job.isAttached() ? members.choose(want) : null;
-        if (node == null) {
+        Room room = hosting != null || job.isAttached() ? choose(want) : null;
+        if (room == null) {
             return false;
         }
+        NodeId node = room.node.spec.id();
         if (hosting != null) {
             job.unstarted = null;
-            job.route = new Route(node.spec.id(), 0);
+            job.route = new Route(node, 0);
         }
-        LeaseId lease = new LeaseId(self.epoch(), ++lastLease);
-        add(node, lease, want);
-        endpoint.send(node.spec.id(), new ToNode.Grant(lease, job.id, requireNonNull(job.route), want.shape, hosting));
+        if (want.shape.constraints().spread()) {
+            job.lastSpreadTo = node;
+            job.spreadCount++;
+        }
+        want.claims.stream()
+                .filter(claim -> claim.room().equals(room))
+                .findFirst()
+                .ifPresent(ledger.claims::drop);
+        Granted lease = new Granted(
+                new LeaseId(ledger.self.epoch(), ++lastLease),
+                want,
+                room,
+                room.tally.devicesFor(want.shape.resources()));
+        ledger.books.add(lease);
+        ToLedger.HeldLease offer = new ToLedger.HeldLease(lease.id, job.id, want.shape, room.bundle, lease.gpus, false);
+        ledger.endpoint.send(node, new ToNode.Grant(offer, requireNonNull(job.route), hosting));
         return true;
     }
 
-    private void judge(Want want, long nowMs) {
-        String why = members.whyUnfit(want.shape);
-        if (why != null && want.unfit == null) {
-            want.hopeEndsMs = closed ? nowMs : nowMs + HOPE_MS;
-            if (!closed && want.job.unstarted == null) {
-                String warning = (want.shape.actor() ? "an actor" : "a task") + " fits no node: " + why
-                        + ". It fails unless such a node joins within five minutes.";
-                endpoint.send(want.job.id, new ToJob.Unfit(want.shape, warning, false));
+    /** Picks a room that was cleared for the want, or has its large arguments, or else has most left. */
+    @Nullable
+    Room choose(Want want) {
+        Constraints constraints = want.shape.constraints();
+        Predicate<Room> fits = room -> room.node.isOpen()
+                && room.openTo(want).seenBy(want.shape).fits(want.shape.resources())
+                && room.couldHold(want.shape)
+                && room.node.admits(want.shape, want.depth);
+        Room claimed = want.claims.stream()
+                .map(Claims.Claim::room)
+                .filter(fits)
+                .findFirst()
+                .orElse(null);
+        if (claimed != null) {
+            return claimed;
+        }
+        if (constraints.bundle() != null) {
+            List<Room> rooms = ledger.groups.roomsFor(constraints.bundle()).stream()
+                    .filter(fits)
+                    .toList();
+            if (constraints.spread() && !rooms.isEmpty()) {
+                return rooms.get(Math.floorMod(want.job.spreadCount, rooms.size()));
+            }
+            return rooms.stream()
+                    .min(Comparator.<Room, Boolean>comparing(room -> !want.near.contains(room.node.spec.id()))
+                            .thenComparingInt(room -> room.occupants.size()))
+                    .orElse(null);
+        }
+        for (Iterable<NodeBook> nodes : candidates(want)) {
+            for (NodeBook node : nodes) {
+                if (fits.test(node.room)) {
+                    return node.room;
+                }
             }
         }
-        want.unfit = why;
-        if (why != null && want.hopeEndsMs != 0 && nowMs >= want.hopeEndsMs) {
-            want.hopeEndsMs = 0;
-            Hosting hosting = want.job.unstarted;
-            if (hosting == null) {
-                endpoint.send(want.job.id, new ToJob.Unfit(want.shape, why, true));
-            } else {
-                endpoint.post(RecordId.ofActor(hosting.name()), null, new ToRecord.Unhostable(hosting.actor(), why));
-            }
+        return null;
+    }
+
+    private List<Iterable<NodeBook>> candidates(Want want) {
+        Members members = ledger.members;
+        Constraints constraints = want.shape.constraints();
+        if (constraints.node() != null) {
+            return List.of(members.named(constraints.node()));
         }
-    }
-
-    void tick(long nowMs) {
-        changed |= hoping
-                && unmet.stream()
-                        .anyMatch(want -> want.unfit != null && want.hopeEndsMs != 0 && nowMs >= want.hopeEndsMs);
-    }
-
-    boolean busy() {
-        return hoping;
-    }
-
-    List<Finding.Pending> pending() {
-        return unmet.stream()
-                .map(want -> new Finding.Pending(want.job.id, want.shape, want.unmet(), want.unfit))
+        if (constraints.spread()) {
+            NodeId last = want.job.lastSpreadTo;
+            return List.of(
+                    members.reported.tailMap(last, false).values(),
+                    members.reported.headMap(last, true).values());
+        }
+        List<NodeBook> near = want.near.stream()
+                .map(members.reported::get)
+                .filter(Objects::nonNull)
                 .toList();
+        return List.of(near, members.index.withRoomFor(want.shape.resources()));
     }
 }

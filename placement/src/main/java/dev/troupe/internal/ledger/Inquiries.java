@@ -2,11 +2,15 @@ package dev.troupe.internal.ledger;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.troupe.internal.channel.Endpoint;
 import dev.troupe.internal.wire.Address;
+import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.GroupSpec;
+import dev.troupe.internal.wire.Hosting;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.NodeStatus;
+import dev.troupe.internal.wire.Query;
+import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
@@ -16,17 +20,19 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Answers questions about the cluster, from the ledger's own books or by asking every job and node. */
 final class Inquiries {
     /** How long an answer waits for those who have not spoken. */
     static final long PATIENCE_MS = 5000;
 
-    private final Endpoint endpoint;
-    private final Members members;
-    private final Jobs jobs;
-    private final Grants grants;
+    private static final int MOST_PENDING_ROWS = 200;
+
+    private final Ledger ledger;
     private final Map<Long, Inquiry> open = new LinkedHashMap<>();
     private long lastTicket;
 
@@ -35,26 +41,31 @@ final class Inquiries {
             ToLedger.Inquire question,
             long deadlineMs,
             Map<Address, String> silent,
-            List<Finding.Objects> parts) {}
+            List<Finding> parts) {}
 
-    Inquiries(Endpoint endpoint, Members members, Jobs jobs, Grants grants) {
-        this.endpoint = endpoint;
-        this.members = members;
-        this.jobs = jobs;
-        this.grants = grants;
+    Inquiries(Ledger ledger) {
+        this.ledger = ledger;
     }
 
-    void inquire(Address asker, ToLedger.Inquire question, long nowMs) {
+    void inquire(Address asker, ToLedger.Inquire question) {
         long ticket = ++lastTicket;
+        Query query = question.query();
         Map<Address, String> asked = new LinkedHashMap<>();
-        if (question.topic() == Finding.Topic.OBJECTS) {
-            members.reported.forEach((id, node) -> asked.put(id, "node " + node.spec.name()));
-            jobs.all().stream().filter(JobBook::isAttached).forEach(job -> asked.put(job.id, "job " + job.id));
-            asked.keySet()
-                    .forEach(each -> endpoint.send(
-                            each, each instanceof JobId ? new ToJob.Survey(ticket) : new ToNode.Survey(ticket)));
+        if (query instanceof Query.Objects) {
+            ledger.members.reported.forEach((id, node) -> asked.put(id, "node " + node.spec.name()));
         }
-        open.put(ticket, new Inquiry(asker, question, nowMs + PATIENCE_MS, asked, new ArrayList<>()));
+        boolean ofJobs = switch (query) {
+            case Query.Objects _, Query.Works _, Query.Stack _ -> true;
+            case Query.Explain explain -> !(asker instanceof JobId) && explain(explain.subject()) == null;
+            case Query.Status _, Query.Groups _, Query.Where _, Query.Shortage _ -> false;
+        };
+        if (ofJobs) {
+            ledger.jobs.all().stream().filter(JobBook::isAttached).forEach(job -> asked.put(job.id, "job " + job.id));
+        }
+        asked.keySet()
+                .forEach(each -> ledger.endpoint.send(
+                        each, each instanceof JobId ? new ToJob.Survey(ticket, query) : new ToNode.Survey(ticket)));
+        open.put(ticket, new Inquiry(asker, question, ledger.nowMs + PATIENCE_MS, asked, new ArrayList<>()));
     }
 
     void surveyed(Address from, ToLedger.Surveyed surveyed) {
@@ -64,16 +75,16 @@ final class Inquiries {
         }
     }
 
-    void flush(long nowMs) {
+    void flush() {
         for (Iterator<Inquiry> each = open.values().iterator(); each.hasNext(); ) {
             Inquiry inquiry = each.next();
-            inquiry.silent.keySet().removeIf(endpoint::isGone);
-            if (nowMs >= inquiry.deadlineMs
-                    || (inquiry.silent.isEmpty() && members.unreachable.containsAll(members.awaited))) {
+            inquiry.silent.keySet().removeIf(ledger.endpoint::isGone);
+            if (ledger.nowMs >= inquiry.deadlineMs
+                    || (inquiry.silent.isEmpty() && ledger.members.unreachable.containsAll(ledger.members.awaited))) {
                 each.remove();
                 long ticket = inquiry.question.ticket();
-                Finding finding = inquiry.question.topic() == Finding.Topic.STATUS ? status() : objects(inquiry);
-                endpoint.send(
+                Finding finding = answer(inquiry);
+                ledger.endpoint.send(
                         inquiry.asker,
                         inquiry.asker instanceof JobId
                                 ? new ToJob.Found(ticket, finding)
@@ -82,34 +93,138 @@ final class Inquiries {
         }
     }
 
-    Finding.Status status() {
-        List<NodeStatus> nodes = new ArrayList<>();
-        members.reported.forEach((id, node) -> {
-            Stream<NodeStatus.Obligation> drivers = jobs.all().stream()
-                    .filter(job -> job.isAttached()
-                            && requireNonNull(job.route).node().equals(id)
-                            && job.route.attachment() > 0)
-                    .map(job -> new NodeStatus.Obligation(NodeStatus.Kind.DRIVER, job.id));
-            nodes.add(new NodeStatus(
-                    node.spec,
-                    !members.unreachable.contains(id),
-                    node.tally.available(),
-                    Stream.concat(node.obligations(), drivers).toList()));
-        });
-        nodes.sort(
-                Comparator.<NodeStatus, Boolean>comparing(node -> !node.spec().head())
-                        .thenComparing(node -> node.spec().name()));
-        return new Finding.Status(nodes, grants.pending());
+    private Finding answer(Inquiry inquiry) {
+        List<String> silent = List.copyOf(inquiry.silent.values());
+        Finding fromJobs = inquiry.parts.stream()
+                .filter(part -> !(part instanceof Finding.Unknown))
+                .findFirst()
+                .orElse(new Finding.Unknown(silent));
+        return switch (inquiry.question.query()) {
+            case Query.Status _ -> inquiry.asker instanceof JobId ? new Finding.Status(nodes(), List.of()) : status();
+            case Query.Where where ->
+                new Finding.Status(
+                        ledger.groups.roomsFor(where.bundle()).stream()
+                                .map(room -> statusOf(room.node))
+                                .toList(),
+                        List.of());
+            case Query.Groups _ ->
+                new Finding.Groups(ledger.groups.all().stream()
+                        .filter(group -> group.spec != null)
+                        .map(Inquiries::rowOf)
+                        .toList());
+            case Query.Shortage shortage -> shortage((JobId) inquiry.asker, shortage.shape());
+            case Query.Explain explain -> Objects.requireNonNullElse(explain(explain.subject()), fromJobs);
+            case Query.Stack _ -> fromJobs;
+            case Query.Works _ ->
+                new Finding.Works(
+                        partsOf(inquiry, Finding.Works.class)
+                                .flatMap(part -> part.works().stream())
+                                .toList(),
+                        silent);
+            case Query.Objects _ ->
+                new Finding.Objects(
+                        partsOf(inquiry, Finding.Objects.class)
+                                .flatMap(part -> part.objects().stream())
+                                .toList(),
+                        partsOf(inquiry, Finding.Objects.class)
+                                .flatMap(part -> part.stores().stream())
+                                .sorted(Comparator.comparing(Finding.StoreRow::node))
+                                .toList(),
+                        silent);
+        };
     }
 
-    private static Finding.Objects objects(Inquiry inquiry) {
-        return new Finding.Objects(
-                inquiry.parts.stream().flatMap(part -> part.objects().stream()).toList(),
-                inquiry.parts.stream()
-                        .flatMap(part -> part.stores().stream())
-                        .sorted(Comparator.comparing(Finding.StoreRow::node))
-                        .toList(),
-                List.copyOf(inquiry.silent.values()));
+    private static <F> Stream<F> partsOf(Inquiry inquiry, Class<F> type) {
+        return inquiry.parts.stream().map(type::cast);
+    }
+
+    private Finding shortage(JobId job, Shape shape) {
+        Want want = ledger.jobs.hasEnded(job) ? null : ledger.jobs.of(job).wants.get(shape);
+        return want == null
+                ? new Finding.Unknown(List.of())
+                : new Finding.Explained("it", new Shortages(ledger).of(want));
+    }
+
+    /** Explains what only the ledger knows of: a group, or a detached actor that has no job yet. */
+    private @Nullable Finding explain(String subject) {
+        Shortages shortages = new Shortages(ledger);
+        for (Group group : ledger.groups.all()) {
+            if (subject.equals(group.address.name())
+                    || subject.equals(group.address.id().toString())) {
+                return new Finding.Explained("group " + group.address, shortages.of(group));
+            }
+        }
+        for (JobBook job : ledger.jobs.all()) {
+            Hosting hosting = job.unstarted;
+            if (hosting != null
+                    && (subject.equals(hosting.name())
+                            || subject.equals(hosting.actor().toString()))) {
+                return new Finding.Explained(
+                        "actor " + hosting.name(),
+                        shortages.of(job.want(hosting.options().shape())));
+            }
+        }
+        return null;
+    }
+
+    Finding.Status status() {
+        Shortages shortages = new Shortages(ledger);
+        return new Finding.Status(
+                nodes(),
+                ledger.grants.unmet().stream()
+                        .limit(MOST_PENDING_ROWS)
+                        .map(request -> switch (request) {
+                            case Want want ->
+                                new Finding.Pending(
+                                        want.job.id,
+                                        want.shape.actor() ? "actor" : "task",
+                                        want.unmet(),
+                                        want.shape.resources(),
+                                        shortages.of(want));
+                            case Group group ->
+                                new Finding.Pending(
+                                        requireNonNull(group.spec).owner(),
+                                        "group",
+                                        1,
+                                        group.spec.bundles().stream().reduce(Amounts.NONE, Amounts::plus),
+                                        shortages.of(group));
+                        })
+                        .toList());
+    }
+
+    private List<NodeStatus> nodes() {
+        return ledger.members.reported.values().stream()
+                .sorted(Comparator.<NodeBook, Boolean>comparing(node -> !node.spec.head())
+                        .thenComparing(node -> node.spec.name()))
+                .map(this::statusOf)
+                .toList();
+    }
+
+    private NodeStatus statusOf(NodeBook node) {
+        Stream<NodeStatus.Obligation> drivers = ledger.jobs.all().stream()
+                .filter(job -> job.isAttached()
+                        && requireNonNull(job.route).node().equals(node.spec.id())
+                        && job.route.attachment() > 0)
+                .map(job -> new NodeStatus.Obligation(NodeStatus.Kind.DRIVER, job.id));
+        return new NodeStatus(
+                node.spec,
+                node.reachable,
+                node.room.tally.available(),
+                Stream.concat(node.obligations(), drivers).toList());
+    }
+
+    private static Finding.GroupRow rowOf(Group group) {
+        GroupSpec spec = requireNonNull(group.spec);
+        List<String> nodes = IntStream.range(0, spec.bundles().size())
+                .mapToObj(group.bundles::get)
+                .map(bundle -> bundle == null || bundle.state != Reservation.State.COMMITTED
+                        ? ""
+                        : bundle.room.node.spec.name())
+                .toList();
+        return new Finding.GroupRow(
+                spec,
+                group.isReady() ? "ready" : group.has(Reservation.State.COMMITTED) ? "repairing" : "pending",
+                nodes);
     }
 
     boolean busy() {

@@ -1,10 +1,13 @@
 package dev.troupe.internal.ledger;
 
+import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Hosting;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.Route;
 import dev.troupe.internal.wire.Shape;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -15,9 +18,13 @@ import org.jspecify.annotations.Nullable;
 final class JobBook {
     final JobId id;
     final Map<Shape, Want> wants = new LinkedHashMap<>();
+    final Set<Group> groups = new LinkedHashSet<>();
 
     /** The records that want to hear of its end. */
     final Set<RecordId> followers = new LinkedHashSet<>();
+
+    /** The units that count towards its share: those of its bundles and of its leases, less what is lent or recalled. */
+    final Map<String, Double> used = new HashMap<>();
 
     /** Null until it has registered. */
     @Nullable
@@ -32,7 +39,10 @@ final class JobBook {
     @Nullable
     Hosting unstarted;
 
-    int leases;
+    /** Where its spread work went last. */
+    NodeId lastSpreadTo = new NodeId(Long.MIN_VALUE);
+
+    int spreadCount;
 
     JobBook(JobId id) {
         this.id = id;
@@ -44,5 +54,9 @@ final class JobBook {
 
     boolean isAttached() {
         return route != null && route.attachment() > lastDetached;
+    }
+
+    static void add(Map<String, Double> use, Amounts amounts, int sign) {
+        amounts.units().forEach((resource, units) -> use.merge(resource, sign * (double) units, Double::sum));
     }
 }

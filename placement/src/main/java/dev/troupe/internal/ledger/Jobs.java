@@ -7,7 +7,6 @@ import dev.troupe.internal.channel.Recent;
 import dev.troupe.internal.wire.AttemptId;
 import dev.troupe.internal.wire.Hosting;
 import dev.troupe.internal.wire.JobId;
-import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.ToJob;
@@ -30,10 +29,9 @@ final class Jobs {
 
     private static final int ENDED_REMEMBERED = 10_000;
 
-    private final LedgerId self;
+    private final Ledger ledger;
     private final Endpoint endpoint;
     private final Members members;
-    private final Grants grants;
     private final Map<JobId, JobBook> table = new LinkedHashMap<>();
     private final Recent<JobId, String> ended = new Recent<>(ENDED_REMEMBERED);
 
@@ -43,11 +41,10 @@ final class Jobs {
     private final Recent<AttemptId, JobId> hosts = new Recent<>(ENDED_REMEMBERED);
     private long lastHost;
 
-    Jobs(LedgerId self, Endpoint endpoint, Members members, Grants grants) {
-        this.self = self;
-        this.endpoint = endpoint;
-        this.members = members;
-        this.grants = grants;
+    Jobs(Ledger ledger) {
+        this.ledger = ledger;
+        endpoint = ledger.endpoint;
+        members = ledger.members;
     }
 
     Collection<JobBook> all() {
@@ -63,19 +60,19 @@ final class Jobs {
     }
 
     /** Returns a job's book. One that is not heard of yet is not dead: its driver gets time to register. */
-    JobBook of(JobId id, long nowMs) {
+    JobBook of(JobId id) {
         JobBook job = table.get(id);
         if (job == null) {
             job = new JobBook(id);
             if (!ended.contains(id)) {
                 table.put(id, job);
-                missing.put(job, nowMs + REATTACH_MS);
+                missing.put(job, ledger.nowMs + REATTACH_MS);
             }
         }
         return job;
     }
 
-    void register(JobBook job, ToLedger.Register register, long nowMs) {
+    void register(JobBook job, ToLedger.Register register) {
         boolean moved = register.route().attachment() > 1;
         job.route = register.route();
         job.movable = register.movable();
@@ -83,26 +80,26 @@ final class Jobs {
             missing.remove(job);
         }
         if (!members.contains(register.route().node())) {
-            missing.putIfAbsent(job, nowMs + REATTACH_MS);
+            missing.putIfAbsent(job, ledger.nowMs + REATTACH_MS);
         }
         if (moved) {
             toAllNodes(new ToNode.JobMoved(job.id, register.route()));
         }
-        grants.reconsider();
+        ledger.grants.reconsider();
     }
 
-    void detached(ToLedger.Detached detached, long nowMs) {
+    void detached(ToLedger.Detached detached) {
         if (ended.contains(detached.job())) {
             return;
         }
-        JobBook job = of(detached.job(), nowMs);
+        JobBook job = of(detached.job());
         job.lastDetached = Math.max(job.lastDetached, detached.route().attachment());
         if (!job.isAttached()) {
-            missing.merge(job, nowMs + detached.graceMs(), Math::min);
+            missing.merge(job, ledger.nowMs + detached.graceMs(), Math::min);
         }
     }
 
-    void nodeRemoved(NodeId node, long nowMs) {
+    void nodeRemoved(NodeId node) {
         for (JobBook job : List.copyOf(table.values())) {
             boolean wasThere = job.route != null && job.route.node().equals(node);
             if (wasThere && !job.movable) {
@@ -110,19 +107,19 @@ final class Jobs {
             } else if (job.route != null) {
                 endpoint.send(job.id, new ToJob.NodeGone(node));
                 if (wasThere) {
-                    missing.putIfAbsent(job, nowMs + REATTACH_MS);
+                    missing.putIfAbsent(job, ledger.nowMs + REATTACH_MS);
                 }
             }
         }
     }
 
-    void follow(RecordId record, ToLedger.Follow follow, long nowMs) {
+    void follow(RecordId record, ToLedger.Follow follow) {
         String reason = ended.get(follow.job());
         if (reason != null) {
             endpoint.post(record, null, new ToRecord.JobEnded(follow.job(), reason));
             return;
         }
-        JobBook job = of(follow.job(), nowMs);
+        JobBook job = of(follow.job());
         job.followers.add(record);
         if (job.isAttached()) {
             follow.killed().forEach(actor -> endpoint.send(job.id, new ToJob.ActorKilled(actor)));
@@ -130,14 +127,15 @@ final class Jobs {
     }
 
     /** Makes a job for a detached actor, unless this incarnation has one already. Its record takes the first that reports. */
-    void host(Hosting hosting, long nowMs) {
+    void host(Hosting hosting) {
         AttemptId incarnation = new AttemptId(hosting.actor(), hosting.incarnation());
         JobId id = hosts.get(incarnation);
         JobBook job = id == null ? null : table.get(id);
         if (job == null) {
-            id = JobId.of(new SplittableRandom(self.node().value() ^ (self.epoch() << 40) ^ ++lastHost).nextLong());
+            id = JobId.of(new SplittableRandom(ledger.self.node().value() ^ (ledger.self.epoch() << 40) ^ ++lastHost)
+                    .nextLong());
             hosts.put(incarnation, id);
-            job = of(id, nowMs);
+            job = of(id);
             job.movable = false;
             job.unstarted = hosting;
             members.reported.values().stream()
@@ -145,8 +143,8 @@ final class Jobs {
                     .forEach(head -> endpoint.send(head.spec.id(), new ToNode.Keep(hosting.code())));
         }
         if (job.unstarted != null) {
-            missing.put(job, nowMs + WISH_MS);
-            grants.demand(job, new ToLedger.Demand(hosting.options().shape(), 1, 1, List.of()));
+            missing.put(job, ledger.nowMs + WISH_MS);
+            ledger.grants.demand(job, new ToLedger.Demand(hosting.options().shape(), 1, 0, 1, List.of()));
         }
     }
 
@@ -158,7 +156,8 @@ final class Jobs {
         JobBook job = table.remove(id);
         if (job != null) {
             missing.remove(job);
-            grants.withdraw(job);
+            ledger.grants.withdraw(job);
+            List.copyOf(job.groups).forEach(ledger.groups::endWithJob);
             job.followers.forEach(record -> endpoint.post(record, null, new ToRecord.JobEnded(id, reason)));
         }
         toAllNodes(new ToNode.JobEnded(id, reason));
@@ -170,9 +169,9 @@ final class Jobs {
         members.awaited.forEach(node -> endpoint.send(node, message));
     }
 
-    void tick(long nowMs) {
+    void tick() {
         for (JobBook job : missing.entrySet().stream()
-                .filter(each -> nowMs >= each.getValue())
+                .filter(each -> ledger.nowMs >= each.getValue())
                 .map(Map.Entry::getKey)
                 .toList()) {
             if (job.isAttached() && members.contains(requireNonNull(job.route).node())) {

@@ -11,6 +11,7 @@ import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.Route;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
@@ -18,29 +19,30 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The Ledger core for one epoch: what it does with cluster events and with word from nodes, jobs and records. */
 public final class LedgerCore implements LedgerRole {
     /** How long a node that a job uses may stay unheard of. Its coming up may simply not have reached this head yet. */
     static final long DOUBT_MS = 10_000;
 
+    private final Ledger ledger;
     private final Endpoint endpoint;
-    private final Members members = new Members();
-    private final Grants grants;
+    private final Members members;
     private final Jobs jobs;
-    private final Inquiries inquiries;
     private final Map<NodeId, Long> doubted = new LinkedHashMap<>();
+    private boolean pictureWasWhole;
 
     /** Makes the ledger of a cluster that is closed if no node can ever join it. */
     public LedgerCore(LedgerId self, boolean closed, Consumer<Frame> network) {
-        endpoint = new Endpoint(self, network);
-        grants = new Grants(self, closed, endpoint, members);
-        jobs = new Jobs(self, endpoint, members, grants);
-        inquiries = new Inquiries(endpoint, members, jobs, grants);
+        ledger = new Ledger(self, closed, network);
+        endpoint = ledger.endpoint;
+        members = ledger.members;
+        jobs = ledger.jobs;
     }
 
     public Finding.Status status() {
-        return inquiries.status();
+        return ledger.inquiries.status();
     }
 
     @Override
@@ -48,110 +50,143 @@ public final class LedgerCore implements LedgerRole {
         doubted.remove(node);
         if (!members.contains(node) && !endpoint.isGone(node)) {
             members.awaited.add(node);
+            pictureWasWhole = false;
             endpoint.send(node, new ToNode.Hello());
         }
     }
 
     @Override
     public void memberRemoved(NodeId node, long nowMs) {
-        if (!endpoint.isGone(node)) {
-            endpoint.forget(node);
-            doubted.remove(node);
-            members.awaited.remove(node);
-            members.unreachable.remove(node);
-            NodeBook book = members.reported.remove(node);
-            if (book != null) {
-                List.copyOf(book.leases.keySet()).forEach(lease -> grants.remove(book, lease));
-            }
-            jobs.nodeRemoved(node, nowMs);
-            grants.reconsider();
+        ledger.nowMs = nowMs;
+        if (endpoint.isGone(node)) {
+            return;
         }
+        endpoint.forget(node);
+        doubted.remove(node);
+        members.awaited.remove(node);
+        members.unreachable.remove(node);
+        NodeBook book = members.reported.get(node);
+        if (book != null) {
+            List.copyOf(book.leases.values()).forEach(ledger.books::remove);
+            List.copyOf(book.bundles.values()).forEach(ledger.groups::gone);
+            ledger.claims.dropAll(book.room.claims);
+            members.remove(book);
+        }
+        jobs.nodeRemoved(node);
+        ledger.grants.reconsider();
     }
 
     @Override
     public void reachabilityChanged(NodeId node, boolean reachable, long nowMs) {
         if (reachable) {
             members.unreachable.remove(node);
-            grants.reconsider();
+            ledger.grants.reconsider();
         } else if (!endpoint.isGone(node)) {
             members.unreachable.add(node);
+        }
+        NodeBook book = members.reported.get(node);
+        if (book != null) {
+            book.reachable = reachable;
         }
     }
 
     @Override
     public void receive(Frame frame, long nowMs) {
+        ledger.nowMs = nowMs;
         if (frame.from() instanceof JobId job && jobs.hasEnded(job)) {
             endpoint.post(job, frame.route(), new ToJob.Ended(jobs.whyEnded(job)));
             return;
         }
         for (Message message : endpoint.receive(frame, nowMs)) {
             switch (message) {
-                case ToLedger.Inquire inquire -> inquiries.inquire(frame.from(), inquire, nowMs);
-                case ToLedger.Surveyed surveyed -> inquiries.surveyed(frame.from(), surveyed);
-                case ToLedger.Follow follow
-                when frame.from() instanceof RecordId record -> jobs.follow(record, follow, nowMs);
-                case ToLedger.Host host -> jobs.host(host.hosting(), nowMs);
-                case ToLedger news when frame.from() instanceof NodeId node -> fromNode(node, news, nowMs);
-                case ToLedger news when frame.from() instanceof JobId job -> fromJob(job, news, nowMs);
+                case ToLedger.Inquire inquire -> ledger.inquiries.inquire(frame.from(), inquire);
+                case ToLedger.Surveyed surveyed -> ledger.inquiries.surveyed(frame.from(), surveyed);
+                case ToLedger news when frame.from() instanceof RecordId record -> fromRecord(record, news);
+                case ToLedger news when frame.from() instanceof NodeId node -> fromNode(node, news);
+                case ToLedger news when frame.from() instanceof JobId job -> fromJob(job, news);
                 default -> throw new IllegalArgumentException(frame.from() + " cannot tell the ledger " + message);
             }
         }
     }
 
-    private void fromNode(NodeId id, ToLedger message, long nowMs) {
+    private void fromRecord(RecordId record, ToLedger message) {
+        switch (message) {
+            case ToLedger.Follow follow -> jobs.follow(record, follow);
+            case ToLedger.Host host -> jobs.host(host.hosting());
+            case ToLedger.WantGroup want -> ledger.groups.declared(want.spec());
+            case ToLedger.DropGroup drop -> ledger.groups.dropped(drop);
+            default -> throw new IllegalArgumentException("a record cannot tell the ledger " + message);
+        }
+    }
+
+    private void fromNode(NodeId id, ToLedger message) {
         NodeBook node = members.reported.get(id);
         if (message instanceof ToLedger.Report report && members.awaited.remove(id)) {
-            admit(report, nowMs);
+            admit(report);
         } else if (node != null) {
             switch (message) {
-                case ToLedger.LeaseEnded ended -> grants.remove(node, ended.lease());
-                case ToLedger.Lent lent -> {
-                    node.lend(lent.lease(), lent.lent());
-                    grants.reconsider();
-                }
-                case ToLedger.Serves serves
-                when jobs.hasEnded(serves.job()) ->
-                    endpoint.send(id, new ToNode.JobEnded(serves.job(), jobs.whyEnded(serves.job())));
-                case ToLedger.Serves serves -> serves(id, jobs.of(serves.job(), nowMs));
-                case ToLedger.Detached detached -> jobs.detached(detached, nowMs);
+                case ToLedger.LeaseEnded ended -> ifKnown(node.leases.get(ended.lease()), ledger.books::remove);
+                case ToLedger.Lent lent ->
+                    ifKnown(node.leases.get(lent.lease()), lease -> ledger.books.lend(lease, lent.lent()));
+                case ToLedger.BundleHeld held -> ifKnown(node.bundles.get(held.bundle()), ledger.groups::held);
+                case ToLedger.BundleEnded ended -> ifKnown(node.bundles.get(ended.bundle()), ledger.groups::gone);
+                case ToLedger.Serves serves -> serves(id, serves.job());
+                case ToLedger.Detached detached -> jobs.detached(detached);
                 case ToLedger.AlreadyEnded ended -> jobs.end(ended.job(), "its driver was away for too long");
-                case ToLedger.Removed removed -> memberRemoved(removed.node(), nowMs);
+                case ToLedger.Removed removed -> memberRemoved(removed.node(), ledger.nowMs);
                 default -> throw new IllegalArgumentException("a node cannot tell the ledger " + message);
             }
         }
     }
 
-    /** The driver may have moved while there was no ledger to tell this node. */
-    private void serves(NodeId node, JobBook job) {
-        if (job.route != null && job.route.attachment() > 1) {
-            endpoint.send(node, new ToNode.JobMoved(job.id, job.route));
+    private static <T> void ifKnown(@Nullable T subject, Consumer<T> action) {
+        if (subject != null) {
+            action.accept(subject);
         }
     }
 
-    private void admit(ToLedger.Report report, long nowMs) {
-        NodeBook node = new NodeBook(report.node());
-        members.reported.put(node.spec.id(), node);
-        for (ToLedger.HeldLease lease : report.leases()) {
-            grants.add(node, lease.id(), jobs.of(lease.job(), nowMs).want(lease.shape()));
-            node.lend(lease.id(), lease.lent());
+    private void serves(NodeId node, JobId id) {
+        if (jobs.hasEnded(id)) {
+            endpoint.send(node, new ToNode.JobEnded(id, jobs.whyEnded(id)));
+            return;
         }
-        grants.reconsider();
+        // The driver may have moved while there was no ledger to tell this node.
+        Route route = jobs.of(id).route;
+        if (route != null && route.attachment() > 1) {
+            endpoint.send(node, new ToNode.JobMoved(id, route));
+        }
+    }
+
+    private void admit(ToLedger.Report report) {
+        NodeBook node = new NodeBook(report.node());
+        members.add(node);
+        report.bundles().forEach(bundle -> ledger.groups.reported(node, bundle));
+        for (ToLedger.HeldLease held : report.leases()) {
+            Room room = held.bundle() == null ? node.room : requireNonNull(node.bundles.get(held.bundle())).inside;
+            Granted lease = new Granted(held.id(), jobs.of(held.job()).want(held.shape()), room, held.gpus());
+            ledger.books.add(lease);
+            ledger.books.lend(lease, held.lent());
+            ledger.groups.wantedBy(lease.want);
+        }
+        ledger.grants.reconsider();
         endpoint.send(node.spec.id(), new ToNode.Admitted());
     }
 
-    private void fromJob(JobId id, ToLedger message, long nowMs) {
+    private void fromJob(JobId id, ToLedger message) {
         if (jobs.hasEnded(id)) {
             return;
         }
-        JobBook job = jobs.of(id, nowMs);
+        JobBook job = jobs.of(id);
         switch (message) {
-            case ToLedger.Register register -> jobs.register(job, register, nowMs);
-            case ToLedger.Demand demand -> grants.demand(job, demand);
+            case ToLedger.Register register -> jobs.register(job, register);
+            case ToLedger.Demand demand -> ledger.grants.demand(job, demand);
+            case ToLedger.WantGroup want -> ledger.groups.declared(want.spec());
+            case ToLedger.AwaitGroup await -> ledger.groups.awaitedBy(id, await.group());
             case ToLedger.Uses uses
             when endpoint.isGone(uses.node()) -> endpoint.send(id, new ToJob.NodeGone(uses.node()));
             case ToLedger.Uses uses -> {
                 if (!members.contains(uses.node())) {
-                    doubted.putIfAbsent(uses.node(), nowMs + DOUBT_MS);
+                    doubted.putIfAbsent(uses.node(), ledger.nowMs + DOUBT_MS);
                 }
             }
             case ToLedger.Finish _ -> jobs.end(id, "it finished");
@@ -161,26 +196,40 @@ public final class LedgerCore implements LedgerRole {
 
     @Override
     public void tick(long nowMs) {
+        ledger.nowMs = nowMs;
         if (members.allHaveReported()) {
-            List.copyOf(doubted.keySet()).stream()
-                    .filter(node -> nowMs >= requireNonNull(doubted.get(node)))
+            doubted.entrySet().stream()
+                    .filter(each -> nowMs >= each.getValue())
+                    .map(Map.Entry::getKey)
                     .toList()
                     .forEach(node -> memberRemoved(node, nowMs));
         }
-        jobs.tick(nowMs);
-        grants.tick(nowMs);
+        jobs.tick();
+        ledger.groups.tick();
+        ledger.feasibility.tick();
+        ledger.claims.tick();
         endpoint.tick(nowMs);
     }
 
     @Override
     public void flush(long nowMs) {
-        grants.flush(nowMs);
-        inquiries.flush(nowMs);
+        ledger.nowMs = nowMs;
+        if (!pictureWasWhole && members.allHaveReported()) {
+            pictureWasWhole = true;
+            ledger.groups.allHaveReported();
+        }
+        ledger.grants.flush();
+        ledger.inquiries.flush();
         endpoint.flush(nowMs);
     }
 
     @Override
     public boolean busy() {
-        return endpoint.busy() || jobs.busy() || grants.busy() || inquiries.busy() || !doubted.isEmpty();
+        return endpoint.busy()
+                || jobs.busy()
+                || ledger.claims.busy()
+                || ledger.groups.busy()
+                || ledger.inquiries.busy()
+                || !doubted.isEmpty();
     }
 }

@@ -1,22 +1,31 @@
 package dev.troupe.internal.ledger;
 
-import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.NodeId;
-import dev.troupe.internal.wire.Shape;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.TreeMap;
 
 /** The cluster's nodes, from cluster events and from the nodes' reports. */
 final class Members {
-    final Map<NodeId, NodeBook> reported = new LinkedHashMap<>();
+    final NavigableMap<NodeId, NodeBook> reported = new TreeMap<>(Comparator.comparingLong(NodeId::value));
 
     /** Up, but not yet heard from. */
     final Set<NodeId> awaited = new LinkedHashSet<>();
 
     final Set<NodeId> unreachable = new LinkedHashSet<>();
+    final NodeIndex index = new NodeIndex();
+
+    /** Counts changes of membership, after which what was found to fit no node must be judged again. */
+    long version;
+
+    private final Map<String, Double> totals = new HashMap<>();
+    private final Map<String, List<NodeBook>> byName = new HashMap<>();
 
     boolean contains(NodeId node) {
         return reported.containsKey(node) || awaited.contains(node);
@@ -27,51 +36,39 @@ final class Members {
         return awaited.isEmpty() && !reported.isEmpty();
     }
 
-    /** Picks a node that has the want's large arguments, or else the one with most CPUs left and fewest leases. */
-    @Nullable
-    NodeBook choose(Want want) {
-        NodeBook best = null;
-        for (NodeId id : want.near) {
-            NodeBook node = reported.get(id);
-            best = node == null ? best : better(best, node, want);
-        }
-        if (best == null) {
-            for (NodeBook node : reported.values()) {
-                best = better(best, node, want);
-            }
-        }
-        return best;
+    void add(NodeBook node) {
+        reported.put(node.spec.id(), node);
+        node.reachable = !unreachable.contains(node.spec.id());
+        byName.computeIfAbsent(node.spec.name(), _ -> new ArrayList<>()).add(node);
+        index.update(node);
+        count(node, 1);
     }
 
-    private @Nullable NodeBook better(@Nullable NodeBook best, NodeBook node, Want want) {
-        if (unreachable.contains(node.spec.id()) || !node.canHold(want.shape, want.depth)) {
-            return best;
-        }
-        if (best == null) {
-            return node;
-        }
-        long moreCpus = node.tally.cpus() - best.tally.cpus();
-        return moreCpus > 0 || (moreCpus == 0 && node.leases.size() < best.leases.size()) ? node : best;
+    void remove(NodeBook node) {
+        reported.remove(node.spec.id());
+        byName.computeIfPresent(node.spec.name(), (_, nodes) -> nodes.remove(node) && nodes.isEmpty() ? null : nodes);
+        index.remove(node);
+        count(node, -1);
     }
 
-    /** Says why no node could ever hold a shape, or returns null if one could. */
-    @Nullable
-    String whyUnfit(Shape shape) {
-        if (reported.values().stream().anyMatch(node -> node.couldHold(shape))) {
-            return null;
+    private void count(NodeBook node, int sign) {
+        version++;
+        node.spec
+                .total()
+                .units()
+                .forEach((resource, units) -> totals.merge(resource, sign * (double) units, Double::sum));
+    }
+
+    List<NodeBook> named(String name) {
+        return byName.getOrDefault(name, List.of());
+    }
+
+    /** Returns the largest fraction of any of the cluster's resources that the given use comes to. */
+    double shareOf(Map<String, Double> used) {
+        double share = 0;
+        for (Map.Entry<String, Double> each : used.entrySet()) {
+            share = Math.max(share, each.getValue() / Math.max(1, totals.getOrDefault(each.getKey(), 0.0)));
         }
-        for (Map.Entry<String, Long> each : shape.resources().units().entrySet()) {
-            long largest = reported.values().stream()
-                    .mapToLong(node -> node.spec.total().get(each.getKey()))
-                    .max()
-                    .orElse(0);
-            if (largest < each.getValue()) {
-                String has = largest == 0 ? "no node has any" : "the largest node has " + Amounts.show(largest);
-                return "it wants " + Amounts.show(each.getValue()) + " " + each.getKey() + ", but " + has;
-            }
-        }
-        return shape.resources().units().isEmpty()
-                ? "no node has CPUs"
-                : "it wants " + shape.resources() + ", but no one node has all of that";
+        return share;
     }
 }

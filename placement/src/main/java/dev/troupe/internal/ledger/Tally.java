@@ -2,56 +2,144 @@ package dev.troupe.internal.ledger;
 
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Shape;
+import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** What is left of a node's resources. A loan that is being given back can make the CPUs negative for a while. */
+/**
+ * What is left of a node's or a bundle's resources. GPUs are counted by device, as a fraction must lie on one. A loan
+ * that is being given back can make the CPUs negative for a while.
+ */
 public final class Tally {
     private final Map<String, Long> left;
+    private final SortedMap<Integer, Long> devices = new TreeMap<>();
+    private long lentCpus;
 
-    /** An actor has no task boundary at which to give way, so no actor may borrow from another. */
-    private long cpusForActors;
+    /** Actors and bundles have no task boundary at which to give way, so together they never have more than there is. */
+    private long cpusToKeep;
 
+    /** Starts a node's tally, with its GPUs numbered from zero. */
     public Tally(Amounts total) {
-        left = new TreeMap<>(total.units());
-        cpusForActors = total.get(Amounts.CPU);
+        this(
+                total,
+                IntStream.range(0, (int) Math.ceilDiv(total.get(Amounts.GPU), Amounts.ONE))
+                        .boxed()
+                        .toList());
     }
 
-    public boolean fits(Shape shape) {
-        for (Map.Entry<String, Long> each : shape.resources().units().entrySet()) {
-            if (each.getValue() > left.getOrDefault(each.getKey(), 0L)) {
-                return false;
+    /** Starts the tally of a bundle that has the given devices of its node. */
+    public Tally(Amounts total, List<Integer> gpus) {
+        left = new TreeMap<>(total.units());
+        cpusToKeep = total.get(Amounts.CPU);
+        long units = total.get(Amounts.GPU);
+        for (int device : gpus) {
+            devices.put(device, Math.min(units, Amounts.ONE));
+            units -= Amounts.ONE;
+        }
+    }
+
+    private Tally(Tally other) {
+        left = new TreeMap<>(other.left);
+        devices.putAll(other.devices);
+        lentCpus = other.lentCpus;
+        cpusToKeep = other.cpusToKeep;
+    }
+
+    public Tally copy() {
+        return new Tally(this);
+    }
+
+    /** Returns a copy without the lent CPUs. A bundle never gives way, so it may not borrow. */
+    public Tally firm() {
+        Tally firm = copy();
+        firm.left.merge(Amounts.CPU, -lentCpus, Long::sum);
+        firm.lentCpus = 0;
+        return firm;
+    }
+
+    public boolean fits(Amounts wanted) {
+        return shortOf(wanted) == null;
+    }
+
+    /** Returns the tally as work of this shape sees it: an actor may borrow from tasks, but not from actors. */
+    public Tally seenBy(Shape shape) {
+        if (!shape.actor() || cpus() <= cpusToKeep) {
+            return this;
+        }
+        Tally seen = copy();
+        seen.left.put(Amounts.CPU, cpusToKeep);
+        return seen;
+    }
+
+    /** Notes that what is taken, or given back with a sign of minus one, is an actor's or a bundle's. */
+    public void keep(Amounts amounts, int sign) {
+        cpusToKeep -= sign * amounts.get(Amounts.CPU);
+    }
+
+    /** Returns whether the amounts fit, with their GPUs on exactly these devices. */
+    public boolean fits(Amounts wanted, List<Integer> gpus) {
+        return fits(wanted) && gpus.stream().allMatch(device -> devices.getOrDefault(device, 0L) >= perDevice(wanted));
+    }
+
+    /** Returns a resource of which there is too little, or null if there is enough of all. */
+    public @Nullable String shortOf(Amounts wanted) {
+        for (Map.Entry<String, Long> each : wanted.units().entrySet()) {
+            if (each.getValue() > get(each.getKey())) {
+                return each.getKey();
             }
         }
-        return actorCpus(shape) <= cpusForActors;
+        long gpus = wanted.get(Amounts.GPU);
+        return gpus > 0 && devicesFor(wanted).size() < Math.ceilDiv(gpus, Amounts.ONE) ? Amounts.GPU : null;
     }
 
-    private static long actorCpus(Shape shape) {
-        return shape.actor() ? shape.resources().get(Amounts.CPU) : 0;
-    }
-
-    public void take(Shape shape) {
-        cpusForActors -= actorCpus(shape);
-        shape.resources().units().forEach((name, units) -> left.merge(name, -units, Long::sum));
-    }
-
-    /** Gives back what a lease had, less the CPUs if it had lent them. */
-    public void giveBack(Shape shape, boolean lent) {
-        if (lent) {
-            lend(shape.resources(), false);
+    /** Picks devices for amounts that fit. A fraction goes to the fullest that has room, which keeps others whole. */
+    public List<Integer> devicesFor(Amounts wanted) {
+        long gpus = wanted.get(Amounts.GPU);
+        if (gpus == 0) {
+            return List.of();
         }
-        cpusForActors += actorCpus(shape);
-        shape.resources().units().forEach((name, units) -> left.merge(name, units, Long::sum));
+        return devices.entrySet().stream()
+                .filter(device -> device.getValue() >= perDevice(wanted))
+                .sorted(Map.Entry.comparingByValue())
+                .limit(Math.ceilDiv(gpus, Amounts.ONE))
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    private static long perDevice(Amounts amounts) {
+        return Math.min(amounts.get(Amounts.GPU), Amounts.ONE);
+    }
+
+    public void take(Amounts amounts, List<Integer> gpus) {
+        add(amounts, gpus, -1);
+    }
+
+    /** Gives back what a lease had. Its loan must have ended. */
+    public void giveBack(Amounts amounts, List<Integer> gpus) {
+        add(amounts, gpus, 1);
+    }
+
+    private void add(Amounts amounts, List<Integer> gpus, int sign) {
+        amounts.units().forEach((name, units) -> left.merge(name, sign * units, Long::sum));
+        gpus.forEach(device -> devices.merge(device, sign * perDevice(amounts), Long::sum));
     }
 
     /** Begins or ends the loan of a lease's CPUs. Nothing else is ever lent. */
     public void lend(Amounts amounts, boolean lent) {
-        long cpus = amounts.get(Amounts.CPU);
-        left.merge(Amounts.CPU, lent ? cpus : -cpus, Long::sum);
+        long cpus = lent ? amounts.get(Amounts.CPU) : -amounts.get(Amounts.CPU);
+        left.merge(Amounts.CPU, cpus, Long::sum);
+        lentCpus += cpus;
+    }
+
+    public long get(String resource) {
+        return left.getOrDefault(resource, 0L);
     }
 
     public long cpus() {
-        return left.getOrDefault(Amounts.CPU, 0L);
+        return get(Amounts.CPU);
     }
 
     public Amounts available() {

@@ -2,31 +2,31 @@ package dev.troupe.internal.ledger;
 
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Shape;
+import java.util.LinkedHashSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.SequencedSet;
 
-/** One job's demand for one shape, and how much of it is met. */
-final class Want {
+/** One job's demand for one shape, and the leases that meet it. */
+final class Want extends Request {
     final JobBook job;
     final Shape shape;
+    final SequencedSet<Granted> leases = new LinkedHashSet<>();
     int wanted;
-    int held;
-    int depth;
+    int lent;
     List<NodeId> near = List.of();
-
-    /** Why no node could hold it; null if one could. */
-    @Nullable
-    String unfit;
-
-    /** When to give up waiting for a node that could; zero once the job has been told. */
-    long hopeEndsMs;
 
     Want(JobBook job, Shape shape) {
         this.job = job;
         this.shape = shape;
     }
 
+    @Override
     int unmet() {
-        return Math.max(0, wanted - held);
+        return Math.max(0, wanted - leases.size());
+    }
+
+    @Override
+    JobBook payer() {
+        return job;
     }
 }

@@ -59,7 +59,7 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
             if (message instanceof ToRecord.Request request && frame.from() instanceof JobId job) {
                 state = changed(job, request);
                 out.add(reminders.replyTo(
-                        frame, new ToJob.Listed(request.number(), state == null ? null : state.listing)));
+                        frame, new ToJob.Listed(request.number(), state == null ? null : state.listing, null)));
             } else if (message instanceof ToRecord.JobEnded ended && state != null) {
                 state = jobEnded(state, ended);
             } else if (message instanceof ToRecord.Unhostable refusal
@@ -76,7 +76,7 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
 
     private @Nullable State changed(JobId from, ToRecord.Request request) {
         return switch (request.change()) {
-            case ToRecord.Look _ -> state;
+            case ToRecord.Look _, ToRecord.Open _, ToRecord.Close _ -> state;
             case ToRecord.Claim claim -> claimed(from, request.number(), claim);
             case ToRecord.Update update -> state == null ? null : updated(state, from, request.number(), update);
             case ToRecord.Kill kill -> state == null || !isLiving(state, kill.actor()) ? state : killed(state);

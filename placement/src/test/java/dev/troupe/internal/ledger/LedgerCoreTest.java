@@ -1,7 +1,6 @@
 package dev.troupe.internal.ledger;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import dev.troupe.internal.channel.Endpoint;
 import dev.troupe.internal.wire.Address;
@@ -83,13 +82,13 @@ class LedgerCoreTest {
     private void join(NodeId node, int cpus, ToLedger.HeldLease... leases) {
         core.memberUp(node, nowMs);
         NodeSpec spec =
-                new NodeSpec(node, "n" + node.value(), "", 0, false, cpus(cpus).resources(), Map.of());
-        from(node, new ToLedger.Report(spec, List.of(leases)));
+                new NodeSpec(node, "n" + node.value(), "", 0, false, cpus(cpus).resources(), Map.of(), List.of());
+        from(node, new ToLedger.Report(spec, List.of(), List.of(leases)));
     }
 
     private void demand(Shape shape, int leases) {
         from(JOB, new ToLedger.Register(ROUTE, true));
-        from(JOB, new ToLedger.Demand(shape, leases, 0, List.of()));
+        from(JOB, new ToLedger.Demand(shape, leases, 0, 0, List.of()));
     }
 
     private <T> List<T> told(Address address, Class<T> type) {
@@ -109,7 +108,7 @@ class LedgerCoreTest {
         from(
                 FIRST,
                 new ToLedger.LeaseEnded(
-                        told(FIRST, ToNode.Grant.class).getFirst().lease()));
+                        told(FIRST, ToNode.Grant.class).getFirst().lease().id()));
 
         assertEquals(3, told(FIRST, ToNode.Grant.class).size());
     }
@@ -121,14 +120,17 @@ class LedgerCoreTest {
         demand(cpus(8), 1);
         assertEquals(1, told(FIRST, ToNode.Grant.class).size());
 
-        from(FIRST, new ToLedger.Lent(told(FIRST, ToNode.Grant.class).getFirst().lease(), true));
+        from(
+                FIRST,
+                new ToLedger.Lent(
+                        told(FIRST, ToNode.Grant.class).getFirst().lease().id(), true));
 
-        assertEquals(cpus(8), told(FIRST, ToNode.Grant.class).getLast().shape());
+        assertEquals(cpus(8), told(FIRST, ToNode.Grant.class).getLast().lease().shape());
     }
 
     @Test
     void aNewLedgerCountsTheLeasesOfAnEarlierOne() {
-        join(FIRST, 4, new ToLedger.HeldLease(new LeaseId(1, 1), JOB, cpus(1), false));
+        join(FIRST, 4, new ToLedger.HeldLease(new LeaseId(1, 1), JOB, cpus(1), null, List.of(), false));
         demand(cpus(1), 2);
 
         assertEquals(1, told(FIRST, ToNode.Grant.class).size());
@@ -138,7 +140,7 @@ class LedgerCoreTest {
     @Test
     void aNewLedgerEndsNoJobUntilEveryMemberHasReported() {
         core.memberUp(SECOND, nowMs);
-        join(FIRST, 1, new ToLedger.HeldLease(new LeaseId(1, 1), JOB, cpus(1), false));
+        join(FIRST, 1, new ToLedger.HeldLease(new LeaseId(1, 1), JOB, cpus(1), null, List.of(), false));
         pass(2 * Jobs.REATTACH_MS);
         assertEquals(List.of(), told(FIRST, ToNode.JobEnded.class));
 
@@ -174,7 +176,7 @@ class LedgerCoreTest {
         from(
                 SECOND,
                 new ToLedger.LeaseEnded(
-                        told(SECOND, ToNode.Grant.class).getFirst().lease()));
+                        told(SECOND, ToNode.Grant.class).getFirst().lease().id()));
 
         assertEquals(List.of(new ToJob.NodeGone(SECOND)), told(JOB, ToJob.NodeGone.class));
         assertEquals(1, told(FIRST, ToNode.Grant.class).size());
@@ -212,12 +214,13 @@ class LedgerCoreTest {
         demand(cpus(16), 1);
         demand(cpus(1), 1);
         assertEquals(1, told(FIRST, ToNode.Grant.class).size());
-        assertFalse(told(JOB, ToJob.Unfit.class).getLast().isFinal());
+        assertEquals(1, told(JOB, ToJob.Warning.class).size());
+        assertEquals(List.of(), told(JOB, ToJob.Unfit.class));
 
-        pass(Grants.HOPE_MS);
+        pass(Feasibility.HOPE_MS);
 
         assertEquals(
-                new ToJob.Unfit(cpus(16), "it wants 16 CPU, but the largest node has 2", true),
+                new ToJob.Unfit(cpus(16), "it wants 16 CPU, but the largest node has 2"),
                 told(JOB, ToJob.Unfit.class).getLast());
     }
 }

@@ -57,7 +57,7 @@ class RecordsTest {
 
     private static ToRecord.Claim detached(RefId actor, int restarts) {
         ActorOptions options =
-                new ActorOptions(new Shape(Amounts.NONE, true, Profile.SHARED), restarts, 0, 1, "counter", true);
+                new ActorOptions(new Shape(Amounts.NONE, true, Profile.SHARED), restarts, 0, 1, "counter", true, 0);
         return new ToRecord.Claim(
                 actor, 0, Hosting.of(actor, "counter", options, new byte[1], "App.java", new Code(List.of())));
     }

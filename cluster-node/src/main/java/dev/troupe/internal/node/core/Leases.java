@@ -1,25 +1,50 @@
 package dev.troupe.internal.node.core;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.internal.channel.Endpoint;
 import dev.troupe.internal.ledger.Tally;
 import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.BundleId;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToNode;
 import java.util.Collection;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
-import java.util.SequencedMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The node's leases and loans. */
+/** The node's leases, its bundles, and the loans within each. */
 final class Leases {
     private final Endpoint endpoint;
-    private final Tally tally;
-    private final SequencedMap<LeaseId, Lease> table = new LinkedHashMap<>();
-    private boolean loanEnded;
+    private final Room own;
+    private final Map<BundleId, Room> bundles = new LinkedHashMap<>();
+    private final Map<LeaseId, Lease> table = new LinkedHashMap<>();
+
+    /** Where a loan has ended since the last flush. */
+    private final Set<Room> maybeOverdrawn = new LinkedHashSet<>();
+
+    /** Resources that leases are taken from: the node's own, or a bundle's. */
+    private static final class Room {
+        final Tally tally;
+        final ToNode.@Nullable Reserve bundle;
+        final SequencedSet<Lease> leases = new LinkedHashSet<>();
+        boolean committed;
+        boolean released;
+
+        Room(Tally tally, ToNode.@Nullable Reserve bundle) {
+            this.tally = tally;
+            this.bundle = bundle;
+        }
+    }
 
     static final class Lease {
         final LeaseId id;
@@ -28,41 +53,84 @@ final class Leases {
         final Worker worker;
         boolean lent;
         boolean recalled;
+        private final Room room;
+        private final List<Integer> gpus;
 
-        Lease(LeaseId id, JobId job, Shape shape, Worker worker) {
-            this.id = id;
-            this.job = job;
-            this.shape = shape;
+        private Lease(ToLedger.HeldLease offer, Room room, Worker worker) {
+            id = offer.id();
+            job = offer.job();
+            shape = offer.shape();
+            gpus = offer.gpus();
+            this.room = room;
             this.worker = worker;
         }
 
         long cpus() {
             return shape.resources().get(Amounts.CPU);
         }
+
+        ToLedger.HeldLease held() {
+            return new ToLedger.HeldLease(
+                    id, job, shape, room.bundle == null ? null : room.bundle.bundle(), gpus, lent);
+        }
     }
 
     Leases(Amounts total, Endpoint endpoint) {
         this.endpoint = endpoint;
-        tally = new Tally(total);
+        own = new Room(new Tally(total), null);
     }
 
-    boolean fits(Shape shape) {
-        return tally.fits(shape);
+    Collection<Lease> all() {
+        return table.values();
     }
 
-    void add(Lease lease) {
+    List<ToLedger.HeldBundle> bundles() {
+        return bundles.values().stream()
+                .map(room -> {
+                    ToNode.Reserve bundle = requireNonNull(room.bundle);
+                    return new ToLedger.HeldBundle(
+                            bundle.bundle(), bundle.amounts(), bundle.gpus(), room.committed, room.released);
+                })
+                .toList();
+    }
+
+    private @Nullable Room roomOf(ToLedger.HeldLease offer) {
+        return offer.bundle() == null ? own : bundles.get(offer.bundle());
+    }
+
+    boolean fits(ToLedger.HeldLease offer) {
+        Room room = roomOf(offer);
+        return room != null
+                && !room.released
+                && room.tally.seenBy(offer.shape()).fits(offer.shape().resources(), offer.gpus());
+    }
+
+    void add(ToLedger.HeldLease offer, Worker worker) {
+        Lease lease = new Lease(offer, requireNonNull(roomOf(offer)), worker);
         table.put(lease.id, lease);
-        tally.take(lease.shape);
+        lease.room.leases.add(lease);
+        lease.room.tally.take(lease.shape.resources(), lease.gpus);
+        lease.room.tally.keep(lease.shape.actor() ? lease.shape.resources() : Amounts.NONE, 1);
     }
 
     @Nullable
     Lease end(LeaseId id) {
         Lease lease = table.remove(id);
-        if (lease != null) {
-            tally.giveBack(lease.shape, lease.lent);
-            loanEnded |= lease.lent;
-            endpoint.tellLedger(new ToLedger.LeaseEnded(id));
+        if (lease == null) {
+            return null;
         }
+        Room room = lease.room;
+        if (lease.lent) {
+            room.tally.lend(lease.shape.resources(), false);
+        }
+        room.leases.remove(lease);
+        room.tally.giveBack(lease.shape.resources(), lease.gpus);
+        room.tally.keep(lease.shape.actor() ? lease.shape.resources() : Amounts.NONE, -1);
+        if (room.tally.cpus() < 0) {
+            maybeOverdrawn.add(room);
+        }
+        endpoint.tellLedger(new ToLedger.LeaseEnded(id));
+        endIfDone(room);
         return lease;
     }
 
@@ -70,35 +138,78 @@ final class Leases {
         Lease lease = table.get(id);
         if (lease != null && lease.lent != lent) {
             lease.lent = lent;
-            loanEnded |= !lent;
-            tally.lend(lease.shape.resources(), lent);
+            lease.room.tally.lend(lease.shape.resources(), lent);
+            if (lease.room.tally.cpus() < 0) {
+                maybeOverdrawn.add(lease.room);
+            }
             endpoint.tellLedger(new ToLedger.Lent(id, lent));
+        }
+    }
+
+    void recall(LeaseId id) {
+        Lease lease = table.get(id);
+        if (lease != null && !lease.recalled && !lease.shape.actor()) {
+            lease.recalled = true;
+            endpoint.send(lease.job, new ToJob.Recall(id));
         }
     }
 
     /** A lender resumes at once. If that overdraws the CPUs, the youngest tasks give theirs up when they finish. */
     void recallOverdraft() {
-        if (!loanEnded || tally.cpus() >= 0) {
-            loanEnded = false;
+        if (maybeOverdrawn.isEmpty()) {
             return;
         }
-        loanEnded = false;
-        long owed = -tally.cpus()
-                - table.values().stream()
-                        .filter(lease -> lease.recalled && !lease.lent)
-                        .mapToLong(Lease::cpus)
-                        .sum();
-        for (Iterator<Lease> each = table.reversed().values().iterator(); owed > 0 && each.hasNext(); ) {
-            Lease lease = each.next();
-            if (!lease.shape.actor() && !lease.lent && !lease.recalled && lease.cpus() > 0) {
-                lease.recalled = true;
-                owed -= lease.cpus();
-                endpoint.send(lease.job, new ToJob.Recall(lease.id));
+        for (Room room : maybeOverdrawn) {
+            long owed = -room.tally.cpus()
+                    - room.leases.stream()
+                            .filter(lease -> lease.recalled && !lease.lent)
+                            .mapToLong(Lease::cpus)
+                            .sum();
+            for (Iterator<Lease> each = room.leases.reversed().iterator(); owed > 0 && each.hasNext(); ) {
+                Lease lease = each.next();
+                if (!lease.shape.actor() && !lease.lent && !lease.recalled && lease.cpus() > 0) {
+                    owed -= lease.cpus();
+                    recall(lease.id);
+                }
             }
+        }
+        maybeOverdrawn.clear();
+    }
+
+    void reserve(ToNode.Reserve offer) {
+        if (!own.tally.firm().fits(offer.amounts(), offer.gpus())) {
+            endpoint.tellLedger(new ToLedger.BundleEnded(offer.bundle()));
+            return;
+        }
+        own.tally.take(offer.amounts(), offer.gpus());
+        own.tally.keep(offer.amounts(), 1);
+        bundles.put(offer.bundle(), new Room(new Tally(offer.amounts(), offer.gpus()), offer));
+        endpoint.tellLedger(new ToLedger.BundleHeld(offer.bundle()));
+    }
+
+    void commit(BundleId id) {
+        Room room = bundles.get(id);
+        if (room != null) {
+            room.committed = true;
         }
     }
 
-    Collection<Lease> all() {
-        return table.values();
+    void release(BundleId id) {
+        Room room = bundles.get(id);
+        if (room != null) {
+            room.released = true;
+            room.leases.forEach(lease -> recall(lease.id));
+            endIfDone(room);
+        }
+    }
+
+    private void endIfDone(Room room) {
+        ToNode.Reserve bundle = room.bundle;
+        if (bundle != null && room.released && room.leases.isEmpty()) {
+            bundles.remove(bundle.bundle());
+            own.tally.giveBack(bundle.amounts(), bundle.gpus());
+            own.tally.keep(bundle.amounts(), -1);
+            endpoint.tellLedger(new ToLedger.BundleEnded(bundle.bundle()));
+        }
     }
 }

@@ -16,6 +16,7 @@ import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.Route;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
@@ -41,7 +42,7 @@ public final class NodeCore implements Core {
     private final Workers workers;
     private final Tenancies tenancies;
     private final Recent<NodeId, Boolean> removed = new Recent<>(REMOVALS_REMEMBERED);
-    private final Map<Long, Finding.Topic> inquiries = new LinkedHashMap<>();
+    private final Map<Long, Query> inquiries = new LinkedHashMap<>();
 
     public NodeCore(NodeSpec spec, Consumer<NodeEffect> effects) {
         this.spec = spec;
@@ -54,9 +55,11 @@ public final class NodeCore implements Core {
 
     /** Returns the leases as they are now. */
     public List<ToLedger.HeldLease> leases() {
-        return leases.all().stream()
-                .map(lease -> new ToLedger.HeldLease(lease.id, lease.job, lease.shape, lease.lent))
-                .toList();
+        return leases.all().stream().map(Leases.Lease::held).toList();
+    }
+
+    public List<ToLedger.HeldBundle> bundles() {
+        return leases.bundles();
     }
 
     /** Returns the leases that are being given back, because a lender has resumed. */
@@ -164,9 +167,9 @@ public final class NodeCore implements Core {
         endpoint.send(ledger, new ToLedger.Surveyed(ticket, new Finding.Objects(List.of(), List.of(store), List.of())));
     }
 
-    public void inquire(long ticket, Finding.Topic topic) {
-        inquiries.put(ticket, topic);
-        endpoint.tellLedger(new ToLedger.Inquire(ticket, topic));
+    public void inquire(long ticket, Query query) {
+        inquiries.put(ticket, query);
+        endpoint.tellLedger(new ToLedger.Inquire(ticket, query));
     }
 
     public void inquirerLeft(long ticket) {
@@ -190,7 +193,7 @@ public final class NodeCore implements Core {
     }
 
     private void report(LedgerId ledger) {
-        endpoint.tellLedger(new ToLedger.Report(spec, leases()));
+        endpoint.tellLedger(new ToLedger.Report(spec, bundles(), leases()));
         removed.keys().forEach(node -> endpoint.tellLedger(new ToLedger.Removed(node)));
         for (Tenancy tenancy : tenancies.all()) {
             endpoint.tellLedger(new ToLedger.Serves(tenancy.id));
@@ -200,7 +203,7 @@ public final class NodeCore implements Core {
             }
             endpoint.send(tenancy.id, new ToJob.LedgerIs(ledger));
         }
-        inquiries.forEach((ticket, topic) -> endpoint.tellLedger(new ToLedger.Inquire(ticket, topic)));
+        inquiries.forEach((ticket, query) -> endpoint.tellLedger(new ToLedger.Inquire(ticket, query)));
     }
 
     private void fromJob(Tenancy from, ToNode message, long nowMs) {
@@ -230,6 +233,10 @@ public final class NodeCore implements Core {
             case ToNode.Hello _ -> {}
             case ToNode.Admitted _ -> effects.accept(new NodeEffect.Admitted());
             case ToNode.Grant grant -> grant(grant);
+            case ToNode.Recall recall -> leases.recall(recall.lease());
+            case ToNode.Reserve offer -> leases.reserve(offer);
+            case ToNode.Commit commit -> leases.commit(commit.bundle());
+            case ToNode.Release release -> leases.release(release.bundle());
             case ToNode.Keep keep -> effects.accept(new NodeEffect.FetchCode(null, keep.code(), List.of()));
             case ToNode.JobMoved moved -> {
                 if (tenancies.find(moved.job()) != null) {
@@ -248,21 +255,22 @@ public final class NodeCore implements Core {
     }
 
     private void grant(ToNode.Grant grant) {
-        if (endpoint.isGone(grant.job())) {
-            endpoint.tellLedger(new ToLedger.AlreadyEnded(grant.job()));
+        ToLedger.HeldLease lease = grant.lease();
+        if (endpoint.isGone(lease.job())) {
+            endpoint.tellLedger(new ToLedger.AlreadyEnded(lease.job()));
         } else if (grant.hosting() != null) {
             // It starts even if the lease is refused, and then asks for another as any job does.
-            effects.accept(new NodeEffect.HostJob(grant.job(), grant.hosting()));
-            driverAttached(grant.job(), 0);
+            effects.accept(new NodeEffect.HostJob(lease.job(), grant.hosting()));
+            driverAttached(lease.job(), 0);
         }
-        if (endpoint.isGone(grant.job()) || !leases.fits(grant.shape())) {
-            endpoint.tellLedger(new ToLedger.LeaseEnded(grant.lease()));
+        if (endpoint.isGone(lease.job()) || !leases.fits(lease)) {
+            endpoint.tellLedger(new ToLedger.LeaseEnded(lease.id()));
             return;
         }
-        tenancies.of(grant.job(), grant.route());
-        Worker worker = workers.assign(grant.lease(), grant.job(), grant.shape());
-        leases.add(new Leases.Lease(grant.lease(), grant.job(), grant.shape(), worker));
-        endpoint.send(grant.job(), new ToJob.Leased(grant.lease(), grant.shape(), worker.id));
+        tenancies.of(lease.job(), grant.route());
+        Worker worker = workers.assign(lease);
+        leases.add(lease, worker);
+        endpoint.send(lease.job(), new ToJob.Leased(lease.id(), lease.shape(), worker.id));
     }
 
     private void end(JobId job, String reason) {

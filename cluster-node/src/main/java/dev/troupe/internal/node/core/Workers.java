@@ -1,20 +1,24 @@
 package dev.troupe.internal.node.core;
 
 import dev.troupe.internal.wire.Amounts;
-import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.Shape;
+import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.WorkerId;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.SequencedSet;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which JVM each lease runs in, and when a JVM is no longer needed. */
@@ -22,7 +26,10 @@ final class Workers {
     /** How long an isolated worker with no lease stays warm. A shared one stays until its job ends. */
     static final long IDLE_MS = 10_000;
 
+    private static final String CUDA_DEVICES = "CUDA_VISIBLE_DEVICES";
+
     private final NodeId node;
+    private final List<String> gpuIds;
     private final int mostIdle;
     private final Consumer<NodeEffect> effects;
     private final Map<WorkerId, Worker> table = new LinkedHashMap<>();
@@ -32,6 +39,7 @@ final class Workers {
 
     Workers(NodeSpec spec, Consumer<NodeEffect> effects) {
         node = spec.id();
+        gpuIds = spec.gpuIds();
         mostIdle = (int) Math.max(4, spec.total().toResources().get(Amounts.CPU));
         this.effects = effects;
     }
@@ -45,8 +53,9 @@ final class Workers {
         return table.get(id);
     }
 
-    Worker assign(LeaseId lease, JobId job, Shape shape) {
-        Worker.Kind kind = new Worker.Kind(job, shape.actor(), shape.profile());
+    Worker assign(ToLedger.HeldLease lease) {
+        Shape shape = lease.shape();
+        Worker.Kind kind = new Worker.Kind(lease.job(), shape.actor(), confined(lease));
         Worker worker = shape.profile().isolated()
                 ? idle.reversed().stream()
                         .filter(each -> each.kind.equals(kind))
@@ -54,8 +63,23 @@ final class Workers {
                         .orElseGet(() -> start(kind))
                 : shared.computeIfAbsent(kind, this::start);
         idle.remove(worker);
-        worker.leases.add(lease);
+        worker.leases.add(lease.id());
         return worker;
+    }
+
+    /** Keeps a JVM to its lease's GPUs and memory. A JVM that has no GPU sees none. */
+    private Profile confined(ToLedger.HeldLease lease) {
+        Profile profile = lease.shape().profile();
+        String devices = lease.gpus().stream().map(gpuIds::get).collect(Collectors.joining(","));
+        if (!devices.isEmpty() || !profile.env().containsKey(CUDA_DEVICES)) {
+            profile = profile.withEnv(CUDA_DEVICES, devices);
+        }
+        List<String> options = new ArrayList<>(devices.isEmpty() ? List.of() : List.of("-Dtroupe.gpu-ids=" + devices));
+        long bytes = lease.shape().resources().get(Amounts.MEMORY) / Amounts.ONE;
+        if (bytes > 0) {
+            options.add("-Xmx" + bytes / 1024 + "k");
+        }
+        return profile.withJvmOptions(options);
     }
 
     private Worker start(Worker.Kind kind) {

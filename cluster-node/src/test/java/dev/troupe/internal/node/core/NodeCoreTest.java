@@ -45,7 +45,15 @@ class NodeCoreTest {
 
     private final List<NodeEffect> effects = new ArrayList<>();
     private final NodeCore core = new NodeCore(
-            new NodeSpec(NODE, "n1", "", 0, false, new Amounts(Map.of(Amounts.CPU, 80_000L, "GPU", 10_000L)), Map.of()),
+            new NodeSpec(
+                    NODE,
+                    "n1",
+                    "",
+                    0,
+                    false,
+                    new Amounts(Map.of(Amounts.CPU, 80_000L, "GPU", 10_000L)),
+                    Map.of(),
+                    List.of("0")),
             effects::add);
     private final Map<Address, Long> framesFrom = new HashMap<>();
     private long lastLease;
@@ -63,7 +71,8 @@ class NodeCoreTest {
     /** Returns null if the node refuses. */
     private ToJob.Leased grant(Shape shape) {
         LeaseId lease = new LeaseId(1, ++lastLease);
-        from(LEDGER, new ToNode.Grant(lease, JOB, ROUTE, shape, null));
+        List<Integer> gpus = shape.resources().get(Amounts.GPU) > 0 ? List.of(0) : List.of();
+        from(LEDGER, new ToNode.Grant(new ToLedger.HeldLease(lease, JOB, shape, null, gpus, false), ROUTE, null));
         return told(JOB, ToJob.Leased.class).stream()
                 .filter(leased -> leased.lease().equals(lease))
                 .findFirst()
@@ -165,7 +174,7 @@ class NodeCoreTest {
         from(NEXT_LEDGER, new ToNode.Hello());
 
         assertEquals(
-                List.of(new ToLedger.HeldLease(leased.lease(), JOB, leased.shape(), true)),
+                List.of(new ToLedger.HeldLease(leased.lease(), JOB, leased.shape(), null, List.of(), true)),
                 told(NEXT_LEDGER, ToLedger.Report.class).getFirst().leases());
         assertNull(grant(cpus(1, false)));
     }

@@ -1,0 +1,35 @@
+package dev.troupe.internal.cli;
+
+import dev.troupe.internal.driver.Inspector;
+import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.Query;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+/** Prints one sentence on what something waits for. */
+@Command(name = "explain", description = "Says what a task, an actor or a placement group is waiting for.")
+final class ExplainCommand implements Runnable {
+    @Mixin
+    private ListingOptions options = new ListingOptions();
+
+    @Parameters(paramLabel = "ID", description = "Its id, as 'troupe list' shows it, or its name.")
+    private String subject = "";
+
+    record Explanation(String subject, String explanation) {}
+
+    @Override
+    public void run() {
+        Finding found = Inspector.inspect(options.cluster(), new Query.Explain(subject));
+        if (!(found instanceof Finding.Explained explained)) {
+            throw unknown(subject, (Finding.Unknown) found);
+        }
+        options.print(new Explanation(explained.subject(), explained.sentence()), () -> explained.sentence() + "\n");
+    }
+
+    static CommandException unknown(String subject, Finding.Unknown found) {
+        String silent = found.silent().isEmpty() ? "" : " (" + String.join(", ", found.silent()) + " did not answer)";
+        return new CommandException("nothing on the cluster has the id or name '" + subject + "'" + silent
+                + "; it may have ended. See 'troupe list --help'.");
+    }
+}

@@ -1,0 +1,31 @@
+package dev.troupe.internal.cli;
+
+import dev.troupe.internal.driver.Inspector;
+import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.Query;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+/** Prints where running work is in its code. */
+@Command(name = "stack", description = "Shows the stack of a running task, or of the calls that an actor is running.")
+final class StackCommand implements Runnable {
+    @Mixin
+    private ListingOptions options = new ListingOptions();
+
+    @Parameters(paramLabel = "ID", description = "Its id, as 'troupe list' shows it, or its name.")
+    private String subject = "";
+
+    record Stack(String subject, String stack) {}
+
+    @Override
+    public void run() {
+        switch (Inspector.inspect(options.cluster(), new Query.Stack(subject))) {
+            case Finding.Stack stack ->
+                options.print(new Stack(stack.subject(), stack.text()), () -> stack.subject() + "\n" + stack.text());
+            case Finding.Explained explained ->
+                throw new CommandException("it is not running: " + explained.sentence());
+            case Finding found -> throw ExplainCommand.unknown(subject, (Finding.Unknown) found);
+        }
+    }
+}

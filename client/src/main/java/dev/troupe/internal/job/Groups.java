@@ -1,0 +1,143 @@
+package dev.troupe.internal.job;
+
+import dev.troupe.internal.channel.Recent;
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.GroupAddress;
+import dev.troupe.internal.wire.GroupSpec;
+import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToRecord;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The job's dealings with placement groups: opening and closing them, waiting for them, and ending what runs in them. */
+final class Groups {
+    private static final int ENDED_REMEMBERED = 1000;
+
+    private final Job job;
+    private final Map<GroupAddress, List<Entry>> awaited = new LinkedHashMap<>();
+
+    /** Only a short cut: the ledger tells us of a group that has ended whenever we ask for a lease in it. */
+    private final Recent<GroupAddress, Failure> ended = new Recent<>(ENDED_REMEMBERED);
+
+    Groups(Job job) {
+        this.job = job;
+    }
+
+    void open(GroupSpec spec, Consumer<Reply> answer) {
+        if (spec.address().name() == null && spec.owner() != null) {
+            // Its caller does not wait for its record, and records keep no order among them: the next group could
+            // overtake it.
+            job.endpoint.tellLedger(new ToLedger.WantGroup(spec));
+        }
+        job.requests.ask(spec.address().record(), new ToRecord.Open(spec), listed -> {
+            GroupSpec holder = listed.group();
+            answer.accept(
+                    holder == null || holder.address().equals(spec.address())
+                            ? new Reply.Done()
+                            : new Reply.Refused("a placement group named '" + spec.address()
+                                    + "' exists already; find it with findGroup, or close it first"));
+        });
+    }
+
+    void find(String name, Consumer<Reply> answer) {
+        job.requests.ask(
+                new RecordId(RecordId.Kind.GROUP, name),
+                new ToRecord.Look(),
+                listed -> answer.accept(
+                        listed.group() == null ? new Reply.Done() : new Reply.FoundGroup(listed.group())));
+    }
+
+    void close(GroupAddress group, Consumer<Reply> answer) {
+        changed(group, Failure.groupClosed(group));
+        job.requests.ask(group.record(), new ToRecord.Close(group.id()), _ -> answer.accept(new Reply.Done()));
+    }
+
+    /** Makes the ref that succeeds once the group is reserved. */
+    void await(Holder from, RefId id, GroupAddress group) {
+        Entry entry = job.entries.create(id, from, "");
+        entry.submitter = from;
+        Failure end = ended.get(group);
+        if (end != null) {
+            job.entries.publish(entry, end);
+            return;
+        }
+        job.entries.pin(entry);
+        awaited.computeIfAbsent(group, _ -> new ArrayList<>()).add(entry);
+        job.endpoint.tellLedger(new ToLedger.AwaitGroup(group));
+    }
+
+    @Nullable
+    GroupAddress awaitedBy(Entry entry) {
+        return awaited.entrySet().stream()
+                .filter(each -> each.getValue().contains(entry))
+                .map(Map.Entry::getKey)
+                .findFirst()
+                .orElse(null);
+    }
+
+    void declare() {
+        awaited.keySet().forEach(group -> job.endpoint.tellLedger(new ToLedger.AwaitGroup(group)));
+    }
+
+    /** A group is reserved, or has ended with the given failure. */
+    void changed(GroupAddress group, @Nullable Failure end) {
+        List<Entry> waiting = awaited.remove(group);
+        if (waiting != null) {
+            waiting.forEach(entry -> job.entries.publish(entry, end == null ? Payload.NOTHING : end));
+            job.entries.unpinAll(waiting);
+        }
+        if (end != null) {
+            ended.put(group, end);
+            endWorkIn(group, end);
+        }
+    }
+
+    private void endWorkIn(GroupAddress group, Failure end) {
+        List<Pool> pools = job.pools.all().stream()
+                .filter(pool -> group.equals(pool.shape.group()))
+                .toList();
+        if (pools.isEmpty()) {
+            return;
+        }
+        pools.forEach(pool -> pool.backlog.takeAll().forEach(work -> fail(work, end)));
+        for (Lease lease : job.leases.all().stream()
+                .filter(each -> pools.contains(each.pool))
+                .toList()) {
+            if (lease.actor != null) {
+                fail(lease.actor, end);
+            } else {
+                job.leases.recall(lease.id);
+                List.copyOf(lease.attempts.values()).stream()
+                        .filter(Attempt::isCurrent)
+                        .forEach(attempt -> fail(attempt.task, end));
+            }
+        }
+        pools.forEach(job.pools::declare);
+    }
+
+    /** Fails work that is meant for a group which has ended, and returns whether it has. */
+    boolean refuses(Work work) {
+        GroupAddress group = work.shape().group();
+        Failure end = group == null ? null : ended.get(group);
+        if (end != null) {
+            fail(work, end);
+        }
+        return end != null;
+    }
+
+    private void fail(Work work, Failure end) {
+        switch (work) {
+            case Task task ->
+                job.tasks.fail(task, new Failure(end.kind(), task.describe() + " cannot go on: " + end.message()));
+            case Actor actor -> job.actors.end(actor, Actors.died(actor, end.message(), null), false);
+        }
+    }
+}

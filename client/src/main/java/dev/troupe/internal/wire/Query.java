@@ -1,0 +1,24 @@
+package dev.troupe.internal.wire;
+
+/** A question about the cluster. The ledger answers it, after asking jobs and nodes if need be. */
+public sealed interface Query {
+    record Status() implements Query {}
+
+    record Objects() implements Query {}
+
+    /** Lists the tasks, calls and actors that have not ended. */
+    record Works() implements Query {}
+
+    record Groups() implements Query {}
+
+    /** Asks for the node of one bundle. */
+    record Where(BundleId bundle) implements Query {}
+
+    /** Asks why the asking job has no further lease of a shape. */
+    record Shortage(Shape shape) implements Query {}
+
+    /** Asks what a task, an actor or a group is waiting for. The subject is its id or its name. */
+    record Explain(String subject) implements Query {}
+
+    record Stack(String subject) implements Query {}
+}

@@ -1,0 +1,85 @@
+package dev.troupe.internal.wire;
+
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** What a task, an actor or a group is waiting for. One such value feeds errors, {@code explain} and {@code status}. */
+public sealed interface Reason {
+    /** Returns the words that follow the subject in a sentence. */
+    String predicate();
+
+    record AwaitsArgument(String argument, int others) implements Reason {
+        @Override
+        public String predicate() {
+            return "waits for its argument " + argument + (others == 0 ? "" : ", and for " + others + " more");
+        }
+    }
+
+    /**
+     * There are places that could hold it, and none has room.
+     *
+     * @param wanted says how much it wants, such as "2 CPU"
+     * @param place "node" or "bundle"
+     */
+    record Shortfall(String wanted, String resource, int shortOn, int couldHold, String place, List<Holding> holders)
+            implements Reason {
+        @Override
+        public String predicate() {
+            String held = holders.stream()
+                    .map(each -> each.who() + " (" + Amounts.show(each.units()) + ")")
+                    .collect(Collectors.joining(", "));
+            return "waits for " + wanted + ": " + resource + " is short on " + shortOn + " of the " + couldHold + " "
+                    + place + (couldHold == 1 ? "" : "s") + " that could hold it"
+                    + (held.isEmpty() ? "" : ", and is held by " + held);
+        }
+    }
+
+    record Holding(String who, long units) {}
+
+    record Impossible(String why) implements Reason {
+        @Override
+        public String predicate() {
+            return "fits no node, and never could on this cluster as it is: " + why;
+        }
+    }
+
+    /** It waits for a group or an actor, which has a reason of its own. */
+    record Awaits(String other, Reason why) implements Reason {
+        @Override
+        public String predicate() {
+            return "waits for " + other + ", which " + why.predicate();
+        }
+    }
+
+    record BehindCalls(String actor) implements Reason {
+        @Override
+        public String predicate() {
+            return "waits behind earlier calls to " + actor;
+        }
+    }
+
+    /** There is room, and something other than resources is in the way, most often just a message under way. */
+    record Delayed(String by) implements Reason {
+        @Override
+        public String predicate() {
+            return "waits for " + by;
+        }
+    }
+
+    /** It has its resources. The state is what it does with them, such as "is running". */
+    record Placed(String state, List<String> nodes) implements Reason {
+        @Override
+        public String predicate() {
+            return state + " on node" + (nodes.size() == 1 ? " " : "s ") + String.join(", ", nodes);
+        }
+    }
+
+    /** It is over. The failure is null if it succeeded. */
+    record Settled(@Nullable String failure) implements Reason {
+        @Override
+        public String predicate() {
+            return failure == null ? "has finished, and its value is ready" : "has failed: " + failure;
+        }
+    }
+}

@@ -1,0 +1,298 @@
+package dev.troupe.internal.ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.GroupSpec;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * Takes resources from those who have them for those who should: a job below its fair share, work of a higher priority,
+ * or a request that has starved. A claim recalls leases at their next task boundary, and keeps others out of the room
+ * meanwhile, so that small requests cannot keep a large one from ever fitting.
+ */
+final class Claims {
+    /** How long a request that has nothing running waits before it may claim from anyone. */
+    static final long STARVED_MS = 500;
+
+    /** How long a first claim may keep resources idle. Each that runs out makes the request's next four times as long. */
+    static final long FIRST_PATIENCE_MS = 2000;
+
+    private static final long MOST_PATIENCE_MS = 24 * 3_600_000;
+    private static final long ROUND_MS = 100;
+    private static final int MOST_REQUESTS_A_ROUND = 16;
+    private static final int MOST_CLAIMS_A_REQUEST = 256;
+
+    /** Shares that are equal must compare as equal, whatever the rounding. */
+    private static final double SLACK = 1e-9;
+
+    /** Compared by identity, as one request may make two claims that look alike. */
+    static final class Claim {
+        private final Request request;
+        private final Room room;
+        private final Amounts amounts;
+        private final List<Occupant> awaited;
+        private final long endsMs;
+
+        private Claim(Request request, Room room, Amounts amounts, List<Occupant> awaited, long endsMs) {
+            this.request = request;
+            this.room = room;
+            this.amounts = amounts;
+            this.awaited = awaited;
+            this.endsMs = endsMs;
+        }
+
+        Request request() {
+            return request;
+        }
+
+        Room room() {
+            return room;
+        }
+
+        Amounts amounts() {
+            return amounts;
+        }
+    }
+
+    private final Ledger ledger;
+    private final Set<Claim> open = new LinkedHashSet<>();
+    private long lastRoundMs;
+
+    Claims(Ledger ledger) {
+        this.ledger = ledger;
+    }
+
+    void drop(Claim claim) {
+        open.remove(claim);
+        claim.room.claims.remove(claim);
+        claim.request.claims.remove(claim);
+        ledger.grants.reconsider();
+    }
+
+    void dropAll(List<Claim> claims) {
+        List.copyOf(claims).forEach(this::drop);
+    }
+
+    void tick() {
+        if (ledger.nowMs - lastRoundMs < ROUND_MS && ledger.nowMs >= lastRoundMs) {
+            return;
+        }
+        lastRoundMs = ledger.nowMs;
+        List.copyOf(open).forEach(this::review);
+        List<Request> waiting = ledger.grants.unmet().stream()
+                .filter(request -> request.unfit == null
+                        && (request instanceof Want want
+                                ? want.job.isAttached() || want.job.unstarted != null
+                                : request.claims.isEmpty()))
+                .sorted(Comparator.<Request, Boolean>comparing(
+                                request -> !(request instanceof Group group && group.isBroken()))
+                        .thenComparingDouble(ledger.grants::shareOf)
+                        .thenComparing(Grants.WITHIN_A_JOB))
+                .limit(MOST_REQUESTS_A_ROUND)
+                .toList();
+        for (Request request : waiting) {
+            switch (request) {
+                case Want want -> claimFor(want);
+                case Group group -> claimFor(group);
+            }
+        }
+    }
+
+    /** Gives up a claim that has waited too long, or that what it waits for can no longer satisfy. */
+    private void review(Claim claim) {
+        if (!open.contains(claim)) {
+            return;
+        }
+        Request request = claim.request;
+        boolean late = ledger.nowMs >= claim.endsMs;
+        Tally then = claim.room.tally.copy();
+        for (Claim each : claim.room.claims.subList(0, claim.room.claims.indexOf(claim) + 1)) {
+            each.awaited.stream()
+                    .filter(occupant -> !occupant.gone && !occupant.isLent())
+                    .forEach(occupant -> occupant.vacate(then));
+            if (!each.equals(claim)) {
+                then.take(each.amounts, List.of());
+            }
+        }
+        if (late
+                || !claim.room.node.isOpen()
+                || !covers(request instanceof Group ? then.firm() : then, claim.amounts)) {
+            if (late) {
+                request.patienceMs = Math.min(4 * request.patienceMs, MOST_PATIENCE_MS);
+            }
+            dropAll(request.claims);
+        }
+    }
+
+    /** Several bundles on one node add up to amounts that no one lease could have, so devices are left out here. */
+    private static boolean covers(Tally tally, Amounts amounts) {
+        return amounts.units().entrySet().stream().allMatch(each -> tally.get(each.getKey()) >= each.getValue());
+    }
+
+    private boolean isStarved(Request request) {
+        boolean runs = request instanceof Want want && !want.shape.actor() && want.leases.size() > want.lent;
+        return !runs && request.claims.isEmpty() && ledger.nowMs - request.waitingSinceMs >= STARVED_MS;
+    }
+
+    private void claimFor(Want want) {
+        Amounts amounts = want.shape.resources();
+        boolean contested = isStarved(want)
+                || ledger.jobs.all().size() > 1
+                || want.job.wants.values().stream().anyMatch(other -> other.priority < want.priority);
+        if (!contested || amounts.units().isEmpty()) {
+            return;
+        }
+        BundleId bundle = want.shape.constraints().bundle();
+        List<Room> rooms = bundle != null
+                ? ledger.groups.roomsFor(bundle)
+                : ledger.members.reported.values().stream()
+                        .map(node -> node.room)
+                        .toList();
+        // Tasks end soon, or are at least asked to. Only if no room can be cleared of them do we wait for anything
+        // else.
+        for (boolean anyOccupant : List.of(false, true)) {
+            for (Room room : rooms) {
+                boolean eligible = room.node.isOpen() && room.couldHold(want.shape);
+                while (eligible
+                        && want.claims.size() < Math.min(want.unmet(), MOST_CLAIMS_A_REQUEST)
+                        && (!anyOccupant || isStarved(want))) {
+                    eligible = claim(want, room, amounts, anyOccupant, isStarved(want));
+                }
+            }
+        }
+    }
+
+    private void claimFor(Group group) {
+        GroupSpec spec = requireNonNull(group.spec);
+        if (!isStarved(group) || !ledger.groups.mayPlace(group)) {
+            return;
+        }
+        for (boolean anyOccupant : List.of(false, true)) {
+            Map<Integer, NodeBook> layout =
+                    Layout.place(spec.bundles(), spec.strategy(), group.nodes(), new Layout.Rooms<>() {
+                        @Override
+                        public Iterable<NodeBook> candidates(Amounts bundle) {
+                            return () -> ledger.members.reported.values().stream()
+                                    .filter(node -> node.isOpen() && node.room.empty.fits(bundle))
+                                    .iterator();
+                        }
+
+                        @Override
+                        public Tally roomOn(NodeBook node) {
+                            Tally cleared = unclaimed(group, node.room);
+                            yielding(group, node.room, anyOccupant, true).forEach(occupant -> occupant.vacate(cleared));
+                            return cleared;
+                        }
+                    });
+            if (layout != null) {
+                Map<NodeBook, Amounts> sums = new LinkedHashMap<>();
+                layout.forEach((index, node) -> sums.merge(node, spec.bundles().get(index), Amounts::plus));
+                sums.forEach((node, sum) -> claim(group, node.room, sum, anyOccupant, true));
+                return;
+            }
+        }
+    }
+
+    /** Returns what the room will have once its claims are met. */
+    private static Tally unclaimed(Request request, Room room) {
+        Tally left = request instanceof Group ? room.tally.firm() : room.tally.copy();
+        for (Claim claim : room.claims) {
+            claim.awaited.stream()
+                    .filter(occupant -> !occupant.gone && !occupant.isLent())
+                    .forEach(occupant -> occupant.vacate(left));
+            left.take(claim.amounts, List.of());
+        }
+        return left;
+    }
+
+    private boolean claim(Request request, Room room, Amounts amounts, boolean anyOccupant, boolean starved) {
+        Predicate<Tally> enough =
+                tally -> request instanceof Want want ? tally.seenBy(want.shape).fits(amounts) : covers(tally, amounts);
+        Tally cleared = unclaimed(request, room);
+        List<Occupant> awaited = new ArrayList<>();
+        Map<JobBook, Map<String, Double>> uses = new HashMap<>();
+        for (Iterator<Occupant> each =
+                        yielding(request, room, anyOccupant, starved).iterator();
+                !enough.test(cleared) && each.hasNext(); ) {
+            Occupant occupant = each.next();
+            boolean helps = amounts.units().keySet().stream()
+                    .anyMatch(resource -> occupant.amounts.get(resource) > 0
+                            && (resource.equals(Amounts.GPU) || cleared.get(resource) < amounts.get(resource)));
+            if (helps && (starved || isFair(request, amounts, (Granted) occupant, uses))) {
+                awaited.add(occupant);
+                occupant.vacate(cleared);
+            }
+        }
+        if (!enough.test(cleared) || (awaited.isEmpty() && request instanceof Want)) {
+            return false;
+        }
+        for (Occupant occupant : awaited) {
+            if (occupant instanceof Granted lease && lease.isTask()) {
+                ledger.books.recall(lease);
+            }
+            occupant.awaited = true;
+        }
+        Claim claim = new Claim(request, room, amounts, awaited, ledger.nowMs + request.patienceMs);
+        open.add(claim);
+        room.claims.add(claim);
+        request.claims.add(claim);
+        return true;
+    }
+
+    /** Returns the occupants that the request may wait for: running tasks first, and the youngest first. */
+    private static Stream<Occupant> yielding(Request request, Room room, boolean anyOccupant, boolean starved) {
+        return room.occupants.reversed().stream()
+                .filter(occupant -> !occupant.awaited && !occupant.isLent() && (anyOccupant || occupant.isTask()))
+                .filter(occupant -> outranks(
+                        request,
+                        occupant instanceof Granted lease ? lease.want : ((Reservation) occupant).group,
+                        starved))
+                .sorted(Comparator.comparing(occupant -> !occupant.isTask()));
+    }
+
+    /** Within a job, a lower priority always yields, and an equal one to what has starved, unless it is more deeply nested. */
+    private static boolean outranks(Request request, Request holder, boolean starved) {
+        if (!Objects.equals(request.payer(), holder.payer())) {
+            return true;
+        }
+        return !request.equals(holder)
+                && (request.priority > holder.priority
+                        || (starved && request.priority == holder.priority && request.depth >= holder.depth));
+    }
+
+    /** A lease moves between jobs only if its holder is left with as large a share as the taker then has. */
+    private boolean isFair(Request request, Amounts amounts, Granted lease, Map<JobBook, Map<String, Double>> uses) {
+        JobBook taker = requireNonNull(request.payer());
+        JobBook holder = lease.want.job;
+        if (taker.equals(holder)) {
+            return true;
+        }
+        Map<String, Double> taken = new HashMap<>(taker.used);
+        JobBook.add(taken, amounts, 1 + request.claims.size());
+        Map<String, Double> left = new HashMap<>(uses.getOrDefault(holder, holder.used));
+        JobBook.add(left, lease.amounts, -1);
+        boolean fair =
+                lease.room.bundle == null && ledger.members.shareOf(left) + SLACK >= ledger.members.shareOf(taken);
+        if (fair) {
+            uses.put(holder, left);
+        }
+        return fair;
+    }
+
+    boolean busy() {
+        return !ledger.grants.unmet().isEmpty();
+    }
+}

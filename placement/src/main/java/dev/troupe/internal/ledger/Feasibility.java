@@ -1,0 +1,236 @@
+package dev.troupe.internal.ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.channel.Recent;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.Constraints;
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.GroupSpec;
+import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.Shape;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToRecord;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the requests that no node could hold even when empty, and fails them once no such node can be hoped for. */
+final class Feasibility {
+    /** How long a request that fits no node waits for one that it fits, where nodes can join. */
+    static final long HOPE_MS = 5 * 60_000;
+
+    private final Ledger ledger;
+    private final Set<Request> hoping = new LinkedHashSet<>();
+
+    /** The verdicts on groups for the current members, as thousands may look alike. */
+    private Recent<Object, Optional<String>> verdicts = new Recent<>(1);
+
+    private long verdictsAt = -1;
+
+    Feasibility(Ledger ledger) {
+        this.ledger = ledger;
+    }
+
+    void forget(Request request) {
+        hoping.remove(request);
+        request.hopeEndsMs = 0;
+        if (request.unfit != null) {
+            request.unfit = null;
+            request.judgedAt = -1;
+        }
+    }
+
+    void judge(Request request) {
+        if (request instanceof Want want && want.shape.constraints().bundle() != null) {
+            judgeInGroup(want, want.shape.constraints().bundle());
+        } else if (ledger.members.allHaveReported() && request.judgedAt != ledger.members.version) {
+            request.judgedAt = ledger.members.version;
+            request.unfit = request instanceof Want want ? whyUnfit(want.shape) : whyUnfit((Group) request);
+            if (request.unfit == null) {
+                forget(request);
+            } else if (ledger.closed) {
+                refuse(request, request.unfit);
+            } else if (hoping.add(request)) {
+                request.hopeEndsMs = ledger.nowMs + HOPE_MS;
+                warn(request, request.unfit);
+            }
+        }
+    }
+
+    /** Bundles do not grow, so there is nothing to hope for. */
+    private void judgeInGroup(Want want, BundleId bundle) {
+        GroupSpec spec = ledger.groups.specOf(bundle.group());
+        if (spec == null || want.unfit != null) {
+            return;
+        }
+        List<Amounts> sizes = bundle.index() == BundleId.ANY
+                ? spec.bundles()
+                : List.of(spec.bundles().get(bundle.index()));
+        if (sizes.stream().distinct().noneMatch(size -> new Tally(size).fits(want.shape.resources()))) {
+            String has = bundle.index() == BundleId.ANY
+                    ? "no bundle of group " + bundle.group() + " has that much"
+                    : bundle + " has only " + sizes.getFirst();
+            want.unfit = "it wants " + want.shape.resources() + ", but " + has
+                    + "; ask for less, or use outsideGroup() to run it outside the group";
+            refuse(want, want.unfit);
+            return;
+        }
+        List<Room> rooms = ledger.groups.roomsFor(bundle);
+        if (rooms.size() == sizes.size() && rooms.stream().noneMatch(room -> room.couldHold(want.shape))) {
+            want.unfit =
+                    bundle + " is on no node that its onNode and label options allow; drop them, or use outsideGroup()";
+            refuse(want, want.unfit);
+        }
+    }
+
+    private void warn(Request request, String why) {
+        JobBook job = request.payer();
+        if (job != null && job.unstarted == null) {
+            String what = request instanceof Want want
+                    ? (want.shape.actor() ? "an actor" : "a task")
+                    : "group " + ((Group) request).address;
+            ledger.endpoint.send(
+                    job.id,
+                    new ToJob.Warning(
+                            what + " fits no node: " + why + ". It fails unless that changes within five minutes."));
+        }
+    }
+
+    private void refuse(Request request, String why) {
+        hoping.remove(request);
+        request.hopeEndsMs = 0;
+        switch (request) {
+            case Group group ->
+                ledger.groups.end(
+                        group,
+                        new Failure(
+                                Failure.Kind.UNSCHEDULABLE, "group " + group.address + " cannot be reserved: " + why));
+            case Want want
+            when want.job.unstarted != null ->
+                ledger.endpoint.post(
+                        RecordId.ofActor(want.job.unstarted.name()),
+                        null,
+                        new ToRecord.Unhostable(want.job.unstarted.actor(), why));
+            case Want want -> ledger.endpoint.send(want.job.id, new ToJob.Unfit(want.shape, why));
+        }
+    }
+
+    private @Nullable String whyUnfit(Shape shape) {
+        Collection<NodeBook> all = ledger.members.reported.values();
+        if (all.stream().anyMatch(node -> node.room.couldHold(shape))) {
+            return null;
+        }
+        Constraints constraints = shape.constraints();
+        if (constraints.node() != null
+                && ledger.members.named(constraints.node()).isEmpty()) {
+            return "no node is named '" + constraints.node() + "'";
+        }
+        List<Amounts> allowed = all.stream()
+                .filter(node -> constraints.allow(node.spec))
+                .map(node -> node.spec.total())
+                .toList();
+        if (allowed.isEmpty()) {
+            return "no node" + (constraints.node() == null ? "" : " named '" + constraints.node() + "'")
+                    + " has the labels " + constraints.selectors();
+        }
+        return shape.resources().units().isEmpty()
+                ? "no node has CPUs"
+                : "it " + tooLarge(shape.resources(), allowed, allowed.size() < all.size() ? "allowed node" : "node");
+    }
+
+    private static String tooLarge(Amounts wanted, List<Amounts> totals, String node) {
+        for (Map.Entry<String, Long> each : wanted.units().entrySet()) {
+            long largest = totals.stream()
+                    .mapToLong(total -> total.get(each.getKey()))
+                    .max()
+                    .orElse(0);
+            if (largest < each.getValue()) {
+                String has = largest == 0
+                        ? "no " + node + " has any"
+                        : "the largest " + node + " has " + Amounts.show(largest);
+                return "wants " + Amounts.show(each.getValue()) + " " + each.getKey() + ", but " + has;
+            }
+        }
+        return "wants " + wanted + ", but no one " + node + " has all of that";
+    }
+
+    private @Nullable String whyUnfit(Group group) {
+        GroupSpec spec = requireNonNull(group.spec);
+        if (verdictsAt != ledger.members.version) {
+            verdictsAt = ledger.members.version;
+            verdicts = new Recent<>(1024);
+        }
+        Object likeness = Groups.likenessOf(group);
+        Optional<String> verdict = verdicts.get(likeness);
+        if (verdict == null) {
+            List<NodeBook> nodes = List.copyOf(ledger.members.reported.values());
+            verdict = Optional.ofNullable(
+                    fitsEmpty(spec, group.nodes(), nodes, node -> node.spec.total())
+                            ? null
+                            : whyUnfit(
+                                    spec,
+                                    nodes.stream()
+                                            .map(node -> node.spec.total())
+                                            .toList()));
+            verdicts.put(likeness, verdict);
+        }
+        return verdict.orElse(null);
+    }
+
+    /** Returns whether a group could be completed if the nodes held nothing but its surviving bundles. */
+    static <N> boolean fitsEmpty(
+            GroupSpec spec, Map<Integer, N> surviving, List<N> nodes, Function<N, Amounts> totalOf) {
+        return Layout.place(spec.bundles(), spec.strategy(), surviving, new Layout.Rooms<>() {
+                    @Override
+                    public Iterable<N> candidates(Amounts bundle) {
+                        return nodes;
+                    }
+
+                    @Override
+                    public Tally roomOn(N node) {
+                        Tally room = new Tally(totalOf.apply(node));
+                        surviving.forEach((index, place) -> {
+                            if (place.equals(node)) {
+                                room.take(
+                                        spec.bundles().get(index),
+                                        room.devicesFor(spec.bundles().get(index)));
+                            }
+                        });
+                        return room;
+                    }
+                })
+                != null;
+    }
+
+    private static String whyUnfit(GroupSpec spec, List<Amounts> totals) {
+        for (Amounts bundle : spec.bundles().stream().distinct().toList()) {
+            if (totals.stream().noneMatch(total -> new Tally(total).fits(bundle))) {
+                return "bundle " + spec.bundles().indexOf(bundle) + " " + tooLarge(bundle, totals, "node");
+            }
+        }
+        Amounts sum = spec.bundles().stream().reduce(Amounts.NONE, Amounts::plus);
+        return switch (spec.strategy()) {
+            case STRICT_PACK -> "STRICT_PACK " + tooLarge(sum, totals, "node");
+            case STRICT_SPREAD ->
+                "STRICT_SPREAD needs " + spec.bundles().size()
+                        + " nodes with room for a bundle each, and the cluster's " + totals.size() + " will not do";
+            case PACK, SPREAD ->
+                "its bundles, " + sum + " in all, do not fit together on the cluster's " + totals.size()
+                        + (totals.size() == 1 ? " node" : " nodes");
+        };
+    }
+
+    void tick() {
+        hoping.stream()
+                .filter(request -> ledger.nowMs >= request.hopeEndsMs)
+                .toList()
+                .forEach(request -> refuse(request, requireNonNull(request.unfit)));
+    }
+}

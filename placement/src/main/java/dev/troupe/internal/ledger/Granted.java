@@ -1,0 +1,38 @@
+package dev.troupe.internal.ledger;
+
+import dev.troupe.internal.wire.LeaseId;
+import dev.troupe.internal.wire.NodeStatus;
+import java.util.List;
+
+/** A lease, from the moment that it is offered to its node. */
+final class Granted extends Occupant {
+    final LeaseId id;
+    final Want want;
+    boolean lent;
+
+    Granted(LeaseId id, Want want, Room room, List<Integer> gpus) {
+        super(room, want.shape.resources(), gpus);
+        this.id = id;
+        this.want = want;
+    }
+
+    @Override
+    String holder() {
+        return (want.shape.actor() ? "actors" : "tasks") + " of job " + want.job.id;
+    }
+
+    @Override
+    boolean isLent() {
+        return lent;
+    }
+
+    @Override
+    boolean isTask() {
+        return !want.shape.actor();
+    }
+
+    NodeStatus.Obligation obligation() {
+        NodeStatus.Kind task = lent ? NodeStatus.Kind.BLOCKED_TASK : NodeStatus.Kind.RUNNING_TASK;
+        return new NodeStatus.Obligation(want.shape.actor() ? NodeStatus.Kind.ACTOR : task, want.job.id);
+    }
+}

@@ -1,0 +1,80 @@
+package dev.troupe.internal.ledger;
+
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.GroupAddress;
+import dev.troupe.internal.wire.GroupSpec;
+import dev.troupe.internal.wire.JobId;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** What the ledger knows of one placement group. */
+final class Group extends Request {
+    final GroupAddress address;
+    final NavigableMap<Integer, Reservation> bundles = new TreeMap<>();
+
+    /** Reservations that have been given up, and that their nodes have not yet ended. */
+    final Set<Reservation> leaving = new LinkedHashSet<>();
+
+    /** The jobs that wait to hear that it is reserved. */
+    final Set<JobId> watchers = new LinkedHashSet<>();
+
+    /** The demand for leases inside it. */
+    final Set<Want> wants = new LinkedHashSet<>();
+
+    final long firstHeardMs;
+
+    /** Null until it has been declared to this ledger. */
+    @Nullable
+    GroupSpec spec;
+
+    @Nullable
+    JobBook owner;
+
+    @Nullable
+    Failure ended;
+
+    Group(GroupAddress address, long nowMs) {
+        this.address = address;
+        firstHeardMs = nowMs;
+        // Whatever waits for a group is blocked on it, as a parent is on a child.
+        depth = 1;
+    }
+
+    boolean has(Reservation.State state) {
+        return bundles.values().stream().anyMatch(bundle -> bundle.state == state);
+    }
+
+    boolean isComplete() {
+        return spec != null && bundles.size() == spec.bundles().size();
+    }
+
+    boolean isReady() {
+        return isComplete() && !has(Reservation.State.OFFERED) && !has(Reservation.State.HELD);
+    }
+
+    /** Returns whether it was whole once, and has lost a bundle. */
+    boolean isBroken() {
+        return !isComplete() && has(Reservation.State.COMMITTED);
+    }
+
+    Map<Integer, NodeBook> nodes() {
+        Map<Integer, NodeBook> nodes = new TreeMap<>();
+        bundles.forEach((index, bundle) -> nodes.put(index, bundle.room.node));
+        return nodes;
+    }
+
+    @Override
+    int unmet() {
+        return spec != null && ended == null && !isComplete() ? 1 : 0;
+    }
+
+    @Override
+    @Nullable
+    JobBook payer() {
+        return owner;
+    }
+}

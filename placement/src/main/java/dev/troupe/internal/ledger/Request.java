@@ -1,0 +1,39 @@
+package dev.troupe.internal.ledger;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Something that waits for resources: a job's demand for one shape, or a placement group. */
+abstract sealed class Request permits Want, Group {
+    final List<Claims.Claim> claims = new ArrayList<>();
+    int priority;
+
+    /** How deeply nested its work is. */
+    int depth;
+
+    /** When it began to wait, or was last served. */
+    long waitingSinceMs;
+
+    /** Orders requests that are otherwise equal, so that they take turns. */
+    long turn;
+
+    /** How long its next claim may keep resources idle. */
+    long patienceMs = Claims.FIRST_PATIENCE_MS;
+
+    /** Why no node could hold it; null if one could. */
+    @Nullable
+    String unfit;
+
+    /** The version of the membership that {@link #unfit} is true of. */
+    long judgedAt = -1;
+
+    /** When to give up waiting for a node that could hold it; zero if we are not. */
+    long hopeEndsMs;
+
+    /** Returns how many more leases it could use; for a group, one if a bundle is missing. */
+    abstract int unmet();
+
+    /** Returns the job whose share it counts towards, or null for a detached group. */
+    abstract @Nullable JobBook payer();
+}

@@ -1,0 +1,49 @@
+package dev.troupe.internal.ledger;
+
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.BundleId;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A bundle on a node, from the moment that it is offered until the node says that it has ended. */
+final class Reservation extends Occupant {
+    enum State {
+        OFFERED,
+        /** The node holds it, and other bundles of the group may yet be refused. */
+        HELD,
+        COMMITTED,
+        /** It ends once the leases inside it have. */
+        RELEASED
+    }
+
+    final BundleId id;
+    final Group group;
+    final Room inside;
+    State state = State.OFFERED;
+
+    /** The job whose share it counts towards. */
+    @Nullable
+    JobBook payer;
+
+    Reservation(BundleId id, Group group, NodeBook node, Amounts amounts, List<Integer> gpus) {
+        super(node.room, amounts, gpus);
+        this.id = id;
+        this.group = group;
+        inside = new Room(node, id, new Tally(amounts, gpus));
+    }
+
+    @Override
+    String holder() {
+        return "group " + id.group();
+    }
+
+    @Override
+    boolean isTask() {
+        return false;
+    }
+
+    @Override
+    boolean isLent() {
+        return false;
+    }
+}

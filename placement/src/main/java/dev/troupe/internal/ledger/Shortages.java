@@ -1,0 +1,174 @@
+package dev.troupe.internal.ledger;
+
+import dev.troupe.Strategy;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.GroupSpec;
+import dev.troupe.internal.wire.Reason;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Says why a request is not served: which resource is short, in how many places, and who holds it. */
+final class Shortages {
+    private static final int MOST_HOLDERS = 5;
+
+    private final Ledger ledger;
+
+    Shortages(Ledger ledger) {
+        this.ledger = ledger;
+    }
+
+    Reason of(Request request) {
+        if (request.unfit != null) {
+            return new Reason.Impossible(request.unfit);
+        }
+        return switch (request) {
+            case Want want -> ofWant(want);
+            case Group group -> ofGroup(group);
+        };
+    }
+
+    private Reason ofWant(Want want) {
+        BundleId bundle = want.shape.constraints().bundle();
+        List<Room> rooms = (bundle == null ? nodeRooms() : ledger.groups.roomsFor(bundle).stream())
+                .filter(room -> room.couldHold(want.shape))
+                .toList();
+        Group group = bundle == null ? null : ledger.groups.find(bundle.group());
+        if (group != null && rooms.isEmpty()) {
+            return new Reason.Awaits("group " + group.address, of(group));
+        }
+        Amounts wanted = want.shape.resources();
+        Reason shortage = want.unmet() == 0
+                ? null
+                : shortage(
+                        wanted,
+                        rooms,
+                        room -> room.openTo(want).seenBy(want.shape),
+                        bundle == null ? "node" : "bundle",
+                        "");
+        if (shortage != null) {
+            return shortage;
+        }
+        if (want.unmet() == 0 || rooms.isEmpty() || ledger.grants.choose(want) != null) {
+            return new Reason.Delayed("a lease that is on its way");
+        }
+        boolean closed = rooms.stream().noneMatch(room -> room.node.isOpen());
+        return new Reason.Delayed(
+                closed
+                        ? "a node that is unreachable or draining"
+                        : "other tasks to end, as the nodes run as many as they may");
+    }
+
+    private Reason ofGroup(Group group) {
+        GroupSpec spec = group.spec;
+        if (spec == null) {
+            return new Reason.Delayed("its record to declare it");
+        }
+        if (group.isReady()) {
+            return new Reason.Placed(
+                    "is reserved",
+                    group.nodes().values().stream()
+                            .map(node -> node.spec.name())
+                            .distinct()
+                            .toList());
+        }
+        if (group.isComplete() || !ledger.groups.mayPlace(group)) {
+            return new Reason.Delayed("its nodes to answer");
+        }
+        List<Amounts> missing = Layout.order(spec.bundles()).stream()
+                .filter(index -> !group.bundles.containsKey(index))
+                .map(spec.bundles()::get)
+                .toList();
+        Amounts sum = missing.stream().reduce(Amounts.NONE, Amounts::plus);
+        List<Amounts> units = spec.strategy() == Strategy.STRICT_PACK
+                ? List.of(sum)
+                : missing.stream().distinct().toList();
+        String count = missing.size() == 1 ? "a bundle of " : missing.size() + " bundles of ";
+        Function<Room, Tally> open = room -> room.openTo(group).firm();
+        for (Amounts unit : units) {
+            List<Room> rooms = nodeRooms().filter(room -> room.empty.fits(unit)).toList();
+            Reason shortage = rooms.stream().anyMatch(room -> open.apply(room).fits(unit))
+                    ? null
+                    : shortage(
+                            unit,
+                            rooms,
+                            open,
+                            "node",
+                            units.size() == 1 && unit.equals(missing.getFirst()) ? count : "");
+            if (shortage != null) {
+                return shortage;
+            }
+        }
+        // Each would fit alone, so it is the resource of which least is left for them all together.
+        List<Room> rooms = nodeRooms()
+                .filter(room -> missing.stream().anyMatch(room.empty::fits))
+                .toList();
+        String resource = Collections.min(
+                sum.units().keySet(),
+                Comparator.comparingDouble(name -> rooms.stream()
+                                .mapToDouble(room -> open.apply(room).get(name))
+                                .sum()
+                        / sum.get(name)));
+        List<Room> used = rooms.stream()
+                .filter(room -> open.apply(room).get(resource) < room.empty.get(resource))
+                .toList();
+        return new Reason.Shortfall(
+                count + sum.inWords() + " in all",
+                resource,
+                used.size(),
+                rooms.size(),
+                "node",
+                holders(resource, used));
+    }
+
+    private Stream<Room> nodeRooms() {
+        return ledger.members.reported.values().stream().map(node -> node.room);
+    }
+
+    /** Names the resource that most of the rooms lack, or returns null if an open one lacks nothing. */
+    private static @Nullable Reason shortage(
+            Amounts wanted, List<Room> rooms, Function<Room, Tally> open, String place, String prefix) {
+        Map<String, List<Room>> lacking = new TreeMap<>();
+        for (Room room : rooms) {
+            String resource = open.apply(room).shortOf(wanted);
+            if (resource != null) {
+                lacking.computeIfAbsent(resource, _ -> new ArrayList<>()).add(room);
+            } else if (room.node.isOpen()) {
+                return null;
+            }
+        }
+        return lacking.entrySet().stream()
+                .max(Comparator.comparingInt(each -> each.getValue().size()))
+                .map(worst -> new Reason.Shortfall(
+                        prefix + wanted.inWords(),
+                        worst.getKey(),
+                        worst.getValue().size(),
+                        rooms.size(),
+                        place,
+                        holders(worst.getKey(), worst.getValue())))
+                .orElse(null);
+    }
+
+    private static List<Reason.Holding> holders(String resource, List<Room> rooms) {
+        Map<String, Long> units = new TreeMap<>();
+        for (Room room : rooms) {
+            room.occupants.forEach(
+                    occupant -> units.merge(occupant.holder(), occupant.amounts.get(resource), Long::sum));
+            room.claims.forEach(claim -> units.merge(
+                    "a claim for work that has waited longer", claim.amounts().get(resource), Long::sum));
+        }
+        return units.entrySet().stream()
+                .filter(each -> each.getValue() > 0)
+                .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
+                .limit(MOST_HOLDERS)
+                .map(each -> new Reason.Holding(each.getKey(), each.getValue()))
+                .toList();
+    }
+}
