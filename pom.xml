@@ -22,6 +22,7 @@
     <module>client</module>
     <module>placement</module>
     <module>object-store</module>
+    <module>autoscaler-actor</module>
     <module>cluster-node</module>
     <module>cli</module>
     <module>testkit</module>
@@ -66,6 +67,11 @@
       <dependency>
         <groupId>dev.troupe</groupId>
         <artifactId>troupe-object-store</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.troupe</groupId>
+        <artifactId>troupe-autoscaler-actor</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -18,6 +18,10 @@
     </dependency>
     <dependency>
       <groupId>dev.troupe</groupId>
+      <artifactId>troupe-autoscaler-actor</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.troupe</groupId>
       <artifactId>troupe-object-store</artifactId>
     </dependency>
     <dependency>

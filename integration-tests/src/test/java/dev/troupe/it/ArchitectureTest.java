@@ -1,5 +1,6 @@
 package dev.troupe.it;
 
+import java.time.Duration;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
@@ -31,11 +32,12 @@ class ArchitectureTest {
             "client", Set.of("api"),
             "placement", Set.of("api", "client"),
             "object-store", Set.of("api", "client"),
-            "cluster-node", Set.of("api", "client", "placement", "object-store"),
-            "testkit", Set.of("api", "client", "placement", "object-store", "cluster-node"),
-            "cli", Set.of("api", "client", "placement", "object-store", "cluster-node"));
+            "autoscaler-actor", Set.of("api", "client", "placement"),
+            "cluster-node", Set.of("api", "client", "placement", "object-store", "autoscaler-actor"),
+            "testkit", Set.of("api", "client", "placement", "object-store", "autoscaler-actor", "cluster-node"),
+            "cli", Set.of("api", "client", "placement", "object-store", "autoscaler-actor", "cluster-node"));
 
-    private static final String[] CORES = Stream.of("channel", "job", "ledger..", "records", "node.core", "store.core")
+    private static final String[] CORES = Stream.of("channel", "job", "ledger..", "records", "node.core", "store.core", "autoscaler.plan")
             .map(name -> "dev.troupe.internal." + name)
             .toArray(String[]::new);
 
@@ -88,7 +90,7 @@ class ArchitectureTest {
     void onlyTheDocumentedPackagesArePublic() {
         classes()
                 .should()
-                .resideInAnyPackage("dev.troupe", "dev.troupe.testkit", "dev.troupe.internal..")
+                .resideInAnyPackage("dev.troupe", "dev.troupe.provider", "dev.troupe.testkit", "dev.troupe.internal..")
                 .check(PRODUCT);
     }
 
@@ -112,6 +114,7 @@ class ArchitectureTest {
                                 "java.util.random",
                                 "java.util.stream"))
                         .or(JavaClass.Predicates.equivalentTo(ByteArrayOutputStream.class))
+.or(JavaClass.Predicates.equivalentTo(Duration.class))
                         .or(DescribedPredicate.describe(
                                 "are primitive",
                                 type -> type.getBaseComponentType().isPrimitive())))

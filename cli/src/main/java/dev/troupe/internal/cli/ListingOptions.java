@@ -16,7 +16,7 @@ final class ListingOptions {
     @Option(
             names = "--cluster",
             paramLabel = "HOST:PORT[,...]",
-            description = "The cluster to ask. Default: TROUPE_CLUSTER, else " + DEFAULT + ".")
+            description = "The cluster to ask. Default: TROUPE_CLUSTER, else the one that is up, else " + DEFAULT + ".")
     private @Nullable String cluster;
 
     @Option(names = "--json", description = "Print JSON.")
@@ -37,13 +37,12 @@ final class ListingOptions {
 
     /** Prints the view as JSON if that was asked for, and otherwise as the given text. */
     void print(Object view, Supplier<String> text) {
+        System.out.print(json ? json(view) : text.get());
+    }
+
+    static String json(Object view) {
         try {
-            System.out.print(
-                    json
-                            ? new ObjectMapper()
-                                            .writerWithDefaultPrettyPrinter()
-                                            .writeValueAsString(view) + "\n"
-                            : text.get());
+            return new ObjectMapper().writerWithDefaultPrettyPrinter().writeValueAsString(view) + "\n";
         } catch (JsonProcessingException e) {
             throw new UncheckedIOException(e);
         }

@@ -21,11 +21,14 @@ import picocli.CommandLine.UnmatchedArgumentException;
         description = "Runs Java tasks and actors on a cluster.",
         subcommands = {
             RunCommand.class,
+            UpCommand.class,
+            DownCommand.class,
             NodeCommand.class,
             StatusCommand.class,
-            ListCommand.class,
-            ExplainCommand.class,
-            StackCommand.class
+            ListCommand.class, ExplainCommand.class, StackCommand.class,
+            PlanCommand.class,
+            AotCommand.class,
+            RehearseCommand.class
         },
         synopsisSubcommandLabel = "COMMAND",
         mixinStandardHelpOptions = true,

@@ -3,14 +3,20 @@ package dev.troupe.internal.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Resources;
+import dev.troupe.internal.autoscaler.config.ClusterConfig;
+import dev.troupe.internal.autoscaler.config.ClusterFile;
+import dev.troupe.internal.autoscaler.provider.Providers;
 import dev.troupe.internal.cluster.MemberSettings;
+import dev.troupe.internal.document.Sizes;
 import dev.troupe.internal.driver.Addresses;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.node.Machine;
 import dev.troupe.internal.node.NodeOptions;
 import dev.troupe.internal.node.RunningNode;
 import dev.troupe.internal.wire.Selector;
+import dev.troupe.internal.spawn.AotCache;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -39,6 +45,9 @@ import picocli.CommandLine.Spec;
         },
         sortOptions = false)
 final class NodeCommand implements Runnable {
+    /** A cluster's first minutes are not slowed by building the AOT cache, and a short-lived one never builds it. */
+    private static final Duration AOT_DELAY = Duration.ofMinutes(2);
+
     @Option(
             names = "--head",
             description = "Be a head. With no seeds, found a cluster, or rejoin the one in the state directory.")
@@ -117,6 +126,19 @@ final class NodeCommand implements Runnable {
                     "The JDBC URL of the PostgreSQL database that several heads share. Its password is in TROUPE_JOURNAL_PASSWORD.")
     private @Nullable String journalUrl;
 
+    @Option(
+            names = "--config",
+            paramLabel = "cluster.yaml",
+            description =
+                    "Grow and shrink the cluster by this file. The head then offers only what --cpus or the file's head_node_type gives it.")
+    private @Nullable Path configFile;
+
+    @Option(names = "--launch-id", hidden = true)
+    private @Nullable String launchId;
+
+    @Option(names = "--node-type", hidden = true)
+    private @Nullable String nodeType;
+
     @Spec
     private @Nullable CommandSpec spec;
 
@@ -124,7 +146,7 @@ final class NodeCommand implements Runnable {
         @Override
         public Long convert(String text) {
             try {
-                return NodeOptions.parseBytes(text);
+                return Sizes.parse(text);
             } catch (IllegalArgumentException e) {
                 throw new CommandLine.TypeConversionException(e.getMessage());
             }
@@ -134,9 +156,16 @@ final class NodeCommand implements Runnable {
     @Override
     public void run() {
         AtomicBoolean signalled = new AtomicBoolean();
-        try (RunningNode node = new RunningNode(options())) {
+        try (RunningNode node = new RunningNode(options());
+                AotCache.Pending cache = AotCache.ofThisJvm()
+                        .filter(_ -> head)
+                        .map(each -> each.buildAfter(AOT_DELAY))
+                        .orElse(null)) {
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
                 signalled.set(true);
+                if (cache != null) {
+                    cache.close();
+                }
                 node.close();
             }));
             node.start();
@@ -148,6 +177,13 @@ final class NodeCommand implements Runnable {
         }
     }
 
+    /** Reads a file that a cluster is about to be started from, and prints its warning. */
+    static ClusterConfig readConfig(Path file) {
+        ClusterConfig config = ClusterFile.readToRun(file, Providers.types());
+        config.warning().ifPresent(warning -> System.err.println("troupe: warning: " + file + ": " + warning));
+        return config;
+    }
+
     private NodeOptions options() {
         if (!head && seeds.isEmpty()) {
             throw misuse("Give --head to found a cluster, or --seed-nodes to join one");
@@ -155,6 +191,13 @@ final class NodeCommand implements Runnable {
         if (name != null && name.isBlank()) {
             throw misuse("Invalid value for option '--name': it is empty");
         }
+        if (configFile != null && !head) {
+            throw misuse("Only a head has an autoscaler, so --config needs --head");
+        }
+        ClusterConfig config = configFile == null ? null : readConfig(configFile);
+        ClusterConfig.NodeType headType = config == null ? null : config.headType();
+        Map<String, String> allLabels = new LinkedHashMap<>(headType == null ? Map.of() : headType.labels());
+        allLabels.putAll(labels);
         String advertised = advertiseHost == null ? host : advertiseHost;
         Path state = stateDirectory == null && head
                 ? Home.directory().resolve("state").resolve(Integer.toString(port))
@@ -176,27 +219,46 @@ final class NodeCommand implements Runnable {
                     state,
                     journalUrl,
                     System.getenv("TROUPE_JOURNAL_PASSWORD"));
-            Resources offered = Resources.cpus(cpus == null ? Machine.cpus() : cpus)
-                    .with("GPU", gpus == null ? Machine.gpus() : gpus);
             labels.forEach((key, value) -> {
                 if (key.isBlank() || !Selector.isValue(value)) {
                     throw new IllegalArgumentException("the label '" + key + "=" + value
                             + "' needs a key, and a value with no space, comma, bracket or '!'");
                 }
             });
-            for (Map.Entry<String, Double> each : resources.entrySet()) {
-                offered = offered.with(each.getKey(), each.getValue());
-            }
             return new NodeOptions(
                     member,
                     name == null ? advertised + ":" + port : name,
-                    offered,
-                    labels,
-                    storeBytes,
-                    spillQuotaBytes);
+                    offered(config),
+                    allLabels,
+                    storeBytes == null && headType != null ? headType.storeBytes() : storeBytes,
+                    spillQuotaBytes,
+                    config,
+                    launchId,
+                    nodeType);
         } catch (IllegalArgumentException e) {
             throw misuse("Invalid option: " + e.getMessage());
         }
+    }
+
+    private Resources offered(@Nullable ClusterConfig config) {
+        Resources offered = Resources.none();
+        if (config == null) {
+            // A launched node offers what its type says, and so does not wait for nvidia-smi.
+            offered = launchId != null || gpus != null ? Resources.cpus(Machine.cpus()) : Machine.resources();
+        } else {
+            ClusterConfig.NodeType headType = config.headType();
+            offered = headType == null ? Resources.none() : headType.resources();
+        }
+        if (gpus != null) {
+            offered = offered.with("GPU", gpus);
+        }
+        if (cpus != null) {
+            offered = offered.with("CPU", cpus);
+        }
+        for (Map.Entry<String, Double> each : resources.entrySet()) {
+            offered = offered.with(each.getKey(), each.getValue());
+        }
+        return offered;
     }
 
     private ParameterException misuse(String message) {

@@ -40,7 +40,7 @@ final class RunCommand implements Runnable {
             names = "--cluster",
             paramLabel = "CLUSTER",
             description = "What Cluster.open() opens: HOST:PORT[,...], or local for an embedded cluster."
-                    + " Default: TROUPE_CLUSTER, else local.")
+                    + " Default: TROUPE_CLUSTER, else the one that is up, else local.")
     private @Nullable String cluster;
 
     @Option(

@@ -1,6 +1,7 @@
 package dev.troupe.internal.cli;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
@@ -78,6 +79,29 @@ class LauncherTest {
 
     private int builds() throws IOException {
         return Files.readAllLines(checkout.resolve("builds")).size();
+    }
+
+    @Test
+    void anAotCacheIsUsedOnlyIfItIsThisInstallationsAndNewerThanEveryJar() throws Exception {
+        environment.put("TROUPE_NO_BUILD", "1");
+        environment.put("TROUPE_HOME", folder.resolve("my home").toString());
+        script("a checkout/cli/target/troupe.jar", "");
+        script("a checkout/cli/target/lib/a.jar", "");
+        script("my home/aot/key/cache.aot", "");
+        Path cache = folder.resolve("my home/aot/key/cache.aot");
+        Files.setLastModifiedTime(cache, FileTime.from(Instant.now().plusSeconds(600)));
+        String jar = "\n" + checkout.resolve("cli/target/troupe.jar") + "\n";
+
+        script("my home/aot/key/owner", folder.resolve("my jdks/17.0.15") + jar);
+        assertFalse(launch().out().contains("AOTCache"));
+
+        script("my home/aot/key/owner", folder.resolve("my jdks/25.0.1") + jar);
+        assertTrue(launch().out().contains("|-XX:AOTCache=" + cache + "|"));
+
+        Files.setLastModifiedTime(
+                checkout.resolve("cli/target/lib/a.jar"),
+                FileTime.from(Instant.now().plusSeconds(1200)));
+        assertFalse(launch().out().contains("AOTCache"));
     }
 
     @Test

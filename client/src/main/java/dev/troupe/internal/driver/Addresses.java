@@ -1,5 +1,10 @@
 package dev.troupe.internal.driver;
 
+import dev.troupe.ClusterUnavailableException;
+import dev.troupe.internal.home.Background;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -18,8 +23,34 @@ public final class Addresses {
         }
     }
 
-    /** Returns the cluster that the command line or the environment names. */
+    /**
+     * Returns the cluster that is {@link #named}, or else the one that {@code troupe up} recorded.
+     *
+     * @throws ClusterUnavailableException if that one's head has gone, rather than run the work somewhere else
+     */
     public static Optional<String> configured() {
+        return named().or(Addresses::recorded);
+    }
+
+    private static Optional<String> recorded() {
+        Path folder = Background.upFolder();
+        Optional<Background> head;
+        try {
+            head = Files.isDirectory(folder) ? Background.read(folder) : Optional.empty();
+        } catch (IOException e) {
+            throw new ClusterUnavailableException("cannot read which cluster is up: " + e, e);
+        }
+        if (head.isPresent() && !head.get().process().isAlive()) {
+            throw new ClusterUnavailableException(
+                    "the head that 'troupe up' started at " + head.get().address()
+                            + " is gone (its log is " + Background.logIn(folder)
+                            + "); run 'troupe up' for a fresh cluster, or 'troupe down' to stop its nodes and forget it");
+        }
+        return head.map(Background::address);
+    }
+
+    /** Returns the cluster that the command line or the environment names. */
+    public static Optional<String> named() {
         return Stream.of(System.getProperty("troupe.cluster"), System.getenv("TROUPE_CLUSTER"))
                 .filter(value -> value != null && !value.isBlank())
                 .findFirst();

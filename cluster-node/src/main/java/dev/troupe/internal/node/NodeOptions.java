@@ -1,17 +1,20 @@
 package dev.troupe.internal.node;
 
+import static java.util.Objects.requireNonNull;
 import dev.troupe.Resources;
+import dev.troupe.internal.autoscaler.config.ClusterConfig;
+import dev.troupe.internal.autoscaler.provider.Providers;
 import dev.troupe.internal.cluster.MemberSettings;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.store.StoreSettings;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.NodeId;
+import dev.troupe.provider.NodeProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param storeBytes the size of its shared memory; null for the default
  * @param spillQuotaBytes how much it may spill to disk; null for the default
+ * @param config what a head's autoscaler goes by; null if it has none
+ * @param launchId the autoscaler's id for this node's instance; null if it was started by hand
+ * @param nodeType the type that it was launched as
  */
 public record NodeOptions(
         MemberSettings member,
@@ -27,7 +33,21 @@ public record NodeOptions(
         Resources resources,
         Map<String, String> labels,
         @Nullable Long storeBytes,
-        @Nullable Long spillQuotaBytes) {
+        @Nullable Long spillQuotaBytes,
+        @Nullable ClusterConfig config,
+        @Nullable String launchId,
+        @Nullable String nodeType) {
+    /** A node that was not launched by an autoscaler, and has none. */
+    public NodeOptions(
+            MemberSettings member,
+            String name,
+            Resources resources,
+            Map<String, String> labels,
+            @Nullable Long storeBytes,
+            @Nullable Long spillQuotaBytes) {
+        this(member, name, resources, labels, storeBytes, spillQuotaBytes, null, null, null);
+    }
+
     /** Returns what the node offers: its resources, and unless they name some, the memory that its store leaves. */
     Resources offered() {
         return resources.names().contains(Amounts.MEMORY)
@@ -39,15 +59,14 @@ public record NodeOptions(
         return storeBytes != null ? storeBytes : Machine.memoryBytes() * 3 / 10;
     }
 
-    /** Reads a size such as {@code 512m} or {@code 2GiB}, in powers of 1024. */
-    public static long parseBytes(String size) {
-        var parts = java.util.regex.Pattern.compile("(\\d+(?:\\.\\d+)?) ?(?:([kmgt])i?)?b?")
-                .matcher(size.strip().toLowerCase(Locale.ROOT));
-        if (!parts.matches()) {
-            throw new IllegalArgumentException("'" + size + "' is not a size; write it like 512m or 2g");
-        }
-        int power = parts.group(2) == null ? 0 : 1 + "kmgt".indexOf(parts.group(2));
-        return (long) (Double.parseDouble(parts.group(1)) * (1L << (10 * power)));
+    /** Opens the provider of a head that has a config. This may block, as the provider may ask its service. */
+    public NodeProvider openProvider() throws IOException {
+        ClusterConfig cluster = requireNonNull(config);
+        // Heads on one machine must share the folder, to find the local nodes that another has launched.
+        Path owner = member.heads() == 1
+                ? requireNonNull(member.stateDirectory())
+                : Home.directory().resolve("clusters").resolve(cluster.name());
+        return Providers.open(cluster, Providers.stateIn(owner));
     }
 
     StoreSettings storeSettings(NodeId self, Path scratch) throws IOException {

@@ -1,0 +1,149 @@
+package dev.troupe.internal.autoscaler.config;
+
+import dev.troupe.internal.autoscaler.plan.Snapshot;
+import dev.troupe.internal.autoscaler.plan.Snapshot.Demand;
+import dev.troupe.internal.autoscaler.plan.Snapshot.Group;
+import dev.troupe.internal.autoscaler.plan.Snapshot.Limits;
+import dev.troupe.internal.autoscaler.plan.Snapshot.Node;
+import dev.troupe.internal.autoscaler.plan.Snapshot.NodeType;
+import dev.troupe.internal.document.Document;
+import dev.troupe.internal.document.DocumentException;
+import dev.troupe.internal.document.Value;
+import dev.troupe.internal.wire.Amounts;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Reads the snapshot that {@code troupe plan} decides on. Each method throws {@link DocumentException} for a mistake. */
+public final class SnapshotFile {
+    private static final List<String> KEYS = List.of(
+            "node_types",
+            "max_nodes",
+            "upscaling_speed",
+            "idle_timeout_s",
+            "nodes",
+            "demands",
+            "placement_groups",
+            "min_cluster");
+
+    /** What a test case has beside its inputs. */
+    private static final List<String> REMARKS = List.of("id", "source", "note", "expect", "ray_version");
+
+    private SnapshotFile() {}
+
+    /** Reads JSON, or YAML if the file's name says so. */
+    public static Snapshot read(Path file) {
+        return of(file.toString().matches("(?i).*\\.ya?ml") ? Document.readYaml(file) : Document.readJson(file));
+    }
+
+    public static Snapshot of(Value root) {
+        root.checkKeys(KEYS, REMARKS);
+        Map<String, NodeType> types = new LinkedHashMap<>();
+        root.get("node_types", "{small: {resources: {CPU: 2}}}")
+                .entries()
+                .forEach((name, type) -> types.put(name, type(name, type)));
+        Map<String, Node> nodes = new LinkedHashMap<>();
+        for (Value each : items(root, "nodes")) {
+            Node node = node(each, types);
+            if (nodes.put(node.id(), node) != null) {
+                throw each.error("has the id " + node.id() + ", as an earlier node does; give each its own");
+            }
+        }
+        int notWorkers = (int) nodes.values().stream()
+                .filter(node -> node.head() || node.type() == null)
+                .count();
+        Limits limits = new Limits(
+                root.find("max_nodes").map(most -> most.count() - notWorkers).orElse(Limits.MOST_WORKERS),
+                root.find("upscaling_speed").map(Value::amount).orElse(null),
+                root.find("idle_timeout_s").map(SnapshotFile::seconds).orElse(null));
+        return new Snapshot(
+                List.copyOf(types.values()),
+                limits,
+                List.copyOf(nodes.values()),
+                demands(root, "demands"),
+                items(root, "placement_groups").stream()
+                        .map(SnapshotFile::group)
+                        .toList(),
+                demands(root, "min_cluster"));
+    }
+
+    private static NodeType type(String name, Value type) {
+        type.checkKeys(
+                List.of("resources", "labels", "min_workers", "max_workers", "cost_per_hour", "available"), List.of());
+        return new NodeType(
+                name,
+                amounts(type.get("resources", "{CPU: 2}")),
+                type.find("labels").map(Value::texts).orElse(Map.of()),
+                type.find("min_workers").map(Value::count).orElse(0),
+                type.find("max_workers").map(Value::count).orElse(Limits.MOST_WORKERS),
+                type.find("cost_per_hour").map(Value::amount).orElse(null),
+                type.find("available").map(Value::flag).orElse(true));
+    }
+
+    private static Node node(Value node, Map<String, NodeType> types) {
+        node.checkKeys(List.of("id", "type", "state", "head", "total", "available", "labels", "idle_s"), List.of());
+        Optional<NodeType> type = node.find("type").map(name -> types.get(name.oneOf(types.keySet())));
+        Amounts total = node.find("total")
+                .map(SnapshotFile::amounts)
+                .or(() -> type.map(NodeType::resources))
+                .orElseThrow(() -> node.error("has no type; give it one, or else its total"));
+        Amounts available = node.find("available").map(SnapshotFile::amounts).orElse(total);
+        boolean pending = node.find("state")
+                .filter(state -> state.oneOf(List.of("running", "pending")).equals("pending"))
+                .isPresent();
+        Duration idle = node.find("idle_s").map(SnapshotFile::seconds).orElse(Duration.ZERO);
+        return new Node(
+                node.get("id", "n1").text(),
+                type.map(NodeType::name).orElse(null),
+                pending,
+                node.find("head").map(Value::flag).orElse(false),
+                total,
+                available,
+                node.find("labels")
+                        .map(Value::texts)
+                        .or(() -> type.map(NodeType::labels))
+                        .orElse(Map.of()),
+                pending || (idle.isZero() && !available.equals(total)) ? null : idle);
+    }
+
+    private static Group group(Value group) {
+        group.checkKeys(List.of("strategy", "bundles", "barred_nodes"), List.of());
+        String strategy = group.get("strategy", "PACK")
+                .oneOf(Stream.of(Group.Strategy.values()).map(Enum::name).toList());
+        return new Group(
+                group.path(),
+                Group.Strategy.valueOf(strategy),
+                demands(group, "bundles"),
+                items(group, "barred_nodes").stream().map(Value::text).collect(Collectors.toSet()));
+    }
+
+    private static List<Demand> demands(Value parent, String key) {
+        return items(parent, key).stream().map(SnapshotFile::demand).toList();
+    }
+
+    private static Demand demand(Value demand) {
+        demand.checkKeys(List.of("resources", "count", "labels"), List.of());
+        Map<String, String> wanted = demand.find("labels").map(Value::texts).orElse(Map.of());
+        return new Demand(
+                amounts(demand.get("resources", "{CPU: 1}")),
+                demand.find("count").map(Value::count).orElse(1),
+                labels -> labels.entrySet().containsAll(wanted.entrySet()));
+    }
+
+    private static List<Value> items(Value parent, String key) {
+        return parent.find(key).map(Value::items).orElse(List.of());
+    }
+
+    private static Amounts amounts(Value resources) {
+        return Amounts.of(resources.resources());
+    }
+
+    private static Duration seconds(Value value) {
+        return Duration.ofMillis(Math.round(value.amount() * 1000));
+    }
+}

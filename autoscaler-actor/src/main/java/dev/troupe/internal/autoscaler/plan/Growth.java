@@ -1,0 +1,138 @@
+package dev.troupe.internal.autoscaler.plan;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The new nodes for some needs, picked one at a time within a fleet's caps. The fleet itself is not changed. */
+final class Growth {
+    private final Catalog catalog;
+    private final List<Need> needs;
+    private final long[] counts;
+    private final int[] roomOfType;
+    private final List<Load> loads = new ArrayList<>();
+
+    private Growth(Fleet fleet, List<Need> needs, Comparator<Load> preference) {
+        catalog = fleet.catalog;
+        this.needs = needs;
+        counts = needs.stream().mapToLong(need -> need.count).toArray();
+        roomOfType =
+                IntStream.range(0, catalog.types.size()).map(fleet::roomToGrow).toArray();
+        Comparator<Load> order =
+                Comparator.<Load, Boolean>comparing(load -> !load.wastesGpus).thenComparing(preference);
+        while (loads.size() < fleet.roomToGrow()) {
+            Load best = best(order);
+            if (best == null) {
+                break;
+            }
+            do {
+                loads.add(best);
+                roomOfType[best.type]--;
+                best.taken.forEach((need, count) -> counts[need] -= count);
+            } while (loads.size() < fleet.roomToGrow() && wouldWinAgain(best));
+        }
+    }
+
+    /** Returns the best fit, or where types have prices, the cheapest of several tries that leaves no more unmet. */
+    static Growth of(Fleet fleet, List<Need> needs) {
+        Growth best = new Growth(fleet, needs, Load.BY_FIT);
+        Prices prices = new Prices(fleet.catalog);
+        if (best.loads.isEmpty() || !prices.areStated()) {
+            return best;
+        }
+        Comparator<Growth> cheaper =
+                Comparator.comparingLong(Growth::countLeft).thenComparing(growth -> prices.billFor(growth.loads));
+        best.economize(prices);
+        for (Comparator<Load> preference : prices.preferences(needs)) {
+            Growth other = new Growth(fleet, needs, preference);
+            other.economize(prices);
+            best = cheaper.compare(other, best) < 0 ? other : best;
+        }
+        return best;
+    }
+
+    private @Nullable Load best(Comparator<Load> order) {
+        BitSet inDemand = inDemand(counts);
+        Load best = null;
+        for (int type = 0; type < roomOfType.length; type++) {
+            if (roomOfType[type] > 0) {
+                Load load = new Load(catalog, type, needs, counts, inDemand);
+                if (!load.taken.isEmpty() && (best == null || order.compare(load, best) > 0)) {
+                    best = load;
+                }
+            }
+        }
+        return best;
+    }
+
+    /** No type's score changes while each need that the winner takes from could still fill a node of any type. */
+    private boolean wouldWinAgain(Load winner) {
+        if (roomOfType[winner.type] <= 0) {
+            return false;
+        }
+        for (int place : winner.taken.keySet()) {
+            for (int type = 0; type < roomOfType.length; type++) {
+                if (counts[place] < needs.get(place).roomIn(catalog.size(type), catalog.size(type))) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    private BitSet inDemand(long[] waiting) {
+        BitSet resources = new BitSet();
+        for (int i = 0; i < waiting.length; i++) {
+            if (waiting[i] > 0) {
+                for (int resource : needs.get(i).resources) {
+                    resources.set(resource);
+                }
+            }
+        }
+        return resources;
+    }
+
+    /** Swaps each node, the last and emptiest first, for the cheapest type that holds all that it does. */
+    private void economize(Prices prices) {
+        Load cheapest = null;
+        for (int i = loads.size() - 1; i >= 0; i--) {
+            Load load = loads.get(i);
+            if (load.equals(cheapest)) {
+                continue;
+            }
+            long[] held = new long[counts.length];
+            load.taken.forEach((need, count) -> held[need] = count);
+            BitSet inDemand = inDemand(held);
+            cheapest = load;
+            for (int type = 0; type < roomOfType.length; type++) {
+                if (roomOfType[type] > 0 && prices.isCheaper(type, cheapest.type)) {
+                    Load other = new Load(catalog, type, needs, held, inDemand);
+                    cheapest =
+                            other.taken.equals(load.taken) && (load.wastesGpus || !other.wastesGpus) ? other : cheapest;
+                }
+            }
+            roomOfType[load.type]++;
+            roomOfType[cheapest.type]--;
+            loads.set(i, cheapest);
+        }
+    }
+
+    List<Load> loads() {
+        return loads;
+    }
+
+    private long countLeft() {
+        return Arrays.stream(counts).sum();
+    }
+
+    List<Need> left() {
+        return IntStream.range(0, counts.length)
+                .filter(i -> counts[i] > 0)
+                .mapToObj(i -> needs.get(i).withCount(counts[i]))
+                .toList();
+    }
+}

@@ -1,0 +1,189 @@
+package dev.troupe.internal.autoscaler.plan;
+
+import dev.troupe.internal.autoscaler.plan.Plan.Purpose;
+import dev.troupe.internal.autoscaler.plan.Plan.Unmet;
+import dev.troupe.internal.autoscaler.plan.Snapshot.Group;
+import dev.troupe.internal.autoscaler.plan.Snapshot.Node;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** Decides which nodes to launch and to remove. Each step sees the nodes that the steps before it have added. */
+public final class Planner {
+    /** A type may always have this many launches under way, however few of its nodes run. */
+    private static final int LEAST_LAUNCHES = 5;
+
+    private final Snapshot snapshot;
+    private final Catalog catalog;
+    private final Removals removals;
+    private final List<Node> nodes;
+    private final Fleet fleet;
+    private final Map<Purpose, int[]> added = new EnumMap<>(Purpose.class);
+    private final Map<String, Purpose> needed = new LinkedHashMap<>();
+    private final List<Unmet> unmet = new ArrayList<>();
+
+    private Planner(Snapshot snapshot) {
+        this.snapshot = snapshot;
+        catalog = new Catalog(snapshot);
+        removals = new Removals(catalog, snapshot);
+        nodes = removals.enforceCaps();
+        fleet = new Fleet(catalog, nodes);
+    }
+
+    public static Plan plan(Snapshot snapshot) {
+        return new Planner(snapshot).decide();
+    }
+
+    private Plan decide() {
+        raiseToMinimums();
+        List<Unmet> unmetFloor = raiseToFloor();
+        placeWork(placeStrictSpreads());
+        Map<String, Integer> deferred = limitSpeed();
+        Map<String, Plan.Stay> kept = removals.expireIdle(needed);
+        return new Plan(launches(), deferred, List.copyOf(unmet), unmetFloor, removals.terminations(), kept);
+    }
+
+    private void raiseToMinimums() {
+        for (int type = 0; type < catalog.types.size(); type++) {
+            while (fleet.workers(type) < catalog.types.get(type).min()
+                    && fleet.roomToGrow(type) > 0
+                    && fleet.roomToGrow() > 0) {
+                fleet.add(type, catalog.size(type));
+                added(Purpose.MINIMUM)[type]++;
+            }
+        }
+    }
+
+    private List<Unmet> raiseToFloor() {
+        Fleet totals = fleet.emptied(removals.idleWorkers());
+        Growth growth = Growth.of(totals, totals.pack(Need.of(catalog, snapshot.floor(), null)));
+        keep(totals, Purpose.FLOOR);
+        for (Load load : growth.loads()) {
+            fleet.add(load.type, catalog.size(load.type));
+            added(Purpose.FLOOR)[load.type]++;
+        }
+        return explain(growth.left(), fleet);
+    }
+
+    /** Returns the bundles of the other groups, which may share nodes. */
+    private List<Need> placeStrictSpreads() {
+        List<Need> bundles = new ArrayList<>();
+        Fleet atBest = fleet.atBest();
+        for (Group group : snapshot.groups()) {
+            List<Need> needs = Need.of(catalog, group);
+            // A group is reserved whole, so nodes for part of an impossible one would only keep other work out.
+            Fleet trial = atBest.copy();
+            List<Need> impossible = place(group, needs, trial, new int[catalog.types.size()]);
+            if (!impossible.isEmpty()) {
+                unmet.addAll(explain(impossible, trial));
+            } else if (group.strategy() == Group.Strategy.STRICT_SPREAD) {
+                unmet.addAll(explain(place(group, needs, fleet, added(Purpose.GROUP)), fleet));
+            } else {
+                bundles.addAll(needs);
+            }
+        }
+        keep(fleet, Purpose.GROUP);
+        bundles.sort(Need.PACKING_ORDER);
+        return bundles;
+    }
+
+    private void placeWork(List<Need> bundles) {
+        Fleet groupsAlone = fleet.copy();
+        int[] forGroups = new int[catalog.types.size()];
+        var _ = grow(groupsAlone, groupsAlone.pack(bundles), forGroups);
+
+        List<Need> all = new ArrayList<>(bundles);
+        all.addAll(Need.of(catalog, snapshot.demands(), null));
+        all.sort(Need.PACKING_ORDER);
+        int[] forDemand = added(Purpose.DEMAND);
+        unmet.addAll(explain(grow(fleet, fleet.pack(all), forDemand), fleet));
+
+        fleet.used()
+                .forEach(
+                        id -> needed.putIfAbsent(id, groupsAlone.used().contains(id) ? Purpose.GROUP : Purpose.DEMAND));
+        for (int type = 0; type < forDemand.length; type++) {
+            int share = Math.min(forGroups[type], forDemand[type]);
+            forDemand[type] -= share;
+            added(Purpose.GROUP)[type] += share;
+        }
+    }
+
+    private static List<Need> place(Group group, List<Need> needs, Fleet fleet, int[] added) {
+        if (group.strategy() != Group.Strategy.STRICT_SPREAD) {
+            return grow(fleet, fleet.pack(needs), added);
+        }
+        List<Need> left = new ArrayList<>();
+        for (Need need : fleet.spread(needs, group.barredNodes())) {
+            long count = need.count;
+            while (count > 0 && grow(fleet, List.of(need.withCount(1)), added).isEmpty()) {
+                count--;
+            }
+            if (count > 0) {
+                left.add(need.withCount(count));
+            }
+        }
+        return left;
+    }
+
+    /** Adds nodes for the needs, counts them by type, and returns what is left. */
+    private static List<Need> grow(Fleet fleet, List<Need> needs, int[] added) {
+        Growth growth = Growth.of(fleet, needs);
+        for (Load load : growth.loads()) {
+            fleet.add(load.type, load.free);
+            added[load.type]++;
+        }
+        return growth.left();
+    }
+
+    /** Only launches for tasks and actors are held back: the others are of no use until all have come. */
+    private Map<String, Integer> limitSpeed() {
+        Map<String, Integer> deferred = new LinkedHashMap<>();
+        Double speed = snapshot.limits().upscalingSpeed();
+        for (int type = 0; speed != null && type < catalog.types.size(); type++) {
+            String name = catalog.types.get(type).name();
+            long pending = nodes.stream()
+                    .filter(node -> name.equals(node.type()) && node.pending())
+                    .count();
+            long running = nodes.stream()
+                    .filter(node -> name.equals(node.type()) && !node.pending())
+                    .count();
+            long launching = 0;
+            for (int[] counts : added.values()) {
+                launching += counts[type];
+            }
+            long allowed = Math.max(LEAST_LAUNCHES, (int) (speed * Math.max(running, 1))) - pending;
+            int excess = Math.clamp(launching - allowed, 0, added(Purpose.DEMAND)[type]);
+            if (excess > 0) {
+                added(Purpose.DEMAND)[type] -= excess;
+                deferred.put(name, excess);
+            }
+        }
+        return deferred;
+    }
+
+    private List<Plan.Launch> launches() {
+        List<Plan.Launch> launches = new ArrayList<>();
+        added.forEach((purpose, counts) -> IntStream.range(0, counts.length)
+                .filter(type -> counts[type] > 0)
+                .forEach(type ->
+                        launches.add(new Plan.Launch(catalog.types.get(type).name(), counts[type], purpose))));
+        return List.copyOf(launches);
+    }
+
+    private int[] added(Purpose purpose) {
+        return added.computeIfAbsent(purpose, _ -> new int[catalog.types.size()]);
+    }
+
+    private void keep(Fleet packed, Purpose purpose) {
+        packed.used().forEach(id -> needed.putIfAbsent(id, purpose));
+    }
+
+    private static List<Unmet> explain(List<Need> left, Fleet fleet) {
+        return left.stream()
+                .map(need -> new Unmet(need.demand, need.group, need.count, fleet.obstacleTo(need)))
+                .toList();
+    }
+}

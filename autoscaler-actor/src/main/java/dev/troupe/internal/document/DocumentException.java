@@ -1,0 +1,12 @@
+package dev.troupe.internal.document;
+
+import java.nio.file.Path;
+
+/** A mistake in a user's file. The message starts with the file and, where there is one, the line. */
+public final class DocumentException extends IllegalArgumentException {
+    private static final long serialVersionUID = 1;
+
+    DocumentException(Path file, int line, String problem) {
+        super(file + (line > 0 ? ":" + line : "") + ": " + problem);
+    }
+}

@@ -1,0 +1,197 @@
+package dev.troupe.internal.spawn;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.troupe.internal.home.Home;
+import java.io.File;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The JDK's ahead-of-time cache of the classes that the command loads, which halves a node's start.
+ *
+ * <p>A JVM that is given a stale cache may run the old classes in it, so it is never given one: the file is named for
+ * the size and time of the JDK and of every jar. {@code bin/troupe} cannot afford a hash. It finds the folder by the
+ * file {@code owner}, and takes the cache only if it is newer than all of those, so the cache is dated from before
+ * they were read.
+ */
+public final class AotCache {
+    /** The hidden command that does what a cache should hold. */
+    public static final String TRAINING = "rehearse";
+
+    private static final Logger LOG = LoggerFactory.getLogger(AotCache.class);
+    private static final Duration LONGEST_BUILD = Duration.ofMinutes(30);
+    private static final int INSTALLATIONS_KEPT = 4;
+
+    private final Path root;
+    private final Path jdk;
+    private final Path jar;
+    private final Path folder;
+
+    AotCache(Path root, Path jdk, Path jar) {
+        this.root = root;
+        this.jdk = jdk;
+        this.jar = jar;
+        folder = root.resolve(hash(owner()));
+    }
+
+    /** Returns nothing if caches are turned off, or this JVM does not run the packaged command. */
+    public static Optional<AotCache> ofThisJvm() {
+        String classPath = TroupeCommand.classPath();
+        boolean packaged = classPath.endsWith("/troupe.jar") && !classPath.contains(File.pathSeparator);
+        return packaged && System.getenv().getOrDefault("TROUPE_NO_AOT", "").isEmpty()
+                ? Optional.of(
+                        new AotCache(Home.directory().resolve("aot"), TroupeCommand.javaHome(), Path.of(classPath)))
+                : Optional.empty();
+    }
+
+    /** Returns the JVM options that use the cache, or none if it is absent or stale. */
+    List<String> options() {
+        try {
+            Path file = file();
+            return Files.exists(file) ? List.of("-XX:AOTCache=" + file, "-Xlog:aot*=off,cds*=off") : List.of();
+        } catch (IOException e) {
+            return List.of(); // The jars are being replaced.
+        }
+    }
+
+    private String owner() {
+        return jdk + "\n" + jar + "\n";
+    }
+
+    Path file() throws IOException {
+        Set<Path> inputs = new TreeSet<>(List.of(jdk.resolve("lib/modules"), jar));
+        try (DirectoryStream<Path> libraries = Files.newDirectoryStream(jar.resolveSibling("lib"))) {
+            libraries.forEach(inputs::add);
+        }
+        StringBuilder state = new StringBuilder();
+        for (Path input : inputs) {
+            state.append(input + " " + Files.size(input) + " "
+                    + Files.getLastModifiedTime(input).to(TimeUnit.MICROSECONDS) + "\n");
+        }
+        return folder.resolve(hash(state.toString()) + ".aot");
+    }
+
+    private static String hash(String text) {
+        return UUID.nameUUIDFromBytes(text.getBytes(UTF_8)).toString();
+    }
+
+    /** Builds the cache after a delay, unless the result is closed first. A failure costs only speed, and is logged. */
+    public Pending buildAfter(Duration delay) {
+        Thread builder = Thread.ofPlatform().name("troupe-aot").daemon().start(() -> {
+            try {
+                Thread.sleep(delay);
+                var _ = build();
+            } catch (IOException | RuntimeException e) {
+                LOG.info("Nodes will start without an AOT cache: {}", e.toString());
+            } catch (InterruptedException e) {
+                // It was closed.
+            }
+        });
+        return new Pending(builder);
+    }
+
+    /** A build that is yet to come, or under way. */
+    public record Pending(Thread builder) implements AutoCloseable {
+        @Override
+        public void close() {
+            builder.interrupt();
+            try {
+                builder.join();
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    /** Returns the cache, after building it at the lowest priority unless this or another process has done so. */
+    public Path build() throws IOException, InterruptedException {
+        try (var _ = FolderLock.take(root)) {
+            FileTime began = FileTime.from(Instant.now());
+            Path file = file();
+            if (Files.exists(file)) {
+                return file;
+            }
+            Folders.delete(folder);
+            for (Path other : Folders.newestFirst(root).stream()
+                    .skip(INSTALLATIONS_KEPT - 1)
+                    .toList()) {
+                Folders.delete(other);
+            }
+            Path scratch = Files.createTempDirectory(Files.createDirectories(folder), "build");
+            try {
+                Path draft = train(scratch);
+                if (!file().equals(file)) {
+                    throw new IOException("the jars changed while the cache was built");
+                }
+                try (FileChannel written = FileChannel.open(draft, StandardOpenOption.READ)) {
+                    written.force(true);
+                }
+                Files.writeString(folder.resolve("owner"), owner());
+                return Files.move(Files.setLastModifiedTime(draft, began), file, StandardCopyOption.ATOMIC_MOVE);
+            } finally {
+                Folders.delete(scratch);
+            }
+        }
+    }
+
+    private Path train(Path scratch) throws IOException, InterruptedException {
+        String recording = "-XX:AOTConfiguration=" + scratch.resolve("recording");
+        Path draft = scratch.resolve("cache");
+        // With method profiles in the cache, every node would spend its start compiling what the rehearsal ran.
+        run(scratch, List.of("-XX:AOTMode=record", recording, "-XX:+UnlockDiagnosticVMOptions", "-XX:-AOTRecordTraining"), TRAINING);
+        // Machine code in the cache would suit only this processor, and machines may share a home.
+        run(
+                scratch,
+                List.of(
+                        "-XX:AOTMode=create",
+                        recording,
+                        "-XX:AOTCache=" + draft,
+                        "-XX:+UnlockDiagnosticVMOptions",
+                        "-XX:-AOTAdapterCaching", "-XX:-AOTReplayTraining"),
+                TRAINING);
+        run(scratch, List.of("-XX:AOTMode=on", "-XX:AOTCache=" + draft), "--version");
+        return draft;
+    }
+
+    private void run(Path scratch, List<String> options, String argument) throws IOException, InterruptedException {
+        List<String> line = new ArrayList<>();
+        if (Files.isExecutable(Path.of("/usr/bin/nice"))) {
+            line.addAll(List.of("/usr/bin/nice", "-n", "19"));
+        }
+        line.addAll(TroupeCommand.bare(options));
+        line.add(argument);
+        Path log = folder.resolve("build.log");
+        ProcessBuilder builder = new ProcessBuilder(line)
+                .redirectInput(new File("/dev/null"))
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile());
+        builder.environment().put("TROUPE_HOME", scratch.toString());
+        Process process = builder.start();
+        try {
+            if (!process.waitFor(LONGEST_BUILD) || process.exitValue() != 0) {
+                throw new IOException("the AOT cache could not be built; see " + log);
+            }
+        } finally {
+            process.descendants().forEach(ProcessHandle::destroyForcibly);
+            process.destroyForcibly().onExit().join();
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package dev.troupe.internal.spawn;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The right to change a folder, against other threads and other processes. It ends with its process. */
+public final class FolderLock implements AutoCloseable {
+    /** A process loses its lock on a file when it closes any descriptor of it, so only one thread may have it open. */
+    private static final Set<Path> HELD = new HashSet<>();
+
+    private final Path folder;
+    private @Nullable FileChannel file;
+
+    private FolderLock(Path folder) {
+        this.folder = folder;
+    }
+
+    /** Makes the folder if need be, and waits for its lock. */
+    public static FolderLock take(Path folder) throws IOException, InterruptedException {
+        FolderLock lock = new FolderLock(Files.createDirectories(folder).toRealPath());
+        synchronized (HELD) {
+            while (!HELD.add(lock.folder)) {
+                HELD.wait();
+            }
+        }
+        try {
+            lock.file = FileChannel.open(folder.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+            var _ = lock.file.lock();
+            return lock;
+        } catch (IOException | RuntimeException e) {
+            lock.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        try {
+            if (file != null) {
+                file.close();
+            }
+        } finally {
+            synchronized (HELD) {
+                HELD.remove(folder);
+                HELD.notifyAll();
+            }
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package dev.troupe.internal.spawn;
+
+import dev.troupe.internal.home.Background;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** Finds loopback ports for a node, which takes four in a row. */
+public final class Ports {
+    private static final int PER_NODE = 4;
+    private static final int TRIES = 200;
+
+    // Below the range from which systems give ports to outgoing connections, which could take one before the node does.
+    private static final int LOWEST = 10_000;
+    private static final int HIGHEST = 32_000;
+
+    private Ports() {}
+
+    /** Returns the first of four free ports. They are drawn at random, so that clusters seldom race for the same. */
+    public static int findFree(Set<Integer> promised) throws IOException {
+        for (int i = 0; i < TRIES; i++) {
+            int first = PER_NODE * ThreadLocalRandom.current().nextInt(LOWEST / PER_NODE, HIGHEST / PER_NODE);
+            if (!promised.contains(first) && areFree(first)) {
+                return first;
+            }
+        }
+        throw new IOException("found no four free loopback ports in a row from " + LOWEST + " to " + HIGHEST);
+    }
+
+    public static boolean areFree(int first) {
+        for (int port = first; port < first + PER_NODE; port++) {
+            try (ServerSocket socket = new ServerSocket()) {
+                socket.bind(new InetSocketAddress(InetAddress.ofLiteral(Background.HOST), port));
+            } catch (IOException e) {
+                return false;
+            }
+        }
+        return true;
+    }
+}

@@ -1,0 +1,57 @@
+package dev.troupe.internal.spawn;
+
+import dev.troupe.TroupeException;
+import java.io.File;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The command line that runs {@code troupe} in a new JVM, from the JDK and the classes of this one. */
+public final class TroupeCommand {
+    private static final String MAIN = "dev.troupe.internal.cli.Main";
+
+    /**
+     * Twenty times the JDK's thresholds for its optimizing compiler. It otherwise takes half of the processor time of a
+     * node's start, on code that never runs again.
+     */
+    public static final List<String> OPTIMIZE_LATE = List.of("-XX:Tier4InvocationThreshold=100000", "-XX:Tier4MinInvocationThreshold=12000", "-XX:Tier4CompileThreshold=300000", "-XX:Tier4BackEdgeThreshold=800000");
+
+    private TroupeCommand() {}
+
+    /** Returns the command with a fresh AOT cache if there is one, these JVM options, and then the user's. */
+    public static List<String> line(List<String> defaults) {
+        if (ClassLoader.getSystemResource(MAIN.replace('.', '/') + ".class") == null) {
+            throw new TroupeException(
+                    "starting a node needs the troupe command, but troupe-cli is not on the class path");
+        }
+        List<String> options =
+                new ArrayList<>(AotCache.ofThisJvm().map(AotCache::options).orElse(List.of()));
+        options.addAll(defaults);
+        Stream.of(System.getenv().getOrDefault("TROUPE_JAVA_OPTS", "").split("\\s+"))
+                .filter(option -> !option.isEmpty())
+                .forEach(options::add);
+        return bare(options);
+    }
+
+    static List<String> bare(List<String> options) {
+        List<String> line = new ArrayList<>(List.of(
+                javaHome().resolve("bin/java").toString(),
+                "--sun-misc-unsafe-memory-access=allow",
+                "--enable-native-access=ALL-UNNAMED"));
+        line.addAll(options);
+        line.addAll(List.of("-cp", classPath(), MAIN));
+        return line;
+    }
+
+    static Path javaHome() {
+        return Path.of(System.getProperty("java.home"));
+    }
+
+    static String classPath() {
+        return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+                .map(entry -> Path.of(entry).toAbsolutePath().normalize().toString())
+                .collect(Collectors.joining(File.pathSeparator));
+    }
+}

@@ -1,0 +1,47 @@
+package dev.troupe.internal.autoscaler.plan;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+
+import dev.troupe.internal.autoscaler.config.SnapshotFile;
+import dev.troupe.internal.document.Document;
+import dev.troupe.internal.document.Value;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.TestFactory;
+
+/** Replays decisions that Ray's schedulers made. The cases lie beside the checkout, or in {@code -Dtroupe.cases}. */
+@Tag("servers")
+class ConformanceTest {
+    @TestFactory
+    Stream<DynamicTest> everyCaseIsDecidedAsExpected() {
+        Path folder = Path.of(System.getProperty("troupe.cases", "../../shared/cases"));
+        List<Value> cases = Document.readJson(folder.resolve("autoscaler.json"))
+                .get("cases", "[]")
+                .items();
+        assertFalse(cases.isEmpty());
+        return cases.stream()
+                .map(each -> DynamicTest.dynamicTest(each.get("id", "").text(), () -> check(each)));
+    }
+
+    private static void check(Value example) {
+        Value expected = example.get("expect", "{}");
+        Map<String, Integer> launch = new HashMap<>();
+        expected.get("launch", "{}").entries().forEach((type, count) -> launch.put(type, count.count()));
+
+        Plan plan = Planner.plan(SnapshotFile.of(example));
+
+        assertEquals(launch, plan.launchCounts());
+        assertEquals(expected.get("unmet", "0").count(), plan.unmetCount());
+        assertEquals(
+                expected.get("terminate", "[]").items().stream()
+                        .map(Value::text)
+                        .toList(),
+                plan.terminate().stream().map(Plan.Termination::node).toList());
+    }
+}

@@ -1,0 +1,56 @@
+package dev.troupe.internal.home;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The record of a node that runs in the background, kept with its log in a folder of its own.
+ *
+ * @param port the first of its ports, which are on loopback
+ */
+public record Background(Path folder, ProcessRecord process, int port) {
+    public static final String HOST = "127.0.0.1";
+    private static final String FILE = "process";
+
+    /** Returns the folder of the head that {@code troupe up} starts. */
+    public static Path upFolder() {
+        return Home.directory().resolve("up");
+    }
+
+    public static Path logIn(Path folder) {
+        return folder.resolve("node.log");
+    }
+
+    /** Returns nothing if there is no record, or only one that the failure of the machine has cut short. */
+    public static Optional<Background> read(Path folder) throws IOException {
+        List<String> lines;
+        try {
+            lines = Files.readAllLines(folder.resolve(FILE), StandardCharsets.ISO_8859_1);
+        } catch (NoSuchFileException e) {
+            return Optional.empty();
+        }
+        return lines.size() == 2 && lines.getLast().matches("\\d{1,5}")
+                ? ProcessRecord.parse(lines.getFirst())
+                        .map(process -> new Background(folder, process, Integer.parseInt(lines.getLast())))
+                : Optional.empty();
+    }
+
+    public void write() throws IOException {
+        Path draft = Files.writeString(folder.resolve(FILE + ".new"), process + "\n" + port + "\n");
+        Files.move(draft, folder.resolve(FILE), StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    public void erase() throws IOException {
+        Files.deleteIfExists(folder.resolve(FILE));
+    }
+
+    public String address() {
+        return HOST + ":" + port;
+    }
+}

@@ -1,0 +1,50 @@
+package dev.troupe.it.autoscaler;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import dev.troupe.internal.home.Background;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Runs {@code bin/troupe} with a home of its own. */
+record Troupe(Path home) {
+    record Result(int code, String out, String err) {}
+
+    Result run(String... arguments) throws IOException, InterruptedException {
+        List<String> line = new ArrayList<>(List.of(System.getProperty("checkout") + "/bin/troupe"));
+        line.addAll(List.of(arguments));
+        Path out = home.resolve("out");
+        Path err = home.resolve("err");
+        ProcessBuilder builder =
+                new ProcessBuilder(line).redirectOutput(out.toFile()).redirectError(err.toFile());
+        builder.environment().put("TROUPE_HOME", home.toString());
+        builder.environment().put("TROUPE_NO_AOT", "1");
+        builder.environment().put("TROUPE_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+        builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
+        Process process = builder.start();
+        try {
+            return new Result(process.waitFor(), Files.readString(out), Files.readString(err));
+        } finally {
+            process.destroyForcibly().waitFor();
+        }
+    }
+
+    /** Starts a cluster on free ports, and returns its head. */
+    Background up(String... arguments) throws IOException, InterruptedException {
+        Result result = run(
+                Stream.concat(Stream.of("up", "--port=0"), Stream.of(arguments)).toArray(String[]::new));
+        assertEquals(0, result.code, result::toString);
+        Background head = Background.read(home.resolve("up")).orElseThrow();
+        assertEquals("ready " + head.address() + "\n", result.out);
+        return head;
+    }
+
+    void down() throws IOException, InterruptedException {
+        Result result = run("down");
+        assertEquals(0, result.code, result::toString);
+    }
+}
