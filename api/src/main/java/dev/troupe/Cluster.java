@@ -104,6 +104,12 @@ public interface Cluster extends Submitter, AutoCloseable {
     List<NodeInfo> nodes();
 
     /**
+     * Has the autoscaler keep the cluster large enough to hold all of these at once, however much of it is in use. It
+     * replaces this job's last such request, and ends with the job. A cluster that has no autoscaler ignores it.
+     */
+    void requestCapacity(List<Resources> floor);
+
+    /**
      * Ends the job: its tasks stop, and all that it holds is released, except what is detached. An embedded cluster
      * stops with it. Inside a task or an actor this does nothing, as the job belongs to its driver.
      */

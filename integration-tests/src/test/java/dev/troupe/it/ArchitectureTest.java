@@ -1,6 +1,5 @@
 package dev.troupe.it;
 
-import java.time.Duration;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
@@ -10,6 +9,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.io.ByteArrayOutputStream;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Random;
@@ -37,7 +37,15 @@ class ArchitectureTest {
             "testkit", Set.of("api", "client", "placement", "object-store", "autoscaler-actor", "cluster-node"),
             "cli", Set.of("api", "client", "placement", "object-store", "autoscaler-actor", "cluster-node"));
 
-    private static final String[] CORES = Stream.of("channel", "job", "ledger..", "records", "node.core", "store.core", "autoscaler.plan")
+    private static final String[] CORES = Stream.of(
+                    "channel",
+                    "job",
+                    "ledger..",
+                    "records",
+                    "node.core",
+                    "store.core",
+                    "autoscaler.core",
+                    "autoscaler.plan")
             .map(name -> "dev.troupe.internal." + name)
             .toArray(String[]::new);
 
@@ -46,9 +54,7 @@ class ArchitectureTest {
                 "are in " + modules,
                 type -> type.getSource()
                         .map(source -> source.getUri().toString())
-                        .filter(uri -> modules.stream()
-                                .anyMatch(module ->
-                                        uri.contains("/" + module + "/target/") && !uri.contains("/target/lib/")))
+                        .filter(uri -> modules.stream().anyMatch(module -> uri.contains("/" + module + "/target/")))
                         .isPresent());
     }
 
@@ -114,7 +120,7 @@ class ArchitectureTest {
                                 "java.util.random",
                                 "java.util.stream"))
                         .or(JavaClass.Predicates.equivalentTo(ByteArrayOutputStream.class))
-.or(JavaClass.Predicates.equivalentTo(Duration.class))
+                        .or(JavaClass.Predicates.equivalentTo(Duration.class))
                         .or(DescribedPredicate.describe(
                                 "are primitive",
                                 type -> type.getBaseComponentType().isPrimitive())))

@@ -154,7 +154,6 @@ public abstract class NodeProviderContract {
         List<String> arguments = List.of(
                 "--seed-nodes=" + headAddress(),
                 "--launch-id=" + id,
-                "--node-type=small",
                 "--name=" + id,
                 "--cpus=1",
                 "--object-store-memory=16m",

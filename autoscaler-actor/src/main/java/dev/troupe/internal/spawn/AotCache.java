@@ -156,7 +156,10 @@ public final class AotCache {
         String recording = "-XX:AOTConfiguration=" + scratch.resolve("recording");
         Path draft = scratch.resolve("cache");
         // With method profiles in the cache, every node would spend its start compiling what the rehearsal ran.
-        run(scratch, List.of("-XX:AOTMode=record", recording, "-XX:+UnlockDiagnosticVMOptions", "-XX:-AOTRecordTraining"), TRAINING);
+        run(
+                scratch,
+                List.of("-XX:AOTMode=record", recording, "-XX:+UnlockDiagnosticVMOptions", "-XX:-AOTRecordTraining"),
+                TRAINING);
         // Machine code in the cache would suit only this processor, and machines may share a home.
         run(
                 scratch,
@@ -165,7 +168,8 @@ public final class AotCache {
                         recording,
                         "-XX:AOTCache=" + draft,
                         "-XX:+UnlockDiagnosticVMOptions",
-                        "-XX:-AOTAdapterCaching", "-XX:-AOTReplayTraining"),
+                        "-XX:-AOTAdapterCaching",
+                        "-XX:-AOTReplayTraining"),
                 TRAINING);
         run(scratch, List.of("-XX:AOTMode=on", "-XX:AOTCache=" + draft), "--version");
         return draft;

@@ -16,7 +16,11 @@ public final class TroupeCommand {
      * Twenty times the JDK's thresholds for its optimizing compiler. It otherwise takes half of the processor time of a
      * node's start, on code that never runs again.
      */
-    public static final List<String> OPTIMIZE_LATE = List.of("-XX:Tier4InvocationThreshold=100000", "-XX:Tier4MinInvocationThreshold=12000", "-XX:Tier4CompileThreshold=300000", "-XX:Tier4BackEdgeThreshold=800000");
+    public static final List<String> OPTIMIZE_LATE = List.of(
+            "-XX:Tier4InvocationThreshold=100000",
+            "-XX:Tier4MinInvocationThreshold=12000",
+            "-XX:Tier4CompileThreshold=300000",
+            "-XX:Tier4BackEdgeThreshold=800000");
 
     private TroupeCommand() {}
 

@@ -8,7 +8,9 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 /** Prints one sentence on what something waits for. */
-@Command(name = "explain", description = "Says what a task, an actor or a placement group is waiting for.")
+@Command(
+        name = "explain",
+        description = "Says what a task, an actor or a placement group is waiting for, or why a node is kept.")
 final class ExplainCommand implements Runnable {
     @Mixin
     private ListingOptions options = new ListingOptions();

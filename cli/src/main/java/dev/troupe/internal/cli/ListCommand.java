@@ -12,6 +12,7 @@ import picocli.CommandLine.Command;
             ListWorkCommand.Tasks.class,
             ListWorkCommand.Actors.class,
             ListGroupsCommand.class,
-            ListObjectsCommand.class
+            ListObjectsCommand.class,
+            ListEventsCommand.class
         })
 final class ListCommand {}

@@ -25,7 +25,10 @@ import picocli.CommandLine.UnmatchedArgumentException;
             DownCommand.class,
             NodeCommand.class,
             StatusCommand.class,
-            ListCommand.class, ExplainCommand.class, StackCommand.class,
+            ListCommand.class,
+            ExplainCommand.class,
+            StackCommand.class,
+            DrainCommand.class,
             PlanCommand.class,
             AotCommand.class,
             RehearseCommand.class

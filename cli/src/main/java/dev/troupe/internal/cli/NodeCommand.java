@@ -13,8 +13,8 @@ import dev.troupe.internal.home.Home;
 import dev.troupe.internal.node.Machine;
 import dev.troupe.internal.node.NodeOptions;
 import dev.troupe.internal.node.RunningNode;
-import dev.troupe.internal.wire.Selector;
 import dev.troupe.internal.spawn.AotCache;
+import dev.troupe.internal.wire.Selector;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ import picocli.CommandLine.Spec;
         name = "node",
         description = {
             "Runs a node in the foreground, and prints 'ready HOST:PORT' once it has joined and serves requests.",
-            "It exits with 1 if it is removed from its cluster."
+            "On SIGTERM it drains first. It exits with 1 if it is declared down."
         },
         footer = {
             "",
@@ -136,9 +136,6 @@ final class NodeCommand implements Runnable {
     @Option(names = "--launch-id", hidden = true)
     private @Nullable String launchId;
 
-    @Option(names = "--node-type", hidden = true)
-    private @Nullable String nodeType;
-
     @Spec
     private @Nullable CommandSpec spec;
 
@@ -166,12 +163,13 @@ final class NodeCommand implements Runnable {
                 if (cache != null) {
                     cache.close();
                 }
+                node.drain(Duration.ofSeconds(Long.getLong("troupe.notice-seconds", 30)));
                 node.close();
             }));
             node.start();
             System.out.println("ready " + node.address());
             String reason = node.whenStopped().toCompletableFuture().join();
-            if (!signalled.get()) {
+            if (!signalled.get() && !node.wasDrained()) {
                 throw new CommandException("the node stops: " + reason);
             }
         }
@@ -233,8 +231,7 @@ final class NodeCommand implements Runnable {
                     storeBytes == null && headType != null ? headType.storeBytes() : storeBytes,
                     spillQuotaBytes,
                     config,
-                    launchId,
-                    nodeType);
+                    launchId);
         } catch (IllegalArgumentException e) {
             throw misuse("Invalid option: " + e.getMessage());
         }

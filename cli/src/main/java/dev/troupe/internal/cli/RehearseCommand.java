@@ -65,15 +65,7 @@ final class RehearseCommand implements Callable<Integer> {
         MemberSettings member =
                 new MemberSettings(false, head, Background.HOST, Background.HOST, port, seeds, 1, state, null, null);
         RunningNode node = new RunningNode(new NodeOptions(
-                member,
-                "rehearsal-" + port,
-                Resources.cpus(head ? 0 : 1),
-                Map.of(),
-                STORE_BYTES,
-                null,
-                config,
-                null,
-                null));
+                member, "rehearsal-" + port, Resources.cpus(head ? 0 : 1), Map.of(), STORE_BYTES, null, config, null));
         node.start();
         return node;
     }

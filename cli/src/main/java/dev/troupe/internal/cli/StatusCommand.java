@@ -9,8 +9,8 @@ import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.NodeStatus;
 import java.math.BigDecimal;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
@@ -56,9 +56,7 @@ final class StatusCommand implements Runnable {
     private static Node node(NodeStatus node) {
         NodeSpec spec = node.spec();
         List<Obligation> obligations = node.obligations().stream()
-                .map(each -> new Obligation(
-                        each.kind().name().toLowerCase(Locale.ROOT).replace('_', '-'),
-                        each.job().toString()))
+                .map(each -> new Obligation(each.kind().word(), Objects.toString(each.job(), "")))
                 .toList();
         return new Node(
                 spec.id().toString(),
@@ -66,7 +64,7 @@ final class StatusCommand implements Runnable {
                 spec.address(),
                 spec.pid(),
                 spec.head(),
-                node.reachable() ? "up" : "unreachable",
+                !node.reachable() ? "unreachable" : node.draining() ? "draining" : "up",
                 amounts(spec.total(), spec.total()),
                 amounts(node.available(), spec.total()),
                 spec.labels(),

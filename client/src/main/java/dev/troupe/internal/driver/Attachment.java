@@ -33,6 +33,7 @@ final class Attachment implements Link.Listener {
     private final AtomicInteger pingsMissed = new AtomicInteger();
     private volatile boolean open = true;
     private volatile boolean delivering;
+    private volatile boolean dismissed;
 
     Attachment(Driver driver, Connection connection, @Nullable PackedCode code) {
         this.driver = driver;
@@ -70,6 +71,15 @@ final class Attachment implements Link.Listener {
         return open;
     }
 
+    /** Returns whether the node is leaving, and has asked the driver to go elsewhere. */
+    boolean isDismissed() {
+        return dismissed;
+    }
+
+    private void dismiss() {
+        dismissed = true;
+    }
+
     /** Sends a ping, and returns how many have gone unanswered. */
     int ping() {
         link.send(new LinkMessage.Ping());
@@ -86,6 +96,7 @@ final class Attachment implements Link.Listener {
             switch (message) {
                 case Frame frame -> frames.add(frame);
                 case LinkMessage.Welcome welcome -> welcome(welcome);
+                case LinkMessage.Dismissed _ -> dismiss();
                 case StoreMessage.Collect _ -> driver.collect();
                 case StoreMessage store -> blobs.receive(store);
                 case CodeMessage code when upload != null -> upload.receive(code);

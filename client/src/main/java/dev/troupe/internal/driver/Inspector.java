@@ -5,6 +5,8 @@ import dev.troupe.internal.link.Link;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.LinkMessage;
 import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.internal.wire.Query;
 import java.io.IOException;
 import java.time.Duration;
@@ -12,11 +14,14 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** Asks a cluster about itself, without starting a job on it. */
 public final class Inspector {
     /** Long enough for the heads to change while we wait. */
     private static final Duration PATIENCE = Duration.ofSeconds(20);
+
+    private static final Duration HANDOVER_PATIENCE = Duration.ofMinutes(30);
 
     private Inspector() {}
 
@@ -28,7 +33,41 @@ public final class Inspector {
         return (Finding.Objects) inspect(addresses, new Query.Objects());
     }
 
+    /** Removes the node that has the given name, id or address, and waits until it has gone or has refused. */
+    public static Finding.Drained drain(String addresses, String node, Duration deadline) {
+        if (inspect(addresses, new Query.Down(node)) instanceof Finding.Drained downed) {
+            return downed;
+        }
+        List<NodeStatus> nodes = status(addresses).nodes();
+        List<NodeStatus> named =
+                nodes.stream().filter(each -> each.spec().isCalled(node)).toList();
+        if (named.size() != 1) {
+            return new Finding.Drained(
+                    named.isEmpty()
+                            ? "there is no such node; see 'troupe status'"
+                            : "several nodes have that name; give its id");
+        }
+        NodeSpec target = named.getFirst().spec();
+        // Asked through the node itself, the answer would leave with it.
+        List<String> others = Stream.concat(
+                        Addresses.parse(addresses).stream().map(Object::toString),
+                        nodes.stream().map(each -> each.spec().address()))
+                .filter(address -> !address.equals(target.address()) || nodes.size() == 1)
+                .toList();
+        Query query = named.getFirst().reachable()
+                ? new Query.Remove(target.id(), deadline.toMillis())
+                : new Query.Down(target.address());
+        Finding found = inspect(String.join(",", others), query, deadline.plus(HANDOVER_PATIENCE));
+        return found instanceof Finding.Drained drained
+                ? drained
+                : new Finding.Drained("it was unreachable a moment ago; try again");
+    }
+
     public static Finding inspect(String addresses, Query query) {
+        return inspect(addresses, query, PATIENCE);
+    }
+
+    private static Finding inspect(String addresses, Query query, Duration patience) {
         return Connection.first(Addresses.parse(addresses), (address, connection, timeout) -> {
             CompletableFuture<Boolean> alive = new CompletableFuture<>();
             CompletableFuture<Finding> finding = new CompletableFuture<>();
@@ -52,7 +91,7 @@ public final class Inspector {
                 });
                 link.send(List.of(new LinkMessage.Ping(), new LinkMessage.Inspect(query)));
                 Connection.await(alive, timeout);
-                if (!waitFor(finding)) {
+                if (!waitFor(finding, patience)) {
                     throw new ClusterUnavailableException("the node at " + address + " answers, but no head does");
                 }
                 return Connection.await(finding, Duration.ZERO);
@@ -60,9 +99,9 @@ public final class Inspector {
         });
     }
 
-    private static boolean waitFor(CompletableFuture<?> answer) throws InterruptedException {
+    private static boolean waitFor(CompletableFuture<?> answer, Duration patience) throws InterruptedException {
         CountDownLatch done = new CountDownLatch(1);
         var _ = answer.whenComplete((_, _) -> done.countDown());
-        return done.await(PATIENCE.toNanos(), TimeUnit.NANOSECONDS);
+        return done.await(patience.toNanos(), TimeUnit.NANOSECONDS);
     }
 }

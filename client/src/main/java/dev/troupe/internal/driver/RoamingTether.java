@@ -70,7 +70,9 @@ final class RoamingTether implements Tether {
                 // Counting pings, not time, keeps a pause of this JVM from being held against the node.
                 if (open && hold.attachment.ping() < PINGS_MISSED_TO_MOVE) {
                     heardNanos = System.nanoTime();
-                    continue;
+                    if (!hold.attachment.isDismissed()) {
+                        continue;
+                    }
                 }
                 Hold next = move(driver, hold, open);
                 if (next != null) {

@@ -12,6 +12,7 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An actor that this job runs, or one of another job that it calls. */
@@ -59,6 +60,18 @@ final class Actor extends Work {
 
     boolean dirty;
 
+    /** How many of its incarnations a drain has ended, which use up no restart. */
+    int moves;
+
+    /** It is saving its state or stopping, to start again on another node. */
+    boolean moving;
+
+    boolean checkpointed;
+
+    /** The state that it saved last, pinned. */
+    @Nullable
+    Entry checkpoint;
+
     /** Why it is dead for good. */
     @Nullable
     Failure death;
@@ -80,6 +93,17 @@ final class Actor extends Work {
         callOptions = new TaskOptions(options.shape(), options.callRetries(), List.of(), 0, null, 0);
         // Tasks may be blocked on its calls, so it is served before more of them start.
         depth = 1;
+    }
+
+    boolean isMovable() {
+        return checkpointed || options.restarts() > 0;
+    }
+
+    /** Returns what its next incarnation is made from: the constructor's arguments, and its saved state. */
+    List<Entry> makings() {
+        return checkpoint == null
+                ? arguments
+                : Stream.concat(arguments.stream(), Stream.of(checkpoint)).toList();
     }
 
     @Override

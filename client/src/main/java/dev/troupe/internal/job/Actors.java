@@ -1,13 +1,16 @@
 package dev.troupe.internal.job;
 
+import dev.troupe.Checkpointed;
 import dev.troupe.internal.wire.ActorListing;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Heritage;
+import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Thrown;
 import dev.troupe.internal.wire.ToProcess;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -67,14 +70,17 @@ final class Actors {
     }
 
     private void queueWhenReady(Actor actor) {
-        actor.waiter = new Waiter(actor.arguments, failure -> {
+        actor.waiter = new Waiter(actor.makings(), failure -> {
             actor.waiter = null;
             if (failure == null) {
                 job.pools.enqueue(actor, false);
             } else {
                 end(
                         actor,
-                        died(actor, "an argument of its constructor failed: " + failure.message(), failure.cause()),
+                        died(
+                                actor,
+                                "its saved state or an argument of its constructor failed: " + failure.message(),
+                                failure.cause()),
                         false);
             }
         });
@@ -83,7 +89,7 @@ final class Actors {
 
     /** Puts an actor on a lease. Returns false, and lets it wait again, if it has lost an argument meanwhile. */
     boolean construct(Actor actor, Lease lease) {
-        if (!Entries.haveValues(actor.arguments)) {
+        if (!Entries.haveValues(actor.makings())) {
             queueWhenReady(actor);
             return false;
         }
@@ -104,6 +110,11 @@ final class Actors {
 
     private void sendConstructor(Actor actor, Lease lease) {
         job.story.note(actor.id, Story.Step.SENT, lease.worker);
+        List<ToProcess.Argument> arguments = new ArrayList<>(actor.handOver(job.entries, lease.worker));
+        if (actor.checkpoint != null) {
+            arguments.add(new ToProcess.Argument(
+                    actor.checkpoint.id, (Payload) job.entries.handOver(actor.checkpoint, lease.worker)));
+        }
         boolean lends = actor.shape().resources().get(Amounts.CPU) > 0;
         job.peers.tell(
                 lease.worker,
@@ -111,11 +122,12 @@ final class Actors {
                         lease.id,
                         actor.id,
                         actor.invocation.function(),
-                        actor.handOver(job.entries, lease.worker),
+                        arguments,
                         actor.incarnation,
                         actor.options.concurrency(),
                         lends,
-                        Heritage.of(actor.shape(), actor.priority())));
+                        Heritage.of(actor.shape(), actor.priority()),
+                        actor.checkpoint != null));
     }
 
     void constructed(Actor actor, Lease lease, List<String> types) {
@@ -124,13 +136,15 @@ final class Actors {
         }
         job.directory.publish(actor, new ActorListing.Place(lease.node, lease.worker.id, lease.id, types), false);
         job.calls.opened(actor);
+        actor.checkpointed = types.contains(Checkpointed.class.getName());
+        job.moves.consider(actor);
     }
 
     void constructorFailed(Actor actor, Failure failure) {
         end(actor, died(actor, "its constructor failed: " + failure.message(), failure.cause()), false);
     }
 
-    void processLost(Actor actor, Lease lease, String cause) {
+    void processLost(Actor actor, Lease lease, String cause, boolean evicted) {
         actor.lease = null;
         actor.alive = false;
         job.calls.attemptsLost(actor, lease, died(actor, cause, null));
@@ -139,13 +153,32 @@ final class Actors {
         }
         if (actor.foreign) {
             job.directory.lostSightOf(actor);
-        } else if (!actor.options.detached() && actor.incarnation < actor.options.restarts()) {
-            actor.incarnation++;
-            job.story.note(actor.id, Story.Step.RETRIED, cause);
-            job.directory.publish(actor, null, false);
-            queueWhenReady(actor);
+        } else if (evicted && actor.isMovable()) {
+            moved(actor);
+        } else if (!actor.options.detached() && actor.incarnation - actor.moves < actor.options.restarts()) {
+            restart(actor, cause);
         } else {
+            actor.moving = false;
             end(actor, died(actor, cause, null), true);
+        }
+    }
+
+    private void restart(Actor actor, String why) {
+        actor.moving = false;
+        actor.incarnation++;
+        job.story.note(actor.id, Story.Step.RETRIED, why);
+        job.directory.publish(actor, null, false);
+        queueWhenReady(actor);
+    }
+
+    /** A drain has taken it off its node. A detached one is started again by its record, under a new job. */
+    private void moved(Actor actor) {
+        if (actor.options.detached()) {
+            actor.moving = true;
+            end(actor, died(actor, "it is moving to another node", null), true);
+        } else {
+            actor.moves++;
+            restart(actor, "its node is being drained");
         }
     }
 
@@ -184,7 +217,9 @@ final class Actors {
         job.calls.failAll(actor, death);
         job.entries.unpinAll(actor.inputs());
         unnamedWithResources -= takesResources(actor) ? 1 : 0;
+        actor.moving &= crashed;
         job.directory.publish(actor, null, crashed);
+        job.moves.forget(actor);
         if (actor.name != null) {
             // Its record answers for it from now on.
             remove(actor);
@@ -201,6 +236,9 @@ final class Actors {
     void stopped(Actor actor, Lease lease) {
         actor.lease = null;
         job.leases.giveBack(lease);
+        if (actor.death == null) {
+            moved(actor);
+        }
     }
 
     void tick() {

@@ -1,5 +1,7 @@
 package dev.troupe.internal.job;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Outcome;
@@ -97,6 +99,42 @@ final class Blobs {
             }
         } else if (primary) {
             job.endpoint.send(copies.nodes.getFirst(), new ToNode.Promote(blob));
+        }
+    }
+
+    /** Returns a blob's size, or zero if it is freed or no payload has named it yet. */
+    long sizeOf(BlobId blob) {
+        Copies copies = table.get(blob);
+        return copies != null && copies.entry != null && copies.entry.outcome instanceof Payload.Stored stored
+                ? stored.size()
+                : 0;
+    }
+
+    List<BlobId> on(NodeId node) {
+        return table.entrySet().stream()
+                .filter(each -> each.getValue().nodes.contains(node))
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    boolean isPrimary(BlobId blob, NodeId node) {
+        return nodesOf(blob).iterator().next().equals(node);
+    }
+
+    /** Frees one copy that is not the primary. */
+    void freeCopy(BlobId blob, NodeId node) {
+        requireNonNull(table.get(blob)).nodes.remove(node);
+        job.endpoint.send(node, new ToNode.Free(blob));
+    }
+
+    /** A node has pinned a copy, which is the primary from now on. */
+    void adopted(BlobId blob, NodeId node) {
+        copied(blob, node);
+        Copies copies = table.get(blob);
+        if (copies != null && !isPrimary(blob, node)) {
+            NodeId former = copies.nodes.getFirst();
+            copies.nodes.addFirst(node);
+            freeCopy(blob, former);
         }
     }
 

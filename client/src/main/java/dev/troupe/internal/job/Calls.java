@@ -2,6 +2,7 @@ package dev.troupe.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.wire.AttemptId;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Invocation;
@@ -165,7 +166,8 @@ final class Calls {
                                 task.id,
                                 invocation.function(),
                                 task.handOver(job.entries, lease.worker),
-                                invocation.form()));
+                                invocation.form(),
+                                task.caller instanceof AttemptId attempt ? attempt.hashCode() : 0));
             }
         }
     }

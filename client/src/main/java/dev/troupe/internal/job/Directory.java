@@ -100,6 +100,9 @@ final class Directory {
         Actor actor = new Actor(hosting.actor(), constructor, hosting.options(), hosting.name(), false, job.entries);
         actor.incarnation = hosting.incarnation();
         actor.unconfirmed = true;
+        if (hosting.state() != null) {
+            job.moves.keep(actor, new Payload.Inline(hosting.state(), List.of()));
+        }
         hosted = actor;
         job.actors.start(actor);
         publish(actor, null, false);
@@ -116,10 +119,13 @@ final class Directory {
             return;
         }
         String death = actor.death == null ? null : actor.death.message();
+        ToRecord.Move move = actor.moving && death != null
+                ? new ToRecord.Move(actor.checkpoint == null ? null : (Payload.Inline) actor.checkpoint.outcome)
+                : null;
         JobId self = job.settings.id();
         ActorListing listing =
                 new ActorListing(actor.id, self, actor.incarnation, actor.options.callRetries(), place, death);
-        ask(actor.name, new ToRecord.Update(listing, crashed), recorded -> {
+        ask(actor.name, new ToRecord.Update(listing, crashed, move), recorded -> {
             if (recorded == null
                     || !recorded.actor().equals(actor.id)
                     || !self.equals(recorded.owner())

@@ -84,7 +84,8 @@ public final class Inspection {
         }
         for (Actor actor : job.actors.all()) {
             if (actor.death == null) {
-                actor.inputs().forEach(input -> visitor.accept(input, () -> "actor " + actor.id));
+                Stream.concat(actor.inputs().stream(), Stream.ofNullable(actor.checkpoint))
+                        .forEach(input -> visitor.accept(input, () -> "actor " + actor.id));
             }
         }
     }

@@ -1,11 +1,15 @@
 package dev.troupe.internal.job;
 
 import dev.troupe.internal.channel.Endpoint;
+import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.ToProcess;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The parts of one job's state, through which they reach each other. */
 final class Job {
@@ -22,10 +26,19 @@ final class Job {
     final Calls calls;
     final Directory directory;
     final Leases leases;
+    final Moves moves;
+    final Handovers handovers;
     final Requests requests;
     final Groups groups;
     final Inquiries inquiries;
     long nowMs;
+
+    /** Null until the driver has attached. */
+    @Nullable
+    NodeId attachedTo;
+
+    /** What the job wants the cluster to be able to hold. */
+    List<Amounts> floor = List.of();
 
     private final Deque<Runnable> agenda = new ArrayDeque<>();
 
@@ -43,6 +56,8 @@ final class Job {
         calls = new Calls(this);
         directory = new Directory(this);
         leases = new Leases(this);
+        moves = new Moves(this);
+        handovers = new Handovers(this);
         requests = new Requests(this);
         groups = new Groups(this);
         inquiries = new Inquiries(this);

@@ -40,6 +40,7 @@ public final class JobCore implements Core {
     public void attached(Route newRoute, long nowMs) {
         job.nowMs = nowMs;
         route = newRoute;
+        job.attachedTo = newRoute.node();
         job.endpoint.attach(newRoute);
         job.endpoint.tellLedger(new ToLedger.Register(newRoute, job.settings.movable()));
     }
@@ -102,9 +103,17 @@ public final class JobCore implements Core {
             case ToJob.LedgerIs current -> follow(current.ledger());
             case ToJob.Leased leased -> job.leases.granted(node, leased);
             case ToJob.Recall recall -> job.leases.recall(recall.lease());
-            case ToJob.WorkerLost lost -> job.leases.workerLost(lost.worker(), lost.cause(), true);
+            case ToJob.WorkerLost lost ->
+                job.leases.workerLost(lost.worker(), lost.cause(), !lost.evicted(), lost.evicted());
             case ToJob.Copied copied -> job.blobs.copied(copied.blob(), node);
             case ToJob.Dropped dropped -> job.blobs.dropped(dropped.blob(), node, "where it was damaged or evicted");
+            case ToJob.Draining news when news.draining() -> job.moves.drain(node);
+            case ToJob.Draining _ -> {
+                job.moves.stay(node);
+                job.handovers.cancel(node);
+            }
+            case ToJob.HandOver order -> job.handovers.begin(node, order);
+            case ToJob.Adopted answer -> job.handovers.adopted(node, answer);
             case ToJob.Pressed _ -> job.peers.askToCollect();
             default -> fromHeads(message);
         }
@@ -133,6 +142,9 @@ public final class JobCore implements Core {
             job.peers.declare();
             job.pools.declareAll();
             job.groups.declare();
+            if (!job.floor.isEmpty()) {
+                job.endpoint.tellLedger(new ToLedger.Floor(job.floor));
+            }
             job.inquiries.declare();
             finishSaid = false;
         }
@@ -141,8 +153,10 @@ public final class JobCore implements Core {
     private void nodeGone(NodeId node) {
         job.blobs.nodeGone(node);
         for (WorkerId worker : job.peers.workersOn(node)) {
-            job.leases.workerLost(worker, "node " + job.peers.nameOf(node) + " was lost", false);
+            job.leases.workerLost(worker, "node " + job.peers.nameOf(node) + " was lost", false, false);
         }
+        job.moves.stay(node);
+        job.handovers.nodeGone(node);
         job.peers.forget(node);
     }
 
@@ -197,6 +211,7 @@ public final class JobCore implements Core {
             finishSaid = true;
             job.endpoint.tellLedger(new ToLedger.Finish());
         }
+        job.handovers.flush();
         job.peers.flush();
         job.endpoint.flush(nowMs);
     }

@@ -183,9 +183,10 @@ final class Leases {
     /**
      * Handles the loss of a worker.
      *
+     * @param evicted whether a drain stopped it
      * @param crashed whether something that ran in it may be to blame
      */
-    void workerLost(WorkerId id, String cause, boolean crashed) {
+    void workerLost(WorkerId id, String cause, boolean crashed, boolean evicted) {
         Holder worker = job.peers.remove(id);
         if (worker == null) {
             return;
@@ -200,7 +201,7 @@ final class Leases {
                 lost.stream().filter(lease -> lease.actor == null).toList(), cause, crashed && !worker.ending);
         for (Lease lease : lost) {
             if (lease.actor != null) {
-                job.actors.processLost(lease.actor, lease, cause);
+                job.actors.processLost(lease.actor, lease, cause, evicted);
             }
         }
     }

@@ -13,6 +13,12 @@ final class Pool {
 
     private static final int DEEPEST_PIPELINE = 512;
 
+    /** About how long a new node takes to come. A backlog that will be done by then asks for none. */
+    private static final long NODE_START_MS = 3000;
+
+    /** With no task finished for this long, which covers the start of a JVM, the tasks are taken to be long. */
+    private static final long LONG_TASK_MS = 1500;
+
     final Shape shape;
     final Backlog backlog = new Backlog(this);
     final SequencedSet<Lease> idle = new LinkedHashSet<>();
@@ -20,11 +26,18 @@ final class Pool {
     boolean dirty;
     ToLedger.Demand declared;
 
+    /** When a task last finished, or the pool began to wait for its first. */
+    long progressMs;
+
+    private long observed;
     private double meanMicros = -1;
+
+    /** Unlike the mean that sets the pipeline's depth, this follows slowly and counts long tasks in full. */
+    private double meanRunMicros;
 
     Pool(Shape shape) {
         this.shape = shape;
-        declared = new ToLedger.Demand(shape, 0, 0, 0, List.of());
+        declared = new ToLedger.Demand(shape, 0, 0, 0, List.of(), false);
     }
 
     void withdraw(Work work) {
@@ -35,7 +48,7 @@ final class Pool {
         return leases + backlog.size();
     }
 
-    ToLedger.Demand demand() {
+    ToLedger.Demand demand(long nowMs) {
         boolean waits = backlog.size() > 0;
         // With nothing waiting, the leases keep the standing of the work that they were granted for.
         return new ToLedger.Demand(
@@ -43,7 +56,15 @@ final class Pool {
                 wanted(),
                 waits ? backlog.priority() : declared.priority(),
                 waits ? backlog.depth() : declared.depth(),
-                backlog.favourites());
+                backlog.favourites(),
+                waits && isBrief(nowMs));
+    }
+
+    /** Until a task has finished, or has run for a while, nothing says that the tasks are long. */
+    private boolean isBrief(long nowMs) {
+        return !shape.actor()
+                && nowMs - progressMs < LONG_TASK_MS
+                && backlog.size() * meanRunMicros / Math.max(1, leases) < 1000.0 * NODE_START_MS;
     }
 
     /** Returns whether the ledger must hear now. Small growth while it has unmet demand anyway can wait for a tick. */
@@ -58,7 +79,9 @@ final class Pool {
                 || !declared.near().containsAll(backlog.favourites());
     }
 
-    void observe(long micros) {
+    void observe(long micros, long nowMs) {
+        progressMs = nowMs;
+        meanRunMicros += (micros - meanRunMicros) / Math.min(++observed, 32);
         // One long task must not keep short ones from being pipelined for long.
         double bounded = Math.min((double) micros, 4.0 * PIPELINE_MICROS);
         meanMicros = meanMicros < 0 ? bounded : 0.75 * meanMicros + 0.25 * bounded;

@@ -59,6 +59,9 @@ final class Pools {
             return;
         }
         Pool pool = of(work.shape());
+        if (pool.wanted() == pool.idle.size()) {
+            pool.progressMs = job.nowMs;
+        }
         Map.Entry<NodeId, Long> near = work.arguments.isEmpty() ? null : nodeWithMostOf(work.arguments);
         if (near == null || near.getValue() < NEAR_BYTES) {
             pool.backlog.add(work, first);
@@ -207,7 +210,7 @@ final class Pools {
     }
 
     void declare(Pool pool) {
-        ToLedger.Demand demand = pool.demand();
+        ToLedger.Demand demand = pool.demand(job.nowMs);
         if (!demand.equals(pool.declared)) {
             pool.declared = demand;
             job.endpoint.tellLedger(demand);
@@ -217,7 +220,7 @@ final class Pools {
     /** Tells a new ledger everything. */
     void declareAll() {
         for (Pool pool : pools.values()) {
-            pool.declared = pool.demand();
+            pool.declared = pool.demand(job.nowMs);
             job.endpoint.tellLedger(pool.declared);
         }
     }
@@ -257,7 +260,10 @@ final class Pools {
 
     boolean busy() {
         for (Pool pool : pools.values()) {
-            if (!pool.idle.isEmpty() || pool.wanted() == 0 || pool.wanted() != pool.declared.leases()) {
+            if (!pool.idle.isEmpty()
+                    || pool.wanted() == 0
+                    || pool.declared.brief()
+                    || pool.wanted() != pool.declared.leases()) {
                 return true;
             }
         }

@@ -6,10 +6,12 @@ import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.LeaseId;
+import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.Reason;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToProcess;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -36,6 +38,10 @@ final class ProcessInbox {
             case FromProcess.Watch watch -> job.entries.watch(from, watch.id());
             case FromProcess.AwaitGroup await -> job.groups.await(from, await.id(), await.group());
             case FromProcess.Dumped dumped -> job.inquiries.dumped(dumped.ticket(), dumped.text());
+            case FromProcess.Floor floor -> {
+                job.floor = floor.bundles();
+                job.endpoint.tellLedger(new ToLedger.Floor(job.floor));
+            }
             case FromProcess.Cancel cancel -> job.tasks.cancel(cancel.id());
             case FromProcess.Kill kill -> job.actors.kill(kill.actor());
             case FromProcess.Writing writing -> job.blobs.writing(writing.blob(), writing.node());
@@ -75,12 +81,16 @@ final class ProcessInbox {
             if (attempt.lease.actor != null) {
                 job.directory.used(attempt.lease.actor);
             } else if (attempt.lease.pool != null && attempt.isCurrent()) {
-                attempt.lease.pool.observe(finished.micros());
+                attempt.lease.pool.observe(finished.micros(), job.nowMs);
             }
             job.tasks.finished(attempt, finished.outcomes());
         } else if (lease != null && lease.actor != null && lease.actor.id.equals(finished.task())) {
-            job.actors.constructorFailed(
-                    lease.actor, (Failure) finished.outcomes().getFirst());
+            Outcome outcome = finished.outcomes().getFirst();
+            if (lease.actor.moving || !(outcome instanceof Failure failure)) {
+                job.moves.saved(lease.actor, lease, outcome);
+            } else {
+                job.actors.constructorFailed(lease.actor, failure);
+            }
         } else {
             finished.outcomes().forEach(job.blobs::discard);
         }

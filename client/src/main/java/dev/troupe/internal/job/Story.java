@@ -23,6 +23,7 @@ final class Story {
         FAILED,
         VALUE_LOST,
         REBUILDING,
+        MOVING,
         ENDED
     }
 

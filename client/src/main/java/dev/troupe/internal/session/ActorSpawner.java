@@ -14,6 +14,7 @@ import dev.troupe.internal.wire.ActorOptions;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Heritage;
+import dev.troupe.internal.wire.Hosting;
 import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.Profile;
@@ -28,9 +29,6 @@ import org.jspecify.annotations.Nullable;
 
 /** An actor builder, and the spawning of actors. */
 final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuilder {
-    /** A detached actor's constructor is kept in the journal. */
-    private static final int MOST_DETACHED_BYTES = 4 << 20;
-
     private final ActorOptions options;
     private final @Nullable String name;
 
@@ -110,12 +108,12 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
 
     private <A> ActorHandle<A> spawnDetached(Object constructor, String site) {
         Encoded encoded = session.values().codec().encode(constructor);
-        if (encoded.size() > MOST_DETACHED_BYTES) {
-            throw new SerializationException("a detached actor's constructor may capture " + (MOST_DETACHED_BYTES >> 20)
+        if (encoded.size() > Hosting.MOST_BYTES) {
+            throw new SerializationException("a detached actor's constructor may capture " + (Hosting.MOST_BYTES >> 20)
                     + " MiB, but this one has " + encoded.size() + " bytes; pass large values in a call");
         }
-        Packed packed = session.values().pack(encoded, MOST_DETACHED_BYTES);
-        if (packed.anchors().findAny().isPresent()) {
+        Packed packed = session.values().pack(encoded, Hosting.MOST_BYTES);
+        if (packed.hasRefs()) {
             throw new SerializationException(
                     "a detached actor outlives this job, so its constructor cannot capture the job's refs or unnamed actors");
         }

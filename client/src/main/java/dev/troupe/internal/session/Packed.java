@@ -29,6 +29,10 @@ public final class Packed {
         return bytes != null && handles.isEmpty();
     }
 
+    public boolean hasRefs() {
+        return anchors().findAny().isPresent();
+    }
+
     /** Returns how many bytes of it would travel inside a message. */
     public int inlineBytes() {
         return bytes == null ? 0 : bytes.length;
@@ -44,7 +48,7 @@ public final class Packed {
                 : new Payload.Stored(stored.blob(), stored.size(), refs, stored.nodes());
     }
 
-    Stream<RefInstance<?>> anchors() {
+    private Stream<RefInstance<?>> anchors() {
         return handles.stream().flatMap(HandleTokens::anchorsOf);
     }
 

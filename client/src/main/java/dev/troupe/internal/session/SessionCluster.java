@@ -18,6 +18,7 @@ import dev.troupe.Task3;
 import dev.troupe.TaskBuilder;
 import dev.troupe.internal.codec.Handle;
 import dev.troupe.internal.wire.ActorAddress;
+import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.NodeStatus;
@@ -173,6 +174,16 @@ final class SessionCluster implements Cluster, Handle {
         Finding finding = ((Reply.Informed) session.ask(new Question.Inquire(query))).finding();
         return ((Finding.Status) finding)
                 .nodes().stream().<NodeInfo>map(SeenNode::new).toList();
+    }
+
+    @Override
+    public void requestCapacity(List<Resources> floor) {
+        FromProcess request = new FromProcess.Floor(floor.stream()
+                .map(Amounts::of)
+                .filter(each -> !each.units().isEmpty())
+                .toList());
+        session.checkOpen();
+        session.locked(() -> session.send(request));
     }
 
     @Override

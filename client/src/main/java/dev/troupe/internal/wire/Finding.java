@@ -83,4 +83,14 @@ public sealed interface Finding {
 
     /** Nobody who answered knows the subject. */
     record Unknown(List<String> silent) implements Finding {}
+
+    record Events(List<Event> events) implements Finding {
+        @Override
+        public int weight() {
+            return 256 * (1 + events.size());
+        }
+    }
+
+    /** The node has gone, unless there is a refusal. */
+    record Drained(@Nullable String refusal) implements Finding {}
 }

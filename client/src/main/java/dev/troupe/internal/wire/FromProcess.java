@@ -70,6 +70,8 @@ public sealed interface FromProcess extends Message {
     /** Makes a ref that succeeds once the group is reserved. The sender holds it once, and is told its outcome. */
     record AwaitGroup(RefId id, GroupAddress group) implements FromProcess {}
 
+    record Floor(List<Amounts> bundles) implements FromProcess {}
+
     record Dumped(long ticket, String text) implements FromProcess {}
 
     record Watch(RefId id) implements FromProcess {}

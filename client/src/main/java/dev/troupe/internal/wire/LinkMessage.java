@@ -15,6 +15,9 @@ public sealed interface LinkMessage extends Message {
     /** The answer to {@link Attach}, sent again whenever the addresses of the cluster's nodes change. */
     record Welcome(NodeId node, String clusterId, List<String> addresses) implements LinkMessage {}
 
+    /** The node is leaving, so the driver should attach to another. */
+    record Dismissed() implements LinkMessage {}
+
     /** The driver is about to close this link, and lives on. */
     record Moving() implements LinkMessage {}
 

@@ -5,6 +5,8 @@ import java.util.List;
 /** Anything that travels on a link or in a frame. */
 public sealed interface Message
         permits Frame,
+                Picture,
+                Advice,
                 Piece,
                 LinkMessage,
                 StoreMessage,

@@ -1,18 +1,26 @@
 package dev.troupe.internal.wire;
 
 import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** A node as the ledger sees it. */
-public record NodeStatus(NodeSpec spec, boolean reachable, Amounts available, List<Obligation> obligations) {
+public record NodeStatus(
+        NodeSpec spec, boolean reachable, boolean draining, Amounts available, List<Obligation> obligations) {
     /** A reason why a node may not be removed. */
-    public record Obligation(Kind kind, JobId job) {}
+    public record Obligation(Kind kind, @Nullable JobId job) {}
 
     public enum Kind {
         RUNNING_TASK,
         BLOCKED_TASK,
         ACTOR,
         BUNDLE,
-        DRIVER
+        DRIVER,
+        TRANSFER;
+
+        public String word() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
     }
 
     static int weightOf(List<NodeStatus> nodes) {

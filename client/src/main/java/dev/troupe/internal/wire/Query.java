@@ -21,4 +21,12 @@ public sealed interface Query {
     record Explain(String subject) implements Query {}
 
     record Stack(String subject) implements Query {}
+
+    record Events() implements Query {}
+
+    /** Removes a node, and is answered once it has gone or has refused. */
+    record Remove(NodeId node, long graceMs) implements Query {}
+
+    /** Declares down an unreachable member. The asked node does this itself, as it may be why there is no ledger. */
+    record Down(String address) implements Query {}
 }

@@ -82,4 +82,22 @@ public sealed interface Reason {
             return failure == null ? "has finished, and its value is ready" : "has failed: " + failure;
         }
     }
+
+    /** Why a node stays: its obligations, or if it has none, the other reason. */
+    record Kept(List<String> obligations, String whileIdle) implements Reason {
+        @Override
+        public String predicate() {
+            return obligations.isEmpty()
+                    ? "is idle, and is kept as " + whileIdle
+                    : "is kept by " + String.join(", ", obligations);
+        }
+    }
+
+    record Draining(String why, List<String> obligations) implements Reason {
+        @Override
+        public String predicate() {
+            return "is being drained, as " + why + ", and waits for "
+                    + (obligations.isEmpty() ? "its objects to be moved" : String.join(", ", obligations));
+        }
+    }
 }

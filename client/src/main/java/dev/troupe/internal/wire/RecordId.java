@@ -5,8 +5,12 @@ public record RecordId(Kind kind, String key) implements Address {
     public enum Kind {
         JOB,
         ACTOR,
-        GROUP
+        GROUP,
+        AUTOSCALER
     }
+
+    /** The one record of its kind. */
+    public static final RecordId AUTOSCALER = new RecordId(Kind.AUTOSCALER, "autoscaler");
 
     public static RecordId of(JobId job) {
         return new RecordId(Kind.JOB, job.toString());

@@ -23,8 +23,8 @@ public sealed interface ToJob extends Message {
         }
     }
 
-    /** A worker has ended, and its leases with it. Nothing more comes from it. */
-    record WorkerLost(WorkerId worker, String cause) implements ToJob {}
+    /** A worker has ended, and its leases with it. Nothing more comes from it. If a drain evicted it, nobody is to blame. */
+    record WorkerLost(WorkerId worker, String cause, boolean evicted) implements ToJob {}
 
     record Copied(BlobId blob) implements ToJob {}
 
@@ -64,4 +64,13 @@ public sealed interface ToJob extends Message {
             long request,
             @Nullable ActorListing listing,
             @Nullable GroupSpec group) implements ToJob {}
+
+    /** The node's actors should move to other nodes; or, if not draining, it stays after all. */
+    record Draining(boolean draining) implements ToJob {}
+
+    /** The node is about to leave: move the primary copies that are on it to some of these. */
+    record HandOver(long round, List<NodeId> recipients) implements ToJob {}
+
+    /** The blob is pinned on the sender now, unless there is a refusal. */
+    record Adopted(BlobId blob, @Nullable String refusal) implements ToJob {}
 }

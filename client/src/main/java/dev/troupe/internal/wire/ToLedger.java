@@ -11,8 +11,9 @@ public sealed interface ToLedger extends Message {
 
     record HeldBundle(BundleId id, Amounts amounts, List<Integer> gpus, boolean committed, boolean released) {}
 
-    /** A node's first message. Later ones say what has changed. */
-    record Report(NodeSpec node, List<HeldBundle> bundles, List<HeldLease> leases) implements ToLedger {
+    /** A node's first message to each ledger, marked if it has had no other. Later ones say what has changed. */
+    record Report(NodeSpec node, List<HeldBundle> bundles, List<HeldLease> leases, boolean isFirst)
+            implements ToLedger {
         @Override
         public int weight() {
             return 512 + 128 * (bundles.size() + leases.size());
@@ -66,9 +67,11 @@ public sealed interface ToLedger extends Message {
      *
      * @param priority that of its most urgent waiting work
      * @param depth how deeply nested its waiting work is; deeper work is served first, as parents wait for it
+     * @param brief whether the leases that it has will finish the work before a new node could come
      * @param near nodes that hold large arguments of its waiting work
      */
-    record Demand(Shape shape, int leases, int priority, int depth, List<NodeId> near) implements ToLedger {}
+    record Demand(Shape shape, int leases, int priority, int depth, List<NodeId> near, boolean brief)
+            implements ToLedger {}
 
     /** The job has dealings with this node, and must hear if it is gone already. */
     record Uses(NodeId node) implements ToLedger {}
@@ -94,4 +97,18 @@ public sealed interface ToLedger extends Message {
             return hosting.weight();
         }
     }
+
+    /** What the job wants the cluster to be able to hold. */
+    record Floor(List<Amounts> bundles) implements ToLedger {
+        @Override
+        public int weight() {
+            return 64 * (1 + bundles.size());
+        }
+    }
+
+    /** The drain that a node is under, or why it is under none. */
+    record DrainIs(@Nullable Drain drain, @Nullable String refusal, boolean answersCordon) implements ToLedger {}
+
+    /** How many primary copies the node is fetching from nodes that are leaving. */
+    record Transfers(int count) implements ToLedger {}
 }

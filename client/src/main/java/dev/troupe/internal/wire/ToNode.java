@@ -77,4 +77,19 @@ public sealed interface ToNode extends Message {
             return finding.weight();
         }
     }
+
+    /** Begins the node's removal. It is answered with {@link ToLedger.DrainIs}. */
+    record Cordon(Drain drain) implements ToNode {}
+
+    /** The nodes that could take a cordoned node's objects, the best first. */
+    record Recipients(List<NodeId> nodes) implements ToNode {}
+
+    /** Fetch this blob and pin it, as its primary copy's node is leaving. */
+    record Adopt(BlobId blob, long size, List<NodeId> sources) implements ToNode {}
+
+    /** The job has nothing left on the node, unless there is a refusal. */
+    record HandedOver(long round, @Nullable String refusal) implements ToNode {}
+
+    /** From the autoscaler to a head: have the provider launch a node of this type or, with no type, stop the launch. */
+    record Provision(String launch, @Nullable String type) implements ToNode {}
 }

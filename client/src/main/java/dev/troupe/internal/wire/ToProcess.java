@@ -74,7 +74,12 @@ public sealed interface ToProcess extends Message {
             @Nullable Heritage heritage)
             implements Work {}
 
-    /** Makes an actor on the lease. It lends if the lease has CPUs, and only then are its waits reported. */
+    /**
+     * Makes an actor on the lease.
+     *
+     * @param lends whether the lease has CPUs; only then are its waits reported
+     * @param restores whether the last argument is not the constructor's, but a state that the actor saved
+     */
     record Construct(
             LeaseId lease,
             RefId id,
@@ -83,12 +88,40 @@ public sealed interface ToProcess extends Message {
             int incarnation,
             int concurrency,
             boolean lends,
-            @Nullable Heritage heritage)
+            @Nullable Heritage heritage,
+            boolean restores)
             implements Work {}
 
+    /**
+     * Calls an actor.
+     *
+     * @param caller equal for calls that must start in order; others may rarely share it
+     */
     record Invoke(
-            LeaseId lease, RefId id, Payload.@Nullable Inline function, List<Argument> arguments, Invocation.Form form)
+            LeaseId lease,
+            RefId id,
+            Payload.@Nullable Inline function,
+            List<Argument> arguments,
+            Invocation.Form form,
+            int caller)
             implements Work {}
+
+    /**
+     * Has an actor save its state once the calls before this have finished. It takes no further calls.
+     *
+     * @param journaled whether the state must be inline and free of refs
+     */
+    record Save(LeaseId lease, RefId id, boolean journaled) implements Work {
+        @Override
+        public Payload.@Nullable Inline function() {
+            return null;
+        }
+
+        @Override
+        public List<Argument> arguments() {
+            return List.of();
+        }
+    }
 
     /** Interrupts a task or a call, or finishes it unstarted. */
     record Interrupt(LeaseId lease, RefId task) implements ToProcess {}

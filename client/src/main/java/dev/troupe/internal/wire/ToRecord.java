@@ -38,9 +38,11 @@ public sealed interface ToRecord extends Message {
     /**
      * The owner says where its actor is.
      *
+     * @param move present if a detached actor was stopped by a drain, and is to start again at no charge
      * @param crashed whether a dead actor died of a lost process, so that a restart could help
      */
-    record Update(ActorListing listing, boolean crashed) implements Change {}
+    record Update(
+            ActorListing listing, boolean crashed, @Nullable Move move) implements Change {}
 
     record Kill(RefId actor) implements Change {}
 
@@ -48,4 +50,11 @@ public sealed interface ToRecord extends Message {
     record Open(GroupSpec spec) implements Change {}
 
     record Close(RefId group) implements Change {}
+
+    /** The state that a moved actor starts from; null if it has saved none. */
+    record Move(Payload.@Nullable Inline state) {}
+
+    /** The provider has launched or stopped an instance, unless there is an error. */
+    record Provisioned(
+            String launch, boolean stopped, @Nullable String error) implements ToRecord {}
 }

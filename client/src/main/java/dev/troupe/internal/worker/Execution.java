@@ -2,6 +2,7 @@ package dev.troupe.internal.worker;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.Checkpointed;
 import dev.troupe.ObjectLostException;
 import dev.troupe.SerializationException;
 import dev.troupe.StoreFullException;
@@ -14,6 +15,7 @@ import dev.troupe.internal.wire.AttemptId;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Heritage;
+import dev.troupe.internal.wire.Hosting;
 import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
@@ -100,6 +102,13 @@ final class Execution extends Activity {
         return refs.isEmpty() ? () -> {} : session.hold(refs);
     }
 
+    boolean hasCallerOf(Execution other) {
+        return tenant.equals(other.tenant)
+                && work instanceof ToProcess.Invoke mine
+                && other.work instanceof ToProcess.Invoke theirs
+                && mine.caller() == theirs.caller();
+    }
+
     void interrupt() {
         requireNonNull(thread).interrupt();
     }
@@ -143,11 +152,16 @@ final class Execution extends Activity {
         }
     }
 
-    private Report attempt(long start) throws BlobUnavailableException {
+    private Report attempt(long start) throws Exception {
+        if (work instanceof ToProcess.Save save) {
+            return saved(save, start);
+        }
         List<@Nullable Object> arguments = new ArrayList<>(work.arguments().size() + 1);
         for (ToProcess.Argument argument : work.arguments()) {
             arguments.add(read(argument));
         }
+        boolean restores = work instanceof ToProcess.Construct construct && construct.restores();
+        Object state = restores ? arguments.removeLast() : null;
         Payload.Inline inline = work.function();
         Object function = requireNonNull(
                 inline == null
@@ -164,11 +178,14 @@ final class Execution extends Activity {
         Invocation.Form form = switch (work) {
             case ToProcess.Run run -> run.form();
             case ToProcess.Invoke invoke -> invoke.form();
-            case ToProcess.Construct _ -> Invocation.Form.VALUE;
+            case ToProcess.Construct _, ToProcess.Save _ -> Invocation.Form.VALUE;
         };
         Object result;
         try {
             result = Functions.apply(function, form, arguments);
+            if (restores) {
+                Functions.restore(result, state);
+            }
         } catch (Throwable e) {
             return failed(Failure.Kind.TASK_FAILED, e, start);
         }
@@ -176,7 +193,7 @@ final class Execution extends Activity {
     }
 
     /** A task whose argument is lost goes back, and frees its lease. A call must keep its place, so it waits. */
-    private @Nullable Object read(ToProcess.Argument argument) throws BlobUnavailableException {
+    private @Nullable Object read(ToProcess.Argument argument) throws BlobUnavailableException, InterruptedException {
         Values values = tenant.session.values();
         try {
             return values.read(argument.value());
@@ -184,8 +201,26 @@ final class Execution extends Activity {
             if (work instanceof ToProcess.Run) {
                 throw e;
             }
-            return values.fetch(argument.id());
+            slots.stepAside(slot, this);
+            Object value = values.fetch(argument.id());
+            slots.stepBack(slot, this);
+            return value;
         }
+    }
+
+    private Report saved(ToProcess.Save save, long start) throws Exception {
+        if (!(slot.actor instanceof Checkpointed<?> actor)) {
+            return Report.of(finished(NO_RESULT, start));
+        }
+        Values values = tenant.session.values();
+        Packed state = values.pack(
+                values.codec().encode(actor.save()), save.journaled() ? Hosting.MOST_BYTES : Payload.INLINE_BYTES);
+        if (save.journaled() && (state.inlineBytes() == 0 || state.hasRefs())) {
+            state.abandon();
+            throw new SerializationException(
+                    "a detached actor's state may have " + (Hosting.MOST_BYTES >> 20) + " MiB, and no refs");
+        }
+        return new Report(outcomes -> finished(outcomes, start), List.of(state));
     }
 
     private Report constructed(@Nullable Object actor) {

@@ -3,6 +3,7 @@ package dev.troupe.internal.worker;
 import dev.troupe.Action;
 import dev.troupe.Action1;
 import dev.troupe.Action2;
+import dev.troupe.Checkpointed;
 import dev.troupe.Task;
 import dev.troupe.Task1;
 import dev.troupe.Task2;
@@ -38,6 +39,10 @@ final class Functions {
             case 2 -> ((Task2) function).call(arguments.get(0), arguments.get(1));
             default -> ((Task3) function).call(arguments.get(0), arguments.get(1), arguments.get(2));
         };
+    }
+
+    static void restore(@Nullable Object actor, @Nullable Object state) throws Exception {
+        ((Checkpointed) actor).restore(state);
     }
 
     /** Returns the names of a class and of all that it extends or implements, its own first. */

@@ -20,6 +20,13 @@ final class Slot {
 
     final Deque<Execution> waiting = new ArrayDeque<>();
     final List<Execution> running = new ArrayList<>(1);
+
+    /** The running calls that wait for a lost argument. They hold back their own callers, and take up no room. */
+    final List<Execution> aside = new ArrayList<>(0);
+
+    /** How many of those have their argument, and wait for room. */
+    int returning;
+
     volatile @Nullable Object actor;
 
     /** Threads that serve it, or are on their way to. */
@@ -28,6 +35,9 @@ final class Slot {
     /** A call is reading its arguments, so the next may not begin: it could overtake. */
     boolean starting;
 
+    /** Its actor is moving, so the last thing that waits or runs here is the saving of its state. */
+    boolean saving;
+
     boolean lent;
     boolean stopped;
 
@@ -35,6 +45,30 @@ final class Slot {
         this.lease = lease;
         this.owner = owner;
         this.construct = construct;
+    }
+
+    /** Returns the work that may start now, if there is any. */
+    @Nullable
+    Execution peekNext() {
+        if (starting || returning > 0 || running.size() - aside.size() >= concurrency()) {
+            return null;
+        }
+        Execution next = aside.isEmpty()
+                ? waiting.peek()
+                : waiting.stream()
+                        .filter(each -> aside.stream().noneMatch(each::hasCallerOf))
+                        .findFirst()
+                        .orElse(null);
+        return next != null && next.work instanceof ToProcess.Save && !running.isEmpty() ? null : next;
+    }
+
+    @Nullable
+    Execution takeNext() {
+        Execution next = peekNext();
+        if (next != null) {
+            waiting.removeFirstOccurrence(next);
+        }
+        return next;
     }
 
     int concurrency() {

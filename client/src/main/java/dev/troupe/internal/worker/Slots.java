@@ -65,13 +65,14 @@ final class Slots {
         Runnable letGo = Execution.holdRefsOf(work, tenant.session);
         synchronized (this) {
             Slot slot = slots.get(work.lease());
-            if (slot == null && !(work instanceof ToProcess.Invoke)) {
+            if (slot == null && (work instanceof ToProcess.Run || work instanceof ToProcess.Construct)) {
                 slot = new Slot(work.lease(), tenant, work instanceof ToProcess.Construct construct ? construct : null);
                 slots.put(slot.lease, slot);
             }
             // A task must not queue behind one that is blocked, which may be waiting for it.
-            if (slot != null && !slot.stopped && !(slot.lent && slot.construct == null)) {
+            if (slot != null && !slot.stopped && !slot.saving && !(slot.lent && slot.construct == null)) {
                 slot.waiting.add(new Execution(this, slot, tenant, work, letGo));
+                slot.saving = work instanceof ToProcess.Save;
                 if (needsThread(slot)) {
                     toWake.add(slot);
                 }
@@ -83,10 +84,7 @@ final class Slots {
     }
 
     private static boolean needsThread(Slot slot) {
-        boolean needed = !slot.waiting.isEmpty()
-                && slot.threads == slot.running.size()
-                && slot.threads < slot.concurrency()
-                && !slot.starting;
+        boolean needed = slot.threads == slot.running.size() && slot.peekNext() != null;
         slot.threads += needed ? 1 : 0;
         return needed;
     }
@@ -114,7 +112,8 @@ final class Slots {
 
     private synchronized @Nullable Execution finish(Slot slot, Execution execution, Execution.Report report) {
         slot.running.remove(execution);
-        slot.starting &= execution.begun;
+        slot.starting &= slot.aside.remove(execution) || execution.begun;
+        wakeReturning(slot);
         execution.over = true;
         // From here on nobody interrupts this thread for that work.
         var _ = Thread.interrupted();
@@ -128,7 +127,7 @@ final class Slots {
     }
 
     private synchronized @Nullable Execution next(Slot slot) {
-        Execution execution = slot.starting ? null : slot.waiting.poll();
+        Execution execution = slot.takeNext();
         if (execution != null) {
             execution.thread = Thread.currentThread();
             slot.running.add(execution);
@@ -138,6 +137,12 @@ final class Slots {
             close(slot);
         }
         return execution;
+    }
+
+    private void wakeReturning(Slot slot) {
+        if (slot.returning > 0) {
+            notifyAll();
+        }
     }
 
     private void close(Slot slot) {
@@ -153,11 +158,39 @@ final class Slots {
         synchronized (this) {
             execution.begun = true;
             slot.starting = false;
+            wakeReturning(slot);
             if (!needsThread(slot)) {
                 return;
             }
         }
         threads.execute(() -> serve(slot));
+    }
+
+    /** A call must wait for a lost argument. Other callers go on, as the task that rebuilds it may be one of them. */
+    void stepAside(Slot slot, Execution execution) {
+        synchronized (this) {
+            slot.aside.add(execution);
+            slot.starting = false;
+            wakeReturning(slot);
+            if (!needsThread(slot)) {
+                return;
+            }
+        }
+        threads.execute(() -> serve(slot));
+    }
+
+    /** Waits until the actor has room for a call that stepped aside. Nothing new starts meanwhile. */
+    synchronized void stepBack(Slot slot, Execution execution) throws InterruptedException {
+        slot.returning++;
+        try {
+            while (slot.starting || slot.running.size() - slot.aside.size() >= slot.concurrency()) {
+                wait();
+            }
+            slot.aside.remove(execution);
+            slot.starting = slot.concurrency() > 1;
+        } finally {
+            slot.returning--;
+        }
     }
 
     void waits(Slot slot, Execution execution, int change) {

@@ -125,7 +125,7 @@ final class Rig {
     }
 
     void crash(Seat seat) {
-        from(seat.node, new ToJob.WorkerLost(seat.worker, "it exited"));
+        from(seat.node, new ToJob.WorkerLost(seat.worker, "it exited", false));
     }
 
     void driver(FromProcess message) {

@@ -57,7 +57,7 @@ public final class Member implements AutoCloseable {
     }
 
     private final MemberSettings settings;
-    private final Roles<?, ?, ?> roles;
+    private final Roles roles;
     private final Storage storage;
     private final ActorSystem<?> system;
     private final Cluster cluster;
@@ -75,7 +75,7 @@ public final class Member implements AutoCloseable {
     private CompletableFuture<Void> journalStarted = CompletableFuture.completedFuture(null);
     private boolean closed;
 
-    private Member(MemberSettings settings, Roles<?, ?, ?> roles, Storage storage, ActorSystem<?> system) {
+    private Member(MemberSettings settings, Roles roles, Storage storage, ActorSystem<?> system) {
         this.settings = settings;
         this.roles = roles;
         this.storage = storage;
@@ -95,7 +95,7 @@ public final class Member implements AutoCloseable {
      *
      * @throws TroupeException if the settings, the ports or the state directory will not do; nothing is left behind
      */
-    public static Member create(MemberSettings settings, Roles<?, ?, ?> roles) {
+    public static Member create(MemberSettings settings, Roles roles) {
         Preflight.check(settings);
         Storage storage = Storage.open(settings);
         ActorSystem<?> system = null;
@@ -167,6 +167,23 @@ public final class Member implements AutoCloseable {
                         .filter(Peer::up)
                         .map(peer -> peer.address().toString())
                         .toList();
+    }
+
+    /** Declares down the member at an address, and returns true, if there is one and it is unreachable. */
+    public boolean downIfUnreachable(String hostAndPort) {
+        List<Peer> lost = roster.peers().stream()
+                .filter(peer -> !peer.reachable() && peer.address().toString().equals(hostAndPort))
+                .toList();
+        lost.forEach(peer -> cluster.down(Membership.arteryAt(peer.address())));
+        return !lost.isEmpty();
+    }
+
+    /** Returns the addresses of the heads that are up. */
+    public List<String> headAddresses() {
+        return roster.peers().stream()
+                .filter(peer -> peer.head() && peer.up())
+                .map(peer -> peer.address().toString())
+                .toList();
     }
 
     /** Returns the cluster's id, which is known once this member has joined. */

@@ -54,10 +54,12 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
 
     private record Erased() implements Command {}
 
-    record Kind<S>(RecordRole.Factory<S> factory, Class<S> stateClass) {}
-
     record Setup<S>(
-            RecordId id, ActorRef<ClusterSharding.ShardCommand> shard, Journal journal, Post post, Kind<S> kind) {}
+            RecordId id,
+            ActorRef<ClusterSharding.ShardCommand> shard,
+            Journal journal,
+            Post post,
+            Roles.Role<S> kind) {}
 
     private final Setup<S> setup;
     private final ActorContext<Command> context;

@@ -33,7 +33,7 @@ final class Records {
     private static final int MAX_EARLY = 1024;
 
     private final ActorSystem<?> system;
-    private final Roles<?, ?, ?> roles;
+    private final Roles roles;
     private final @Nullable Journal journal;
     private final Post post;
     private final @Nullable Splitter splitter;
@@ -45,12 +45,7 @@ final class Records {
      * @param journal null on a node that is no head, and so has only a proxy
      * @param splitter null on a sole head, where every record is in this JVM
      */
-    Records(
-            ActorSystem<?> system,
-            Roles<?, ?, ?> roles,
-            @Nullable Journal journal,
-            Post post,
-            @Nullable Splitter splitter) {
+    Records(ActorSystem<?> system, Roles roles, @Nullable Journal journal, Post post, @Nullable Splitter splitter) {
         this.system = system;
         this.roles = roles;
         this.journal = journal;
@@ -123,29 +118,8 @@ final class Records {
 
     private Behavior<Command> shell(EntityContext<Command> entity) {
         RecordId id = idOf(entity.getEntityId());
-        return switch (id.kind()) {
-            case JOB ->
-                RecordShell.create(
-                        new RecordShell.Setup<>(id, entity.getShard(), requireNonNull(journal), post, jobs(roles)));
-            case GROUP ->
-                RecordShell.create(
-                        new RecordShell.Setup<>(id, entity.getShard(), requireNonNull(journal), post, groups(roles)));
-            case ACTOR ->
-                RecordShell.create(
-                        new RecordShell.Setup<>(id, entity.getShard(), requireNonNull(journal), post, actors(roles)));
-        };
-    }
-
-    private static <J> RecordShell.Kind<J> jobs(Roles<J, ?, ?> roles) {
-        return new RecordShell.Kind<>(roles.job(), roles.jobState());
-    }
-
-    private static <A> RecordShell.Kind<A> actors(Roles<?, A, ?> roles) {
-        return new RecordShell.Kind<>(roles.actor(), roles.actorState());
-    }
-
-    private static <G> RecordShell.Kind<G> groups(Roles<?, ?, G> roles) {
-        return new RecordShell.Kind<>(roles.group(), roles.groupState());
+        Roles.Role<?> role = requireNonNull(roles.records().get(id.kind()));
+        return RecordShell.create(new RecordShell.Setup<>(id, entity.getShard(), requireNonNull(journal), post, role));
     }
 
     private static final class ByName extends ShardingMessageExtractor<Addressed, Command> {

@@ -2,13 +2,11 @@ package dev.troupe.internal.cluster;
 
 import dev.troupe.internal.channel.LedgerRole;
 import dev.troupe.internal.channel.RecordRole;
+import dev.troupe.internal.wire.RecordId;
+import java.util.Map;
 
-/** The cores that heads run, and the classes of the state that records keep in the journal. */
-public record Roles<J, A, G>(
-        LedgerRole.Factory ledger,
-        RecordRole.Factory<J> job,
-        Class<J> jobState,
-        RecordRole.Factory<A> actor,
-        Class<A> actorState,
-        RecordRole.Factory<G> group,
-        Class<G> groupState) {}
+/** The cores that heads run: the ledger, and one for each kind of record. */
+public record Roles(LedgerRole.Factory ledger, Map<RecordId.Kind, Role<?>> records) {
+    /** How to make a record's core, and the class of the state that it keeps in the journal. */
+    public record Role<S>(RecordRole.Factory<S> factory, Class<S> stateClass) {}
+}

@@ -9,6 +9,7 @@ import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.LinkMessage;
 import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.StoreMessage;
 import java.util.ArrayList;
 import java.util.List;
@@ -70,6 +71,12 @@ final class Clients implements AutoCloseable {
         open.values().stream().filter(client -> client.attach != null).forEach(Client::welcome);
     }
 
+    void dismissDrivers() {
+        open.values().stream()
+                .filter(client -> client.attach != null)
+                .forEach(client -> client.link.send(new LinkMessage.Dismissed()));
+    }
+
     @Override
     public void close() {
         closed = true;
@@ -102,6 +109,12 @@ final class Clients implements AutoCloseable {
                     case LinkMessage.Ping _ -> link.send(new LinkMessage.Pong());
                     case LinkMessage.Attach request -> attach(request);
                     case LinkMessage.Moving _ -> graceMs = MOVING_GRACE_MS;
+                    case LinkMessage.Inspect(Query.Down down) ->
+                        answer(
+                                number,
+                                member.downIfUnreachable(down.address())
+                                        ? new Finding.Drained(null)
+                                        : new Finding.Unknown(List.of()));
                     case LinkMessage.Inspect inspect -> node.accept((core, _) -> core.inquire(number, inspect.query()));
                     case LinkMessage.WorkerReady ready -> worker = workforce.connected(ready.worker(), link);
                     default -> link.close();

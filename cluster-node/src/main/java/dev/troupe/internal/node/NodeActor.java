@@ -10,6 +10,7 @@ import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.WorkerId;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -50,7 +51,10 @@ final class NodeActor {
             NodeStore store,
             Workforce workforce,
             Clients clients,
+            Adoptions adoptions,
+            Consumer<ToNode.Provision> provisioner,
             Runnable admitted,
+            Runnable drained,
             Consumer<String> failed) {}
 
     private record Child(WorkerProcess process, ActorRef<WorkerActor.Command> actor) {}
@@ -121,6 +125,11 @@ final class NodeActor {
                                 report.ledger(), report.ticket(), new Finding.StoreRow(parts.spec.name(), store)));
             case NodeEffect.HostJob order -> hostJob(order);
             case NodeEffect.Answer answer -> parts.clients.answer(answer.ticket(), answer.finding());
+            case NodeEffect.DismissDrivers _ -> parts.clients.dismissDrivers();
+            case NodeEffect.Adopt(var order) ->
+                parts.adoptions.adopt(order, refusal -> self.tell((node, _) -> node.adopted(order.blob(), refusal)));
+            case NodeEffect.Provision(var order) -> parts.provisioner.accept(order);
+            case NodeEffect.Leave _ -> parts.drained.run();
             case NodeEffect.Admitted _ -> parts.admitted.run();
         }
     }

@@ -1,6 +1,7 @@
 package dev.troupe.internal.node;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.troupe.Resources;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.provider.Providers;
@@ -25,7 +26,6 @@ import org.jspecify.annotations.Nullable;
  * @param spillQuotaBytes how much it may spill to disk; null for the default
  * @param config what a head's autoscaler goes by; null if it has none
  * @param launchId the autoscaler's id for this node's instance; null if it was started by hand
- * @param nodeType the type that it was launched as
  */
 public record NodeOptions(
         MemberSettings member,
@@ -35,8 +35,7 @@ public record NodeOptions(
         @Nullable Long storeBytes,
         @Nullable Long spillQuotaBytes,
         @Nullable ClusterConfig config,
-        @Nullable String launchId,
-        @Nullable String nodeType) {
+        @Nullable String launchId) {
     /** A node that was not launched by an autoscaler, and has none. */
     public NodeOptions(
             MemberSettings member,
@@ -45,7 +44,7 @@ public record NodeOptions(
             Map<String, String> labels,
             @Nullable Long storeBytes,
             @Nullable Long spillQuotaBytes) {
-        this(member, name, resources, labels, storeBytes, spillQuotaBytes, null, null, null);
+        this(member, name, resources, labels, storeBytes, spillQuotaBytes, null, null);
     }
 
     /** Returns what the node offers: its resources, and unless they name some, the memory that its store leaves. */

@@ -5,15 +5,12 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.CancelledException;
 import dev.troupe.ClusterUnavailableException;
 import dev.troupe.TroupeException;
+import dev.troupe.internal.autoscaler.config.ClusterConfig;
+import dev.troupe.internal.autoscaler.provider.Provisioner;
 import dev.troupe.internal.cluster.Member;
 import dev.troupe.internal.cluster.MemberSettings;
-import dev.troupe.internal.cluster.Roles;
 import dev.troupe.internal.driver.Addresses;
-import dev.troupe.internal.ledger.LedgerCore;
 import dev.troupe.internal.link.Link;
-import dev.troupe.internal.records.ActorRecord;
-import dev.troupe.internal.records.GroupRecord;
-import dev.troupe.internal.records.JobRecord;
 import dev.troupe.internal.store.NodeStore;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BlobId;
@@ -21,9 +18,12 @@ import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToNode;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -31,6 +31,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -39,6 +42,7 @@ import org.slf4j.LoggerFactory;
 /** A node in this JVM. It puts the parts together, and takes them apart again, after a failed start too. */
 public final class RunningNode implements AutoCloseable {
     static final int OBJECT_PORT_OFFSET = 3;
+    private static final Duration HANDOVER_AFTER_NOTICE = Duration.ofSeconds(30);
     private static final Logger LOG = LoggerFactory.getLogger(RunningNode.class);
 
     /** The last one added is closed first. */
@@ -47,6 +51,7 @@ public final class RunningNode implements AutoCloseable {
     private final CompletableFuture<Void> admitted = new CompletableFuture<>();
     private final CompletableFuture<String> expelled = new CompletableFuture<>();
     private final NodeOptions options;
+    private volatile boolean drained;
     private volatile @Nullable ActorRef<NodeActor.Input> actor;
     private @Nullable Clients clients;
 
@@ -92,16 +97,7 @@ public final class RunningNode implements AutoCloseable {
     private synchronized Runnable assemble() throws IOException {
         MemberSettings settings = options.member();
         Scratch scratch = own(Scratch.create());
-        Member member = own(Member.create(
-                settings,
-                new Roles<>(
-                        (self, network, _) -> new LedgerCore(self, settings.embedded(), network),
-                        JobRecord::new,
-                        JobRecord.State.class,
-                        ActorRecord::new,
-                        ActorRecord.State.class,
-                        GroupRecord::new,
-                        GroupRecord.State.class)));
+        Member member = own(Member.create(settings, Cores.of(options)));
         NodeStore store = own(NodeStore.open(options.storeSettings(member.id(), scratch.path), new StoreNews()));
         SocketServer server = own(new SocketServer(scratch.path));
         Workforce workforce = new Workforce(server.path);
@@ -117,9 +113,19 @@ public final class RunningNode implements AutoCloseable {
                 settings.head(),
                 Amounts.of(options.offered()),
                 options.labels(),
-                Machine.gpuIds(options.resources()));
+                Machine.gpuIds(options.resources()),
+                options.launchId());
         NodeActor.Parts assembled = new NodeActor.Parts(
-                spec, switchboard, store, workforce, links, () -> admitted.complete(null), expelled::complete);
+                spec,
+                switchboard,
+                store,
+                workforce,
+                links,
+                own(new Adoptions(store, links)),
+                provisioner(member, switchboard),
+                () -> admitted.complete(null),
+                this::drained,
+                expelled::complete);
         actor = member.system()
                 .systemActorOf(NodeActor.behavior(assembled), "node", org.apache.pekko.actor.typed.Props.empty());
         // The actor hears nothing more once we close, or the death of its workers would be blamed on their tasks.
@@ -134,6 +140,49 @@ public final class RunningNode implements AutoCloseable {
                     }
                 });
         return settings.embedded() ? () -> {} : () -> server.advertise(settings.advertiseHost(), settings.port());
+    }
+
+    private Consumer<ToNode.Provision> provisioner(Member member, Switchboard switchboard) throws IOException {
+        ClusterConfig config = options.config();
+        if (config == null) {
+            return order ->
+                    LOG.warn("The autoscaler wants launch {} seen to, but this head has no --config", order.launch());
+        }
+        return own(new Provisioner(
+                config,
+                options.openProvider(),
+                member::headAddresses,
+                answer -> switchboard.route(new Frame(member.id(), RecordId.AUTOSCALER, null, 0, 0, List.of(answer)))))
+                ::order;
+    }
+
+    private void drained() {
+        drained = true;
+        expelled.complete("it was drained");
+    }
+
+    /** Returns whether the node has stopped because it was drained, which is no failure. */
+    public boolean wasDrained() {
+        return drained;
+    }
+
+    /**
+     * Moves the node's work and objects elsewhere, and returns when that is done or has taken too long. A sole head has
+     * nowhere to go, and is expected back, so it does not drain.
+     */
+    public void drain(Duration grace) {
+        MemberSettings member = options.member();
+        if (!admitted.isDone() || (member.head() && member.heads() == 1)) {
+            return;
+        }
+        tell((core, nowMs) -> core.noticeGiven(grace.toMillis(), nowMs));
+        try {
+            var _ = expelled.get(grace.plus(HANDOVER_AFTER_NOTICE).toMillis(), TimeUnit.MILLISECONDS);
+        } catch (TimeoutException | ExecutionException e) {
+            LOG.warn("The node stops before its drain is complete, so objects that only it has are lost");
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     private <T extends AutoCloseable> T own(T part) {

@@ -12,13 +12,19 @@ import dev.troupe.internal.wire.RecordId;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
 /** Roles that do just enough to show how they are driven, and frames that carry a text. */
 final class Fakes {
-    static final Roles<Note, Note, Note> ROLES =
-            new Roles<>(Ledger::new, Notebook::new, Note.class, Notebook::new, Note.class, Notebook::new, Note.class);
+    static final Roles ROLES = new Roles(
+            Ledger::new,
+            Map.of(
+                    RecordId.Kind.JOB,
+                    new Roles.Role<>(Notebook::new, Note.class),
+                    RecordId.Kind.ACTOR,
+                    new Roles.Role<>(Notebook::new, Note.class)));
 
     private Fakes() {}
 

@@ -41,7 +41,7 @@ final class MembershipModel {
     void join(boolean head, Amounts total) {
         NodeId id = new NodeId(world.dice.bits());
         String name = (head ? "head-" : "node-") + everyNode.size();
-        NodeModel node = new NodeModel(world, new NodeSpec(id, name, name, 0, head, total, Map.of(), List.of()));
+        NodeModel node = new NodeModel(world, new NodeSpec(id, name, name, 0, head, total, Map.of(), List.of(), null));
         world.history.event(name + " joins with " + total);
         everyNode.put(id, node);
         members.forEach(member -> node.view.add(member.id));

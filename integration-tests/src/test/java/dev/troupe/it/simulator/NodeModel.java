@@ -95,8 +95,12 @@ final class NodeModel extends Shell {
             case NodeEffect.FreeAll all -> store.endJob(all.job());
             case NodeEffect.HostJob order -> JobModel.host(world, this, order);
             case NodeEffect.Admitted _ -> admitted = true;
-            case NodeEffect.ReportStore _, NodeEffect.Answer _ ->
-                throw new AssertionError("nobody asked for " + effect);
+            case NodeEffect.ReportStore _,
+                    NodeEffect.Answer _,
+                    NodeEffect.DismissDrivers _,
+                    NodeEffect.Adopt _,
+                    NodeEffect.Provision _,
+                    NodeEffect.Leave _ -> throw new AssertionError("nobody asked for " + effect);
         }
     }
 

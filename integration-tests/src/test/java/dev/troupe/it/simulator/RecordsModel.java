@@ -1,5 +1,6 @@
 package dev.troupe.it.simulator;
 
+import dev.troupe.internal.autoscaler.core.Autoscaler;
 import dev.troupe.internal.channel.RecordRole;
 import dev.troupe.internal.records.ActorRecord;
 import dev.troupe.internal.records.GroupRecord;
@@ -26,6 +27,7 @@ final class RecordsModel {
             case JOB -> new JobRecord(id, (JobRecord.State) journal.get(id));
             case ACTOR -> new ActorRecord(id, (ActorRecord.State) journal.get(id));
             case GROUP -> new GroupRecord(id, (GroupRecord.State) journal.get(id));
+            case AUTOSCALER -> new Autoscaler(null, (Autoscaler.State) journal.get(id));
         };
     }
 

@@ -96,6 +96,7 @@ final class Books {
     }
 
     private void changed(Room room, boolean freed) {
+        room.node.lastBusyMs = ledger.nowMs;
         if (room.bundle == null) {
             ledger.members.index.update(room.node);
         }

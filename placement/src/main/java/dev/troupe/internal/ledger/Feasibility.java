@@ -8,10 +8,12 @@ import dev.troupe.internal.wire.BundleId;
 import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.GroupSpec;
+import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToRecord;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -19,6 +21,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the requests that no node could hold even when empty, and fails them once no such node can be hoped for. */
@@ -55,7 +59,7 @@ final class Feasibility {
             request.unfit = request instanceof Want want ? whyUnfit(want.shape) : whyUnfit((Group) request);
             if (request.unfit == null) {
                 forget(request);
-            } else if (ledger.closed) {
+            } else if (ledger.outlook.closed()) {
                 refuse(request, request.unfit);
             } else if (hoping.add(request)) {
                 request.hopeEndsMs = ledger.nowMs + HOPE_MS;
@@ -128,13 +132,23 @@ final class Feasibility {
             return null;
         }
         Constraints constraints = shape.constraints();
+        List<Amounts> launchable = ledger.outlook.launchable().stream()
+                .filter(type -> constraints.node() == null && constraints.allow(type.labels()))
+                .map(Outlook.Type::total)
+                .toList();
+        Amounts least = shape.resources().units().isEmpty() ? new Amounts(Map.of(Amounts.CPU, 1L)) : shape.resources();
+        if (launchable.stream().anyMatch(total -> new Tally(total).fits(least))) {
+            return null;
+        }
         if (constraints.node() != null
                 && ledger.members.named(constraints.node()).isEmpty()) {
             return "no node is named '" + constraints.node() + "'";
         }
-        List<Amounts> allowed = all.stream()
-                .filter(node -> constraints.allow(node.spec))
-                .map(node -> node.spec.total())
+        List<Amounts> allowed = Stream.concat(
+                        all.stream()
+                                .filter(node -> constraints.allow(node.spec))
+                                .map(node -> node.spec.total()),
+                        launchable.stream())
                 .toList();
         if (allowed.isEmpty()) {
             return "no node" + (constraints.node() == null ? "" : " named '" + constraints.node() + "'")
@@ -170,7 +184,7 @@ final class Feasibility {
         Object likeness = Groups.likenessOf(group);
         Optional<String> verdict = verdicts.get(likeness);
         if (verdict == null) {
-            List<NodeBook> nodes = List.copyOf(ledger.members.reported.values());
+            List<NodeBook> nodes = withLaunchable(spec.bundles().size());
             verdict = Optional.ofNullable(
                     fitsEmpty(spec, group.nodes(), nodes, node -> node.spec.total())
                             ? null
@@ -182,6 +196,17 @@ final class Feasibility {
             verdicts.put(likeness, verdict);
         }
         return verdict.orElse(null);
+    }
+
+    /** Returns the members, and stand-ins for up to the given number of further nodes of each type. */
+    private List<NodeBook> withLaunchable(int most) {
+        List<NodeBook> nodes = new ArrayList<>(ledger.members.reported.values());
+        for (Outlook.Type type : ledger.outlook.launchable()) {
+            NodeSpec spec =
+                    new NodeSpec(ledger.self.node(), "", "", 0, false, type.total(), type.labels(), List.of(), null);
+            IntStream.range(0, Math.min(most, type.most())).forEach(_ -> nodes.add(new NodeBook(spec)));
+        }
+        return nodes;
     }
 
     /** Returns whether a group could be completed if the nodes held nothing but its surviving bundles. */

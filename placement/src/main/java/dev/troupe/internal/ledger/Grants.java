@@ -56,6 +56,7 @@ final class Grants {
         want.priority = demand.priority();
         want.depth = demand.depth();
         want.near = demand.near();
+        want.brief = demand.brief();
         if (want.hopeEndsMs == 0) {
             // New work may have come since the last was refused, and needs an answer of its own.
             want.unfit = null;
@@ -110,6 +111,9 @@ final class Grants {
             List<Request> requests = List.copyOf(freed ? unmet : fresh);
             freed = false;
             serveInOrder(requests);
+            if (fresh.stream().anyMatch(request -> request.unmet() > 0)) {
+                ledger.scaling.changed();
+            }
             fresh.clear();
             requests.stream().filter(request -> request.unmet() > 0).forEach(ledger.feasibility::judge);
         }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.wire.Address;
 import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Drain;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.GroupSpec;
 import dev.troupe.internal.wire.Hosting;
@@ -50,6 +51,10 @@ final class Inquiries {
     void inquire(Address asker, ToLedger.Inquire question) {
         long ticket = ++lastTicket;
         Query query = question.query();
+        if (query instanceof Query.Remove remove) {
+            remove(ticket, asker, question, remove);
+            return;
+        }
         Map<Address, String> asked = new LinkedHashMap<>();
         if (query instanceof Query.Objects) {
             ledger.members.reported.forEach((id, node) -> asked.put(id, "node " + node.spec.name()));
@@ -57,7 +62,13 @@ final class Inquiries {
         boolean ofJobs = switch (query) {
             case Query.Objects _, Query.Works _, Query.Stack _ -> true;
             case Query.Explain explain -> !(asker instanceof JobId) && explain(explain.subject()) == null;
-            case Query.Status _, Query.Groups _, Query.Where _, Query.Shortage _ -> false;
+            case Query.Status _,
+                    Query.Groups _,
+                    Query.Where _,
+                    Query.Shortage _,
+                    Query.Events _,
+                    Query.Remove _,
+                    Query.Down _ -> false;
         };
         if (ofJobs) {
             ledger.jobs.all().stream().filter(JobBook::isAttached).forEach(job -> asked.put(job.id, "job " + job.id));
@@ -66,6 +77,44 @@ final class Inquiries {
                 .forEach(each -> ledger.endpoint.send(
                         each, each instanceof JobId ? new ToJob.Survey(ticket, query) : new ToNode.Survey(ticket)));
         open.put(ticket, new Inquiry(asker, question, ledger.nowMs + PATIENCE_MS, asked, new ArrayList<>()));
+    }
+
+    /** The inquiry waits for the node as for one that is silent, so it is answered when the node has gone. */
+    private void remove(long ticket, Address asker, ToLedger.Inquire question, Query.Remove remove) {
+        Inquiry inquiry = new Inquiry(
+                asker, question, Long.MAX_VALUE, new LinkedHashMap<>(Map.of(remove.node(), "")), new ArrayList<>());
+        open.put(ticket, inquiry);
+        ledger.doubts.suspect(remove.node());
+        NodeBook node = ledger.members.reported.get(remove.node());
+        if (node != null) {
+            order(node, remove);
+        }
+    }
+
+    private void order(NodeBook node, Query.Remove remove) {
+        String refusal = ledger.drains.order(
+                node, new Drain(Drain.Mode.BY_DEADLINE, remove.graceMs(), "troupe drain asked for it"));
+        if (refusal != null) {
+            drainRefused(node, refusal);
+        }
+    }
+
+    /** Orders the removals that were asked for before the node had reported to this ledger. */
+    void admitted(NodeBook node) {
+        for (Inquiry inquiry : open.values()) {
+            if (inquiry.question.query() instanceof Query.Remove remove
+                    && remove.node().equals(node.spec.id())) {
+                order(node, remove);
+            }
+        }
+    }
+
+    void drainRefused(NodeBook node, String why) {
+        for (Inquiry inquiry : open.values()) {
+            if (inquiry.question.query() instanceof Query.Remove && inquiry.silent.remove(node.spec.id()) != null) {
+                inquiry.parts.add(new Finding.Drained(why));
+            }
+        }
     }
 
     void surveyed(Address from, ToLedger.Surveyed surveyed) {
@@ -114,7 +163,9 @@ final class Inquiries {
                         .toList());
             case Query.Shortage shortage -> shortage((JobId) inquiry.asker, shortage.shape());
             case Query.Explain explain -> Objects.requireNonNullElse(explain(explain.subject()), fromJobs);
-            case Query.Stack _ -> fromJobs;
+            case Query.Stack _, Query.Down _ -> fromJobs;
+            case Query.Remove _ -> inquiry.parts.isEmpty() ? new Finding.Drained(null) : fromJobs;
+            case Query.Events _ -> new Finding.Events(ledger.events.oldestFirst());
             case Query.Works _ ->
                 new Finding.Works(
                         partsOf(inquiry, Finding.Works.class)
@@ -145,9 +196,14 @@ final class Inquiries {
                 : new Finding.Explained("it", new Shortages(ledger).of(want));
     }
 
-    /** Explains what only the ledger knows of: a group, or a detached actor that has no job yet. */
+    /** Explains what only the ledger knows of: a node, a group, or a detached actor that has no job yet. */
     private @Nullable Finding explain(String subject) {
         Shortages shortages = new Shortages(ledger);
+        for (NodeBook node : ledger.members.reported.values()) {
+            if (node.spec.isCalled(subject)) {
+                return new Finding.Explained("node " + node.spec.name(), ledger.scaling.whyKept(node));
+            }
+        }
         for (Group group : ledger.groups.all()) {
             if (subject.equals(group.address.name())
                     || subject.equals(group.address.id().toString())) {
@@ -201,16 +257,12 @@ final class Inquiries {
     }
 
     private NodeStatus statusOf(NodeBook node) {
-        Stream<NodeStatus.Obligation> drivers = ledger.jobs.all().stream()
-                .filter(job -> job.isAttached()
-                        && requireNonNull(job.route).node().equals(node.spec.id())
-                        && job.route.attachment() > 0)
-                .map(job -> new NodeStatus.Obligation(NodeStatus.Kind.DRIVER, job.id));
         return new NodeStatus(
                 node.spec,
                 node.reachable,
+                node.drain != null,
                 node.room.tally.available(),
-                Stream.concat(node.obligations(), drivers).toList());
+                ledger.obligationsOf(node).toList());
     }
 
     private static Finding.GroupRow rowOf(Group group) {

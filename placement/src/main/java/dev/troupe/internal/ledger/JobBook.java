@@ -10,6 +10,7 @@ import dev.troupe.internal.wire.Shape;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +44,9 @@ final class JobBook {
     NodeId lastSpreadTo = new NodeId(Long.MIN_VALUE);
 
     int spreadCount;
+
+    /** What it wants the cluster to be able to hold. */
+    List<Amounts> floor = List.of();
 
     JobBook(JobId id) {
         this.id = id;

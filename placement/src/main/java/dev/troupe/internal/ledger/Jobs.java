@@ -144,7 +144,7 @@ final class Jobs {
         }
         if (job.unstarted != null) {
             missing.put(job, ledger.nowMs + WISH_MS);
-            ledger.grants.demand(job, new ToLedger.Demand(hosting.options().shape(), 1, 0, 1, List.of()));
+            ledger.grants.demand(job, new ToLedger.Demand(hosting.options().shape(), 1, 0, 1, List.of(), false));
         }
     }
 

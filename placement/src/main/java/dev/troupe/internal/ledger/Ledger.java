@@ -1,16 +1,21 @@
 package dev.troupe.internal.ledger;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.internal.channel.Endpoint;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.LedgerId;
+import dev.troupe.internal.wire.NodeStatus;
+import java.util.Collections;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** The parts of one ledger's state, through which they reach each other. */
 final class Ledger {
     final LedgerId self;
 
-    /** Whether no node can ever join. */
-    final boolean closed;
+    final Outlook outlook;
 
     final Endpoint endpoint;
     final Members members = new Members();
@@ -20,13 +25,17 @@ final class Ledger {
     final Feasibility feasibility;
     final Groups groups;
     final Jobs jobs;
+    final Doubts doubts;
+    final Drains drains;
+    final Scaling scaling;
+    final Events events;
     final Inquiries inquiries;
     long nowMs;
 
     @SuppressWarnings("NullAway") // The parts only keep the reference until they are first called.
-    Ledger(LedgerId self, boolean closed, Consumer<Frame> network) {
+    Ledger(LedgerId self, Outlook outlook, Consumer<Frame> network) {
         this.self = self;
-        this.closed = closed;
+        this.outlook = outlook;
         endpoint = new Endpoint(self, network);
         books = new Books(this);
         grants = new Grants(this);
@@ -34,6 +43,26 @@ final class Ledger {
         feasibility = new Feasibility(this);
         groups = new Groups(this);
         jobs = new Jobs(this);
+        doubts = new Doubts(this);
+        drains = new Drains(this);
+        scaling = new Scaling(this);
+        events = new Events(this);
         inquiries = new Inquiries(this);
+    }
+
+    /** Returns the time since the epoch. */
+    long timeMs() {
+        return outlook.timeAtZeroMs() + nowMs;
+    }
+
+    /** Returns all that keeps a node from being idle. */
+    Stream<NodeStatus.Obligation> obligationsOf(NodeBook node) {
+        Stream<NodeStatus.Obligation> drivers = jobs.all().stream()
+                .filter(job ->
+                        job.isAttached() && requireNonNull(job.route).node().equals(node.spec.id()))
+                .map(job -> new NodeStatus.Obligation(NodeStatus.Kind.DRIVER, job.id));
+        Stream<NodeStatus.Obligation> transfers =
+                Collections.nCopies(node.transfers, new NodeStatus.Obligation(NodeStatus.Kind.TRANSFER, null)).stream();
+        return Stream.of(node.obligations(), drivers, transfers).flatMap(Function.identity());
     }
 }

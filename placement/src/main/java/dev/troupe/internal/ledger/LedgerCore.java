@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.channel.Endpoint;
 import dev.troupe.internal.channel.LedgerRole;
+import dev.troupe.internal.wire.Advice;
+import dev.troupe.internal.wire.Event;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.JobId;
@@ -15,27 +17,20 @@ import dev.troupe.internal.wire.Route;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The Ledger core for one epoch: what it does with cluster events and with word from nodes, jobs and records. */
 public final class LedgerCore implements LedgerRole {
-    /** How long a node that a job uses may stay unheard of. Its coming up may simply not have reached this head yet. */
-    static final long DOUBT_MS = 10_000;
-
     private final Ledger ledger;
     private final Endpoint endpoint;
     private final Members members;
     private final Jobs jobs;
-    private final Map<NodeId, Long> doubted = new LinkedHashMap<>();
     private boolean pictureWasWhole;
 
-    /** Makes the ledger of a cluster that is closed if no node can ever join it. */
-    public LedgerCore(LedgerId self, boolean closed, Consumer<Frame> network) {
-        ledger = new Ledger(self, closed, network);
+    public LedgerCore(LedgerId self, Outlook outlook, Consumer<Frame> network) {
+        ledger = new Ledger(self, outlook, network);
         endpoint = ledger.endpoint;
         members = ledger.members;
         jobs = ledger.jobs;
@@ -47,7 +42,7 @@ public final class LedgerCore implements LedgerRole {
 
     @Override
     public void memberUp(NodeId node, long nowMs) {
-        doubted.remove(node);
+        ledger.doubts.clear(node);
         if (!members.contains(node) && !endpoint.isGone(node)) {
             members.awaited.add(node);
             pictureWasWhole = false;
@@ -62,7 +57,7 @@ public final class LedgerCore implements LedgerRole {
             return;
         }
         endpoint.forget(node);
-        doubted.remove(node);
+        ledger.doubts.clear(node);
         members.awaited.remove(node);
         members.unreachable.remove(node);
         NodeBook book = members.reported.get(node);
@@ -71,6 +66,7 @@ public final class LedgerCore implements LedgerRole {
             List.copyOf(book.bundles.values()).forEach(ledger.groups::gone);
             ledger.claims.dropAll(book.room.claims);
             members.remove(book);
+            ledger.drains.removed(book);
         }
         jobs.nodeRemoved(node);
         ledger.grants.reconsider();
@@ -87,6 +83,7 @@ public final class LedgerCore implements LedgerRole {
         NodeBook book = members.reported.get(node);
         if (book != null) {
             book.reachable = reachable;
+            ledger.drains.changed();
         }
     }
 
@@ -99,6 +96,7 @@ public final class LedgerCore implements LedgerRole {
         }
         for (Message message : endpoint.receive(frame, nowMs)) {
             switch (message) {
+                case Advice advice -> ledger.scaling.advised(advice);
                 case ToLedger.Inquire inquire -> ledger.inquiries.inquire(frame.from(), inquire);
                 case ToLedger.Surveyed surveyed -> ledger.inquiries.surveyed(frame.from(), surveyed);
                 case ToLedger news when frame.from() instanceof RecordId record -> fromRecord(record, news);
@@ -130,6 +128,8 @@ public final class LedgerCore implements LedgerRole {
                     ifKnown(node.leases.get(lent.lease()), lease -> ledger.books.lend(lease, lent.lent()));
                 case ToLedger.BundleHeld held -> ifKnown(node.bundles.get(held.bundle()), ledger.groups::held);
                 case ToLedger.BundleEnded ended -> ifKnown(node.bundles.get(ended.bundle()), ledger.groups::gone);
+                case ToLedger.DrainIs news -> ledger.drains.reported(node, news);
+                case ToLedger.Transfers transfers -> node.transfers = transfers.count();
                 case ToLedger.Serves serves -> serves(id, serves.job());
                 case ToLedger.Detached detached -> jobs.detached(detached);
                 case ToLedger.AlreadyEnded ended -> jobs.end(ended.job(), "its driver was away for too long");
@@ -159,7 +159,16 @@ public final class LedgerCore implements LedgerRole {
 
     private void admit(ToLedger.Report report) {
         NodeBook node = new NodeBook(report.node());
+        node.lastBusyMs = ledger.nowMs;
+        node.barred = ledger.scaling.bars(node.spec);
         members.add(node);
+        ledger.drains.changed();
+        if (report.isFirst()) {
+            ledger.events.add(
+                    Event.Kind.JOINED,
+                    node.spec.name(),
+                    "it offers " + node.spec.total().inWords());
+        }
         report.bundles().forEach(bundle -> ledger.groups.reported(node, bundle));
         for (ToLedger.HeldLease held : report.leases()) {
             Room room = held.bundle() == null ? node.room : requireNonNull(node.bundles.get(held.bundle())).inside;
@@ -170,6 +179,7 @@ public final class LedgerCore implements LedgerRole {
         }
         ledger.grants.reconsider();
         endpoint.send(node.spec.id(), new ToNode.Admitted());
+        ledger.inquiries.admitted(node);
     }
 
     private void fromJob(JobId id, ToLedger message) {
@@ -184,10 +194,10 @@ public final class LedgerCore implements LedgerRole {
             case ToLedger.AwaitGroup await -> ledger.groups.awaitedBy(id, await.group());
             case ToLedger.Uses uses
             when endpoint.isGone(uses.node()) -> endpoint.send(id, new ToJob.NodeGone(uses.node()));
-            case ToLedger.Uses uses -> {
-                if (!members.contains(uses.node())) {
-                    doubted.putIfAbsent(uses.node(), ledger.nowMs + DOUBT_MS);
-                }
+            case ToLedger.Uses uses -> ledger.doubts.suspect(uses.node());
+            case ToLedger.Floor floor -> {
+                job.floor = floor.bundles();
+                ledger.scaling.changed();
             }
             case ToLedger.Finish _ -> jobs.end(id, "it finished");
             default -> throw new IllegalArgumentException("a job cannot tell the ledger " + message);
@@ -197,13 +207,7 @@ public final class LedgerCore implements LedgerRole {
     @Override
     public void tick(long nowMs) {
         ledger.nowMs = nowMs;
-        if (members.allHaveReported()) {
-            doubted.entrySet().stream()
-                    .filter(each -> nowMs >= each.getValue())
-                    .map(Map.Entry::getKey)
-                    .toList()
-                    .forEach(node -> memberRemoved(node, nowMs));
-        }
+        ledger.doubts.expired().forEach(node -> memberRemoved(node, nowMs));
         jobs.tick();
         ledger.groups.tick();
         ledger.feasibility.tick();
@@ -219,6 +223,8 @@ public final class LedgerCore implements LedgerRole {
             ledger.groups.allHaveReported();
         }
         ledger.grants.flush();
+        ledger.drains.flush();
+        ledger.scaling.flush();
         ledger.inquiries.flush();
         endpoint.flush(nowMs);
     }
@@ -230,6 +236,7 @@ public final class LedgerCore implements LedgerRole {
                 || ledger.claims.busy()
                 || ledger.groups.busy()
                 || ledger.inquiries.busy()
-                || !doubted.isEmpty();
+                || ledger.doubts.busy()
+                || ledger.scaling.isDue();
     }
 }

@@ -2,6 +2,7 @@ package dev.troupe.internal.ledger;
 
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.Drain;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.NodeSpec;
@@ -10,6 +11,7 @@ import dev.troupe.internal.wire.Shape;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What the ledger knows of one node: its report, the changes since, and the offers that are on their way to it. */
 final class NodeBook {
@@ -27,6 +29,18 @@ final class NodeBook {
     final Map<BundleId, Reservation> bundles = new LinkedHashMap<>();
     boolean reachable = true;
 
+    /** Null unless it is cordoned. */
+    @Nullable
+    Drain drain;
+
+    int cordonsUnanswered;
+
+    /** Its launch was given up before it joined, so its instance is about to be stopped. */
+    boolean barred;
+
+    int transfers;
+    long lastBusyMs;
+
     private int tasks;
     private int running;
     private int runningIsolated;
@@ -39,7 +53,7 @@ final class NodeBook {
 
     /** Returns whether anything new may be placed here. */
     boolean isOpen() {
-        return reachable;
+        return reachable && drain == null && !barred;
     }
 
     /** Returns whether the node's limits on threads and JVMs allow another lease. */

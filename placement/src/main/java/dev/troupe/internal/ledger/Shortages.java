@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 final class Shortages {
     private static final int MOST_HOLDERS = 5;
 
+    private static final String LAUNCH = "the autoscaler to launch a node that can hold it; see 'troupe list events'";
+
     private final Ledger ledger;
 
     Shortages(Ledger ledger) {
@@ -55,6 +57,9 @@ final class Shortages {
                         "");
         if (shortage != null) {
             return shortage;
+        }
+        if (want.unmet() > 0 && rooms.isEmpty() && ledger.outlook.types() != null) {
+            return new Reason.Delayed(LAUNCH);
         }
         if (want.unmet() == 0 || rooms.isEmpty() || ledger.grants.choose(want) != null) {
             return new Reason.Delayed("a lease that is on its way");
@@ -94,6 +99,9 @@ final class Shortages {
         Function<Room, Tally> open = room -> room.openTo(group).firm();
         for (Amounts unit : units) {
             List<Room> rooms = nodeRooms().filter(room -> room.empty.fits(unit)).toList();
+            if (rooms.isEmpty()) {
+                return new Reason.Delayed(LAUNCH);
+            }
             Reason shortage = rooms.stream().anyMatch(room -> open.apply(room).fits(unit))
                     ? null
                     : shortage(

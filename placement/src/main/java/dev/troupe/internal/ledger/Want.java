@@ -13,6 +13,7 @@ final class Want extends Request {
     final SequencedSet<Granted> leases = new LinkedHashSet<>();
     int wanted;
     int lent;
+    boolean brief;
     List<NodeId> near = List.of();
 
     Want(JobBook job, Shape shape) {

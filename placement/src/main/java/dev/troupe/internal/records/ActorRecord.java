@@ -6,6 +6,7 @@ import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.Hosting;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.ToJob;
@@ -113,6 +114,10 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
         if (told.death() == null) {
             return new State(told, current.hosting, number, current.doomed, current.claims);
         }
+        if (update.move() != null && current.hosting != null) {
+            Payload.Inline saved = update.move().state();
+            return startAgain(current, current.hosting.moved(saved == null ? null : saved.bytes()));
+        }
         return update.crashed() ? lost(current, told.death()) : dead(current, told.death());
     }
 
@@ -138,13 +143,18 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
 
     private static State lost(State current, String death) {
         Hosting hosting = current.hosting;
-        if (hosting == null || hosting.incarnation() >= hosting.options().restarts()) {
+        if (hosting == null
+                || hosting.incarnation() - hosting.moves() >= hosting.options().restarts()) {
             return dead(current, death);
         }
+        return startAgain(current, hosting.next());
+    }
+
+    private static State startAgain(State current, Hosting next) {
         ActorListing old = current.listing;
         return new State(
-                new ActorListing(old.actor(), null, hosting.incarnation() + 1, old.callRetries(), null, null),
-                hosting.next(),
+                new ActorListing(old.actor(), null, next.incarnation(), old.callRetries(), null, null),
+                next,
                 0,
                 current.doomed,
                 current.claims);

@@ -35,7 +35,7 @@ class LedgerCoreTest {
     private static final Route ROUTE = new Route(FIRST, 1);
 
     private final Deque<Frame> network = new ArrayDeque<>();
-    private final LedgerCore core = new LedgerCore(LEDGER, false, network::add);
+    private final LedgerCore core = new LedgerCore(LEDGER, Outlook.OPEN, network::add);
     private final Map<Address, Endpoint> peers = new LinkedHashMap<>();
     private final Map<Address, List<Message>> told = new HashMap<>();
     private long nowMs = 1;
@@ -82,13 +82,13 @@ class LedgerCoreTest {
     private void join(NodeId node, int cpus, ToLedger.HeldLease... leases) {
         core.memberUp(node, nowMs);
         NodeSpec spec =
-                new NodeSpec(node, "n" + node.value(), "", 0, false, cpus(cpus).resources(), Map.of(), List.of());
-        from(node, new ToLedger.Report(spec, List.of(), List.of(leases)));
+                new NodeSpec(node, "n" + node.value(), "", 0, false, cpus(cpus).resources(), Map.of(), List.of(), null);
+        from(node, new ToLedger.Report(spec, List.of(), List.of(leases), true));
     }
 
     private void demand(Shape shape, int leases) {
         from(JOB, new ToLedger.Register(ROUTE, true));
-        from(JOB, new ToLedger.Demand(shape, leases, 0, 0, List.of()));
+        from(JOB, new ToLedger.Demand(shape, leases, 0, 0, List.of(), false));
     }
 
     private <T> List<T> told(Address address, Class<T> type) {
@@ -188,9 +188,9 @@ class LedgerCoreTest {
         join(FIRST, 1);
         demand(cpus(1), 0);
         from(JOB, new ToLedger.Uses(SECOND));
-        pass(LedgerCore.DOUBT_MS - 1);
+        pass(Doubts.PATIENCE_MS - 1);
         join(SECOND, 1);
-        pass(LedgerCore.DOUBT_MS);
+        pass(Doubts.PATIENCE_MS);
 
         assertEquals(List.of(), told(JOB, ToJob.NodeGone.class));
     }

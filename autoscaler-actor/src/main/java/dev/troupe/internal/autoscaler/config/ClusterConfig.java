@@ -82,7 +82,6 @@ public record ClusterConfig(
             List<String> arguments = new ArrayList<>(List.of(
                     "--seed-nodes=" + String.join(",", seeds),
                     "--launch-id=" + id,
-                    "--node-type=" + name,
                     "--name=" + name + "-" + id,
                     "--cpus=" + Amounts.show(amounts.get(Amounts.CPU))));
             amounts.units().forEach((resource, units) -> {

@@ -65,7 +65,6 @@ class ClusterFileTest {
                 List.of(
                         "--seed-nodes=a:1,b:2",
                         "--launch-id=7",
-                        "--node-type=small",
                         "--name=small-7",
                         "--cpus=2",
                         "--resource=GPU=0.5",

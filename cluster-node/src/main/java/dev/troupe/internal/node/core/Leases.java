@@ -203,6 +203,15 @@ final class Leases {
         }
     }
 
+    /** Gives up every bundle as soon as it is empty, so that the ledger places it elsewhere. */
+    void releaseBundles() {
+        List.copyOf(bundles.keySet()).forEach(this::release);
+    }
+
+    boolean isEmpty() {
+        return table.isEmpty() && bundles.isEmpty();
+    }
+
     private void endIfDone(Room room) {
         ToNode.Reserve bundle = room.bundle;
         if (bundle != null && room.released && room.leases.isEmpty()) {

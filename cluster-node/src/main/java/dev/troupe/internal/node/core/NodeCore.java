@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.internal.channel.Core;
 import dev.troupe.internal.channel.Endpoint;
 import dev.troupe.internal.channel.Recent;
+import dev.troupe.internal.wire.BlobId;
+import dev.troupe.internal.wire.Drain;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.FromProcess;
@@ -29,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The Node core: what its shell calls, and what it does with word from the ledger and from jobs. */
 public final class NodeCore implements Core {
@@ -41,6 +44,8 @@ public final class NodeCore implements Core {
     private final Leases leases;
     private final Workers workers;
     private final Tenancies tenancies;
+    private final Departure departure;
+    private boolean admitted;
     private final Recent<NodeId, Boolean> removed = new Recent<>(REMOVALS_REMEMBERED);
     private final Map<Long, Query> inquiries = new LinkedHashMap<>();
 
@@ -51,6 +56,7 @@ public final class NodeCore implements Core {
         leases = new Leases(spec.total(), endpoint);
         workers = new Workers(spec, effects);
         tenancies = new Tenancies(spec, endpoint, workers, effects);
+        departure = new Departure(spec, endpoint, leases, workers, tenancies, effects);
     }
 
     /** Returns the leases as they are now. */
@@ -77,6 +83,9 @@ public final class NodeCore implements Core {
             return;
         }
         tenancies.of(job, route);
+        if (departure.isCordoned()) {
+            effects.accept(new NodeEffect.DismissDrivers());
+        }
         LedgerId ledger = endpoint.ledger();
         if (ledger != null) {
             endpoint.send(job, new ToJob.LedgerIs(ledger));
@@ -143,7 +152,7 @@ public final class NodeCore implements Core {
         Set<JobId> concerned = new LinkedHashSet<>(List.of(worker.kind.job()));
         concerned.addAll(worker.entered);
         concerned.addAll(worker.waiting.keySet());
-        concerned.forEach(job -> endpoint.send(job, new ToJob.WorkerLost(id, cause)));
+        concerned.forEach(job -> endpoint.send(job, new ToJob.WorkerLost(id, cause, worker.evicted)));
     }
 
     public void codeFetched(JobId job, List<String> classPath) {
@@ -161,6 +170,17 @@ public final class NodeCore implements Core {
         } else if (endpoint.isGone(job)) {
             effects.accept(new NodeEffect.FreeAll(job));
         }
+    }
+
+    /** An adoption has ended, with the blob pinned here unless there is a refusal. */
+    public void adopted(BlobId blob, @Nullable String refusal) {
+        departure.adoptionEnded();
+        storeSays(blob.job(), new ToJob.Adopted(blob, refusal));
+    }
+
+    /** The node has been told to stop, as by SIGTERM, and drains first. */
+    public void noticeGiven(long graceMs, long nowMs) {
+        departure.cordon(new Drain(Drain.Mode.NOTICE, graceMs, "it was told to stop"), false, nowMs);
     }
 
     public void storeReported(LedgerId ledger, long ticket, Finding.StoreRow store) {
@@ -184,16 +204,19 @@ public final class NodeCore implements Core {
             endpoint.post(job, frame.route(), new ToJob.Ended(ENDED_EARLIER));
         }
         for (Message message : endpoint.receive(frame, nowMs)) {
-            if (frame.from() instanceof JobId job) {
+            if (message instanceof ToNode.Provision order) {
+                effects.accept(new NodeEffect.Provision(order));
+            } else if (frame.from() instanceof JobId job) {
                 fromJob(tenancies.of(job, requireNonNull(frame.route())), (ToNode) message, nowMs);
             } else {
-                fromLedger((LedgerId) frame.from(), (ToNode) message);
+                fromLedger((LedgerId) frame.from(), (ToNode) message, nowMs);
             }
         }
     }
 
     private void report(LedgerId ledger) {
-        endpoint.tellLedger(new ToLedger.Report(spec, bundles(), leases()));
+        endpoint.tellLedger(new ToLedger.Report(spec, bundles(), leases(), !admitted));
+        departure.declare();
         removed.keys().forEach(node -> endpoint.tellLedger(new ToLedger.Removed(node)));
         for (Tenancy tenancy : tenancies.all()) {
             endpoint.tellLedger(new ToLedger.Serves(tenancy.id));
@@ -222,18 +245,27 @@ public final class NodeCore implements Core {
                     workers.stop(worker, "work in it ignored an interrupt");
                 }
             }
+            case ToNode.Adopt order -> departure.adopt(from.id, order);
+            case ToNode.HandedOver answer -> departure.handedOver(from.id, answer);
             case ToNode.Free free -> effects.accept(new NodeEffect.Free(free.blob()));
             case ToNode.Promote promote -> effects.accept(new NodeEffect.Promote(promote.blob()));
             default -> throw new IllegalArgumentException("a job cannot tell a node " + message);
         }
     }
 
-    private void fromLedger(LedgerId ledger, ToNode message) {
+    private void fromLedger(LedgerId ledger, ToNode message, long nowMs) {
         switch (message) {
             case ToNode.Hello _ -> {}
-            case ToNode.Admitted _ -> effects.accept(new NodeEffect.Admitted());
+            case ToNode.Admitted _ -> {
+                admitted = true;
+                effects.accept(new NodeEffect.Admitted());
+            }
+            case ToNode.Cordon cordon -> departure.cordon(cordon.drain(), true, nowMs);
+            case ToNode.Recipients named -> departure.recipients(named.nodes());
             case ToNode.Grant grant -> grant(grant);
             case ToNode.Recall recall -> leases.recall(recall.lease());
+            case ToNode.Reserve offer
+            when departure.isCordoned() -> endpoint.tellLedger(new ToLedger.BundleEnded(offer.bundle()));
             case ToNode.Reserve offer -> leases.reserve(offer);
             case ToNode.Commit commit -> leases.commit(commit.bundle());
             case ToNode.Release release -> leases.release(release.bundle());
@@ -258,12 +290,15 @@ public final class NodeCore implements Core {
         ToLedger.HeldLease lease = grant.lease();
         if (endpoint.isGone(lease.job())) {
             endpoint.tellLedger(new ToLedger.AlreadyEnded(lease.job()));
+        } else if (grant.hosting() != null && departure.isCordoned()) {
+            // Its record asks for another job.
+            endpoint.tellLedger(new ToLedger.AlreadyEnded(lease.job()));
         } else if (grant.hosting() != null) {
             // It starts even if the lease is refused, and then asks for another as any job does.
             effects.accept(new NodeEffect.HostJob(lease.job(), grant.hosting()));
             driverAttached(lease.job(), 0);
         }
-        if (endpoint.isGone(lease.job()) || !leases.fits(lease)) {
+        if (endpoint.isGone(lease.job()) || departure.isCordoned() || !leases.fits(lease)) {
             endpoint.tellLedger(new ToLedger.LeaseEnded(lease.id()));
             return;
         }
@@ -287,17 +322,19 @@ public final class NodeCore implements Core {
     public void tick(long nowMs) {
         workers.tick(nowMs);
         tenancies.tick(nowMs);
+        departure.tick(nowMs);
         endpoint.tick(nowMs);
     }
 
     @Override
     public void flush(long nowMs) {
         leases.recallOverdraft();
+        departure.flush();
         endpoint.flush(nowMs);
     }
 
     @Override
     public boolean busy() {
-        return endpoint.busy() || workers.busy() || tenancies.busy();
+        return endpoint.busy() || workers.busy() || tenancies.busy() || departure.busy();
     }
 }

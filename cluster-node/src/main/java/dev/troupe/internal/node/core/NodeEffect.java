@@ -10,6 +10,7 @@ import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -43,4 +44,16 @@ public sealed interface NodeEffect {
 
     /** A ledger knows of this node, so it can serve drivers. */
     record Admitted() implements NodeEffect {}
+
+    /** Ask the drivers that are attached here to attach elsewhere. */
+    record DismissDrivers() implements NodeEffect {}
+
+    /** The shell reports whether the blob is now pinned here. */
+    record Adopt(ToNode.Adopt order) implements NodeEffect {}
+
+    /** The shell sends the provider's answer to the autoscaler. */
+    record Provision(ToNode.Provision order) implements NodeEffect {}
+
+    /** The drain is complete: leave the cluster, and stop. */
+    record Leave() implements NodeEffect {}
 }

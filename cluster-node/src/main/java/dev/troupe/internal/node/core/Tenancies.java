@@ -73,7 +73,7 @@ final class Tenancies {
         if (worker == null) {
             endpoint.send(
                     from.id,
-                    new ToJob.WorkerLost(delivery.worker(), "its worker on node " + spec.name() + " had ended"));
+                    new ToJob.WorkerLost(delivery.worker(), "its worker on node " + spec.name() + " had ended", false));
         } else if (worker.entered.contains(from.id)) {
             tell(worker, from.id, delivery.messages());
         } else {

@@ -1,6 +1,7 @@
 package dev.troupe.internal.node.core;
 
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Route;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
@@ -31,5 +32,10 @@ final class Tenancy {
     Tenancy(JobId id, Route route) {
         this.id = id;
         this.route = route;
+    }
+
+    boolean isAttachedTo(NodeId node) {
+        return route.node().equals(node)
+                && (detached == null || !detached.route().equals(route));
     }
 }

@@ -31,6 +31,9 @@ final class Worker {
     @Nullable
     String stoppedFor;
 
+    /** A drain stopped it, so nothing that ran in it is to blame. */
+    boolean evicted;
+
     long idleSinceMs;
 
     Worker(WorkerId id, Kind kind) {

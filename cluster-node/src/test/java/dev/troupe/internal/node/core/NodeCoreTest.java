@@ -53,7 +53,8 @@ class NodeCoreTest {
                     false,
                     new Amounts(Map.of(Amounts.CPU, 80_000L, "GPU", 10_000L)),
                     Map.of(),
-                    List.of("0")),
+                    List.of("0"),
+                    null),
             effects::add);
     private final Map<Address, Long> framesFrom = new HashMap<>();
     private long lastLease;
@@ -202,7 +203,7 @@ class NodeCoreTest {
                 new ToNode.Deliver(
                         actor.worker(),
                         List.of(new ToProcess.Invoke(
-                                actor.lease(), captured.plus(1), function, List.of(), Invocation.Form.VALUE))));
+                                actor.lease(), captured.plus(1), function, List.of(), Invocation.Form.VALUE, 0))));
 
         for (int i = 0; i < 200; i++) {
             core.codeFailed(guest, "no source answers", 0);

@@ -1,0 +1,306 @@
+package dev.troupe.internal.autoscaler.core;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.autoscaler.plan.Plan;
+import dev.troupe.internal.autoscaler.plan.Planner;
+import dev.troupe.internal.autoscaler.plan.Snapshot;
+import dev.troupe.internal.channel.RecordRole;
+import dev.troupe.internal.wire.Address;
+import dev.troupe.internal.wire.Advice;
+import dev.troupe.internal.wire.Drain;
+import dev.troupe.internal.wire.Event;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.LedgerId;
+import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.Picture;
+import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.ToNode;
+import dev.troupe.internal.wire.ToRecord;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Launches and removes nodes. A launch is journaled before the provider hears of it, and orders to the provider are
+ * repeated until they are answered, so a head change neither repeats nor forgets one. It never stops the instance of a
+ * node that is a member: it asks the ledger to drain the node, and stops the instance once the node has gone.
+ */
+public final class Autoscaler implements RecordRole<Autoscaler.State> {
+    private static final int EVENTS_KEPT = 100;
+
+    /** An order that the provider has not answered, or has failed to carry out, is repeated at this many ticks. */
+    private static final int TICKS_TO_REPEAT = 4;
+
+    /** What the autoscaler goes by. */
+    public record Settings(List<Snapshot.NodeType> types, Snapshot.Limits limits, long launchTimeoutMs) {}
+
+    /**
+     * What is journaled.
+     *
+     * @param prefix starts every launch id, so that those of an earlier cluster of the same name cannot clash
+     */
+    public record State(String prefix, long lastLaunch, List<Instance> instances, List<Event> events) {}
+
+    private final @Nullable Settings settings;
+    private final Map<String, Instance> instances = new LinkedHashMap<>();
+    private final Deque<Event> events = new ArrayDeque<>();
+    private @Nullable String prefix;
+    private long lastLaunch;
+
+    // Not journaled: after a head change, deadlines and back-off start afresh.
+    private final Backoff backoff = new Backoff();
+    private final Map<String, Long> deadlinesMs = new HashMap<>();
+    private final List<Frame> out = new ArrayList<>();
+    private Set<String> unmet = Set.of();
+    private Map<NodeId, String> kept = Map.of();
+    private @Nullable Picture picture;
+    private long nowMs;
+    private int ticks;
+
+    /** Makes the core. With no settings, as on a head that was restarted without its config, it only keeps its state. */
+    public Autoscaler(@Nullable Settings settings, @Nullable State state) {
+        this.settings = settings;
+        if (state != null) {
+            prefix = state.prefix;
+            lastLaunch = state.lastLaunch;
+            state.instances.forEach(this::put);
+            events.addAll(state.events);
+        }
+    }
+
+    @Override
+    public List<Frame> receive(Frame frame) {
+        for (Message message : frame.messages()) {
+            if (settings != null && message instanceof Picture next && isNewer(next)) {
+                look(settings, next);
+            } else if (picture != null && message instanceof ToRecord.Provisioned answer) {
+                provisioned(answer);
+            }
+        }
+        return takeFrames();
+    }
+
+    private boolean isNewer(Picture next) {
+        return picture == null
+                || next.ledger().epoch() > picture.ledger().epoch()
+                || (next.ledger().equals(picture.ledger()) && next.number() > picture.number());
+    }
+
+    private void look(Settings rules, Picture next) {
+        boolean sameLedger = picture != null && picture.ledger().equals(next.ledger());
+        nowMs += picture != null && sameLedger ? next.clockMs() - picture.clockMs() : 0;
+        picture = next;
+        prefix = prefix == null ? next.ledger().node().toString().substring(12) : prefix;
+        reconcile(rules, next);
+        List<Snapshot.NodeType> types = rules.types.stream()
+                .map(type -> new Snapshot.NodeType(
+                        type.name(),
+                        type.resources(),
+                        type.labels(),
+                        type.min(),
+                        type.max(),
+                        type.costPerHour(),
+                        backoff.allows(type.name(), nowMs)))
+                .toList();
+        Plan plan = Planner.plan(Snapshots.of(next, instances.values(), types, rules.limits));
+        plan.launch().forEach(launch -> IntStream.range(0, launch.count()).forEach(_ -> launch(launch)));
+        noteUnmet(plan);
+        Map<String, NodeId> members = new HashMap<>();
+        next.nodes()
+                .forEach(node ->
+                        members.put(node.spec().id().toString(), node.spec().id()));
+        kept = new LinkedHashMap<>();
+        plan.kept().forEach((node, why) -> kept.put(requireNonNull(members.get(node)), why.text()));
+        advise(retirements(plan, members), false);
+    }
+
+    private void reconcile(Settings rules, Picture next) {
+        Map<String, NodeId> joined = new HashMap<>();
+        next.nodes().stream()
+                .filter(node -> node.spec().launchId() != null)
+                .forEach(node -> joined.put(node.spec().launchId(), node.spec().id()));
+        for (Instance instance : List.copyOf(instances.values())) {
+            NodeId node = joined.get(instance.id());
+            boolean abandoned = instance.phase() == Instance.Phase.ABANDONED;
+            if (abandoned && next.barred().contains(instance.id())) {
+                stop(instance, "its launch was given up");
+            } else if (node != null && !node.equals(instance.node()) && instance.phase() != Instance.Phase.STOPPING) {
+                put(new Instance(instance.id(), instance.type(), Instance.Phase.JOINED, node));
+                deadlinesMs.remove(instance.id());
+                backoff.succeeded(instance.type());
+            } else if (instance.phase() == Instance.Phase.JOINED
+                    && node == null
+                    && next.gone().contains(instance.node())) {
+                stop(instance, "its node has left the cluster");
+            } else if (instance.isUnderWay()
+                    && nowMs >= deadlinesMs.computeIfAbsent(instance.id(), _ -> nowMs + rules.launchTimeoutMs)) {
+                String what = instance.phase() == Instance.Phase.ORDERED
+                        ? "the provider did not answer"
+                        : "its node did not join";
+                fail(instance, what + " within " + rules.launchTimeoutMs / 1000 + " s");
+            }
+        }
+    }
+
+    private void launch(Plan.Launch launch) {
+        Instance instance = new Instance(prefix + "-" + ++lastLaunch, launch.type(), Instance.Phase.ORDERED, null);
+        put(instance);
+        note(Event.Kind.LAUNCH, instance, launch.reason().text());
+        order(instance);
+    }
+
+    private List<Advice.Retirement> retirements(Plan plan, Map<String, NodeId> members) {
+        List<Advice.Retirement> retire = new ArrayList<>();
+        for (Plan.Termination termination : plan.terminate()) {
+            NodeId node = members.get(termination.node());
+            Instance pending = instances.get(termination.node());
+            if (node != null) {
+                Drain.Mode mode =
+                        termination.reason() instanceof Plan.Removal.Idle ? Drain.Mode.IF_IDLE : Drain.Mode.WHEN_FREE;
+                retire.add(new Advice.Retirement(
+                        node, new Drain(mode, 0, termination.reason().text())));
+            } else if (pending != null && pending.isUnderWay()) {
+                put(pending.in(Instance.Phase.ABANDONED));
+                note(Event.Kind.LAUNCH_FAILED, pending, termination.reason().text());
+            }
+        }
+        return retire;
+    }
+
+    /** Notes each obstacle when it appears, and not again while it lasts. */
+    private void noteUnmet(Plan plan) {
+        Set<String> now = new HashSet<>();
+        for (Plan.Unmet each : Stream.concat(plan.unmet().stream(), plan.unmetFloor().stream())
+                .limit(EVENTS_KEPT / 10)
+                .toList()) {
+            String subject = each.demand().resources().inWords();
+            if (now.add(subject + each.reason()) && !unmet.contains(subject + each.reason())) {
+                note(Event.Kind.UNMET, subject, each.reason().text());
+            }
+        }
+        unmet = now;
+    }
+
+    private void provisioned(ToRecord.Provisioned answer) {
+        Instance instance = instances.get(answer.launch());
+        if (instance == null) {
+            return;
+        }
+        if (answer.stopped() && instance.phase() == Instance.Phase.STOPPING) {
+            if (answer.error() == null) {
+                instances.remove(instance.id());
+            } else if (!events.getLast().reason().endsWith(answer.error())) {
+                note(Event.Kind.STOP, instance, "it is tried again, as the provider failed: " + answer.error());
+            }
+        } else if (!answer.stopped() && instance.phase() == Instance.Phase.ORDERED) {
+            if (answer.error() == null) {
+                put(instance.in(Instance.Phase.STARTING));
+            } else {
+                fail(instance, "the provider failed: " + answer.error());
+                advise(List.of(), true);
+            }
+        }
+    }
+
+    private void fail(Instance instance, String why) {
+        put(instance.in(Instance.Phase.ABANDONED));
+        note(
+                Event.Kind.LAUNCH_FAILED,
+                instance,
+                why + "; the type rests for " + backoff.failed(instance.type(), nowMs) / 1000 + " s");
+    }
+
+    private void stop(Instance instance, String why) {
+        Instance stopping = instance.in(Instance.Phase.STOPPING);
+        put(stopping);
+        deadlinesMs.remove(instance.id());
+        note(Event.Kind.STOP, instance, why);
+        order(stopping);
+    }
+
+    /** The head that runs the ledger calls the provider. */
+    private void order(Instance instance) {
+        String type = instance.phase() == Instance.Phase.STOPPING ? null : instance.type();
+        post(requireNonNull(picture).ledger().node(), new ToNode.Provision(instance.id(), type));
+    }
+
+    private void advise(List<Advice.Retirement> retire, boolean wantsPicture) {
+        post(
+                LedgerId.CURRENT,
+                new Advice(
+                        picture == null ? 0 : picture.ledger().epoch(),
+                        picture == null ? 0 : picture.number(),
+                        retire,
+                        kept,
+                        in(Instance.Phase.JOINED)
+                                .map(instance -> requireNonNull(instance.node()))
+                                .toList(),
+                        in(Instance.Phase.ABANDONED).map(Instance::id).toList(),
+                        List.copyOf(events),
+                        wantsPicture));
+    }
+
+    private Stream<Instance> in(Instance.Phase phase) {
+        return instances.values().stream().filter(instance -> instance.phase() == phase);
+    }
+
+    private void put(Instance instance) {
+        instances.put(instance.id(), instance);
+    }
+
+    private void note(Event.Kind kind, Instance instance, String reason) {
+        note(kind, instance.type() + "-" + instance.id(), reason);
+    }
+
+    private void note(Event.Kind kind, String subject, String reason) {
+        events.add(new Event(requireNonNull(picture).timeMs(), kind, subject, reason));
+        if (events.size() > EVENTS_KEPT) {
+            events.remove();
+        }
+    }
+
+    private void post(Address to, Message message) {
+        out.add(new Frame(RecordId.AUTOSCALER, to, null, 0, 0, List.of(message)));
+    }
+
+    private List<Frame> takeFrames() {
+        List<Frame> frames = List.copyOf(out);
+        out.clear();
+        return frames;
+    }
+
+    @Override
+    public List<Frame> tick() {
+        if (settings != null) {
+            if (picture != null && ++ticks % TICKS_TO_REPEAT == 0) {
+                Stream.concat(in(Instance.Phase.ORDERED), in(Instance.Phase.STOPPING))
+                        .forEach(this::order);
+            }
+            advise(List.of(), true);
+        }
+        return takeFrames();
+    }
+
+    @Override
+    public @Nullable State state() {
+        return prefix == null
+                ? null
+                : new State(prefix, lastLaunch, List.copyOf(instances.values()), List.copyOf(events));
+    }
+
+    @Override
+    public boolean live() {
+        return prefix != null;
+    }
+}

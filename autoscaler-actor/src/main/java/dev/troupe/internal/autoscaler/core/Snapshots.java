@@ -1,0 +1,82 @@
+package dev.troupe.internal.autoscaler.core;
+
+import dev.troupe.internal.autoscaler.plan.Snapshot;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.Picture;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Joins the ledger's picture with the launches under way into what the planner reads. */
+final class Snapshots {
+    private Snapshots() {}
+
+    static Snapshot of(
+            Picture picture, Collection<Instance> instances, List<Snapshot.NodeType> types, Snapshot.Limits limits) {
+        Map<String, Instance> byId = new HashMap<>();
+        instances.forEach(instance -> byId.put(instance.id(), instance));
+        Set<NodeId> seen = new HashSet<>();
+        List<Snapshot.Node> nodes = new ArrayList<>();
+        for (Picture.Node node : picture.nodes()) {
+            NodeSpec spec = node.spec();
+            Instance instance = byId.get(spec.launchId());
+            seen.add(spec.id());
+            if (!node.draining()) {
+                nodes.add(new Snapshot.Node(
+                        spec.id().toString(),
+                        instance == null ? null : instance.type(),
+                        false,
+                        spec.head(),
+                        spec.total(),
+                        node.available(),
+                        spec.labels(),
+                        node.idleMs() == null ? null : Duration.ofMillis(node.idleMs())));
+            }
+        }
+        for (Instance instance : instances) {
+            // A node that a new ledger has not heard of yet is not dead, so it still counts.
+            if (instance.isUnderWay()
+                    || (instance.phase() == Instance.Phase.JOINED && !seen.contains(instance.node()))) {
+                types.stream()
+                        .filter(type -> type.name().equals(instance.type()))
+                        .forEach(type -> nodes.add(Snapshot.Node.pending(instance.id(), type)));
+            }
+        }
+        List<Snapshot.Demand> demands = picture.waiting().stream()
+                .map(each -> new Snapshot.Demand(
+                        each.shape().resources(), each.count(), each.shape().constraints()::allow))
+                .toList();
+        return new Snapshot(
+                types,
+                limits,
+                nodes,
+                demands,
+                picture.groups().stream().map(Snapshots::groupOf).toList(),
+                counted(picture.floor()));
+    }
+
+    private static Snapshot.Group groupOf(Picture.WaitingGroup group) {
+        return new Snapshot.Group(
+                group.id(),
+                Snapshot.Group.Strategy.valueOf(group.strategy().name()),
+                counted(group.bundles()),
+                group.holders().stream().map(NodeId::toString).collect(Collectors.toSet()));
+    }
+
+    private static List<Snapshot.Demand> counted(List<Amounts> bundles) {
+        Map<Amounts, Long> counts = new LinkedHashMap<>();
+        bundles.forEach(bundle -> counts.merge(bundle, 1L, Long::sum));
+        return counts.entrySet().stream()
+                .map(each -> new Snapshot.Demand(each.getKey(), each.getValue()))
+                .toList();
+    }
+}

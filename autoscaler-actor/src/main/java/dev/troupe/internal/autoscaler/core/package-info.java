@@ -1,0 +1,5 @@
+/** The Autoscaler core: it plans on each of the ledger's pictures, and sees every launch through to its stop. */
+@NullMarked
+package dev.troupe.internal.autoscaler.core;
+
+import org.jspecify.annotations.NullMarked;

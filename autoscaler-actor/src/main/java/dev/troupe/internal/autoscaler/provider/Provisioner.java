@@ -1,0 +1,106 @@
+package dev.troupe.internal.autoscaler.provider;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.autoscaler.config.ClusterConfig;
+import dev.troupe.internal.channel.Recent;
+import dev.troupe.internal.wire.ToNode;
+import dev.troupe.internal.wire.ToRecord;
+import dev.troupe.provider.NodeProvider;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Carries out the autoscaler's orders. A provider may throw, block or hang, so each call has a thread and a deadline. */
+public final class Provisioner implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Provisioner.class);
+
+    /** Further orders are dropped, and are taken when the autoscaler repeats them. */
+    private static final int MOST_CALLS = 256;
+
+    private final ClusterConfig config;
+    private final NodeProvider provider;
+    private final Supplier<List<String>> seeds;
+    private final Consumer<ToRecord.Provisioned> answers;
+    private final Map<String, Call> calls = new HashMap<>();
+
+    /** A repeated order to launch may come after the one to stop. */
+    private final Recent<String, Boolean> stopped = new Recent<>(10_000);
+
+    private boolean closed;
+
+    private record Call(Thread thread, boolean stop, long startedNanos) {}
+
+    /** Takes over the provider. */
+    public Provisioner(
+            ClusterConfig config,
+            NodeProvider provider,
+            Supplier<List<String>> seeds,
+            Consumer<ToRecord.Provisioned> answers) {
+        this.config = config;
+        this.provider = provider;
+        this.seeds = seeds;
+        this.answers = answers;
+    }
+
+    /** Never blocks. One call for each launch runs at a time, so a stop cannot overtake the launch that it undoes. */
+    public synchronized void order(ToNode.Provision order) {
+        boolean stop = order.type() == null;
+        if (stop) {
+            stopped.put(order.launch(), true);
+        }
+        Call running = calls.get(order.launch());
+        if (running != null) {
+            if ((stop && !running.stop)
+                    || System.nanoTime() - running.startedNanos
+                            > config.launchTimeout().toNanos()) {
+                running.thread.interrupt();
+            }
+        } else if (!closed && calls.size() < MOST_CALLS && (stop || !stopped.contains(order.launch()))) {
+            Thread thread = Thread.ofPlatform()
+                    .name("troupe-provider-" + order.launch())
+                    .daemon()
+                    .start(() -> carryOut(order));
+            calls.put(order.launch(), new Call(thread, stop, System.nanoTime()));
+        }
+    }
+
+    private void carryOut(ToNode.Provision order) {
+        String error = null;
+        try {
+            if (order.type() == null) {
+                provider.stop(order.launch());
+            } else {
+                ClusterConfig.NodeType type = requireNonNull(
+                        config.nodeTypes().get(order.type()), "this head's config has no such node type");
+                provider.launch(type.launch(order.launch(), seeds.get()));
+            }
+        } catch (InterruptedException e) {
+            error = "it did not answer in time";
+        } catch (IOException | RuntimeException | LinkageError e) {
+            error = e.getMessage() == null ? e.toString() : e.getMessage();
+            LOG.warn(
+                    "The provider could not {} {}: {}",
+                    order.type() == null ? "stop" : "launch",
+                    order.launch(),
+                    error);
+        } finally {
+            synchronized (this) {
+                calls.remove(order.launch());
+            }
+        }
+        answers.accept(new ToRecord.Provisioned(order.launch(), order.type() == null, error));
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        calls.values().forEach(call -> call.thread.interrupt());
+        provider.close();
+    }
+}

@@ -1,0 +1,63 @@
+package dev.troupe.internal.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.driver.Inspector;
+import dev.troupe.internal.wire.Finding;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Removes one node, and waits until it has gone. */
+@Command(
+        name = "drain",
+        description = {
+            "Removes a node without losing work, and returns when it has gone.",
+            "Its objects and restartable actors move to other nodes. A node that is unreachable is declared down."
+        })
+final class DrainCommand implements Runnable {
+    @Mixin
+    private ListingOptions options = new ListingOptions();
+
+    @Option(
+            names = "--deadline",
+            paramLabel = "TIME",
+            converter = Time.class,
+            description =
+                    "How long running work may go on, such as 90s or 10m. Tasks that are then stopped run again elsewhere. Default: 30s.")
+    private Duration deadline = Duration.ofSeconds(30);
+
+    @Parameters(paramLabel = "NODE", description = "Its name, its id or its address.")
+    private String node = "";
+
+    static final class Time implements CommandLine.ITypeConverter<Duration> {
+        @Override
+        public Duration convert(String text) {
+            Matcher parts =
+                    Pattern.compile("(\\d{1,9}(?:\\.\\d+)?) ?(ms|s|m|h)?").matcher(text.strip());
+            if (!parts.matches()) {
+                throw new CommandLine.TypeConversionException(
+                        "'" + text + "' is not a time; write it like 500ms, 30s, 10m or 2h");
+            }
+            long unitMs = requireNonNull(Map.of("ms", 1L, "s", 1000L, "m", 60_000L, "h", 3_600_000L)
+                    .get(Objects.requireNonNullElse(parts.group(2), "s")));
+            return Duration.ofMillis(Math.round(Double.parseDouble(parts.group(1)) * unitMs));
+        }
+    }
+
+    @Override
+    public void run() {
+        Finding.Drained found = Inspector.drain(options.cluster(), node, deadline);
+        if (found.refusal() != null) {
+            throw new CommandException("node " + node + " is not drained: " + found.refusal());
+        }
+        options.print(Map.of("drained", node), () -> "drained " + node + "\n");
+    }
+}

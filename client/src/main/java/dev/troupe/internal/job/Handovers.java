@@ -1,0 +1,112 @@
+package dev.troupe.internal.job;
+
+import dev.troupe.internal.wire.BlobId;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToNode;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Moves the job's primary copies off nodes that are about to leave. A copy goes only when another node has it pinned. */
+final class Handovers {
+    private static final int AT_ONCE = 8;
+
+    private final Job job;
+    private final Map<NodeId, Handover> open = new LinkedHashMap<>();
+
+    private static final class Handover {
+        final ToJob.HandOver order;
+
+        /** Which recipient each blob is on its way to. */
+        final Map<BlobId, NodeId> moving = new LinkedHashMap<>();
+
+        final Set<NodeId> refused = new HashSet<>();
+        String lastRefusal = "no other node can take its objects";
+
+        Handover(ToJob.HandOver order) {
+            this.order = order;
+        }
+    }
+
+    Handovers(Job job) {
+        this.job = job;
+    }
+
+    void begin(NodeId node, ToJob.HandOver order) {
+        open.put(node, new Handover(order));
+    }
+
+    void cancel(NodeId node) {
+        open.remove(node);
+    }
+
+    void adopted(NodeId by, ToJob.Adopted answer) {
+        if (answer.refusal() == null) {
+            job.blobs.adopted(answer.blob(), by);
+        }
+        for (Handover handover : open.values()) {
+            // A blob that was freed on its way is no reason to give up on the recipient.
+            if (handover.moving.remove(answer.blob(), by)
+                    && answer.refusal() != null
+                    && job.blobs.sizeOf(answer.blob()) > 0) {
+                handover.refused.add(by);
+                handover.lastRefusal = "node " + job.peers.nameOf(by) + " cannot take its objects: " + answer.refusal();
+            }
+        }
+    }
+
+    void nodeGone(NodeId node) {
+        open.remove(node);
+        open.values().forEach(handover -> handover.moving.values().removeIf(node::equals));
+    }
+
+    void flush() {
+        if (!open.isEmpty()) {
+            open.entrySet().removeIf(each -> advance(each.getKey(), each.getValue()));
+        }
+    }
+
+    /** Returns whether the node has had its answer. */
+    private boolean advance(NodeId node, Handover handover) {
+        handover.moving.keySet().removeIf(blob -> !job.blobs.nodesOf(blob).contains(node));
+        if (handover.moving.size() > AT_ONCE / 2) {
+            return false;
+        }
+        for (BlobId blob : job.blobs.on(node)) {
+            if (!job.blobs.isPrimary(blob, node)) {
+                job.blobs.freeCopy(blob, node);
+            } else if (handover.moving.size() < AT_ONCE
+                    && !handover.moving.containsKey(blob)
+                    && job.blobs.sizeOf(blob) > 0) {
+                NodeId recipient = recipientOf(blob, handover);
+                if (recipient == null) {
+                    job.endpoint.send(node, new ToNode.HandedOver(handover.order.round(), handover.lastRefusal));
+                    return true;
+                }
+                handover.moving.put(blob, recipient);
+                job.endpoint.send(
+                        recipient,
+                        new ToNode.Adopt(blob, job.blobs.sizeOf(blob), List.copyOf(job.blobs.nodesOf(blob))));
+            }
+        }
+        boolean done = job.blobs.on(node).isEmpty();
+        if (done) {
+            job.endpoint.send(node, new ToNode.HandedOver(handover.order.round(), null));
+        }
+        return done;
+    }
+
+    /** Prefers a node that has a copy already. */
+    private @Nullable NodeId recipientOf(BlobId blob, Handover handover) {
+        return handover.order.recipients().stream()
+                .filter(node -> !handover.refused.contains(node) && !job.endpoint.isGone(node))
+                .min(Comparator.comparing(node -> !job.blobs.nodesOf(blob).contains(node)))
+                .filter(job.peers::meet)
+                .orElse(null);
+    }
+}

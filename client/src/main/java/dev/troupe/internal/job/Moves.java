@@ -1,0 +1,81 @@
+package dev.troupe.internal.job;
+
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.Outcome;
+import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.ToProcess;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Moves actors off nodes that are being drained: each finishes its calls, saves its state, stops, and starts elsewhere. */
+final class Moves {
+    /** The origin of the ids that the job mints itself, which no process has. */
+    private static final long OWN_ORIGIN = -2;
+
+    private final Job job;
+    private final Set<NodeId> draining = new LinkedHashSet<>();
+    private long lastCheckpoint;
+
+    Moves(Job job) {
+        this.job = job;
+    }
+
+    void drain(NodeId node) {
+        draining.add(node);
+        List.copyOf(job.actors.all()).forEach(this::consider);
+    }
+
+    void stay(NodeId node) {
+        draining.remove(node);
+    }
+
+    /** Begins the move of an actor that is alive on a draining node, if it may be constructed again. */
+    void consider(Actor actor) {
+        Lease lease = actor.lease;
+        if (lease == null || actor.foreign || !actor.alive || !actor.isMovable()) {
+            return;
+        }
+        // A detached actor's job cannot leave its node, so the actor must start again under another.
+        boolean jobIsLeaving = actor.options.detached() && draining.contains(job.attachedTo);
+        if (draining.contains(lease.node) || jobIsLeaving) {
+            actor.alive = false;
+            actor.moving = true;
+            job.story.note(actor.id, Story.Step.MOVING, lease.worker);
+            job.peers.tell(lease.worker, new ToProcess.Save(lease.id, actor.id, actor.options.detached()));
+        }
+    }
+
+    void saved(Actor actor, Lease lease, Outcome outcome) {
+        if (actor.death != null) {
+            job.blobs.discard(outcome);
+            return;
+        }
+        if (outcome instanceof Failure failure) {
+            job.peers.warn(
+                    actor.describe() + " moves without its latest state, as saving it failed: " + failure.message());
+        } else if (!(outcome instanceof Payload.Inline inline && inline.bytes().length == 0)) {
+            keep(actor, (Payload) outcome);
+        }
+        job.peers.tell(lease.worker, new ToProcess.Stop(lease.id));
+    }
+
+    void keep(Actor actor, Payload state) {
+        forget(actor);
+        RefId id = new RefId(job.settings.id().value(), OWN_ORIGIN, ++lastCheckpoint);
+        Entry entry = job.entries.create(id, job.peers.driver, "it is the saved state of " + actor.label());
+        job.entries.pin(entry);
+        job.entries.release(job.peers.driver, id, 1);
+        actor.checkpoint = entry;
+        job.entries.publish(entry, state);
+    }
+
+    void forget(Actor actor) {
+        if (actor.checkpoint != null) {
+            job.entries.unpinAll(List.of(actor.checkpoint));
+            actor.checkpoint = null;
+        }
+    }
+}

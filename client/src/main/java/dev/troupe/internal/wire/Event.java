@@ -1,0 +1,21 @@
+package dev.troupe.internal.wire;
+
+/**
+ * A decision about the cluster's nodes, or something that happened to one.
+ *
+ * @param timeMs since the epoch
+ * @param subject a node's name, a launch's id, or what waits
+ */
+public record Event(long timeMs, Kind kind, String subject, String reason) {
+    public enum Kind {
+        LAUNCH,
+        LAUNCH_FAILED,
+        UNMET,
+        JOINED,
+        DRAIN,
+        DRAIN_REFUSED,
+        DRAINED,
+        LOST,
+        STOP
+    }
+}

@@ -1,0 +1,195 @@
+package dev.troupe.internal.node.core;
+
+import dev.troupe.internal.channel.Endpoint;
+import dev.troupe.internal.wire.Drain;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToNode;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The node's part in its removal. It is cordoned, waits until it has no obligation, has every job move its primary
+ * copies elsewhere, and only then leaves. It has the last word, so a drain outlasts a head change.
+ */
+final class Departure {
+    private final NodeSpec spec;
+    private final Endpoint endpoint;
+    private final Leases leases;
+    private final Workers workers;
+    private final Tenancies tenancies;
+    private final Consumer<NodeEffect> effects;
+
+    private @Nullable Drain drain;
+    private long deadlineMs;
+    private boolean evicted;
+    private int adoptions;
+
+    /** Null until the ledger has named them. */
+    private @Nullable List<NodeId> recipients;
+
+    /** The recipients that the round under way was given; null between rounds. */
+    private @Nullable List<NodeId> offered;
+
+    /** Recipients that a round has failed with, so that it is no use to try them again. */
+    private @Nullable List<NodeId> useless;
+
+    private final Set<JobId> asked = new LinkedHashSet<>();
+    private final Set<JobId> unanswered = new LinkedHashSet<>();
+    private long round;
+    private boolean left;
+
+    Departure(
+            NodeSpec spec,
+            Endpoint endpoint,
+            Leases leases,
+            Workers workers,
+            Tenancies tenancies,
+            Consumer<NodeEffect> effects) {
+        this.spec = spec;
+        this.endpoint = endpoint;
+        this.leases = leases;
+        this.workers = workers;
+        this.tenancies = tenancies;
+        this.effects = effects;
+    }
+
+    boolean isCordoned() {
+        return drain != null;
+    }
+
+    /** Tells a new ledger what it cannot know. */
+    void declare() {
+        if (drain != null) {
+            endpoint.tellLedger(new ToLedger.DrainIs(drain, null, false));
+        }
+        if (adoptions > 0) {
+            endpoint.tellLedger(new ToLedger.Transfers(adoptions));
+        }
+    }
+
+    void cordon(Drain order, boolean fromLedger, long nowMs) {
+        if (drain == null && order.mode() == Drain.Mode.IF_IDLE && hasObligations()) {
+            endpoint.tellLedger(new ToLedger.DrainIs(null, "work reached it first", fromLedger));
+            return;
+        }
+        if (order.hasDeadline()) {
+            deadlineMs = Math.min(
+                    drain != null && drain.hasDeadline() ? deadlineMs : Long.MAX_VALUE, nowMs + order.graceMs());
+        }
+        drain = drain == null || order.mode().compareTo(drain.mode()) > 0 ? order : drain;
+        endpoint.tellLedger(new ToLedger.DrainIs(drain, null, fromLedger));
+        List.copyOf(leases.all()).forEach(lease -> leases.recall(lease.id));
+        effects.accept(new NodeEffect.DismissDrivers());
+        if (drain.hasDeadline()) {
+            tenancies.all().forEach(tenancy -> endpoint.send(tenancy.id, new ToJob.Draining(true)));
+            leases.releaseBundles();
+        }
+    }
+
+    void recipients(List<NodeId> nodes) {
+        recipients = drain == null ? null : nodes;
+    }
+
+    /** Takes on another node's primary copy, unless this one is leaving too. */
+    void adopt(JobId job, ToNode.Adopt order) {
+        if (drain != null) {
+            endpoint.send(job, new ToJob.Adopted(order.blob(), "it is being drained too"));
+        } else {
+            endpoint.tellLedger(new ToLedger.Transfers(++adoptions));
+            effects.accept(new NodeEffect.Adopt(order));
+        }
+    }
+
+    void adoptionEnded() {
+        endpoint.tellLedger(new ToLedger.Transfers(--adoptions));
+    }
+
+    void handedOver(JobId job, ToNode.HandedOver answer) {
+        if (drain == null || offered == null || answer.round() != round) {
+            return;
+        }
+        if (answer.refusal() == null) {
+            unanswered.remove(job);
+            return;
+        }
+        useless = offered;
+        offered = null;
+        if (useless.equals(recipients)) {
+            giveUp(drain, answer.refusal());
+        }
+    }
+
+    private void giveUp(Drain current, String why) {
+        if (current.mode() == Drain.Mode.NOTICE) {
+            leave();
+            return;
+        }
+        drain = null;
+        evicted = false;
+        recipients = null;
+        useless = null;
+        endpoint.tellLedger(new ToLedger.DrainIs(null, why, false));
+        tenancies.all().forEach(tenancy -> endpoint.send(tenancy.id, new ToJob.Draining(false)));
+    }
+
+    private boolean hasObligations() {
+        // After the deadline a driver is no reason to stay: one that cannot move by then never will.
+        return !leases.isEmpty()
+                || adoptions > 0
+                || (!evicted && tenancies.all().stream().anyMatch(tenancy -> tenancy.isAttachedTo(spec.id())));
+    }
+
+    void tick(long nowMs) {
+        if (drain != null && drain.hasDeadline() && !evicted && nowMs >= deadlineMs) {
+            evicted = true;
+            workers.all().stream()
+                    .filter(worker -> !worker.leases.isEmpty())
+                    .toList()
+                    .forEach(worker -> {
+                        worker.evicted = true;
+                        workers.stop(worker, "the deadline of its node's drain had passed");
+                    });
+        }
+    }
+
+    void flush() {
+        if (drain == null || left || hasObligations()) {
+            return;
+        }
+        if (offered == null && recipients != null) {
+            offered = recipients;
+            round++;
+            asked.clear();
+            unanswered.clear();
+        }
+        for (Tenancy tenancy : tenancies.all()) {
+            if (offered == null) {
+                return;
+            }
+            if (asked.add(tenancy.id)) {
+                unanswered.add(tenancy.id);
+                endpoint.send(tenancy.id, new ToJob.HandOver(round, offered));
+            }
+        }
+        unanswered.removeIf(endpoint::isGone);
+        if (unanswered.isEmpty()) {
+            leave();
+        }
+    }
+
+    private void leave() {
+        left = true;
+        effects.accept(new NodeEffect.Leave());
+    }
+
+    boolean busy() {
+        return drain != null && drain.hasDeadline() && !evicted && !left;
+    }
+}

@@ -1,0 +1,191 @@
+package dev.troupe.internal.ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.wire.Advice;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Constraints;
+import dev.troupe.internal.wire.Drain;
+import dev.troupe.internal.wire.GroupSpec;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.Picture;
+import dev.troupe.internal.wire.Reason;
+import dev.troupe.internal.wire.RecordId;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** The ledger's dealings with the autoscaler: it sends a picture whenever something changes, and checks the advice. */
+final class Scaling {
+    /** A burst of changes makes one picture. */
+    private static final long LEAST_GAP_MS = 25;
+
+    /** With no advice for this long, the autoscaler may be waiting to be woken by a picture. */
+    private static final long SILENCE_MS = 2000;
+
+    private static final int MOST_WAITING = 10_000;
+
+    private final Ledger ledger;
+    private final Set<String> barred = new LinkedHashSet<>();
+    private List<NodeId> followed = List.of();
+    private Map<NodeId, String> kept = Map.of();
+    private long lastPicture;
+    private long lastPictureMs;
+
+    /** Advice from pictures up to this one does not know of the latest cordon, and might take too many nodes. */
+    private long outdatedUpTo;
+
+    private boolean changed = true;
+    private boolean advised;
+
+    Scaling(Ledger ledger) {
+        this.ledger = ledger;
+    }
+
+    void changed() {
+        changed = true;
+    }
+
+    void cordoned() {
+        outdatedUpTo = lastPicture;
+    }
+
+    boolean bars(NodeSpec node) {
+        return barred.contains(node.launchId());
+    }
+
+    void advised(Advice advice) {
+        advised = true;
+        changed |= advice.wantsPicture();
+        ledger.events.addFromAutoscaler(advice.events());
+        if (advice.epoch() != ledger.self.epoch()) {
+            return;
+        }
+        kept = advice.kept();
+        followed = advice.joined();
+        followed.forEach(ledger.doubts::suspect);
+        if (!barred.containsAll(advice.abandoned())) {
+            Set<String> joined = ledger.members.reported.values().stream()
+                    .map(node -> node.spec.launchId())
+                    .filter(Objects::nonNull)
+                    .collect(Collectors.toSet());
+            advice.abandoned().stream()
+                    .filter(launch -> !joined.contains(launch))
+                    .forEach(barred::add);
+            barred.stream()
+                    .limit(Math.max(0, barred.size() - MOST_WAITING))
+                    .toList()
+                    .forEach(barred::remove);
+            changed = true;
+        }
+        if (advice.picture() > outdatedUpTo) {
+            advice.retire().forEach(this::retire);
+        }
+    }
+
+    private void retire(Advice.Retirement retirement) {
+        NodeBook node = ledger.members.reported.get(retirement.node());
+        if (node != null
+                && node.drain == null
+                && (retirement.drain().mode() != Drain.Mode.IF_IDLE
+                        || ledger.obligationsOf(node).findAny().isEmpty())) {
+            ledger.drains.order(node, retirement.drain());
+        }
+    }
+
+    Reason whyKept(NodeBook node) {
+        Map<String, Long> counts = ledger.obligationsOf(node)
+                .collect(Collectors.groupingBy(
+                        each -> each.kind().word() + (each.job() == null ? "" : " of job " + each.job()),
+                        TreeMap::new,
+                        Collectors.counting()));
+        List<String> obligations = counts.entrySet().stream()
+                .map(each -> each.getValue() + " " + each.getKey())
+                .toList();
+        if (node.drain != null) {
+            return new Reason.Draining(node.drain.reason(), obligations);
+        }
+        String idle = ledger.outlook.types() == null
+                ? "the cluster has no autoscaler"
+                : kept.getOrDefault(node.spec.id(), "the autoscaler has yet to look at it");
+        return new Reason.Kept(obligations, idle);
+    }
+
+    void flush() {
+        if (isDue()
+                && (lastPicture == 0 || ledger.nowMs - lastPictureMs >= (changed ? LEAST_GAP_MS : SILENCE_MS))
+                && ledger.members.allHaveReported()) {
+            changed = false;
+            lastPictureMs = ledger.nowMs;
+            ledger.endpoint.post(RecordId.AUTOSCALER, null, picture());
+        }
+    }
+
+    /** Once it has been heard from, the autoscaler asks for pictures by itself, so a lost one is soon replaced. */
+    boolean isDue() {
+        return ledger.outlook.types() != null && (changed || !advised);
+    }
+
+    private Picture picture() {
+        List<Picture.Waiting> waiting = new ArrayList<>();
+        List<Picture.WaitingGroup> groups = new ArrayList<>();
+        ledger.grants.unmet().stream().limit(MOST_WAITING).forEach(request -> {
+            if (request instanceof Want want && needsNodes(want)) {
+                waiting.add(new Picture.Waiting(want.shape, want.unmet()));
+            } else if (request instanceof Group group) {
+                GroupSpec spec = requireNonNull(group.spec);
+                List<Amounts> missing = IntStream.range(0, spec.bundles().size())
+                        .filter(index -> !group.bundles.containsKey(index))
+                        .mapToObj(spec.bundles()::get)
+                        .toList();
+                groups.add(new Picture.WaitingGroup(
+                        group.address.toString(),
+                        spec.strategy(),
+                        missing,
+                        group.nodes().values().stream()
+                                .map(node -> node.spec.id())
+                                .toList()));
+            }
+        });
+        return new Picture(
+                ledger.self,
+                ++lastPicture,
+                ledger.nowMs,
+                ledger.timeMs(),
+                ledger.members.reported.values().stream().map(this::view).toList(),
+                waiting,
+                groups,
+                ledger.jobs.all().stream().flatMap(job -> job.floor.stream()).toList(),
+                followed.stream().filter(ledger.endpoint::isGone).toList(),
+                List.copyOf(barred));
+    }
+
+    /** No new node helps work in a bundle or for a named node, nor a burst that will be over before one could come. */
+    private static boolean needsNodes(Want want) {
+        Constraints constraints = want.shape.constraints();
+        boolean passing = want.brief && want.leases.size() > want.lent;
+        return constraints.bundle() == null
+                && constraints.node() == null
+                && !passing
+                && (want.job.isAttached() || want.job.unstarted != null);
+    }
+
+    private Picture.Node view(NodeBook node) {
+        boolean busy = !node.reachable
+                || !node.room.occupants.isEmpty()
+                || ledger.obligationsOf(node).findAny().isPresent();
+        node.lastBusyMs = busy ? ledger.nowMs : node.lastBusyMs;
+        return new Picture.Node(
+                node.spec,
+                node.room.tally.available(),
+                busy ? null : ledger.nowMs - node.lastBusyMs,
+                node.drain != null || node.barred);
+    }
+}
