@@ -14,7 +14,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -48,23 +50,27 @@ final class Footprint {
         // The JDK opens descriptors for good at its first socket, and when a virtual thread first waits for one.
         CompletableFuture.runAsync(Footprint::waitOnASocket, Thread::startVirtualThread)
                 .join();
-        return new Footprint(things());
+        return new Footprint(things(Set.of()));
     }
 
-    private static List<String> things() {
-        return Stream.of(threads(), processes(), descriptors(), mappings(), files())
+    private static List<String> things(Set<ProcessHandle> allowed) {
+        return Stream.of(threads(), processes(allowed), descriptors(), mappings(), files())
                 .flatMap(List::stream)
                 .toList();
     }
 
     void assertNothingAdded(Duration patience) {
-        if (!Poll.until(patience, this::isRestored)) {
-            throw new AssertionError("The test left behind:\n  " + String.join("\n  ", added()));
+        assertNothingAdded(patience, Set::of);
+    }
+
+    void assertNothingAdded(Duration patience, Supplier<Set<ProcessHandle>> allowed) {
+        if (!Poll.until(patience, () -> isRestored(allowed.get()))) {
+            throw new AssertionError("The test left behind:\n  " + String.join("\n  ", added(allowed.get())));
         }
     }
 
-    private boolean isRestored() {
-        List<String> added = added();
+    private boolean isRestored(Set<ProcessHandle> allowed) {
+        List<String> added = added(allowed);
         // A mapping goes when its last view is collected. Collecting any sooner would hide descriptors that a cleaner
         // closes.
         if (!added.isEmpty() && added.stream().allMatch(thing -> thing.startsWith("shared memory"))) {
@@ -73,8 +79,8 @@ final class Footprint {
         return added.isEmpty();
     }
 
-    private List<String> added() {
-        List<String> added = new ArrayList<>(things());
+    private List<String> added(Set<ProcessHandle> allowed) {
+        List<String> added = new ArrayList<>(things(allowed));
         things.forEach(added::remove);
         return added;
     }
@@ -99,9 +105,10 @@ final class Footprint {
                 .toList();
     }
 
-    private static List<String> processes() {
+    private static List<String> processes(Set<ProcessHandle> allowed) {
         return ProcessHandle.current()
                 .descendants()
+                .filter(process -> !allowed.contains(process))
                 .map(process -> "process " + process.pid() + " "
                         + process.info().command().orElse(""))
                 .toList();

@@ -4,11 +4,13 @@ import dev.troupe.Cluster;
 import dev.troupe.ClusterBuilder;
 import dev.troupe.Ref;
 import dev.troupe.TaskContext;
+import dev.troupe.internal.home.Home;
 import dev.troupe.internal.session.Activity;
 import dev.troupe.internal.session.Waits;
 import dev.troupe.internal.spi.Implementation;
 import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.worker.WorkerMain;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -18,7 +20,12 @@ import org.jspecify.annotations.Nullable;
 public final class ClientImplementation implements Implementation {
     @Override
     public ClusterBuilder builder() {
-        return new Opener(null, null, null, Profile.SHARED);
+        return builder(Home.directory());
+    }
+
+    /** Returns a builder whose drivers use the sockets of the nodes with the given home, and gRPC for all others. */
+    public static ClusterBuilder builder(Path home) {
+        return new Opener(home, null, null, null, Profile.SHARED);
     }
 
     @Override

@@ -39,8 +39,8 @@ record Connection(Link link, boolean sameMachine) {
                 throws IOException, InterruptedException;
     }
 
-    static Connection open(Addresses.HostPort address, Duration timeout) throws IOException {
-        Path pointer = LocalSockets.pointer(address.host(), address.port());
+    static Connection open(Path home, Addresses.HostPort address, Duration timeout) throws IOException {
+        Path pointer = LocalSockets.pointer(home, address.host(), address.port());
         if (!"grpc".equals(System.getProperty("troupe.transport")) && Files.exists(pointer)) {
             try {
                 return new Connection(SocketLink.connect(Files.readSymbolicLink(pointer)), true);
@@ -56,7 +56,7 @@ record Connection(Link link, boolean sameMachine) {
     }
 
     /** Tries the addresses in turn, again and again, as a node that is starting refuses at first. */
-    static <T> T first(List<Addresses.HostPort> addresses, Use<T> use) {
+    static <T> T first(Path home, List<Addresses.HostPort> addresses, Use<T> use) {
         long end = System.nanoTime() + FIRST_CONTACT.toNanos();
         Map<Addresses.HostPort, String> reasons = new LinkedHashMap<>();
         try {
@@ -66,7 +66,7 @@ record Connection(Link link, boolean sameMachine) {
                 Duration timeout =
                         addresses.size() == 1 ? left : Collections.min(List.of(left, LONGEST_TRY.dividedBy(2)));
                 try {
-                    return use.of(address, open(address, timeout), timeout);
+                    return use.of(address, open(home, address, timeout), timeout);
                 } catch (IOException e) {
                     reasons.putIfAbsent(
                             address,

@@ -1,6 +1,7 @@
 package dev.troupe.internal.driver;
 
 import dev.troupe.ClusterUnavailableException;
+import dev.troupe.internal.home.Home;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.LinkMessage;
@@ -9,6 +10,7 @@ import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.internal.wire.Query;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -26,11 +28,19 @@ public final class Inspector {
     private Inspector() {}
 
     public static Finding.Status status(String addresses) {
-        return (Finding.Status) inspect(addresses, new Query.Status());
+        return status(Home.directory(), addresses);
+    }
+
+    public static Finding.Status status(Path home, String addresses) {
+        return (Finding.Status) inspect(home, addresses, new Query.Status(), PATIENCE);
     }
 
     public static Finding.Objects objects(String addresses) {
-        return (Finding.Objects) inspect(addresses, new Query.Objects());
+        return objects(Home.directory(), addresses);
+    }
+
+    public static Finding.Objects objects(Path home, String addresses) {
+        return (Finding.Objects) inspect(home, addresses, new Query.Objects(), PATIENCE);
     }
 
     /** Removes the node that has the given name, id or address, and waits until it has gone or has refused. */
@@ -57,18 +67,18 @@ public final class Inspector {
         Query query = named.getFirst().reachable()
                 ? new Query.Remove(target.id(), deadline.toMillis())
                 : new Query.Down(target.address());
-        Finding found = inspect(String.join(",", others), query, deadline.plus(HANDOVER_PATIENCE));
+        Finding found = inspect(Home.directory(), String.join(",", others), query, deadline.plus(HANDOVER_PATIENCE));
         return found instanceof Finding.Drained drained
                 ? drained
                 : new Finding.Drained("it was unreachable a moment ago; try again");
     }
 
     public static Finding inspect(String addresses, Query query) {
-        return inspect(addresses, query, PATIENCE);
+        return inspect(Home.directory(), addresses, query, PATIENCE);
     }
 
-    private static Finding inspect(String addresses, Query query, Duration patience) {
-        return Connection.first(Addresses.parse(addresses), (address, connection, timeout) -> {
+    private static Finding inspect(Path home, String addresses, Query query, Duration patience) {
+        return Connection.first(home, Addresses.parse(addresses), (address, connection, timeout) -> {
             CompletableFuture<Boolean> alive = new CompletableFuture<>();
             CompletableFuture<Finding> finding = new CompletableFuture<>();
             try (Link link = connection.link()) {

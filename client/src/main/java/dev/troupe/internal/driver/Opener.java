@@ -16,18 +16,20 @@ import org.jspecify.annotations.Nullable;
 
 /** The cluster builder: picks the cluster, gathers the class path, and starts a driver. */
 record Opener(
+        Path home,
         @Nullable String addresses,
         @Nullable Resources offered,
         @Nullable List<Path> entries,
-        Profile profile) implements ClusterBuilder {
+        Profile profile)
+        implements ClusterBuilder {
     @Override
     public ClusterBuilder address(String named) {
-        return new Opener(requireNonNull(named, "addresses"), offered, entries, profile);
+        return new Opener(home, requireNonNull(named, "addresses"), offered, entries, profile);
     }
 
     @Override
     public ClusterBuilder resources(Resources resources) {
-        return new Opener(addresses, requireNonNull(resources, "resources"), entries, profile);
+        return new Opener(home, addresses, requireNonNull(resources, "resources"), entries, profile);
     }
 
     @Override
@@ -37,12 +39,12 @@ record Opener(
                 throw new IllegalArgumentException("the class path entry " + path + " does not exist");
             }
         }
-        return new Opener(addresses, offered, List.copyOf(paths), profile);
+        return new Opener(home, addresses, offered, List.copyOf(paths), profile);
     }
 
     @Override
     public ClusterBuilder jvmOptions(String... options) {
-        return new Opener(addresses, offered, entries, profile.withJvmOptions(List.of(options)));
+        return new Opener(home, addresses, offered, entries, profile.withJvmOptions(List.of(options)));
     }
 
     @Override
@@ -58,7 +60,7 @@ record Opener(
             return Driver.start(
                     loader, profile, new EmbeddedTether(classPath, offered == null ? configuredResources() : offered));
         }
-        return Driver.start(loader, profile, new RoamingTether(classPath, Addresses.parse(named)));
+        return Driver.start(loader, profile, new RoamingTether(home, classPath, Addresses.parse(named)));
     }
 
     private static @Nullable Resources configuredResources() {

@@ -1,6 +1,5 @@
 package dev.troupe.internal.link;
 
-import dev.troupe.internal.home.Home;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
@@ -10,9 +9,7 @@ public final class LocalSockets {
     private LocalSockets() {}
 
     /** Returns the link's place. The socket itself lies in a temporary folder, as its path must be short. */
-    public static Path pointer(String host, int port) throws UnknownHostException {
-        return Home.directory()
-                .resolve("sockets")
-                .resolve(InetAddress.getByName(host).getHostAddress() + "-" + port);
+    public static Path pointer(Path home, String host, int port) throws UnknownHostException {
+        return home.resolve("sockets").resolve(InetAddress.getByName(host).getHostAddress() + "-" + port);
     }
 }

@@ -56,7 +56,7 @@ final class SocketServer implements AutoCloseable {
     /** Lets drivers on this machine find the socket by the node's address. Without it they use gRPC. */
     void advertise(String host, int port) {
         try {
-            Path link = LocalSockets.pointer(host, port);
+            Path link = LocalSockets.pointer(Home.directory(), host, port);
             Files.createDirectories(link.getParent());
             Files.deleteIfExists(link);
             pointer = Files.createSymbolicLink(link, path);
