@@ -16,7 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Node processes on loopback, started with the {@code troupe} command that {@code benchmarks/run} names. */
 final class Nodes implements AutoCloseable {
-    private final Path state;
+    static final int FIRST_PORT = 17_400;
+
+    final Path state;
     private final Deque<Process> processes = new ArrayDeque<>();
     private @Nullable String head;
 
@@ -24,14 +26,19 @@ final class Nodes implements AutoCloseable {
         state = Files.createTempDirectory("troupe-benchmark-");
     }
 
+    static String command() {
+        return requireNonNull(System.getenv("TROUPE_COMMAND"), "start this with benchmarks/run");
+    }
+
     /** Starts a node, the first one as the head, and returns the head's address once the node is ready. */
     String add(String... options) throws IOException {
-        List<String> command = new ArrayList<>(
-                List.of(requireNonNull(System.getenv("TROUPE_COMMAND"), "start this with benchmarks/run"), "node"));
+        List<String> command = new ArrayList<>(List.of(command(), "node"));
         command.addAll(
-                head == null ? List.of("--head", "--state-dir", state.toString()) : List.of("--seed-nodes", head));
+                head == null
+                        ? List.of("--head", "--state-dir", state.resolve("head").toString())
+                        : List.of("--seed-nodes", head));
         command.addAll(
-                List.of("--port", Integer.toString(17_400 + 10 * processes.size()), "--object-store-memory", "2g"));
+                List.of("--port", Integer.toString(FIRST_PORT + 10 * processes.size()), "--object-store-memory", "2g"));
         command.addAll(List.of(options));
         Process node = new ProcessBuilder(command)
                 .redirectError(ProcessBuilder.Redirect.INHERIT)

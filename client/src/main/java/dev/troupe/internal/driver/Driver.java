@@ -54,7 +54,7 @@ public final class Driver implements Port {
     private final JobCore core;
     private final Session session;
     private final Thread ticker =
-            Thread.ofPlatform().name("troupe-job").daemon().unstarted(this::tickWhileBusy);
+            Thread.ofPlatform().name("troupe-job").daemon().unstarted(() -> guarded(this::tickWhileBusy));
     private final Thread exitHook = Thread.ofPlatform().name("troupe-exit").unstarted(this::close);
     private final Collector collector = new Collector();
     private final Spool spool = new Spool();
@@ -81,6 +81,7 @@ public final class Driver implements Port {
 
     private volatile @Nullable Attachment attachment;
     private volatile @Nullable Storage storage;
+    private volatile boolean broken;
     private volatile List<String> addresses = List.of();
 
     @SuppressWarnings("NullAway") // The core and the session only keep their references until they are first called.
@@ -155,7 +156,18 @@ public final class Driver implements Port {
     }
 
     void receive(List<Frame> frames) {
-        session.locked(() -> frames.forEach(frame -> core.receive(frame, now())));
+        guarded(() -> session.locked(() -> frames.forEach(frame -> core.receive(frame, now()))));
+    }
+
+    /** A fault on one of our own threads must end the job, or the user's threads would wait for ever. */
+    private void guarded(Runnable step) {
+        try {
+            step.run();
+        } catch (RuntimeException | Error e) {
+            broken = true;
+            end("job " + job + " has ended, as its driver failed: " + e);
+            throw e;
+        }
     }
 
     void collect() {
@@ -178,6 +190,9 @@ public final class Driver implements Port {
 
     @Override
     public void settle() {
+        if (broken) {
+            return;
+        }
         do {
             for (ToProcess message = inbox.poll(); message != null; message = inbox.poll()) {
                 deliver(message);

@@ -58,7 +58,9 @@ public record Amounts(Map<String, Long> units) {
         return units.isEmpty()
                 ? "no resources"
                 : units.entrySet().stream()
-                        .map(each -> show(each.getValue()) + " " + each.getKey())
+                        .map(each -> show(each.getValue())
+                                + (each.getKey().equals(MEMORY) ? " bytes of " : " ")
+                                + each.getKey())
                         .collect(Collectors.joining(" and "));
     }
 

@@ -178,10 +178,10 @@ public final class Member implements AutoCloseable {
         return !lost.isEmpty();
     }
 
-    /** Returns the addresses of the heads that are up. */
+    /** Returns the addresses of the heads that are up and in reach. */
     public List<String> headAddresses() {
         return roster.peers().stream()
-                .filter(peer -> peer.head() && peer.up())
+                .filter(peer -> peer.head() && peer.up() && peer.reachable())
                 .map(peer -> peer.address().toString())
                 .toList();
     }

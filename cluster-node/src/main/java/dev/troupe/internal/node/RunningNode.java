@@ -30,10 +30,11 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -52,6 +53,7 @@ public final class RunningNode implements AutoCloseable {
     private final CompletableFuture<String> expelled = new CompletableFuture<>();
     private final NodeOptions options;
     private volatile boolean drained;
+    private volatile Supplier<List<String>> heads = List::of;
     private volatile @Nullable ActorRef<NodeActor.Input> actor;
     private @Nullable Clients clients;
 
@@ -105,6 +107,7 @@ public final class RunningNode implements AutoCloseable {
         Clients links = own(new Clients(member, switchboard, store, workforce, this::tell));
         own(workforce);
         clients = links;
+        heads = member::headAddresses;
         NodeSpec spec = new NodeSpec(
                 member.id(),
                 options.name(),
@@ -176,10 +179,18 @@ public final class RunningNode implements AutoCloseable {
             return;
         }
         tell((core, nowMs) -> core.noticeGiven(grace.toMillis(), nowMs));
+        CountDownLatch stopped = new CountDownLatch(1);
+        var _ = expelled.whenComplete((_, _) -> stopped.countDown());
         try {
-            var _ = expelled.get(grace.plus(HANDOVER_AFTER_NOTICE).toMillis(), TimeUnit.MILLISECONDS);
-        } catch (TimeoutException | ExecutionException e) {
-            LOG.warn("The node stops before its drain is complete, so objects that only it has are lost");
+            // With no head in reach, nobody will name a node that could take our objects.
+            for (long left = grace.plus(HANDOVER_AFTER_NOTICE).toSeconds();
+                    !stopped.await(1, TimeUnit.SECONDS);
+                    left--) {
+                if (left <= 0 || heads.get().isEmpty()) {
+                    LOG.warn("The node stops before its drain is complete, so objects that only it has are lost");
+                    return;
+                }
+            }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

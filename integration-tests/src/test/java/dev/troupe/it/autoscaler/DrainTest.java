@@ -1,0 +1,111 @@
+package dev.troupe.it.autoscaler;
+
+import static dev.troupe.testkit.NodeConfig.head;
+import static dev.troupe.testkit.NodeConfig.node;
+import static dev.troupe.testkit.TestCluster.await;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.troupe.ActorDiedException;
+import dev.troupe.ActorHandle;
+import dev.troupe.Checkpointed;
+import dev.troupe.Cluster;
+import dev.troupe.PlacementGroup;
+import dev.troupe.Ref;
+import dev.troupe.Resources;
+import dev.troupe.TaskContext;
+import dev.troupe.testkit.TestCluster;
+import dev.troupe.testkit.TestNode;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+class DrainTest {
+    @RegisterExtension
+    final TestCluster nodes = TestCluster.of(head("head").cpus(0), node("old").cpus(2));
+
+    @TempDir
+    Path folder;
+
+    static final class Counter implements Checkpointed<long[]> {
+        private long[] counts = new long[20_000];
+
+        long add() {
+            return ++counts[0];
+        }
+
+        @Override
+        public long[] save() {
+            return counts;
+        }
+
+        @Override
+        public void restore(long[] state) {
+            counts = state;
+        }
+    }
+
+    private static String here() {
+        return TaskContext.current().nodeName();
+    }
+
+    private Troupe.Result troupe(String command, String... arguments) throws Exception {
+        return new Troupe(folder)
+                .run(Stream.concat(Stream.of(command, "--cluster", nodes.address()), Stream.of(arguments))
+                        .toArray(String[]::new));
+    }
+
+    @Test
+    void aDrainMovesObjectsActorsBundlesAndDriversAndCostsNothing() throws Exception {
+        TestNode old = nodes.node("old");
+        Cluster cluster =
+                nodes.connect(builder -> builder.address(old.address()).jvmOptions("-XX:TieredStopAtLevel=1"));
+        Ref<byte[]> onlyCopy = cluster.put(new byte[1 << 20]);
+        PlacementGroup group = cluster.group().bundle(Resources.cpus(0.5)).reserve();
+        ActorHandle<Counter> counter = cluster.actor().in(group).restarts(1).spawn(Counter::new);
+        ActorHandle<Counter> detached = cluster.actor().detached().spawn(Counter::new);
+        assertEquals(List.of(1L, 1L), Ref.getAll(List.of(counter.call(Counter::add), detached.call(Counter::add))));
+        // Its one retry is used by its own exception, after the drain.
+        Ref<String> evicted = cluster.task()
+                .retries(1)
+                .retryOn(IOException.class)
+                .submit(() -> {
+                    if (here().equals("old")) {
+                        new CountDownLatch(1).await();
+                    }
+                    if (TaskContext.current().attempt() == 1) {
+                        throw new IOException("its own fault");
+                    }
+                    return here();
+                });
+        await("the task runs", () -> evicted.explain().contains("is running"));
+        assertTrue(troupe("drain", "head").err().contains("it is the only head"));
+        assertTrue(troupe("drain", "nobody").err().contains("there is no such node"));
+        nodes.add(node("new").cpus(2));
+        assertTrue(troupe("explain", "old").out().matches("node old is kept by .*1 bundle .*1 running-task .*\n"));
+
+        Troupe.Result drain = troupe("drain", "--deadline", "5s", "old");
+
+        assertEquals("drained old\n", drain.out(), drain::toString);
+        assertEquals(0, old.awaitExit());
+        assertEquals("new", evicted.get());
+        assertEquals(1 << 20, onlyCopy.get().length);
+        assertEquals("new", group.bundle(0).node().orElseThrow().name());
+        assertEquals(
+                List.of("new 2", "new 2"),
+                Ref.getAll(Stream.of(counter, detached)
+                        .map(actor -> actor.call(it -> here() + " " + it.add()))
+                        .toList()));
+
+        // The move used up no restart, and a crash goes back to the state that was saved for it.
+        assertThrows(ActorDiedException.class, counter.run(_ -> System.exit(1))::get);
+        assertEquals(2, counter.call(Counter::add).get());
+        detached.kill();
+    }
+}

@@ -1,0 +1,101 @@
+package dev.troupe.it.autoscaler;
+
+import static dev.troupe.testkit.TestCluster.await;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.troupe.Cluster;
+import dev.troupe.Ref;
+import dev.troupe.Resources;
+import dev.troupe.internal.driver.Inspector;
+import dev.troupe.internal.home.Background;
+import dev.troupe.internal.wire.Event;
+import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.NodeStatus;
+import dev.troupe.internal.wire.Query;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Clusters that {@code troupe up} starts, and that grow and shrink by themselves. */
+class ScalingTest {
+    @TempDir
+    Path home;
+
+    private Troupe troupe;
+
+    @BeforeEach
+    void makeHome() {
+        troupe = new Troupe(home);
+    }
+
+    @AfterEach
+    void down() throws Exception {
+        troupe.down();
+    }
+
+    private static List<NodeSpec> workers(Background head) {
+        return Inspector.status(head.address()).nodes().stream()
+                .map(NodeStatus::spec)
+                .filter(node -> !node.head())
+                .toList();
+    }
+
+    private static long count(Background head, Event.Kind kind) {
+        return ((Finding.Events) Inspector.inspect(head.address(), new Query.Events()))
+                .events().stream().filter(event -> event.kind() == kind).count();
+    }
+
+    /** ray#46492. */
+    @Test
+    void aBlockedParentKeepsItsNodeAndEveryNodeGoesWhenIdle() throws Exception {
+        String examples = System.getProperty("checkout") + "/examples/";
+        Background head = troupe.up(examples + "blocked-parent.yaml");
+
+        Troupe.Result run = troupe.run("run", examples + "BlockedParent.java");
+
+        assertTrue(run.code() == 0 && run.out().contains("3 children ran on"), run::toString);
+        await("every launch has been stopped", () -> count(head, Event.Kind.STOP) == count(head, Event.Kind.LAUNCH));
+        assertEquals(List.of(), workers(head));
+        assertEquals(0, count(head, Event.Kind.LOST));
+        assertTrue(troupe.run("list", "events")
+                .out()
+                .matches("(?s).*launch .*waiting work needs it.*drained .*idle for more than 1.2 s.*"));
+    }
+
+    @Test
+    void aNodeThatGetsSigtermHandsOverItsObjectsAndIsReplaced() throws Exception {
+        Background head = troupe.up(Files.writeString(
+                        home.resolve("cluster.yaml"),
+                        "{provider: {type: local}, available_node_types: {small: {resources: {CPU: 1}, max_workers: 1, object_store_memory: 64m}}}")
+                .toString());
+        try (Cluster cluster = Cluster.connect(head.address())) {
+            cluster.requestCapacity(List.of(Resources.cpus(1)));
+            await(
+                    "a node has come for the requested capacity",
+                    () -> !workers(head).isEmpty());
+            NodeSpec first = workers(head).getFirst();
+            Ref<byte[]> onlyCopy = cluster.task().retries(0).submit(() -> new byte[1 << 20]);
+            Ref.await(List.of(onlyCopy), 1, Duration.ofMinutes(1));
+
+            ProcessHandle.of(first.pid()).orElseThrow().destroy();
+
+            await(
+                    "another has taken its place",
+                    () -> workers(head).size() == 1 && !workers(head).contains(first));
+            assertEquals(1 << 20, onlyCopy.get().length);
+            assertEquals(
+                    List.of(2L, 1L, 0L),
+                    Stream.of(Event.Kind.LAUNCH, Event.Kind.DRAINED, Event.Kind.LOST)
+                            .map(kind -> count(head, kind))
+                            .toList());
+        }
+    }
+}
