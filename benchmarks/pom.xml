@@ -9,12 +9,16 @@
   </parent>
 
   <artifactId>troupe-benchmarks</artifactId>
-  <description>Measures Troupe through its public API.</description>
+  <description>Measures Troupe through its public API, and the ledger's core by itself.</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.troupe</groupId>
       <artifactId>troupe-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-placement</artifactId>
     </dependency>
   </dependencies>
 </project>

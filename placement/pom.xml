@@ -16,5 +16,10 @@
       <groupId>dev.troupe</groupId>
       <artifactId>troupe-client</artifactId>
     </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

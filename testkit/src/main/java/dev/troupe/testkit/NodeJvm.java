@@ -1,16 +1,11 @@
 package dev.troupe.testkit;
 
-import dev.troupe.Cluster;
 import dev.troupe.internal.code.ClassPaths;
 import dev.troupe.internal.home.Home;
-import dev.troupe.internal.ledger.LedgerCore;
-import dev.troupe.internal.node.RunningNode;
-import dev.troupe.internal.store.NodeStore;
 import dev.troupe.internal.testkit.NodeLogging;
 import dev.troupe.internal.testkit.NodeMain;
 import java.io.File;
 import java.io.IOException;
-import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -43,7 +38,8 @@ final class NodeJvm {
     private static final List<Path> CLASS_PATH = classPath();
 
     /** What goes into the archive. It changes seldom, unlike Troupe's own modules during their build. */
-    private static final List<Path> LIBRARIES = CLASS_PATH.stream().filter(entry -> !isTroupes(entry)).toList();
+    private static final List<Path> LIBRARIES =
+            CLASS_PATH.stream().filter(entry -> !isTroupes(entry)).toList();
 
     private static @Nullable List<String> archiveFlags;
 

@@ -40,7 +40,7 @@ final class Groups {
         job.requests.ask(spec.address().record(), new ToRecord.Open(spec), listed -> {
             GroupSpec holder = listed.group();
             answer.accept(
-                    holder == null || holder.address().equals(spec.address())
+                    holder != null && holder.address().equals(spec.address())
                             ? new Reply.Done()
                             : new Reply.Refused("a placement group named '" + spec.address()
                                     + "' exists already; find it with findGroup, or close it first"));
@@ -57,7 +57,13 @@ final class Groups {
 
     void close(GroupAddress group, Consumer<Reply> answer) {
         changed(group, Failure.groupClosed(group));
-        job.requests.ask(group.record(), new ToRecord.Close(group.id()), _ -> answer.accept(new Reply.Done()));
+        job.requests.ask(group.record(), new ToRecord.Close(group.id()), _ -> {
+            if (group.name() == null && group.id().job() != job.settings.id().value()) {
+                // We may have overtaken the request that opens it, and then its record had nothing to close.
+                job.endpoint.tellLedger(new ToLedger.DropGroup(group, Failure.groupClosed(group)));
+            }
+            answer.accept(new Reply.Done());
+        });
     }
 
     /** Makes the ref that succeeds once the group is reserved. */

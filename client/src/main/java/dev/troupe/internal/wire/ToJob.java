@@ -59,7 +59,7 @@ public sealed interface ToJob extends Message {
         }
     }
 
-    /** A record's answer to any request: the actor that it holds now, or the group if that is open. */
+    /** A record's answer to any request: the actor that it holds now, or the group if that is open or the request was to open one. */
     record Listed(
             long request,
             @Nullable ActorListing listing,

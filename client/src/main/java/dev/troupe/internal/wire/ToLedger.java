@@ -38,7 +38,7 @@ public sealed interface ToLedger extends Message {
         }
     }
 
-    /** A record says why a group has ended, or with no reason that it has not heard of the group. */
+    /** A record or a job says why a group has ended; or a record, with no reason, that it has not heard of the group. */
     record DropGroup(GroupAddress group, @Nullable Failure why) implements ToLedger {}
 
     record Lent(LeaseId lease, boolean lent) implements ToLedger {}

@@ -60,13 +60,13 @@ final class ActorMoves {
         Shape shape = new Shape(new Amounts(Map.of(Amounts.CPU, units)), true, Profile.SHARED);
         Plan plan = script.world.history.add(new Plan(script.session.mintId(1), script));
         plan.actor = new ActorOptions(
-                dice.chance(0.1) ? shape.asIsolated() : shape,
+                Placing.choose(script, plan, dice.chance(0.1) ? shape.asIsolated() : shape),
                 dice.oneOf(0, 1, 5),
                 dice.oneOf(0, 0, 1, 5),
                 dice.oneOf(1, 1, 3),
                 name,
                 detached,
-                0);
+                plan.priority);
         plan.throwings = dice.chance(script.world.scenario.misbehaviour() / 3) ? 1 : 0;
         return plan;
     }

@@ -37,7 +37,10 @@ final class Causes {
                                 : ownCrashes(plan) > 0 && isOutOfRetries(plan));
             case TIMED_OUT -> plan.timed;
             case CANCELLED -> mayBeCancelled(plan);
-            case UNSCHEDULABLE -> plan.impossible;
+            case UNSCHEDULABLE ->
+                plan.impossible
+                        || (plan.group != null && plan.group.mayBeUnschedulable())
+                        || (plan.pinnedTo != null && plan.pinnedTo.lost);
             case ACTOR_DIED -> plan.target != null && mayHaveDied(plan.target);
             case OBJECT_LOST, STORE_FULL, SERIALIZATION, CLUSTER_UNAVAILABLE -> false;
         };
@@ -57,6 +60,9 @@ final class Causes {
     }
 
     private static boolean mayBeCancelled(Plan plan) {
+        if (plan.group != null && plan.group.mayBeClosed()) {
+            return true;
+        }
         Run parent = plan.submitter.run();
         if (plan.cancelled || parent == null || plan.target != null) {
             return plan.cancelled;
@@ -66,8 +72,13 @@ final class Causes {
                 || !parent.worker.alive
                 || parent.worker.node.lost
                 || parent.slot.stopped
-                || (parent.plan.target != null && parent.plan.target.killed)
+                || (parent.plan.target != null
+                        && (parent.plan.target.killed || mayHaveLostItsGroup(parent.plan.target)))
                 || mayBeCancelled(parent.plan);
+    }
+
+    private static boolean mayHaveLostItsGroup(Plan plan) {
+        return plan.group != null && plan.group.mayHaveEnded();
     }
 
     private boolean mayHaveDied(Plan actor) {
@@ -75,6 +86,7 @@ final class Causes {
         // A detached actor has a job and a worker before its constructor is sent.
         long losses = options.detached() ? world.history.processesLost : count(actor, WorkerModel::isLost);
         return actor.killed
+                || mayHaveLostItsGroup(actor)
                 || actor.thrown > 0
                 || losses > Math.min(options.restarts(), options.callRetries())
                 || (actor.job.mayEnd && !options.detached())
@@ -98,7 +110,12 @@ final class Causes {
         if (plan == null || plan.target != null || plan.retries == 0) {
             return fact.damaged;
         }
-        return Stream.of(Failure.Kind.TASK_FAILED, Failure.Kind.WORKER_LOST, Failure.Kind.TIMED_OUT)
-                .anyMatch(kind -> mayFail(plan, kind));
+        return mayHaveLostItsGroup(plan)
+                || Stream.of(
+                                Failure.Kind.TASK_FAILED,
+                                Failure.Kind.WORKER_LOST,
+                                Failure.Kind.TIMED_OUT,
+                                Failure.Kind.UNSCHEDULABLE)
+                        .anyMatch(kind -> mayFail(plan, kind));
     }
 }

@@ -2,16 +2,12 @@ package dev.troupe.it.simulator;
 
 import dev.troupe.internal.job.Inspection;
 import dev.troupe.internal.ledger.LedgerCore;
-import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Finding;
-import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** The invariants that are read from the state of the cores. Those about what is seen to happen are in {@link History}. */
@@ -22,7 +18,7 @@ final class Checks {
     static void afterEvent(Shell shell) {
         if (shell.alive && shell instanceof NodeModel node) {
             List<ToLedger.HeldLease> leases = node.core().leases();
-            leasesFit(node, leases);
+            RoomChecks.check(node, leases);
             workHasLeases(node, leases);
         } else if (shell.alive && shell instanceof JobModel job) {
             heldRefsAreKept(job);
@@ -33,35 +29,19 @@ final class Checks {
         }
     }
 
-    private static void leasesFit(NodeModel node, List<ToLedger.HeldLease> leases) {
-        if (leases.isEmpty()) {
-            return;
-        }
-        List<LeaseId> recalled = node.core().recalled();
-        Map<String, Long> used = new TreeMap<>();
-        for (ToLedger.HeldLease lease : leases) {
-            lease.shape().resources().units().forEach((name, units) -> {
-                if (!name.equals(Amounts.CPU) || !(lease.lent() || recalled.contains(lease.id()))) {
-                    used.merge(name, units, Long::sum);
-                }
-            });
-        }
-        used.forEach((name, units) -> {
-            if (units > node.spec.total().get(name)) {
-                throw Invariant.LEASES_FIT_THE_NODE.broken(
-                        null, node + " has leased " + Amounts.show(units) + " " + name);
-            }
-        });
-    }
-
     private static void workHasLeases(NodeModel node, List<ToLedger.HeldLease> leases) {
         for (WorkerModel worker : node.workers.values()) {
             for (WorkerModel.Slot slot : worker.slots.values()) {
                 if (worker.alive && !slot.running.isEmpty()) {
-                    Invariant.WORK_HAS_A_LEASE.require(
-                            leases.stream().anyMatch(lease -> lease.id().equals(slot.lease)),
-                            slot.running.getFirst().plan.id,
-                            "runs on a lease that has ended");
+                    Plan plan = slot.running.getFirst().plan;
+                    ToLedger.HeldLease lease = leases.stream()
+                            .filter(each -> each.id().equals(slot.lease))
+                            .findFirst()
+                            .orElseThrow(
+                                    () -> Invariant.WORK_HAS_A_LEASE.broken(plan.id, "runs on a lease that has ended"));
+                    if (plan.shape != null) {
+                        RoomChecks.checkPlace(plan, lease, worker);
+                    }
                 }
             }
         }
@@ -110,7 +90,7 @@ final class Checks {
                 .forEach(job -> left.add("job " + job.id + " " + leftOf(job)));
         world.records.live().forEach(record -> left.add("live " + record));
         for (NodeModel node : world.membership.running()) {
-            Stream.of(node.core().leases(), node.workers.values(), node.store.blobs())
+            Stream.of(node.core().leases(), node.core().bundles(), node.workers.values(), node.store.blobs())
                     .flatMap(Collection::stream)
                     .forEach(each -> left.add(each + " on " + node));
             if (node.core().busy()) {
@@ -119,6 +99,7 @@ final class Checks {
         }
         LedgerCore ledger = world.membership.ledgerHost().ledger.core();
         Finding.Status status = ledger.status();
+        ledger.groups().groups().forEach(group -> left.add(group.toString()));
         status.pending().forEach(pending -> left.add(pending.toString()));
         status.nodes().stream()
                 .filter(node -> !node.available().equals(node.spec().total())

@@ -11,6 +11,7 @@ final class Fact {
         SPOOLED,
         RESULT,
         GATHERING,
+        READINESS,
         HANDLE
     }
 

@@ -67,7 +67,7 @@ final class Faults {
                 node -> onOneOf(node.store.blobs(), node.store::corrupt));
     }
 
-    private void kill(NodeModel node) {
+    void kill(NodeModel node) {
         node.die();
         int noticedMs = dice.oneOf(10, 10, 500, DOWN_AFTER_MS);
         world.time.after(noticedMs / 2, () -> world.membership.reachability(node, false));

@@ -2,6 +2,8 @@ package dev.troupe.it.simulator;
 
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.GroupAddress;
+import dev.troupe.internal.wire.Heritage;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
@@ -17,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 
 /** What has really happened. It judges each start, value and outcome as it occurs. */
 final class History {
@@ -25,6 +28,7 @@ final class History {
     private record Note(long atMs, RefId subject, String what, Object where) {}
 
     final Map<WorkerId, WorkerModel> workers = new HashMap<>();
+    final Map<GroupAddress, GroupPlan> groups = new LinkedHashMap<>();
 
     /** How many workers have crashed, and nodes been lost. */
     int processesLost;
@@ -96,6 +100,12 @@ final class History {
         if (plan.actor == null && (plan.retries == 0 || plan.target != null)) {
             Invariant.AT_MOST_ONCE.require(plan.starts <= plan.retries, plan.id, "has started too often");
         }
+        if (plan.shape != null) {
+            Invariant.WORK_RUNS_WHERE_IT_ASKED.require(
+                    Objects.equals(Heritage.of(plan.shape, plan.priority), run.heritage()),
+                    plan.id,
+                    "passes on the wrong group or priority");
+        }
         if (plan.target != null) {
             requireOrder(run.slot.lastCalls, plan);
             // An incarnation that has been given up cannot know it, and nobody sees what it does.
@@ -148,6 +158,11 @@ final class History {
 
     private static void succeeded(Fact fact) {
         fact.succeeded = true;
+        if (fact.kind == Fact.Kind.READINESS) {
+            GroupPlan group = fact.plan.group;
+            Invariant.GROUP_IS_WHOLE.require(
+                    group.held.size() == group.spec.bundles().size(), fact.id, "is ready too soon");
+        }
         Invariant.OUTCOME_IS_FINAL.require(fact.failedWith == null, fact.id, "has both failed and succeeded");
     }
 

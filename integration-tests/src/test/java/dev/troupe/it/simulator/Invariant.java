@@ -18,7 +18,13 @@ enum Invariant {
     CALLS_START_IN_ORDER,
     /** An actor whose spawn was refused never runs. */
     REFUSED_ACTOR_NEVER_RUNS,
-    /** 4: leases fit their node, apart from loans that are being given back. */
+    /** A group whose name was taken reserves nothing. */
+    REFUSED_GROUP_HOLDS_NOTHING,
+    /** 5: no bundle is used before all are held; a group keeps to its strategy, and lacks bundles only for want of room. */
+    GROUP_IS_WHOLE,
+    /** Work gets the bundle, the labels and the resources that it asked for, and sees only its own GPUs. */
+    WORK_RUNS_WHERE_IT_ASKED,
+    /** 4: leases and bundles fit their node, leases their bundle and both their GPUs, apart from loans that are being given back. */
     LEASES_FIT_THE_NODE,
     /** 4: work has a lease for as long as it runs. */
     WORK_HAS_A_LEASE,
@@ -30,7 +36,7 @@ enum Invariant {
     JOB_SURVIVES,
     /** 8: once the faults stop, every wait ends. */
     EVERY_REF_RESOLVES,
-    /** 7: once the refs are released, no entry, blob, lease, worker or live record is left, and no core is busy. */
+    /** 7: once the refs are released, no entry, blob, lease, bundle, worker or live record is left, and no core is busy. */
     EVERYTHING_COMES_BACK,
     /** No input makes a core throw. */
     NO_CORE_THROWS;

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.LongStream;
 
 /** Who is in the cluster, and where the ledger runs. Each member hears of a change in its own time. */
 final class MembershipModel {
@@ -38,10 +39,13 @@ final class MembershipModel {
         return ledgerHost;
     }
 
-    void join(boolean head, Amounts total) {
+    NodeModel join(boolean head, Amounts total, Map<String, String> labels) {
         NodeId id = new NodeId(world.dice.bits());
         String name = (head ? "head-" : "node-") + everyNode.size();
-        NodeModel node = new NodeModel(world, new NodeSpec(id, name, name, 0, head, total, Map.of(), List.of(), null));
+        List<String> gpuIds = LongStream.range(0, total.get(Amounts.GPU) / Amounts.ONE)
+                .mapToObj(device -> "GPU-" + device)
+                .toList();
+        NodeModel node = new NodeModel(world, new NodeSpec(id, name, name, 0, head, total, labels, gpuIds, null));
         world.history.event(name + " joins with " + total);
         everyNode.put(id, node);
         members.forEach(member -> node.view.add(member.id));
@@ -49,6 +53,7 @@ final class MembershipModel {
         announce(member -> member.sawUp(id));
         members.add(node);
         electLedger();
+        return node;
     }
 
     /** Removes a member, and has another like it join, so that work that fitted the cluster fits it again. */
@@ -64,7 +69,8 @@ final class MembershipModel {
             world.records.unload();
             electLedger();
         }
-        world.time.after(world.dice.between(1, 3000), () -> join(node.spec.head(), node.spec.total()));
+        world.time.after(
+                world.dice.between(1, 3000), () -> join(node.spec.head(), node.spec.total(), node.spec.labels()));
     }
 
     void reachability(NodeModel node, boolean reachable) {

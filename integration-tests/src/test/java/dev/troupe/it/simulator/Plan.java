@@ -2,6 +2,7 @@ package dev.troupe.it.simulator;
 
 import dev.troupe.internal.wire.ActorOptions;
 import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -26,6 +27,13 @@ final class Plan {
     boolean retriesOnThrow;
     boolean timed;
     boolean impossible;
+    int priority;
+    /** Null unless {@link Placing} has picked it. */
+    Shape shape;
+    /** The group that it runs in or waits for; null if there is none. */
+    GroupPlan group;
+    /** The one node that it may run on; null if there is no such node. */
+    NodeModel pinnedTo;
 
     /** Null unless it is an actor. */
     ActorOptions actor;
@@ -80,7 +88,8 @@ final class Plan {
     public String toString() {
         String what = actor != null ? "actor with " + actor : target != null ? "call to " + target.id : "task";
         return what + ", retries " + retries + (timed ? ", timed" : "") + (stubborn ? ", stubborn" : "")
-                + ", inputs " + inputs.stream().map(input -> input.id).toList()
+                + (shape == null ? "" : ", " + shape) + ", inputs "
+                + inputs.stream().map(input -> input.id).toList()
                 + (submitter.run() == null ? "" : ", child of " + submitter.run().plan.id);
     }
 }

@@ -8,12 +8,17 @@ import dev.troupe.internal.records.JobRecord;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.RecordId;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** The journal, and the records that are in memory. They run beside the ledger, and are recovered when it moves. */
 final class RecordsModel {
+    /** The records whose mail is lost. */
+    final Set<RecordId> deaf = new HashSet<>();
+
     private final World world;
     private final Map<RecordId, Object> journal = new LinkedHashMap<>();
     private final Map<RecordId, Entity> loaded = new HashMap<>();
@@ -32,6 +37,9 @@ final class RecordsModel {
     }
 
     void receive(Frame frame) {
+        if (deaf.contains(frame.to())) {
+            return;
+        }
         Entity entity = load((RecordId) frame.to());
         entity.commit(entity.core.receive(frame));
     }

@@ -3,6 +3,7 @@ package dev.troupe.it.simulator;
 import dev.troupe.internal.wire.AttemptId;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Heritage;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
@@ -54,6 +55,10 @@ final class Run extends Script {
     AttemptId asParent() {
         return new AttemptId(
                 work.id(), work instanceof ToProcess.Run task ? task.attempt() : slot.construct.incarnation());
+    }
+
+    Heritage heritage() {
+        return work instanceof ToProcess.Run task ? task.heritage() : slot.construct.heritage();
     }
 
     AttemptId asCaller() {

@@ -9,6 +9,7 @@ package dev.troupe.it.simulator;
  * @param tightLineage whether the bounds of lineage are so low that jobs reach them
  * @param misbehaviour how often a task throws, crashes its JVM, overruns or ignores interrupts
  * @param large how often a value or a function goes through the store
+ * @param placement whether there are groups, GPUs, labels and priorities
  */
 record Scenario(
         boolean embedded,
@@ -24,7 +25,8 @@ record Scenario(
         int stormMs,
         boolean tightLineage,
         double misbehaviour,
-        double large) {
+        double large,
+        boolean placement) {
     static Scenario pick(Dice dice) {
         boolean embedded = dice.chance(0.1);
         return new Scenario(
@@ -41,6 +43,7 @@ record Scenario(
                 dice.oneOf(500, 2000, 6000),
                 dice.chance(0.15),
                 dice.percent(0, 10, 30),
-                dice.percent(5, 30, 70));
+                dice.percent(5, 30, 70),
+                dice.chance(0.6));
     }
 }

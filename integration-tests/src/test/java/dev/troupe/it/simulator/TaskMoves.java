@@ -64,25 +64,31 @@ final class TaskMoves {
 
     /** Submits many short tasks at once, which fills pipelines. */
     private static void burst(Script script, int count, Runnable next) {
-        TaskOptions options = new TaskOptions(CPU_ONLY.getFirst(), 3, List.of(), 0, null, 0);
         int kept = script.hand.size() + 3;
         for (int i = 0; i < count; i++) {
-            Plan plan = script.world.history.add(new Plan(script.session.mintId(1), script));
-            plan.retries = options.retries();
-            plan.durationMs = script.dice.chance(0.1) ? 100 : 0;
-            ObjectMoves.resultOf(script, plan, true).large = false;
-            Payload.Inline function = script.world.history.encode(new Value(null, null, List.of()));
-            send(
-                    script,
-                    plan,
-                    new Invocation(function, List.of(), Invocation.Form.VALUE, "Script.java"),
-                    List.of(),
-                    options);
+            submitPlain(script, CPU_ONLY.getFirst(), script.dice.chance(0.1) ? 100 : 0);
         }
         while (script.hand.size() > kept) {
             script.release(script.hand.get(script.dice.between(kept - 3, script.hand.size() - 1)));
         }
         next.run();
+    }
+
+    /** Submits a task that only takes its time. */
+    static Cell submitPlain(Script script, Shape shape, int durationMs) {
+        TaskOptions options = new TaskOptions(shape, 3, List.of(), 0, null, 0);
+        Plan plan = script.world.history.add(new Plan(script.session.mintId(1), script));
+        plan.retries = options.retries();
+        plan.durationMs = durationMs;
+        ObjectMoves.resultOf(script, plan, true).large = false;
+        Payload.Inline function = script.world.history.encode(new Value(null, null, List.of()));
+        send(
+                script,
+                plan,
+                new Invocation(function, List.of(), Invocation.Form.VALUE, "Script.java"),
+                List.of(),
+                options);
+        return script.hand.getLast();
     }
 
     private static void send(Script script, Plan plan, Invocation invocation, List<RefId> after, TaskOptions options) {
@@ -104,12 +110,13 @@ final class TaskMoves {
         List<String> retryOn =
                 plan.retriesOnThrow ? List.of(Run.FLAKY, TaskTimeoutException.class.getName()) : List.of();
         return new TaskOptions(
-                plan.impossible ? IMPOSSIBLE : dice.chance(0.05) ? shape.asIsolated() : shape,
+                Placing.choose(
+                        script, plan, plan.impossible ? IMPOSSIBLE : dice.chance(0.05) ? shape.asIsolated() : shape),
                 plan.retries,
                 retryOn,
                 plan.timed ? dice.oneOf(5, 200) : 0,
                 null,
-                0);
+                plan.priority);
     }
 
     static void misbehave(Dice dice, Plan plan) {

@@ -68,6 +68,7 @@ final class WorkerModel {
 
     final WorkerId id;
     final NodeModel node;
+    final Profile profile;
     final boolean isolated;
     final Map<LeaseId, Slot> slots = new LinkedHashMap<>();
     private final World world;
@@ -86,6 +87,7 @@ final class WorkerModel {
         this.world = world;
         this.node = node;
         this.id = id;
+        this.profile = profile;
         isolated = profile.isolated();
         in = world.time.pipe();
         out = world.time.pipe();

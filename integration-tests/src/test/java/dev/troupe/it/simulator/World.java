@@ -40,13 +40,21 @@ final class World {
     record Result(long seed, long events, int work, long fingerprint, String trouble) {}
 
     World(long seed) {
+        this(seed, null);
+    }
+
+    /** The seed picks the scenario if none is given. */
+    World(long seed, Scenario given) {
         this.seed = seed;
         dice = new Dice(seed);
-        scenario = Scenario.pick(dice);
+        scenario = given == null ? Scenario.pick(dice) : given;
         workload = new Workload(dice);
         TaskMoves.offerTo(workload);
         ObjectMoves.offerTo(workload);
         ActorMoves.offerTo(workload);
+        if (scenario.placement()) {
+            GroupMoves.offerTo(workload);
+        }
     }
 
     long nowMs() {
@@ -62,15 +70,28 @@ final class World {
         changed.add(shell);
     }
 
+    /** Runs the next event, and checks the cores that it changed. Returns false if there is none. */
+    boolean step() {
+        boolean stepped = time.step();
+        changed.forEach(Checks::afterEvent);
+        changed.clear();
+        return stepped;
+    }
+
+    /** Runs until all is quiet, and checks that nothing is left. */
+    void playOut() {
+        boolean goesOn = true;
+        while (goesOn && nowMs() < PATIENCE_MS && time.eventsPlanned() < MOST_EVENTS) {
+            goesOn = step();
+        }
+        conclude();
+    }
+
     Result run() {
         String trouble = null;
         try {
             begin();
-            while (nowMs() < PATIENCE_MS && time.eventsPlanned() < MOST_EVENTS && time.step()) {
-                changed.forEach(Checks::afterEvent);
-                changed.clear();
-            }
-            conclude();
+            playOut();
         } catch (Violation e) {
             trouble = report(e);
         } catch (RuntimeException | StackOverflowError e) {
@@ -88,16 +109,28 @@ final class World {
         for (int i = 0; i < nodes; i++) {
             boolean head = i < scenario.heads();
             boolean last = i == nodes - 1;
-            long cpus = head && !last ? dice.oneOf(0, 2) : dice.oneOf(2, 2, 3);
+            long cpus = head && !last ? dice.oneOf(0, 2) : last && scenario.placement() ? 3 : dice.oneOf(2, 2, 3);
+            long gpus = !scenario.placement() || cpus == 0 ? 0 : last ? 2 : dice.between(0, 2);
             long licenses = last || (cpus > 0 && dice.chance(0.3)) ? 1 : 0;
-            membership.join(head, new Amounts(Map.of(Amounts.CPU, cpus * 10_000, TaskMoves.CUSTOM, licenses * 10_000)));
+            membership.join(
+                    head,
+                    new Amounts(Map.of(
+                            Amounts.CPU,
+                            cpus * 10_000,
+                            TaskMoves.CUSTOM,
+                            licenses * 10_000,
+                            Amounts.GPU,
+                            gpus * 10_000)),
+                    Map.of(Placing.ZONE, last || dice.chance(0.5) ? "a" : "b"));
         }
         for (int i = 0; i < scenario.jobs(); i++) {
             time.after(dice.between(0, i * 200), () -> JobModel.drive(this, this::program));
         }
         new Faults(this).plan();
         // By then the last fault has struck, and the last late frame has arrived.
-        time.after(3L * scenario.stormMs() + 1000L * scenario.faults() + scenario.slowMs(), this::cleanUpAfterDrivers);
+        long calmMs = 3L * scenario.stormMs() + 1000L * scenario.faults() + scenario.slowMs();
+        time.after(calmMs, new GroupWatch(this)::look);
+        time.after(calmMs, this::cleanUpAfterDrivers);
     }
 
     /** Most drivers wait for all their refs and release them, and must then be left with nothing. Some just leave. */
@@ -126,15 +159,24 @@ final class World {
         }
     }
 
+    boolean hasDrivers() {
+        return jobs.values().stream().anyMatch(job -> job.alive && !job.hosted);
+    }
+
     private void cleanUpAfterDrivers() {
-        if (jobs.values().stream().anyMatch(job -> job.alive && !job.hosted)) {
+        if (hasDrivers()) {
             time.after(1000, this::cleanUpAfterDrivers);
-            return;
+        } else {
+            runJob(workload::cleanUp);
         }
+    }
+
+    /** Starts a job that makes one move. */
+    void runJob(Workload.Move move) {
         JobModel.drive(this, job -> {
             Script script = new Script(this, job.session());
             drivers.add(script);
-            workload.cleanUp(script, job::finish);
+            move.make(script, job::finish);
         });
     }
 

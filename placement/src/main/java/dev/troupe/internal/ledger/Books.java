@@ -90,6 +90,9 @@ final class Books {
 
     private void leave(Occupant occupant) {
         occupant.gone = true;
+        if (occupant.outlasted != null) {
+            occupant.outlasted.cameTooSoon();
+        }
         occupant.room.occupants.remove(occupant);
         occupant.vacate(occupant.room.tally);
         changed(occupant.room, true);

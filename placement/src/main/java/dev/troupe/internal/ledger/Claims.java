@@ -27,7 +27,7 @@ final class Claims {
     /** How long a request that has nothing running waits before it may claim from anyone. */
     static final long STARVED_MS = 500;
 
-    /** How long a first claim may keep resources idle. Each that runs out makes the request's next four times as long. */
+    /** How long a first claim may keep resources idle. */
     static final long FIRST_PATIENCE_MS = 2000;
 
     private static final long MOST_PATIENCE_MS = 24 * 3_600_000;
@@ -67,6 +67,16 @@ final class Claims {
         }
     }
 
+    /** A claim that ran out. */
+    record Lapse(Request request, long turn, long longerMs) {
+        /** What it waited for has gone after all, so more patience would have paid. What stays for good earns none. */
+        void cameTooSoon() {
+            if (request.turn == turn) {
+                request.patienceMs = Math.max(request.patienceMs, longerMs);
+            }
+        }
+    }
+
     private final Ledger ledger;
     private final Set<Claim> open = new LinkedHashSet<>();
     private long lastRoundMs;
@@ -97,18 +107,38 @@ final class Claims {
                         && (request instanceof Want want
                                 ? want.job.isAttached() || want.job.unstarted != null
                                 : request.claims.isEmpty()))
-                .sorted(Comparator.<Request, Boolean>comparing(
-                                request -> !(request instanceof Group group && group.isBroken()))
+                .sorted(Comparator.<Request, Boolean>comparing(request -> !isBroken(request))
                         .thenComparingDouble(ledger.grants::shareOf)
                         .thenComparing(Grants.WITHIN_A_JOB))
-                .limit(MOST_REQUESTS_A_ROUND)
                 .toList();
-        for (Request request : waiting) {
+        // The first in order always try. The rest take turns, so that those who can claim nothing keep nobody from
+        // trying.
+        Stream<Request> rest = waiting.stream()
+                .skip(MOST_REQUESTS_A_ROUND)
+                .sorted(Comparator.comparingLong(request -> request.lastTryMs));
+        for (Request request : Stream.concat(
+                        waiting.stream().limit(MOST_REQUESTS_A_ROUND), rest.limit(MOST_REQUESTS_A_ROUND))
+                .toList()) {
+            request.lastTryMs = ledger.nowMs;
             switch (request) {
                 case Want want -> claimFor(want);
                 case Group group -> claimFor(group);
             }
         }
+    }
+
+    private static boolean isBroken(Request request) {
+        return request instanceof Group group && group.isBroken();
+    }
+
+    /** The claims of later requests give way to one that has starved, or a stream of them would always be in its way. */
+    private boolean givesWay(Claim claim, Request request, boolean starved) {
+        Request later = claim.request;
+        return starved
+                && request.turn < later.turn
+                && !isBroken(later)
+                && outranks(request, later, true)
+                && ledger.grants.shareOf(request) <= ledger.grants.shareOf(later) + SLACK;
     }
 
     /** Gives up a claim that has waited too long, or that what it waits for can no longer satisfy. */
@@ -129,17 +159,14 @@ final class Claims {
         }
         if (late
                 || !claim.room.node.isOpen()
-                || !covers(request instanceof Group ? then.firm() : then, claim.amounts)) {
+                || !(request instanceof Group ? then.firm() : then).covers(claim.amounts)) {
             if (late) {
-                request.patienceMs = Math.min(4 * request.patienceMs, MOST_PATIENCE_MS);
+                long longerMs = Math.min(4 * request.patienceMs, MOST_PATIENCE_MS);
+                request.claims.forEach(each -> each.awaited.forEach(
+                        occupant -> occupant.outlasted = new Lapse(request, request.turn, longerMs)));
             }
             dropAll(request.claims);
         }
-    }
-
-    /** Several bundles on one node add up to amounts that no one lease could have, so devices are left out here. */
-    private static boolean covers(Tally tally, Amounts amounts) {
-        return amounts.units().entrySet().stream().allMatch(each -> tally.get(each.getKey()) >= each.getValue());
     }
 
     private boolean isStarved(Request request) {
@@ -192,7 +219,7 @@ final class Claims {
 
                         @Override
                         public Tally roomOn(NodeBook node) {
-                            Tally cleared = unclaimed(group, node.room);
+                            Tally cleared = unclaimed(group, node.room, true);
                             yielding(group, node.room, anyOccupant, true).forEach(occupant -> occupant.vacate(cleared));
                             return cleared;
                         }
@@ -206,10 +233,16 @@ final class Claims {
         }
     }
 
+    private List<Claim> binding(Request request, Room room, boolean starved) {
+        return room.claims.stream()
+                .filter(claim -> !givesWay(claim, request, starved))
+                .toList();
+    }
+
     /** Returns what the room will have once its claims are met. */
-    private static Tally unclaimed(Request request, Room room) {
+    private Tally unclaimed(Request request, Room room, boolean starved) {
         Tally left = request instanceof Group ? room.tally.firm() : room.tally.copy();
-        for (Claim claim : room.claims) {
+        for (Claim claim : binding(request, room, starved)) {
             claim.awaited.stream()
                     .filter(occupant -> !occupant.gone && !occupant.isLent())
                     .forEach(occupant -> occupant.vacate(left));
@@ -220,8 +253,8 @@ final class Claims {
 
     private boolean claim(Request request, Room room, Amounts amounts, boolean anyOccupant, boolean starved) {
         Predicate<Tally> enough =
-                tally -> request instanceof Want want ? tally.seenBy(want.shape).fits(amounts) : covers(tally, amounts);
-        Tally cleared = unclaimed(request, room);
+                tally -> request instanceof Want want ? tally.seenBy(want.shape).fits(amounts) : tally.covers(amounts);
+        Tally cleared = unclaimed(request, room, starved);
         List<Occupant> awaited = new ArrayList<>();
         Map<JobBook, Map<String, Double>> uses = new HashMap<>();
         for (Iterator<Occupant> each =
@@ -239,11 +272,16 @@ final class Claims {
         if (!enough.test(cleared) || (awaited.isEmpty() && request instanceof Want)) {
             return false;
         }
+        room.claims.stream()
+                .filter(claim -> givesWay(claim, request, starved))
+                .toList()
+                .forEach(claim -> dropAll(claim.request.claims));
         for (Occupant occupant : awaited) {
             if (occupant instanceof Granted lease && lease.isTask()) {
                 ledger.books.recall(lease);
             }
             occupant.awaited = true;
+            occupant.awaitedAtTurn = request.turn;
         }
         Claim claim = new Claim(request, room, amounts, awaited, ledger.nowMs + request.patienceMs);
         open.add(claim);
@@ -253,9 +291,14 @@ final class Claims {
     }
 
     /** Returns the occupants that the request may wait for: running tasks first, and the youngest first. */
-    private static Stream<Occupant> yielding(Request request, Room room, boolean anyOccupant, boolean starved) {
+    private Stream<Occupant> yielding(Request request, Room room, boolean anyOccupant, boolean starved) {
+        List<Claim> binding = binding(request, room, starved);
         return room.occupants.reversed().stream()
-                .filter(occupant -> !occupant.awaited && !occupant.isLent() && (anyOccupant || occupant.isTask()))
+                .filter(occupant -> !occupant.isLent() && (anyOccupant || occupant.isTask()))
+                .filter(occupant -> !occupant.awaited
+                        || (starved
+                                && request.turn < occupant.awaitedAtTurn
+                                && binding.stream().noneMatch(claim -> claim.awaited.contains(occupant))))
                 .filter(occupant -> outranks(
                         request,
                         occupant instanceof Granted lease ? lease.want : ((Reservation) occupant).group,
@@ -263,14 +306,18 @@ final class Claims {
                 .sorted(Comparator.comparing(occupant -> !occupant.isTask()));
     }
 
-    /** Within a job, a lower priority always yields, and an equal one to what has starved, unless it is more deeply nested. */
+    /** Within a job, a lower priority always yields, and an equal one to what has starved, unless both are work and it is more deeply nested. */
     private static boolean outranks(Request request, Request holder, boolean starved) {
         if (!Objects.equals(request.payer(), holder.payer())) {
             return true;
         }
         return !request.equals(holder)
                 && (request.priority > holder.priority
-                        || (starved && request.priority == holder.priority && request.depth >= holder.depth));
+                        || (starved
+                                && request.priority == holder.priority
+                                && (request.depth >= holder.depth
+                                        || request instanceof Group
+                                        || holder instanceof Group)));
     }
 
     /** A lease moves between jobs only if its holder is left with as large a share as the taker then has. */

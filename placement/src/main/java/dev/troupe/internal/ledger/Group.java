@@ -26,6 +26,10 @@ final class Group extends Request {
     final Set<Want> wants = new LinkedHashSet<>();
 
     final long firstHeardMs;
+    /** A bundle of it has been committed, even if none is left. */
+    boolean wasWhole;
+    /** How many of its bundles are only offered. */
+    int unanswered;
 
     /** Null until it has been declared to this ledger. */
     @Nullable
@@ -53,12 +57,12 @@ final class Group extends Request {
     }
 
     boolean isReady() {
-        return isComplete() && !has(Reservation.State.OFFERED) && !has(Reservation.State.HELD);
+        return isComplete() && unanswered == 0 && !has(Reservation.State.HELD);
     }
 
     /** Returns whether it was whole once, and has lost a bundle. */
     boolean isBroken() {
-        return !isComplete() && has(Reservation.State.COMMITTED);
+        return wasWhole && !isComplete();
     }
 
     Map<Integer, NodeBook> nodes() {

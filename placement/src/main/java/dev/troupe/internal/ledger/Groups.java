@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -155,6 +156,7 @@ final class Groups {
         Group group = of(held.id().group());
         Reservation bundle = new Reservation(held.id(), group, node, held.amounts(), held.gpus());
         bundle.state = held.committed() ? Reservation.State.COMMITTED : Reservation.State.HELD;
+        group.wasWhole |= held.committed();
         ledger.books.add(bundle);
         Reservation rival = group.bundles.get(held.id().index());
         if (group.ended != null || held.released() || (rival != null && !held.committed())) {
@@ -186,20 +188,17 @@ final class Groups {
         return group.leaving.isEmpty() && group.unfit == null && ledger.members.allHaveReported();
     }
 
-    /** Offers the missing bundles to nodes if all of them fit. A group like one in the given set is not tried. */
+    /** Offers the missing bundles to nodes if all of them fit. The set gathers likenesses and sizes of bundles that did not. */
     boolean place(Group group, Set<Object> hopeless) {
         GroupSpec spec = requireNonNull(group.spec);
-        Object likeness = likenessOf(group);
-        if (!group.leaving.isEmpty()
-                || !ledger.members.allHaveReported()
-                || (group.claims.isEmpty() && hopeless.contains(likeness))) {
+        if (!group.leaving.isEmpty() || !ledger.members.allHaveReported() || isHopeless(group, hopeless)) {
             return false;
         }
-        Map<Integer, NodeBook> layout =
-                Layout.place(spec.bundles(), spec.strategy(), group.nodes(), new Layout.Rooms<>() {
+        Map<Integer, Layout.Spot<NodeBook>> layout =
+                Layout.plan(spec.bundles(), spec.strategy(), group.nodes(), new Layout.Rooms<>() {
                     @Override
                     public Iterable<NodeBook> candidates(Amounts bundle) {
-                        return ledger.members.index.withRoomFor(bundle);
+                        return nodesWithRoomFor(bundle);
                     }
 
                     @Override
@@ -208,21 +207,37 @@ final class Groups {
                     }
                 });
         if (layout == null) {
-            hopeless.add(likeness);
+            hopeless.add(likenessOf(group));
+            spec.bundles().stream()
+                    .distinct()
+                    .filter(size -> !nodesWithRoomFor(size).iterator().hasNext())
+                    .forEach(hopeless::add);
             return false;
         }
-        Layout.order(spec.bundles()).stream()
-                .filter(layout::containsKey)
-                .forEach(index -> offer(group, index, requireNonNull(layout.get(index))));
+        layout.forEach((index, spot) -> offer(group, index, spot.node(), spot.gpus()));
         ledger.grants.review(group);
         return true;
     }
 
-    private void offer(Group group, int index, NodeBook node) {
+    private static boolean isHopeless(Group group, Set<Object> hopeless) {
+        return (group.bundles.isEmpty()
+                        && requireNonNull(group.spec).bundles().stream().anyMatch(hopeless::contains))
+                || (group.claims.isEmpty() && hopeless.contains(likenessOf(group)));
+    }
+
+    /** Goes by totals, as the GPUs of several bundles together need not fit as one request. */
+    private Iterable<NodeBook> nodesWithRoomFor(Amounts amounts) {
+        return () -> StreamSupport.stream(
+                        ledger.members.index.withRoomFor(amounts).spliterator(), false)
+                .filter(node -> node.room.tally.covers(amounts))
+                .iterator();
+    }
+
+    private void offer(Group group, int index, NodeBook node, List<Integer> gpus) {
         Amounts amounts = requireNonNull(group.spec).bundles().get(index);
-        Reservation bundle = new Reservation(
-                new BundleId(group.address, index), group, node, amounts, node.room.tally.devicesFor(amounts));
+        Reservation bundle = new Reservation(new BundleId(group.address, index), group, node, amounts, gpus);
         group.bundles.put(index, bundle);
+        group.unanswered++;
         ledger.books.add(bundle);
         ledger.endpoint.send(node.spec.id(), new ToNode.Reserve(bundle.id, amounts, bundle.gpus));
     }
@@ -230,13 +245,16 @@ final class Groups {
     void held(Reservation bundle) {
         if (bundle.state == Reservation.State.OFFERED) {
             bundle.state = Reservation.State.HELD;
-            advance(bundle.group);
+            if (--bundle.group.unanswered == 0) {
+                advance(bundle.group);
+            }
         }
     }
 
     /** A bundle was refused, was released, or is lost with its node. */
     void gone(Reservation bundle) {
         Group group = bundle.group;
+        group.unanswered -= bundle.state == Reservation.State.OFFERED ? 1 : 0;
         ledger.books.remove(bundle);
         group.leaving.remove(bundle);
         group.bundles.remove(bundle.id.index(), bundle);
@@ -253,7 +271,8 @@ final class Groups {
                 .toList();
         if (!group.isComplete() && ledger.members.allHaveReported()) {
             uncommitted.forEach(this::release);
-        } else if (group.isComplete() && !group.has(Reservation.State.OFFERED)) {
+        } else if (group.isComplete() && group.unanswered == 0) {
+            group.wasWhole = true;
             for (Reservation bundle : uncommitted) {
                 bundle.state = Reservation.State.COMMITTED;
                 ledger.endpoint.send(bundle.room.node.spec.id(), new ToNode.Commit(bundle.id));
@@ -266,6 +285,7 @@ final class Groups {
     }
 
     private void release(Reservation bundle) {
+        bundle.group.unanswered -= bundle.state == Reservation.State.OFFERED ? 1 : 0;
         bundle.state = Reservation.State.RELEASED;
         bundle.group.bundles.remove(bundle.id.index(), bundle);
         bundle.group.leaving.add(bundle);

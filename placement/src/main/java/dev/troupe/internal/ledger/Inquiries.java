@@ -156,11 +156,7 @@ final class Inquiries {
                                 .map(room -> statusOf(room.node))
                                 .toList(),
                         List.of());
-            case Query.Groups _ ->
-                new Finding.Groups(ledger.groups.all().stream()
-                        .filter(group -> group.spec != null)
-                        .map(Inquiries::rowOf)
-                        .toList());
+            case Query.Groups _ -> groups();
             case Query.Shortage shortage -> shortage((JobId) inquiry.asker, shortage.shape());
             case Query.Explain explain -> Objects.requireNonNullElse(explain(explain.subject()), fromJobs);
             case Query.Stack _, Query.Down _ -> fromJobs;
@@ -223,6 +219,13 @@ final class Inquiries {
         return null;
     }
 
+    Finding.Groups groups() {
+        return new Finding.Groups(ledger.groups.all().stream()
+                .filter(group -> group.spec != null)
+                .map(Inquiries::rowOf)
+                .toList());
+    }
+
     Finding.Status status() {
         Shortages shortages = new Shortages(ledger);
         return new Finding.Status(
@@ -273,10 +276,7 @@ final class Inquiries {
                         ? ""
                         : bundle.room.node.spec.name())
                 .toList();
-        return new Finding.GroupRow(
-                spec,
-                group.isReady() ? "ready" : group.has(Reservation.State.COMMITTED) ? "repairing" : "pending",
-                nodes);
+        return new Finding.GroupRow(spec, group.isReady() ? "ready" : group.wasWhole ? "repairing" : "pending", nodes);
     }
 
     boolean busy() {

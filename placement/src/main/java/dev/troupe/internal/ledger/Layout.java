@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.Strategy;
 import dev.troupe.internal.wire.Amounts;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
@@ -45,6 +46,9 @@ public final class Layout<N> {
         Tally roomOn(N node);
     }
 
+    /** Where a bundle goes: its node, and the numbers of its GPUs there. */
+    public record Spot<N>(N node, List<Integer> gpus) {}
+
     private final List<Amounts> bundles;
     private final Strategy strategy;
     private final Map<Integer, N> surviving;
@@ -52,7 +56,7 @@ public final class Layout<N> {
     private final List<Integer> order;
 
     private final Map<N, Tally> tallies = new HashMap<>();
-    private final Map<Integer, N> chosen = new TreeMap<>();
+    private final Map<Integer, Spot<N>> chosen = new TreeMap<>();
     private final Map<N, Integer> bundlesOn = new LinkedHashMap<>();
     private int steps;
 
@@ -73,6 +77,18 @@ public final class Layout<N> {
      */
     public static <N> @Nullable Map<Integer, N> place(
             List<Amounts> bundles, Strategy strategy, Map<Integer, N> surviving, Rooms<N> rooms) {
+        Map<Integer, Spot<N>> spots = plan(bundles, strategy, surviving, rooms);
+        if (spots == null) {
+            return null;
+        }
+        Map<Integer, N> nodes = new TreeMap<>();
+        spots.forEach((index, spot) -> nodes.put(index, spot.node()));
+        return nodes;
+    }
+
+    /** Does as {@link #place} does, and says which GPUs the layout counts on. */
+    public static <N> @Nullable Map<Integer, Spot<N>> plan(
+            List<Amounts> bundles, Strategy strategy, Map<Integer, N> surviving, Rooms<N> rooms) {
         Layout<N> layout = new Layout<>(bundles, strategy, surviving, rooms);
         layout.reset();
         if (strategy == Strategy.STRICT_PACK ? layout.packStrictly() : (layout.placeGreedily() || layout.search())) {
@@ -81,7 +97,7 @@ public final class Layout<N> {
         return null;
     }
 
-    /** Returns the bundles' indexes in the order in which they take their resources, which decides their GPUs. */
+    /** Returns the bundles' indexes in the order in which they take their resources. */
     public static List<Integer> order(List<Amounts> bundles) {
         Comparator<Amounts> scarcest = Comparator.<Amounts>comparingLong(bundle -> bundle.get(Amounts.GPU))
                 .thenComparingLong(Layout::customUnits)
@@ -112,9 +128,15 @@ public final class Layout<N> {
             return true;
         }
         Amounts sum = order.stream().map(bundles::get).reduce(Amounts.NONE, Amounts::plus);
+        // If the sum fits, only the way in which fractions were put on devices can be at fault.
+        boolean searches = sum.get(Amounts.GPU) > Amounts.ONE && isSearchable();
         for (N node : surviving.isEmpty() ? rooms.candidates(sum) : List.copyOf(bundlesOn.keySet())) {
             reset();
             if (order.stream().allMatch(index -> put(index, node))) {
+                return true;
+            }
+            reset();
+            if (searches && addsUp(List.of(node)) && searchFrom(0, List.of(node))) {
                 return true;
             }
         }
@@ -169,8 +191,24 @@ public final class Layout<N> {
         return best;
     }
 
+    /** Bundles of one size are placed as well by the greedy step as by any search. */
+    private boolean isSearchable() {
+        return order.size() <= MOST_BUNDLES_SEARCHED
+                && order.stream().map(bundles::get).distinct().count() > 1;
+    }
+
+    /** Spares the search on a cluster that is simply full, where it would be made again whenever anything ends. */
+    private boolean addsUp(Collection<N> nodes) {
+        Amounts sum = order.stream().map(bundles::get).reduce(Amounts.NONE, Amounts::plus);
+        return sum.units().keySet().stream()
+                .allMatch(resource -> nodes.stream()
+                                .mapToDouble(node -> Math.max(0, tally(node).get(resource)))
+                                .sum()
+                        >= sum.get(resource));
+    }
+
     private boolean search() {
-        if (order.size() < 2 || order.size() > MOST_BUNDLES_SEARCHED) {
+        if (!isSearchable()) {
             return false;
         }
         reset();
@@ -189,8 +227,7 @@ public final class Layout<N> {
                 return false;
             }
         }
-        // Bundles of one size are placed as well by the greedy step as by any search.
-        return order.stream().map(bundles::get).distinct().count() > 1 && searchFrom(0, List.copyOf(nodes));
+        return addsUp(nodes) && searchFrom(0, List.copyOf(nodes));
     }
 
     private boolean searchFrom(int position, List<N> nodes) {
@@ -206,18 +243,24 @@ public final class Layout<N> {
             if (++steps > MOST_STEPS) {
                 return false;
             }
-            Tally before = tally(node).copy();
+            Tally before = tally(node);
             boolean taken = strategy == Strategy.STRICT_SPREAD && bundlesOn.containsKey(node);
             // Nodes with the same room are interchangeable, unless their GPUs may be divided differently.
-            if (taken || (before.get(Amounts.GPU) == 0 && !triedRooms.add(before.available())) || !put(index, node)) {
+            if (taken
+                    || (before.get(Amounts.GPU) == 0 && !triedRooms.add(before.available()))
+                    || !before.fits(bundles.get(index))) {
                 continue;
             }
-            if (searchFrom(position + 1, nodes)) {
-                return true;
+            for (List<Integer> gpus : before.deviceChoices(bundles.get(index))) {
+                tallies.put(node, before.copy());
+                put(index, node, gpus);
+                if (searchFrom(position + 1, nodes)) {
+                    return true;
+                }
+                tallies.put(node, before);
+                chosen.remove(index);
+                bundlesOn.compute(node, (_, count) -> requireNonNull(count) == 1 ? null : count - 1);
             }
-            tallies.put(node, before);
-            chosen.remove(index);
-            bundlesOn.compute(node, (_, count) -> requireNonNull(count) == 1 ? null : count - 1);
         }
         return false;
     }
@@ -228,10 +271,14 @@ public final class Layout<N> {
         if (!room.fits(bundle)) {
             return false;
         }
-        room.take(bundle, room.devicesFor(bundle));
-        chosen.put(index, node);
-        bundlesOn.merge(node, 1, Integer::sum);
+        put(index, node, room.devicesFor(bundle));
         return true;
+    }
+
+    private void put(int index, N node, List<Integer> gpus) {
+        tally(node).take(bundles.get(index), gpus);
+        chosen.put(index, new Spot<>(node, gpus));
+        bundlesOn.merge(node, 1, Integer::sum);
     }
 
     private Tally tally(N node) {

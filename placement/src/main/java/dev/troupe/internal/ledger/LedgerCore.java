@@ -40,6 +40,10 @@ public final class LedgerCore implements LedgerRole {
         return ledger.inquiries.status();
     }
 
+    public Finding.Groups groups() {
+        return ledger.inquiries.groups();
+    }
+
     @Override
     public void memberUp(NodeId node, long nowMs) {
         ledger.doubts.clear(node);
@@ -191,6 +195,7 @@ public final class LedgerCore implements LedgerRole {
             case ToLedger.Register register -> jobs.register(job, register);
             case ToLedger.Demand demand -> ledger.grants.demand(job, demand);
             case ToLedger.WantGroup want -> ledger.groups.declared(want.spec());
+            case ToLedger.DropGroup drop -> ledger.groups.dropped(drop);
             case ToLedger.AwaitGroup await -> ledger.groups.awaitedBy(id, await.group());
             case ToLedger.Uses uses
             when endpoint.isGone(uses.node()) -> endpoint.send(id, new ToJob.NodeGone(uses.node()));

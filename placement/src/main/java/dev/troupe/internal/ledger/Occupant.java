@@ -2,6 +2,7 @@ package dev.troupe.internal.ledger;
 
 import dev.troupe.internal.wire.Amounts;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A lease or a bundle: something that takes resources from a room. */
 abstract sealed class Occupant permits Granted, Reservation {
@@ -9,8 +10,12 @@ abstract sealed class Occupant permits Granted, Reservation {
     final Amounts amounts;
     final List<Integer> gpus;
 
-    /** A claim has counted on its going. No later claim does, so one that stays for long is waited for only once. */
+    /** A claim has counted on its going. */
     boolean awaited;
+    /** The turn of that claim's request. No later request counts on it, so one that stays for long is seldom waited for. */
+    long awaitedAtTurn;
+
+    Claims.@Nullable Lapse outlasted;
 
     boolean gone;
 

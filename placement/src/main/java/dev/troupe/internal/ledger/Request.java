@@ -18,6 +18,8 @@ abstract sealed class Request permits Want, Group {
     /** Orders requests that are otherwise equal, so that they take turns. */
     long turn;
 
+    /** When it last tried to make a claim. */
+    long lastTryMs;
     /** How long its next claim may keep resources idle. */
     long patienceMs = Claims.FIRST_PATIENCE_MS;
 

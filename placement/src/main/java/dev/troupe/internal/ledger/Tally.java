@@ -2,9 +2,11 @@ package dev.troupe.internal.ledger;
 
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Shape;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +17,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Tally {
     private final Map<String, Long> left;
-    private final SortedMap<Integer, Long> devices = new TreeMap<>();
+    /** By the device's number on its node. */
+    private final long[] devices;
+
     private long lentCpus;
 
     /** Actors and bundles have no task boundary at which to give way, so together they never have more than there is. */
@@ -32,18 +36,19 @@ public final class Tally {
 
     /** Starts the tally of a bundle that has the given devices of its node. */
     public Tally(Amounts total, List<Integer> gpus) {
-        left = new TreeMap<>(total.units());
+        left = new HashMap<>(total.units());
         cpusToKeep = total.get(Amounts.CPU);
         long units = total.get(Amounts.GPU);
+        devices = new long[gpus.isEmpty() ? 0 : Collections.max(gpus) + 1];
         for (int device : gpus) {
-            devices.put(device, Math.min(units, Amounts.ONE));
+            devices[device] = Math.min(units, Amounts.ONE);
             units -= Amounts.ONE;
         }
     }
 
     private Tally(Tally other) {
-        left = new TreeMap<>(other.left);
-        devices.putAll(other.devices);
+        left = new HashMap<>(other.left);
+        devices = other.devices.clone();
         lentCpus = other.lentCpus;
         cpusToKeep = other.cpusToKeep;
     }
@@ -64,6 +69,16 @@ public final class Tally {
         return shortOf(wanted) == null;
     }
 
+    /** Several bundles on one node add up to amounts that no one lease could have, so this leaves devices out. */
+    boolean covers(Amounts amounts) {
+        for (Map.Entry<String, Long> each : amounts.units().entrySet()) {
+            if (each.getValue() > get(each.getKey())) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     /** Returns the tally as work of this shape sees it: an actor may borrow from tasks, but not from actors. */
     public Tally seenBy(Shape shape) {
         if (!shape.actor() || cpus() <= cpusToKeep) {
@@ -81,7 +96,8 @@ public final class Tally {
 
     /** Returns whether the amounts fit, with their GPUs on exactly these devices. */
     public boolean fits(Amounts wanted, List<Integer> gpus) {
-        return fits(wanted) && gpus.stream().allMatch(device -> devices.getOrDefault(device, 0L) >= perDevice(wanted));
+        return fits(wanted)
+                && gpus.stream().allMatch(device -> device < devices.length && devices[device] >= perDevice(wanted));
     }
 
     /** Returns a resource of which there is too little, or null if there is enough of all. */
@@ -92,7 +108,11 @@ public final class Tally {
             }
         }
         long gpus = wanted.get(Amounts.GPU);
-        return gpus > 0 && devicesFor(wanted).size() < Math.ceilDiv(gpus, Amounts.ONE) ? Amounts.GPU : null;
+        long missing = Math.ceilDiv(gpus, Amounts.ONE);
+        for (int device = 0; missing > 0 && device < devices.length; device++) {
+            missing -= devices[device] >= Math.min(gpus, Amounts.ONE) ? 1 : 0;
+        }
+        return missing > 0 ? Amounts.GPU : null;
     }
 
     /** Picks devices for amounts that fit. A fraction goes to the fullest that has room, which keeps others whole. */
@@ -101,12 +121,27 @@ public final class Tally {
         if (gpus == 0) {
             return List.of();
         }
-        return devices.entrySet().stream()
-                .filter(device -> device.getValue() >= perDevice(wanted))
-                .sorted(Map.Entry.comparingByValue())
+        return IntStream.range(0, devices.length)
+                .filter(device -> devices[device] >= perDevice(wanted))
+                .boxed()
+                .sorted(Comparator.comparingLong(device -> devices[device]))
                 .limit(Math.ceilDiv(gpus, Amounts.ONE))
-                .map(Map.Entry::getKey)
                 .toList();
+    }
+
+    /** Returns the ways to place amounts that fit, the best first. Only a fraction has more than one that differ. */
+    List<List<Integer>> deviceChoices(Amounts wanted) {
+        long gpus = wanted.get(Amounts.GPU);
+        if (gpus == 0 || gpus >= Amounts.ONE) {
+            return List.of(devicesFor(wanted));
+        }
+        Map<Long, List<Integer>> byRoom = new TreeMap<>();
+        for (int device = 0; device < devices.length; device++) {
+            if (devices[device] >= gpus) {
+                byRoom.putIfAbsent(devices[device], List.of(device));
+            }
+        }
+        return List.copyOf(byRoom.values());
     }
 
     private static long perDevice(Amounts amounts) {
@@ -124,7 +159,7 @@ public final class Tally {
 
     private void add(Amounts amounts, List<Integer> gpus, int sign) {
         amounts.units().forEach((name, units) -> left.merge(name, sign * units, Long::sum));
-        gpus.forEach(device -> devices.merge(device, sign * perDevice(amounts), Long::sum));
+        gpus.forEach(device -> devices[device] += sign * perDevice(amounts));
     }
 
     /** Begins or ends the loan of a lease's CPUs. Nothing else is ever lent. */

@@ -38,10 +38,6 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
 
     public record Doomed(JobId owner, RefId actor) {}
 
-    public record Claimed(JobId by, long request) {}
-
-    private static final int CLAIMS_REMEMBERED = 64;
-
     private final String name;
     private final Reminders reminders;
     private @Nullable State state;
@@ -78,27 +74,23 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
     private @Nullable State changed(JobId from, ToRecord.Request request) {
         return switch (request.change()) {
             case ToRecord.Look _, ToRecord.Open _, ToRecord.Close _ -> state;
-            case ToRecord.Claim claim -> claimed(from, request.number(), claim);
+            case ToRecord.Claim claim -> claimed(new Claimed(from, request.number()), claim);
             case ToRecord.Update update -> state == null ? null : updated(state, from, request.number(), update);
             case ToRecord.Kill kill -> state == null || !isLiving(state, kill.actor()) ? state : killed(state);
         };
     }
 
-    /** A claim is decided once. A late repeat must not take a name that has come free, for an actor that nobody expects. */
-    private State claimed(JobId from, long number, ToRecord.Claim claim) {
-        List<Claimed> claims = new ArrayList<>(state == null ? List.of() : state.claims);
-        if (state != null && claims.stream().anyMatch(each -> each.by.equals(from) && each.request >= number)) {
+    private State claimed(Claimed request, ToRecord.Claim claim) {
+        if (state != null && request.isDecidedIn(state.claims)) {
             return state;
         }
-        claims.removeIf(each -> each.by.equals(from));
-        claims.add(new Claimed(from, number));
-        claims = List.copyOf(claims.subList(Math.max(0, claims.size() - CLAIMS_REMEMBERED), claims.size()));
+        List<Claimed> claims = request.addedTo(state == null ? List.of() : state.claims);
         if (state != null
                 && (state.listing.death() == null || state.listing.actor().equals(claim.actor()))) {
             return new State(state.listing, state.hosting, state.lastUpdate, state.doomed, claims);
         }
         ActorListing listing = new ActorListing(
-                claim.actor(), claim.hosting() == null ? from : null, 0, claim.callRetries(), null, null);
+                claim.actor(), claim.hosting() == null ? request.by() : null, 0, claim.callRetries(), null, null);
         return new State(listing, claim.hosting(), 0, state == null ? List.of() : state.doomed, claims);
     }
 

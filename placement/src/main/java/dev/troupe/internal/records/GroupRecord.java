@@ -5,6 +5,7 @@ import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.GroupSpec;
+import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.ToJob;
@@ -23,8 +24,9 @@ public final class GroupRecord implements RecordRole<GroupRecord.State> {
      *
      * @param ended why the group has ended; null while it is open
      * @param unheard groups that were closed here, and that no ledger has yet confirmed to have ended
+     * @param claims the last request to open a group of each of the jobs that made one most recently
      */
-    public record State(GroupSpec spec, @Nullable Failure ended, List<GroupAddress> unheard) {}
+    public record State(GroupSpec spec, @Nullable Failure ended, List<GroupAddress> unheard, List<Claimed> claims) {}
 
     private final Reminders reminders;
     private @Nullable State state;
@@ -39,14 +41,15 @@ public final class GroupRecord implements RecordRole<GroupRecord.State> {
         List<Frame> out = new ArrayList<>();
         for (Message message : frame.messages()) {
             switch (message) {
-                case ToRecord.Request request -> {
+                case ToRecord.Request request
+                when frame.from() instanceof JobId job -> {
                     State before = state;
-                    state = changed(request.change());
+                    state = request.change() instanceof ToRecord.Open open
+                            ? opened(new Claimed(job, request.number()), open.spec())
+                            : changed(request.change());
                     out.addAll(Objects.equals(before, state) ? List.of() : remind(true));
                     out.add(reminders.replyTo(
-                            frame,
-                            new ToJob.Listed(
-                                    request.number(), null, state == null || state.ended != null ? null : state.spec)));
+                            frame, new ToJob.Listed(request.number(), null, shownTo(request.change()))));
                 }
                 case ToRecord.GroupEnded ended
                 when state != null -> {
@@ -57,7 +60,8 @@ public final class GroupRecord implements RecordRole<GroupRecord.State> {
                             current ? ended.why() : state.ended,
                             state.unheard.stream()
                                     .filter(each -> !each.id().equals(ended.group()))
-                                    .toList());
+                                    .toList(),
+                            state.claims);
                 }
                 case ToRecord.Audit audit -> out.add(reminders.toLedger(vouchFor(audit.group())));
                 default -> {}
@@ -66,13 +70,22 @@ public final class GroupRecord implements RecordRole<GroupRecord.State> {
         return out;
     }
 
-    private @Nullable State changed(ToRecord.Change change) {
-        if (change instanceof ToRecord.Open open
-                && (state == null
-                        || (state.ended != null
-                                && !state.spec.address().equals(open.spec().address())))) {
-            return new State(open.spec(), null, state == null ? List.of() : state.unheard);
+    /** One who asks to open a group is shown even a group that has ended, as only that tells it whether it was refused. */
+    private @Nullable GroupSpec shownTo(ToRecord.Change change) {
+        return state != null && (state.ended == null || change instanceof ToRecord.Open) ? state.spec : null;
+    }
+
+    private State opened(Claimed request, GroupSpec spec) {
+        if (state == null) {
+            return new State(spec, null, List.of(), List.of(request));
         }
+        if (request.isDecidedIn(state.claims)) {
+            return state;
+        }
+        return new State(state.ended == null ? state.spec : spec, null, state.unheard, request.addedTo(state.claims));
+    }
+
+    private @Nullable State changed(ToRecord.Change change) {
         if (change instanceof ToRecord.Close close
                 && state != null
                 && state.ended == null
@@ -81,7 +94,8 @@ public final class GroupRecord implements RecordRole<GroupRecord.State> {
             return new State(
                     state.spec,
                     Failure.groupClosed(address),
-                    Stream.concat(state.unheard.stream(), Stream.of(address)).toList());
+                    Stream.concat(state.unheard.stream(), Stream.of(address)).toList(),
+                    state.claims);
         }
         return state;
     }

@@ -1,0 +1,93 @@
+package dev.troupe.it.simulator;
+
+import dev.troupe.Strategy;
+import dev.troupe.internal.ledger.LedgerCore;
+import dev.troupe.internal.ledger.Tally;
+import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.Reason;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Looks at the groups now and then, once the storm is over. Users' groups can keep each other and all else waiting for
+ * good, so while the ledger says that something lacks resources, another job closes one. Any other wait is left to hang.
+ */
+final class GroupWatch {
+    private static final long EVERY_MS = 10_000;
+    /** One look may catch a group between two steps, or behind a claim. */
+    private static final int LOOKS = 3;
+
+    private final World world;
+    private final Map<GroupPlan, Integer> looksAmiss = new HashMap<>();
+
+    GroupWatch(World world) {
+        this.world = world;
+    }
+
+    void look() {
+        if (!world.hasDrivers()) {
+            return;
+        }
+        world.time.after(EVERY_MS, this::look);
+        for (GroupPlan group : world.history.groups.values()) {
+            String trouble = group.known && !group.mayHaveEnded() ? troubleWith(group) : null;
+            if (trouble == null) {
+                looksAmiss.remove(group);
+            } else if (looksAmiss.merge(group, 1, Integer::sum) == LOOKS) {
+                throw Invariant.GROUP_IS_WHOLE.broken(
+                        group.spec.address().id(),
+                        trouble + ", while these wait: "
+                                + world.membership
+                                        .ledgerHost()
+                                        .ledger
+                                        .core()
+                                        .status()
+                                        .pending());
+            }
+        }
+        NodeModel host = world.membership.ledgerHost();
+        if (host != null && looksAmiss.isEmpty()) {
+            breakDeadlock(host.ledger.core());
+        }
+    }
+
+    /** Returns null if the group is whole, or waits with good cause and holds nothing new. */
+    String troubleWith(GroupPlan group) {
+        if (world.membership.running().stream().flatMap(group::bundlesOn).anyMatch(bundle -> !bundle.committed())) {
+            return "keeps bundles that are not committed";
+        }
+        Map<Integer, NodeModel> nodes = group.nodes();
+        int distinct = Set.copyOf(nodes.values()).size();
+        Strategy strategy = group.spec.strategy();
+        if ((strategy == Strategy.STRICT_PACK && distinct > 1)
+                || (strategy == Strategy.STRICT_SPREAD && distinct < nodes.size())) {
+            return "lies against its strategy: " + nodes;
+        }
+        return nodes.size() < group.spec.bundles().size() && group.fits(nodes, GroupWatch::roomOn)
+                ? "lacks bundles for which there is room"
+                : null;
+    }
+
+    private static Tally roomOn(NodeModel node) {
+        Tally room = new Tally(node.spec.total());
+        node.core().bundles().forEach(bundle -> room.take(bundle.amounts(), bundle.gpus()));
+        node.core().leases().stream()
+                .filter(lease -> lease.bundle() == null)
+                .forEach(lease -> room.take(lease.shape().resources(), lease.gpus()));
+        return room;
+    }
+
+    private void breakDeadlock(LedgerCore ledger) {
+        List<Finding.GroupRow> open = ledger.groups().groups();
+        boolean lacks = ledger.status().pending().stream()
+                .map(Finding.Pending::reason)
+                .anyMatch(reason -> reason instanceof Reason.Shortfall || reason instanceof Reason.Impossible);
+        if (lacks && !open.isEmpty()) {
+            GroupPlan victim =
+                    world.history.groups.get(world.dice.pick(open).spec().address());
+            world.runJob((script, next) -> GroupMoves.close(script, victim, next));
+        }
+    }
+}
