@@ -9,6 +9,7 @@ import dev.troupe.internal.wire.Heritage;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Thrown;
+import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToProcess;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -144,16 +145,21 @@ final class Actors {
         end(actor, died(actor, "its constructor failed: " + failure.message(), failure.cause()), false);
     }
 
-    void processLost(Actor actor, Lease lease, String cause, boolean evicted) {
+    void processLost(Actor actor, Lease lease, String cause, ToJob.Loss loss) {
         actor.lease = null;
         actor.alive = false;
-        job.calls.attemptsLost(actor, lease, died(actor, cause, null));
+        job.calls.attemptsLost(actor, lease, died(actor, cause, null), loss);
         if (actor.death != null) {
             return;
         }
         if (actor.foreign) {
             job.directory.lostSightOf(actor);
-        } else if (evicted && actor.isMovable()) {
+        } else if (loss == ToJob.Loss.EVICTED && actor.isMovable()) {
+            if (actor.checkpointed) {
+                job.peers.warn(
+                        actor.describe()
+                                + " was stopped at the deadline of a drain, and starts again from the state that it saved last, if any");
+            }
             moved(actor);
         } else if (!actor.options.detached() && actor.incarnation - actor.moves < actor.options.restarts()) {
             restart(actor, cause);
@@ -172,7 +178,7 @@ final class Actors {
     }
 
     /** A drain has taken it off its node. A detached one is started again by its record, under a new job. */
-    private void moved(Actor actor) {
+    void moved(Actor actor) {
         if (actor.options.detached()) {
             actor.moving = true;
             end(actor, died(actor, "it is moving to another node", null), true);

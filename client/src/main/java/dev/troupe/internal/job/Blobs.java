@@ -128,8 +128,7 @@ final class Blobs {
     }
 
     /** A node has pinned a copy, which is the primary from now on. */
-    void adopted(BlobId blob, NodeId node) {
-        copied(blob, node);
+    void replacePrimary(BlobId blob, NodeId node) {
         Copies copies = table.get(blob);
         if (copies != null && !isPrimary(blob, node)) {
             NodeId former = copies.nodes.getFirst();

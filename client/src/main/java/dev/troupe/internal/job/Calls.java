@@ -7,6 +7,7 @@ import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToProcess;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -195,14 +196,15 @@ final class Calls {
     }
 
     /** Fails the calls that may have started in an incarnation that died, unless they may be sent again. */
-    void attemptsLost(Actor actor, Lease lease, Failure death) {
+    void attemptsLost(Actor actor, Lease lease, Failure death, ToJob.Loss loss) {
+        boolean free = loss == ToJob.Loss.IDLE || (loss == ToJob.Loss.EVICTED && actor.callOptions.retries() > 0);
         List<Task> again = new ArrayList<>();
         for (Attempt attempt : List.copyOf(lease.attempts.values())) {
             Task task = attempt.task;
             if (attempt.isCurrent()) {
                 job.tasks.detach(task);
                 job.tasks.cancelOrphans(task);
-                if (task.retriesUsed++ < actor.callOptions.retries()) {
+                if (free || task.retriesUsed++ < actor.callOptions.retries()) {
                     job.story.note(task.id, Story.Step.RETRIED, death.message());
                     again.add(task);
                 } else {

@@ -47,13 +47,14 @@ final class Handovers {
 
     void adopted(NodeId by, ToJob.Adopted answer) {
         if (answer.refusal() == null) {
-            job.blobs.adopted(answer.blob(), by);
+            job.blobs.copied(answer.blob(), by);
         }
         for (Handover handover : open.values()) {
-            // A blob that was freed on its way is no reason to give up on the recipient.
-            if (handover.moving.remove(answer.blob(), by)
-                    && answer.refusal() != null
-                    && job.blobs.sizeOf(answer.blob()) > 0) {
+            // An answer from an earlier round must not replace the primary, as its copy may have been freed since.
+            boolean awaited = handover.moving.remove(answer.blob(), by) && job.blobs.sizeOf(answer.blob()) > 0;
+            if (awaited && answer.refusal() == null) {
+                job.blobs.replacePrimary(answer.blob(), by);
+            } else if (awaited) {
                 handover.refused.add(by);
                 handover.lastRefusal = "node " + job.peers.nameOf(by) + " cannot take its objects: " + answer.refusal();
             }

@@ -2,6 +2,7 @@ package dev.troupe.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
@@ -104,6 +105,11 @@ public final class Inspection {
     public boolean isHeldBy(RefId id, WorkerId process) {
         Entry entry = job.entries.find(id);
         return entry != null && entry.holders().stream().anyMatch(holder -> holder.id.equals(process));
+    }
+
+    /** Returns whether a value that the job keeps is in this blob. */
+    public boolean keeps(BlobId blob) {
+        return job.blobs.sizeOf(blob) > 0;
     }
 
     /** Tells what is still known of one task or actor. */

@@ -103,8 +103,7 @@ public final class JobCore implements Core {
             case ToJob.LedgerIs current -> follow(current.ledger());
             case ToJob.Leased leased -> job.leases.granted(node, leased);
             case ToJob.Recall recall -> job.leases.recall(recall.lease());
-            case ToJob.WorkerLost lost ->
-                job.leases.workerLost(lost.worker(), lost.cause(), !lost.evicted(), lost.evicted());
+            case ToJob.WorkerLost lost -> job.leases.workerLost(lost.worker(), lost.cause(), lost.loss());
             case ToJob.Copied copied -> job.blobs.copied(copied.blob(), node);
             case ToJob.Dropped dropped -> job.blobs.dropped(dropped.blob(), node, "where it was damaged or evicted");
             case ToJob.Draining news when news.draining() -> job.moves.drain(node);
@@ -112,6 +111,7 @@ public final class JobCore implements Core {
                 job.moves.stay(node);
                 job.handovers.cancel(node);
             }
+            case ToJob.Overdue _ -> job.moves.overdue();
             case ToJob.HandOver order -> job.handovers.begin(node, order);
             case ToJob.Adopted answer -> job.handovers.adopted(node, answer);
             case ToJob.Pressed _ -> job.peers.askToCollect();
@@ -121,7 +121,7 @@ public final class JobCore implements Core {
 
     private void fromHeads(ToJob message) {
         switch (message) {
-            case ToJob.NodeGone gone -> nodeGone(gone.node());
+            case ToJob.NodeGone gone -> nodeGone(gone.node(), gone.loss());
             case ToJob.Unfit unfit -> job.pools.unfit(unfit);
             case ToJob.ActorKilled killed -> job.actors.kill(killed.actor());
             case ToJob.Found found -> job.inquiries.found(found);
@@ -150,10 +150,10 @@ public final class JobCore implements Core {
         }
     }
 
-    private void nodeGone(NodeId node) {
+    private void nodeGone(NodeId node, ToJob.Loss loss) {
         job.blobs.nodeGone(node);
         for (WorkerId worker : job.peers.workersOn(node)) {
-            job.leases.workerLost(worker, "node " + job.peers.nameOf(node) + " was lost", false, false);
+            job.leases.workerLost(worker, "node " + job.peers.nameOf(node) + " was lost", loss);
         }
         job.moves.stay(node);
         job.handovers.nodeGone(node);

@@ -180,13 +180,7 @@ final class Leases {
         return !pipelined.isEmpty() || !interrupted.isEmpty();
     }
 
-    /**
-     * Handles the loss of a worker.
-     *
-     * @param evicted whether a drain stopped it
-     * @param crashed whether something that ran in it may be to blame
-     */
-    void workerLost(WorkerId id, String cause, boolean crashed, boolean evicted) {
+    void workerLost(WorkerId id, String cause, ToJob.Loss loss) {
         Holder worker = job.peers.remove(id);
         if (worker == null) {
             return;
@@ -198,10 +192,12 @@ final class Leases {
         job.blobs.writerLost(id);
         job.inquiries.workerLost(worker);
         job.tasks.attemptsLost(
-                lost.stream().filter(lease -> lease.actor == null).toList(), cause, crashed && !worker.ending);
+                lost.stream().filter(lease -> lease.actor == null).toList(),
+                cause,
+                loss == ToJob.Loss.CRASHED && !worker.ending);
         for (Lease lease : lost) {
             if (lease.actor != null) {
-                job.actors.processLost(lease.actor, lease, cause, evicted);
+                job.actors.processLost(lease.actor, lease, cause, loss);
             }
         }
     }

@@ -28,6 +28,24 @@ final class Moves {
         List.copyOf(job.actors.all()).forEach(this::consider);
     }
 
+    /** Ends a detached actor that runs on another node than its job, where no eviction would reach it. */
+    void overdue() {
+        for (Actor actor : List.copyOf(job.actors.all())) {
+            if (losesItsJob(actor) && actor.lease != null && !actor.lease.node.equals(job.attachedTo)) {
+                if (actor.isMovable()) {
+                    job.actors.moved(actor);
+                } else {
+                    job.actors.end(actor, Actors.died(actor, "the node of its job was drained", null), true);
+                }
+            }
+        }
+    }
+
+    /** A detached actor's job cannot leave its node, so the actor must start again under another. */
+    private boolean losesItsJob(Actor actor) {
+        return actor.options.detached() && draining.contains(job.attachedTo);
+    }
+
     void stay(NodeId node) {
         draining.remove(node);
     }
@@ -35,12 +53,15 @@ final class Moves {
     /** Begins the move of an actor that is alive on a draining node, if it may be constructed again. */
     void consider(Actor actor) {
         Lease lease = actor.lease;
-        if (lease == null || actor.foreign || !actor.alive || !actor.isMovable()) {
-            return;
-        }
-        // A detached actor's job cannot leave its node, so the actor must start again under another.
-        boolean jobIsLeaving = actor.options.detached() && draining.contains(job.attachedTo);
-        if (draining.contains(lease.node) || jobIsLeaving) {
+
+        if (lease == null && losesItsJob(actor)) {
+            // It has not been constructed, so any actor may move.
+            job.actors.moved(actor);
+        } else if (lease != null
+                && !actor.foreign
+                && actor.alive
+                && actor.isMovable()
+                && (draining.contains(lease.node) || losesItsJob(actor))) {
             actor.alive = false;
             actor.moving = true;
             job.story.note(actor.id, Story.Step.MOVING, lease.worker);
@@ -69,6 +90,7 @@ final class Moves {
         job.entries.pin(entry);
         job.entries.release(job.peers.driver, id, 1);
         actor.checkpoint = entry;
+        actor.checkpointed = true;
         job.entries.publish(entry, state);
     }
 

@@ -8,8 +8,7 @@ import java.util.Map;
  *
  * @param picture the number of the picture that it follows from, under the ledger of the given epoch
  * @param kept why each idle node stays
- * @param joined the nodes of its launches, of whose removal it must hear
- * @param abandoned the launches that it is about to stop for not having joined
+ * @param joined the launched nodes that it vouches for: they may be given work, and it must hear of their removal
  * @param wantsPicture whether time has passed, so that a new picture is due though nothing has changed
  */
 public record Advice(
@@ -18,7 +17,7 @@ public record Advice(
         List<Retirement> retire,
         Map<NodeId, String> kept,
         List<NodeId> joined,
-        List<String> abandoned,
+
         List<Event> events,
         boolean wantsPicture)
         implements Message {

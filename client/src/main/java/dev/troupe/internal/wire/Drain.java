@@ -21,4 +21,9 @@ public record Drain(Mode mode, long graceMs, String reason) {
     public boolean hasDeadline() {
         return mode == Mode.BY_DEADLINE || mode == Mode.NOTICE;
     }
+
+    /** Returns whether a node that still has obligations takes this work, for which they may be waiting. */
+    public boolean stillTakes(Constraints work) {
+        return mode == Mode.WHEN_FREE && (work.bundle() != null || work.node() != null);
+    }
 }

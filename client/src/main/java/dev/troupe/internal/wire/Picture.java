@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
  * @param clockMs on that ledger's monotonic clock
  * @param timeMs since the epoch
  * @param gone those of the nodes that the autoscaler has named that are known to be removed
- * @param barred launches whose nodes will get no work, should they still join
  */
 public record Picture(
         LedgerId ledger,
@@ -22,17 +21,17 @@ public record Picture(
         List<Waiting> waiting,
         List<WaitingGroup> groups,
         List<Amounts> floor,
-        List<NodeId> gone,
-        List<String> barred)
+        List<NodeId> gone)
         implements Message {
     /**
      * One node.
      *
      * @param available with what is lent
      * @param idleMs how long it has had no obligation; null if it has one
+     * @param admitted false for a launched node that the autoscaler has yet to vouch for
      */
     public record Node(
-            NodeSpec spec, Amounts available, @Nullable Long idleMs, boolean draining) {}
+            NodeSpec spec, Amounts available, @Nullable Long idleMs, boolean draining, boolean admitted) {}
 
     public record Waiting(Shape shape, int count) {}
 

@@ -23,8 +23,19 @@ public sealed interface ToJob extends Message {
         }
     }
 
-    /** A worker has ended, and its leases with it. Nothing more comes from it. If a drain evicted it, nobody is to blame. */
-    record WorkerLost(WorkerId worker, String cause, boolean evicted) implements ToJob {}
+    /** A worker has ended, and its leases with it. Nothing more comes from it. */
+    record WorkerLost(WorkerId worker, String cause, Loss loss) implements ToJob {}
+
+    /** How a worker ended, which decides what its work is charged. */
+    enum Loss {
+        /** Something that ran in it may be to blame. */
+        CRASHED,
+        WITH_ITS_NODE,
+        /** The deadline of a drain had passed. */
+        EVICTED,
+        /** None of the work that it has not answered for had started. */
+        IDLE
+    }
 
     record Copied(BlobId blob) implements ToJob {}
 
@@ -33,7 +44,7 @@ public sealed interface ToJob extends Message {
     /** A node's store is short of room. */
     record Pressed() implements ToJob {}
 
-    record NodeGone(NodeId node) implements ToJob {}
+    record NodeGone(NodeId node, Loss loss) implements ToJob {}
 
     /** No node could hold this shape, and none that could is to be hoped for. */
     record Unfit(Shape shape, String reason) implements ToJob {}
@@ -67,6 +78,9 @@ public sealed interface ToJob extends Message {
 
     /** The node's actors should move to other nodes; or, if not draining, it stays after all. */
     record Draining(boolean draining) implements ToJob {}
+
+    /** To the job of a detached actor: the deadline has passed, and its node waits for it to end. */
+    record Overdue() implements ToJob {}
 
     /** The node is about to leave: move the primary copies that are on it to some of these. */
     record HandOver(long round, List<NodeId> recipients) implements ToJob {}

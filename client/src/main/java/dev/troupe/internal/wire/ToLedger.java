@@ -109,6 +109,9 @@ public sealed interface ToLedger extends Message {
     /** The drain that a node is under, or why it is under none. */
     record DrainIs(@Nullable Drain drain, @Nullable String refusal, boolean answersCordon) implements ToLedger {}
 
+    /** The node is leaving. Nothing runs on it, and every job has heard the last of what did. */
+    record Emptied() implements ToLedger {}
+
     /** How many primary copies the node is fetching from nodes that are leaving. */
     record Transfers(int count) implements ToLedger {}
 }

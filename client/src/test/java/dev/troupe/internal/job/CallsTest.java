@@ -86,7 +86,7 @@ class CallsTest {
         rig.finish(maker, argument, rig.write(maker));
         RefId waiting = call(argument);
         RefId behind = call();
-        rig.from(Rig.LEDGER, new ToJob.NodeGone(maker.node()));
+        rig.from(Rig.LEDGER, new ToJob.NodeGone(maker.node(), ToJob.Loss.WITH_ITS_NODE));
         Seat home = construct(10);
 
         Seat rebuilder = rig.lease(2, 2, Rig.CPU);

@@ -34,7 +34,7 @@ class LineageTest {
         rig.driver(new FromProcess.Release(input, 1));
         assertEquals(1, rig.told(ToNode.Free.class).size());
 
-        rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node()));
+        rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node(), ToJob.Loss.WITH_ITS_NODE));
         Seat other = rig.lease(2, 2, CPU);
         rig.finish(other, input, rig.write(other));
         rig.finish(other, result, rig.write(other));
@@ -54,7 +54,7 @@ class LineageTest {
         rig.driver(new FromProcess.Release(part, 1));
         rig.driver(new FromProcess.Release(all, 1));
 
-        rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node()));
+        rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node(), ToJob.Loss.WITH_ITS_NODE));
         Seat other = rig.lease(2, 2, CPU);
         rig.finish(other, part, rig.write(other));
         rig.finish(other, result, rig.write(other));
@@ -70,7 +70,7 @@ class LineageTest {
         RefId old = storedResult(rig, seat);
         RefId recent = storedResult(rig, seat);
 
-        rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node()));
+        rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node(), ToJob.Loss.WITH_ITS_NODE));
         rig.driver(new FromProcess.Watch(old));
 
         Failure lost = assertInstanceOf(Failure.class, rig.outcomes.get(old).getLast());
@@ -88,7 +88,7 @@ class LineageTest {
         Seat other = rig.lease(2, 2, CPU);
         rig.from(other.node(), new ToJob.Copied(blob));
 
-        rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node()));
+        rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node(), ToJob.Loss.WITH_ITS_NODE));
 
         assertEquals(List.of(new ToNode.Promote(blob)), rig.told(ToNode.Promote.class));
         assertEquals(List.of(), rig.sentTo(other));

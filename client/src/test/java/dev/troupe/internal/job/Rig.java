@@ -125,7 +125,7 @@ final class Rig {
     }
 
     void crash(Seat seat) {
-        from(seat.node, new ToJob.WorkerLost(seat.worker, "it exited", false));
+        from(seat.node, new ToJob.WorkerLost(seat.worker, "it exited", ToJob.Loss.CRASHED));
     }
 
     void driver(FromProcess message) {

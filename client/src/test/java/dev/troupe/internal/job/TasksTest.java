@@ -65,7 +65,7 @@ class TasksTest {
         for (int node = 1; node <= 5; node++) {
             Seat seat = rig.lease(node, node, CPU);
             assertEquals(List.of(task), rig.sentTo(seat));
-            rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node()));
+            rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node(), ToJob.Loss.WITH_ITS_NODE));
         }
 
         assertEquals(Map.of(), rig.outcomes);

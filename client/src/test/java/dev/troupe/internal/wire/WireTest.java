@@ -40,7 +40,7 @@ class WireTest {
 
     @Test
     void aMessageThatIsCutShortIsRefused() {
-        byte[] bytes = Wire.encode(List.of(new ToJob.WorkerLost(new WorkerId(7), "it exited", false)));
+        byte[] bytes = Wire.encode(List.of(new ToJob.WorkerLost(new WorkerId(7), "it exited", ToJob.Loss.CRASHED)));
 
         for (int length = 1; length < bytes.length; length++) {
             int cut = length;

@@ -67,6 +67,7 @@ final class ActorMoves {
                 name,
                 detached,
                 plan.priority);
+        plan.checkpointed = dice.chance(0.4);
         plan.throwings = dice.chance(script.world.scenario.misbehaviour() / 3) ? 1 : 0;
         return plan;
     }
@@ -146,7 +147,8 @@ final class ActorMoves {
         if (dice.chance(script.world.scenario.misbehaviour() / 2)) {
             TaskMoves.misbehave(dice, plan);
         }
-        ObjectMoves.invoke(script, plan, pure(script, Fact::isArgument), pure(script, Fact::isLeaf), send);
+        ObjectMoves.invoke(
+                script, plan, script.some(dice.oneOf(0, 0, 1), Fact::isArgument), pure(script, Fact::isLeaf), send);
     }
 
     private static void kill(Script script, Plan actor, Runnable next) {

@@ -33,15 +33,15 @@ final class Causes {
             case WORKER_LOST ->
                 plan.target == null
                         && (plan.retries == 0
-                                ? count(plan, WorkerModel::isLost) > 0
+                                ? count(plan, worker -> worker.isLost() || worker.evicted) > 0
                                 : ownCrashes(plan) > 0 && isOutOfRetries(plan));
             case TIMED_OUT -> plan.timed;
             case CANCELLED -> mayBeCancelled(plan);
             case UNSCHEDULABLE ->
                 plan.impossible
                         || (plan.group != null && plan.group.mayBeUnschedulable())
-                        || (plan.pinnedTo != null && plan.pinnedTo.lost);
-            case ACTOR_DIED -> plan.target != null && mayHaveDied(plan.target);
+                        || (plan.pinnedTo != null && (plan.pinnedTo.lost || plan.pinnedTo.left));
+            case ACTOR_DIED -> plan.target != null && (mayHaveDied(plan.target) || mayHaveMetADrain(plan));
             case OBJECT_LOST, STORE_FULL, SERIALIZATION, CLUSTER_UNAVAILABLE -> false;
         };
     }
@@ -88,6 +88,9 @@ final class Causes {
         return actor.killed
                 || mayHaveLostItsGroup(actor)
                 || actor.thrown > 0
+                // That it is checkpointed is known only once it has been constructed.
+                || (wasEvicted(actor) && actor.actor.restarts() == 0 && (!actor.checkpointed || actor.saves == 0))
+                || (actor.saves > 0 && actor.checkpointed && actor.job.damaged)
                 || losses > Math.min(options.restarts(), options.callRetries())
                 || (actor.job.mayEnd && !options.detached())
                 // A task that runs again to rebuild a value may have outlived the last handle.
@@ -95,11 +98,37 @@ final class Causes {
                 || actor.inputs.stream().anyMatch(this::mayFailAtAll);
     }
 
+    private boolean wasEvicted(Plan actor) {
+        return actor.actor.detached() ? world.departures.overrun > 0 : count(actor, worker -> worker.evicted) > 0;
+    }
+
+    /** A call that may have started is not sent again unless it has retries. */
+    private boolean mayHaveMetADrain(Plan call) {
+        // Another job knows that its call never reached a node only if the ledger has had that node's last word.
+        boolean unsure = !call.job.equals(call.target.job) || call.target.actor.detached();
+        unsure &= world.scenario.loss() > 0
+                || world.scenario.lateness() > 0
+                || world.scenario.faults() > 0
+                || world.membership.epoch() > 1;
+        return call.retries == 0
+                && (count(call, worker -> worker.evicted) > 0
+                        || (unsure && call.starts == 0 && count(call, worker -> worker.node.left) > 0));
+    }
+
+    boolean mayHaveLostState(Plan actor) {
+        return wasEvicted(actor)
+                || actor.killed
+                || (actor.actor.detached() ? world.history.processesLost : count(actor, WorkerModel::isLost)) > 0;
+    }
+
     private boolean mayFailAtAll(Fact fact) {
         return Stream.of(Failure.Kind.values()).anyMatch(kind -> new Causes(world).explain(fact, kind));
     }
 
     private boolean mayBeLost(Fact fact) {
+        if (fact.kind == Fact.Kind.STATE) {
+            return fact.job.damaged;
+        }
         if (!fact.large || !fact.job.damaged || fact.kind == Fact.Kind.SPOOLED) {
             return false;
         }

@@ -12,7 +12,9 @@ final class Fact {
         RESULT,
         GATHERING,
         READINESS,
-        HANDLE
+        HANDLE,
+        /** What an actor has saved, or the ref by which its job passes that on. */
+        STATE
     }
 
     final RefId id;
@@ -33,11 +35,14 @@ final class Fact {
     /** It may have refs inside. */
     boolean nests;
 
-    /** Making it takes no call to an actor that exists already, so a call can wait for it without a deadlock. */
+    /** Making it takes no call to an actor that exists already, so an actor can wait for it without a deadlock. */
     boolean pure = true;
 
     /** A copy of it has been destroyed. */
     boolean damaged;
+
+    /** How many calls an actor had begun when it saved this. */
+    int calls;
 
     boolean succeeded;
     Failure.Kind failedWith;

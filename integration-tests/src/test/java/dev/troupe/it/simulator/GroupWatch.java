@@ -3,6 +3,7 @@ package dev.troupe.it.simulator;
 import dev.troupe.Strategy;
 import dev.troupe.internal.ledger.LedgerCore;
 import dev.troupe.internal.ledger.Tally;
+import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Reason;
 import java.util.HashMap;
@@ -71,6 +72,9 @@ final class GroupWatch {
     }
 
     private static Tally roomOn(NodeModel node) {
+        if (node.core().isCordoned() || !node.admitted) {
+            return new Tally(Amounts.NONE);
+        }
         Tally room = new Tally(node.spec.total());
         node.core().bundles().forEach(bundle -> room.take(bundle.amounts(), bundle.gpus()));
         node.core().leases().stream()

@@ -98,7 +98,10 @@ final class History {
         Plan plan = run.plan;
         Invariant.REFUSED_ACTOR_NEVER_RUNS.require(!plan.refused, plan.id, "was constructed");
         if (plan.actor == null && (plan.retries == 0 || plan.target != null)) {
-            Invariant.AT_MOST_ONCE.require(plan.starts <= plan.retries, plan.id, "has started too often");
+            long free = plan.retries == 0
+                    ? 0
+                    : plan.sentTo.stream().filter(id -> workers.get(id).evicted).count();
+            Invariant.AT_MOST_ONCE.require(plan.starts <= plan.retries + free, plan.id, "has started too often");
         }
         if (plan.shape != null) {
             Invariant.WORK_RUNS_WHERE_IT_ASKED.require(
@@ -107,6 +110,8 @@ final class History {
                     "passes on the wrong group or priority");
         }
         if (plan.target != null) {
+            plan.target.callsBegun++;
+            run.slot.calls++;
             requireOrder(run.slot.lastCalls, plan);
             // An incarnation that has been given up cannot know it, and nobody sees what it does.
             if (plan.starts == 0 && !run.worker.node.lost) {
@@ -142,6 +147,10 @@ final class History {
     List<RefId> read(Fact fact, Value value) {
         if (value == null) {
             Invariant.VALUE_IS_RIGHT.require(fact.plan != null && fact.plan.results.isEmpty(), fact.id, "has no value");
+            return List.of();
+        }
+        if (fact.kind == Fact.Kind.STATE) {
+            fact.calls = value.of().calls;
             return List.of();
         }
         Invariant.VALUE_IS_RIGHT.require(fact.equals(value.of()), fact.id, "has the value of another ref");

@@ -38,6 +38,16 @@ enum Invariant {
     EVERY_REF_RESOLVES,
     /** 7: once the refs are released, no entry, blob, lease, bundle, worker or live record is left, and no core is busy. */
     EVERYTHING_COMES_BACK,
+    /** 6: a node leaves only with no work and, before a deadline, no driver; its instance is stopped only then. */
+    REMOVAL_SPARES_WORK,
+    /** 6: a value that a job keeps is pinned on some node all through a removal. */
+    REMOVAL_LOSES_NO_OBJECT,
+    /** 2: an actor that has only been moved has the state that all its calls so far have given it. */
+    MOVED_STATE_IS_INTACT,
+    /** In the end the instances that run are the journal's, are members, and are no more than the minimum. */
+    LAUNCHES_ADD_UP,
+    /** No launch takes a type or the cluster over its cap. Nodes that are leaving do not count. */
+    CAPS_HOLD,
     /** No input makes a core throw. */
     NO_CORE_THROWS;
 

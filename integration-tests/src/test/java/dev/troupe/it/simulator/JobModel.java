@@ -11,6 +11,7 @@ import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Route;
+import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.ArrayDeque;
@@ -78,6 +79,31 @@ final class JobModel extends Shell implements SessionModel.Port {
             });
         }
 
+        boolean isCurrent() {
+            return open && equals(link) && alive;
+        }
+
+        boolean isInUse() {
+            return isCurrent() && !mayEnd;
+        }
+
+        /** A driver moves at its next ping, and keeps its link until it has another. */
+        void dismiss() {
+            if (!hosted) {
+                world.time.after(world.dice.between(1, 500), () -> {
+                    List<NodeModel> others = doors().stream()
+                            .filter(other -> !other.equals(node))
+                            .toList();
+                    if (isCurrent() && others.isEmpty()) {
+                        dismiss();
+                    } else if (isCurrent()) {
+                        attachTo(world.dice.pick(others));
+                        close(0);
+                    }
+                });
+            }
+        }
+
         void close(long awayMs) {
             if (!open) {
                 return;
@@ -90,7 +116,7 @@ final class JobModel extends Shell implements SessionModel.Port {
             });
             if (hosted) {
                 exit();
-            } else {
+            } else if (equals(link)) {
                 world.time.after(awayMs + world.dice.between(1, 1000), JobModel.this::attach);
             }
         }
@@ -133,18 +159,25 @@ final class JobModel extends Shell implements SessionModel.Port {
         }
     }
 
-    private void attach() {
-        List<NodeModel> nodes = world.membership.running().stream()
-                .filter(node -> node.admitted)
+    private List<NodeModel> doors() {
+        return world.membership.running().stream()
+                .filter(node -> node.admitted && !node.left)
                 .toList();
+    }
+
+    private void attach() {
+        List<NodeModel> nodes = doors();
         if (alive && nodes.isEmpty()) {
             world.time.after(10, this::attach);
         } else if (alive) {
-            NodeModel node = world.dice.pick(nodes);
-            int number = ++attachments;
-            connect(node, number);
-            node.tell(core -> core.driverAttached(id, number));
+            attachTo(world.dice.pick(nodes));
         }
+    }
+
+    private void attachTo(NodeModel node) {
+        int number = ++attachments;
+        connect(node, number);
+        node.input(() -> node.core().driverAttached(id, number));
     }
 
     private void connect(NodeModel node, int number) {
@@ -190,6 +223,12 @@ final class JobModel extends Shell implements SessionModel.Port {
     @Override
     JobCore core() {
         return core;
+    }
+
+    @Override
+    void receive(Frame frame) {
+        world.departures.overrun += frame.messages().contains(new ToJob.Overdue()) ? 1 : 0;
+        super.receive(frame);
     }
 
     private void emit(Frame frame) {

@@ -1,7 +1,6 @@
 package dev.troupe.it.simulator;
 
 import dev.troupe.internal.ledger.LedgerCore;
-import dev.troupe.internal.ledger.Outlook;
 import dev.troupe.internal.wire.LedgerId;
 
 /** One life of the ledger. */
@@ -11,9 +10,7 @@ final class LedgerModel extends Shell {
     LedgerModel(World world, NodeModel host, long epoch) {
         super(world);
         core = new LedgerCore(
-                new LedgerId(epoch, host.id),
-                world.scenario.embedded() ? Outlook.CLOSED : Outlook.OPEN,
-                frame -> world.network.send(host, frame));
+                new LedgerId(epoch, host.id), world.fleet.outlook(), frame -> world.network.send(host, frame));
         host.view.forEach(member -> core.memberUp(member, world.nowMs()));
         host.unreachable.forEach(member -> core.reachabilityChanged(member, false, world.nowMs()));
         flushSoon();

@@ -34,18 +34,26 @@ final class MembershipModel {
         return everyNode.values().stream().filter(node -> node.alive).toList();
     }
 
+    long epoch() {
+        return epoch;
+    }
+
     /** Null between two ledgers. */
     NodeModel ledgerHost() {
         return ledgerHost;
     }
 
     NodeModel join(boolean head, Amounts total, Map<String, String> labels) {
+        return join(head, total, labels, null);
+    }
+
+    NodeModel join(boolean head, Amounts total, Map<String, String> labels, String launchId) {
         NodeId id = new NodeId(world.dice.bits());
         String name = (head ? "head-" : "node-") + everyNode.size();
         List<String> gpuIds = LongStream.range(0, total.get(Amounts.GPU) / Amounts.ONE)
                 .mapToObj(device -> "GPU-" + device)
                 .toList();
-        NodeModel node = new NodeModel(world, new NodeSpec(id, name, name, 0, head, total, labels, gpuIds, null));
+        NodeModel node = new NodeModel(world, new NodeSpec(id, name, name, 0, head, total, labels, gpuIds, launchId));
         world.history.event(name + " joins with " + total);
         everyNode.put(id, node);
         members.forEach(member -> node.view.add(member.id));
@@ -56,7 +64,7 @@ final class MembershipModel {
         return node;
     }
 
-    /** Removes a member, and has another like it join, so that work that fitted the cluster fits it again. */
+    /** Removes a member. One that was started by hand is replaced, so that work that fitted the cluster fits it again. */
     void down(NodeModel node) {
         if (!members.remove(node)) {
             return;
@@ -69,8 +77,10 @@ final class MembershipModel {
             world.records.unload();
             electLedger();
         }
-        world.time.after(
-                world.dice.between(1, 3000), () -> join(node.spec.head(), node.spec.total(), node.spec.labels()));
+        if (node.spec.launchId() == null) {
+            world.time.after(
+                    world.dice.between(1, 3000), () -> join(node.spec.head(), node.spec.total(), node.spec.labels()));
+        }
     }
 
     void reachability(NodeModel node, boolean reachable) {

@@ -3,12 +3,16 @@ package dev.troupe.it.simulator;
 import dev.troupe.internal.ledger.LedgerCore;
 import dev.troupe.internal.node.core.NodeCore;
 import dev.troupe.internal.node.core.NodeEffect;
+import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LedgerId;
+import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -38,6 +42,14 @@ final class NodeModel extends Shell {
 
     /** It has died or has been removed. A node that is cut off runs on for a while after its removal. */
     boolean lost;
+
+    /** It has gone, or is going, in good order. */
+    boolean left;
+
+    boolean hasNotice;
+
+    /** No drain may stop its work before this. */
+    long deadlineMs = Long.MAX_VALUE;
 
     NodeModel(World world, NodeSpec spec) {
         super(world);
@@ -83,11 +95,10 @@ final class NodeModel extends Shell {
 
     private void perform(NodeEffect effect) {
         switch (effect) {
-            case NodeEffect.Send send -> route(send.frame());
+            case NodeEffect.Send send -> send(send.frame());
             case NodeEffect.StartWorker start ->
                 workers.put(start.worker(), new WorkerModel(world, this, start.worker(), start.profile()));
-            case NodeEffect.StopWorker stop ->
-                world.time.after(world.dice.between(0, 20), workers.get(stop.worker())::stop);
+            case NodeEffect.StopWorker stop -> stop(workers.get(stop.worker()));
             case NodeEffect.TellWorker tell -> workers.get(tell.worker()).tell(tell.messages());
             case NodeEffect.FetchCode fetch -> fetchCode(fetch.job());
             case NodeEffect.Free free -> store.free(free.blob());
@@ -95,13 +106,33 @@ final class NodeModel extends Shell {
             case NodeEffect.FreeAll all -> store.endJob(all.job());
             case NodeEffect.HostJob order -> JobModel.host(world, this, order);
             case NodeEffect.Admitted _ -> admitted = true;
-            case NodeEffect.ReportStore _,
-                    NodeEffect.Answer _,
-                    NodeEffect.DismissDrivers _,
-                    NodeEffect.Adopt _,
-                    NodeEffect.Provision _,
-                    NodeEffect.Leave _ -> throw new AssertionError("nobody asked for " + effect);
+            case NodeEffect.DismissDrivers _ -> links.values().forEach(JobModel.Link::dismiss);
+            case NodeEffect.Adopt adopt -> store.adopt(adopt.order());
+            case NodeEffect.Provision provision -> world.provider.order(this, provision.order());
+            case NodeEffect.Leave _ -> world.departures.leave(this);
+            case NodeEffect.Answer answer -> world.departures.answers.add((Finding.Drained) answer.finding());
+            case NodeEffect.ReportStore _ -> throw new AssertionError("nobody asked for " + effect);
         }
+    }
+
+    /** A drain may release a bundle in the very step that reserves it, where no check sees it held. */
+    private void send(Frame frame) {
+        for (Message message : frame.messages()) {
+            if (message instanceof ToLedger.BundleHeld(BundleId bundle)) {
+                world.history.groups.get(bundle.group()).held.add(bundle.index());
+            }
+        }
+        route(frame);
+    }
+
+    private void stop(WorkerModel worker) {
+        worker.evicted = isOverdue() && core.isCordoned() && !core.leases().isEmpty();
+        world.departures.overrun += worker.evicted ? 1 : 0;
+        world.time.after(world.dice.between(0, 20), worker::stop);
+    }
+
+    boolean isOverdue() {
+        return world.nowMs() >= deadlineMs;
     }
 
     private void fetchCode(JobId job) {
@@ -138,7 +169,7 @@ final class NodeModel extends Shell {
 
     /** Whatever is here, or comes to be, is lost to the cluster. */
     void giveUp() {
-        if (!lost) {
+        if (!lost && !left) {
             lost = true;
             world.history.processesLost++;
             store.giveUp();

@@ -60,6 +60,15 @@ final class Plan {
     /** It ignores interrupts. */
     boolean stubborn;
 
+    boolean checkpointed;
+
+    /** What it does in place of random moves; null unless a test directs it. */
+    Workload.Move body;
+
+    /** How many calls all the incarnations of this actor have begun. */
+    int callsBegun;
+
+    int saves;
     int starts;
     int thrown;
     boolean cancelled;
@@ -79,6 +88,10 @@ final class Plan {
         job.budget--;
     }
 
+    boolean isMovable() {
+        return checkpointed || actor.restarts() > 0;
+    }
+
     /** Returns the key of an actor's record, or null if it has none. */
     String name() {
         return actor.name() == null && actor.detached() ? id.toString() : actor.name();
@@ -87,7 +100,8 @@ final class Plan {
     @Override
     public String toString() {
         String what = actor != null ? "actor with " + actor : target != null ? "call to " + target.id : "task";
-        return what + ", retries " + retries + (timed ? ", timed" : "") + (stubborn ? ", stubborn" : "")
+        return what + ", retries " + retries + (timed ? ", timed" : "") + (checkpointed ? ", checkpointed" : "")
+                + (stubborn ? ", stubborn" : "")
                 + (shape == null ? "" : ", " + shape) + ", inputs "
                 + inputs.stream().map(input -> input.id).toList()
                 + (submitter.run() == null ? "" : ", child of " + submitter.run().plan.id);

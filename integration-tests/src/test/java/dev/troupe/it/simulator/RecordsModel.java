@@ -32,7 +32,7 @@ final class RecordsModel {
             case JOB -> new JobRecord(id, (JobRecord.State) journal.get(id));
             case ACTOR -> new ActorRecord(id, (ActorRecord.State) journal.get(id));
             case GROUP -> new GroupRecord(id, (GroupRecord.State) journal.get(id));
-            case AUTOSCALER -> new Autoscaler(null, (Autoscaler.State) journal.get(id));
+            case AUTOSCALER -> new Autoscaler(world.fleet.settings, (Autoscaler.State) journal.get(id));
         };
     }
 
@@ -40,8 +40,18 @@ final class RecordsModel {
         if (deaf.contains(frame.to())) {
             return;
         }
+        world.fleet.told(frame);
         Entity entity = load((RecordId) frame.to());
         entity.commit(entity.core.receive(frame));
+    }
+
+    Object stateOf(RecordId id) {
+        return journal.get(id);
+    }
+
+    void erase(RecordId id) {
+        journal.remove(id);
+        loaded.remove(id);
     }
 
     void unload() {
@@ -70,6 +80,7 @@ final class RecordsModel {
         final RecordId id;
         final RecordRole<?> core;
         final NodeModel host = world.membership.ledgerHost();
+        final Autoscaler.Settings scaling = world.fleet.settings;
         boolean tickPlanned;
 
         Entity(RecordId id) {
@@ -80,6 +91,9 @@ final class RecordsModel {
         void commit(List<Frame> frames) {
             if (core.state() != null) {
                 journal.put(id, core.state());
+            }
+            if (core.state() instanceof Autoscaler.State state) {
+                world.fleet.journaled(state, scaling);
             }
             frames.forEach(frame -> world.network.send(host, frame));
             if (core.live() && !tickPlanned) {

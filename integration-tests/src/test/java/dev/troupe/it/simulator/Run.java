@@ -1,5 +1,6 @@
 package dev.troupe.it.simulator;
 
+import dev.troupe.Checkpointed;
 import dev.troupe.internal.wire.AttemptId;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
@@ -26,6 +27,13 @@ final class Run extends Script {
     private boolean answered;
     private boolean over;
     boolean begun;
+
+    /** It waits for a lost argument, and holds back only its own caller. */
+    boolean aside;
+
+    /** What it does once it has its argument and there is room again; null until then. */
+    Runnable returning;
+
     boolean blocked;
     boolean threw;
 
@@ -82,14 +90,18 @@ final class Run extends Script {
     }
 
     private void readArgument(int index) {
+        if (work instanceof ToProcess.Save save) {
+            save(save);
+            return;
+        }
         if (index == work.arguments().size()) {
-            begin();
+            worker.stepBack(this, unlessStopped(this::begin));
             return;
         }
         ToProcess.Argument argument = work.arguments().get(index);
-        Invariant.VALUE_IS_RIGHT.require(
-                argument.id().equals(plan.inputs.get(index).id), plan.id, "was given the wrong argument");
-        session.read(plan.inputs.get(index), argument.value(), refs -> {
+        Fact input = restores() && index == plan.inputs.size() ? stateIn(argument.id()) : plan.inputs.get(index);
+        Invariant.VALUE_IS_RIGHT.require(argument.id().equals(input.id), plan.id, "was given the wrong argument");
+        session.read(input, argument.value(), refs -> {
             if (isRunning() && refs != null) {
                 take(refs);
                 readArgument(index + 1);
@@ -99,6 +111,47 @@ final class Run extends Script {
         });
     }
 
+    private boolean restores() {
+        return work instanceof ToProcess.Construct construct && construct.restores();
+    }
+
+    private Fact stateIn(RefId id) {
+        Fact known = world.history.fact(id);
+        return known == null ? world.history.add(new Fact(id, Fact.Kind.STATE, session.job)) : known;
+    }
+
+    private void save(ToProcess.Save order) {
+        begun = true;
+        note("saves its state");
+        plan.saves++;
+        if (!plan.checkpointed) {
+            finish(List.of(Payload.NOTHING));
+            return;
+        }
+        Fact state = stateIn(session.mintId(1));
+        state.calls = slot.calls;
+        pack(
+                new Value(state, null, List.of()),
+                !order.journaled() && dice.chance(world.scenario.large()),
+                payload -> finish(List.of(payload)));
+    }
+
+    private void restore() {
+        slot.calls = restores() ? stateIn(work.arguments().getLast().id()).calls : 0;
+        Invariant.MOVED_STATE_IS_INTACT.require(
+                !plan.checkpointed || slot.calls == plan.callsBegun || new Causes(world).mayHaveLostState(plan),
+                plan.id,
+                "has forgotten calls");
+    }
+
+    Object caller() {
+        return work instanceof ToProcess.Invoke call ? List.of(session.job.id, call.caller()) : this;
+    }
+
+    boolean saves() {
+        return work instanceof ToProcess.Save;
+    }
+
     /** A task whose argument is lost goes back. A call must keep its place, so it waits. */
     private void missed(RefId argument, int index) {
         note("cannot read an argument");
@@ -106,6 +159,8 @@ final class Run extends Script {
             sleep(SessionModel.PAUSE_AFTER_MISS_MS, () -> end(new FromProcess.Bounced(work.lease(), work.id())));
             return;
         }
+        aside = true;
+        worker.advance(slot);
         Cell cell = session.use(argument);
         hand.add(cell);
         get(cell, failure -> {
@@ -127,11 +182,18 @@ final class Run extends Script {
         }
         begun = true;
         note("starts");
+        if (work instanceof ToProcess.Construct) {
+            restore();
+        }
         int earlier = world.history.started(this);
         worker.advance(slot);
         sleep(
                 earlier < plan.overruns ? plan.overrunMs : plan.durationMs,
-                () -> play(plan.moves, () -> conclude(earlier)));
+                () -> body().make(this, () -> conclude(earlier)));
+    }
+
+    private Workload.Move body() {
+        return plan.body == null ? (_, next) -> play(plan.moves, next) : plan.body;
     }
 
     private void conclude(int earlierStarts) {
@@ -148,7 +210,8 @@ final class Run extends Script {
             finish(List.of(
                     new Failure(Failure.Kind.TASK_FAILED, FLAKY, new Thrown(List.of(FLAKY), FLAKY, new byte[0]))));
         } else if (work instanceof ToProcess.Construct) {
-            end(new FromProcess.Constructed(work.lease(), List.of("Actor")));
+            end(new FromProcess.Constructed(
+                    work.lease(), List.of(plan.checkpointed ? Checkpointed.class.getName() : "Actor")));
         } else {
             keepRefs();
             packResults(new ArrayList<>());

@@ -1,16 +1,25 @@
 package dev.troupe.it.simulator;
 
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Resources;
 import dev.troupe.Strategy;
+import dev.troupe.internal.autoscaler.core.Autoscaler;
+import dev.troupe.internal.channel.RecordRole;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.Event;
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.GroupSpec;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.Query;
+import dev.troupe.internal.wire.Question;
+import dev.troupe.internal.wire.Reply;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.it.simulator.SessionModel.Cell;
@@ -33,7 +42,13 @@ final class Stage {
 
     /** Its first job is attached to the head. */
     Stage(long seed, int nodeCount, int cpus) {
+        this(seed, nodeCount, cpus, null);
+    }
+
+    /** With an autoscaler, unless its settings are null. */
+    Stage(long seed, int nodeCount, int cpus, Autoscaler.Settings scaling) {
         world = new World(seed, new Scenario(false, 1, nodeCount, 0, 0, 0, 0, 0, 0, 0, 0, false, 0, 0, false));
+        world.fleet.settings = scaling;
         head = world.membership.join(true, Amounts.NONE, Map.of());
         newJob();
         for (int i = 0; i < nodeCount; i++) {
@@ -139,9 +154,36 @@ final class Stage {
                 .toList();
     }
 
+    /** Returns the reasons of the ledger's events of one kind, once the autoscaler has passed on its own. */
+    List<String> reasonsFor(Event.Kind kind) {
+        runFor(RecordRole.TICK_MS + 10);
+        List<Reply> replies = new ArrayList<>();
+        driver().ask(new Question.Inquire(new Query.Events()), replies::add);
+        runUntil("the events are listed", () -> !replies.isEmpty());
+        Finding.Events found = (Finding.Events) ((Reply.Informed) replies.getFirst()).finding();
+        return found.events().stream()
+                .filter(event -> event.kind() == kind)
+                .map(Event::reason)
+                .toList();
+    }
+
+    /** Reads a ref as its holder does, which fails the test if the value is lost. */
+    void read(Cell cell) {
+        List<Failure> failures = new ArrayList<>();
+        driver().get(cell, failures::add);
+        runUntil(cell.fact.id + " is read", () -> !failures.isEmpty());
+        assertNull(failures.getFirst());
+    }
+
+    /** Returns the node that a task or an actor was last sent to. */
+    NodeModel nodeOf(Plan plan) {
+        return world.history.workers.get(List.copyOf(plan.sentTo).getLast()).node;
+    }
+
     /** Ends the jobs, and checks that nothing is left. */
     void finish() {
         drivers.forEach(script -> script.session.job.finish());
+        world.fleet.windDown();
         world.playOut();
     }
 }

@@ -37,6 +37,10 @@ final class WorkerModel {
         /** The last call that this incarnation has started, for each caller. */
         final Map<Script, Integer> lastCalls = new HashMap<>();
 
+        /** The calls that the actor remembers. */
+        int calls;
+
+        boolean saving;
         boolean lent;
         boolean stopped;
 
@@ -82,6 +86,9 @@ final class WorkerModel {
 
     /** It died by itself, and not with its node or at its node's word. */
     boolean crashed;
+
+    /** It was stopped after the deadline of a drain. */
+    boolean evicted;
 
     WorkerModel(World world, NodeModel node, WorkerId id, Profile profile) {
         this.world = world;
@@ -143,7 +150,7 @@ final class WorkerModel {
     }
 
     private void add(SessionModel session, ToProcess.Work work) {
-        if (!(work instanceof ToProcess.Invoke)) {
+        if (work instanceof ToProcess.Run || work instanceof ToProcess.Construct) {
             slots.computeIfAbsent(
                     work.lease(),
                     lease -> new Slot(lease, session, work instanceof ToProcess.Construct it ? it : null));
@@ -151,7 +158,7 @@ final class WorkerModel {
         Slot slot = slots.get(work.lease());
         Run run = new Run(world, this, slot, session, work);
         latest.put(new Place(work.lease(), work.id()), run);
-        if (slot == null || slot.stopped || (slot.lent && slot.construct == null)) {
+        if (slot == null || slot.stopped || slot.saving || (slot.lent && slot.construct == null)) {
             run.bounce();
             return;
         }
@@ -163,15 +170,24 @@ final class WorkerModel {
                     "was pipelined, though it or the task before it has retries(0)");
         }
         slot.waiting.add(run);
+        slot.saving = run.saves();
     }
 
     /** Starts what may start. A call that is still reading its arguments may not be overtaken. */
     void advance(Slot slot) {
         int concurrency = slot.construct == null ? 1 : slot.construct.concurrency();
-        if (!slot.waiting.isEmpty()
-                && slot.running.size() < concurrency
-                && slot.running.stream().allMatch(run -> run.begun)) {
-            Run run = slot.waiting.remove();
+        boolean room = slot.running.stream().filter(each -> !each.aside).count() < concurrency
+                && slot.running.stream().allMatch(each -> each.begun || each.aside);
+        Run back = slot.running.stream()
+                .filter(each -> each.aside && each.returning != null)
+                .findFirst()
+                .orElse(null);
+        Run run = room ? nextIn(slot) : null;
+        if (room && back != null) {
+            back.aside = false;
+            world.time.after(0, back.returning);
+        } else if (run != null) {
+            slot.waiting.remove(run);
             slot.running.add(run);
             review(slot);
             run.start();
@@ -182,6 +198,25 @@ final class WorkerModel {
             if (slot.stopped) {
                 slot.owner.send(new FromProcess.Stopped(slot.lease));
             }
+        }
+    }
+
+    private static Run nextIn(Slot slot) {
+        return slot.waiting.stream()
+                .filter(run -> slot.running.stream()
+                        .noneMatch(other -> other.aside && other.caller().equals(run.caller())))
+                .findFirst()
+                .filter(run -> !run.saves() || slot.running.isEmpty())
+                .orElse(null);
+    }
+
+    /** Goes on with a run that has its arguments, once there is room if it had stepped aside. */
+    void stepBack(Run run, Runnable then) {
+        if (run.aside) {
+            run.returning = then;
+            advance(run.slot);
+        } else {
+            then.run();
         }
     }
 

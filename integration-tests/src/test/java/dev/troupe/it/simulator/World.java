@@ -25,6 +25,9 @@ final class World {
     final Network network = new Network(this);
     final MembershipModel membership = new MembershipModel(this);
     final RecordsModel records = new RecordsModel(this);
+    final Fleet fleet = new Fleet(this);
+    final ProviderModel provider = new ProviderModel(this);
+    final Departures departures = new Departures(this);
     final Workload workload;
     final Map<JobId, JobModel> jobs = new LinkedHashMap<>();
     private final long seed;
@@ -105,10 +108,16 @@ final class World {
     }
 
     private void begin() {
-        int nodes = scenario.heads() + scenario.otherNodes();
+        boolean scales = !scenario.embedded() && dice.chance(0.5);
+        if (scales) {
+            fleet.pick();
+        }
+        // With groups, an autoscaler that is at its caps could keep work waiting for good.
+        boolean bare = scales && !scenario.placement() && dice.chance(0.7);
+        int nodes = scenario.heads() + (bare ? 0 : scenario.otherNodes());
         for (int i = 0; i < nodes; i++) {
             boolean head = i < scenario.heads();
-            boolean last = i == nodes - 1;
+            boolean last = i == nodes - 1 && !bare;
             long cpus = head && !last ? dice.oneOf(0, 2) : last && scenario.placement() ? 3 : dice.oneOf(2, 2, 3);
             long gpus = !scenario.placement() || cpus == 0 ? 0 : last ? 2 : dice.between(0, 2);
             long licenses = last || (cpus > 0 && dice.chance(0.3)) ? 1 : 0;
@@ -127,6 +136,9 @@ final class World {
             time.after(dice.between(0, i * 200), () -> JobModel.drive(this, this::program));
         }
         new Faults(this).plan();
+        if (!scenario.embedded()) {
+            departures.plan();
+        }
         // By then the last fault has struck, and the last late frame has arrived.
         long calmMs = 3L * scenario.stormMs() + 1000L * scenario.faults() + scenario.slowMs();
         time.after(calmMs, new GroupWatch(this)::look);
@@ -168,6 +180,7 @@ final class World {
             time.after(1000, this::cleanUpAfterDrivers);
         } else {
             runJob(workload::cleanUp);
+            fleet.windDown();
         }
     }
 

@@ -2,9 +2,11 @@ package dev.troupe.internal.ledger;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.channel.Recent;
 import dev.troupe.internal.wire.Drain;
 import dev.troupe.internal.wire.Event;
 import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
 import java.util.Comparator;
@@ -16,9 +18,11 @@ import org.jspecify.annotations.Nullable;
 /** The ledger's part in removing nodes: it places nothing more on them, and names the nodes that can take their objects. */
 final class Drains {
     private static final int MOST_RECIPIENTS = 16;
+    private static final int EMPTIED_REMEMBERED = 1000;
 
     private final Ledger ledger;
     private final Set<NodeBook> draining = new LinkedHashSet<>();
+    private final Recent<NodeId, Boolean> emptied = new Recent<>(EMPTIED_REMEMBERED);
     private boolean recipientsChanged;
 
     Drains(Ledger ledger) {
@@ -46,6 +50,8 @@ final class Drains {
         node.cordonsUnanswered -= news.answersCordon() ? 1 : 0;
         if (news.drain() != null) {
             begin(node, news.drain());
+            // It may have called off an earlier drain, and forgotten the recipients with it.
+            changed();
         } else if (node.cordonsUnanswered == 0 && draining.remove(node)) {
             String why = requireNonNull(news.refusal());
             node.drain = null;
@@ -67,9 +73,18 @@ final class Drains {
         }
     }
 
+    void emptied(NodeId node) {
+        emptied.put(node, true);
+    }
+
+    /** A call that was on its way to a node that left in good order never started, so its job may send it again. */
+    ToJob.NodeGone newsOf(NodeId gone) {
+        return new ToJob.NodeGone(gone, emptied.contains(gone) ? ToJob.Loss.IDLE : ToJob.Loss.WITH_ITS_NODE);
+    }
+
     void removed(NodeBook node) {
         draining.remove(node);
-        if (node.drain == null) {
+        if (node.drain == null || !(node.reachable || emptied.contains(node.spec.id()))) {
             ledger.events.add(Event.Kind.LOST, node.spec.name(), "it stopped, or was declared down");
         } else {
             ledger.events.add(Event.Kind.DRAINED, node.spec.name(), node.drain.reason());

@@ -198,7 +198,7 @@ final class Grants {
     @Nullable
     Room choose(Want want) {
         Constraints constraints = want.shape.constraints();
-        Predicate<Room> fits = room -> room.node.isOpen()
+        Predicate<Room> fits = room -> room.node.isOpenTo(constraints)
                 && room.openTo(want).seenBy(want.shape).fits(want.shape.resources())
                 && room.couldHold(want.shape)
                 && room.node.admits(want.shape, want.depth);

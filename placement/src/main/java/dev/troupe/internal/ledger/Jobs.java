@@ -105,7 +105,7 @@ final class Jobs {
             if (wasThere && !job.movable) {
                 end(job.id, "its node was lost");
             } else if (job.route != null) {
-                endpoint.send(job.id, new ToJob.NodeGone(node));
+                endpoint.send(job.id, ledger.drains.newsOf(node));
                 if (wasThere) {
                     missing.putIfAbsent(job, ledger.nowMs + REATTACH_MS);
                 }

@@ -133,6 +133,7 @@ public final class LedgerCore implements LedgerRole {
                 case ToLedger.BundleHeld held -> ifKnown(node.bundles.get(held.bundle()), ledger.groups::held);
                 case ToLedger.BundleEnded ended -> ifKnown(node.bundles.get(ended.bundle()), ledger.groups::gone);
                 case ToLedger.DrainIs news -> ledger.drains.reported(node, news);
+                case ToLedger.Emptied _ -> ledger.drains.emptied(id);
                 case ToLedger.Transfers transfers -> node.transfers = transfers.count();
                 case ToLedger.Serves serves -> serves(id, serves.job());
                 case ToLedger.Detached detached -> jobs.detached(detached);
@@ -164,7 +165,7 @@ public final class LedgerCore implements LedgerRole {
     private void admit(ToLedger.Report report) {
         NodeBook node = new NodeBook(report.node());
         node.lastBusyMs = ledger.nowMs;
-        node.barred = ledger.scaling.bars(node.spec);
+
         members.add(node);
         ledger.drains.changed();
         if (report.isFirst()) {
@@ -182,7 +183,7 @@ public final class LedgerCore implements LedgerRole {
             ledger.groups.wantedBy(lease.want);
         }
         ledger.grants.reconsider();
-        endpoint.send(node.spec.id(), new ToNode.Admitted());
+        ledger.scaling.reported(node, report.isFirst());
         ledger.inquiries.admitted(node);
     }
 
@@ -198,7 +199,7 @@ public final class LedgerCore implements LedgerRole {
             case ToLedger.DropGroup drop -> ledger.groups.dropped(drop);
             case ToLedger.AwaitGroup await -> ledger.groups.awaitedBy(id, await.group());
             case ToLedger.Uses uses
-            when endpoint.isGone(uses.node()) -> endpoint.send(id, new ToJob.NodeGone(uses.node()));
+            when endpoint.isGone(uses.node()) -> endpoint.send(id, ledger.drains.newsOf(uses.node()));
             case ToLedger.Uses uses -> ledger.doubts.suspect(uses.node());
             case ToLedger.Floor floor -> {
                 job.floor = floor.bundles();

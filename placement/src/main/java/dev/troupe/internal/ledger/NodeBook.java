@@ -2,6 +2,7 @@ package dev.troupe.internal.ledger;
 
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.Drain;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LeaseId;
@@ -35,9 +36,7 @@ final class NodeBook {
 
     int cordonsUnanswered;
 
-    /** Its launch was given up before it joined, so its instance is about to be stopped. */
-    boolean barred;
-
+    boolean admitted;
     int transfers;
     long lastBusyMs;
 
@@ -53,7 +52,12 @@ final class NodeBook {
 
     /** Returns whether anything new may be placed here. */
     boolean isOpen() {
-        return reachable && drain == null && !barred;
+        return reachable && drain == null && admitted;
+    }
+
+    /** A drain without a deadline waits for the node's work, so what can run nowhere else must still get in. */
+    boolean isOpenTo(Constraints constraints) {
+        return isOpen() || (reachable && drain != null && drain.stillTakes(constraints) && !room.occupants.isEmpty());
     }
 
     /** Returns whether the node's limits on threads and JVMs allow another lease. */

@@ -8,16 +8,13 @@ import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.Drain;
 import dev.troupe.internal.wire.GroupSpec;
 import dev.troupe.internal.wire.NodeId;
-import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.Picture;
 import dev.troupe.internal.wire.Reason;
 import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.ToNode;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -33,7 +30,7 @@ final class Scaling {
     private static final int MOST_WAITING = 10_000;
 
     private final Ledger ledger;
-    private final Set<String> barred = new LinkedHashSet<>();
+
     private List<NodeId> followed = List.of();
     private Map<NodeId, String> kept = Map.of();
     private long lastPicture;
@@ -57,8 +54,22 @@ final class Scaling {
         outdatedUpTo = lastPicture;
     }
 
-    boolean bars(NodeSpec node) {
-        return barred.contains(node.launchId());
+    /** Lets a node take work, unless it is new and launched: the autoscaler may have given it up, and be stopping it. */
+    void reported(NodeBook node, boolean isNew) {
+        if (!isNew
+                || node.spec.launchId() == null
+                || ledger.outlook.types() == null
+                || followed.contains(node.spec.id())) {
+            admit(node);
+        }
+    }
+
+    private void admit(NodeBook node) {
+        node.admitted = true;
+        node.lastBusyMs = ledger.nowMs;
+        ledger.drains.changed();
+        ledger.grants.reconsider();
+        ledger.endpoint.send(node.spec.id(), new ToNode.Admitted());
     }
 
     void advised(Advice advice) {
@@ -71,20 +82,10 @@ final class Scaling {
         kept = advice.kept();
         followed = advice.joined();
         followed.forEach(ledger.doubts::suspect);
-        if (!barred.containsAll(advice.abandoned())) {
-            Set<String> joined = ledger.members.reported.values().stream()
-                    .map(node -> node.spec.launchId())
-                    .filter(Objects::nonNull)
-                    .collect(Collectors.toSet());
-            advice.abandoned().stream()
-                    .filter(launch -> !joined.contains(launch))
-                    .forEach(barred::add);
-            barred.stream()
-                    .limit(Math.max(0, barred.size() - MOST_WAITING))
-                    .toList()
-                    .forEach(barred::remove);
-            changed = true;
-        }
+        followed.stream()
+                .map(ledger.members.reported::get)
+                .filter(node -> node != null && !node.admitted)
+                .forEach(this::admit);
         if (advice.picture() > outdatedUpTo) {
             advice.retire().forEach(this::retire);
         }
@@ -163,8 +164,7 @@ final class Scaling {
                 waiting,
                 groups,
                 ledger.jobs.all().stream().flatMap(job -> job.floor.stream()).toList(),
-                followed.stream().filter(ledger.endpoint::isGone).toList(),
-                List.copyOf(barred));
+                followed.stream().filter(ledger.endpoint::isGone).toList());
     }
 
     /** No new node helps work in a bundle or for a named node, nor a burst that will be over before one could come. */
@@ -186,6 +186,7 @@ final class Scaling {
                 node.spec,
                 node.room.tally.available(),
                 busy ? null : ledger.nowMs - node.lastBusyMs,
-                node.drain != null || node.barred);
+                node.drain != null,
+                node.admitted);
     }
 }

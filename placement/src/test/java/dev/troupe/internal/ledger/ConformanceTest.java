@@ -168,10 +168,7 @@ class ConformanceTest {
         endpoint.follow(LEDGER);
         core.memberUp(id, 1);
         endpoint.tellLedger(new ToLedger.Report(
-                new NodeSpec(id, name, "", 0, false, total, Map.of(), List.of(), null),
-                bundles,
-                List.of(lease),
-                false));
+                new NodeSpec(id, name, "", 0, false, total, Map.of(), List.of(), null), bundles, List.of(lease), true));
         nodes.put(id, endpoint);
         available.put(name, free);
         busy.put(endpoint, lease.id());

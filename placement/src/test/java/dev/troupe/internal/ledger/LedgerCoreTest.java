@@ -178,7 +178,7 @@ class LedgerCoreTest {
                 new ToLedger.LeaseEnded(
                         told(SECOND, ToNode.Grant.class).getFirst().lease().id()));
 
-        assertEquals(List.of(new ToJob.NodeGone(SECOND)), told(JOB, ToJob.NodeGone.class));
+        assertEquals(List.of(new ToJob.NodeGone(SECOND, ToJob.Loss.WITH_ITS_NODE)), told(JOB, ToJob.NodeGone.class));
         assertEquals(1, told(FIRST, ToNode.Grant.class).size());
     }
 

@@ -14,6 +14,7 @@ import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.Picture;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.ToNode;
@@ -33,8 +34,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Launches and removes nodes. A launch is journaled before the provider hears of it, and orders to the provider are
- * repeated until they are answered, so a head change neither repeats nor forgets one. It never stops the instance of a
- * node that is a member: it asks the ledger to drain the node, and stops the instance once the node has gone.
+ * repeated until they are answered, so a head change neither repeats nor forgets one. A launched node gets no
+ * work until the autoscaler has vouched for it. From then on its instance is stopped only once the node has gone.
  */
 public final class Autoscaler implements RecordRole<Autoscaler.State> {
     private static final int EVENTS_KEPT = 100;
@@ -132,10 +133,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                 .forEach(node -> joined.put(node.spec().launchId(), node.spec().id()));
         for (Instance instance : List.copyOf(instances.values())) {
             NodeId node = joined.get(instance.id());
-            boolean abandoned = instance.phase() == Instance.Phase.ABANDONED;
-            if (abandoned && next.barred().contains(instance.id())) {
-                stop(instance, "its launch was given up");
-            } else if (node != null && !node.equals(instance.node()) && instance.phase() != Instance.Phase.STOPPING) {
+            if (node != null && !node.equals(instance.node()) && instance.phase() != Instance.Phase.STOPPING) {
                 put(new Instance(instance.id(), instance.type(), Instance.Phase.JOINED, node));
                 deadlinesMs.remove(instance.id());
                 backoff.succeeded(instance.type());
@@ -171,8 +169,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                 retire.add(new Advice.Retirement(
                         node, new Drain(mode, 0, termination.reason().text())));
             } else if (pending != null && pending.isUnderWay()) {
-                put(pending.in(Instance.Phase.ABANDONED));
-                note(Event.Kind.LAUNCH_FAILED, pending, termination.reason().text());
+                stop(pending, termination.reason().text());
             }
         }
         return retire;
@@ -214,11 +211,12 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     }
 
     private void fail(Instance instance, String why) {
-        put(instance.in(Instance.Phase.ABANDONED));
+
         note(
                 Event.Kind.LAUNCH_FAILED,
                 instance,
                 why + "; the type rests for " + backoff.failed(instance.type(), nowMs) / 1000 + " s");
+        stop(instance, "its launch was given up");
     }
 
     private void stop(Instance instance, String why) {
@@ -243,12 +241,32 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                         picture == null ? 0 : picture.number(),
                         retire,
                         kept,
-                        in(Instance.Phase.JOINED)
-                                .map(instance -> requireNonNull(instance.node()))
-                                .toList(),
-                        in(Instance.Phase.ABANDONED).map(Instance::id).toList(),
+                        vouchedFor(),
                         List.copyOf(events),
                         wantsPicture));
+    }
+
+    private List<NodeId> vouchedFor() {
+        Stream<NodeId> own = in(Instance.Phase.JOINED).map(instance -> requireNonNull(instance.node()));
+        return Stream.concat(own, newcomers().filter(node -> !isOwn(node)).map(NodeSpec::id))
+                .toList();
+    }
+
+    private Stream<NodeSpec> newcomers() {
+        return picture == null
+                ? Stream.empty()
+                : picture.nodes().stream().filter(node -> !node.admitted()).map(Picture.Node::spec);
+    }
+
+    private boolean isOwn(NodeSpec node) {
+        return requireNonNull(node.launchId()).startsWith(prefix + "-");
+    }
+
+    /** A former head may carry out a launch after this one has stopped it. Nobody vouches for its node, so it has no work. */
+    private void stopStrays(NodeId head) {
+        newcomers()
+                .filter(node -> isOwn(node) && !instances.containsKey(node.launchId()))
+                .forEach(node -> post(head, new ToNode.Provision(requireNonNull(node.launchId()), null)));
     }
 
     private Stream<Instance> in(Instance.Phase phase) {
@@ -286,6 +304,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
             if (picture != null && ++ticks % TICKS_TO_REPEAT == 0) {
                 Stream.concat(in(Instance.Phase.ORDERED), in(Instance.Phase.STOPPING))
                         .forEach(this::order);
+                stopStrays(picture.ledger().node());
             }
             advise(List.of(), true);
         }

@@ -16,8 +16,6 @@ public record Instance(
         /** The provider has accepted. */
         STARTING,
         JOINED,
-        /** It is given up, and is stopped once the ledger has promised to give its node no work. */
-        ABANDONED,
         STOPPING
     }
 

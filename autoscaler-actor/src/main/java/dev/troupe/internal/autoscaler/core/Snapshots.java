@@ -30,7 +30,8 @@ final class Snapshots {
             NodeSpec spec = node.spec();
             Instance instance = byId.get(spec.launchId());
             seen.add(spec.id());
-            if (!node.draining()) {
+            boolean usable = node.admitted() || (instance != null && instance.phase() == Instance.Phase.JOINED);
+            if (usable && !node.draining()) {
                 nodes.add(new Snapshot.Node(
                         spec.id().toString(),
                         instance == null ? null : instance.type(),

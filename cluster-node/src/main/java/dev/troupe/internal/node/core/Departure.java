@@ -37,9 +37,6 @@ final class Departure {
     /** The recipients that the round under way was given; null between rounds. */
     private @Nullable List<NodeId> offered;
 
-    /** Recipients that a round has failed with, so that it is no use to try them again. */
-    private @Nullable List<NodeId> useless;
-
     private final Set<JobId> asked = new LinkedHashSet<>();
     private final Set<JobId> unanswered = new LinkedHashSet<>();
     private long round;
@@ -64,10 +61,17 @@ final class Departure {
         return drain != null;
     }
 
+    boolean takes(ToLedger.HeldLease lease) {
+        return drain == null || (drain.stillTakes(lease.shape().constraints()) && !leases.isEmpty());
+    }
+
     /** Tells a new ledger what it cannot know. */
     void declare() {
         if (drain != null) {
             endpoint.tellLedger(new ToLedger.DrainIs(drain, null, false));
+        }
+        if (left) {
+            endpoint.tellLedger(new ToLedger.Emptied());
         }
         if (adoptions > 0) {
             endpoint.tellLedger(new ToLedger.Transfers(adoptions));
@@ -115,26 +119,21 @@ final class Departure {
         if (drain == null || offered == null || answer.round() != round) {
             return;
         }
-        if (answer.refusal() == null) {
+        if (answer.refusal() != null && !offered.equals(recipients)) {
+            // The next round tries the new recipients.
+            offered = null;
+        } else if (answer.refusal() != null && drain.mode() != Drain.Mode.NOTICE) {
+            giveUp(answer.refusal());
+        } else {
             unanswered.remove(job);
-            return;
-        }
-        useless = offered;
-        offered = null;
-        if (useless.equals(recipients)) {
-            giveUp(drain, answer.refusal());
         }
     }
 
-    private void giveUp(Drain current, String why) {
-        if (current.mode() == Drain.Mode.NOTICE) {
-            leave();
-            return;
-        }
+    private void giveUp(String why) {
         drain = null;
         evicted = false;
         recipients = null;
-        useless = null;
+        offered = null;
         endpoint.tellLedger(new ToLedger.DrainIs(null, why, false));
         tenancies.all().forEach(tenancy -> endpoint.send(tenancy.id, new ToJob.Draining(false)));
     }
@@ -143,12 +142,21 @@ final class Departure {
         // After the deadline a driver is no reason to stay: one that cannot move by then never will.
         return !leases.isEmpty()
                 || adoptions > 0
-                || (!evicted && tenancies.all().stream().anyMatch(tenancy -> tenancy.isAttachedTo(spec.id())));
+                || tenancies.all().stream()
+                        .anyMatch(tenancy -> evicted ? isHosted(tenancy) : tenancy.isAttachedTo(spec.id()));
+    }
+
+    /** The job of a detached actor must tell its record of the move, or the actor is charged a restart. */
+    private boolean isHosted(Tenancy tenancy) {
+        return tenancy.isAttachedTo(spec.id()) && tenancy.route.attachment() == 0;
     }
 
     void tick(long nowMs) {
         if (drain != null && drain.hasDeadline() && !evicted && nowMs >= deadlineMs) {
             evicted = true;
+            tenancies.all().stream()
+                    .filter(this::isHosted)
+                    .forEach(tenancy -> endpoint.send(tenancy.id, new ToJob.Overdue()));
             workers.all().stream()
                     .filter(worker -> !worker.leases.isEmpty())
                     .toList()
@@ -160,7 +168,17 @@ final class Departure {
     }
 
     void flush() {
-        if (drain == null || left || hasObligations()) {
+        if (drain == null || left) {
+            return;
+        }
+        if (hasObligations()) {
+            // A driver that has come since the round began may write new objects here.
+            offered = null;
+            return;
+        }
+        if (!workers.all().isEmpty()) {
+            // Jobs that called an actor here learn from its worker's end that their last calls never started.
+            workers.all().forEach(worker -> workers.stop(worker, "its node is leaving"));
             return;
         }
         if (offered == null && recipients != null) {
@@ -180,13 +198,10 @@ final class Departure {
         }
         unanswered.removeIf(endpoint::isGone);
         if (unanswered.isEmpty()) {
-            leave();
+            left = true;
+            endpoint.tellLedger(new ToLedger.Emptied());
+            effects.accept(new NodeEffect.Leave());
         }
-    }
-
-    private void leave() {
-        left = true;
-        effects.accept(new NodeEffect.Leave());
     }
 
     boolean busy() {

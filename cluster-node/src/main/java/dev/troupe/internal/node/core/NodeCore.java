@@ -76,6 +76,10 @@ public final class NodeCore implements Core {
                 .toList();
     }
 
+    public boolean isCordoned() {
+        return departure.isCordoned();
+    }
+
     public void driverAttached(JobId job, int attachment) {
         Route route = new Route(spec.id(), attachment);
         if (endpoint.isGone(job)) {
@@ -146,13 +150,15 @@ public final class NodeCore implements Core {
         if (worker == null) {
             return;
         }
+        ToJob.Loss loss =
+                worker.leases.isEmpty() ? ToJob.Loss.IDLE : worker.evicted ? ToJob.Loss.EVICTED : ToJob.Loss.CRASHED;
         worker.leases.forEach(leases::end);
         String cause = "worker " + id + " on node " + spec.name() + " "
                 + (worker.stoppedFor == null ? how : "was stopped, as " + worker.stoppedFor);
         Set<JobId> concerned = new LinkedHashSet<>(List.of(worker.kind.job()));
         concerned.addAll(worker.entered);
         concerned.addAll(worker.waiting.keySet());
-        concerned.forEach(job -> endpoint.send(job, new ToJob.WorkerLost(id, cause, worker.evicted)));
+        concerned.forEach(job -> endpoint.send(job, new ToJob.WorkerLost(id, cause, loss)));
     }
 
     public void codeFetched(JobId job, List<String> classPath) {
@@ -290,7 +296,7 @@ public final class NodeCore implements Core {
         ToLedger.HeldLease lease = grant.lease();
         if (endpoint.isGone(lease.job())) {
             endpoint.tellLedger(new ToLedger.AlreadyEnded(lease.job()));
-        } else if (grant.hosting() != null && departure.isCordoned()) {
+        } else if (grant.hosting() != null && !departure.takes(lease)) {
             // Its record asks for another job.
             endpoint.tellLedger(new ToLedger.AlreadyEnded(lease.job()));
         } else if (grant.hosting() != null) {
@@ -298,7 +304,7 @@ public final class NodeCore implements Core {
             effects.accept(new NodeEffect.HostJob(lease.job(), grant.hosting()));
             driverAttached(lease.job(), 0);
         }
-        if (endpoint.isGone(lease.job()) || departure.isCordoned() || !leases.fits(lease)) {
+        if (endpoint.isGone(lease.job()) || !departure.takes(lease) || !leases.fits(lease)) {
             endpoint.tellLedger(new ToLedger.LeaseEnded(lease.id()));
             return;
         }

@@ -73,7 +73,8 @@ final class Tenancies {
         if (worker == null) {
             endpoint.send(
                     from.id,
-                    new ToJob.WorkerLost(delivery.worker(), "its worker on node " + spec.name() + " had ended", false));
+                    new ToJob.WorkerLost(
+                            delivery.worker(), "its worker on node " + spec.name() + " had ended", ToJob.Loss.IDLE));
         } else if (worker.entered.contains(from.id)) {
             tell(worker, from.id, delivery.messages());
         } else {

@@ -1,0 +1,85 @@
+package dev.troupe.it.simulator;
+
+import dev.troupe.internal.wire.ActorAddress;
+import dev.troupe.internal.wire.ActorOptions;
+import dev.troupe.internal.wire.AttemptId;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.Question;
+import dev.troupe.internal.wire.Shape;
+import dev.troupe.internal.wire.TaskOptions;
+import dev.troupe.it.simulator.SessionModel.Cell;
+import java.util.List;
+
+/** Work for tests to start. None of it has a retry, so it fails if anything is done to it. */
+final class Directed {
+    private Directed() {}
+
+    static Shape cpus(int count) {
+        return new Shape(Stage.cpus(count), false, Profile.SHARED);
+    }
+
+    static Cell task(Script script, Shape shape, int durationMs, Cell... arguments) {
+        Plan plan = plan(script, durationMs);
+        Fact result = ObjectMoves.resultOf(script, plan, true);
+        result.nests = false;
+        AttemptId parent = script.run() == null ? null : script.run().asParent();
+        ObjectMoves.invoke(
+                script,
+                plan,
+                List.of(arguments),
+                List.of(),
+                function -> script.session.send(new FromProcess.Submit(
+                        plan.id, function, 1, List.of(), new TaskOptions(shape, 0, List.of(), 0, null, 0), parent)));
+        return script.session.mint(result, true);
+    }
+
+    /** Makes a value that is in the store of the node that ran its task, and nowhere else. */
+    static Cell largeValue(Script script) {
+        Cell cell = task(script, cpus(1), 0);
+        cell.fact.large = true;
+        return cell;
+    }
+
+    /** Starts a named actor, which has no restarts. */
+    static Plan actor(Script script, int cpus, boolean detached) {
+        Plan plan = plan(script, 0);
+        plan.actor = new ActorOptions(
+                new Shape(Stage.cpus(cpus), true, Profile.SHARED), 0, 0, 1, "actor-" + plan.id, detached, 0);
+        ObjectMoves.invoke(
+                script,
+                plan,
+                List.of(),
+                List.of(),
+                constructor -> script.ask(
+                        new Question.Claim(new FromProcess.Spawn(plan.id, constructor, plan.actor)), _ -> {}));
+        return plan;
+    }
+
+    static Cell call(Script script, Plan actor, int durationMs) {
+        Plan plan = plan(script, durationMs);
+        plan.target = actor;
+        plan.order = ++script.callsMade;
+        Fact result = ObjectMoves.resultOf(script, plan, false);
+        result.nests = false;
+        ObjectMoves.invoke(
+                script,
+                plan,
+                List.of(),
+                List.of(),
+                function -> script.session.send(
+                        new FromProcess.Call(plan.id, new ActorAddress(actor.id, actor.name()), function, null)));
+        return script.session.mint(result, true);
+    }
+
+    static void kill(Script script, Plan actor) {
+        actor.killed = true;
+        script.ask(new Question.KillActor(actor.id, actor.name()), _ -> {});
+    }
+
+    private static Plan plan(Script script, int durationMs) {
+        Plan plan = script.world.history.add(new Plan(script.session.mintId(1), script));
+        plan.durationMs = durationMs;
+        return plan;
+    }
+}

@@ -1,0 +1,190 @@
+package dev.troupe.it.simulator;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.troupe.Strategy;
+import dev.troupe.internal.wire.Constraints;
+import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.RecordId;
+import dev.troupe.it.simulator.SessionModel.Cell;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Drains on the real cores, on virtual time. After every event the simulator checks that a pinned copy of each value exists. */
+class DrainFaultsTest {
+    private static final long GRACE_MS = 30_000;
+
+    private static void drain(Stage stage, NodeModel node, long graceMs) {
+        stage.world.departures.drain(stage.head, node, graceMs);
+    }
+
+    private static Cell valueOnANode(Stage stage) {
+        Cell value = Directed.largeValue(stage.driver());
+        stage.await(value);
+        return value;
+    }
+
+    private static Plan checkpointedActor(Stage stage, boolean detached) {
+        Plan actor = Directed.actor(stage.driver(), 1, detached);
+        actor.checkpointed = true;
+        stage.runUntil("the actor runs", () -> actor.starts == 1);
+        stage.await(Directed.call(stage.driver(), actor, 0));
+        return actor;
+    }
+
+    private static void finish(Stage stage, Plan actor) {
+        Directed.kill(stage.driver(), actor);
+        stage.finish();
+    }
+
+    /** distributed#8522. */
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 2, 3, 5, 10, 50, 100, 300})
+    void anObjectSurvivesTheDrainOfTheNodeThatItIsMovingTo(int afterMs) {
+        Stage stage = new Stage(1, 2, 1);
+        Cell value = valueOnANode(stage);
+        NodeModel first = stage.nodeOf(value.fact.plan);
+        NodeModel second = stage.nodes.get(1 - stage.nodes.indexOf(first));
+        // Objects go to busy nodes first.
+        Cell busy = Directed.task(
+                stage.driver(),
+                Directed.cpus(1).with(new Constraints(List.of(), second.spec.name(), false, null)),
+                400);
+        stage.runUntil("the second node is busy", () -> busy.fact.plan.starts == 1);
+        second.store.fetchMs = 1000;
+
+        drain(stage, first, GRACE_MS);
+        stage.runFor(afterMs);
+        drain(stage, second, GRACE_MS);
+        stage.runUntil("both have gone", () -> !first.alive && !second.alive);
+
+        stage.read(value);
+        stage.finish();
+    }
+
+    /** distributed#8522. */
+    @Test
+    void aDrainWithNoRecipientIsRefusedAndTheNodeCarriesOn() {
+        Stage stage = new Stage(1, 1, 1);
+        stage.head.store.full = true;
+        Cell value = valueOnANode(stage);
+
+        drain(stage, stage.nodes.getFirst(), 0);
+        stage.runUntil("the drain is answered", () -> !stage.world.departures.answers.isEmpty());
+
+        assertEquals(
+                List.of(new Finding.Drained("node head-0 cannot take its objects: its store is full")),
+                stage.world.departures.answers);
+        stage.await(Directed.task(stage.driver(), Directed.cpus(1), 0, value));
+        stage.finish();
+    }
+
+    @Test
+    void aSecondDrainThatCrossesTheRefusalOfTheFirstIsAnsweredToo() {
+        for (int afterMs = 0; afterMs < 40; afterMs++) {
+            Stage stage = new Stage(1, 1, 1);
+            stage.head.store.full = true;
+            valueOnANode(stage);
+
+            drain(stage, stage.nodes.getFirst(), GRACE_MS);
+            stage.runFor(afterMs);
+            drain(stage, stage.nodes.getFirst(), GRACE_MS);
+
+            stage.runUntil("both are answered", () -> stage.world.departures.answers.size() == 2);
+            stage.finish();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aHeadChangeAtAnyStepOfADrainLosesNeitherObjectsNorState(boolean detached) {
+        int steps = 0;
+        for (boolean done = false; !done; steps++) {
+            Stage stage = new Stage(1, 1, 2);
+            NodeModel node = stage.nodes.getFirst();
+            Cell value = valueOnANode(stage);
+            Plan actor = checkpointedActor(stage, detached);
+            stage.world.departures.notice(node, GRACE_MS);
+            for (int i = 0; i < steps; i++) {
+                stage.world.step();
+            }
+            done = node.left;
+
+            stage.world.membership.restartLedger();
+            stage.runUntil("the actor has moved", () -> actor.starts == 2);
+
+            assertTrue(node.left && !value.fact.damaged, "the ledger moved at step " + steps);
+            stage.read(value);
+            stage.await(Directed.call(stage.driver(), actor, 0));
+            finish(stage, actor);
+        }
+        assertTrue(steps > 10, "only " + steps + " steps were tried");
+    }
+
+    @Test
+    void aCallFromAnotherJobFindsAMovedActorWheneverItIsMade() {
+        for (int afterMs = 0; afterMs < 700; afterMs += afterMs < 60 ? 2 : 80) {
+            Stage stage = new Stage(1, 2, 1);
+            Plan actor = checkpointedActor(stage, true);
+
+            drain(stage, stage.nodeOf(actor), GRACE_MS);
+            stage.runFor(afterMs);
+
+            stage.await(Directed.call(stage.driver(), actor, 0));
+            finish(stage, actor);
+        }
+    }
+
+    @Test
+    void aFirstCallThatIsSentAfterAnActorsNodeHasLeftIsSentAgain() {
+        Stage stage = new Stage(1, 2, 1);
+        Plan actor = checkpointedActor(stage, false);
+        NodeModel node = stage.nodeOf(actor);
+        Script other = stage.newJob();
+        stage.world.records.deaf.add(RecordId.ofActor(actor.name()));
+        drain(stage, node, GRACE_MS);
+        stage.runUntil("the node has gone", () -> !node.alive);
+
+        // The record has not heard of the move, and names the old node.
+        stage.world.records.deaf.clear();
+        Cell call = Directed.call(other, actor, 0);
+
+        stage.await(call);
+        assertEquals(2, call.fact.plan.sentTo.size());
+        finish(stage, actor);
+    }
+
+    @Test
+    void aDetachedActorThatIsStoppedAtTheDeadlineUsesNoRestartThoughItsRecordIsSlow() {
+        Stage stage = new Stage(1, 2, 1);
+        Plan actor = checkpointedActor(stage, true);
+        Directed.call(stage.driver(), actor, 60_000);
+        stage.runFor(100);
+        stage.world.records.deaf.add(RecordId.ofActor(actor.name()));
+
+        drain(stage, stage.nodeOf(actor), 0);
+        stage.runFor(5000);
+        stage.world.records.deaf.clear();
+
+        stage.runUntil("the actor has moved", () -> actor.starts == 2);
+        finish(stage, actor);
+    }
+
+    @Test
+    void aBundleMovesWithItsNodesDrain() {
+        Stage stage = new Stage(1, 3, 1);
+        GroupPlan group = stage.reserve(stage.driver(), Strategy.STRICT_SPREAD, 2, 1);
+        stage.runUntil("the group is whole", () -> group.nodes().size() == 2);
+        NodeModel node = group.nodes().get(0);
+
+        drain(stage, node, GRACE_MS);
+
+        stage.runUntil(
+                "the group is whole elsewhere",
+                () -> !node.alive && group.nodes().size() == 2);
+        stage.finish();
+    }
+}

@@ -1,0 +1,194 @@
+package dev.troupe.it.simulator;
+
+import dev.troupe.internal.autoscaler.core.Autoscaler;
+import dev.troupe.internal.autoscaler.core.Instance;
+import dev.troupe.internal.autoscaler.plan.Snapshot;
+import dev.troupe.internal.ledger.Outlook;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.NodeStatus;
+import dev.troupe.internal.wire.Picture;
+import dev.troupe.internal.wire.RecordId;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The cluster's autoscaling, if it has any: its config, and the invariants of its launches. */
+final class Fleet {
+    /** Longer than the longest back-off, launch and drain together. */
+    private static final long SETTLING_MS = 7 * 60_000;
+
+    /** Null if there is no autoscaler. */
+    Autoscaler.Settings settings;
+
+    private final World world;
+    private final Set<NodeId> cordoned = new HashSet<>();
+    private long lastLaunch;
+
+    Fleet(World world) {
+        this.world = world;
+    }
+
+    /** Picks a config in which any work of the workload fits a large node, and one can always be had. */
+    void pick() {
+        Dice dice = world.dice;
+        long gpus = world.scenario.placement() ? 20_000 : 0;
+        Amounts large = new Amounts(Map.of(Amounts.CPU, 30_000L, TaskMoves.CUSTOM, 10_000L, Amounts.GPU, gpus));
+        int small = dice.between(1, 3);
+        settings = new Autoscaler.Settings(
+                List.of(
+                        new Snapshot.NodeType(
+                                "small",
+                                Stage.cpus(2),
+                                Map.of(Placing.ZONE, "b"),
+                                dice.oneOf(0, 0, 1),
+                                small,
+                                null,
+                                true),
+                        new Snapshot.NodeType(
+                                "large",
+                                large,
+                                Map.of(Placing.ZONE, "a"),
+                                dice.oneOf(0, 0, 1),
+                                dice.between(1, 3),
+                                null,
+                                true)),
+                new Snapshot.Limits(small + dice.between(1, 2), 1.0, Duration.ofMillis(dice.oneOf(0, 100, 1500))),
+                dice.oneOf(6000, 10_000));
+        double trouble = dice.percent(0, 20, 50);
+        world.provider.longestBootMs = dice.oneOf(20, 500, 2000);
+        world.provider.mishaps = _ -> world.isStormy() && dice.chance(trouble)
+                ? dice.pick(List.of(ProviderModel.Mishap.values()))
+                : ProviderModel.Mishap.NONE;
+        world.history.event("the autoscaler has " + settings);
+    }
+
+    /** A head takes over with a config that allows one node of each type, so busy nodes may have to go. */
+    void lowerCaps() {
+        world.history.event("the caps are lowered");
+        settings = new Autoscaler.Settings(
+                settings.types().stream()
+                        .map(type -> new Snapshot.NodeType(
+                                type.name(), type.resources(), type.labels(), type.min(), 1, null, true))
+                        .toList(),
+                settings.limits(),
+                settings.launchTimeoutMs());
+        world.membership.restartLedger();
+    }
+
+    Snapshot.NodeType type(String name) {
+        return settings.types().stream()
+                .filter(type -> type.name().equals(name))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    long launchTimeoutMs() {
+        return settings.launchTimeoutMs();
+    }
+
+    Outlook outlook() {
+        return new Outlook(
+                world.scenario.embedded(),
+                settings == null
+                        ? null
+                        : settings.types().stream()
+                                .map(type -> new Outlook.Type(type.resources(), type.labels(), type.max()))
+                                .toList(),
+                0);
+    }
+
+    /** Notes the nodes that the autoscaler is told are leaving, as those may be replaced before they have gone. */
+    void told(Frame frame) {
+        for (Message message : frame.messages()) {
+            if (message instanceof Picture picture) {
+                picture.nodes().stream()
+                        .filter(Picture.Node::draining)
+                        .forEach(node -> cordoned.add(node.spec().id()));
+            }
+        }
+    }
+
+    /** Checks the caps of each type of which more has just been launched. */
+    void journaled(Autoscaler.State state, Autoscaler.Settings rules) {
+        int launched = (int) (state.lastLaunch() - lastLaunch);
+        Invariant.LAUNCHES_ADD_UP.require(launched >= 0, null, "launch ids are used again");
+        lastLaunch = state.lastLaunch();
+        List<Instance> counted = state.instances().stream()
+                .filter(each -> each.phase() != Instance.Phase.STOPPING && !cordoned.contains(each.node()))
+                .toList();
+        for (Instance fresh : state.instances().reversed().subList(0, launched)) {
+            int most = rules.types().stream()
+                    .filter(type -> type.name().equals(fresh.type()))
+                    .mapToInt(Snapshot.NodeType::max)
+                    .sum();
+            Invariant.CAPS_HOLD.require(
+                    counted.stream()
+                                    .filter(each -> each.type().equals(fresh.type()))
+                                    .count()
+                            <= most,
+                    null,
+                    "too many of a type: " + counted);
+            Invariant.CAPS_HOLD.require(counted.size() <= rules.limits().maxWorkers(), null, "too many: " + counted);
+        }
+    }
+
+    /** Once the last job has ended the fleet must shrink to its minimum. The autoscaler is then taken away, so that all can fall quiet. */
+    void windDown() {
+        windDown(Long.MAX_VALUE);
+    }
+
+    private void windDown(long untilMs) {
+        if (settings == null) {
+            return;
+        }
+        boolean used = world.jobs.values().stream().anyMatch(job -> job.alive);
+        String amiss = used ? "jobs run" : amiss();
+        if (amiss == null) {
+            settings = null;
+            world.records.erase(RecordId.AUTOSCALER);
+            return;
+        }
+        Invariant.LAUNCHES_ADD_UP.require(used || world.nowMs() < untilMs, null, amiss);
+        world.time.after(1000, () -> windDown(used ? Long.MAX_VALUE : Math.min(untilMs, world.nowMs() + SETTLING_MS)));
+    }
+
+    /** Returns null if the instances that run are just those in the journal, are members, and are as few as may be. */
+    private String amiss() {
+        NodeModel host = world.membership.ledgerHost();
+        Autoscaler.State state = (Autoscaler.State) world.records.stateOf(RecordId.AUTOSCALER);
+        if (host == null || !host.alive || state == null || host.ledger.core().busy() || world.provider.isBusy()) {
+            return "the ledger or the provider is busy";
+        }
+        List<ProviderModel.Machine> running = world.provider.running();
+        List<NodeStatus> members = host.ledger.core().status().nodes();
+        boolean settled = running.size() == state.instances().size()
+                && members.stream().noneMatch(NodeStatus::draining)
+                && members.stream()
+                                .filter(node -> node.spec().launchId() != null)
+                                .count()
+                        == running.size()
+                && running.stream()
+                        .allMatch(machine -> machine.node != null
+                                && !machine.node.lost
+                                && !machine.node.cutOff
+                                && machine.node.admitted
+                                && !machine.node.core().isCordoned()
+                                && state.instances()
+                                        .contains(new Instance(
+                                                machine.id,
+                                                machine.type.name(),
+                                                Instance.Phase.JOINED,
+                                                machine.node.id)))
+                && settings.types().stream()
+                        .allMatch(type -> running.stream()
+                                        .filter(machine -> machine.type.name().equals(type.name()))
+                                        .count()
+                                == type.min());
+        return settled ? null : "these run: " + running + ", and these are journaled: " + state.instances();
+    }
+}

@@ -1,0 +1,154 @@
+package dev.troupe.it.simulator;
+
+import dev.troupe.internal.autoscaler.plan.Snapshot;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.ToNode;
+import dev.troupe.internal.wire.ToRecord;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+
+/** A cloud, and each head's calls to it. Instances boot at their own pace, and launches go wrong in every way. */
+final class ProviderModel {
+    enum Mishap {
+        NONE,
+        THROWS,
+        STARTS_AND_THROWS,
+        HANGS,
+        STARTS_AND_HANGS,
+        NEVER_JOINS,
+        JOINS_TOO_LATE
+    }
+
+    static final class Machine {
+        final String id;
+        final Snapshot.NodeType type;
+        final long orderedMs;
+
+        /** Null until it has booted. */
+        NodeModel node;
+
+        boolean stopped;
+
+        Machine(String id, Snapshot.NodeType type, long orderedMs) {
+            this.id = id;
+            this.type = type;
+            this.orderedMs = orderedMs;
+        }
+
+        @Override
+        public String toString() {
+            return type.name() + " " + id + " with " + node;
+        }
+    }
+
+    private record Call(NodeModel head, String launch) {}
+
+    final List<Machine> machines = new ArrayList<>();
+
+    /** What befalls the next launch of a type. */
+    Function<String, Mishap> mishaps = _ -> Mishap.NONE;
+
+    int longestBootMs = 2000;
+    int stopMs = 1;
+
+    private final World world;
+    private final Set<Call> underWay = new HashSet<>();
+    private final Set<Call> hanging = new HashSet<>();
+    private final Set<Call> stopsOrdered = new HashSet<>();
+    private final Set<String> everStopped = new HashSet<>();
+
+    ProviderModel(World world) {
+        this.world = world;
+    }
+
+    List<Machine> running() {
+        return machines.stream().filter(machine -> !machine.stopped).toList();
+    }
+
+    boolean isBusy() {
+        return underWay.size() > hanging.size();
+    }
+
+    /** Like a real head, it makes one call for a launch at a time, and none to launch what it was told to stop. */
+    void order(NodeModel head, ToNode.Provision order) {
+        Call call = new Call(head, order.launch());
+        if (order.type() == null) {
+            stopsOrdered.add(call);
+            if (hanging.remove(call)) {
+                answer(call, false, "it did not answer in time");
+            } else if (underWay.add(call)) {
+                world.time.after(stopMs + world.dice.between(0, 50), () -> stop(call));
+            }
+        } else if (!stopsOrdered.contains(call) && underWay.add(call)) {
+            Snapshot.NodeType type = world.fleet.type(order.type());
+            long orderedMs = world.nowMs();
+            world.time.after(
+                    world.dice.oneOf(1, 50, world.isStormy() ? 3000 : 1),
+                    () -> launch(call, new Machine(call.launch, type, orderedMs)));
+        }
+    }
+
+    private void launch(Call call, Machine machine) {
+        // Only a node's joining shows the autoscaler an instance that was launched after its stop.
+        Mishap mishap = everStopped.contains(machine.id) ? Mishap.NONE : mishaps.apply(machine.type.name());
+        if (mishap != Mishap.THROWS
+                && mishap != Mishap.HANGS
+                && running().stream().noneMatch(other -> other.id.equals(machine.id))) {
+            world.history.event(
+                    "instance " + machine.id + " of type " + machine.type.name() + " starts; mishap " + mishap);
+            machines.add(machine);
+            long lateMs = mishap == Mishap.JOINS_TOO_LATE ? world.fleet.launchTimeoutMs() + 1500 : 0;
+            if (mishap != Mishap.NEVER_JOINS) {
+                world.time.after(lateMs + world.dice.between(1, longestBootMs), () -> boot(machine));
+            }
+        }
+        switch (mishap) {
+            case THROWS, STARTS_AND_THROWS -> answer(call, false, "out of capacity");
+            case HANGS, STARTS_AND_HANGS -> hanging.add(call);
+            case NONE, NEVER_JOINS, JOINS_TOO_LATE -> answer(call, false, null);
+        }
+    }
+
+    private void boot(Machine machine) {
+        if (!machine.stopped) {
+            machine.node = world.membership.join(false, machine.type.resources(), machine.type.labels(), machine.id);
+        }
+    }
+
+    private void stop(Call call) {
+        if (world.isStormy() && world.dice.chance(0.2)) {
+            answer(call, true, "too many requests");
+            return;
+        }
+        everStopped.add(call.launch);
+        running().stream().filter(machine -> machine.id.equals(call.launch)).forEach(this::switchOff);
+        answer(call, true, null);
+    }
+
+    private void switchOff(Machine machine) {
+        world.history.event("instance " + machine.id + " is stopped");
+        machine.stopped = true;
+        NodeModel node = machine.node;
+        if (node != null && node.alive) {
+            Invariant.REMOVAL_SPARES_WORK.require(
+                    node.lost || node.left || !node.admitted, null, node + " was stopped while it could have work");
+            node.left |= !node.admitted;
+            new Faults(world).kill(node);
+        }
+    }
+
+    private void answer(Call call, boolean stopped, String error) {
+        underWay.remove(call);
+        call.head.route(new Frame(
+                call.head.id,
+                RecordId.AUTOSCALER,
+                null,
+                0,
+                0,
+                List.of(new ToRecord.Provisioned(call.launch, stopped, error))));
+    }
+}
