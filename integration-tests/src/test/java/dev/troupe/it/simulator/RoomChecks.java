@@ -80,7 +80,7 @@ final class RoomChecks {
         NodeSpec node = worker.node.spec;
         BundleId asked = plan.shape.constraints().bundle();
         BundleId given = lease.bundle();
-        boolean inBundle = asked == null || given == null
+        boolean inBundle = (asked == null || given == null)
                 ? Objects.equals(asked, given)
                 : asked.equals(given) || asked.equals(new BundleId(given.group(), BundleId.ANY));
         String devices = lease.gpus().stream().map(node.gpuIds()::get).collect(Collectors.joining(","));
