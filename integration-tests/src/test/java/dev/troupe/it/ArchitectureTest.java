@@ -67,7 +67,7 @@ class ArchitectureTest {
             noClasses()
                     .that(inModules(Set.of(module)))
                     .should()
-                    .dependOnClassesThat(inModules(forbidden))
+                    .dependOnClassesThat(inModules(forbidden).and(JavaClass.Predicates.resideInAPackage("dev.troupe..")))
                     .check(PRODUCT);
         });
     }

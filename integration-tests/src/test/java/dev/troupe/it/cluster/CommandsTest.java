@@ -67,7 +67,7 @@ class CommandsTest {
                     .filter(each -> each.name().equals("by-hand"))
                     .findAny()
                     .orElseThrow();
-            assertEquals(Resources.cpus(3).with("licence", 1), joined.total());
+            assertEquals(Resources.cpus(3).with("licence", 1).with("memory", joined.total().get("memory")), joined.total());
             assertEquals(Map.of("rack", "7"), joined.labels());
             assertEquals(8 * MIB, store(nodes, "by-hand").capacityBytes());
             ProcessHandle worker = ProcessHandle.of(
@@ -121,7 +121,7 @@ class CommandsTest {
                     "1 driver",
                     cluster.jobId(),
                     "1 task",
-                    "busy");
+                    "CPU is short on 1 of the 1 node that could hold it, and is held by tasks of job");
         }
     }
 

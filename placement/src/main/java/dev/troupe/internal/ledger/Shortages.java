@@ -49,9 +49,7 @@ final class Shortages {
         Amounts wanted = want.shape.resources();
         Reason shortage = want.unmet() == 0
                 ? null
-                : shortage(
-                        wanted,
-                        rooms,
+                : shortage(want, wanted, rooms,
                         room -> room.openTo(want).seenBy(want.shape),
                         bundle == null ? "node" : "bundle",
                         "");
@@ -104,9 +102,7 @@ final class Shortages {
             }
             Reason shortage = rooms.stream().anyMatch(room -> open.apply(room).fits(unit))
                     ? null
-                    : shortage(
-                            unit,
-                            rooms,
+                    : shortage(group, unit, rooms,
                             open,
                             "node",
                             units.size() == 1 && unit.equals(missing.getFirst()) ? count : "");
@@ -133,7 +129,7 @@ final class Shortages {
                 used.size(),
                 rooms.size(),
                 "node",
-                holders(resource, used));
+                holders(group, resource, used));
     }
 
     private Stream<Room> nodeRooms() {
@@ -141,8 +137,7 @@ final class Shortages {
     }
 
     /** Names the resource that most of the rooms lack, or returns null if an open one lacks nothing. */
-    private static @Nullable Reason shortage(
-            Amounts wanted, List<Room> rooms, Function<Room, Tally> open, String place, String prefix) {
+    private static @Nullable Reason shortage(Request request, Amounts wanted, List<Room> rooms, Function<Room, Tally> open, String place, String prefix) {
         Map<String, List<Room>> lacking = new TreeMap<>();
         for (Room room : rooms) {
             String resource = open.apply(room).shortOf(wanted);
@@ -160,16 +155,16 @@ final class Shortages {
                         worst.getValue().size(),
                         rooms.size(),
                         place,
-                        holders(worst.getKey(), worst.getValue())))
+                        holders(request, worst.getKey(), worst.getValue())))
                 .orElse(null);
     }
 
-    private static List<Reason.Holding> holders(String resource, List<Room> rooms) {
+    private static List<Reason.Holding> holders(Request request, String resource, List<Room> rooms) {
         Map<String, Long> units = new TreeMap<>();
         for (Room room : rooms) {
             room.occupants.forEach(
                     occupant -> units.merge(occupant.holder(), occupant.amounts.get(resource), Long::sum));
-            room.claims.forEach(claim -> units.merge(
+            room.claims.stream().filter(claim -> !request.claims.contains(claim)).forEach(claim -> units.merge(
                     "a claim for work that has waited longer", claim.amounts().get(resource), Long::sum));
         }
         return units.entrySet().stream()

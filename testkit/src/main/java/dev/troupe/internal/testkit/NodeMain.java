@@ -38,6 +38,9 @@ public final class NodeMain {
             }
             System.out.println("The node stops: "
                     + node.whenStopped().toCompletableFuture().join());
+            if (node.wasDrained()) {
+                return;
+            }
         } catch (TroupeException e) {
             System.out.println("The node cannot start: " + e.getMessage());
         }
