@@ -67,7 +67,8 @@ class ArchitectureTest {
             noClasses()
                     .that(inModules(Set.of(module)))
                     .should()
-                    .dependOnClassesThat(inModules(forbidden).and(JavaClass.Predicates.resideInAPackage("dev.troupe..")))
+                    .dependOnClassesThat(
+                            inModules(forbidden).and(JavaClass.Predicates.resideInAPackage("dev.troupe..")))
                     .check(PRODUCT);
         });
     }

@@ -34,7 +34,7 @@ public abstract class NodeProviderContract {
     private static final Duration LOOK_EVERY = Duration.ofMillis(100);
 
     /** A provider that hands its arguments to a shell, or splits them, does not deliver this whole. */
-    private static final String AWKWARD_LABEL = "two words, 'quotes' \"and\" $HOME; *";
+    private static final String AWKWARD_RESOURCE = "two words, 'quotes' \"and\" $HOME; *";
 
     private final String run = "contract-" + UUID.randomUUID().toString().substring(0, 8);
     private final List<NodeProvider> opened = new ArrayList<>();
@@ -111,7 +111,7 @@ public abstract class NodeProviderContract {
             await(Set.of(first.id(), second.id()), successor::running, "the listing");
             await(List.of(first.id(), second.id()), () -> names(cluster), "the nodes");
             for (NodeInfo node : nodes(cluster)) {
-                assertEquals(AWKWARD_LABEL, node.labels().get("note"));
+                assertEquals(2, node.total().get(AWKWARD_RESOURCE));
                 assertEquals(1, node.total().get("CPU"));
             }
             assertEquals(Set.of(), stranger.running(), "another cluster's listing");
@@ -157,7 +157,7 @@ public abstract class NodeProviderContract {
                 "--name=" + id,
                 "--cpus=1",
                 "--object-store-memory=16m",
-                "--label=note=" + AWKWARD_LABEL);
+                "--resource=" + AWKWARD_RESOURCE + "=2");
         return Launch.of(id, "small", Resources.cpus(1), arguments).withNodeConfig(nodeConfig());
     }
 

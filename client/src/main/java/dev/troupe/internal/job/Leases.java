@@ -45,8 +45,11 @@ final class Leases {
 
     void granted(NodeId node, ToJob.Leased leased) {
         Pool pool = job.pools.of(leased.shape());
+        Lease lease = add(new Lease(leased.lease(), node, job.peers.worker(leased.worker(), node), pool));
+        // Kept, it would count as demand: if its JVM cannot start, it would be granted again and again.
+        lease.recalled = pool.wanted() == 0;
         pool.leases++;
-        job.pools.vacated(add(new Lease(leased.lease(), node, job.peers.worker(leased.worker(), node), pool)));
+        job.pools.vacated(lease);
     }
 
     Lease add(Lease lease) {

@@ -49,6 +49,19 @@ class TasksTest {
     }
 
     @Test
+    void aLeaseThatComesWhenNoWorkIsLeftIsNotAskedForAgain() {
+        RefId task = rig.submit(retries(0));
+        rig.crash(rig.lease(1, 1, CPU));
+        assertEquals(Failure.Kind.WORKER_LOST, rig.failureOf(task));
+
+        Seat late = rig.lease(1, 2, CPU);
+        rig.pass(20);
+
+        assertEquals(0, rig.demandFor(CPU));
+        assertEquals(List.of(new ToNode.Return(late.lease())), rig.told(ToNode.Return.class));
+    }
+
+    @Test
     void aBlockedTaskIsNoSuspect() {
         rig.submit(retries(1));
         Seat seat = rig.lease(1, 1, CPU);

@@ -67,7 +67,11 @@ class CommandsTest {
                     .filter(each -> each.name().equals("by-hand"))
                     .findAny()
                     .orElseThrow();
-            assertEquals(Resources.cpus(3).with("licence", 1).with("memory", joined.total().get("memory")), joined.total());
+            assertEquals(
+                    Resources.cpus(3)
+                            .with("licence", 1)
+                            .with("memory", joined.total().get("memory")),
+                    joined.total());
             assertEquals(Map.of("rack", "7"), joined.labels());
             assertEquals(8 * MIB, store(nodes, "by-hand").capacityBytes());
             ProcessHandle worker = ProcessHandle.of(

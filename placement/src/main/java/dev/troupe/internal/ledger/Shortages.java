@@ -49,7 +49,10 @@ final class Shortages {
         Amounts wanted = want.shape.resources();
         Reason shortage = want.unmet() == 0
                 ? null
-                : shortage(want, wanted, rooms,
+                : shortage(
+                        want,
+                        wanted,
+                        rooms,
                         room -> room.openTo(want).seenBy(want.shape),
                         bundle == null ? "node" : "bundle",
                         "");
@@ -102,7 +105,10 @@ final class Shortages {
             }
             Reason shortage = rooms.stream().anyMatch(room -> open.apply(room).fits(unit))
                     ? null
-                    : shortage(group, unit, rooms,
+                    : shortage(
+                            group,
+                            unit,
+                            rooms,
                             open,
                             "node",
                             units.size() == 1 && unit.equals(missing.getFirst()) ? count : "");
@@ -137,7 +143,13 @@ final class Shortages {
     }
 
     /** Names the resource that most of the rooms lack, or returns null if an open one lacks nothing. */
-    private static @Nullable Reason shortage(Request request, Amounts wanted, List<Room> rooms, Function<Room, Tally> open, String place, String prefix) {
+    private static @Nullable Reason shortage(
+            Request request,
+            Amounts wanted,
+            List<Room> rooms,
+            Function<Room, Tally> open,
+            String place,
+            String prefix) {
         Map<String, List<Room>> lacking = new TreeMap<>();
         for (Room room : rooms) {
             String resource = open.apply(room).shortOf(wanted);
@@ -164,8 +176,12 @@ final class Shortages {
         for (Room room : rooms) {
             room.occupants.forEach(
                     occupant -> units.merge(occupant.holder(), occupant.amounts.get(resource), Long::sum));
-            room.claims.stream().filter(claim -> !request.claims.contains(claim)).forEach(claim -> units.merge(
-                    "a claim for work that has waited longer", claim.amounts().get(resource), Long::sum));
+            room.claims.stream()
+                    .filter(claim -> !request.claims.contains(claim))
+                    .forEach(claim -> units.merge(
+                            "a claim for work that has waited longer",
+                            claim.amounts().get(resource),
+                            Long::sum));
         }
         return units.entrySet().stream()
                 .filter(each -> each.getValue() > 0)
