@@ -16,11 +16,15 @@ import org.jspecify.annotations.Nullable;
 final class Handovers {
     private static final int AT_ONCE = 8;
 
+    /** How long a node whose deadline has passed waits for a driver to move, as that may go on writing to it. */
+    private static final long DRIVER_PATIENCE_MS = 5000;
+
     private final Job job;
     private final Map<NodeId, Handover> open = new LinkedHashMap<>();
 
     private static final class Handover {
         final ToJob.HandOver order;
+        final long patienceEndsMs;
 
         /** Which recipient each blob is on its way to. */
         final Map<BlobId, NodeId> moving = new LinkedHashMap<>();
@@ -28,8 +32,9 @@ final class Handovers {
         final Set<NodeId> refused = new HashSet<>();
         String lastRefusal = "no other node can take its objects";
 
-        Handover(ToJob.HandOver order) {
+        Handover(ToJob.HandOver order, long nowMs) {
             this.order = order;
+            patienceEndsMs = nowMs + DRIVER_PATIENCE_MS;
         }
     }
 
@@ -38,7 +43,7 @@ final class Handovers {
     }
 
     void begin(NodeId node, ToJob.HandOver order) {
-        open.put(node, new Handover(order));
+        open.put(node, new Handover(order, job.nowMs));
     }
 
     void cancel(NodeId node) {
@@ -95,11 +100,20 @@ final class Handovers {
                         new ToNode.Adopt(blob, job.blobs.sizeOf(blob), List.copyOf(job.blobs.nodesOf(blob))));
             }
         }
-        boolean done = job.blobs.on(node).isEmpty();
+        boolean done = job.blobs.on(node).isEmpty() && !awaitsDriver(node, handover);
         if (done) {
             job.endpoint.send(node, new ToNode.HandedOver(handover.order.round(), null));
         }
         return done;
+    }
+
+    private boolean awaitsDriver(NodeId node, Handover handover) {
+        return node.equals(job.attachedTo) && job.nowMs < handover.patienceEndsMs;
+    }
+
+    boolean busy() {
+        Handover own = open.get(job.attachedTo);
+        return own != null && job.nowMs < own.patienceEndsMs;
     }
 
     /** Prefers a node that has a copy already. */

@@ -226,6 +226,7 @@ public final class JobCore implements Core {
                         || job.actors.busy()
                         || job.directory.busy()
                         || job.requests.busy()
+                        || job.handovers.busy()
                         || summarized != changes());
     }
 }

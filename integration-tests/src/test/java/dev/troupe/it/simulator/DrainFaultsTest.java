@@ -9,6 +9,7 @@ import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.it.simulator.SessionModel.Cell;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -62,6 +63,27 @@ class DrainFaultsTest {
         stage.runUntil("both have gone", () -> !first.alive && !second.alive);
 
         stage.read(value);
+        stage.finish();
+    }
+
+    @Test
+    void whatADriverPutsAfterTheDeadlineAndBeforeItHasMovedIsHandedOverToo() {
+        Stage stage = new Stage(1, 2, 1);
+        Script driver = Stream.generate(stage::newJob)
+                .filter(script -> !script.session.port.node().equals(stage.head))
+                .findFirst()
+                .orElseThrow();
+        NodeModel node = driver.session.port.node();
+
+        drain(stage, node, 0);
+        stage.runFor(30);
+        assertTrue(driver.session.port.node().equals(node) && !node.left);
+        ObjectMoves.put(driver, List.of(), true, () -> {});
+        stage.runUntil("the node has gone", () -> !node.alive);
+
+        assertTrue(stage.world.membership.running().stream()
+                .anyMatch(other -> !other.store.blobs().isEmpty()));
+        assertEquals(1, driver.hand.size());
         stage.finish();
     }
 

@@ -4,7 +4,9 @@ import dev.troupe.internal.autoscaler.core.Autoscaler;
 import dev.troupe.internal.autoscaler.core.Instance;
 import dev.troupe.internal.autoscaler.plan.Snapshot;
 import dev.troupe.internal.ledger.Outlook;
+import dev.troupe.internal.wire.Advice;
 import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Drain;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
@@ -102,10 +104,14 @@ final class Fleet {
                 0);
     }
 
-    /** Notes the nodes that the autoscaler is told are leaving, as those may be replaced before they have gone. */
+    /** Notes the nodes that are leaving, or that the autoscaler removes for being over a cap, as those may be replaced before they have gone. */
     void told(Frame frame) {
         for (Message message : frame.messages()) {
-            if (message instanceof Picture picture) {
+            if (message instanceof Advice advice) {
+                advice.retire().stream()
+                        .filter(each -> each.drain().mode() == Drain.Mode.WHEN_FREE)
+                        .forEach(each -> cordoned.add(each.node()));
+            } else if (message instanceof Picture picture) {
                 picture.nodes().stream()
                         .filter(Picture.Node::draining)
                         .forEach(node -> cordoned.add(node.spec().id()));

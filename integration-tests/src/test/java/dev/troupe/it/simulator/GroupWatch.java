@@ -6,6 +6,7 @@ import dev.troupe.internal.ledger.Tally;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Reason;
+import dev.troupe.internal.wire.ToLedger;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -58,6 +59,12 @@ final class GroupWatch {
     String troubleWith(GroupPlan group) {
         if (world.membership.running().stream().flatMap(group::bundlesOn).anyMatch(bundle -> !bundle.committed())) {
             return "keeps bundles that are not committed";
+        }
+        if (world.membership.running().stream()
+                .anyMatch(node -> node.core().isCordoned()
+                        && !node.isOverdue()
+                        && group.bundlesOn(node).anyMatch(ToLedger.HeldBundle::released))) {
+            return null; // A bundle moves once its work has ended, or the deadline of the drain has passed.
         }
         Map<Integer, NodeModel> nodes = group.nodes();
         int distinct = Set.copyOf(nodes.values()).size();

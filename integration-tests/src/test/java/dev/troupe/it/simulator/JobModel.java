@@ -12,6 +12,7 @@ import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Route;
 import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.ArrayDeque;
@@ -233,6 +234,7 @@ final class JobModel extends Shell implements SessionModel.Port {
 
     private void emit(Frame frame) {
         world.history.sent(frame);
+        mayEnd |= frame.messages().contains(new ToLedger.Finish());
         link.toNode(frame);
     }
 

@@ -36,10 +36,15 @@ final class ObjectMoves {
     }
 
     private static void put(Script script, Runnable next) {
-        SessionModel session = script.session;
         List<Cell> inner = script.some(script.dice.oneOf(0, 0, 1, 2), Fact::travels);
+        put(script, inner, script.dice.chance(script.world.scenario.large()), next);
+    }
+
+    /** Puts a value that contains some refs, and takes its ref in hand. */
+    static void put(Script script, List<Cell> inner, boolean large, Runnable next) {
+        SessionModel session = script.session;
         Fact fact = script.world.history.add(new Fact(session.mintId(1), Fact.Kind.PUT, session.job));
-        fact.large = script.dice.chance(script.world.scenario.large());
+        fact.large = large;
         fact.nests = !inner.isEmpty();
         fact.pure = arePure(inner);
         script.pack(new Value(fact, null, SessionModel.idsOf(inner)), fact.large, payload -> {

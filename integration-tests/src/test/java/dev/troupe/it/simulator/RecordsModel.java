@@ -93,6 +93,7 @@ final class RecordsModel {
                 journal.put(id, core.state());
             }
             if (core.state() instanceof Autoscaler.State state) {
+                frames.forEach(world.fleet::told);
                 world.fleet.journaled(state, scaling);
             }
             frames.forEach(frame -> world.network.send(host, frame));
