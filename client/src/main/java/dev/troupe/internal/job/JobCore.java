@@ -98,7 +98,7 @@ public final class JobCore implements Core {
             }
             case ToJob.Greeting greeting -> {
                 job.peers.meet(node);
-                job.peers.named(node, greeting.nodeName());
+                job.peers.greetedBy(greeting.node());
             }
             case ToJob.LedgerIs current -> follow(current.ledger());
             case ToJob.Leased leased -> job.leases.granted(node, leased);

@@ -1,5 +1,11 @@
 package dev.troupe.internal.job;
 
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.BundleId;
+import java.util.HashMap;
+import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.Shape;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.wire.NodeId;
@@ -23,7 +29,8 @@ final class Peers {
     private final Job job;
     private final Consumer<ToProcess> toDriver;
     private final Map<NodeId, String> nodeNames = new LinkedHashMap<>();
-    private final Map<WorkerId, Holder> workers = new LinkedHashMap<>();
+    private final Map<NodeId, NodeSpec> specs = new HashMap<>();
+private final Map<WorkerId, Holder> workers = new LinkedHashMap<>();
     private final List<Holder> withMail = new ArrayList<>();
 
     Peers(Job job, Consumer<ToProcess> toDriver) {
@@ -45,8 +52,21 @@ final class Peers {
         return true;
     }
 
-    void named(NodeId node, String name) {
-        nodeNames.put(node, name);
+    void greetedBy(NodeSpec node) {
+        nodeNames.put(node.id(), node.name());
+        specs.put(node.id(), node);
+    }
+
+    /** Returns whether work of a shape could ever run on a node, as far as the job can tell. */
+    boolean couldRun(Shape shape, NodeId id) {
+        NodeSpec node = specs.get(id);
+        BundleId bundle = shape.constraints().bundle();
+        if (node == null || bundle != null) {
+            return bundle == null || bundle.index() == BundleId.ANY;
+        }
+        Map<String, Long> wanted = shape.resources().units().isEmpty() ? Map.of(Amounts.CPU, 1L) : shape.resources().units();
+        return shape.constraints().allow(node)
+                && wanted.entrySet().stream().allMatch(each -> node.total().get(each.getKey()) >= each.getValue());
     }
 
     String nameOf(NodeId node) {
@@ -63,6 +83,7 @@ final class Peers {
 
     void forget(NodeId node) {
         nodeNames.remove(node);
+ specs.remove(node);
         job.endpoint.forget(node);
     }
 

@@ -62,7 +62,7 @@ final class Pools {
         if (pool.wanted() == pool.idle.size()) {
             pool.progressMs = job.nowMs;
         }
-        Map.Entry<NodeId, Long> near = work.arguments.isEmpty() ? null : nodeWithMostOf(work.arguments);
+        Map.Entry<NodeId, Long> near = work.arguments.isEmpty() ? null : nodeWithMostOf(work);
         if (near == null || near.getValue() < NEAR_BYTES) {
             pool.backlog.add(work, first);
         } else {
@@ -72,9 +72,10 @@ final class Pools {
         touch(pool);
     }
 
-    private Map.@Nullable Entry<NodeId, Long> nodeWithMostOf(List<Entry> arguments) {
+    private Map.@Nullable Entry<NodeId, Long> nodeWithMostOf(Work work) {
         Map<NodeId, Long> bytes = new LinkedHashMap<>();
-        addBytes(arguments, bytes);
+        addBytes(work.arguments, bytes);
+ bytes.keySet().removeIf(node -> !job.peers.couldRun(work.shape(), node));
         return bytes.isEmpty() ? null : Collections.max(bytes.entrySet(), Map.Entry.comparingByValue());
     }
 

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** What nodes, the ledger and records tell a job. */
 public sealed interface ToJob extends Message {
     /** A node's first message. */
-    record Greeting(String nodeName) implements ToJob {}
+    record Greeting(NodeSpec node) implements ToJob {}
 
     /** From the node that the driver is attached to. */
     record LedgerIs(LedgerId ledger) implements ToJob {}

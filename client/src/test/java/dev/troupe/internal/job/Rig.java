@@ -1,5 +1,7 @@
 package dev.troupe.internal.job;
 
+import dev.troupe.internal.wire.NodeSpec;
+
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
@@ -108,7 +110,7 @@ final class Rig {
 
     Seat lease(int node, int worker, Shape shape) {
         Seat seat = new Seat(new LeaseId(1, ++lastNumber), new NodeId(node), new WorkerId(worker));
-        from(seat.node, new ToJob.Greeting("node-" + node));
+        from(seat.node, new ToJob.Greeting(new NodeSpec(seat.node, "node-" + node, "", 0, false, shape.resources(), Map.of(), List.of(), null)));
         from(seat.node, new ToJob.Leased(seat.lease, shape, seat.worker));
         return seat;
     }

@@ -1,5 +1,7 @@
 package dev.troupe.internal.job;
 
+import dev.troupe.internal.wire.Shape;
+
 import static dev.troupe.internal.job.Rig.CPU;
 import static dev.troupe.internal.job.Rig.retries;
 import static dev.troupe.internal.job.Rig.value;
@@ -59,6 +61,20 @@ class TasksTest {
 
         assertEquals(0, rig.demandFor(CPU));
         assertEquals(List.of(new ToNode.Return(late.lease())), rig.told(ToNode.Return.class));
+    }
+
+    @Test
+    void aTaskWaitsForTheNodeOfItsLargeArgumentOnlyIfItCouldRunThere() {
+        RefId argument = rig.submit(retries(1));
+        Seat maker = rig.lease(1, 1, CPU);
+        rig.finish(maker, argument, new Payload.Stored(rig.write(maker).blob(), 1 << 30, List.of(), List.of()));
+        Shape fits = CPU.asIsolated();
+        Shape tooLarge = CPU.with(CPU.resources().plus(CPU.resources()));
+        rig.submit(new TaskOptions(fits, 1, List.of(), 0, null, 0), argument);
+        RefId large = rig.submit(new TaskOptions(tooLarge, 1, List.of(), 0, null, 0), argument);
+
+        assertEquals(List.of(), rig.sentTo(rig.lease(2, 2, fits)));
+        assertEquals(List.of(large), rig.sentTo(rig.lease(2, 3, tooLarge)));
     }
 
     @Test

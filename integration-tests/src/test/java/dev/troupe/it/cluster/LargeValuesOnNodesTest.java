@@ -1,5 +1,7 @@
 package dev.troupe.it.cluster;
 
+import java.nio.ByteBuffer;
+
 import static dev.troupe.it.cluster.Jobs.MIB;
 import static dev.troupe.it.cluster.Jobs.awaitDone;
 import static dev.troupe.it.cluster.Jobs.checksum;
@@ -29,6 +31,7 @@ import java.io.OutputStream;
 import java.io.RandomAccessFile;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -106,6 +109,19 @@ class LargeValuesOnNodesTest {
                 .mapToLong(copy -> (copy.inMemory() ? 1L : 0L) + (copy.spilled() ? 1L : 0L))
                 .sum();
         return store.memoryBytes() + store.spilledBytes() == places * object.size();
+    }
+
+    @Test
+    void aWorkerThatHoldsOnlyViewsLetsGoOfThemWhenItsStoreIsFull() {
+        Cluster cluster = connect(nodes, "a");
+        for (int round = 0; round < 5 * STORE_BYTES / (8 * MIB); round++) {
+            Ref<ByteBuffer> value = cluster.put(ByteBuffer.allocate(8 << 20));
+            assertEquals(8 << 20, on("b", cluster).submit(ByteBuffer::capacity, value).get());
+            value.release();
+        }
+
+        StoreReport store = Jobs.store(nodes, "b");
+ assertTrue(store.spilledBytes() <= STORE_BYTES, store::toString);
     }
 
     @Test

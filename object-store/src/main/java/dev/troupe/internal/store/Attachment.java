@@ -117,6 +117,13 @@ final class Attachment {
         }
     }
 
+    /** Only its collector can let go of a view that nobody uses any more, and its job does not know that it has one. */
+    synchronized void askToCollect() {
+        if (leases.values().stream().anyMatch(lease -> !lease.write && lease.spot != null)) {
+            link.send(new Collect());
+        }
+    }
+
     synchronized void detach() {
         detached = true;
         List.copyOf(leases.values()).forEach(this::end);

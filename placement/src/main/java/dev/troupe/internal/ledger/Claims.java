@@ -177,8 +177,7 @@ final class Claims {
     private void claimFor(Want want) {
         Amounts amounts = want.shape.resources();
         boolean contested = isStarved(want)
-                || ledger.jobs.all().size() > 1
-                || want.job.wants.values().stream().anyMatch(other -> other.priority < want.priority);
+                || isBelowItsShare(want) || want.job.wants.values().stream().anyMatch(other -> other.priority < want.priority);
         if (!contested || amounts.units().isEmpty()) {
             return;
         }
@@ -200,6 +199,22 @@ final class Claims {
                 }
             }
         }
+    }
+
+    /** Spares a search of every node for a lease that {@link #isFair} would let move, when no job has one. */
+    private boolean isBelowItsShare(Want want) {
+        Map<String, Double> taken = new HashMap<>(want.job.used);
+        JobBook.add(taken, want.shape.resources(), 1 + want.claims.size());
+        double share = ledger.members.shareOf(taken);
+        return ledger.jobs.all().stream()
+                .filter(job -> !job.equals(want.job))
+                .flatMap(job -> job.wants.values().stream())
+                .filter(other -> !other.leases.isEmpty())
+                .anyMatch(other -> {
+                    Map<String, Double> left = new HashMap<>(other.job.used);
+                    JobBook.add(left, other.shape.resources(), -1);
+                    return ledger.members.shareOf(left) + SLACK >= share;
+                });
     }
 
     private void claimFor(Group group) {

@@ -60,7 +60,7 @@ final class Tenancies {
         if (tenancy == null) {
             tenancy = new Tenancy(job, route);
             table.put(job, tenancy);
-            endpoint.send(job, new ToJob.Greeting(spec.name()));
+            endpoint.send(job, new ToJob.Greeting(spec));
             endpoint.tellLedger(new ToLedger.Serves(job));
         } else if (route.attachment() > tenancy.route.attachment()) {
             tenancy.route = route;
