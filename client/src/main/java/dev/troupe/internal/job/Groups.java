@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +22,17 @@ import org.jspecify.annotations.Nullable;
 final class Groups {
     private static final int ENDED_REMEMBERED = 1000;
 
+    /** A group that ends with its job is the job's word alone for this long, so that a brief one costs no journal write. */
+    private static final long RECORD_AFTER_MS = 200;
+
+    private record Unrecorded(GroupSpec spec, long recordAtMs) {}
+
     private final Job job;
+    private final SequencedMap<GroupAddress, Unrecorded> unrecorded = new LinkedHashMap<>();
+
+    /** No record can tell a new ledger that these have ended. Of one that is forgotten, it finds out after a minute. */
+    private final Recent<GroupAddress, Boolean> closedUnrecorded = new Recent<>(ENDED_REMEMBERED);
+
     private final Map<GroupAddress, List<Entry>> awaited = new LinkedHashMap<>();
 
     /** Only a short cut: the ledger tells us of a group that has ended whenever we ask for a lease in it. */
@@ -33,10 +44,25 @@ final class Groups {
 
     void open(GroupSpec spec, Consumer<Reply> answer) {
         if (spec.address().name() == null && spec.owner() != null) {
-            // Its caller does not wait for its record, and records keep no order among them: the next group could
-            // overtake it.
             job.endpoint.tellLedger(new ToLedger.WantGroup(spec));
+            unrecorded.put(spec.address(), new Unrecorded(spec, job.nowMs + RECORD_AFTER_MS));
+            answer.accept(new Reply.Done());
+        } else {
+            record(spec, answer);
         }
+    }
+
+    void tick() {
+        while (!unrecorded.isEmpty() && job.nowMs >= unrecorded.firstEntry().getValue().recordAtMs) {
+            record(unrecorded.pollFirstEntry().getValue().spec, _ -> {});
+        }
+    }
+
+    boolean busy() {
+        return !unrecorded.isEmpty();
+    }
+
+    private void record(GroupSpec spec, Consumer<Reply> answer) {
         job.requests.ask(spec.address().record(), new ToRecord.Open(spec), listed -> {
             GroupSpec holder = listed.group();
             answer.accept(
@@ -56,7 +82,13 @@ final class Groups {
     }
 
     void close(GroupAddress group, Consumer<Reply> answer) {
+        boolean hasRecord = !unrecorded.containsKey(group);
         changed(group, Failure.groupClosed(group));
+        if (!hasRecord) {
+            tellClosed(group);
+            answer.accept(new Reply.Done());
+            return;
+        }
         job.requests.ask(group.record(), new ToRecord.Close(group.id()), _ -> {
             if (group.name() == null && group.id().job() != job.settings.id().value()) {
                 // We may have overtaken the request that opens it, and then its record had nothing to close.
@@ -64,6 +96,10 @@ final class Groups {
             }
             answer.accept(new Reply.Done());
         });
+    }
+
+    private void tellClosed(GroupAddress group) {
+        job.endpoint.tellLedger(new ToLedger.DropUnrecorded(group));
     }
 
     /** Makes the ref that succeeds once the group is reserved. */
@@ -90,6 +126,8 @@ final class Groups {
     }
 
     void declare() {
+        closedUnrecorded.keys().forEach(this::tellClosed);
+        unrecorded.values().forEach(each -> job.endpoint.tellLedger(new ToLedger.WantGroup(each.spec)));
         awaited.keySet().forEach(group -> job.endpoint.tellLedger(new ToLedger.AwaitGroup(group)));
     }
 
@@ -102,6 +140,9 @@ final class Groups {
         }
         if (end != null) {
             ended.put(group, end);
+            if (unrecorded.remove(group) != null) {
+                closedUnrecorded.put(group, true);
+            }
             endWorkIn(group, end);
         }
     }

@@ -171,6 +171,7 @@ public final class JobCore implements Core {
         job.pools.tick();
         job.actors.tick();
         job.directory.tick();
+        job.groups.tick();
         job.requests.tick();
         job.settle();
         if (nowMs >= summaryAtMs && summarized != changes()) {
@@ -227,6 +228,7 @@ public final class JobCore implements Core {
                         || job.directory.busy()
                         || job.requests.busy()
                         || job.handovers.busy()
+                        || job.groups.busy()
                         || summarized != changes());
     }
 }

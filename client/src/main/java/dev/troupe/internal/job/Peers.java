@@ -1,20 +1,19 @@
 package dev.troupe.internal.job;
 
-import dev.troupe.internal.wire.Amounts;
-import dev.troupe.internal.wire.BundleId;
-import java.util.HashMap;
-import dev.troupe.internal.wire.NodeSpec;
-import dev.troupe.internal.wire.Shape;
-
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.BundleId;
 import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +29,7 @@ final class Peers {
     private final Consumer<ToProcess> toDriver;
     private final Map<NodeId, String> nodeNames = new LinkedHashMap<>();
     private final Map<NodeId, NodeSpec> specs = new HashMap<>();
-private final Map<WorkerId, Holder> workers = new LinkedHashMap<>();
+    private final Map<WorkerId, Holder> workers = new LinkedHashMap<>();
     private final List<Holder> withMail = new ArrayList<>();
 
     Peers(Job job, Consumer<ToProcess> toDriver) {
@@ -64,7 +63,9 @@ private final Map<WorkerId, Holder> workers = new LinkedHashMap<>();
         if (node == null || bundle != null) {
             return bundle == null || bundle.index() == BundleId.ANY;
         }
-        Map<String, Long> wanted = shape.resources().units().isEmpty() ? Map.of(Amounts.CPU, 1L) : shape.resources().units();
+        Map<String, Long> wanted = shape.resources().units().isEmpty()
+                ? Map.of(Amounts.CPU, 1L)
+                : shape.resources().units();
         return shape.constraints().allow(node)
                 && wanted.entrySet().stream().allMatch(each -> node.total().get(each.getKey()) >= each.getValue());
     }
@@ -83,7 +84,7 @@ private final Map<WorkerId, Holder> workers = new LinkedHashMap<>();
 
     void forget(NodeId node) {
         nodeNames.remove(node);
- specs.remove(node);
+        specs.remove(node);
         job.endpoint.forget(node);
     }
 

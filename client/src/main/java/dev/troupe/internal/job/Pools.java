@@ -75,7 +75,7 @@ final class Pools {
     private Map.@Nullable Entry<NodeId, Long> nodeWithMostOf(Work work) {
         Map<NodeId, Long> bytes = new LinkedHashMap<>();
         addBytes(work.arguments, bytes);
- bytes.keySet().removeIf(node -> !job.peers.couldRun(work.shape(), node));
+        bytes.keySet().removeIf(node -> !job.peers.couldRun(work.shape(), node));
         return bytes.isEmpty() ? null : Collections.max(bytes.entrySet(), Map.Entry.comparingByValue());
     }
 

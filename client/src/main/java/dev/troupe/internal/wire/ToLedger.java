@@ -41,6 +41,9 @@ public sealed interface ToLedger extends Message {
     /** A record or a job says why a group has ended; or a record, with no reason, that it has not heard of the group. */
     record DropGroup(GroupAddress group, @Nullable Failure why) implements ToLedger {}
 
+    /** A job has closed a group of its own, of which it has told no record. */
+    record DropUnrecorded(GroupAddress group) implements ToLedger {}
+
     record Lent(LeaseId lease, boolean lent) implements ToLedger {}
 
     /** The node holds something for this job, and must hear when it has ended. */

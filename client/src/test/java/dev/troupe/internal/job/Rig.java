@@ -1,7 +1,5 @@
 package dev.troupe.internal.job;
 
-import dev.troupe.internal.wire.NodeSpec;
-
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
@@ -22,6 +20,7 @@ import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.Profile;
@@ -110,7 +109,10 @@ final class Rig {
 
     Seat lease(int node, int worker, Shape shape) {
         Seat seat = new Seat(new LeaseId(1, ++lastNumber), new NodeId(node), new WorkerId(worker));
-        from(seat.node, new ToJob.Greeting(new NodeSpec(seat.node, "node-" + node, "", 0, false, shape.resources(), Map.of(), List.of(), null)));
+        from(
+                seat.node,
+                new ToJob.Greeting(new NodeSpec(
+                        seat.node, "node-" + node, "", 0, false, shape.resources(), Map.of(), List.of(), null)));
         from(seat.node, new ToJob.Leased(seat.lease, shape, seat.worker));
         return seat;
     }

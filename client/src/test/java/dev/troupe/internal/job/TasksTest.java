@@ -1,7 +1,5 @@
 package dev.troupe.internal.job;
 
-import dev.troupe.internal.wire.Shape;
-
 import static dev.troupe.internal.job.Rig.CPU;
 import static dev.troupe.internal.job.Rig.retries;
 import static dev.troupe.internal.job.Rig.value;
@@ -14,6 +12,7 @@ import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.TaskOptions;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToNode;

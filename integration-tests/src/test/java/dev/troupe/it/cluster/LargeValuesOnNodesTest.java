@@ -1,7 +1,5 @@
 package dev.troupe.it.cluster;
 
-import java.nio.ByteBuffer;
-
 import static dev.troupe.it.cluster.Jobs.MIB;
 import static dev.troupe.it.cluster.Jobs.awaitDone;
 import static dev.troupe.it.cluster.Jobs.checksum;
@@ -116,12 +114,14 @@ class LargeValuesOnNodesTest {
         Cluster cluster = connect(nodes, "a");
         for (int round = 0; round < 5 * STORE_BYTES / (8 * MIB); round++) {
             Ref<ByteBuffer> value = cluster.put(ByteBuffer.allocate(8 << 20));
-            assertEquals(8 << 20, on("b", cluster).submit(ByteBuffer::capacity, value).get());
+            assertEquals(
+                    8 << 20,
+                    on("b", cluster).submit(ByteBuffer::capacity, value).get());
             value.release();
         }
 
         StoreReport store = Jobs.store(nodes, "b");
- assertTrue(store.spilledBytes() <= STORE_BYTES, store::toString);
+        assertTrue(store.spilledBytes() <= STORE_BYTES, store::toString);
     }
 
     @Test

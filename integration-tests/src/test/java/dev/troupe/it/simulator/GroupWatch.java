@@ -18,8 +18,11 @@ import java.util.Set;
  */
 final class GroupWatch {
     private static final long EVERY_MS = 10_000;
-    /** One look may catch a group between two steps, or behind a claim. */
+    /** One look may catch a group  between two steps. */
     private static final int LOOKS = 3;
+
+    /** A claim that has lapsed three times holds for 128 s. */
+    private static final int LOOKS_BEHIND_A_CLAIM = 15;
 
     private final World world;
     private final Map<GroupPlan, Integer> looksAmiss = new HashMap<>();
@@ -37,7 +40,7 @@ final class GroupWatch {
             String trouble = group.known && !group.mayHaveEnded() ? troubleWith(group) : null;
             if (trouble == null) {
                 looksAmiss.remove(group);
-            } else if (looksAmiss.merge(group, 1, Integer::sum) == LOOKS) {
+            } else if (looksAmiss.merge(group, 1, Integer::sum) >= (anyClaim() ? LOOKS_BEHIND_A_CLAIM : LOOKS)) {
                 throw Invariant.GROUP_IS_WHOLE.broken(
                         group.spec.address().id(),
                         trouble + ", while these wait: "
@@ -53,6 +56,11 @@ final class GroupWatch {
         if (host != null && looksAmiss.isEmpty()) {
             breakDeadlock(host.ledger.core());
         }
+    }
+
+    private boolean anyClaim() {
+        return world.membership.ledgerHost().ledger.core().status().pending().stream()
+                .anyMatch(pending -> pending.reason().predicate().contains("a claim for work"));
     }
 
     /** Returns null if the group is whole, or waits with good cause and holds nothing new. */

@@ -83,7 +83,12 @@ public final class NodeStore implements AutoCloseable {
                 tuning.fetchBytes());
         StoreCore core = new StoreCore(
                 settings.self(), limits, new SplittableRandom(settings.self().value()));
-        actor = new StoreActor(core, desk, new Labour(storage, peers, threads, desk), listener, () -> attachments.values().forEach(Attachment::askToCollect));
+        actor = new StoreActor(
+                core,
+                desk,
+                new Labour(storage, peers, threads, desk),
+                listener,
+                () -> attachments.values().forEach(Attachment::askToCollect));
         if (server != null) {
             server.start(new StoreHoldings(desk, storage, cache), threads.waiting());
         }

@@ -22,11 +22,11 @@ final class StoreActor {
     private final Desk desk;
     private final Labour labour;
     private final NodeStore.Listener listener;
- private final Runnable pressReaders;
+    private final Runnable pressReaders;
     private final long startNanos = System.nanoTime();
 
     StoreActor(StoreCore core, Desk desk, Labour labour, NodeStore.Listener listener, Runnable pressReaders) {
- this.pressReaders = pressReaders;
+        this.pressReaders = pressReaders;
         this.core = core;
         this.desk = desk;
         this.labour = labour;
@@ -74,9 +74,9 @@ final class StoreActor {
             case StoreEffect.TellCopied(var blob) -> listener.copied(blob);
             case StoreEffect.TellDropped(var blob) -> listener.dropped(blob);
             case StoreEffect.Press(var jobs) -> {
- listener.pressed(jobs);
- pressReaders.run();
-}
+                listener.pressed(jobs);
+                pressReaders.run();
+            }
             case StoreEffect.WakeAt(long millis) ->
                 timers.startSingleTimer(WAKE, Duration.ofMillis(Math.max(1, millis - now)));
         }

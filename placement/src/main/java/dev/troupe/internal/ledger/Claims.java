@@ -177,7 +177,8 @@ final class Claims {
     private void claimFor(Want want) {
         Amounts amounts = want.shape.resources();
         boolean contested = isStarved(want)
-                || isBelowItsShare(want) || want.job.wants.values().stream().anyMatch(other -> other.priority < want.priority);
+                || isBelowItsShare(want)
+                || want.job.wants.values().stream().anyMatch(other -> other.priority < want.priority);
         if (!contested || amounts.units().isEmpty()) {
             return;
         }

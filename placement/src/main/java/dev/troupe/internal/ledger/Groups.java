@@ -299,7 +299,16 @@ final class Groups {
                 new Failure(Failure.Kind.CANCELLED, "group " + group.address + " ended with the job that reserved it"));
     }
 
+    void droppedUnrecorded(GroupAddress address) {
+        endQuietly(of(address), Failure.groupClosed(address));
+    }
+
     void end(Group group, Failure why) {
+        endQuietly(group, why);
+        tellRecord(group, why);
+    }
+
+    private void endQuietly(Group group, Failure why) {
         if (group.ended == null) {
             group.ended = why;
             ended.put(group.address, why);
@@ -313,7 +322,6 @@ final class Groups {
             group.wants.stream().map(want -> want.job).distinct().forEach(job -> tellUser(job, group, why));
             ledger.grants.review(group);
         }
-        tellRecord(group, why);
     }
 
     private void tellUser(JobBook job, Group group, Failure why) {

@@ -197,6 +197,7 @@ public final class LedgerCore implements LedgerRole {
             case ToLedger.Demand demand -> ledger.grants.demand(job, demand);
             case ToLedger.WantGroup want -> ledger.groups.declared(want.spec());
             case ToLedger.DropGroup drop -> ledger.groups.dropped(drop);
+            case ToLedger.DropUnrecorded drop -> ledger.groups.droppedUnrecorded(drop.group());
             case ToLedger.AwaitGroup await -> ledger.groups.awaitedBy(id, await.group());
             case ToLedger.Uses uses
             when endpoint.isGone(uses.node()) -> endpoint.send(id, ledger.drains.newsOf(uses.node()));

@@ -130,7 +130,7 @@ final class Shortages {
                 .filter(room -> open.apply(room).get(resource) < room.empty.get(resource))
                 .toList();
         return new Reason.Shortfall(
-                count + sum.inWords() + " in all",
+                missing.size() + " bundles with " + sum.inWords() + " in all",
                 resource,
                 used.size(),
                 rooms.size(),
