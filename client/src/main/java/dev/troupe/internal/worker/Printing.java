@@ -37,8 +37,18 @@ final class Printing extends OutputStream {
     }
 
     static void capture(Supplier<@Nullable Tenant> owner) {
-        System.setOut(new PrintStream(new Printing(false, owner), true, UTF_8));
-        System.setErr(new PrintStream(new Printing(true, owner), true, UTF_8));
+        System.setOut(new Printing(false, owner).shared());
+        System.setErr(new Printing(true, owner).shared());
+    }
+
+    /** Returns a stream that stays open, so that a task that closes it does not silence the others in its JVM. */
+    private PrintStream shared() {
+        return new PrintStream(this, true, UTF_8) {
+            @Override
+            public void close() {
+                flush();
+            }
+        };
     }
 
     @Override

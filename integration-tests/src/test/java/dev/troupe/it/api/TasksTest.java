@@ -289,6 +289,24 @@ class TasksTest extends OnEmbeddedCluster {
     }
 
     @Test
+    void aTaskThatClosesStandardOutputDoesNotSilenceLaterOnes() {
+        PrintStream out = System.out;
+        ByteArrayOutputStream seen = new ByteArrayOutputStream();
+        System.setOut(new PrintStream(seen, true, UTF_8));
+        try {
+            cluster().run(() -> System.out.close()).get();
+            cluster()
+                    .task()
+                    .named("later")
+                    .run(() -> System.out.println("heard"))
+                    .get();
+        } finally {
+            System.setOut(out);
+        }
+        assertTrue(seen.toString(UTF_8).contains("[task later on local] heard\n"), seen.toString(UTF_8));
+    }
+
+    @Test
     void whatTasksPrintReachesTheDriverWithItsOrigin() {
         PrintStream out = System.out;
         ByteArrayOutputStream seen = new ByteArrayOutputStream();
