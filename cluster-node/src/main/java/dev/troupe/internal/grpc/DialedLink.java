@@ -102,8 +102,7 @@ final class DialedLink extends ChunkedLink {
         @Override
         public void onClose(Status status, Metadata trailers) {
             if (!refusedForVersion(trailers)) {
-                opened.completeExceptionally(
-                        new IOException("no Troupe node answers at " + node + ": " + Connection.explain(status)));
+                opened.completeExceptionally(new IOException(Connection.explain(status)));
             }
             end(
                     status.isOk()

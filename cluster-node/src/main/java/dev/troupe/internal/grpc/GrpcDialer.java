@@ -44,7 +44,7 @@ public final class GrpcDialer implements Dialer {
             throw new IOException(requireNonNull(e.getCause()).getMessage(), e);
         } catch (TimeoutException e) {
             link.end("the node did not answer");
-            throw new IOException("no Troupe node answers at " + node + " within " + timeout.toMillis() + " ms", e);
+            throw new IOException("no answer within " + timeout.toMillis() + " ms", e);
         } catch (InterruptedException _) {
             link.end("the dial was interrupted");
             Thread.currentThread().interrupt();

@@ -128,6 +128,9 @@ public final class StateDirectory implements AutoCloseable {
     }
 
     private void lock() throws IOException {
+        if (Files.isRegularFile(path)) {
+            throw new TroupeException("the state directory " + path + " is a file; give a folder");
+        }
         for (Path missing = path; missing != null && Files.notExists(missing); missing = missing.getParent()) {
             created.addFirst(missing);
         }
