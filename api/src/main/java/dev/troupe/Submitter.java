@@ -34,4 +34,10 @@ public interface Submitter {
     Ref<Void> run(Action action);
 
     <A extends @Nullable Object> Ref<Void> run(Action1<? super A> action, Ref<A> a);
+
+    /**
+     * Runs a program as a task, once its inputs are ready. If it exits with a code other than zero, or does not write
+     * one of its outputs, its refs fail with {@link CommandFailedException}.
+     */
+    CommandRef command(Command command);
 }

@@ -18,4 +18,13 @@ public interface TaskBuilder extends WorkBuilder<TaskBuilder>, Submitter {
 
     /** Starts the task only once these have succeeded, without fetching their values. If one fails, so does the task. */
     TaskBuilder after(Ref<?>... refs);
+
+    /**
+     * Keeps the task's result on the driver's disk, and does not run a task whose result is there, in this run or a
+     * later one. Tasks share an entry only if they have the same version, function, captures, arguments and {@link #env}.
+     * Change the version when something else changes the result. Failures are not kept.
+     *
+     * <p>Submitting throws {@link IllegalArgumentException} if the function captures a ref, an actor or a group.
+     */
+    TaskBuilder cached(String version);
 }

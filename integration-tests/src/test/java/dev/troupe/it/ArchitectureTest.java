@@ -39,6 +39,7 @@ class ArchitectureTest {
 
     private static final String[] CORES = Stream.of(
                     "channel",
+                    "gang",
                     "job",
                     "ledger..",
                     "records",

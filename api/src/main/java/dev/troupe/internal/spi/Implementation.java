@@ -2,6 +2,7 @@ package dev.troupe.internal.spi;
 
 import dev.troupe.Cluster;
 import dev.troupe.ClusterBuilder;
+import dev.troupe.Command;
 import dev.troupe.Ref;
 import dev.troupe.TaskContext;
 import java.time.Duration;
@@ -22,6 +23,8 @@ public interface Implementation {
     }
 
     ClusterBuilder builder();
+
+    Command command(List<String> argv);
 
     Cluster currentCluster();
 

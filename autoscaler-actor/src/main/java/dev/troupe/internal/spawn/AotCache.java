@@ -36,6 +36,9 @@ public final class AotCache {
     /** The hidden command that does what a cache should hold. */
     public static final String TRAINING = "rehearse";
 
+    /** Likewise for a second cache, of the commands that only talk to a node. The JVM loads all of a cache at once. */
+    public static final String BRIEF_TRAINING = "rehearse-briefly";
+
     private static final Logger LOG = LoggerFactory.getLogger(AotCache.class);
     private static final Duration LONGEST_BUILD = Duration.ofMinutes(30);
     private static final int INSTALLATIONS_KEPT = 4;
@@ -137,29 +140,33 @@ public final class AotCache {
             }
             Path scratch = Files.createTempDirectory(Files.createDirectories(folder), "build");
             try {
-                Path draft = train(scratch);
-                if (!file().equals(file)) {
-                    throw new IOException("the jars changed while the cache was built");
-                }
-                try (FileChannel written = FileChannel.open(draft, StandardOpenOption.READ)) {
-                    written.force(true);
-                }
                 Files.writeString(folder.resolve("owner"), owner());
-                return Files.move(Files.setLastModifiedTime(draft, began), file, StandardCopyOption.ATOMIC_MOVE);
+                publish(train(scratch, BRIEF_TRAINING), file, folder.resolve("commands.brief"), began);
+                return publish(train(scratch, TRAINING), file, file, began);
             } finally {
                 Folders.delete(scratch);
             }
         }
     }
 
-    private Path train(Path scratch) throws IOException, InterruptedException {
+    private Path publish(Path draft, Path expected, Path target, FileTime began) throws IOException {
+        if (!file().equals(expected)) {
+            throw new IOException("the jars changed while the cache was built");
+        }
+        try (FileChannel written = FileChannel.open(draft, StandardOpenOption.READ)) {
+            written.force(true);
+        }
+        return Files.move(Files.setLastModifiedTime(draft, began), target, StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    private Path train(Path scratch, String training) throws IOException, InterruptedException {
         String recording = "-XX:AOTConfiguration=" + scratch.resolve("recording");
         Path draft = scratch.resolve("cache");
         // With method profiles in the cache, every node would spend its start compiling what the rehearsal ran.
         run(
                 scratch,
                 List.of("-XX:AOTMode=record", recording, "-XX:+UnlockDiagnosticVMOptions", "-XX:-AOTRecordTraining"),
-                TRAINING);
+                training);
         // Machine code in the cache would suit only this processor, and machines may share a home.
         run(
                 scratch,
@@ -170,7 +177,7 @@ public final class AotCache {
                         "-XX:+UnlockDiagnosticVMOptions",
                         "-XX:-AOTAdapterCaching",
                         "-XX:-AOTReplayTraining"),
-                TRAINING);
+                training);
         run(scratch, List.of("-XX:AOTMode=on", "-XX:AOTCache=" + draft), "--version");
         return draft;
     }

@@ -3,6 +3,7 @@ package dev.troupe.internal.spawn;
 import dev.troupe.internal.home.Background;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.home.ProcessRecord;
+import dev.troupe.internal.process.OwnedProcess;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -34,11 +36,15 @@ public final class Detached {
 
     /** Starts a node, with its log and record in the folder. It never runs unrecorded, whenever this JVM dies. */
     public static Background start(List<String> command, Path folder, int port) throws IOException {
+        return start(command, folder, port, Map.of());
+    }
+
+    /** Does the same for any program, with more variables in its environment. */
+    public static Background start(List<String> command, Path folder, int port, Map<String, String> env)
+            throws IOException {
         Files.createDirectories(folder);
         // With no session of its own, as on macOS, it must ignore the signals of its starter's terminal.
-        List<String> line = new ArrayList<>(Stream.of("/usr/bin/setsid", "/bin/setsid")
-                .filter(path -> Files.isExecutable(Path.of(path)))
-                .findFirst()
+        List<String> line = new ArrayList<>(OwnedProcess.SETSID
                 .map(setsid -> List.of(setsid, "/bin/sh", "-c", GATE))
                 .orElse(List.of("/bin/sh", "-c", "trap '' HUP INT; " + GATE)));
         line.add("troupe");
@@ -48,6 +54,7 @@ public final class Detached {
                 .redirectOutput(Background.logIn(folder).toFile());
         builder.environment().remove("TROUPE_JOURNAL_PASSWORD");
         builder.environment().put("TROUPE_HOME", Home.directory().toString());
+        builder.environment().putAll(env);
         Process process = builder.start();
         try (OutputStream gate = process.getOutputStream()) {
             ProcessRecord record = ProcessRecord.of(process.toHandle())
@@ -102,9 +109,8 @@ public final class Detached {
         process.find().ifPresent(ProcessHandle::destroyForcibly);
     }
 
-    // Only a parent is told that a process has ended.
-    private static boolean awaitEnd(Collection<ProcessRecord> processes, Duration patience)
-            throws InterruptedException {
+    /** Returns whether the processes have ended in time. It looks again and again, as only a parent is told. */
+    public static boolean awaitEnd(Collection<ProcessRecord> processes, Duration patience) throws InterruptedException {
         long began = System.nanoTime();
         while (processes.stream().anyMatch(ProcessRecord::isAlive)) {
             if (System.nanoTime() - began > patience.toNanos()) {

@@ -28,7 +28,7 @@ public final class TroupeCommand {
     public static List<String> line(List<String> defaults) {
         if (ClassLoader.getSystemResource(MAIN.replace('.', '/') + ".class") == null) {
             throw new TroupeException(
-                    "starting a node needs the troupe command, but troupe-cli is not on the class path");
+                    "starting a node or a driver needs the troupe command, but troupe-cli is not on the class path");
         }
         List<String> options =
                 new ArrayList<>(AotCache.ofThisJvm().map(AotCache::options).orElse(List.of()));
@@ -37,6 +37,19 @@ public final class TroupeCommand {
                 .filter(option -> !option.isEmpty())
                 .forEach(options::add);
         return bare(options);
+    }
+
+    /** Returns the command line of a JVM that does little, and runs another of our classes. */
+    public static List<String> small(Class<?> main) {
+        return List.of(
+                javaHome().resolve("bin/java").toString(),
+                "-Xmx32m",
+                "-XX:+UseSerialGC",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:-UsePerfData",
+                "-cp",
+                classPath(),
+                main.getName());
     }
 
     static List<String> bare(List<String> options) {

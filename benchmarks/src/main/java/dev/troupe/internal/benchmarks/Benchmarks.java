@@ -16,7 +16,8 @@ public final class Benchmarks {
 
     public static void main(String[] args) throws IOException {
         Map<String, BiConsumer<Bench, Cluster>> oneNode = OneNode.workloads();
-        List<String> names = Stream.concat(oneNode.keySet().stream(), Stream.of(TwoNodes.NAME, ScaleUp.NAME))
+        List<String> names = Stream.concat(
+                        oneNode.keySet().stream(), Stream.of(TwoNodes.NAME, ScaleUp.NAME, ExecTrue.NAME))
                 .toList();
         if (List.of(args).contains("--help") || List.of(args).contains("-h")) {
             System.out.print(Options.help(names));
@@ -41,6 +42,9 @@ public final class Benchmarks {
         }
         if (options.only().contains(ScaleUp.NAME)) {
             ScaleUp.run(bench);
+        }
+        if (options.only().contains(ExecTrue.NAME)) {
+            ExecTrue.run(bench);
         }
     }
 }

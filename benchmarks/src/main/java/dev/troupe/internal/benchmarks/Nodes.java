@@ -30,6 +30,16 @@ final class Nodes implements AutoCloseable {
         return requireNonNull(System.getenv("TROUPE_COMMAND"), "start this with benchmarks/run");
     }
 
+    /** A head builds them by itself, but only after two minutes. */
+    static void buildAotCaches() throws IOException {
+        new ProcessBuilder(command(), "aot")
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start()
+                .onExit()
+                .join();
+    }
+
     /** Starts a node, the first one as the head, and returns the head's address once the node is ready. */
     String add(String... options) throws IOException {
         List<String> command = new ArrayList<>(List.of(command(), "node"));

@@ -19,13 +19,7 @@ final class ScaleUp {
     private ScaleUp() {}
 
     static void run(Bench bench) throws IOException {
-        // A head builds the AOT cache by itself, but only after two minutes.
-        new ProcessBuilder(Nodes.command(), "aot")
-                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start()
-                .onExit()
-                .join();
+        Nodes.buildAotCaches();
         try (Nodes nodes = new Nodes();
                 Cluster cluster = Cluster.connect(nodes.add(
                         "--config",

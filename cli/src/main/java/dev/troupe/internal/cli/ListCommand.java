@@ -9,6 +9,7 @@ import picocli.CommandLine.Command;
         synopsisSubcommandLabel = "KIND",
         commandListHeading = "Kinds:%n",
         subcommands = {
+            ListJobsCommand.class,
             ListWorkCommand.Tasks.class,
             ListWorkCommand.Actors.class,
             ListGroupsCommand.class,

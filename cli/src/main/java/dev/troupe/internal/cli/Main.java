@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.TroupeException;
 import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -18,9 +21,22 @@ import picocli.CommandLine.UnmatchedArgumentException;
  */
 @Command(
         name = "troupe",
-        description = "Runs Java tasks and actors on a cluster.",
-        subcommands = {
+        description = "Runs Java tasks, actors and plain programs on a cluster.",
+        synopsisSubcommandLabel = "COMMAND",
+        mixinStandardHelpOptions = true,
+        versionProvider = Main.Version.class,
+        scope = ScopeType.INHERIT)
+public final class Main {
+    private static final int FAILED = 1;
+    private static final int MISUSED = 2;
+
+    private static final List<Class<?>> COMMANDS = List.of(
             RunCommand.class,
+            ExecCommand.class,
+            SubmitCommand.class,
+            JobCommand.Wait.class,
+            JobCommand.Logs.class,
+            JobCommand.Stop.class,
             UpCommand.class,
             DownCommand.class,
             NodeCommand.class,
@@ -31,15 +47,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             DrainCommand.class,
             PlanCommand.class,
             AotCommand.class,
-            RehearseCommand.class
-        },
-        synopsisSubcommandLabel = "COMMAND",
-        mixinStandardHelpOptions = true,
-        versionProvider = Main.Version.class,
-        scope = ScopeType.INHERIT)
-public final class Main {
-    private static final int FAILED = 1;
-    private static final int MISUSED = 2;
+            RehearseCommand.class,
+            BriefRehearsalCommand.class);
 
     private Main() {}
 
@@ -47,7 +56,7 @@ public final class Main {
     public static void main(String[] args) throws Throwable {
         int code;
         try {
-            code = execute(commandLine(), args);
+            code = execute(commandLine(args), args);
         } catch (App.Failure failure) {
             throw requireNonNull(failure.getCause()); // The JVM reports it, just as under `java`.
         }
@@ -56,8 +65,25 @@ public final class Main {
         }
     }
 
-    static CommandLine commandLine() {
-        CommandLine line = new CommandLine(new Main()).setExpandAtFiles(false);
+    /** Reading a command's options takes time, so if the arguments start with one's name, the others are left out. */
+    static CommandLine commandLine(String... args) {
+        CommandLine line = new CommandLine(new Main());
+        COMMANDS.stream()
+                .filter(command -> args.length > 0
+                        && args[0].equals(command.getAnnotation(Command.class).name()))
+                .findFirst()
+                .<List<Class<?>>>map(List::of)
+                .orElse(COMMANDS)
+                .forEach(line::addSubcommand);
+        line.setExpandAtFiles(false);
+        // What follows a program's name is the program's own.
+        Stream.of("run", "submit", "exec")
+                .flatMap(name -> Stream.ofNullable(line.getSubcommands().get(name)))
+                .forEach(command -> command.setStopAtPositional(true));
+        // Options such as -np are words, and not clusters of letters.
+        Optional.ofNullable(line.getSubcommands().get("exec"))
+                .ifPresent(
+                        exec -> exec.setPosixClusteredShortOptionsAllowed(false).setOverwrittenOptionsAllowed(true));
         line.getCommandSpec()
                 .usageMessage()
                 .footer(

@@ -10,6 +10,7 @@ import dev.troupe.internal.spawn.Detached;
 import dev.troupe.internal.spawn.FolderLock;
 import dev.troupe.internal.spawn.Folders;
 import dev.troupe.internal.spawn.TroupeCommand;
+import dev.troupe.internal.submitted.Submissions;
 import dev.troupe.provider.NodeProvider;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -95,8 +96,10 @@ final class RecordedCluster implements AutoCloseable {
 
     /** Stops the head first, so that it launches nothing more, and returns how many instances there were. */
     int stop(Background head) throws IOException, InterruptedException {
+        Submissions.stopAll(state);
         // The local provider's nodes are the head's children too, but they are the provider's to stop.
         Detached.stop(head.process(), child -> !isLaunchedNode(child));
+        Submissions.stopAll(state);
         int stopped = 0;
         if (Files.exists(config)) {
             try (NodeProvider provider = Providers.open(ClusterFile.read(config), Providers.stateIn(state))) {

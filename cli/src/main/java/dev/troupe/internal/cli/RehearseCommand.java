@@ -35,11 +35,7 @@ final class RehearseCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        // If the head that began the build is killed, nobody else would end this JVM.
-        var _ = ProcessHandle.current()
-                .parent()
-                .map(parent ->
-                        parent.onExit().thenRun(() -> Runtime.getRuntime().halt(1)));
+        endWithParent();
         Path state = Files.createTempDirectory(Files.createDirectories(Home.directory()), "rehearsal");
         try {
             Path file = Files.writeString(
@@ -56,6 +52,14 @@ final class RehearseCommand implements Callable<Integer> {
         } finally {
             Folders.delete(state);
         }
+    }
+
+    /** If the head that began the build is killed, nobody else would end this JVM. */
+    static void endWithParent() {
+        var _ = ProcessHandle.current()
+                .parent()
+                .map(parent ->
+                        parent.onExit().thenRun(() -> Runtime.getRuntime().halt(1)));
     }
 
     private static RunningNode node(List<String> seeds, @Nullable Path state, @Nullable ClusterConfig config)

@@ -25,7 +25,7 @@ final class SegmentBlob implements Blob {
         this.content = content;
     }
 
-    static MemorySegment map(Path file) {
+    static MemorySegment map(Path file, Arena arena) {
         try {
             // Opening a pipe would wait for its writer.
             BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);
@@ -33,7 +33,7 @@ final class SegmentBlob implements Blob {
                 throw new IOException(attributes.isDirectory() ? "it is a folder" : "it is not a regular file");
             }
             try (FileChannel channel = FileChannel.open(file)) {
-                return channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), Arena.ofAuto());
+                return channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), arena);
             }
         } catch (NoSuchFileException e) {
             throw new UncheckedIOException("cannot read " + file + ": there is no such file", e);

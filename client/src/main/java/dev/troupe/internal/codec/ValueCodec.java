@@ -6,6 +6,7 @@ import dev.troupe.SerializationException;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.wire.Thrown;
 import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.SerializedLambda;
 import java.nio.file.Path;
@@ -51,6 +52,9 @@ public final class ValueCodec {
             Scalars.write(output, value);
             return new Bytes(output.toBytes(), List.of());
         }
+        if (value instanceof SegmentBlob blob) {
+            return encodeContent(blob.content());
+        }
         try {
             Encoded flat = value.getClass().isHidden() ? encodeIfFlat(value) : null;
             return flat != null ? flat : encodeGraph(value);
@@ -65,10 +69,25 @@ public final class ValueCodec {
      * @throws UncheckedIOException if it is missing, unreadable or not a regular file
      */
     public Encoded encodeFile(Path file) {
-        MemorySegment content = SegmentBlob.map(file);
+        return encodeContent(SegmentBlob.map(file, Arena.ofAuto()));
+    }
+
+    /** Returns a file as a value, which can be read for as long as the arena is open. It throws as {@link #encodeFile} does. */
+    public static Blob blobOf(Path file, Arena arena) {
+        return new SegmentBlob(SegmentBlob.map(file, arena));
+    }
+
+    private static Encoded encodeContent(MemorySegment content) {
         byte[] header = new byte[Sink.ALIGNMENT];
         header[0] = FILE;
         return new Parts(List.of(MemorySegment.ofArray(header), content), List.of());
+    }
+
+    /** Returns what a lambda or a method reference stands for, or nothing for any other object. */
+    public static Optional<SerializedLambda> formOf(Object function) {
+        return function.getClass().isHidden()
+                ? Optional.of(LambdaClass.of(function.getClass()).formOf(function))
+                : Optional.empty();
     }
 
     /** Throws {@link SerializationException} if a class is missing here, or refuses its state. */

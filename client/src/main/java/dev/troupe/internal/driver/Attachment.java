@@ -27,6 +27,7 @@ final class Attachment implements Link.Listener {
     final Link link;
     final BlobClient blobs;
     final int number;
+    final boolean sameMachine;
 
     private final @Nullable CodeUpload upload;
     private final CompletableFuture<NodeId> welcomed = new CompletableFuture<>();
@@ -38,6 +39,7 @@ final class Attachment implements Link.Listener {
     Attachment(Driver driver, Connection connection, @Nullable PackedCode code) {
         this.driver = driver;
         link = connection.link();
+        sameMachine = connection.sameMachine();
         blobs = new BlobClient(link, connection.sameMachine());
         upload = code == null ? null : new CodeUpload(link, code.code(), code::file);
         number = driver.nextAttachment();

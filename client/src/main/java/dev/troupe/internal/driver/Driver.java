@@ -17,6 +17,7 @@ import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LinkMessage;
+import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.Profile;
@@ -33,12 +34,14 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +52,14 @@ import org.jspecify.annotations.Nullable;
 public final class Driver implements Port {
     private static final Duration FAREWELL = Duration.ofSeconds(3);
 
-    private final JobId job = JobId.of(new SecureRandom().nextLong());
+    /** The id that {@code troupe submit} printed for this program, until its first job has taken it. */
+    private static final AtomicReference<@Nullable String> GIVEN_ID =
+            new AtomicReference<>(System.getProperty("troupe.job-id"));
+
+    private final JobId job = Optional.ofNullable(GIVEN_ID.getAndSet(null))
+            .flatMap(JobId::parse)
+            .orElseGet(() -> JobId.of(new SecureRandom().nextLong()));
+    private final CacheClerk cache;
     private final Tether tether;
     private final JobCore core;
     private final Session session;
@@ -87,11 +97,13 @@ public final class Driver implements Port {
     @SuppressWarnings("NullAway") // The core and the session only keep their references until they are first called.
     private Driver(ClassLoader userClasses, Profile profile, Tether tether) {
         this.tether = tether;
+        JobSettings settings = new JobSettings(job, tether.code(), profile, tether.isMovable());
         core = new JobCore(
-                new JobSettings(job, tether.code(), profile, tether.isMovable()),
+                Boolean.getBoolean("troupe.no-cache") ? settings.withoutCache() : settings,
                 frame -> outbox.add(frame),
                 inbox::add);
         session = new Session(job, WorkerId.DRIVER, userClasses, profile, this);
+        cache = new CacheClerk(session, this);
     }
 
     static Cluster start(ClassLoader userClasses, Profile profile, Tether tether) {
@@ -114,6 +126,14 @@ public final class Driver implements Port {
     public static String troubledStories(Cluster cluster) {
         Driver driver = (Driver) Session.portOf(cluster);
         return driver.session.compute(() -> driver.core.inspect().troubledStories());
+    }
+
+    /** Returns the node that a driver is attached to, if that is on this machine. */
+    public static Optional<NodeId> localNode(Cluster cluster) {
+        Driver driver = (Driver) Session.portOf(cluster);
+        return requireNonNull(driver.attachment).sameMachine
+                ? Optional.of(driver.storage().node())
+                : Optional.empty();
     }
 
     JobId job() {
@@ -222,6 +242,8 @@ public final class Driver implements Port {
             case ToProcess.Output output -> session.afterwards(() -> print(output));
             case ToProcess.Restore restore -> restorer.execute(() -> restore(restore));
             case ToProcess.Unspool unspool -> restorer.execute(() -> spool.forget(unspool.id()));
+            case ToProcess.LookUp order -> cache.lookUp(order);
+            case ToProcess.Keep order -> cache.keep(order);
             case ToProcess.Over ended -> end("job " + job + " has ended: " + ended.reason());
             default -> throw new IllegalArgumentException("a driver runs no work: " + message);
         }
@@ -300,6 +322,7 @@ public final class Driver implements Port {
             }
             collector.close();
             restorer.shutdownNow();
+            cache.close();
             spool.close();
             try {
                 Runtime.getRuntime().removeShutdownHook(exitHook);

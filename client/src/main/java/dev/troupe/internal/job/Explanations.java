@@ -104,6 +104,8 @@ final class Explanations {
         } else if (work.queuedIn != null) {
             job.pools.declare(work.queuedIn);
             askLedger(new Query.Shortage(work.shape()), then);
+        } else if (work instanceof Task task && task.lookingUp) {
+            then.accept(new Reason.Delayed("its driver to look in the task cache"));
         } else if (work instanceof Actor actor) {
             then.accept(whereIs(actor));
         } else if (work instanceof Task task && task.attempt != null) {

@@ -35,6 +35,9 @@ final class Groups {
 
     private final Map<GroupAddress, List<Entry>> awaited = new LinkedHashMap<>();
 
+    /** The open groups that end with a worker, as nobody else could close them. */
+    private final Map<GroupAddress, Holder> tied = new LinkedHashMap<>();
+
     /** Only a short cut: the ledger tells us of a group that has ended whenever we ask for a lease in it. */
     private final Recent<GroupAddress, Failure> ended = new Recent<>(ENDED_REMEMBERED);
 
@@ -71,6 +74,18 @@ final class Groups {
                             : new Reply.Refused("a placement group named '" + spec.address()
                                     + "' exists already; find it with findGroup, or close it first"));
         });
+    }
+
+    void tie(GroupAddress group, Holder worker) {
+        tied.put(group, worker);
+    }
+
+    void workerLost(Holder worker) {
+        tied.entrySet().stream()
+                .filter(each -> each.getValue().equals(worker))
+                .map(Map.Entry::getKey)
+                .toList()
+                .forEach(group -> close(group, _ -> {}));
     }
 
     void find(String name, Consumer<Reply> answer) {
@@ -143,6 +158,7 @@ final class Groups {
             if (unrecorded.remove(group) != null) {
                 closedUnrecorded.put(group, true);
             }
+            tied.remove(group);
             endWorkIn(group, end);
         }
     }

@@ -31,6 +31,7 @@ final class Job {
     final Requests requests;
     final Groups groups;
     final Inquiries inquiries;
+    final Caching caching;
     long nowMs;
 
     /** Null until the driver has attached. */
@@ -61,6 +62,7 @@ final class Job {
         requests = new Requests(this);
         groups = new Groups(this);
         inquiries = new Inquiries(this);
+        caching = new Caching(this);
     }
 
     /** Defers a step until the current one is over, so that a chain of any length needs no deep stack. */

@@ -194,6 +194,7 @@ final class Leases {
         job.entries.releaseAll(worker);
         job.blobs.writerLost(id);
         job.inquiries.workerLost(worker);
+        job.groups.workerLost(worker);
         job.tasks.attemptsLost(
                 lost.stream().filter(lease -> lease.actor == null).toList(),
                 cause,

@@ -34,6 +34,8 @@ final class ProcessInbox {
             case FromProcess.Put put -> job.entries.put(from, put.id(), put.outcome());
             case FromProcess.Spooled spooled -> job.entries.putSpooled(from, spooled.id(), spooled.function());
             case FromProcess.Restored restored -> job.lineage.restored(restored.id(), restored.outcome());
+            case FromProcess.LookedUp found -> job.caching.lookedUp(found);
+            case FromProcess.Kept kept -> job.caching.kept(kept.ticket());
             case FromProcess.Gather gather -> job.entries.gather(from, gather.id(), gather.parts());
             case FromProcess.Watch watch -> job.entries.watch(from, watch.id());
             case FromProcess.AwaitGroup await -> job.groups.await(from, await.id(), await.group());
@@ -116,7 +118,13 @@ final class ProcessInbox {
                 job.inquiries.askLedger(inquire.query(), finding -> answer.accept(new Reply.Informed(finding)));
             case Question.Explain explain ->
                 explain(explain.id(), finding -> answer.accept(new Reply.Informed(finding)));
-            case Question.OpenGroup open -> job.groups.open(open.spec(), answer);
+            case Question.OpenGroup open -> {
+                if (open.tied()) {
+                    job.groups.tie(open.spec().address(), from);
+                }
+                job.groups.open(open.spec(), answer);
+            }
+            case Question.Keep keep -> job.caching.keep(from, keep, answer);
             case Question.FindGroup find -> job.groups.find(find.name(), answer);
             case Question.CloseGroup close -> job.groups.close(close.group(), answer);
         }

@@ -23,6 +23,7 @@ final class Story {
         FAILED,
         VALUE_LOST,
         REBUILDING,
+        FOUND_IN_THE_CACHE,
         MOVING,
         ENDED
     }

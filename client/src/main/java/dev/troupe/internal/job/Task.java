@@ -1,6 +1,7 @@
 package dev.troupe.internal.job;
 
 import dev.troupe.internal.wire.Invocation;
+import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.TaskOptions;
@@ -35,6 +36,16 @@ final class Task extends Work {
 
     /** It has succeeded once, and that is final; it runs now only to replace a lost value. */
     boolean rebuilding;
+
+    /** The driver is looking for its results in the cache. */
+    boolean lookingUp;
+
+    /** Where the cache will keep its results; null unless it has been found to lack them. */
+    @Nullable
+    String cacheEntry;
+
+    /** The values of its arguments that the entry is named for. */
+    List<Outcome> cachedFor = List.of();
 
     /** Its place among the calls to its actor. */
     long order;

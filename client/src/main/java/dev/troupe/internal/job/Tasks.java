@@ -83,18 +83,19 @@ final class Tasks {
         return entry != null && entry.producer != null && entry.producer.isUnfinished() ? entry.producer : null;
     }
 
-    private void queueWhenReady(Task task, boolean first) {
+    void queueWhenReady(Task task, boolean first) {
         if (Entries.haveValues(task.arguments) && Entries.haveValues(task.after)) {
-            job.pools.enqueue(task, first);
+            ready(task, first);
             return;
         }
         List<Entry> awaited = task.after.isEmpty()
                 ? task.arguments
                 : Stream.concat(task.arguments.stream(), task.after.stream()).toList();
+
         task.waiter = new Waiter(awaited, failure -> {
             task.waiter = null;
             if (failure == null) {
-                job.pools.enqueue(task, first);
+                ready(task, first);
             } else {
                 fail(task, failure);
             }
@@ -102,9 +103,15 @@ final class Tasks {
         job.entries.await(task.waiter);
     }
 
+    private void ready(Task task, boolean first) {
+        if (!job.caching.looksUp(task)) {
+            job.pools.enqueue(task, first);
+        }
+    }
+
     /** Sends a task to a lease. Returns false, and lets it wait again, if it has lost an argument meanwhile. */
     boolean send(Task task, Lease lease) {
-        if (!Entries.haveValues(task.arguments)) {
+        if (!Entries.haveValues(task.arguments) || Caching.isOutdated(task)) {
             queueWhenReady(task, true);
             return false;
         }
@@ -122,6 +129,7 @@ final class Tasks {
                         task.results.size(),
                         task.attemptsMade,
                         task.options.timeoutMs() > 0,
+                        task.cacheEntry != null,
                         Heritage.of(task.options.shape(), task.priority())));
         return true;
     }
@@ -344,6 +352,7 @@ final class Tasks {
             }
         }
         task.setUnfinished(false);
+        Caching.finished(task);
         job.lineage.finished(task);
         job.entries.unpinAll(task.arguments);
         job.entries.unpinAll(task.captures);

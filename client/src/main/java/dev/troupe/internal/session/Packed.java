@@ -29,6 +29,10 @@ public final class Packed {
         return bytes != null && handles.isEmpty();
     }
 
+    boolean hasHandles() {
+        return !handles.isEmpty();
+    }
+
     public boolean hasRefs() {
         return anchors().findAny().isPresent();
     }

@@ -39,6 +39,9 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle {
         if (requireNonNull(ref, "a ref is null") instanceof RefInstance<?> instance) {
             return instance;
         }
+        if (ref instanceof CommandInstance command) {
+            return of(command.result());
+        }
         throw new IllegalArgumentException(
                 "Troupe did not make this ref: " + ref.getClass().getName());
     }
@@ -195,7 +198,9 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof RefInstance<?> that && id.equals(that.id);
+        return other instanceof CommandInstance command
+                ? equals(command.result())
+                : other instanceof RefInstance<?> that && id.equals(that.id);
     }
 
     @Override

@@ -6,6 +6,8 @@ import dev.troupe.ActorBuilder;
 import dev.troupe.ActorHandle;
 import dev.troupe.Blob;
 import dev.troupe.Cluster;
+import dev.troupe.Command;
+import dev.troupe.CommandRef;
 import dev.troupe.GroupBuilder;
 import dev.troupe.NodeInfo;
 import dev.troupe.PlacementGroup;
@@ -107,6 +109,11 @@ final class SessionCluster implements Cluster, Handle {
     @Override
     public <A extends @Nullable Object> Ref<Void> run(Action1<? super A> action, Ref<A> a) {
         return tasks.run(action, a);
+    }
+
+    @Override
+    public CommandRef command(Command command) {
+        return tasks.command(command);
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.troupe.internal.session;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Ref;
+import dev.troupe.internal.cache.CacheKeys;
 import dev.troupe.internal.codec.Encoded;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Invocation;
@@ -26,8 +27,10 @@ final class Submission {
     private final @Nullable RefId storedAs;
 
     private final boolean spooled;
+    private final Object identity;
 
     Submission(Session session, Object function, Invocation.Form form, Ref<?>... arguments) {
+        identity = function instanceof Variadic variadic ? variadic.identity() : function;
         this.session = session;
         this.form = form;
         this.arguments = instancesOf(session, arguments);
@@ -36,6 +39,15 @@ final class Submission {
         storedAs = encoded.size() <= Payload.INLINE_BYTES ? null : session.mintId(1);
         spooled = storedAs != null && session.port.spool(storedAs, encoded);
         site = Sites.of(function);
+    }
+
+    /** Returns a digest of the function, its captures and the given settings, or null if a capture ends with the job. */
+    @Nullable
+    String cacheKey(List<String> settings) {
+        Encoded encoded = session.values().codec().encode(identity);
+        return encoded.handles().stream().allMatch(SessionCluster.class::isInstance)
+                ? CacheKeys.of(settings, identity, encoded)
+                : null;
     }
 
     static List<RefInstance<?>> instancesOf(Session session, Ref<?>... refs) {

@@ -1,7 +1,11 @@
 package dev.troupe.internal.session;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.Action;
 import dev.troupe.Action1;
+import dev.troupe.Command;
+import dev.troupe.CommandRef;
 import dev.troupe.Ref;
 import dev.troupe.Resources;
 import dev.troupe.Task;
@@ -9,7 +13,10 @@ import dev.troupe.Task1;
 import dev.troupe.Task2;
 import dev.troupe.Task3;
 import dev.troupe.TaskBuilder;
+import dev.troupe.internal.command.CommandSpec;
+import dev.troupe.internal.command.CommandTask;
 import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Heritage;
 import dev.troupe.internal.wire.Invocation;
@@ -18,6 +25,7 @@ import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.TaskOptions;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -30,6 +38,9 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
     private final TaskOptions options;
     private final List<RefInstance<?>> after;
 
+    /** Null unless results are cached. */
+    private final @Nullable String version;
+
     TaskSubmitter(Session session, Profile profile) {
         this(
                 session,
@@ -37,7 +48,8 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
                 DEFAULT_RETRIES,
                 List.of(),
                 0,
-                List.of());
+                List.of(),
+                null);
     }
 
     private TaskSubmitter(
@@ -46,19 +58,22 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
             int retries,
             List<String> retryOn,
             long timeoutMs,
-            List<RefInstance<?>> after) {
+            List<RefInstance<?>> after,
+            @Nullable String version) {
         super(session, wishes);
         options = new TaskOptions(wishes.shape(), retries, retryOn, timeoutMs, wishes.name(), wishes.priorityOrZero());
         this.after = after;
+        this.version = version;
     }
 
     @Override
     TaskSubmitter with(Wishes changed) {
-        return new TaskSubmitter(session, changed, options.retries(), options.retryOn(), options.timeoutMs(), after);
+        return new TaskSubmitter(
+                session, changed, options.retries(), options.retryOn(), options.timeoutMs(), after, version);
     }
 
     private TaskBuilder with(int retries, List<String> retryOn, long timeoutMs) {
-        return new TaskSubmitter(session, wishes, retries, retryOn, timeoutMs, after);
+        return new TaskSubmitter(session, wishes, retries, retryOn, timeoutMs, after, version);
     }
 
     @Override
@@ -92,7 +107,41 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
                 options.retryOn(),
                 options.timeoutMs(),
                 Stream.concat(after.stream(), Submission.instancesOf(session, refs).stream())
-                        .toList());
+                        .toList(),
+                version);
+    }
+
+    @Override
+    public TaskBuilder cached(String newVersion) {
+        return new TaskSubmitter(
+                session,
+                wishes,
+                options.retries(),
+                options.retryOn(),
+                options.timeoutMs(),
+                after,
+                requireNonNull(newVersion, "version"));
+    }
+
+    @Override
+    public CommandRef command(Command command) {
+        CommandSpec spec = CommandSpec.of(command);
+        TaskOptions effective = effective();
+        CommandTask task = new CommandTask(spec, effective);
+        Submission submission = new Submission(
+                session, task, Invocation.Form.MANY, spec.inputs().values().toArray(Ref<?>[]::new));
+        // Ranks hold the resources. The task that starts them only waits, and ends with their group if they have one.
+        Shape shape = spec.ranks() == 0
+                ? effective.shape()
+                : new Shape(
+                        Amounts.NONE,
+                        false,
+                        ((TaskSubmitter) session.cluster().task())
+                                .wishes
+                                .shape()
+                                .profile(),
+                        Constraints.NONE.in(effective.shape().constraints().bundle()));
+        return CommandInstance.of(spec.outputs(), many(1 + spec.outputs().size(), submission, shape));
     }
 
     @Override
@@ -143,25 +192,51 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
     }
 
     private <R extends @Nullable Object> Ref<R> one(Submission submission) {
-        return submission.send(invocation -> session.refs.mint(send(invocation, 1), true));
+        TaskOptions effective = keyed(effective(), submission, 1);
+        return submission.send(invocation -> session.refs.mint(send(invocation, 1, effective), true));
     }
 
     private <R extends @Nullable Object> List<Ref<R>> many(int count, Submission submission) {
+        return many(count, submission, effective().shape());
+    }
+
+    private <R extends @Nullable Object> List<Ref<R>> many(int count, Submission submission, Shape shape) {
+        TaskOptions effective = keyed(effective().with(shape, null), submission, count);
         return submission.send(invocation -> {
-            RefId first = send(invocation, count);
+            RefId first = send(invocation, count, effective);
             return IntStream.range(0, count)
                     .<Ref<R>>mapToObj(index -> session.refs.mint(first.plus(index), true))
                     .toList();
         });
     }
 
-    private RefId send(Invocation invocation, int results) {
+    private TaskOptions effective() {
+        Heritage heritage = heritage();
+        return heritage == null ? options : with(wishes.inheriting(heritage)).options;
+    }
+
+    private TaskOptions keyed(TaskOptions effective, Submission submission, int results) {
+        if (version == null) {
+            return effective;
+        }
+        Profile profile = wishes.shape().profile();
+        List<String> settings = new ArrayList<>(List.of(version, Integer.toString(results)));
+        profile.env().forEach((name, value) -> settings.add(name + "=" + value));
+        profile.jvmOptions().stream().filter(option -> option.startsWith("-D")).forEach(settings::add);
+        String key = submission.cacheKey(settings);
+        if (key == null) {
+            throw new IllegalArgumentException(
+                    "a cached task cannot capture a ref, an actor or a group, as a later run could not"
+                            + " tell whether it is the same; pass a ref as an argument");
+        }
+        return effective.with(effective.shape(), key);
+    }
+
+    private RefId send(Invocation invocation, int results, TaskOptions effective) {
         List<RefId> awaited = after.isEmpty()
                 ? List.of()
                 : after.stream().map(session.refs::share).toList();
         Activity parent = session.activity();
-        Heritage heritage = heritage();
-        TaskOptions effective = heritage == null ? options : with(wishes.inheriting(heritage)).options;
         RefId id = session.mintId(results);
         session.send(new FromProcess.Submit(
                 id, invocation, results, awaited, effective, parent == null ? null : parent.asParent()));

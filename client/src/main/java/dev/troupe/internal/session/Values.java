@@ -3,6 +3,7 @@ package dev.troupe.internal.session;
 import dev.troupe.ActorDiedException;
 import dev.troupe.CancelledException;
 import dev.troupe.ClusterUnavailableException;
+import dev.troupe.CommandFailedException;
 import dev.troupe.ObjectLostException;
 import dev.troupe.SerializationException;
 import dev.troupe.StoreFullException;
@@ -19,6 +20,7 @@ import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RefId;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -117,6 +119,22 @@ public final class Values {
         }
     }
 
+    /** Returns once the driver has a cached task's results on its disk, so that nobody sees them before. */
+    public void keep(RefId task, List<Packed> results) {
+        if (results.stream().anyMatch(Packed::hasHandles)) {
+            System.err.println(
+                    "troupe: this result is not cached, as it contains a ref or a handle, which ends with its job");
+            return;
+        }
+        try {
+            session.ask(new Question.Keep(
+                    task, results.stream().map(Packed::payload).toList()));
+        } catch (RuntimeException e) {
+            results.forEach(Packed::abandon);
+            throw e;
+        }
+    }
+
     /** Waits for the value of a ref that the job keeps for this process, through a rebuild if need be. */
     public @Nullable Object fetch(RefId id) {
         RefInstance<?> ref = session.compute(() -> session.refs.instanceOf(id));
@@ -132,6 +150,10 @@ public final class Values {
         Throwable cause = failure.cause() == null ? null : codec.revive(failure.cause());
         return switch (failure.kind()) {
             case TASK_FAILED -> new TaskFailedException(message, cause);
+            case COMMAND_FAILED ->
+                cause instanceof CommandFailedException failed
+                        ? new CommandFailedException(message, failed.exitCode(), failed.stderr())
+                        : new TaskFailedException(message, cause);
             case WORKER_LOST -> new WorkerLostException(message, cause);
             case ACTOR_DIED -> new ActorDiedException(message, cause);
             case OBJECT_LOST -> new ObjectLostException(message, cause);

@@ -14,7 +14,8 @@ public record Failure(Kind kind, String message, @Nullable Thrown cause) impleme
         CANCELLED,
         TIMED_OUT,
         SERIALIZATION,
-        CLUSTER_UNAVAILABLE
+        CLUSTER_UNAVAILABLE,
+        COMMAND_FAILED
     }
 
     public Failure(Kind kind, String message) {

@@ -1,6 +1,7 @@
 package dev.troupe.internal.wire;
 
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The answer to a {@link Query}, or one job's or node's part of it. */
@@ -67,6 +68,14 @@ public sealed interface Finding {
 
     /** A group, with the name of each bundle's node, which is empty while the bundle is not reserved. */
     record GroupRow(GroupSpec spec, String state, List<String> nodes) {}
+
+    /** The jobs that the ledger knows to run, and the last that it has seen end. */
+    record Jobs(Map<JobId, Boolean> isRunning) implements Finding {
+        @Override
+        public int weight() {
+            return 16 * (1 + isRunning.size());
+        }
+    }
 
     record Explained(String subject, Reason reason) implements Finding {
         public String sentence() {

@@ -51,7 +51,7 @@ final class Formats {
             return plain(Long.class, (out, value) -> out.writeVarLong(value, true), in -> in.readVarLong(true));
         } else if (type == int.class || type == Integer.class) {
             return plain(Integer.class, (out, value) -> out.writeVarInt(value, true), in -> in.readVarInt(true));
-        } else if (type == boolean.class) {
+        } else if (type == boolean.class || type == Boolean.class) {
             return plain(Boolean.class, Output::writeBoolean, Input::readBoolean);
         } else if (type == String.class) {
             return plain(

@@ -59,6 +59,17 @@ public sealed interface FromProcess extends Message {
     /** Answers {@link ToProcess.Restore}. */
     record Restored(RefId id, Outcome outcome) implements FromProcess {}
 
+    /**
+     * Answers {@link ToProcess.LookUp}.
+     *
+     * @param entry the name of the task's entry; null if an argument could not be read just now
+     * @param results empty if there is no such entry
+     */
+    record LookedUp(RefId task, @Nullable String entry, List<Outcome> results) implements FromProcess {}
+
+    /** Answers {@link ToProcess.Keep}, whether or not that worked. */
+    record Kept(long ticket) implements FromProcess {}
+
     /** Makes one ref of many. The sender holds it once. */
     record Gather(RefId id, List<RefId> parts) implements FromProcess {
         @Override
@@ -97,7 +108,12 @@ public sealed interface FromProcess extends Message {
     record Ask(long request, Question question) implements FromProcess {
         @Override
         public int weight() {
-            return question instanceof Question.Claim claim ? claim.spawn().weight() : 64;
+            return switch (question) {
+                case Question.Claim claim -> claim.spawn().weight();
+                case Question.Keep keep -> 64 + Outcome.weightOf(keep.results());
+                case Question.OpenGroup open -> open.spec().weight();
+                default -> 64;
+            };
         }
     }
 

@@ -8,13 +8,17 @@ import org.jspecify.annotations.Nullable;
  * A placement group as it was asked for.
  *
  * @param owner the job with which it ends; null if it is detached
+ * @param places where each bundle may lie, whatever the strategy; empty if anywhere
+ * @param patient whether it waits for a node to join if it fits none
  */
 public record GroupSpec(
         GroupAddress address,
         List<Amounts> bundles,
         Strategy strategy,
         int priority,
-        @Nullable JobId owner) {
+        @Nullable JobId owner,
+        List<Constraints> places,
+        boolean patient) {
     public static final int MOST_BUNDLES = 10_000;
 
     public GroupSpec {
@@ -25,6 +29,11 @@ public record GroupSpec(
         bundles.forEach(GroupSpec::checkBundle);
     }
 
+    public GroupSpec(
+            GroupAddress address, List<Amounts> bundles, Strategy strategy, int priority, @Nullable JobId owner) {
+        this(address, bundles, strategy, priority, owner, List.of(), true);
+    }
+
     public static void checkBundle(Amounts bundle) {
         if (bundle.units().isEmpty()) {
             throw new IllegalArgumentException("a bundle is empty; it must reserve some resource");
@@ -33,6 +42,6 @@ public record GroupSpec(
     }
 
     public int weight() {
-        return 128 + 64 * bundles.size();
+        return 128 + 64 * (bundles.size() + places.size());
     }
 }

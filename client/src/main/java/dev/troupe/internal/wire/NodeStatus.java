@@ -15,6 +15,7 @@ public record NodeStatus(
         BLOCKED_TASK,
         ACTOR,
         BUNDLE,
+        PROCESS,
         DRIVER,
         TRANSFER;
 

@@ -11,6 +11,8 @@ public sealed interface Query {
 
     record Groups() implements Query {}
 
+    record Jobs() implements Query {}
+
     /** Asks for the node of one bundle. */
     record Where(BundleId bundle) implements Query {}
 

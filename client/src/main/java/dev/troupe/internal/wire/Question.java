@@ -1,5 +1,7 @@
 package dev.troupe.internal.wire;
 
+import java.util.List;
+
 /** What a process asks its job, and waits for. */
 public sealed interface Question {
     /** Answered at once, which shows that the job has taken in all that was sent before. */
@@ -18,7 +20,15 @@ public sealed interface Question {
 
     record Explain(RefId id) implements Question {}
 
-    record OpenGroup(GroupSpec spec) implements Question {}
+    /** Opens a group. One that is tied to the asking worker is closed if that is lost. */
+    record OpenGroup(GroupSpec spec, boolean tied) implements Question {
+        public OpenGroup(GroupSpec spec) {
+            this(spec, false);
+        }
+    }
+
+    /** Has the driver put a cached task's results on its disk, before the task reports them. */
+    record Keep(RefId task, List<Payload> results) implements Question {}
 
     record FindGroup(String name) implements Question {}
 

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param retryOn names of exception classes
  * @param timeoutMs for each attempt; zero for none
+ * @param cacheKey a digest of all but the arguments that its result depends on; null if it is not cached
  */
 public record TaskOptions(
         Shape shape,
@@ -15,4 +16,14 @@ public record TaskOptions(
         List<String> retryOn,
         long timeoutMs,
         @Nullable String name,
-        int priority) {}
+        int priority,
+        @Nullable String cacheKey) {
+    public TaskOptions(
+            Shape shape, int retries, List<String> retryOn, long timeoutMs, @Nullable String name, int priority) {
+        this(shape, retries, retryOn, timeoutMs, name, priority, null);
+    }
+
+    public TaskOptions with(Shape other, @Nullable String key) {
+        return new TaskOptions(other, retries, retryOn, timeoutMs, name, priority, key);
+    }
+}

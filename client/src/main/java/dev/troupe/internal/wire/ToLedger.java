@@ -117,4 +117,7 @@ public sealed interface ToLedger extends Message {
 
     /** How many primary copies the node is fetching from nodes that are leaving. */
     record Transfers(int count) implements ToLedger {}
+
+    /** The submitted jobs whose drivers are processes on the node. */
+    record Submitted(List<JobId> jobs) implements ToLedger {}
 }

@@ -31,6 +31,12 @@ public sealed interface ToProcess extends Message {
     /** The driver's copy of a function is no longer needed. */
     record Unspool(RefId id) implements ToProcess {}
 
+    /** Has the driver look for a task's results in its cache. It does not hold the arguments, which contain no refs. */
+    record LookUp(RefId task, String key, List<Payload> arguments) implements ToProcess {}
+
+    /** Has the driver put results in its cache, under the name that it gave when it missed them. */
+    record Keep(long ticket, String entry, List<Payload> results) implements ToProcess {}
+
     /** Lines for the driver to print. */
     record Output(boolean error, String text) implements ToProcess {}
 
@@ -61,7 +67,7 @@ public sealed interface ToProcess extends Message {
         }
     }
 
-    /** Runs a task once those before it on the lease have finished. If it is timed, its start is reported. */
+    /** Runs a task once those before it on the lease have finished. If it is timed, its start is reported. If it is cached, it asks to {@link Question.Keep} its results. */
     record Run(
             LeaseId lease,
             RefId id,
@@ -71,6 +77,7 @@ public sealed interface ToProcess extends Message {
             int results,
             int attempt,
             boolean timed,
+            boolean cached,
             @Nullable Heritage heritage)
             implements Work {}
 

@@ -10,7 +10,7 @@ import java.util.List;
 /** Turns messages into bytes and back. */
 public final class Wire {
     /** Peers must have the same version; each transport checks it before it reads a message. */
-    public static final int VERSION = 2;
+    public static final int VERSION = 3;
 
     private static final String SPEAKS = " speaks Troupe protocol version ";
     private static final Format MESSAGE = Formats.of(Message.class);
@@ -34,6 +34,15 @@ public final class Wire {
         Output output = new Output(Message.weightOf(messages) + 64, -1);
         messages.forEach(message -> write(output, message));
         return output.toBytes();
+    }
+
+    /** Makes a message the function or the result of a call. */
+    public static Payload.Inline inline(Message message) {
+        return new Payload.Inline(encode(List.of(message)), List.of());
+    }
+
+    public static Message messageIn(Payload.Inline payload) {
+        return read(new Input(payload.bytes()));
     }
 
     /** Reads what {@link #encode} wrote, or throws {@link WireException}. */

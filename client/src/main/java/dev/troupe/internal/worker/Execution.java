@@ -3,14 +3,18 @@ package dev.troupe.internal.worker;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Checkpointed;
+import dev.troupe.CommandFailedException;
 import dev.troupe.ObjectLostException;
 import dev.troupe.SerializationException;
 import dev.troupe.StoreFullException;
+import dev.troupe.UnschedulableException;
+import dev.troupe.WorkerLostException;
 import dev.troupe.internal.blob.BlobUnavailableException;
 import dev.troupe.internal.session.Activity;
 import dev.troupe.internal.session.Packed;
 import dev.troupe.internal.session.Session;
 import dev.troupe.internal.session.Values;
+import dev.troupe.internal.session.Variadic;
 import dev.troupe.internal.wire.AttemptId;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
@@ -187,9 +191,24 @@ final class Execution extends Activity {
                 Functions.restore(result, state);
             }
         } catch (Throwable e) {
-            return failed(Failure.Kind.TASK_FAILED, e, start);
+            return failed(function instanceof Variadic ? kindOf(e) : Failure.Kind.TASK_FAILED, e, start);
+        }
+        if (result instanceof Variadic.Perishable perishable) {
+            try (perishable) {
+                return succeeded(form, perishable.values(), start);
+            }
         }
         return work instanceof ToProcess.Construct ? constructed(result) : succeeded(form, result, start);
+    }
+
+    /** What a function of our own throws is the task's failure, and not the cause of it. */
+    private static Failure.Kind kindOf(Throwable thrown) {
+        return switch (thrown) {
+            case CommandFailedException _ -> Failure.Kind.COMMAND_FAILED;
+            case UnschedulableException _ -> Failure.Kind.UNSCHEDULABLE;
+            case WorkerLostException _ -> Failure.Kind.WORKER_LOST;
+            default -> Failure.Kind.TASK_FAILED;
+        };
     }
 
     /** A task whose argument is lost goes back, and frees its lease. A call must keep its place, so it waits. */
@@ -229,7 +248,8 @@ final class Execution extends Activity {
     }
 
     private Report succeeded(Invocation.Form form, @Nullable Object result, long start) {
-        if (result == null && form != Invocation.Form.MANY) {
+        boolean cached = work instanceof ToProcess.Run run && run.cached();
+        if (result == null && form != Invocation.Form.MANY && !cached) {
             return Report.of(finished(NO_RESULT, start));
         }
         // An interrupt that the task has chosen to survive must not fail the storing of its result.
@@ -237,6 +257,9 @@ final class Execution extends Activity {
         List<Packed> values = form == Invocation.Form.MANY
                 ? packEach(result)
                 : List.of(tenant.session.values().pack(result));
+        if (cached) {
+            tenant.session.values().keep(work.id(), values);
+        }
         return new Report(outcomes -> finished(outcomes, start), values);
     }
 

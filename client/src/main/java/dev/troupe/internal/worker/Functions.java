@@ -8,6 +8,7 @@ import dev.troupe.Task;
 import dev.troupe.Task1;
 import dev.troupe.Task2;
 import dev.troupe.Task3;
+import dev.troupe.internal.session.Variadic;
 import dev.troupe.internal.spi.Bound;
 import dev.troupe.internal.wire.Invocation;
 import java.util.List;
@@ -21,6 +22,9 @@ final class Functions {
 
     static @Nullable Object apply(Object function, Invocation.Form form, List<@Nullable Object> arguments)
             throws Exception {
+        if (function instanceof Variadic variadic) {
+            return variadic.call(arguments);
+        }
         if (function instanceof Bound bound) {
             arguments.add(bound.last());
             return apply(bound.function(), form, arguments);

@@ -7,6 +7,8 @@ import dev.troupe.internal.blob.BlobClient;
 import dev.troupe.internal.code.UserLoader;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.link.SocketLink;
+import dev.troupe.internal.process.Scratches;
+import dev.troupe.internal.process.Warden;
 import dev.troupe.internal.session.Collector;
 import dev.troupe.internal.session.Session;
 import dev.troupe.internal.wire.FromProcess;
@@ -29,6 +31,7 @@ public final class WorkerMain implements Link.Listener {
     public static final String GPU_IDS = "troupe.gpu-ids";
 
     private static volatile @Nullable Tenant owner;
+    private static volatile @Nullable Path scratch;
 
     private final WorkerId self;
     private final boolean leadsGroup;
@@ -50,6 +53,7 @@ public final class WorkerMain implements Link.Listener {
     public static void main(String[] args) throws IOException {
         Link link = SocketLink.connect(Path.of(args[0]));
         WorkerMain worker = new WorkerMain(new WorkerId(Long.parseLong(args[1])), Boolean.parseBoolean(args[2]), link);
+        scratch = Scratches.of(Path.of(args[0]), worker.self);
         Printing.capture(() -> owner);
         // A task that calls System.exit must not take its neighbours' results, or its own last words, with it.
         Runtime.getRuntime().addShutdownHook(new Thread(worker.outbox::flush));
@@ -62,6 +66,11 @@ public final class WorkerMain implements Link.Listener {
     public static @Nullable Cluster cluster() {
         Tenant tenant = owner;
         return tenant == null ? null : tenant.session.cluster();
+    }
+
+    /** Returns this worker's folder for files, which may not exist yet, and goes when the worker does. */
+    public static Path scratch() {
+        return requireNonNull(scratch, "this process is no worker");
     }
 
     @Override
@@ -113,8 +122,12 @@ public final class WorkerMain implements Link.Listener {
             case ToProcess.Revoke revoke -> slots.revoke(revoke.lease());
             case ToProcess.Stop stop -> slots.stop(tenant, stop.lease());
             case ToProcess.Collect _ -> collector.request();
-            case ToProcess.Output _, ToProcess.Over _, ToProcess.Restore _, ToProcess.Unspool _ ->
-                throw new IllegalArgumentException("only a driver is told " + message);
+            case ToProcess.Output _,
+                    ToProcess.Over _,
+                    ToProcess.Restore _,
+                    ToProcess.LookUp _,
+                    ToProcess.Keep _,
+                    ToProcess.Unspool _ -> throw new IllegalArgumentException("only a driver is told " + message);
         }
     }
 
@@ -128,6 +141,7 @@ public final class WorkerMain implements Link.Listener {
 
     @Override
     public void closed(String reason) {
+        Warden.endAll();
         ProcessGroups.kill(ProcessHandle.current(), leadsGroup);
         Runtime.getRuntime().halt(0);
     }

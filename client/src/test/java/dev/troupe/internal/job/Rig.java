@@ -55,7 +55,7 @@ final class Rig {
     /** What the driver has been told. */
     final Map<RefId, List<Outcome>> outcomes = new HashMap<>();
 
-    /** What the job has told the nodes and the ledger. */
+    /** All else that the job has told anyone. */
     final List<Message> told = new ArrayList<>();
 
     private final Map<Address, Endpoint> peers = new LinkedHashMap<>();
@@ -71,6 +71,8 @@ final class Rig {
                     if (message instanceof ToProcess.Resolved resolved) {
                         outcomes.computeIfAbsent(resolved.id(), _ -> new ArrayList<>())
                                 .add(resolved.outcome());
+                    } else {
+                        told.add(message);
                     }
                 });
         core.attached(new Route(LEDGER.node(), 1), nowMs);

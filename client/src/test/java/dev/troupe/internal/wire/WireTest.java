@@ -56,7 +56,7 @@ class WireTest {
         digest.update(shapes.toString().getBytes(UTF_8));
 
         assertEquals(
-                "version 2 has shape ec61c31a",
+                "version 3 has shape 97c69e3d",
                 "version " + Wire.VERSION + " has shape " + Long.toHexString(digest.getValue()),
                 "a wire record has changed: raise Wire.VERSION, and then put the new pair here");
     }

@@ -3,7 +3,10 @@ package dev.troupe.internal.node;
 import dev.troupe.internal.cluster.Member;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.store.NodeStore;
+import dev.troupe.internal.submitted.Errands;
+import dev.troupe.internal.submitted.Submissions;
 import dev.troupe.internal.wire.CodeMessage;
+import dev.troupe.internal.wire.Errand;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.FromProcess;
@@ -31,6 +34,7 @@ final class Clients implements AutoCloseable {
     private final Switchboard switchboard;
     private final NodeStore store;
     private final Workforce workforce;
+    private final @Nullable Submissions submissions;
     private final Consumer<NodeActor.Input> node;
     private final Map<Long, Client> open = new ConcurrentHashMap<>();
     private final AtomicLong lastNumber = new AtomicLong();
@@ -41,7 +45,9 @@ final class Clients implements AutoCloseable {
             Switchboard switchboard,
             NodeStore store,
             Workforce workforce,
+            @Nullable Submissions submissions,
             Consumer<NodeActor.Input> node) {
+        this.submissions = submissions;
         this.member = member;
         this.switchboard = switchboard;
         this.store = store;
@@ -90,6 +96,7 @@ final class Clients implements AutoCloseable {
         volatile LinkMessage.@Nullable Attach attach;
         private @Nullable WorkerProcess worker;
         private long graceMs;
+        private @Nullable Errands errands;
 
         Client(long number, Link link, boolean local) {
             this.number = number;
@@ -106,6 +113,7 @@ final class Clients implements AutoCloseable {
                     case FromProcess _, LinkMessage.Guest _ -> reports.add(message);
                     case Frame frame -> switchboard.route(frame);
                     case StoreMessage _, CodeMessage _ -> store.receive(number, message);
+                    case Errand errand -> run(errand);
                     case LinkMessage.Ping _ -> link.send(new LinkMessage.Pong());
                     case LinkMessage.Attach request -> attach(request);
                     case LinkMessage.Moving _ -> graceMs = MOVING_GRACE_MS;
@@ -124,6 +132,11 @@ final class Clients implements AutoCloseable {
             if (from != null && !reports.isEmpty()) {
                 node.accept((core, _) -> core.fromWorker(from.id, reports));
             }
+        }
+
+        private void run(Errand errand) {
+            errands = errands == null ? new Errands(member.id(), submissions, link) : errands;
+            errands.receive(errand);
         }
 
         private void attach(LinkMessage.Attach request) {
@@ -147,6 +160,9 @@ final class Clients implements AutoCloseable {
                 long grace = graceMs;
                 switchboard.detach(attached.job(), line);
                 node.accept((core, _) -> core.driverDetached(attached.job(), attached.attachment(), grace));
+            }
+            if (errands != null) {
+                errands.close();
             }
             if (worker != null) {
                 worker.linkClosed();

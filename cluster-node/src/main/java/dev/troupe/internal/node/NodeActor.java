@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.internal.link.Clock;
 import dev.troupe.internal.node.core.NodeCore;
 import dev.troupe.internal.node.core.NodeEffect;
+import dev.troupe.internal.node.core.ProcessCore;
 import dev.troupe.internal.store.NodeStore;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.WorkerId;
@@ -25,7 +27,7 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The actor around the Node core. Its children are the store, the workers, and the jobs of detached actors. */
+/** The actor around the Node core. Its children are the store, the workers, the processes, and the jobs of detached actors. */
 final class NodeActor {
     private static final Logger LOG = LoggerFactory.getLogger(NodeActor.class);
 
@@ -57,7 +59,8 @@ final class NodeActor {
             Runnable drained,
             Consumer<String> failed) {}
 
-    private record Child(WorkerProcess process, ActorRef<WorkerActor.Command> actor) {}
+    /** A Worker actor or a Process actor. */
+    private record Child(Consumer<List<? extends Message>> tell, Runnable stop) {}
 
     private final ActorContext<Input> context;
     private final ActorRef<Input> self;
@@ -110,10 +113,11 @@ final class NodeActor {
         switch (effect) {
             case NodeEffect.Send send -> parts.switchboard.route(send.frame());
             case NodeEffect.TellWorker tell ->
-                requireNonNull(workers.get(tell.worker())).process.send(tell.messages());
+                requireNonNull(workers.get(tell.worker())).tell.accept(tell.messages());
+            case NodeEffect.StartWorker start when start.profile().process() -> startProcess(start);
             case NodeEffect.StartWorker start -> startWorker(start);
             case NodeEffect.StopWorker stop ->
-                requireNonNull(workers.get(stop.worker())).actor.tell(new WorkerActor.Kill());
+                requireNonNull(workers.get(stop.worker())).stop.run();
             case NodeEffect.FetchCode fetch -> fetchCode(fetch);
             case NodeEffect.Free free -> parts.store.free(List.of(free.blob()));
             case NodeEffect.Promote promote -> parts.store.promote(promote.blob());
@@ -139,7 +143,19 @@ final class NodeActor {
         ActorRef<WorkerActor.Command> actor = context.spawn(
                 WorkerActor.behavior(process, start.profile(), parts.workforce, self),
                 "worker-" + Long.toHexString(start.worker().value()));
-        workers.put(start.worker(), new Child(process, actor));
+        workers.put(start.worker(), new Child(process::send, () -> actor.tell(new WorkerActor.Kill())));
+        context.watchWith(actor, new WorkerEnded(start.worker(), "was stopped, as its actor failed"));
+    }
+
+    private void startProcess(NodeEffect.StartWorker start) {
+        ActorRef<ProcessActor.Input> actor = context.spawn(
+                ProcessActor.behavior(start, parts.spec.name(), parts.workforce.addProgram(start.worker()), self),
+                "process-" + Long.toHexString(start.worker().value()));
+        workers.put(
+                start.worker(),
+                new Child(
+                        messages -> actor.tell(process -> messages.forEach(process::receive)),
+                        () -> actor.tell(ProcessCore::dismiss)));
         context.watchWith(actor, new WorkerEnded(start.worker(), "was stopped, as its actor failed"));
     }
 

@@ -12,6 +12,7 @@ import dev.troupe.internal.cluster.MemberSettings;
 import dev.troupe.internal.driver.Addresses;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.store.NodeStore;
+import dev.troupe.internal.submitted.Submissions;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.Frame;
@@ -23,6 +24,7 @@ import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToNode;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -104,7 +106,11 @@ public final class RunningNode implements AutoCloseable {
         SocketServer server = own(new SocketServer(scratch.path));
         Workforce workforce = new Workforce(server.path);
         Switchboard switchboard = new Switchboard(member, frame -> tell((core, nowMs) -> core.receive(frame, nowMs)));
-        Clients links = own(new Clients(member, switchboard, store, workforce, this::tell));
+        Path state = settings.head() ? settings.stateDirectory() : null;
+        Submissions submissions = state == null
+                ? null
+                : new Submissions(state, address(), jobs -> tell((core, _) -> core.submitted(jobs)));
+        Clients links = own(new Clients(member, switchboard, store, workforce, submissions, this::tell));
         own(workforce);
         clients = links;
         heads = member::headAddresses;
@@ -133,6 +139,10 @@ public final class RunningNode implements AutoCloseable {
                 .systemActorOf(NodeActor.behavior(assembled), "node", org.apache.pekko.actor.typed.Props.empty());
         // The actor hears nothing more once we close, or the death of its workers would be blamed on their tasks.
         own(this::silence);
+        if (submissions != null) {
+            // Closed first, so that drivers can end their jobs in good order.
+            own(submissions).takeOver();
+        }
         server.serve(link -> links.accept(link, true));
         var _ = member.join(new MemberNews(member.id(), switchboard, store, links))
                 .whenComplete((_, error) -> {

@@ -1,27 +1,22 @@
 package dev.troupe.internal.node;
 
 import dev.troupe.Cluster;
+import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.WorkerId;
 import dev.troupe.internal.worker.WorkerMain;
 import java.io.File;
 import java.net.URISyntaxException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The command line of a worker JVM. */
 final class WorkerCommand {
-    /** Starts a program as the leader of a new process group, so that all it starts can be ended with it. */
-    private static final Optional<String> SETSID = Stream.of("/usr/bin/setsid", "/bin/setsid")
-            .filter(path -> Files.isExecutable(Path.of(path)))
-            .findFirst();
-
-    static final boolean LEADS_GROUP = SETSID.isPresent();
+    /** A worker leads a process group where it can, so that all it starts can be ended with it. */
+    static final boolean LEADS_GROUP = OwnedProcess.SETSID.isPresent();
 
     private static final List<String> FLAGS = List.of(
             // After this error nothing in a JVM can be trusted, so it counts as a crash.
@@ -58,7 +53,7 @@ final class WorkerCommand {
     }
 
     static ProcessBuilder of(WorkerId id, Profile profile, Path socket) {
-        List<String> command = new ArrayList<>(SETSID.stream().toList());
+        List<String> command = new ArrayList<>(OwnedProcess.SETSID.stream().toList());
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(FLAGS);
         command.addAll(profile.jvmOptions());

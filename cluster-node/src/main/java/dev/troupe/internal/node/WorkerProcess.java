@@ -3,6 +3,7 @@ package dev.troupe.internal.node;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.link.Link;
+import dev.troupe.internal.process.Scratches;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.WorkerId;
 import dev.troupe.internal.worker.ProcessGroups;
@@ -10,6 +11,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,6 +35,7 @@ final class WorkerProcess {
     /** Completes with how it ended, once the process and its group are gone and all that it said has been passed on. */
     final CompletableFuture<String> ended = new CompletableFuture<>();
 
+    private final Path folder;
     private final CountDownLatch linkClosed = new CountDownLatch(1);
     private final List<Message> unsent = new ArrayList<>();
     private @Nullable Link link;
@@ -45,8 +48,9 @@ final class WorkerProcess {
         void wrote(boolean error, String lines);
     }
 
-    WorkerProcess(WorkerId id) {
+    WorkerProcess(WorkerId id, Path folder) {
         this.id = id;
+        this.folder = folder;
     }
 
     /** Starts the process on a thread of its own, which then waits for it. */
@@ -86,6 +90,7 @@ final class WorkerProcess {
             connected.close();
             linkClosed.await();
         }
+        Scratches.delete(folder);
         String how = code > 128 && code < 160 ? "was killed by signal " + (code - 128) : "exited with code " + code;
         return lastWords.isBlank() ? how : how + ": " + lastWords.strip();
     }

@@ -1,18 +1,21 @@
 package dev.troupe.internal.node;
 
 import dev.troupe.internal.link.Link;
+import dev.troupe.internal.process.Scratches;
 import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.WorkerId;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The node's worker processes. It sees to it that none outlives the node, whatever became of their actors. */
+/** The node's worker JVMs and programs. It sees to it that none outlives the node, whatever became of their actors. */
 final class Workforce implements AutoCloseable {
     private final Path socket;
     private final Map<WorkerId, WorkerProcess> processes = new ConcurrentHashMap<>();
+    private final Set<Program> programs = ConcurrentHashMap.newKeySet();
     private boolean closed;
 
     Workforce(Path socket) {
@@ -20,10 +23,20 @@ final class Workforce implements AutoCloseable {
     }
 
     WorkerProcess add(WorkerId id) {
-        WorkerProcess process = new WorkerProcess(id);
+        WorkerProcess process = new WorkerProcess(id, Scratches.of(socket, id));
         processes.put(id, process);
         var _ = process.ended.whenComplete((_, _) -> processes.remove(id));
         return process;
+    }
+
+    synchronized Program addProgram(WorkerId id) {
+        Program program = new Program(Scratches.of(socket, id));
+        programs.add(program);
+        var _ = program.gone.whenComplete((_, _) -> programs.remove(program));
+        if (closed) {
+            program.discard();
+        }
+        return program;
     }
 
     synchronized void start(WorkerProcess process, Profile profile, WorkerProcess.Output output) {
@@ -48,6 +61,9 @@ final class Workforce implements AutoCloseable {
         closed = true;
         List<WorkerProcess> all = List.copyOf(processes.values());
         all.forEach(WorkerProcess::kill);
+        List<Program> left = List.copyOf(programs);
+        left.forEach(Program::discard);
+        left.forEach(Program::awaitEnd);
         all.forEach(WorkerProcess::awaitEnd);
     }
 }

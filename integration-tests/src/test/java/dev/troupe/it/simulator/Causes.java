@@ -42,7 +42,7 @@ final class Causes {
                         || (plan.group != null && plan.group.mayBeUnschedulable())
                         || (plan.pinnedTo != null && (plan.pinnedTo.lost || plan.pinnedTo.left));
             case ACTOR_DIED -> plan.target != null && (mayHaveDied(plan.target) || mayHaveMetADrain(plan));
-            case OBJECT_LOST, STORE_FULL, SERIALIZATION, CLUSTER_UNAVAILABLE -> false;
+            case OBJECT_LOST, STORE_FULL, SERIALIZATION, CLUSTER_UNAVAILABLE, COMMAND_FAILED -> false;
         };
     }
 

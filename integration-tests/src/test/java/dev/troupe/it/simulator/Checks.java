@@ -90,7 +90,12 @@ final class Checks {
                 .forEach(job -> left.add("job " + job.id + " " + leftOf(job)));
         world.records.live().forEach(record -> left.add("live " + record));
         for (NodeModel node : world.membership.running()) {
-            Stream.of(node.core().leases(), node.core().bundles(), node.workers.values(), node.store.blobs())
+            Stream.of(
+                            node.core().leases(),
+                            node.core().bundles(),
+                            node.workers.values(),
+                            node.processes.keySet(),
+                            node.store.blobs())
                     .flatMap(Collection::stream)
                     .forEach(each -> left.add(each + " on " + node));
             if (node.core().busy()) {

@@ -85,7 +85,7 @@ final class History {
         for (Message message : frame.messages()) {
             if (message instanceof ToNode.Deliver delivery) {
                 for (ToProcess each : delivery.messages()) {
-                    if (each instanceof ToProcess.Work work) {
+                    if (each instanceof ToProcess.Work work && plans.containsKey(work.id())) {
                         plan(work.id()).sentTo.add(delivery.worker());
                     }
                 }

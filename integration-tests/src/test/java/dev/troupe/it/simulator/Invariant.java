@@ -48,6 +48,8 @@ enum Invariant {
     LAUNCHES_ADD_UP,
     /** No launch takes a type or the cluster over its cap. Nodes that are leaving do not count. */
     CAPS_HOLD,
+    /** A rank starts once, and a launch ends with its first failure or, with all its output, in success. */
+    RANKS_END_AS_ONE,
     /** No input makes a core throw. */
     NO_CORE_THROWS;
 

@@ -29,6 +29,7 @@ final class NodeModel extends Shell {
     final Timeline.Pipe mailbox;
     final Timeline.Pipe gossip;
     final Map<WorkerId, WorkerModel> workers = new LinkedHashMap<>();
+    final Map<WorkerId, ProcessModel> processes = new LinkedHashMap<>();
     final Map<JobId, JobModel.Link> links = new LinkedHashMap<>();
     final Set<NodeId> view = new LinkedHashSet<>();
     final Set<NodeId> unreachable = new LinkedHashSet<>();
@@ -96,6 +97,16 @@ final class NodeModel extends Shell {
     private void perform(NodeEffect effect) {
         switch (effect) {
             case NodeEffect.Send send -> send(send.frame());
+            case NodeEffect.StartWorker start
+            when start.profile().process() ->
+                processes.put(start.worker(), new ProcessModel(world, this, start.worker()));
+            case NodeEffect.StopWorker stop
+            when processes.containsKey(stop.worker()) -> stop(processes.get(stop.worker()));
+            case NodeEffect.TellWorker tell
+            when processes.containsKey(tell.worker()) -> {
+                ProcessModel process = processes.get(tell.worker());
+                process.tell(() -> tell.messages().forEach(process.core::receive));
+            }
             case NodeEffect.StartWorker start ->
                 workers.put(start.worker(), new WorkerModel(world, this, start.worker(), start.profile()));
             case NodeEffect.StopWorker stop -> stop(workers.get(stop.worker()));
@@ -129,6 +140,12 @@ final class NodeModel extends Shell {
         worker.evicted = isOverdue() && core.isCordoned() && !core.leases().isEmpty();
         world.departures.overrun += worker.evicted ? 1 : 0;
         world.time.after(world.dice.between(0, 20), worker::stop);
+    }
+
+    private void stop(ProcessModel process) {
+        world.departures.overrun +=
+                isOverdue() && core.isCordoned() && !core.leases().isEmpty() ? 1 : 0;
+        process.tell(process.core::dismiss);
     }
 
     boolean isOverdue() {

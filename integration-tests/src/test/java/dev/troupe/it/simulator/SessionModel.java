@@ -59,6 +59,9 @@ final class SessionModel {
     final WorkerId self;
     final Port port;
     final Map<RefId, Cell> cells = new LinkedHashMap<>();
+    /** Who awaits each call to a Process actor, whose outcome the history knows nothing of. */
+    final Map<RefId, Consumer<Outcome>> unjudged = new HashMap<>();
+
     private final World world;
     private final Map<Long, Consumer<Reply>> questions = new HashMap<>();
     private long lastNumber;
@@ -161,6 +164,11 @@ final class SessionModel {
 
     void receive(ToProcess message) {
         switch (message) {
+            case ToProcess.Resolved resolved
+            when unjudged.containsKey(resolved.id()) -> {
+                unjudged.remove(resolved.id()).accept(resolved.outcome());
+                send(new FromProcess.Release(resolved.id(), 1));
+            }
             case ToProcess.Resolved resolved -> resolved(resolved.id(), resolved.outcome());
             case ToProcess.Answer answer -> questions.remove(answer.request()).accept(answer.reply());
             case ToProcess.Collect _ -> {} // The model lets go of every ref by itself, in time.

@@ -29,6 +29,7 @@ final class World {
     final ProviderModel provider = new ProviderModel(this);
     final Departures departures = new Departures(this);
     final Workload workload;
+    final List<LaunchModel> launches = new ArrayList<>();
     final Map<JobId, JobModel> jobs = new LinkedHashMap<>();
     private final long seed;
     private final List<Shell> changed = new ArrayList<>();
@@ -55,6 +56,7 @@ final class World {
         TaskMoves.offerTo(workload);
         ObjectMoves.offerTo(workload);
         ActorMoves.offerTo(workload);
+        LaunchModel.offerTo(workload);
         if (scenario.placement()) {
             GroupMoves.offerTo(workload);
         }

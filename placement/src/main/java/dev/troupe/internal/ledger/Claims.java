@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.GroupSpec;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -224,25 +225,30 @@ final class Claims {
             return;
         }
         for (boolean anyOccupant : List.of(false, true)) {
-            Map<Integer, NodeBook> layout =
-                    Layout.place(spec.bundles(), spec.strategy(), group.nodes(), new Layout.Rooms<>() {
-                        @Override
-                        public Iterable<NodeBook> candidates(Amounts bundle) {
-                            return () -> ledger.members.reported.values().stream()
-                                    .filter(node -> node.isOpen() && node.room.empty.fits(bundle))
-                                    .iterator();
-                        }
+            Map<Integer, Layout.Spot<NodeBook>> layout = Layout.plan(spec, group.nodes(), new Layout.Rooms<>() {
+                @Override
+                public Iterable<NodeBook> candidates(Amounts bundle) {
+                    return () -> ledger.members.reported.values().stream()
+                            .filter(node -> node.isOpen() && node.room.empty.fits(bundle))
+                            .iterator();
+                }
 
-                        @Override
-                        public Tally roomOn(NodeBook node) {
-                            Tally cleared = unclaimed(group, node.room, true);
-                            yielding(group, node.room, anyOccupant, true).forEach(occupant -> occupant.vacate(cleared));
-                            return cleared;
-                        }
-                    });
+                @Override
+                public boolean allows(NodeBook node, Constraints place) {
+                    return place.allow(node.spec);
+                }
+
+                @Override
+                public Tally roomOn(NodeBook node) {
+                    Tally cleared = unclaimed(group, node.room, true);
+                    yielding(group, node.room, anyOccupant, true).forEach(occupant -> occupant.vacate(cleared));
+                    return cleared;
+                }
+            });
             if (layout != null) {
                 Map<NodeBook, Amounts> sums = new LinkedHashMap<>();
-                layout.forEach((index, node) -> sums.merge(node, spec.bundles().get(index), Amounts::plus));
+                layout.forEach(
+                        (index, spot) -> sums.merge(spot.node(), spec.bundles().get(index), Amounts::plus));
                 sums.forEach((node, sum) -> claim(group, node.room, sum, anyOccupant, true));
                 return;
             }

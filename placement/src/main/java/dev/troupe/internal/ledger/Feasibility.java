@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -59,7 +58,9 @@ final class Feasibility {
             request.unfit = request instanceof Want want ? whyUnfit(want.shape) : whyUnfit((Group) request);
             if (request.unfit == null) {
                 forget(request);
-            } else if (ledger.outlook.closed()) {
+            } else if (ledger.outlook.closed()
+                    || (request instanceof Group group
+                            && !requireNonNull(group.spec).patient())) {
                 refuse(request, request.unfit);
             } else if (hoping.add(request)) {
                 request.hopeEndsMs = ledger.nowMs + HOPE_MS;
@@ -186,13 +187,15 @@ final class Feasibility {
         if (verdict == null) {
             List<NodeBook> nodes = withLaunchable(spec.bundles().size());
             verdict = Optional.ofNullable(
-                    fitsEmpty(spec, group.nodes(), nodes, node -> node.spec.total())
+                    fitsEmpty(spec, group.nodes(), nodes)
                             ? null
-                            : whyUnfit(
-                                    spec,
-                                    nodes.stream()
-                                            .map(node -> node.spec.total())
-                                            .toList()));
+                            : !spec.places().isEmpty()
+                                    ? whyNotAtItsPlaces(spec)
+                                    : whyUnfit(
+                                            spec,
+                                            nodes.stream()
+                                                    .map(node -> node.spec.total())
+                                                    .toList()));
             verdicts.put(likeness, verdict);
         }
         return verdict.orElse(null);
@@ -210,17 +213,21 @@ final class Feasibility {
     }
 
     /** Returns whether a group could be completed if the nodes held nothing but its surviving bundles. */
-    static <N> boolean fitsEmpty(
-            GroupSpec spec, Map<Integer, N> surviving, List<N> nodes, Function<N, Amounts> totalOf) {
-        return Layout.place(spec.bundles(), spec.strategy(), surviving, new Layout.Rooms<>() {
+    private static boolean fitsEmpty(GroupSpec spec, Map<Integer, NodeBook> surviving, List<NodeBook> nodes) {
+        return Layout.plan(spec, surviving, new Layout.Rooms<>() {
                     @Override
-                    public Iterable<N> candidates(Amounts bundle) {
+                    public Iterable<NodeBook> candidates(Amounts bundle) {
                         return nodes;
                     }
 
                     @Override
-                    public Tally roomOn(N node) {
-                        Tally room = new Tally(totalOf.apply(node));
+                    public boolean allows(NodeBook node, Constraints place) {
+                        return place.allow(node.spec);
+                    }
+
+                    @Override
+                    public Tally roomOn(NodeBook node) {
+                        Tally room = new Tally(node.spec.total());
                         surviving.forEach((index, place) -> {
                             if (place.equals(node)) {
                                 room.take(
@@ -232,6 +239,16 @@ final class Feasibility {
                     }
                 })
                 != null;
+    }
+
+    private String whyNotAtItsPlaces(GroupSpec spec) {
+        return spec.places().stream()
+                .map(Constraints::node)
+                .filter(name -> name != null && ledger.members.named(name).isEmpty())
+                .findFirst()
+                .map(name -> "no node is named '" + name + "'")
+                .orElse("its bundles, " + spec.bundles().stream().reduce(Amounts.NONE, Amounts::plus)
+                        + " in all, do not fit on the nodes that it may use");
     }
 
     private static String whyUnfit(GroupSpec spec, List<Amounts> totals) {

@@ -33,6 +33,7 @@ final class Granted extends Occupant {
 
     NodeStatus.Obligation obligation() {
         NodeStatus.Kind task = lent ? NodeStatus.Kind.BLOCKED_TASK : NodeStatus.Kind.RUNNING_TASK;
-        return new NodeStatus.Obligation(want.shape.actor() ? NodeStatus.Kind.ACTOR : task, want.job.id);
+        NodeStatus.Kind actor = want.shape.profile().process() ? NodeStatus.Kind.PROCESS : NodeStatus.Kind.ACTOR;
+        return new NodeStatus.Obligation(want.shape.actor() ? actor : task, want.job.id);
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.internal.channel.Recent;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.GroupSpec;
@@ -181,7 +182,7 @@ final class Groups {
     /** Returns what groups have in common if one can be placed exactly when the other can. */
     static Object likenessOf(Group group) {
         GroupSpec spec = requireNonNull(group.spec);
-        return List.of(spec.bundles(), spec.strategy(), group.nodes());
+        return List.of(spec.bundles(), spec.strategy(), spec.places(), group.nodes());
     }
 
     boolean mayPlace(Group group) {
@@ -194,18 +195,22 @@ final class Groups {
         if (!group.leaving.isEmpty() || !ledger.members.allHaveReported() || isHopeless(group, hopeless)) {
             return false;
         }
-        Map<Integer, Layout.Spot<NodeBook>> layout =
-                Layout.plan(spec.bundles(), spec.strategy(), group.nodes(), new Layout.Rooms<>() {
-                    @Override
-                    public Iterable<NodeBook> candidates(Amounts bundle) {
-                        return nodesWithRoomFor(bundle);
-                    }
+        Map<Integer, Layout.Spot<NodeBook>> layout = Layout.plan(spec, group.nodes(), new Layout.Rooms<>() {
+            @Override
+            public Iterable<NodeBook> candidates(Amounts bundle) {
+                return nodesWithRoomFor(bundle);
+            }
 
-                    @Override
-                    public Tally roomOn(NodeBook node) {
-                        return node.isOpen() ? node.room.openTo(group).firm() : new Tally(Amounts.NONE);
-                    }
-                });
+            @Override
+            public boolean allows(NodeBook node, Constraints place) {
+                return place.allow(node.spec);
+            }
+
+            @Override
+            public Tally roomOn(NodeBook node) {
+                return node.isOpen() ? node.room.openTo(group).firm() : new Tally(Amounts.NONE);
+            }
+        });
         if (layout == null) {
             hopeless.add(likenessOf(group));
             spec.bundles().stream()

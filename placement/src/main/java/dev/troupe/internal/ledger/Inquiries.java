@@ -64,6 +64,7 @@ final class Inquiries {
             case Query.Explain explain -> !(asker instanceof JobId) && explain(explain.subject()) == null;
             case Query.Status _,
                     Query.Groups _,
+                    Query.Jobs _,
                     Query.Where _,
                     Query.Shortage _,
                     Query.Events _,
@@ -157,6 +158,7 @@ final class Inquiries {
                                 .toList(),
                         List.of());
             case Query.Groups _ -> groups();
+            case Query.Jobs _ -> ledger.jobs.listing();
             case Query.Shortage shortage -> shortage((JobId) inquiry.asker, shortage.shape());
             case Query.Explain explain -> Objects.requireNonNullElse(explain(explain.subject()), fromJobs);
             case Query.Stack _, Query.Down _ -> fromJobs;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.internal.channel.Endpoint;
 import dev.troupe.internal.channel.Recent;
 import dev.troupe.internal.wire.AttemptId;
+import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Hosting;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.NodeId;
@@ -28,6 +29,7 @@ final class Jobs {
     static final long WISH_MS = 5000;
 
     private static final int ENDED_REMEMBERED = 10_000;
+    private static final int ENDED_LISTED = 200;
 
     private final Ledger ledger;
     private final Endpoint endpoint;
@@ -49,6 +51,14 @@ final class Jobs {
 
     Collection<JobBook> all() {
         return table.values();
+    }
+
+    Finding.Jobs listing() {
+        Map<JobId, Boolean> isRunning = new LinkedHashMap<>();
+        List<JobId> over = List.copyOf(ended.keys());
+        over.subList(Math.max(0, over.size() - ENDED_LISTED), over.size()).forEach(id -> isRunning.put(id, false));
+        table.keySet().forEach(id -> isRunning.put(id, true));
+        return new Finding.Jobs(isRunning);
     }
 
     boolean hasEnded(JobId id) {

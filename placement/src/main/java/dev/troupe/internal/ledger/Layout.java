@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Strategy;
 import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Constraints;
+import dev.troupe.internal.wire.GroupSpec;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Comparator;
@@ -41,6 +43,11 @@ public final class Layout<N> {
     public interface Rooms<N> {
         /** Returns at least all the nodes on which the amounts fit, the roomiest first. Read lazily. */
         Iterable<N> candidates(Amounts bundle);
+
+        /** Returns whether a bundle with these constraints may lie on the node. */
+        default boolean allows(N node, Constraints place) {
+            return true;
+        }
 
         /** Returns a tally of what the node has for bundles, which the caller may change. */
         Tally roomOn(N node);
@@ -95,6 +102,34 @@ public final class Layout<N> {
             return layout.chosen;
         }
         return null;
+    }
+
+    /** Does the same for a group, whose bundles may each have a place of their own. */
+    public static <N> @Nullable Map<Integer, Spot<N>> plan(GroupSpec spec, Map<Integer, N> surviving, Rooms<N> rooms) {
+        if (spec.places().isEmpty()) {
+            return plan(spec.bundles(), spec.strategy(), surviving, rooms);
+        }
+        Layout<N> layout = new Layout<>(spec.bundles(), spec.strategy(), surviving, rooms);
+        return layout.placeAt(spec.places()) ? layout.chosen : null;
+    }
+
+    /** Fills one node after another. That is as good as a search while places name one node, or are all alike. */
+    private boolean placeAt(List<Constraints> places) {
+        Map<Constraints, N> last = new HashMap<>();
+        for (int index : order) {
+            Amounts bundle = bundles.get(index);
+            Constraints place = places.get(index);
+            N node = last.get(place);
+            if (node == null || !tally(node).fits(bundle)) {
+                node = best(bundle, rooms.candidates(bundle), each -> rooms.allows(each, place));
+            }
+            if (node == null) {
+                return false;
+            }
+            put(index, node);
+            last.put(place, node);
+        }
+        return true;
     }
 
     /** Returns the bundles' indexes in the order in which they take their resources. */

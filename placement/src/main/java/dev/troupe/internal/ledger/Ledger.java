@@ -63,6 +63,8 @@ final class Ledger {
                 .map(job -> new NodeStatus.Obligation(NodeStatus.Kind.DRIVER, job.id));
         Stream<NodeStatus.Obligation> transfers =
                 Collections.nCopies(node.transfers, new NodeStatus.Obligation(NodeStatus.Kind.TRANSFER, null)).stream();
-        return Stream.of(node.obligations(), drivers, transfers).flatMap(Function.identity());
+        Stream<NodeStatus.Obligation> submitted =
+                node.submitted.stream().map(job -> new NodeStatus.Obligation(NodeStatus.Kind.PROCESS, job));
+        return Stream.of(node.obligations(), drivers, transfers, submitted).flatMap(Function.identity());
     }
 }

@@ -134,6 +134,7 @@ public final class LedgerCore implements LedgerRole {
                 case ToLedger.BundleEnded ended -> ifKnown(node.bundles.get(ended.bundle()), ledger.groups::gone);
                 case ToLedger.DrainIs news -> ledger.drains.reported(node, news);
                 case ToLedger.Emptied _ -> ledger.drains.emptied(id);
+                case ToLedger.Submitted submitted -> node.submitted = submitted.jobs();
                 case ToLedger.Transfers transfers -> node.transfers = transfers.count();
                 case ToLedger.Serves serves -> serves(id, serves.job());
                 case ToLedger.Detached detached -> jobs.detached(detached);

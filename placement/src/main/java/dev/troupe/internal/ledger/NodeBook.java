@@ -10,6 +10,7 @@ import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.internal.wire.Shape;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +39,7 @@ final class NodeBook {
 
     boolean admitted;
     int transfers;
+    List<JobId> submitted = List.of();
     long lastBusyMs;
 
     private int tasks;

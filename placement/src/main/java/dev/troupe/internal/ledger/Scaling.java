@@ -9,10 +9,13 @@ import dev.troupe.internal.wire.Drain;
 import dev.troupe.internal.wire.GroupSpec;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Picture;
+import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.Reason;
 import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.ToNode;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -140,6 +143,9 @@ final class Scaling {
         ledger.grants.unmet().stream().limit(MOST_WAITING).forEach(request -> {
             if (request instanceof Want want && needsNodes(want)) {
                 waiting.add(new Picture.Waiting(want.shape, want.unmet()));
+            } else if (request instanceof Group group
+                    && !requireNonNull(group.spec).places().isEmpty()) {
+                waiting.addAll(placedBundlesOf(group));
             } else if (request instanceof Group group) {
                 GroupSpec spec = requireNonNull(group.spec);
                 List<Amounts> missing = IntStream.range(0, spec.bundles().size())
@@ -165,6 +171,26 @@ final class Scaling {
                 groups,
                 ledger.jobs.all().stream().flatMap(job -> job.floor.stream()).toList(),
                 followed.stream().filter(ledger.endpoint::isGone).toList());
+    }
+
+    /** To the autoscaler, bundles that ask for labels are like tasks that do. */
+    private static List<Picture.Waiting> placedBundlesOf(Group group) {
+        GroupSpec spec = requireNonNull(group.spec);
+        Map<Shape, Integer> counts = new LinkedHashMap<>();
+        IntStream.range(0, spec.bundles().size())
+                .filter(index -> !group.bundles.containsKey(index)
+                        && spec.places().get(index).node() == null)
+                .forEach(index -> counts.merge(
+                        new Shape(
+                                spec.bundles().get(index),
+                                true,
+                                Profile.SHARED,
+                                spec.places().get(index)),
+                        1,
+                        Integer::sum));
+        return counts.entrySet().stream()
+                .map(each -> new Picture.Waiting(each.getKey(), each.getValue()))
+                .toList();
     }
 
     /** No new node helps work in a bundle or for a named node, nor a burst that will be over before one could come. */

@@ -3,13 +3,16 @@ package dev.troupe.internal.ledger;
 import dev.troupe.Strategy;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.GroupSpec;
 import dev.troupe.internal.wire.Reason;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -99,7 +102,8 @@ final class Shortages {
         String count = missing.size() == 1 ? "a bundle of " : missing.size() + " bundles of ";
         Function<Room, Tally> open = room -> room.openTo(group).firm();
         for (Amounts unit : units) {
-            List<Room> rooms = nodeRooms().filter(room -> room.empty.fits(unit)).toList();
+            List<Room> rooms =
+                    roomsOf(spec).filter(room -> room.empty.fits(unit)).toList();
             if (rooms.isEmpty()) {
                 return new Reason.Delayed(LAUNCH);
             }
@@ -117,7 +121,7 @@ final class Shortages {
             }
         }
         // Each would fit alone, so it is the resource of which least is left for them all together.
-        List<Room> rooms = nodeRooms()
+        List<Room> rooms = roomsOf(spec)
                 .filter(room -> missing.stream().anyMatch(room.empty::fits))
                 .toList();
         String resource = Collections.min(
@@ -136,6 +140,12 @@ final class Shortages {
                 rooms.size(),
                 "node",
                 holders(group, resource, used));
+    }
+
+    private Stream<Room> roomsOf(GroupSpec spec) {
+        Set<Constraints> places = new HashSet<>(spec.places());
+        return nodeRooms()
+                .filter(room -> places.isEmpty() || places.stream().anyMatch(place -> place.allow(room.node.spec)));
     }
 
     private Stream<Room> nodeRooms() {

@@ -30,6 +30,7 @@ final class Departure {
     private long deadlineMs;
     private boolean evicted;
     private int adoptions;
+    private List<JobId> submitted = List.of();
 
     /** Null until the ledger has named them. */
     private @Nullable List<NodeId> recipients;
@@ -76,6 +77,14 @@ final class Departure {
         if (adoptions > 0) {
             endpoint.tellLedger(new ToLedger.Transfers(adoptions));
         }
+        if (!submitted.isEmpty()) {
+            endpoint.tellLedger(new ToLedger.Submitted(submitted));
+        }
+    }
+
+    void submitted(List<JobId> jobs) {
+        submitted = jobs;
+        endpoint.tellLedger(new ToLedger.Submitted(jobs));
     }
 
     void cordon(Drain order, boolean fromLedger, long nowMs) {
@@ -142,6 +151,7 @@ final class Departure {
         // After the deadline a driver is no reason to stay: one that cannot move by then never will.
         return !leases.isEmpty()
                 || adoptions > 0
+                || (!submitted.isEmpty() && !evicted)
                 || tenancies.all().stream()
                         .anyMatch(tenancy -> evicted ? isHosted(tenancy) : tenancy.isAttachedTo(spec.id()));
     }

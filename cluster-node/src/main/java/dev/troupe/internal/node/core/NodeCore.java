@@ -184,6 +184,11 @@ public final class NodeCore implements Core {
         storeSays(blob.job(), new ToJob.Adopted(blob, refusal));
     }
 
+    /** These are the submitted jobs whose drivers run here now. */
+    public void submitted(List<JobId> jobs) {
+        departure.submitted(jobs);
+    }
+
     /** The node has been told to stop, as by SIGTERM, and drains first. */
     public void noticeGiven(long graceMs, long nowMs) {
         departure.cordon(new Drain(Drain.Mode.NOTICE, graceMs, "it was told to stop"), false, nowMs);

@@ -75,7 +75,7 @@ final class Tenancies {
                     from.id,
                     new ToJob.WorkerLost(
                             delivery.worker(), "its worker on node " + spec.name() + " had ended", ToJob.Loss.IDLE));
-        } else if (worker.entered.contains(from.id)) {
+        } else if (worker.entered.contains(from.id) || worker.kind.profile().process()) {
             tell(worker, from.id, delivery.messages());
         } else {
             worker.waiting.computeIfAbsent(from.id, _ -> new ArrayList<>()).addAll(delivery.messages());

@@ -92,7 +92,9 @@ final class Workers {
 
     void unassign(Worker worker, LeaseId lease, long nowMs) {
         worker.leases.remove(lease);
-        if (worker.leases.isEmpty() && worker.kind.profile().isolated() && worker.stoppedFor == null) {
+        if (worker.kind.profile().process()) {
+            stop(worker, "its lease ended");
+        } else if (worker.leases.isEmpty() && worker.kind.profile().isolated() && worker.stoppedFor == null) {
             worker.idleSinceMs = nowMs;
             idle.add(worker);
             if (idle.size() > mostIdle) {

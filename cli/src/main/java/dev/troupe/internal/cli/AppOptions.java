@@ -1,0 +1,69 @@
+package dev.troupe.internal.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+
+/** The options that name a user's program. */
+final class AppOptions {
+    @Option(
+            names = {"--class-path", "-cp"},
+            paramLabel = "PATH",
+            description = "More jars and folders, separated by colons; DIR/* means every jar in DIR."
+                    + " They are shipped to the nodes with the program.")
+    private List<String> classPath = new ArrayList<>();
+
+    @Option(
+            names = "--main",
+            paramLabel = "CLASS",
+            description = "The class to run. Default: the jar's Main-Class, or the file's first class.")
+    private @Nullable String mainClass;
+
+    @Option(names = "--no-cache", description = "Neither read nor write the task cache.")
+    boolean noCache;
+
+    /** For the driver of a submitted job, whose first argument may look like an APP. */
+    @Option(names = "--no-app", hidden = true)
+    private boolean noApp;
+
+    @Parameters(
+            paramLabel = "APP [ARGS...]",
+            hideParamSyntax = true,
+            description = "A .java file, which is compiled with the files beside it that it uses, or a jar.")
+    private List<String> words = new ArrayList<>();
+
+    private boolean namesAFile() {
+        return mainClass == null
+                || classPath.isEmpty()
+                || (!noApp
+                        && !words.isEmpty()
+                        && (words.getFirst().endsWith(".java")
+                                || words.getFirst().endsWith(".jar")));
+    }
+
+    /** Finds the program, and compiles it if need be. */
+    App app(CommandSpec command) {
+        if (namesAFile() && words.isEmpty()) {
+            throw new ParameterException(command.commandLine(), "Missing APP, a .java file or a jar");
+        }
+        List<Path> libraries = App.parseClassPath(classPath);
+        return namesAFile()
+                ? App.at(Path.of(words.getFirst()), libraries, mainClass)
+                : new App(libraries, requireNonNull(mainClass));
+    }
+
+    String name() {
+        return namesAFile() ? String.valueOf(Path.of(words.getFirst()).getFileName()) : requireNonNull(mainClass);
+    }
+
+    List<String> arguments() {
+        return words.subList(namesAFile() ? 1 : 0, words.size());
+    }
+}

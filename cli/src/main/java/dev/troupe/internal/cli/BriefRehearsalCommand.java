@@ -1,0 +1,45 @@
+package dev.troupe.internal.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.troupe.internal.process.OwnedProcess;
+import dev.troupe.internal.spawn.AotCache;
+import dev.troupe.internal.spawn.Ports;
+import dev.troupe.internal.spawn.TroupeCommand;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+
+/** Does once what the commands that only talk to a node do. The node is another process, so its classes stay out of their cache. */
+@Command(name = AotCache.BRIEF_TRAINING, hidden = true)
+final class BriefRehearsalCommand implements Callable<Integer> {
+    @Override
+    public Integer call() throws IOException {
+        RehearseCommand.endWithParent();
+        int port = Ports.findFree(Set.of());
+        List<String> line = new ArrayList<>(TroupeCommand.line(List.of("-XX:TieredStopAtLevel=1")));
+        line.addAll(List.of("node", "--head", "--cpus=2", "--object-store-memory=16m", "--port=" + port));
+        try (OwnedProcess head =
+                        OwnedProcess.start(new ProcessBuilder(line).redirectError(ProcessBuilder.Redirect.INHERIT));
+                BufferedReader output = new BufferedReader(new InputStreamReader(head.output(), UTF_8))) {
+            String cluster =
+                    "--cluster=" + Objects.toString(output.readLine(), "").replace("ready ", "");
+            int code = Stream.of(
+                            new String[] {"exec", cluster, "-n", "2", "--output=tag", "echo"},
+                            new String[] {"status", cluster},
+                            new String[] {"list", "jobs", cluster})
+                    .mapToInt(words -> Main.execute(Main.commandLine(words), words))
+                    .sum();
+            head.signal("TERM");
+            var _ = output.readLine();
+            return code;
+        }
+    }
+}

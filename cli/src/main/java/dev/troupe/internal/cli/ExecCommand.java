@@ -1,0 +1,193 @@
+package dev.troupe.internal.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Cluster;
+import dev.troupe.ClusterBuilder;
+import dev.troupe.Resources;
+import dev.troupe.internal.ranks.Host;
+import dev.troupe.internal.ranks.Mapping;
+import dev.troupe.internal.wire.Amounts;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** Launches the ranks of a program, as {@code prun} does. */
+@Command(
+        name = "exec",
+        description = {
+            "Runs copies (ranks) of a program on the cluster's nodes, as prun and mpiexec do. A slot is a CPU of a node.",
+            "The first rank to fail ends the rest, and gives the exit code."
+        },
+        customSynopsis = "troupe exec [OPTIONS] PROGRAM [ARGS...]",
+        footer = {
+            "",
+            "Ranks see TROUPE_RANK, TROUPE_SIZE, TROUPE_LOCAL_RANK and TROUPE_NODE.",
+            "",
+            "Examples:",
+            "  troupe exec -n 6 ./solver input.dat",
+            "  troupe exec --hostfile hosts --map-by ppr:2:node --output tag hostname"
+        },
+        sortOptions = false)
+final class ExecCommand implements Callable<Integer> {
+    @Mixin
+    private RankOptions where = new RankOptions();
+
+    @Option(names = "--gpus-per-rank", paramLabel = "N", description = "The GPUs that each rank gets, and alone sees.")
+    private double gpus;
+
+    @Option(
+            names = "-x",
+            paramLabel = "NAME[=VALUE]",
+            description = "Gives the ranks a variable; by default with its value here. NAME* gives all that start so.")
+    private List<String> variables = new ArrayList<>();
+
+    @Option(
+            names = {"--wdir", "-wdir", "--wd", "-wd"},
+            paramLabel = "DIR",
+            description = "Where ranks run. Default: this folder, or the home folder on a node that lacks it.")
+    private @Nullable Path directory;
+
+    @Option(
+            names = {"--stdin", "-stdin"},
+            paramLabel = "RANK",
+            description = "Who reads the input: a rank (default: 0), all or none.")
+    private String stdin = "0";
+
+    @Option(
+            names = {"--output", "-output"},
+            paramLabel = "tag,timestamp",
+            description = "Starts each line with its rank, the time, or both.")
+    private List<String> output = new ArrayList<>();
+
+    @Option(
+            names = {"--timeout", "-timeout"},
+            paramLabel = "SECONDS",
+            description = "Ends the launch after this long, any wait for slots included, with code 124.")
+    private double timeoutSeconds;
+
+    @Option(
+            names = "--cluster",
+            paramLabel = "CLUSTER",
+            description = "HOST:PORT[,...], or local. Default: TROUPE_CLUSTER, else the one that is up, else local.")
+    private @Nullable String cluster;
+
+    @Option(
+            names = "--dry-run",
+            description = "Prints the node of each rank, and starts nothing. Given hosts, it needs no cluster.")
+    private boolean dryRun;
+
+    @Option(names = "--json", description = "With --dry-run: print JSON.")
+    private boolean json;
+
+    @Option(
+            names = "--local-host",
+            paramLabel = "NAME",
+            description = "The host that --nolocal leaves out. Default: this machine's.")
+    private @Nullable String localHost;
+
+    @Option(
+            names = "--default-slots",
+            paramLabel = "N",
+            description = "With --dry-run: the slots of a host that states none. Default: this machine's CPUs.")
+    private int defaultSlots = Runtime.getRuntime().availableProcessors();
+
+    @Option(
+            names = {"--runtime-options", "-runtime-options"},
+            hidden = true)
+    private @Nullable String runtimeOptions;
+
+    @Parameters(
+            paramLabel = "PROGRAM [ARGS...]",
+            hideParamSyntax = true,
+            description = "The program, which every node must have, and its arguments.")
+    private List<String> argv = new ArrayList<>();
+
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    @Override
+    public Integer call() throws InterruptedException {
+        Launch.Wishes wishes;
+        try {
+            wishes = wishes();
+        } catch (IllegalArgumentException e) {
+            throw new ParameterException(requireNonNull(spec).commandLine(), e.getMessage());
+        }
+        Function<Predicate<String>, List<Host>> hosts = where.hosts();
+        if (dryRun && where.namesHosts() && cluster == null) {
+            return print(mapWithoutCluster(wishes.mapping(), hosts.apply(_ -> false)));
+        }
+        ClusterBuilder builder = Cluster.builder().classPath(List.of());
+        try (Cluster opened = (cluster == null ? builder : builder.address(cluster)).open()) {
+            Launch launch = new Launch(opened, wishes, hosts, localHost);
+            return dryRun ? print(launch.map()) : launch.run();
+        }
+    }
+
+    private Launch.Wishes wishes() {
+        if (runtimeOptions != null) {
+            throw new IllegalArgumentException(
+                    "--runtime-options is not supported: the first rank to fail always ends the rest");
+        }
+        if (argv.isEmpty() && !dryRun) {
+            throw new IllegalArgumentException("Missing PROGRAM");
+        }
+        if (json && !dryRun) {
+            throw new IllegalArgumentException("--json needs --dry-run");
+        }
+        if (!(timeoutSeconds >= 0) || defaultSlots < 0) {
+            throw new IllegalArgumentException("--timeout and --default-slots cannot be negative");
+        }
+        if (!stdin.matches("(?i)all|none|\\d{1,9}")) {
+            throw new IllegalArgumentException("--stdin takes a rank, all or none, unlike '" + stdin + "'");
+        }
+        Amounts gpusPerRank = Amounts.of(Resources.none().with(Amounts.GPU, gpus));
+        gpusPerRank.checkGpus();
+        return new Launch.Wishes(
+                where.mapping(),
+                gpusPerRank,
+                argv,
+                Variables.exported(variables),
+                directory,
+                stdin.toLowerCase(Locale.ROOT),
+                Terminal.Marks.parse(output),
+                timeoutSeconds == 0
+                        ? null
+                        : Duration.ofMillis((long) Math.min(1e15, Math.ceil(timeoutSeconds * 1000))));
+    }
+
+    private List<String> mapWithoutCluster(Mapping mapping, List<Host> hosts) {
+        Set<String> local =
+                !mapping.noLocal() ? Set.of() : localHost != null ? Set.of(localHost) : Launch.namesOfThisMachine();
+        return mapping.map(hosts.stream()
+                .filter(host -> !local.contains(host.name()))
+                .map(host ->
+                        new Host(host.name(), Objects.requireNonNullElse(host.slots(), defaultSlots), host.maxSlots()))
+                .toList());
+    }
+
+    private int print(List<String> ranks) {
+        Table table = new Table("RANK", "NODE");
+        IntStream.range(0, ranks.size()).forEach(rank -> table.add(rank, ranks.get(rank)));
+        System.out.print(json ? ListingOptions.json(Map.of("ranks", ranks)) : table.toString());
+        return 0;
+    }
+}

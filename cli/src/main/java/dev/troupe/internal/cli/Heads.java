@@ -1,0 +1,53 @@
+package dev.troupe.internal.cli;
+
+import dev.troupe.TroupeException;
+import dev.troupe.internal.driver.Addresses;
+import dev.troupe.internal.driver.HeadLine;
+import dev.troupe.internal.driver.Inspector;
+import dev.troupe.internal.wire.Errand;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.NodeStatus;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The heads of a cluster, each of which keeps the jobs that were submitted to it. */
+final class Heads {
+    private Heads() {}
+
+    /** Returns the heads, each with an address that this machine can reach it at. */
+    static Map<String, NodeStatus> of(String cluster) {
+        List<NodeStatus> nodes = Inspector.status(cluster).nodes();
+        List<NodeStatus> heads =
+                nodes.stream().filter(node -> node.spec().head()).toList();
+        Map<String, NodeStatus> found = new LinkedHashMap<>();
+        heads.forEach(head -> found.put(head.spec().address(), head));
+        // The user may reach a head through a tunnel or a service, and not at the address that it gives its nodes.
+        for (Addresses.HostPort given : Addresses.parse(cluster)) {
+            if (nodes.stream().noneMatch(node -> node.spec().address().equals(given.toString()))) {
+                headAt(given.toString())
+                        .flatMap(id -> heads.stream()
+                                .filter(head -> head.spec().id().equals(id))
+                                .findFirst())
+                        .ifPresent(head -> {
+                            found.values().remove(head);
+                            found.put(given.toString(), head);
+                        });
+            }
+        }
+        return found;
+    }
+
+    private static Optional<NodeId> headAt(String address) {
+        try (HeadLine line = HeadLine.open(address)) {
+            return Optional.of(((Errand.Head) line.ask(new Errand.Identify())).node());
+        } catch (IOException | TroupeException e) {
+            return Optional.empty();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,115 @@
+package dev.troupe.internal.cli;
+
+import dev.troupe.internal.wire.Errand;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** What the commands about one submitted job have in common. */
+abstract class JobCommand implements Callable<Integer> {
+    @Mixin
+    private ClusterOption cluster = new ClusterOption();
+
+    @Parameters(paramLabel = "ID", description = "The id that 'troupe submit' printed.")
+    private String id = "";
+
+    @Override
+    public final Integer call() throws IOException, InterruptedException {
+        try (SubmittedJob job = SubmittedJob.find(cluster.addresses(), id)) {
+            return run(job);
+        }
+    }
+
+    abstract int run(SubmittedJob job) throws IOException, InterruptedException;
+
+    static String wordFor(Errand.State state) {
+        return state.name().toLowerCase(Locale.ROOT);
+    }
+
+    @Command(
+            name = "stop",
+            description = "Stops a submitted job: SIGTERM, and SIGKILL after 3 s. Returns when it has ended.")
+    static final class Stop extends JobCommand {
+        @Override
+        int run(SubmittedJob job) throws InterruptedException {
+            Errand.State state = job.status(new Errand.Stop(job.id)).state();
+            System.out.println(
+                    state == Errand.State.STOPPED
+                            ? "stopped " + job.id
+                            : "job " + job.id + " had " + wordFor(state) + " already");
+            return 0;
+        }
+    }
+
+    @Command(name = "logs", description = "Prints what a submitted job has written to its standard output and error.")
+    static final class Logs extends JobCommand {
+        @Option(
+                names = {"-f", "--follow"},
+                description = "Go on printing until the job ends.")
+        private boolean follow;
+
+        @Override
+        int run(SubmittedJob job) throws InterruptedException {
+            long offset = 0;
+            // The log is whole before the outcome is written, so one more pass after seeing that gets all of it.
+            for (boolean last = !follow; !System.out.checkError(); ) {
+                Errand.Chunk chunk = (Errand.Chunk) job.ask(new Errand.ReadLog(job.id, offset));
+                if (chunk.offset() > offset) {
+                    System.err.println(
+                            "troupe: " + Table.size(chunk.offset() - offset) + " of the log are no longer kept");
+                }
+                System.out.write(chunk.bytes(), 0, chunk.bytes().length);
+                offset = chunk.offset() + chunk.bytes().length;
+                if (chunk.bytes().length == 0 && last) {
+                    break;
+                } else if (chunk.bytes().length == 0) {
+                    last = job.status().state() != Errand.State.RUNNING;
+                    Thread.sleep(last ? Duration.ZERO : SubmittedJob.LOOK_EVERY);
+                }
+            }
+            return 0;
+        }
+    }
+
+    @Command(name = "wait", description = "Waits for a submitted job to end, and exits with its code.")
+    static final class Wait extends JobCommand {
+        @Option(
+                names = "--output",
+                paramLabel = "DIR",
+                description = "Copies the job's folder here, replacing files of the same names.")
+        private @Nullable Path output;
+
+        @Override
+        int run(SubmittedJob job) throws InterruptedException {
+            Path folder = output == null ? null : output.toAbsolutePath().normalize();
+            try {
+                if (folder != null) {
+                    Files.createDirectories(folder);
+                }
+                Errand.Status status = job.status();
+                for (; status.state() == Errand.State.RUNNING; status = job.status()) {
+                    Thread.sleep(SubmittedJob.LOOK_EVERY);
+                }
+                if (folder != null) {
+                    Shipping.download(job, folder);
+                }
+                if (status.state() != Errand.State.SUCCEEDED) {
+                    System.err.println("troupe: job " + job.id
+                            + (status.state() == Errand.State.STOPPED ? " was stopped" : " failed") + ", with code "
+                            + status.code() + "; see 'troupe logs " + job.id + "'");
+                }
+                return status.code();
+            } catch (IOException e) {
+                throw new CommandException("cannot copy the job's folder to " + output + ": " + e, e);
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+package dev.troupe.internal.cli;
+
+import dev.troupe.internal.driver.HeadLine;
+import dev.troupe.internal.home.Home;
+import dev.troupe.internal.wire.Errand;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.FileSystemLoopException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Copies folders to and from a submitted job. */
+final class Shipping {
+    private Shipping() {}
+
+    /** Uploads a file, or a folder without its {@code .git}. Links are followed, as what they point to is not on the head. */
+    static void upload(HeadLine head, Path source, String target) throws IOException, InterruptedException {
+        for (Path file : filesIn(source)) {
+            String path = file.equals(source) ? target : target + "/" + source.relativize(file);
+            if (Files.isDirectory(file)) {
+                head.post(new Errand.Upload(path, Errand.Mode.FOLDER, new byte[0]));
+                continue;
+            }
+            Errand.Mode mode = Files.isExecutable(file) ? Errand.Mode.PROGRAM : Errand.Mode.FILE;
+            try (InputStream in = Files.newInputStream(file)) {
+                byte[] chunk;
+                do {
+                    chunk = in.readNBytes(Errand.CHUNK_BYTES);
+                    head.post(new Errand.Upload(path, mode, chunk));
+                } while (chunk.length == Errand.CHUNK_BYTES);
+            }
+        }
+    }
+
+    private static List<Path> filesIn(Path source) throws IOException {
+        List<Path> files = new ArrayList<>();
+        Path home = Home.directory();
+        Files.walkFileTree(source, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, new SimpleFileVisitor<>() {
+            @Override
+            public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes) throws IOException {
+                // Troupe's home may hold the head's state, and so this very upload.
+                if (!folder.equals(source)
+                        && (folder.endsWith(".git") || (Files.exists(home) && Files.isSameFile(folder, home)))) {
+                    return FileVisitResult.SKIP_SUBTREE;
+                }
+                files.add(folder);
+                return FileVisitResult.CONTINUE;
+            }
+
+            @Override
+            public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+                if (attributes.isRegularFile()) {
+                    files.add(file);
+                } else {
+                    System.err.println("troupe: " + file + " is not shipped, as it is not a file or a folder");
+                }
+                return FileVisitResult.CONTINUE;
+            }
+
+            @Override
+            public FileVisitResult visitFileFailed(Path file, IOException why) throws IOException {
+                if (!(why instanceof FileSystemLoopException)) {
+                    throw why;
+                }
+                System.err.println("troupe: " + file + " is not shipped, as it links to a folder that it is in");
+                return FileVisitResult.CONTINUE;
+            }
+        });
+        return files;
+    }
+
+    static void download(SubmittedJob job, Path folder) throws IOException, InterruptedException {
+        for (Map.Entry<String, Errand.Mode> each :
+                ((Errand.Listing) job.ask(new Errand.ListFiles(job.id))).files().entrySet()) {
+            Path target = folder.resolve(each.getKey()).normalize();
+            if (!target.startsWith(folder)) {
+                throw new IOException(each.getKey() + " is not inside the job's folder");
+            }
+            switch (each.getValue()) {
+                case FOLDER -> Files.createDirectories(target);
+                case OTHER ->
+                    System.err.println("troupe: " + each.getKey() + " is not copied, as it is not a file or a folder");
+                case FILE, PROGRAM -> {
+                    download(job, each.getKey(), target);
+                    var _ = each.getValue() == Errand.Mode.PROGRAM
+                            && target.toFile().setExecutable(true);
+                }
+            }
+        }
+    }
+
+    /** A file that is there stays as it is until the new one is whole. */
+    private static void download(SubmittedJob job, String path, Path target) throws IOException, InterruptedException {
+        Path draft = target.resolveSibling(".troupe-" + job.id);
+        try {
+            try (OutputStream out = Files.newOutputStream(draft)) {
+                byte[] chunk;
+                long offset = 0;
+                do {
+                    chunk = ((Errand.Chunk) job.ask(new Errand.ReadFile(job.id, path, offset))).bytes();
+                    out.write(chunk);
+                    offset += chunk.length;
+                } while (chunk.length == Errand.CHUNK_BYTES);
+            }
+            Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(draft);
+        }
+    }
+}

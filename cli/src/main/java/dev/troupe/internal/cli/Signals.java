@@ -1,0 +1,87 @@
+package dev.troupe.internal.cli;
+
+import dev.troupe.internal.gang.Gang;
+import dev.troupe.internal.launch.Crew;
+import dev.troupe.internal.link.Clock;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/** Passes the launcher's signals on to its ranks, for as long as it is open. */
+final class Signals implements AutoCloseable {
+    private static final List<String> FORWARDED = List.of("USR1", "USR2", "ABRT", "ALRM", "CONT");
+
+    /** Each with the code that a shell reports for it. Ranks get the signal, and then two seconds before SIGKILL. */
+    private static final Map<String, Integer> ENDING = Map.of("HUP", 129, "INT", 130, "TERM", 143);
+
+    private final List<Runnable> restorations = new ArrayList<>();
+
+    Signals(Crew crew) {
+        FORWARDED.forEach(name -> handle(name, () -> crew.tell(gang -> gang.signal(name))));
+        ENDING.forEach((name, code) -> handle(name, () -> {
+            crew.tell(gang -> gang.fail(new Gang.Result(code, "", false), name, Clock.nowMs()));
+            leaveSoon(code);
+        }));
+        // A rank has no terminal, so the system would ignore its SIGTSTP.
+        handle(
+                "TSTP",
+                () -> crew.tell(gang -> {
+                    gang.signal("STOP");
+                    Thread.ofPlatform().daemon().start(Signals::stopThisProcess);
+                }));
+    }
+
+    /** Whoever reads our output may have stopped, or a node may be silent. The job's end then kills the ranks. */
+    private static void leaveSoon(int code) {
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(2 * Gang.GRACE_MS));
+        System.exit(code);
+    }
+
+    /** The pause lets the ranks' signals leave first. */
+    private static void stopThisProcess() {
+        try {
+            var _ = new ProcessBuilder(
+                            "/bin/sh",
+                            "-c",
+                            "sleep 0.2; kill -s STOP " + ProcessHandle.current().pid())
+                    .start();
+        } catch (IOException e) {
+            System.err.println("troupe: the ranks are stopped, but this process cannot be: " + e.getMessage());
+        }
+    }
+
+    /** Goes by reflection, as the compiler's warning about {@code sun.misc.Signal} cannot be turned off. */
+    private void handle(String name, Runnable action) {
+        try {
+            Class<?> signalType = Class.forName("sun.misc.Signal");
+            Class<?> handlerType = Class.forName("sun.misc.SignalHandler");
+            Method install = signalType.getMethod("handle", signalType, handlerType);
+            Object signal = signalType.getConstructor(String.class).newInstance(name);
+            Object handler =
+                    Proxy.newProxyInstance(handlerType.getClassLoader(), new Class<?>[] {handlerType}, (_, _, _) -> {
+                        action.run();
+                        return null;
+                    });
+            Object previous = install.invoke(null, signal, handler);
+            restorations.add(() -> {
+                try {
+                    install.invoke(null, signal, previous);
+                } catch (ReflectiveOperationException e) {
+                    // Ours stays, and tells a crew that has gone.
+                }
+            });
+        } catch (ReflectiveOperationException e) {
+            // This JVM keeps the signal for itself.
+        }
+    }
+
+    @Override
+    public void close() {
+        restorations.forEach(Runnable::run);
+    }
+}

@@ -1,0 +1,100 @@
+package dev.troupe.internal.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.driver.HeadLine;
+import dev.troupe.internal.wire.Errand;
+import java.io.IOException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** Starts a driver on a head. */
+@Command(
+        name = "submit",
+        description = {
+            "Runs a program on a head, where it outlives this terminal, and prints its job's id.",
+            "Options come before APP; everything after APP is the program's."
+        },
+        customSynopsis = "troupe submit [OPTIONS] APP [ARGS...]",
+        footer = {
+            "",
+            "Example:",
+            "  id=$(troupe submit --working-dir docs examples/WordCount.java .)",
+            "  troupe logs -f $id",
+            "  troupe wait --output results $id"
+        },
+        sortOptions = false)
+final class SubmitCommand implements Callable<Integer> {
+    @Mixin
+    private ClusterOption cluster = new ClusterOption();
+
+    @Option(
+            names = "--working-dir",
+            paramLabel = "DIR",
+            description = "Ships this folder, and runs the program in it. Default: an empty one.")
+    private @Nullable Path directory;
+
+    @Option(
+            names = "--env",
+            paramLabel = "NAME[=VALUE]",
+            description = "Gives the program a variable; by default with its value here.")
+    private List<String> variables = new ArrayList<>();
+
+    @Mixin
+    private AppOptions program = new AppOptions();
+
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    @Override
+    public Integer call() throws InterruptedException {
+        Map<String, String> env;
+        try {
+            env = Variables.exported(variables);
+        } catch (IllegalArgumentException e) {
+            throw new ParameterException(requireNonNull(spec).commandLine(), e.getMessage());
+        }
+        if (directory != null && !Files.isDirectory(directory)) {
+            throw new CommandException("cannot ship " + directory + ": there is no such folder");
+        }
+        App app = program.app(requireNonNull(spec));
+        try (HeadLine head = HeadLine.open(pickHead())) {
+            List<String> classPath = new ArrayList<>();
+            for (Path entry : app.classPath()) {
+                classPath.add("app/" + classPath.size() + (Files.isDirectory(entry) ? "" : ".jar"));
+                Shipping.upload(head, entry, classPath.getLast());
+            }
+            if (directory != null) {
+                Shipping.upload(head, directory, "work");
+            }
+            Errand start = new Errand.Start(
+                    program.name(), classPath, app.mainClass(), program.arguments(), env, program.noCache);
+            System.out.println(((Errand.Jobs) head.ask(start)).jobs().getFirst().id());
+            return 0;
+        } catch (IOException e) {
+            throw new CommandException(
+                    "cannot submit the job: " + (e instanceof FileSystemException ? e : e.getMessage()), e);
+        }
+    }
+
+    /** The same head each time while it is up, as its task cache is its own. */
+    private String pickHead() {
+        return Heads.of(cluster.addresses()).entrySet().stream()
+                .filter(head -> head.getValue().reachable() && !head.getValue().draining())
+                .map(Map.Entry::getKey)
+                .findFirst()
+                .orElseThrow(() -> new CommandException("no head can take a job just now; see 'troupe status'"));
+    }
+}

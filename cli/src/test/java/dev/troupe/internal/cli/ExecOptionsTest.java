@@ -1,0 +1,52 @@
+package dev.troupe.internal.cli;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ExecOptionsTest {
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "-np 3 | aab",
+                "--map-by NODE -n 3 | aba",
+                "--map-by Ppr:3:Node:oversubscribe | aaabbb",
+                "--map-by :NoLocal --local-host a | bb",
+                "--pernode | ab",
+                "-npernode 1 | ab",
+                "-N 2 --rank-by NODE | abab",
+                "--oversubscribe -n 5 | aaabb"
+            })
+    void optionsMeanWhatTheyDoForPrunInAnyCase(String options, String ranks) throws IOException {
+        DryRun run = DryRun.of(List.of(("--host a:2,b,b " + options).split(" ")));
+
+        assertEquals(ranks, String.join("", run.ranks()), run.complaint());
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "--runtime-options error-nonzero-status=false | --runtime-options is not supported",
+                "--output tag-detailed | 'tag-detailed' is not supported",
+                "--output tag,raw | 'raw' is not supported",
+                "--map-by socket | 'socket' is not supported",
+                "--map-by slot:PE=2 | ':PE=2' is not supported",
+                "--rank-by fill | 'fill' is not supported",
+                "-n 0 | unlike 0",
+                "-N 2 --pernode | give one number",
+                "--stdin first | unlike 'first'",
+                "--gpus-per-rank 1.5 | GPUs come whole"
+            })
+    void whatIsNotSupportedOrMakesNoSenseIsAUsageErrorThatNamesIt(String options, String complaint) throws IOException {
+        DryRun run = DryRun.of(List.of(("--host a " + options).split(" ")));
+
+        assertEquals(2, run.code());
+        assertTrue(run.complaint().contains(complaint), run.complaint());
+    }
+}

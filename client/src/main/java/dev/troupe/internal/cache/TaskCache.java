@@ -1,0 +1,172 @@
+package dev.troupe.internal.cache;
+
+import java.io.File;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import java.util.zip.CRC32C;
+
+/**
+ * A folder of results, one file for each entry, which any number of drivers may share. A file is the magic number, the
+ * format, the number of results, the size of each, their bytes, and a CRC-32C of all that.
+ */
+public final class TaskCache {
+    /** Goes up whenever an older release could misread an entry, or the values in it. */
+    static final int FORMAT = 1;
+
+    private static final int MAGIC = 0x54525043;
+    private static final int HEADER_BYTES = 3 * Integer.BYTES;
+    private static final int SLICE_BYTES = 8 << 20;
+    private static final ValueLayout.OfInt INT = ValueLayout.JAVA_INT_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
+    private static final ValueLayout.OfLong LONG = ValueLayout.JAVA_LONG_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
+
+    /** Small entries count as a block of the disk, which also bounds their number. */
+    private static final long LEAST_ENTRY_BYTES = 4096;
+
+    private static final Duration DRAFT_IS_ABANDONED = Duration.ofHours(1);
+
+    private final Path folder;
+    private final long limitBytes;
+
+    /** What the folder held at the last count, plus what this driver has written since; negative before the first. */
+    private long usedBytes = -1;
+
+    public TaskCache(Path folder, long limitBytes) {
+        this.folder = folder;
+        this.limitBytes = limitBytes;
+    }
+
+    /**
+     * Maps an entry's results for as long as the arena is open, or returns none if there is no such entry.
+     *
+     * @throws IOException if it is damaged, and has been removed, or is from a newer release, and has been left
+     */
+    public List<MemorySegment> read(String entry, Arena arena) throws IOException {
+        Path file = folder.resolve(entry);
+        MemorySegment whole;
+        try (FileChannel channel = FileChannel.open(file)) {
+            whole = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), arena);
+        } catch (NoSuchFileException e) {
+            return List.of();
+        }
+        if (isNewer(whole)) {
+            throw new IOException(
+                    file + " has format " + whole.get(INT, Integer.BYTES) + ", from a newer release of Troupe");
+        }
+        long end = whole.byteSize() - Integer.BYTES;
+        if (end < HEADER_BYTES || checksum(List.of(whole.asSlice(0, end))) != whole.get(INT, end)) {
+            Files.deleteIfExists(file);
+            throw new IOException(file + " was damaged");
+        }
+        int count = whole.get(INT, 2L * Integer.BYTES);
+        List<MemorySegment> results = new ArrayList<>();
+        for (long offset = HEADER_BYTES + (long) count * Long.BYTES;
+                results.size() < count;
+                offset += results.getLast().byteSize()) {
+            results.add(whole.asSlice(offset, whole.get(LONG, HEADER_BYTES + (long) results.size() * Long.BYTES)));
+        }
+        var _ = file.toFile().setLastModified(System.currentTimeMillis());
+        return results;
+    }
+
+    private static boolean isNewer(MemorySegment start) {
+        return start.byteSize() >= 2 * Integer.BYTES
+                && start.get(INT, 0) == MAGIC
+                && start.get(INT, Integer.BYTES) > FORMAT;
+    }
+
+    /** Writes an entry whole or not at all, and forces it to the disk. The least recently used make room for it. */
+    public void write(String entry, List<MemorySegment> results) throws IOException {
+        ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES + results.size() * Long.BYTES);
+        header.putInt(MAGIC).putInt(FORMAT).putInt(results.size());
+        results.forEach(result -> header.putLong(result.byteSize()));
+        List<MemorySegment> parts = new ArrayList<>(List.of(MemorySegment.ofArray(header.array())));
+        parts.addAll(results);
+        long size = Integer.BYTES
+                + parts.stream().mapToLong(MemorySegment::byteSize).sum();
+        if (size > limitBytes) {
+            throw new IOException("its " + size + " bytes are more than the cache's limit of " + limitBytes);
+        }
+        Path file = Files.createDirectories(folder).resolve(entry);
+        if (Files.exists(file)) {
+            return;
+        }
+        parts.add(MemorySegment.ofArray(
+                ByteBuffer.allocate(Integer.BYTES).putInt(checksum(parts)).array()));
+        makeRoom(Math.max(size, LEAST_ENTRY_BYTES));
+        Path draft = Files.createTempFile(folder, entry, ".draft");
+        try (FileChannel channel = FileChannel.open(draft, StandardOpenOption.WRITE)) {
+            for (ByteBuffer slice : slicesOf(parts)) {
+                while (slice.hasRemaining()) {
+                    channel.write(slice);
+                }
+            }
+            channel.force(false);
+            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(draft);
+        }
+    }
+
+    /** Evicts down to nine tenths of the limit, so that a full cache is not listed again for every entry. */
+    private synchronized void makeRoom(long bytes) throws IOException {
+        if (usedBytes < 0 || usedBytes + bytes > limitBytes) {
+            record Stored(File file, long usedMs, long bytes) {}
+            List<Stored> oldestFirst;
+            try (Stream<Path> files = Files.list(folder)) {
+                oldestFirst = files.map(Path::toFile)
+                        .filter(TaskCache::isEntryAfterTidying)
+                        .map(file -> new Stored(file, file.lastModified(), Math.max(file.length(), LEAST_ENTRY_BYTES)))
+                        .sorted(Comparator.comparingLong(Stored::usedMs))
+                        .toList();
+            }
+            usedBytes = oldestFirst.stream().mapToLong(Stored::bytes).sum();
+            long goal = usedBytes + bytes > limitBytes ? limitBytes / 10 * 9 : limitBytes;
+            for (Iterator<Stored> each = oldestFirst.iterator(); usedBytes + bytes > goal && each.hasNext(); ) {
+                Stored victim = each.next();
+                Files.deleteIfExists(victim.file.toPath());
+                usedBytes -= victim.bytes;
+            }
+        }
+        usedBytes += bytes;
+    }
+
+    /** Removes the draft of a driver that was killed. Files that are not ours are neither counted nor touched. */
+    private static boolean isEntryAfterTidying(File file) {
+        if (file.getName().matches("[0-9a-f]{64}\\d+\\.draft")
+                && System.currentTimeMillis() - file.lastModified() > DRAFT_IS_ABANDONED.toMillis()) {
+            var _ = file.delete();
+        }
+        return file.getName().matches("[0-9a-f]{64}");
+    }
+
+    private static int checksum(List<MemorySegment> parts) {
+        CRC32C checksum = new CRC32C();
+        slicesOf(parts).forEach(checksum::update);
+        return (int) checksum.getValue();
+    }
+
+    private static List<ByteBuffer> slicesOf(List<MemorySegment> parts) {
+        return parts.stream()
+                .flatMap(part -> LongStream.iterate(0, at -> at < part.byteSize(), at -> at + SLICE_BYTES)
+                        .mapToObj(at -> part.asSlice(at, Math.min(SLICE_BYTES, part.byteSize() - at))
+                                .asByteBuffer()))
+                .toList();
+    }
+}

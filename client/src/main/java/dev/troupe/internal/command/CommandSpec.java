@@ -1,0 +1,101 @@
+package dev.troupe.internal.command;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Blob;
+import dev.troupe.Command;
+import dev.troupe.Ref;
+import dev.troupe.internal.wire.GroupSpec;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a user has said of a command.
+ *
+ * @param outputs the name of the standard output's file is among them
+ * @param ranks zero for a plain program
+ */
+public record CommandSpec(
+        List<String> argv,
+        Map<String, Ref<Blob>> inputs,
+        List<String> outputs,
+        @Nullable String stdout,
+        int ranks) implements Command {
+    public static CommandSpec of(List<String> argv) {
+        List<String> words = List.copyOf(argv);
+        if (words.isEmpty() || words.getFirst().isEmpty() || words.stream().anyMatch(word -> word.contains("\0"))) {
+            throw new IllegalArgumentException("a command needs a program, and can have no NUL in it");
+        }
+        return new CommandSpec(words, Map.of(), List.of(), null, 0);
+    }
+
+    public static CommandSpec of(Command command) {
+        if (requireNonNull(command, "command") instanceof CommandSpec spec) {
+            return spec;
+        }
+        throw new IllegalArgumentException(
+                "Command.of did not make this command: " + command.getClass().getName());
+    }
+
+    /** Returns the one way to write a file's name. */
+    public static String normal(String name) {
+        List<String> parts = Stream.of(name.split("/", -1))
+                .filter(part -> !part.isEmpty() && !part.equals("."))
+                .toList();
+        if (parts.isEmpty() || parts.contains("..") || name.startsWith("/") || name.contains("\0")) {
+            throw new IllegalArgumentException("'" + name
+                    + "' is not the name of a file inside the command's folder, such as data.txt or in/data.txt");
+        }
+        return String.join("/", parts);
+    }
+
+    private static String fresh(String name, Collection<String> taken, String kind) {
+        String normal = normal(name);
+        for (String other : taken) {
+            if (other.equals(normal) || other.startsWith(normal + "/") || normal.startsWith(other + "/")) {
+                throw new IllegalArgumentException("the command has the " + kind + " '" + other + "' already");
+            }
+        }
+        return normal;
+    }
+
+    @Override
+    public Command input(String name, Ref<Blob> content) {
+        Map<String, Ref<Blob>> more = new TreeMap<>(inputs);
+        more.put(fresh(name, inputs.keySet(), "input"), requireNonNull(content, "content"));
+        return new CommandSpec(argv, more, outputs, stdout, ranks);
+    }
+
+    @Override
+    public CommandSpec output(String name) {
+        List<String> more = Stream.concat(outputs.stream(), Stream.of(fresh(name, outputs, "output")))
+                .toList();
+        return new CommandSpec(argv, inputs, more, stdout, ranks);
+    }
+
+    @Override
+    public Command stdoutTo(String name) {
+        if (stdout != null) {
+            throw new IllegalArgumentException("the command's standard output goes to '" + stdout + "' already");
+        }
+        return new CommandSpec(argv, inputs, output(name).outputs, normal(name), ranks);
+    }
+
+    @Override
+    public Command ranks(int count) {
+        if (count < 1 || count > GroupSpec.MOST_BUNDLES) {
+            throw new IllegalArgumentException(
+                    "a command may have 1 to " + GroupSpec.MOST_BUNDLES + " ranks, but not " + count);
+        }
+        return new CommandSpec(argv, inputs, outputs, stdout, count);
+    }
+
+    @Override
+    public String toString() {
+        return "Command" + argv;
+    }
+}

@@ -1,0 +1,153 @@
+package dev.troupe.internal.command;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Action1;
+import dev.troupe.ActorDiedException;
+import dev.troupe.Blob;
+import dev.troupe.Cluster;
+import dev.troupe.ObjectLostException;
+import dev.troupe.Ref;
+import dev.troupe.Strategy;
+import dev.troupe.Task;
+import dev.troupe.TaskBuilder;
+import dev.troupe.WorkerLostException;
+import dev.troupe.internal.gang.Gang;
+import dev.troupe.internal.launch.Crew;
+import dev.troupe.internal.launch.WholeLines;
+import dev.troupe.internal.wire.Constraints;
+import dev.troupe.internal.wire.ProcessNews;
+import dev.troupe.internal.wire.Seating;
+import dev.troupe.internal.wire.Shape;
+import dev.troupe.internal.wire.TaskOptions;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** One try at a command that has ranks: it gathers them, puts the inputs on their nodes, runs them, and fetches the outputs. */
+record Ranks(CommandTask command, CommandTask.Outlets outlets) {
+    /** A rank's node was lost or drained, which is no fault of the command's. */
+    static final class Lost extends Exception {
+        private static final long serialVersionUID = 1;
+
+        Lost(String message) {
+            super(message);
+        }
+    }
+
+    CommandTask.Ending run(List<Blob> contents, List<String> files, Map<String, Blob> written)
+            throws IOException, InterruptedException, Lost {
+        Cluster cluster = Cluster.current();
+        TaskOptions options = requireNonNull(command.perRank);
+        try (Crew crew = Crew.gather(
+                cluster, seating(options.shape()), options.priority(), true, "rank of " + command.argv.getFirst())) {
+            while (!crew.awaitSeats(Duration.ofHours(1))) {
+                // The task's own timeout, if it has one, ends this.
+            }
+            List<ProcessNews.Located> places = crew.places();
+            Map<String, String> folders = new LinkedHashMap<>();
+            places.forEach(place -> folders.putIfAbsent(place.node(), place.folder()));
+            stage(cluster, crew, folders, contents, files);
+            Gang.Result result = launch(crew, folders, options.shape().profile().env());
+            if (result.lost()) {
+                throw new Lost(requireNonNull(result.why()));
+            }
+            if (result.why() == null && !files.isEmpty()) {
+                String folder = places.getFirst().folder();
+                written.putAll(crew.await(on(cluster, places.getFirst().node()).submit(new Collect(folder, files))));
+            }
+            return new CommandTask.Ending(result.code(), result.why());
+        } catch (ActorDiedException | WorkerLostException | ObjectLostException e) {
+            throw new Lost(String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** In a group of the user's, ranks take their resources from that. Otherwise they reserve one of their own. */
+    private Seating seating(Shape shape) {
+        Constraints where = shape.constraints();
+        if (where.bundle() != null || shape.resources().units().isEmpty()) {
+            Seating.Seat seat = new Seating.Seat(Seating.NO_BUNDLE, shape.resources(), where);
+            return new Seating(List.of(), List.of(), Strategy.PACK, Collections.nCopies(command.ranks, seat));
+        }
+        boolean anywhere = where.node() == null && where.selectors().isEmpty();
+        return new Seating(
+                Collections.nCopies(command.ranks, shape.resources()),
+                Collections.nCopies(anywhere ? 0 : command.ranks, where),
+                where.spread() ? Strategy.SPREAD : Strategy.PACK,
+                IntStream.range(0, command.ranks)
+                        .mapToObj(rank -> new Seating.Seat(rank, shape.resources(), Constraints.NONE))
+                        .toList());
+    }
+
+    private static TaskBuilder on(Cluster cluster, String node) {
+        return cluster.task().cpus(0).outsideGroup().onNode(node).retries(0);
+    }
+
+    private void stage(Cluster cluster, Crew crew, Map<String, String> folders, List<Blob> contents, List<String> files)
+            throws InterruptedException {
+        List<Ref<Blob>> copies = contents.stream().map(cluster::put).toList();
+        Ref<List<Blob>> all = copies.isEmpty() ? cluster.put(List.of()) : Ref.all(copies);
+        List<Ref<Void>> staged = new ArrayList<>();
+        try {
+            folders.forEach(
+                    (node, folder) -> staged.add(on(cluster, node).run(new Fill(folder, command.inputs, files), all)));
+            for (Ref<Void> each : staged) {
+                crew.await(each);
+            }
+        } finally {
+            staged.forEach(Ref::cancel);
+            copies.forEach(Ref::release);
+            all.release();
+        }
+    }
+
+    private Gang.Result launch(Crew crew, Map<String, String> folders, Map<String, String> env)
+            throws IOException, InterruptedException {
+        List<ProcessNews.Located> places = crew.places();
+        List<String> nodes = List.copyOf(folders.keySet());
+        List<Integer> seatOfRank = IntStream.range(0, places.size())
+                .boxed()
+                .sorted(Comparator.comparingInt(
+                        seat -> nodes.indexOf(places.get(seat).node())))
+                .toList();
+        Gang.Program program =
+                new Gang.Program(command.argv, env, true, Set.of(), new SecureRandom().nextInt(1, Integer.MAX_VALUE));
+        WholeLines lines = new WholeLines((_, error, bytes) -> {
+            try {
+                (error ? outlets.err() : outlets.out()).accept(bytes);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        });
+        Gang.Result result = crew.run(
+                seatOfRank, seat -> requireNonNull(folders.get(places.get(seat).node())), program, lines::output);
+        lines.finish();
+        return result;
+    }
+
+    private record Fill(String folder, List<String> inputs, List<String> outputs) implements Action1<List<Blob>> {
+        @Override
+        public void run(List<Blob> contents) throws IOException {
+            new Folder(folder).fill(inputs, contents, outputs);
+        }
+    }
+
+    private record Collect(String folder, List<String> outputs) implements Task<Map<String, Blob>> {
+        @Override
+        public Map<String, Blob> call() {
+            return new Folder(folder).read(outputs, Arena.ofAuto());
+        }
+    }
+}

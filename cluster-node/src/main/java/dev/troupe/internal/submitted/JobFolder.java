@@ -1,0 +1,110 @@
+package dev.troupe.internal.submitted;
+
+import dev.troupe.internal.home.Background;
+import dev.troupe.internal.home.ProcessRecord;
+import dev.troupe.internal.wire.Errand;
+import dev.troupe.internal.wire.JobId;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+
+/**
+ * All that is known of one submitted job. Each file is written whole or not at all, by one process.
+ *
+ * <ul>
+ *   <li>{@code job}: the format, the name and the start, by the head;
+ *   <li>{@code process}: its {@link Keeper}, by the head;
+ *   <li>{@code outcome} and {@code logs/}, by the keeper;
+ *   <li>{@code app/} and {@code work/}: what was uploaded, and the driver's folder.
+ * </ul>
+ */
+record JobFolder(Path path) {
+    static final int FORMAT = 1;
+
+    /** The code of a driver whose keeper was killed, or whose machine went down. */
+    private static final int LOST = 137;
+
+    private static final int TERMINATED = 143;
+
+    Path work() {
+        return path.resolve("work");
+    }
+
+    RotatingLog log() {
+        return new RotatingLog(path.resolve("logs"));
+    }
+
+    void writeStart(String name) throws IOException {
+        write("job", Map.of("format", FORMAT, "name", name, "started", System.currentTimeMillis()));
+    }
+
+    void writeOutcome(Errand.State state, int code) throws IOException {
+        write("outcome", Map.of("state", state, "code", code, "ended", System.currentTimeMillis()));
+    }
+
+    /** A keeper that is stopped while its JVM starts has no time to say so. */
+    void writeStopIfUnsaid() throws IOException {
+        if (read("outcome").isEmpty()) {
+            writeOutcome(Errand.State.STOPPED, TERMINATED);
+        }
+    }
+
+    Optional<ProcessRecord> keeper() throws IOException {
+        return Background.read(path).map(Background::process).filter(ProcessRecord::isAlive);
+    }
+
+    /** Returns nothing if the folder holds no job. */
+    Optional<Errand.Status> status() throws IOException {
+        Optional<JobId> id = JobId.parse(String.valueOf(path.getFileName()));
+        Properties job = read("job");
+        if (id.isEmpty() || job.isEmpty()) {
+            return Optional.empty();
+        }
+        // In this order, as a keeper writes the outcome and then ends.
+        boolean kept = keeper().isPresent();
+        Properties outcome = read("outcome");
+        try {
+            if (Integer.parseInt(job.getProperty("format")) > FORMAT) {
+                throw new IOException("job " + id.get() + " was stored by a newer release of Troupe");
+            }
+            String started = job.getProperty("started");
+            return Optional.of(new Errand.Status(
+                    id.get(),
+                    job.getProperty("name", ""),
+                    Errand.State.valueOf(outcome.getProperty("state", kept ? "RUNNING" : "FAILED")),
+                    Integer.parseInt(outcome.getProperty("code", Integer.toString(LOST))),
+                    Long.parseLong(started),
+                    Long.parseLong(outcome.getProperty("ended", started))));
+        } catch (IllegalArgumentException e) {
+            throw new IOException("the record of job " + id.get() + " in " + path + " is damaged", e);
+        }
+    }
+
+    private Properties read(String name) throws IOException {
+        Properties values = new Properties();
+        try (InputStream in = Files.newInputStream(path.resolve(name))) {
+            values.load(in);
+        } catch (NoSuchFileException e) {
+            // It has not been written yet.
+        }
+        return values;
+    }
+
+    private void write(String name, Map<String, Object> values) throws IOException {
+        Properties text = new Properties();
+        values.forEach((key, value) -> text.setProperty(key, value.toString()));
+        Path draft = path.resolve(name + ".new");
+        try (FileOutputStream out = new FileOutputStream(draft.toFile())) {
+            text.store(out, null);
+            out.getFD().sync();
+        }
+        Files.move(draft, path.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+    }
+}

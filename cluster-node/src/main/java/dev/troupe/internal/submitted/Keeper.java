@@ -1,0 +1,125 @@
+package dev.troupe.internal.submitted;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.troupe.internal.home.ProcessRecord;
+import dev.troupe.internal.process.OwnedProcess;
+import dev.troupe.internal.process.Pump;
+import dev.troupe.internal.wire.Errand;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * The small process that owns a submitted driver: its group, its log and its outcome. It is apart from the head, so that
+ * the driver outlives a head that crashes. SIGTERM stops the job.
+ */
+public final class Keeper {
+    static final Duration GRACE = Duration.ofSeconds(3);
+
+    /** As long as a driver waits for a head that has gone. */
+    private static final int SECONDS_WITHOUT_HEAD = 60;
+
+    private final JobFolder folder;
+    private final RotatingLog.Appender log;
+    private final CountDownLatch over = new CountDownLatch(1);
+    private final CompletableFuture<Optional<OwnedProcess>> driver = new CompletableFuture<>();
+    private volatile boolean stopped;
+
+    private Keeper(JobFolder folder) {
+        this.folder = folder;
+        log = folder.log().appender();
+    }
+
+    /** Takes the job's folder, the file in which its head names itself, and the driver's command line. */
+    public static void main(String[] args) throws IOException, InterruptedException {
+        Keeper keeper = new Keeper(new JobFolder(Path.of(args[0])));
+        Runtime.getRuntime().addShutdownHook(new Thread(keeper::stop));
+        Thread.ofPlatform().daemon().start(() -> keeper.watch(Path.of(args[1])));
+        try {
+            int code = keeper.run(List.of(args).subList(2, args.length));
+            keeper.folder.writeOutcome(
+                    keeper.stopped ? Errand.State.STOPPED : code == 0 ? Errand.State.SUCCEEDED : Errand.State.FAILED,
+                    code);
+        } finally {
+            keeper.driver.complete(Optional.empty());
+            keeper.over.countDown();
+        }
+    }
+
+    private int run(List<String> command) throws IOException, InterruptedException {
+        ProcessBuilder builder = new ProcessBuilder(command)
+                .directory(folder.work().toFile())
+                .redirectErrorStream(true)
+                .redirectInput(new File("/dev/null"));
+        // The job's variables travel under a prefix, as one such as JAVA_TOOL_OPTIONS is not meant for this JVM.
+        System.getenv().forEach((name, value) -> {
+            if (name.startsWith(Submissions.VARIABLE)) {
+                builder.environment().remove(name);
+                builder.environment().put(name.substring(Submissions.VARIABLE.length()), value);
+            }
+        });
+        builder.environment().put("PWD", folder.work().toString());
+        try (OwnedProcess process = OwnedProcess.start(builder)) {
+            driver.complete(Optional.of(process));
+            Pump pump = new Pump(process.output(), this::append);
+            int code = process.await();
+            pump.awaitEnd();
+            return code;
+        } catch (IOException e) {
+            say("the driver cannot start: " + e.getMessage());
+            return OwnedProcess.NOT_STARTED;
+        }
+    }
+
+    private void append(byte[] bytes) {
+        try {
+            log.append(bytes);
+        } catch (IOException e) {
+            // A full disk costs the log these bytes, and must not stop the job.
+        }
+    }
+
+    private void say(String line) {
+        append(("troupe: " + line + "\n").getBytes(UTF_8));
+    }
+
+    private void stop() {
+        try {
+            stopped = over.getCount() > 0;
+            driver.join().ifPresent(process -> process.signal("TERM"));
+            if (!over.await(GRACE.toMillis(), TimeUnit.MILLISECONDS)) {
+                driver.join().ifPresent(OwnedProcess::kill);
+                over.await();
+            }
+        } catch (InterruptedException e) {
+            // The driver's group ends with this JVM.
+        }
+    }
+
+    private void watch(Path headFile) {
+        for (int absent = 0; absent < SECONDS_WITHOUT_HEAD; absent = isAlive(headFile) ? 0 : absent + 1) {
+            LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(1));
+        }
+        say("the job is stopped, as its head has been gone for " + SECONDS_WITHOUT_HEAD + " s");
+        System.exit(1);
+    }
+
+    private static boolean isAlive(Path headFile) {
+        try {
+            return ProcessRecord.parse(Files.readString(headFile))
+                    .filter(ProcessRecord::isAlive)
+                    .isPresent();
+        } catch (IOException e) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,213 @@
+package dev.troupe.internal.submitted;
+
+import dev.troupe.internal.home.ProcessRecord;
+import dev.troupe.internal.process.Scratches;
+import dev.troupe.internal.spawn.Detached;
+import dev.troupe.internal.spawn.Folders;
+import dev.troupe.internal.spawn.TroupeCommand;
+import dev.troupe.internal.wire.Errand;
+import dev.troupe.internal.wire.JobId;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The jobs that were submitted to one head. All that it knows of them is in its state directory, so a head that starts
+ * again takes up where the last one was.
+ */
+public final class Submissions implements AutoCloseable {
+    /** What the names of a job's variables start with in its keeper's environment. */
+    static final String VARIABLE = "TROUPE_JOB_ENV_";
+
+    private static final Logger LOG = LoggerFactory.getLogger(Submissions.class);
+    private static final int MOST_RUNNING = 64;
+    private static final int ENDED_KEPT = 200;
+    private static final Duration LOOK_EVERY = Duration.ofMillis(200);
+    private static final Duration STOP_TAKES = Keeper.GRACE.plusSeconds(10);
+    private static final String UPLOAD = "upload-";
+
+    private final Path state;
+    private final Path root;
+    private final String address;
+    private final Consumer<List<JobId>> runningChanged;
+    private final Map<JobId, ProcessRecord> running = new LinkedHashMap<>();
+    private @Nullable Thread watcher;
+    private boolean closed;
+
+    /**
+     * Keeps jobs in a state directory, which the caller has locked.
+     *
+     * @param address where this head's drivers connect
+     * @param runningChanged is told which jobs run, and must not block
+     */
+    public Submissions(Path state, String address, Consumer<List<JobId>> runningChanged) {
+        this.state = state.toAbsolutePath().normalize();
+        this.address = address;
+        this.runningChanged = runningChanged;
+        root = rootIn(this.state);
+    }
+
+    /** Takes up the jobs that an earlier head has left running, and removes its unfinished uploads. */
+    public void takeOver() throws IOException {
+        for (Path folder : foldersIn(root)) {
+            String name = String.valueOf(folder.getFileName());
+            Optional<JobId> id = JobId.parse(name);
+            Optional<ProcessRecord> keeper = new JobFolder(folder).keeper();
+            if (name.startsWith(UPLOAD)) {
+                Scratches.delete(folder);
+            } else if (id.isPresent() && keeper.isPresent()) {
+                adopt(id.get(), keeper.get());
+            }
+        }
+    }
+
+    private static Path rootIn(Path state) {
+        return state.resolve("jobs");
+    }
+
+    private static List<Path> foldersIn(Path root) throws IOException {
+        return Files.isDirectory(root) ? Folders.newestFirst(root) : List.of();
+    }
+
+    Path newUpload() throws IOException {
+        return Files.createTempDirectory(Files.createDirectories(root), UPLOAD);
+    }
+
+    JobFolder folderOf(JobId job) {
+        return new JobFolder(root.resolve(job.toString()));
+    }
+
+    synchronized Errand.Status start(Path upload, Errand.Start order) throws IOException {
+        if (closed || running.size() >= MOST_RUNNING) {
+            throw new IOException(
+                    closed ? "the head is stopping" : "the head runs " + MOST_RUNNING + " submitted jobs already");
+        }
+        JobId id = JobId.of(new SecureRandom().nextLong());
+        JobFolder folder = folderOf(id);
+        List<String> command = keeperCommand(id, order);
+        Map<String, String> env = new HashMap<>(Map.of("TROUPE_CLUSTER", address, "TROUPE_JOB_ID", id.toString()));
+        order.env().forEach((name, value) -> env.put(VARIABLE + name, value));
+        Files.createDirectories(upload.resolve("work"));
+        new JobFolder(upload).writeStart(order.name());
+        Files.move(upload, folder.path(), StandardCopyOption.ATOMIC_MOVE);
+        adopt(id, Detached.start(command, folder.path(), 0, env).process());
+        forgetOldest();
+        return folder.status().orElseThrow();
+    }
+
+    private List<String> keeperCommand(JobId id, Errand.Start order) {
+        Path folder = folderOf(id).path();
+        List<String> command = new ArrayList<>(TroupeCommand.small(Keeper.class));
+        command.addAll(List.of(folder.toString(), root.resolve("head").toString()));
+        command.addAll(TroupeCommand.line(List.of(
+                "-Dtroupe.job-id=" + id,
+                "-Dtroupe.cache-dir=" + state.resolve("task-cache"),
+                "-Dstdout.encoding=UTF-8",
+                "-Dstderr.encoding=UTF-8")));
+        command.addAll(order.noCache() ? List.of("run", "--no-cache") : List.of("run"));
+        List<String> classPath = order.classPath().stream()
+                .map(entry -> folder.resolve(entry).toString())
+                .toList();
+        classPath.forEach(entry -> command.add("--class-path=" + entry));
+        command.addAll(List.of("--main=" + order.mainClass(), "--no-app", "--"));
+        command.addAll(order.arguments());
+        return command;
+    }
+
+    private synchronized void adopt(JobId job, ProcessRecord keeper) throws IOException {
+        if (watcher == null) {
+            String self =
+                    ProcessRecord.of(ProcessHandle.current()).orElseThrow().toString();
+            Files.writeString(root.resolve("head"), self);
+            watcher = Thread.ofPlatform().name("troupe-submitted").daemon().start(this::watch);
+        }
+        running.put(job, keeper);
+        runningChanged.accept(List.copyOf(running.keySet()));
+    }
+
+    /** Only a parent is told that a process has ended, and a keeper may be an earlier head's child. */
+    private void watch() {
+        while (stillWatches()) {
+            LockSupport.parkNanos(LOOK_EVERY.toNanos());
+        }
+    }
+
+    private synchronized boolean stillWatches() {
+        if (running.values().removeIf(keeper -> !keeper.isAlive())) {
+            runningChanged.accept(List.copyOf(running.keySet()));
+        }
+        watcher = running.isEmpty() || closed ? null : watcher;
+        return watcher != null;
+    }
+
+    private void forgetOldest() throws IOException {
+        foldersIn(root).stream()
+                .filter(folder -> JobId.parse(String.valueOf(folder.getFileName()))
+                        .filter(id -> !running.containsKey(id))
+                        .isPresent())
+                .skip(ENDED_KEPT)
+                .forEach(Scratches::delete);
+    }
+
+    /** Is locked, as a job that is being started would look like one whose keeper has died. */
+    synchronized List<Errand.Status> describe(@Nullable JobId job) throws IOException {
+        if (job != null) {
+            return folderOf(job).status().stream().toList();
+        }
+        List<Errand.Status> all = new ArrayList<>();
+        for (Path folder : foldersIn(root)) {
+            try {
+                new JobFolder(folder).status().ifPresent(all::add);
+            } catch (IOException e) {
+                LOG.warn("A submitted job is not listed: {}", e.getMessage());
+            }
+        }
+        return all;
+    }
+
+    /** Returns once the jobs have ended. */
+    static void stop(List<JobFolder> jobs) throws IOException, InterruptedException {
+        Map<JobFolder, ProcessRecord> keepers = new LinkedHashMap<>();
+        for (JobFolder job : jobs) {
+            job.keeper().ifPresent(keeper -> keepers.put(job, keeper));
+        }
+        keepers.values().forEach(keeper -> keeper.find().ifPresent(ProcessHandle::destroy));
+        if (!Detached.awaitEnd(keepers.values(), STOP_TAKES)) {
+            keepers.values().forEach(keeper -> keeper.find().ifPresent(ProcessHandle::destroyForcibly));
+        }
+        for (JobFolder job : keepers.keySet()) {
+            job.writeStopIfUnsaid();
+        }
+    }
+
+    /** Stops the jobs in the state directory of a head that has ended. */
+    public static void stopAll(Path state) throws IOException, InterruptedException {
+        stop(foldersIn(rootIn(state)).stream().map(JobFolder::new).toList());
+    }
+
+    @Override
+    public void close() throws IOException {
+        synchronized (this) {
+            closed = true;
+        }
+        try {
+            stopAll(state);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,65 @@
+package dev.troupe.internal.submitted;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.troupe.internal.wire.Errand;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class JobFolderTest {
+    @TempDir
+    Path folder;
+
+    @Test
+    void aLogKeepsItsLastFourSegmentsAndAReaderSeesWhereItGoesOn() throws IOException {
+        RotatingLog log = new RotatingLog(folder, 10);
+        String text = "0123456789".repeat(7) + "end";
+        try (RotatingLog.Appender appender = log.appender()) {
+            appender.append(text.substring(0, 25).getBytes(UTF_8));
+            appender.append(text.substring(25).getBytes(UTF_8));
+        }
+
+        assertEquals(40, log.read(0).offset());
+        StringBuilder read = new StringBuilder();
+        for (Errand.Chunk chunk = log.read(0);
+                chunk.bytes().length > 0;
+                chunk = log.read(chunk.offset() + chunk.bytes().length)) {
+            read.append(new String(chunk.bytes(), UTF_8));
+        }
+        assertEquals(text.substring(40), read.toString());
+    }
+
+    @Test
+    void aJobWhoseKeeperLeftNoOutcomeHasFailedAndOneOfANewerFormatIsRefused() throws IOException {
+        JobFolder job = new JobFolder(Files.createDirectory(folder.resolve("00000000002a")));
+        job.writeStart("App.java");
+        assertEquals(Errand.State.FAILED, job.status().orElseThrow().state());
+
+        Files.writeString(job.path().resolve("job"), "format=2\n");
+        assertTrue(assertThrows(IOException.class, job::status).getMessage().contains("newer release"));
+    }
+
+    @Test
+    void aClientReachesNothingOutsideTheJobsFiles() throws IOException {
+        Path job = Files.createDirectory(folder.resolve("job"));
+        Path secret = Files.writeString(folder.resolve("secret"), "mine");
+        for (String path : List.of("../secret", secret.toString(), "work/../outcome")) {
+            assertThrows(
+                    IOException.class,
+                    () -> JobFiles.append(job, new Errand.Upload(path, Errand.Mode.FILE, new byte[1])));
+        }
+        Files.createSymbolicLink(job.resolve("link"), secret);
+
+        assertThrows(IOException.class, () -> JobFiles.read(job, "link", 0));
+        assertEquals(Map.of("link", Errand.Mode.OTHER), JobFiles.list(job).files());
+        assertEquals("mine", Files.readString(secret));
+    }
+}

@@ -1,0 +1,236 @@
+package dev.troupe.it.cluster;
+
+import static dev.troupe.it.cluster.Jobs.assertMentions;
+import static dev.troupe.it.cluster.Jobs.connect;
+import static dev.troupe.it.cluster.Jobs.head;
+import static dev.troupe.it.cluster.Jobs.node;
+import static dev.troupe.it.cluster.Jobs.status;
+import static dev.troupe.testkit.TestCluster.await;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.troupe.Cluster;
+import dev.troupe.Command;
+import dev.troupe.CommandRef;
+import dev.troupe.Resources;
+import dev.troupe.Strategy;
+import dev.troupe.internal.gang.Gang;
+import dev.troupe.internal.home.ProcessRecord;
+import dev.troupe.internal.launch.Crew;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Constraints;
+import dev.troupe.internal.wire.NodeStatus;
+import dev.troupe.internal.wire.Seating;
+import dev.troupe.testkit.TestCluster;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+class ExecTest {
+    /** Ranks that say who they and a child of theirs are, and stay. */
+    private static final String STAYERS = "sh -c 'sleep 600 & echo $! >> pids; echo $$ >> pids; wait'";
+
+    @RegisterExtension
+    static final TestCluster nodes =
+            TestCluster.of(head("head"), node("a").cpus(2).resource("GPU", 2));
+
+    @TempDir
+    Path folder;
+
+    private Shell shell;
+
+    @BeforeEach
+    void makeShell() {
+        shell = new Shell(folder, nodes);
+    }
+
+    @Test
+    void ranksFillEverySlotAndSeeWhereTheyAre() throws Exception {
+        Shell.Ended all = shell.run(
+                "B=2 troupe exec -x A=1 -x B sh -c 'echo $TROUPE_RANK/$TROUPE_SIZE $TROUPE_NODE/$TROUPE_LOCAL_RANK $A$B $PWD'");
+        assertEquals(
+                List.of("0/3 head/0 12 " + folder, "1/3 a/0 12 " + folder, "2/3 a/1 12 " + folder),
+                all.sortedLines(),
+                all::toString);
+        assertEquals("", all.err());
+
+        assertEquals(
+                List.of("a 0 /", "a 1 /"),
+                shell.run(
+                                "troupe exec --gpus-per-rank 1 --wdir / sh -c 'echo $TROUPE_NODE $CUDA_VISIBLE_DEVICES $(pwd)'")
+                        .sortedLines());
+        assertEquals(
+                List.of("0 a", "1 a", "2 a"),
+                shell.run("troupe exec -n 3 --map-by node:nolocal:oversubscribe sh -c 'echo $TROUPE_RANK $TROUPE_NODE'")
+                        .sortedLines());
+    }
+
+    @Test
+    void outputComesInWholeLinesAndIsComplete() throws Exception {
+        String out = shell.output(
+                "troupe exec -n 3 sh -c 'seq 30000 | sed s/^/$TROUPE_RANK-$TROUPE_RANK-/ | dd bs=1001 2>/dev/null'");
+        for (String rank : List.of("0-0-", "1-1-", "2-2-")) {
+            assertEquals(
+                    IntStream.rangeClosed(1, 30_000)
+                            .mapToObj(line -> rank + line)
+                            .toList(),
+                    out.lines().filter(line -> line.startsWith(rank)).toList());
+        }
+        assertEquals(
+                new Shell.Ended(0, "[1,0]<stdout>: out\n[1,0]<stdout>: last\n", "[1,0]<stderr>: err\n"),
+                shell.run("troupe exec -n 1 --output TAG sh -c 'echo out; echo err >&2; printf last'"));
+    }
+
+    @Test
+    void theFirstRankToFailEndsTheRestEvenIfTheyIgnoreSigterm() throws Exception {
+        Process exec = shell.start(
+                "exec troupe exec -n 3 sh -c 'trap \"\" TERM; echo $$ >> pids; test $TROUPE_RANK = 1 && echo $$ > victim; exec sleep 600'");
+        List<ProcessRecord> ranks = shell.awaitProcesses("pids", 3);
+        shell.awaitProcesses("victim", 1).getFirst().find().orElseThrow().destroyForcibly();
+
+        assertEquals(
+                new Shell.Ended(137, "", "troupe: rank 1 on node a exited with code 137 (signal 9)\n"),
+                shell.await(exec));
+        assertTrue(ranks.stream().noneMatch(ProcessRecord::isAlive));
+    }
+
+    /** prrte#2579, and the endless input of prrte#265. */
+    @Test
+    void inputGoesThroughASlowRankWholeAndDoesNotOutlastOneThatExits() throws Exception {
+        byte[] bytes = new byte[10 << 20];
+        new Random(1).nextBytes(bytes);
+        Files.write(folder.resolve("in"), bytes);
+        shell.output("cat in | troupe exec --host a dd bs=37 > out 2>/dev/null");
+        assertArrayEquals(bytes, Files.readAllBytes(folder.resolve("out")));
+
+        assertEquals("y\n", shell.output("yes | troupe exec -n 2 --stdin 1 head -n 1"));
+        assertEquals("y\n", shell.output("troupe exec -n 2 yes | head -n 1"));
+    }
+
+    /** prrte#265 */
+    @Test
+    void whatCannotRunIsRefusedAtOnceAndTheNextLaunchRuns() throws Exception {
+        for (Map.Entry<String, String> each : Map.of(
+                        "-n 4 true", "not enough slots",
+                        "--hostfile nowhere true", "nowhere: there is no such file",
+                        "--host b true", "no node is called 'b'",
+                        "-n 2 no-such-tool", "no program 'no-such-tool'",
+                        "-n 1 --wdir /nowhere true", "no folder /nowhere")
+                .entrySet()) {
+            Shell.Ended ended = shell.run("troupe exec " + each.getKey());
+            assertTrue(ended.code() != 0 && ended.err().lines().count() == 1, ended::toString);
+            assertMentions(ended.err(), each.getValue());
+        }
+        assertEquals(
+                List.of("a", "head"),
+                shell.run("troupe exec -npernode 1 printenv TROUPE_NODE").sortedLines());
+    }
+
+    /** prrte#265 */
+    @Test
+    void fourHundredQuickProgramsEachGiveTheirCode() throws Exception {
+        Seating two = new Seating(
+                Collections.nCopies(2, Amounts.of(Resources.cpus(1))),
+                List.of(),
+                Strategy.SPREAD,
+                List.of(
+                        new Seating.Seat(0, Amounts.NONE, Constraints.NONE),
+                        new Seating.Seat(1, Amounts.NONE, Constraints.NONE)));
+        for (int round = 0; round < 400; round++) {
+            try (Cluster cluster = nodes.connect(builder -> builder.classPath(List.of()));
+                    Crew crew = Crew.gather(cluster, two, 0, false, "rank")) {
+                assertTrue(crew.awaitSeats(Duration.ofMinutes(1)));
+                Gang.Program program =
+                        new Gang.Program(List.of(round % 10 == 0 ? "false" : "true"), Map.of(), true, Set.of(0), 1);
+                assertEquals(
+                        round % 10 == 0 ? 1 : 0,
+                        crew.run(List.of(0, 1), _ -> "/", program, (_, _, _) -> {})
+                                .code());
+            }
+        }
+    }
+
+    @Test
+    void ranksQueueForBusySlotsAndSayWhy() throws Exception {
+        Gate gate = Gate.in(folder);
+        connect(nodes).task().onNode("a").run(gate::pass);
+        await("the task runs", () -> !gate.arrivals().isEmpty());
+        assertEquals(
+                124, shell.run("troupe exec --host a:2 --timeout 0.3 touch ran").code());
+
+        Process exec = shell.start("exec troupe exec -n 3 touch ran");
+        await(
+                "the launch says that it waits",
+                () -> shell.read("stderr").contains("waiting for 3 bundles with 3 CPU in all"));
+        assertFalse(Files.exists(folder.resolve("ran")));
+        gate.open();
+
+        assertEquals(0, shell.await(exec).code());
+    }
+
+    @Test
+    void signalsArePassedOnAndSigtermEndsAllRanks() throws Exception {
+        Process exec = shell.start(
+                "exec troupe exec -n 2 sh -c 'trap \"echo got\" USR1; echo $$ >> pids; while :; do sleep 0.1; done 2>/dev/null'");
+        List<ProcessRecord> ranks = shell.awaitProcesses("pids", 2);
+        assertEquals(
+                2,
+                status(nodes).nodes().stream()
+                        .flatMap(node -> node.obligations().stream())
+                        .filter(obligation -> obligation.kind() == NodeStatus.Kind.PROCESS)
+                        .count());
+        new ProcessBuilder("sh", "-c", "kill -s USR1 " + exec.pid()).start().waitFor();
+        await("both ranks have the signal", () -> shell.read("stdout").equals("got\ngot\n"));
+
+        exec.destroy();
+
+        assertEquals(143, shell.await(exec).code());
+        assertTrue(ranks.stream().noneMatch(ProcessRecord::isAlive));
+    }
+
+    @Test
+    void ranksAndTheirChildrenEndWithAKilledLauncherOrNode() throws Exception {
+        Process killed = shell.start("exec troupe exec -n 3 " + STAYERS);
+        List<ProcessRecord> processes = shell.awaitProcesses("pids", 6);
+        killed.destroyForcibly().waitFor();
+        Shell.awaitEnd(processes);
+
+        Files.delete(folder.resolve("pids"));
+        Process exec = shell.start("exec troupe exec -n 3 " + STAYERS);
+        processes = shell.awaitProcesses("pids", 6);
+        nodes.node("a").kill();
+
+        Shell.Ended ended = shell.await(exec);
+        assertEquals(1, ended.code());
+        assertMentions(ended.err(), "on node a was lost");
+        Shell.awaitEnd(processes);
+    }
+
+    @Test
+    void aCommandWhoseRankIsLostWithItsNodeStartsAgainAtNoCharge() throws Exception {
+        Cluster cluster = connect(nodes);
+        CommandRef command = cluster.task()
+                .retries(1)
+                .command(Command.of(
+                                "sh", "-c", "cd " + folder + "; test -e again && exit; echo $$ >> pids; exec sleep 600")
+                        .ranks(3));
+        shell.awaitProcesses("pids", 3);
+        Files.createFile(folder.resolve("again"));
+
+        nodes.node("a").restart();
+
+        assertEquals(0, command.get().exitCode());
+    }
+}

@@ -1,0 +1,157 @@
+package dev.troupe.internal.ranks;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.troupe.internal.ranks.LaunchRefusal.Kind;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a hostfile as PRRTE does, and also as people save one. */
+public final class Hostfile {
+    private static final int MOST_BYTES = 16 << 20;
+    private static final Set<String> SLOTS = Set.of("slots", "cpu", "count");
+    private static final Pattern MAX_SLOTS = Pattern.compile("max[_-](slots|cpu|count)|(slots|cpu|count)[_-]max");
+    private static final Pattern LOGIN = Pattern.compile("user[_-]?name|port");
+    private static final Pattern COMMENT = Pattern.compile("(#|//)[^\\n]*|/\\*.*?\\*/", Pattern.DOTALL);
+    private static final Pattern RANK = Pattern.compile("rank \\d+=(\\S+).*");
+
+    private final Predicate<String> isWholeName;
+    private final Map<String, Host> hosts = new LinkedHashMap<>();
+    private final Set<String> excluded = new HashSet<>();
+    private String where = "";
+
+    private Hostfile(Predicate<String> isWholeName) {
+        this.isWholeName = isWholeName;
+    }
+
+    /** Reads a file in UTF-8, or in UTF-16 if it has the byte-order mark of that. */
+    public static String textOf(Path file) {
+        byte[] bytes;
+        try (InputStream in = Files.newInputStream(file)) {
+            bytes = in.readNBytes(MOST_BYTES + 1);
+        } catch (IOException e) {
+            String why = e instanceof NoSuchFileException
+                    ? "there is no such file"
+                    : e instanceof AccessDeniedException ? "permission is denied" : String.valueOf(e.getMessage());
+            throw new LaunchRefusal(Kind.HOSTFILE_MISSING, "cannot read the hostfile " + file + ": " + why);
+        }
+        if (bytes.length > MOST_BYTES) {
+            throw new LaunchRefusal(Kind.PARSE_ERROR, "the hostfile " + file + " has more than 16 MiB");
+        }
+        boolean wide = bytes.length > 1
+                && Set.of(0xfffe, 0xfeff).contains(ByteBuffer.wrap(bytes).getShort() & 0xffff);
+        return new String(bytes, wide ? StandardCharsets.UTF_16 : UTF_8);
+    }
+
+    /**
+     * Returns the hosts in the file's order.
+     *
+     * @param isWholeName says which words are names though they look like {@code host:count}
+     * @throws LaunchRefusal with the file and the line
+     */
+    public static List<Host> parse(String file, String text, Predicate<String> isWholeName) {
+        Hostfile reader = new Hostfile(isWholeName);
+        String plain = text.replace("\uFEFF", "").replaceAll("\r\n?", "\n");
+        // A comment keeps its newlines, so that lines keep their numbers.
+        List<String> lines = COMMENT.matcher(plain)
+                .replaceAll(comment -> " " + comment.group().replaceAll("[^\n]", ""))
+                .lines()
+                .toList();
+        for (int i = 0; i < lines.size(); i++) {
+            reader.where = file + ":" + (i + 1) + ": ";
+            reader.readLine(lines.get(i)
+                    .replaceAll("[\\h\\v]+", " ")
+                    .replaceAll(" ?= ?", "=")
+                    .strip());
+        }
+        reader.hosts.keySet().removeAll(reader.excluded);
+        if (reader.hosts.isEmpty()) {
+            throw new LaunchRefusal(Kind.NO_HOSTS, "the hostfile " + file + " names no host");
+        }
+        return List.copyOf(reader.hosts.values());
+    }
+
+    private void readLine(String line) {
+        Matcher rank = RANK.matcher(line);
+        if (line.contains("/*")) {
+            throw refusal(Kind.PARSE_ERROR, "this comment is never closed");
+        } else if (rank.matches()) {
+            Host host = hostIn(rank.group(1));
+            add(host, hosts.containsKey(host.name()) ? null : 1, null);
+        } else if (line.startsWith("^")) {
+            excluded.add(hostIn(line.substring(1).split(" ", -1)[0]).name());
+        } else if (!line.isEmpty()) {
+            List<String> words = List.of(line.split(" ", -1));
+            readHost(hostIn(words.getFirst()), words.subList(1, words.size()));
+        }
+    }
+
+    private Host hostIn(String word) {
+        return Host.parse(isWholeName.test(word) ? word : word.replaceFirst("^[^@]+@", ""), isWholeName, where);
+    }
+
+    private void readHost(Host host, List<String> settings) {
+        Integer slots = host.slots();
+        Integer maxSlots = null;
+        for (String setting : settings) {
+            String[] halves = setting.split("=", 2);
+            if (halves.length == 1) {
+                throw refusal(
+                        Kind.PARSE_ERROR,
+                        "'" + setting + "' is not KEY=VALUE; write one host on each line, as in 'aa slots=2'");
+            } else if (SLOTS.contains(halves[0]) && slots != null) {
+                throw refusal(Kind.SLOTS_GIVEN_TWICE, "the slots of " + host.name() + " are given twice");
+            } else if (SLOTS.contains(halves[0])) {
+                slots = Host.count(halves[1], where);
+            } else if (MAX_SLOTS.matcher(halves[0]).matches()) {
+                maxSlots = Host.count(halves[1], where);
+            } else if (!LOGIN.matcher(halves[0]).matches()) {
+                throw refusal(
+                        Kind.PARSE_ERROR,
+                        "'" + halves[0] + "' is not a known key; the keys are slots, max_slots, username and port");
+            }
+        }
+        add(host, slots, maxSlots);
+    }
+
+    /** Each further mention of a host is one more slot, or as many as follow a colon. */
+    private void add(Host host, @Nullable Integer slots, @Nullable Integer maxSlots) {
+        Host earlier = hosts.get(host.name());
+        Integer total = slots != null ? slots : maxSlots;
+        Integer cap = maxSlots;
+        if (earlier != null) {
+            if (slots != null && host.slots() == null) {
+                throw refusal(
+                        Kind.SLOTS_GIVEN_TWICE,
+                        host.name() + " is on an earlier line, so its slots cannot be given here");
+            }
+            total = Math.min(Host.MOST_SLOTS, earlier.slotsOr(1) + host.slotsOr(1));
+            cap = maxSlots != null ? maxSlots : earlier.maxSlots();
+        }
+        if (total != null && cap != null && cap < total) {
+            throw refusal(
+                    Kind.MAX_SLOTS_BELOW_SLOTS,
+                    host.name() + " has " + total + " slots, which is more than its max_slots of " + cap);
+        }
+        hosts.put(host.name(), new Host(host.name(), total, cap));
+    }
+
+    private LaunchRefusal refusal(Kind kind, String why) {
+        return new LaunchRefusal(kind, where + why);
+    }
+}
