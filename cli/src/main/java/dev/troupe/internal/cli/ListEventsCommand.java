@@ -1,6 +1,7 @@
 package dev.troupe.internal.cli;
 
 import dev.troupe.internal.driver.Inspector;
+import dev.troupe.internal.wire.Event;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Query;
 import java.time.Instant;
@@ -9,6 +10,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -20,17 +22,23 @@ final class ListEventsCommand implements Runnable {
     @Mixin
     private ListingOptions options = new ListingOptions();
 
+    @Mixin
+    private RowFilter filter = new RowFilter();
+
     record Item(String time, String kind, String subject, String reason) {}
 
     @Override
     public void run() {
+        filter.check(
+                Stream.of(Event.Kind.values()).map(ListEventsCommand::wordFor).toArray(String[]::new));
         List<Item> items = ((Finding.Events) Inspector.inspect(options.cluster(), new Query.Events()))
                 .events().stream()
                         .map(event -> new Item(
                                 Instant.ofEpochMilli(event.timeMs()).toString(),
-                                event.kind().name().toLowerCase(Locale.ROOT).replace('_', '-'),
+                                wordFor(event.kind()),
                                 event.subject(),
                                 event.reason()))
+                        .filter(item -> filter.allows(null, item.kind))
                         .toList();
         options.print(Map.of("events", items), () -> {
             DateTimeFormatter local =
@@ -40,5 +48,9 @@ final class ListEventsCommand implements Runnable {
                     item -> table.add(local.format(Instant.parse(item.time)), item.kind, item.subject, item.reason));
             return table.toString();
         });
+    }
+
+    private static String wordFor(Event.Kind kind) {
+        return kind.name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 }

@@ -14,7 +14,6 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 /** Lists open placement groups. The records here have the fields of its JSON. */
 @Command(name = "groups", description = "Lists placement groups: pending, ready or repairing.")
@@ -22,11 +21,8 @@ final class ListGroupsCommand implements Runnable {
     @Mixin
     private ListingOptions options = new ListingOptions();
 
-    @Option(names = "--job", paramLabel = "ID", description = "List only this job's.")
-    private @Nullable String job;
-
-    @Option(names = "--state", paramLabel = "STATE", description = "List only those in this state.")
-    private @Nullable String state;
+    @Mixin
+    private RowFilter filter = new RowFilter();
 
     record Item(
             String id,
@@ -40,11 +36,11 @@ final class ListGroupsCommand implements Runnable {
 
     @Override
     public void run() {
+        filter.check("pending", "ready", "repairing");
         List<Item> items = ((Finding.Groups) Inspector.inspect(options.cluster(), new Query.Groups()))
                 .groups().stream()
                         .map(ListGroupsCommand::item)
-                        .filter(item -> (job == null || job.equals(item.job))
-                                && (state == null || state.equalsIgnoreCase(item.state)))
+                        .filter(item -> filter.allows(item.job, item.state))
                         .toList();
         options.print(Map.of("groups", items), () -> {
             Table table = new Table("ID", "NAME", "JOB", "STRATEGY", "STATE", "BUNDLES", "NODES");

@@ -21,7 +21,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 /** Lists jobs. The record here has the fields of its JSON. */
 @Command(
@@ -32,11 +31,8 @@ final class ListJobsCommand implements Callable<Integer> {
     @Mixin
     private ListingOptions options = new ListingOptions();
 
-    @Option(names = "--job", paramLabel = "ID", description = "List only this one.")
-    private @Nullable String job;
-
-    @Option(names = "--state", paramLabel = "STATE", description = "List only those in this state.")
-    private @Nullable String state;
+    @Mixin
+    private RowFilter filter = new RowFilter();
 
     /** All but the id and the state are null for a job that was not submitted. */
     record Item(
@@ -50,6 +46,7 @@ final class ListJobsCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
+        filter.check("running", "succeeded", "failed", "stopped", "ended");
         String cluster = options.cluster();
         List<Item> submitted = new ArrayList<>();
         for (Map.Entry<String, NodeStatus> head : Heads.of(cluster).entrySet()) {
@@ -72,8 +69,7 @@ final class ListJobsCommand implements Callable<Integer> {
                         id.toString(),
                         new Item(id.toString(), runs ? "running" : "ended", null, null, null, null, null)));
         List<Item> items = all.values().stream()
-                .filter(item ->
-                        (job == null || job.equals(item.id)) && (state == null || state.equalsIgnoreCase(item.state)))
+                .filter(item -> filter.allows(item.id, item.state))
                 .toList();
         options.print(Map.of("jobs", items), () -> {
             Table table = new Table("ID", "STATE", "NAME", "CODE", "HEAD", "STARTED");

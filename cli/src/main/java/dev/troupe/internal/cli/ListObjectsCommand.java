@@ -15,10 +15,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 /** Joins what jobs say they keep with what stores say they hold. The records here are the fields of its JSON. */
 @Command(
@@ -29,8 +28,8 @@ final class ListObjectsCommand implements Runnable {
     @Mixin
     private ListingOptions options = new ListingOptions();
 
-    @Option(names = "--job", paramLabel = "ID", description = "List only this job's objects.")
-    private @Nullable String job;
+    @Mixin
+    private RowFilter filter = new RowFilter();
 
     record Listing(List<Item> objects, List<Store> stores) {}
 
@@ -43,6 +42,7 @@ final class ListObjectsCommand implements Runnable {
 
     @Override
     public void run() {
+        filter.check("memory", "disk", "arriving");
         Finding.Objects found = Inspector.objects(options.cluster());
         ListingOptions.warnOfSilence(found.silent());
         List<Store> stores = found.stores().stream()
@@ -54,7 +54,11 @@ final class ListObjectsCommand implements Runnable {
                 .toList();
         Listing listing = new Listing(
                 items(found).stream()
-                        .filter(item -> job == null || item.job.equals(job))
+                        .filter(item -> filter.allows(
+                                item.job,
+                                item.copies.stream()
+                                        .flatMap(copy -> Stream.of(copy.where.split("\\+", -1)))
+                                        .toArray(String[]::new)))
                         .toList(),
                 stores);
         options.print(listing, () -> text(listing));

@@ -9,7 +9,6 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 /** Lists the tasks or the actors that have not ended. The record here has the fields of its JSON. */
 abstract class ListWorkCommand implements Runnable {
@@ -24,11 +23,8 @@ abstract class ListWorkCommand implements Runnable {
     @Mixin
     private ListingOptions options = new ListingOptions();
 
-    @Option(names = "--job", paramLabel = "ID", description = "List only this job's.")
-    private @Nullable String job;
-
-    @Option(names = "--state", paramLabel = "STATE", description = "List only those in this state.")
-    private @Nullable String state;
+    @Mixin
+    private RowFilter filter = new RowFilter();
 
     record Item(
             String id,
@@ -40,13 +36,13 @@ abstract class ListWorkCommand implements Runnable {
     @Override
     public void run() {
         boolean actors = this instanceof Actors;
+        filter.check("waiting", "queued", actors ? "starting" : "running", actors ? "alive" : "blocked");
         Finding.Works found = (Finding.Works) Inspector.inspect(options.cluster(), new Query.Works());
         ListingOptions.warnOfSilence(found.silent());
         List<Item> items = found.works().stream()
                 .filter(row -> row.actor() == actors)
                 .map(row -> new Item(row.id().toString(), row.job().toString(), row.name(), row.state(), row.node()))
-                .filter(item ->
-                        (job == null || job.equals(item.job)) && (state == null || state.equalsIgnoreCase(item.state)))
+                .filter(item -> filter.allows(item.job, item.state))
                 .toList();
         options.print(Map.of(actors ? "actors" : "tasks", items), () -> {
             Table table = new Table("ID", "NAME", "STATE", "NODE");

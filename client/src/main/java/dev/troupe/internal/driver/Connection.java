@@ -27,8 +27,8 @@ import java.util.stream.Collectors;
 
 /** A link to a node, by the fastest way that there is. */
 record Connection(Link link, boolean sameMachine) {
-    /** How long users wait to learn that there is no cluster, which leaves a JVM time to start within ten seconds. */
-    private static final Duration FIRST_CONTACT = Duration.ofSeconds(7);
+    /** How long users wait to learn that there is no cluster, which leaves time to start a JVM and compile within ten seconds. */
+    private static final Duration FIRST_CONTACT = Duration.ofSeconds(5);
 
     private static final Duration LONGEST_TRY = Duration.ofSeconds(5);
     private static final Duration PAUSE = Duration.ofMillis(200);

@@ -55,7 +55,7 @@ public final class Inspector {
             return new Finding.Drained(
                     named.isEmpty()
                             ? "there is no such node; see 'troupe status'"
-                            : "several nodes have that name; give its id");
+                            : "several nodes have that name; give its address");
         }
         NodeSpec target = named.getFirst().spec();
         // Asked through the node itself, the answer would leave with it.

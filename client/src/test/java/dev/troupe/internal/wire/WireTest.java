@@ -114,7 +114,7 @@ class WireTest {
         return switch (raw.getSimpleName()) {
             case "long", "Long" -> random.nextLong() >> random.nextInt(64);
             case "int", "Integer" -> random.nextInt() >> random.nextInt(32);
-            case "boolean" -> random.nextBoolean();
+            case "boolean", "Boolean" -> random.nextBoolean();
             case "String" -> "naïve-" + random.nextInt();
             case "byte[]" -> Long.toString(random.nextLong()).getBytes(UTF_8);
             default -> throw new AssertionError("no sample of " + raw);

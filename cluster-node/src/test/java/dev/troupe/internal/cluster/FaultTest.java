@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -31,6 +32,7 @@ class FaultTest {
     private final int port = freePort();
 
     @Test
+    @Tag("slow")
     void aSoleHeadKeepsItsNodeAndItsLastWriteThroughALongPauseAndASigkill() throws Exception {
         try (NodeProcess first = new NodeProcess(head(port, state));
                 TestNode node = TestNode.join(other(freePort(), null, port))) {
@@ -70,6 +72,7 @@ class FaultTest {
     }
 
     @Test
+    @Tag("slow")
     void aKilledNodeIsDownedBeforeItIsMissedAndPausedOrCutOffOnesLearnLaterThatTheyWere(@TempDir Path files)
             throws Exception {
         Path cuts = files.resolve("cuts");

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -55,6 +56,7 @@ class ScalingTest {
 
     /** ray#46492. */
     @Test
+    @Tag("slow")
     void aBlockedParentKeepsItsNodeAndEveryNodeGoesWhenIdle() throws Exception {
         String examples = System.getProperty("checkout") + "/examples/";
         Background head = troupe.up(examples + "blocked-parent.yaml");

@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -54,6 +55,7 @@ class HeadFaultsTest {
     }
 
     @Test
+    @Tag("slow")
     void theJobSurvivesTheHeadPausedForTenSeconds() {
         Workload job = new Workload(connect(nodes), "a");
         Workload.Round round = job.hold(folder, "a", "b");

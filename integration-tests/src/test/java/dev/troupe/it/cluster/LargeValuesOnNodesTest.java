@@ -35,6 +35,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -70,6 +71,7 @@ class LargeValuesOnNodesTest {
 
     /** ray#31421 */
     @Test
+    @Tag("slow")
     void twentyTimesTheStorePassesThroughItAndTheListingExplainsEveryByte() {
         Cluster cluster = connect(nodes, "a");
         ActorHandle<Object> echo = cluster.actor().resource("b", 1).spawn(Object::new);

@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -59,6 +60,7 @@ class NodeFaultsTest {
     }
 
     @Test
+    @Tag("slow")
     void theJobSurvivesANodePausedForThirtySecondsWhichThenExits() {
         Workload job = new Workload(connect(nodes), "safe");
         Workload.Round round = job.hold(folder, "safe", "a", "b");
@@ -83,6 +85,7 @@ class NodeFaultsTest {
     }
 
     @Test
+    @Tag("slow")
     void theJobSurvivesAPartitionThatHealsAfterItsFarSideIsDeclaredDown() {
         // The driver is on the far side, and must find its way back.
         Workload job = new Workload(connect(nodes, "a"), "safe");
@@ -153,6 +156,7 @@ class NodeFaultsTest {
 
     /** ray#16945 */
     @Test
+    @Tag("slow")
     void busyCpusAndLargeTransfersGetNoNodeDeclaredDead() {
         Cluster cluster = connect(nodes);
         Set<String> before = ids(cluster);
