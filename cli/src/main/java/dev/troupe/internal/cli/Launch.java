@@ -115,7 +115,8 @@ final class Launch {
             result = crew == null ? timedOut() : start(crew);
         } catch (UnschedulableException e) {
             throw new CommandException(
-                    "not enough slots: " + String.valueOf(e.getMessage()).replaceFirst("^.*? reserved: ", "")
+                    "not enough slots: the ranks could never fit on this cluster, as a group ("
+                            + String.valueOf(e.getMessage()).replaceFirst("^.*? reserved: ", "") + ")"
                             + (wishes.mapping.oversubscribe() ? "" : "; ask for fewer ranks, or give --oversubscribe"),
                     e);
         } catch (ActorDiedException e) {
