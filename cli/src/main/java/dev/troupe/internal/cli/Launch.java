@@ -209,7 +209,7 @@ final class Launch {
         }
         try (Terminal terminal = new Terminal(wishes.marks, nodes.size(), crew);
                 var _ = new Signals(crew)) {
-            return crew.run(wishes.mapping.number(nodes), _ -> directory, program, terminal);
+            return terminal.finish(crew.run(wishes.mapping.number(nodes), _ -> directory, program, terminal));
         }
     }
 }

@@ -1,7 +1,9 @@
 package dev.troupe.internal.cli;
 
+import dev.troupe.TroupeException;
 import dev.troupe.internal.driver.HeadLine;
 import dev.troupe.internal.home.Home;
+import dev.troupe.internal.process.FileNames;
 import dev.troupe.internal.wire.Errand;
 import java.io.IOException;
 import java.io.InputStream;
@@ -26,6 +28,9 @@ final class Shipping {
     /** Uploads a file, or a folder without its {@code .git}. Links are followed, as what they point to is not on the head. */
     static void upload(HeadLine head, Path source, String target) throws IOException, InterruptedException {
         for (Path file : filesIn(source)) {
+            if (!FileNames.survives(file)) {
+                throw new IOException("the name of " + file + " is not text in this locale's encoding; rename it");
+            }
             String path = file.equals(source) ? target : target + "/" + source.relativize(file);
             if (Files.isDirectory(file)) {
                 head.post(new Errand.Upload(path, Errand.Mode.FOLDER, new byte[0]));
@@ -80,22 +85,32 @@ final class Shipping {
     }
 
     static void download(SubmittedJob job, Path folder) throws IOException, InterruptedException {
+        List<String> failures = new ArrayList<>();
         for (Map.Entry<String, Errand.Mode> each :
                 ((Errand.Listing) job.ask(new Errand.ListFiles(job.id))).files().entrySet()) {
+            if (each.getValue() == Errand.Mode.OTHER) {
+                System.err.println("troupe: " + each.getKey()
+                        + " is not copied, as it is no file or folder, or its name is not text");
+                continue;
+            }
             Path target = folder.resolve(each.getKey()).normalize();
             if (!target.startsWith(folder)) {
                 throw new IOException(each.getKey() + " is not inside the job's folder");
             }
-            switch (each.getValue()) {
-                case FOLDER -> Files.createDirectories(target);
-                case OTHER ->
-                    System.err.println("troupe: " + each.getKey() + " is not copied, as it is not a file or a folder");
-                case FILE, PROGRAM -> {
+            try {
+                if (each.getValue() == Errand.Mode.FOLDER) {
+                    Files.createDirectories(target);
+                } else {
                     download(job, each.getKey(), target);
                     var _ = each.getValue() == Errand.Mode.PROGRAM
                             && target.toFile().setExecutable(true);
                 }
+            } catch (TroupeException refused) {
+                failures.add(each.getKey() + " (" + refused.getMessage() + ")");
             }
+        }
+        if (!failures.isEmpty()) {
+            throw new CommandException("all was copied but " + String.join(", ", failures));
         }
     }
 

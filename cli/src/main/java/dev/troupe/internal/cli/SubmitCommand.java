@@ -2,6 +2,8 @@ package dev.troupe.internal.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.code.ClassPaths;
+import dev.troupe.internal.code.UserLoader;
 import dev.troupe.internal.driver.HeadLine;
 import dev.troupe.internal.wire.Errand;
 import java.io.IOException;
@@ -72,7 +74,7 @@ final class SubmitCommand implements Callable<Integer> {
         App app = program.app(requireNonNull(spec));
         try (HeadLine head = HeadLine.open(pickHead())) {
             List<String> classPath = new ArrayList<>();
-            for (Path entry : app.classPath()) {
+            for (Path entry : withManifestEntries(app)) {
                 classPath.add("app/" + classPath.size() + (Files.isDirectory(entry) ? "" : ".jar"));
                 Shipping.upload(head, entry, classPath.getLast());
             }
@@ -86,6 +88,12 @@ final class SubmitCommand implements Callable<Integer> {
         } catch (IOException e) {
             throw new CommandException(
                     "cannot submit the job: " + (e instanceof FileSystemException ? e : e.getMessage()), e);
+        }
+    }
+
+    private static List<Path> withManifestEntries(App app) throws IOException {
+        try (UserLoader loader = UserLoader.of(app.classPath())) {
+            return ClassPaths.of(loader);
         }
     }
 

@@ -23,6 +23,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Ties the ranks' streams to this process's own. It passes on bytes, whatever they encode. */
 final class Terminal implements Crew.Streams, AutoCloseable {
@@ -69,7 +70,8 @@ final class Terminal implements Crew.Streams, AutoCloseable {
 
     private final Marks marks;
     private final Crew crew;
-    private final WholeLines lines = new WholeLines(this::print);
+    private final WholeLines lines;
+    private Gang.@Nullable Result writeFailure;
 
     /** One rank's output can mix with no other's, so a prompt or a progress bar need not wait for its newline. */
     private final boolean raw;
@@ -87,6 +89,7 @@ final class Terminal implements Crew.Streams, AutoCloseable {
         this.marks = marks;
         this.crew = crew;
         raw = ranks == 1 && !marks.any();
+        lines = new WholeLines(!marks.any(), this::print);
     }
 
     @Override
@@ -103,12 +106,11 @@ final class Terminal implements Crew.Streams, AutoCloseable {
             (error ? err : out).write(marks.any() ? marks.mark(rank, error, bytes) : bytes);
         } catch (IOException e) {
             boolean readerLeft = "Broken pipe".equals(e.getMessage());
-            crew.failAfter(
-                    Duration.ZERO,
-                    new Gang.Result(
-                            readerLeft ? BROKEN_PIPE : 1,
-                            readerLeft ? "" : "the ranks' output cannot be written: " + e.getMessage(),
-                            false));
+            writeFailure = new Gang.Result(
+                    readerLeft ? BROKEN_PIPE : 1,
+                    readerLeft ? "" : "the ranks' output cannot be written: " + e.getMessage(),
+                    false);
+            crew.failAfter(Duration.ZERO, writeFailure);
         }
     }
 
@@ -125,9 +127,14 @@ final class Terminal implements Crew.Streams, AutoCloseable {
         });
     }
 
+    /** Prints the last lines. Ranks that succeeded are no success if their output is lost. */
+    Gang.Result finish(Gang.Result result) {
+        lines.finish();
+        return result.code() == 0 && writeFailure != null ? writeFailure : result;
+    }
+
     @Override
     public void close() {
-        lines.finish();
         reader.shutdownNow();
     }
 }

@@ -63,15 +63,22 @@ public record CommandSpec(
         return normal;
     }
 
+    /** An output may be an input that is changed in place, but neither can be the other's folder. */
+    private static void checkBeside(String name, Collection<String> others, String kind) {
+        var _ = fresh(name, others.stream().filter(other -> !other.equals(name)).toList(), kind);
+    }
+
     @Override
     public Command input(String name, Ref<Blob> content) {
         Map<String, Ref<Blob>> more = new TreeMap<>(inputs);
+        checkBeside(normal(name), outputs, "output");
         more.put(fresh(name, inputs.keySet(), "input"), requireNonNull(content, "content"));
         return new CommandSpec(argv, more, outputs, stdout, ranks);
     }
 
     @Override
     public CommandSpec output(String name) {
+        checkBeside(normal(name), inputs.keySet(), "input");
         List<String> more = Stream.concat(outputs.stream(), Stream.of(fresh(name, outputs, "output")))
                 .toList();
         return new CommandSpec(argv, inputs, more, stdout, ranks);

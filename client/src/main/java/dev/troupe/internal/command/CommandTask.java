@@ -124,7 +124,7 @@ public final class CommandTask implements Variadic {
                 : outputs.stream()
                         .filter(name -> !written.containsKey(name))
                         .findFirst()
-                        .map(name -> "did not write its output '" + name + "'")
+                        .map(name -> "did not write its output '" + name + "' as a file")
                         .orElse(null);
         if (trouble != null) {
             throw failure(ending.code(), trouble, err.toString());

@@ -8,4 +8,9 @@ record Printed(String stdout, String stderr) implements CommandResult {
     public int exitCode() {
         return 0;
     }
+
+    @Override
+    public String toString() {
+        return "CommandResult[stdout=" + stdout + ", stderr=" + stderr + "]";
+    }
 }

@@ -11,10 +11,14 @@ import dev.troupe.Ref;
 import dev.troupe.Strategy;
 import dev.troupe.Task;
 import dev.troupe.TaskBuilder;
+import dev.troupe.UnschedulableException;
 import dev.troupe.WorkerLostException;
 import dev.troupe.internal.gang.Gang;
 import dev.troupe.internal.launch.Crew;
 import dev.troupe.internal.launch.WholeLines;
+import dev.troupe.internal.session.ProcessClient;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.BundleId;
 import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.ProcessNews;
 import dev.troupe.internal.wire.Seating;
@@ -32,6 +36,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
 
 /** One try at a command that has ranks: it gathers them, puts the inputs on their nodes, runs them, and fetches the outputs. */
@@ -49,11 +54,7 @@ record Ranks(CommandTask command, CommandTask.Outlets outlets) {
             throws IOException, InterruptedException, Lost {
         Cluster cluster = Cluster.current();
         TaskOptions options = requireNonNull(command.perRank);
-        try (Crew crew = Crew.gather(
-                cluster, seating(options.shape()), options.priority(), true, "rank of " + command.argv.getFirst())) {
-            while (!crew.awaitSeats(Duration.ofHours(1))) {
-                // The task's own timeout, if it has one, ends this.
-            }
+        try (Crew crew = gather(cluster, options)) {
             List<ProcessNews.Located> places = crew.places();
             Map<String, String> folders = new LinkedHashMap<>();
             places.forEach(place -> folders.putIfAbsent(place.node(), place.folder()));
@@ -68,7 +69,47 @@ record Ranks(CommandTask command, CommandTask.Outlets outlets) {
             }
             return new CommandTask.Ending(result.code(), result.why());
         } catch (ActorDiedException | WorkerLostException | ObjectLostException e) {
-            throw new Lost(String.valueOf(e.getMessage()));
+            throw new Lost(String.valueOf(e.getMessage()).replaceFirst("^.*? died: ", ""));
+        }
+    }
+
+    /** Waits until every rank has its resources. The task's own timeout, if it has one, ends that. */
+    private Crew gather(Cluster cluster, TaskOptions options) throws InterruptedException {
+        BundleId shared = options.shape().constraints().bundle();
+        if (shared != null) {
+            checkFit(new ProcessClient(cluster).sizesOf(shared), options.shape().resources(), shared);
+        }
+        while (true) {
+            Crew crew = Crew.gather(
+                    cluster, seating(options.shape()), options.priority(), true, "rank of " + command.argv.getFirst());
+            boolean seated = false;
+            try {
+                // In a user's group, another command may hold the rest while it waits for ours. So we let go, and queue
+                // anew.
+                do {
+                    seated = crew.awaitSeats(
+                            Duration.ofMillis(ThreadLocalRandom.current().nextLong(2000, 6000)));
+                } while (!seated && (shared == null || crew.places().isEmpty()));
+            } finally {
+                if (!seated) {
+                    crew.close();
+                }
+            }
+            if (seated) {
+                return crew;
+            }
+        }
+    }
+
+    private void checkFit(List<Amounts> bundles, Amounts each, BundleId where) {
+        long room = bundles.stream()
+                .mapToLong(bundle -> each.units().entrySet().stream()
+                        .mapToLong(wanted -> bundle.get(wanted.getKey()) / wanted.getValue())
+                        .reduce(command.ranks, Math::min))
+                .sum();
+        if (!bundles.isEmpty() && room < command.ranks) {
+            throw new UnschedulableException(command.ranks + " ranks want " + each.inWords() + " each, but group "
+                    + where.group() + " has room for " + room + "; ask for less, or use outsideGroup()");
         }
     }
 
@@ -122,7 +163,7 @@ record Ranks(CommandTask command, CommandTask.Outlets outlets) {
                 .toList();
         Gang.Program program =
                 new Gang.Program(command.argv, env, true, Set.of(), new SecureRandom().nextInt(1, Integer.MAX_VALUE));
-        WholeLines lines = new WholeLines((_, error, bytes) -> {
+        WholeLines lines = new WholeLines(true, (_, error, bytes) -> {
             try {
                 (error ? outlets.err() : outlets.out()).accept(bytes);
             } catch (IOException e) {

@@ -1,6 +1,5 @@
 package dev.troupe.internal.driver;
 
-import dev.troupe.TroupeException;
 import dev.troupe.internal.blob.BlobUnavailableException;
 import dev.troupe.internal.cache.CacheKeys;
 import dev.troupe.internal.cache.TaskCache;
@@ -35,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 /** Does for the Job core whatever the task cache blocks on. Trouble with the disk costs a warning, and never a task. */
 final class CacheClerk implements AutoCloseable {
     private static final long DEFAULT_LIMIT_MIB = 10_240;
+    private static final String NO_ENTRY = "";
     private static final int DIGESTS_REMEMBERED = 10_000;
     private static final Duration FETCH = Duration.ofHours(1);
 
@@ -74,7 +74,8 @@ final class CacheClerk implements AutoCloseable {
         lookups.execute(() -> {
             try {
                 String entry = entryOf(order);
-                send(new FromProcess.LookedUp(order.task(), entry, entry == null ? List.of() : restore(entry)));
+                send(new FromProcess.LookedUp(
+                        order.task(), entry, entry == null || entry.equals(NO_ENTRY) ? List.of() : restore(entry)));
             } catch (InterruptedException e) {
                 // The driver is closing.
             }
@@ -84,7 +85,10 @@ final class CacheClerk implements AutoCloseable {
     private @Nullable String entryOf(ToProcess.LookUp order) throws InterruptedException {
         try {
             return digestOf(new CacheKeys().add(order.key()), order.arguments());
-        } catch (BlobUnavailableException | TimeoutException | TroupeException e) {
+        } catch (RuntimeException e) {
+            warn("a task is not cached, as its arguments cannot be read", e);
+            return NO_ENTRY;
+        } catch (BlobUnavailableException | TimeoutException e) {
             // The job asks again, by when it will know where the value is.
             Thread.sleep(Values.PAUSE_AFTER_MISS);
             return null;
@@ -166,7 +170,9 @@ final class CacheClerk implements AutoCloseable {
                         results.add(MemorySegment.ofArray(((Payload.Inline) result).bytes()));
                     }
                 }
-                cache.write(order.entry(), results);
+                if (!order.entry().equals(NO_ENTRY)) {
+                    cache.write(order.entry(), results);
+                }
             } catch (IOException
                     | BlobUnavailableException
                     | TimeoutException

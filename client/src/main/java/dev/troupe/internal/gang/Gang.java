@@ -1,11 +1,14 @@
 package dev.troupe.internal.gang;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.internal.wire.ProcessCall;
 import dev.troupe.internal.wire.ProcessNews;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -61,6 +64,7 @@ public final class Gang {
     private final Set<Integer> writesUnanswered = new LinkedHashSet<>();
     private @Nullable Result failure;
     private long killAtMs = Long.MAX_VALUE;
+    private boolean killed;
 
     public Gang(List<Place> places, Program program, Effects effects) {
         this.places = places;
@@ -197,8 +201,24 @@ public final class Gang {
     public void tick(long nowMs) {
         if (nowMs >= killAtMs) {
             killAtMs = Long.MAX_VALUE;
+            killed = true;
             signal("KILL");
         }
+    }
+
+    /** Returns whether the ranks have been sent SIGKILL, after which only a silent node can keep one from ending. */
+    public boolean isKilled() {
+        return killed;
+    }
+
+    /** Stops waiting for killed ranks, and names a node that has not answered. */
+    public void giveUp() {
+        Result cause = requireNonNull(failure);
+        String silence = "node " + places.get(speaking.iterator().next()).node()
+                + " does not answer; its ranks end once it does";
+        String why = Objects.toString(cause.why(), "");
+        failure = new Result(cause.code(), why.isEmpty() ? silence : why + ", and " + silence, cause.lost());
+        speaking.clear();
     }
 
     /** Returns null until every rank is over. */

@@ -34,6 +34,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Crew implements AutoCloseable {
     private static final Duration LOOK_EVERY = Duration.ofMillis(200);
+    private static final long SILENCE_AFTER_KILL_MS = 3000;
 
     /** The launcher's ends of the ranks' streams. */
     public interface Streams {
@@ -71,10 +72,12 @@ public final class Crew implements AutoCloseable {
             crew.group = client.reserve(seating, priority, patient);
             crew.reserved = crew.group.ready();
         }
-        for (Seating.Seat seat : seating.seats()) {
-            crew.seats.add(client.spawn(seat, crew.group, priority, label));
-            crew.call(crew.seats.size() - 1, new ProcessCall.Locate());
-            crew.call(crew.seats.size() - 1, new ProcessCall.Read());
+        // Together, so that of two launches in one group the first is served whole, and not half of each.
+        client.together(
+                () -> seating.seats().forEach(seat -> crew.seats.add(client.spawn(seat, crew.group, priority, label))));
+        for (int seat = 0; seat < crew.seats.size(); seat++) {
+            crew.call(seat, new ProcessCall.Locate());
+            crew.call(seat, new ProcessCall.Read());
         }
         return crew;
     }
@@ -187,7 +190,11 @@ public final class Crew implements AutoCloseable {
         gang = running;
         running.start();
         while (running.result() == null) {
-            step(Math.min(running.dueAtMs(), failAtMs));
+            boolean killed = running.isKilled();
+            if (!step(killed ? Clock.nowMs() + SILENCE_AFTER_KILL_MS : Math.min(running.dueAtMs(), failAtMs))
+                    && killed) {
+                running.giveUp();
+            }
             if (Clock.nowMs() >= failAtMs) {
                 failAtMs = Long.MAX_VALUE;
                 running.fail(requireNonNull(failure), Clock.nowMs());
@@ -212,12 +219,14 @@ public final class Crew implements AutoCloseable {
         });
     }
 
-    private void step(long untilMs) throws InterruptedException {
+    /** Returns false if nothing has happened by then. */
+    private boolean step(long untilMs) throws InterruptedException {
         Runnable event =
                 events.poll(untilMs == Long.MAX_VALUE ? untilMs : untilMs - Clock.nowMs(), TimeUnit.MILLISECONDS);
         if (event != null) {
             event.run();
         }
+        return event != null;
     }
 
     /** Kills whatever still runs, and gives the resources back. */

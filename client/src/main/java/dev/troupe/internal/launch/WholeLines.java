@@ -1,8 +1,10 @@
 package dev.troupe.internal.launch;
 
 import java.io.ByteArrayOutputStream;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 
 /** Passes on each rank's output in whole lines, so that those of different ranks do not mix. */
 public final class WholeLines {
@@ -16,9 +18,12 @@ public final class WholeLines {
     private record Source(int rank, boolean error) {}
 
     private final Sink sink;
+    private final boolean separates;
     private final Map<Source, ByteArrayOutputStream> unfinished = new LinkedHashMap<>();
 
-    public WholeLines(Sink sink) {
+    /** Takes whether it must separate last lines, or the sink ends each line itself. */
+    public WholeLines(boolean separates, Sink sink) {
+        this.separates = separates;
         this.sink = sink;
     }
 
@@ -39,9 +44,15 @@ public final class WholeLines {
         }
     }
 
-    /** Passes on the last lines, which have no newline. */
+    /** Passes on the last lines, which have no newline, with one between any two. */
     public void finish() {
-        unfinished.forEach(this::pass);
+        Set<Boolean> streamsUsed = new HashSet<>();
+        unfinished.forEach((source, line) -> {
+            if (line.size() > 0 && !streamsUsed.add(source.error) && separates) {
+                sink.accept(source.rank, source.error, new byte[] {'\n'});
+            }
+            pass(source, line);
+        });
     }
 
     private void pass(Source source, ByteArrayOutputStream line) {

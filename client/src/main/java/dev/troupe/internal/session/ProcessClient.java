@@ -6,6 +6,7 @@ import dev.troupe.Cluster;
 import dev.troupe.PlacementGroup;
 import dev.troupe.internal.wire.ActorAddress;
 import dev.troupe.internal.wire.ActorOptions;
+import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
 import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.Failure;
@@ -28,6 +29,7 @@ import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.Wire;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A session's way to Process actors, whose calls and answers are wire records and not users' values. */
@@ -59,6 +61,24 @@ public final class ProcessClient {
         return new GroupInstance(session, address, seating.bundles().size());
     }
 
+    /** Keeps this process's other threads from sending anything in between. */
+    public void together(Runnable steps) {
+        session.locked(steps);
+    }
+
+    /** Returns the sizes of a bundle, or of all its group's; none if the ledger does not know the group. */
+    public List<Amounts> sizesOf(BundleId bundle) {
+        Finding found = ((Reply.Informed) session.ask(new Question.Inquire(new Query.Groups()))).finding();
+        return ((Finding.Groups) found)
+                .groups().stream()
+                        .map(Finding.GroupRow::spec)
+                        .filter(spec -> spec.address().equals(bundle.group()))
+                        .flatMap(spec -> bundle.index() == BundleId.ANY
+                                ? spec.bundles().stream()
+                                : Stream.of(spec.bundles().get(bundle.index())))
+                        .toList();
+    }
+
     /** Spawns a Process actor. The label stands where an actor's place in the user's code would. */
     public Remote spawn(Seating.Seat seat, @Nullable PlacementGroup group, int priority, String label) {
         Constraints constraints = seat.bundle() == Seating.NO_BUNDLE
@@ -73,7 +93,8 @@ public final class ProcessClient {
                 false,
                 priority);
         RefId id = session.mintId(1);
-        return session.starting(() -> {
+        session.checkOpen();
+        return session.compute(() -> {
             session.send(new FromProcess.Spawn(
                     id, new Invocation(Payload.NOTHING, List.of(), Invocation.Form.VALUE, label), options));
             return new Remote(session.refs.mint(id, false), label);

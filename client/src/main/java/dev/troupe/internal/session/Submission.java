@@ -46,7 +46,8 @@ final class Submission {
     String cacheKey(List<String> settings) {
         Encoded encoded = session.values().codec().encode(identity);
         return encoded.handles().stream().allMatch(SessionCluster.class::isInstance)
-                ? CacheKeys.of(settings, identity, encoded)
+                ? CacheKeys.of(
+                        Stream.concat(settings.stream(), Stream.of(form.name())).toList(), identity, encoded)
                 : null;
     }
 

@@ -21,7 +21,7 @@ public sealed interface Errand extends Message {
         FOLDER,
         FILE,
         PROGRAM,
-        /** A link, a pipe or the like, which is not copied. */
+        /** A link, a pipe, or a file whose name is not text, which is not copied. */
         OTHER
     }
 

@@ -2,6 +2,7 @@ package dev.troupe.internal.gang;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -98,6 +99,22 @@ class GangTest {
 
         assertEquals(new Gang.Result(5, "rank 2 on node b exited with code 5", false), gang.result());
         assertEquals("why", printed.toString());
+    }
+
+    @Test
+    void killedRanksOnASilentNodeAreGivenUpAndItIsNamed() {
+        Gang gang = start(Set.of(), "a", "b");
+        gang.receive(0, exit(5, "", true), 0);
+        assertFalse(gang.isKilled());
+        gang.tick(Gang.GRACE_MS);
+        assertTrue(gang.isKilled());
+
+        gang.giveUp();
+
+        assertEquals(5, gang.result().code());
+        assertTrue(
+                gang.result().why().contains("node b does not answer"),
+                gang.result().why());
     }
 
     @Test

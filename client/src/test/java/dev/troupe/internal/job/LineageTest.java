@@ -28,7 +28,7 @@ class LineageTest {
     @Test
     void aReleasedInputIsFreedAndIsRebuiltWhenTheResultThatNeedsItIsLost() {
         Rig rig = new Rig(1 << 20);
-        Seat seat = rig.lease(1, 1, CPU);
+        Seat seat = rig.idleLease();
         RefId input = storedResult(rig, seat);
         RefId result = storedResult(rig, seat, input);
         rig.driver(new FromProcess.Release(input, 1));
@@ -46,7 +46,7 @@ class LineageTest {
     @Test
     void aRebuildReachesThroughAReleasedGatheringToItsParts() {
         Rig rig = new Rig(1 << 20);
-        Seat seat = rig.lease(1, 1, CPU);
+        Seat seat = rig.idleLease();
         RefId part = storedResult(rig, seat);
         RefId all = rig.mint(WorkerId.DRIVER);
         rig.driver(new FromProcess.Gather(all, List.of(part)));
@@ -66,7 +66,7 @@ class LineageTest {
     @Test
     void atItsBoundLineageForgetsTheOldestTaskAndSaysSo() {
         Rig rig = new Rig(1000);
-        Seat seat = rig.lease(1, 1, CPU);
+        Seat seat = rig.idleLease();
         RefId old = storedResult(rig, seat);
         RefId recent = storedResult(rig, seat);
 
@@ -82,7 +82,7 @@ class LineageTest {
     @Test
     void aCachedCopyBecomesThePrimaryInsteadOfARebuild() {
         Rig rig = new Rig(1 << 20);
-        Seat seat = rig.lease(1, 1, CPU);
+        Seat seat = rig.idleLease();
         RefId task = storedResult(rig, seat);
         BlobId blob = ((Payload.Stored) rig.outcomes.get(task).getFirst()).blob();
         Seat other = rig.lease(2, 2, CPU);
@@ -97,7 +97,7 @@ class LineageTest {
     @Test
     void aReleasedResultThatIsLostBeforeItsReportArrivesIsFreed() {
         Rig rig = new Rig(1 << 20);
-        Seat seat = rig.lease(1, 1, CPU);
+        Seat seat = rig.idleLease();
         RefId task = rig.submit(retries(3));
         rig.driver(new FromProcess.Release(task, 1));
         Payload.Stored value = rig.write(seat);

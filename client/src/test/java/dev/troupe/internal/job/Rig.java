@@ -119,6 +119,16 @@ final class Rig {
         return seat;
     }
 
+    /** Returns a lease on node 1 that an earlier task has left idle. */
+    Seat idleLease() {
+        RefId earlier = submit(retries(1));
+        Seat seat = lease(1, 1, CPU);
+        finish(seat, earlier, Payload.NOTHING);
+        driver(new FromProcess.Release(earlier, 1));
+        outcomes.remove(earlier);
+        return seat;
+    }
+
     void finish(Seat seat, RefId task, Outcome outcome) {
         worker(seat, new FromProcess.Finished(seat.lease, task, List.of(outcome), 10));
     }

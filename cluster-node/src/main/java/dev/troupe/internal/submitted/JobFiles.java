@@ -2,6 +2,7 @@ package dev.troupe.internal.submitted;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.process.FileNames;
 import dev.troupe.internal.wire.Errand;
 import java.io.IOException;
 import java.nio.channels.Channels;
@@ -59,6 +60,9 @@ final class JobFiles {
     }
 
     private static Errand.Mode modeOf(Path file) {
+        if (!FileNames.survives(file)) {
+            return Errand.Mode.OTHER;
+        }
         if (Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
             return Files.isExecutable(file) ? Errand.Mode.PROGRAM : Errand.Mode.FILE;
         }

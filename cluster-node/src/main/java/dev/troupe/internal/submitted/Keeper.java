@@ -64,7 +64,8 @@ public final class Keeper {
         System.getenv().forEach((name, value) -> {
             if (name.startsWith(Submissions.VARIABLE)) {
                 builder.environment().remove(name);
-                builder.environment().put(name.substring(Submissions.VARIABLE.length()), value);
+                String[] halves = value.split("=", 2);
+                builder.environment().put(halves[0], halves[1]);
             }
         });
         builder.environment().put("PWD", folder.work().toString());

@@ -30,7 +30,7 @@ import org.slf4j.LoggerFactory;
  * again takes up where the last one was.
  */
 public final class Submissions implements AutoCloseable {
-    /** What the names of a job's variables start with in its keeper's environment. */
+    /** Starts the names under which a keeper gets its job's {@code NAME=VALUE}s. A shell on the way would drop odd names. */
     static final String VARIABLE = "TROUPE_JOB_ENV_";
 
     private static final Logger LOG = LoggerFactory.getLogger(Submissions.class);
@@ -100,7 +100,7 @@ public final class Submissions implements AutoCloseable {
         JobFolder folder = folderOf(id);
         List<String> command = keeperCommand(id, order);
         Map<String, String> env = new HashMap<>(Map.of("TROUPE_CLUSTER", address, "TROUPE_JOB_ID", id.toString()));
-        order.env().forEach((name, value) -> env.put(VARIABLE + name, value));
+        order.env().forEach((name, value) -> env.put(VARIABLE + env.size(), name + "=" + value));
         Files.createDirectories(upload.resolve("work"));
         new JobFolder(upload).writeStart(order.name());
         Files.move(upload, folder.path(), StandardCopyOption.ATOMIC_MOVE);

@@ -73,6 +73,15 @@ class CachedTasksTest extends OnEmbeddedCluster {
     }
 
     @Test
+    void aFunctionThatGivesOneListIsNotTheOneThatGivesAListOfOne() {
+        Task<List<String>> one = () -> List.of("only");
+        TaskBuilder cached = cluster().task().cached(version);
+
+        assertEquals(List.of("only"), Ref.getAll(cached.submitMany(1, one)));
+        assertEquals(List.of("only"), cached.submit(one).get());
+    }
+
+    @Test
     void aTaskThatATaskSubmitsIsCachedToo() {
         Signal ran = Signal.in(folder);
         String same = version;

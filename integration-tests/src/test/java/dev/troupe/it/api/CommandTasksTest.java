@@ -10,7 +10,9 @@ import dev.troupe.Command;
 import dev.troupe.CommandFailedException;
 import dev.troupe.CommandRef;
 import dev.troupe.CommandResult;
+import dev.troupe.PlacementGroup;
 import dev.troupe.Ref;
+import dev.troupe.Resources;
 import dev.troupe.TaskBuilder;
 import dev.troupe.UnschedulableException;
 import dev.troupe.WorkerLostException;
@@ -19,6 +21,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class CommandTasksTest extends OnEmbeddedCluster {
@@ -149,6 +152,24 @@ class CommandTasksTest extends OnEmbeddedCluster {
 
         pids.forEach(Eventually::hasExited);
         commands.forEach(command -> assertThrows(WorkerLostException.class, command::get));
+    }
+
+    @Test
+    void commandsWithRanksTakeTurnsInAGroupAndOneThatCannotFitItIsRefused() {
+        try (PlacementGroup group = cluster().group().bundle(Resources.cpus(2)).reserve()) {
+            TaskBuilder inside = cluster().task().cpus(0.5).in(group);
+            List<CommandRef> commands = Stream.generate(
+                            () -> inside.command(Command.of("printf", "x").ranks(4)))
+                    .limit(4)
+                    .toList();
+
+            Ref.getAll(commands).forEach(result -> assertEquals("x\nx\nx\nx", result.stdout()));
+            assertMentions(
+                    assertThrows(
+                            UnschedulableException.class,
+                            inside.command(Command.of("true").ranks(5))::get),
+                    "has room for 4");
+        }
     }
 
     @Test

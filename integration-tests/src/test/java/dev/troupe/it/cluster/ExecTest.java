@@ -117,6 +117,7 @@ class ExecTest {
 
         assertEquals("y\n", shell.output("yes | troupe exec -n 2 --stdin 1 head -n 1"));
         assertEquals("y\n", shell.output("troupe exec -n 2 yes | head -n 1"));
+        assertEquals("0", shell.output("troupe exec -n 1 wc -c <&-").strip());
     }
 
     /** prrte#265 */

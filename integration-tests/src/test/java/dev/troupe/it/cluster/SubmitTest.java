@@ -36,7 +36,7 @@ class SubmitTest {
                     LockSupport.park();
                 }
                 try (Cluster cluster = Cluster.open()) {
-                    String word = Files.readString(Path.of("in/word")) + System.getenv("SUFFIX");
+                    String word = Files.readString(Path.of("in/word")) + System.getenv("a.suffix");
                     IO.println("job " + cluster.jobId() + " " + List.of(args));
                     while (!Files.exists(Path.of(args[1]))) {
                         Thread.sleep(20);
@@ -89,7 +89,7 @@ class SubmitTest {
     @Test
     void aJobOutlivesItsHeadAndItsOutcomeLogAndFolderAreThereForALateClient() throws Exception {
         Files.writeString(Files.createDirectories(folder.resolve("data/in")).resolve("word"), "ab");
-        String id = shell.output("troupe submit --working-dir data --env SUFFIX=c App.java x.jar $PWD/go --help")
+        String id = shell.output("troupe submit --working-dir data --env a.suffix=c App.java x.jar $PWD/go --help")
                 .strip();
         Shell follower = new Shell(Files.createDirectory(folder.resolve("follower")), shell.home(), shell.cluster());
         Process following = follower.start("exec troupe logs -f " + id);

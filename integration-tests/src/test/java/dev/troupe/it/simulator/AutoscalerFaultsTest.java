@@ -213,10 +213,12 @@ class AutoscalerFaultsTest {
 
         stage.await(Directed.task(stage.driver(), Directed.cpus(1), 0));
 
+        // A rest counts from the decision, which reaches the provider up to this much later.
+        long orderMs = 50;
         assertEquals(
                 List.of(2L, 4L, 8L, 16L),
                 IntStream.range(1, 5)
-                        .mapToObj(i -> (triedMs.get(i) - triedMs.get(i - 1)) / 1000)
+                        .mapToObj(i -> (triedMs.get(i) - triedMs.get(i - 1) + orderMs) / 1000)
                         .toList());
         stage.finish();
     }
