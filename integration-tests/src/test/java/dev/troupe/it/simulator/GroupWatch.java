@@ -59,8 +59,10 @@ final class GroupWatch {
     }
 
     private boolean anyClaim() {
-        return world.membership.ledgerHost().ledger.core().status().pending().stream()
-                .anyMatch(pending -> pending.reason().predicate().contains("a claim for work"));
+        NodeModel host = world.membership.ledgerHost();
+        return host != null
+                && host.ledger.core().status().pending().stream()
+                        .anyMatch(pending -> pending.reason().predicate().contains("a claim for work"));
     }
 
     /** Returns null if the group is whole, or waits with good cause and holds nothing new. */
