@@ -298,7 +298,7 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>false</failOnWarning>
+              <failOnWarning>true</failOnWarning>
               <annotationProcessorPaths>
                 <path>
                   <groupId>com.google.errorprone</groupId>
