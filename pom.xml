@@ -41,7 +41,7 @@
     <jackson.version>2.21.6</jackson.version>
     <slf4j.version>2.0.17</slf4j.version>
 
-    <!-- Tests tagged "servers" need more than a JDK, and "slow" ones wait out real timeouts. The profile servers runs both. -->
+    <!-- Tests tagged "servers" need more than a JDK, and "slow" ones start many nodes or wait out real timeouts. The profile servers runs both. -->
     <tests.excluded>servers,slow</tests.excluded>
     <tests.jvm>--sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1</tests.jvm>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-sources/.*</errorprone.flags>

@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -56,6 +57,7 @@ class ExamplesOnNodesTest {
     }
 
     @Test
+    @Tag("slow")
     void theWordCountEqualsTheShellsOnThreeNodes() throws Exception {
         try (Program count = wordCount()) {
             assertCounts(count);
@@ -63,6 +65,7 @@ class ExamplesOnNodesTest {
     }
 
     @Test
+    @Tag("slow")
     void theWordCountEqualsTheShellsWhenANodeIsKilledMidway() throws Exception {
         try (Program count = wordCount()) {
             await(
@@ -99,6 +102,7 @@ class ExamplesOnNodesTest {
     }
 
     @Test
+    @Tag("slow")
     void theSortVerifiesWhenANodeIsKilledMidway() throws Exception {
         try (Program sort = sort()) {
             await("node a spills", () -> !nodes.node("a").spillFiles().isEmpty());

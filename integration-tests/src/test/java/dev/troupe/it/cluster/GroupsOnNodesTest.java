@@ -19,10 +19,12 @@ import dev.troupe.testkit.TestCluster;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class GroupsOnNodesTest {
     @RegisterExtension
     static final TestCluster nodes = TestCluster.of(head("head").cpus(0), node("a"), node("b"));

@@ -40,6 +40,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class LargeValuesOnNodesTest {
     private static final long STORE_BYTES = 32 * MIB;
 
@@ -71,7 +72,6 @@ class LargeValuesOnNodesTest {
 
     /** ray#31421 */
     @Test
-    @Tag("slow")
     void twentyTimesTheStorePassesThroughItAndTheListingExplainsEveryByte() {
         Cluster cluster = connect(nodes, "a");
         ActorHandle<Object> echo = cluster.actor().resource("b", 1).spawn(Object::new);

@@ -16,10 +16,12 @@ import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs on a head that {@code troupe node} starts, as only that has the command to start drivers with. */
+@Tag("slow")
 class SubmitTest {
     private static final String APP = """
             import dev.troupe.*;
