@@ -24,6 +24,7 @@
     <module>object-store</module>
     <module>autoscaler-actor</module>
     <module>cluster-node</module>
+    <module>tune-actors</module>
     <module>cli</module>
     <module>testkit</module>
     <module>integration-tests</module>
@@ -77,6 +78,11 @@
       <dependency>
         <groupId>dev.troupe</groupId>
         <artifactId>troupe-cluster-node</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.troupe</groupId>
+        <artifactId>troupe-tune-actors</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.troupe</groupId>
-      <artifactId>troupe-cluster-node</artifactId>
+      <artifactId>troupe-tune-actors</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

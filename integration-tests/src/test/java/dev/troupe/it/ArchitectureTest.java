@@ -26,16 +26,29 @@ class ArchitectureTest {
             .withImportOption(location -> !location.contains("/target/lib/"))
             .importPackages("dev.troupe");
 
+    private static final Set<String> RUNTIME =
+            Set.of("api", "client", "placement", "object-store", "autoscaler-actor", "cluster-node", "tune-actors");
+
     /** The modules that each module may use beside itself, directly or through another. */
     private static final Map<String, Set<String>> ARROWS = Map.of(
-            "api", Set.of(),
-            "client", Set.of("api"),
-            "placement", Set.of("api", "client"),
-            "object-store", Set.of("api", "client"),
-            "autoscaler-actor", Set.of("api", "client", "placement"),
-            "cluster-node", Set.of("api", "client", "placement", "object-store", "autoscaler-actor"),
-            "testkit", Set.of("api", "client", "placement", "object-store", "autoscaler-actor", "cluster-node"),
-            "cli", Set.of("api", "client", "placement", "object-store", "autoscaler-actor", "cluster-node"));
+            "api",
+            Set.of(),
+            "client",
+            Set.of("api"),
+            "placement",
+            Set.of("api", "client"),
+            "object-store",
+            Set.of("api", "client"),
+            "autoscaler-actor",
+            Set.of("api", "client", "placement"),
+            "cluster-node",
+            Set.of("api", "client", "placement", "object-store", "autoscaler-actor"),
+            "tune-actors",
+            Set.of("api", "client", "placement", "object-store", "autoscaler-actor", "cluster-node"),
+            "testkit",
+            RUNTIME,
+            "cli",
+            RUNTIME);
 
     private static final String[] CORES = Stream.of(
                     "channel",
@@ -98,7 +111,12 @@ class ArchitectureTest {
     void onlyTheDocumentedPackagesArePublic() {
         classes()
                 .should()
-                .resideInAnyPackage("dev.troupe", "dev.troupe.provider", "dev.troupe.testkit", "dev.troupe.internal..")
+                .resideInAnyPackage(
+                        "dev.troupe",
+                        "dev.troupe.provider",
+                        "dev.troupe.tune",
+                        "dev.troupe.testkit",
+                        "dev.troupe.internal..")
                 .check(PRODUCT);
     }
 

@@ -1,5 +1,7 @@
 package dev.troupe.internal.code;
 
+import java.util.Set;
+
 import dev.troupe.Cluster;
 import java.net.MalformedURLException;
 import java.net.URL;
@@ -39,6 +41,8 @@ public final class UserLoader extends URLClassLoader {
 
     /** The platform loader finds every module of the JDK, those that the application loader defines too. */
     private static final class ApiOnly extends ClassLoader {
+        private static final Set<String> PACKAGES = Set.of("dev.troupe", "dev.troupe.tune", "dev.troupe.internal.spi");
+
         static {
             registerAsParallelCapable();
         }
@@ -50,7 +54,7 @@ public final class UserLoader extends URLClassLoader {
         @Override
         protected Class<?> findClass(String name) throws ClassNotFoundException {
             String packageName = name.substring(0, Math.max(0, name.lastIndexOf('.')));
-            if (packageName.equals("dev.troupe") || packageName.equals("dev.troupe.internal.spi")) {
+            if (PACKAGES.contains(packageName)) {
                 return Class.forName(name, false, Cluster.class.getClassLoader());
             }
             throw new ClassNotFoundException(name);

@@ -1,0 +1,57 @@
+package dev.troupe.tune;
+
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+
+/** How a trial ended. */
+public interface TrialResult {
+    enum Status {
+        /** Its function returned, or it reached the experiment's limit of iterations. */
+        COMPLETED,
+        /** The scheduler stopped it, or the experiment ended before it did. */
+        STOPPED,
+        /** It failed more often than the experiment allows. */
+        FAILED
+    }
+
+    String id();
+
+    /** Returns the parameters that it ran with last. */
+    Params params();
+
+    Status status();
+
+    /**
+     * Returns the last value that the trial reported under this name, or NaN if it never reported at all.
+     *
+     * @throws IllegalArgumentException if it reported only other names
+     */
+    double metric(String name);
+
+    /** Returns the last value of each metric. */
+    Map<String, Double> metrics();
+
+    int iterations();
+
+    /** Returns how often it failed by its own fault. A lost node, a drain or a neighbour's crash does not count. */
+    int failures();
+
+    /** Returns why a {@link Status#FAILED} trial failed, with the stack if it threw. */
+    Optional<String> error();
+
+    /**
+     * Reads the last checkpoint from the experiment's directory. No cluster is needed.
+     *
+     * @throws IllegalStateException if the checkpoint is a folder, or is not of this type
+     * @throws UncheckedIOException if it cannot be read
+     */
+    <T> Optional<T> checkpoint(Class<T> type);
+
+    /**
+     * Returns the last checkpoint's folder in the experiment's directory.
+     *
+     * @throws IllegalStateException if the checkpoint is a value
+     */
+    Optional<Path> checkpointDirectory();
+}
