@@ -1,0 +1,49 @@
+package dev.troupe.tune;
+
+import dev.troupe.internal.spi.Algorithms;
+import java.util.OptionalLong;
+
+/**
+ * The built-in searchers. One that is given no seed uses {@link Searcher.Search#seed}. None of them runs out of points.
+ * Each one's {@code toString} gives its settings, such as {@code tpe(42)}.
+ */
+public final class Searchers {
+    private Searchers() {}
+
+    /**
+     * Returns the default searcher. It walks the grid, the last parameter changing fastest, and draws the other parameters
+     * at random. After the last grid point it starts again, with new draws.
+     */
+    public static Searcher grid() {
+        return Algorithms.get().grid(OptionalLong.empty());
+    }
+
+    /** As {@link #grid()}, with a seed of its own. */
+    public static Searcher grid(long seed) {
+        return Algorithms.get().grid(OptionalLong.of(seed));
+    }
+
+    /** Returns a searcher that draws every parameter at random. It takes a grid for a choice. */
+    public static Searcher random() {
+        return Algorithms.get().random(OptionalLong.empty());
+    }
+
+    /** As {@link #random()}, with a seed of its own. */
+    public static Searcher random(long seed) {
+        return Algorithms.get().random(OptionalLong.of(seed));
+    }
+
+    /**
+     * Returns a multivariate tree-structured Parzen estimator. It draws at random until ten trials have ended, and then
+     * looks near the best ones, and away from those that did badly, failed or are still running. It takes a grid for a
+     * choice.
+     */
+    public static Searcher tpe() {
+        return Algorithms.get().tpe(OptionalLong.empty());
+    }
+
+    /** As {@link #tpe()}, with a seed of its own. What it suggests also depends on the order in which trials end. */
+    public static Searcher tpe(long seed) {
+        return Algorithms.get().tpe(OptionalLong.of(seed));
+    }
+}

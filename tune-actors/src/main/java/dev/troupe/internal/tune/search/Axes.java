@@ -1,0 +1,80 @@
+package dev.troupe.internal.tune.search;
+
+import java.util.ArrayList;
+import java.util.function.IntToDoubleFunction;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import dev.troupe.tune.Parameter;
+import dev.troupe.tune.Params;
+import dev.troupe.tune.Space;
+
+/**
+ * A space laid flat: one axis for each parameter of each branch, a choice before its dependents. A point is an array of
+ * positions on their {@link Scale}s, with NaN on the axes of the branches that it did not take.
+ */
+final class Axes {
+    private record Axis(String name, Scale scale, int parent, int branch) {}
+
+    private static final int ROOT = -1;
+
+    private final List<Axis> axes = new ArrayList<>();
+
+    Axes(Space space) {
+        add(space, ROOT, 0);
+    }
+
+    private void add(Space space, int parent, int branch) {
+        for (Parameter parameter : space.parameters()) {
+            int index = axes.size();
+            axes.add(new Axis(parameter.name(), Scale.of(parameter), parent, branch));
+            for (int i = 0; i < parameter.values().size(); i++) {
+                add(parameter.dependents(parameter.values().get(i)), index, i);
+            }
+        }
+    }
+
+    int size() {
+        return axes.size();
+    }
+
+    Scale scale(int axis) {
+        return axes.get(axis).scale();
+    }
+
+    /** Builds a point, asking for its position on each axis that its choices lead to. */
+    double[] point(IntToDoubleFunction positionOn) {
+        double[] point = new double[axes.size()];
+        for (int i = 0; i < point.length; i++) {
+            point[i] = taken(axes.get(i), point) ? positionOn.applyAsDouble(i) : Double.NaN;
+        }
+        return point;
+    }
+
+    private boolean taken(Axis axis, double[] point) {
+        return axis.parent() == ROOT
+                || (!Double.isNaN(point[axis.parent()])
+                        && scale(axis.parent()) instanceof Scale.Listed choice
+                        && choice.index(point[axis.parent()]) == axis.branch());
+    }
+
+    /** A value that is not of the space, as a scheduler may have set it, counts as missing. */
+    double[] encode(Params params) {
+        return point(i -> {
+            Axis axis = axes.get(i);
+            return params.has(axis.name())
+                    ? axis.scale().admit(params.get(axis.name())).map(axis.scale()::position).orElse(Double.NaN)
+                    : Double.NaN;
+        });
+    }
+
+    Params decode(double[] point) {
+        Map<String, Object> values = new LinkedHashMap<>();
+        for (int i = 0; i < point.length; i++) {
+            if (!Double.isNaN(point[i])) {
+                values.put(axes.get(i).name(), scale(i).value(point[i]));
+            }
+        }
+        return Params.of(values);
+    }
+}
