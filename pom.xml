@@ -286,6 +286,7 @@
                 <includes>
                   <include>src/*/java/**/*.java</include>
                   <include>*.java</include>
+                  <include>tune-tribuo/*.java</include>
                 </includes>
                 <palantirJavaFormat>
                   <version>2.103.0</version>

@@ -21,6 +21,11 @@
       <groupId>dev.troupe</groupId>
       <artifactId>troupe-api</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.tribuo</groupId>
+      <artifactId>tribuo-classification-sgd</artifactId>
+      <version>4.3.2</version>
+    </dependency>
   </dependencies>
 
   <build>
@@ -31,8 +36,28 @@
         <configuration>
           <includes>
             <include>*.java</include>
+            <include>tune-tribuo/*.java</include>
           </includes>
         </configuration>
+      </plugin>
+      <!-- tune-tribuo/run gives these to troupe run. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <executions>
+          <execution>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <excludeGroupIds>dev.troupe</excludeGroupIds>
+              <outputDirectory>${project.build.directory}/lib</outputDirectory>
+              <silent>true</silent>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

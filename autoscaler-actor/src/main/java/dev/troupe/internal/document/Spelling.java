@@ -25,7 +25,7 @@ public final class Spelling {
                 bare(other).chars().sorted().toArray());
     }
 
-    private static String bare(String word) {
+    static String bare(String word) {
         return word.toLowerCase(Locale.ROOT).replaceAll("[-_ ]", "");
     }
 

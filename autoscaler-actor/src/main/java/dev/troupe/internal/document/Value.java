@@ -49,6 +49,14 @@ public final class Value {
         return element.kind() == JsonToken.VALUE_NULL;
     }
 
+    public boolean isMap() {
+        return element.kind() == JsonToken.START_OBJECT;
+    }
+
+    public boolean isList() {
+        return element.kind() == JsonToken.START_ARRAY;
+    }
+
     public Map<String, Value> entries() {
         expect(isEmpty() || element.kind() == JsonToken.START_OBJECT, "a map, written as 'key: value' lines");
         Map<String, Value> entries = new LinkedHashMap<>();
@@ -131,6 +139,15 @@ public final class Value {
         return chosen;
     }
 
+    /** Returns the choice that is meant, in whatever case it is written, and with or without dashes and underscores. */
+    public String word(Collection<String> choices) {
+        String written = Spelling.bare(text().strip());
+        return choices.stream()
+                .filter(choice -> Spelling.bare(choice).equals(written))
+                .findFirst()
+                .orElseGet(() -> oneOf(choices));
+    }
+
     public boolean flag() {
         String word = element.text().strip().toLowerCase(Locale.ROOT);
         expect(word.matches("true|yes|on|false|no|off"), "true or false");
@@ -161,6 +178,18 @@ public final class Value {
         expect(number.signum() >= 0, "0 or more");
         expect(number.doubleValue() <= Integer.MAX_VALUE, "at most " + Integer.MAX_VALUE);
         return number.intValue();
+    }
+
+    public int positiveCount() {
+        expect(whole() > 0, "1 or more");
+        return count();
+    }
+
+    public long whole() {
+        BigDecimal number = decimal("a whole number, such as 2");
+        expect(number.stripTrailingZeros().scale() <= 0, "a whole number, such as 2");
+        expect(number.toBigInteger().bitLength() < Long.SIZE, "between -2^63 and 2^63");
+        return number.longValue();
     }
 
     /** Reads a number of bytes, or a size such as {@code 512m}. */
@@ -230,7 +259,8 @@ public final class Value {
         return Collections.unmodifiableMap(plain);
     }
 
-    private Object plain() {
+    /** Reads a value of any type, as {@link #plainMap} does. */
+    public Object plain() {
         String text = element.text();
         return switch (element.kind()) {
             case START_OBJECT -> plainMap();

@@ -1,14 +1,10 @@
 package dev.troupe.internal.cli;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.troupe.internal.document.Times;
 import dev.troupe.internal.driver.Inspector;
 import dev.troupe.internal.wire.Finding;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Objects;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -40,15 +36,9 @@ final class DrainCommand implements Runnable {
     static final class Time implements CommandLine.ITypeConverter<Duration> {
         @Override
         public Duration convert(String text) {
-            Matcher parts =
-                    Pattern.compile("(\\d{1,9}(?:\\.\\d+)?) ?(ms|s|m|h)?").matcher(text.strip());
-            if (!parts.matches()) {
-                throw new CommandLine.TypeConversionException(
-                        "'" + text + "' is not a time; write it like 500ms, 30s, 10m or 2h");
-            }
-            long unitMs = requireNonNull(Map.of("ms", 1L, "s", 1000L, "m", 60_000L, "h", 3_600_000L)
-                    .get(Objects.requireNonNullElse(parts.group(2), "s")));
-            return Duration.ofMillis(Math.round(Double.parseDouble(parts.group(1)) * unitMs));
+            return Times.parse(text)
+                    .orElseThrow(() -> new CommandLine.TypeConversionException(
+                            "'" + text + "' is not a time; write it like 500ms, 30s, 10m or 2h"));
         }
     }
 

@@ -33,6 +33,7 @@ public final class Main {
     private static final List<Class<?>> COMMANDS = List.of(
             RunCommand.class,
             ExecCommand.class,
+            TuneCommand.class,
             SubmitCommand.class,
             JobCommand.Wait.class,
             JobCommand.Logs.class,

@@ -2,35 +2,26 @@ package dev.troupe.internal.cli;
 
 import dev.troupe.TroupeException;
 import dev.troupe.internal.driver.HeadLine;
-import dev.troupe.internal.home.Home;
-import dev.troupe.internal.process.FileNames;
+import dev.troupe.internal.program.WorkingFolder;
 import dev.troupe.internal.wire.Errand;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.nio.file.FileSystemLoopException;
-import java.nio.file.FileVisitOption;
-import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.SimpleFileVisitor;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** Copies folders to and from a submitted job. */
 final class Shipping {
     private Shipping() {}
 
-    /** Uploads a file, or a folder without its {@code .git}. Links are followed, as what they point to is not on the head. */
-    static void upload(HeadLine head, Path source, String target) throws IOException, InterruptedException {
-        for (Path file : filesIn(source)) {
-            if (!FileNames.survives(file)) {
-                throw new IOException("the name of " + file + " is not text in this locale's encoding; rename it");
-            }
+    /** Uploads a file or a folder, as {@link WorkingFolder#list} finds it. */
+    static void upload(HeadLine head, Path source, String target, List<Path> less)
+            throws IOException, InterruptedException {
+        for (Path file : WorkingFolder.list(source, less)) {
             String path = file.equals(source) ? target : target + "/" + source.relativize(file);
             if (Files.isDirectory(file)) {
                 head.post(new Errand.Upload(path, Errand.Mode.FOLDER, new byte[0]));
@@ -45,43 +36,6 @@ final class Shipping {
                 } while (chunk.length == Errand.CHUNK_BYTES);
             }
         }
-    }
-
-    private static List<Path> filesIn(Path source) throws IOException {
-        List<Path> files = new ArrayList<>();
-        Path home = Home.directory();
-        Files.walkFileTree(source, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, new SimpleFileVisitor<>() {
-            @Override
-            public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes) throws IOException {
-                // Troupe's home may hold the head's state, and so this very upload.
-                if (!folder.equals(source)
-                        && (folder.endsWith(".git") || (Files.exists(home) && Files.isSameFile(folder, home)))) {
-                    return FileVisitResult.SKIP_SUBTREE;
-                }
-                files.add(folder);
-                return FileVisitResult.CONTINUE;
-            }
-
-            @Override
-            public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-                if (attributes.isRegularFile()) {
-                    files.add(file);
-                } else {
-                    System.err.println("troupe: " + file + " is not shipped, as it is not a file or a folder");
-                }
-                return FileVisitResult.CONTINUE;
-            }
-
-            @Override
-            public FileVisitResult visitFileFailed(Path file, IOException why) throws IOException {
-                if (!(why instanceof FileSystemLoopException)) {
-                    throw why;
-                }
-                System.err.println("troupe: " + file + " is not shipped, as it links to a folder that it is in");
-                return FileVisitResult.CONTINUE;
-            }
-        });
-        return files;
     }
 
     static void download(SubmittedJob job, Path folder) throws IOException, InterruptedException {

@@ -10,9 +10,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
-/** Passes the launcher's signals on to its ranks, for as long as it is open. */
+/** Takes this process's signals, such as to pass a launcher's on to its ranks, for as long as it is open. */
 final class Signals implements AutoCloseable {
     private static final List<String> FORWARDED = List.of("USR1", "USR2", "ABRT", "ALRM", "CONT");
 
@@ -34,6 +35,20 @@ final class Signals implements AutoCloseable {
                     gang.signal("STOP");
                     Thread.ofPlatform().daemon().start(Signals::stopThisProcess);
                 }));
+    }
+
+    private Signals() {}
+
+    /** Interrupts a thread at the first signal that asks this process to end, and exits at the second. It sets the code to exit with. */
+    static Signals interrupting(Thread thread, AtomicInteger exitCode) {
+        Signals signals = new Signals();
+        ENDING.forEach((name, code) -> signals.handle(name, () -> {
+            if (exitCode.getAndSet(code) != 0) {
+                System.exit(code);
+            }
+            thread.interrupt();
+        }));
+        return signals;
     }
 
     /** Whoever reads our output may have stopped, or a node may be silent. The job's end then kills the ranks. */

@@ -72,14 +72,14 @@ final class SubmitCommand implements Callable<Integer> {
             throw new CommandException("cannot ship " + directory + ": there is no such folder");
         }
         App app = program.app(requireNonNull(spec));
-        try (HeadLine head = HeadLine.open(pickHead())) {
+        try (HeadLine head = HeadLine.open(pickHead(cluster.addresses()))) {
             List<String> classPath = new ArrayList<>();
             for (Path entry : withManifestEntries(app)) {
                 classPath.add("app/" + classPath.size() + (Files.isDirectory(entry) ? "" : ".jar"));
-                Shipping.upload(head, entry, classPath.getLast());
+                Shipping.upload(head, entry, classPath.getLast(), List.of());
             }
             if (directory != null) {
-                Shipping.upload(head, directory, "work");
+                Shipping.upload(head, directory, "work", List.of());
             }
             Errand start = new Errand.Start(
                     program.name(), classPath, app.mainClass(), program.arguments(), env, program.noCache);
@@ -98,8 +98,8 @@ final class SubmitCommand implements Callable<Integer> {
     }
 
     /** The same head each time while it is up, as its task cache is its own. */
-    private String pickHead() {
-        return Heads.of(cluster.addresses()).entrySet().stream()
+    static String pickHead(String cluster) {
+        return Heads.of(cluster).entrySet().stream()
                 .filter(head -> head.getValue().reachable() && !head.getValue().draining())
                 .map(Map.Entry::getKey)
                 .findFirst()

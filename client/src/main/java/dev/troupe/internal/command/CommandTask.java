@@ -127,7 +127,7 @@ public final class CommandTask implements Variadic {
                         .map(name -> "did not write its output '" + name + "' as a file")
                         .orElse(null);
         if (trouble != null) {
-            throw failure(ending.code(), trouble, err.toString());
+            throw failure(argv.getFirst(), ending.code(), trouble, err.toString());
         }
         return Stream.<Object>concat(
                         Stream.of(new Printed(out.toString(), err.toString())),
@@ -177,12 +177,13 @@ public final class CommandTask implements Variadic {
         return new Ending(exit.code(), exit.code() == 0 ? null : exit.predicate());
     }
 
-    private CommandFailedException failure(int code, String trouble, String errors) {
+    /** Words a failure. The trouble follows the program's name in a sentence. */
+    public static CommandFailedException failure(String program, int code, String trouble, String errors) {
         List<String> lines = errors.lines().toList();
         String end =
                 String.join("\n", lines.subList(Math.max(0, lines.size() - STDERR_LINES_IN_MESSAGE), lines.size()));
         return new CommandFailedException(
-                argv.getFirst()
+                program
                         + (trouble.startsWith("rank ") ? ": " : " ")
                         + trouble
                         + (end.isBlank() ? "" : ". Its standard error ends:\n" + end),

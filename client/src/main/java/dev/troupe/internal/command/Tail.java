@@ -5,15 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.ByteArrayOutputStream;
 
 /** The end of a stream of any length. Safe for any thread. */
-final class Tail {
+public final class Tail {
     private final int mostBytes;
     private final ByteArrayOutputStream kept = new ByteArrayOutputStream();
 
-    Tail(int mostBytes) {
+    public Tail(int mostBytes) {
         this.mostBytes = mostBytes;
     }
 
-    synchronized void add(byte[] bytes) {
+    public synchronized void add(byte[] bytes) {
         kept.writeBytes(bytes);
         if (kept.size() > 2 * mostBytes) {
             byte[] all = kept.toByteArray();

@@ -25,7 +25,7 @@ public sealed interface Errand extends Message {
         OTHER
     }
 
-    /** Starts a driver in the uploaded folder. The class path is relative to the job's folder. */
+    /** Starts a driver in the uploaded folder. The class path is relative to the job's folder; with none, the driver is {@code troupe tune}. */
     record Start(
             String name,
             List<String> classPath,

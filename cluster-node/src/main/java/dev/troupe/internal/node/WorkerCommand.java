@@ -30,6 +30,7 @@ final class WorkerCommand {
     private static final String CLASS_PATH = Stream.of(
                     WorkerMain.class,
                     Cluster.class,
+                    com.fasterxml.jackson.core.JsonFactory.class,
                     com.esotericsoftware.kryo.Kryo.class,
                     com.esotericsoftware.minlog.Log.class,
                     com.esotericsoftware.reflectasm.FieldAccess.class,

@@ -118,6 +118,11 @@ public final class Submissions implements AutoCloseable {
                 "-Dtroupe.cache-dir=" + state.resolve("task-cache"),
                 "-Dstdout.encoding=UTF-8",
                 "-Dstderr.encoding=UTF-8")));
+        if (order.classPath().isEmpty()) {
+            command.add("tune");
+            command.addAll(order.arguments());
+            return command;
+        }
         command.addAll(order.noCache() ? List.of("run", "--no-cache") : List.of("run"));
         List<String> classPath = order.classPath().stream()
                 .map(entry -> folder.resolve(entry).toString())

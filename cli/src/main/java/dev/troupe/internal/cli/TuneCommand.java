@@ -1,0 +1,209 @@
+package dev.troupe.internal.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Blob;
+import dev.troupe.Cluster;
+import dev.troupe.ClusterBuilder;
+import dev.troupe.Ref;
+import dev.troupe.Resources;
+import dev.troupe.TroupeException;
+import dev.troupe.internal.driver.Addresses;
+import dev.troupe.internal.driver.HeadLine;
+import dev.troupe.internal.program.ProgramTrainable;
+import dev.troupe.internal.program.WorkingFolder;
+import dev.troupe.internal.tune.file.ExperimentFile;
+import dev.troupe.internal.wire.Errand;
+import dev.troupe.tune.Experiment;
+import dev.troupe.tune.Results;
+import java.io.IOException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** Tunes any program, as its {@code experiment.yaml} says. */
+@Command(
+        name = "tune",
+        description = {
+            "Searches for the parameters with which a program reports the best value of a metric.",
+            "Running it again resumes the experiment in the file's directory, or extends it."
+        },
+        footer = {
+            "",
+            "A file:",
+            "  command: [python3, train.py, --rate, \"{rate}\"]",
+            "  space:",
+            "    rate: {log_uniform: [1e-5, 0.1]}",
+            "  minimize: loss",
+            "  trials: 50",
+            "  directory: runs/first",
+            "",
+            "The program reports by printing lines such as {\"loss\": 0.25}.",
+            "",
+            "Example:",
+            "  troupe tune examples/tune-python/experiment.yaml"
+        },
+        sortOptions = false)
+final class TuneCommand implements Callable<Integer> {
+    @Option(
+            names = "--cluster",
+            paramLabel = "CLUSTER",
+            description = "HOST:PORT[,...], or local. Default: TROUPE_CLUSTER, else the one that is up, else local.")
+    private @Nullable String cluster;
+
+    @Option(
+            names = "--cpus",
+            paramLabel = "N",
+            description = "The CPUs of an embedded cluster. Default: this machine's.")
+    private @Nullable Double cpus;
+
+    @Option(names = "--json", description = "Print the result as JSON.")
+    private boolean json;
+
+    @Option(
+            names = "--detach",
+            description =
+                    "Run it on a head, and print its job's id. 'troupe wait --output DIR ID' fetches the results.")
+    private boolean detach;
+
+    /** This and the next say where a detached experiment's folders are on its head. */
+    @Option(names = "--working-dir", hidden = true)
+    private @Nullable Path shippedTo;
+
+    @Option(names = "--directory", hidden = true)
+    private @Nullable Path keptIn;
+
+    @Parameters(paramLabel = "FILE", description = "The experiment.yaml.")
+    private Path path = Path.of("");
+
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    @Override
+    public Integer call() throws InterruptedException {
+        ClusterBuilder builder = builder();
+        ExperimentFile file = ExperimentFile.read(path);
+        // Whatever the experiment itself refuses is refused before anything starts.
+        var _ = file.configure(Experiment.of(_ -> {}));
+        Path working = shippedTo != null ? shippedTo : file.workingDirectory();
+        if (detach) {
+            return submit(file, working);
+        }
+        Optional<Path> directory = Optional.ofNullable(keptIn).or(file::directory);
+        AtomicInteger signalCode = new AtomicInteger();
+        try (Cluster opened = builder.open()) {
+            Ref<Blob> shipped = ship(opened, working, directory);
+            Experiment experiment = file.configure(Experiment.of(new ProgramTrainable(file.program(), shipped)));
+            try (Signals _ = Signals.interrupting(Thread.currentThread(), signalCode)) {
+                return print(
+                        directory.map(experiment::directory).orElse(experiment).run(opened), file);
+            } catch (IllegalStateException inUse) {
+                throw new CommandException(String.valueOf(inUse.getMessage()), inUse);
+            } finally {
+                // The cluster is to close in good order.
+                var _ = Thread.interrupted();
+                shipped.release();
+            }
+        } catch (TroupeException e) {
+            if (signalCode.get() == 0) {
+                throw e;
+            }
+            System.err.println("troupe: interrupted; all that was reported is kept"
+                    + (directory.isPresent()
+                            ? ", and the same command resumes the experiment"
+                            : "; to resume the experiment, add its directory to the file"));
+            return signalCode.get();
+        }
+    }
+
+    private ClusterBuilder builder() {
+        ClusterBuilder builder = Cluster.builder().classPath(List.of());
+        if (cluster != null && cluster.isBlank()) {
+            throw misuse("Invalid value for option '--cluster': it is empty");
+        }
+        try {
+            if (cpus != null) {
+                System.setProperty(
+                        "troupe.cpus", Double.toString(Resources.cpus(cpus).get("CPU")));
+            }
+        } catch (IllegalArgumentException e) {
+            throw misuse("Invalid value for option '--cpus': " + e.getMessage());
+        }
+        return cluster == null ? builder : builder.address(cluster);
+    }
+
+    private ParameterException misuse(String message) {
+        return new ParameterException(requireNonNull(spec).commandLine(), message);
+    }
+
+    private static Ref<Blob> ship(Cluster cluster, Path working, Optional<Path> directory) {
+        try {
+            Path archive = Files.createTempFile("troupe-working-dir", ".zip");
+            try {
+                WorkingFolder.pack(working, directory.stream().toList(), archive);
+                return cluster.putFile(archive);
+            } finally {
+                Files.deleteIfExists(archive);
+            }
+        } catch (IOException e) {
+            throw new CommandException(
+                    "cannot ship " + working + ": " + (e instanceof FileSystemException ? e : e.getMessage()), e);
+        }
+    }
+
+    /** The job's folder holds only the experiment's directory, so that fetching it replaces none of the user's sources. */
+    private int submit(ExperimentFile file, Path working) throws InterruptedException {
+        String addresses =
+                Optional.ofNullable(cluster).or(Addresses::configured).orElse(Addresses.LOCAL);
+        if (addresses.strip().equals(Addresses.LOCAL)) {
+            throw new CommandException(
+                    "--detach needs a cluster that outlives this command; start one with 'troupe up', or give --cluster HOST:PORT");
+        }
+        Optional<Path> directory = file.directory();
+        Path inJob = directory
+                .map(kept -> kept.startsWith(file.folder()) && !kept.equals(file.folder())
+                        ? file.folder().relativize(kept)
+                        : kept.getFileName())
+                .orElse(Path.of("results"));
+        List<String> arguments = new ArrayList<>(
+                List.of("--working-dir=../app/working", "--directory=" + inJob, "../app/experiment.yaml"));
+        if (json) {
+            arguments.addFirst("--json");
+        }
+        try (HeadLine head = HeadLine.open(SubmitCommand.pickHead(addresses))) {
+            Shipping.upload(head, path, "app/experiment.yaml", List.of());
+            Shipping.upload(head, working, "app/working", directory.stream().toList());
+            if (directory.filter(Files::exists).isPresent()) {
+                Shipping.upload(head, directory.get(), "work/" + inJob, List.of());
+            }
+            Errand start =
+                    new Errand.Start(String.valueOf(path.getFileName()), List.of(), "", arguments, Map.of(), false);
+            System.out.println(((Errand.Jobs) head.ask(start)).jobs().getFirst().id());
+            return 0;
+        } catch (IOException e) {
+            throw new CommandException(
+                    "cannot submit the experiment: " + (e instanceof FileSystemException ? e : e.getMessage()), e);
+        }
+    }
+
+    private int print(Results results, ExperimentFile file) {
+        TuneSummary summary = new TuneSummary(results, file.program());
+        System.out.print(json ? summary.json() : summary.text());
+        Optional<String> failure = summary.failure(file.failsFast());
+        failure.ifPresent(why -> System.err.println("troupe: " + why));
+        return failure.isPresent() ? 1 : 0;
+    }
+}

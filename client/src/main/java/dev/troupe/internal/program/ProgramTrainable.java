@@ -1,0 +1,29 @@
+package dev.troupe.internal.program;
+
+import dev.troupe.Blob;
+import dev.troupe.Ref;
+import dev.troupe.internal.process.Scratches;
+import dev.troupe.internal.worker.WorkerMain;
+import dev.troupe.tune.Trainable;
+import dev.troupe.tune.Trial;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Runs a program in a copy of the working folder that is the attempt's own. */
+public record ProgramTrainable(Program program, Ref<Blob> workingFolder) implements Trainable {
+    @Override
+    public void train(Trial trial) throws IOException, InterruptedException {
+        Path folder = Files.createTempDirectory(Files.createDirectories(WorkerMain.scratch()), "trial");
+        try {
+            try (InputStream packed = workingFolder.get().open()) {
+                WorkingFolder.unpack(packed, folder);
+            }
+            // The driver's standard output is for the result.
+            new ProgramRun(program, trial, folder, System.err).run();
+        } finally {
+            Scratches.delete(folder);
+        }
+    }
+}

@@ -1,0 +1,253 @@
+package dev.troupe.internal.tune.file;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Resources;
+import dev.troupe.Strategy;
+import dev.troupe.internal.document.Document;
+import dev.troupe.internal.document.Times;
+import dev.troupe.internal.document.Value;
+import dev.troupe.internal.program.Program;
+import dev.troupe.tune.Experiment;
+import dev.troupe.tune.Space;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+
+/** What an {@code experiment.yaml} says. */
+public final class ExperimentFile {
+    private static final List<String> KEYS = List.of(
+            "command",
+            "space",
+            "minimize",
+            "maximize",
+            "trials",
+            "try_first",
+            "searcher",
+            "scheduler",
+            "max_concurrent",
+            "max_iterations",
+            "time_limit",
+            "target",
+            "max_failures",
+            "fail_fast",
+            "resources",
+            "strategy",
+            "env",
+            "keep_checkpoints",
+            "working_dir",
+            "directory",
+            "quiet");
+
+    private static final Map<String, String> RAY_KEYS = Map.of(
+            "metric", "minimize or maximize",
+            "mode", "minimize or maximize",
+            "num_samples", "trials",
+            "param_space", "space",
+            "search_alg", "searcher",
+            "points_to_evaluate", "try_first",
+            "max_concurrent_trials", "max_concurrent",
+            "time_budget_s", "time_limit",
+            "resources_per_trial", "resources",
+            "storage_path", "directory");
+
+    private final Path file;
+    private final Value root;
+    private final Space space;
+    private final Program program;
+    private final List<UnaryOperator<Experiment>> settings = new ArrayList<>();
+
+    private ExperimentFile(Path file) {
+        this.file = file;
+        root = Document.readYaml(file);
+        Hints.refuse(root, RAY_KEYS);
+        root.checkKeys(KEYS, List.of());
+        space = root.find("space")
+                .map(SpaceSection::read)
+                .orElse(Space.builder().build());
+        program = new Program(CommandSection.read(root.get("command", "[python3, train.py]"), space), env(), metric());
+        readSearch();
+        readLimits();
+        readResources();
+    }
+
+    /**
+     * Reads and checks all of a file but its two folders.
+     *
+     * @throws DocumentException for a mistake in it
+     */
+    public static ExperimentFile read(Path file) {
+        return new ExperimentFile(file);
+    }
+
+    public Program program() {
+        return program;
+    }
+
+    /** Returns the experiment with all that the file sets but its directory. */
+    public Experiment configure(Experiment experiment) {
+        Experiment configured = experiment.space(space);
+        for (UnaryOperator<Experiment> setting : settings) {
+            configured = setting.apply(configured);
+        }
+        return configured;
+    }
+
+    public boolean failsFast() {
+        return isSet("fail_fast");
+    }
+
+    /** Returns the folder that the file's paths are relative to. */
+    public Path folder() {
+        return requireNonNull(file.toAbsolutePath().normalize().getParent());
+    }
+
+    /**
+     * Returns the folder to ship.
+     *
+     * @throws DocumentException if there is no such folder, or it is in the experiment's directory
+     */
+    public Path workingDirectory() {
+        Optional<Value> stated = root.find("working_dir");
+        Path working = stated.map(this::path).orElse(folder());
+        if (!Files.isDirectory(working)) {
+            throw stated.orElse(root).error("is " + working + ", but there is no such folder");
+        } else if (directory().filter(working::startsWith).isPresent()) {
+            throw root.get("directory", "runs/first")
+                    .error("holds the working directory; give the experiment a folder of its own, such as runs/first");
+        }
+        return working;
+    }
+
+    public Optional<Path> directory() {
+        return root.find("directory").map(this::path);
+    }
+
+    private Path path(Value value) {
+        String text = value.text().strip();
+        try {
+            return (text.equals("~") || text.startsWith("~/")
+                            ? Path.of(System.getProperty("user.home"), text.substring(1))
+                            : folder().resolve(text))
+                    .normalize();
+        } catch (InvalidPathException e) {
+            throw value.error("is not a path: " + e.getReason());
+        }
+    }
+
+    private Map<String, String> env() {
+        Optional<Value> env = root.find("env");
+        env.map(Value::entries).orElse(Map.of()).forEach((name, value) -> {
+            if (!name.matches("[^=\\s\\x00]+")) {
+                throw value.error("must have a name with no '=' or space in it; write 'NAME: value'");
+            }
+        });
+        return new LinkedHashMap<>(env.map(Value::texts).orElse(Map.of()));
+    }
+
+    private String metric() {
+        Optional<Value> highest = root.find("maximize");
+        if (highest.isPresent() && root.find("minimize").isPresent()) {
+            throw highest.get().error("is set, and so is minimize; remove one");
+        }
+        Value goal = highest.or(() -> root.find("minimize"))
+                .orElseThrow(() -> root.error("names no metric; add 'minimize: loss' or 'maximize: accuracy'"));
+        String metric = goal.text().strip();
+        if (metric.isEmpty() || goal.plain() instanceof Boolean) {
+            throw goal.error("must name a metric, such as loss");
+        }
+        set(goal, each -> highest.isPresent() ? each.maximize(metric) : each.minimize(metric));
+        return metric;
+    }
+
+    private void readSearch() {
+        for (Value point : root.find("try_first")
+                .map(given -> given.isMap() ? List.of(given) : given.items())
+                .orElse(List.of())) {
+            Map<String, Object> values = SpaceSection.point(point, space);
+            set(point, each -> each.tryFirst(values));
+        }
+        set("searcher", Methods::searcher, Experiment::searcher);
+        set("scheduler", given -> Methods.scheduler(given, root.find("max_iterations"), space), Experiment::scheduler);
+    }
+
+    private void readLimits() {
+        set("trials", Value::positiveCount, Experiment::trials);
+        set("max_concurrent", Value::positiveCount, Experiment::maxConcurrent);
+        set("max_iterations", Value::positiveCount, Experiment::maxIterations);
+        set("time_limit", ExperimentFile::timeLimit, Experiment::timeLimit);
+        set("target", Value::number, Experiment::target);
+        set("max_failures", Value::count, Experiment::maxFailures);
+        set("keep_checkpoints", Value::positiveCount, Experiment::keepCheckpoints);
+        if (failsFast()) {
+            settings.add(Experiment::failFast);
+        }
+        if (isSet("quiet")) {
+            settings.add(Experiment::quiet);
+        }
+    }
+
+    private static Duration timeLimit(Value value) {
+        return Times.parse(value.text())
+                .filter(Duration::isPositive)
+                .orElseThrow(() -> value.error("must be a time such as 90s, 30m or 2h, but is '" + value.text() + "'"));
+    }
+
+    private void readResources() {
+        Optional<Value> several = root.find("resources").filter(Value::isList);
+        Optional<Value> strategy = root.find("strategy");
+        if (several.isEmpty() && strategy.isPresent()) {
+            throw strategy.get().error("places several bundles; list them, as in 'resources: [{CPU: 1}, {GPU: 1}]'");
+        } else if (several.isEmpty()) {
+            set("resources", ExperimentFile::ownResources, Experiment::resources);
+            return;
+        }
+        List<Resources> bundles =
+                several.get().items().stream().map(Value::resources).toList();
+        if (bundles.isEmpty()) {
+            throw several.get().error("has no bundle; write it like {CPU: 2}");
+        }
+        Strategy placing = strategy.map(
+                        given -> Strategy.valueOf(given.word(List.of("pack", "spread", "strict_pack", "strict_spread"))
+                                .toUpperCase(Locale.ROOT)))
+                .orElse(Strategy.PACK);
+        set(several.get(), each -> each.resources(placing, bundles));
+    }
+
+    /** As a task does, a trial takes a CPU unless it says otherwise. */
+    private static Resources ownResources(Value value) {
+        Resources stated = value.resources();
+        return stated.names().contains("CPU") ? stated : stated.with("CPU", 1);
+    }
+
+    private boolean isSet(String key) {
+        return root.find(key).map(Value::flag).orElse(false);
+    }
+
+    private <T> void set(String key, Function<Value, T> reader, BiFunction<Experiment, T, Experiment> setter) {
+        root.find(key).ifPresent(given -> {
+            T value = reader.apply(given);
+            set(given, each -> setter.apply(each, value));
+        });
+    }
+
+    private void set(Value given, UnaryOperator<Experiment> setting) {
+        settings.add(each -> {
+            try {
+                return setting.apply(each);
+            } catch (IllegalArgumentException e) {
+                throw given.error("is wrong: " + e.getMessage());
+            }
+        });
+    }
+}

@@ -1,0 +1,181 @@
+package dev.troupe.internal.tune.file;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.document.DocumentException;
+import dev.troupe.internal.document.Value;
+import dev.troupe.internal.program.Template;
+import dev.troupe.tune.Parameter;
+import dev.troupe.tune.Space;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Reads {@code space}, and points of it. */
+final class SpaceSection {
+    private static final String WHEN = "when";
+    private static final List<String> KEYS =
+            List.of("uniform", "log_uniform", "integer", "log_integer", "quantized", "normal", "choice", "grid", WHEN);
+
+    /** What Ray Tune calls them. Its ranges of whole numbers leave out the upper end, so they are not just taken. */
+    private static final Map<String, String> RAY_KINDS = Map.of(
+            "randint", "integer, which includes both ends",
+            "lograndint", "log_integer, which includes both ends",
+            "quniform", "quantized",
+            "qrandint", "quantized",
+            "randn", "normal",
+            "grid_search", "grid");
+
+    private SpaceSection() {}
+
+    static Space read(Value section) {
+        Space.Builder space = Space.builder();
+        for (Map.Entry<String, Value> each : section.entries().entrySet()) {
+            try {
+                space = add(space, each.getKey(), each.getValue());
+            } catch (DocumentException e) {
+                throw e;
+            } catch (IllegalArgumentException e) {
+                throw each.getValue().error("is wrong: " + e.getMessage());
+            }
+        }
+        return space.build();
+    }
+
+    private static Space.Builder add(Space.Builder space, String name, Value parameter) {
+        if (parameter.isList()) {
+            throw parameter.error("is a bare list; write {choice: [...]}, {grid: [...]} or {uniform: [low, high]}");
+        } else if (!parameter.isMap() && !parameter.isEmpty()) {
+            return space.choice(name, constant(parameter));
+        }
+        Hints.refuse(parameter, RAY_KINDS);
+        parameter.checkKeys(KEYS, List.of());
+        List<String> kinds = parameter.entries().keySet().stream()
+                .filter(key -> !key.equals(WHEN))
+                .toList();
+        if (kinds.size() != 1) {
+            throw parameter.error(
+                    kinds.isEmpty()
+                            ? "has no kind; write it like {uniform: [0, 1]} or {choice: [a, b]}"
+                            : "is both " + kinds.get(0) + " and " + kinds.get(1) + "; remove one");
+        }
+        Value given = requireNonNull(parameter.entries().get(kinds.getFirst()));
+        Space.Builder added = add(space, name, kinds.getFirst(), given);
+        for (Map.Entry<String, Value> branch :
+                parameter.find(WHEN).map(Value::entries).orElse(Map.of()).entrySet()) {
+            if (!kinds.getFirst().matches("choice|grid")) {
+                throw branch.getValue().error("depends on " + name + ", which is no choice or grid");
+            }
+            added = added.when(name, chosen(given, branch.getKey(), branch.getValue()), read(branch.getValue()));
+        }
+        return added;
+    }
+
+    /** Text such as {@code uniform(0, 1)} would otherwise be given to every trial as it is. */
+    private static Object constant(Value parameter) {
+        if (parameter
+                .text()
+                .matches(
+                        "(?is)(tune\\.)?\\w*(uniform|int|integer|quantized|normal|randn|choice|grid|grid_search)\\s*:?\\s*[(\\[].*")) {
+            throw parameter.error("is the text '" + parameter.text() + "'; write it like {uniform: [0, 1]}");
+        }
+        return value(parameter);
+    }
+
+    private static Space.Builder add(Space.Builder space, String name, String kind, Value given) {
+        if (kind.equals("choice") || kind.equals("grid")) {
+            Object[] values = given.items().stream().map(SpaceSection::value).toArray();
+            return kind.equals("grid") ? space.grid(name, values) : space.choice(name, values);
+        }
+        List<Value> parts = parts(
+                given,
+                switch (kind) {
+                    case "quantized" -> List.of("low", "high", "step");
+                    case "normal" -> List.of("mean", "deviation");
+                    default -> List.of("low", "high");
+                });
+        Value first = parts.get(0);
+        Value second = parts.get(1);
+        return switch (kind) {
+            case "uniform" -> space.uniform(name, first.number(), second.number());
+            case "log_uniform" -> space.logUniform(name, first.number(), second.number());
+            case "integer" -> space.integer(name, first.whole(), second.whole());
+            case "log_integer" -> space.logInteger(name, first.whole(), second.whole());
+            case "quantized" ->
+                space.quantized(
+                        name, first.number(), second.number(), parts.get(2).number());
+            default -> space.normal(name, first.number(), second.number());
+        };
+    }
+
+    /** Reads numbers that are given in order, or by name. */
+    private static List<Value> parts(Value given, List<String> names) {
+        if (given.isMap()) {
+            given.checkKeys(names, List.of());
+            return names.stream().map(name -> given.get(name, "1")).toList();
+        } else if (!given.isList() || given.items().size() != names.size()) {
+            throw given.error("must be " + names.size() + " numbers, " + names
+                    + (given.isList() ? ", but has " + given.items().size() : ""));
+        }
+        return given.items();
+    }
+
+    private static Object value(Value given) {
+        if (given.isEmpty()) {
+            throw given.error("is empty, which no parameter can be; if it is text, quote it, as in \"null\"");
+        } else if (given.isList()) {
+            return given.items().stream().map(SpaceSection::value).toList();
+        } else if (given.isMap()) {
+            Map<String, Object> map = new LinkedHashMap<>();
+            given.entries().forEach((key, each) -> map.put(key, value(each)));
+            return map;
+        }
+        return given.plain();
+    }
+
+    /** Finds the value that a key under {@code when} stands for. */
+    private static Object chosen(Value values, String key, Value branch) {
+        List<Value> scalars = values.items().stream()
+                .filter(item -> !item.isMap() && !item.isList())
+                .toList();
+        return scalars.stream()
+                .filter(item ->
+                        item.text().equals(key) || Template.format(item.plain()).equals(key))
+                .findFirst()
+                .map(Value::plain)
+                .orElseThrow(() -> branch.error("names no value of " + values.path() + "; "
+                        + Hints.choose(key, scalars.stream().map(Value::text).toList())));
+    }
+
+    /** Returns the names that some point has. */
+    static Set<String> names(Space space) {
+        Set<String> names = new LinkedHashSet<>();
+        for (Parameter parameter : space.parameters()) {
+            names.add(parameter.name());
+            parameter.values().forEach(value -> names.addAll(names(parameter.dependents(value))));
+        }
+        return names;
+    }
+
+    static boolean everyPointHas(Space space, String name) {
+        return space.parameters().stream()
+                .anyMatch(parameter -> parameter.name().equals(name)
+                        || (!parameter.values().isEmpty()
+                                && parameter.values().stream()
+                                        .allMatch(value -> everyPointHas(parameter.dependents(value), name))));
+    }
+
+    static Map<String, Object> point(Value point, Space space) {
+        Set<String> names = names(space);
+        Map<String, Object> values = new LinkedHashMap<>();
+        point.entries().forEach((name, given) -> {
+            if (!names.contains(name)) {
+                throw given.error("is not in the space; " + Hints.choose(name, names));
+            }
+            values.put(name, value(given));
+        });
+        return values;
+    }
+}

@@ -1,0 +1,5 @@
+/** Reads {@code experiment.yaml}. */
+@NullMarked
+package dev.troupe.internal.tune.file;
+
+import org.jspecify.annotations.NullMarked;
