@@ -1,14 +1,13 @@
 package dev.troupe.internal.tune.view;
 
+import dev.troupe.tune.Parameter;
+import dev.troupe.tune.Space;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-
-import dev.troupe.tune.Parameter;
-import dev.troupe.tune.Space;
 
 /** The names of an experiment's metrics and parameters, in the order in which every view shows them. */
 final class Columns {

@@ -1,20 +1,22 @@
 package dev.troupe.internal.tune.view;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** What the files have in common: how values are spelled in JSON and CSV, and how a file is replaced. */
 final class Formats {
@@ -93,11 +95,17 @@ final class Formats {
         return MOVED + metric;
     }
 
-    /** A reader sees the old content or the new. Nothing is synced, as the journal can give all of it again. */
     static void replace(Path file, String content) throws IOException {
+        replace(file, content.getBytes(UTF_8));
+    }
+
+    /** A reader sees the old content or the new. Nothing is synced, as the journal can give all of it again. */
+    static void replace(Path file, byte[] content) throws IOException {
         Path draft = file.resolveSibling("." + file.getFileName() + ".tmp");
         try {
-            Files.write(draft, content.getBytes(UTF_8));
+            try (OutputStream out = new FileOutputStream(draft.toFile())) {
+                out.write(content);
+            }
             Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
         } catch (IOException e) {
             try {

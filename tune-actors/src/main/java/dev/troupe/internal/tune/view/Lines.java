@@ -1,14 +1,13 @@
 package dev.troupe.internal.tune.view;
 
+import dev.troupe.internal.tune.view.Overview.Row;
+import dev.troupe.internal.tune.view.Overview.State;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
-
-import dev.troupe.internal.tune.view.Overview.Row;
-import dev.troupe.internal.tune.view.Overview.State;
 
 /** Says in lines of printable text how an experiment is going. */
 final class Lines {
@@ -47,7 +46,9 @@ final class Lines {
 
     static String statusAndBest(Overview overview) {
         return status(overview)
-                + overview.best().map(row -> line("; best " + score(overview, row))).orElse("");
+                + overview.best()
+                        .map(row -> line("; best " + score(overview, row)))
+                        .orElse("");
     }
 
     static String ending(Overview overview, Row row) {
@@ -72,7 +73,8 @@ final class Lines {
                 .filter(row -> row.state() == State.FAILED)
                 .toList();
         if (!failed.isEmpty()) {
-            lines.add(line(Text.count(failed.size(), "trial") + " failed; the first, " + failed.getFirst().id() + ": "
+            lines.add(line(Text.count(failed.size(), "trial") + " failed; the first, "
+                    + failed.getFirst().id() + ": "
                     + Text.firstLine(failed.getFirst().error())));
         }
         return lines;
@@ -85,7 +87,9 @@ final class Lines {
 
     private static String params(Row row) {
         StringJoiner text = new StringJoiner(", ");
-        row.params().asMap().forEach((name, value) -> text.add(name + "=" + Text.cut(Text.value(value), VALUE_COLUMNS)));
+        row.params()
+                .asMap()
+                .forEach((name, value) -> text.add(name + "=" + Text.cut(Text.value(value), VALUE_COLUMNS)));
         return text.toString();
     }
 

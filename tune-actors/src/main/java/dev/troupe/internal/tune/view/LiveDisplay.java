@@ -26,7 +26,7 @@ final class LiveDisplay implements Progress.Display {
 
     @Override
     public void tick() {
-        terminal.screen().repaint();
+        terminal.screen().tick();
     }
 
     @Override

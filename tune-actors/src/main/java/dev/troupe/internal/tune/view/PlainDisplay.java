@@ -1,11 +1,10 @@
 package dev.troupe.internal.tune.view;
 
+import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-
-import java.io.PrintStream;
 
 /** Prints a line for each trial that ends, and now and then one on the whole experiment. */
 final class PlainDisplay implements Progress.Display {

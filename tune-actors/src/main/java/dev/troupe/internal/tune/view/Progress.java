@@ -1,12 +1,11 @@
 package dev.troupe.internal.tune.view;
 
+import java.io.PrintStream;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
-import java.util.function.Supplier;
 import java.util.concurrent.TimeUnit;
-
-import java.io.PrintStream;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 
 /** Shows an experiment while it runs: as a live table on a terminal, and otherwise as plain lines. */
 public final class Progress implements AutoCloseable {
@@ -43,7 +42,8 @@ public final class Progress implements AutoCloseable {
     public static Progress start(Supplier<Overview> source, PrintStream err) {
         Overview first = source.get();
         StandardError terminal = StandardError.acquire(err);
-        Progress progress = new Progress(source, terminal == null ? new PlainDisplay(first, err) : new LiveDisplay(terminal));
+        Progress progress =
+                new Progress(source, terminal == null ? new PlainDisplay(first, err) : new LiveDisplay(terminal));
         Thread.ofPlatform().name("troupe-tune-progress").daemon().start(() -> progress.follow(first));
         return progress;
     }

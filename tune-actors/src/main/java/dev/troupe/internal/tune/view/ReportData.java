@@ -1,19 +1,18 @@
 package dev.troupe.internal.tune.view;
 
-import java.util.ArrayList;
-import java.util.EnumMap;
-import java.io.IOException;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.troupe.internal.tune.view.Overview.Report;
 import dev.troupe.internal.tune.view.Overview.Row;
 import dev.troupe.internal.tune.view.Overview.State;
 import dev.troupe.tune.Parameter;
+import java.io.IOException;
 import java.io.StringWriter;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 
 /** Picks what the report shows, and writes it as a JavaScript value. Counts and bests are always those of all trials. */
 final class ReportData {
@@ -34,8 +33,8 @@ final class ReportData {
     private final Overview overview;
     private final List<Row> trials;
     private final JsonGenerator json;
-    private final List<String> metrics;
-    private final List<String> parameters;
+    private final List<String> metrics = new ArrayList<>();
+    private final List<String> parameters = new ArrayList<>();
 
     /** Each text of a parameter is written once, and the trials refer to it by number. */
     private final Map<String, Integer> texts = new LinkedHashMap<>();
@@ -44,8 +43,6 @@ final class ReportData {
         this.overview = overview;
         this.trials = overview.trials();
         this.json = json;
-        this.metrics = new ArrayList<>();
-        this.parameters = new ArrayList<>();
     }
 
     static String of(Overview overview) throws IOException {
@@ -251,7 +248,8 @@ final class ReportData {
         Map<String, List<Row>> byLine = new LinkedHashMap<>();
         for (Row row : trials) {
             if (row.error() != null || row.state() == State.FAILED) {
-                byLine.computeIfAbsent(Text.firstLine(row.error()), _ -> new ArrayList<>()).add(row);
+                byLine.computeIfAbsent(Text.firstLine(row.error()), _ -> new ArrayList<>())
+                        .add(row);
             }
         }
         json.writeNumberField("errorsLeftOut", Math.max(0, byLine.size() - MAX_ERRORS));

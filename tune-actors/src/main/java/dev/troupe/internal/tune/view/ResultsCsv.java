@@ -1,13 +1,12 @@
 package dev.troupe.internal.tune.view;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.io.IOException;
 import java.util.List;
-import java.nio.file.Path;
 import java.util.Set;
 import java.util.StringJoiner;
-
 import java.util.regex.Pattern;
 
 /**
@@ -63,7 +62,8 @@ public final class ResultsCsv {
     }
 
     private static String inert(String text) {
-        boolean formula = FORMULA.matcher(text).lookingAt() && !NUMBER.matcher(text).matches();
+        boolean formula =
+                FORMULA.matcher(text).lookingAt() && !NUMBER.matcher(text).matches();
         return Formats.cell(formula ? "'" + text : text);
     }
 }

@@ -1,11 +1,10 @@
 package dev.troupe.internal.tune.view;
 
+import java.io.OutputStream;
+import java.io.PrintStream;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-
-import java.io.OutputStream;
-import java.io.PrintStream;
 
 /**
  * Keeps live tables on a terminal, below whatever else is printed.
@@ -25,6 +24,9 @@ final class Screen {
     private static final String NO_WRAP = "\033[?7l";
     private static final String WRAP = "\033[?7h";
 
+    /** Between two ticks, the tables come back at once after so many writes; a flood is not slowed by more. */
+    private static final int EAGER_REPAINTS = 8;
+
     private final PrintStream terminal;
     private final Map<Object, Overview> experiments = new LinkedHashMap<>();
     private Size size = new Size(80, 24);
@@ -33,6 +35,7 @@ final class Screen {
     private boolean midLine;
     private int characterBytesLeft;
     private boolean retired;
+    private int eagerRepaintsLeft = EAGER_REPAINTS;
 
     Screen(PrintStream terminal) {
         this.terminal = terminal;
@@ -77,8 +80,13 @@ final class Screen {
                 .toList();
     }
 
+    synchronized void tick() {
+        eagerRepaintsLeft = EAGER_REPAINTS;
+        repaint();
+    }
+
     /** Draws the tables if they have changed, or output has displaced them. */
-    synchronized void repaint() {
+    private void repaint() {
         if (retired || characterBytesLeft > 0 || wanted.equals(drawn)) {
             return;
         }
@@ -132,6 +140,11 @@ final class Screen {
             int ones = Integer.numberOfLeadingZeros(~(bytes[i] << 24));
             characterBytesLeft = Math.max(0, ones == 1 ? characterBytesLeft - 1 : ones - 1);
             midLine = bytes[i] != '\n';
+        }
+        // Single bytes may be the middle of an escape sequence.
+        if (eagerRepaintsLeft > 0 && (length > 1 || !midLine)) {
+            eagerRepaintsLeft--;
+            repaint();
         }
     }
 }

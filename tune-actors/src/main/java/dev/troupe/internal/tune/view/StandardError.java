@@ -1,18 +1,17 @@
 package dev.troupe.internal.tune.view;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.io.InputStream;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.nio.file.Path;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.Console;
 import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
 import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** This process's standard error as a terminal, which all its experiments share. It needs no native access. */
 final class StandardError {

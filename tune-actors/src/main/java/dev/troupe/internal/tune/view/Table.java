@@ -1,17 +1,16 @@
 package dev.troupe.internal.tune.view;
 
+import dev.troupe.internal.tune.view.Overview.Row;
+import dev.troupe.internal.tune.view.Overview.State;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
-
-import dev.troupe.internal.tune.view.Overview.Row;
-import dev.troupe.internal.tune.view.Overview.State;
 import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Lays out the best trials and the running ones in so many columns and lines. */
 final class Table {
@@ -37,7 +36,8 @@ final class Table {
         List<Row> running = overview.trials().stream()
                 .filter(row -> row.state() == State.RUNNING)
                 .toList();
-        int best = Math.min(running.isEmpty() ? 2 * BEST_TRIALS : BEST_TRIALS, Math.max((room + 1) / 2, room - running.size()));
+        int best = Math.min(
+                running.isEmpty() ? 2 * BEST_TRIALS : BEST_TRIALS, Math.max((room + 1) / 2, room - running.size()));
         Map<String, Row> chosen = new LinkedHashMap<>();
         Stream.concat(
                         overview.trials().stream()

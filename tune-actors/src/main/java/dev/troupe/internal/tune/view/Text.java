@@ -1,10 +1,9 @@
 package dev.troupe.internal.tune.view;
 
-import java.util.HexFormat;
-import org.jspecify.annotations.Nullable;
-
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
 
 /** Makes values short and harmless enough for people to read. */
 final class Text {
@@ -57,7 +56,9 @@ final class Text {
         if (seconds < 60) {
             return seconds + "." + ms % 1000 / 100 + "s";
         }
-        return seconds < 3600 ? seconds / 60 + "m " + seconds % 60 + "s" : seconds / 3600 + "h " + seconds / 60 % 60 + "m";
+        return seconds < 3600
+                ? seconds / 60 + "m " + seconds % 60 + "s"
+                : seconds / 3600 + "h " + seconds / 60 % 60 + "m";
     }
 
     static String count(int number, String noun) {
@@ -66,21 +67,19 @@ final class Text {
 
     /** Returns the text, cut and marked so if it takes more columns than these. */
     static String cut(String text, int columns) {
-        if (text.length() <= columns && width(text) <= columns) {
+        // Marks take no columns, so the length needs a bound of its own.
+        int longest = 4 * columns;
+        if (2L * text.length() <= columns || (text.length() <= longest && width(text) <= columns)) {
             return text;
         }
         int end = 0;
         for (int used = CUT.length(); end < text.length(); end = text.offsetByCodePoints(end, 1)) {
             used += width(text.codePointAt(end));
-            if (used > columns) {
+            if (used > columns || end >= longest) {
                 break;
             }
         }
-        // Marks take no columns, so the length needs a bound of its own.
-        String kept = text.substring(0, Math.min(end, 4 * columns));
-        return width(text) <= columns && text.length() <= 4 * columns
-                ? text
-                : kept + CUT.substring(0, Math.min(columns, CUT.length()));
+        return text.substring(0, end) + CUT.substring(0, Math.min(columns, CUT.length()));
     }
 
     static int width(String text) {

@@ -1,29 +1,27 @@
 package dev.troupe.internal.tune.view;
 
-import java.util.Arrays;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.Map;
-import java.util.Objects;
-import java.nio.file.Path;
-import java.util.Set;
-import java.util.StringJoiner;
-import java.util.TreeMap;
-import java.util.TreeSet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import dev.troupe.internal.tune.view.Overview.Report;
 import dev.troupe.internal.tune.view.Overview.Row;
 import dev.troupe.internal.tune.view.Overview.State;
 import dev.troupe.tune.Params;
+import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
-import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.TreeSet;
 
 /**
  * Writes a trial's {@code params.json}, {@code result.json} and {@code progress.csv} as Ray Tune lays them out. A metric
@@ -145,7 +143,12 @@ public final class TrialFiles {
         try (JsonGenerator json = Formats.JSON.createGenerator(text).useDefaultPrettyPrinter()) {
             Formats.value(json, params.asMap());
         }
-        Formats.replace(trialFolder.resolve(PARAMS), text.append('\n').toString());
+        Path file = trialFolder.resolve(PARAMS);
+        byte[] content = text.append('\n').toString().getBytes(UTF_8);
+        // Reading is cheaper than replacing, which makes some file systems write the data out at once.
+        if (file.toFile().length() != content.length || !Arrays.equals(content, Files.readAllBytes(file))) {
+            Formats.replace(file, content);
+        }
     }
 
     private static String header(Set<String> metrics) {

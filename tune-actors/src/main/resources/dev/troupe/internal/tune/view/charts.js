@@ -31,11 +31,11 @@ function compare(a, b) {
 }
 
 function evenTicks(low, high, whole) {
-  const rough = high / 5 - low / 5;
+  const rough = high / 7 - low / 7;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = Math.max(whole ? 1 : 0, power * [1, 2, 5, 10].find(factor => power * factor >= rough * 0.8));
   const first = Math.ceil(low / step - 1e-9);
-  const ticks = Array.from({ length: 8 }, (_, i) => (first + i) * step).filter(tick => tick <= high + step * 1e-9);
+  const ticks = Array.from({ length: 10 }, (_, i) => (first + i) * step).filter(tick => tick <= high + step * 1e-9);
   return ticks.length ? [...new Set(ticks)] : [low, high];
 }
 

@@ -14,6 +14,7 @@ const trials = data.trials.map(([number, id, state, iterations, failures, ...val
 }));
 const best = trials.length && scored(trials[0]) ? trials[0] : null;
 if (best) best.best = true;
+for (const trial of trials) if (!scored(trial)) trial.rank = 1;
 
 const section = (id, title, controls, ...content) =>
   html("section", { id }, html("header", {}, html("h2", {}, title), ...controls), ...content);

@@ -1,18 +1,17 @@
 package dev.troupe.internal.tune.view;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Random;
-
 import dev.troupe.internal.tune.view.Overview.Report;
 import dev.troupe.internal.tune.view.Overview.Row;
 import dev.troupe.internal.tune.view.Overview.State;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.Space;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.jspecify.annotations.Nullable;
 
 /** Made-up experiments to show. */
 final class Samples {
@@ -29,21 +28,24 @@ final class Samples {
 
     private Samples() {}
 
-    static Row row(String id, State state, Map<String, ?> values, List<Map<String, Double>> metrics, @Nullable String error) {
+    static Row row(
+            String id, State state, Map<String, ?> values, List<Map<String, Double>> metrics, @Nullable String error) {
         Params params = Params.of(values);
         List<Report> reports = new ArrayList<>();
         Map<String, Double> last = new LinkedHashMap<>();
         for (Map<String, Double> each : metrics) {
             int iteration = reports.size() + 1;
             String checkpoint = iteration % 2 == 0 ? "checkpoint_" + iteration : null;
-            reports.add(new Report(iteration, params, each, 1_700_000_000_000L + 1001L * iteration, 1001, "node-1", checkpoint));
+            reports.add(new Report(
+                    iteration, params, each, 1_700_000_000_000L + 1001L * iteration, 1001, "node-1", checkpoint));
             last.putAll(each);
         }
         return new Row(id, state, params, last, reports, error == null ? 0 : 1, error);
     }
 
     static Row row(String id, State state, double... losses) {
-        List<Map<String, Double>> metrics = Arrays.stream(losses).mapToObj(loss -> Map.of("loss", loss)).toList();
+        List<Map<String, Double>> metrics =
+                Arrays.stream(losses).mapToObj(loss -> Map.of("loss", loss)).toList();
         return row(id, state, Map.of("x", -1.5), metrics, state == State.FAILED ? "it broke\n\tat there" : null);
     }
 
@@ -55,7 +57,8 @@ final class Samples {
     static Overview saying(String text) {
         Row good = row("t1", State.COMPLETED, Map.of(text, text), List.of(Map.of(text, 1.0)), null);
         Row bad = row("t2", State.FAILED, Map.of(text, text), List.of(), text + "\n" + text);
-        return new Overview(text, Space.builder().choice(text, text).build(), text, false, 2, 0, 10, List.of(good, bad));
+        return new Overview(
+                text, Space.builder().choice(text, text).build(), text, false, 2, 0, 10, List.of(good, bad));
     }
 
     /** A search that stops poor trials early, in which some diverge and every 23rd fails. */
@@ -79,9 +82,11 @@ final class Samples {
             List<Map<String, Double>> metrics = new ArrayList<>();
             for (int step = 1; step <= length; step++) {
                 double loss = floor + 2 * Math.exp(-6.0 * step / iterations) + 0.04 * random.nextDouble();
-                metrics.add(Map.of("loss", exponent > -0.2 && step > 2 ? Double.NaN : loss, "accuracy", 1 / (1 + loss)));
+                metrics.add(
+                        Map.of("loss", exponent > -0.2 && step > 2 ? Double.NaN : loss, "accuracy", 1 / (1 + loss)));
             }
-            String error = i % 23 == 0 ? "java.lang.OutOfMemoryError: Java heap space\n\tat Train.step(Train.java:41)" : null;
+            String error =
+                    i % 23 == 0 ? "java.lang.OutOfMemoryError: Java heap space\n\tat Train.step(Train.java:41)" : null;
             State ended = length < iterations ? State.STOPPED : State.COMPLETED;
             rows.add(row("t" + i, error == null ? ended : State.FAILED, params, metrics, error));
         }
