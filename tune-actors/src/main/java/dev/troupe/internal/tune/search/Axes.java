@@ -1,5 +1,7 @@
 package dev.troupe.internal.tune.search;
 
+import java.util.BitSet;
+
 import java.util.ArrayList;
 import java.util.function.IntToDoubleFunction;
 import java.util.LinkedHashMap;
@@ -77,4 +79,15 @@ final class Axes {
         }
         return Params.of(values);
     }
+
+
+    /** Returns the axes on which a point has a position. */
+    static BitSet takenBy(double[] point) {
+        BitSet taken = new BitSet();
+        for (int i = 0; i < point.length; i++) {
+            taken.set(i, !Double.isNaN(point[i]));
+        }
+        return taken;
+    }
+
 }

@@ -88,7 +88,7 @@ final class Parzen {
                     spreads[i] = logPeaks[i] - Math.log(bandwidths[i]);
                 } else {
                     // However well the good trials agree on a whole number, its neighbours stay within reach.
-                    spreads[i] = Math.max(bandwidths[i], Tpe.WID * axes.scale(i).width(centre[i]));
+                    spreads[i] = Math.max(bandwidths[i], axes.scale(i).width(centre[i]) / 2);
                     double inside = STANDARD.probability(-centre[i] / spreads[i], (1 - centre[i]) / spreads[i]);
                     logPeaks[i] = LOG_PEAK - Math.log(spreads[i] * inside);
                 }

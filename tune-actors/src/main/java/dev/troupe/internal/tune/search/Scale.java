@@ -112,20 +112,23 @@ sealed interface Scale {
     }
 
     /** Equal steps, counted in decimal so that three steps of 0.1 are 0.3. */
-    record Stepped(BigDecimal low, BigDecimal step, Whole steps, boolean whole) implements Scale {
+    record Stepped(BigDecimal low, BigDecimal high, BigDecimal step, Whole steps, boolean whole) implements Scale {
         /** The share of a step that is put down to rounding, as in a step of 1.0 / 3. */
         private static final double SLACK = 1e-9;
 
         static Stepped of(double low, double high, double step) {
             BigDecimal first = BigDecimal.valueOf(low);
             BigDecimal stride = BigDecimal.valueOf(step);
-            long last = BigDecimal.valueOf(high).subtract(first).divide(stride, 0, RoundingMode.FLOOR).longValue();
+            
             boolean whole = low == Math.rint(low) && step == Math.rint(step) && Math.max(-low, high) < 0x1p63;
-            return new Stepped(first, stride, new Whole(0, last, false), whole);
+            BigDecimal end = BigDecimal.valueOf(high);
+BigDecimal slack = whole ? BigDecimal.ZERO : stride.multiply(BigDecimal.valueOf(SLACK));
+long last = end.subtract(first).add(slack).divide(stride, 0, RoundingMode.FLOOR).longValue();
+return new Stepped(first, end, stride, new Whole(0, last, false), whole);
         }
 
         private Number after(long count) {
-            BigDecimal value = low.add(step.multiply(BigDecimal.valueOf(count)));
+            BigDecimal value = low.add(step.multiply(BigDecimal.valueOf(count))).min(high);
             if (whole) {
                 return value.longValue();
             }
@@ -134,7 +137,8 @@ sealed interface Scale {
 
         private long nearest(Number value) {
             BigDecimal offset = new BigDecimal(value.toString()).subtract(low);
-            return Math.clamp(Math.round(offset.doubleValue() / step.doubleValue()), 0, steps.high());
+            BigDecimal count = offset.divide(step, 0, RoundingMode.HALF_EVEN);
+return count.max(BigDecimal.ZERO).min(BigDecimal.valueOf(steps.high())).longValue();
         }
 
         @Override

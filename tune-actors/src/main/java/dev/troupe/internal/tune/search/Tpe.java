@@ -1,5 +1,7 @@
 package dev.troupe.internal.tune.search;
 
+import java.util.BitSet;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -20,19 +22,19 @@ import org.apache.commons.rng.sampling.ListSampler;
  */
 final class Tpe {
     private static final int RANDOM_TRIALS = 10;
+    private static final int CANDIDATES = 24;
+    private static final double GOOD_SHARE = 0.15;
     private static final int MOST_GOOD = 25;
     private static final int MOST_BAD = 300;
-    static double GOOD_SHARE = 0.15;
-    static double CANDIDATES = 24;
-    static double DECAY = 1;
-    static double SPREAD = 0.6;
-    static double FLOOR = 1;
-    static double FLOORP = 1;
-    static double PRIOR = 0.1;
-    static double BADW = 1;
-    static double CAT = 0.3;
-    static double WID = 0.5;
-    static double POOL = 0.3;
+
+    // In the good density, where the good trials together weigh one.
+    private static final double PRIOR_WEIGHT = 0.1;
+    private static final double OTHER_BRANCHES_WEIGHT = 0.3;
+
+    private static final double BANDWIDTH_PER_DEVIATION = 1.2;
+    private static final double LEAST_BANDWIDTH_TIMES_TRIALS = 1.5;
+    private static final double CHOICE_BANDWIDTH = 0.3;
+    private static final double UNIFORM_DEVIATION = Math.sqrt(1.0 / 12);
 
     private Tpe() {}
 
@@ -45,27 +47,31 @@ final class Tpe {
         ranked.sort(Comparator.comparingDouble(Observation::loss));
         int goodCount = goodCount(ranked);
         if (goodCount == 0) {
-            return firstUntried(Stream.generate(() -> Spaces.draw(space, random)).limit((int) CANDIDATES), trials);
+            return firstUntried(List.of(Spaces.draw(space, random)), space, trials, random);
         }
 
-        List<double[]> best = ranked.subList(0, goodCount).stream().map(trial -> axes.encode(trial.params())).toList();
+        List<double[]> best = ranked.stream().limit(goodCount).map(trial -> axes.encode(trial.params())).toList();
+        List<Observation> rest = ranked.subList(goodCount, ranked.size());
         double[] weights = weights(goodCount);
         double[] bandwidths = bandwidths(axes, best, weights, ranked.size());
-        Parzen good = new Parzen(axes, bandwidths, PRIOR);
+        Parzen good = new Parzen(axes, bandwidths, PRIOR_WEIGHT);
         for (int i = 0; i < goodCount; i++) {
             good.add(best.get(i), weights[i]);
         }
-        Parzen bad = new Parzen(axes, Arrays.stream(bandwidths).map(b -> Math.min(1, b * BADW)).toArray(), 1);
-        addSample(bad, axes, ranked.subList(goodCount, ranked.size()), random);
+        List<double[]> leaders = leadersOfOtherBranches(axes, best, rest);
+        leaders.forEach(leader -> good.add(leader, OTHER_BRANCHES_WEIGHT / leaders.size()));
+
+        Parzen bad = new Parzen(axes, bandwidths, 1);
+        addSample(bad, axes, rest, random);
         // The constant liar: a trial counts as bad until it ends, so that those that run together spread out.
         addSample(bad, axes, running, random);
 
-        Stream<Params> candidates = Stream.generate(() -> good.sample(random))
-                .limit((int) CANDIDATES)
+        List<Params> candidates = Stream.generate(() -> good.sample(random))
+                .limit(CANDIDATES)
                 .map(point -> Map.entry(point, bad.logDensity(point) - good.logDensity(point)))
                 .sorted(Map.Entry.comparingByValue())
-                .map(scored -> axes.decode(scored.getKey()));
-        return firstUntried(candidates, trials);
+                .map(scored -> axes.decode(scored.getKey())).toList();
+        return firstUntried(candidates, space, trials, random);
     }
 
     /** Returns zero while there is too little to learn from. */
@@ -83,7 +89,7 @@ final class Tpe {
 
     /** Weights fall with the rank and add up to one. Ranks make the search the same on any rising function of the loss. */
     private static double[] weights(int count) {
-        double[] weights = IntStream.range(0, count).mapToDouble(rank -> Math.pow(rank + 1, -DECAY)).toArray();
+        double[] weights = IntStream.range(0, count).mapToDouble(rank -> 1.0 / (rank + 1)).toArray();
         double total = Arrays.stream(weights).sum();
         return Arrays.stream(weights).map(weight -> weight / total).toArray();
     }
@@ -93,8 +99,8 @@ final class Tpe {
         double[] bandwidths = new double[axes.size()];
         for (int axis = 0; axis < bandwidths.length; axis++) {
             bandwidths[axis] = axes.scale(axis) instanceof Scale.Listed
-                    ? CAT
-                    : Math.hypot(SPREAD * deviation(best, weights, axis), FLOOR / 30 * Math.pow(30.0 / ended, FLOORP));
+                    ? CHOICE_BANDWIDTH
+                    : Math.hypot(BANDWIDTH_PER_DEVIATION * deviation(best, weights, axis), LEAST_BANDWIDTH_TIMES_TRIALS / ended);
         }
         return bandwidths;
     }
@@ -111,7 +117,7 @@ final class Tpe {
                 squares += weights[i] * position * position;
             }
         }
-        return total == 0 ? 0.3 : Math.sqrt(Math.max(0, squares / total - (sum / total) * (sum / total)));
+        return total == 0 ? UNIFORM_DEVIATION : Math.sqrt(Math.max(0, squares / total - (sum / total) * (sum / total)));
     }
 
     /** A sample stands for many trials, so that a suggestion costs about the same however many there are. */
@@ -120,12 +126,33 @@ final class Tpe {
         sample.forEach(trial -> density.add(axes.encode(trial.params()), (double) trials.size() / sample.size()));
     }
 
-    /** In a space of few points, a repeat would teach nothing. It is suggested only if all candidates are repeats. */
-    private static Params firstUntried(Stream<Params> candidates, List<? extends Observation> trials) {
-        List<Params> inOrder = candidates.toList();
-        return inOrder.stream()
+    /**
+     * Returns the best point of each branch that no good trial took. A branch with many parameters starts out badly, and
+     * would otherwise be tried only by draws that know nothing of it.
+     */
+    private static List<double[]> leadersOfOtherBranches(Axes axes, List<double[]> good, List<Observation> rest) {
+        BitSet covered = new BitSet();
+        good.forEach(point -> covered.or(Axes.takenBy(point)));
+        List<double[]> leaders = new ArrayList<>();
+        for (Observation trial : rest.subList(0, Math.min(rest.size(), MOST_BAD))) {
+            int before = covered.cardinality();
+            if (before == axes.size() || Double.isNaN(trial.loss())) {
+                break;
+            }
+            double[] point = axes.encode(trial.params());
+            covered.or(Axes.takenBy(point));
+            if (covered.cardinality() > before) {
+                leaders.add(point);
+            }
+        }
+        return leaders;
+    }
+
+    /** In a space of few points a repeat would teach nothing, so it is suggested only if random draws are repeats too. */
+    private static Params firstUntried(List<Params> candidates, Space space, List<? extends Observation> trials, UniformRandomProvider random) {
+        return Stream.concat(candidates.stream(), Stream.generate(() -> Spaces.draw(space, random)).limit(CANDIDATES))
                 .filter(candidate -> trials.stream().noneMatch(trial -> trial.params().equals(candidate)))
                 .findFirst()
-                .orElse(inOrder.getFirst());
+                .orElse(candidates.getFirst());
     }
 }
