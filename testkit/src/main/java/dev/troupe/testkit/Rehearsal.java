@@ -1,20 +1,21 @@
 package dev.troupe.testkit;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.tune.Decision;
+import dev.troupe.tune.Params;
+import dev.troupe.tune.Scheduler;
+import dev.troupe.tune.Space;
+import dev.troupe.tune.TrialResult;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.troupe.tune.Params;
 import java.util.Random;
-import dev.troupe.tune.Scheduler;
-import dev.troupe.tune.Space;
-import dev.troupe.internal.tune.search.Spaces;
-import dev.troupe.tune.TrialResult;
-import static java.util.Objects.requireNonNull;
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertNotNull;
 
 /** Plays an experiment to a schedule, with trials that report in a seeded order, and checks each decision. */
 final class Rehearsal {
@@ -85,7 +86,9 @@ final class Rehearsal {
             stalls = 0;
             reports.put(trial, iteration);
             double loss = loss(trial, iteration);
-            obey(trial + " reported " + loss + " at " + iteration, schedule.reported(trial, iteration, loss, checkpointed(trial)));
+            obey(
+                    trial + " reported " + loss + " at " + iteration,
+                    schedule.reported(trial, iteration, loss, checkpointed(trial)));
         }
     }
 

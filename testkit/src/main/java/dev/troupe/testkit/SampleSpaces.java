@@ -1,10 +1,11 @@
 package dev.troupe.testkit;
 
-import java.util.Optional;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.Space;
-import dev.troupe.internal.tune.search.Spaces;
-import static org.junit.jupiter.api.Assertions.assertEquals;
+import java.util.Optional;
 
 /** The spaces on which the contracts try a searcher or a scheduler. */
 final class SampleSpaces {
@@ -22,18 +23,31 @@ final class SampleSpaces {
                 .normal("bias", 3, 2)
                 .grid("shuffle", true, false)
                 .choice("optimizer", "sgd", "adam", "plain")
-                .when("optimizer", "sgd", Space.builder().uniform("momentum", 0, 0.5).build())
-                .when("optimizer", "adam", Space.builder()
-                        .uniform("momentum", 0.8, 1)
-                        .choice("warm", true, false)
-                        .when("warm", true, Space.builder().integer("steps", 1, 100).build())
-                        .build())
+                .when(
+                        "optimizer",
+                        "sgd",
+                        Space.builder().uniform("momentum", 0, 0.5).build())
+                .when(
+                        "optimizer",
+                        "adam",
+                        Space.builder()
+                                .uniform("momentum", 0.8, 1)
+                                .choice("warm", true, false)
+                                .when(
+                                        "warm",
+                                        true,
+                                        Space.builder().integer("steps", 1, 100).build())
+                                .build())
                 .build();
     }
 
     /** Returns a space that has one point. */
     static Space onePoint() {
-        return Space.builder().uniform("real", 2, 2).logInteger("whole", 3, 3).choice("only", "one").build();
+        return Space.builder()
+                .uniform("real", 2, 2)
+                .logInteger("whole", 3, 3)
+                .choice("only", "one")
+                .build();
     }
 
     static void assertFits(Space space, Params point) {

@@ -1,9 +1,10 @@
 package dev.troupe.testkit;
 
 import static org.junit.jupiter.api.Assertions.assertIterableEquals;
-import java.util.List;
+
 import dev.troupe.tune.Scheduler;
 import dev.troupe.tune.Space;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -67,8 +68,10 @@ public abstract class SchedulerContract {
         for (Rehearsal.Trouble trouble : Rehearsal.Trouble.values()) {
             List<String> first = rehearsal(scheduler, trouble, 0).play(40, 5);
 
-            assertIterableEquals(first, rehearsal(scheduler, trouble, 0).play(40, 5), "a second schedule of one scheduler");
-            assertIterableEquals(first, rehearsal(scheduler(), trouble, 0).play(40, 5), "a schedule of a new scheduler");
+            assertIterableEquals(
+                    first, rehearsal(scheduler, trouble, 0).play(40, 5), "a second schedule of one scheduler");
+            assertIterableEquals(
+                    first, rehearsal(scheduler(), trouble, 0).play(40, 5), "a schedule of a new scheduler");
         }
     }
 

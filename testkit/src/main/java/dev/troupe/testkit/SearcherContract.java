@@ -1,18 +1,19 @@
 package dev.troupe.testkit;
 
-import java.util.ArrayList;
-import java.util.function.BiFunction;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.Searcher;
 import dev.troupe.tune.Space;
-import dev.troupe.internal.tune.search.Spaces;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 /** What every {@link Searcher} must do, as tests. Extend it, and say how to make yours. No cluster is started. */
 public abstract class SearcherContract {
@@ -24,7 +25,10 @@ public abstract class SearcherContract {
 
     /** Returns the spaces to search. Override it if your searcher refuses some kinds of parameter. */
     protected List<Space> spaces() {
-        return List.of(SampleSpaces.everyKind(), SampleSpaces.onePoint(), Space.builder().build());
+        return List.of(
+                SampleSpaces.everyKind(),
+                SampleSpaces.onePoint(),
+                Space.builder().build());
     }
 
     @Test
@@ -60,7 +64,9 @@ public abstract class SearcherContract {
                     .<Searcher.Observation>map(point -> new Seen(point, true, loss(point), 1))
                     .toList();
 
-            searcher().suggest(new Shown(space, SEED, 0, given)).ifPresent(point -> SampleSpaces.assertFits(space, point));
+            searcher()
+                    .suggest(new Shown(space, SEED, 0, given))
+                    .ifPresent(point -> SampleSpaces.assertFits(space, point));
         }
     }
 
@@ -116,5 +122,6 @@ public abstract class SearcherContract {
 
     private record Seen(Params params, boolean ended, double loss, int iterations) implements Searcher.Observation {}
 
-    private record Shown(Space space, long seed, int number, List<Searcher.Observation> trials) implements Searcher.Search {}
+    private record Shown(Space space, long seed, int number, List<Searcher.Observation> trials)
+            implements Searcher.Search {}
 }

@@ -1,9 +1,9 @@
 package dev.troupe.internal.spi;
 
-import java.util.List;
-import java.util.OptionalLong;
 import dev.troupe.tune.Scheduler;
 import dev.troupe.tune.Searcher;
+import java.util.List;
+import java.util.OptionalLong;
 
 /** What stands behind {@code Searchers} and {@code Schedulers}, which have checked the arguments. */
 public interface Algorithms {

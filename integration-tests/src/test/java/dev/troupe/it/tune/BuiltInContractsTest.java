@@ -1,67 +1,85 @@
 package dev.troupe.it.tune;
 
-import java.util.concurrent.atomic.AtomicLong;
-import dev.troupe.tune.Decision;
-import java.util.List;
-import dev.troupe.tune.Scheduler;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import dev.troupe.testkit.SchedulerContract;
+import dev.troupe.testkit.SearcherContract;
+import dev.troupe.tune.Decision;
+import dev.troupe.tune.Scheduler;
 import dev.troupe.tune.Schedulers;
 import dev.troupe.tune.Searcher;
-import dev.troupe.testkit.SearcherContract;
 import dev.troupe.tune.Searchers;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
-import org.junit.jupiter.api.Test;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 
 /** Holds each built-in searcher and scheduler to its contract, and shows that the contracts catch what breaks them. */
 class BuiltInContractsTest {
     @Nested
     class Grid extends OfSearcher {
-        Grid() { super(Searchers::grid); }
+        Grid() {
+            super(Searchers::grid);
+        }
     }
 
     @Nested
     class AtRandom extends OfSearcher {
-        AtRandom() { super(Searchers::random); }
+        AtRandom() {
+            super(Searchers::random);
+        }
     }
 
     @Nested
     class Tpe extends OfSearcher {
-        Tpe() { super(Searchers::tpe); }
+        Tpe() {
+            super(Searchers::tpe);
+        }
     }
 
     @Nested
     class None extends OfScheduler {
-        None() { super(Schedulers::none); }
+        None() {
+            super(Schedulers::none);
+        }
     }
 
     @Nested
     class Asha extends OfScheduler {
-        Asha() { super(() -> Schedulers.asha(20)); }
+        Asha() {
+            super(() -> Schedulers.asha(20));
+        }
     }
 
     @Nested
     class Median extends OfScheduler {
-        Median() { super(() -> Schedulers.median(2, 3)); }
+        Median() {
+            super(() -> Schedulers.median(2, 3));
+        }
     }
 
     @Nested
     class MedianPausing extends OfScheduler {
-        MedianPausing() { super(() -> Schedulers.medianPausing(2, 3)); }
+        MedianPausing() {
+            super(() -> Schedulers.medianPausing(2, 3));
+        }
     }
 
     @Nested
     class HyperBand extends OfScheduler {
-        HyperBand() { super(() -> Schedulers.hyperBand(20)); }
+        HyperBand() {
+            super(() -> Schedulers.hyperBand(20));
+        }
     }
 
     @Nested
     class PopulationBased extends OfScheduler {
-        PopulationBased() { super(() -> Schedulers.populationBased(2)); }
+        PopulationBased() {
+            super(() -> Schedulers.populationBased(2));
+        }
     }
 
     @Test
@@ -91,7 +109,8 @@ class BuiltInContractsTest {
     @Test
     void aSchedulerWhoseSchedulesShareStateIsCaught() {
         AtomicLong calls = new AtomicLong();
-        Scheduler leaky = (_, _) -> (trial, _, _, _) -> calls.incrementAndGet() == 1 ? List.of(Decision.stop(trial)) : List.of();
+        Scheduler leaky =
+                (_, _) -> (trial, _, _, _) -> calls.incrementAndGet() == 1 ? List.of(Decision.stop(trial)) : List.of();
 
         assertCaught("a second schedule", new OfScheduler(() -> leaky) {}::aNewScheduleThatHearsTheSameDecidesTheSame);
     }

@@ -1,14 +1,14 @@
 package dev.troupe.internal.tune.schedule;
 
 import dev.troupe.tune.Decision;
+import dev.troupe.tune.Scheduler;
+import dev.troupe.tune.Space;
+import dev.troupe.tune.TrialResult;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import dev.troupe.tune.Scheduler;
-import dev.troupe.tune.Space;
 import java.util.TreeMap;
-import dev.troupe.tune.TrialResult;
 
 /** Asynchronous successive halving, in the form that stops a trial at a rung and never promotes it later. */
 record Asha(int maxIterations, int grace, int factor, boolean stopAtMax) implements Scheduler {

@@ -1,14 +1,15 @@
 package dev.troupe.internal.tune.schedule;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.tune.Decision;
 import java.util.ArrayList;
 import java.util.Comparator;
-import dev.troupe.tune.Decision;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.SequencedSet;
-import static java.util.Objects.requireNonNull;
 
 /**
  * One round of successive halving. Trials come one by one, so it judges none until it is closed: by being full, or because
@@ -51,7 +52,9 @@ final class Bracket {
             return List.of(Decision.pause(trial));
         }
         // The last to arrive was never paused.
-        return judge().stream().filter(decision -> !decision.equals(Decision.resume(trial))).toList();
+        return judge().stream()
+                .filter(decision -> !decision.equals(Decision.resume(trial)))
+                .toList();
     }
 
     List<Decision> remove(String trial) {

@@ -1,12 +1,12 @@
 package dev.troupe.internal.tune.schedule;
 
 import dev.troupe.internal.spi.Algorithms;
-import java.util.List;
-import java.util.OptionalLong;
+import dev.troupe.internal.tune.search.SeededSearcher;
 import dev.troupe.tune.Scheduler;
 import dev.troupe.tune.Searcher;
-import dev.troupe.internal.tune.search.SeededSearcher;
 import dev.troupe.tune.Space;
+import java.util.List;
+import java.util.OptionalLong;
 
 /** Makes the built-in searchers and schedulers for the API. */
 public final class BuiltInAlgorithms implements Algorithms {

@@ -1,13 +1,13 @@
 package dev.troupe.internal.tune.schedule;
 
 import dev.troupe.tune.Decision;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.Scheduler;
 import dev.troupe.tune.Space;
 import dev.troupe.tune.TrialResult;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 
 /** Deals trials into {@link Bracket}s, from the one that never halves to the one that halves most, and then again. */
 record HyperBand(int maxIterations, int factor) implements Scheduler {

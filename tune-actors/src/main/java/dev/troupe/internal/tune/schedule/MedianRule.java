@@ -1,14 +1,14 @@
 package dev.troupe.internal.tune.schedule;
 
 import dev.troupe.tune.Decision;
+import dev.troupe.tune.Scheduler;
+import dev.troupe.tune.Space;
+import dev.troupe.tune.TrialResult;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import dev.troupe.tune.Scheduler;
 import java.util.Set;
-import dev.troupe.tune.Space;
-import dev.troupe.tune.TrialResult;
 
 /** Stops, or pauses, a trial whose best loss is worse than the median of the others' running means. */
 record MedianRule(int grace, int minTrials, boolean pausing) implements Scheduler {

@@ -1,20 +1,19 @@
 package dev.troupe.internal.tune.schedule;
 
-import java.util.stream.Collectors;
-import java.util.Comparator;
+import dev.troupe.internal.tune.search.Mutation;
+import dev.troupe.internal.tune.search.Seeds;
+import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.tune.Decision;
+import dev.troupe.tune.Params;
+import dev.troupe.tune.Scheduler;
+import dev.troupe.tune.Space;
+import dev.troupe.tune.TrialResult;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.troupe.internal.tune.search.Mutation;
-import dev.troupe.tune.Params;
-import dev.troupe.tune.Scheduler;
-import dev.troupe.internal.tune.search.Seeds;
-import dev.troupe.tune.Space;
-import dev.troupe.internal.tune.search.Spaces;
-import dev.troupe.tune.TrialResult;
-
+import java.util.stream.Collectors;
 import org.apache.commons.rng.UniformRandomProvider;
 
 /** Asynchronous population-based training: no trial waits for another, and each is ranked by its latest loss. */
@@ -69,7 +68,8 @@ record PopulationBased(int interval, double quantile, List<String> mutated) impl
                 return List.of();
             }
             Standing donor = donors.get(random.nextInt(donors.size()));
-            Params changed = Mutation.of(space, donor.params(), name -> mutated.isEmpty() || mutated.contains(name), random);
+            Params changed =
+                    Mutation.of(space, donor.params(), name -> mutated.isEmpty() || mutated.contains(name), random);
             paramsByTrial.put(trial, changed);
             standings.remove(trial);
             return List.of(Decision.exploit(trial, donor.trial(), changed));
@@ -77,9 +77,12 @@ record PopulationBased(int interval, double quantile, List<String> mutated) impl
 
         /** Returns none unless the loss is in the worst quantile. */
         private List<Standing> donorsFor(double loss) {
-            List<Standing> ranked = standings.values().stream().sorted(Comparator.comparingDouble(Standing::loss)).toList();
+            List<Standing> ranked = standings.values().stream()
+                    .sorted(Comparator.comparingDouble(Standing::loss))
+                    .toList();
             int share = Math.min(ranked.size() / 2, (int) Math.ceil(quantile * ranked.size()));
-            if (share == 0 || Double.compare(loss, ranked.get(ranked.size() - share).loss()) < 0) {
+            if (share == 0
+                    || Double.compare(loss, ranked.get(ranked.size() - share).loss()) < 0) {
                 return List.of();
             }
             return ranked.subList(0, share).stream()

@@ -1,15 +1,14 @@
 package dev.troupe.internal.tune.search;
 
-import java.util.BitSet;
-
-import java.util.ArrayList;
-import java.util.function.IntToDoubleFunction;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import dev.troupe.tune.Parameter;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.Space;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntToDoubleFunction;
 
 /**
  * A space laid flat: one axis for each parameter of each branch, a choice before its dependents. A point is an array of
@@ -65,7 +64,10 @@ final class Axes {
         return point(i -> {
             Axis axis = axes.get(i);
             return params.has(axis.name())
-                    ? axis.scale().admit(params.get(axis.name())).map(axis.scale()::position).orElse(Double.NaN)
+                    ? axis.scale()
+                            .admit(params.get(axis.name()))
+                            .map(axis.scale()::position)
+                            .orElse(Double.NaN)
                     : Double.NaN;
         });
     }
@@ -80,7 +82,6 @@ final class Axes {
         return Params.of(values);
     }
 
-
     /** Returns the axes on which a point has a position. */
     static BitSet takenBy(double[] point) {
         BitSet taken = new BitSet();
@@ -89,5 +90,4 @@ final class Axes {
         }
         return taken;
     }
-
 }

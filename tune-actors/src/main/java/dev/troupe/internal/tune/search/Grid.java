@@ -1,15 +1,14 @@
 package dev.troupe.internal.tune.search;
 
+import dev.troupe.tune.Parameter;
+import dev.troupe.tune.Params;
+import dev.troupe.tune.Space;
 import java.math.BigInteger;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.troupe.tune.Parameter;
-import dev.troupe.tune.Params;
-import dev.troupe.tune.Space;
 import java.util.stream.Stream;
-
 import org.apache.commons.rng.UniformRandomProvider;
 
 /**
@@ -57,7 +56,8 @@ final class Grid {
         }
     }
 
-    private static void fill(Parameter parameter, long number, UniformRandomProvider random, Map<String, Object> point) {
+    private static void fill(
+            Parameter parameter, long number, UniformRandomProvider random, Map<String, Object> point) {
         long rest = number;
         Object value;
         if (parameter.kind() == Parameter.Kind.GRID) {

@@ -1,10 +1,9 @@
 package dev.troupe.internal.tune.search;
 
-import java.util.Optional;
 import dev.troupe.tune.Params;
-import java.util.function.Predicate;
 import dev.troupe.tune.Space;
-
+import java.util.Optional;
+import java.util.function.Predicate;
 import org.apache.commons.rng.UniformRandomProvider;
 
 /** Changes a point a little, and keeps it in its space. */

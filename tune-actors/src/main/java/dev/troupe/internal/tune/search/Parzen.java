@@ -3,7 +3,6 @@ package dev.troupe.internal.tune.search;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-
 import org.apache.commons.rng.UniformRandomProvider;
 import org.apache.commons.statistics.distribution.NormalDistribution;
 import org.apache.commons.statistics.distribution.TruncatedNormalDistribution;
@@ -50,7 +49,8 @@ final class Parzen {
     }
 
     double logDensity(double[] point) {
-        // Sums relative to the largest term so far, since with many axes the terms themselves leave the range of a double.
+        // Sums relative to the largest term so far, since with many axes the terms themselves leave the range of a
+        // double.
         double largest = Double.NEGATIVE_INFINITY;
         double sum = 0;
         for (Kernel kernel : kernels) {
@@ -84,7 +84,8 @@ final class Parzen {
                     continue;
                 }
                 if (axes.scale(i) instanceof Scale.Listed choice) {
-                    logPeaks[i] = Math.log(bandwidths[i] + (1 - bandwidths[i]) * choice.values().size());
+                    logPeaks[i] = Math.log(bandwidths[i]
+                            + (1 - bandwidths[i]) * choice.values().size());
                     spreads[i] = logPeaks[i] - Math.log(bandwidths[i]);
                 } else {
                     // However well the good trials agree on a whole number, its neighbours stay within reach.
@@ -110,7 +111,9 @@ final class Parzen {
             if (axes.scale(axis) instanceof Scale.Listed) {
                 return random.nextDouble() < bandwidths[axis] ? random.nextDouble() : centre[axis];
             }
-            return TruncatedNormalDistribution.of(centre[axis], spreads[axis], 0, 1).createSampler(random).sample();
+            return TruncatedNormalDistribution.of(centre[axis], spreads[axis], 0, 1)
+                    .createSampler(random)
+                    .sample();
         }
 
         double logWeightedDensity(double[] point) {

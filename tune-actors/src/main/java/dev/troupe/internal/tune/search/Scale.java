@@ -1,11 +1,10 @@
 package dev.troupe.internal.tune.search;
 
+import dev.troupe.tune.Parameter;
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.util.List;
 import java.util.Optional;
-import dev.troupe.tune.Parameter;
-import java.math.RoundingMode;
-
 import org.apache.commons.statistics.distribution.NormalDistribution;
 
 /** Lays a parameter's values along the positions from 0 to 1, so that a uniform position is a draw of the parameter. */
@@ -119,12 +118,15 @@ sealed interface Scale {
         static Stepped of(double low, double high, double step) {
             BigDecimal first = BigDecimal.valueOf(low);
             BigDecimal stride = BigDecimal.valueOf(step);
-            
+
             boolean whole = low == Math.rint(low) && step == Math.rint(step) && Math.max(-low, high) < 0x1p63;
             BigDecimal end = BigDecimal.valueOf(high);
-BigDecimal slack = whole ? BigDecimal.ZERO : stride.multiply(BigDecimal.valueOf(SLACK));
-long last = end.subtract(first).add(slack).divide(stride, 0, RoundingMode.FLOOR).longValue();
-return new Stepped(first, end, stride, new Whole(0, last, false), whole);
+            BigDecimal slack = whole ? BigDecimal.ZERO : stride.multiply(BigDecimal.valueOf(SLACK));
+            long last = end.subtract(first)
+                    .add(slack)
+                    .divide(stride, 0, RoundingMode.FLOOR)
+                    .longValue();
+            return new Stepped(first, end, stride, new Whole(0, last, false), whole);
         }
 
         private Number after(long count) {
@@ -138,7 +140,9 @@ return new Stepped(first, end, stride, new Whole(0, last, false), whole);
         private long nearest(Number value) {
             BigDecimal offset = new BigDecimal(value.toString()).subtract(low);
             BigDecimal count = offset.divide(step, 0, RoundingMode.HALF_EVEN);
-return count.max(BigDecimal.ZERO).min(BigDecimal.valueOf(steps.high())).longValue();
+            return count.max(BigDecimal.ZERO)
+                    .min(BigDecimal.valueOf(steps.high()))
+                    .longValue();
         }
 
         @Override
@@ -163,7 +167,9 @@ return count.max(BigDecimal.ZERO).min(BigDecimal.valueOf(steps.high())).longValu
             }
             Number exact = after(nearest(number));
             double tolerance = Math.max(SLACK * step.doubleValue(), 2 * Math.ulp(exact.doubleValue()));
-            return Math.abs(exact.doubleValue() - number.doubleValue()) <= tolerance ? Optional.of(exact) : Optional.empty();
+            return Math.abs(exact.doubleValue() - number.doubleValue()) <= tolerance
+                    ? Optional.of(exact)
+                    : Optional.empty();
         }
 
         @Override

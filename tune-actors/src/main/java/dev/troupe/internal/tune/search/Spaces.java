@@ -1,18 +1,17 @@
 package dev.troupe.internal.tune.search;
 
+import dev.troupe.tune.Parameter;
+import dev.troupe.tune.Params;
+import dev.troupe.tune.Space;
 import java.util.ArrayList;
-import java.util.function.Function;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.troupe.tune.Parameter;
-import dev.troupe.tune.Params;
 import java.util.Set;
-import dev.troupe.tune.Space;
 import java.util.TreeMap;
-
+import java.util.function.Function;
 import org.apache.commons.rng.UniformRandomProvider;
 
 /** Counts, checks and draws the points of a space. */
@@ -39,7 +38,9 @@ public final class Spaces {
     private static Optional<String> missing(Space space, Params point) {
         for (Parameter parameter : space.parameters()) {
             Optional<String> missing = point.has(parameter.name())
-                    ? Scale.of(parameter).admit(point.get(parameter.name())).flatMap(value -> missing(parameter.dependents(value), point))
+                    ? Scale.of(parameter)
+                            .admit(point.get(parameter.name()))
+                            .flatMap(value -> missing(parameter.dependents(value), point))
                     : Optional.of("the parameter " + parameter.name() + " is missing");
             if (missing.isPresent()) {
                 return missing;
@@ -58,16 +59,20 @@ public final class Spaces {
         List<String> known = names(space);
         for (String name : partial.asMap().keySet()) {
             if (!known.contains(name)) {
-                throw new IllegalArgumentException("the parameter " + name + " is not in the space, which has " + known);
+                throw new IllegalArgumentException(
+                        "the parameter " + name + " is not in the space, which has " + known);
             }
         }
         UniformRandomProvider random = Seeds.stream(seed, -1);
-        Params point = build(space, parameter -> partial.has(parameter.name())
-                ? admitted(parameter, partial.get(parameter.name()))
-                : drawFor(parameter, partial, random));
+        Params point = build(
+                space,
+                parameter -> partial.has(parameter.name())
+                        ? admitted(parameter, partial.get(parameter.name()))
+                        : drawFor(parameter, partial, random));
         for (String name : partial.asMap().keySet()) {
             if (!point.has(name)) {
-                throw new IllegalArgumentException("the parameter " + name + " depends on another choice than that of " + point);
+                throw new IllegalArgumentException(
+                        "the parameter " + name + " depends on another choice than that of " + point);
             }
         }
         return point;
@@ -75,8 +80,10 @@ public final class Spaces {
 
     private static Object admitted(Parameter parameter, Object value) {
         Scale scale = Scale.of(parameter);
-        return scale.admit(value).orElseThrow(() -> new IllegalArgumentException("the parameter " + parameter.name() + " is "
-                + (value instanceof String ? "\"" + value + "\"" : value) + ", which is not " + scale.describe()));
+        return scale.admit(value)
+                .orElseThrow(() -> new IllegalArgumentException("the parameter " + parameter.name() + " is "
+                        + (value instanceof String ? "\"" + value + "\"" : value) + ", which is not "
+                        + scale.describe()));
     }
 
     private static Object drawFor(Parameter parameter, Params partial, UniformRandomProvider random) {
@@ -91,7 +98,8 @@ public final class Spaces {
     private static List<Object> fittest(Parameter choice, Params partial) {
         TreeMap<Integer, List<Object>> byFit = new TreeMap<>();
         for (Object value : choice.values()) {
-            byFit.computeIfAbsent(fit(choice.dependents(value), partial), _ -> new ArrayList<>()).add(value);
+            byFit.computeIfAbsent(fit(choice.dependents(value), partial), _ -> new ArrayList<>())
+                    .add(value);
         }
         return byFit.lastEntry().getValue();
     }
@@ -101,10 +109,16 @@ public final class Spaces {
         int fit = 0;
         for (Parameter parameter : space.parameters()) {
             if (partial.has(parameter.name())) {
-                fit += 1 + Scale.of(parameter).admit(partial.get(parameter.name()))
-                        .map(value -> 1 + fit(parameter.dependents(value), partial)).orElse(0);
+                fit += 1
+                        + Scale.of(parameter)
+                                .admit(partial.get(parameter.name()))
+                                .map(value -> 1 + fit(parameter.dependents(value), partial))
+                                .orElse(0);
             } else {
-                fit += parameter.values().stream().mapToInt(value -> fit(parameter.dependents(value), partial)).max().orElse(0);
+                fit += parameter.values().stream()
+                        .mapToInt(value -> fit(parameter.dependents(value), partial))
+                        .max()
+                        .orElse(0);
             }
         }
         return fit;

@@ -1,18 +1,16 @@
 package dev.troupe.internal.tune.search;
 
-import java.util.BitSet;
-
+import dev.troupe.tune.Params;
+import dev.troupe.tune.Searcher.Observation;
+import dev.troupe.tune.Space;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Comparator;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
-import dev.troupe.tune.Params;
-import dev.troupe.tune.Space;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-
-import dev.troupe.tune.Searcher.Observation;
 import org.apache.commons.rng.UniformRandomProvider;
 import org.apache.commons.rng.sampling.ListSampler;
 
@@ -50,7 +48,10 @@ final class Tpe {
             return firstUntried(List.of(Spaces.draw(space, random)), space, trials, random);
         }
 
-        List<double[]> best = ranked.stream().limit(goodCount).map(trial -> axes.encode(trial.params())).toList();
+        List<double[]> best = ranked.stream()
+                .limit(goodCount)
+                .map(trial -> axes.encode(trial.params()))
+                .toList();
         List<Observation> rest = ranked.subList(goodCount, ranked.size());
         double[] weights = weights(goodCount);
         double[] bandwidths = bandwidths(axes, best, weights, ranked.size());
@@ -70,7 +71,8 @@ final class Tpe {
                 .limit(CANDIDATES)
                 .map(point -> Map.entry(point, bad.logDensity(point) - good.logDensity(point)))
                 .sorted(Map.Entry.comparingByValue())
-                .map(scored -> axes.decode(scored.getKey())).toList();
+                .map(scored -> axes.decode(scored.getKey()))
+                .toList();
         return firstUntried(candidates, space, trials, random);
     }
 
@@ -81,7 +83,8 @@ final class Tpe {
         }
         int count = Math.min(MOST_GOOD, (int) Math.ceil(GOOD_SHARE * ranked.size()));
         // One that ties with the worst is not good: on a plateau, the search goes on at random.
-        while (count > 0 && Double.compare(ranked.get(count - 1).loss(), ranked.getLast().loss()) == 0) {
+        while (count > 0
+                && Double.compare(ranked.get(count - 1).loss(), ranked.getLast().loss()) == 0) {
             count--;
         }
         return count;
@@ -89,7 +92,8 @@ final class Tpe {
 
     /** Weights fall with the rank and add up to one. Ranks make the search the same on any rising function of the loss. */
     private static double[] weights(int count) {
-        double[] weights = IntStream.range(0, count).mapToDouble(rank -> 1.0 / (rank + 1)).toArray();
+        double[] weights =
+                IntStream.range(0, count).mapToDouble(rank -> 1.0 / (rank + 1)).toArray();
         double total = Arrays.stream(weights).sum();
         return Arrays.stream(weights).map(weight -> weight / total).toArray();
     }
@@ -100,7 +104,9 @@ final class Tpe {
         for (int axis = 0; axis < bandwidths.length; axis++) {
             bandwidths[axis] = axes.scale(axis) instanceof Scale.Listed
                     ? CHOICE_BANDWIDTH
-                    : Math.hypot(BANDWIDTH_PER_DEVIATION * deviation(best, weights, axis), LEAST_BANDWIDTH_TIMES_TRIALS / ended);
+                    : Math.hypot(
+                            BANDWIDTH_PER_DEVIATION * deviation(best, weights, axis),
+                            LEAST_BANDWIDTH_TIMES_TRIALS / ended);
         }
         return bandwidths;
     }
@@ -149,9 +155,13 @@ final class Tpe {
     }
 
     /** In a space of few points a repeat would teach nothing, so it is suggested only if random draws are repeats too. */
-    private static Params firstUntried(List<Params> candidates, Space space, List<? extends Observation> trials, UniformRandomProvider random) {
-        return Stream.concat(candidates.stream(), Stream.generate(() -> Spaces.draw(space, random)).limit(CANDIDATES))
-                .filter(candidate -> trials.stream().noneMatch(trial -> trial.params().equals(candidate)))
+    private static Params firstUntried(
+            List<Params> candidates, Space space, List<? extends Observation> trials, UniformRandomProvider random) {
+        return Stream.concat(
+                        candidates.stream(),
+                        Stream.generate(() -> Spaces.draw(space, random)).limit(CANDIDATES))
+                .filter(candidate ->
+                        trials.stream().noneMatch(trial -> trial.params().equals(candidate)))
                 .findFirst()
                 .orElse(candidates.getFirst());
     }

@@ -1,28 +1,28 @@
 package dev.troupe.internal.tune.schedule;
 
-import dev.troupe.tune.Decision;
-import java.nio.file.Files;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.troupe.tune.Params;
-import java.nio.file.Path;
-import dev.troupe.tune.Scheduler;
-import dev.troupe.tune.Schedulers;
-import java.util.Set;
-import dev.troupe.tune.Space;
-import java.util.stream.Stream;
-import java.util.stream.StreamSupport;
-import org.junit.jupiter.api.Tag;
-import java.util.TreeSet;
-import dev.troupe.tune.TrialResult;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.troupe.tune.Decision;
+import dev.troupe.tune.Params;
+import dev.troupe.tune.Scheduler;
+import dev.troupe.tune.Schedulers;
+import dev.troupe.tune.Space;
+import dev.troupe.tune.TrialResult;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Plays Ray's cases of {@code schedulers.json}. The property {@code troupe.cases} names the file's directory. */
@@ -32,8 +32,11 @@ class SchedulerConformanceTest {
 
     static Stream<Named<JsonNode>> cases() throws IOException {
         Path file = Path.of(System.getProperty("troupe.cases", "../../shared/cases"), "schedulers.json");
-        assertTrue(Files.exists(file), file.toAbsolutePath().normalize() + " is missing; name its directory with -Dtroupe.cases");
-        return StreamSupport.stream(new ObjectMapper().readTree(file.toFile()).get("cases").spliterator(), false)
+        assertTrue(
+                Files.exists(file),
+                file.toAbsolutePath().normalize() + " is missing; name its directory with -Dtroupe.cases");
+        return StreamSupport.stream(
+                        new ObjectMapper().readTree(file.toFile()).get("cases").spliterator(), false)
                 .filter(each -> each.get("scheduler").asText().startsWith("ray_"))
                 .map(each -> Named.of(each.get("id").asText(), each));
     }
@@ -73,13 +76,19 @@ class SchedulerConformanceTest {
 
     /** Ray lets NaN pass. We rank it last, so it stops at each rung of that case. */
     private static String expected(JsonNode given, JsonNode event) {
-        boolean atRung = given.get("id").asText().equals("asha-nan") && Set.of(1, 2, 4, 8).contains(event.get(2).asInt());
-        return atRung && Double.isNaN(event.get(3).asDouble()) ? "STOP" : event.get(4).asText();
+        boolean atRung = given.get("id").asText().equals("asha-nan")
+                && Set.of(1, 2, 4, 8).contains(event.get(2).asInt());
+        return atRung && Double.isNaN(event.get(3).asDouble())
+                ? "STOP"
+                : event.get(4).asText();
     }
 
     private static String verdict(List<Decision> decisions, String trial) {
-        return decisions.stream().filter(decision -> decision.trial().equals(trial)).map(decision -> decision.kind().name())
-                .findFirst().orElse("CONTINUE");
+        return decisions.stream()
+                .filter(decision -> decision.trial().equals(trial))
+                .map(decision -> decision.kind().name())
+                .findFirst()
+                .orElse("CONTINUE");
     }
 
     private void end(Scheduler.Schedule schedule, String trial, TrialResult.Status status) {
@@ -88,7 +97,9 @@ class SchedulerConformanceTest {
     }
 
     private void noteStops(List<Decision> decisions) {
-        decisions.stream().filter(decision -> decision.kind() == Decision.Kind.STOP).forEach(decision -> ended.add(decision.trial()));
+        decisions.stream()
+                .filter(decision -> decision.kind() == Decision.Kind.STOP)
+                .forEach(decision -> ended.add(decision.trial()));
     }
 
     private static Scheduler scheduler(JsonNode given) {
@@ -99,8 +110,13 @@ class SchedulerConformanceTest {
         int factor = params.path("reduction_factor").asInt();
         int minTrials = params.path("min_samples_required").asInt();
         return switch (given.get("scheduler").asText()) {
-            case "ray_asha" -> Schedulers.asha(max, grace, factor, params.get("stop_last_trials").asBoolean());
-            case "ray_median" -> params.get("hard_stop").asBoolean() ? Schedulers.median(grace, minTrials) : Schedulers.medianPausing(grace, minTrials);
+            case "ray_asha" ->
+                Schedulers.asha(
+                        max, grace, factor, params.get("stop_last_trials").asBoolean());
+            case "ray_median" ->
+                params.get("hard_stop").asBoolean()
+                        ? Schedulers.median(grace, minTrials)
+                        : Schedulers.medianPausing(grace, minTrials);
             case "ray_hyperband" -> Schedulers.hyperBand(max, factor);
             default -> throw new AssertionError("no such scheduler: " + given.get("scheduler"));
         };

@@ -1,36 +1,39 @@
 package dev.troupe.internal.tune.schedule;
 
-import java.util.ArrayDeque;
-import dev.troupe.tune.Decision;
-import java.util.Deque;
-import java.util.HashSet;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import dev.troupe.tune.Params;
-import dev.troupe.tune.Scheduler;
-import dev.troupe.tune.Schedulers;
-import java.util.Set;
-import dev.troupe.tune.Space;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import java.util.TreeMap;
-import dev.troupe.tune.TrialResult;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-
 import static dev.troupe.tune.Decision.pause;
 import static dev.troupe.tune.Decision.resume;
 import static dev.troupe.tune.Decision.stop;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.troupe.tune.Decision;
+import dev.troupe.tune.Params;
+import dev.troupe.tune.Scheduler;
 import dev.troupe.tune.Scheduler.Schedule;
+import dev.troupe.tune.Schedulers;
+import dev.troupe.tune.Space;
+import dev.troupe.tune.TrialResult;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 
 class SchedulersTest {
-    private static final Space SPACE = Space.builder().logUniform("rate", 1e-4, 1).integer("layers", 1, 100).build();
+    private static final Space SPACE = Space.builder()
+            .logUniform("rate", 1e-4, 1)
+            .integer("layers", 1, 100)
+            .build();
     private static final List<Decision> GO_ON = List.of();
 
     private Schedule schedule = Schedulers.none().start(SPACE, 0);
@@ -142,7 +145,8 @@ class SchedulersTest {
     @Test
     void hyperBandWaitsForItsBracketToFillThoughTrialsComeOneByOne() {
         startSecondBracket("");
-        for (Map.Entry<String, Double> trial : new TreeMap<>(Map.of("a", Double.NaN, "b", 1.0, "c", 4.0, "d", 3.0)).entrySet()) {
+        for (Map.Entry<String, Double> trial :
+                new TreeMap<>(Map.of("a", Double.NaN, "b", 1.0, "c", 4.0, "d", 3.0)).entrySet()) {
             add(trial.getKey());
             assertEquals(List.of(pause(trial.getKey())), report(trial.getKey(), 3, trial.getValue()));
         }
@@ -168,7 +172,9 @@ class SchedulersTest {
         startSecondBracket("abcde");
         Stream.of("a", "b", "c", "d").forEach(trial -> report(trial, 3, 1));
 
-        assertEquals(List.of(stop("b"), stop("a"), resume("d"), resume("c")), schedule.ended("e", TrialResult.Status.FAILED));
+        assertEquals(
+                List.of(stop("b"), stop("a"), resume("d"), resume("c")),
+                schedule.ended("e", TrialResult.Status.FAILED));
     }
 
     @Test
@@ -224,7 +230,8 @@ class SchedulersTest {
     @Test
     void theLargestSettingsDoNotOverflow() {
         int most = Integer.MAX_VALUE;
-        for (Scheduler scheduler : List.of(Schedulers.asha(most, 1, most), Schedulers.hyperBand(most, most), Schedulers.hyperBand(most, 2))) {
+        for (Scheduler scheduler : List.of(
+                Schedulers.asha(most, 1, most), Schedulers.hyperBand(most, most), Schedulers.hyperBand(most, 2))) {
             start(scheduler, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
 
             assertEquals(GO_ON, report("a", 1, 1));
@@ -277,9 +284,16 @@ class SchedulersTest {
         assertEquals(
                 "[none(), asha(20, 1, 4), asha(9, 2, 3, false), median(1, 3), medianPausing(0, 1), hyperBand(81, 3),"
                         + " populationBased(5, 0.25), populationBased(5, 0.5, rate, layers)]",
-                List.of(Schedulers.none(), Schedulers.asha(20), Schedulers.asha(9, 2, 3, false), Schedulers.median(1, 3),
-                        Schedulers.medianPausing(0, 1), Schedulers.hyperBand(81), Schedulers.populationBased(5),
-                        Schedulers.populationBased(5, 0.5, "rate", "layers")).toString());
+                List.of(
+                                Schedulers.none(),
+                                Schedulers.asha(20),
+                                Schedulers.asha(9, 2, 3, false),
+                                Schedulers.median(1, 3),
+                                Schedulers.medianPausing(0, 1),
+                                Schedulers.hyperBand(81),
+                                Schedulers.populationBased(5),
+                                Schedulers.populationBased(5, 0.5, "rate", "layers"))
+                        .toString());
     }
 
     @Test
@@ -291,11 +305,13 @@ class SchedulersTest {
         assertRefused("factor", () -> Schedulers.hyperBand(9, 1));
         assertRefused("interval", () -> Schedulers.populationBased(0));
         assertRefused("quantile", () -> Schedulers.populationBased(1, Double.NaN));
-        assertRefused("mutate rat,", () -> Schedulers.populationBased(1, 0.5, "rat").start(SPACE, 0));
+        assertRefused(
+                "mutate rat,", () -> Schedulers.populationBased(1, 0.5, "rat").start(SPACE, 0));
     }
 
     private static void assertRefused(String cause, Executable call) {
-        String message = String.valueOf(assertThrows(IllegalArgumentException.class, call).getMessage());
+        String message = String.valueOf(
+                assertThrows(IllegalArgumentException.class, call).getMessage());
         assertTrue(message.contains(cause), message);
     }
 }

@@ -1,13 +1,13 @@
 package dev.troupe.internal.tune.search;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.function.LongFunction;
-import java.util.stream.LongStream;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.Searcher;
 import dev.troupe.tune.Space;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongFunction;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.LongStream;
 
 /** Runs a searcher on a function, with no cluster. */
 final class Study implements Searcher.Search {
@@ -25,7 +25,9 @@ final class Study implements Searcher.Search {
     /** Returns the median over consecutive seeds of the best loss of 100 trials, run one at a time. */
     static double medianBest(LongFunction<Searcher> searcher, Landscape landscape, long firstSeed, int seeds) {
         double[] bests = LongStream.range(firstSeed, firstSeed + seeds)
-                .mapToDouble(seed -> new Study(searcher.apply(seed), landscape.space()).run(100, landscape.loss()).best())
+                .mapToDouble(seed -> new Study(searcher.apply(seed), landscape.space())
+                        .run(100, landscape.loss())
+                        .best())
                 .sorted()
                 .toArray();
         return bests[seeds / 2];
@@ -44,7 +46,11 @@ final class Study implements Searcher.Search {
     }
 
     double best() {
-        return trials.stream().mapToDouble(Searcher.Observation::loss).sorted().findFirst().orElseThrow();
+        return trials.stream()
+                .mapToDouble(Searcher.Observation::loss)
+                .sorted()
+                .findFirst()
+                .orElseThrow();
     }
 
     List<Params> points() {

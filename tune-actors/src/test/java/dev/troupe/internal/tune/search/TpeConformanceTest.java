@@ -1,21 +1,22 @@
 package dev.troupe.internal.tune.search;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.nio.file.Path;
-import dev.troupe.tune.Searchers;
-import dev.troupe.tune.Space;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import java.util.function.ToDoubleFunction;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.troupe.tune.Searchers;
+import dev.troupe.tune.Space;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** Holds TPE to Optuna's figures in {@code search-functions.json}. The property {@code troupe.cases} names its directory. */
 @Tag("servers")
@@ -23,7 +24,9 @@ class TpeConformanceTest {
     @Test
     void theMedianIsAsGoodAsOptunasOnFiveOfSixAndNeverWorseThanItsThirdQuartile() throws IOException {
         Path file = Path.of(System.getProperty("troupe.cases", "../../shared/cases"), "search-functions.json");
-        assertTrue(Files.exists(file), file.toAbsolutePath().normalize() + " is missing; name its directory with -Dtroupe.cases");
+        assertTrue(
+                Files.exists(file),
+                file.toAbsolutePath().normalize() + " is missing; name its directory with -Dtroupe.cases");
         JsonNode cases = new ObjectMapper().readTree(file.toFile()).get("cases");
         assertEquals(6, cases.size());
         List<String> behind = new ArrayList<>();
@@ -50,7 +53,10 @@ class TpeConformanceTest {
             case "hartmann3", "hartmann6" -> x -> hartmann(each.get("constants"), x);
             case "ackley5" -> Landscape::ackley;
             case "rastrigin4" -> Landscape::rastrigin;
-            case "rosenbrock5" -> x -> Landscape.sum(Arrays.copyOf(x, x.length - 1), (i, v) -> 100 * Math.pow(x[i + 1] - v * v, 2) + Math.pow(v - 1, 2));
+            case "rosenbrock5" ->
+                x -> Landscape.sum(
+                        Arrays.copyOf(x, x.length - 1),
+                        (i, v) -> 100 * Math.pow(x[i + 1] - v * v, 2) + Math.pow(v - 1, 2));
             default -> throw new AssertionError("no formula for " + name);
         };
         assertEquals(each.at("/probe/f").asDouble(), loss.applyAsDouble(numbers(each.at("/probe/x"))), 1e-6, name);
@@ -63,7 +69,9 @@ class TpeConformanceTest {
     }
 
     private static double branin(double x, double y) {
-        return Math.pow(y - 5.1 * x * x / (4 * Math.PI * Math.PI) + 5 * x / Math.PI - 6, 2) + 10 * (1 - 1 / (8 * Math.PI)) * Math.cos(x) + 10;
+        return Math.pow(y - 5.1 * x * x / (4 * Math.PI * Math.PI) + 5 * x / Math.PI - 6, 2)
+                + 10 * (1 - 1 / (8 * Math.PI)) * Math.cos(x)
+                + 10;
     }
 
     private static double hartmann(JsonNode constants, double[] x) {
@@ -75,6 +83,8 @@ class TpeConformanceTest {
     }
 
     private static double[] numbers(JsonNode array) {
-        return IntStream.range(0, array.size()).mapToDouble(i -> array.get(i).asDouble()).toArray();
+        return IntStream.range(0, array.size())
+                .mapToDouble(i -> array.get(i).asDouble())
+                .toArray();
     }
 }
