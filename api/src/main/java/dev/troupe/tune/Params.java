@@ -32,8 +32,11 @@ public final class Params {
 
     static Object plain(String name, @Nullable Object value) {
         return switch (value) {
-            case String _, Boolean _, Integer _ -> value;
-            case Byte _, Short _ -> ((Number) value).intValue();
+            case String text -> text;
+            case Boolean truth -> truth;
+            case Integer whole -> whole;
+            case Byte whole -> whole.intValue();
+            case Short whole -> whole.intValue();
             case Long whole when whole == whole.intValue() -> whole.intValue();
             case Long whole -> whole;
             case Float real -> plain(name, Double.valueOf(real.toString()));
