@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -20,19 +21,15 @@ import org.junit.jupiter.params.provider.MethodSource;
 class TpeTest {
     private static final Space LINE = Space.builder().uniform("x", 0, 1).build();
 
-    /** The property {@code tpe.seeds} sets how many seeds the printed medians are of. */
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("dev.troupe.internal.tune.search.Landscape#others")
     void itBeatsRandomSearch(Landscape landscape) {
-        int seeds = Integer.getInteger("tpe.seeds", 5);
-
-        double tpe = Study.medianBest(Searchers::tpe, landscape, 0, seeds);
-        double random = Study.medianBest(Searchers::random, landscape, 0, seeds);
+        double tpe = Study.medianBest(Searchers::tpe, landscape, 0, 21);
+        double random = Study.medianBest(Searchers::random, landscape, 0, 21);
 
         String figures = landscape + ": " + tpe + " against " + random + " at random";
-        if (System.getProperty("tpe.seeds") != null) {
-            System.out.println(figures);
-        }
+        System.out.println(figures);
         assertTrue(tpe < random, figures);
     }
 
