@@ -1,5 +1,7 @@
 package dev.troupe.internal.cli;
 
+import dev.troupe.internal.program.Shipment;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Blob;
@@ -154,7 +156,7 @@ final class TuneCommand implements Callable<Integer> {
             Path archive = Files.createTempFile("troupe-working-dir", ".zip");
             try {
                 WorkingFolder.pack(working, directory.stream().toList(), archive);
-                return cluster.putFile(archive);
+                return Shipment.of(archive, cluster);
             } finally {
                 Files.deleteIfExists(archive);
             }
