@@ -1,7 +1,5 @@
 package dev.troupe.internal.cli;
 
-import dev.troupe.internal.program.Shipment;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Blob;
@@ -13,6 +11,7 @@ import dev.troupe.TroupeException;
 import dev.troupe.internal.driver.Addresses;
 import dev.troupe.internal.driver.HeadLine;
 import dev.troupe.internal.program.ProgramTrainable;
+import dev.troupe.internal.program.Shipment;
 import dev.troupe.internal.program.WorkingFolder;
 import dev.troupe.internal.tune.file.ExperimentFile;
 import dev.troupe.internal.wire.Errand;

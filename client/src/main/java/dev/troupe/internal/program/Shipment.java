@@ -1,16 +1,16 @@
 package dev.troupe.internal.program;
 
-import java.lang.foreign.Arena;
 import dev.troupe.Blob;
 import dev.troupe.Cluster;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.nio.file.Path;
-import dev.troupe.internal.wire.Payload;
 import dev.troupe.Ref;
-import dev.troupe.internal.codec.ValueCodec;
-
 import dev.troupe.Task;
+import dev.troupe.internal.codec.ValueCodec;
+import dev.troupe.internal.wire.Payload;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
 /**
  * Brings a file into the object store so that it outlasts any node. A large put dies with its last copy, but the driver
  * keeps a copy of a task's function, from which a lost result is made again.

@@ -1,23 +1,22 @@
 package dev.troupe.it.cluster;
 
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Blob;
 import dev.troupe.Cluster;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import java.util.Random;
 import dev.troupe.Ref;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import dev.troupe.internal.program.Shipment;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import dev.troupe.testkit.TestCluster;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 @Tag("slow")
 class ShipmentTest {
@@ -33,12 +32,15 @@ class ShipmentTest {
             Ref<Blob> shipped = Shipment.of(file, cluster);
             Files.delete(file);
             Jobs.awaitDone(List.of(shipped));
-            assertTrue(Jobs.store(nodes, "head").blobs().stream().noneMatch(copy -> copy.size() >> 16 == content.length >> 16));
-nodes.add(Jobs.node("b"));
+            assertTrue(Jobs.store(nodes, "head").blobs().stream()
+                    .noneMatch(copy -> copy.size() >> 16 == content.length >> 16));
+            nodes.add(Jobs.node("b"));
 
             nodes.kill(nodes.node("a"));
 
-            assertArrayEquals(content, cluster.submit(() -> shipped.get().open().readAllBytes()).get());
+            assertArrayEquals(
+                    content,
+                    cluster.submit(() -> shipped.get().open().readAllBytes()).get());
         }
     }
 }

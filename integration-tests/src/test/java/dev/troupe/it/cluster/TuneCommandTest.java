@@ -1,26 +1,26 @@
 package dev.troupe.it.cluster;
 
-import java.nio.file.Files;
-import java.io.IOException;
+import static dev.troupe.it.cluster.Jobs.assertMentions;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import java.nio.file.Path;
-import dev.troupe.internal.spawn.Ports;
 import dev.troupe.internal.home.ProcessRecord;
+import dev.troupe.internal.spawn.Ports;
+import dev.troupe.testkit.TestCluster;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
-import dev.troupe.testkit.TestCluster;
-import java.io.UncheckedIOException;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertFalse;
+import org.junit.jupiter.api.io.TempDir;
 
-import static dev.troupe.it.cluster.Jobs.assertMentions;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 @Tag("slow")
 class TuneCommandTest {
     /** Reports twice with a checkpoint. Its first attempt does {@code $BETWEEN} between the two. */
@@ -59,7 +59,9 @@ class TuneCommandTest {
     }
 
     private static JsonNode json(String text) throws IOException {
-        return new ObjectMapper().enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS).readTree(text);
+        return new ObjectMapper()
+                .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                .readTree(text);
     }
 
     private static JsonNode result(int step, int trials) throws IOException {
@@ -99,7 +101,11 @@ class TuneCommandTest {
         List<ProcessRecord> sleepers;
         try {
             sleepers = here.awaitProcesses("pids", 2);
-            TestCluster.await("both checkpoints are kept", () -> filesNamed("step", folder.resolve("project/runs")) == 2);
+            TestCluster.await(
+                    "both trials have reported",
+                    () -> Stream.of("trial_00000", "trial_00001")
+                            .allMatch(trial -> here.read("project/runs/first/" + trial + "/result.json")
+                                    .contains("loss")));
         } finally {
             tuning.destroy();
         }
@@ -109,10 +115,12 @@ class TuneCommandTest {
 
         int port = Ports.findFree(Set.of());
         Shell there = shell("127.0.0.1:" + port);
-        Program head = new Program(folder, there.home(), "node", "--head", "--port=" + port, "--object-store-memory=16m");
+        Program head =
+                new Program(folder, there.home(), "node", "--head", "--port=" + port, "--object-store-memory=16m");
         try {
             head.awaitOutput("ready");
-            String id = there.output("troupe tune --detach --json project/experiment.yaml").strip();
+            String id = there.output("troupe tune --detach --json project/experiment.yaml")
+                    .strip();
             there.output("troupe wait --output fetched " + id);
 
             String log = there.output("troupe logs " + id);
@@ -122,14 +130,6 @@ class TuneCommandTest {
         } finally {
             head.process.destroy();
             head.process.waitFor();
-        }
-    }
-
-    private static long filesNamed(String name, Path folder) {
-        try (Stream<Path> files = Files.walk(folder)) {
-            return files.filter(file -> file.endsWith(name)).count();
-        } catch (IOException | UncheckedIOException changing) {
-            return -1;
         }
     }
 
