@@ -72,7 +72,7 @@ public interface Experiment {
     /** Sets an environment variable for the trials. Each then gets a JVM to itself. */
     Experiment env(String key, String value);
 
-    /** Keeps each trial's last {@code count} checkpoints, and the one with its best metric. The default is one. */
+    /** Sets how many of each trial's latest checkpoints are kept. The default is one. */
     Experiment keepCheckpoints(int count);
 
     /** Sets where the experiment is kept, on the driver's disk. The default is a new folder in {@code TROUPE_HOME}. */

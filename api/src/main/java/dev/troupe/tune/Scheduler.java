@@ -28,8 +28,8 @@ public interface Scheduler {
         }
 
         /**
-         * A trial has reported, and waits. Its iterations arrive in order from 1, each once, even if it repeats some after
-         * a restart.
+         * A trial has reported, and waits. Its iterations count from 1, and arrive in order and once each, even if it
+         * repeats some after a restart. Those that lack the metric are left out.
          *
          * @param loss the metric, negated if it is maximized, so that lower is better; it may be NaN
          * @param checkpointed whether the trial has a checkpoint by now

@@ -1,5 +1,7 @@
 package dev.troupe.internal.spawn;
 
+import java.util.Optional;
+
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -30,8 +32,7 @@ public final class FolderLock implements AutoCloseable {
             }
         }
         try {
-            lock.file = FileChannel.open(folder.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-            var _ = lock.file.lock();
+            var _ = lock.open().lock();
             return lock;
         } catch (IOException | RuntimeException e) {
             lock.close();
@@ -39,7 +40,27 @@ public final class FolderLock implements AutoCloseable {
         }
     }
 
-    @Override
+    /** Like {@link #take}, but returns nothing if another has the lock. */
+public static Optional<FolderLock> tryTake(Path folder) throws IOException {
+FolderLock lock = new FolderLock(Files.createDirectories(folder).toRealPath());
+synchronized (HELD) {
+if (!HELD.add(lock.folder)) { return Optional.empty(); }
+}
+boolean taken = false;
+try {
+taken = lock.open().tryLock() != null;
+return taken ? Optional.of(lock) : Optional.empty();
+} finally {
+if (!taken) { lock.close(); }
+}
+}
+
+private FileChannel open() throws IOException {
+file = FileChannel.open(folder.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+return file;
+}
+
+@Override
     public void close() throws IOException {
         try {
             if (file != null) {

@@ -1,5 +1,7 @@
 package dev.troupe.internal.codec;
 
+import java.util.stream.Stream;
+
 import com.esotericsoftware.kryo.io.Output;
 import dev.troupe.Blob;
 import dev.troupe.SerializationException;
@@ -53,7 +55,7 @@ public final class ValueCodec {
             return new Bytes(output.toBytes(), List.of());
         }
         if (value instanceof SegmentBlob blob) {
-            return encodeContent(blob.content());
+            return encodeContent(List.of(blob.content()));
         }
         try {
             Encoded flat = value.getClass().isHidden() ? encodeIfFlat(value) : null;
@@ -69,7 +71,7 @@ public final class ValueCodec {
      * @throws UncheckedIOException if it is missing, unreadable or not a regular file
      */
     public Encoded encodeFile(Path file) {
-        return encodeContent(SegmentBlob.map(file, Arena.ofAuto()));
+        return encodeContent(List.of(SegmentBlob.map(file, Arena.ofAuto())));
     }
 
     /** Returns a file as a value, which can be read for as long as the arena is open. It throws as {@link #encodeFile} does. */
@@ -77,10 +79,11 @@ public final class ValueCodec {
         return new SegmentBlob(SegmentBlob.map(file, arena));
     }
 
-    private static Encoded encodeContent(MemorySegment content) {
+    /** Encodes bytes as a {@link Blob}. */
+public static Encoded encodeContent(List<MemorySegment> content) {
         byte[] header = new byte[Sink.ALIGNMENT];
         header[0] = FILE;
-        return new Parts(List.of(MemorySegment.ofArray(header), content), List.of());
+        return new Parts(Stream.concat(Stream.of(MemorySegment.ofArray(header)), content.stream()).toList(), List.of());
     }
 
     /** Returns what a lambda or a method reference stands for, or nothing for any other object. */
@@ -100,7 +103,22 @@ public final class ValueCodec {
         return read(new Source(view));
     }
 
-    /** Returns an exception in about 64 KiB at most, whatever it holds. Never throws. */
+    /** Like {@link #decode(byte[])}, for an encoding that is the content of a blob. */
+public @Nullable Object decodeContent(Blob blob) {
+MemorySegment content = ((SegmentBlob) blob).content();
+return decode(new View() {
+@Override
+public MemorySegment bytes() { return content; }
+
+@Override
+public MemorySegment retain() { return content.asReadOnly(); }
+
+@Override
+public void close() {}
+});
+}
+
+/** Returns an exception in about 64 KiB at most, whatever it holds. Never throws. */
     public Thrown capture(Throwable t) {
         return ThrownWriter.capture(t, this);
     }

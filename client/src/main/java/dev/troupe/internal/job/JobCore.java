@@ -127,7 +127,8 @@ public final class JobCore implements Core {
             case ToJob.Found found -> job.inquiries.found(found);
             case ToJob.Warning warning -> job.peers.warn(warning.text());
             case ToJob.GroupIs news -> job.groups.changed(news.group(), news.ended());
-            case ToJob.Survey survey -> job.inquiries.survey(survey);
+            case ToJob.Steered steered -> job.trials.ordered(steered.order());
+case ToJob.Survey survey -> job.inquiries.survey(survey);
             case ToJob.Ended ended -> {
                 over = true;
                 job.peers.tell(job.peers.driver, new ToProcess.Over(ended.reason()));
@@ -142,6 +143,7 @@ public final class JobCore implements Core {
             job.peers.declare();
             job.pools.declareAll();
             job.groups.declare();
+job.trials.declare();
             if (!job.floor.isEmpty()) {
                 job.endpoint.tellLedger(new ToLedger.Floor(job.floor));
             }
@@ -172,6 +174,7 @@ public final class JobCore implements Core {
         job.actors.tick();
         job.directory.tick();
         job.groups.tick();
+job.trials.tick();
         job.requests.tick();
         job.settle();
         if (nowMs >= summaryAtMs && summarized != changes()) {
@@ -228,7 +231,7 @@ public final class JobCore implements Core {
                         || job.directory.busy()
                         || job.requests.busy()
                         || job.handovers.busy()
-                        || job.groups.busy()
+                        || job.groups.busy() || job.trials.busy()
                         || summarized != changes());
     }
 }

@@ -46,7 +46,11 @@ final class Moves {
         return actor.options.detached() && draining.contains(job.attachedTo);
     }
 
-    void stay(NodeId node) {
+    boolean isDraining(NodeId node) {
+return draining.contains(node);
+}
+
+void stay(NodeId node) {
         draining.remove(node);
     }
 

@@ -1,5 +1,7 @@
 package dev.troupe.internal.session;
 
+import dev.troupe.internal.wire.TrialNews;
+
 import dev.troupe.Cluster;
 import dev.troupe.ClusterUnavailableException;
 import dev.troupe.internal.codec.ValueCodec;
@@ -32,7 +34,10 @@ public final class Session {
     final WorkerId self;
     final Port port;
     final RefTable refs;
-    private final Values values;
+    /** Guarded by the lock. */
+final Map<Long, TrialLine.Listener> experiments = new HashMap<>();
+
+private final Values values;
     private final Cluster cluster;
 
     private final ReentrantLock lock = new ReentrantLock();
@@ -221,7 +226,17 @@ public final class Session {
         }
     }
 
-    /** Takes on the holds that came with some work, and returns what lets go of them. */
+    /** Needs the lock, and keeps it while the listener runs, so that it hears this before any outcome that follows. */
+public void heard(TrialNews news) {
+TrialLine.Listener listener = experiments.get(news.trial().experiment());
+if (listener != null) {
+listener.news().accept(news);
+} else if (news instanceof TrialNews.Reported report) {
+send(new FromProcess.Verdict(report.ticket(), new Reply.Halt()));
+}
+}
+
+/** Takes on the holds that came with some work, and returns what lets go of them. */
     public Runnable hold(List<RefId> ids) {
         List<Cell> held = compute(() -> refs.accept(ids));
         return () -> locked(() -> held.forEach(refs::drop));
@@ -244,7 +259,8 @@ public final class Session {
         locked(() -> {
             if (endedFor == null) {
                 endedFor = reason;
-                refs.end(new Failure(Failure.Kind.CLUSTER_UNAVAILABLE, reason));
+                experiments.values().forEach(listener -> listener.ended().accept(reason));
+refs.end(new Failure(Failure.Kind.CLUSTER_UNAVAILABLE, reason));
                 questions.values().forEach(reply -> afterwards(() -> reply.complete(new Reply.Done())));
                 questions.clear();
             }

@@ -128,7 +128,7 @@ final class SessionCluster implements Cluster, Handle {
         return put(session.values().pack(session.values().codec().encodeFile(file), Payload.INLINE_BYTES));
     }
 
-    private <T extends @Nullable Object> Ref<T> put(Packed packed) {
+    <T extends @Nullable Object> Ref<T> put(Packed packed) {
         RefId id = session.mintId(1);
         if (packed.isPlain()) {
             return session.refs.local(id, packed.payload());

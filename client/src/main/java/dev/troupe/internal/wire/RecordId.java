@@ -6,6 +6,7 @@ public record RecordId(Kind kind, String key) implements Address {
         JOB,
         ACTOR,
         GROUP,
+        TRIAL,
         AUTOSCALER
     }
 

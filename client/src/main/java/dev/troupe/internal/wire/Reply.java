@@ -13,4 +13,7 @@ public sealed interface Reply {
     record FoundGroup(GroupSpec spec) implements Reply {}
 
     record Informed(Finding finding) implements Reply {}
+
+/** The trial that has reported is not to go on. */
+record Halt() implements Reply {}
 }

@@ -14,6 +14,17 @@ public sealed interface ToRecord extends Message {
 
     record GroupEnded(RefId group, Failure why) implements ToRecord {}
 
+    /** To a trial: its group is reserved. */
+    record GroupReady(RefId group) implements ToRecord {}
+
+    /** To a trial, which answers with {@link ToJob.Steered}. */
+    record Steer(TrialWish wish) implements ToRecord {
+        @Override
+        public int weight() {
+            return wish.group().weight();
+        }
+    }
+
     /** The ledger has heard of a group, and wants the record's word on it. */
     record Audit(GroupAddress group) implements ToRecord {}
 

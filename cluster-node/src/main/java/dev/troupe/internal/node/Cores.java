@@ -1,5 +1,9 @@
 package dev.troupe.internal.node;
 
+import java.util.EnumMap;
+import dev.troupe.internal.cluster.RecordPlugin;
+import java.util.ServiceLoader;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
@@ -38,19 +42,17 @@ final class Cores {
                         .map(type -> new Outlook.Type(
                                 type.resources(), type.labels(), Math.min(type.max(), config.maxWorkers())))
                         .toList();
-        return new Roles(
+        Map<RecordId.Kind, Roles.Role<?>> records = new EnumMap<>(RecordId.Kind.class);
+records.put(RecordId.Kind.JOB, new Roles.Role<>(JobRecord::new, JobRecord.State.class));
+records.put(RecordId.Kind.ACTOR, new Roles.Role<>(ActorRecord::new, ActorRecord.State.class));
+records.put(RecordId.Kind.GROUP, new Roles.Role<>(GroupRecord::new, GroupRecord.State.class));
+records.put(RecordId.Kind.AUTOSCALER, new Roles.Role<>((_, state) -> new Autoscaler(scaling, state), Autoscaler.State.class));
+ServiceLoader.load(RecordPlugin.class, Cores.class.getClassLoader()).forEach(plugin -> records.put(plugin.kind(), plugin.role()));
+return new Roles(
                 (self, network, nowMs) -> new LedgerCore(
                         self,
                         new Outlook(options.member().embedded(), launchable, System.currentTimeMillis() - nowMs),
                         network),
-                Map.of(
-                        RecordId.Kind.JOB,
-                        new Roles.Role<>(JobRecord::new, JobRecord.State.class),
-                        RecordId.Kind.ACTOR,
-                        new Roles.Role<>(ActorRecord::new, ActorRecord.State.class),
-                        RecordId.Kind.GROUP,
-                        new Roles.Role<>(GroupRecord::new, GroupRecord.State.class),
-                        RecordId.Kind.AUTOSCALER,
-                        new Roles.Role<>((_, state) -> new Autoscaler(scaling, state), Autoscaler.State.class)));
-    }
+                records);
+}
 }

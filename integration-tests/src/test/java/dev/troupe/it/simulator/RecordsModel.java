@@ -1,5 +1,7 @@
 package dev.troupe.it.simulator;
 
+import dev.troupe.internal.tune.trial.TrialCore;
+
 import dev.troupe.internal.autoscaler.core.Autoscaler;
 import dev.troupe.internal.channel.RecordRole;
 import dev.troupe.internal.records.ActorRecord;
@@ -31,7 +33,8 @@ final class RecordsModel {
         return switch (id.kind()) {
             case JOB -> new JobRecord(id, (JobRecord.State) journal.get(id));
             case ACTOR -> new ActorRecord(id, (ActorRecord.State) journal.get(id));
-            case GROUP -> new GroupRecord(id, (GroupRecord.State) journal.get(id));
+            case TRIAL -> new TrialCore(id);
+case GROUP -> new GroupRecord(id, (GroupRecord.State) journal.get(id));
             case AUTOSCALER -> new Autoscaler(world.fleet.settings, (Autoscaler.State) journal.get(id));
         };
     }

@@ -1,5 +1,7 @@
 package dev.troupe.internal.ledger;
 
+import java.util.Objects;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.channel.Recent;
@@ -97,10 +99,11 @@ final class Feasibility {
 
     private void warn(Request request, String why) {
         JobBook job = request.payer();
-        if (job != null && job.unstarted == null) {
-            String what = request instanceof Want want
-                    ? (want.shape.actor() ? "an actor" : "a task")
-                    : "group " + ((Group) request).address;
+        boolean said = request.experiment() != 0 && hoping.stream().anyMatch(other -> !other.equals(request) && Objects.equals(other.payer(), job) && other.experiment() == request.experiment());
+if (job != null && job.unstarted == null && !said) {
+String what = request instanceof Want want
+? (want.shape.actor() ? "an actor" : "a task")
+: describe((Group) request);
             ledger.endpoint.send(
                     job.id,
                     new ToJob.Warning(
@@ -108,7 +111,11 @@ final class Feasibility {
         }
     }
 
-    private void refuse(Request request, String why) {
+    private static String describe(Group group) {
+return group.experiment() == 0 ? "group " + group.address : "a trial";
+}
+
+private void refuse(Request request, String why) {
         hoping.remove(request);
         request.hopeEndsMs = 0;
         switch (request) {

@@ -22,7 +22,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Serves what waits: broken groups first, then the job with the smallest share, and within a job by priority. */
+/** Serves what waits: broken groups first, then the job with the smallest share, and within a job by priority. Of a job's experiments, that with the fewest trials goes first. */
 final class Grants {
     /** Children come before parents, which wait for them. */
     static final Comparator<Request> WITHIN_A_JOB = Comparator.<Request>comparingInt(request -> request.priority)
@@ -40,7 +40,11 @@ final class Grants {
     private long lastLease;
     private long lastTurn;
 
-    private record Queue(double share, PriorityQueue<Request> requests) {}
+    /** Those who take turns: a job, or one of its experiments. */
+private record Lane(@Nullable JobBook job, long experiment) {}
+
+/** @param trials how many of the experiment's trials have their resources */
+private record Queue(double share, long trials, PriorityQueue<Request> requests) {}
 
     Grants(Ledger ledger) {
         this.ledger = ledger;
@@ -124,29 +128,40 @@ final class Grants {
         requests.stream()
                 .filter(request -> request instanceof Group group && group.isBroken())
                 .forEach(request -> serve(request, hopeless));
-        Map<Object, PriorityQueue<Request>> byJob = new LinkedHashMap<>();
+        Map<Lane, PriorityQueue<Request>> byJob = new LinkedHashMap<>();
         for (Request request : requests) {
-            JobBook payer = request.payer();
             if (request.unmet() > 0) {
-                byJob.computeIfAbsent(payer == null ? ledger : payer, _ -> new PriorityQueue<>(WITHIN_A_JOB))
+byJob.computeIfAbsent(new Lane(request.payer(), request.experiment()), _ -> new PriorityQueue<>(WITHIN_A_JOB))
                         .add(request);
             }
         }
         PriorityQueue<Queue> jobs = new PriorityQueue<>(
-                Comparator.comparingDouble(Queue::share).thenComparingLong(queue -> queue.requests.element().turn));
-        byJob.values().forEach(queue -> jobs.add(new Queue(shareOf(queue.element()), queue)));
+                Comparator.comparingDouble(Queue::share).thenComparingLong(Queue::trials).thenComparingLong(queue -> queue.requests.element().turn));
+        byJob.values().forEach(queue -> jobs.add(new Queue(shareOf(queue.element()), trialsBeside(queue.element()), queue)));
         for (Queue next = jobs.poll(); next != null; next = jobs.poll()) {
-            Request request = next.requests.remove();
-            if (serve(request, hopeless) && request.unmet() > 0) {
+            double share = shareOf(next.requests.element());
+if (share > next.share) {
+// Another lane of its job has been served since.
+jobs.add(new Queue(share, next.trials, next.requests));
+continue;
+}
+Request request = next.requests.remove();
+boolean served = serve(request, hopeless);
+if (served && request.unmet() > 0) {
                 next.requests.add(request);
             }
             if (!next.requests.isEmpty()) {
-                jobs.add(new Queue(shareOf(request), next.requests));
+                jobs.add(new Queue(shareOf(request), next.trials + (served && request.experiment() != 0 ? 1 : 0), next.requests));
             }
         }
     }
 
-    double shareOf(Request request) {
+    private static long trialsBeside(Request request) {
+JobBook job = request.payer();
+return job == null || request.experiment() == 0 ? 0 : job.groups.stream().filter(group -> group.experiment() == request.experiment() && group.isComplete()).count();
+}
+
+double shareOf(Request request) {
         JobBook payer = request.payer();
         return payer == null ? 0 : ledger.members.shareOf(payer.used);
     }

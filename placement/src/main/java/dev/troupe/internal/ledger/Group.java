@@ -81,4 +81,7 @@ final class Group extends Request {
     JobBook payer() {
         return owner;
     }
+
+@Override
+long experiment() { return address.trial() == null ? 0 : address.trial().experiment(); }
 }

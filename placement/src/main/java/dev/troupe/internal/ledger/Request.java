@@ -36,6 +36,9 @@ abstract sealed class Request permits Want, Group {
     /** Returns how many more leases it could use; for a group, one if a bundle is missing. */
     abstract int unmet();
 
-    /** Returns the job whose share it counts towards, or null for a detached group. */
+    /** Returns the experiment whose trial it is, or zero. */
+long experiment() { return 0; }
+
+/** Returns the job whose share it counts towards, or null for a detached group. */
     abstract @Nullable JobBook payer();
 }

@@ -1,0 +1,98 @@
+package dev.troupe.internal.session;
+
+import dev.troupe.Blob;
+import dev.troupe.Cluster;
+import java.util.function.Consumer;
+import dev.troupe.internal.wire.FromProcess;
+import java.util.function.Function;
+import dev.troupe.internal.wire.GroupSpec;
+import dev.troupe.internal.wire.JobId;
+import java.util.List;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.troupe.internal.wire.Payload;
+import dev.troupe.PlacementGroup;
+import dev.troupe.internal.wire.Question;
+import dev.troupe.Ref;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.TrialNews;
+import dev.troupe.internal.wire.TrialWish;
+import dev.troupe.internal.codec.ValueCodec;
+import static java.util.Objects.requireNonNull;
+
+/** A session's way to trials: for an experiment in the driver, and for a trial's function in a worker. */
+public final class TrialLine {
+    private final Session session;
+
+    public TrialLine(Cluster cluster) {
+        session = ((SessionCluster) cluster).session;
+    }
+
+    public boolean isDriver() {
+        return !session.port.isRemote();
+    }
+
+    public JobId job() {
+        return session.job;
+    }
+
+    public RefId mintId() {
+        return session.mintId(1);
+    }
+
+    public ValueCodec codec() {
+        return session.values().codec();
+    }
+
+    /**
+     * Begins to hear of an experiment's trials. The listeners run on any thread, and must not block.
+     *
+     * @param ended is told why, if the job ends
+     */
+    public void listen(long experiment, Consumer<TrialNews> news, Consumer<String> ended) {
+        var _ = session.starting(() -> Optional.ofNullable(session.experiments.put(experiment, new Listener(news, ended))));
+    }
+
+    record Listener(Consumer<TrialNews> news, Consumer<String> ended) {}
+
+    /** From now on the experiment's functions are halted at their next report. */
+    public void forget(long experiment) {
+        session.locked(() -> session.experiments.remove(experiment));
+    }
+
+    public void steer(TrialWish wish) {
+        session.locked(() -> session.send(new FromProcess.Steer(wish)));
+    }
+
+    public void answer(long ticket, Reply reply) {
+        session.locked(() -> session.send(new FromProcess.Verdict(ticket, reply)));
+    }
+
+    public PlacementGroup handleOf(GroupSpec group) {
+        return new GroupInstance(session, group.address(), group.bundles().size());
+    }
+
+    /** Runs the listener, which must not block, once the ref is done. */
+    public void whenDone(Ref<?> ref, Runnable listener) {
+        session.locked(() -> session.refs.listen(((RefInstance<?>) ref).cell(), listener));
+    }
+
+    /** Waits for the checkpoint that a report names. */
+    public Blob fetch(RefId checkpoint) {
+        return (Blob) requireNonNull(session.values().fetch(checkpoint));
+    }
+
+    /** Stores bytes as a blob. */
+    public Ref<Blob> put(List<MemorySegment> content) {
+        return ((SessionCluster) session.cluster())
+                .put(session.values().pack(ValueCodec.encodeContent(content), Payload.INLINE_BYTES));
+    }
+
+    /** Sends a report, given the id of its checkpoint, and waits for the experiment's verdict. No CPU is lent meanwhile. */
+    public Reply report(@Nullable Ref<Blob> checkpoint, Function<@Nullable RefId, TrialNews.Report> report) {
+        return session.answerTo(session.starting(() -> session.pose(new Question.Report(
+                report.apply(checkpoint == null ? null : session.refs.share((RefInstance<?>) checkpoint))))));
+    }
+}

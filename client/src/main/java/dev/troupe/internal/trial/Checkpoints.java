@@ -1,0 +1,31 @@
+package dev.troupe.internal.trial;
+
+import dev.troupe.Blob;
+import java.lang.invoke.MethodType;
+import dev.troupe.internal.codec.ValueCodec;
+import static java.util.Objects.requireNonNull;
+
+/** Reads checkpoints, for a trial's function and for its result alike. */
+public final class Checkpoints {
+    private Checkpoints() {}
+
+    /** Throws if a checkpoint is asked for in the form that it does not have. */
+    public static void expect(boolean folder, boolean isFolder) {
+        if (folder != isFolder) {
+            throw new IllegalStateException(
+                    isFolder
+                            ? "the checkpoint is a folder; use checkpointDirectory()"
+                            : "the checkpoint is a value; use checkpoint(type)");
+        }
+    }
+
+    @SuppressWarnings("unchecked") // A primitive's class stands for its box, as in checkpoint(int.class).
+    public static <T> T valueOf(Blob checkpoint, Class<T> type, ValueCodec codec) {
+        Object value = requireNonNull(codec.decodeContent(checkpoint));
+        if (!MethodType.methodType(type).wrap().returnType().isInstance(value)) {
+            throw new IllegalStateException(
+                    "the checkpoint is a " + value.getClass().getTypeName() + ", not a " + type.getTypeName());
+        }
+        return (T) value;
+    }
+}

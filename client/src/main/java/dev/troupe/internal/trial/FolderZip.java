@@ -1,0 +1,71 @@
+package dev.troupe.internal.trial;
+
+import dev.troupe.Blob;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.util.zip.Deflater;
+import java.io.FileOutputStream;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import java.io.UncheckedIOException;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipInputStream;
+import java.util.zip.ZipOutputStream;
+import static java.util.Objects.requireNonNull;
+
+/** A checkpoint's folder on its way through the object store. Links are followed, as their targets do not travel. */
+public final class FolderZip {
+    private FolderZip() {}
+
+    public static void pack(Path folder, Path zip) throws IOException {
+        if (!Files.isDirectory(folder)) {
+            throw new IOException(Files.exists(folder) ? "it is not a folder" : "there is no such folder");
+        }
+        try (Stream<Path> walk = Files.walk(folder, FileVisitOption.FOLLOW_LINKS);
+                ZipOutputStream out = new ZipOutputStream(new BufferedOutputStream(Files.newOutputStream(zip), 1 << 16))) {
+            // Weights hardly shrink, and deflating them would take far longer than sending them.
+            out.setLevel(Deflater.NO_COMPRESSION);
+            for (Path path : walk.skip(1).toList()) {
+                boolean isFile = Files.isRegularFile(path);
+                if (isFile || Files.isDirectory(path)) {
+                    out.putNextEntry(new ZipEntry(folder.relativize(path) + (isFile ? "" : "/")));
+                }
+                if (isFile) {
+                    Files.copy(path, out);
+                }
+            }
+        } catch (UncheckedIOException e) {
+            throw new IOException(e.getCause());
+        }
+    }
+
+    /** Unpacks into a folder that is empty, and forces each file to the disk if it is to be durable. */
+    public static void unpack(Blob zip, Path folder, boolean durable) throws IOException {
+        Path root = folder.toAbsolutePath().normalize();
+        try (ZipInputStream in = new ZipInputStream(new BufferedInputStream(zip.open(), 1 << 16))) {
+            for (ZipEntry entry = in.getNextEntry(); entry != null; entry = in.getNextEntry()) {
+                Path path = root.resolve(entry.getName()).normalize();
+                if (!path.startsWith(root)) {
+                    throw new IOException(entry.getName() + " would lie outside the checkpoint's folder");
+                }
+                Files.createDirectories(entry.isDirectory() ? path : requireNonNull(path.getParent()));
+                if (!entry.isDirectory()) {
+                    write(in, path, durable);
+                }
+            }
+        }
+    }
+
+    public static void write(InputStream content, Path file, boolean durable) throws IOException {
+        try (FileOutputStream out = new FileOutputStream(file.toFile())) {
+            content.transferTo(out);
+            if (durable) {
+                out.getFD().sync();
+            }
+        }
+    }
+}

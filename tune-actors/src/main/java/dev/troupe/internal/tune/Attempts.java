@@ -1,0 +1,168 @@
+package dev.troupe.internal.tune;
+
+import dev.troupe.internal.tune.store.Directory;
+import dev.troupe.internal.tune.core.Event;
+import java.lang.foreign.Arena;
+import dev.troupe.Blob;
+import dev.troupe.CancelledException;
+import dev.troupe.internal.tune.core.Checkpoint;
+import dev.troupe.Cluster;
+import dev.troupe.ClusterUnavailableException;
+import java.util.stream.Collectors;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import dev.troupe.internal.tune.core.Effect;
+import java.util.concurrent.Executor;
+import java.nio.file.Files;
+import dev.troupe.internal.trial.FolderZip;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.troupe.ObjectLostException;
+import java.util.Objects;
+import java.nio.file.Path;
+import java.io.PrintWriter;
+import dev.troupe.Ref;
+import java.io.StringWriter;
+import dev.troupe.Submitter;
+import dev.troupe.TaskBuilder;
+import dev.troupe.TaskFailedException;
+import dev.troupe.tune.Trainable;
+import dev.troupe.internal.session.TrialLine;
+import dev.troupe.internal.trial.TrialTask;
+import dev.troupe.internal.wire.TrialWish;
+import dev.troupe.TroupeException;
+import dev.troupe.UnschedulableException;
+import dev.troupe.internal.codec.ValueCodec;
+import dev.troupe.WorkerLostException;
+
+/** Runs trials' functions as tasks, and tells how each has ended. */
+final class Attempts {
+    private static final int LONGEST_ERROR = 16_000;
+
+    private final Trainable function;
+    private final Cluster cluster;
+    private final TrialLine line;
+    private final TaskBuilder tasks;
+    private final Directory directory;
+    private final Executor disk;
+    private final Consumer<Event> events;
+    private final Map<String, Ref<Void>> running = new ConcurrentHashMap<>();
+
+    Attempts(Trainable function, Cluster cluster, TaskBuilder tasks, Directory directory, Executor disk, Consumer<Event> events) {
+        this.function = function;
+        this.cluster = cluster;
+        this.tasks = tasks;
+        this.directory = directory;
+        this.disk = disk;
+        this.events = events;
+        line = new TrialLine(cluster);
+    }
+
+    /** The trial decides on retries, as each attempt needs the latest checkpoint. */
+    static TaskBuilder builder(ExperimentOptions options, Cluster cluster) {
+        TaskBuilder tasks = cluster.task().cpus(0).resources(options.bundles.getFirst()).retries(0);
+        for (Map.Entry<String, String> variable : options.env.entrySet()) {
+            tasks = tasks.env(variable.getKey(), variable.getValue());
+        }
+        return tasks;
+    }
+
+    void launch(Effect.Launch launch) {
+        Checkpoint from = launch.from();
+        if (from == null) {
+            submit(launch, null);
+            return;
+        }
+        disk.execute(() -> {
+            try {
+                Ref<Blob> checkpoint = store(launch.wish().trial().name(), from);
+                submit(launch, checkpoint);
+                checkpoint.release();
+            } catch (IOException | RuntimeException e) {
+                finish(launch, Event.Ending.THREW, "cannot start from " + from.name() + ": " + e.getMessage());
+            }
+        });
+    }
+
+    private Ref<Blob> store(String trial, Checkpoint checkpoint) throws IOException {
+        Path file = checkpoint.folder() ? directory.draft(trial + ".zip") : directory.contentOf(trial, checkpoint);
+        try (Arena arena = Arena.ofShared()) {
+            if (checkpoint.folder()) {
+                FolderZip.pack(directory.contentOf(trial, checkpoint), file);
+            }
+            return cluster.put(ValueCodec.blobOf(file, arena));
+        } finally {
+            if (checkpoint.folder()) {
+                Files.deleteIfExists(file);
+            }
+        }
+    }
+
+    private void submit(Effect.Launch launch, @Nullable Ref<Blob> checkpoint) {
+        TrialWish wish = launch.wish();
+        String trial = wish.trial().name();
+        Checkpoint from = launch.from();
+        TrialTask task = new TrialTask(
+                function,
+                wish.trial(),
+                wish.tally().attempts(),
+                launch.params(),
+                from == null ? 0 : from.iteration(),
+                from != null && from.folder());
+        TaskBuilder placed = tasks.named(trial).in(line.handleOf(wish.group()).bundle(0));
+        Submitter submitter = wish.tally().isolated() ? placed.isolated() : placed;
+        Ref<Void> attempt = checkpoint == null ? submitter.run(task) : submitter.run(task, checkpoint);
+        running.put(trial, attempt);
+        line.whenDone(attempt, () -> {
+            running.remove(trial, attempt);
+            judge(launch, attempt);
+        });
+    }
+
+    private void judge(Effect.Launch launch, Ref<Void> attempt) {
+        try {
+            attempt.get();
+            finish(launch, Event.Ending.RETURNED, "");
+        } catch (TaskFailedException e) {
+            Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
+            finish(launch, cause instanceof ObjectLostException ? Event.Ending.DEPRIVED : Event.Ending.THREW, describe(cause));
+        } catch (WorkerLostException e) {
+            finish(launch, Event.Ending.DIED, String.valueOf(e.getMessage()).replace(", and has retries(0)", ""));
+        } catch (CancelledException | ObjectLostException | UnschedulableException | ClusterUnavailableException e) {
+            finish(launch, Event.Ending.DEPRIVED, describe(e));
+        } catch (TroupeException e) {
+            finish(launch, Event.Ending.THREW, describe(e));
+        }
+    }
+
+    private static String describe(Throwable error) {
+        if (error instanceof TroupeException && error.getCause() == null) {
+            return String.valueOf(error.getMessage());
+        }
+        StringWriter text = new StringWriter();
+        error.printStackTrace(new PrintWriter(text));
+        return text.toString()
+                .lines()
+                .filter(each -> !each.startsWith("\tat dev.troupe.internal."))
+                .collect(Collectors.joining("\n"));
+    }
+
+    private void finish(Effect.Launch launch, Event.Ending ending, String error) {
+        TrialWish wish = launch.wish();
+        String kept = error.length() > LONGEST_ERROR ? error.substring(0, LONGEST_ERROR) + "…" : error;
+        events.accept(new Event.Finished(wish.trial().name(), wish.tally().attempts(), ending, kept));
+    }
+
+    void cancel(String trial) {
+        Ref<Void> attempt = running.remove(trial);
+        if (attempt != null) {
+            attempt.cancel();
+        }
+    }
+
+    void cancelAll() {
+        List.copyOf(running.keySet()).forEach(this::cancel);
+    }
+}

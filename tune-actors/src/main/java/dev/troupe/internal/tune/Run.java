@@ -1,0 +1,259 @@
+package dev.troupe.internal.tune;
+
+import dev.troupe.internal.tune.store.Header;
+import dev.troupe.internal.tune.view.Progress;
+import dev.troupe.internal.tune.store.Directory;
+import dev.troupe.internal.tune.core.Event;
+import java.util.concurrent.BlockingQueue;
+import dev.troupe.internal.tune.core.Book;
+import dev.troupe.CancelledException;
+import java.io.Closeable;
+import dev.troupe.Cluster;
+import dev.troupe.ClusterUnavailableException;
+import java.time.format.DateTimeFormatter;
+import java.time.Duration;
+import dev.troupe.internal.tune.core.Effect;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import dev.troupe.internal.tune.core.ExperimentCore;
+import dev.troupe.internal.wire.GroupAddress;
+import java.util.HashMap;
+import dev.troupe.internal.home.Home;
+import java.io.IOException;
+import java.util.Iterator;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.List;
+import java.time.LocalDateTime;
+import java.util.Map;
+import dev.troupe.internal.tune.view.Overview;
+import java.nio.file.Path;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Reply;
+import dev.troupe.tune.Results;
+import dev.troupe.internal.tune.core.Settings;
+import dev.troupe.TaskBuilder;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import dev.troupe.internal.wire.TrialId;
+import dev.troupe.internal.session.TrialLine;
+import dev.troupe.internal.wire.TrialNews;
+import dev.troupe.TroupeException;
+import java.io.UncheckedIOException;
+import dev.troupe.UnschedulableException;
+import java.time.ZoneId;
+
+/** The shell around an Experiment core. The thread that called {@code run} feeds it, so a user's searcher runs there too. */
+final class Run {
+    private static final Duration SUMMARY_EVERY = Duration.ofSeconds(30);
+    private static final int DISK_THREADS = 4;
+
+    private final ExperimentOptions options;
+    private final TrialLine line;
+    private final Directory directory;
+    private final Book book;
+    private final ExperimentCore core;
+    private final Attempts attempts;
+    private final long number;
+    private final long beganNanos = System.nanoTime();
+
+    private final BlockingQueue<Chore> inbox = new LinkedBlockingQueue<>();
+
+    /** Checkpoints are fetched and stored here, so that a large one holds up no other trial. */
+    private final ExecutorService disk =
+            Executors.newFixedThreadPool(DISK_THREADS, Thread.ofPlatform().name("troupe-checkpoints").daemon().factory());
+
+    /** The reports that wait for an answer, and whether each has a checkpoint. Guarded by its own lock. */
+    private final Map<Long, Boolean> unanswered = new HashMap<>();
+
+    private boolean closed;
+
+    /** Something for the experiment's thread to do. */
+    private interface Chore {
+        void run() throws IOException;
+    }
+
+    private Run(ExperimentOptions options, TrialLine line, TaskBuilder tasks, Cluster cluster, Directory directory) {
+        this.options = options;
+        this.line = line;
+        this.directory = directory;
+        Settings settings = options.settings(directory.journal().header().seed());
+        book = new Book(settings);
+        directory.journal().replayInto(book);
+        long experiment = line.mintId().number();
+        number = experiment;
+        core = new ExperimentCore(
+                settings, book, trial -> new GroupAddress(line.mintId(), null, new TrialId(line.job(), experiment, trial)));
+        attempts = new Attempts(options.function, cluster, tasks, directory, disk, event -> inbox.add(() -> handle(event)));
+    }
+
+    static Results toItsEnd(ExperimentOptions options, Cluster cluster) {
+        TrialLine line = new TrialLine(cluster);
+        if (!line.isDriver()) {
+            throw new IllegalStateException("an experiment runs in the driver, which has its directory, and not in a task or an actor");
+        }
+        // All that can be found wrong is found before the directory is touched.
+        Settings fresh = options.settings(ThreadLocalRandom.current().nextLong());
+        TaskBuilder tasks = Attempts.builder(options, cluster);
+        var _ = line.codec().encode(options.function);
+        Path root = options.directory != null ? options.directory : freshDirectory(line);
+        try (Directory directory =
+                Directory.open(root, new Header(fresh.space(), fresh.metric(), fresh.maximize(), fresh.seed()))) {
+            return new Run(options, line, tasks, cluster, directory).run();
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot keep the experiment in " + root + ": " + e, e);
+        }
+    }
+
+    private static Path freshDirectory(TrialLine line) {
+        String now = DateTimeFormatter.ofPattern("uuuu-MM-dd_HH-mm-ss").format(LocalDateTime.now(ZoneId.systemDefault()));
+        return Home.directory().resolve("experiments").resolve(now + "_" + line.mintId());
+    }
+
+    private Results run() throws IOException {
+        directory.mend(book);
+        line.listen(number, this::heard, reason -> inbox.add(() -> {
+            throw new ClusterUnavailableException(reason);
+        }));
+        boolean interrupted = false;
+        try (Progress _ = options.quiet ? null : Progress.start(this::overview, System.err);
+                Closeable _ = this::close) {
+            loop();
+        } catch (InterruptedException e) {
+            interrupted = true;
+            throw new CancelledException("the experiment was interrupted; running it again resumes it from " + directory.root(), e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+        return new StoredResults(overview(), book, directory, line.codec());
+    }
+
+    private void loop() throws IOException, InterruptedException {
+        long limitNanos = options.timeLimit == null ? Long.MAX_VALUE : TimeUnit.NANOSECONDS.convert(options.timeLimit);
+        long summaryNanos = SUMMARY_EVERY.toNanos();
+        handle(new Event.Began());
+        for (long now = 0; !core.isOver() && now < limitNanos; now = System.nanoTime() - beganNanos) {
+            if (now >= summaryNanos) {
+                summaryNanos = now + SUMMARY_EVERY.toNanos();
+                directory.summarize(overview());
+            }
+            Chore next = inbox.poll(Math.min(limitNanos, summaryNanos) - now, TimeUnit.NANOSECONDS);
+            if (next != null) {
+                next.run();
+            }
+        }
+    }
+
+    /** Gives back all that the trials hold, however the run has ended. */
+    private void close() throws IOException {
+        boolean interrupted = Thread.interrupted();
+        try {
+            line.forget(number);
+            List<Long> tickets;
+            synchronized (unanswered) {
+                closed = true;
+                tickets = List.copyOf(unanswered.keySet());
+            }
+            tickets.forEach(ticket -> answer(ticket, new Reply.Halt()));
+            disk.shutdownNow();
+            disk.close();
+            handle(new Event.Interrupted());
+            attempts.cancelAll();
+            directory.summarize(StoredResults.settled(overview()));
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private synchronized Overview overview() {
+        return core.overview(String.valueOf(directory.root().getFileName()), elapsedMs());
+    }
+
+    private long elapsedMs() {
+        return directory.journal().elapsedMs() + (System.nanoTime() - beganNanos) / 1_000_000;
+    }
+
+    /** Runs on the job's threads. */
+    private void heard(TrialNews news) {
+        Chore handling = () -> handle(new Event.Heard(news, System.currentTimeMillis()));
+        if (!(news instanceof TrialNews.Reported reported)) {
+            inbox.add(handling);
+            return;
+        }
+        RefId checkpoint = reported.report().checkpoint();
+        synchronized (unanswered) {
+            if (!closed) {
+                unanswered.put(reported.ticket(), checkpoint != null);
+                if (checkpoint == null) {
+                    inbox.add(handling);
+                } else {
+                    disk.execute(() -> inbox.add(receive(reported, checkpoint, handling)));
+                }
+                return;
+            }
+        }
+        line.answer(reported.ticket(), new Reply.Halt());
+    }
+
+    private Chore receive(TrialNews.Reported reported, RefId checkpoint, Chore then) {
+        try {
+            directory.receive(reported.ticket(), line.fetch(checkpoint), reported.report().folder());
+            return then;
+        } catch (TroupeException e) {
+            return () -> answer(reported.ticket(), new Reply.Refused(String.valueOf(e.getMessage())));
+        } catch (IOException | RuntimeException e) {
+            return () -> {
+                throw e;
+            };
+        }
+    }
+
+    private void answer(long ticket, Reply reply) {
+        Boolean hasDraft;
+        synchronized (unanswered) {
+            hasDraft = unanswered.remove(ticket);
+        }
+        line.answer(ticket, reply);
+        if (Boolean.TRUE.equals(hasDraft)) {
+            directory.dropDraft(ticket);
+        }
+    }
+
+    private void handle(Event event) throws IOException {
+        List<Effect> effects;
+        synchronized (this) {
+            effects = core.handle(event);
+        }
+        Iterator<Effect> each = effects.iterator();
+        try {
+            while (each.hasNext()) {
+                perform(each.next());
+            }
+        } finally {
+            // The core takes its wishes for heard, so a group would stay if the disk's failure swallowed one.
+            each.forEachRemaining(effect -> {
+                if (effect instanceof Effect.Steer steer) {
+                    line.steer(steer.wish());
+                }
+            });
+        }
+    }
+
+    private void perform(Effect effect) throws IOException {
+        switch (effect) {
+            case Effect.Keep keep -> directory.keep(keep.ticket(), keep.trial(), keep.checkpoint());
+            case Effect.Inherit order -> directory.inherit(order);
+            case Effect.Show show -> directory.show(show.row(), show.grown());
+            case Effect.Write write -> directory.journal().append(write.facts(), elapsedMs());
+            case Effect.Discard discard -> directory.discard(discard.trial(), discard.checkpoint());
+            case Effect.Answer answer -> answer(answer.ticket(), answer.goOn() ? new Reply.Done() : new Reply.Halt());
+            case Effect.Steer steer -> line.steer(steer.wish());
+            case Effect.Launch launch -> attempts.launch(launch);
+            case Effect.Cancel cancel -> attempts.cancel(cancel.trial());
+            case Effect.Refuse refuse -> throw new UnschedulableException(refuse.reason());
+        }
+    }
+}

@@ -1,0 +1,13 @@
+package dev.troupe.internal.tune;
+
+import dev.troupe.tune.Experiment;
+import dev.troupe.tune.Trainable;
+import dev.troupe.internal.spi.Tuning;
+
+/** The entry from the API. */
+public final class TuningService implements Tuning {
+    @Override
+    public Experiment experiment(Trainable function) {
+        return new ExperimentOptions(function);
+    }
+}

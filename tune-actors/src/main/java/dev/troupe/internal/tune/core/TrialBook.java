@@ -1,0 +1,121 @@
+package dev.troupe.internal.tune.core;
+
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.troupe.internal.tune.view.Overview;
+import dev.troupe.tune.Params;
+import dev.troupe.tune.Searcher;
+import dev.troupe.tune.TrialResult;
+
+/** What has happened to one trial. */
+public final class TrialBook implements Searcher.Observation {
+    final String id;
+    private final Settings settings;
+
+    Params params;
+    boolean paused;
+    TrialResult.@Nullable Status status;
+    int failures;
+    @Nullable String error;
+
+    /** The last iteration that the scheduler has heard of. */
+    int heard;
+
+    final Deque<Checkpoint> checkpoints = new ArrayDeque<>(2);
+
+    // A slot is written once, so that a row can share the array with us.
+    private Overview.Report[] reports = new Overview.Report[1];
+    private int iterations;
+    private Map<String, Double> metrics = Map.of();
+
+    TrialBook(String id, Params params, Settings settings) {
+        this.id = id;
+        this.params = params;
+        this.settings = settings;
+    }
+
+    void add(Overview.Report report) {
+        if (report.iteration() <= iterations) {
+            iterations = report.iteration() - 1;
+            reports = reports.clone();
+            metrics = Map.of();
+            history().forEach(this::take);
+        } else if (iterations == reports.length) {
+            reports = Arrays.copyOf(reports, 2 * iterations);
+        }
+        reports[iterations++] = report;
+        take(report);
+    }
+
+    private void take(Overview.Report report) {
+        if (report.metrics().keySet().containsAll(metrics.keySet())) {
+            metrics = report.metrics();
+        } else {
+            Map<String, Double> merged = new LinkedHashMap<>(metrics);
+            merged.putAll(report.metrics());
+            metrics = Collections.unmodifiableMap(merged);
+        }
+    }
+
+    List<Overview.Report> history() {
+        return Collections.unmodifiableList(Arrays.asList(reports).subList(0, iterations));
+    }
+
+    Map<String, Double> metrics() {
+        return metrics;
+    }
+
+    Checkpoint nextCheckpoint(int iteration, boolean folder) {
+        return new Checkpoint(checkpoints.isEmpty() ? 0 : checkpoints.getLast().number() + 1, iteration, folder);
+    }
+
+    boolean wantsToRun() {
+        return status == null && !paused;
+    }
+
+    public String id() {
+        return id;
+    }
+
+    /** Returns the checkpoints that are kept, oldest first. */
+    public List<Checkpoint> checkpoints() {
+        return List.copyOf(checkpoints);
+    }
+
+    public Overview.Row row(boolean running) {
+        Overview.State live = running ? Overview.State.RUNNING : Overview.State.PENDING;
+        Overview.State state = switch (status) {
+            case null -> paused ? Overview.State.PAUSED : live;
+            case COMPLETED -> Overview.State.COMPLETED;
+            case STOPPED -> Overview.State.STOPPED;
+            case FAILED -> Overview.State.FAILED;
+        };
+        return new Overview.Row(id, state, params, metrics, history(), failures, error);
+    }
+
+    @Override
+    public Params params() {
+        return params;
+    }
+
+    @Override
+    public boolean ended() {
+        return status != null;
+    }
+
+    @Override
+    public double loss() {
+        return status == TrialResult.Status.FAILED ? Double.NaN : settings.lossOf(metrics.getOrDefault(settings.metric(), Double.NaN));
+    }
+
+    @Override
+    public int iterations() {
+        return iterations;
+    }
+}

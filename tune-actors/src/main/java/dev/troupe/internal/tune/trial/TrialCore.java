@@ -1,0 +1,171 @@
+package dev.troupe.internal.tune.trial;
+
+import dev.troupe.internal.wire.TrialNews.Step;
+import dev.troupe.internal.wire.TrialWish.Tally;
+import dev.troupe.internal.wire.TrialWish.Phase;
+import java.util.ArrayList;
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.GroupAddress;
+import dev.troupe.internal.wire.LedgerId;
+import java.util.List;
+import dev.troupe.internal.wire.Message;
+import org.jspecify.annotations.Nullable;
+import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.channel.RecordRole;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Route;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToRecord;
+import dev.troupe.internal.wire.TrialNews;
+import dev.troupe.internal.wire.TrialWish;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Brings one trial to the state that its experiment wants. It journals nothing: each wish is whole, and the job repeats it.
+ * It keeps no list of nodes either. The ledger and the job hear of a lost node from cluster events, and tell it.
+ */
+public final class TrialCore implements RecordRole<Void> {
+    /** Losses are free, up to this many without progress: a trial that kills every node it meets must end too. */
+    public static final int MOST_LOSSES = 100;
+
+    private static final int TICKS_BETWEEN_REMINDERS = 4;
+
+    /** Two minutes, which is far longer than a driver may take to attach again. */
+    private static final int TICKS_UNTIL_LAPSE = 240;
+
+    private final RecordId self;
+    private @Nullable TrialWish wish;
+    private @Nullable Route route;
+    private boolean reserved;
+    private @Nullable Failure ended;
+    private int ticks;
+    private int silentTicks;
+
+    public TrialCore(RecordId self) {
+        this.self = self;
+    }
+
+    @Override
+    public List<Frame> receive(Frame frame) {
+        List<Frame> out = new ArrayList<>();
+        for (Message message : frame.messages()) {
+            switch (message) {
+                case ToRecord.Steer steer -> steered(steer.wish(), frame.route(), out);
+                case ToRecord.GroupReady ready when isOurs(ready.group()) && !reserved -> {
+                    reserved = true;
+                    answer(out);
+                }
+                case ToRecord.GroupEnded end when isOurs(end.group()) && ended == null -> {
+                    ended = end.why();
+                    answer(out);
+                }
+                case ToRecord.Audit audit -> out.add(toLedger(vouchFor(audit.group())));
+                default -> {}
+            }
+        }
+        return out;
+    }
+
+    private void steered(TrialWish next, @Nullable Route from, List<Frame> out) {
+        if (wish != null && next.version() < wish.version()) {
+            return;
+        }
+        route = from;
+        silentTicks = 0;
+        if (wish == null || next.version() > wish.version()) {
+            boolean known = isOurs(next.group().address().id());
+            ended = known ? ended : null;
+            wish = next;
+            // The group may have lost a bundle since the last attempt began.
+            reserved = false;
+            if (!known || next.phase() != Phase.RUNNING) {
+                remind(out);
+            }
+        }
+        answer(out);
+    }
+
+    private boolean isOurs(RefId group) {
+        return wish != null && wish.group().address().id().equals(group);
+    }
+
+    private void answer(List<Frame> out) {
+        TrialWish current = requireNonNull(wish);
+        Tally tally = judge(current.phase(), current.tally());
+        Step step;
+        if (current.phase() == Phase.RESTING) {
+            step = ended == null ? Step.WAIT : Step.RELEASED;
+        } else if (current.phase() == Phase.RUNNING) {
+            step = Step.WAIT;
+        } else if ((current.phase() == Phase.FAILED && tally.failures() > current.maxFailures()) || tally.losses() > MOST_LOSSES) {
+            step = Step.GIVE_UP;
+        } else if (ended != null) {
+            step = Step.RELEASED;
+        } else {
+            step = reserved ? Step.START : Step.WAIT;
+        }
+        TrialNews.Order order = new TrialNews.Order(current.trial(), current.version(), step, tally, ended);
+        out.add(new Frame(self, current.trial().job(), route, 0, 0, List.of(new ToJob.Steered(order))));
+    }
+
+    /** Returns the tally with the next attempt in it. Only a failure that can be no neighbour's is charged. */
+    private static Tally judge(Phase phase, Tally tally) {
+        if (phase == Phase.RUNNING || phase == Phase.RESTING) {
+            return tally;
+        }
+        return new Tally(
+                tally.attempts() + 1,
+                tally.failures() + (phase == Phase.FAILED ? 1 : 0),
+                tally.losses() + (phase == Phase.LOST || phase == Phase.SUSPECTED ? 1 : 0),
+                tally.isolated() || phase == Phase.SUSPECTED);
+    }
+
+    private void remind(List<Frame> out) {
+        if (live()) {
+            out.add(toLedger(vouchFor(requireNonNull(wish).group().address())));
+        }
+    }
+
+    private ToLedger vouchFor(GroupAddress group) {
+        if (wish == null || wish.group().address().id().number() < group.id().number()) {
+            // The wish that names it may still be on its way.
+            return new ToLedger.DropGroup(group, null);
+        }
+        return isOurs(group.id()) && ended == null && !isUnwanted()
+                ? new ToLedger.WantGroup(wish.group())
+                : new ToLedger.DropGroup(group, Failure.groupClosed(group));
+    }
+
+    /** A wish that is not repeated was a late copy, which reached us after we had forgotten the trial. */
+    private boolean isUnwanted() {
+        return requireNonNull(wish).phase() == Phase.RESTING || silentTicks >= TICKS_UNTIL_LAPSE;
+    }
+
+    private Frame toLedger(ToLedger message) {
+        return new Frame(self, LedgerId.CURRENT, null, 0, 0, List.of(message));
+    }
+
+    @Override
+    public List<Frame> tick() {
+        List<Frame> out = new ArrayList<>();
+        if (live()) {
+            silentTicks++;
+            if (++ticks % TICKS_BETWEEN_REMINDERS == 0 || isUnwanted()) {
+                remind(out);
+            }
+        }
+        return out;
+    }
+
+    @Override
+    public @Nullable Void state() {
+        return null;
+    }
+
+    @Override
+    public boolean live() {
+        return wish != null && ended == null;
+    }
+}
