@@ -1,5 +1,7 @@
 package dev.troupe.it;
 
+import dev.troupe.internal.tune.view.Overview;
+
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
@@ -55,7 +57,7 @@ class ArchitectureTest {
                     "gang",
                     "job",
                     "ledger..",
-                    "records",
+                    "records", "tune.core", "tune.trial",
                     "node.core",
                     "store.core",
                     "autoscaler.core",
@@ -129,7 +131,7 @@ class ArchitectureTest {
                 .onlyDependOnClassesThat(JavaClass.Predicates.resideInAnyPackage(CORES)
                         .or(JavaClass.Predicates.resideInAnyPackage(
                                 "dev.troupe",
-                                "dev.troupe.internal.wire",
+                                "dev.troupe.internal.wire", "dev.troupe.tune", "dev.troupe.internal.tune.search",
                                 "org.jspecify..",
                                 "java.lang",
                                 "java.lang.invoke",
@@ -140,7 +142,7 @@ class ArchitectureTest {
                                 "java.util.random",
                                 "java.util.stream"))
                         .or(JavaClass.Predicates.equivalentTo(ByteArrayOutputStream.class))
-                        .or(JavaClass.Predicates.equivalentTo(Duration.class))
+                        .or(JavaClass.Predicates.equivalentTo(Duration.class)).or(JavaClass.Predicates.belongToAnyOf(Overview.class))
                         .or(DescribedPredicate.describe(
                                 "are primitive",
                                 type -> type.getBaseComponentType().isPrimitive())))

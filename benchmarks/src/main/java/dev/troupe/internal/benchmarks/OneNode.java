@@ -1,5 +1,11 @@
 package dev.troupe.internal.benchmarks;
 
+import dev.troupe.tune.Experiment;
+import dev.troupe.tune.Results;
+import dev.troupe.internal.process.Scratches;
+import dev.troupe.tune.Space;
+import dev.troupe.tune.TrialResult;
+
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 
 import dev.troupe.ActorHandle;
@@ -43,7 +49,8 @@ final class OneNode {
         workloads.put("put_large", OneNode::putLarge);
         workloads.put("get_large_in_task", OneNode::getLargeInTask);
         workloads.put("pg_create_remove", OneNode::groupCreateRemove);
-        return workloads;
+        workloads.put("tune_trials", OneNode::tuneTrials);
+return workloads;
     }
 
     private static void tasksSync(Bench bench, Cluster cluster) {
@@ -109,7 +116,23 @@ final class OneNode {
         });
     }
 
-    static void awaitBatch(Supplier<Ref<Void>> start) {
+    /** Each sample is a whole experiment in a new directory, with no warm-up, as the peer's is. */
+private static void tuneTrials(Bench bench, Cluster cluster) {
+int trials = 100;
+Experiment experiment = Experiment.of(trial -> trial.report(Map.of("score", trial.params().getDouble("x"))))
+.space(Space.builder().uniform("x", 0, 1).build()).maximize("score").trials(trials).quiet();
+double[] rates = bench.sample(() -> {
+long start = bench.nanoClock().getAsLong();
+Results results = experiment.run(cluster);
+double seconds = (bench.nanoClock().getAsLong() - start) / 1e9;
+Scratches.delete(results.directory());
+return (double) results.trials().stream().filter(trial -> trial.status() == TrialResult.Status.COMPLETED).count() / seconds;
+});
+bench.report("tune_trials", rates, "trials/s");
+bench.report("tune_trials_first", new double[] {rates[0]}, "trials/s");
+}
+
+static void awaitBatch(Supplier<Ref<Void>> start) {
         List<Ref<Void>> refs = new ArrayList<>(BATCH);
         for (int i = 0; i < BATCH; i++) {
             refs.add(start.get());

@@ -66,11 +66,14 @@ public final class ProcessClient {
         session.locked(steps);
     }
 
-    /** Returns the sizes of a bundle, or of all its group's; none if the ledger does not know the group. */
+    public List<Finding.GroupRow> groups() {
+Finding found = ((Reply.Informed) session.ask(new Question.Inquire(new Query.Groups()))).finding();
+return ((Finding.Groups) found).groups();
+}
+
+/** Returns the sizes of a bundle, or of all its group's; none if the ledger does not know the group. */
     public List<Amounts> sizesOf(BundleId bundle) {
-        Finding found = ((Reply.Informed) session.ask(new Question.Inquire(new Query.Groups()))).finding();
-        return ((Finding.Groups) found)
-                .groups().stream()
+return groups().stream()
                         .map(Finding.GroupRow::spec)
                         .filter(spec -> spec.address().equals(bundle.group()))
                         .flatMap(spec -> bundle.index() == BundleId.ANY

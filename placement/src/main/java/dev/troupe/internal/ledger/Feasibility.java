@@ -112,7 +112,7 @@ String what = request instanceof Want want
     }
 
     private static String describe(Group group) {
-return group.experiment() == 0 ? "group " + group.address : "a trial";
+return group.experiment() == 0 ? "group " + group.address : "a trial's group";
 }
 
 private void refuse(Request request, String why) {
@@ -123,7 +123,7 @@ private void refuse(Request request, String why) {
                 ledger.groups.end(
                         group,
                         new Failure(
-                                Failure.Kind.UNSCHEDULABLE, "group " + group.address + " cannot be reserved: " + why));
+                                Failure.Kind.UNSCHEDULABLE, describe(group) + " cannot be reserved: " + why));
             case Want want
             when want.job.unstarted != null ->
                 ledger.endpoint.post(

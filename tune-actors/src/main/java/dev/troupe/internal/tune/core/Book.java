@@ -104,6 +104,7 @@ public final class Book {
 
     private void keep(TrialBook trial, Checkpoint checkpoint, BiConsumer<String, Checkpoint> outdated) {
         trial.checkpoints.add(checkpoint);
+trial.lastCheckpoint = checkpoint.number();
         if (trial.checkpoints.size() > settings.limits().checkpoints()) {
             outdated.accept(trial.id, trial.checkpoints.remove());
         }

@@ -1,5 +1,7 @@
 package dev.troupe.internal.tune.core;
 
+import java.util.Optional;
+
 /**
  * A checkpoint in a trial's folder.
  *
@@ -8,13 +10,18 @@ package dev.troupe.internal.tune.core;
  * @param folder whether it was reported as a folder, or else as a value
  */
 public record Checkpoint(int number, int iteration, boolean folder) {
-    public static final String PREFIX = "checkpoint_";
+    private static final String PREFIX = "checkpoint_";
 
     public String name() {
         return PREFIX + padded(number, 6);
     }
 
-    static String padded(int number, int digits) {
+    /** Returns the number of the checkpoint that has this name, if it is one's. */
+public static Optional<Integer> numberIn(String name) {
+return name.matches(PREFIX + "\\d{6,9}") ? Optional.of(Integer.valueOf(name.substring(PREFIX.length()))) : Optional.empty();
+}
+
+static String padded(int number, int digits) {
         String text = Integer.toString(number);
         return "0".repeat(Math.max(0, digits - text.length())) + text;
     }

@@ -1,5 +1,7 @@
 package dev.troupe.internal.tune.core;
 
+import java.util.function.Predicate;
+
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Collections;
@@ -28,6 +30,7 @@ public final class TrialBook implements Searcher.Observation {
     int heard;
 
     final Deque<Checkpoint> checkpoints = new ArrayDeque<>(2);
+int lastCheckpoint = -1;
 
     // A slot is written once, so that a row can share the array with us.
     private Overview.Report[] reports = new Overview.Report[1];
@@ -72,7 +75,7 @@ public final class TrialBook implements Searcher.Observation {
     }
 
     Checkpoint nextCheckpoint(int iteration, boolean folder) {
-        return new Checkpoint(checkpoints.isEmpty() ? 0 : checkpoints.getLast().number() + 1, iteration, folder);
+        return new Checkpoint(lastCheckpoint + 1, iteration, folder);
     }
 
     boolean wantsToRun() {
@@ -88,7 +91,13 @@ public final class TrialBook implements Searcher.Observation {
         return List.copyOf(checkpoints);
     }
 
-    public Overview.Row row(boolean running) {
+    /** Forgets the checkpoints that are no longer on the disk, so that the trial starts from before them. */
+public void forgetCheckpoints(Predicate<Checkpoint> missing) { checkpoints.removeIf(missing); }
+
+/** Returns whether a checkpoint of this number has been journaled. */
+public boolean hasHad(int checkpoint) { return checkpoint <= lastCheckpoint; }
+
+public Overview.Row row(boolean running) {
         Overview.State live = running ? Overview.State.RUNNING : Overview.State.PENDING;
         Overview.State state = switch (status) {
             case null -> paused ? Overview.State.PAUSED : live;

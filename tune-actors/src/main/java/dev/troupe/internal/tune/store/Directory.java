@@ -90,12 +90,9 @@ public final class Directory implements AutoCloseable {
             if (!trial.ended() || !Files.exists(folder.resolve("result.json"))) {
                 TrialFiles.write(folder, trial.row(false));
             }
-            if (!trial.ended()) {
-                Set<String> kept = trial.checkpoints().stream().map(Checkpoint::name).collect(Collectors.toSet());
-                namesIn(folder).stream()
-                        .filter(name -> name.startsWith(Checkpoint.PREFIX) && !kept.contains(name))
-                        .filter(name -> kept.isEmpty() || name.compareTo(Collections.max(kept)) > 0)
-                        .forEach(name -> Scratches.delete(folder.resolve(name)));
+            trial.forgetCheckpoints(checkpoint -> !Files.exists(contentOf(trial.id(), checkpoint)));
+            for (String name : namesIn(folder)) {
+                Checkpoint.numberIn(name).filter(number -> !trial.hasHad(number)).ifPresent(_ -> Scratches.delete(folder.resolve(name)));
             }
         }
         unknown.stream().filter(FactFormat::isTrial).forEach(name -> Scratches.delete(root.resolve(name)));

@@ -100,7 +100,7 @@ public final class Journal implements AutoCloseable {
 
     private IllegalArgumentException damaged(int line, String how) {
         return new IllegalArgumentException(file + " is damaged at line " + line + ": " + how
-                + ". It is left as it is; the lines before that one are enough to resume from");
+                + ". Mend that line, or cut the file off before it to resume from there");
     }
 
     public Header header() {
