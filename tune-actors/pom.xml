@@ -26,9 +26,5 @@
       <artifactId>commons-statistics-distribution</artifactId>
       <version>1.3</version>
     </dependency>
-    <dependency>
-      <groupId>com.fasterxml.jackson.dataformat</groupId>
-      <artifactId>jackson-dataformat-csv</artifactId>
-    </dependency>
   </dependencies>
 </project>

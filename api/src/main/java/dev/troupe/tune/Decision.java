@@ -11,6 +11,7 @@ public final class Decision {
     /** More kinds may be added. */
     public enum Kind {
         STOP,
+        COMPLETE,
         PAUSE,
         RESUME,
         EXPLOIT
@@ -31,6 +32,11 @@ public final class Decision {
     /** Ends the trial as {@link TrialResult.Status#STOPPED}. */
     public static Decision stop(String trial) {
         return new Decision(Kind.STOP, trial, null, null);
+    }
+
+    /** Ends the trial as {@link TrialResult.Status#COMPLETED}: it has had all the iterations that any trial gets. */
+    public static Decision complete(String trial) {
+        return new Decision(Kind.COMPLETE, trial, null, null);
     }
 
     /** Ends the trial's function and frees its resources, until the trial is resumed. */

@@ -1,7 +1,5 @@
 package dev.troupe.it;
 
-import dev.troupe.internal.tune.view.Overview;
-
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
@@ -10,6 +8,7 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.troupe.internal.tune.view.Overview;
 import java.io.ByteArrayOutputStream;
 import java.time.Duration;
 import java.util.HashSet;
@@ -57,7 +56,9 @@ class ArchitectureTest {
                     "gang",
                     "job",
                     "ledger..",
-                    "records", "tune.core", "tune.trial",
+                    "records",
+                    "tune.core",
+                    "tune.trial",
                     "node.core",
                     "store.core",
                     "autoscaler.core",
@@ -131,7 +132,9 @@ class ArchitectureTest {
                 .onlyDependOnClassesThat(JavaClass.Predicates.resideInAnyPackage(CORES)
                         .or(JavaClass.Predicates.resideInAnyPackage(
                                 "dev.troupe",
-                                "dev.troupe.internal.wire", "dev.troupe.tune", "dev.troupe.internal.tune.search",
+                                "dev.troupe.internal.wire",
+                                "dev.troupe.tune",
+                                "dev.troupe.internal.tune.search",
                                 "org.jspecify..",
                                 "java.lang",
                                 "java.lang.invoke",
@@ -142,7 +145,9 @@ class ArchitectureTest {
                                 "java.util.random",
                                 "java.util.stream"))
                         .or(JavaClass.Predicates.equivalentTo(ByteArrayOutputStream.class))
-                        .or(JavaClass.Predicates.equivalentTo(Duration.class)).or(JavaClass.Predicates.belongToAnyOf(Overview.class))
+                        .or(JavaClass.Predicates.equivalentTo(Duration.class))
+                        .or(JavaClass.Predicates.belongToAnyOf(Overview.class)
+                                .onResultOf(JavaClass::getBaseComponentType))
                         .or(DescribedPredicate.describe(
                                 "are primitive",
                                 type -> type.getBaseComponentType().isPrimitive())))

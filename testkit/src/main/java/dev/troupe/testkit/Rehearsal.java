@@ -126,6 +126,7 @@ final class Rehearsal {
             assertTrue(reports.containsKey(trial), () -> decision + " is about a trial that was never added");
             switch (decision.kind()) {
                 case STOP -> end(trial, TrialResult.Status.STOPPED);
+                case COMPLETE -> end(trial, TrialResult.Status.COMPLETED);
                 case PAUSE -> {
                     if (running.remove(trial) || resumed.remove(trial)) {
                         paused.add(trial);

@@ -15,7 +15,7 @@ final class Services {
 
     private Services() {}
 
-    /** @param artifact what has the implementation */
+    /** Finds a service, or says that the given artifact has it. */
     static <T> T find(Class<T> type, String artifact) {
         return type.cast(FOUND.get(type)
                 .orElseThrow(() -> new IllegalStateException(

@@ -1,13 +1,12 @@
 package dev.troupe.internal.spawn;
 
-import java.util.Optional;
-
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.HashSet;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -41,26 +40,30 @@ public final class FolderLock implements AutoCloseable {
     }
 
     /** Like {@link #take}, but returns nothing if another has the lock. */
-public static Optional<FolderLock> tryTake(Path folder) throws IOException {
-FolderLock lock = new FolderLock(Files.createDirectories(folder).toRealPath());
-synchronized (HELD) {
-if (!HELD.add(lock.folder)) { return Optional.empty(); }
-}
-boolean taken = false;
-try {
-taken = lock.open().tryLock() != null;
-return taken ? Optional.of(lock) : Optional.empty();
-} finally {
-if (!taken) { lock.close(); }
-}
-}
+    public static Optional<FolderLock> tryTake(Path folder) throws IOException {
+        FolderLock lock = new FolderLock(Files.createDirectories(folder).toRealPath());
+        synchronized (HELD) {
+            if (!HELD.add(lock.folder)) {
+                return Optional.empty();
+            }
+        }
+        boolean taken = false;
+        try {
+            taken = lock.open().tryLock() != null;
+            return taken ? Optional.of(lock) : Optional.empty();
+        } finally {
+            if (!taken) {
+                lock.close();
+            }
+        }
+    }
 
-private FileChannel open() throws IOException {
-file = FileChannel.open(folder.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-return file;
-}
+    private FileChannel open() throws IOException {
+        file = FileChannel.open(folder.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        return file;
+    }
 
-@Override
+    @Override
     public void close() throws IOException {
         try {
             if (file != null) {

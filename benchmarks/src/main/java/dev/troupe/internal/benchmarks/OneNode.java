@@ -1,11 +1,5 @@
 package dev.troupe.internal.benchmarks;
 
-import dev.troupe.tune.Experiment;
-import dev.troupe.tune.Results;
-import dev.troupe.internal.process.Scratches;
-import dev.troupe.tune.Space;
-import dev.troupe.tune.TrialResult;
-
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 
 import dev.troupe.ActorHandle;
@@ -14,6 +8,11 @@ import dev.troupe.GroupBuilder;
 import dev.troupe.PlacementGroup;
 import dev.troupe.Ref;
 import dev.troupe.Resources;
+import dev.troupe.internal.process.Scratches;
+import dev.troupe.tune.Experiment;
+import dev.troupe.tune.Results;
+import dev.troupe.tune.Space;
+import dev.troupe.tune.TrialResult;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -50,7 +49,7 @@ final class OneNode {
         workloads.put("get_large_in_task", OneNode::getLargeInTask);
         workloads.put("pg_create_remove", OneNode::groupCreateRemove);
         workloads.put("tune_trials", OneNode::tuneTrials);
-return workloads;
+        return workloads;
     }
 
     private static void tasksSync(Bench bench, Cluster cluster) {
@@ -117,22 +116,29 @@ return workloads;
     }
 
     /** Each sample is a whole experiment in a new directory, with no warm-up, as the peer's is. */
-private static void tuneTrials(Bench bench, Cluster cluster) {
-int trials = 100;
-Experiment experiment = Experiment.of(trial -> trial.report(Map.of("score", trial.params().getDouble("x"))))
-.space(Space.builder().uniform("x", 0, 1).build()).maximize("score").trials(trials).quiet();
-double[] rates = bench.sample(() -> {
-long start = bench.nanoClock().getAsLong();
-Results results = experiment.run(cluster);
-double seconds = (bench.nanoClock().getAsLong() - start) / 1e9;
-Scratches.delete(results.directory());
-return (double) results.trials().stream().filter(trial -> trial.status() == TrialResult.Status.COMPLETED).count() / seconds;
-});
-bench.report("tune_trials", rates, "trials/s");
-bench.report("tune_trials_first", new double[] {rates[0]}, "trials/s");
-}
+    private static void tuneTrials(Bench bench, Cluster cluster) {
+        int trials = 100;
+        Experiment experiment = Experiment.of(
+                        trial -> trial.report(Map.of("score", trial.params().getDouble("x"))))
+                .space(Space.builder().uniform("x", 0, 1).build())
+                .maximize("score")
+                .trials(trials)
+                .quiet();
+        double[] rates = bench.sample(() -> {
+            long start = bench.nanoClock().getAsLong();
+            Results results = experiment.run(cluster);
+            double seconds = (bench.nanoClock().getAsLong() - start) / 1e9;
+            Scratches.delete(results.directory());
+            return (double) results.trials().stream()
+                            .filter(trial -> trial.status() == TrialResult.Status.COMPLETED)
+                            .count()
+                    / seconds;
+        });
+        bench.report("tune_trials", rates, "trials/s");
+        bench.report("tune_trials_first", new double[] {rates[0]}, "trials/s");
+    }
 
-static void awaitBatch(Supplier<Ref<Void>> start) {
+    static void awaitBatch(Supplier<Ref<Void>> start) {
         List<Ref<Void>> refs = new ArrayList<>(BATCH);
         for (int i = 0; i < BATCH; i++) {
             refs.add(start.get());

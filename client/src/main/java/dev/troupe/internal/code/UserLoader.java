@@ -1,13 +1,12 @@
 package dev.troupe.internal.code;
 
-import java.util.Set;
-
 import dev.troupe.Cluster;
 import java.net.MalformedURLException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 
 /** Loads users' classes. It shares only the JDK and the API with Troupe, so their libraries' versions are their own. */
 public final class UserLoader extends URLClassLoader {

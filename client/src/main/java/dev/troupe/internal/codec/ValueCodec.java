@@ -1,7 +1,5 @@
 package dev.troupe.internal.codec;
 
-import java.util.stream.Stream;
-
 import com.esotericsoftware.kryo.io.Output;
 import dev.troupe.Blob;
 import dev.troupe.SerializationException;
@@ -16,6 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,10 +79,13 @@ public final class ValueCodec {
     }
 
     /** Encodes bytes as a {@link Blob}. */
-public static Encoded encodeContent(List<MemorySegment> content) {
+    public static Encoded encodeContent(List<MemorySegment> content) {
         byte[] header = new byte[Sink.ALIGNMENT];
         header[0] = FILE;
-        return new Parts(Stream.concat(Stream.of(MemorySegment.ofArray(header)), content.stream()).toList(), List.of());
+        return new Parts(
+                Stream.concat(Stream.of(MemorySegment.ofArray(header)), content.stream())
+                        .toList(),
+                List.of());
     }
 
     /** Returns what a lambda or a method reference stands for, or nothing for any other object. */
@@ -104,21 +106,25 @@ public static Encoded encodeContent(List<MemorySegment> content) {
     }
 
     /** Like {@link #decode(byte[])}, for an encoding that is the content of a blob. */
-public @Nullable Object decodeContent(Blob blob) {
-MemorySegment content = ((SegmentBlob) blob).content();
-return decode(new View() {
-@Override
-public MemorySegment bytes() { return content; }
+    public @Nullable Object decodeContent(Blob blob) {
+        MemorySegment content = ((SegmentBlob) blob).content();
+        return decode(new View() {
+            @Override
+            public MemorySegment bytes() {
+                return content;
+            }
 
-@Override
-public MemorySegment retain() { return content.asReadOnly(); }
+            @Override
+            public MemorySegment retain() {
+                return content.asReadOnly();
+            }
 
-@Override
-public void close() {}
-});
-}
+            @Override
+            public void close() {}
+        });
+    }
 
-/** Returns an exception in about 64 KiB at most, whatever it holds. Never throws. */
+    /** Returns an exception in about 64 KiB at most, whatever it holds. Never throws. */
     public Thrown capture(Throwable t) {
         return ThrownWriter.capture(t, this);
     }

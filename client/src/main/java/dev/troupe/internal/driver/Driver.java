@@ -239,7 +239,7 @@ public final class Driver implements Port {
             case ToProcess.Resolved resolved -> session.resolved(resolved);
             case ToProcess.Answer answer -> session.answered(answer);
             case ToProcess.OfTrial news -> session.heard(news.news());
-case ToProcess.Collect _ -> collect();
+            case ToProcess.Collect _ -> collect();
             case ToProcess.Output output -> session.afterwards(() -> print(output));
             case ToProcess.Restore restore -> restorer.execute(() -> restore(restore));
             case ToProcess.Unspool unspool -> restorer.execute(() -> spool.forget(unspool.id()));

@@ -114,12 +114,12 @@ final class Groups {
     }
 
     /** A trial keeps no journal, so only we can tell a new ledger that its group has ended. */
-void closedByItsTrial(GroupAddress group) {
-closedUnrecorded.put(group, true);
-changed(group, Failure.groupClosed(group));
-}
+    void closedByItsTrial(GroupAddress group) {
+        closedUnrecorded.put(group, true);
+        changed(group, Failure.groupClosed(group));
+    }
 
-private void tellClosed(GroupAddress group) {
+    private void tellClosed(GroupAddress group) {
         job.endpoint.tellLedger(new ToLedger.DropUnrecorded(group));
     }
 

@@ -32,7 +32,7 @@ final class Job {
     final Groups groups;
     final Inquiries inquiries;
     final Caching caching;
-final Trials trials;
+    final Trials trials;
     long nowMs;
 
     /** Null until the driver has attached. */
@@ -64,7 +64,7 @@ final Trials trials;
         groups = new Groups(this);
         inquiries = new Inquiries(this);
         caching = new Caching(this);
-trials = new Trials(this);
+        trials = new Trials(this);
     }
 
     /** Defers a step until the current one is over, so that a chain of any length needs no deep stack. */

@@ -128,7 +128,7 @@ public final class JobCore implements Core {
             case ToJob.Warning warning -> job.peers.warn(warning.text());
             case ToJob.GroupIs news -> job.groups.changed(news.group(), news.ended());
             case ToJob.Steered steered -> job.trials.ordered(steered.order());
-case ToJob.Survey survey -> job.inquiries.survey(survey);
+            case ToJob.Survey survey -> job.inquiries.survey(survey);
             case ToJob.Ended ended -> {
                 over = true;
                 job.peers.tell(job.peers.driver, new ToProcess.Over(ended.reason()));
@@ -143,7 +143,7 @@ case ToJob.Survey survey -> job.inquiries.survey(survey);
             job.peers.declare();
             job.pools.declareAll();
             job.groups.declare();
-job.trials.declare();
+            job.trials.declare();
             if (!job.floor.isEmpty()) {
                 job.endpoint.tellLedger(new ToLedger.Floor(job.floor));
             }
@@ -174,7 +174,7 @@ job.trials.declare();
         job.actors.tick();
         job.directory.tick();
         job.groups.tick();
-job.trials.tick();
+        job.trials.tick();
         job.requests.tick();
         job.settle();
         if (nowMs >= summaryAtMs && summarized != changes()) {
@@ -231,7 +231,8 @@ job.trials.tick();
                         || job.directory.busy()
                         || job.requests.busy()
                         || job.handovers.busy()
-                        || job.groups.busy() || job.trials.busy()
+                        || job.groups.busy()
+                        || job.trials.busy()
                         || summarized != changes());
     }
 }

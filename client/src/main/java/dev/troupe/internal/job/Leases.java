@@ -195,11 +195,10 @@ final class Leases {
         job.blobs.writerLost(id);
         job.inquiries.workerLost(worker);
         job.groups.workerLost(worker);
-boolean crashed = loss == ToJob.Loss.CRASHED && !worker.ending;
-lost.forEach(lease -> job.trials.leaseLost(lease, crashed));
+        boolean crashed = loss == ToJob.Loss.CRASHED && !worker.ending;
+        lost.forEach(lease -> job.trials.leaseLost(lease, crashed));
         job.tasks.attemptsLost(
-                lost.stream().filter(lease -> lease.actor == null).toList(),
-                cause, crashed);
+                lost.stream().filter(lease -> lease.actor == null).toList(), cause, crashed);
         for (Lease lease : lost) {
             if (lease.actor != null) {
                 job.actors.processLost(lease.actor, lease, cause, loss);

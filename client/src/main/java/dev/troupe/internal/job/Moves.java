@@ -47,10 +47,10 @@ final class Moves {
     }
 
     boolean isDraining(NodeId node) {
-return draining.contains(node);
-}
+        return draining.contains(node);
+    }
 
-void stay(NodeId node) {
+    void stay(NodeId node) {
         draining.remove(node);
     }
 

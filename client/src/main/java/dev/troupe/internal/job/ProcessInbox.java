@@ -45,8 +45,8 @@ final class ProcessInbox {
                 job.endpoint.tellLedger(new ToLedger.Floor(job.floor));
             }
             case FromProcess.Steer steer -> job.trials.steer(steer.wish());
-case FromProcess.Verdict verdict -> job.trials.decided(verdict);
-case FromProcess.Cancel cancel -> job.tasks.cancel(cancel.id());
+            case FromProcess.Verdict verdict -> job.trials.decided(verdict);
+            case FromProcess.Cancel cancel -> job.tasks.cancel(cancel.id());
             case FromProcess.Kill kill -> job.actors.kill(kill.actor());
             case FromProcess.Writing writing -> job.blobs.writing(writing.blob(), writing.node());
             case FromProcess.Abandon abandon -> job.blobs.free(abandon.blob());
@@ -128,7 +128,7 @@ case FromProcess.Cancel cancel -> job.tasks.cancel(cancel.id());
             }
             case Question.Keep keep -> job.caching.keep(from, keep, answer);
             case Question.Report report -> job.trials.report(from, report.report(), answer);
-case Question.FindGroup find -> job.groups.find(find.name(), answer);
+            case Question.FindGroup find -> job.groups.find(find.name(), answer);
             case Question.CloseGroup close -> job.groups.close(close.group(), answer);
         }
     }

@@ -1,11 +1,9 @@
 package dev.troupe.internal.job;
 
-import java.util.function.Consumer;
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.GroupAddress;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Reply;
 import dev.troupe.internal.wire.Shape;
@@ -14,7 +12,10 @@ import dev.troupe.internal.wire.ToRecord;
 import dev.troupe.internal.wire.TrialId;
 import dev.troupe.internal.wire.TrialNews;
 import dev.troupe.internal.wire.TrialWish;
-import static java.util.Objects.requireNonNull;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
 
 /** Carries word between the driver's experiments, their trials on the heads, and the trials' functions in workers. */
 final class Trials {

@@ -67,19 +67,19 @@ public final class ProcessClient {
     }
 
     public List<Finding.GroupRow> groups() {
-Finding found = ((Reply.Informed) session.ask(new Question.Inquire(new Query.Groups()))).finding();
-return ((Finding.Groups) found).groups();
-}
+        Finding found = ((Reply.Informed) session.ask(new Question.Inquire(new Query.Groups()))).finding();
+        return ((Finding.Groups) found).groups();
+    }
 
-/** Returns the sizes of a bundle, or of all its group's; none if the ledger does not know the group. */
+    /** Returns the sizes of a bundle, or of all its group's; none if the ledger does not know the group. */
     public List<Amounts> sizesOf(BundleId bundle) {
-return groups().stream()
-                        .map(Finding.GroupRow::spec)
-                        .filter(spec -> spec.address().equals(bundle.group()))
-                        .flatMap(spec -> bundle.index() == BundleId.ANY
-                                ? spec.bundles().stream()
-                                : Stream.of(spec.bundles().get(bundle.index())))
-                        .toList();
+        return groups().stream()
+                .map(Finding.GroupRow::spec)
+                .filter(spec -> spec.address().equals(bundle.group()))
+                .flatMap(spec -> bundle.index() == BundleId.ANY
+                        ? spec.bundles().stream()
+                        : Stream.of(spec.bundles().get(bundle.index())))
+                .toList();
     }
 
     /** Spawns a Process actor. The label stands where an actor's place in the user's code would. */

@@ -1,7 +1,5 @@
 package dev.troupe.internal.session;
 
-import dev.troupe.internal.wire.TrialNews;
-
 import dev.troupe.Cluster;
 import dev.troupe.ClusterUnavailableException;
 import dev.troupe.internal.codec.ValueCodec;
@@ -13,6 +11,7 @@ import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Reply;
 import dev.troupe.internal.wire.ToProcess;
+import dev.troupe.internal.wire.TrialNews;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -35,9 +34,9 @@ public final class Session {
     final Port port;
     final RefTable refs;
     /** Guarded by the lock. */
-final Map<Long, TrialLine.Listener> experiments = new HashMap<>();
+    final Map<Long, TrialLine.Listener> experiments = new HashMap<>();
 
-private final Values values;
+    private final Values values;
     private final Cluster cluster;
 
     private final ReentrantLock lock = new ReentrantLock();
@@ -227,16 +226,16 @@ private final Values values;
     }
 
     /** Needs the lock, and keeps it while the listener runs, so that it hears this before any outcome that follows. */
-public void heard(TrialNews news) {
-TrialLine.Listener listener = experiments.get(news.trial().experiment());
-if (listener != null) {
-listener.news().accept(news);
-} else if (news instanceof TrialNews.Reported report) {
-send(new FromProcess.Verdict(report.ticket(), new Reply.Halt()));
-}
-}
+    public void heard(TrialNews news) {
+        TrialLine.Listener listener = experiments.get(news.trial().experiment());
+        if (listener != null) {
+            listener.news().accept(news);
+        } else if (news instanceof TrialNews.Reported report) {
+            send(new FromProcess.Verdict(report.ticket(), new Reply.Halt()));
+        }
+    }
 
-/** Takes on the holds that came with some work, and returns what lets go of them. */
+    /** Takes on the holds that came with some work, and returns what lets go of them. */
     public Runnable hold(List<RefId> ids) {
         List<Cell> held = compute(() -> refs.accept(ids));
         return () -> locked(() -> held.forEach(refs::drop));
@@ -260,7 +259,7 @@ send(new FromProcess.Verdict(report.ticket(), new Reply.Halt()));
             if (endedFor == null) {
                 endedFor = reason;
                 experiments.values().forEach(listener -> listener.ended().accept(reason));
-refs.end(new Failure(Failure.Kind.CLUSTER_UNAVAILABLE, reason));
+                refs.end(new Failure(Failure.Kind.CLUSTER_UNAVAILABLE, reason));
                 questions.values().forEach(reply -> afterwards(() -> reply.complete(new Reply.Done())));
                 questions.clear();
             }

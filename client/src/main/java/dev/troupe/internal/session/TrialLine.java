@@ -1,26 +1,27 @@
 package dev.troupe.internal.session;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.Blob;
 import dev.troupe.Cluster;
-import java.util.function.Consumer;
+import dev.troupe.PlacementGroup;
+import dev.troupe.Ref;
+import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.wire.FromProcess;
-import java.util.function.Function;
 import dev.troupe.internal.wire.GroupSpec;
 import dev.troupe.internal.wire.JobId;
-import java.util.List;
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.troupe.internal.wire.Payload;
-import dev.troupe.PlacementGroup;
 import dev.troupe.internal.wire.Question;
-import dev.troupe.Ref;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Reply;
 import dev.troupe.internal.wire.TrialNews;
 import dev.troupe.internal.wire.TrialWish;
-import dev.troupe.internal.codec.ValueCodec;
-import static java.util.Objects.requireNonNull;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** A session's way to trials: for an experiment in the driver, and for a trial's function in a worker. */
 public final class TrialLine {
@@ -52,7 +53,8 @@ public final class TrialLine {
      * @param ended is told why, if the job ends
      */
     public void listen(long experiment, Consumer<TrialNews> news, Consumer<String> ended) {
-        var _ = session.starting(() -> Optional.ofNullable(session.experiments.put(experiment, new Listener(news, ended))));
+        var _ = session.starting(
+                () -> Optional.ofNullable(session.experiments.put(experiment, new Listener(news, ended))));
     }
 
     record Listener(Consumer<TrialNews> news, Consumer<String> ended) {}

@@ -1,9 +1,10 @@
 package dev.troupe.internal.trial;
 
-import dev.troupe.Blob;
-import java.lang.invoke.MethodType;
-import dev.troupe.internal.codec.ValueCodec;
 import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Blob;
+import dev.troupe.internal.codec.ValueCodec;
+import java.lang.invoke.MethodType;
 
 /** Reads checkpoints, for a trial's function and for its result alike. */
 public final class Checkpoints {

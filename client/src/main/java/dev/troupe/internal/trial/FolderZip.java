@@ -1,21 +1,22 @@
 package dev.troupe.internal.trial;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.Blob;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
-import java.util.zip.Deflater;
 import java.io.FileOutputStream;
-import java.nio.file.FileVisitOption;
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
-import java.io.UncheckedIOException;
+import java.util.zip.Deflater;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
-import static java.util.Objects.requireNonNull;
 
 /** A checkpoint's folder on its way through the object store. Links are followed, as their targets do not travel. */
 public final class FolderZip {
@@ -26,7 +27,8 @@ public final class FolderZip {
             throw new IOException(Files.exists(folder) ? "it is not a folder" : "there is no such folder");
         }
         try (Stream<Path> walk = Files.walk(folder, FileVisitOption.FOLLOW_LINKS);
-                ZipOutputStream out = new ZipOutputStream(new BufferedOutputStream(Files.newOutputStream(zip), 1 << 16))) {
+                ZipOutputStream out =
+                        new ZipOutputStream(new BufferedOutputStream(Files.newOutputStream(zip), 1 << 16))) {
             // Weights hardly shrink, and deflating them would take far longer than sending them.
             out.setLevel(Deflater.NO_COMPRESSION);
             for (Path path : walk.skip(1).toList()) {

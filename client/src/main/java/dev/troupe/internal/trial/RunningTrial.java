@@ -1,31 +1,32 @@
 package dev.troupe.internal.trial;
 
-import java.lang.foreign.Arena;
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.Blob;
 import dev.troupe.Cluster;
-import java.util.Comparator;
+import dev.troupe.ObjectLostException;
+import dev.troupe.Ref;
+import dev.troupe.SerializationException;
 import dev.troupe.internal.codec.Encoded;
-import java.nio.file.Files;
+import dev.troupe.internal.codec.ValueCodec;
+import dev.troupe.internal.process.Scratches;
+import dev.troupe.internal.session.TrialLine;
+import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.TrialNews;
+import dev.troupe.internal.worker.WorkerMain;
+import dev.troupe.tune.Params;
+import dev.troupe.tune.Trial;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.troupe.ObjectLostException;
 import java.util.Optional;
-import dev.troupe.tune.Params;
-import java.nio.file.Path;
-import dev.troupe.Ref;
-import dev.troupe.internal.wire.Reply;
-import dev.troupe.internal.process.Scratches;
-import dev.troupe.SerializationException;
-import dev.troupe.tune.Trial;
-import dev.troupe.internal.session.TrialLine;
-import dev.troupe.internal.wire.TrialNews;
-import java.io.UncheckedIOException;
-import dev.troupe.internal.codec.ValueCodec;
-import dev.troupe.internal.worker.WorkerMain;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /** The trial that a function is given. Any of the function's threads may use it. */
 final class RunningTrial implements Trial {
@@ -113,13 +114,14 @@ final class RunningTrial implements Trial {
             throw new Halt(id());
         }
         if (metrics.size() > MOST_METRICS) {
-            throw new IllegalArgumentException("a report may have " + MOST_METRICS + " metrics, but has " + metrics.size());
+            throw new IllegalArgumentException(
+                    "a report may have " + MOST_METRICS + " metrics, but has " + metrics.size());
         }
         List<TrialNews.Metric> checked = new ArrayList<>();
         metrics.forEach((name, value) -> {
             if (name == null || value == null || name.length() > LONGEST_NAME) {
-                throw new IllegalArgumentException(
-                        "a metric needs a value and a name of at most " + LONGEST_NAME + " characters, but is " + name + "=" + value);
+                throw new IllegalArgumentException("a metric needs a value and a name of at most " + LONGEST_NAME
+                        + " characters, but is " + name + "=" + value);
             }
             checked.add(new TrialNews.Metric(name, value.doubleValue()));
         });

@@ -4,11 +4,11 @@ import dev.troupe.Action;
 import dev.troupe.Action1;
 import dev.troupe.Blob;
 import dev.troupe.Cluster;
-import org.jspecify.annotations.Nullable;
+import dev.troupe.internal.session.TrialLine;
+import dev.troupe.internal.wire.TrialId;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.Trainable;
-import dev.troupe.internal.wire.TrialId;
-import dev.troupe.internal.session.TrialLine;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One attempt at a trial.

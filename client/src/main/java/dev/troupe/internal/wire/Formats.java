@@ -51,6 +51,8 @@ final class Formats {
             return plain(Long.class, (out, value) -> out.writeVarLong(value, true), in -> in.readVarLong(true));
         } else if (type == int.class || type == Integer.class) {
             return plain(Integer.class, (out, value) -> out.writeVarInt(value, true), in -> in.readVarInt(true));
+        } else if (type == double.class || type == Double.class) {
+            return plain(Double.class, Output::writeDouble, Input::readDouble);
         } else if (type == boolean.class || type == Boolean.class) {
             return plain(Boolean.class, Output::writeBoolean, Input::readBoolean);
         } else if (type == String.class) {

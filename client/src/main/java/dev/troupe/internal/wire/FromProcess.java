@@ -112,7 +112,7 @@ public sealed interface FromProcess extends Message {
                 case Question.Claim claim -> claim.spawn().weight();
                 case Question.Keep keep -> 64 + Outcome.weightOf(keep.results());
                 case Question.OpenGroup open -> open.spec().weight();
-case Question.Report report -> report.report().weight();
+                case Question.Report report -> report.report().weight();
                 default -> 64;
             };
         }
@@ -153,9 +153,9 @@ case Question.Report report -> report.report().weight();
     /** The last thread of a stopped actor has left it. */
     record Stopped(LeaseId lease) implements FromProcess {}
 
-/** An experiment's wish, which the job repeats to the trial until another replaces it or its group has ended. */
-record Steer(TrialWish wish) implements FromProcess {}
+    /** An experiment's wish, which the job repeats to the trial until another replaces it or its group has ended. */
+    record Steer(TrialWish wish) implements FromProcess {}
 
-/** Answers {@link TrialNews.Reported}. */
-record Verdict(long ticket, Reply reply) implements FromProcess {}
+    /** Answers {@link TrialNews.Reported}. */
+    record Verdict(long ticket, Reply reply) implements FromProcess {}
 }

@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param trial the trial that has reserved it, and stands in for its record
  */
-public record GroupAddress(RefId id, @Nullable String name, @Nullable TrialId trial) {
+public record GroupAddress(
+        RefId id, @Nullable String name, @Nullable TrialId trial) {
     public GroupAddress(RefId id, @Nullable String name) {
         this(id, name, null);
     }

@@ -35,6 +35,6 @@ public sealed interface Question {
     /** Answered once the group's name is free. */
     record CloseGroup(GroupAddress group) implements Question {}
 
-/** Passed on to a trial's experiment. It is refused if the checkpoint cannot be fetched. */
-record Report(TrialNews.Report report) implements Question {}
+    /** Passed on to a trial's experiment. It is refused if the checkpoint cannot be fetched. */
+    record Report(TrialNews.Report report) implements Question {}
 }

@@ -14,6 +14,6 @@ public sealed interface Reply {
 
     record Informed(Finding finding) implements Reply {}
 
-/** The trial that has reported is not to go on. */
-record Halt() implements Reply {}
+    /** The trial that has reported is not to go on. */
+    record Halt() implements Reply {}
 }

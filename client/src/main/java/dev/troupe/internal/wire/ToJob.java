@@ -88,5 +88,5 @@ public sealed interface ToJob extends Message {
     /** The blob is pinned on the sender now, unless there is a refusal. */
     record Adopted(BlobId blob, @Nullable String refusal) implements ToJob {}
 
-record Steered(TrialNews.Order order) implements ToJob {}
+    record Steered(TrialNews.Order order) implements ToJob {}
 }

@@ -142,6 +142,6 @@ public sealed interface ToProcess extends Message {
     /** Ends the actor on a lease. */
     record Stop(LeaseId lease) implements ToProcess {}
 
-/** Only the driver is told. */
-record OfTrial(TrialNews news) implements ToProcess {}
+    /** Only the driver is told. */
+    record OfTrial(TrialNews news) implements ToProcess {}
 }

@@ -12,7 +12,12 @@ public sealed interface TrialNews {
      *
      * @param why present if its group has ended against that wish
      */
-    record Order(TrialId trial, long version, Step step, TrialWish.Tally tally, @Nullable Failure why) implements TrialNews {}
+    record Order(
+            TrialId trial,
+            long version,
+            Step step,
+            TrialWish.Tally tally,
+            @Nullable Failure why) implements TrialNews {}
 
     enum Step {
         /** There is nothing to do yet. */
@@ -38,9 +43,18 @@ public sealed interface TrialNews {
      *
      * @param checkpoint a blob that the worker holds until it has its answer: a zipped folder, or else an encoded value
      */
-    record Report(TrialId trial, int attempt, List<Metric> metrics, long tookMs, @Nullable RefId checkpoint, boolean folder) {
+    record Report(
+            TrialId trial,
+            int attempt,
+            List<Metric> metrics,
+            long tookMs,
+            @Nullable RefId checkpoint,
+            boolean folder) {
         public int weight() {
-            return 128 + metrics.stream().mapToInt(metric -> 16 + metric.name().length()).sum();
+            return 128
+                    + metrics.stream()
+                            .mapToInt(metric -> 16 + metric.name().length())
+                            .sum();
         }
     }
 

@@ -123,7 +123,8 @@ public final class WorkerMain implements Link.Listener {
             case ToProcess.Stop stop -> slots.stop(tenant, stop.lease());
             case ToProcess.Collect _ -> collector.request();
             case ToProcess.Output _,
-                    ToProcess.OfTrial _, ToProcess.Over _,
+                    ToProcess.OfTrial _,
+                    ToProcess.Over _,
                     ToProcess.Restore _,
                     ToProcess.LookUp _,
                     ToProcess.Keep _,

@@ -56,7 +56,7 @@ class WireTest {
         digest.update(shapes.toString().getBytes(UTF_8));
 
         assertEquals(
-                "version 3 has shape 97c69e3d",
+                "version 4 has shape 92a327e",
                 "version " + Wire.VERSION + " has shape " + Long.toHexString(digest.getValue()),
                 "a wire record has changed: raise Wire.VERSION, and then put the new pair here");
     }
@@ -114,6 +114,7 @@ class WireTest {
         return switch (raw.getSimpleName()) {
             case "long", "Long" -> random.nextLong() >> random.nextInt(64);
             case "int", "Integer" -> random.nextInt() >> random.nextInt(32);
+            case "double", "Double" -> random.nextGaussian();
             case "boolean", "Boolean" -> random.nextBoolean();
             case "String" -> "naïve-" + random.nextInt();
             case "byte[]" -> Long.toString(random.nextLong()).getBytes(UTF_8);

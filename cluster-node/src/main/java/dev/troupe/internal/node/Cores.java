@@ -1,14 +1,11 @@
 package dev.troupe.internal.node;
 
-import java.util.EnumMap;
-import dev.troupe.internal.cluster.RecordPlugin;
-import java.util.ServiceLoader;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.core.Autoscaler;
 import dev.troupe.internal.autoscaler.plan.Snapshot;
+import dev.troupe.internal.cluster.RecordPlugin;
 import dev.troupe.internal.cluster.Roles;
 import dev.troupe.internal.ledger.LedgerCore;
 import dev.troupe.internal.ledger.Outlook;
@@ -16,8 +13,10 @@ import dev.troupe.internal.records.ActorRecord;
 import dev.troupe.internal.records.GroupRecord;
 import dev.troupe.internal.records.JobRecord;
 import dev.troupe.internal.wire.RecordId;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.ServiceLoader;
 
 /** Says which cores a head runs, and what they go by. */
 final class Cores {
@@ -43,16 +42,19 @@ final class Cores {
                                 type.resources(), type.labels(), Math.min(type.max(), config.maxWorkers())))
                         .toList();
         Map<RecordId.Kind, Roles.Role<?>> records = new EnumMap<>(RecordId.Kind.class);
-records.put(RecordId.Kind.JOB, new Roles.Role<>(JobRecord::new, JobRecord.State.class));
-records.put(RecordId.Kind.ACTOR, new Roles.Role<>(ActorRecord::new, ActorRecord.State.class));
-records.put(RecordId.Kind.GROUP, new Roles.Role<>(GroupRecord::new, GroupRecord.State.class));
-records.put(RecordId.Kind.AUTOSCALER, new Roles.Role<>((_, state) -> new Autoscaler(scaling, state), Autoscaler.State.class));
-ServiceLoader.load(RecordPlugin.class, Cores.class.getClassLoader()).forEach(plugin -> records.put(plugin.kind(), plugin.role()));
-return new Roles(
+        records.put(RecordId.Kind.JOB, new Roles.Role<>(JobRecord::new, JobRecord.State.class));
+        records.put(RecordId.Kind.ACTOR, new Roles.Role<>(ActorRecord::new, ActorRecord.State.class));
+        records.put(RecordId.Kind.GROUP, new Roles.Role<>(GroupRecord::new, GroupRecord.State.class));
+        records.put(
+                RecordId.Kind.AUTOSCALER,
+                new Roles.Role<>((_, state) -> new Autoscaler(scaling, state), Autoscaler.State.class));
+        ServiceLoader.load(RecordPlugin.class, Cores.class.getClassLoader())
+                .forEach(plugin -> records.put(plugin.kind(), plugin.role()));
+        return new Roles(
                 (self, network, nowMs) -> new LedgerCore(
                         self,
                         new Outlook(options.member().embedded(), launchable, System.currentTimeMillis() - nowMs),
                         network),
                 records);
-}
+    }
 }

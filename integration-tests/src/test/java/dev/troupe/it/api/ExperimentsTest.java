@@ -1,54 +1,59 @@
 package dev.troupe.it.api;
 
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
-import dev.troupe.tune.TrialResult.Status;
-import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.Callable;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import dev.troupe.CancelledException;
 import dev.troupe.Cluster;
-import java.util.stream.Collectors;
-import dev.troupe.tune.Decision;
-import java.time.Duration;
-import java.util.concurrent.ExecutionException;
-import dev.troupe.tune.Experiment;
-import java.nio.file.Files;
-import java.util.concurrent.FutureTask;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import dev.troupe.tune.Params;
-import java.nio.file.Path;
-import dev.troupe.internal.session.ProcessClient;
-import java.util.Random;
 import dev.troupe.Resources;
+import dev.troupe.SerializationException;
+import dev.troupe.Strategy;
+import dev.troupe.UnschedulableException;
+import dev.troupe.internal.session.ProcessClient;
+import dev.troupe.tune.Decision;
+import dev.troupe.tune.Experiment;
+import dev.troupe.tune.Params;
 import dev.troupe.tune.Results;
 import dev.troupe.tune.Scheduler;
 import dev.troupe.tune.Schedulers;
 import dev.troupe.tune.Searchers;
-import dev.troupe.SerializationException;
-import java.util.Set;
 import dev.troupe.tune.Space;
-import dev.troupe.Strategy;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import dev.troupe.tune.Trainable;
 import dev.troupe.tune.Trial;
 import dev.troupe.tune.TrialResult;
-import dev.troupe.UnschedulableException;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import dev.troupe.tune.TrialResult.Status;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 class ExperimentsTest extends OnEmbeddedCluster {
     private static final Space X = Space.builder().uniform("x", 0, 1).build();
 
     private Experiment experiment(Trainable function) {
-        return Experiment.of(function).space(X).minimize("loss").directory(folder.resolve("run")).quiet();
+        return Experiment.of(function)
+                .space(X)
+                .minimize("loss")
+                .directory(folder.resolve("run"))
+                .quiet();
     }
 
     private static TrialResult only(Results results) {
@@ -64,7 +69,8 @@ class ExperimentsTest extends OnEmbeddedCluster {
 
     @Test
     void eachGridPointRunsOnceAfterThePointsToTryFirst() throws IOException {
-        Results results = experiment(trial -> trial.report(Map.of("loss", trial.params().getInt("a") * trial.params().getInt("b"))))
+        Results results = experiment(trial -> trial.report(Map.of(
+                        "loss", trial.params().getInt("a") * trial.params().getInt("b"))))
                 .space(Space.builder().grid("a", 1, 2, 3).grid("b", 10, 20).build())
                 .tryFirst(Map.of("a", 3, "b", 20))
                 .run(cluster());
@@ -72,9 +78,15 @@ class ExperimentsTest extends OnEmbeddedCluster {
         assertEquals(60, results.trials().getFirst().metric("loss"));
         assertEquals(
                 List.of(10.0, 20.0, 20.0, 30.0, 40.0, 60.0, 60.0),
-                results.trials().stream().map(trial -> trial.metric("loss")).sorted().toList());
-        assertEquals(Params.of(Map.of("a", 1, "b", 10)), results.best().orElseThrow().params());
-        assertEquals(8, Files.readAllLines(results.directory().resolve("results.csv")).size());
+                results.trials().stream()
+                        .map(trial -> trial.metric("loss"))
+                        .sorted()
+                        .toList());
+        assertEquals(
+                Params.of(Map.of("a", 1, "b", 10)), results.best().orElseThrow().params());
+        assertEquals(
+                8,
+                Files.readAllLines(results.directory().resolve("results.csv")).size());
         assertTrue(Files.exists(results.directory().resolve("report.html")));
     }
 
@@ -96,7 +108,10 @@ class ExperimentsTest extends OnEmbeddedCluster {
         assertEquals(Map.of("loss", 7.0, "epoch", 1.0), trial.metrics());
         assertEquals(Optional.of(2), trial.checkpoint(Integer.class));
         assertEquals(Optional.empty(), trial.error());
-        assertEquals(3, Files.readAllLines(results.directory().resolve(trial.id() + "/result.json")).size());
+        assertEquals(
+                3,
+                Files.readAllLines(results.directory().resolve(trial.id() + "/result.json"))
+                        .size());
         assertMentions(assertThrows(IllegalStateException.class, () -> trial.checkpoint(String.class)), "Integer");
     }
 
@@ -111,14 +126,17 @@ class ExperimentsTest extends OnEmbeddedCluster {
                 .failFast()
                 .run(cluster());
 
-        assertEquals(List.of(Status.FAILED, 2), List.of(only(results).status(), only(results).failures()));
+        assertEquals(
+                List.of(Status.FAILED, 2),
+                List.of(only(results).status(), only(results).failures()));
         assertTrue(only(results).error().orElseThrow().matches("(?s).*diverged.*at .*ExperimentsTest.*"));
         assertEquals(Optional.empty(), results.best());
     }
 
     @Test
     void aTrialThatNeverReportsTheMetricFailsWithTheNamesThatItDid() {
-        TrialResult trial = only(experiment(each -> each.report(Map.of("los", 1, "accuracy", 2))).run(cluster()));
+        TrialResult trial = only(
+                experiment(each -> each.report(Map.of("los", 1, "accuracy", 2))).run(cluster()));
 
         assertEquals(Optional.of("it never reported the metric \"loss\", only accuracy, los"), trial.error());
     }
@@ -133,14 +151,16 @@ class ExperimentsTest extends OnEmbeddedCluster {
         Files.write(Files.createDirectories(scratch.resolve("model/layer 1")).resolve("w"), weights);
         TrialResult trial = only(experiment(each -> {
                     if (each.checkpointDirectory().isPresent()) {
-                        byte[] read = Files.readAllBytes(each.checkpointDirectory().get().resolve("layer 1/w"));
+                        byte[] read = Files.readAllBytes(
+                                each.checkpointDirectory().get().resolve("layer 1/w"));
                         each.report(Map.of("loss", 0, "hash", Arrays.hashCode(read)));
                         return;
                     }
                     for (int i = 0; i < 3; i++) {
                         each.reportDirectory(Map.of("loss", 1), scratch.resolve("model"));
                     }
-                    each.report(Map.of("loss", 1), "x".repeat((int) Files.size(kept.resolve("checkpoint_000002/layer 1/w"))));
+                    each.report(Map.of("loss", 1), "x".repeat((int)
+                                    Files.size(kept.resolve("checkpoint_000002/layer 1/w"))));
                     each.reportDirectory(Map.of("loss", 1), scratch.resolve("model"));
                     throw new IOException("restart me");
                 })
@@ -149,14 +169,22 @@ class ExperimentsTest extends OnEmbeddedCluster {
                 .run(cluster()));
 
         assertEquals(List.of(6, (double) hash), List.of(trial.iterations(), trial.metric("hash")));
-        assertArrayEquals(weights, Files.readAllBytes(trial.checkpointDirectory().orElseThrow().resolve("layer 1/w")));
-        assertEquals(List.of("checkpoint_000003", "checkpoint_000004"), Stream.of(kept.toFile().list()).filter(name -> name.startsWith("checkpoint")).sorted().toList());
+        assertArrayEquals(
+                weights,
+                Files.readAllBytes(trial.checkpointDirectory().orElseThrow().resolve("layer 1/w")));
+        assertEquals(
+                List.of("checkpoint_000003", "checkpoint_000004"),
+                Stream.of(kept.toFile().list())
+                        .filter(name -> name.startsWith("checkpoint"))
+                        .sorted()
+                        .toList());
     }
 
     /** ray#23812 */
     @Test
     void nanRanksLastAndOnlyNanGivesNoBest() {
-        Results mixed = experiment(trial -> trial.report(Map.of("loss", trial.id().endsWith("0") ? Double.NaN : 5)))
+        Results mixed = experiment(
+                        trial -> trial.report(Map.of("loss", trial.id().endsWith("0") ? Double.NaN : 5)))
                 .trials(3)
                 .maxConcurrent(1)
                 .run(cluster());
@@ -175,7 +203,9 @@ class ExperimentsTest extends OnEmbeddedCluster {
     /** ray#25239 */
     @Test
     void aTrialsTaskBorrowsItsCpu() {
-        Results results = experiment(trial -> trial.report(Map.of("loss", Cluster.current().task().cpus(2).submit(() -> 42).get())))
+        Results results = experiment(trial -> trial.report(Map.of(
+                        "loss",
+                        Cluster.current().task().cpus(2).submit(() -> 42).get())))
                 .resources(Resources.cpus(2))
                 .run(cluster());
 
@@ -186,12 +216,21 @@ class ExperimentsTest extends OnEmbeddedCluster {
     void aTrialsActorRunsInItsSecondBundle() {
         Results results = experiment(trial -> trial.report(Map.of(
                         "loss",
-                        Cluster.current().actor().resource("licence", 1).spawn(AtomicInteger::new).call(AtomicInteger::incrementAndGet).get())))
-                .resources(Strategy.PACK, List.of(Resources.cpus(1), Resources.none().with("licence", 1)))
+                        Cluster.current()
+                                .actor()
+                                .resource("licence", 1)
+                                .spawn(AtomicInteger::new)
+                                .call(AtomicInteger::incrementAndGet)
+                                .get())))
+                .resources(
+                        Strategy.PACK,
+                        List.of(Resources.cpus(1), Resources.none().with("licence", 1)))
                 .trials(3)
                 .run(cluster());
 
-        assertEquals(List.of(1.0, 1.0, 1.0), results.trials().stream().map(trial -> trial.metric("loss")).toList());
+        assertEquals(
+                List.of(1.0, 1.0, 1.0),
+                results.trials().stream().map(trial -> trial.metric("loss")).toList());
     }
 
     @Test
@@ -213,12 +252,16 @@ class ExperimentsTest extends OnEmbeddedCluster {
 
         assertEquals(
                 Set.of("trial_00000 FAILED 1", "trial_00001 COMPLETED 0"),
-                results.trials().stream().map(trial -> trial.id() + " " + trial.status() + " " + trial.failures()).collect(Collectors.toSet()));
+                results.trials().stream()
+                        .map(trial -> trial.id() + " " + trial.status() + " " + trial.failures())
+                        .collect(Collectors.toSet()));
     }
 
     @Test
     void limitsOnIterationsAndATargetEndEndlessTrials() {
-        Experiment endless = experiment(trial -> countTo(Integer.MAX_VALUE, trial)).tryFirst(Map.of("x", 0)).maxConcurrent(1);
+        Experiment endless = experiment(trial -> countTo(Integer.MAX_VALUE, trial))
+                .tryFirst(Map.of("x", 0))
+                .maxConcurrent(1);
 
         assertEquals(3, only(endless.trials(1).maxIterations(3).run(cluster())).iterations());
         Experiment aimed = endless.trials(9).target(0.2).directory(folder.resolve("aimed"));
@@ -241,7 +284,9 @@ class ExperimentsTest extends OnEmbeddedCluster {
         waiting.await();
         assertMentions(assertThrows(IllegalStateException.class, () -> experiment.run(cluster())), "in use");
         thread.interrupt();
-        assertInstanceOf(CancelledException.class, assertThrows(ExecutionException.class, first::get).getCause());
+        assertInstanceOf(
+                CancelledException.class,
+                assertThrows(ExecutionException.class, first::get).getCause());
 
         TrialResult cut = only(experiment.timeLimit(Duration.ofMillis(100)).run(cluster()));
         go.raise();
@@ -253,13 +298,16 @@ class ExperimentsTest extends OnEmbeddedCluster {
 
     @Test
     void anExperimentThatIsExtendedAfterATornLineTriesWhatOneLongRunWould() throws IOException {
-        Experiment experiment = experiment(trial -> countTo(2, trial)).searcher(Searchers.tpe(7)).maxConcurrent(1);
+        Experiment experiment = experiment(trial -> countTo(2, trial))
+                .searcher(Searchers.tpe(7))
+                .maxConcurrent(1);
         Path journal = experiment.trials(12).run(cluster()).directory().resolve("journal.jsonl");
         String text = Files.readString(journal);
         Files.writeString(journal, text.substring(0, text.lastIndexOf("\"checkpoint\"")));
 
         Results extended = experiment.trials(16).run(cluster());
-        Results unbroken = experiment.trials(16).directory(folder.resolve("unbroken")).run(cluster());
+        Results unbroken =
+                experiment.trials(16).directory(folder.resolve("unbroken")).run(cluster());
 
         assertEquals(unbroken.trials().toString(), extended.trials().toString());
     }
@@ -295,7 +343,11 @@ class ExperimentsTest extends OnEmbeddedCluster {
 
     private String listing() throws IOException {
         try (Stream<Path> files = Files.walk(folder)) {
-            return files.map(Path::toFile).sorted().map(file -> file + " " + file.length() + " " + file.lastModified()).toList().toString();
+            return files.map(Path::toFile)
+                    .sorted()
+                    .map(file -> file + " " + file.length() + " " + file.lastModified())
+                    .toList()
+                    .toString();
         }
     }
 
@@ -304,16 +356,37 @@ class ExperimentsTest extends OnEmbeddedCluster {
         Thread thread = Thread.currentThread();
         Experiment fine = experiment(trial -> countTo(1, trial));
 
-        assertThrows(SerializationException.class, () -> experiment(_ -> thread.getName()).run(cluster()));
-        assertMentions(assertThrows(IllegalArgumentException.class, () -> fine.tryFirst(Map.of("y", 1)).run(cluster())), "y");
-        assertMentions(assertThrows(IllegalArgumentException.class, () -> Experiment.of(_ -> {}).run(cluster())), "minimize");
-        assertFalse(Files.exists(folder.resolve("run")));
-        assertMentions(assertThrows(UnschedulableException.class, () -> fine.resources(Resources.cpus(64)).trials(9).run(cluster())), "64");
+        assertThrows(
+                SerializationException.class,
+                () -> experiment(_ -> thread.getName()).run(cluster()));
         assertMentions(
-                assertThrows(IllegalArgumentException.class, () -> fine.searcher(_ -> Optional.of(Params.of(Map.of("x", 5.0)))).run(cluster())),
+                assertThrows(
+                        IllegalArgumentException.class,
+                        () -> fine.tryFirst(Map.of("y", 1)).run(cluster())),
+                "y");
+        assertMentions(
+                assertThrows(
+                        IllegalArgumentException.class,
+                        () -> Experiment.of(_ -> {}).run(cluster())),
+                "minimize");
+        assertFalse(Files.exists(folder.resolve("run")));
+        assertMentions(
+                assertThrows(
+                        UnschedulableException.class,
+                        () -> fine.resources(Resources.cpus(64)).trials(9).run(cluster())),
+                "64");
+        assertMentions(
+                assertThrows(
+                        IllegalArgumentException.class,
+                        () -> fine.searcher(_ -> Optional.of(Params.of(Map.of("x", 5.0))))
+                                .run(cluster())),
                 "the searcher chose");
         Files.writeString(folder.resolve("results.csv"), "mine");
-        assertMentions(assertThrows(IllegalArgumentException.class, () -> fine.directory(folder).run(cluster())), "results.csv");
+        assertMentions(
+                assertThrows(
+                        IllegalArgumentException.class,
+                        () -> fine.directory(folder).run(cluster())),
+                "results.csv");
     }
 
     @Test
@@ -329,8 +402,12 @@ class ExperimentsTest extends OnEmbeddedCluster {
                 .scheduler(Schedulers.hyperBand(9))
                 .run(cluster());
 
-        assertEquals(iterations.count(), results.trials().stream().mapToInt(TrialResult::iterations).sum());
-        assertEquals(Set.of(1, 3, 9), results.trials().stream().map(TrialResult::iterations).collect(Collectors.toSet()));
+        assertEquals(
+                iterations.count(),
+                results.trials().stream().mapToInt(TrialResult::iterations).sum());
+        assertEquals(
+                Set.of(1, 3, 9),
+                results.trials().stream().map(TrialResult::iterations).collect(Collectors.toSet()));
         assertEquals(9, results.best().orElseThrow().iterations());
     }
 
@@ -356,14 +433,22 @@ class ExperimentsTest extends OnEmbeddedCluster {
                     } else {
                         exploited.raise();
                         movedOn.await();
-                        trial.report(Map.of("loss", trial.checkpoint(Integer.class).orElseThrow() + trial.params().getDouble("x")));
+                        trial.report(Map.of(
+                                "loss",
+                                trial.checkpoint(Integer.class).orElseThrow()
+                                        + trial.params().getDouble("x")));
                     }
                 })
                 .trials(2)
                 .scheduler(copier)
                 .run(cluster());
 
-        assertEquals(List.of(1.0, 111.5), results.trials().stream().map(trial -> trial.metric("loss")).sorted().toList());
+        assertEquals(
+                List.of(1.0, 111.5),
+                results.trials().stream()
+                        .map(trial -> trial.metric("loss"))
+                        .sorted()
+                        .toList());
     }
 
     @Test
@@ -380,11 +465,15 @@ class ExperimentsTest extends OnEmbeddedCluster {
                 .run(cluster()));
         Thread.ofPlatform().start(first);
         started.await(2);
-        FutureTask<Results> second = new FutureTask<>(() ->
-                experiment(trial -> countTo(1, trial)).trials(4).directory(folder.resolve("second")).run(cluster()));
+        FutureTask<Results> second = new FutureTask<>(() -> experiment(trial -> countTo(1, trial))
+                .trials(4)
+                .directory(folder.resolve("second"))
+                .run(cluster()));
         Thread.ofPlatform().start(second);
         ProcessClient heads = new ProcessClient(cluster());
-        Eventually.holds("all ten trials have asked for their groups", () -> heads.groups().size() == 10);
+        Eventually.holds(
+                "all ten trials have asked for their groups",
+                () -> heads.groups().size() == 10);
         turn.raise();
 
         assertEquals(4, second.get().trials().size());

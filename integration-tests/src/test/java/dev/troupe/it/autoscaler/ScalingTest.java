@@ -1,15 +1,5 @@
 package dev.troupe.it.autoscaler;
 
-import java.util.concurrent.Callable;
-import java.util.Collections;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import dev.troupe.tune.Experiment;
-import java.util.concurrent.Future;
-import java.util.Map;
-import dev.troupe.tune.Results;
-import dev.troupe.TaskContext;
-
 import static dev.troupe.testkit.TestCluster.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -17,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.troupe.Cluster;
 import dev.troupe.Ref;
 import dev.troupe.Resources;
+import dev.troupe.TaskContext;
 import dev.troupe.internal.driver.Inspector;
 import dev.troupe.internal.home.Background;
 import dev.troupe.internal.wire.Event;
@@ -24,10 +15,18 @@ import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.internal.wire.Query;
+import dev.troupe.tune.Experiment;
+import dev.troupe.tune.Results;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -83,32 +82,43 @@ class ScalingTest {
     }
 
     /** ray#21458. */
-@Test
-@Tag("slow")
-void severalExperimentsGrowAClusterFromNoWorkersAndNoTrialFails() throws Exception {
-Background head = troupe.up(Files.writeString(home.resolve("cluster.yaml"),
-"{provider: {type: local}, available_node_types: {small: {resources: {CPU: 2}, max_workers: 3, object_store_memory: 64m}}}").toString());
-Path seen = Files.createDirectory(home.resolve("seen"));
-// No trial ends before one has run on each new node.
-Experiment experiment = Experiment.of(trial -> {
-Files.writeString(seen.resolve(TaskContext.current().nodeName()), "");
-await("three nodes have run trials", () -> seen.toFile().list().length == 3);
-trial.report(Map.of("loss", 1), "state");
-}).minimize("loss").trials(10).quiet();
-try (ExecutorService drivers = Executors.newCachedThreadPool()) {
-List<Future<Results>> runs = drivers.invokeAll(Stream.of("a", "b", "c").<Callable<Results>>map(name -> () -> {
-try (Cluster cluster = Cluster.connect(head.address())) {
-return experiment.directory(home.resolve(name)).run(cluster);
-}
-}).toList());
-for (Future<Results> run : runs) {
-assertEquals(Collections.nCopies(10, "COMPLETED 0"), run.get().trials().stream().map(trial -> trial.status() + " " + trial.failures()).toList());
-}
-}
-assertEquals(3, count(head, Event.Kind.LAUNCH));
-}
+    @Test
+    @Tag("slow")
+    void severalExperimentsGrowAClusterFromNoWorkersAndNoTrialFails() throws Exception {
+        Background head = troupe.up(Files.writeString(
+                        home.resolve("cluster.yaml"),
+                        "{provider: {type: local}, available_node_types: {small: {resources: {CPU: 2}, max_workers: 3, object_store_memory: 64m}}}")
+                .toString());
+        Path seen = Files.createDirectory(home.resolve("seen"));
+        // No trial ends before one has run on each new node.
+        Experiment experiment = Experiment.of(trial -> {
+                    Files.writeString(seen.resolve(TaskContext.current().nodeName()), "");
+                    await("three nodes have run trials", () -> seen.toFile().list().length == 3);
+                    trial.report(Map.of("loss", 1), "state");
+                })
+                .minimize("loss")
+                .trials(10)
+                .quiet();
+        try (ExecutorService drivers = Executors.newCachedThreadPool()) {
+            List<Future<Results>> runs = drivers.invokeAll(Stream.of("a", "b", "c")
+                    .<Callable<Results>>map(name -> () -> {
+                        try (Cluster cluster = Cluster.connect(head.address())) {
+                            return experiment.directory(home.resolve(name)).run(cluster);
+                        }
+                    })
+                    .toList());
+            for (Future<Results> run : runs) {
+                assertEquals(
+                        Collections.nCopies(10, "COMPLETED 0"),
+                        run.get().trials().stream()
+                                .map(trial -> trial.status() + " " + trial.failures())
+                                .toList());
+            }
+        }
+        assertEquals(3, count(head, Event.Kind.LAUNCH));
+    }
 
-@Test
+    @Test
     void aNodeThatGetsSigtermHandsOverItsObjectsAndIsReplaced() throws Exception {
         Background head = troupe.up(Files.writeString(
                         home.resolve("cluster.yaml"),

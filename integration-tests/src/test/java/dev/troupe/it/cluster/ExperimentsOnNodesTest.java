@@ -1,34 +1,38 @@
 package dev.troupe.it.cluster;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import dev.troupe.Cluster;
-import java.util.Collections;
-import java.time.Duration;
-import dev.troupe.tune.Experiment;
-import java.nio.file.Files;
-import java.util.concurrent.FutureTask;
-import java.util.List;
-import java.util.Map;
-import dev.troupe.testkit.NodeConfig;
-import java.nio.file.Path;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import dev.troupe.Resources;
-import dev.troupe.tune.Results;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
+import dev.troupe.testkit.NodeConfig;
 import dev.troupe.testkit.TestCluster;
 import dev.troupe.testkit.TestNode;
 import dev.troupe.testkit.TestWorker;
+import dev.troupe.tune.Experiment;
+import dev.troupe.tune.Results;
 import dev.troupe.tune.TrialResult;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 @Tag("slow")
 class ExperimentsOnNodesTest {
     private static final int EPOCHS = 12;
 
     @RegisterExtension
-    static final TestCluster nodes = TestCluster.of(NodeConfig.head("head").cpus(0), NodeConfig.node("a").cpus(2), NodeConfig.node("b").cpus(2));
+    static final TestCluster nodes = TestCluster.of(
+            NodeConfig.head("head").cpus(0),
+            NodeConfig.node("a").cpus(2),
+            NodeConfig.node("b").cpus(2));
 
     @TempDir
     Path folder;
@@ -37,13 +41,17 @@ class ExperimentsOnNodesTest {
     private FutureTask<Results> begin(List<Gate> gates, Gate epochs) {
         Cluster cluster = nodes.connect();
         Experiment experiment = Experiment.of(trial -> {
-                    for (int epoch = trial.checkpoint(long[].class).map(state -> (int) state[0]).orElse(0); epoch < EPOCHS; epoch++) {
+                    for (int epoch = trial.checkpoint(long[].class)
+                                    .map(state -> (int) state[0])
+                                    .orElse(0);
+                            epoch < EPOCHS;
+                            epoch++) {
                         if (epoch % 3 == 0 && epoch > 0 && epoch / 3 <= gates.size()) {
                             gates.get(epoch / 3 - 1).pass();
                         }
                         epochs.sign();
                         long[] state = new long[20_000];
-                        state[0] = epoch + 1;
+                        state[0] = epoch + 1L;
                         trial.report(Map.of("loss", 1.0 / (epoch + 1)), state);
                     }
                 })
@@ -63,7 +71,9 @@ class ExperimentsOnNodesTest {
     private static void assertNothingWasLostOrRepeated(Results results, Gate epochs) {
         assertEquals(
                 Collections.nCopies(4, List.of(TrialResult.Status.COMPLETED, EPOCHS, 0)),
-                results.trials().stream().map(trial -> List.of(trial.status(), trial.iterations(), trial.failures())).toList());
+                results.trials().stream()
+                        .map(trial -> List.of(trial.status(), trial.iterations(), trial.failures()))
+                        .toList());
         assertEquals(4 * EPOCHS, epochs.arrivals().size());
     }
 
@@ -79,7 +89,8 @@ class ExperimentsOnNodesTest {
             TestNode victim = nodes.node(round % 2 == 0 ? "a" : "b");
             List<TestWorker> workers = victim.workers();
             victim.kill();
-            TestCluster.await("its workers have gone with it", () -> workers.stream().noneMatch(TestWorker::isAlive));
+            TestCluster.await(
+                    "its workers have gone with it", () -> workers.stream().noneMatch(TestWorker::isAlive));
             gates.get(round).open();
             victim.restart();
         }
@@ -100,7 +111,9 @@ class ExperimentsOnNodesTest {
 
         assertEquals(
                 Collections.nCopies(4, List.of(EPOCHS, 0)),
-                run.get().trials().stream().map(trial -> List.of(trial.iterations(), trial.failures())).toList());
+                run.get().trials().stream()
+                        .map(trial -> List.of(trial.iterations(), trial.failures()))
+                        .toList());
         Cluster other = nodes.connect();
         other.group().bundles(4, Resources.cpus(1)).reserve().ready().get(Duration.ofSeconds(30));
     }
@@ -129,14 +142,21 @@ class ExperimentsOnNodesTest {
                     }
                 }
                 """;
-        String app = Files.writeString(folder.resolve("Search.java"), "import module java.base;\nimport dev.troupe.*;\n" + source).toString();
+        String app = Files.writeString(
+                        folder.resolve("Search.java"), "import module java.base;\nimport dev.troupe.*;\n" + source)
+                .toString();
         String broken = folder.resolve("broken").toString();
         try (Program first = new Program(folder, nodes.home(), "run", app, broken, "hang")) {
             first.awaitOutput("at trial 7");
         }
 
         try (Program resumed = new Program(folder, nodes.home(), "run", app, broken);
-                Program unbroken = new Program(folder, nodes.home(), "run", app, folder.resolve("unbroken").toString())) {
+                Program unbroken = new Program(
+                        folder,
+                        nodes.home(),
+                        "run",
+                        app,
+                        folder.resolve("unbroken").toString())) {
             assertEquals(20, resumed.output().lines().distinct().count());
             assertEquals(unbroken.output(), resumed.output());
             assertTrue(resumed.output().lines().skip(8).anyMatch(line -> line.endsWith(" 1")));

@@ -1,12 +1,11 @@
 package dev.troupe.it.simulator;
 
-import dev.troupe.internal.tune.trial.TrialCore;
-
 import dev.troupe.internal.autoscaler.core.Autoscaler;
 import dev.troupe.internal.channel.RecordRole;
 import dev.troupe.internal.records.ActorRecord;
 import dev.troupe.internal.records.GroupRecord;
 import dev.troupe.internal.records.JobRecord;
+import dev.troupe.internal.tune.trial.TrialCore;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.RecordId;
 import java.util.HashMap;
@@ -34,7 +33,7 @@ final class RecordsModel {
             case JOB -> new JobRecord(id, (JobRecord.State) journal.get(id));
             case ACTOR -> new ActorRecord(id, (ActorRecord.State) journal.get(id));
             case TRIAL -> new TrialCore(id);
-case GROUP -> new GroupRecord(id, (GroupRecord.State) journal.get(id));
+            case GROUP -> new GroupRecord(id, (GroupRecord.State) journal.get(id));
             case AUTOSCALER -> new Autoscaler(world.fleet.settings, (Autoscaler.State) journal.get(id));
         };
     }

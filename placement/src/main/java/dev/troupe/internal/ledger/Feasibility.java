@@ -1,7 +1,5 @@
 package dev.troupe.internal.ledger;
 
-import java.util.Objects;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.channel.Recent;
@@ -20,6 +18,7 @@ import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -99,11 +98,15 @@ final class Feasibility {
 
     private void warn(Request request, String why) {
         JobBook job = request.payer();
-        boolean said = request.experiment() != 0 && hoping.stream().anyMatch(other -> !other.equals(request) && Objects.equals(other.payer(), job) && other.experiment() == request.experiment());
-if (job != null && job.unstarted == null && !said) {
-String what = request instanceof Want want
-? (want.shape.actor() ? "an actor" : "a task")
-: describe((Group) request);
+        boolean said = request.experiment() != 0
+                && hoping.stream()
+                        .anyMatch(other -> !other.equals(request)
+                                && Objects.equals(other.payer(), job)
+                                && other.experiment() == request.experiment());
+        if (job != null && job.unstarted == null && !said) {
+            String what = request instanceof Want want
+                    ? (want.shape.actor() ? "an actor" : "a task")
+                    : describe((Group) request);
             ledger.endpoint.send(
                     job.id,
                     new ToJob.Warning(
@@ -112,18 +115,17 @@ String what = request instanceof Want want
     }
 
     private static String describe(Group group) {
-return group.experiment() == 0 ? "group " + group.address : "a trial's group";
-}
+        return group.experiment() == 0 ? "group " + group.address : "a trial's group";
+    }
 
-private void refuse(Request request, String why) {
+    private void refuse(Request request, String why) {
         hoping.remove(request);
         request.hopeEndsMs = 0;
         switch (request) {
             case Group group ->
                 ledger.groups.end(
                         group,
-                        new Failure(
-                                Failure.Kind.UNSCHEDULABLE, describe(group) + " cannot be reserved: " + why));
+                        new Failure(Failure.Kind.UNSCHEDULABLE, describe(group) + " cannot be reserved: " + why));
             case Want want
             when want.job.unstarted != null ->
                 ledger.endpoint.post(

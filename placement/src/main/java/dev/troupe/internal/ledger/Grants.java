@@ -41,10 +41,10 @@ final class Grants {
     private long lastTurn;
 
     /** Those who take turns: a job, or one of its experiments. */
-private record Lane(@Nullable JobBook job, long experiment) {}
+    private record Lane(@Nullable JobBook job, long experiment) {}
 
-/** @param trials how many of the experiment's trials have their resources */
-private record Queue(double share, long trials, PriorityQueue<Request> requests) {}
+    /** @param trials how many of the experiment's trials have their resources */
+    private record Queue(double share, long trials, PriorityQueue<Request> requests) {}
 
     Grants(Ledger ledger) {
         this.ledger = ledger;
@@ -131,37 +131,45 @@ private record Queue(double share, long trials, PriorityQueue<Request> requests)
         Map<Lane, PriorityQueue<Request>> byJob = new LinkedHashMap<>();
         for (Request request : requests) {
             if (request.unmet() > 0) {
-byJob.computeIfAbsent(new Lane(request.payer(), request.experiment()), _ -> new PriorityQueue<>(WITHIN_A_JOB))
+                byJob.computeIfAbsent(
+                                new Lane(request.payer(), request.experiment()), _ -> new PriorityQueue<>(WITHIN_A_JOB))
                         .add(request);
             }
         }
-        PriorityQueue<Queue> jobs = new PriorityQueue<>(
-                Comparator.comparingDouble(Queue::share).thenComparingLong(Queue::trials).thenComparingLong(queue -> queue.requests.element().turn));
-        byJob.values().forEach(queue -> jobs.add(new Queue(shareOf(queue.element()), trialsBeside(queue.element()), queue)));
+        PriorityQueue<Queue> jobs = new PriorityQueue<>(Comparator.comparingDouble(Queue::share)
+                .thenComparingLong(Queue::trials)
+                .thenComparingLong(queue -> queue.requests.element().turn));
+        byJob.values()
+                .forEach(queue -> jobs.add(new Queue(shareOf(queue.element()), trialsBeside(queue.element()), queue)));
         for (Queue next = jobs.poll(); next != null; next = jobs.poll()) {
             double share = shareOf(next.requests.element());
-if (share > next.share) {
-// Another lane of its job has been served since.
-jobs.add(new Queue(share, next.trials, next.requests));
-continue;
-}
-Request request = next.requests.remove();
-boolean served = serve(request, hopeless);
-if (served && request.unmet() > 0) {
+            if (share > next.share) {
+                // Another lane of its job has been served since.
+                jobs.add(new Queue(share, next.trials, next.requests));
+                continue;
+            }
+            Request request = next.requests.remove();
+            boolean served = serve(request, hopeless);
+            if (served && request.unmet() > 0) {
                 next.requests.add(request);
             }
             if (!next.requests.isEmpty()) {
-                jobs.add(new Queue(shareOf(request), next.trials + (served && request.experiment() != 0 ? 1 : 0), next.requests));
+                jobs.add(new Queue(
+                        shareOf(request), next.trials + (served && request.experiment() != 0 ? 1 : 0), next.requests));
             }
         }
     }
 
     private static long trialsBeside(Request request) {
-JobBook job = request.payer();
-return job == null || request.experiment() == 0 ? 0 : job.groups.stream().filter(group -> group.experiment() == request.experiment() && group.isComplete()).count();
-}
+        JobBook job = request.payer();
+        return job == null || request.experiment() == 0
+                ? 0
+                : job.groups.stream()
+                        .filter(group -> group.experiment() == request.experiment() && group.isComplete())
+                        .count();
+    }
 
-double shareOf(Request request) {
+    double shareOf(Request request) {
         JobBook payer = request.payer();
         return payer == null ? 0 : ledger.members.shareOf(payer.used);
     }

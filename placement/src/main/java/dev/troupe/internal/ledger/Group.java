@@ -82,6 +82,8 @@ final class Group extends Request {
         return owner;
     }
 
-@Override
-long experiment() { return address.trial() == null ? 0 : address.trial().experiment(); }
+    @Override
+    long experiment() {
+        return address.trial() == null ? 0 : address.trial().experiment();
+    }
 }

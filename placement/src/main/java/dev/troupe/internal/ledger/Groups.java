@@ -111,18 +111,20 @@ final class Groups {
             advance(group);
             List.copyOf(group.wants).forEach(ledger.grants::review);
         } else {
-if (ledger.nowMs - group.firstHeardMs >= CONFIRM_AFTER_MS) {
-unconfirmed.remove(group);
-}
-if (group.isReady()) { tellTrial(group); }
-}
-}
+            if (ledger.nowMs - group.firstHeardMs >= CONFIRM_AFTER_MS) {
+                unconfirmed.remove(group);
+            }
+            if (group.isReady()) {
+                tellTrial(group);
+            }
+        }
+    }
 
-private void tellTrial(Group group) {
-if (group.address.trial() != null) {
-ledger.endpoint.post(group.address.record(), null, new ToRecord.GroupReady(group.address.id()));
-}
-}
+    private void tellTrial(Group group) {
+        if (group.address.trial() != null) {
+            ledger.endpoint.post(group.address.record(), null, new ToRecord.GroupReady(group.address.id()));
+        }
+    }
 
     void dropped(ToLedger.DropGroup drop) {
         Group group = of(drop.group());
@@ -293,7 +295,7 @@ ledger.endpoint.post(group.address.record(), null, new ToRecord.GroupReady(group
             }
             group.watchers.forEach(job -> ledger.endpoint.send(job, new ToJob.GroupIs(group.address, null)));
             group.watchers.clear();
-tellTrial(group);
+            tellTrial(group);
             List.copyOf(group.wants).forEach(ledger.grants::review);
         }
         ledger.grants.review(group);

@@ -37,8 +37,10 @@ abstract sealed class Request permits Want, Group {
     abstract int unmet();
 
     /** Returns the experiment whose trial it is, or zero. */
-long experiment() { return 0; }
+    long experiment() {
+        return 0;
+    }
 
-/** Returns the job whose share it counts towards, or null for a detached group. */
+    /** Returns the job whose share it counts towards, or null for a detached group. */
     abstract @Nullable JobBook payer();
 }

@@ -1,41 +1,41 @@
 package dev.troupe.internal.tune;
 
-import dev.troupe.internal.tune.store.Directory;
-import dev.troupe.internal.tune.core.Event;
-import java.lang.foreign.Arena;
 import dev.troupe.Blob;
 import dev.troupe.CancelledException;
-import dev.troupe.internal.tune.core.Checkpoint;
 import dev.troupe.Cluster;
 import dev.troupe.ClusterUnavailableException;
-import java.util.stream.Collectors;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import dev.troupe.internal.tune.core.Effect;
-import java.util.concurrent.Executor;
-import java.nio.file.Files;
-import dev.troupe.internal.trial.FolderZip;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import dev.troupe.ObjectLostException;
-import java.util.Objects;
-import java.nio.file.Path;
-import java.io.PrintWriter;
 import dev.troupe.Ref;
-import java.io.StringWriter;
 import dev.troupe.Submitter;
 import dev.troupe.TaskBuilder;
 import dev.troupe.TaskFailedException;
-import dev.troupe.tune.Trainable;
-import dev.troupe.internal.session.TrialLine;
-import dev.troupe.internal.trial.TrialTask;
-import dev.troupe.internal.wire.TrialWish;
 import dev.troupe.TroupeException;
 import dev.troupe.UnschedulableException;
-import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.WorkerLostException;
+import dev.troupe.internal.codec.ValueCodec;
+import dev.troupe.internal.session.TrialLine;
+import dev.troupe.internal.trial.FolderZip;
+import dev.troupe.internal.trial.TrialTask;
+import dev.troupe.internal.tune.core.Checkpoint;
+import dev.troupe.internal.tune.core.Effect;
+import dev.troupe.internal.tune.core.Event;
+import dev.troupe.internal.tune.store.Directory;
+import dev.troupe.internal.wire.TrialWish;
+import dev.troupe.tune.Trainable;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.lang.foreign.Arena;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Runs trials' functions as tasks, and tells how each has ended. */
 final class Attempts {
@@ -50,7 +50,13 @@ final class Attempts {
     private final Consumer<Event> events;
     private final Map<String, Ref<Void>> running = new ConcurrentHashMap<>();
 
-    Attempts(Trainable function, Cluster cluster, TaskBuilder tasks, Directory directory, Executor disk, Consumer<Event> events) {
+    Attempts(
+            Trainable function,
+            Cluster cluster,
+            TaskBuilder tasks,
+            Directory directory,
+            Executor disk,
+            Consumer<Event> events) {
         this.function = function;
         this.cluster = cluster;
         this.tasks = tasks;
@@ -62,7 +68,8 @@ final class Attempts {
 
     /** The trial decides on retries, as each attempt needs the latest checkpoint. */
     static TaskBuilder builder(ExperimentOptions options, Cluster cluster) {
-        TaskBuilder tasks = cluster.task().cpus(0).resources(options.bundles.getFirst()).retries(0);
+        TaskBuilder tasks =
+                cluster.task().cpus(0).resources(options.bundles.getFirst()).retries(0);
         for (Map.Entry<String, String> variable : options.env.entrySet()) {
             tasks = tasks.env(variable.getKey(), variable.getValue());
         }
@@ -127,7 +134,10 @@ final class Attempts {
             finish(launch, Event.Ending.RETURNED, "");
         } catch (TaskFailedException e) {
             Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
-            finish(launch, cause instanceof ObjectLostException ? Event.Ending.DEPRIVED : Event.Ending.THREW, describe(cause));
+            finish(
+                    launch,
+                    cause instanceof ObjectLostException ? Event.Ending.DEPRIVED : Event.Ending.THREW,
+                    describe(cause));
         } catch (WorkerLostException e) {
             finish(launch, Event.Ending.DIED, String.valueOf(e.getMessage()).replace(", and has retries(0)", ""));
         } catch (CancelledException | ObjectLostException | UnschedulableException | ClusterUnavailableException e) {

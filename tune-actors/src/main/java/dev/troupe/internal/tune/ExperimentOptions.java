@@ -1,43 +1,52 @@
 package dev.troupe.internal.tune;
 
-import dev.troupe.tune.Schedulers;
-import dev.troupe.tune.Searchers;
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Cluster;
+import dev.troupe.Resources;
+import dev.troupe.Strategy;
+import dev.troupe.internal.tune.core.Settings;
 import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.internal.wire.Amounts;
-import dev.troupe.Cluster;
-import java.util.function.Consumer;
-import java.time.Duration;
-import dev.troupe.tune.Experiment;
 import dev.troupe.internal.wire.GroupSpec;
-import java.util.stream.IntStream;
+import dev.troupe.tune.Experiment;
+import dev.troupe.tune.Params;
+import dev.troupe.tune.Results;
+import dev.troupe.tune.Scheduler;
+import dev.troupe.tune.Schedulers;
+import dev.troupe.tune.Searcher;
+import dev.troupe.tune.Searchers;
+import dev.troupe.tune.Space;
+import dev.troupe.tune.Trainable;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.troupe.tune.Params;
-import java.nio.file.Path;
-import dev.troupe.Resources;
-import dev.troupe.tune.Results;
-import dev.troupe.tune.Scheduler;
-import dev.troupe.tune.Searcher;
-import dev.troupe.internal.tune.core.Settings;
-import dev.troupe.tune.Space;
-import dev.troupe.Strategy;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import dev.troupe.tune.Trainable;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /** An experiment as its user describes it. Each setter changes a copy, which nobody else has yet. */
 final class ExperimentOptions implements Experiment, Cloneable {
     final Trainable function;
     Space space = Space.builder().build();
-    @Nullable String metric;
+
+    @Nullable
+    String metric;
+
     boolean maximize;
     Strategy strategy = Strategy.PACK;
     List<Resources> bundles = List.of(Resources.cpus(1));
     Map<String, String> env = Map.of();
-    @Nullable Duration timeLimit;
-    @Nullable Path directory;
+
+    @Nullable
+    Duration timeLimit;
+
+    @Nullable
+    Path directory;
+
     boolean quiet;
 
     private List<Params> firstPoints = List.of();
@@ -104,7 +113,8 @@ final class ExperimentOptions implements Experiment, Cloneable {
 
     @Override
     public Experiment tryFirst(Map<String, ?> point) {
-        return with(copy -> copy.firstPoints = Stream.concat(firstPoints.stream(), Stream.of(Params.of(point))).toList());
+        return with(copy -> copy.firstPoints =
+                Stream.concat(firstPoints.stream(), Stream.of(Params.of(point))).toList());
     }
 
     @Override
@@ -198,7 +208,7 @@ final class ExperimentOptions implements Experiment, Cloneable {
         return Run.toItsEnd(this, cluster);
     }
 
-    /** @throws IllegalArgumentException if the options do not fit together */
+    /** Throws an {@link IllegalArgumentException} if the options do not fit together. */
     Settings settings(long seed) {
         if (metric == null) {
             throw new IllegalArgumentException("the experiment has no metric; name one with minimize or maximize");
@@ -208,8 +218,23 @@ final class ExperimentOptions implements Experiment, Cloneable {
                 .toList();
         long wholeGrid = Math.min(Spaces.gridSize(space), Integer.MAX_VALUE - points.size()) + points.size();
         Settings.Limits limits = new Settings.Limits(
-                trials > 0 ? trials : (int) wholeGrid, maxConcurrent, maxIterations, target, maxFailures, failFast, checkpoints);
+                trials > 0 ? trials : (int) wholeGrid,
+                maxConcurrent,
+                maxIterations,
+                target,
+                maxFailures,
+                failFast,
+                checkpoints);
         return new Settings(
-                space, metric, maximize, seed, points, searcher, scheduler, limits, strategy, bundles.stream().map(Amounts::of).toList());
+                space,
+                metric,
+                maximize,
+                seed,
+                points,
+                searcher,
+                scheduler,
+                limits,
+                strategy,
+                bundles.stream().map(Amounts::of).toList());
     }
 }

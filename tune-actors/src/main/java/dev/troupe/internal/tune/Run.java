@@ -1,46 +1,47 @@
 package dev.troupe.internal.tune;
 
-import dev.troupe.internal.tune.store.Header;
-import dev.troupe.internal.tune.view.Progress;
-import dev.troupe.internal.tune.store.Directory;
-import dev.troupe.internal.tune.core.Event;
-import java.util.concurrent.BlockingQueue;
-import dev.troupe.internal.tune.core.Book;
 import dev.troupe.CancelledException;
-import java.io.Closeable;
 import dev.troupe.Cluster;
 import dev.troupe.ClusterUnavailableException;
-import java.time.format.DateTimeFormatter;
-import java.time.Duration;
-import dev.troupe.internal.tune.core.Effect;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import dev.troupe.internal.tune.core.ExperimentCore;
-import dev.troupe.internal.wire.GroupAddress;
-import java.util.HashMap;
+import dev.troupe.TaskBuilder;
+import dev.troupe.TroupeException;
+import dev.troupe.UnschedulableException;
 import dev.troupe.internal.home.Home;
-import java.io.IOException;
-import java.util.Iterator;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.List;
-import java.time.LocalDateTime;
-import java.util.Map;
+import dev.troupe.internal.session.TrialLine;
+import dev.troupe.internal.tune.core.Book;
+import dev.troupe.internal.tune.core.Effect;
+import dev.troupe.internal.tune.core.Event;
+import dev.troupe.internal.tune.core.ExperimentCore;
+import dev.troupe.internal.tune.core.Settings;
+import dev.troupe.internal.tune.store.Directory;
+import dev.troupe.internal.tune.store.Header;
 import dev.troupe.internal.tune.view.Overview;
-import java.nio.file.Path;
+import dev.troupe.internal.tune.view.Progress;
+import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.TrialId;
+import dev.troupe.internal.wire.TrialNews;
 import dev.troupe.tune.Results;
-import dev.troupe.internal.tune.core.Settings;
-import dev.troupe.TaskBuilder;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
-import dev.troupe.internal.wire.TrialId;
-import dev.troupe.internal.session.TrialLine;
-import dev.troupe.internal.wire.TrialNews;
-import dev.troupe.TroupeException;
-import java.io.UncheckedIOException;
-import dev.troupe.UnschedulableException;
-import java.time.ZoneId;
+import org.jspecify.annotations.Nullable;
 
 /** The shell around an Experiment core. The thread that called {@code run} feeds it, so a user's searcher runs there too. */
 final class Run {
@@ -59,8 +60,9 @@ final class Run {
     private final BlockingQueue<Chore> inbox = new LinkedBlockingQueue<>();
 
     /** Checkpoints are fetched and stored here, so that a large one holds up no other trial. */
-    private final ExecutorService disk =
-            Executors.newFixedThreadPool(DISK_THREADS, Thread.ofPlatform().name("troupe-checkpoints").daemon().factory());
+    private final ExecutorService disk = Executors.newFixedThreadPool(
+            DISK_THREADS,
+            Thread.ofPlatform().name("troupe-checkpoints").daemon().factory());
 
     /** The reports that wait for an answer, and whether each has a checkpoint. Guarded by its own lock. */
     private final Map<Long, Boolean> unanswered = new HashMap<>();
@@ -82,17 +84,22 @@ final class Run {
         long experiment = line.mintId().number();
         number = experiment;
         core = new ExperimentCore(
-                settings, book, trial -> new GroupAddress(line.mintId(), null, new TrialId(line.job(), experiment, trial)));
-        attempts = new Attempts(options.function, cluster, tasks, directory, disk, event -> inbox.add(() -> handle(event)));
+                settings,
+                book,
+                trial -> new GroupAddress(line.mintId(), null, new TrialId(line.job(), experiment, trial)));
+        attempts = new Attempts(
+                options.function, cluster, tasks, directory, disk, event -> inbox.add(() -> handle(event)));
     }
 
     static Results toItsEnd(ExperimentOptions options, Cluster cluster) {
         TrialLine line = new TrialLine(cluster);
         if (!line.isDriver()) {
-            throw new IllegalStateException("an experiment runs in the driver, which has its directory, and not in a task or an actor");
+            throw new IllegalStateException(
+                    "an experiment runs in the driver, which has its directory, and not in a task or an actor");
         }
         // All that can be found wrong is found before the directory is touched.
         Settings fresh = options.settings(ThreadLocalRandom.current().nextLong());
+        var _ = new Book(fresh);
         TaskBuilder tasks = Attempts.builder(options, cluster);
         var _ = line.codec().encode(options.function);
         Path root = options.directory != null ? options.directory : freshDirectory(line);
@@ -105,28 +112,37 @@ final class Run {
     }
 
     private static Path freshDirectory(TrialLine line) {
-        String now = DateTimeFormatter.ofPattern("uuuu-MM-dd_HH-mm-ss").format(LocalDateTime.now(ZoneId.systemDefault()));
+        String now =
+                DateTimeFormatter.ofPattern("uuuu-MM-dd_HH-mm-ss").format(LocalDateTime.now(ZoneId.systemDefault()));
         return Home.directory().resolve("experiments").resolve(now + "_" + line.mintId());
     }
 
     private Results run() throws IOException {
         directory.mend(book);
-        line.listen(number, this::heard, reason -> inbox.add(() -> {
-            throw new ClusterUnavailableException(reason);
-        }));
+        line.listen(
+                number,
+                this::heard,
+                reason -> inbox.add(() -> {
+                    throw new ClusterUnavailableException(reason);
+                }));
         boolean interrupted = false;
-        try (Progress _ = options.quiet ? null : Progress.start(this::overview, System.err);
+        try (Progress _ = showProgress();
                 Closeable _ = this::close) {
             loop();
         } catch (InterruptedException e) {
             interrupted = true;
-            throw new CancelledException("the experiment was interrupted; running it again resumes it from " + directory.root(), e);
+            throw new CancelledException(
+                    "the experiment was interrupted; running it again resumes it from " + directory.root(), e);
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }
         }
         return new StoredResults(overview(), book, directory, line.codec());
+    }
+
+    private @Nullable Progress showProgress() {
+        return options.quiet ? null : Progress.start(this::overview, System.err);
     }
 
     private void loop() throws IOException, InterruptedException {
@@ -200,7 +216,8 @@ final class Run {
 
     private Chore receive(TrialNews.Reported reported, RefId checkpoint, Chore then) {
         try {
-            directory.receive(reported.ticket(), line.fetch(checkpoint), reported.report().folder());
+            directory.receive(
+                    reported.ticket(), line.fetch(checkpoint), reported.report().folder());
             return then;
         } catch (TroupeException e) {
             return () -> answer(reported.ticket(), new Reply.Refused(String.valueOf(e.getMessage())));

@@ -1,23 +1,23 @@
 package dev.troupe.internal.tune;
 
-import dev.troupe.internal.tune.store.Directory;
-import java.lang.foreign.Arena;
-import java.util.ArrayList;
+import dev.troupe.internal.codec.ValueCodec;
+import dev.troupe.internal.trial.Checkpoints;
 import dev.troupe.internal.tune.core.Book;
 import dev.troupe.internal.tune.core.Checkpoint;
-import dev.troupe.internal.trial.Checkpoints;
+import dev.troupe.internal.tune.core.TrialBook;
+import dev.troupe.internal.tune.store.Directory;
+import dev.troupe.internal.tune.view.Overview;
+import dev.troupe.tune.Params;
+import dev.troupe.tune.Results;
+import dev.troupe.tune.TrialResult;
+import java.lang.foreign.Arena;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.troupe.internal.tune.view.Overview;
-import dev.troupe.tune.Params;
-import java.nio.file.Path;
-import dev.troupe.tune.Results;
-import dev.troupe.internal.tune.core.TrialBook;
-import dev.troupe.tune.TrialResult;
-import dev.troupe.internal.codec.ValueCodec;
+import org.jspecify.annotations.Nullable;
 
 /** The results of an experiment that has ended. Checkpoints are read from its directory when they are asked for. */
 final class StoredResults implements Results {
@@ -29,7 +29,8 @@ final class StoredResults implements Results {
         directory = stored.root();
         String bestId = overview.best().map(Overview.Row::id).orElse(null);
         for (TrialBook trial : book.trials()) {
-            Checkpoint last = trial.checkpoints().isEmpty() ? null : trial.checkpoints().getLast();
+            Checkpoint last =
+                    trial.checkpoints().isEmpty() ? null : trial.checkpoints().getLast();
             Saved saved = last == null ? null : new Saved(stored.contentOf(trial.id(), last), last.folder(), codec);
             trials.add(new Outcome(trial.row(false), saved));
             best = trial.id().equals(bestId) ? trials.getLast() : best;
@@ -42,12 +43,25 @@ final class StoredResults implements Results {
                 .map(row -> switch (row.state()) {
                     case PENDING, RUNNING, PAUSED ->
                         new Overview.Row(
-                                row.id(), Overview.State.STOPPED, row.params(), row.metrics(), row.reports(), row.failures(), row.error());
+                                row.id(),
+                                Overview.State.STOPPED,
+                                row.params(),
+                                row.metrics(),
+                                row.reports(),
+                                row.failures(),
+                                row.error());
                     case COMPLETED, STOPPED, FAILED -> row;
                 })
                 .toList();
         return new Overview(
-                overview.name(), overview.space(), overview.metric(), overview.maximize(), overview.planned(), 0, overview.elapsedMs(), rows);
+                overview.name(),
+                overview.space(),
+                overview.metric(),
+                overview.maximize(),
+                overview.planned(),
+                0,
+                overview.elapsedMs(),
+                rows);
     }
 
     @Override
@@ -67,7 +81,8 @@ final class StoredResults implements Results {
 
     @Override
     public String toString() {
-        return trials.size() + " trials in " + directory + (best == null ? ", and no best" : ", of which the best is " + best);
+        return trials.size() + " trials in " + directory
+                + (best == null ? ", and no best" : ", of which the best is " + best);
     }
 
     private record Saved(Path content, boolean folder, ValueCodec codec) {}
@@ -95,7 +110,8 @@ final class StoredResults implements Results {
         @Override
         public double metric(String name) {
             if (!metrics().isEmpty() && !metrics().containsKey(name)) {
-                throw new IllegalArgumentException(id() + " never reported " + name + ", only " + metrics().keySet());
+                throw new IllegalArgumentException(
+                        id() + " never reported " + name + ", only " + metrics().keySet());
             }
             return metrics().getOrDefault(name, Double.NaN);
         }

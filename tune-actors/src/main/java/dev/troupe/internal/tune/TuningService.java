@@ -1,8 +1,8 @@
 package dev.troupe.internal.tune;
 
+import dev.troupe.internal.spi.Tuning;
 import dev.troupe.tune.Experiment;
 import dev.troupe.tune.Trainable;
-import dev.troupe.internal.spi.Tuning;
 
 /** The entry from the API. */
 public final class TuningService implements Tuning {

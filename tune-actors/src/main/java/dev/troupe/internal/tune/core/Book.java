@@ -1,20 +1,20 @@
 package dev.troupe.internal.tune.core;
 
 import dev.troupe.internal.tune.search.Spaces;
-import java.util.ArrayList;
-import java.util.function.BiConsumer;
-import java.util.Collections;
-import dev.troupe.tune.Decision;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.troupe.internal.tune.view.Overview;
+import dev.troupe.tune.Decision;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.Scheduler;
 import dev.troupe.tune.Searcher;
 import dev.troupe.tune.Space;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** The sum of an experiment's facts. Facts that are replayed and facts that are new take the same way, to the scheduler too. */
 public final class Book {
@@ -104,7 +104,7 @@ public final class Book {
 
     private void keep(TrialBook trial, Checkpoint checkpoint, BiConsumer<String, Checkpoint> outdated) {
         trial.checkpoints.add(checkpoint);
-trial.lastCheckpoint = checkpoint.number();
+        trial.lastCheckpoint = checkpoint.number();
         if (trial.checkpoints.size() > settings.limits().checkpoints()) {
             outdated.accept(trial.id, trial.checkpoints.remove());
         }
@@ -139,12 +139,15 @@ trial.lastCheckpoint = checkpoint.number();
                 .map(params -> new Fact.Added(trial, checked(params, "searcher"), true));
     }
 
+    /** Returns the point with the space's own order and types. */
     Params checked(Params params, String chooser) {
         Spaces.misfit(settings.space(), params).ifPresent(why -> {
-            throw new IllegalArgumentException("the " + chooser + " chose " + params + ", which is not in the space: " + why);
+            throw new IllegalArgumentException(
+                    "the " + chooser + " chose " + params + ", which is not in the space: " + why);
         });
-        return params;
+        return Spaces.complete(settings.space(), params, 0);
     }
 
-    private record Shown(Space space, long seed, int number, List<Searcher.Observation> trials) implements Searcher.Search {}
+    private record Shown(Space space, long seed, int number, List<Searcher.Observation> trials)
+            implements Searcher.Search {}
 }

@@ -17,11 +17,13 @@ public record Checkpoint(int number, int iteration, boolean folder) {
     }
 
     /** Returns the number of the checkpoint that has this name, if it is one's. */
-public static Optional<Integer> numberIn(String name) {
-return name.matches(PREFIX + "\\d{6,9}") ? Optional.of(Integer.valueOf(name.substring(PREFIX.length()))) : Optional.empty();
-}
+    public static Optional<Integer> numberIn(String name) {
+        return name.matches(PREFIX + "\\d{6,9}")
+                ? Optional.of(Integer.valueOf(name.substring(PREFIX.length())))
+                : Optional.empty();
+    }
 
-static String padded(int number, int digits) {
+    static String padded(int number, int digits) {
         String text = Integer.toString(number);
         return "0".repeat(Math.max(0, digits - text.length())) + text;
     }

@@ -1,10 +1,10 @@
 package dev.troupe.internal.tune.core;
 
+import dev.troupe.internal.tune.view.Overview;
+import dev.troupe.internal.wire.TrialWish;
+import dev.troupe.tune.Params;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.troupe.internal.tune.view.Overview;
-import dev.troupe.tune.Params;
-import dev.troupe.internal.wire.TrialWish;
 
 /** What the core asks of its shell, which does each before the next. */
 public sealed interface Effect {
@@ -14,7 +14,7 @@ public sealed interface Effect {
     /** Copies a donor's checkpoint, so that the donor is free to discard its own. */
     record Inherit(String donor, Checkpoint from, String trial, Checkpoint to) implements Effect {}
 
-    /** @param grown whether only the row's last report is new */
+    /** Writes a trial's files. If it has only grown, nothing but the row's last report is new. */
     record Show(Overview.Row row, boolean grown) implements Effect {}
 
     /** Journals the facts, all or none. */

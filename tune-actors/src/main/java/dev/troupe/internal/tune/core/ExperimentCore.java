@@ -1,25 +1,26 @@
 package dev.troupe.internal.tune.core;
 
-import dev.troupe.tune.TrialResult.Status;
-import dev.troupe.internal.wire.TrialWish.Tally;
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.tune.view.Overview;
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.GroupAddress;
+import dev.troupe.internal.wire.TrialNews;
 import dev.troupe.internal.wire.TrialWish.Phase;
+import dev.troupe.internal.wire.TrialWish.Tally;
+import dev.troupe.tune.Decision;
+import dev.troupe.tune.Params;
+import dev.troupe.tune.TrialResult.Status;
 import java.util.ArrayDeque;
 import java.util.Collections;
-import dev.troupe.tune.Decision;
 import java.util.Deque;
-import dev.troupe.internal.wire.Failure;
-import java.util.function.Function;
-import dev.troupe.internal.wire.GroupAddress;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.troupe.internal.tune.view.Overview;
-import dev.troupe.tune.Params;
 import java.util.Set;
-import dev.troupe.internal.wire.TrialNews;
-import static java.util.Objects.requireNonNull;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a search. It asks the searcher and the scheduler, turns their answers into facts, and tells each trial what state it
@@ -33,7 +34,7 @@ public final class ExperimentCore {
     private final Deque<Decision> decisions = new ArrayDeque<>();
     private boolean over;
 
-    /** @param newGroup gives a fresh address, with a higher number than the last, for the group of the named trial */
+    /** Makes a core. {@code newGroup} gives a fresh address, with a higher number than the last, for the group of the named trial */
     public ExperimentCore(Settings settings, Book book, Function<String, GroupAddress> newGroup) {
         this.settings = settings;
         this.book = book;
@@ -43,9 +44,13 @@ public final class ExperimentCore {
     public List<Effect> handle(Event event) {
         switch (event) {
             case Event.Began _ -> begin();
-            case Event.Heard(TrialNews.Order order, _) -> ordered(order);
-            case Event.Heard(TrialNews.Reported report, long atMs) -> reported(report, atMs);
-            case Event.Heard(TrialNews.Disturbed news, _) -> disturbed(news);
+            case Event.Heard heard -> {
+                switch (heard.news()) {
+                    case TrialNews.Order order -> ordered(order);
+                    case TrialNews.Reported report -> reported(report, heard.atMs());
+                    case TrialNews.Disturbed news -> disturbed(news);
+                }
+            }
             case Event.Finished finished -> finished(finished);
             case Event.Interrupted _ -> {
                 step.abandon();
@@ -64,10 +69,17 @@ public final class ExperimentCore {
 
     public Overview overview(String name, long elapsedMs) {
         List<Overview.Row> rows = book.trials().stream()
-                .map(trial -> trial.row(seats.find(trial.id) instanceof Seat seat && seat.isRunning()))
+                .map(trial -> trial.row(seats.isRunning(trial.id)))
                 .toList();
         return new Overview(
-                name, settings.space(), settings.metric(), settings.maximize(), seats.planned(), seats.waiting(), elapsedMs, rows);
+                name,
+                settings.space(),
+                settings.metric(),
+                settings.maximize(),
+                seats.planned(),
+                seats.waiting(),
+                elapsedMs,
+                rows);
     }
 
     private void begin() {
@@ -127,9 +139,12 @@ public final class ExperimentCore {
         }
         switch (order.step()) {
             case START -> start(seat, order.tally());
-            case GIVE_UP -> fail(
-                    book.get(seat.trial),
-                    seat.wish.phase() == Phase.FAILED ? null : "it lost " + order.tally().losses() + " attempts in a row; last, " + seat.error);
+            case GIVE_UP ->
+                fail(
+                        book.get(seat.trial),
+                        seat.wish.phase() == Phase.FAILED
+                                ? null
+                                : "it lost " + order.tally().losses() + " attempts in a row; last, " + seat.error);
             case RELEASED -> groupEnded(seat, order);
             case WAIT -> throw new IllegalArgumentException("the job keeps " + order + " to itself");
         }
@@ -190,7 +205,13 @@ public final class ExperimentCore {
         seat.progressed |= checkpoint != null;
         step.changed(trial, iteration > trial.iterations());
         record(new Fact.Reported(
-                trial.id, iteration, Collections.unmodifiableMap(metrics), atMs, report.tookMs(), news.node(), checkpoint));
+                trial.id,
+                iteration,
+                Collections.unmodifiableMap(metrics),
+                atMs,
+                report.tookMs(),
+                news.node(),
+                checkpoint));
         boolean reached = reachesTarget(metrics);
         if (reached || iteration >= settings.limits().iterations()) {
             complete(trial);
@@ -276,7 +297,8 @@ public final class ExperimentCore {
     }
 
     private void halt(TrialBook trial) {
-        if (seats.find(trial.id) instanceof Seat seat) {
+        Seat seat = seats.find(trial.id);
+        if (seat != null) {
             seat.halted = true;
         }
     }
@@ -306,6 +328,7 @@ public final class ExperimentCore {
     private void obey(Decision decision, TrialBook trial) {
         switch (decision.kind()) {
             case STOP -> end(trial, Status.STOPPED, null);
+            case COMPLETE -> complete(trial);
             case PAUSE -> {
                 if (!trial.paused) {
                     record(new Fact.Paused(trial.id));
@@ -319,10 +342,11 @@ public final class ExperimentCore {
                     seats.request(trial.id);
                 }
             }
-            case EXPLOIT -> exploit(
-                    trial,
-                    chosen(decision, decision.donor().orElseThrow()),
-                    book.checked(decision.params().orElseThrow(), "scheduler"));
+            case EXPLOIT ->
+                exploit(
+                        trial,
+                        chosen(decision, decision.donor().orElseThrow()),
+                        book.checked(decision.params().orElseThrow(), "scheduler"));
         }
     }
 

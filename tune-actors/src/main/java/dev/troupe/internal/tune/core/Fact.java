@@ -1,13 +1,13 @@
 package dev.troupe.internal.tune.core;
 
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.TrialResult;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Something that has happened in an experiment. The journal is a list of these, and the state is their sum. */
 public sealed interface Fact {
-    /** @param suggested false for a point that the user gave to try first */
+    /** A new trial. One that was not suggested is a point that the user gave to try first. */
     record Added(String trial, Params params, boolean suggested) implements Fact {}
 
     /** It replaces this iteration and all later ones, if the trial has gone back to a checkpoint. */
@@ -28,11 +28,14 @@ public sealed interface Fact {
 
     record Resumed(String trial) implements Fact {}
 
-    /** @param checkpoint the trial's own copy of the donor's */
+    /** The trial goes on from its own copy of the donor's checkpoint. */
     record Exploited(String trial, String donor, Params params, Checkpoint checkpoint) implements Fact {}
 
-    /** @param error why it failed, unless its last failure says so */
-    record Ended(String trial, TrialResult.Status status, @Nullable String error) implements Fact {}
+    /** The trial is over. The error says why it failed, unless its last failure does. */
+    record Ended(
+            String trial,
+            TrialResult.Status status,
+            @Nullable String error) implements Fact {}
 
     /** Only paused trials were left. */
     record Stalled() implements Fact {}

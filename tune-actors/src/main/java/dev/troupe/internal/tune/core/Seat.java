@@ -1,7 +1,7 @@
 package dev.troupe.internal.tune.core;
 
-import org.jspecify.annotations.Nullable;
 import dev.troupe.internal.wire.TrialWish;
+import org.jspecify.annotations.Nullable;
 
 /** A trial's hold on the cluster, from the wish for a group until the group has ended. */
 final class Seat {

@@ -1,23 +1,24 @@
 package dev.troupe.internal.tune.core;
 
-import dev.troupe.internal.wire.TrialWish.Tally;
-import dev.troupe.internal.wire.TrialWish.Phase;
-import java.util.function.Consumer;
-import java.util.function.Function;
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.GroupSpec;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.TrialWish;
+import dev.troupe.internal.wire.TrialWish.Phase;
+import dev.troupe.internal.wire.TrialWish.Tally;
 import java.util.HashMap;
 import java.util.Iterator;
-import dev.troupe.internal.wire.JobId;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Set;
-import dev.troupe.internal.wire.TrialWish;
-import static java.util.Objects.requireNonNull;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Decides which trials ask the cluster for resources, and words the wishes that steer them. */
 final class Seats {
@@ -56,6 +57,11 @@ final class Seats {
     @Nullable
     Seat find(String trial) {
         return seats.get(trial);
+    }
+
+    boolean isRunning(String trial) {
+        Seat seat = seats.get(trial);
+        return seat != null && seat.isRunning();
     }
 
     List<Seat> all() {
@@ -127,7 +133,14 @@ final class Seats {
         JobId job = requireNonNull(address.trial()).job();
         GroupSpec group = new GroupSpec(address, settings.bundles(), settings.strategy(), priority, job);
         Tally tally = Objects.requireNonNullElse(tallies.remove(trial), new Tally(0, failures, 0, false));
-        Seat seat = new Seat(trial, new TrialWish(++lastVersion, group, Phase.WANTED, tally, settings.limits().failures()));
+        Seat seat = new Seat(
+                trial,
+                new TrialWish(
+                        ++lastVersion,
+                        group,
+                        Phase.WANTED,
+                        tally,
+                        settings.limits().failures()));
         seats.put(trial, seat);
         taken++;
         effects.accept(new Effect.Steer(seat.wish));

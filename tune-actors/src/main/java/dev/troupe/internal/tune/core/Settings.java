@@ -1,12 +1,12 @@
 package dev.troupe.internal.tune.core;
 
+import dev.troupe.Strategy;
 import dev.troupe.internal.wire.Amounts;
-import java.util.List;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.Scheduler;
 import dev.troupe.tune.Searcher;
 import dev.troupe.tune.Space;
-import dev.troupe.Strategy;
+import java.util.List;
 
 /**
  * What an experiment's core goes by.
@@ -25,9 +25,15 @@ public record Settings(
         Limits limits,
         Strategy strategy,
         List<Amounts> bundles) {
-    /** @param target NaN if there is none */
+    /** When to stop. The target is NaN if there is none. */
     public record Limits(
-            int trials, int concurrent, int iterations, double target, int failures, boolean failFast, int checkpoints) {}
+            int trials,
+            int concurrent,
+            int iterations,
+            double target,
+            int failures,
+            boolean failFast,
+            int checkpoints) {}
 
     /** Returns a value of the metric so that lower is better. */
     double lossOf(double value) {

@@ -1,7 +1,9 @@
 package dev.troupe.internal.tune.core;
 
-import java.util.function.Predicate;
-
+import dev.troupe.internal.tune.view.Overview;
+import dev.troupe.tune.Params;
+import dev.troupe.tune.Searcher;
+import dev.troupe.tune.TrialResult;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Collections;
@@ -9,11 +11,8 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import dev.troupe.internal.tune.view.Overview;
-import dev.troupe.tune.Params;
-import dev.troupe.tune.Searcher;
-import dev.troupe.tune.TrialResult;
 
 /** What has happened to one trial. */
 public final class TrialBook implements Searcher.Observation {
@@ -24,13 +23,15 @@ public final class TrialBook implements Searcher.Observation {
     boolean paused;
     TrialResult.@Nullable Status status;
     int failures;
-    @Nullable String error;
+
+    @Nullable
+    String error;
 
     /** The last iteration that the scheduler has heard of. */
     int heard;
 
     final Deque<Checkpoint> checkpoints = new ArrayDeque<>(2);
-int lastCheckpoint = -1;
+    int lastCheckpoint = -1;
 
     // A slot is written once, so that a row can share the array with us.
     private Overview.Report[] reports = new Overview.Report[1];
@@ -92,12 +93,16 @@ int lastCheckpoint = -1;
     }
 
     /** Forgets the checkpoints that are no longer on the disk, so that the trial starts from before them. */
-public void forgetCheckpoints(Predicate<Checkpoint> missing) { checkpoints.removeIf(missing); }
+    public void forgetCheckpoints(Predicate<Checkpoint> missing) {
+        checkpoints.removeIf(missing);
+    }
 
-/** Returns whether a checkpoint of this number has been journaled. */
-public boolean hasHad(int checkpoint) { return checkpoint <= lastCheckpoint; }
+    /** Returns whether a checkpoint of this number has been journaled. */
+    public boolean hasHad(int checkpoint) {
+        return checkpoint <= lastCheckpoint;
+    }
 
-public Overview.Row row(boolean running) {
+    public Overview.Row row(boolean running) {
         Overview.State live = running ? Overview.State.RUNNING : Overview.State.PENDING;
         Overview.State state = switch (status) {
             case null -> paused ? Overview.State.PAUSED : live;
@@ -120,7 +125,9 @@ public Overview.Row row(boolean running) {
 
     @Override
     public double loss() {
-        return status == TrialResult.Status.FAILED ? Double.NaN : settings.lossOf(metrics.getOrDefault(settings.metric(), Double.NaN));
+        return status == TrialResult.Status.FAILED
+                ? Double.NaN
+                : settings.lossOf(metrics.getOrDefault(settings.metric(), Double.NaN));
     }
 
     @Override

@@ -35,7 +35,7 @@ record Asha(int maxIterations, int grace, int factor, boolean stopAtMax) impleme
         @Override
         public List<Decision> reported(String trial, int iteration, double loss, boolean checkpointed) {
             if (stopAtMax && iteration >= maxIterations) {
-                return List.of(Decision.stop(trial));
+                return List.of(Decision.complete(trial));
             }
             Map.Entry<Integer, Losses> rung = rungs.floorEntry(iteration);
             if (rung == null || rung.getKey().equals(lastRung.put(trial, rung.getKey()))) {

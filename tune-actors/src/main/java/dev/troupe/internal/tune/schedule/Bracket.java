@@ -82,7 +82,7 @@ final class Bracket {
         List<Decision> decisions = new ArrayList<>();
         for (String trial : ranked.subList(promoted, ranked.size())) {
             live.remove(trial);
-            decisions.add(Decision.stop(trial));
+            decisions.add(halvingsLeft == 0 ? Decision.complete(trial) : Decision.stop(trial));
         }
         ranked.subList(0, promoted).forEach(trial -> decisions.add(Decision.resume(trial)));
         lossAtMilestone.clear();

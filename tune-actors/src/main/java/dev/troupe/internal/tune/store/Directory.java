@@ -1,27 +1,25 @@
 package dev.troupe.internal.tune.store;
 
+import dev.troupe.Blob;
+import dev.troupe.internal.process.Scratches;
+import dev.troupe.internal.spawn.FolderLock;
+import dev.troupe.internal.trial.FolderZip;
+import dev.troupe.internal.tune.core.Book;
+import dev.troupe.internal.tune.core.Checkpoint;
+import dev.troupe.internal.tune.core.Effect;
+import dev.troupe.internal.tune.core.TrialBook;
+import dev.troupe.internal.tune.view.Overview;
 import dev.troupe.internal.tune.view.ReportPage;
 import dev.troupe.internal.tune.view.ResultsCsv;
 import dev.troupe.internal.tune.view.TrialFiles;
-import dev.troupe.Blob;
-import dev.troupe.internal.tune.core.Book;
-import dev.troupe.internal.tune.core.Checkpoint;
-import java.util.Collections;
-import java.util.stream.Collectors;
-import dev.troupe.internal.tune.core.Effect;
-import java.nio.file.Files;
-import dev.troupe.internal.spawn.FolderLock;
-import dev.troupe.internal.trial.FolderZip;
-import java.util.HashSet;
 import java.io.IOException;
-import java.util.List;
-import dev.troupe.internal.tune.view.Overview;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import dev.troupe.internal.process.Scratches;
-import java.util.Set;
 import java.nio.file.StandardCopyOption;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
-import dev.troupe.internal.tune.core.TrialBook;
 
 /** An experiment's directory, held against other runs. The journal is the truth, and all else there follows it. */
 public final class Directory implements AutoCloseable {
@@ -47,8 +45,8 @@ public final class Directory implements AutoCloseable {
             checkUnused(root);
         }
         FolderLock lock = FolderLock.tryTake(root)
-                .orElseThrow(() -> new IllegalStateException(
-                        root + " is in use by an experiment that is running; wait for it, or choose another directory"));
+                .orElseThrow(() -> new IllegalStateException(root
+                        + " is in use by an experiment that is running; wait for it, or choose another directory"));
         try {
             return new Directory(root, lock, new Journal(file, wanted));
         } catch (IOException | RuntimeException e) {
@@ -92,13 +90,13 @@ public final class Directory implements AutoCloseable {
             }
             trial.forgetCheckpoints(checkpoint -> !Files.exists(contentOf(trial.id(), checkpoint)));
             for (String name : namesIn(folder)) {
-                Checkpoint.numberIn(name).filter(number -> !trial.hasHad(number)).ifPresent(_ -> Scratches.delete(folder.resolve(name)));
+                Checkpoint.numberIn(name)
+                        .filter(number -> !trial.hasHad(number))
+                        .ifPresent(_ -> Scratches.delete(folder.resolve(name)));
             }
         }
         unknown.stream().filter(FactFormat::isTrial).forEach(name -> Scratches.delete(root.resolve(name)));
     }
-
-    
 
     /** Returns a path at which a file or a folder can be prepared. Any thread may call it. */
     public Path draft(String name) throws IOException {
@@ -185,7 +183,8 @@ public final class Directory implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        try (lock; journal) {
+        try (lock;
+                journal) {
             Scratches.delete(root.resolve(DRAFTS));
         }
     }

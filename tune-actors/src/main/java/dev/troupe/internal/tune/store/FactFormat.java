@@ -1,14 +1,14 @@
 package dev.troupe.internal.tune.store;
 
 import dev.troupe.internal.tune.core.Checkpoint;
-import java.util.Collections;
 import dev.troupe.internal.tune.core.Fact;
+import dev.troupe.tune.Params;
+import dev.troupe.tune.TrialResult;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.troupe.tune.Params;
 import java.util.regex.Pattern;
-import dev.troupe.tune.TrialResult;
+import org.jspecify.annotations.Nullable;
 
 /** Facts as the journal has them. These names are part of the stored format, and those of the classes are not. */
 final class FactFormat {

@@ -1,10 +1,11 @@
 package dev.troupe.internal.tune.store;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /** A JSON object in the journal. Its getters throw {@link IllegalArgumentException} for a field that is missing or amiss. */
 record Fields(Map<String, Object> map) {
@@ -35,7 +36,8 @@ record Fields(Map<String, Object> map) {
     private <T> T get(String name, Class<T> type) {
         Object value = map.get(name);
         if (!type.isInstance(value)) {
-            throw new IllegalArgumentException("its \"" + name + "\" is " + (value == null ? "missing" : "of the wrong type"));
+            throw new IllegalArgumentException(
+                    "its \"" + name + "\" is " + (value == null ? "missing" : "of the wrong type"));
         }
         return requireNonNull(type.cast(value));
     }
@@ -53,7 +55,9 @@ record Fields(Map<String, Object> map) {
     }
 
     double real(String name) {
-        return map.get(name) instanceof String text ? Double.parseDouble(text) : get(name, Number.class).doubleValue();
+        return map.get(name) instanceof String text
+                ? Double.parseDouble(text)
+                : get(name, Number.class).doubleValue();
     }
 
     boolean flag(String name) {

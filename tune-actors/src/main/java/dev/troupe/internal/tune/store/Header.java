@@ -1,12 +1,12 @@
 package dev.troupe.internal.tune.store;
 
 import dev.troupe.tune.Parameter;
+import dev.troupe.tune.Space;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import dev.troupe.tune.Space;
 import java.util.stream.Stream;
 
 /** The journal's first line: what is searched for, which no later run may change. */
@@ -40,10 +40,11 @@ public record Header(Space space, String metric, boolean maximize, long seed) {
     }
 
     private static Optional<String> difference(Map<String, Object> was, Map<String, Object> is) {
-        for (String name : Stream.concat(was.keySet().stream(), is.keySet().stream()).toList()) {
+        for (String name :
+                Stream.concat(was.keySet().stream(), is.keySet().stream()).toList()) {
             if (!Objects.equals(was.get(name), is.get(name))) {
-                return Optional.of("the parameter " + name + " was " + was.getOrDefault(name, "not in it") + ", and is now "
-                        + is.getOrDefault(name, "left out"));
+                return Optional.of("the parameter " + name + " was " + was.getOrDefault(name, "not in it")
+                        + ", and is now " + is.getOrDefault(name, "left out"));
             }
         }
         // Seeded searchers and grids go by the order, and would try points again.

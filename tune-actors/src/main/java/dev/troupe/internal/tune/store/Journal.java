@@ -1,21 +1,22 @@
 package dev.troupe.internal.tune.store;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.internal.tune.core.Book;
+import dev.troupe.internal.tune.core.Fact;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
-import dev.troupe.internal.tune.core.Fact;
 import java.io.FileInputStream;
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.io.RandomAccessFile;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /** An append-only file of JSON lines: a header, and then the facts of one step on each line, so that they count all or none. */
 public final class Journal implements AutoCloseable {
@@ -83,7 +84,8 @@ public final class Journal implements AutoCloseable {
 
     private void take(int line, Fields fields) {
         elapsedMs = fields.whole("elapsed_ms");
-        steps.add(new Step(line, fields.objects("facts").stream().map(FactFormat::read).toList()));
+        steps.add(new Step(
+                line, fields.objects("facts").stream().map(FactFormat::read).toList()));
     }
 
     /** Returns null at the end, and so drops a last line that was torn. */
@@ -137,7 +139,10 @@ public final class Journal implements AutoCloseable {
         List<Map<String, Object>> written =
                 facts.stream().map(fact -> FactFormat.write(fact).map()).toList();
         requireNonNull(out)
-                .write(JsonLine.write(new Fields().put("elapsed_ms", elapsedMs).put("facts", written).map()));
+                .write(JsonLine.write(new Fields()
+                        .put("elapsed_ms", elapsedMs)
+                        .put("facts", written)
+                        .map()));
     }
 
     /** Makes what has been appended survive the machine, and not only the process. */

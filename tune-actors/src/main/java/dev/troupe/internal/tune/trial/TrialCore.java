@@ -1,26 +1,27 @@
 package dev.troupe.internal.tune.trial;
 
-import dev.troupe.internal.wire.TrialNews.Step;
-import dev.troupe.internal.wire.TrialWish.Tally;
-import dev.troupe.internal.wire.TrialWish.Phase;
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.channel.RecordRole;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.LedgerId;
-import java.util.List;
 import dev.troupe.internal.wire.Message;
-import org.jspecify.annotations.Nullable;
 import dev.troupe.internal.wire.RecordId;
-import dev.troupe.internal.channel.RecordRole;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Route;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToRecord;
 import dev.troupe.internal.wire.TrialNews;
+import dev.troupe.internal.wire.TrialNews.Step;
 import dev.troupe.internal.wire.TrialWish;
-import static java.util.Objects.requireNonNull;
+import dev.troupe.internal.wire.TrialWish.Phase;
+import dev.troupe.internal.wire.TrialWish.Tally;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Brings one trial to the state that its experiment wants. It journals nothing: each wish is whole, and the job repeats it.
@@ -53,11 +54,13 @@ public final class TrialCore implements RecordRole<Void> {
         for (Message message : frame.messages()) {
             switch (message) {
                 case ToRecord.Steer steer -> steered(steer.wish(), frame.route(), out);
-                case ToRecord.GroupReady ready when isOurs(ready.group()) && !reserved -> {
+                case ToRecord.GroupReady ready
+                when isOurs(ready.group()) && !reserved -> {
                     reserved = true;
                     answer(out);
                 }
-                case ToRecord.GroupEnded end when isOurs(end.group()) && ended == null -> {
+                case ToRecord.GroupEnded end
+                when isOurs(end.group()) && ended == null -> {
                     ended = end.why();
                     answer(out);
                 }
@@ -99,7 +102,8 @@ public final class TrialCore implements RecordRole<Void> {
             step = ended == null ? Step.WAIT : Step.RELEASED;
         } else if (current.phase() == Phase.RUNNING) {
             step = Step.WAIT;
-        } else if ((current.phase() == Phase.FAILED && tally.failures() > current.maxFailures()) || tally.losses() > MOST_LOSSES) {
+        } else if ((current.phase() == Phase.FAILED && tally.failures() > current.maxFailures())
+                || tally.losses() > MOST_LOSSES) {
             step = Step.GIVE_UP;
         } else if (ended != null) {
             step = Step.RELEASED;

@@ -86,7 +86,7 @@ class SchedulerConformanceTest {
     private static String verdict(List<Decision> decisions, String trial) {
         return decisions.stream()
                 .filter(decision -> decision.trial().equals(trial))
-                .map(decision -> decision.kind().name())
+                .map(decision -> ends(decision) ? "STOP" : decision.kind().name())
                 .findFirst()
                 .orElse("CONTINUE");
     }
@@ -97,9 +97,7 @@ class SchedulerConformanceTest {
     }
 
     private void noteStops(List<Decision> decisions) {
-        decisions.stream()
-                .filter(decision -> decision.kind() == Decision.Kind.STOP)
-                .forEach(decision -> ended.add(decision.trial()));
+        decisions.stream().filter(SchedulerConformanceTest::ends).forEach(decision -> ended.add(decision.trial()));
     }
 
     private static Scheduler scheduler(JsonNode given) {
@@ -120,5 +118,10 @@ class SchedulerConformanceTest {
             case "ray_hyperband" -> Schedulers.hyperBand(max, factor);
             default -> throw new AssertionError("no such scheduler: " + given.get("scheduler"));
         };
+    }
+
+    /** Ray has one word for a trial that is cut short and one that has had all its iterations. */
+    private static boolean ends(Decision decision) {
+        return decision.kind() == Decision.Kind.STOP || decision.kind() == Decision.Kind.COMPLETE;
     }
 }

@@ -1,5 +1,6 @@
 package dev.troupe.internal.tune.schedule;
 
+import static dev.troupe.tune.Decision.complete;
 import static dev.troupe.tune.Decision.pause;
 import static dev.troupe.tune.Decision.resume;
 import static dev.troupe.tune.Decision.stop;
@@ -65,11 +66,11 @@ class SchedulersTest {
     }
 
     @Test
-    void ashaJudgesOnlyAtRungsAndStopsAllAtTheLimit() {
+    void ashaJudgesOnlyAtRungsAndCompletesAllAtTheLimit() {
         start(Schedulers.asha(5, 2, 2), "ab");
         IntStream.rangeClosed(1, 4).forEach(iteration -> assertEquals(GO_ON, report("a", iteration, 1)));
 
-        assertEquals(List.of(stop("a")), report("a", 5, 1));
+        assertEquals(List.of(complete("a")), report("a", 5, 1));
         assertEquals(GO_ON, report("b", 1, 9));
         assertEquals(GO_ON, report("b", 2, 1));
         assertEquals(GO_ON, report("b", 3, 9));
@@ -154,7 +155,7 @@ class SchedulersTest {
 
         assertEquals(List.of(stop("d"), stop("c"), stop("a"), resume("b")), report("e", 3, 2));
         assertEquals(List.of(pause("b")), report("b", 9, 1));
-        assertEquals(List.of(stop("b"), stop("e")), report("e", 9, 2));
+        assertEquals(List.of(complete("b"), complete("e")), report("e", 9, 2));
     }
 
     @Test
@@ -218,7 +219,7 @@ class SchedulersTest {
                 runnable.remove(decision.trial());
                 if (decision.kind() == Decision.Kind.RESUME) {
                     runnable.add(decision.trial());
-                } else if (decision.kind() == Decision.Kind.STOP) {
+                } else if (decision.kind() == Decision.Kind.STOP || decision.kind() == Decision.Kind.COMPLETE) {
                     live.remove(decision.trial());
                     assertEquals(GO_ON, schedule.ended(decision.trial(), TrialResult.Status.STOPPED));
                 }
