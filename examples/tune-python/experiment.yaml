@@ -12,7 +12,6 @@ space:
         momentum: {uniform: [0, 0.95]}
 minimize: loss
 trials: 30
-max_concurrent: 4
 searcher: {type: tpe, seed: 1}
 scheduler: {type: asha, max_iterations: 16}
 directory: runs/first

@@ -71,7 +71,6 @@ public final class TuneTribuo {
                     .space(space)
                     .minimize("loss")
                     .trials(40)
-                    .maxConcurrent(4)
                     .searcher(Searchers.tpe(1))
                     .scheduler(Schedulers.asha(FOLDS, 2, 2));
             Results results = (args.length > 1 ? experiment.directory(Path.of(args[1])) : experiment).run(cluster);

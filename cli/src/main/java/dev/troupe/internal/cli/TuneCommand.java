@@ -122,10 +122,10 @@ final class TuneCommand implements Callable<Integer> {
             if (signalCode.get() == 0) {
                 throw e;
             }
-            System.err.println("troupe: interrupted; all that was reported is kept"
+            System.err.println("troupe: "
                     + (directory.isPresent()
-                            ? ", and the same command resumes the experiment"
-                            : "; to resume the experiment, add its directory to the file"));
+                            ? "interrupted; all that was reported is kept, and the same command resumes the experiment"
+                            : e.getMessage()));
             return signalCode.get();
         }
     }

@@ -62,8 +62,8 @@ record TuneSummary(Results results, Program program) {
     Optional<String> failure(boolean failsFast) {
         Optional<String> first = failed().stream()
                 .findFirst()
-                .map(trial -> "trial " + trial.id() + " failed: "
-                        + trial.error().orElse("").strip());
+                .map(trial ->
+                        trial.id() + " failed: " + trial.error().orElse("").strip());
         if (results.best().isPresent()) {
             return first.filter(_ -> failsFast);
         }

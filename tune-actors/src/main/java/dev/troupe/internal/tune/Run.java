@@ -41,12 +41,14 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** The shell around an Experiment core. The thread that called {@code run} feeds it, so a user's searcher runs there too. */
 final class Run {
     private static final Duration SUMMARY_EVERY = Duration.ofSeconds(30);
     private static final int DISK_THREADS = 4;
+    private static final AtomicInteger UNNAMED = new AtomicInteger();
 
     private final ExperimentOptions options;
     private final TrialLine line;
@@ -55,6 +57,7 @@ final class Run {
     private final ExperimentCore core;
     private final Attempts attempts;
     private final long number;
+    private final String name;
     private final long beganNanos = System.nanoTime();
 
     private final BlockingQueue<Chore> inbox = new LinkedBlockingQueue<>();
@@ -78,6 +81,9 @@ final class Run {
         this.options = options;
         this.line = line;
         this.directory = directory;
+        name = options.directory == null
+                ? "experiment " + UNNAMED.incrementAndGet()
+                : String.valueOf(directory.root().getFileName());
         Settings settings = options.settings(directory.journal().header().seed());
         book = new Book(settings);
         directory.journal().replayInto(book);
@@ -132,7 +138,12 @@ final class Run {
         } catch (InterruptedException e) {
             interrupted = true;
             throw new CancelledException(
-                    "the experiment was interrupted; running it again resumes it from " + directory.root(), e);
+                    "the experiment was interrupted; "
+                            + (options.directory == null
+                                    ? "to resume it, set its directory to "
+                                    : "running it again resumes it from ")
+                            + directory.root(),
+                    e);
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();
@@ -142,7 +153,13 @@ final class Run {
     }
 
     private @Nullable Progress showProgress() {
-        return options.quiet ? null : Progress.start(this::overview, System.err);
+        if (options.quiet) {
+            return null;
+        }
+        if (options.directory == null) {
+            System.err.println(name + " is kept in " + directory.root());
+        }
+        return Progress.start(this::overview, System.err);
     }
 
     private void loop() throws IOException, InterruptedException {
@@ -185,7 +202,7 @@ final class Run {
     }
 
     private synchronized Overview overview() {
-        return core.overview(String.valueOf(directory.root().getFileName()), elapsedMs());
+        return core.overview(name, elapsedMs());
     }
 
     private long elapsedMs() {

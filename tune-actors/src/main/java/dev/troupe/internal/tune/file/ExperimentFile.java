@@ -8,7 +8,9 @@ import dev.troupe.internal.document.Document;
 import dev.troupe.internal.document.Times;
 import dev.troupe.internal.document.Value;
 import dev.troupe.internal.program.Program;
+import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.tune.Experiment;
+import dev.troupe.tune.Params;
 import dev.troupe.tune.Space;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -175,6 +177,11 @@ public final class ExperimentFile {
                 .map(given -> given.isMap() ? List.of(given) : given.items())
                 .orElse(List.of())) {
             Map<String, Object> values = SpaceSection.point(point, space);
+            try {
+                var _ = Spaces.complete(space, Params.of(values), 0);
+            } catch (IllegalArgumentException e) {
+                throw point.error("is wrong: " + e.getMessage());
+            }
             set(point, each -> each.tryFirst(values));
         }
         set("searcher", Methods::searcher, Experiment::searcher);

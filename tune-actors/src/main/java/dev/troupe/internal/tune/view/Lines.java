@@ -52,8 +52,8 @@ final class Lines {
     }
 
     static String ending(Overview overview, Row row) {
-        String outcome = row.state() == State.FAILED ? Text.firstLine(row.error()) : score(overview, row);
-        return line(overview.name() + ": trial " + row.id() + " " + word(row.state()) + " after "
+        String outcome = row.state() == State.FAILED ? Text.gist(row.error()) : score(overview, row);
+        return line(overview.name() + ": " + row.id() + " " + word(row.state()) + " after "
                 + Text.count(row.reports().size(), "iteration") + ": " + outcome
                 + (row.params().asMap().isEmpty() ? "" : " (" + params(row) + ")"));
     }
@@ -62,10 +62,12 @@ final class Lines {
     static List<String> summary(Overview overview) {
         List<String> lines = new ArrayList<>();
         Row best = overview.best().orElse(null);
-        if (best == null) {
+        if (overview.trials().isEmpty()) {
+            lines.add("No trial has started");
+        } else if (best == null) {
             lines.add(line("No best trial: none has a number for " + overview.metric() + " without having failed"));
         } else {
-            lines.add(line("Best trial " + best.id() + ": " + score(overview, best) + " after "
+            lines.add(line("Best: " + best.id() + " with " + score(overview, best) + " after "
                     + Text.count(best.reports().size(), "iteration")));
             best.params().asMap().forEach((name, value) -> lines.add(line("  " + name + " = " + Formats.text(value))));
         }
@@ -75,7 +77,7 @@ final class Lines {
         if (!failed.isEmpty()) {
             lines.add(line(Text.count(failed.size(), "trial") + " failed; the first, "
                     + failed.getFirst().id() + ": "
-                    + Text.firstLine(failed.getFirst().error())));
+                    + Text.gist(failed.getFirst().error())));
         }
         return lines;
     }

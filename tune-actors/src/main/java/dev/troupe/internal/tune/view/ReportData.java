@@ -248,7 +248,7 @@ final class ReportData {
         Map<String, List<Row>> byLine = new LinkedHashMap<>();
         for (Row row : trials) {
             if (row.error() != null || row.state() == State.FAILED) {
-                byLine.computeIfAbsent(Text.firstLine(row.error()), _ -> new ArrayList<>())
+                byLine.computeIfAbsent(Text.gist(row.error()), _ -> new ArrayList<>())
                         .add(row);
             }
         }

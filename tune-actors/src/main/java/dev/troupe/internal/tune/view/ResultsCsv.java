@@ -37,7 +37,7 @@ public final class ResultsCsv {
                 Object value = row.params().asMap().getOrDefault(name, "");
                 cells.add(value instanceof Number ? value.toString() : inert(Formats.text(value)));
             }
-            csv.append(cells.add(inert(Text.firstLine(row.error()))));
+            csv.append(cells.add(inert(Text.gist(row.error()))));
         }
         Formats.replace(file, csv.toString());
     }

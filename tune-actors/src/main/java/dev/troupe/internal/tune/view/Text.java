@@ -3,6 +3,7 @@ package dev.troupe.internal.tune.view;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.HexFormat;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Makes values short and harmless enough for people to read. */
@@ -18,8 +19,16 @@ final class Text {
 
     private Text() {}
 
-    static String firstLine(@Nullable String text) {
-        return text == null ? "" : text.strip().lines().findFirst().orElse("");
+    /** Returns an error's first line. If that only announces a program's output, the last line of the output follows. */
+    static String gist(@Nullable String error) {
+        List<String> lines = error == null ? List.of() : error.strip().lines().toList();
+        if (lines.isEmpty()) {
+            return "";
+        }
+        String first = lines.getFirst();
+        return lines.size() > 1 && first.endsWith(" ends:")
+                ? first + " " + lines.getLast().strip()
+                : first;
     }
 
     /** Spells out whatever would move the cursor, start an escape sequence or turn the text's direction. */

@@ -248,6 +248,13 @@ class ExperimentFileTest {
         assertRefused("minimize: loss\nspace: {rate: 1}\ncommand: " + command, ":3: " + problem);
     }
 
+    @Test
+    void aFirstPointOutsideItsRangeIsNamedWithItsLine() {
+        assertRefused(
+                LEAST + "space: {a: {uniform: [0, 1]}}\ntry_first: [{a: 3}]",
+                ":4: try_first[0] is wrong: the parameter a is 3");
+    }
+
     private void assertRefused(String text, String problem) {
         String message = assertThrows(DocumentException.class, () -> read(text).workingDirectory())
                 .getMessage();

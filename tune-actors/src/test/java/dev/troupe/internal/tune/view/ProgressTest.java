@@ -27,13 +27,22 @@ class ProgressTest {
         }
 
         assertEquals("""
-                demo: trial t2 stopped after 2 iterations: loss=1.2346e-5 (x=-1.5)
-                demo: trial t3 failed after 0 iterations: it broke (x=-1.5)
+                demo: t2 stopped after 2 iterations: loss=1.2346e-5 (x=-1.5)
+                demo: t3 failed after 0 iterations: it broke (x=-1.5)
                 demo: 3/3 trials ended in 1.5s (1 completed, 1 stopped, 1 failed)
-                Best trial t2: loss=1.2346e-5 after 2 iterations
+                Best: t2 with loss=1.2346e-5 after 2 iterations
                   x = -1.5
                 1 trial failed; the first, t3: it broke
                 """, printed.toString(UTF_8));
+    }
+
+    @Test
+    void aProgramsFailureIsToldWithItsLastWords() {
+        assertEquals(
+                "python3 exited with code 1. Its standard error ends: KeyError: 'rate'",
+                Text.gist(
+                        "python3 exited with code 1. Its standard error ends:\nTraceback:\n  train()\nKeyError: 'rate'\n"));
+        assertEquals("java.io.IOException: full", Text.gist("java.io.IOException: full\n\tat Train.run"));
     }
 
     @Test
