@@ -1,0 +1,168 @@
+package dev.troupe.internal.tune.core;
+
+import static org.junit.jupiter.api.Assertions.assertNull;
+
+import dev.troupe.Resources;
+import dev.troupe.Strategy;
+import dev.troupe.internal.tune.trial.TrialCore;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.GroupAddress;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToRecord;
+import dev.troupe.internal.wire.TrialId;
+import dev.troupe.internal.wire.TrialNews;
+import dev.troupe.internal.wire.TrialWish.Phase;
+import dev.troupe.tune.Scheduler;
+import dev.troupe.tune.Searcher;
+import dev.troupe.tune.Space;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Runs a real Experiment core and real trials over a ledger that has room for so many groups. Tests play the functions. */
+final class FakeCluster {
+    private static final JobId JOB = new JobId(1);
+
+    final Book book;
+    final ExperimentCore core;
+    final List<Fact> journal = new ArrayList<>();
+
+    /** The attempts that have been launched and have not finished, by trial. */
+    final Map<String, Effect.Launch> running = new LinkedHashMap<>();
+
+    final Set<GroupAddress> held = new LinkedHashSet<>();
+    final Set<GroupAddress> waiting = new LinkedHashSet<>();
+
+    private final Map<TrialId, TrialCore> trials = new HashMap<>();
+    private final Deque<Runnable> mail = new ArrayDeque<>();
+    private int room;
+    private long lastNumber;
+
+    FakeCluster(Settings settings, int room) {
+        this.room = room;
+        book = new Book(settings);
+        core = new ExperimentCore(
+                settings,
+                book,
+                trial -> new GroupAddress(new RefId(JOB.value(), 0, ++lastNumber), null, new TrialId(JOB, 1, trial)));
+        tell(new Event.Began());
+    }
+
+    static Settings settings(Searcher searcher, Scheduler scheduler, int trials, int concurrent, int failures) {
+        return new Settings(
+                Space.builder().uniform("x", 0, 1).build(),
+                "loss",
+                false,
+                1,
+                List.of(),
+                searcher,
+                scheduler,
+                new Settings.Limits(trials, concurrent, Integer.MAX_VALUE, Double.NaN, failures, false, 1),
+                Strategy.PACK,
+                List.of(Amounts.of(Resources.cpus(1))));
+    }
+
+    void grow() {
+        room++;
+        place();
+        deliver();
+    }
+
+    /** Returns whether the function is to go on. */
+    boolean report(Effect.Launch attempt, double loss, boolean checkpoint, boolean draining) {
+        TrialNews.Report report = new TrialNews.Report(
+                attempt.wish().trial(),
+                attempt.wish().tally().attempts(),
+                List.of(new TrialNews.Metric("loss", loss)),
+                1,
+                checkpoint ? new RefId(JOB.value(), 1, ++lastNumber) : null,
+                false);
+        long ticket = ++lastNumber;
+        return tell(new Event.Heard(new TrialNews.Reported(ticket, report, "node", draining), 0))
+                .contains(new Effect.Answer(ticket, true));
+    }
+
+    void disturb(Effect.Launch attempt, Phase blame) {
+        tell(new Event.Heard(new TrialNews.Disturbed(attempt.wish().trial(), blame), 0));
+    }
+
+    void finish(Effect.Launch attempt, Event.Ending ending) {
+        String trial = attempt.wish().trial().name();
+        running.remove(trial, attempt);
+        tell(new Event.Finished(trial, attempt.wish().tally().attempts(), ending, ending.name()));
+    }
+
+    /** Returns what the event itself led to, once all that follows from it has happened. */
+    List<Effect> tell(Event event) {
+        List<Effect> effects = handle(event);
+        deliver();
+        return effects;
+    }
+
+    private void deliver() {
+        while (!mail.isEmpty()) {
+            mail.remove().run();
+        }
+    }
+
+    private List<Effect> handle(Event event) {
+        List<Effect> effects = core.handle(event);
+        for (Effect effect : effects) {
+            switch (effect) {
+                case Effect.Write write -> journal.addAll(write.facts());
+                case Effect.Steer steer -> post(steer.wish().trial(), new ToRecord.Steer(steer.wish()));
+                case Effect.Launch launch ->
+                    assertNull(running.put(launch.wish().trial().name(), launch), "two attempts run at once");
+                default -> {}
+            }
+        }
+        return effects;
+    }
+
+    private void post(TrialId to, ToRecord message) {
+        mail.add(() -> trials.computeIfAbsent(to, _ -> new TrialCore(to.record()))
+                .receive(new Frame(JOB, to.record(), null, 0, 0, List.of(message)))
+                .forEach(frame -> frame.messages().forEach(this::fromTrial)));
+    }
+
+    private void fromTrial(Message message) {
+        switch (message) {
+            case ToJob.Steered steered when steered.order().step() == TrialNews.Step.WAIT -> {}
+            case ToJob.Steered steered -> handle(new Event.Heard(steered.order(), 0));
+            case ToLedger.WantGroup want
+            when held.contains(want.spec().address()) -> ready(want.spec().address());
+            case ToLedger.WantGroup want -> waiting.add(want.spec().address());
+            case ToLedger.DropGroup drop -> {
+                held.remove(drop.group());
+                waiting.remove(drop.group());
+                post(drop.group().trial(), new ToRecord.GroupEnded(drop.group().id(), drop.why()));
+            }
+            default -> throw new AssertionError("a trial has sent " + message);
+        }
+        place();
+    }
+
+    private void place() {
+        while (held.size() < room && !waiting.isEmpty()) {
+            GroupAddress group = waiting.iterator().next();
+            waiting.remove(group);
+            held.add(group);
+            ready(group);
+        }
+    }
+
+    private void ready(GroupAddress group) {
+        post(group.trial(), new ToRecord.GroupReady(group.id()));
+    }
+}
