@@ -28,7 +28,11 @@ final class GroupMoves {
     static void offerTo(Workload workload) {
         workload.offer(
                 3,
-                script -> Workload.mayStartWork(script) && script.world.history.groups.size() < MOST_GROUPS,
+                script -> Workload.mayStartWork(script)
+                        && script.world.history.groups.values().stream()
+                                        .filter(group -> !group.isOfATrial())
+                                        .count()
+                                < MOST_GROUPS,
                 GroupMoves::reserveAny);
         workload.offer(1, Workload::inDriver, GroupMoves::find);
         workload.offer(1, Workload::mayStartWork, (script, next) -> {

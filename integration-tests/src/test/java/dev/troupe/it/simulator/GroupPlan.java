@@ -35,6 +35,10 @@ final class GroupPlan {
         job = maker.job;
     }
 
+    boolean isOfATrial() {
+        return spec.address().trial() != null;
+    }
+
     boolean mayBeClosed() {
         return closed || (spec.owner() != null && job.mayEnd);
     }

@@ -37,7 +37,7 @@ final class GroupWatch {
         }
         world.time.after(EVERY_MS, this::look);
         for (GroupPlan group : world.history.groups.values()) {
-            String trouble = group.known && !group.mayHaveEnded() ? troubleWith(group) : null;
+            String trouble = (group.known || group.isOfATrial()) && !group.mayHaveEnded() ? troubleWith(group) : null;
             if (trouble == null) {
                 looksAmiss.remove(group);
             } else if (looksAmiss.merge(group, 1, Integer::sum) >= (anyClaim() ? LOOKS_BEHIND_A_CLAIM : LOOKS)) {
@@ -101,7 +101,9 @@ final class GroupWatch {
     }
 
     private void breakDeadlock(LedgerCore ledger) {
-        List<Finding.GroupRow> open = ledger.groups().groups();
+        List<Finding.GroupRow> open = ledger.groups().groups().stream()
+                .filter(row -> row.spec().address().trial() == null)
+                .toList();
         boolean lacks = ledger.status().pending().stream()
                 .map(Finding.Pending::reason)
                 .anyMatch(reason -> reason instanceof Reason.Shortfall || reason instanceof Reason.Impossible);

@@ -50,6 +50,18 @@ enum Invariant {
     CAPS_HOLD,
     /** A rank starts once, and a launch ends with its first failure or, with all its output, in success. */
     RANKS_END_AS_ONE,
+    /** Once the faults stop an experiment ends, and only a target or a failure ends it before its trials. */
+    EXPERIMENT_ENDS,
+    /** A trial is charged only with what it threw and with crashes of its own JVM, and fails only by those charges. */
+    LOSS_IS_NO_FAILURE,
+    /** A trial goes on from its latest checkpoint, and none of its iterations is kept twice or skipped. */
+    ITERATIONS_COUNT_ONCE,
+    /** An attempt at a trial starts only after the last has ended, and only the running one's reports are kept. */
+    ONE_ATTEMPT_COUNTS,
+    /** An experiment that is over gives back each trial's group, while its job goes on. */
+    TRIALS_GIVE_BACK,
+    /** Replaying an experiment's facts gives the book that it has. */
+    FACTS_REPLAY,
     /** No input makes a core throw. */
     NO_CORE_THROWS;
 

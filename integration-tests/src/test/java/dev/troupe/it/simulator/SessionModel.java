@@ -9,6 +9,7 @@ import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Reply;
 import dev.troupe.internal.wire.ToProcess;
+import dev.troupe.internal.wire.TrialNews;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -61,6 +62,9 @@ final class SessionModel {
     final Map<RefId, Cell> cells = new LinkedHashMap<>();
     /** Who awaits each call to a Process actor, whose outcome the history knows nothing of. */
     final Map<RefId, Consumer<Outcome>> unjudged = new HashMap<>();
+
+    /** Who hears of the trials of each experiment that runs. */
+    final Map<Long, Consumer<TrialNews>> experiments = new HashMap<>();
 
     private final World world;
     private final Map<Long, Consumer<Reply>> questions = new HashMap<>();
@@ -171,8 +175,18 @@ final class SessionModel {
             }
             case ToProcess.Resolved resolved -> resolved(resolved.id(), resolved.outcome());
             case ToProcess.Answer answer -> questions.remove(answer.request()).accept(answer.reply());
+            case ToProcess.OfTrial of -> heard(of.news());
             case ToProcess.Collect _ -> {} // The model lets go of every ref by itself, in time.
             default -> throw new AssertionError("a session cannot act on " + message);
+        }
+    }
+
+    private void heard(TrialNews news) {
+        Consumer<TrialNews> listener = experiments.get(news.trial().experiment());
+        if (listener != null) {
+            listener.accept(news);
+        } else if (news instanceof TrialNews.Reported report) {
+            send(new FromProcess.Verdict(report.ticket(), new Reply.Halt()));
         }
     }
 

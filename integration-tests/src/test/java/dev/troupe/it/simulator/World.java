@@ -30,6 +30,7 @@ final class World {
     final Departures departures = new Departures(this);
     final Workload workload;
     final List<LaunchModel> launches = new ArrayList<>();
+    final List<ExperimentModel> experiments = new ArrayList<>();
     final Map<JobId, JobModel> jobs = new LinkedHashMap<>();
     private final long seed;
     private final List<Shell> changed = new ArrayList<>();
@@ -141,17 +142,29 @@ final class World {
         if (!scenario.embedded()) {
             departures.plan();
         }
-        // By then the last fault has struck, and the last late frame has arrived.
-        long calmMs = 3L * scenario.stormMs() + 1000L * scenario.faults() + scenario.slowMs();
-        time.after(calmMs, new GroupWatch(this)::look);
-        time.after(calmMs, this::cleanUpAfterDrivers);
+        time.after(calmMs(), new GroupWatch(this)::look);
+        time.after(calmMs(), this::cleanUpAfterDrivers);
+    }
+
+    /** By then the last fault has struck, and the last late frame has arrived. */
+    long calmMs() {
+        return 3L * scenario.stormMs() + 1000L * scenario.faults() + scenario.slowMs();
+    }
+
+    /** An experiment takes the place of most of a driver's moves, so that it runs while the storm lasts. */
+    private void play(Script driver, Runnable then) {
+        if (scenario.placement() && dice.chance(0.25)) {
+            driver.play(dice.between(0, 3), () -> ExperimentModel.runAny(driver, then));
+        } else {
+            driver.play(scenario.movesPerDriver(), then);
+        }
     }
 
     /** Most drivers wait for all their refs and release them, and must then be left with nothing. Some just leave. */
     private void program(JobModel job) {
         Script script = new Script(this, job.session());
         drivers.add(script);
-        script.play(scenario.movesPerDriver(), () -> {
+        play(script, () -> {
             if (dice.chance(0.15)) {
                 job.finish();
                 return;
@@ -196,6 +209,7 @@ final class World {
     }
 
     private void conclude() {
+        experiments.forEach(ExperimentModel::conclude);
         for (Script script : Stream.concat(runs(), drivers.stream()).toList()) {
             if (script.isRunning()) {
                 throw script.awaited == null

@@ -1,0 +1,197 @@
+package dev.troupe.it.simulator;
+
+import dev.troupe.internal.tune.core.Book;
+import dev.troupe.internal.tune.core.Effect;
+import dev.troupe.internal.tune.core.Event;
+import dev.troupe.internal.tune.core.ExperimentCore;
+import dev.troupe.internal.tune.view.Overview;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.GroupAddress;
+import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.TrialId;
+import dev.troupe.internal.wire.TrialNews;
+import dev.troupe.internal.wire.TrialWish;
+import dev.troupe.internal.wire.TrialWish.Phase;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** An experiment in a driver: the real Experiment core, in a model of its shell. It may be interrupted and resumed. */
+final class ExperimentModel {
+    /** Less than a ledger waits for word of a group that nobody vouches for, so that this cannot hide a leak. */
+    private static final long GROUPS_BACK_WITHIN_MS = 40_000;
+
+    /** Null until the experiment is over. */
+    List<Overview.Row> result;
+
+    private final ExperimentPlan plan;
+    private final Script script;
+    private final World world;
+    private final SessionModel session;
+    private final Runnable then;
+    private final ExperimentChecks checks;
+    private final Map<GroupAddress, TrialWish> wishes = new LinkedHashMap<>();
+    private final Map<String, TrialAttempt> running = new HashMap<>();
+    private final Set<Long> unanswered = new LinkedHashSet<>();
+    private int attempts;
+    private long number;
+    private Book book;
+    private ExperimentCore core;
+
+    ExperimentModel(Script script, ExperimentPlan plan, Runnable then) {
+        this.script = script;
+        this.plan = plan;
+        this.then = then;
+        world = script.world;
+        session = script.session;
+        checks = new ExperimentChecks(plan);
+        world.experiments.add(this);
+        begin();
+    }
+
+    static void runAny(Script script, Runnable next) {
+        ExperimentModel experiment = new ExperimentModel(script, ExperimentPlan.pick(script.world), next);
+        if (script.dice.chance(0.2)) {
+            script.sleep(script.dice.between(0, script.world.scenario.stormMs()), experiment::interruptAndResume);
+        }
+    }
+
+    private void begin() {
+        long run = session.mintId(1).number();
+        number = run;
+        book = checks.replay();
+        core = new ExperimentCore(
+                plan.settings(),
+                book,
+                trial -> new GroupAddress(session.mintId(1), null, new TrialId(session.job.id, run, trial)));
+        session.experiments.put(run, news -> heard(run, news));
+        world.history.event("job " + session.job.id + " runs " + plan);
+        handle(run, new Event.Began());
+    }
+
+    private void interruptAndResume() {
+        if (result == null) {
+            close(true);
+            begin();
+        }
+    }
+
+    private void heard(long run, TrialNews news) {
+        Runnable handling = () -> handle(run, new Event.Heard(news, world.nowMs()));
+        if (!(news instanceof TrialNews.Reported reported)) {
+            script.sleep(0, handling);
+            return;
+        }
+        unanswered.add(reported.ticket());
+        if (reported.report().checkpoint() == null) {
+            script.sleep(0, handling);
+            return;
+        }
+        // A checkpoint is fetched and written by another thread, so later news may overtake its report.
+        Script disk = new Script(world, session);
+        disk.hand.add(session.use(reported.report().checkpoint()));
+        disk.get(disk.hand.getFirst(), failure -> {
+            disk.stop();
+            script.sleep(
+                    world.dice.oneOf(0, 2, 2, 200),
+                    failure == null ? handling : () -> answer(reported.ticket(), new Reply.Refused(failure.message())));
+        });
+    }
+
+    private void handle(long run, Event event) {
+        if (run != number || result != null) {
+            return;
+        }
+        core.handle(event).forEach(this::perform);
+        if (core.isOver()) {
+            close(false);
+            result = core.overview("", 0).trials();
+            awaitGroups(Math.max(world.nowMs(), world.calmMs()) + GROUPS_BACK_WITHIN_MS);
+        }
+    }
+
+    private void perform(Effect effect) {
+        switch (effect) {
+            case Effect.Keep keep -> checks.keep(keep.trial(), keep.checkpoint());
+            case Effect.Inherit order -> checks.inherit(order);
+            case Effect.Show _ -> {}
+            case Effect.Write write -> write.facts().forEach(checks::write);
+            case Effect.Discard discard -> checks.discard(discard.trial(), discard.checkpoint());
+            case Effect.Answer answer -> answer(answer.ticket(), answer.goOn() ? new Reply.Done() : new Reply.Halt());
+            case Effect.Steer steer -> steer(steer.wish());
+            case Effect.Launch launch -> launch(launch);
+            case Effect.Cancel cancel -> running.get(cancel.trial()).cancel();
+            case Effect.Refuse refuse -> throw Invariant.EXPERIMENT_ENDS.broken(null, "it is refused: " + refuse);
+        }
+    }
+
+    private void answer(long ticket, Reply reply) {
+        if (unanswered.remove(ticket)) {
+            session.send(new FromProcess.Verdict(ticket, reply));
+        }
+    }
+
+    private void steer(TrialWish wish) {
+        GroupAddress address = wish.group().address();
+        wishes.put(address, wish);
+        world.history.groups.computeIfAbsent(address, _ -> new GroupPlan(wish.group(), session)).closed =
+                wish.phase() == Phase.RESTING;
+        world.history.note(address.id(), "of " + wish.trial().name() + " is " + wish.phase(), wish.tally());
+        session.send(new FromProcess.Steer(wish));
+    }
+
+    private void launch(Effect.Launch launch) {
+        TrialAttempt attempt = new TrialAttempt(world, plan, launch, ++attempts);
+        checks.launched(attempt);
+        running.put(launch.wish().trial().name(), attempt);
+        long run = number;
+        attempt.start(session, finished -> handle(run, finished));
+    }
+
+    private void close(boolean interrupted) {
+        session.experiments.remove(number);
+        List.copyOf(unanswered).forEach(ticket -> answer(ticket, new Reply.Halt()));
+        core.handle(new Event.Interrupted()).forEach(this::perform);
+        checks.conclude(book, interrupted);
+        unreleased().forEach(wish -> {
+            throw Invariant.TRIALS_GIVE_BACK.broken(wish.group().address().id(), "is still wanted");
+        });
+    }
+
+    private Stream<TrialWish> unreleased() {
+        return wishes.values().stream().filter(wish -> wish.phase() != Phase.RESTING);
+    }
+
+    /** The driver stays until the groups are back, as the end of its job would take them back anyway. */
+    private void awaitGroups(long deadlineMs) {
+        Optional<GroupAddress> held = world.membership.running().stream()
+                .flatMap(node -> node.core().bundles().stream())
+                .map(bundle -> bundle.id().group())
+                .filter(wishes::containsKey)
+                .findFirst();
+        if (held.isEmpty()) {
+            script.sleep(0, then);
+        } else {
+            Invariant.TRIALS_GIVE_BACK.require(
+                    world.nowMs() < deadlineMs, held.get().id(), "is still held");
+            script.sleep(200, () -> awaitGroups(deadlineMs));
+        }
+    }
+
+    /** Checks a world in which nothing more will happen. */
+    void conclude() {
+        if (result == null && script.isRunning()) {
+            throw Invariant.EXPERIMENT_ENDS.broken(
+                    unreleased()
+                            .map(wish -> wish.group().address().id())
+                            .findFirst()
+                            .orElse(null),
+                    "keeps its experiment waiting: " + unreleased().toList());
+        }
+    }
+}

@@ -1,0 +1,170 @@
+package dev.troupe.it.simulator;
+
+import dev.troupe.internal.tune.core.Effect;
+import dev.troupe.internal.tune.core.Event;
+import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.Constraints;
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.Question;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.Shape;
+import dev.troupe.internal.wire.TaskOptions;
+import dev.troupe.internal.wire.TrialNews;
+import dev.troupe.internal.wire.TrialWish;
+import dev.troupe.it.simulator.SessionModel.Cell;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** One attempt at a trial: a task in the trial's group, whose function iterates, reports and misbehaves. */
+final class TrialAttempt {
+    final Effect.Launch launch;
+
+    /** Its place among all the attempts of its experiment. */
+    final int serial;
+
+    /** The driver has heard how it ended. */
+    boolean finished;
+
+    private final ExperimentPlan experiment;
+    private final World world;
+
+    /** Null until it is submitted. */
+    private Plan plan;
+
+    /** It threw only because its checkpoint was lost on the way to the driver. */
+    private boolean deprived;
+
+    TrialAttempt(World world, ExperimentPlan experiment, Effect.Launch launch, int serial) {
+        this.world = world;
+        this.experiment = experiment;
+        this.launch = launch;
+        this.serial = serial;
+    }
+
+    /** Stores the checkpoint that it starts from, if there is one, and submits the task. */
+    void start(SessionModel driver, Consumer<Event.Finished> then) {
+        Script thread = new Script(world, driver);
+        if (launch.from() == null) {
+            submit(thread, then);
+        } else {
+            ObjectMoves.put(thread, List.of(), isLarge(), () -> submit(thread, then));
+        }
+    }
+
+    private boolean isLarge() {
+        return world.dice.chance(world.scenario.large());
+    }
+
+    private void submit(Script thread, Consumer<Event.Finished> then) {
+        TrialWish wish = launch.wish();
+        Shape shape = new Shape(
+                wish.group().bundles().getFirst(),
+                false,
+                Profile.SHARED,
+                new Constraints(
+                        List.of(), null, false, new BundleId(wish.group().address(), 0)));
+        plan = world.history.add(new Plan(thread.session.mintId(1), thread));
+        plan.shape = wish.tally().isolated() ? shape.asIsolated() : shape;
+        plan.group = world.history.groups.get(wish.group().address());
+        plan.durationMs = 0;
+        plan.body = (run, next) ->
+                iterate(run, launch.from() == null ? 1 : launch.from().iteration() + 1, next);
+        Fact result = ObjectMoves.resultOf(thread, plan, true);
+        result.large = false;
+        result.nests = false;
+        TaskOptions options = new TaskOptions(plan.shape, 0, List.of(), 0, null, 0);
+        ObjectMoves.invoke(thread, plan, List.copyOf(thread.hand), List.of(), function -> {
+            thread.session.send(new FromProcess.Submit(plan.id, function, 1, List.of(), options, null));
+            List.copyOf(thread.hand).forEach(thread::release);
+            thread.hand.add(thread.session.mint(result, true));
+            thread.get(thread.hand.getFirst(), failure -> {
+                finished = true;
+                thread.stop();
+                then.accept(new Event.Finished(
+                        wish.trial().name(),
+                        wish.tally().attempts(),
+                        endingOf(failure),
+                        failure == null ? "" : failure.message()));
+            });
+        });
+    }
+
+    private Event.Ending endingOf(Failure failure) {
+        if (failure == null) {
+            return Event.Ending.RETURNED;
+        }
+        return switch (failure.kind()) {
+            case WORKER_LOST -> Event.Ending.DIED;
+            case CANCELLED, OBJECT_LOST, UNSCHEDULABLE, CLUSTER_UNAVAILABLE -> Event.Ending.DEPRIVED;
+            default -> deprived ? Event.Ending.DEPRIVED : Event.Ending.THREW;
+        };
+    }
+
+    private void iterate(Script run, int step, Runnable end) {
+        if (step > experiment.iterations()) {
+            end.run();
+            return;
+        }
+        run.sleep(world.dice.between(0, experiment.iterationMs()), () -> {
+            if (world.dice.chance(experiment.misbehaviour())) {
+                plan.throwings = 1;
+                plan.crashes = world.dice.oneOf(0, 0, 1);
+                end.run();
+            } else if (experiment.checkpointEvery() > 0 && step % experiment.checkpointEvery() == 0) {
+                ObjectMoves.put(run, List.of(), isLarge(), () -> report(run, step, List.of(run.hand.getLast()), end));
+            } else {
+                report(run, step, List.of(), end);
+            }
+        });
+    }
+
+    private void report(Script run, int step, List<Cell> checkpoint, Runnable end) {
+        TrialNews.Report report = new TrialNews.Report(
+                launch.wish().trial(),
+                launch.wish().tally().attempts(),
+                List.of(
+                        new TrialNews.Metric(ExperimentPlan.ATTEMPT, serial),
+                        new TrialNews.Metric(
+                                ExperimentPlan.LOSS, launch.params().getDouble("x")),
+                        new TrialNews.Metric(ExperimentPlan.STEP, step)),
+                1,
+                run.session.share(checkpoint).stream().findFirst().orElse(null),
+                false);
+        world.history.note(plan.id, "reports iteration " + step, null);
+        run.ask(new Question.Report(report), verdict -> {
+            checkpoint.forEach(run::release);
+            if (verdict instanceof Reply.Refused) {
+                deprived = true;
+                plan.throwings = 1;
+            }
+            if (verdict instanceof Reply.Done) {
+                iterate(run, step + 1, end);
+            } else {
+                end.run();
+            }
+        });
+    }
+
+    void cancel() {
+        if (plan != null && !finished && !plan.submitter.hand.isEmpty()) {
+            plan.cancelled = true;
+            plan.submitter.session.send(new FromProcess.Cancel(plan.id));
+        }
+    }
+
+    /** Returns whether it has thrown by itself, or crashed a JVM that it had to itself. */
+    boolean isAtFault() {
+        return (plan.thrown > 0 && !deprived)
+                || plan.sentTo.stream()
+                        .map(world.history.workers::get)
+                        .anyMatch(worker -> worker.isolated && worker.crashed);
+    }
+
+    /** Returns its task, or null if it has none yet. */
+    RefId id() {
+        return plan == null ? null : plan.id;
+    }
+}
