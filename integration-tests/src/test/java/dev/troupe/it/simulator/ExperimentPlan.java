@@ -17,8 +17,15 @@ import java.util.Map;
  * @param iterations how many the function does if it is let
  * @param checkpointEvery in iterations; 0 for a function that keeps none
  * @param misbehaviour how often an iteration throws or crashes its JVM
+ * @param delegation how often an iteration waits for a task of its own, and throws if that fails
  */
-record ExperimentPlan(Settings settings, int iterations, int checkpointEvery, int iterationMs, double misbehaviour) {
+record ExperimentPlan(
+        Settings settings,
+        int iterations,
+        int checkpointEvery,
+        int iterationMs,
+        double misbehaviour,
+        double delegation) {
     static final String LOSS = "loss";
 
     /** The metric in which the function counts its own iterations. */
@@ -51,13 +58,15 @@ record ExperimentPlan(Settings settings, int iterations, int checkpointEvery, in
                 iterations,
                 dice.oneOf(0, 1, 1, 2),
                 dice.oneOf(5, world.scenario.stormMs() / 8, world.scenario.stormMs() / 4),
-                dice.percent(0, 0, 10, 30));
+                dice.percent(0, 0, 10, 30),
+                dice.percent(0, 0, 70));
     }
 
     /** Two trials of one CPU, which keep a checkpoint at each of three iterations, and may not fail. */
     static ExperimentPlan plain(Scheduler scheduler) {
         Settings.Limits limits = new Settings.Limits(2, 2, 100, Double.NaN, 0, false, 1);
-        return new ExperimentPlan(settings(1, scheduler, limits, Strategy.PACK, List.of(Stage.cpus(1))), 3, 1, 20, 0);
+        return new ExperimentPlan(
+                settings(1, scheduler, limits, Strategy.PACK, List.of(Stage.cpus(1))), 3, 1, 20, 0, 0);
     }
 
     private static Settings settings(

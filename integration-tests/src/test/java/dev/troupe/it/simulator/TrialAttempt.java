@@ -6,6 +6,7 @@ import dev.troupe.internal.wire.BundleId;
 import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.GroupSpec;
 import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RefId;
@@ -17,6 +18,7 @@ import dev.troupe.internal.wire.TrialWish;
 import dev.troupe.it.simulator.SessionModel.Cell;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** One attempt at a trial: a task in the trial's group, whose function iterates, reports and misbehaves. */
 final class TrialAttempt {
@@ -34,8 +36,11 @@ final class TrialAttempt {
     /** Null until it is submitted. */
     private Plan plan;
 
-    /** It threw only because its checkpoint was lost on the way to the driver. */
+    /** It threw only because an object was lost, such as its checkpoint on the way to the driver. */
     private boolean deprived;
+
+    /** The task whose failure it has thrown; null if there is none. */
+    private Plan failedChild;
 
     TrialAttempt(World world, ExperimentPlan experiment, Effect.Launch launch, int serial) {
         this.world = world;
@@ -60,12 +65,7 @@ final class TrialAttempt {
 
     private void submit(Script thread, Consumer<Event.Finished> then) {
         TrialWish wish = launch.wish();
-        Shape shape = new Shape(
-                wish.group().bundles().getFirst(),
-                false,
-                Profile.SHARED,
-                new Constraints(
-                        List.of(), null, false, new BundleId(wish.group().address(), 0)));
+        Shape shape = shapeOfBundle(0);
         plan = world.history.add(new Plan(thread.session.mintId(1), thread));
         plan.shape = wish.tally().isolated() ? shape.asIsolated() : shape;
         plan.group = world.history.groups.get(wish.group().address());
@@ -108,8 +108,11 @@ final class TrialAttempt {
             end.run();
             return;
         }
-        run.sleep(world.dice.between(0, experiment.iterationMs()), () -> {
-            if (world.dice.chance(experiment.misbehaviour())) {
+        work(run, () -> {
+            if (failedChild != null) {
+                plan.throwings = 1;
+                end.run();
+            } else if (world.dice.chance(experiment.misbehaviour())) {
                 plan.throwings = 1;
                 plan.crashes = world.dice.oneOf(0, 0, 1);
                 end.run();
@@ -119,6 +122,32 @@ final class TrialAttempt {
                 report(run, step, List.of(), end);
             }
         });
+    }
+
+    /** Spends an iteration's time, by itself or in a task without retries in the group's last bundle. */
+    private void work(Script run, Runnable then) {
+        int durationMs = world.dice.between(0, experiment.iterationMs());
+        if (!world.dice.chance(experiment.delegation())) {
+            run.sleep(durationMs, then);
+            return;
+        }
+        Cell child =
+                Directed.task(run, shapeOfBundle(launch.wish().group().bundles().size() - 1), durationMs);
+        child.fact.plan.group = plan.group;
+        child.fact.large = false;
+        run.hand.add(child);
+        run.get(child, failure -> {
+            failedChild = failure == null ? null : child.fact.plan;
+            deprived = failure != null && failure.kind() == Failure.Kind.OBJECT_LOST;
+            run.release(child);
+            then.run();
+        });
+    }
+
+    private Shape shapeOfBundle(int index) {
+        GroupSpec group = launch.wish().group();
+        Constraints place = new Constraints(List.of(), null, false, new BundleId(group.address(), index));
+        return new Shape(group.bundles().get(index), false, Profile.SHARED, place);
     }
 
     private void report(Script run, int step, List<Cell> checkpoint, Runnable end) {
@@ -155,12 +184,15 @@ final class TrialAttempt {
         }
     }
 
-    /** Returns whether it has thrown by itself, or crashed a JVM that it had to itself. */
+    /** Returns whether it has thrown, other than for a lost node, or crashed a JVM that it had to itself. */
     boolean isAtFault() {
-        return (plan.thrown > 0 && !deprived)
-                || plan.sentTo.stream()
-                        .map(world.history.workers::get)
-                        .anyMatch(worker -> worker.isolated && worker.crashed);
+        boolean own = failedChild == null || workersOf(failedChild).anyMatch(worker -> worker.crashed);
+        return (plan.thrown > 0 && !deprived && own)
+                || workersOf(plan).anyMatch(worker -> worker.isolated && worker.crashed);
+    }
+
+    private Stream<WorkerModel> workersOf(Plan work) {
+        return work.sentTo.stream().map(world.history.workers::get);
     }
 
     /** Returns its task, or null if it has none yet. */
