@@ -58,14 +58,14 @@ final class Departures {
     /** As {@code troupe drain} does, by way of any node. */
     void drain(NodeModel by, NodeModel node, long graceMs) {
         world.history.event(node + " is drained within " + graceMs + " ms");
-        node.deadlineMs = Math.min(node.deadlineMs, world.nowMs() + graceMs);
+        node.mayBeDrainedWithin(graceMs);
         long ticket = ++lastTicket;
         by.tell(core -> core.inquire(ticket, new Query.Remove(node.id, graceMs)));
     }
 
     void notice(NodeModel node, long graceMs) {
         world.history.event(node + " is given notice of " + graceMs + " ms");
-        node.deadlineMs = Math.min(node.deadlineMs, world.nowMs() + graceMs);
+        node.mayBeDrainedWithin(graceMs);
         node.hasNotice = true;
         node.tell(core -> core.noticeGiven(graceMs, world.nowMs()));
         world.time.after(graceMs + HANDOVER_AFTER_NOTICE_MS, () -> {

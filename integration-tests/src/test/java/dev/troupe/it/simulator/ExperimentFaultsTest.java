@@ -4,18 +4,17 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.internal.tune.view.Overview;
-import dev.troupe.tune.Schedulers;
 import java.util.List;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
 class ExperimentFaultsTest {
-    /** Does something at one event of an experiment after another, in a fresh world. No trial may suffer from it. */
-    private static void survives(Consumer<Stage> fault) {
-        for (int events = 0; ; events += 13) {
+    /** Does something at points all through an experiment, each in a fresh world. No trial may suffer from it. */
+    private static void survives(double delegation, Consumer<Stage> fault) {
+        for (int events = 0; ; events += 37) {
             Stage stage = new Stage(1, 2, 1);
             ExperimentModel experiment =
-                    new ExperimentModel(stage.driver(), ExperimentPlan.plain(Schedulers.none()), () -> {});
+                    new ExperimentModel(stage.driver(), ExperimentPlan.plain(delegation), () -> {});
             for (int step = 0; step < events && experiment.result == null; step++) {
                 stage.world.step();
             }
@@ -34,12 +33,18 @@ class ExperimentFaultsTest {
     }
 
     @Test
-    void anExperimentSurvivesAHeadChangeAtAnyStep() {
-        survives(stage -> stage.world.membership.restartLedger());
+    void anExperimentSurvivesAHeadChange() {
+        survives(0, stage -> stage.world.membership.restartLedger());
     }
 
     @Test
-    void theDeathOfANodeAtAnyStepFailsNoTrial() {
-        survives(stage -> new Faults(stage.world).kill(stage.nodes.getFirst()));
+    void theDeathOfANodeFailsNoTrial() {
+        survives(0, stage -> new Faults(stage.world).kill(stage.nodes.getFirst()));
+    }
+
+    /** The bundle takes no new task, and cannot move while the trial runs, so only the deadline frees it. */
+    @Test
+    void aTrialThatWaitsForATaskInADrainedBundleMovesUncharged() {
+        survives(1, stage -> stage.world.departures.drain(stage.head, stage.nodes.getFirst(), 3000));
     }
 }

@@ -63,10 +63,10 @@ record ExperimentPlan(
     }
 
     /** Two trials of one CPU, which keep a checkpoint at each of three iterations, and may not fail. */
-    static ExperimentPlan plain(Scheduler scheduler) {
+    static ExperimentPlan plain(double delegation) {
         Settings.Limits limits = new Settings.Limits(2, 2, 100, Double.NaN, 0, false, 1);
         return new ExperimentPlan(
-                settings(1, scheduler, limits, Strategy.PACK, List.of(Stage.cpus(1))), 3, 1, 20, 0, 0);
+                settings(1, Schedulers.none(), limits, Strategy.PACK, List.of(Stage.cpus(1))), 3, 1, 20, 0, delegation);
     }
 
     private static Settings settings(

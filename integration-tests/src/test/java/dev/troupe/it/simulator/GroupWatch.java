@@ -72,7 +72,7 @@ final class GroupWatch {
         }
         if (world.membership.running().stream()
                 .anyMatch(node -> node.core().isCordoned()
-                        && !node.isOverdue()
+                        && !node.isSurelyOverdue()
                         && group.bundlesOn(node).anyMatch(ToLedger.HeldBundle::released))) {
             return null; // A bundle moves once its work has ended, or the deadline of the drain has passed.
         }

@@ -52,6 +52,9 @@ final class NodeModel extends Shell {
     /** No drain may stop its work before this. */
     long deadlineMs = Long.MAX_VALUE;
 
+    /** A request to drain it may be lost, so its work may go on until the latest deadline that was asked for. */
+    long latestDeadlineMs;
+
     NodeModel(World world, NodeSpec spec) {
         super(world);
         this.spec = spec;
@@ -146,6 +149,15 @@ final class NodeModel extends Shell {
         world.departures.overrun +=
                 isOverdue() && core.isCordoned() && !core.leases().isEmpty() ? 1 : 0;
         process.tell(process.core::dismiss);
+    }
+
+    void mayBeDrainedWithin(long graceMs) {
+        deadlineMs = Math.min(deadlineMs, world.nowMs() + graceMs);
+        latestDeadlineMs = Math.max(latestDeadlineMs, world.nowMs() + graceMs);
+    }
+
+    boolean isSurelyOverdue() {
+        return isOverdue() && world.nowMs() >= latestDeadlineMs;
     }
 
     boolean isOverdue() {
