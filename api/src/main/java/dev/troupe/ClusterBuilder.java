@@ -19,6 +19,14 @@ public interface ClusterBuilder {
         return classPath(List.of(entries));
     }
 
+    /**
+     * Names a file that {@code troupe credentials export} wrote, or a {@code TROUPE_HOME}, whose credentials this driver
+     * shows to a running cluster. The default is {@code TROUPE_CREDENTIALS}, or else those in this process's home.
+     *
+     * @throws TroupeException if there are no credentials there
+     */
+    ClusterBuilder credentials(Path file);
+
     /** Adds options, such as {@code -Xmx2g}, to every worker JVM of the job. */
     ClusterBuilder jvmOptions(String... options);
 

@@ -1,5 +1,7 @@
 package dev.troupe.testkit;
 
+import dev.troupe.internal.credentials.Credentials;
+import dev.troupe.internal.credentials.CredentialsFile;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -26,6 +28,7 @@ final class Site implements AutoCloseable {
     private final Set<ProcessHandle> orphans = ConcurrentHashMap.newKeySet();
 
     Site() throws IOException {
+        Credentials credentials = CredentialsFile.own();
         // Not java.io.tmpdir, which can be too long a path for the nodes' sockets.
         folder = Files.createTempDirectory(
                 Path.of("/tmp"), "troupe-test-" + ProcessHandle.current().pid() + "-");
@@ -36,6 +39,8 @@ final class Site implements AutoCloseable {
             throw e;
         }
         home = folder.resolve("home");
+        // The test's own, so that it can also connect by address.
+        CredentialsFile.write(home.resolve(CredentialsFile.NAME), credentials);
     }
 
     List<TestNode> start(List<NodeConfig> configs) {

@@ -128,7 +128,7 @@ public final class TestCluster implements BeforeAllCallback, BeforeEachCallback,
 
     /** Like {@link #connect(UnaryOperator)}, but as a driver on another machine: over gRPC, and with no shared memory. */
     public Cluster connectRemotely(UnaryOperator<ClusterBuilder> options) {
-        return open(site().folder.resolve("elsewhere"), options);
+        return open(site().folder.resolve("elsewhere"), builder -> options.apply(builder.credentials(home())));
     }
 
     /** Kills several nodes at the same moment. */

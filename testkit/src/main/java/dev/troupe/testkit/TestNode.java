@@ -2,6 +2,7 @@ package dev.troupe.testkit;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.testkit.NodeMain;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -131,6 +132,7 @@ public final class TestNode {
                     .redirectError(log);
             command.environment()
                     .put("TROUPE_HOME", (config.hasOwnHome() ? folder.resolve("home") : site.home).toString());
+            command.environment().put(CredentialsFile.VARIABLE, site.home.toString());
             logBeforeStart = log().length();
             process = site.launch(command);
         } catch (IOException e) {

@@ -47,6 +47,8 @@ public final class Main {
             StackCommand.class,
             DrainCommand.class,
             PlanCommand.class,
+            TokenCommand.class,
+            CredentialsCommand.class,
             AotCommand.class,
             RehearseCommand.class,
             BriefRehearsalCommand.class);
@@ -93,6 +95,7 @@ public final class Main {
                         "",
                         "Environment:",
                         "  TROUPE_CLUSTER     The cluster to use: HOST:PORT[,...] or local.",
+                        "  TROUPE_CREDENTIALS A file of credentials to use in place of TROUPE_HOME's.",
                         "  TROUPE_HOME        Credentials, caches and state (default: ~/.troupe).",
                         "  TROUPE_JAVA_OPTS   Options for this command's JVM.",
                         "  TROUPE_LOG         How much to log: error, warn (default), info or debug.");

@@ -27,7 +27,7 @@ public final class ClientImplementation implements Implementation {
 
     /** Returns a builder whose drivers use the sockets of the nodes with the given home, and gRPC for all others. */
     public static ClusterBuilder builder(Path home) {
-        return new Opener(home, null, null, null, Profile.SHARED);
+        return new Opener(home, null, null, null, null, Profile.SHARED);
     }
 
     @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.CancelledException;
 import dev.troupe.ClusterUnavailableException;
+import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.link.Dialer;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.link.LocalSockets;
@@ -39,11 +40,16 @@ record Connection(Link link, boolean sameMachine) {
                 throws IOException, InterruptedException;
     }
 
-    static Connection open(Path home, Addresses.HostPort address, Duration timeout) throws IOException {
-        Path pointer = LocalSockets.pointer(home, address.host(), address.port());
+    static Connection open(Caller caller, Addresses.HostPort address, Duration timeout) throws IOException {
+        Path pointer = LocalSockets.pointer(caller.home(), address.host(), address.port());
         if (!"grpc".equals(System.getProperty("troupe.transport")) && Files.exists(pointer)) {
             try {
-                return new Connection(SocketLink.connect(Files.readSymbolicLink(pointer)), true);
+                return new Connection(
+                        SocketLink.connect(
+                                Files.readSymbolicLink(pointer),
+                                caller.credentials().token(),
+                                caller.credentials().refusedBy("the node at " + address)),
+                        true);
             } catch (IOException e) {
                 // A node that was killed has left it behind; another may have the port now.
             }
@@ -52,11 +58,11 @@ record Connection(Link link, boolean sameMachine) {
                 .findFirst()
                 .orElseThrow(() -> new ClusterUnavailableException(
                         "reaching " + address + " needs dev.troupe:troupe-cluster-node on the class path"));
-        return new Connection(dialer.dial(address.host(), address.port(), timeout), false);
+        return new Connection(dialer.dial(address.host(), address.port(), caller.credentials(), timeout), false);
     }
 
     /** Tries the addresses in turn, again and again, as a node that is starting refuses at first. */
-    static <T> T first(Path home, List<Addresses.HostPort> addresses, Use<T> use) {
+    static <T> T first(Caller caller, List<Addresses.HostPort> addresses, Use<T> use) {
         long end = System.nanoTime() + FIRST_CONTACT.toNanos();
         Map<Addresses.HostPort, String> reasons = new LinkedHashMap<>();
         try {
@@ -66,7 +72,7 @@ record Connection(Link link, boolean sameMachine) {
                 Duration timeout =
                         addresses.size() == 1 ? left : Collections.min(List.of(left, LONGEST_TRY.dividedBy(2)));
                 try {
-                    return use.of(address, open(home, address, timeout), timeout);
+                    return use.of(address, open(caller, address, timeout), timeout);
                 } catch (IOException e) {
                     reasons.putIfAbsent(
                             address,
@@ -87,7 +93,7 @@ record Connection(Link link, boolean sameMachine) {
                 "no Troupe cluster answers at " + tried + "; start one with: troupe node --head");
     }
 
-    /** Waits for what a link's listener completes. A peer of another protocol version is not worth another try. */
+    /** Waits for what a link's listener completes. A peer of another protocol version or cluster is not worth another try. */
     static <T> T await(CompletableFuture<T> answer, Duration timeout) throws IOException, InterruptedException {
         try {
             return answer.get(timeout.toNanos(), TimeUnit.NANOSECONDS);
@@ -95,7 +101,7 @@ record Connection(Link link, boolean sameMachine) {
             throw new IOException("no answer", e);
         } catch (ExecutionException e) {
             String reason = String.valueOf(requireNonNull(e.getCause()).getMessage());
-            if (Wire.isVersionMismatch(reason)) {
+            if (Wire.isVersionMismatch(reason) || Credentials.isRefusal(reason)) {
                 throw new ClusterUnavailableException(reason);
             }
             throw new IOException(reason, e);

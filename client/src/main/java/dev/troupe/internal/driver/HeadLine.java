@@ -42,8 +42,8 @@ public final class HeadLine implements AutoCloseable {
     }
 
     public static HeadLine open(String address) throws IOException {
-        Connection connection =
-                Connection.open(Home.directory(), Addresses.parse(address).getFirst(), Duration.ofSeconds(5));
+        Connection connection = Connection.open(
+                Caller.at(Home.directory()), Addresses.parse(address).getFirst(), Duration.ofSeconds(5));
         return new HeadLine(address, connection.link());
     }
 

@@ -78,7 +78,7 @@ public final class Inspector {
     }
 
     private static Finding inspect(Path home, String addresses, Query query, Duration patience) {
-        return Connection.first(home, Addresses.parse(addresses), (address, connection, timeout) -> {
+        return Connection.first(Caller.at(home), Addresses.parse(addresses), (address, connection, timeout) -> {
             CompletableFuture<Boolean> alive = new CompletableFuture<>();
             CompletableFuture<Finding> finding = new CompletableFuture<>();
             try (Link link = connection.link()) {

@@ -6,6 +6,8 @@ import dev.troupe.Cluster;
 import dev.troupe.ClusterBuilder;
 import dev.troupe.Resources;
 import dev.troupe.internal.code.ClassPaths;
+import dev.troupe.internal.credentials.Credentials;
+import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.worker.WorkerMain;
 import java.nio.file.Files;
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** The cluster builder: picks the cluster, gathers the class path, and starts a driver. */
 record Opener(
         Path home,
+        @Nullable Credentials shown,
         @Nullable String addresses,
         @Nullable Resources offered,
         @Nullable List<Path> entries,
@@ -24,12 +27,12 @@ record Opener(
         implements ClusterBuilder {
     @Override
     public ClusterBuilder address(String named) {
-        return new Opener(home, requireNonNull(named, "addresses"), offered, entries, profile);
+        return new Opener(home, shown, requireNonNull(named, "addresses"), offered, entries, profile);
     }
 
     @Override
     public ClusterBuilder resources(Resources resources) {
-        return new Opener(home, addresses, requireNonNull(resources, "resources"), entries, profile);
+        return new Opener(home, shown, addresses, requireNonNull(resources, "resources"), entries, profile);
     }
 
     @Override
@@ -39,12 +42,17 @@ record Opener(
                 throw new IllegalArgumentException("the class path entry " + path + " does not exist");
             }
         }
-        return new Opener(home, addresses, offered, List.copyOf(paths), profile);
+        return new Opener(home, shown, addresses, offered, List.copyOf(paths), profile);
+    }
+
+    @Override
+    public ClusterBuilder credentials(Path file) {
+        return new Opener(home, CredentialsFile.read(file), addresses, offered, entries, profile);
     }
 
     @Override
     public ClusterBuilder jvmOptions(String... options) {
-        return new Opener(home, addresses, offered, entries, profile.withJvmOptions(List.of(options)));
+        return new Opener(home, shown, addresses, offered, entries, profile.withJvmOptions(List.of(options)));
     }
 
     @Override
@@ -60,7 +68,9 @@ record Opener(
             return Driver.start(
                     loader, profile, new EmbeddedTether(classPath, offered == null ? configuredResources() : offered));
         }
-        return Driver.start(loader, profile, new RoamingTether(home, classPath, Addresses.parse(named)));
+        List<Addresses.HostPort> nodes = Addresses.parse(named);
+        Caller caller = shown == null ? Caller.at(home) : new Caller(home, shown);
+        return Driver.start(loader, profile, new RoamingTether(caller, classPath, nodes));
     }
 
     private static @Nullable Resources configuredResources() {

@@ -19,7 +19,7 @@ final class RoamingTether implements Tether {
     private static final int PINGS_MISSED_TO_MOVE = 8;
     private static final Duration ONE_TRY = Duration.ofSeconds(4);
 
-    private final Path home;
+    private final Caller caller;
     private final PackedCode packed;
     private final List<Addresses.HostPort> given;
 
@@ -31,8 +31,8 @@ final class RoamingTether implements Tether {
 
     private record Hold(Addresses.HostPort address, Attachment attachment) {}
 
-    RoamingTether(Path home, List<Path> classPath, List<Addresses.HostPort> given) {
-        this.home = home;
+    RoamingTether(Caller caller, List<Path> classPath, List<Addresses.HostPort> given) {
+        this.caller = caller;
         this.given = given;
         packed = PackedCode.of(classPath);
     }
@@ -50,7 +50,7 @@ final class RoamingTether implements Tether {
     @Override
     public void attach(Driver driver) {
         Hold first = Connection.first(
-                home, given, (address, connection, timeout) -> hold(driver, address, connection, timeout));
+                caller, given, (address, connection, timeout) -> hold(driver, address, connection, timeout));
         keeper = Thread.ofPlatform().name("troupe-tether").daemon().start(() -> keep(first));
     }
 
@@ -101,7 +101,7 @@ final class RoamingTether implements Tether {
         }
         for (Addresses.HostPort address : candidates) {
             try {
-                return hold(driver, address, Connection.open(home, address, ONE_TRY), ONE_TRY);
+                return hold(driver, address, Connection.open(caller, address, ONE_TRY), ONE_TRY);
             } catch (IOException | ClusterUnavailableException e) {
                 // It is down too, or is another cluster's.
             }

@@ -1,6 +1,9 @@
 package dev.troupe.internal.home;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 
 /** Troupe's folder for this user. */
 public final class Home {
@@ -18,5 +21,13 @@ public final class Home {
         Path home =
                 named == null || named.isBlank() ? Path.of(System.getProperty("user.home"), ".troupe") : Path.of(named);
         return home.toAbsolutePath();
+    }
+
+    /** Makes a folder, for its owner alone, unless it exists. */
+    public static void create(Path folder) throws IOException {
+        if (!Files.isDirectory(folder)) {
+            Files.createDirectories(
+                    folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        }
     }
 }

@@ -1,6 +1,7 @@
 package dev.troupe.internal.link;
 
 import dev.troupe.ClusterUnavailableException;
+import dev.troupe.internal.credentials.Credentials;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ServiceLoader;
@@ -13,5 +14,5 @@ public interface Dialer {
      * @throws IOException if no node answers there in time
      * @throws ClusterUnavailableException if a node answers and refuses, so that trying again is of no use
      */
-    Link dial(String host, int port, Duration timeout) throws IOException;
+    Link dial(String host, int port, Credentials credentials, Duration timeout) throws IOException;
 }

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SocketLink implements Link {
     private static final int MAGIC = 0x54525045;
+    private static final int REFUSED = 0x54524e4f;
     private static final int BUFFER_BYTES = 128 * 1024;
 
     /** Senders keep to windows far below this, so a peer that lets so much pile up has stopped reading. */
@@ -34,6 +35,7 @@ public final class SocketLink implements Link {
     private final Selector selector;
     private final SelectionKey key;
     private final String name;
+    private final String refusal;
 
     private final Object writeLock = new Object();
     private final Deque<ByteBuffer> queued = new ArrayDeque<>();
@@ -45,27 +47,44 @@ public final class SocketLink implements Link {
     private ByteBuffer received = ByteBuffer.allocate(BUFFER_BYTES);
     private boolean greeted;
 
-    private SocketLink(SocketChannel socket, Selector selector, String name) throws IOException {
+    private SocketLink(SocketChannel socket, Selector selector, String name, byte[] token, String refusal)
+            throws IOException {
+        this.refusal = refusal;
         this.socket = socket;
         this.selector = selector;
         this.name = name;
         socket.configureBlocking(false);
         key = socket.register(selector, SelectionKey.OP_READ);
         synchronized (writeLock) {
-            write(ByteBuffer.allocate(8).putInt(MAGIC).putInt(Wire.VERSION).flip());
+            write(ByteBuffer.allocate(token.length + 8)
+                    .put(token)
+                    .putInt(MAGIC)
+                    .putInt(Wire.VERSION)
+                    .flip());
         }
     }
 
-    public static SocketLink connect(Path path) throws IOException {
-        return over(SocketChannel.open(UnixDomainSocketAddress.of(path)), "the node");
+    /** Connects to a node. If that does not take the token, the link closes with the given refusal. */
+    public static SocketLink connect(Path path, byte[] token, String refusal) throws IOException {
+        return over(SocketChannel.open(UnixDomainSocketAddress.of(path)), "the node", token, refusal);
+    }
+
+    /** Returns all that a node says to a client with the wrong token. */
+    public static ByteBuffer refusal() {
+        return ByteBuffer.allocate(8).putInt(0, REFUSED);
     }
 
     /** Takes over a connected socket, and closes it if that fails. */
     public static SocketLink over(SocketChannel socket, String peerName) throws IOException {
+        return over(socket, peerName, new byte[0], peerName + " refuses the link");
+    }
+
+    private static SocketLink over(SocketChannel socket, String peerName, byte[] token, String refusal)
+            throws IOException {
         Selector selector = null;
         try {
             selector = Selector.open();
-            return new SocketLink(socket, selector, peerName);
+            return new SocketLink(socket, selector, peerName, token, refusal);
         } catch (IOException e) {
             socket.close();
             if (selector != null) {
@@ -210,6 +229,9 @@ public final class SocketLink implements Link {
     }
 
     private void checkGreeting(int magic, int version) {
+        if (magic == REFUSED) {
+            throw new WireException(refusal, null);
+        }
         if (magic != MAGIC) {
             throw new WireException(name + " does not speak Troupe's protocol", null);
         }

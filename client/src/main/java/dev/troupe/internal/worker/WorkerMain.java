@@ -49,9 +49,10 @@ public final class WorkerMain implements Link.Listener {
         slots = new Slots(outbox, this::idle);
     }
 
-    /** Takes the node's socket, the worker's id, and whether it leads a process group of its own. */
+    /** Takes the node's socket, the worker's id, and whether it leads a process group of its own. Its input is the token. */
     public static void main(String[] args) throws IOException {
-        Link link = SocketLink.connect(Path.of(args[0]));
+        Link link =
+                SocketLink.connect(Path.of(args[0]), System.in.readAllBytes(), "the node does not take its own token");
         WorkerMain worker = new WorkerMain(new WorkerId(Long.parseLong(args[1])), Boolean.parseBoolean(args[2]), link);
         scratch = Scratches.of(Path.of(args[0]), worker.self);
         Printing.capture(() -> owner);

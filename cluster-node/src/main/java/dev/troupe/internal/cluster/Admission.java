@@ -13,6 +13,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -36,10 +37,17 @@ final class Admission {
     private final HostPort address;
     private final int heads;
     private final List<HostPort> seeds;
+    private final Function<HostPort, String> refusal;
     private int silentRounds;
 
-    /** @param heads for a head, how many the cluster is meant to have; zero for another node */
-    Admission(NodeId self, HostPort address, int heads, List<HostPort> seeds) {
+    /**
+     * Prepares a node's admission.
+     *
+     * @param heads for a head, how many the cluster is meant to have; zero for another node
+     * @param refusal says that a seed has other credentials
+     */
+    Admission(NodeId self, HostPort address, int heads, List<HostPort> seeds, Function<HostPort, String> refusal) {
+        this.refusal = refusal;
         this.self = self;
         this.address = address;
         this.heads = heads;
@@ -56,6 +64,9 @@ final class Admission {
             HostPort at = answer.getKey();
             if (answer.getValue() instanceof Answer.OtherVersion(int version)) {
                 return new Refuse(Wire.versionMismatch("the node at " + at, version));
+            }
+            if (answer.getValue() instanceof Answer.Stranger && seeds.contains(at)) {
+                return new Refuse(refusal.apply(at));
             }
             if (answer.getValue() instanceof Description other && other.joined()) {
                 Lineage theirs = requireNonNull(other.lineage());

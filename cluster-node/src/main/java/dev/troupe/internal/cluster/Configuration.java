@@ -30,6 +30,8 @@ final class Configuration {
         Config base =
                 ConfigFactory.parseProperties(overrides).withFallback(REFERENCE).resolve();
         Map<String, Object> own = settings.embedded() ? embedded() : networked(settings);
+        // Here and not in reference.conf, so that no system property turns it off.
+        own.put("pekko.remote.artery.transport", "tls-tcp");
         own.put(
                 "pekko.remote.artery.advanced.test-mode",
                 !base.getString(Partitions.SETTING).isEmpty());

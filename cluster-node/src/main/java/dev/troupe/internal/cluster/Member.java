@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.typesafe.config.ConfigFactory;
 import dev.troupe.TroupeException;
+import dev.troupe.internal.credentials.Credentials;
+import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.grpc.GrpcServer;
 import dev.troupe.internal.grpc.HostPort;
 import dev.troupe.internal.journal.Journal;
@@ -57,6 +59,7 @@ public final class Member implements AutoCloseable {
     }
 
     private final MemberSettings settings;
+    private final Credentials credentials;
     private final Roles roles;
     private final Storage storage;
     private final ActorSystem<?> system;
@@ -75,8 +78,10 @@ public final class Member implements AutoCloseable {
     private CompletableFuture<Void> journalStarted = CompletableFuture.completedFuture(null);
     private boolean closed;
 
-    private Member(MemberSettings settings, Roles roles, Storage storage, ActorSystem<?> system) {
+    private Member(
+            MemberSettings settings, Credentials credentials, Roles roles, Storage storage, ActorSystem<?> system) {
         this.settings = settings;
+        this.credentials = credentials;
         this.roles = roles;
         this.storage = storage;
         this.system = system;
@@ -97,11 +102,12 @@ public final class Member implements AutoCloseable {
      */
     public static Member create(MemberSettings settings, Roles roles) {
         Preflight.check(settings);
+        Credentials credentials = credentialsFor(settings);
         Storage storage = Storage.open(settings);
         ActorSystem<?> system = null;
         try {
-            system = Systems.start(settings, storage);
-            return new Member(settings, roles, storage, system);
+            system = Systems.start(settings, credentials, storage);
+            return new Member(settings, credentials, roles, storage, system);
         } catch (RuntimeException e) {
             if (system != null) {
                 Systems.stop(system);
@@ -109,6 +115,24 @@ public final class Member implements AutoCloseable {
             storage.close();
             throw e;
         }
+    }
+
+    private static Credentials credentialsFor(MemberSettings settings) {
+        if (!settings.embedded()) {
+            Credentials credentials = CredentialsFile.own();
+            var _ = credentials.tls();
+            return credentials;
+        }
+        try {
+            return CredentialsFile.own();
+        } catch (TroupeException e) {
+            LOG.debug("Nobody joins an embedded cluster, so any credentials will do", e);
+            return CredentialsFile.fresh();
+        }
+    }
+
+    public Credentials credentials() {
+        return credentials;
     }
 
     public NodeId id() {
@@ -242,7 +266,7 @@ public final class Member implements AutoCloseable {
                 roster.watch(tripwires);
             }
             serve(node);
-            Scout asker = new Scout(system, standing, roster, partitions::cutOff);
+            Scout asker = new Scout(system, standing, roster, credentials, partitions::cutOff);
             asker.enter(settings, storage);
             asker.keepWatch().ifPresent(this::expel);
         } catch (TroupeException e) {
@@ -255,7 +279,12 @@ public final class Member implements AutoCloseable {
 
     private void serve(Listener node) {
         try {
-            GrpcServer.start(system, new HostPort(settings.host(), settings.port()), standing::describe, node::accepted)
+            GrpcServer.start(
+                            system,
+                            new HostPort(settings.host(), settings.port()),
+                            credentials.tls(),
+                            standing::describe,
+                            node::accepted)
                     .toCompletableFuture()
                     .join();
         } catch (CompletionException e) {

@@ -3,6 +3,7 @@ package dev.troupe.internal.cluster;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.TroupeException;
+import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.grpc.Answer;
 import dev.troupe.internal.grpc.Answer.Description;
 import dev.troupe.internal.grpc.HostPort;
@@ -36,11 +37,18 @@ final class Scout {
     private final Cluster cluster;
     private final Standing standing;
     private final Roster roster;
+    private final Credentials credentials;
     private final Predicate<HostPort> cutOff;
     private final Duration patience;
     private final Semaphore changes = new Semaphore(0);
 
-    Scout(ActorSystem<?> system, Standing standing, Roster roster, Predicate<HostPort> cutOff) {
+    Scout(
+            ActorSystem<?> system,
+            Standing standing,
+            Roster roster,
+            Credentials credentials,
+            Predicate<HostPort> cutOff) {
+        this.credentials = credentials;
         this.cluster = Cluster.get(system);
         this.standing = standing;
         this.roster = roster;
@@ -56,7 +64,12 @@ final class Scout {
         List<HostPort> seeds = settings.seeds().stream().map(HostPort::parse).toList();
         List<HostPort> contacts =
                 Stream.concat(seeds.stream(), storage.members().stream()).toList();
-        Admission admission = new Admission(self.node(), self.address(), settings.head() ? settings.heads() : 0, seeds);
+        Admission admission = new Admission(
+                self.node(),
+                self.address(),
+                settings.head() ? settings.heads() : 0,
+                seeds,
+                seed -> credentials.refusedBy("the node at " + seed));
         Lineage atStart = storage.lineage();
         long startMs = LedgerShell.nowMs();
         boolean warned = false;
@@ -152,7 +165,7 @@ final class Scout {
 
     private Map<HostPort, Answer> ask(List<HostPort> nodes, Predicate<Answer> enough) {
         try (Inquiry inquiry =
-                new Inquiry(nodes.stream().filter(cutOff.negate()).toList(), ANSWER_WITHIN)) {
+                new Inquiry(nodes.stream().filter(cutOff.negate()).toList(), credentials.tls(), ANSWER_WITHIN)) {
             pause(inquiry.done(enough), ANSWER_WITHIN.multipliedBy(2));
             return inquiry.answers();
         }

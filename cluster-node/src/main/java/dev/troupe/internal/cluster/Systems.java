@@ -2,6 +2,7 @@ package dev.troupe.internal.cluster;
 
 import com.typesafe.config.ConfigException;
 import dev.troupe.TroupeException;
+import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.grpc.HostPort;
 import java.time.Duration;
 import org.apache.pekko.actor.BootstrapSetup;
@@ -11,6 +12,7 @@ import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.dispatch.MonitorableThreadFactory;
 import org.apache.pekko.io.Tcp;
+import org.apache.pekko.remote.artery.tcp.SSLEngineProviderSetup;
 import org.slf4j.LoggerFactory;
 
 /** Starts and ends a member's actor system. */
@@ -21,11 +23,14 @@ final class Systems {
 
     private Systems() {}
 
-    static ActorSystem<Void> start(MemberSettings settings, Storage storage) {
+    static ActorSystem<Void> start(MemberSettings settings, Credentials credentials, Storage storage) {
         try {
             BootstrapSetup setup = BootstrapSetup.create(Configuration.of(settings, storage.config()))
                     .withClassloader(Systems.class.getClassLoader());
-            return ActorSystem.create(Behaviors.empty(), Configuration.systemName(settings), setup);
+            return ActorSystem.create(
+                    Behaviors.empty(),
+                    Configuration.systemName(settings),
+                    setup.and(SSLEngineProviderSetup.create(_ -> new ArteryTls(credentials))));
         } catch (ConfigException | IllegalArgumentException e) {
             throw new TroupeException("a setting is wrong: " + e.getMessage(), e);
         } catch (org.apache.pekko.remote.RemoteTransportException e) {

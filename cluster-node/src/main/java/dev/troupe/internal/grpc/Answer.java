@@ -24,6 +24,9 @@ public sealed interface Answer {
 
     record OtherVersion(int version) implements Answer {}
 
+    /** It has other credentials. */
+    record Stranger() implements Answer {}
+
     /** Nothing listens there, or something that is not a node. */
     record Absent() implements Answer {}
 

@@ -1,8 +1,8 @@
 package dev.troupe.internal.grpc;
 
+import dev.troupe.internal.credentials.Tls;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
-import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.okhttp.OkHttpChannelBuilder;
@@ -23,12 +23,17 @@ final class Connection implements AutoCloseable {
             new ThreadPoolExecutor(0, 16, 1, TimeUnit.MINUTES, new SynchronousQueue<>(), THREADS);
     private final ScheduledThreadPoolExecutor serial =
             new ScheduledThreadPoolExecutor(1, THREADS, new ThreadPoolExecutor.DiscardPolicy());
+    private final Sockets sockets = new Sockets();
     private final ManagedChannel channel;
 
-    Connection(HostPort node) {
+    Connection(HostPort node, Tls tls) {
         serial.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
         serial.setRemoveOnCancelPolicy(true);
-        channel = OkHttpChannelBuilder.forAddress(node.host(), node.port(), InsecureChannelCredentials.create())
+        channel = OkHttpChannelBuilder.forAddress(node.host(), node.port())
+                .socketFactory(sockets)
+                .sslSocketFactory(tls.sockets())
+                .tlsConnectionSpec(new String[] {Tls.PROTOCOL}, new String[] {Tls.CIPHER})
+                .overrideAuthority(Tls.NAME)
                 // Not a direct executor: the transport would call listeners with its own lock held.
                 .executor(serial)
                 .transportExecutor(transport)
@@ -56,6 +61,7 @@ final class Connection implements AutoCloseable {
     public void close() {
         serial.execute(() -> {
             channel.shutdownNow();
+            sockets.close();
             serial.shutdown();
             transport.setKeepAliveTime(1, TimeUnit.MILLISECONDS);
         });

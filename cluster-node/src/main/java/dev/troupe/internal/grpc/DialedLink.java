@@ -1,6 +1,8 @@
 package dev.troupe.internal.grpc;
 
 import dev.troupe.ClusterUnavailableException;
+import dev.troupe.internal.credentials.Credentials;
+import dev.troupe.internal.credentials.Tls;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.wire.Wire;
 import io.grpc.CallOptions;
@@ -15,6 +17,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /** A driver's end of a gRPC link. A call is not thread-safe, so all writing is done on the connection's one thread. */
 final class DialedLink extends ChunkedLink {
     private final HostPort node;
+    private final Credentials credentials;
     private final int version;
     private final Connection connection;
     private final ClientCall<byte[], byte[]> call;
@@ -22,10 +25,11 @@ final class DialedLink extends ChunkedLink {
     private final AtomicBoolean woken = new AtomicBoolean();
     private boolean halfClosed;
 
-    DialedLink(HostPort node, int version) {
+    DialedLink(HostPort node, Credentials credentials, int version) {
+        this.credentials = credentials;
         this.node = node;
         this.version = version;
-        connection = new Connection(node);
+        connection = new Connection(node, credentials.tls());
         call = connection.call(Protocol.ATTACH, CallOptions.DEFAULT);
     }
 
@@ -101,7 +105,10 @@ final class DialedLink extends ChunkedLink {
 
         @Override
         public void onClose(Status status, Metadata trailers) {
-            if (!refusedForVersion(trailers)) {
+            if (Tls.metAStranger(status.getCause())) {
+                opened.completeExceptionally(
+                        new ClusterUnavailableException(credentials.refusedBy("the node at " + node)));
+            } else if (!refusedForVersion(trailers)) {
                 opened.completeExceptionally(new IOException(Connection.explain(status)));
             }
             end(

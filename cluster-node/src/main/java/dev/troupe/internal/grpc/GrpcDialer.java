@@ -3,6 +3,7 @@ package dev.troupe.internal.grpc;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.ClusterUnavailableException;
+import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.link.Dialer;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.wire.Wire;
@@ -26,11 +27,11 @@ public final class GrpcDialer implements Dialer {
     }
 
     @Override
-    public Link dial(String host, int port, Duration timeout) throws IOException {
+    public Link dial(String host, int port, Credentials credentials, Duration timeout) throws IOException {
         HostPort node = new HostPort(host, port);
         DialedLink link;
         try {
-            link = new DialedLink(node, version);
+            link = new DialedLink(node, credentials, version);
         } catch (IllegalArgumentException e) {
             throw new IOException(node + " is not the address of a node", e);
         }

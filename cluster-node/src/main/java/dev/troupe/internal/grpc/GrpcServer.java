@@ -1,5 +1,6 @@
 package dev.troupe.internal.grpc;
 
+import dev.troupe.internal.credentials.Tls;
 import dev.troupe.internal.grpc.Answer.Description;
 import dev.troupe.internal.journal.Json;
 import dev.troupe.internal.link.Link;
@@ -16,6 +17,7 @@ import org.apache.pekko.grpc.GrpcServiceException;
 import org.apache.pekko.grpc.ProtobufSerializer;
 import org.apache.pekko.grpc.javadsl.GrpcExceptionHandler;
 import org.apache.pekko.grpc.javadsl.GrpcMarshalling;
+import org.apache.pekko.http.javadsl.ConnectionContext;
 import org.apache.pekko.http.javadsl.Http;
 import org.apache.pekko.http.javadsl.model.HttpHeader;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
@@ -53,9 +55,10 @@ public final class GrpcServer {
 
     /** Listens on a port. Links are accepted only while the description says that the node is up. */
     public static CompletionStage<?> start(
-            ActorSystem<?> system, HostPort at, Supplier<Description> description, Consumer<Link> accepted) {
+            ActorSystem<?> system, HostPort at, Tls tls, Supplier<Description> description, Consumer<Link> accepted) {
         return Http.get(system)
                 .newServerAt(at.host(), at.port())
+                .enableHttps(ConnectionContext.httpsServer(tls::server))
                 .bind(new GrpcServer(system, description, accepted)::handle);
     }
 

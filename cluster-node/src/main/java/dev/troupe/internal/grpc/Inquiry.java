@@ -1,5 +1,6 @@
 package dev.troupe.internal.grpc;
 
+import dev.troupe.internal.credentials.Tls;
 import dev.troupe.internal.grpc.Answer.Description;
 import dev.troupe.internal.journal.Json;
 import dev.troupe.internal.wire.Wire;
@@ -23,9 +24,9 @@ public final class Inquiry implements AutoCloseable {
     private final List<Connection> connections = new ArrayList<>();
     private final Map<HostPort, CompletableFuture<Answer>> answers = new LinkedHashMap<>();
 
-    public Inquiry(Collection<HostPort> nodes, Duration timeout) {
+    public Inquiry(Collection<HostPort> nodes, Tls tls, Duration timeout) {
         for (HostPort node : nodes) {
-            answers.computeIfAbsent(node, _ -> ask(node, timeout));
+            answers.computeIfAbsent(node, _ -> ask(node, tls, timeout));
         }
     }
 
@@ -50,10 +51,10 @@ public final class Inquiry implements AutoCloseable {
         connections.forEach(Connection::close);
     }
 
-    private CompletableFuture<Answer> ask(HostPort node, Duration timeout) {
+    private CompletableFuture<Answer> ask(HostPort node, Tls tls, Duration timeout) {
         Connection connection;
         try {
-            connection = new Connection(node);
+            connection = new Connection(node, tls);
         } catch (IllegalArgumentException _) {
             return CompletableFuture.completedFuture(new Answer.Absent());
         }
@@ -93,6 +94,9 @@ public final class Inquiry implements AutoCloseable {
         @Override
         public void onClose(Status status, Metadata trailers) {
             onHeaders(trailers);
+            if (Tls.metAStranger(status.getCause())) {
+                answer.complete(new Answer.Stranger());
+            }
             answer.complete(
                     status.getCode() == Status.Code.DEADLINE_EXCEEDED ? new Answer.Silent() : new Answer.Absent());
         }

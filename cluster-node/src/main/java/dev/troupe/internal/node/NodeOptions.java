@@ -6,6 +6,7 @@ import dev.troupe.Resources;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.provider.Providers;
 import dev.troupe.internal.cluster.MemberSettings;
+import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.store.StoreSettings;
 import dev.troupe.internal.wire.Amounts;
@@ -68,7 +69,7 @@ public record NodeOptions(
         return Providers.open(cluster, Providers.stateIn(owner));
     }
 
-    StoreSettings storeSettings(NodeId self, Path scratch) throws IOException {
+    StoreSettings storeSettings(NodeId self, Path scratch, Credentials credentials) throws IOException {
         long quota = spillQuotaBytes != null
                 ? spillQuotaBytes
                 : Files.getFileStore(scratch).getUsableSpace() * 9 / 10;
@@ -81,6 +82,7 @@ public record NodeOptions(
                 storeCapacity(),
                 quota,
                 bind,
+                credentials,
                 Home.directory().resolve("code"),
                 Duration.ofSeconds(Long.getLong("troupe.store-wait-seconds", 10)));
     }

@@ -9,6 +9,7 @@ import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.provider.Provisioner;
 import dev.troupe.internal.cluster.Member;
 import dev.troupe.internal.cluster.MemberSettings;
+import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.driver.Addresses;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.store.NodeStore;
@@ -102,9 +103,11 @@ public final class RunningNode implements AutoCloseable {
         MemberSettings settings = options.member();
         Scratch scratch = own(Scratch.create());
         Member member = own(Member.create(settings, Cores.of(options)));
-        NodeStore store = own(NodeStore.open(options.storeSettings(member.id(), scratch.path), new StoreNews()));
-        SocketServer server = own(new SocketServer(scratch.path));
-        Workforce workforce = new Workforce(server.path);
+        Credentials credentials = member.credentials();
+        NodeStore store =
+                own(NodeStore.open(options.storeSettings(member.id(), scratch.path, credentials), new StoreNews()));
+        SocketServer server = own(new SocketServer(scratch.path, credentials.token()));
+        Workforce workforce = new Workforce(server.path, credentials.token());
         Switchboard switchboard = new Switchboard(member, frame -> tell((core, nowMs) -> core.receive(frame, nowMs)));
         Path state = settings.head() ? settings.stateDirectory() : null;
         Submissions submissions = state == null

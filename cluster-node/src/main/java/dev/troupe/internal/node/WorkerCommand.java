@@ -65,7 +65,7 @@ final class WorkerCommand {
                 socket.toString(),
                 Long.toString(id.value()),
                 Boolean.toString(LEADS_GROUP)));
-        ProcessBuilder builder = new ProcessBuilder(command).redirectInput(new File("/dev/null"));
+        ProcessBuilder builder = new ProcessBuilder(command);
         builder.environment().remove("TROUPE_JOURNAL_PASSWORD");
         builder.environment().putAll(profile.env());
         return builder;

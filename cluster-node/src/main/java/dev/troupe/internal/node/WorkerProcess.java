@@ -11,6 +11,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -54,11 +55,11 @@ final class WorkerProcess {
     }
 
     /** Starts the process on a thread of its own, which then waits for it. */
-    void start(ProcessBuilder command, Output output) {
+    void start(ProcessBuilder command, byte[] token, Output output) {
         launched = true;
         Thread.ofPlatform().name("troupe-worker-" + id).daemon().start(() -> {
             try {
-                ended.complete(run(command, output));
+                ended.complete(run(command, token, output));
             } catch (IOException | InterruptedException | RuntimeException e) {
                 kill();
                 ended.complete("could not be started: " + e.getMessage());
@@ -66,13 +67,19 @@ final class WorkerProcess {
         });
     }
 
-    private String run(ProcessBuilder command, Output output) throws IOException, InterruptedException {
+    private String run(ProcessBuilder command, byte[] token, Output output) throws IOException, InterruptedException {
         Process started = command.start();
         synchronized (this) {
             process = started;
             if (killed) {
                 kill();
             }
+        }
+        // Not in its command line or environment, which others can read and its children inherit.
+        try (OutputStream input = started.getOutputStream()) {
+            input.write(token);
+        } catch (IOException _) {
+            // It has ended already, and its code says why.
         }
         List<Thread> readers =
                 List.of(relay(started.getInputStream(), false, output), relay(started.getErrorStream(), true, output));

@@ -14,11 +14,13 @@ import org.jspecify.annotations.Nullable;
 /** The node's worker JVMs and programs. It sees to it that none outlives the node, whatever became of their actors. */
 final class Workforce implements AutoCloseable {
     private final Path socket;
+    private final byte[] token;
     private final Map<WorkerId, WorkerProcess> processes = new ConcurrentHashMap<>();
     private final Set<Program> programs = ConcurrentHashMap.newKeySet();
     private boolean closed;
 
-    Workforce(Path socket) {
+    Workforce(Path socket, byte[] token) {
+        this.token = token;
         this.socket = socket;
     }
 
@@ -41,7 +43,7 @@ final class Workforce implements AutoCloseable {
 
     synchronized void start(WorkerProcess process, Profile profile, WorkerProcess.Output output) {
         if (!closed) {
-            process.start(WorkerCommand.of(process.id, profile, socket), output);
+            process.start(WorkerCommand.of(process.id, profile, socket), token, output);
         }
     }
 

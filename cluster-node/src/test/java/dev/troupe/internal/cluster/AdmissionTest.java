@@ -54,6 +54,15 @@ class AdmissionTest {
     }
 
     @Test
+    void aSeedWithOtherCredentialsIsRefusedAndAFormerMembersAddressIsPassedOver() {
+        Map<HostPort, Answer> stranger = Map.of(HEAD.address(), new Answer.Stranger());
+        assertEquals(
+                new Admission.Refuse("refused by " + HEAD.address()),
+                admission(0, HEAD).next(null, stranger));
+        assertEquals(new Admission.Found(), admission(1).next(OWN, stranger));
+    }
+
+    @Test
     void aSeedOfAnotherVersionIsRefused() {
         assertEquals(
                 new Admission.Refuse(Wire.versionMismatch("the node at " + HEAD.address(), 99)),
@@ -77,7 +86,8 @@ class AdmissionTest {
                 SELF.node(),
                 SELF.address(),
                 heads,
-                Stream.of(seeds).map(Listed::address).toList());
+                Stream.of(seeds).map(Listed::address).toList(),
+                seed -> "refused by " + seed);
     }
 
     private static Description member(Listed who, Lineage lineage, int heads) {

@@ -7,6 +7,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.typesafe.config.ConfigFactory;
 import dev.troupe.ClusterUnavailableException;
+import dev.troupe.internal.credentials.Credentials;
+import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.grpc.Answer.Description;
 import dev.troupe.internal.grpc.Answer.Listed;
 import dev.troupe.internal.journal.Lineage;
@@ -42,6 +44,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class GrpcTest {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Credentials CREDENTIALS = CredentialsFile.fresh();
     private static final String HOST = "127.0.0.1";
     private static final BlockingQueue<Link> ACCEPTED = new LinkedBlockingQueue<>();
     private static final AtomicBoolean UP = new AtomicBoolean();
@@ -52,8 +55,8 @@ class GrpcTest {
     static void serve() {
         var tuning = ConfigFactory.defaultReference().getConfig("troupe.tuning").withOnlyPath("pekko.http");
         system = ActorSystem.create(Behaviors.empty(), "grpc", tuning.withFallback(ConfigFactory.defaultReference()));
-        var binding =
-                (ServerBinding) GrpcServer.start(system, new HostPort(HOST, 0), GrpcTest::description, ACCEPTED::add)
+        var binding = (ServerBinding)
+                GrpcServer.start(system, new HostPort(HOST, 0), CREDENTIALS.tls(), GrpcTest::description, ACCEPTED::add)
                         .toCompletableFuture()
                         .join();
         port = binding.localAddress().getPort();
@@ -73,7 +76,8 @@ class GrpcTest {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void allThatIsSentArrivesInOrderFromBeforeListeningUntilTheClose(boolean fromDriver) throws Exception {
-        Link driver = ServiceLoader.load(Dialer.class).findFirst().orElseThrow().dial(HOST, port, PATIENCE);
+        Link driver =
+                ServiceLoader.load(Dialer.class).findFirst().orElseThrow().dial(HOST, port, CREDENTIALS, PATIENCE);
         Link node = ACCEPTED.take();
         Link sender = fromDriver ? driver : node;
         List<Message> messages = new ArrayList<>();
@@ -101,7 +105,7 @@ class GrpcTest {
 
     @Test
     void aDriverThatVanishesIsNoticed() throws Exception {
-        DialedLink driver = (DialedLink) new GrpcDialer().dial(HOST, port, PATIENCE);
+        DialedLink driver = (DialedLink) new GrpcDialer().dial(HOST, port, CREDENTIALS, PATIENCE);
         Heard atNode = new Heard(ACCEPTED.take());
         driver.release();
         assertNotNull(atNode.closed.get());
@@ -110,7 +114,8 @@ class GrpcTest {
     @Test
     void anotherProtocolVersionIsRefusedForGood() {
         var refusal = assertThrows(
-                ClusterUnavailableException.class, () -> new GrpcDialer(Wire.VERSION + 1).dial(HOST, port, PATIENCE));
+                ClusterUnavailableException.class,
+                () -> new GrpcDialer(Wire.VERSION + 1).dial(HOST, port, CREDENTIALS, PATIENCE));
         assertTrue(
                 refusal.getMessage().contains("speaks Troupe protocol version " + Wire.VERSION), refusal.getMessage());
         assertTrue(ACCEPTED.isEmpty());
@@ -119,7 +124,7 @@ class GrpcTest {
     @Test
     void aNodeThatIsNotUpTakesNoLink() {
         UP.set(false);
-        var failure = assertThrows(IOException.class, () -> new GrpcDialer().dial(HOST, port, PATIENCE));
+        var failure = assertThrows(IOException.class, () -> new GrpcDialer().dial(HOST, port, CREDENTIALS, PATIENCE));
         assertTrue(failure.getMessage().contains("not a member"), failure.getMessage());
     }
 
@@ -130,16 +135,17 @@ class GrpcTest {
         try (ServerSocket silent = new ServerSocket(0, 8, InetAddress.getLoopbackAddress())) {
             other = silent.getLocalPort();
             assertEquals(new Answer.Silent(), ask(other, Duration.ofMillis(200)));
-            assertThrows(IOException.class, () -> new GrpcDialer().dial(HOST, other, Duration.ofMillis(200)));
+            assertThrows(
+                    IOException.class, () -> new GrpcDialer().dial(HOST, other, CREDENTIALS, Duration.ofMillis(200)));
         }
         assertEquals(new Answer.Absent(), ask(other, PATIENCE));
-        var failure = assertThrows(IOException.class, () -> new GrpcDialer().dial(HOST, other, PATIENCE));
+        var failure = assertThrows(IOException.class, () -> new GrpcDialer().dial(HOST, other, CREDENTIALS, PATIENCE));
         assertTrue(failure.getMessage().contains("refused"), failure.getMessage());
     }
 
     private static Answer ask(int at, Duration timeout) {
         HostPort node = new HostPort(HOST, at);
-        try (Inquiry inquiry = new Inquiry(List.of(node), timeout)) {
+        try (Inquiry inquiry = new Inquiry(List.of(node), CREDENTIALS.tls(), timeout)) {
             inquiry.done(_ -> false).join();
             return inquiry.answers().get(node);
         }

@@ -2,7 +2,9 @@ package dev.troupe.it.autoscaler;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.home.Background;
+import dev.troupe.internal.home.Home;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,6 +24,7 @@ record Troupe(Path home) {
         ProcessBuilder builder =
                 new ProcessBuilder(line).redirectOutput(out.toFile()).redirectError(err.toFile());
         builder.environment().put("TROUPE_HOME", home.toString());
+        builder.environment().put(CredentialsFile.VARIABLE, sharedCredentials());
         builder.environment().put("TROUPE_NO_AOT", "1");
         builder.environment().put("TROUPE_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
@@ -46,5 +49,11 @@ record Troupe(Path home) {
     void down() throws IOException, InterruptedException {
         Result result = run("down");
         assertEquals(0, result.code, result::toString);
+    }
+
+    /** The test's own, so that it can connect to what the command starts. */
+    private static String sharedCredentials() {
+        var _ = CredentialsFile.own();
+        return CredentialsFile.location(Home.directory()).toString();
     }
 }

@@ -9,23 +9,14 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import com.typesafe.config.ConfigFactory;
 import dev.troupe.ClusterUnavailableException;
+import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.grpc.GrpcDialer;
 import dev.troupe.internal.link.LocalSockets;
 import dev.troupe.internal.wire.Wire;
 import dev.troupe.testkit.TestCluster;
-import io.grpc.InsecureServerCredentials;
-import io.grpc.Metadata;
-import io.grpc.MethodDescriptor;
-import io.grpc.Server;
-import io.grpc.ServerCall;
-import io.grpc.ServerServiceDefinition;
-import io.grpc.Status;
-import io.grpc.okhttp.OkHttpServerBuilder;
 import java.io.IOException;
-import java.io.InputStream;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.StandardProtocolFamily;
 import java.net.URI;
 import java.net.UnixDomainSocketAddress;
@@ -39,6 +30,13 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.http.javadsl.ConnectionContext;
+import org.apache.pekko.http.javadsl.Http;
+import org.apache.pekko.http.javadsl.model.ContentTypes;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+import org.apache.pekko.http.javadsl.model.headers.RawHeader;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -71,8 +69,9 @@ class ProtocolVersionTest {
 
     @Test
     void aNodeTellsASocketOfAnotherVersionItsOwnHangsUpAndCarriesOn() throws Exception {
-        byte[] answer = greetAsAnotherVersion(
-                SocketChannel.open(UnixDomainSocketAddress.of(Files.readSymbolicLink(pointer()))));
+        SocketChannel socket = SocketChannel.open(UnixDomainSocketAddress.of(Files.readSymbolicLink(pointer())));
+        socket.write(ByteBuffer.wrap(CredentialsFile.own().token()));
+        byte[] answer = greetAsAnotherVersion(socket);
 
         assertArrayEquals(greeting(Wire.VERSION).array(), answer);
         assertEquals(Set.of("head"), members(connect(nodes)));
@@ -85,47 +84,36 @@ class ProtocolVersionTest {
         var dialer = constructor.newInstance(OTHER);
 
         var refusal = assertThrows(
-                ClusterUnavailableException.class, () -> dialer.dial("127.0.0.1", port(), Duration.ofMinutes(1)));
+                ClusterUnavailableException.class,
+                () -> dialer.dial("127.0.0.1", port(), CredentialsFile.own(), Duration.ofMinutes(1)));
         assertMentions(refusal.getMessage(), nodes.address() + " speaks Troupe protocol version " + Wire.VERSION);
         assertEquals(Set.of("head"), members(nodes.connectRemotely(Jobs::cheaply)));
     }
 
     @Test
     void overGrpcADriverRefusesANodeOfAnotherVersionAndNamesBoth() throws Exception {
-        Metadata trailers = new Metadata();
-        trailers.put(Metadata.Key.of("troupe-protocol", Metadata.ASCII_STRING_MARSHALLER), Integer.toString(OTHER));
-        var attach = MethodDescriptor.newBuilder(new Unread(), new Unread())
-                .setFullMethodName("troupe.Node/Attach")
-                .setType(MethodDescriptor.MethodType.BIDI_STREAMING)
-                .build();
-        Server other = OkHttpServerBuilder.forPort(
-                        new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), InsecureServerCredentials.create())
-                .addService(ServerServiceDefinition.builder("troupe.Node")
-                        .addMethod(attach, (call, _) -> {
-                            call.close(Status.FAILED_PRECONDITION, trailers);
-                            return new ServerCall.Listener<>() {};
-                        })
-                        .build())
-                .build()
-                .start();
+        var settings = ConfigFactory.parseString("pekko.http.server.enable-http2 = on")
+                .withFallback(ConfigFactory.defaultReference());
+        ActorSystem<Void> system = ActorSystem.create(Behaviors.empty(), "other", settings);
         try {
+            int port = Http.get(system)
+                    .newServerAt("127.0.0.1", 0)
+                    .enableHttps(
+                            ConnectionContext.httpsServer(CredentialsFile.own().tls()::server))
+                    .bindSync(_ -> HttpResponse.create()
+                            .withEntity(ContentTypes.parse("application/grpc"), new byte[0])
+                            .addHeader(RawHeader.create("grpc-status", "9"))
+                            .addHeader(RawHeader.create("troupe-protocol", Integer.toString(OTHER))))
+                    .toCompletableFuture()
+                    .get()
+                    .localAddress()
+                    .getPort();
             assertNamesBoth(assertThrows(
                     ClusterUnavailableException.class,
-                    () -> nodes.connectRemotely(builder -> cheaply(builder).address("127.0.0.1:" + other.getPort()))));
+                    () -> nodes.connectRemotely(builder -> cheaply(builder).address("127.0.0.1:" + port))));
         } finally {
-            other.shutdownNow().awaitTermination();
-        }
-    }
-
-    private static final class Unread implements MethodDescriptor.Marshaller<InputStream> {
-        @Override
-        public InputStream stream(InputStream value) {
-            return value;
-        }
-
-        @Override
-        public InputStream parse(InputStream stream) {
-            return stream;
+            system.terminate();
+            system.getWhenTerminated().toCompletableFuture().get();
         }
     }
 

@@ -71,7 +71,8 @@ public final class NodeStore implements AutoCloseable {
         ArenaFile arena = ArenaFile.create(tuning.sharedMemory(), settings.scratch(), settings.capacityBytes());
         this.server = server;
         storage = new Storage(arena, settings.scratch());
-        peers = new Peers(settings.self(), server == null ? Duration.ZERO : tuning.stallLimit());
+        peers = new Peers(
+                settings.self(), settings.credentials(), server == null ? Duration.ZERO : tuning.stallLimit());
         slots = new Slots(arena, desk, threads);
         cache = new CodeCache(settings.codeCache(), tuning.codeCacheBytes());
         codeFetcher = new CodeFetcher(settings.self(), cache, peers);
@@ -101,7 +102,9 @@ public final class NodeStore implements AutoCloseable {
 
     static NodeStore open(StoreSettings settings, Tuning tuning, Listener listener) throws IOException {
         InetSocketAddress bind = settings.bind();
-        ObjectServer server = bind == null ? null : ObjectServer.bind(settings.self(), bind, tuning.stallLimit());
+        ObjectServer server = bind == null
+                ? null
+                : ObjectServer.bind(settings.self(), settings.credentials(), bind, tuning.stallLimit());
         try {
             return new NodeStore(settings, tuning, listener, server);
         } catch (IOException | RuntimeException e) {

@@ -1,5 +1,6 @@
 package dev.troupe.internal.store;
 
+import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.wire.NodeId;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -20,6 +21,7 @@ public record StoreSettings(
         long capacityBytes,
         long spillQuotaBytes,
         @Nullable InetSocketAddress bind,
+        Credentials credentials,
         Path codeCache,
         Duration fullWait) {
     public StoreSettings {

@@ -317,8 +317,8 @@ class NodeStoreTest {
     @Test
     void portInUseIsNamed() throws Exception {
         Rig.Node first = rig.node(MIB, 0);
-        StoreSettings same =
-                new StoreSettings(new NodeId(9), rig.folder, MIB, 0, first.address(), rig.folder, Duration.ZERO);
+        StoreSettings same = new StoreSettings(
+                new NodeId(9), rig.folder, MIB, 0, first.address(), Rig.CREDENTIALS, rig.folder, Duration.ZERO);
 
         assertMentions(
                 ":" + first.address().getPort(), assertThrows(IOException.class, () -> NodeStore.open(same, first)));

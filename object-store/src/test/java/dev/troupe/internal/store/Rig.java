@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.typesafe.config.ConfigFactory;
+import dev.troupe.internal.credentials.Credentials;
+import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.NodeId;
@@ -41,6 +43,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** Starts real stores on loopback, in a folder of its own, and closes all that a test has left open. */
 final class Rig implements AfterEachCallback {
+    static final Credentials CREDENTIALS = CredentialsFile.fresh();
     static final int MIB = 1 << 20;
     static final JobId JOB = new JobId(7);
     static final Duration PATIENCE = Duration.ofSeconds(30);
@@ -134,7 +137,8 @@ final class Rig implements AfterEachCallback {
         private Node(long capacityBytes, long spillQuotaBytes) throws IOException {
             InetSocketAddress anyPort = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
             store = NodeStore.open(
-                    new StoreSettings(id, scratch, capacityBytes, spillQuotaBytes, anyPort, codeCache, fullWait),
+                    new StoreSettings(
+                            id, scratch, capacityBytes, spillQuotaBytes, anyPort, CREDENTIALS, codeCache, fullWait),
                     tuning,
                     this);
             system = ActorSystem.create(store.behavior(), "store", ConfigFactory.parseString("pekko.loglevel = OFF"));

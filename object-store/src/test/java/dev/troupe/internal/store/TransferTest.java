@@ -11,6 +11,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.troupe.internal.blob.BlobUnavailableException;
+import dev.troupe.internal.store.transfer.FakeHolder;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Wire;
 import java.io.DataInputStream;
@@ -32,7 +33,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class TransferTest {
     private static final NodeId FAKE = new NodeId(99);
-    private static final int REQUEST_BYTES = 58;
 
     @RegisterExtension
     final Rig rig = new Rig();
@@ -215,7 +215,9 @@ class TransferTest {
         Rig.Node node = rig.node(MIB, 0);
         ServerSocket peer = fakePeerOf(node);
         Future<?> read = read(node, 1, MIB, FAKE);
-        answer(peer, 0, Wire.VERSION + 1);
+        rig.own(peer.accept())
+                .getOutputStream()
+                .write(ByteBuffer.allocate(9).putLong(1, Wire.VERSION + 1).array());
         assertMentions("protocol version " + (Wire.VERSION + 1), failure(BlobUnavailableException.class, read));
 
         Socket newer =
@@ -245,7 +247,7 @@ class TransferTest {
 
     private Socket answer(ServerSocket peer, int kind, long number) throws IOException {
         Socket connection = rig.own(peer.accept());
-        connection.getInputStream().readNBytes(REQUEST_BYTES);
+        FakeHolder.greet(connection, Rig.CREDENTIALS);
         DataOutputStream out = new DataOutputStream(connection.getOutputStream());
         out.writeByte(kind);
         out.writeLong(number);

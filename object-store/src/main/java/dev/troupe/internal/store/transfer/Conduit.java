@@ -13,14 +13,18 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
 
 /** A connection on which every wait ends: with progress, after the stall limit, or when its call is aborted. */
-final class Conduit implements AutoCloseable {
+final class Conduit implements Encryption.Plain, AutoCloseable {
+    private static final int PART_BYTES = 240 * 1024;
+
     private final SocketChannel socket;
     private final Selector selector;
     private final SelectionKey key;
     private final Duration stallLimit;
+    private @Nullable Encryption encryption;
     private volatile @Nullable String abortReason;
 
     private Conduit(SocketChannel socket, Selector selector, Duration stallLimit) throws IOException {
@@ -62,19 +66,54 @@ final class Conduit implements AutoCloseable {
         return buffer.flip();
     }
 
+    InetSocketAddress local() throws IOException {
+        return (InetSocketAddress) socket.getLocalAddress();
+    }
+
+    InetSocketAddress remote() throws IOException {
+        return (InetSocketAddress) socket.getRemoteAddress();
+    }
+
+    boolean isOnLoopback() throws IOException {
+        return remote().getAddress().isLoopbackAddress();
+    }
+
+    /** Shakes hands, and encrypts all that follows. */
+    void encrypt(SSLEngine engine) throws IOException {
+        encryption = new Encryption(engine, this);
+    }
+
     void fill(ByteBuffer buffer) throws IOException {
+        if (encryption != null) {
+            encryption.fill(buffer);
+        }
         while (buffer.hasRemaining()) {
-            checkWanted();
-            int count = socket.read(buffer);
-            if (count < 0) {
-                throw new EOFException("it closed the connection");
-            } else if (count == 0) {
-                await(SelectionKey.OP_READ);
-            }
+            readSome(buffer);
+        }
+    }
+
+    @Override
+    public void readSome(ByteBuffer buffer) throws IOException {
+        checkWanted();
+        int count;
+        while ((count = socket.read(buffer)) == 0) {
+            await(SelectionKey.OP_READ);
+        }
+        if (count < 0) {
+            throw new EOFException("it closed the connection");
         }
     }
 
     void write(ByteBuffer buffer) throws IOException {
+        if (encryption != null) {
+            encryption.write(buffer);
+        } else {
+            writeAll(buffer);
+        }
+    }
+
+    @Override
+    public void writeAll(ByteBuffer buffer) throws IOException {
         while (buffer.hasRemaining()) {
             if (socket.write(buffer) == 0) {
                 await(SelectionKey.OP_WRITE);
@@ -82,8 +121,22 @@ final class Conduit implements AutoCloseable {
         }
     }
 
-    /** Sends without copying: the system reads the file's pages only when the peer takes them. */
     void send(FileChannel file, long position, long size) throws IOException {
+        if (encryption == null) {
+            sendInPlace(file, position, size);
+            return;
+        }
+        ByteBuffer part = ByteBuffer.allocate((int) Math.min(size, PART_BYTES));
+        for (long sent = 0; sent < size; sent += part.limit()) {
+            if (file.read(part.clear().limit((int) Math.min(size - sent, PART_BYTES)), position + sent) < 0) {
+                throw new EOFException("the file has been cut short");
+            }
+            write(part.flip());
+        }
+    }
+
+    /** Sends without copying: the system reads the file's pages only when the peer takes them. */
+    private void sendInPlace(FileChannel file, long position, long size) throws IOException {
         for (long sent = 0; sent < size; ) {
             long count = file.transferTo(position + sent, size - sent, socket);
             if (count == 0 && file.size() < position + size) {

@@ -1,5 +1,6 @@
 package dev.troupe.internal.store.transfer;
 
+import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.wire.NodeId;
 import java.io.IOException;
 import java.net.BindException;
@@ -27,27 +28,31 @@ public final class ObjectServer implements AutoCloseable {
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(200);
 
     private final NodeId self;
+    private final Credentials credentials;
     private final ServerSocketChannel listener;
     private final InetSocketAddress address;
     private final Duration stallLimit;
     private final Semaphore vacancies = new Semaphore(CONNECTIONS);
     private final Fanout fanout = new Fanout();
 
-    private ObjectServer(NodeId self, ServerSocketChannel listener, Duration stallLimit) throws IOException {
+    private ObjectServer(NodeId self, Credentials credentials, ServerSocketChannel listener, Duration stallLimit)
+            throws IOException {
+        this.credentials = credentials;
         this.self = self;
         this.listener = listener;
         this.address = (InetSocketAddress) listener.getLocalAddress();
         this.stallLimit = stallLimit;
     }
 
-    public static ObjectServer bind(NodeId self, InetSocketAddress address, Duration stallLimit) throws IOException {
+    public static ObjectServer bind(
+            NodeId self, Credentials credentials, InetSocketAddress address, Duration stallLimit) throws IOException {
         ServerSocketChannel listener = ServerSocketChannel.open();
         try {
             if (address.isUnresolved()) {
                 throw new UnknownHostException("the host is unknown");
             }
             listener.setOption(StandardSocketOptions.SO_REUSEADDR, true).bind(address, BACKLOG);
-            return new ObjectServer(self, listener, stallLimit);
+            return new ObjectServer(self, credentials, listener, stallLimit);
         } catch (IOException e) {
             listener.close();
             BindException clear = new BindException("cannot listen for object transfers on " + address.getHostString()
@@ -99,6 +104,7 @@ public final class ObjectServer implements AutoCloseable {
 
     private void serve(SocketChannel socket, Holdings holdings) {
         try (Conduit conduit = Conduit.of(socket, stallLimit)) {
+            Greeting.asHolder(conduit, credentials, !conduit.isOnLoopback());
             Protocol.Request request = Protocol.readRequest(conduit);
             if (!request.holder().equals(self)) {
                 Protocol.writeRefusal(conduit, "node " + self + " now listens at its address");

@@ -1,5 +1,6 @@
 package dev.troupe.internal.store.transfer;
 
+import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.wire.NodeId;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -35,12 +36,14 @@ public final class Peers {
     }
 
     private final NodeId self;
+    private final Credentials credentials;
     private final Duration stallLimit;
     private final Map<NodeId, InetSocketAddress> addresses = new LinkedHashMap<>();
     private final SequencedSet<NodeId> removed = new LinkedHashSet<>();
     private final Map<Conduit, NodeId> connections = new HashMap<>();
 
-    public Peers(NodeId self, Duration stallLimit) {
+    public Peers(NodeId self, Credentials credentials, Duration stallLimit) {
+        this.credentials = credentials;
         this.self = self;
         this.stallLimit = stallLimit;
     }
@@ -122,6 +125,7 @@ public final class Peers {
             try (Conduit conduit = Conduit.of(SocketChannel.open(), stallLimit)) {
                 try {
                     conduit.connect(enlist(conduit, holder));
+                    Greeting.asAsker(conduit, credentials, !conduit.isOnLoopback());
                     Protocol.writeRequest(conduit, new Protocol.Request(self, holder, redirectable, item));
                     Protocol.Answer answer = Protocol.readAnswer(conduit);
                     if (answer.kind() == Protocol.ASK_ANOTHER && redirectable) {

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.NodeId;
-import dev.troupe.internal.wire.Wire;
 import dev.troupe.internal.wire.WorkerId;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -13,16 +12,15 @@ import java.nio.ByteBuffer;
 import java.util.HexFormat;
 
 /**
- * The asker sends a greeting and a request. The holder answers {@code WAIT} any number of times, and then once more.
+ * After the {@link Greeting}, the asker sends a request. The holder answers {@code WAIT} any number of times, and then once more.
  * After {@code BYTES} and the bytes, the asker sends one byte and the holder echoes it.
  *
  * <p>The echo is what makes zero-copy safe. Until the asker has read them, the bytes in flight are the holder's own
  * pages, and only the echo proves that it held them in place for that long.
  */
 final class Protocol {
-    private static final int MAGIC = 0x54724f62;
     private static final int ITEM_BYTES = 32;
-    private static final int REQUEST_BYTES = 2 * Long.BYTES + 2 + ITEM_BYTES;
+    static final int REQUEST_BYTES = 2 * Long.BYTES + 2 + ITEM_BYTES;
     private static final int LONGEST_REASON_BYTES = 4096;
 
     /** An answer is one of these and a number. */
@@ -32,6 +30,7 @@ final class Protocol {
     static final byte BYTES = 2;
     static final byte ASK_ANOTHER = 3;
     static final byte REFUSED = 4;
+    static final byte GREETED = 5;
 
     /** It names the holder, since a later node may listen at the same address. */
     record Request(NodeId asker, NodeId holder, boolean redirectable, Item item) {}
@@ -41,9 +40,7 @@ final class Protocol {
     private Protocol() {}
 
     static void writeRequest(Conduit conduit, Request request) throws IOException {
-        ByteBuffer out = ByteBuffer.allocate(2 * Integer.BYTES + REQUEST_BYTES)
-                .putInt(MAGIC)
-                .putInt(Wire.VERSION)
+        ByteBuffer out = ByteBuffer.allocate(REQUEST_BYTES)
                 .putLong(request.asker.value())
                 .putLong(request.holder.value())
                 .put((byte) (request.redirectable ? 1 : 0));
@@ -61,16 +58,6 @@ final class Protocol {
     }
 
     static Request readRequest(Conduit conduit) throws IOException {
-        ByteBuffer greeting = conduit.read(2 * Integer.BYTES);
-        if (greeting.getInt() != MAGIC) {
-            throw new ProtocolException("it does not speak Troupe's object protocol");
-        }
-        int version = greeting.getInt();
-        if (version != Wire.VERSION) {
-            writeAnswer(conduit, OTHER_VERSION, Wire.VERSION);
-            conduit.awaitEnd();
-            throw new ProtocolException(Wire.versionMismatch("it", version));
-        }
         ByteBuffer in = conduit.read(REQUEST_BYTES);
         return new Request(new NodeId(in.getLong()), new NodeId(in.getLong()), in.get() != 0, readItem(in));
     }
@@ -107,12 +94,15 @@ final class Protocol {
                 case BYTES, ASK_ANOTHER -> {
                     return answer;
                 }
-                case OTHER_VERSION -> throw new ProtocolException(Wire.versionMismatch("it", (int) answer.number));
                 case REFUSED ->
                     throw new IOException(UTF_8.decode(conduit.read(Math.clamp(answer.number, 0, LONGEST_REASON_BYTES)))
                             .toString());
-                default -> throw new ProtocolException("it does not speak Troupe's object protocol");
+                default -> throw foreign();
             }
         }
+    }
+
+    static ProtocolException foreign() {
+        return new ProtocolException("it does not speak Troupe's object protocol");
     }
 }
