@@ -1,4 +1,9 @@
 package dev.troupe.internal.benchmarks;
+import java.util.stream.Stream;
+import java.nio.file.Path;
+import java.nio.file.Files;
+import java.io.UncheckedIOException;
+import java.io.IOException;
 
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 
@@ -8,7 +13,6 @@ import dev.troupe.GroupBuilder;
 import dev.troupe.PlacementGroup;
 import dev.troupe.Ref;
 import dev.troupe.Resources;
-import dev.troupe.internal.process.Scratches;
 import dev.troupe.tune.Experiment;
 import dev.troupe.tune.Results;
 import dev.troupe.tune.Space;
@@ -128,7 +132,7 @@ final class OneNode {
             long start = bench.nanoClock().getAsLong();
             Results results = experiment.run(cluster);
             double seconds = (bench.nanoClock().getAsLong() - start) / 1e9;
-            Scratches.delete(results.directory());
+            delete(results.directory());
             return (double) results.trials().stream()
                             .filter(trial -> trial.status() == TrialResult.Status.COMPLETED)
                             .count()
@@ -136,6 +140,16 @@ final class OneNode {
         });
         bench.report("tune_trials", rates, "trials/s");
         bench.report("tune_trials_first", new double[] {rates[0]}, "trials/s");
+    }
+
+    private static void delete(Path folder) {
+        try (Stream<Path> paths = Files.walk(folder)) {
+            for (Path path : paths.toList().reversed()) {
+                Files.delete(path);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     static void awaitBatch(Supplier<Ref<Void>> start) {
