@@ -1,9 +1,4 @@
 package dev.troupe.internal.benchmarks;
-import java.util.stream.Stream;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.io.UncheckedIOException;
-import java.io.IOException;
 
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 
@@ -17,18 +12,25 @@ import dev.troupe.tune.Experiment;
 import dev.troupe.tune.Results;
 import dev.troupe.tune.Space;
 import dev.troupe.tune.TrialResult;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
+import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The workloads that run on one embedded node, with tasks and actors in worker processes. */
 final class OneNode {
+    private static final int WARM_UP_EXPERIMENTS = 15;
     static final int BATCH = 1000;
     static final long LARGE_BYTES = 200_000_000;
     static final double LARGE_GIGABYTES = LARGE_BYTES / 1e9;
@@ -119,7 +121,7 @@ final class OneNode {
         });
     }
 
-    /** Each sample is a whole experiment in a new directory, with no warm-up, as the peer's is. */
+    /** Each sample is a whole experiment in a new directory. The first pays for starting a worker, and for the JIT compiler. */
     private static void tuneTrials(Bench bench, Cluster cluster) {
         int trials = 100;
         Experiment experiment = Experiment.of(
@@ -128,7 +130,7 @@ final class OneNode {
                 .maximize("score")
                 .trials(trials)
                 .quiet();
-        double[] rates = bench.sample(() -> {
+        DoubleSupplier rate = () -> {
             long start = bench.nanoClock().getAsLong();
             Results results = experiment.run(cluster);
             double seconds = (bench.nanoClock().getAsLong() - start) / 1e9;
@@ -137,9 +139,12 @@ final class OneNode {
                             .filter(trial -> trial.status() == TrialResult.Status.COMPLETED)
                             .count()
                     / seconds;
-        });
-        bench.report("tune_trials", rates, "trials/s");
-        bench.report("tune_trials_first", new double[] {rates[0]}, "trials/s");
+        };
+        bench.report("tune_trials_first", new double[] {rate.getAsDouble()}, "trials/s");
+        for (int i = 0; i < WARM_UP_EXPERIMENTS; i++) {
+            var _ = rate.getAsDouble();
+        }
+        bench.report("tune_trials", bench.sample(rate), "trials/s");
     }
 
     private static void delete(Path folder) {

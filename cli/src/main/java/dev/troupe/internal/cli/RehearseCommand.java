@@ -14,6 +14,8 @@ import dev.troupe.internal.node.RunningNode;
 import dev.troupe.internal.spawn.AotCache;
 import dev.troupe.internal.spawn.Folders;
 import dev.troupe.internal.spawn.Ports;
+import dev.troupe.tune.Experiment;
+import dev.troupe.tune.Space;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -82,6 +84,12 @@ final class RehearseCommand implements Callable<Integer> {
             var _ = cluster.spawn(AtomicInteger::new)
                     .call(AtomicInteger::incrementAndGet)
                     .get(PATIENCE);
+            var _ = Experiment.of(
+                            trial -> trial.report(Map.of("loss", trial.params().getDouble("x"))))
+                    .space(Space.builder().uniform("x", 0, 1).build())
+                    .minimize("loss")
+                    .quiet()
+                    .run(cluster);
         }
     }
 }

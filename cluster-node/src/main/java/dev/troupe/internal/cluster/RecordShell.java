@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.BackoffSupervisorStrategy;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.DispatcherSelector;
 import org.apache.pekko.actor.typed.SupervisorStrategy;
@@ -35,8 +36,8 @@ import org.jspecify.annotations.Nullable;
 /** One record's entity. It journals its core's state before it sends what the core said, and any failure recovers it. */
 final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Entry, Entry> {
     private static final Duration PASSIVATE_AFTER = Duration.ofSeconds(2);
-    private static final Duration MIN_BACKOFF = Duration.ofMillis(100);
-    private static final Duration MAX_BACKOFF = Duration.ofSeconds(2);
+    static final BackoffSupervisorStrategy RESTART =
+            SupervisorStrategy.restartWithBackoff(Duration.ofMillis(100), Duration.ofSeconds(2), 0.2);
 
     sealed interface Command {}
 
@@ -48,9 +49,9 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
     /** A frame that never leaves this JVM. */
     record Whole(String record, Frame frame) implements Addressed {}
 
-    private record Tick() implements Command {}
+    record Tick() implements Command {}
 
-    private record Idle() implements Command {}
+    record Idle() implements Command {}
 
     private record Erased() implements Command {}
 
@@ -70,9 +71,7 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
     private boolean erasing;
 
     private RecordShell(Setup<S> setup, ActorContext<Command> context, TimerScheduler<Command> timers) {
-        super(
-                PersistenceId.ofUniqueId(Journal.RECORD + Records.nameOf(setup.id())),
-                SupervisorStrategy.restartWithBackoff(MIN_BACKOFF, MAX_BACKOFF, 0.2));
+        super(PersistenceId.ofUniqueId(Journal.RECORD + Records.nameOf(setup.id())), RESTART);
         this.setup = setup;
         this.context = context;
         this.timers = timers;
@@ -81,8 +80,7 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
     static <S> Behavior<Command> create(Setup<S> setup) {
         Behavior<Command> life =
                 Behaviors.setup(context -> Behaviors.withTimers(timers -> new RecordShell<>(setup, context, timers)));
-        return Behaviors.supervise(life)
-                .onFailure(SupervisorStrategy.restartWithBackoff(MIN_BACKOFF, MAX_BACKOFF, 0.2));
+        return Behaviors.supervise(life).onFailure(RESTART);
     }
 
     @Override
@@ -139,7 +137,7 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
             }
             case Letter.Wake _, Erased _ -> {}
         }
-        keepTime(role.live());
+        keepTime(timers, role.live());
         Entry entry = entry(role, stored);
         return (entry.sameAs(stored) ? Effect().none() : Effect().persist(entry))
                 .thenRun(() -> frames.forEach(setup.post()::send));
@@ -163,7 +161,7 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
         return new Entry(state != null && role.live(), json);
     }
 
-    private void keepTime(boolean live) {
+    static void keepTime(TimerScheduler<Command> timers, boolean live) {
         if (!live) {
             timers.startSingleTimer(Idle.class, new Idle(), PASSIVATE_AFTER);
         } else {

@@ -119,7 +119,8 @@ final class Records {
     private Behavior<Command> shell(EntityContext<Command> entity) {
         RecordId id = idOf(entity.getEntityId());
         Roles.Role<?> role = requireNonNull(roles.records().get(id.kind()));
-        return RecordShell.create(new RecordShell.Setup<>(id, entity.getShard(), requireNonNull(journal), post, role));
+        var setup = new RecordShell.Setup<>(id, entity.getShard(), requireNonNull(journal), post, role);
+        return role.stateClass() == Void.class ? UnjournaledShell.create(setup) : RecordShell.create(setup);
     }
 
     private static final class ByName extends ShardingMessageExtractor<Addressed, Command> {

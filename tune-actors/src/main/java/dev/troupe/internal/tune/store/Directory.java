@@ -85,9 +85,7 @@ public final class Directory implements AutoCloseable {
         for (TrialBook trial : book.trials()) {
             unknown.remove(trial.id());
             Path folder = root.resolve(trial.id());
-            if (!trial.ended() || !Files.exists(folder.resolve("result.json"))) {
-                TrialFiles.write(folder, trial.row(false));
-            }
+            TrialFiles.write(folder, trial.row(false));
             trial.forgetCheckpoints(checkpoint -> !Files.exists(contentOf(trial.id(), checkpoint)));
             for (String name : namesIn(folder)) {
                 Checkpoint.numberIn(name)

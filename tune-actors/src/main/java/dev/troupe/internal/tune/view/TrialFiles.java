@@ -38,10 +38,11 @@ public final class TrialFiles {
 
     private static final Set<String> TAKEN = Set.of((FIELDS + ",config").split(",", -1));
     private static final int TOTAL_MAX_BYTES = 32;
+    private static final int PAGE_BYTES = 4096;
 
     private TrialFiles() {}
 
-    /** Replaces each of the three files atomically, and makes the folder if need be. */
+    /** Brings the three files up to date, and makes the folder if need be. */
     public static void write(Path trialFolder, Row row) throws IOException {
         Set<String> metrics = new TreeSet<>(row.metrics().keySet());
         for (Report report : row.reports()) {
@@ -61,8 +62,8 @@ public final class TrialFiles {
             Files.createDirectories(trialFolder);
         }
         writeParams(trialFolder, row.params());
-        Formats.replace(trialFolder.resolve(RESULT), result.toString());
-        Formats.replace(trialFolder.resolve(PROGRESS), progress.toString());
+        put(trialFolder.resolve(RESULT), result.toString());
+        put(trialFolder.resolve(PROGRESS), progress.toString());
     }
 
     /**
@@ -143,12 +144,27 @@ public final class TrialFiles {
         try (JsonGenerator json = Formats.JSON.createGenerator(text).useDefaultPrettyPrinter()) {
             Formats.value(json, params.asMap());
         }
-        Path file = trialFolder.resolve(PARAMS);
-        byte[] content = text.append('\n').toString().getBytes(UTF_8);
-        // Reading is cheaper than replacing, which makes some file systems write the data out at once.
-        if (file.toFile().length() != content.length || !Arrays.equals(content, Files.readAllBytes(file))) {
-            Formats.replace(file, content);
+        put(trialFolder.resolve(PARAMS), text.append('\n').toString());
+    }
+
+    /** Replacing a file makes some file systems write it out at once, so what fits in one page is written in place. */
+    private static void put(Path file, String text) throws IOException {
+        byte[] content = text.getBytes(UTF_8);
+        try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
+            long length = out.length();
+            if (length == content.length && holds(out, 0, content)) {
+                return;
+            }
+            if (Math.max(length, content.length) <= PAGE_BYTES) {
+                out.seek(0);
+                out.write(content);
+                if (length > content.length) {
+                    out.setLength(content.length);
+                }
+                return;
+            }
         }
+        Formats.replace(file, content);
     }
 
     private static String header(Set<String> metrics) {
