@@ -1,4 +1,4 @@
-/** Starts and stops nodes as background processes of this machine, for {@code troupe up} and the local provider. */
+/** Starts and stops processes of this machine, for {@code troupe up} and providers: nodes in the background, and tools. */
 @NullMarked
 package dev.troupe.internal.spawn;
 

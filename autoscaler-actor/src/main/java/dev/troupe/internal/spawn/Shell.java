@@ -1,0 +1,27 @@
+package dev.troupe.internal.spawn;
+
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** Writes text so that a POSIX shell takes it as data. */
+public final class Shell {
+    private Shell() {}
+
+    /**
+     * Returns one word that the shell reads as exactly this text. Plain words are quoted too, as some are keywords.
+     *
+     * @throws IllegalArgumentException if it has a NUL, which no argument of a program can
+     */
+    public static String quote(String text) {
+        if (text.indexOf('\0') >= 0) {
+            throw new IllegalArgumentException(
+                    "'" + text.replace("\0", "\\0") + "' has a NUL character, so it cannot be passed to a program");
+        }
+        return "'" + text.replace("'", "'\\''") + "'";
+    }
+
+    /** Returns the command line that the shell splits into exactly these words. */
+    public static String line(List<String> words) {
+        return words.stream().map(Shell::quote).collect(Collectors.joining(" "));
+    }
+}
