@@ -39,6 +39,7 @@
     <!-- Pekko refuses to start when its modules differ in version. -->
     <pekko.version>1.2.1</pekko.version>
     <pekko-http.version>1.3.0</pekko-http.version>
+    <pekko-management.version>1.1.1</pekko-management.version>
     <jackson.version>2.21.6</jackson.version>
     <slf4j.version>2.0.17</slf4j.version>
 
@@ -130,6 +131,26 @@
         <groupId>org.apache.pekko</groupId>
         <artifactId>pekko-parsing_2.13</artifactId>
         <version>${pekko-http.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.pekko</groupId>
+        <artifactId>pekko-http-spray-json_2.13</artifactId>
+        <version>${pekko-http.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.pekko</groupId>
+        <artifactId>pekko-management-cluster-http_2.13</artifactId>
+        <version>${pekko-management.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.pekko</groupId>
+        <artifactId>pekko-management-cluster-bootstrap_2.13</artifactId>
+        <version>${pekko-management.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.pekko</groupId>
+        <artifactId>pekko-discovery-kubernetes-api_2.13</artifactId>
+        <version>${pekko-management.version}</version>
       </dependency>
       <dependency>
         <groupId>org.apache.pekko</groupId>

@@ -66,6 +66,18 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>org.apache.pekko</groupId>
+      <artifactId>pekko-management-cluster-http_2.13</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.pekko</groupId>
+      <artifactId>pekko-management-cluster-bootstrap_2.13</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.pekko</groupId>
+      <artifactId>pekko-discovery-kubernetes-api_2.13</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-okhttp</artifactId>
     </dependency>

@@ -60,6 +60,12 @@ final class NodeCommand implements Runnable {
             description = "Nodes of the cluster to join.")
     private List<String> seeds = new ArrayList<>();
 
+    @Option(
+            names = "--bootstrap",
+            paramLabel = "NAME",
+            description = "Find the seeds with Pekko Cluster Bootstrap: on Kubernetes, the pods labelled app=NAME.")
+    private @Nullable String bootstrap;
+
     @Option(names = "--host", paramLabel = "HOST", description = "The address to listen on. Default: ${DEFAULT-VALUE}.")
     private String host = "127.0.0.1";
 
@@ -183,7 +189,7 @@ final class NodeCommand implements Runnable {
     }
 
     private NodeOptions options() {
-        if (!head && seeds.isEmpty()) {
+        if (!head && seeds.isEmpty() && bootstrap == null) {
             throw misuse("Give --head to found a cluster, or --seed-nodes to join one");
         }
         if (name != null && name.isBlank()) {
@@ -216,7 +222,8 @@ final class NodeCommand implements Runnable {
                     heads,
                     state,
                     journalUrl,
-                    System.getenv("TROUPE_JOURNAL_PASSWORD"));
+                    System.getenv("TROUPE_JOURNAL_PASSWORD"),
+                    bootstrap);
             labels.forEach((key, value) -> {
                 if (key.isBlank() || !Selector.isValue(value)) {
                     throw new IllegalArgumentException("the label '" + key + "=" + value

@@ -151,6 +151,15 @@ final class Admission {
                 + seeds.stream().map(HostPort::toString).collect(Collectors.joining(", ")));
     }
 
+    /** Holds a step back while discovery has shown too few heads: the others may have a cluster already. */
+    static Step amongDiscovered(Step step, int discovered, MemberSettings settings) {
+        int needed = settings.head() ? settings.heads() / 2 + 1 : 1;
+        return discovered >= needed || step instanceof Join || step instanceof Refuse
+                ? step
+                : new Wait("discovery has found " + discovered + " of the " + needed
+                        + " heads that are needed under the name " + settings.bootstrap());
+    }
+
     /** Returns why a member must go, if what a head says of the cluster shows that it must. */
     static Optional<String> dismissal(Description self, Description head) {
         Lineage own = requireNonNull(self.lineage());

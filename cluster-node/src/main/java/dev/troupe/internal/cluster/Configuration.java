@@ -73,6 +73,11 @@ final class Configuration {
                 new HostPort(settings.advertiseHost(), settings.port()).uriHost());
         own.put("pekko.remote.artery.canonical.port", settings.port() + HostPort.ARTERY);
         own.put("pekko.remote.artery.bind.hostname", settings.host());
+        own.put("pekko.management.http.hostname", settings.advertiseHost());
+        own.put("pekko.management.http.port", settings.port() + HostPort.HTTP);
+        if (settings.bootstrap() != null) {
+            own.put("pekko.management.cluster.bootstrap.contact-point-discovery.effective-name", settings.bootstrap());
+        }
         return own;
     }
 

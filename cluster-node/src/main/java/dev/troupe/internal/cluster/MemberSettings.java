@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param heads how many heads the cluster has; only a head needs to know
  * @param stateDirectory a head needs one; another node that has one remembers its cluster there
  * @param journalUrl the JDBC URL of the PostgreSQL database that several heads share
+ * @param bootstrap the name under which Cluster Bootstrap discovers the heads, in place of seeds
  */
 public record MemberSettings(
         boolean embedded,
@@ -26,10 +27,37 @@ public record MemberSettings(
         int heads,
         @Nullable Path stateDirectory,
         @Nullable String journalUrl,
-        @Nullable String journalPassword) {
+        @Nullable String journalPassword,
+        @Nullable String bootstrap) {
 
     public MemberSettings {
         seeds = List.copyOf(seeds);
+    }
+
+    /** For a node that is given its seeds. */
+    public MemberSettings(
+            boolean embedded,
+            boolean head,
+            String host,
+            String advertiseHost,
+            int port,
+            List<String> seeds,
+            int heads,
+            @Nullable Path stateDirectory,
+            @Nullable String journalUrl,
+            @Nullable String journalPassword) {
+        this(
+                embedded,
+                head,
+                host,
+                advertiseHost,
+                port,
+                seeds,
+                heads,
+                stateDirectory,
+                journalUrl,
+                journalPassword,
+                null);
     }
 
     /** Leaves out the journal's URL and password, which are secrets. */

@@ -21,10 +21,19 @@ final class Preflight {
                 "the port must be from 1 to " + HostPort.MAX_PORT + ", since a node takes four, but it is "
                         + settings.port());
         settings.seeds().forEach(HostPort::parse);
+        require(
+                settings.bootstrap() == null || settings.seeds().isEmpty(),
+                "--bootstrap finds the seeds, so leave out --seed-nodes");
+        require(
+                settings.bootstrap() == null || settings.bootstrap().matches("[A-Za-z0-9][\\w.-]*"),
+                "--bootstrap takes the name of the heads' service, such as troupe-head, but this is '"
+                        + settings.bootstrap() + "'");
         if (settings.head()) {
             checkHead(settings);
         } else {
-            require(!settings.seeds().isEmpty(), "a node that is not a head needs --seed-nodes to find its cluster");
+            require(
+                    !settings.seeds().isEmpty() || settings.bootstrap() != null,
+                    "a node that is not a head needs --seed-nodes to find its cluster");
             require(settings.journalUrl() == null, "only a head has a journal, so --journal-url needs --head");
         }
         InetAddress host = resolve(settings.host());
@@ -33,6 +42,7 @@ final class Preflight {
                 "other nodes cannot reach this one at " + settings.advertiseHost()
                         + "; give its address in --advertise-host");
         requireFree(host, settings, settings.port());
+        requireFree(host, settings, settings.port() + HostPort.HTTP);
         requireFree(host, settings, settings.port() + HostPort.ARTERY);
     }
 

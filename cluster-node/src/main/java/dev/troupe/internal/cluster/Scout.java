@@ -34,6 +34,7 @@ final class Scout {
     private static final Duration SHORT_PAUSE = Duration.ofMillis(250);
     private static final Duration PAUSE = Duration.ofSeconds(1);
 
+    private final ActorSystem<?> system;
     private final Cluster cluster;
     private final Standing standing;
     private final Roster roster;
@@ -49,6 +50,7 @@ final class Scout {
             Credentials credentials,
             Predicate<HostPort> cutOff) {
         this.credentials = credentials;
+        this.system = system;
         this.cluster = Cluster.get(system);
         this.standing = standing;
         this.roster = roster;
@@ -60,23 +62,21 @@ final class Scout {
 
     /** Returns when the cluster lists this member, or it is out; throws {@link TroupeException} for a refusal. */
     void enter(MemberSettings settings, Storage storage) {
-        var self = standing.describe().self();
+        Contacts discovered = settings.bootstrap() == null ? null : Contacts.discover(system, standing.admitted());
         List<HostPort> seeds = settings.seeds().stream().map(HostPort::parse).toList();
-        List<HostPort> contacts =
-                Stream.concat(seeds.stream(), storage.members().stream()).toList();
-        Admission admission = new Admission(
-                self.node(),
-                self.address(),
-                settings.head() ? settings.heads() : 0,
-                seeds,
-                seed -> credentials.refusedBy("the node at " + seed));
+        List<HostPort> remembered = storage.members();
+        Admission admission = admission(settings, seeds);
         Lineage atStart = storage.lineage();
         long startMs = LedgerShell.nowMs();
         boolean warned = false;
         while (!standing.admitted().isDone() && !standing.out().isDone()) {
+            if (discovered != null && !seeds.equals(discovered.seeds())) {
+                seeds = discovered.seeds();
+                admission = admission(settings, seeds);
+            }
             Lineage before = standing.lineage();
             Map<HostPort, Answer> answers = ask(
-                    contacts,
+                    Stream.concat(seeds.stream(), remembered.stream()).toList(),
                     answer -> answer instanceof Description other
                             && other.joined()
                             && Objects.equals(before, other.lineage()));
@@ -84,7 +84,8 @@ final class Scout {
                 return;
             }
             String waitingFor = "the cluster has not let this node in";
-            switch (admission.next(storage.lineage(), answers)) {
+            Admission.Step step = admission.next(storage.lineage(), answers);
+            switch (discovered == null ? step : Admission.amongDiscovered(step, seeds.size(), settings)) {
                 case Admission.Refuse(String reason) -> throw new TroupeException(reason);
                 case Admission.Join(Description through) -> {
                     standing.belongTo(requireNonNull(through.lineage()), through.heads());
@@ -94,7 +95,8 @@ final class Scout {
                 case Admission.Found _ -> found(storage, requireNonNull(atStart), settings.heads());
                 case Admission.Wait(String reason) -> {
                     waitingFor = reason;
-                    if (!warned) {
+                    // Discovery takes a moment even when all is well.
+                    if (!warned && (discovered == null || LedgerShell.nowMs() - startMs > 20_000)) {
                         LOG.warn("Waiting to join, for up to {} s: {}", patience.toSeconds(), reason);
                         warned = true;
                     }
@@ -106,6 +108,16 @@ final class Scout {
                         "this node could not join within " + patience.toSeconds() + " s: " + waitingFor);
             }
         }
+    }
+
+    private Admission admission(MemberSettings settings, List<HostPort> seeds) {
+        var self = standing.describe().self();
+        return new Admission(
+                self.node(),
+                self.address(),
+                settings.head() ? settings.heads() : 0,
+                seeds,
+                seed -> credentials.refusedBy("the node at " + seed));
     }
 
     // If the generation has moved since this head started, another has founded the cluster, and will soon say so.

@@ -4,6 +4,9 @@ import dev.troupe.TroupeException;
 
 /** A node's first port. An IPv6 host is held without its brackets. */
 public record HostPort(String host, int port) {
+    /** How far the HTTP port is from the first. */
+    public static final int HTTP = 1;
+
     /** How far Artery's port is from the first. */
     public static final int ARTERY = 2;
 

@@ -11,6 +11,8 @@ import dev.troupe.internal.cluster.Member;
 import dev.troupe.internal.cluster.MemberSettings;
 import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.driver.Addresses;
+import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.http.HttpServer;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.store.NodeStore;
 import dev.troupe.internal.submitted.Submissions;
@@ -147,6 +149,14 @@ public final class RunningNode implements AutoCloseable {
             own(submissions).takeOver();
         }
         server.serve(link -> links.accept(link, true));
+        if (!settings.embedded()) {
+            HttpServer http =
+                    new HttpServer(member.system(), credentials, () -> admitted.isDone() && !expelled.isDone());
+            if (settings.bootstrap() != null) {
+                http.prepare();
+            }
+            http.listen(new HostPort(settings.host(), settings.port() + HostPort.HTTP));
+        }
         var _ = member.join(new MemberNews(member.id(), switchboard, store, links))
                 .whenComplete((_, error) -> {
                     if (error != null) {

@@ -24,7 +24,11 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
+import java.net.URI;
 import java.net.UnixDomainSocketAddress;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
@@ -155,6 +159,45 @@ class ClosedPortsTest {
             socket.getOutputStream().write(HTTP2);
             assertEquals(9, socket.getInputStream().readNBytes(9).length);
         }
+    }
+
+    private static HttpResponse<String> http(String method, String path, String token) throws Exception {
+        String[] address = nodes.node("head").address().split(":", 2);
+        var request = HttpRequest.newBuilder(
+                        URI.create("http://" + address[0] + ":" + (Integer.parseInt(address[1]) + 1) + path))
+                .method(method, HttpRequest.BodyPublishers.noBody());
+        if (token != null) {
+            request.header("Authorization", "Bearer " + token);
+        }
+        try (HttpClient client =
+                HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build()) {
+            return client.send(request.build(), HttpResponse.BodyHandlers.ofString());
+        }
+    }
+
+    @Test
+    void theHttpPortAnswers401OnEveryPathThatIsNotOpen() throws Exception {
+        String member = "/cluster/members/troupe@" + nodes.node("other").address();
+        for (String token : new String[] {null, THEIRS.bearerToken()}) {
+            for (String path : List.of(
+                    "/",
+                    "/cluster/members",
+                    "/cluster/shards",
+                    "/startup",
+                    "/nothing",
+                    "/alive/x",
+                    "/alive/../cluster/members")) {
+                assertEquals(401, http("GET", path, token).statusCode(), path);
+            }
+            assertEquals(401, http("DELETE", member, token).statusCode());
+        }
+        for (String path : List.of("/alive", "/ready", "/bootstrap/seed-nodes")) {
+            assertEquals(200, http("GET", path, null).statusCode(), path);
+        }
+        String ours = CredentialsFile.own().bearerToken();
+        assertTrue(http("GET", "/cluster/members", ours).body().contains("\"status\":\"Up\""));
+        assertEquals(200, http("GET", "/cluster/shards", ours).statusCode());
+        assertEquals(404, http("GET", "/nothing", ours).statusCode());
     }
 
     @Test
