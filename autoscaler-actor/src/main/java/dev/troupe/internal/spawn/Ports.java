@@ -8,7 +8,7 @@ import java.net.ServerSocket;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** Finds loopback ports for a node, which takes four in a row. */
+/** Finds ports for a node, which takes four in a row. */
 public final class Ports {
     private static final int PER_NODE = 4;
     private static final int TRIES = 200;
@@ -21,19 +21,33 @@ public final class Ports {
 
     /** Returns the first of four free ports. They are drawn at random, so that clusters seldom race for the same. */
     public static int findFree(Set<Integer> promised) throws IOException {
+        return findFree(loopback(), promised);
+    }
+
+    /** Does the same on another address of this machine. */
+    public static int findFree(InetAddress host, Set<Integer> promised) throws IOException {
         for (int i = 0; i < TRIES; i++) {
             int first = PER_NODE * ThreadLocalRandom.current().nextInt(LOWEST / PER_NODE, HIGHEST / PER_NODE);
-            if (!promised.contains(first) && areFree(first)) {
+            if (!promised.contains(first) && areFree(host, first)) {
                 return first;
             }
         }
-        throw new IOException("found no four free loopback ports in a row from " + LOWEST + " to " + HIGHEST);
+        throw new IOException(
+                "found no four free ports in a row on " + host.getHostAddress() + " from " + LOWEST + " to " + HIGHEST);
+    }
+
+    private static InetAddress loopback() {
+        return InetAddress.ofLiteral(Background.HOST);
     }
 
     public static boolean areFree(int first) {
+        return areFree(loopback(), first);
+    }
+
+    public static boolean areFree(InetAddress host, int first) {
         for (int port = first; port < first + PER_NODE; port++) {
             try (ServerSocket socket = new ServerSocket()) {
-                socket.bind(new InetSocketAddress(InetAddress.ofLiteral(Background.HOST), port));
+                socket.bind(new InetSocketAddress(host, port));
             } catch (IOException e) {
                 return false;
             }

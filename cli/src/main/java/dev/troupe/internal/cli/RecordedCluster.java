@@ -49,10 +49,16 @@ final class RecordedCluster implements AutoCloseable {
     }
 
     /** Starts a fresh cluster and waits until its head is ready. If it never is, nothing of it is left running. */
-    Background start(@Nullable Path file, int port, List<String> options) throws IOException, InterruptedException {
+    Background start(@Nullable Path file, HeadAddress address, int port, List<String> options)
+            throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(TroupeCommand.line(List.of()));
-        command.addAll(
-                List.of("node", "--head", "--host=" + Background.HOST, "--port=" + port, "--state-dir=" + state));
+        command.addAll(List.of(
+                "node",
+                "--head",
+                "--host=" + address.host(),
+                "--advertise-host=" + address.advertised(),
+                "--port=" + port,
+                "--state-dir=" + state));
         command.addAll(options);
         Folders.delete(state);
         if (file == null) {
@@ -64,7 +70,9 @@ final class RecordedCluster implements AutoCloseable {
             // Wrong settings are found here, or else they would also keep `down` from ever finishing.
             Providers.open(ClusterFile.read(config), Providers.stateIn(state)).close();
         }
-        Background head = Detached.start(command, folder, port);
+        Background head =
+                new Background(folder, Detached.start(command, folder, port).process(), address.advertised(), port);
+        head.write();
         Optional<String> failure = awaitReady(head);
         if (failure.isPresent()) {
             List<String> log = log().lines().toList();

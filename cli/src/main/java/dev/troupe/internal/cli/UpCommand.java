@@ -7,6 +7,7 @@ import dev.troupe.internal.driver.Addresses;
 import dev.troupe.internal.home.Background;
 import dev.troupe.internal.spawn.Ports;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,6 +40,19 @@ final class UpCommand implements Callable<Integer> {
     private @Nullable Path file;
 
     @Option(
+            names = "--host",
+            paramLabel = "HOST",
+            description =
+                    "The address that the head listens on. Default: loopback, or this machine's address if nodes run on others.")
+    private @Nullable String host;
+
+    @Option(
+            names = "--advertise-host",
+            paramLabel = "HOST",
+            description = "The address at which nodes reach the head. Default: --host.")
+    private @Nullable String advertiseHost;
+
+    @Option(
             names = "--port",
             paramLabel = "PORT",
             description = "The first of the head's four ports; 0 for any. Default: " + Addresses.DEFAULT_PORT
@@ -62,9 +76,10 @@ final class UpCommand implements Callable<Integer> {
                         requireNonNull(spec).commandLine(), "Invalid value for option '--cpus': " + e.getMessage());
             }
         }
-        if (file != null) {
-            var _ = NodeCommand.readConfig(file);
-        }
+        boolean spreads =
+                file != null && !NodeCommand.readConfig(file).providerType().equals("local");
+        HeadAddress address = HeadAddress.choose(
+                host, advertiseHost, () -> spreads || host != null ? HeadAddress.ofThisMachine() : Background.HOST);
         try (RecordedCluster cluster = RecordedCluster.lock()) {
             Optional<Background> earlier = cluster.head();
             if (earlier.filter(head -> head.process().isAlive()).isPresent()) {
@@ -75,7 +90,7 @@ final class UpCommand implements Callable<Integer> {
                 System.err.println("troupe: the last cluster's head is gone; stopping what is left of that cluster");
                 var _ = cluster.stop(earlier.get());
             }
-            Background head = cluster.start(file, choosePort(), options);
+            Background head = cluster.start(file, address, choosePort(address.listening()), options);
             System.out.println("ready " + head.address());
             Addresses.named()
                     .ifPresent(
@@ -87,10 +102,10 @@ final class UpCommand implements Callable<Integer> {
         }
     }
 
-    private int choosePort() throws IOException {
-        if (port == null && Ports.areFree(Addresses.DEFAULT_PORT)) {
+    private int choosePort(InetAddress listening) throws IOException {
+        if (port == null && Ports.areFree(listening, Addresses.DEFAULT_PORT)) {
             return Addresses.DEFAULT_PORT;
         }
-        return port == null || port == 0 ? Ports.findFree(Set.of()) : port;
+        return port == null || port == 0 ? Ports.findFree(listening, Set.of()) : port;
     }
 }

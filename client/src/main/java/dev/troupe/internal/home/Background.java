@@ -12,11 +12,17 @@ import java.util.Optional;
 /**
  * The record of a node that runs in the background, kept with its log in a folder of its own.
  *
- * @param port the first of its ports, which are on loopback
+ * @param host the address that it advertises
+ * @param port the first of its ports
  */
-public record Background(Path folder, ProcessRecord process, int port) {
+public record Background(Path folder, ProcessRecord process, String host, int port) {
     public static final String HOST = "127.0.0.1";
     private static final String FILE = "process";
+
+    /** Makes the record of a node on loopback. */
+    public Background(Path folder, ProcessRecord process, int port) {
+        this(folder, process, HOST, port);
+    }
 
     /** Returns the folder of the head that {@code troupe up} starts. */
     public static Path upFolder() {
@@ -35,14 +41,18 @@ public record Background(Path folder, ProcessRecord process, int port) {
         } catch (NoSuchFileException e) {
             return Optional.empty();
         }
-        return lines.size() == 2 && lines.getLast().matches("\\d{1,5}")
+        return lines.size() >= 2 && lines.get(1).matches("\\d{1,5}")
                 ? ProcessRecord.parse(lines.getFirst())
-                        .map(process -> new Background(folder, process, Integer.parseInt(lines.getLast())))
+                        .map(process -> new Background(
+                                folder,
+                                process,
+                                lines.size() > 2 ? lines.get(2) : HOST,
+                                Integer.parseInt(lines.get(1))))
                 : Optional.empty();
     }
 
     public void write() throws IOException {
-        Path draft = Files.writeString(folder.resolve(FILE + ".new"), process + "\n" + port + "\n");
+        Path draft = Files.writeString(folder.resolve(FILE + ".new"), process + "\n" + port + "\n" + host + "\n");
         Files.move(draft, folder.resolve(FILE), StandardCopyOption.ATOMIC_MOVE);
     }
 
@@ -51,6 +61,6 @@ public record Background(Path folder, ProcessRecord process, int port) {
     }
 
     public String address() {
-        return HOST + ":" + port;
+        return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
     }
 }
