@@ -138,7 +138,7 @@ public final class AotCache {
                     .toList()) {
                 Folders.delete(other);
             }
-            Path scratch = Files.createTempDirectory(Files.createDirectories(folder), "build");
+            Path scratch = Files.createTempDirectory(Home.create(folder), "build");
             try {
                 Files.writeString(folder.resolve("owner"), owner());
                 publish(train(scratch, BRIEF_TRAINING), file, folder.resolve("commands.brief"), began);

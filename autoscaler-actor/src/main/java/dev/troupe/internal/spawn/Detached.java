@@ -42,7 +42,7 @@ public final class Detached {
     /** Does the same for any program, with more variables in its environment. */
     public static Background start(List<String> command, Path folder, int port, Map<String, String> env)
             throws IOException {
-        Files.createDirectories(folder);
+        Home.create(folder);
         // With no session of its own, as on macOS, it must ignore the signals of its starter's terminal.
         List<String> line = new ArrayList<>(OwnedProcess.SETSID
                 .map(setsid -> List.of(setsid, "/bin/sh", "-c", GATE))

@@ -1,5 +1,6 @@
 package dev.troupe.internal.spawn;
 
+import dev.troupe.internal.home.Home;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -24,7 +25,7 @@ public final class FolderLock implements AutoCloseable {
 
     /** Makes the folder if need be, and waits for its lock. */
     public static FolderLock take(Path folder) throws IOException, InterruptedException {
-        FolderLock lock = new FolderLock(Files.createDirectories(folder).toRealPath());
+        FolderLock lock = new FolderLock(Home.create(folder).toRealPath());
         synchronized (HELD) {
             while (!HELD.add(lock.folder)) {
                 HELD.wait();
@@ -41,7 +42,7 @@ public final class FolderLock implements AutoCloseable {
 
     /** Like {@link #take}, but returns nothing if another has the lock. */
     public static Optional<FolderLock> tryTake(Path folder) throws IOException {
-        FolderLock lock = new FolderLock(Files.createDirectories(folder).toRealPath());
+        FolderLock lock = new FolderLock(Home.create(folder).toRealPath());
         synchronized (HELD) {
             if (!HELD.add(lock.folder)) {
                 return Optional.empty();

@@ -38,7 +38,7 @@ final class RehearseCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         endWithParent();
-        Path state = Files.createTempDirectory(Files.createDirectories(Home.directory()), "rehearsal");
+        Path state = Files.createTempDirectory(Home.create(Home.directory()), "rehearsal");
         try {
             Path file = Files.writeString(
                     state.resolve("cluster.yaml"),

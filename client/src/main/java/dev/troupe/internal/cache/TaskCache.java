@@ -1,5 +1,6 @@
 package dev.troupe.internal.cache;
 
+import dev.troupe.internal.home.Home;
 import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -103,7 +104,7 @@ public final class TaskCache {
         if (size > limitBytes) {
             throw new IOException("its " + size + " bytes are more than the cache's limit of " + limitBytes);
         }
-        Path file = Files.createDirectories(folder).resolve(entry);
+        Path file = Home.create(folder).resolve(entry);
         if (Files.exists(file)) {
             return;
         }

@@ -1,5 +1,6 @@
 package dev.troupe.internal.home;
 
+import java.nio.file.FileAlreadyExistsException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,11 +24,22 @@ public final class Home {
         return home.toAbsolutePath();
     }
 
-    /** Makes a folder, for its owner alone, unless it exists. */
-    public static void create(Path folder) throws IOException {
+    /** Makes a folder and its missing parents, for their owner alone whatever the umask, and returns it. */
+    public static Path create(Path folder) throws IOException {
         if (!Files.isDirectory(folder)) {
             Files.createDirectories(
                     folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        }
+        return folder;
+    }
+
+    /** Makes an empty file, for its owner alone whatever the umask, unless it exists, and returns it. */
+    public static Path createFile(Path file) throws IOException {
+        try {
+            return Files.createFile(
+                    file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+        } catch (FileAlreadyExistsException _) {
+            return file;
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.troupe.internal.journal;
 
+import java.io.IOException;
+import dev.troupe.internal.home.Home;
 import static java.util.Objects.requireNonNull;
 
 import com.typesafe.config.Config;
@@ -70,13 +72,16 @@ public final class Database implements Journal, AutoCloseable {
         String base = "jdbc:h2:file:" + file.resolveSibling("journal");
         Database database = new Database("org.h2.Driver", "slick.jdbc.H2Profile$", base + H2_OPTIONS);
         try {
-            if (Files.exists(file)) {
+            if (file.toFile().length() > 0) {
                 try (Connection readOnly = database.driver.connect(
                         base + ";ACCESS_MODE_DATA=r;DB_CLOSE_ON_EXIT=FALSE;TRACE_LEVEL_FILE=0", new Properties())) {
                     requireMatch(readOnly, directory, "the journal " + file);
                 }
             } else if (directory.lineage().isPresent()) {
-                throw directory.damaged(file.getFileName() + " is missing");
+ throw directory.damaged(file.getFileName() + (Files.exists(file) ? " is empty" : " is missing"));
+            } else {
+                // H2 would leave its mode to the umask.
+                Home.createFile(file);
             }
             if (Schema.format(database.connection()).isEmpty()) {
                 Schema.create(database.connection(), "BLOB");
@@ -85,6 +90,8 @@ public final class Database implements Journal, AutoCloseable {
         } catch (SQLException e) {
             database.close();
             throw directory.damaged(file.getFileName() + " cannot be read (" + firstLine(e) + ")");
+        } catch (IOException e) {
+            throw new TroupeException("the journal " + file + " cannot be made: " + e, e);
         }
     }
 

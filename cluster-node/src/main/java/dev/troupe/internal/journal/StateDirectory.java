@@ -1,5 +1,6 @@
 package dev.troupe.internal.journal;
 
+import dev.troupe.internal.home.Home;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -134,12 +135,12 @@ public final class StateDirectory implements AutoCloseable {
         for (Path missing = path; missing != null && Files.notExists(missing); missing = missing.getParent()) {
             created.addFirst(missing);
         }
-        Files.createDirectories(path);
+        Home.create(path);
         Path real = path.toRealPath();
         if (HELD.add(real)) {
             held = real;
             boolean absent = Files.notExists(path.resolve(LOCK));
-            lock = FileChannel.open(path.resolve(LOCK), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+            lock = FileChannel.open(Home.createFile(path.resolve(LOCK)), StandardOpenOption.WRITE);
             if (lock.tryLock() != null) {
                 if (absent) {
                     created.addLast(path.resolve(LOCK));
@@ -188,7 +189,7 @@ public final class StateDirectory implements AutoCloseable {
     }
 
     private void store(Memory next) throws IOException {
-        Path draft = path.resolve(MEMORY + ".new");
+        Path draft = Home.createFile(path.resolve(MEMORY + ".new"));
         Files.write(
                 draft,
                 Json.write(next),

@@ -140,7 +140,7 @@ final class SocketServer implements AutoCloseable {
     void advertise(String host, int port) {
         try {
             Path link = LocalSockets.pointer(Home.directory(), host, port);
-            Files.createDirectories(link.getParent());
+            Home.create(link.getParent());
             Files.deleteIfExists(link);
             pointer = Files.createSymbolicLink(link, path);
         } catch (IOException e) {

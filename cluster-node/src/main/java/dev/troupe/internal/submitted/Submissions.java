@@ -1,5 +1,6 @@
 package dev.troupe.internal.submitted;
 
+import dev.troupe.internal.home.Home;
 import dev.troupe.internal.home.ProcessRecord;
 import dev.troupe.internal.process.Scratches;
 import dev.troupe.internal.spawn.Detached;
@@ -84,7 +85,7 @@ public final class Submissions implements AutoCloseable {
     }
 
     Path newUpload() throws IOException {
-        return Files.createTempDirectory(Files.createDirectories(root), UPLOAD);
+        return Files.createTempDirectory(Home.create(root), UPLOAD);
     }
 
     JobFolder folderOf(JobId job) {

@@ -1,5 +1,6 @@
 package dev.troupe.internal.autoscaler.provider;
 
+import dev.troupe.internal.home.Home;
 import dev.troupe.internal.home.Background;
 import dev.troupe.internal.spawn.Detached;
 import dev.troupe.internal.spawn.FolderLock;
@@ -77,7 +78,7 @@ public final class LocalProvider implements NodeProvider {
         }
         Optional<Background> node;
         try (var _ = FolderLock.take(state)) {
-            Path folder = Files.createDirectories(state.resolve(id));
+            Path folder = Home.create(state.resolve(id));
             Files.writeString(folder.resolve("stopped"), "");
             node = Background.read(folder);
             forgetOldest();
