@@ -1,5 +1,7 @@
 package dev.troupe.it;
 
+import dev.troupe.internal.codec.View;
+import java.io.ObjectInput;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
@@ -167,6 +169,25 @@ class ArchitectureTest {
                 .callMethod(Math.class, "random")
                 .orShould()
                 .callConstructor(SplittableRandom.class)
+                .check(PRODUCT);
+    }
+
+    @Test
+    void nothingThatRunsInANodeCanDeserializeUsersBytes() {
+        noClasses()
+                .that(inModules(Set.of("placement", "object-store", "autoscaler-actor", "cluster-node"))
+                        .or(JavaClass.Predicates.resideInAnyPackage(CORES))
+                        .or(JavaClass.Predicates.resideInAnyPackage(
+                                "dev.troupe.internal.wire", "dev.troupe.internal.link", "dev.troupe.internal.blob")))
+                .should()
+                .dependOnClassesThat(JavaClass.Predicates.resideInAnyPackage(
+                                "dev.troupe.internal.codec",
+                                "dev.troupe.internal.code",
+                                "dev.troupe.internal.session",
+                                "com.esotericsoftware.kryo")
+                        // A view only holds bytes.
+                        .and(DescribedPredicate.not(JavaClass.Predicates.belongToAnyOf(View.class)))
+                        .or(JavaClass.Predicates.assignableTo(ObjectInput.class)))
                 .check(PRODUCT);
     }
 }

@@ -6,7 +6,6 @@ import dev.troupe.internal.home.ProcessRecord;
 import dev.troupe.internal.process.OwnedProcess;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -3,7 +3,6 @@ package dev.troupe.internal.spawn;
 import dev.troupe.internal.home.Home;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.HashSet;

@@ -2,6 +2,7 @@ package dev.troupe.internal.code;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.credentials.CredentialsFile;
 import java.io.BufferedOutputStream;
 import java.io.File;
 import java.io.IOException;
@@ -38,7 +39,7 @@ final class FolderJar extends SimpleFileVisitor<Path> {
         this.skipped = skipped;
     }
 
-    /** The jar's own folder is left out, should it lie inside the one that is packed. */
+    /** Credentials are left out, and so is the jar's own folder, should it lie inside the one that is packed. */
     static void pack(Path folder, Path jar) throws IOException {
         FolderJar listing = new FolderJar(folder, requireNonNull(jar.getParent()));
         Files.walkFileTree(folder, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, listing);
@@ -68,7 +69,7 @@ final class FolderJar extends SimpleFileVisitor<Path> {
 
     @Override
     public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-        if (attributes.isRegularFile()) {
+        if (attributes.isRegularFile() && !CredentialsFile.isOne(file, attributes.size())) {
             add(file, "", attributes.size());
         }
         return FileVisitResult.CONTINUE;

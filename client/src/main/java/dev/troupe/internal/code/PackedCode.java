@@ -1,5 +1,6 @@
 package dev.troupe.internal.code;
 
+import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.wire.Code;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -80,7 +81,7 @@ public final class PackedCode implements AutoCloseable {
                 Path jar = newJar();
                 FolderJar.pack(entry, jar);
                 files.putIfAbsent(hash(jar), jar);
-            } else {
+            } else if (!CredentialsFile.isOne(entry, Files.size(entry))) {
                 files.putIfAbsent(rememberedHash(entry), entry);
             }
         } catch (IOException e) {

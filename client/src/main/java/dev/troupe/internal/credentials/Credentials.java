@@ -67,6 +67,11 @@ public final class Credentials {
                 certificates.getFirst(), certificates.getLast(), keys.getFirst(), tokens.getFirst(), origin);
     }
 
+    static boolean hasToken(String text) {
+        return text.contains("TROUPE TOKEN")
+                && Pem.read(text, "TROUPE TOKEN").stream().anyMatch(block -> block.length == TOKEN_BYTES);
+    }
+
     /** Returns the text of a credentials file, which is a secret. Tools such as curl read it as PEM. */
     public String export() {
         return "# Troupe credentials, format " + FORMAT + ". Whoever has them can run code on the cluster.\n"

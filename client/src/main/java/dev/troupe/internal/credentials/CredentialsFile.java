@@ -1,5 +1,6 @@
 package dev.troupe.internal.credentials;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -94,6 +95,19 @@ public final class CredentialsFile {
 
     public static Credentials read(InputStream in, String origin) throws IOException {
         return Credentials.parse(new String(in.readNBytes(MOST_BYTES), UTF_8), origin);
+    }
+
+    /** Returns whether a file that is about to be shipped holds any cluster's credentials, whatever it is called. */
+    public static boolean isOne(Path file, long size) {
+        if (size > MOST_BYTES || file.toString().endsWith(".class")) {
+            return false;
+        }
+        try {
+            return Credentials.hasToken(new String(Files.readAllBytes(file), ISO_8859_1));
+        } catch (IOException _) {
+            // It cannot be shipped either, and the attempt says why.
+            return false;
+        }
     }
 
     /** Processes that start together must end up with the same credentials, so the first to finish wins. */

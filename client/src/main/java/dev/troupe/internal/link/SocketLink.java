@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class SocketLink implements Link {
     private static final int MAGIC = 0x54525045;
     private static final int REFUSED = 0x54524e4f;
+    private static final int FULL = 0x5452464c;
     private static final int BUFFER_BYTES = 128 * 1024;
 
     /** Senders keep to windows far below this, so a peer that lets so much pile up has stopped reading. */
@@ -72,6 +73,11 @@ public final class SocketLink implements Link {
     /** Returns all that a node says to a client with the wrong token. */
     public static ByteBuffer refusal() {
         return ByteBuffer.allocate(8).putInt(0, REFUSED);
+    }
+
+    /** Returns what a node says in place of its greeting when it has no room for another link. */
+    public static ByteBuffer full(int mostLinks) {
+        return ByteBuffer.allocate(8).putInt(0, FULL).putInt(4, mostLinks);
     }
 
     /** Takes over a connected socket, and closes it if that fails. */
@@ -206,7 +212,10 @@ public final class SocketLink implements Link {
         while (greeted && received.remaining() >= 4) {
             int length = received.getInt(received.position());
             if (length < 0 || length > Integer.MAX_VALUE - 16) {
-                throw new WireException(name + " sent a batch of " + length + " bytes", null);
+                throw new WireException(
+                        name + " sent a batch of " + Integer.toUnsignedString(length)
+                                + " bytes, and the limit is 2 GiB",
+                        null);
             }
             if (received.remaining() < 4 + length) {
                 needed = Math.max(needed, 4 + length);
@@ -231,6 +240,9 @@ public final class SocketLink implements Link {
     private void checkGreeting(int magic, int version) {
         if (magic == REFUSED) {
             throw new WireException(refusal, null);
+        }
+        if (magic == FULL) {
+            throw new WireException(name + " is at its limit of " + version + " links from this machine", null);
         }
         if (magic != MAGIC) {
             throw new WireException(name + " does not speak Troupe's protocol", null);

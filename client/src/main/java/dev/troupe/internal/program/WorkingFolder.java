@@ -1,8 +1,9 @@
 package dev.troupe.internal.program;
 
+import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.process.FileNames;
-import java.io.BufferedInputStream;
+import dev.troupe.internal.process.GuardedZip;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -20,7 +21,6 @@ import java.util.Set;
 import java.util.stream.Stream;
 import java.util.zip.Deflater;
 import java.util.zip.ZipEntry;
-import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
 
 /** The folder that a program runs in, as it is shipped: what belongs to it, and how it travels as one zip file. */
@@ -33,8 +33,8 @@ public final class WorkingFolder {
     private WorkingFolder() {}
 
     /**
-     * Lists a file, or a folder with all in it but {@code .git}, Troupe's home and the given folders. Links are followed, as
-     * what they point to is not on other machines.
+     * Lists a file, or a folder with all in it but {@code .git}, Troupe's home, credentials and the given folders. Links are
+     * followed, as what they point to is not on other machines.
      */
     public static List<Path> list(Path source, List<Path> less) throws IOException {
         List<Path> files = new ArrayList<>();
@@ -53,7 +53,12 @@ public final class WorkingFolder {
 
             @Override
             public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) throws IOException {
-                return attributes.isRegularFile() ? add(file) : leaveOut(file, "it is not a file or a folder");
+                if (!attributes.isRegularFile()) {
+                    return leaveOut(file, "it is not a file or a folder");
+                }
+                return CredentialsFile.isOne(file, attributes.size())
+                        ? leaveOut(file, "it holds a cluster's credentials")
+                        : add(file);
             }
 
             @Override
@@ -112,14 +117,12 @@ public final class WorkingFolder {
         }
     }
 
-    /** Fills an empty folder. It makes no links, so nothing can be written outside it. */
+    /** Fills an empty folder. */
     static void unpack(InputStream archive, Path folder) throws IOException {
-        try (ZipInputStream zip = new ZipInputStream(new BufferedInputStream(archive))) {
+        try (GuardedZip zip = new GuardedZip(archive, folder, MOST_BYTES)) {
             for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
-                Path file = folder.resolve(entry.getName()).normalize();
-                if (!file.startsWith(folder.normalize())) {
-                    throw new IOException(entry.getName() + " is not inside the working folder");
-                } else if (entry.isDirectory()) {
+                Path file = zip.placeOf(entry);
+                if (entry.isDirectory()) {
                     Files.createDirectories(file);
                 } else {
                     Files.copy(zip, file);

@@ -3,7 +3,7 @@ package dev.troupe.internal.trial;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Blob;
-import java.io.BufferedInputStream;
+import dev.troupe.internal.process.GuardedZip;
 import java.io.BufferedOutputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -15,7 +15,6 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 import java.util.zip.Deflater;
 import java.util.zip.ZipEntry;
-import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
 
 /** A checkpoint's folder on its way through the object store. Links are followed, as their targets do not travel. */
@@ -47,13 +46,10 @@ public final class FolderZip {
 
     /** Unpacks into a folder that is empty, and forces each file to the disk if it is to be durable. */
     public static void unpack(Blob zip, Path folder, boolean durable) throws IOException {
-        Path root = folder.toAbsolutePath().normalize();
-        try (ZipInputStream in = new ZipInputStream(new BufferedInputStream(zip.open(), 1 << 16))) {
+        // Nothing is compressed, so the files are smaller than their archive.
+        try (GuardedZip in = new GuardedZip(zip.open(), folder, zip.size())) {
             for (ZipEntry entry = in.getNextEntry(); entry != null; entry = in.getNextEntry()) {
-                Path path = root.resolve(entry.getName()).normalize();
-                if (!path.startsWith(root)) {
-                    throw new IOException(entry.getName() + " would lie outside the checkpoint's folder");
-                }
+                Path path = in.placeOf(entry);
                 Files.createDirectories(entry.isDirectory() ? path : requireNonNull(path.getParent()));
                 if (!entry.isDirectory()) {
                     write(in, path, durable);

@@ -10,6 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.esotericsoftware.kryo.Kryo;
 import dev.troupe.Cluster;
+import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.spi.Implementation;
 import dev.troupe.internal.wire.Code;
 import java.io.IOException;
@@ -115,5 +116,17 @@ class CodeTest {
         Exception failure = assertThrows(IllegalArgumentException.class, () -> PackedCode.of(List.of(folder)));
 
         assertTrue(failure.getMessage().contains(folder + " is too large"), failure.getMessage());
+    }
+
+    @Test
+    void credentialsOnTheClassPathAreNotShipped(@TempDir Path classes) throws IOException {
+        Files.writeString(classes.resolve("resource"), "text");
+        try (PackedCode without = PackedCode.of(List.of(classes))) {
+            Path file = classes.resolve("exported");
+            CredentialsFile.write(file, CredentialsFile.fresh());
+            try (PackedCode with = PackedCode.of(List.of(classes, file))) {
+                assertEquals(without.code(), with.code());
+            }
+        }
     }
 }

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.troupe.internal.credentials.CredentialsFile;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -58,5 +59,15 @@ class WorkingFolderTest {
         assertThrows(
                 IOException.class, () -> WorkingFolder.unpack(new ByteArrayInputStream(archive.toByteArray()), copy));
         assertFalse(Files.exists(folder.resolve("escaped")));
+    }
+
+    @Test
+    void credentialsAreLeftOutUnderAnyNameAndBehindALink() throws IOException {
+        Path source = Files.createDirectory(folder.resolve("source"));
+        CredentialsFile.write(source.resolve("exported"), CredentialsFile.fresh());
+        Files.createSymbolicLink(source.resolve("link"), source.resolve("exported"));
+        Path innocent = Files.writeString(source.resolve("credentials.pem"), "no TROUPE TOKEN is in here");
+
+        assertEquals(List.of(source, innocent), WorkingFolder.list(source, List.of()));
     }
 }

@@ -14,11 +14,13 @@ import org.jspecify.annotations.Nullable;
 /** A node's end of a gRPC link: one stream in, and one out. */
 final class AcceptedLink extends ChunkedLink {
     private final Materializer materializer;
+    private final Runnable released;
     private final SharedKillSwitch streams = KillSwitches.shared("link");
     private final CompletableFuture<Boolean> listening = new CompletableFuture<>();
     private final AtomicReference<@Nullable CompletableFuture<Boolean>> writer = new AtomicReference<>();
 
-    AcceptedLink(Source<byte[], NotUsed> incoming, Materializer materializer) {
+    AcceptedLink(Source<byte[], NotUsed> incoming, Materializer materializer, Runnable released) {
+        this.released = released;
         this.materializer = materializer;
         incoming.mapAsync(1, chunk -> listening.thenApply(_ -> chunk))
                 .via(streams.flow())
@@ -81,6 +83,7 @@ final class AcceptedLink extends ChunkedLink {
 
     @Override
     void release() {
+        released.run();
         streams.shutdown();
     }
 }

@@ -8,6 +8,7 @@ import dev.troupe.internal.wire.Wire;
 import io.grpc.Status;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.pekko.actor.typed.ActorSystem;
@@ -41,12 +42,20 @@ public final class GrpcServer {
         }
     };
 
+    /** Half of the port's connections, so that a node with no room can still say so, and be asked for its cluster. */
+    private static final int MOST_LINKS = 1024;
+
     private final ActorSystem<?> system;
     private final Materializer materializer;
     private final Supplier<Description> description;
     private final Consumer<Link> accepted;
+    private final int mostLinks;
+    private final Semaphore vacancies;
 
-    private GrpcServer(ActorSystem<?> system, Supplier<Description> description, Consumer<Link> accepted) {
+    private GrpcServer(
+            ActorSystem<?> system, Supplier<Description> description, Consumer<Link> accepted, int mostLinks) {
+        this.mostLinks = mostLinks;
+        this.vacancies = new Semaphore(mostLinks);
         this.system = system;
         this.materializer = Materializer.matFromSystem(system);
         this.description = description;
@@ -56,10 +65,21 @@ public final class GrpcServer {
     /** Listens on a port. Links are accepted only while the description says that the node is up. */
     public static CompletionStage<?> start(
             ActorSystem<?> system, HostPort at, Tls tls, Supplier<Description> description, Consumer<Link> accepted) {
+        return start(system, at, tls, description, accepted, MOST_LINKS);
+    }
+
+    static CompletionStage<?> start(
+            ActorSystem<?> system,
+            HostPort at,
+            Tls tls,
+            Supplier<Description> description,
+            Consumer<Link> accepted,
+            int mostLinks) {
         return Http.get(system)
                 .newServerAt(at.host(), at.port())
+                .adaptSettings(settings -> settings.withMaxConnections(2 * MOST_LINKS))
                 .enableHttps(ConnectionContext.httpsServer(tls::server))
-                .bind(new GrpcServer(system, description, accepted)::handle);
+                .bind(new GrpcServer(system, description, accepted, mostLinks)::handle);
     }
 
     private CompletionStage<HttpResponse> handle(HttpRequest request) {
@@ -113,10 +133,17 @@ public final class GrpcServer {
 
     private CompletionStage<HttpResponse> attach(
             HttpRequest request, GrpcProtocolReader reader, GrpcProtocolWriter writer) {
+        if (!vacancies.tryAcquire()) {
+            return refuse(
+                    request,
+                    writer,
+                    Status.RESOURCE_EXHAUSTED.withDescription(
+                            "the node is at its limit of " + mostLinks + " links from other machines"));
+        }
         return GrpcMarshalling.unmarshalStream(request.entity().withoutSizeLimit(), BYTES, materializer, reader)
                 .thenApplyAsync(
                         incoming -> {
-                            AcceptedLink link = new AcceptedLink(incoming, materializer);
+                            AcceptedLink link = new AcceptedLink(incoming, materializer, vacancies::release);
                             accepted.accept(link);
                             return GrpcMarshalling.marshalStream(
                                             link.outgoing(),

@@ -1,12 +1,12 @@
 package dev.troupe.internal.journal;
 
-import java.io.IOException;
-import dev.troupe.internal.home.Home;
 import static java.util.Objects.requireNonNull;
 
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import dev.troupe.TroupeException;
+import dev.troupe.internal.home.Home;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -78,7 +78,7 @@ public final class Database implements Journal, AutoCloseable {
                     requireMatch(readOnly, directory, "the journal " + file);
                 }
             } else if (directory.lineage().isPresent()) {
- throw directory.damaged(file.getFileName() + (Files.exists(file) ? " is empty" : " is missing"));
+                throw directory.damaged(file.getFileName() + (Files.exists(file) ? " is empty" : " is missing"));
             } else {
                 // H2 would leave its mode to the umask.
                 Home.createFile(file);
@@ -97,15 +97,18 @@ public final class Database implements Journal, AutoCloseable {
 
     /** Opens the journal that several heads share, and creates it if this is the first of them. */
     public static Database shared(String url, @Nullable String password, StateDirectory directory) {
-        if (!url.startsWith("jdbc:postgresql:")) {
-            throw new TroupeException("the journal URL must look like jdbc:postgresql://HOST:PORT/DATABASE?user=NAME");
+        JournalUrl parsed = JournalUrl.parse(url);
+        if (parsed.secrets().containsKey("password")) {
+            LOG.warn(
+                    "Other users of this machine can read the password in --journal-url; give it in TROUPE_JOURNAL_PASSWORD");
         }
-        Database database = new Database("org.postgresql.Driver", "slick.jdbc.PostgresProfile$", url);
+        Database database = new Database("org.postgresql.Driver", "slick.jdbc.PostgresProfile$", parsed.harmless());
         database.properties.setProperty("connectTimeout", "10");
         database.properties.setProperty("socketTimeout", "30");
         if (password != null) {
             database.properties.setProperty("password", password);
         }
+        parsed.secrets().forEach(database.properties::setProperty);
         try {
             Connection connection = database.connection();
             connection.setAutoCommit(false);
@@ -123,7 +126,7 @@ public final class Database implements Journal, AutoCloseable {
         } catch (SQLException e) {
             database.close();
             throw new TroupeException("the journal in PostgreSQL cannot be opened: "
-                    + firstLine(e).replace(url, "its URL"));
+                    + firstLine(e).replace(parsed.harmless(), "its URL"));
         } catch (TroupeException e) {
             database.close();
             throw e;

@@ -1,10 +1,10 @@
 package dev.troupe.internal.journal;
 
-import dev.troupe.internal.home.Home;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.troupe.TroupeException;
+import dev.troupe.internal.home.Home;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;

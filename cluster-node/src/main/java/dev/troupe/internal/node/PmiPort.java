@@ -10,8 +10,12 @@ import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** The loopback port on which one rank speaks PMI. It serves only a caller that knows the rank's id. */
@@ -19,14 +23,29 @@ final class PmiPort implements AutoCloseable {
     private static final int LONGEST_GREETING = 256;
     private static final int GREETING_WITHIN_MS = 10_000;
 
+    /** At this bound the caller that has waited longest is dropped. A rank greets as it connects. */
+    static final int MOST_CALLERS = 16;
+
+    private record Caller(Socket socket, Thread listener) {
+        void dismiss() {
+            try (socket) {
+                listener.interrupt();
+            } catch (IOException e) {
+                // It is closed whatever it says.
+            }
+        }
+    }
+
+    private final List<Caller> callers = new ArrayList<>();
+    private final Semaphore turn = new Semaphore(1, true);
     private final ServerSocket server;
     private final Thread acceptor;
     private volatile @Nullable Socket caller;
     private volatile @Nullable Pump pump;
 
     PmiPort(int id, Pump.Sink sink) throws IOException {
-        server = new ServerSocket(0, 8, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
-        acceptor = Thread.ofPlatform().name("troupe-pmi").daemon().unstarted(() -> serve(id, sink));
+        server = new ServerSocket(0, 64, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
+        acceptor = Thread.ofPlatform().name("troupe-pmi").daemon().unstarted(() -> accept(id, sink));
         acceptor.start();
     }
 
@@ -34,23 +53,65 @@ final class PmiPort implements AutoCloseable {
         return "127.0.0.1:" + server.getLocalPort();
     }
 
-    /** One caller after another, as a rank may be a script that runs several MPI programs. */
-    private void serve(int id, Pump.Sink sink) {
+    /** Each caller is heard on a thread of its own, so that a silent stranger does not keep the rank waiting. */
+    private void accept(int id, Pump.Sink sink) {
         while (!server.isClosed()) {
-            try (Socket accepted = server.accept()) {
-                caller = accepted;
-                String greeting = server.isClosed() ? "" : greetingOf(accepted);
-                if (List.of(greeting.strip().split(" ", -1)).contains("pmiid=" + id)) {
-                    sink.accept(greeting.getBytes(ISO_8859_1));
-                    CountDownLatch hungUp = new CountDownLatch(1);
-                    pump = new Pump(closing(accepted.getInputStream(), hungUp), sink);
-                    hungUp.await();
+            try {
+                Socket accepted = server.accept();
+                Thread listener = Thread.ofPlatform()
+                        .name("troupe-pmi-caller")
+                        .daemon()
+                        .unstarted(() -> serve(accepted, id, sink));
+                if (admit(new Caller(accepted, listener))) {
+                    listener.start();
                 }
             } catch (IOException e) {
-                // The port is closed, or this caller said nothing.
-            } catch (InterruptedException e) {
-                return;
+                // The port is closed, which also interrupts this pause, or the process is out of descriptors for now.
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
             }
+        }
+    }
+
+    private synchronized boolean admit(Caller newcomer) {
+        callers.removeIf(each -> each.socket.isClosed());
+        if (callers.size() >= MOST_CALLERS) {
+            callers.stream()
+                    .filter(each -> !each.socket.equals(caller))
+                    .findFirst()
+                    .ifPresent(Caller::dismiss);
+        }
+        callers.add(newcomer);
+        if (server.isClosed()) {
+            newcomer.dismiss();
+        }
+        return !newcomer.socket.isClosed();
+    }
+
+    private void serve(Socket accepted, int id, Pump.Sink sink) {
+        try (accepted) {
+            String greeting = greetingOf(accepted);
+            if (List.of(greeting.strip().split(" ", -1)).contains("pmiid=" + id)) {
+                relay(accepted, greeting, sink);
+            }
+        } catch (IOException | InterruptedException e) {
+            // It said nothing, or was dismissed.
+        }
+    }
+
+    /** One after another, as a rank may be a script that runs several MPI programs. */
+    private void relay(Socket rank, String greeting, Pump.Sink sink) throws IOException, InterruptedException {
+        turn.acquire();
+        try {
+            synchronized (this) {
+                caller = rank;
+            }
+            InputStream input = rank.getInputStream();
+            sink.accept(greeting.getBytes(ISO_8859_1));
+            CountDownLatch hungUp = new CountDownLatch(1);
+            pump = new Pump(closing(input, hungUp), sink);
+            hungUp.await();
+        } finally {
+            turn.release();
         }
     }
 
@@ -98,15 +159,25 @@ final class PmiPort implements AutoCloseable {
 
     @Override
     public void close() {
-        try (server;
-                var _ = caller) {
+        hangUp();
+        try {
+            // The system keeps the port open until the thread has left its accept.
+            acceptor.join();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private synchronized void hangUp() {
+        try (server) {
             acceptor.interrupt();
+            callers.forEach(Caller::dismiss);
             Pump current = pump;
             if (current != null) {
                 current.abandon();
             }
         } catch (IOException e) {
-            // Both are closed whatever they say.
+            // It is closed whatever it says.
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.troupe.internal.node;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.link.LocalSockets;
@@ -36,14 +38,23 @@ final class SocketServer implements AutoCloseable {
     /** A client sends its token as it connects, so at this bound the one that has been silent for longest is dropped. */
     private static final int MOST_WAITING = 256;
 
+    private static final int MOST_LINKS = 4096;
+
     final Path path;
     private final byte[] token;
     private final ServerSocketChannel channel;
     private final Selector selector;
     private final SequencedMap<SocketChannel, ByteBuffer> waiting = new LinkedHashMap<>();
+    private final int mostLinks;
+    private final List<SocketChannel> linked = new ArrayList<>();
     private @Nullable Path pointer;
 
     SocketServer(Path folder, byte[] token) throws IOException {
+        this(folder, token, MOST_LINKS);
+    }
+
+    SocketServer(Path folder, byte[] token, int mostLinks) throws IOException {
+        this.mostLinks = mostLinks;
         this.token = token;
         path = folder.resolve("socket");
         channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
@@ -109,9 +120,7 @@ final class SocketServer implements AutoCloseable {
             if (shown == null || client.read(shown) < 0) {
                 drop(client);
             } else if (!shown.hasRemaining() && isToken(shown)) {
-                waiting.remove(client);
-                key.cancel();
-                accepted.accept(SocketLink.over(client, "the client"));
+                admit(client, key, accepted);
             } else if (!shown.hasRemaining()) {
                 client.write(SocketLink.refusal());
                 drop(client);
@@ -120,6 +129,19 @@ final class SocketServer implements AutoCloseable {
             LOG.debug("A client went away before it was accepted", e);
             drop(client);
         }
+    }
+
+    private void admit(SocketChannel client, SelectionKey key, Consumer<Link> accepted) throws IOException {
+        linked.removeIf(each -> !each.isOpen());
+        if (linked.size() >= mostLinks) {
+            client.write(SocketLink.full(mostLinks));
+            drop(client);
+            return;
+        }
+        waiting.remove(client);
+        key.cancel();
+        linked.add(client);
+        accepted.accept(SocketLink.over(client, "the client"));
     }
 
     private boolean isToken(ByteBuffer shown) {
@@ -140,7 +162,7 @@ final class SocketServer implements AutoCloseable {
     void advertise(String host, int port) {
         try {
             Path link = LocalSockets.pointer(Home.directory(), host, port);
-            Home.create(link.getParent());
+            Home.create(requireNonNull(link.getParent()));
             Files.deleteIfExists(link);
             pointer = Files.createSymbolicLink(link, path);
         } catch (IOException e) {

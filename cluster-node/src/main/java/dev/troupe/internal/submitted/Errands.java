@@ -33,7 +33,7 @@ public final class Errands implements AutoCloseable {
             Thread.ofPlatform().name("troupe-errands").daemon().factory(),
             new ThreadPoolExecutor.DiscardPolicy());
     private @Nullable Path upload;
-    private long uploadedBytes;
+    private final JobFiles.Quota quota = new JobFiles.Quota();
 
     /** Takes null on a node that has no state directory. */
     public Errands(NodeId node, @Nullable Submissions submissions, Link link) {
@@ -65,11 +65,7 @@ public final class Errands implements AutoCloseable {
     private Errand.Answer run(Submissions jobs, Errand errand) throws IOException, InterruptedException {
         return switch (errand) {
             case Errand.Upload piece -> {
-                uploadedBytes += piece.bytes().length;
-                if (uploadedBytes > JobFiles.MOST_UPLOADED_BYTES) {
-                    throw new IOException(
-                            "a job's files may have " + (JobFiles.MOST_UPLOADED_BYTES >> 30) + " GiB in all");
-                }
+                quota.charge(piece);
                 upload = upload == null ? jobs.newUpload() : upload;
                 JobFiles.append(upload, piece);
                 yield new Errand.Done();

@@ -22,6 +22,25 @@ final class JobFiles {
 
     private JobFiles() {}
 
+    /** What one job has uploaded. The pieces of a file come one after another. */
+    static final class Quota {
+        private long bytes;
+        private long files;
+        private String lastPath = "";
+
+        void charge(Errand.Upload piece) throws IOException {
+            bytes += piece.bytes().length;
+            files += piece.path().equals(lastPath) ? 0 : 1;
+            lastPath = piece.path();
+            if (bytes > MOST_UPLOADED_BYTES) {
+                throw new IOException("a job's files may have " + (MOST_UPLOADED_BYTES >> 30) + " GiB in all");
+            }
+            if (files > MOST_FILES) {
+                throw new IOException("a job may have " + MOST_FILES + " files and folders; ship fewer, or an archive");
+            }
+        }
+    }
+
     private static Path inside(Path folder, String path) throws IOException {
         Path file = folder.resolve(path).normalize();
         if (!file.startsWith(folder)) {

@@ -122,6 +122,25 @@ class GrpcTest {
     }
 
     @Test
+    void aLinkBeyondTheLimitIsToldSoAndOneThatClosesMakesRoom() throws Exception {
+        var binding = (ServerBinding) GrpcServer.start(
+                        system, new HostPort(HOST, 0), CREDENTIALS.tls(), GrpcTest::description, ACCEPTED::add, 1)
+                .toCompletableFuture()
+                .join();
+        int narrow = binding.localAddress().getPort();
+        for (int round = 0; round < 2; round++) {
+            DialedLink driver = (DialedLink) new GrpcDialer().dial(HOST, narrow, CREDENTIALS, PATIENCE);
+            Heard atNode = new Heard(ACCEPTED.take());
+            var refusal =
+                    assertThrows(IOException.class, () -> new GrpcDialer().dial(HOST, narrow, CREDENTIALS, PATIENCE));
+            assertTrue(refusal.getMessage().contains("limit of 1 links"), refusal.getMessage());
+            assertEquals(description(), ask(narrow, PATIENCE));
+            driver.release();
+            assertNotNull(atNode.closed.get());
+        }
+    }
+
+    @Test
     void aNodeThatIsNotUpTakesNoLink() {
         UP.set(false);
         var failure = assertThrows(IOException.class, () -> new GrpcDialer().dial(HOST, port, CREDENTIALS, PATIENCE));

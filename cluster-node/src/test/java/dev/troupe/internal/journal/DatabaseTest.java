@@ -6,10 +6,13 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.Statement;
+import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -34,6 +37,21 @@ class DatabaseTest {
                         "jdbc:h2:file:" + copy.resolve("journal") + ";ACCESS_MODE_DATA=r")) {
                     assertEquals(database.lineage(), Schema.lineage(recovered));
                 }
+            }
+        }
+    }
+
+    @Test
+    void whatIsMadeInAStateDirectoryIsItsOwnersAlone(@TempDir Path folder) throws Exception {
+        Path state = folder.resolve("missing/state");
+        try (StateDirectory directory = StateDirectory.open(state, StateDirectory.Owner.SOLE_HEAD);
+                Database _ = Database.inDirectory(directory);
+                Stream<Path> made = Files.walk(state.getParent())) {
+            List<Path> files = made.toList();
+            assertEquals(5, files.size(), files::toString);
+            for (Path file : files) {
+                String mode = PosixFilePermissions.toString(Files.getPosixFilePermissions(file));
+                assertTrue(mode.endsWith("------"), file + " is " + mode);
             }
         }
     }

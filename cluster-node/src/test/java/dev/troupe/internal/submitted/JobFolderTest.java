@@ -62,4 +62,24 @@ class JobFolderTest {
         assertEquals(Map.of("link", Errand.Mode.OTHER), JobFiles.list(job).files());
         assertEquals("mine", Files.readString(secret));
     }
+
+    @Test
+    void anUploadIsRefusedBeyondItsBytesAndItsFiles() throws IOException {
+        JobFiles.Quota large = new JobFiles.Quota();
+        Errand.Upload piece = new Errand.Upload("work/one", Errand.Mode.FILE, new byte[1 << 15]);
+        for (long sent = 0; sent < JobFiles.MOST_UPLOADED_BYTES; sent += piece.bytes().length) {
+            large.charge(piece);
+        }
+        JobFiles.Quota many = new JobFiles.Quota();
+        for (int i = 0; i < JobFiles.MOST_FILES; i++) {
+            many.charge(new Errand.Upload("work/" + i, Errand.Mode.FILE, new byte[0]));
+        }
+
+        assertTrue(assertThrows(IOException.class, () -> large.charge(piece))
+                .getMessage()
+                .contains("4 GiB"));
+        assertTrue(assertThrows(IOException.class, () -> many.charge(piece))
+                .getMessage()
+                .contains("100000 files"));
+    }
 }

@@ -1,5 +1,10 @@
 package dev.troupe.it.cluster;
 
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import org.junit.jupiter.api.Tag;
+import java.net.ConnectException;
+import java.net.Socket;
 import static dev.troupe.it.cluster.Jobs.assertMentions;
 import static dev.troupe.it.cluster.Jobs.connect;
 import static dev.troupe.it.cluster.Jobs.head;
@@ -233,5 +238,35 @@ class ExecTest {
         nodes.node("a").restart();
 
         assertEquals(0, command.get().exitCode());
+    }
+
+    @Test
+    @Tag("slow")
+    void aStrangerGetsNothingFromThePmiPortWhichEndsWithALaunchThatCarriesOn() throws Exception {
+        Files.writeString(folder.resolve("rank"), """
+                echo $PMI_PORT > port
+                until [ -e go ]; do sleep 0.05; done
+                exec 3<>/dev/tcp/${PMI_PORT/://}
+                echo "cmd=initack pmiid=$PMI_ID" >&3
+                read -r answer <&3
+                echo "$answer $TROUPE_JOURNAL_USER ${TROUPE_JOURNAL_PASSWORD-withheld}"
+                """);
+        Process launch = shell.start(
+                "TROUPE_JOURNAL_USER=me TROUPE_JOURNAL_PASSWORD=hush troupe exec -n 1 -x 'TROUPE_JOURNAL*' bash rank");
+        TestCluster.await("the rank has started", () -> shell.read("port").endsWith("\n"));
+        String[] address = shell.read("port").strip().split(":", 2);
+        int port = Integer.parseInt(address[1]);
+        assertEquals("127.0.0.1", address[0]);
+
+        try (Socket silent = new Socket(address[0], port);
+                Socket stranger = new Socket(address[0], port)) {
+            stranger.getOutputStream().write("cmd=abort exitcode=9 pmiid=0\n".getBytes(UTF_8));
+            assertEquals(-1, stranger.getInputStream().read());
+            Files.createFile(folder.resolve("go"));
+
+            assertEquals(new Shell.Ended(0, "cmd=initack me withheld\n", ""), shell.await(launch));
+            assertEquals(-1, silent.getInputStream().read());
+        }
+        assertThrows(ConnectException.class, () -> new Socket(address[0], port).close());
     }
 }

@@ -110,6 +110,8 @@ class NamespacesTest {
                 TestCluster.await(node + " is ready", () -> log(node).contains("ready "));
             }
             Jobs.assertMentions(log("head"), "ready " + HEAD);
+ Jobs.assertMentions(statusLine(kept, "/alive"), " 200 ");
+ Jobs.assertMentions(statusLine(kept, "/cluster/members"), " 401 ");
 
             Path source = Files.writeString(folder.resolve("Across.java"), JOB);
             Process driver = kept.troupe(
@@ -185,6 +187,14 @@ class NamespacesTest {
                 }
                 END
                 """.formatted(ADVERTISED));
+    }
+
+    private static String statusLine(Namespace from, String path) throws IOException, InterruptedException {
+        return from.administer("""
+                exec 3<>/dev/tcp/%1$s/7401
+                printf 'GET %2$s HTTP/1.1\\r\\nHost: %1$s\\r\\n\\r\\n' >&3
+                head -n 1 <&3
+                """.formatted(ADVERTISED, path));
     }
 
     private Process start(Namespace site, String name, String line) throws IOException {

@@ -253,4 +253,18 @@ class TransferTest {
         out.writeLong(number);
         return connection;
     }
+
+    @Test
+    void silentStrangersInEveryPlaceGiveWayToAFetch() throws Exception {
+        rig.tuning = new Tuning(Tuning.STANDARD.sharedMemory(), Duration.ofHours(1), 8, MIB, MIB);
+        Rig.Node holder = rig.node(8 * MIB, 0);
+        Rig.Node asker = rig.node(8 * MIB, 0);
+        asker.meet(holder);
+        holder.client(true).write(1, MIB);
+        for (int i = 0; i < 130; i++) {
+            rig.own(new Socket(holder.address().getAddress(), holder.address().getPort()));
+        }
+
+        asker.client(true).assertReads(1, MIB, holder.id);
+    }
 }

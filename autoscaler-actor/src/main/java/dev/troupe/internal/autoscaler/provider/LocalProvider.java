@@ -1,7 +1,7 @@
 package dev.troupe.internal.autoscaler.provider;
 
-import dev.troupe.internal.home.Home;
 import dev.troupe.internal.home.Background;
+import dev.troupe.internal.home.Home;
 import dev.troupe.internal.spawn.Detached;
 import dev.troupe.internal.spawn.FolderLock;
 import dev.troupe.internal.spawn.Folders;

@@ -11,9 +11,12 @@ import java.net.UnknownHostException;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,6 +28,10 @@ public final class ObjectServer implements AutoCloseable {
     private static final int CONNECTIONS = 128;
 
     private static final int BACKLOG = 1024;
+
+    /** How long a connection that has not shown the credentials keeps its place when all are taken. */
+    private static final Duration GREETING_WHEN_FULL = Duration.ofSeconds(2);
+
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(200);
 
     private final NodeId self;
@@ -34,6 +41,7 @@ public final class ObjectServer implements AutoCloseable {
     private final Duration stallLimit;
     private final Semaphore vacancies = new Semaphore(CONNECTIONS);
     private final Fanout fanout = new Fanout();
+    private final Map<Conduit, Long> greetingSinceNanos = new ConcurrentHashMap<>();
 
     private ObjectServer(NodeId self, Credentials credentials, ServerSocketChannel listener, Duration stallLimit)
             throws IOException {
@@ -71,7 +79,9 @@ public final class ObjectServer implements AutoCloseable {
         threads.execute(() -> {
             try {
                 while (listener.isOpen()) {
-                    vacancies.acquire();
+                    while (!vacancies.tryAcquire(100, TimeUnit.MILLISECONDS)) {
+                        dropStrangers();
+                    }
                     acceptOne(holdings, threads);
                 }
             } catch (InterruptedException stopping) {
@@ -83,6 +93,23 @@ public final class ObjectServer implements AutoCloseable {
     @Override
     public void close() throws IOException {
         listener.close();
+    }
+
+    private void dropStrangers() {
+        greetingSinceNanos.forEach((conduit, sinceNanos) -> {
+            if (System.nanoTime() - sinceNanos > GREETING_WHEN_FULL.toNanos()) {
+                conduit.abort("it has not shown the credentials, and others wait");
+            }
+        });
+    }
+
+    private void greet(Conduit conduit) throws IOException {
+        greetingSinceNanos.put(conduit, System.nanoTime());
+        try {
+            Greeting.asHolder(conduit, credentials, !conduit.isOnLoopback());
+        } finally {
+            greetingSinceNanos.remove(conduit);
+        }
     }
 
     private void acceptOne(Holdings holdings, Executor threads) throws InterruptedException {
@@ -104,7 +131,7 @@ public final class ObjectServer implements AutoCloseable {
 
     private void serve(SocketChannel socket, Holdings holdings) {
         try (Conduit conduit = Conduit.of(socket, stallLimit)) {
-            Greeting.asHolder(conduit, credentials, !conduit.isOnLoopback());
+            greet(conduit);
             Protocol.Request request = Protocol.readRequest(conduit);
             if (!request.holder().equals(self)) {
                 Protocol.writeRefusal(conduit, "node " + self + " now listens at its address");
