@@ -1,7 +1,5 @@
 package dev.troupe.it;
 
-import dev.troupe.internal.codec.View;
-import java.io.ObjectInput;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
@@ -10,8 +8,10 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.troupe.internal.codec.View;
 import dev.troupe.internal.tune.view.Overview;
 import java.io.ByteArrayOutputStream;
+import java.io.ObjectInput;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Map;

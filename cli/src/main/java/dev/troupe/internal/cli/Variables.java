@@ -21,9 +21,9 @@ final class Variables {
             } else if (name.endsWith("*")) {
                 System.getenv().entrySet().stream()
                         .filter(each -> each.getKey().startsWith(name.substring(0, name.length() - 1)))
- // A secret is passed on only if it is asked for by name.
- .filter(each -> !each.getKey().equals("TROUPE_JOURNAL_PASSWORD"))
- .forEach(each -> variables.put(each.getKey(), each.getValue()));
+                        // A secret is passed on only if it is asked for by name.
+                        .filter(each -> !each.getKey().equals("TROUPE_JOURNAL_PASSWORD"))
+                        .forEach(each -> variables.put(each.getKey(), each.getValue()));
             } else if (System.getenv(name) != null) {
                 variables.put(name, System.getenv(name));
             } else {

@@ -1,19 +1,16 @@
 package dev.troupe.it.cluster;
 
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import org.junit.jupiter.api.Tag;
-import java.net.ConnectException;
-import java.net.Socket;
 import static dev.troupe.it.cluster.Jobs.assertMentions;
 import static dev.troupe.it.cluster.Jobs.connect;
 import static dev.troupe.it.cluster.Jobs.head;
 import static dev.troupe.it.cluster.Jobs.node;
 import static dev.troupe.it.cluster.Jobs.status;
 import static dev.troupe.testkit.TestCluster.await;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Cluster;
@@ -29,6 +26,8 @@ import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.internal.wire.Seating;
 import dev.troupe.testkit.TestCluster;
+import java.net.ConnectException;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -39,6 +38,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;

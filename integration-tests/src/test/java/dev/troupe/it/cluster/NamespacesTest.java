@@ -110,8 +110,8 @@ class NamespacesTest {
                 TestCluster.await(node + " is ready", () -> log(node).contains("ready "));
             }
             Jobs.assertMentions(log("head"), "ready " + HEAD);
- Jobs.assertMentions(statusLine(kept, "/alive"), " 200 ");
- Jobs.assertMentions(statusLine(kept, "/cluster/members"), " 401 ");
+            Jobs.assertMentions(statusLine(kept, "/alive"), " 200 ");
+            Jobs.assertMentions(statusLine(kept, "/cluster/members"), " 401 ");
 
             Path source = Files.writeString(folder.resolve("Across.java"), JOB);
             Process driver = kept.troupe(
@@ -126,8 +126,7 @@ class NamespacesTest {
                     "both nodes hold a task",
                     () -> !driver.isAlive()
                             || Stream.of("held-kept", "held-cut").allMatch(name -> Files.exists(folder.resolve(name))));
-            router.administer(
-                    "nft 'add rule ip site cut iifname to3 drop; add rule ip site cut oifname to3 drop'");
+            router.administer("nft 'add rule ip site cut iifname to3 drop; add rule ip site cut oifname to3 drop'");
             Files.createFile(folder.resolve("partitioned"));
 
             assertEquals(0, driver.waitFor(), () -> log("driver") + log("head"));
@@ -198,7 +197,8 @@ class NamespacesTest {
     }
 
     private Process start(Namespace site, String name, String line) throws IOException {
-        return site.troupe(home(name), folder.resolve(name + ".log"), (line + " --object-store-memory 256m").split(" "));
+        return site.troupe(
+                home(name), folder.resolve(name + ".log"), (line + " --object-store-memory 256m").split(" "));
     }
 
     /** The machines share nothing but their credentials. Each home is one that its user has left open to all. */
