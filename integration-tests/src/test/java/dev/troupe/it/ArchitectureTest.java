@@ -179,6 +179,9 @@ class ArchitectureTest {
                         .or(JavaClass.Predicates.resideInAnyPackage(CORES))
                         .or(JavaClass.Predicates.resideInAnyPackage(
                                 "dev.troupe.internal.wire", "dev.troupe.internal.link", "dev.troupe.internal.blob")))
+                // It names Kryo only to put its jar on a worker's class path.
+                .and()
+                .doNotHaveSimpleName("WorkerCommand")
                 .should()
                 .dependOnClassesThat(JavaClass.Predicates.resideInAnyPackage(
                                 "dev.troupe.internal.codec",

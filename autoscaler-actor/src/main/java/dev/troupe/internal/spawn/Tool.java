@@ -75,6 +75,8 @@ public final class Tool {
      */
     public Result run() throws IOException, InterruptedException {
         ProcessBuilder builder = new ProcessBuilder(command);
+        // A tool such as sbatch hands its environment on to other machines.
+        builder.environment().remove("TROUPE_JOURNAL_PASSWORD");
         builder.environment().putAll(env);
         try (OwnedProcess process = OwnedProcess.start(builder)) {
             Capture out = new Capture(process.output(), MOST_OUTPUT_BYTES);

@@ -12,11 +12,20 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 
 /** A channel to one node, with threads of its own, since those that gRPC shares would outlive it. */
 final class Connection implements AutoCloseable {
     private static final ThreadFactory THREADS =
             Thread.ofPlatform().name("troupe-grpc-", 0).daemon().factory();
+
+    /** Over TLS it warns every user that Android's libraries are missing. A logger that nobody holds forgets its level. */
+    private static final Logger PLATFORM = Logger.getLogger("io.grpc.okhttp.internal.Platform");
+
+    static {
+        PLATFORM.setLevel(Level.SEVERE);
+    }
 
     // gRPC hands over last tasks while it shuts down. They still get a thread, which ends as soon as it is idle.
     private final ThreadPoolExecutor transport =

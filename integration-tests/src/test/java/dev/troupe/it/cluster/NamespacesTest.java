@@ -130,6 +130,7 @@ class NamespacesTest {
             Files.createFile(folder.resolve("partitioned"));
 
             assertEquals(0, driver.waitFor(), () -> log("driver") + log("head"));
+            assertTrue(log("driver").startsWith("round "), "nothing is printed before the job's own output");
             Jobs.assertMentions(
                     log("driver"),
                     "round " + (BYTES + 3) + "\n",
