@@ -23,6 +23,7 @@
     <module>placement</module>
     <module>object-store</module>
     <module>autoscaler-actor</module>
+    <module>kubernetes-provider</module>
     <module>cluster-node</module>
     <module>tune-actors</module>
     <module>cli</module>
@@ -74,6 +75,11 @@
       <dependency>
         <groupId>dev.troupe</groupId>
         <artifactId>troupe-autoscaler-actor</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.troupe</groupId>
+        <artifactId>troupe-kubernetes-provider</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -31,6 +31,12 @@
       <artifactId>jspecify</artifactId>
       <version>1.0.1</version>
     </dependency>
+    <!-- This scope keeps it off every class path. It goes in a folder of its own, with the jars that it alone needs. -->
+    <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-kubernetes-provider</artifactId>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -65,6 +71,19 @@
             </goals>
             <configuration>
               <outputDirectory>${project.build.directory}/lib</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>kubernetes</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeScope>provided</includeScope>
+              <!-- Every jar there is loaded, so a new version must take the old one's place. -->
+              <stripVersion>true</stripVersion>
+              <outputDirectory>${project.build.directory}/providers/kubernetes</outputDirectory>
             </configuration>
           </execution>
           <!-- Written last and every time: bin/troupe builds again when a source is newer than this file. -->

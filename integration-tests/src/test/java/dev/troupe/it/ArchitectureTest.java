@@ -44,6 +44,8 @@ class ArchitectureTest {
             Set.of("api", "client"),
             "autoscaler-actor",
             Set.of("api", "client", "placement"),
+            "kubernetes-provider",
+            Set.of("api", "client", "placement", "autoscaler-actor"),
             "cluster-node",
             Set.of("api", "client", "placement", "object-store", "autoscaler-actor"),
             "tune-actors",

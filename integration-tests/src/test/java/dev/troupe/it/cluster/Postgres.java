@@ -15,11 +15,11 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** A PostgreSQL server of a test's own, on loopback. It refuses to run as root, so root runs it as "postgres". */
-final class Postgres implements AutoCloseable {
+public final class Postgres implements AutoCloseable {
     private final Path data;
     private final int port;
 
-    Postgres(Path directory) throws IOException, InterruptedException {
+    public Postgres(Path directory) throws IOException, InterruptedException {
         try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             port = free.getLocalPort();
         }
@@ -36,7 +36,7 @@ final class Postgres implements AutoCloseable {
                 "-h 127.0.0.1 -k '' -p " + port);
     }
 
-    String url() {
+    public String url() {
         return "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=troupe";
     }
 

@@ -1,18 +1,22 @@
 package dev.troupe.internal.autoscaler.provider;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.TroupeException;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.home.Home;
 import dev.troupe.provider.NodeProvider;
 import dev.troupe.provider.ProviderContext;
 import java.io.IOException;
+import java.net.URISyntaxException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.CodeSource;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -20,24 +24,34 @@ import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
+import java.util.TreeSet;
 
-/** The providers on the class path, and in the jars in {@code TROUPE_HOME/providers}. */
+/**
+ * The providers on the class path, in the jars in {@code TROUPE_HOME/providers}, and bundled with the command. A bundled
+ * one has a folder of jars, {@code providers/TYPE} beside the command's {@code lib}, which is loaded only to open it.
+ */
 public final class Providers {
-    /** Made at first use, and kept for the life of the JVM like the class path that it extends. */
-    private static @Nullable ClassLoader loader;
+    /** By folder. Each is made at first use, and kept for the life of the JVM like the class path that it extends. */
+    private static final Map<Path, ClassLoader> LOADERS = new HashMap<>();
 
     private Providers() {}
 
     public static Set<String> types() {
-        return factories().keySet();
+        Set<String> types = new TreeSet<>(factories(folder()).keySet());
+        types.addAll(bundled().keySet());
+        return types;
     }
 
     /** Opens the provider that a configuration names. This may block, as the provider may ask its service. */
     public static NodeProvider open(ClusterConfig config, Path stateDirectory) throws IOException {
-        NodeProvider.Factory factory = factories().get(config.providerType());
+        String type = config.providerType();
+        NodeProvider.Factory factory = factories(folder()).get(type);
+        Path bundle = bundled().get(type);
+        if (factory == null && bundle != null) {
+            factory = factories(bundle).get(type);
+        }
         if (factory == null) {
-            throw new IOException("there is no provider " + config.providerType() + "; put its jar in " + folder());
+            throw new IOException("there is no provider " + type + "; put its jar in " + folder());
         }
         return factory.open(ProviderContext.of(config.name(), stateDirectory).withSettings(config.providerSettings()));
     }
@@ -47,13 +61,13 @@ public final class Providers {
         return headStateDirectory.resolve("provider");
     }
 
-    private static Map<String, NodeProvider.Factory> factories() {
+    private static Map<String, NodeProvider.Factory> factories(Path folder) {
         Map<String, NodeProvider.Factory> factories = new TreeMap<>();
         try {
-            ServiceLoader.load(NodeProvider.Factory.class, loader())
+            ServiceLoader.load(NodeProvider.Factory.class, loader(folder))
                     .forEach(factory -> factories.putIfAbsent(factory.type().toLowerCase(Locale.ROOT), factory));
         } catch (IOException | ServiceConfigurationError | LinkageError e) {
-            throw new TroupeException("cannot load a provider; check the jars in " + folder() + ": " + e, e);
+            throw new TroupeException("cannot load a provider; check the jars in " + folder + ": " + e, e);
         }
         return factories;
     }
@@ -62,19 +76,46 @@ public final class Providers {
         return Home.directory().resolve("providers");
     }
 
-    private static synchronized ClassLoader loader() throws IOException {
-        if (loader == null) {
-            List<URL> jars = new ArrayList<>();
-            if (Files.isDirectory(folder())) {
-                try (DirectoryStream<Path> files = Files.newDirectoryStream(folder(), "*.jar")) {
-                    for (Path jar : files) {
-                        jars.add(jar.toUri().toURL());
-                    }
+    /** Returns the folders by type. There are none unless this class is from the command's {@code lib}. */
+    private static Map<String, Path> bundled() {
+        CodeSource source = Providers.class.getProtectionDomain().getCodeSource();
+        if (source == null || !source.getLocation().toString().matches("file:.*/lib/[^/]+\\.jar")) {
+            return Map.of();
+        }
+        try {
+            Path lib = requireNonNull(Path.of(source.getLocation().toURI()).getParent());
+            Map<String, Path> folders = new TreeMap<>();
+            for (Path folder : entries(lib.resolveSibling("providers"), "*")) {
+                if (Files.isDirectory(folder)) {
+                    folders.put(folder.getFileName().toString(), folder);
                 }
             }
-            jars.sort(Comparator.comparing(URL::toString));
+            return folders;
+        } catch (IOException | URISyntaxException e) {
+            throw new TroupeException("cannot list the providers beside " + source.getLocation() + ": " + e, e);
+        }
+    }
+
+    private static synchronized ClassLoader loader(Path folder) throws IOException {
+        ClassLoader loader = LOADERS.get(folder);
+        if (loader == null) {
+            List<URL> jars = new ArrayList<>();
+            for (Path jar : entries(folder, "*.jar")) {
+                jars.add(jar.toUri().toURL());
+            }
             loader = new URLClassLoader(jars.toArray(URL[]::new), Providers.class.getClassLoader());
+            LOADERS.put(folder, loader);
         }
         return loader;
+    }
+
+    private static Set<Path> entries(Path folder, String glob) throws IOException {
+        Set<Path> entries = new TreeSet<>();
+        if (Files.isDirectory(folder)) {
+            try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, glob)) {
+                files.forEach(entries::add);
+            }
+        }
+        return entries;
     }
 }
