@@ -29,6 +29,8 @@ public final class QuietLogging extends ContextAwareBase implements Configurator
 
         var root = logging.getLogger(Logger.ROOT_LOGGER_NAME);
         root.setLevel(Level.toLevel(System.getenv("TROUPE_LOG"), Level.WARN));
+        // Below this it lists the journal's settings, and masks only one of its passwords.
+        logging.getLogger("com.zaxxer.hikari.HikariConfig").setLevel(Level.WARN);
         root.addAppender(appender);
         return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
     }
