@@ -25,4 +25,20 @@
       <artifactId>slf4j-api</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <!-- The ssh provider looks for a JDK on its hosts as bin/troupe does here. -->
+      <resource>
+        <directory>../bin</directory>
+        <includes>
+          <include>jdk.bash</include>
+        </includes>
+        <targetPath>dev/troupe/internal/autoscaler/ssh</targetPath>
+      </resource>
+    </resources>
+  </build>
 </project>

@@ -5,10 +5,17 @@ import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 /** Stops the cluster that {@code troupe up} recorded. */
 @Command(name = "down", description = "Stops the cluster that 'troupe up' started, and every node that it launched.")
 final class DownCommand implements Callable<Integer> {
+    @Option(
+            names = "--force",
+            description =
+                    "Forget the cluster even if some of its nodes cannot be stopped, as when a host has gone for good.")
+    private boolean force;
+
     @Override
     public Integer call() throws InterruptedException {
         try (RecordedCluster cluster = RecordedCluster.lock()) {
@@ -17,7 +24,20 @@ final class DownCommand implements Callable<Integer> {
                 System.err.println("troupe: no cluster is up");
                 return 0;
             }
-            int nodes = cluster.stop(head.get());
+            int nodes = 0;
+            try {
+                nodes = cluster.stop(head.get());
+            } catch (IOException | IllegalArgumentException e) {
+                if (!force) {
+                    throw new CommandException(
+                            "nodes may still be running, so run 'troupe down' again, or with --force to forget them: "
+                                    + e.getMessage(),
+                            e);
+                }
+                cluster.forget(head.get());
+                System.err.println("troupe: warning: nodes may still be running, until they have been ten minutes"
+                        + " without a head: " + e.getMessage());
+            }
             System.out.println("stopped " + head.get().address()
                     + (nodes == 0 ? "" : " and " + nodes + " launched node" + (nodes == 1 ? "" : "s")));
             return 0;

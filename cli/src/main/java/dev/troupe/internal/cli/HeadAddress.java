@@ -46,6 +46,11 @@ record HeadAddress(String host, String advertised) {
         return resolve(host);
     }
 
+    boolean isOnLoopback() {
+        // One that advertises another address may have a proxy there.
+        return resolve(advertised).isLoopbackAddress();
+    }
+
     /** Returns the address of this machine's name, or else of its first network, or else loopback. */
     static String ofThisMachine() {
         try {
@@ -72,7 +77,7 @@ record HeadAddress(String host, String advertised) {
         }
     }
 
-    private static boolean isForOthers(InetAddress address) {
+    static boolean isForOthers(InetAddress address) {
         return !address.isLoopbackAddress() && !address.isLinkLocalAddress();
     }
 
@@ -86,7 +91,7 @@ record HeadAddress(String host, String advertised) {
         }
     }
 
-    private static InetAddress resolve(String name) {
+    static InetAddress resolve(String name) {
         if (name.isBlank()) {
             throw new CommandException("the head's address is empty");
         }

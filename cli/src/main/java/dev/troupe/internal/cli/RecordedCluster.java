@@ -48,8 +48,31 @@ final class RecordedCluster implements AutoCloseable {
         return Background.read(folder);
     }
 
-    /** Starts a fresh cluster and waits until its head is ready. If it never is, nothing of it is left running. */
-    Background start(@Nullable Path file, HeadAddress address, int port, List<String> options)
+    /**
+     * Forgets the last cluster, which must have been stopped, and keeps the next one's {@code cluster.yaml}. The user's
+     * file may have changed or gone by the time that {@code down} needs the provider.
+     */
+    void reset(byte @Nullable [] clusterFile) throws IOException {
+        Folders.delete(state);
+        if (clusterFile == null) {
+            Files.deleteIfExists(config);
+        } else {
+            Files.write(config, clusterFile);
+            // Wrong settings are found here, or else they would also keep `down` from ever finishing.
+            openProvider().close();
+        }
+    }
+
+    NodeProvider openProvider() throws IOException {
+        return Providers.open(ClusterFile.read(config), Providers.stateIn(state));
+    }
+
+    /**
+     * Starts the head and waits until it is ready. If it never is, nothing of the cluster is left running.
+     *
+     * @param scales whether the head launches nodes by the file that was kept
+     */
+    Background start(boolean scales, HeadAddress address, int port, List<String> options)
             throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(TroupeCommand.line(List.of()));
         command.addAll(List.of(
@@ -60,15 +83,8 @@ final class RecordedCluster implements AutoCloseable {
                 "--port=" + port,
                 "--state-dir=" + state));
         command.addAll(options);
-        Folders.delete(state);
-        if (file == null) {
-            Files.deleteIfExists(config);
-        } else {
-            // The user's file may have changed or gone by the time that `down` needs the provider.
-            Files.write(config, Files.readAllBytes(file));
+        if (scales) {
             command.add("--config=" + config);
-            // Wrong settings are found here, or else they would also keep `down` from ever finishing.
-            Providers.open(ClusterFile.read(config), Providers.stateIn(state)).close();
         }
         Background head =
                 new Background(folder, Detached.start(command, folder, port).process(), address.advertised(), port);
@@ -104,18 +120,28 @@ final class RecordedCluster implements AutoCloseable {
 
     /** Stops the head first, so that it launches nothing more, and returns how many instances there were. */
     int stop(Background head) throws IOException, InterruptedException {
-        Submissions.stopAll(state);
-        // The local provider's nodes are the head's children too, but they are the provider's to stop.
-        Detached.stop(head.process(), child -> !isLaunchedNode(child));
-        Submissions.stopAll(state);
+        stopHead(head);
         int stopped = 0;
         if (Files.exists(config)) {
-            try (NodeProvider provider = Providers.open(ClusterFile.read(config), Providers.stateIn(state))) {
+            try (NodeProvider provider = openProvider()) {
                 stopped = Sweep.stopAll(provider).size();
             }
         }
         head.erase();
         return stopped;
+    }
+
+    /** Stops the head, and gives up on the nodes that are left. */
+    void forget(Background head) throws IOException, InterruptedException {
+        stopHead(head);
+        head.erase();
+    }
+
+    private void stopHead(Background head) throws IOException, InterruptedException {
+        Submissions.stopAll(state);
+        // The local provider's nodes are the head's children too, but they are the provider's to stop.
+        Detached.stop(head.process(), child -> !isLaunchedNode(child));
+        Submissions.stopAll(state);
     }
 
     private static boolean isLaunchedNode(ProcessHandle process) {

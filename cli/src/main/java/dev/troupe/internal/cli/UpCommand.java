@@ -3,14 +3,20 @@ package dev.troupe.internal.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Resources;
+import dev.troupe.internal.autoscaler.config.ClusterConfig;
+import dev.troupe.internal.autoscaler.ssh.Login;
+import dev.troupe.internal.autoscaler.ssh.SshProvider;
+import dev.troupe.internal.autoscaler.ssh.SshSettings;
 import dev.troupe.internal.driver.Addresses;
 import dev.troupe.internal.home.Background;
 import dev.troupe.internal.spawn.Ports;
+import dev.troupe.provider.NodeProvider;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -29,7 +35,7 @@ import picocli.CommandLine.Spec;
             "Starts a cluster in the background, and prints 'ready HOST:PORT'.",
             "Commands and Cluster.open() use it from then on, until 'troupe down'."
         },
-        footer = {"", "Examples:", "  troupe up", "  troupe up cluster.yaml"},
+        footer = {"", "Examples:", "  troupe up", "  troupe up cluster.yaml", "  troupe up --hostfile hosts"},
         sortOptions = false)
 final class UpCommand implements Callable<Integer> {
     @Parameters(
@@ -38,6 +44,18 @@ final class UpCommand implements Callable<Integer> {
             description =
                     "The node types to grow and shrink by. Without it, the cluster is one head with this machine's CPUs.")
     private @Nullable Path file;
+
+    @Option(
+            names = "--hostfile",
+            paramLabel = "FILE",
+            description = "Start a node on each of these hosts, through ssh. Their slots become CPUs.")
+    private @Nullable Path hostfile;
+
+    @Option(
+            names = "--ssh-config",
+            paramLabel = "FILE",
+            description = "With --hostfile, the configuration for ssh to read in place of yours.")
+    private @Nullable Path sshConfig;
 
     @Option(
             names = "--host",
@@ -67,39 +85,128 @@ final class UpCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        List<String> options = new ArrayList<>();
-        if (cpus != null) {
-            try {
-                options.add("--cpus=" + Resources.cpus(cpus).get("CPU"));
-            } catch (IllegalArgumentException e) {
-                throw new ParameterException(
-                        requireNonNull(spec).commandLine(), "Invalid value for option '--cpus': " + e.getMessage());
-            }
-        }
-        boolean spreads =
-                file != null && !NodeCommand.readConfig(file).providerType().equals("local");
-        HeadAddress address = HeadAddress.choose(
-                host, advertiseHost, () -> spreads || host != null ? HeadAddress.ofThisMachine() : Background.HOST);
+        List<String> options = headOptions();
+        ClusterConfig config = file == null ? null : NodeCommand.readConfig(file);
+        HostfileNodes nodes = hostfile == null ? null : new HostfileNodes(hostfile, sshConfig);
         try (RecordedCluster cluster = RecordedCluster.lock()) {
-            Optional<Background> earlier = cluster.head();
-            if (earlier.filter(head -> head.process().isAlive()).isPresent()) {
-                throw new CommandException(
-                        "a cluster is up already, at " + earlier.get().address() + "; run 'troupe down' first");
+            stopEarlier(cluster);
+            if (nodes != null) {
+                return startOnHosts(cluster, nodes, options);
             }
-            if (earlier.isPresent()) {
-                System.err.println("troupe: the last cluster's head is gone; stopping what is left of that cluster");
-                var _ = cluster.stop(earlier.get());
-            }
-            Background head = cluster.start(file, address, choosePort(address.listening()), options);
-            System.out.println("ready " + head.address());
-            Addresses.named()
-                    .ifPresent(
-                            other -> System.err.println("troupe: warning: TROUPE_CLUSTER is set, so commands will use "
-                                    + other + " and not this cluster"));
+            HeadAddress address = headAddress(config);
+            cluster.reset(file == null ? null : Files.readAllBytes(file));
+            announce(cluster.start(file != null, address, choosePort(address.listening()), options));
             return 0;
         } catch (IOException e) {
             throw new CommandException("cannot start the cluster: " + e, e);
         }
+    }
+
+    private List<String> headOptions() {
+        if (file != null && hostfile != null) {
+            throw misuse("Give a cluster.yaml or --hostfile, and not both");
+        }
+        if (sshConfig != null && hostfile == null) {
+            throw misuse("--ssh-config needs --hostfile; in a cluster.yaml, write provider.ssh_config");
+        }
+        if (cpus == null) {
+            return hostfile == null ? List.of() : List.of("--cpus=0", "--gpus=0");
+        }
+        try {
+            return List.of("--cpus=" + Resources.cpus(cpus).get("CPU"));
+        } catch (IllegalArgumentException e) {
+            throw misuse("Invalid value for option '--cpus': " + e.getMessage());
+        }
+    }
+
+    private static void stopEarlier(RecordedCluster cluster) throws IOException, InterruptedException {
+        Optional<Background> earlier = cluster.head();
+        if (earlier.filter(head -> head.process().isAlive()).isPresent()) {
+            throw new CommandException(
+                    "a cluster is up already, at " + earlier.get().address() + "; run 'troupe down' first");
+        }
+        if (earlier.isPresent()) {
+            System.err.println("troupe: the last cluster's head is gone; stopping what is left of that cluster");
+            try {
+                var _ = cluster.stop(earlier.get());
+            } catch (IOException e) {
+                throw new CommandException(
+                        "nodes of the last cluster may still be running; 'troupe down --force' forgets them: "
+                                + e.getMessage(),
+                        e);
+            }
+        }
+    }
+
+    private HeadAddress headAddress(@Nullable ClusterConfig config) throws InterruptedException {
+        if (config != null && config.providerType().equals(SshProvider.TYPE)) {
+            SshHosts hosts = SshHosts.greet(sshSettings(config));
+            hosts.greetings()
+                    .failures()
+                    .forEach((login, why) -> System.err.println("troupe: warning: " + login + ": " + why));
+            return hosts.headAddress(host, advertiseHost);
+        }
+        boolean spreads = config != null && !config.providerType().equals("local");
+        return HeadAddress.choose(
+                host, advertiseHost, () -> spreads || host != null ? HeadAddress.ofThisMachine() : Background.HOST);
+    }
+
+    private SshSettings sshSettings(ClusterConfig config) {
+        try {
+            SshSettings settings = SshSettings.of(config.providerSettings());
+            for (ClusterConfig.NodeType type : config.nodeTypes().values()) {
+                var _ = settings.hostsFor(type.nodeConfig());
+            }
+            return settings;
+        } catch (IllegalArgumentException e) {
+            throw new CommandException(file + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** The hosts that work are kept when others fail, as starting hundreds again for the sake of one would be slow. */
+    private int startOnHosts(RecordedCluster cluster, HostfileNodes nodes, List<String> options)
+            throws IOException, InterruptedException {
+        SshHosts hosts = SshHosts.greet(nodes.settings());
+        Set<Login> reached = hosts.greetings().values().keySet();
+        report(hosts.greetings().failures());
+        if (reached.isEmpty()) {
+            throw new CommandException("no host of " + hostfile + " can be reached, so no cluster is up");
+        }
+        HeadAddress address = hosts.headAddress(host, advertiseHost);
+        cluster.reset(nodes.clusterFile());
+        Background head = cluster.start(false, address, choosePort(address.listening()), options);
+        Map<Login, String> failures;
+        try (NodeProvider provider = cluster.openProvider()) {
+            failures = nodes.start(reached, (SshProvider) provider, head.address());
+        }
+        report(failures);
+        int joined = reached.size() - failures.size();
+        if (joined == 0) {
+            var _ = cluster.stop(head);
+            throw new CommandException("no host of " + hostfile + " has a node, so no cluster is up");
+        }
+        announce(head);
+        int listed = nodes.settings().hosts().size();
+        if (joined < listed) {
+            throw new CommandException(
+                    "the cluster is up on only " + joined + " of " + listed + " hosts; 'troupe down' stops it");
+        }
+        return 0;
+    }
+
+    private static void report(Map<Login, String> failures) {
+        failures.forEach((login, why) -> System.err.println("troupe: " + login + " failed: " + why));
+    }
+
+    private static void announce(Background head) {
+        System.out.println("ready " + head.address());
+        Addresses.named()
+                .ifPresent(other -> System.err.println("troupe: warning: TROUPE_CLUSTER is set, so commands will use "
+                        + other + " and not this cluster"));
+    }
+
+    private ParameterException misuse(String message) {
+        return new ParameterException(requireNonNull(spec).commandLine(), message);
     }
 
     private int choosePort(InetAddress listening) throws IOException {

@@ -33,7 +33,13 @@ public final class Hostfile {
     private final Predicate<String> isWholeName;
     private final Map<String, Host> hosts = new LinkedHashMap<>();
     private final Set<String> excluded = new HashSet<>();
+    private final Map<String, String> users = new LinkedHashMap<>();
+    private final Map<String, String> ports = new LinkedHashMap<>();
     private String where = "";
+
+    /** A host with what the file says of logging in to it. */
+    public record Entry(
+            Host host, @Nullable String user, @Nullable String port) {}
 
     private Hostfile(Predicate<String> isWholeName) {
         this.isWholeName = isWholeName;
@@ -65,6 +71,18 @@ public final class Hostfile {
      * @throws LaunchRefusal with the file and the line
      */
     public static List<Host> parse(String file, String text, Predicate<String> isWholeName) {
+        return List.copyOf(read(file, text, isWholeName).hosts.values());
+    }
+
+    /** Like {@link #parse}, for hosts that have no nodes yet. */
+    public static List<Entry> entries(String file, String text) {
+        Hostfile reader = read(file, text, _ -> false);
+        return reader.hosts.values().stream()
+                .map(host -> new Entry(host, reader.users.get(host.name()), reader.ports.get(host.name())))
+                .toList();
+    }
+
+    private static Hostfile read(String file, String text, Predicate<String> isWholeName) {
         Hostfile reader = new Hostfile(isWholeName);
         String plain = text.replace("\uFEFF", "").replaceAll("\r\n?", "\n");
         // A comment keeps its newlines, so that lines keep their numbers.
@@ -83,7 +101,7 @@ public final class Hostfile {
         if (reader.hosts.isEmpty()) {
             throw new LaunchRefusal(Kind.NO_HOSTS, "the hostfile " + file + " names no host");
         }
-        return List.copyOf(reader.hosts.values());
+        return reader;
     }
 
     private void readLine(String line) {
@@ -102,7 +120,12 @@ public final class Hostfile {
     }
 
     private Host hostIn(String word) {
-        return Host.parse(isWholeName.test(word) ? word : word.replaceFirst("^[^@]+@", ""), isWholeName, where);
+        int at = isWholeName.test(word) ? -1 : word.indexOf('@');
+        Host host = Host.parse(at > 0 ? word.substring(at + 1) : word, isWholeName, where);
+        if (at > 0) {
+            users.put(host.name(), word.substring(0, at));
+        }
+        return host;
     }
 
     private void readHost(Host host, List<String> settings) {
@@ -120,7 +143,9 @@ public final class Hostfile {
                 slots = Host.count(halves[1], where);
             } else if (MAX_SLOTS.matcher(halves[0]).matches()) {
                 maxSlots = Host.count(halves[1], where);
-            } else if (!LOGIN.matcher(halves[0]).matches()) {
+            } else if (LOGIN.matcher(halves[0]).matches()) {
+                (halves[0].equals("port") ? ports : users).put(host.name(), halves[1]);
+            } else {
                 throw refusal(
                         Kind.PARSE_ERROR,
                         "'" + halves[0] + "' is not a known key; the keys are slots, max_slots, username and port");

@@ -131,6 +131,9 @@ public final class ClusterFile {
         if (providerType().equals(LOCAL)) {
             settings.keySet().forEach(key -> ignored.add("provider." + key));
         }
+        if (providerType().equals("ssh") && ignored.remove("auth")) {
+            root.find("auth").ifPresent(auth -> settings.put("auth", auth.plainMap()));
+        }
         return settings;
     }
 

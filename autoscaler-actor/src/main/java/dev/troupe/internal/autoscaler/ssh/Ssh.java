@@ -1,0 +1,128 @@
+package dev.troupe.internal.autoscaler.ssh;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.troupe.internal.spawn.Shell;
+import dev.troupe.internal.spawn.Tool;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** Calls a function of {@code host.bash} on a host, through the system's {@code ssh}. */
+public final class Ssh {
+    static final String ANSWER = "troupe-answer ";
+    static final Duration BRIEF = Duration.ofMinutes(1);
+
+    /**
+     * All that the user's login shell sees, which may be csh or fish. The script comes first on standard input, up to a
+     * NUL, and leaves the rest for the function.
+     */
+    private static final String COMMAND = "exec bash -c 'IFS= read -r -d \"\" script && eval \"$script\"'";
+
+    /** These come before the user's configuration, and so prevail. */
+    private static final List<String> OPTIONS = List.of(
+            "BatchMode=yes",
+            "ConnectTimeout=10",
+            "ServerAliveInterval=5",
+            "ServerAliveCountMax=6",
+            "ClearAllForwardings=yes",
+            "RemoteCommand=none");
+
+    private static final int SSH_FAILED = 255;
+    private static final int ERROR_LINES_SHOWN = 4;
+
+    private final SshSettings settings;
+
+    /** A host's answer. If it wants the jars first, the text is the same for all hosts that share its folder. */
+    record Answer(boolean wantsJars, String text) {}
+
+    public Ssh(SshSettings settings) {
+        this.settings = settings;
+    }
+
+    /** Logs in to every host, and changes nothing there. */
+    public Answers<Optional<Route>> greetAll() throws InterruptedException {
+        return Answers.from(
+                settings.hosts(),
+                host -> Route.parse(
+                        call(host, "", "", List.of("do_greet"), _ -> {}, BRIEF).text()));
+    }
+
+    Answer call(Login host, String code, String mark, List<String> call, Tool.Input input, Duration timeout)
+            throws IOException, InterruptedException {
+        String script = "code=" + Shell.quote(code)
+                + "\nmark=" + Shell.quote(mark)
+                + "\nhome=" + Shell.quote(requireNonNullElse(settings.home(), ""))
+                + "\njava_home=" + Shell.quote(requireNonNullElse(settings.javaHome(), ""))
+                + "\nheads_jdk=" + Shell.quote(System.getProperty("java.home"))
+                + "\n" + resource("jdk.bash") + resource("host.bash") + Shell.line(call) + "\n\0";
+        return answerIn(Tool.of(command(host))
+                // BatchMode does not reach the ssh that makes a ProxyJump. With no terminal, this is its last way to
+                // ask.
+                .env(Map.of("SSH_ASKPASS_REQUIRE", "never"))
+                .input(stream -> {
+                    stream.write(script.getBytes(UTF_8));
+                    input.writeTo(stream);
+                })
+                .timeout(timeout)
+                .run());
+    }
+
+    List<String> command(Login host) {
+        List<String> command = new ArrayList<>(List.of("ssh", "-T", "-x"));
+        OPTIONS.forEach(option -> command.addAll(List.of("-o", option)));
+        String user = host.user() == null ? settings.user() : host.user();
+        Optional.ofNullable(settings.config()).ifPresent(file -> command.addAll(List.of("-F", file.toString())));
+        Optional.ofNullable(settings.key()).ifPresent(file -> command.addAll(List.of("-i", file.toString())));
+        Optional.ofNullable(user).ifPresent(name -> command.addAll(List.of("-l", name)));
+        Optional.ofNullable(host.port()).ifPresent(port -> command.addAll(List.of("-p", port.toString())));
+        command.addAll(List.of("--", host.host(), COMMAND));
+        return command;
+    }
+
+    private static Answer answerIn(Tool.Result result) throws IOException {
+        List<String> errors =
+                result.err().lines().filter(line -> !line.isBlank()).toList();
+        String said = errors.stream()
+                .skip(Math.max(0, errors.size() - ERROR_LINES_SHOWN))
+                .map(String::strip)
+                .collect(Collectors.joining(" "));
+        String[] words = result.out()
+                .lines()
+                .filter(line -> line.startsWith(ANSWER))
+                .findFirst()
+                .orElseThrow(() -> new IOException(explain(result.code(), said)))
+                .split(" ", 3);
+        String text = words.length > 2 ? words[2] : "";
+        return switch (words[1]) {
+            case "ok" -> new Answer(false, text);
+            case "wanted" -> new Answer(true, text);
+            case "refused" -> throw new Refusal(text);
+            default -> throw new IOException(text);
+        };
+    }
+
+    private static String explain(int code, String said) {
+        if (code != SSH_FAILED) {
+            return "its shell ended with " + code + " and no answer" + (said.isEmpty() ? "" : ": " + said);
+        } else if (said.contains("Host key verification failed")) {
+            return said + " (log in there once with ssh, to check its key)";
+        } else if (said.contains("Permission denied")) {
+            return said + " (ssh must get in without a prompt: use a key, or ssh-agent)";
+        }
+        return said.isEmpty() ? "ssh failed, and did not say why" : said;
+    }
+
+    private static String resource(String name) throws IOException {
+        try (InputStream in = requireNonNull(Ssh.class.getResourceAsStream(name), name)) {
+            return new String(in.readAllBytes(), UTF_8);
+        }
+    }
+}
