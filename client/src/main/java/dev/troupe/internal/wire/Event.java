@@ -9,6 +9,7 @@ package dev.troupe.internal.wire;
 public record Event(long timeMs, Kind kind, String subject, String reason) {
     public enum Kind {
         LAUNCH,
+        QUEUED,
         LAUNCH_FAILED,
         UNMET,
         JOINED,

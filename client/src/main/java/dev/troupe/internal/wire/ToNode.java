@@ -90,6 +90,14 @@ public sealed interface ToNode extends Message {
     /** The job has nothing left on the node, unless there is a refusal. */
     record HandedOver(long round, @Nullable String refusal) implements ToNode {}
 
-    /** From the autoscaler to a head: have the provider launch a node of this type or, with no type, stop the launch. */
-    record Provision(String launch, @Nullable String type) implements ToNode {}
+    /**
+     * From the autoscaler to a head: have the provider launch this type or, with no type, stop the launch.
+     *
+     * @param inquiry the provider has accepted the launch, and is only asked how it stands
+     */
+    record Provision(String launch, @Nullable String type, boolean inquiry) implements ToNode {
+        public Provision(String launch, @Nullable String type) {
+            this(launch, type, false);
+        }
+    }
 }

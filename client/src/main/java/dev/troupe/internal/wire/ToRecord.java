@@ -65,7 +65,18 @@ public sealed interface ToRecord extends Message {
     /** The state that a moved actor starts from; null if it has saved none. */
     record Move(Payload.@Nullable Inline state) {}
 
-    /** The provider has launched or stopped an instance, unless there is an error. */
+    /**
+     * The provider has launched or stopped an instance, unless there is an error.
+     *
+     * @param queued what the launch waits for in a batch system's queue; null if it does not wait
+     */
     record Provisioned(
-            String launch, boolean stopped, @Nullable String error) implements ToRecord {}
+            String launch,
+            boolean stopped,
+            @Nullable String error,
+            @Nullable String queued) implements ToRecord {
+        public Provisioned(String launch, boolean stopped, @Nullable String error) {
+            this(launch, stopped, error, null);
+        }
+    }
 }

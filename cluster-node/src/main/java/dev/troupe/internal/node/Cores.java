@@ -39,7 +39,9 @@ final class Cores {
                 ? null
                 : requireNonNull(types).stream()
                         .map(type -> new Outlook.Type(
-                                type.resources(), type.labels(), Math.min(type.max(), config.maxWorkers())))
+                                type.resources(),
+                                type.labels(),
+                                Math.min(type.max(), config.maxWorkers()) / type.perLaunch() * type.perLaunch()))
                         .toList();
         Map<RecordId.Kind, Roles.Role<?>> records = new EnumMap<>(RecordId.Kind.class);
         records.put(RecordId.Kind.JOB, new Roles.Role<>(JobRecord::new, JobRecord.State.class));

@@ -40,7 +40,9 @@ final class Fleet {
         Dice dice = world.dice;
         long gpus = world.scenario.placement() ? 20_000 : 0;
         Amounts large = new Amounts(Map.of(Amounts.CPU, 30_000L, TaskMoves.CUSTOM, 10_000L, Amounts.GPU, gpus));
-        int small = dice.between(1, 3);
+        boolean batch = dice.chance(0.3);
+        int perLaunch = batch ? dice.between(1, 3) : 1;
+        int small = perLaunch * dice.between(1, batch ? 2 : 3);
         settings = new Autoscaler.Settings(
                 List.of(
                         new Snapshot.NodeType(
@@ -50,7 +52,8 @@ final class Fleet {
                                 dice.oneOf(0, 0, 1),
                                 small,
                                 null,
-                                true),
+                                true,
+                                perLaunch),
                         new Snapshot.NodeType(
                                 "large",
                                 large,
@@ -62,6 +65,7 @@ final class Fleet {
                 new Snapshot.Limits(small + dice.between(1, 2), 1.0, Duration.ofMillis(dice.oneOf(0, 100, 1500))),
                 dice.oneOf(6000, 10_000));
         double trouble = dice.percent(0, 20, 50);
+        world.provider.queueMs = batch ? () -> dice.oneOf(0, 500, 12_000) : null;
         world.provider.longestBootMs = dice.oneOf(20, 500, 2000);
         world.provider.mishaps = _ -> world.isStormy() && dice.chance(trouble)
                 ? dice.pick(List.of(ProviderModel.Mishap.values()))
@@ -69,13 +73,20 @@ final class Fleet {
         world.history.event("the autoscaler has " + settings);
     }
 
-    /** A head takes over with a config that allows one node of each type, so busy nodes may have to go. */
+    /** A head takes over with a config that allows one launch of each type, so busy nodes may have to go. */
     void lowerCaps() {
         world.history.event("the caps are lowered");
         settings = new Autoscaler.Settings(
                 settings.types().stream()
                         .map(type -> new Snapshot.NodeType(
-                                type.name(), type.resources(), type.labels(), type.min(), 1, null, true))
+                                type.name(),
+                                type.resources(),
+                                type.labels(),
+                                type.min(),
+                                type.perLaunch(),
+                                null,
+                                true,
+                                type.perLaunch()))
                         .toList(),
                 settings.limits(),
                 settings.launchTimeoutMs());
@@ -125,9 +136,14 @@ final class Fleet {
         Invariant.LAUNCHES_ADD_UP.require(launched >= 0, null, "launch ids are used again");
         lastLaunch = state.lastLaunch();
         List<Instance> counted = state.instances().stream()
-                .filter(each -> each.phase() != Instance.Phase.STOPPING && !cordoned.contains(each.node()))
+                .filter(each -> each.phase() != Instance.Phase.STOPPING
+                        && each.phase() != Instance.Phase.ENDED
+                        && !cordoned.contains(each.node()))
                 .toList();
-        for (Instance fresh : state.instances().reversed().subList(0, launched)) {
+        for (Instance fresh : state.instances().reversed().stream()
+                .filter(each -> each.id().equals(each.launch()))
+                .limit(launched)
+                .toList()) {
             int most = rules.types().stream()
                     .filter(type -> type.name().equals(fresh.type()))
                     .mapToInt(Snapshot.NodeType::max)
@@ -194,7 +210,7 @@ final class Fleet {
                         .allMatch(type -> running.stream()
                                         .filter(machine -> machine.type.name().equals(type.name()))
                                         .count()
-                                == type.min());
+                                == type.inWholeLaunches(type.min()));
         return settled ? null : "these run: " + running + ", and these are journaled: " + state.instances();
     }
 }

@@ -1,5 +1,6 @@
 package dev.troupe.it.simulator;
 
+import dev.troupe.internal.autoscaler.core.Instance;
 import dev.troupe.internal.autoscaler.plan.Snapshot;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.RecordId;
@@ -10,6 +11,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.IntSupplier;
 
 /** A cloud, and each head's calls to it. Instances boot at their own pace, and launches go wrong in every way. */
 final class ProviderModel {
@@ -33,6 +35,9 @@ final class ProviderModel {
 
         boolean stopped;
 
+        /** When it leaves the queue. */
+        long startMs;
+
         Machine(String id, Snapshot.NodeType type, long orderedMs) {
             this.id = id;
             this.type = type;
@@ -55,6 +60,9 @@ final class ProviderModel {
     int longestBootMs = 2000;
     int stopMs = 1;
 
+    /** How long the next launch waits in a batch system's queue; null if the provider has none. */
+    IntSupplier queueMs;
+
     private final World world;
     private final Set<Call> underWay = new HashSet<>();
     private final Set<Call> hanging = new HashSet<>();
@@ -76,7 +84,12 @@ final class ProviderModel {
     /** Like a real head, it makes one call for a launch at a time, and none to launch what it was told to stop. */
     void order(NodeModel head, ToNode.Provision order) {
         Call call = new Call(head, order.launch());
-        if (order.type() == null) {
+        if (order.inquiry()) {
+            if (queueMs != null && !underWay.contains(call) && !stopsOrdered.contains(call)) {
+                ToRecord.Provisioned standing = standing(call.launch);
+                world.time.after(world.dice.between(0, 50), () -> send(head, standing));
+            }
+        } else if (order.type() == null) {
             stopsOrdered.add(call);
             if (hanging.remove(call)) {
                 answer(call, false, "it did not answer in time");
@@ -95,22 +108,54 @@ final class ProviderModel {
     private void launch(Call call, Machine machine) {
         // Only a node's joining shows the autoscaler an instance that was launched after its stop.
         Mishap mishap = everStopped.contains(machine.id) ? Mishap.NONE : mishaps.apply(machine.type.name());
-        if (mishap != Mishap.THROWS
-                && mishap != Mishap.HANGS
-                && running().stream().noneMatch(other -> other.id.equals(machine.id))) {
+        if (mishap != Mishap.THROWS && mishap != Mishap.HANGS && of(machine.id).isEmpty()) {
             world.history.event(
                     "instance " + machine.id + " of type " + machine.type.name() + " starts; mishap " + mishap);
-            machines.add(machine);
-            long lateMs = mishap == Mishap.JOINS_TOO_LATE ? world.fleet.launchTimeoutMs() + 1500 : 0;
-            if (mishap != Mishap.NEVER_JOINS) {
-                world.time.after(lateMs + world.dice.between(1, longestBootMs), () -> boot(machine));
+            long waitMs = queueMs == null ? 0 : queueMs.getAsInt();
+            int perLaunch = machine.type.perLaunch();
+            // A node's mishap befalls one machine of a launch, and spares the others.
+            int unlucky = perLaunch == 1 ? 0 : world.dice.between(0, perLaunch - 1);
+            for (int index = 0; index < perLaunch; index++) {
+                Machine each = new Machine(Instance.idOf(machine.id, index), machine.type, machine.orderedMs);
+                each.startMs = world.nowMs() + waitMs;
+                machines.add(each);
+                Mishap own = index == unlucky ? mishap : Mishap.NONE;
+                long lateMs = own == Mishap.JOINS_TOO_LATE
+                        ? world.fleet.launchTimeoutMs() + (queueMs == null ? 1500 : 4000)
+                        : 0;
+                if (own != Mishap.NEVER_JOINS) {
+                    world.time.after(waitMs + lateMs + world.dice.between(1, longestBootMs), () -> boot(each));
+                }
             }
         }
         switch (mishap) {
             case THROWS, STARTS_AND_THROWS -> answer(call, false, "out of capacity");
             case HANGS, STARTS_AND_HANGS -> hanging.add(call);
-            case NONE, NEVER_JOINS, JOINS_TOO_LATE -> answer(call, false, null);
+            case NONE, NEVER_JOINS, JOINS_TOO_LATE -> {
+                underWay.remove(call);
+                send(call.head, standing(call.launch));
+            }
         }
+    }
+
+    private List<Machine> of(String launch) {
+        return running().stream()
+                .filter(machine -> Instance.launchOf(machine.id).equals(launch))
+                .toList();
+    }
+
+    private ToRecord.Provisioned standing(String launch) {
+        if (queueMs == null) {
+            return new ToRecord.Provisioned(launch, false, null);
+        }
+        if (world.isStormy() && world.dice.chance(0.2)) {
+            return new ToRecord.Provisioned(launch, false, null, "the queue cannot be read");
+        }
+        List<Machine> own = of(launch);
+        return own.isEmpty()
+                ? new ToRecord.Provisioned(launch, false, "its job has ended")
+                : new ToRecord.Provisioned(
+                        launch, false, null, world.nowMs() < own.getFirst().startMs ? "it waits its turn" : null);
     }
 
     private void boot(Machine machine) {
@@ -125,7 +170,7 @@ final class ProviderModel {
             return;
         }
         everStopped.add(call.launch);
-        running().stream().filter(machine -> machine.id.equals(call.launch)).forEach(this::switchOff);
+        of(call.launch).forEach(this::switchOff);
         answer(call, true, null);
     }
 
@@ -143,12 +188,10 @@ final class ProviderModel {
 
     private void answer(Call call, boolean stopped, String error) {
         underWay.remove(call);
-        call.head.route(new Frame(
-                call.head.id,
-                RecordId.AUTOSCALER,
-                null,
-                0,
-                0,
-                List.of(new ToRecord.Provisioned(call.launch, stopped, error))));
+        send(call.head, new ToRecord.Provisioned(call.launch, stopped, error));
+    }
+
+    private static void send(NodeModel head, ToRecord.Provisioned answer) {
+        head.route(new Frame(head.id, RecordId.AUTOSCALER, null, 0, 0, List.of(answer)));
     }
 }

@@ -60,6 +60,7 @@ public record ClusterConfig(
      * A kind of node that may be launched.
      *
      * @param storeBytes the size of a node's object store; null for the default
+     * @param perLaunch how many nodes one launch brings
      */
     public record NodeType(
             String name,
@@ -69,11 +70,12 @@ public record ClusterConfig(
             int maxWorkers,
             @Nullable Double costPerHour,
             @Nullable Long storeBytes,
-            Map<String, Object> nodeConfig) {
+            Map<String, Object> nodeConfig,
+            int perLaunch) {
 
         public Snapshot.NodeType toPlan(boolean available) {
             return new Snapshot.NodeType(
-                    name, Amounts.of(resources), labels, minWorkers, maxWorkers, costPerHour, available);
+                    name, Amounts.of(resources), labels, minWorkers, maxWorkers, costPerHour, available, perLaunch);
         }
 
         /** Returns the order for a node that is named {@code TYPE-ID}, and joins through the seeds. */

@@ -60,6 +60,7 @@ public final class ClusterFile {
     private static final String LOCAL = "local";
     private static final String STORE = "object_store_memory";
     private static final int DEFAULT_MAX_WORKERS = 2;
+    private static final int MOST_PER_LAUNCH = 1000;
     private static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(5);
 
     /** A century: longer than anyone waits, and short enough to add to a time in nanoseconds. */
@@ -143,12 +144,27 @@ public final class ClusterFile {
         }
         ignored.addAll(type.checkKeys(TYPE_KEYS, RAY_TYPE_KEYS));
         int min = type.find("min_workers").map(Value::count).orElse(0);
+        int perLaunch = perLaunch(type);
         int max = type.find("max_workers")
                 .map(Value::count)
-                .orElse(Math.max(min, defaultMax.orElse(DEFAULT_MAX_WORKERS)));
+                .orElse(Math.max(
+                        wholeLaunches(min, perLaunch),
+                        defaultMax.orElse(wholeLaunches(DEFAULT_MAX_WORKERS, perLaunch))));
         if (min > max) {
             throw type.get("min_workers", "0")
                     .error("is " + min + ", above its max_workers of " + max + "; lower it, or raise max_workers");
+        }
+        int least = wholeLaunches(Math.max(min, 1), perLaunch);
+        if (max > 0
+                && Math.min(
+                                max,
+                                root.find("max_workers")
+                                        .map(Value::count)
+                                        .filter(_ -> perLaunch > 1)
+                                        .orElse(max))
+                        < least) {
+            throw type.error("comes " + perLaunch + " nodes at a time, so it needs a max_workers of at least " + least
+                    + ", and so does the cluster");
         }
         Resources stated = type.find("resources")
                 .map(ClusterFile::checkNames)
@@ -171,7 +187,22 @@ public final class ClusterFile {
                 max,
                 type.find("cost_per_hour").map(Value::amount).orElse(null),
                 store.map(ClusterFile::storeBytes).orElse(null),
-                type.find("node_config").map(Value::plainMap).orElse(Map.of()));
+                type.find("node_config").map(Value::plainMap).orElse(Map.of()),
+                perLaunch);
+    }
+
+    private int perLaunch(Value type) {
+        Optional<Value> nodes = type.find("node_config")
+                .filter(_ -> providerType().equals("slurm"))
+                .flatMap(config -> config.find("nodes"));
+        if (nodes.isPresent() && nodes.get().positiveCount() > MOST_PER_LAUNCH) {
+            throw nodes.get().error("must be at most " + MOST_PER_LAUNCH);
+        }
+        return nodes.map(Value::positiveCount).orElse(1);
+    }
+
+    private static int wholeLaunches(int nodes, int perLaunch) {
+        return Math.clamp(Math.ceilDiv((long) nodes, perLaunch) * perLaunch, 0, Integer.MAX_VALUE);
     }
 
     /** A node is given these as {@code NAME=VALUE}. */

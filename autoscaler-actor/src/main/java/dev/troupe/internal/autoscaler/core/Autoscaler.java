@@ -27,6 +27,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -35,7 +36,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Launches and removes nodes. A launch is journaled before the provider hears of it, and orders to the provider are
  * repeated until they are answered, so a head change neither repeats nor forgets one. A launched node gets no
- * work until the autoscaler has vouched for it. From then on its instance is stopped only once the node has gone.
+ * work until the autoscaler has vouched for it. From then on its instance is stopped only once the node has gone, and
+ * every other node of the same launch.
  */
 public final class Autoscaler implements RecordRole<Autoscaler.State> {
     private static final int EVENTS_KEPT = 100;
@@ -62,6 +64,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     // Not journaled: after a head change, deadlines and back-off start afresh.
     private final Backoff backoff = new Backoff();
     private final Map<String, Long> deadlinesMs = new HashMap<>();
+    private final Map<String, String> queuedFor = new HashMap<>();
     private final List<Frame> out = new ArrayList<>();
     private Set<String> unmet = Set.of();
     private Map<NodeId, String> kept = Map.of();
@@ -112,10 +115,11 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                         type.min(),
                         type.max(),
                         type.costPerHour(),
-                        backoff.allows(type.name(), nowMs)))
+                        backoff.allows(type.name(), nowMs),
+                        type.perLaunch()))
                 .toList();
         Plan plan = Planner.plan(Snapshots.of(next, instances.values(), types, rules.limits));
-        plan.launch().forEach(launch -> IntStream.range(0, launch.count()).forEach(_ -> launch(launch)));
+        plan.launch().forEach(launch -> launch(launch, types));
         noteUnmet(plan);
         Map<String, NodeId> members = new HashMap<>();
         next.nodes()
@@ -137,12 +141,17 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                 put(new Instance(instance.id(), instance.type(), Instance.Phase.JOINED, node));
                 deadlinesMs.remove(instance.id());
                 backoff.succeeded(instance.type());
-            } else if (instance.phase() == Instance.Phase.JOINED
-                    && node == null
+            }
+        }
+        for (String id : List.copyOf(instances.keySet())) {
+            Instance instance = requireNonNull(instances.get(id));
+            if (instance.phase() == Instance.Phase.JOINED
+                    && !joined.containsKey(id)
                     && next.gone().contains(instance.node())) {
-                stop(instance, "its node has left the cluster");
+                end(instance, "its node has left the cluster");
             } else if (instance.isUnderWay()
-                    && nowMs >= deadlinesMs.computeIfAbsent(instance.id(), _ -> nowMs + rules.launchTimeoutMs)) {
+                    && instance.phase() != Instance.Phase.QUEUED
+                    && nowMs >= deadlinesMs.computeIfAbsent(id, _ -> nowMs + rules.launchTimeoutMs)) {
                 String what = instance.phase() == Instance.Phase.ORDERED
                         ? "the provider did not answer"
                         : "its node did not join";
@@ -151,11 +160,21 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
         }
     }
 
-    private void launch(Plan.Launch launch) {
-        Instance instance = new Instance(prefix + "-" + ++lastLaunch, launch.type(), Instance.Phase.ORDERED, null);
-        put(instance);
-        note(Event.Kind.LAUNCH, instance, launch.reason().text());
-        order(instance);
+    private void launch(Plan.Launch wanted, List<Snapshot.NodeType> types) {
+        int perLaunch = types.stream()
+                .filter(type -> type.name().equals(wanted.type()))
+                .findFirst()
+                .orElseThrow()
+                .perLaunch();
+        for (int ordered = 0; ordered < wanted.count(); ordered += perLaunch) {
+            String launch = prefix + "-" + ++lastLaunch;
+            for (int index = 0; index < perLaunch; index++) {
+                put(new Instance(Instance.idOf(launch, index), wanted.type(), Instance.Phase.ORDERED, null));
+            }
+            Instance first = requireNonNull(instances.get(launch));
+            note(Event.Kind.LAUNCH, first, wanted.reason().text());
+            post(head(), orderFor(first));
+        }
     }
 
     private List<Advice.Retirement> retirements(Plan plan, Map<String, NodeId> members) {
@@ -169,7 +188,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                 retire.add(new Advice.Retirement(
                         node, new Drain(mode, 0, termination.reason().text())));
             } else if (pending != null && pending.isUnderWay()) {
-                stop(pending, termination.reason().text());
+                end(pending, termination.reason().text());
             }
         }
         return retire;
@@ -190,47 +209,73 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     }
 
     private void provisioned(ToRecord.Provisioned answer) {
-        Instance instance = instances.get(answer.launch());
-        if (instance == null) {
-            return;
-        }
-        if (answer.stopped() && instance.phase() == Instance.Phase.STOPPING) {
+        List<Instance> all = ofLaunch(answer.launch());
+        List<Instance> underWay = all.stream().filter(Instance::isUnderWay).toList();
+        if (answer.stopped() && !all.isEmpty() && all.getFirst().phase() == Instance.Phase.STOPPING) {
             if (answer.error() == null) {
-                instances.remove(instance.id());
+                all.forEach(instance -> instances.remove(instance.id()));
+                queuedFor.remove(answer.launch());
             } else if (!events.getLast().reason().endsWith(answer.error())) {
-                note(Event.Kind.STOP, instance, "it is tried again, as the provider failed: " + answer.error());
+                note(Event.Kind.STOP, all.getFirst(), "it is tried again, as the provider failed: " + answer.error());
             }
-        } else if (!answer.stopped() && instance.phase() == Instance.Phase.ORDERED) {
-            if (answer.error() == null) {
-                put(instance.in(Instance.Phase.STARTING));
-            } else {
-                fail(instance, "the provider failed: " + answer.error());
+        } else if (!answer.stopped() && !underWay.isEmpty()) {
+            Instance first = underWay.getFirst();
+            if (answer.error() != null) {
+                fail(first, "the provider failed: " + answer.error());
                 advise(List.of(), true);
+            } else if (answer.queued() == null) {
+                underWay.forEach(instance -> put(instance.in(Instance.Phase.STARTING)));
+            } else if (first.phase() != Instance.Phase.STARTING) {
+                for (Instance instance : underWay) {
+                    put(instance.in(Instance.Phase.QUEUED));
+                    deadlinesMs.remove(instance.id());
+                }
+                if (!answer.queued().equals(queuedFor.put(answer.launch(), answer.queued()))) {
+                    note(Event.Kind.QUEUED, first, answer.queued());
+                }
             }
         }
     }
 
+    /** Gives up every node of the instance's launch that has not joined. */
     private void fail(Instance instance, String why) {
-
         note(
                 Event.Kind.LAUNCH_FAILED,
                 instance,
                 why + "; the type rests for " + backoff.failed(instance.type(), nowMs) / 1000 + " s");
-        stop(instance, "its launch was given up");
+        ofLaunch(instance.launch()).stream()
+                .filter(Instance::isUnderWay)
+                .forEach(each -> end(each, "its launch was given up"));
     }
 
-    private void stop(Instance instance, String why) {
-        Instance stopping = instance.in(Instance.Phase.STOPPING);
-        put(stopping);
+    /** The provider can only stop a launch whole, so that waits for the last of its nodes. */
+    private void end(Instance instance, String why) {
+        put(instance.in(Instance.Phase.ENDED));
         deadlinesMs.remove(instance.id());
-        note(Event.Kind.STOP, instance, why);
-        order(stopping);
+        List<Instance> all = ofLaunch(instance.launch());
+        if (all.stream().allMatch(each -> each.phase() == Instance.Phase.ENDED)) {
+            all.forEach(each -> put(each.in(Instance.Phase.STOPPING)));
+            note(Event.Kind.STOP, all.getFirst(), why);
+            post(head(), new ToNode.Provision(instance.launch(), null));
+        }
+    }
+
+    private List<Instance> ofLaunch(String launch) {
+        return IntStream.iterate(0, index -> index + 1)
+                .mapToObj(index -> instances.get(Instance.idOf(launch, index)))
+                .takeWhile(Objects::nonNull)
+                .toList();
+    }
+
+    private static ToNode.Provision orderFor(Instance instance) {
+        return instance.phase() == Instance.Phase.STOPPING
+                ? new ToNode.Provision(instance.launch(), null)
+                : new ToNode.Provision(instance.launch(), instance.type(), instance.phase() != Instance.Phase.ORDERED);
     }
 
     /** The head that runs the ledger calls the provider. */
-    private void order(Instance instance) {
-        String type = instance.phase() == Instance.Phase.STOPPING ? null : instance.type();
-        post(requireNonNull(picture).ledger().node(), new ToNode.Provision(instance.id(), type));
+    private NodeId head() {
+        return requireNonNull(picture).ledger().node();
     }
 
     private void advise(List<Advice.Retirement> retire, boolean wantsPicture) {
@@ -263,10 +308,12 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     }
 
     /** A former head may carry out a launch after this one has stopped it. Nobody vouches for its node, so it has no work. */
-    private void stopStrays(NodeId head) {
+    private void stopStrays() {
         newcomers()
-                .filter(node -> isOwn(node) && !instances.containsKey(node.launchId()))
-                .forEach(node -> post(head, new ToNode.Provision(requireNonNull(node.launchId()), null)));
+                .filter(this::isOwn)
+                .map(node -> Instance.launchOf(requireNonNull(node.launchId())))
+                .filter(launch -> !instances.containsKey(launch))
+                .forEach(launch -> post(head(), new ToNode.Provision(launch, null)));
     }
 
     private Stream<Instance> in(Instance.Phase phase) {
@@ -302,9 +349,12 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     public List<Frame> tick() {
         if (settings != null) {
             if (picture != null && ++ticks % TICKS_TO_REPEAT == 0) {
-                Stream.concat(in(Instance.Phase.ORDERED), in(Instance.Phase.STOPPING))
-                        .forEach(this::order);
-                stopStrays(picture.ledger().node());
+                instances.values().stream()
+                        .filter(instance -> instance.isUnderWay() || instance.phase() == Instance.Phase.STOPPING)
+                        .map(Autoscaler::orderFor)
+                        .distinct()
+                        .forEach(order -> post(head(), order));
+                stopStrays();
             }
             advise(List.of(), true);
         }

@@ -40,7 +40,8 @@ final class Snapshots {
                         spec.total(),
                         node.available(),
                         spec.labels(),
-                        node.idleMs() == null ? null : Duration.ofMillis(node.idleMs())));
+                        node.idleMs() == null ? null : Duration.ofMillis(node.idleMs()),
+                        instance == null ? spec.id().toString() : instance.launch()));
             }
         }
         for (Instance instance : instances) {
@@ -49,7 +50,8 @@ final class Snapshots {
                     || (instance.phase() == Instance.Phase.JOINED && !seen.contains(instance.node()))) {
                 types.stream()
                         .filter(type -> type.name().equals(instance.type()))
-                        .forEach(type -> nodes.add(Snapshot.Node.pending(instance.id(), type)));
+                        .forEach(type -> nodes.add(
+                                Snapshot.Node.pending(instance.id(), type).from(instance.launch())));
             }
         }
         List<Snapshot.Demand> demands = picture.waiting().stream()

@@ -2,7 +2,6 @@ package dev.troupe.internal.autoscaler.plan;
 
 import dev.troupe.internal.autoscaler.plan.Plan.Obstacle;
 import dev.troupe.internal.autoscaler.plan.Snapshot.Node;
-import dev.troupe.internal.autoscaler.plan.Snapshot.NodeType;
 import dev.troupe.internal.wire.Amounts;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -19,10 +18,9 @@ import org.jspecify.annotations.Nullable;
 final class Fleet {
     final Catalog catalog;
     private final List<Bin> bins;
-    private final int[] workersOfType;
+    private final Quota quota;
     private final boolean ignoresAvailability;
     private final Set<String> used = new LinkedHashSet<>();
-    private int workers;
 
     /** Immutable, so that copies of a fleet share it. A node that is yet to be launched has no id. */
     private static final class Bin {
@@ -56,7 +54,7 @@ final class Fleet {
     Fleet(Catalog catalog, List<Node> nodes) {
         this.catalog = catalog;
         bins = new ArrayList<>();
-        workersOfType = new int[catalog.types.size()];
+        int[] workersOfType = new int[catalog.types.size()];
         ignoresAvailability = false;
         for (Node node : nodes) {
             long[] total = catalog.vector(node.total());
@@ -64,16 +62,15 @@ final class Fleet {
                     node.id(), node.labels(), total, node.pending() ? total : catalog.vector(node.available())));
             if (node.isWorker()) {
                 workersOfType[catalog.numberOf(node.type())]++;
-                workers++;
             }
         }
+        quota = new Quota(catalog, workersOfType);
     }
 
     private Fleet(Fleet original, boolean ignoresAvailability) {
         catalog = original.catalog;
         bins = new ArrayList<>(original.bins);
-        workersOfType = original.workersOfType.clone();
-        workers = original.workers;
+        quota = original.quota.copy();
         this.ignoresAvailability = ignoresAvailability;
     }
 
@@ -95,23 +92,28 @@ final class Fleet {
     }
 
     int workers(int type) {
-        return workersOfType[type];
+        return quota.workers(type);
     }
 
-    int roomToGrow() {
-        return catalog.maxWorkers - workers;
+    /** Returns a copy to try launches on. */
+    Quota quota() {
+        return quota.copy();
     }
 
-    int roomToGrow(int type) {
-        NodeType settings = catalog.types.get(type);
-        return settings.available() || ignoresAvailability ? settings.max() - workersOfType[type] : 0;
+    boolean canGrow(int type) {
+        return canGrow(type, quota);
+    }
+
+    boolean canGrow(int type, Quota within) {
+        return (catalog.types.get(type).available() || ignoresAvailability)
+                && within.typeHasRoom(type)
+                && within.clusterHasRoom(type);
     }
 
     /** Adds a node that is to be launched. */
     void add(int type, long[] free) {
         bins.add(new Bin(null, catalog.types.get(type).labels(), catalog.size(type), free));
-        workersOfType[type]++;
-        workers++;
+        quota.add(type);
     }
 
     /** Returns the ids of the nodes that something has been placed on since this fleet was made. */
@@ -177,7 +179,7 @@ final class Fleet {
 
     /** Says why the fleet has not grown for a need. */
     Obstacle obstacleTo(Need need) {
-        List<Integer> holders = IntStream.range(0, workersOfType.length)
+        List<Integer> holders = IntStream.range(0, catalog.types.size())
                 .filter(need::isHeldBy)
                 .boxed()
                 .toList();
@@ -186,13 +188,11 @@ final class Fleet {
                     ? new Obstacle.NodesBusy()
                     : new Obstacle.NoType();
         }
-        List<Integer> underCap = holders.stream()
-                .filter(type -> workersOfType[type] < catalog.types.get(type).max())
-                .toList();
+        List<Integer> underCap = holders.stream().filter(quota::typeHasRoom).toList();
         if (underCap.isEmpty()) {
             return new Obstacle.TypeCap(names(holders));
         }
-        return roomToGrow() <= 0
+        return underCap.stream().noneMatch(quota::clusterHasRoom)
                 ? new Obstacle.ClusterCap(catalog.maxWorkers)
                 : new Obstacle.Unavailable(names(underCap));
     }

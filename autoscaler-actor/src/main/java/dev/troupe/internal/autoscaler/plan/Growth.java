@@ -13,27 +13,24 @@ final class Growth {
     private final Catalog catalog;
     private final List<Need> needs;
     private final long[] counts;
-    private final int[] roomOfType;
+    private final Fleet fleet;
+    private final Quota quota;
     private final List<Load> loads = new ArrayList<>();
 
     private Growth(Fleet fleet, List<Need> needs, Comparator<Load> preference) {
         catalog = fleet.catalog;
         this.needs = needs;
         counts = needs.stream().mapToLong(need -> need.count).toArray();
-        roomOfType =
-                IntStream.range(0, catalog.types.size()).map(fleet::roomToGrow).toArray();
+        this.fleet = fleet;
+        quota = fleet.quota();
         Comparator<Load> order =
                 Comparator.<Load, Boolean>comparing(load -> !load.wastesGpus).thenComparing(preference);
-        while (loads.size() < fleet.roomToGrow()) {
-            Load best = best(order);
-            if (best == null) {
-                break;
-            }
+        for (Load best = best(order); best != null; best = best(order)) {
             do {
                 loads.add(best);
-                roomOfType[best.type]--;
+                quota.add(best.type);
                 best.taken.forEach((need, count) -> counts[need] -= count);
-            } while (loads.size() < fleet.roomToGrow() && wouldWinAgain(best));
+            } while (wouldWinAgain(best));
         }
     }
 
@@ -58,8 +55,8 @@ final class Growth {
     private @Nullable Load best(Comparator<Load> order) {
         BitSet inDemand = inDemand(counts);
         Load best = null;
-        for (int type = 0; type < roomOfType.length; type++) {
-            if (roomOfType[type] > 0) {
+        for (int type = 0; type < catalog.types.size(); type++) {
+            if (fleet.canGrow(type, quota)) {
                 Load load = new Load(catalog, type, needs, counts, inDemand);
                 if (!load.taken.isEmpty() && (best == null || order.compare(load, best) > 0)) {
                     best = load;
@@ -71,11 +68,11 @@ final class Growth {
 
     /** No type's score changes while each need that the winner takes from could still fill a node of any type. */
     private boolean wouldWinAgain(Load winner) {
-        if (roomOfType[winner.type] <= 0) {
+        if (!fleet.canGrow(winner.type, quota)) {
             return false;
         }
         for (int place : winner.taken.keySet()) {
-            for (int type = 0; type < roomOfType.length; type++) {
+            for (int type = 0; type < catalog.types.size(); type++) {
                 if (counts[place] < needs.get(place).roomIn(catalog.size(type), catalog.size(type))) {
                     return false;
                 }
@@ -101,24 +98,29 @@ final class Growth {
         Load cheapest = null;
         for (int i = loads.size() - 1; i >= 0; i--) {
             Load load = loads.get(i);
-            if (load.equals(cheapest)) {
+            if (load.equals(cheapest) || !comesAlone(load.type)) {
                 continue;
             }
             long[] held = new long[counts.length];
             load.taken.forEach((need, count) -> held[need] = count);
             BitSet inDemand = inDemand(held);
             cheapest = load;
-            for (int type = 0; type < roomOfType.length; type++) {
-                if (roomOfType[type] > 0 && prices.isCheaper(type, cheapest.type)) {
+            quota.remove(load.type);
+            for (int type = 0; type < catalog.types.size(); type++) {
+                if (comesAlone(type) && fleet.canGrow(type, quota) && prices.isCheaper(type, cheapest.type)) {
                     Load other = new Load(catalog, type, needs, held, inDemand);
                     cheapest =
                             other.taken.equals(load.taken) && (load.wastesGpus || !other.wastesGpus) ? other : cheapest;
                 }
             }
-            roomOfType[load.type]++;
-            roomOfType[cheapest.type]--;
+            quota.add(cheapest.type);
             loads.set(i, cheapest);
         }
+    }
+
+    /** Swapping one node of a larger launch saves nothing, or costs a whole launch. */
+    private boolean comesAlone(int type) {
+        return catalog.types.get(type).perLaunch() == 1;
     }
 
     List<Load> loads() {

@@ -36,6 +36,7 @@ public record Plan(
         return unmet.stream().mapToLong(Unmet::count).sum();
     }
 
+    /** Counts nodes, which come to whole launches. */
     public record Launch(String type, int count, Purpose reason) {}
 
     /**
@@ -118,6 +119,8 @@ public record Plan(
 
         record NoTimeout() implements Stay {}
 
+        record WithItsLaunch() implements Stay {}
+
         record Needed(Purpose purpose) implements Stay {}
 
         /** It may go once more than this has passed, which is when to plan again. */
@@ -128,6 +131,7 @@ public record Plan(
                 case Head() -> "it is a head";
                 case StartedByHand() -> "the autoscaler did not launch it";
                 case NoTimeout() -> "there is no idle timeout";
+                case WithItsLaunch() -> "another node of its launch stays, and they go together";
                 case Needed(var purpose) -> purpose.text();
                 case NotYet(var left) -> "its idle timeout has " + seconds(left) + " to run";
             };

@@ -9,7 +9,6 @@ import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 
 /** Decides which nodes to launch and to remove. Each step sees the nodes that the steps before it have added. */
 public final class Planner {
@@ -48,9 +47,7 @@ public final class Planner {
 
     private void raiseToMinimums() {
         for (int type = 0; type < catalog.types.size(); type++) {
-            while (fleet.workers(type) < catalog.types.get(type).min()
-                    && fleet.roomToGrow(type) > 0
-                    && fleet.roomToGrow() > 0) {
+            while (fleet.workers(type) < catalog.types.get(type).min() && fleet.canGrow(type)) {
                 fleet.add(type, catalog.size(type));
                 added(Purpose.MINIMUM)[type]++;
             }
@@ -154,7 +151,9 @@ public final class Planner {
             for (int[] counts : added.values()) {
                 launching += counts[type];
             }
-            long allowed = Math.max(LEAST_LAUNCHES, (int) (speed * Math.max(running, 1))) - pending;
+            long allowed =
+                    Math.max(LEAST_LAUNCHES * catalog.types.get(type).perLaunch(), (int) (speed * Math.max(running, 1)))
+                            - pending;
             int excess = Math.clamp(launching - allowed, 0, added(Purpose.DEMAND)[type]);
             if (excess > 0) {
                 added(Purpose.DEMAND)[type] -= excess;
@@ -164,12 +163,19 @@ public final class Planner {
         return deferred;
     }
 
+    /** Rounds up to whole launches. The nodes that one purpose has no use for serve the next. */
     private List<Plan.Launch> launches() {
         List<Plan.Launch> launches = new ArrayList<>();
-        added.forEach((purpose, counts) -> IntStream.range(0, counts.length)
-                .filter(type -> counts[type] > 0)
-                .forEach(type ->
-                        launches.add(new Plan.Launch(catalog.types.get(type).name(), counts[type], purpose))));
+        int[] spare = new int[catalog.types.size()];
+        added.forEach((purpose, counts) -> {
+            for (int type = 0; type < counts.length; type++) {
+                int count = catalog.types.get(type).inWholeLaunches(counts[type] - spare[type]);
+                spare[type] += count - counts[type];
+                if (count > 0) {
+                    launches.add(new Plan.Launch(catalog.types.get(type).name(), count, purpose));
+                }
+            }
+        });
         return List.copyOf(launches);
     }
 

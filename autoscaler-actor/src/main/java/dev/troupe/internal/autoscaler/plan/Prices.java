@@ -40,11 +40,14 @@ final class Prices {
     Bill billFor(List<Load> loads) {
         int unpriced = 0;
         long cost = 0;
-        for (Load load : loads) {
-            if (Double.isFinite(of(load.type))) {
-                cost += Math.round(of(load.type) * 1e6);
+        int[] wanted = new int[catalog.types.size()];
+        loads.forEach(load -> wanted[load.type]++);
+        for (int type = 0; type < wanted.length; type++) {
+            int nodes = catalog.types.get(type).inWholeLaunches(wanted[type]);
+            if (Double.isFinite(of(type))) {
+                cost += nodes * Math.round(of(type) * 1e6);
             } else {
-                unpriced++;
+                unpriced += nodes;
             }
         }
         return new Bill(unpriced, cost);

@@ -11,14 +11,19 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
-/** Picks the nodes that go: first those over a cap, whose room is then not counted on, and at the end the idle. */
+/**
+ * Picks the nodes that go: first those over a cap, whose room is then not counted on, and at the end the idle. The nodes
+ * of one launch go together, as its machines are held until the last has gone.
+ */
 final class Removals {
     private static final Comparator<Node> MOST_DISPENSABLE_FIRST = Comparator.<Node, Boolean>comparing(
                     node -> !node.pending())
@@ -28,6 +33,7 @@ final class Removals {
     private final Catalog catalog;
     private final Snapshot snapshot;
     private final List<Node> ordered;
+    private final Map<String, List<Node>> launches;
     private final int[] staying;
     private final Map<String, Removal> going = new LinkedHashMap<>();
 
@@ -35,6 +41,7 @@ final class Removals {
         this.catalog = catalog;
         this.snapshot = snapshot;
         ordered = snapshot.nodes().stream().sorted(MOST_DISPENSABLE_FIRST).toList();
+        launches = ordered.stream().filter(Node::isWorker).collect(Collectors.groupingBy(Node::launch));
         staying = new int[catalog.types.size()];
     }
 
@@ -59,15 +66,15 @@ final class Removals {
         }
         for (Node node : workers) {
             Snapshot.NodeType type = catalog.types.get(typeOf(node));
-            if (staying[typeOf(node)] > type.max()) {
+            if (stays(node) && staying[typeOf(node)] > type.max()) {
                 remove(node, new Removal.OverTypeCap(type.name(), type.max()));
             }
         }
-        workers.stream()
-                .filter(this::stays)
-                .limit(Math.max(0, Arrays.stream(staying).sum() - catalog.maxWorkers))
-                .toList()
-                .forEach(node -> remove(node, new Removal.OverClusterCap(catalog.maxWorkers)));
+        for (Node node : workers) {
+            if (stays(node) && Arrays.stream(staying).sum() > catalog.maxWorkers) {
+                remove(node, new Removal.OverClusterCap(catalog.maxWorkers));
+            }
+        }
         return snapshot.nodes().stream().filter(this::stays).toList();
     }
 
@@ -83,27 +90,53 @@ final class Removals {
     Map<String, Stay> expireIdle(Map<String, Purpose> needed) {
         Map<String, Stay> kept = new LinkedHashMap<>();
         Duration timeout = snapshot.limits().idleTimeout();
+        Map<String, Boolean> dispensable = new HashMap<>();
         for (Node node : ordered) {
-            Duration idle = node.idle();
-            if (idle == null || node.pending() || !stays(node)) {
+            if (node.idle() == null || node.pending() || !stays(node)) {
                 continue;
             }
-            Purpose purpose = needed.get(node.id());
-            if (!node.isWorker()) {
-                kept.put(node.id(), node.head() ? new Stay.Head() : new Stay.StartedByHand());
-            } else if (purpose != null) {
-                kept.put(node.id(), new Stay.Needed(purpose));
-            } else if (staying[typeOf(node)] <= catalog.types.get(typeOf(node)).min()) {
-                kept.put(node.id(), new Stay.Needed(Purpose.MINIMUM));
-            } else if (timeout == null) {
-                kept.put(node.id(), new Stay.NoTimeout());
-            } else if (idle.compareTo(timeout) <= 0) {
-                kept.put(node.id(), new Stay.NotYet(timeout.minus(idle)));
+            Stay reason = reasonToStay(node, needed);
+            if (reason != null) {
+                kept.put(node.id(), reason);
+            } else if (dispensable.computeIfAbsent(
+                    node.launch(), _ -> launchOf(node).stream().allMatch(each -> reasonToStay(each, needed) == null))) {
+                remove(node, new Removal.Idle(requireNonNull(timeout)));
             } else {
-                remove(node, new Removal.Idle(timeout));
+                kept.put(node.id(), new Stay.WithItsLaunch());
             }
         }
         return kept;
+    }
+
+    private @Nullable Stay reasonToStay(Node node, Map<String, Purpose> needed) {
+        if (!node.isWorker()) {
+            return node.head() ? new Stay.Head() : new Stay.StartedByHand();
+        }
+        Duration idle = node.idle();
+        if (idle == null || node.pending()) {
+            return new Stay.WithItsLaunch();
+        }
+        Snapshot.NodeType type = catalog.types.get(typeOf(node));
+        int together = launchOf(node).size();
+        // What is left of a launch is not kept for a need: under the caps it might keep a whole one out for ever.
+        if (together >= type.perLaunch()) {
+            Purpose purpose = needed.get(node.id());
+            if (purpose != null) {
+                return new Stay.Needed(purpose);
+            }
+            if (staying[typeOf(node)] - together < type.min()) {
+                return new Stay.Needed(Purpose.MINIMUM);
+            }
+        }
+        Duration timeout = snapshot.limits().idleTimeout();
+        if (timeout == null) {
+            return new Stay.NoTimeout();
+        }
+        return idle.compareTo(timeout) <= 0 ? new Stay.NotYet(timeout.minus(idle)) : null;
+    }
+
+    private List<Node> launchOf(Node node) {
+        return requireNonNull(launches.get(node.launch()));
     }
 
     List<Termination> terminations() {
@@ -122,7 +155,9 @@ final class Removals {
     }
 
     private void remove(Node node, Removal reason) {
-        going.put(node.id(), reason);
-        staying[typeOf(node)]--;
+        for (Node each : launchOf(node)) {
+            going.put(each.id(), reason);
+            staying[typeOf(each)]--;
+        }
     }
 }

@@ -35,6 +35,7 @@ public record Snapshot(
      * A kind of node that may be launched.
      *
      * @param available false while none can be launched, as after a failure; the next best type is then used
+     * @param perLaunch how many nodes one launch brings
      */
     public record NodeType(
             String name,
@@ -43,7 +44,24 @@ public record Snapshot(
             int min,
             int max,
             @Nullable Double costPerHour,
-            boolean available) {}
+            boolean available,
+            int perLaunch) {
+        public NodeType(
+                String name,
+                Amounts resources,
+                Map<String, String> labels,
+                int min,
+                int max,
+                @Nullable Double costPerHour,
+                boolean available) {
+            this(name, resources, labels, min, max, costPerHour, available, 1);
+        }
+
+        /** Returns how many nodes come if this many are wanted. */
+        public int inWholeLaunches(int nodes) {
+            return Math.ceilDiv(nodes, perLaunch) * perLaunch;
+        }
+    }
 
     /**
      * How far and how fast the cluster may change.
@@ -70,6 +88,7 @@ public record Snapshot(
      * @param type null for a node that was started by hand, which offers room but is never removed
      * @param available ignored while it is pending, when it offers its total
      * @param idle how long it has had no obligation; null if it has one, or is pending
+     * @param launch shared by the nodes that came together, which also go together
      */
     public record Node(
             String id,
@@ -79,7 +98,25 @@ public record Snapshot(
             Amounts total,
             Amounts available,
             Map<String, String> labels,
-            @Nullable Duration idle) {
+            @Nullable Duration idle,
+            String launch) {
+        /** Makes a node that came alone. */
+        public Node(
+                String id,
+                @Nullable String type,
+                boolean pending,
+                boolean head,
+                Amounts total,
+                Amounts available,
+                Map<String, String> labels,
+                @Nullable Duration idle) {
+            this(id, type, pending, head, total, available, labels, idle, id);
+        }
+
+        public Node from(String sharedLaunch) {
+            return new Node(id, type, pending, head, total, available, labels, idle, sharedLaunch);
+        }
+
         public static Node pending(String id, NodeType type) {
             return new Node(id, type.name(), true, false, type.resources(), type.resources(), type.labels(), null);
         }

@@ -53,7 +53,12 @@ public final class Providers {
         if (factory == null) {
             throw new IOException("there is no provider " + type + "; put its jar in " + folder());
         }
-        return factory.open(ProviderContext.of(config.name(), stateDirectory).withSettings(config.providerSettings()));
+        NodeProvider provider =
+                factory.open(ProviderContext.of(config.name(), stateDirectory).withSettings(config.providerSettings()));
+        if (provider instanceof BatchProvider batch) {
+            config.nodeTypes().values().forEach(batch::check);
+        }
+        return provider;
     }
 
     /** Returns the provider's folder for a cluster with one head, given the head's state directory. */

@@ -3,6 +3,7 @@ package dev.troupe.internal.autoscaler.provider;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
+import dev.troupe.internal.autoscaler.provider.BatchProvider.Standing;
 import dev.troupe.internal.channel.Recent;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.ToRecord;
@@ -50,6 +51,9 @@ public final class Provisioner implements AutoCloseable {
 
     /** Never blocks. One call for each launch runs at a time, so a stop cannot overtake the launch that it undoes. */
     public synchronized void order(ToNode.Provision order) {
+        if (order.inquiry() && !(provider instanceof BatchProvider)) {
+            return;
+        }
         boolean stop = order.type() == null;
         if (stop) {
             stopped.put(order.launch(), true);
@@ -72,13 +76,21 @@ public final class Provisioner implements AutoCloseable {
 
     private void carryOut(ToNode.Provision order) {
         String error = null;
+        String queued = null;
         try {
             if (order.type() == null) {
                 provider.stop(order.launch());
             } else {
-                ClusterConfig.NodeType type = requireNonNull(
-                        config.nodeTypes().get(order.type()), "this head's config has no such node type");
-                provider.launch(type.launch(order.launch(), seeds.get()));
+                if (!order.inquiry()) {
+                    ClusterConfig.NodeType type = requireNonNull(
+                            config.nodeTypes().get(order.type()), "this head's config has no such node type");
+                    provider.launch(type.launch(order.launch(), seeds.get()));
+                }
+                switch (standing(order.launch())) {
+                    case Standing.Queued(var reason) -> queued = reason;
+                    case Standing.Ended(var reason) -> error = reason;
+                    case Standing.Started() -> {}
+                }
             }
         } catch (InterruptedException e) {
             error = "it did not answer in time";
@@ -94,7 +106,18 @@ public final class Provisioner implements AutoCloseable {
                 calls.remove(order.launch());
             }
         }
-        answers.accept(new ToRecord.Provisioned(order.launch(), order.type() == null, error));
+        answers.accept(new ToRecord.Provisioned(order.launch(), order.type() == null, error, queued));
+    }
+
+    /** A launch keeps its place while the queue cannot be read, and while this head closes. */
+    private Standing standing(String launch) {
+        try {
+            return provider instanceof BatchProvider batch ? batch.standing(launch) : new Standing.Started();
+        } catch (InterruptedException e) {
+            return new Standing.Queued("the queue was not read in time");
+        } catch (IOException | RuntimeException e) {
+            return new Standing.Queued("the queue cannot be read: " + e.getMessage());
+        }
     }
 
     @Override

@@ -137,10 +137,30 @@ class ClusterFileTest {
                         5,
                         null,
                         2_000_000L,
-                        Map.of("Disks", List.of(Map.of("Size", 100L)), "Mode", "0644")),
+                        Map.of("Disks", List.of(Map.of("Size", 100L)), "Mode", "0644"),
+                        1),
                 config.nodeTypes().get("hand"));
         assertTrue(refusal(ray)
                 .contains("cluster.yaml:2: provider.type is aws, but Troupe has no such provider; use local"));
+    }
+
+    @Test
+    void aSlurmTypeComesAsManyNodesAtATimeAsItsJobsHaveMachines() throws IOException {
+        String file =
+                "{provider: {type: slurm}, available_node_types: {big: {resources: {CPU: 1}, node_config: {nodes: 4}}}}";
+
+        ClusterConfig.NodeType big = read(file).nodeTypes().get("big");
+
+        assertEquals(List.of(4, 4), List.of(big.perLaunch(), big.maxWorkers()));
+        assertEquals(
+                1, read(file.replace("slurm", "local")).nodeTypes().get("big").perLaunch());
+        for (String capped : List.of(
+                file.replace("{provider", "{max_workers: 3, provider"),
+                file.replace("{resources", "{max_workers: 3, resources"))) {
+            assertTrue(assertThrows(DocumentException.class, () -> read(capped))
+                    .getMessage()
+                    .contains("needs a max_workers of at least 4"));
+        }
     }
 
     @ParameterizedTest

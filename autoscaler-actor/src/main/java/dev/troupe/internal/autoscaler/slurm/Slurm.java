@@ -1,0 +1,106 @@
+package dev.troupe.internal.autoscaler.slurm;
+
+import dev.troupe.internal.spawn.Tool;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Slurm's commands, for this user's jobs. Each failure is an {@link IOException} in Slurm's own words. */
+final class Slurm {
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final Pattern ROW = Pattern.compile("(\\d+)\\|([A-Z_]+)\\|([^|]*)\\|(.*)");
+
+    /**
+     * What is kept from the commands: filters that would hide jobs, the shape of a job that the head itself runs in,
+     * defaults for options that are Troupe's to set, and a secret, as Slurm stores a job's environment.
+     */
+    private static final Pattern WITHHELD = Pattern.compile("(SQUEUE|SCANCEL|SRUN)_.*|SLURM_(?!CONF|JWT$).*"
+            + "|SBATCH_(ARRAY_INX|CLUSTERS|ERROR|WAIT)|TROUPE_JOURNAL_PASSWORD");
+
+    private final @Nullable Path configuration;
+
+    record Job(String id, String state, String reason, String name) {
+        private static final Set<String> ENDS = Set.of(
+                "BOOT_FAIL",
+                "CANCELLED",
+                "COMPLETED",
+                "DEADLINE",
+                "FAILED",
+                "NODE_FAIL",
+                "OUT_OF_MEMORY",
+                "PREEMPTED",
+                "TIMEOUT");
+
+        boolean hasEnded() {
+            return ENDS.contains(state);
+        }
+    }
+
+    Slurm(@Nullable Path configuration) {
+        this.configuration = configuration;
+    }
+
+    static void requireInstalled() throws IOException {
+        for (String program : List.of("sbatch", "squeue", "scancel")) {
+            if (Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
+                    .noneMatch(folder -> Files.isExecutable(Path.of(folder, program)))) {
+                throw new IOException("the provider slurm needs " + program
+                        + ", which is not on the PATH; run the head on a machine that can submit jobs");
+            }
+        }
+    }
+
+    void submit(List<String> options, String script) throws IOException, InterruptedException {
+        var _ = run("sbatch", options, script);
+    }
+
+    /** Returns the jobs that the controller remembers, which it does for some minutes after their end. */
+    List<Job> jobs() throws IOException, InterruptedException {
+        return run("squeue", List.of("--me", "--all", "--noheader", "--states=all", "--format=%i|%T|%r|%j"), "")
+                .lines()
+                .map(ROW::matcher)
+                .filter(Matcher::matches)
+                .map(row -> new Job(row.group(1), row.group(2), row.group(3), row.group(4)))
+                .toList();
+    }
+
+    void cancel(Job job) throws IOException, InterruptedException {
+        // With --quiet, a job that has just ended is no error.
+        var _ = run("scancel", List.of("--quiet", job.id), "");
+    }
+
+    private String run(String program, List<String> arguments, String input) throws IOException, InterruptedException {
+        List<String> line = new ArrayList<>(List.of("env"));
+        System.getenv().keySet().stream()
+                .filter(WITHHELD.asMatchPredicate())
+                .forEach(name -> line.addAll(List.of("-u", name)));
+        if (configuration != null) {
+            line.add("SLURM_CONF=" + configuration);
+        }
+        line.add(program);
+        line.addAll(arguments);
+        Tool.Result result;
+        try {
+            result = Tool.of(line).input(input).timeout(PATIENCE).run();
+        } catch (IOException e) {
+            throw new IOException("cannot run " + program + ": " + e.getMessage(), e);
+        }
+        if (result.code() != 0) {
+            throw new IOException(
+                    result.err().isBlank()
+                            ? program + " exited with " + result.code()
+                            : result.err().strip().lines().limit(10).collect(Collectors.joining("; ")));
+        }
+        return result.out();
+    }
+}

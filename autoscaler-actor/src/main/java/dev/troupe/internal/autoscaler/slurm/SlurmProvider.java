@@ -1,0 +1,175 @@
+package dev.troupe.internal.autoscaler.slurm;
+
+import dev.troupe.internal.autoscaler.config.ClusterConfig;
+import dev.troupe.internal.autoscaler.provider.BatchProvider;
+import dev.troupe.internal.autoscaler.slurm.Slurm.Job;
+import dev.troupe.internal.home.Home;
+import dev.troupe.provider.Launch;
+import dev.troupe.provider.NodeProvider;
+import dev.troupe.provider.ProviderContext;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Submits a job for each launch. All that it knows is in Slurm's queue, where the job is named {@code troupe:CLUSTER:ID}. */
+public final class SlurmProvider implements BatchProvider {
+    /** All launches that wait share one look at the queue in this time, as the controller serves a whole site. */
+    private static final Duration LOOK_EVERY = Duration.ofSeconds(10);
+
+    private final Map<String, Object> settings;
+    private final String prefix;
+    private final Slurm slurm;
+    private final Logs logs;
+    private final ReentrantLock looking = new ReentrantLock();
+    private @Nullable Look last;
+
+    private record Look(
+            long nanos, List<Job> jobs, @Nullable String failure) {}
+
+    private SlurmProvider(ProviderContext context) throws IOException {
+        settings = context.settings();
+        prefix = "troupe:" + context.clusterName() + ":";
+        Section section = JobSettings.providerSection(settings);
+        Path configuration = path(section, "slurm_conf");
+        if (configuration != null && !Files.isRegularFile(configuration)) {
+            throw section.error("slurm_conf", "is " + configuration + ", but there is no such file");
+        }
+        Path parent = path(section, "log_directory");
+        logs = new Logs((parent == null ? Home.directory().resolve("slurm") : parent).resolve(context.clusterName()));
+        Slurm.requireInstalled();
+        slurm = new Slurm(configuration);
+    }
+
+    public static final class Factory implements NodeProvider.Factory {
+        @Override
+        public String type() {
+            return "slurm";
+        }
+
+        @Override
+        public NodeProvider open(ProviderContext context) throws IOException {
+            return new SlurmProvider(context);
+        }
+    }
+
+    private static @Nullable Path path(Section section, String key) {
+        Path path = section.line(key)
+                .map(text ->
+                        Path.of(text.startsWith("~/") ? System.getProperty("user.home") + text.substring(1) : text))
+                .orElse(null);
+        if (path != null && !path.isAbsolute()) {
+            throw section.error(key, "must start with / or ~/, but is '" + path + "'");
+        }
+        return path;
+    }
+
+    @Override
+    public void check(ClusterConfig.NodeType type) {
+        var _ = new JobSettings(settings, type.name(), type.nodeConfig());
+    }
+
+    @Override
+    public void launch(Launch launch) throws IOException, InterruptedException {
+        JobSettings job = new JobSettings(settings, launch.nodeType(), launch.nodeConfig());
+        List<Job> jobs = slurm.jobs();
+        if (!of(launch.id(), jobs).isEmpty()) {
+            return;
+        }
+        logs.makeRoom(active(jobs));
+        List<String> options = new ArrayList<>(job.sbatchOptions(launch.resources()));
+        options.addAll(List.of(
+                "--job-name=" + prefix + launch.id(),
+                "--chdir=" + logs.folder(),
+                "--output=" + logs.of(launch.id()).toString().replace("%", "%%"),
+                "--export=ALL",
+                "--no-kill",
+                // No two nodes may have one id: not when a job is run again, nor when two heads submit it at once.
+                "--no-requeue",
+                "--dependency=singleton"));
+        slurm.submit(options, JobScript.of(launch, job));
+    }
+
+    @Override
+    public void stop(String id) throws IOException, InterruptedException {
+        // The latest first, or a twin that waits for an earlier job would start.
+        for (Job job : of(id, slurm.jobs()).reversed()) {
+            if (!job.hasEnded()) {
+                slurm.cancel(job);
+            }
+        }
+    }
+
+    @Override
+    public Set<String> running() throws IOException, InterruptedException {
+        return active(slurm.jobs());
+    }
+
+    @Override
+    public Standing standing(String id) throws IOException, InterruptedException {
+        List<Job> jobs = lately(id);
+        if (jobs.isEmpty()) {
+            return new Standing.Ended("Slurm no longer has its job; " + logs.describe(id));
+        }
+        Job job = jobs.getFirst();
+        if (job.hasEnded()) {
+            return new Standing.Ended(
+                    "Slurm's job " + job.id() + " has ended as " + job.state() + "; " + logs.describe(id));
+        }
+        return Set.of("RUNNING", "COMPLETING").contains(job.state())
+                ? new Standing.Started()
+                : new Standing.Queued("Slurm's job " + job.id() + " is " + job.state()
+                        + (job.reason().equals("None") ? "" : ": " + job.reason()));
+    }
+
+    /** Returns a launch's jobs from a recent look. One that lacks them may be older than they are, so it is taken again. */
+    private List<Job> lately(String id) throws IOException, InterruptedException {
+        looking.lockInterruptibly();
+        try {
+            if (last == null
+                    || System.nanoTime() - last.nanos > LOOK_EVERY.toNanos()
+                    || (last.failure == null && of(id, last.jobs).isEmpty())) {
+                last = look();
+            }
+            if (last.failure != null) {
+                throw new IOException(last.failure);
+            }
+            return of(id, last.jobs);
+        } finally {
+            looking.unlock();
+        }
+    }
+
+    private Look look() throws InterruptedException {
+        try {
+            List<Job> jobs = slurm.jobs();
+            return new Look(System.nanoTime(), jobs, null);
+        } catch (IOException e) {
+            return new Look(System.nanoTime(), List.of(), String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** Returns a launch's jobs, the earliest first. */
+    private List<Job> of(String id, List<Job> jobs) {
+        return jobs.stream()
+                .filter(job -> job.name().equals(prefix + id))
+                .sorted(Comparator.comparingLong(job -> Long.parseLong(job.id())))
+                .toList();
+    }
+
+    private Set<String> active(List<Job> jobs) {
+        return jobs.stream()
+                .filter(job -> job.name().startsWith(prefix) && !job.hasEnded())
+                .map(job -> job.name().substring(prefix.length()))
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+}

@@ -1,0 +1,154 @@
+package dev.troupe.it.autoscaler;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.troupe.internal.spawn.Ports;
+import dev.troupe.internal.spawn.Tool;
+import dev.troupe.testkit.TestCluster;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** A Slurm of a test's own, on loopback: munged, slurmctld, and a slurmd for each of the machines n1 and n2. */
+final class SlurmServers {
+    /** KillOnBadExit and WaitTime are as a site may have them, where one task's exit ends the others. */
+    private static final String CONFIGURATION = """
+            ClusterName=test
+            SlurmctldHost=HOST(ADDRESS)
+            SlurmctldPort=PORT0
+            SlurmUser=USER
+            SlurmdUser=USER
+            AuthInfo=socket=FOLDER/munge.socket
+            CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+            StateSaveLocation=FOLDER/state
+            SlurmctldPidFile=FOLDER/slurmctld.pid
+            SlurmdPidFile=FOLDER/%n.pid
+            SlurmdSpoolDir=FOLDER/%n
+            SlurmdParameters=config_overrides
+            ProctrackType=proctrack/linuxproc
+            TaskPlugin=task/none
+            MailProg=/bin/true
+            SelectType=select/cons_tres
+            SelectTypeParameters=CR_CPU
+            SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
+            KillOnBadExit=1
+            WaitTime=1
+            NodeName=n1 NodeHostname=HOST NodeAddr=ADDRESS Port=PORT1 CPUs=2 RealMemory=2000
+            NodeName=n2 NodeHostname=HOST NodeAddr=ADDRESS Port=PORT2 CPUs=2 RealMemory=2000
+            PartitionName=main Nodes=n1,n2 Default=YES
+            PartitionName=closed Nodes=n1,n2 State=DOWN
+            """;
+
+    private static final String USER = System.getProperty("user.name");
+
+    final Path configuration;
+
+    private final Path folder;
+    private final List<Process> daemons = new ArrayList<>();
+
+    SlurmServers(Path folder) {
+        this.folder = folder;
+        configuration = folder.resolve("slurm.conf");
+    }
+
+    void start() throws IOException, InterruptedException {
+        // Slurm listens at the address of the machine's name, which root can change for the daemons alone.
+        boolean root = USER.equals("root");
+        List<String> prefix =
+                root ? List.of("unshare", "--uts", "sh", "-c", "hostname localhost && exec \"$@\"", "sh") : List.of();
+        String host = root ? "localhost" : run("hostname", "-s");
+        InetAddress address = InetAddress.getByName(host);
+        assertTrue(address.isLoopbackAddress(), "run this as root, or where the machine's name is a loopback address");
+        int port = Ports.findFree(address, Set.of());
+        String text = CONFIGURATION;
+        for (int i = 0; i < 3; i++) {
+            text = text.replace("PORT" + i, Integer.toString(port + i));
+        }
+        Files.writeString(
+                configuration,
+                text.replace("HOST", host)
+                        .replace("ADDRESS", address.getHostAddress())
+                        .replace("USER", USER)
+                        .replace("FOLDER", folder.toString()));
+
+        startMunge();
+        daemon("slurmctld", prefix, List.of("/usr/sbin/slurmctld", "-D"));
+        for (String machine : List.of("n1", "n2")) {
+            daemon(machine, prefix, List.of("/usr/sbin/slurmd", "-D", "-N", machine));
+        }
+        TestCluster.await(
+                "both machines are idle",
+                () -> run("sinfo", "-h", "-p", "main", "-o", "%D %T").equals("2 idle"));
+    }
+
+    private void startMunge() throws IOException {
+        Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
+        byte[] secret = new byte[128];
+        new SecureRandom().nextBytes(secret);
+        Path key = Files.write(Files.createTempFile(folder, "munge", ".key"), secret);
+        Path socket = folder.resolve("munge.socket");
+        daemon(
+                "munged",
+                List.of(),
+                List.of(
+                        "/usr/sbin/munged",
+                        "-F",
+                        "--key-file=" + key,
+                        "--socket=" + socket,
+                        "--pid-file=" + folder.resolve("munge.pid"),
+                        "--seed-file=" + folder.resolve("munge.seed")));
+        TestCluster.await("munged listens", () -> Files.exists(socket));
+    }
+
+    private void daemon(String name, List<String> prefix, List<String> command) throws IOException {
+        List<String> line = new ArrayList<>(prefix);
+        line.addAll(command);
+        ProcessBuilder builder = new ProcessBuilder(line)
+                .directory(folder.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(folder.resolve(name + ".log").toFile());
+        builder.environment().put("SLURM_CONF", configuration.toString());
+        daemons.add(builder.start());
+    }
+
+    /** Runs a command that must succeed, and returns its output. */
+    String run(String... command) {
+        try {
+            Tool.Result result = Tool.of(List.of(command))
+                    .env(Map.of("SLURM_CONF", configuration.toString()))
+                    .run();
+            assertEquals(0, result.code(), result::toString);
+            return result.out().strip();
+        } catch (IOException | InterruptedException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    /** Returns the ids of the jobs that have not ended. */
+    List<String> jobs() {
+        return run("squeue", "-h", "-o", "%i").lines().toList();
+    }
+
+    void cancelJobs() {
+        jobs().forEach(job -> run("scancel", "--quiet", job));
+        TestCluster.await("the queue is empty", () -> jobs().isEmpty());
+    }
+
+    void stop() throws InterruptedException {
+        for (Process daemon : daemons.reversed()) {
+            daemon.destroy();
+            if (!daemon.waitFor(Duration.ofSeconds(20))) {
+                daemon.destroyForcibly().waitFor();
+            }
+        }
+    }
+}
