@@ -146,10 +146,14 @@ final class Kubelet implements AutoCloseable {
     /** Returns a node's address once it has said that it is ready. */
     String awaitReady(String pod) {
         try {
-            await(pod + " is ready", () -> log(pod).contains("ready " + subnet));
+            await(pod + " is ready", () -> log(pod).contains("ready " + address(pod)));
         } catch (AssertionError e) {
             throw new AssertionError(e.getMessage() + "\n" + logs(), e);
         }
+        return address(pod);
+    }
+
+    private String address(String pod) {
         return api.get("pods/" + pod).at("/status/podIP").asText() + ":7400";
     }
 

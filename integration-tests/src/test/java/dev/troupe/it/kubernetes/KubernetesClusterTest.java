@@ -24,11 +24,11 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -50,7 +50,9 @@ class KubernetesClusterTest {
             api.install(journal.url());
             configure(api);
             JsonNode set = api.get("/apis/apps/v1/namespaces/" + ApiServer.NAMESPACE + "/statefulsets/troupe-head");
-            List<String> names = createHeads(api, set);
+            List<String> names = IntStream.range(0, set.at("/spec/replicas").asInt())
+                    .mapToObj(i -> createHead(api, set, i))
+                    .toList();
             List<String> heads = names.stream().map(kubelet::awaitReady).toList();
             try (Cluster cluster = Cluster.connect(String.join(",", heads))) {
                 await("the heads are one cluster", () -> nodeNames(cluster).equals(names));
@@ -75,6 +77,18 @@ class KubernetesClusterTest {
                                 .toString()
                                 .contains("ErrImagePull: absent not found"));
                 stuck.cancel();
+
+                // As in a rollout, a head comes back with its volume and at another address.
+                api.call("DELETE", "pods/" + names.getFirst(), Map.of());
+                await(
+                        "the head's pod has gone",
+                        () -> !api.attempt("GET", "pods/" + names.getFirst(), null)
+                                .has("spec"));
+                String replacement = kubelet.awaitReady(createHead(api, set, 0));
+                await(
+                        "it is in the same cluster",
+                        () -> cluster.nodes().stream()
+                                .anyMatch(node -> node.address().equals(replacement)));
             } catch (AssertionError | RuntimeException e) {
                 throw new AssertionError(e + "\n" + kubelet.logs(), e);
             }
@@ -97,25 +111,21 @@ class KubernetesClusterTest {
                 Map.of("data", Map.of("cluster.yaml", ApiServer.YAML.writeValueAsString(config))));
     }
 
-    /** Does what the StatefulSet's controller would. */
-    private static List<String> createHeads(ApiServer api, JsonNode set) {
-        List<String> names = new ArrayList<>();
-        for (int i = 0; i < set.at("/spec/replicas").asInt(); i++) {
-            String name = set.at("/metadata/name").asText() + "-" + i;
-            ObjectNode pod = set.at("/spec/template").deepCopy();
-            pod.withObject("/metadata").put("name", name);
-            for (JsonNode claim : set.at("/spec/volumeClaimTemplates")) {
-                String volume = claim.at("/metadata/name").asText();
-                pod.withArray("/spec/volumes")
-                        .addObject()
-                        .put("name", volume)
-                        .putObject("persistentVolumeClaim")
-                        .put("claimName", volume + "-" + name);
-            }
-            api.call("POST", "pods", pod);
-            names.add(name);
+    /** Does what the StatefulSet's controller would, and returns the pod's name. */
+    private static String createHead(ApiServer api, JsonNode set, int ordinal) {
+        String name = set.at("/metadata/name").asText() + "-" + ordinal;
+        ObjectNode pod = set.at("/spec/template").deepCopy();
+        pod.withObject("/metadata").put("name", name);
+        for (JsonNode claim : set.at("/spec/volumeClaimTemplates")) {
+            String volume = claim.at("/metadata/name").asText();
+            pod.withArray("/spec/volumes")
+                    .addObject()
+                    .put("name", volume)
+                    .putObject("persistentVolumeClaim")
+                    .put("claimName", volume + "-" + name);
         }
-        return names;
+        api.call("POST", "pods", pod);
+        return name;
     }
 
     private static void probe(JsonNode container, String head) {

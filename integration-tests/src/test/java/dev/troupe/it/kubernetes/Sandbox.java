@@ -124,6 +124,10 @@ final class Sandbox {
 
     /** As under a kubelet, each file is a link into another folder. */
     private Path fill(JsonNode volume) throws IOException, Missing {
+        if (volume.has("persistentVolumeClaim")) {
+            return Files.createDirectories(folder.resolveSibling(
+                    volume.at("/persistentVolumeClaim/claimName").asText()));
+        }
         Map<String, String> files = files(volume);
         Path root = Files.createDirectories(folder.resolve(volume.get("name").asText()));
         for (Map.Entry<String, String> file : files.entrySet()) {
