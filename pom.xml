@@ -174,6 +174,16 @@
         <version>1.67.1</version>
       </dependency>
       <dependency>
+        <groupId>io.micrometer</groupId>
+        <artifactId>micrometer-registry-prometheus</artifactId>
+        <version>1.18.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.webjars.npm</groupId>
+        <artifactId>uplot</artifactId>
+        <version>1.6.30</version>
+      </dependency>
+      <dependency>
         <groupId>com.h2database</groupId>
         <artifactId>h2</artifactId>
         <!-- After SIGKILL, 2.5.252 loses commits that were written to reused space. DatabaseTest shows it. -->

@@ -8,6 +8,8 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.troupe.internal.code.ClassPaths;
+import dev.troupe.internal.code.PackedCode;
 import dev.troupe.internal.codec.View;
 import dev.troupe.internal.tune.view.Overview;
 import java.io.ByteArrayOutputStream;
@@ -190,8 +192,9 @@ class ArchitectureTest {
                                 "dev.troupe.internal.code",
                                 "dev.troupe.internal.session",
                                 "com.esotericsoftware.kryo")
-                        // A view only holds bytes.
-                        .and(DescribedPredicate.not(JavaClass.Predicates.belongToAnyOf(View.class)))
+                        // A view only holds bytes, and the other two list and hash files without loading them.
+                        .and(DescribedPredicate.not(
+                                JavaClass.Predicates.belongToAnyOf(View.class, ClassPaths.class, PackedCode.class)))
                         .or(JavaClass.Predicates.assignableTo(ObjectInput.class)))
                 .check(PRODUCT);
     }

@@ -1,11 +1,11 @@
 package dev.troupe.internal.cli;
 
+import dev.troupe.internal.submitted.SubmittedJob;
 import dev.troupe.internal.wire.Errand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Locale;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -30,10 +30,6 @@ abstract class JobCommand implements Callable<Integer> {
 
     abstract int run(SubmittedJob job) throws IOException, InterruptedException;
 
-    static String wordFor(Errand.State state) {
-        return state.name().toLowerCase(Locale.ROOT);
-    }
-
     @Command(
             name = "stop",
             description = "Stops a submitted job: SIGTERM, and SIGKILL after 3 s. Returns when it has ended.")
@@ -44,7 +40,7 @@ abstract class JobCommand implements Callable<Integer> {
             System.out.println(
                     state == Errand.State.STOPPED
                             ? "stopped " + job.id
-                            : "job " + job.id + " had " + wordFor(state) + " already");
+                            : "job " + job.id + " had " + state.word() + " already");
             return 0;
         }
     }

@@ -3,7 +3,6 @@ package dev.troupe.internal.cli;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.UncheckedIOException;
-import java.util.List;
 import java.util.function.Supplier;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -18,10 +17,6 @@ final class ListingOptions {
 
     String cluster() {
         return cluster.addresses();
-    }
-
-    static void warnOfSilence(List<String> silent) {
-        silent.forEach(who -> System.err.println("troupe: " + who + " did not answer, so the listing is not complete"));
     }
 
     /** Prints the view as JSON if that was asked for, and otherwise as the given text. */

@@ -43,6 +43,8 @@ public final class Main {
             NodeCommand.class,
             StatusCommand.class,
             ListCommand.class,
+            TimelineCommand.class,
+            DashboardCommand.class,
             ExplainCommand.class,
             StackCommand.class,
             DrainCommand.class,

@@ -3,6 +3,7 @@ package dev.troupe.internal.cli;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.driver.HeadLine;
 import dev.troupe.internal.program.WorkingFolder;
+import dev.troupe.internal.submitted.SubmittedJob;
 import dev.troupe.internal.wire.Errand;
 import java.io.IOException;
 import java.io.InputStream;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.internal.code.ClassPaths;
 import dev.troupe.internal.code.UserLoader;
 import dev.troupe.internal.driver.HeadLine;
+import dev.troupe.internal.submitted.Heads;
 import dev.troupe.internal.wire.Errand;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
@@ -72,7 +73,7 @@ final class SubmitCommand implements Callable<Integer> {
             throw new CommandException("cannot ship " + directory + ": there is no such folder");
         }
         App app = program.app(requireNonNull(spec));
-        try (HeadLine head = HeadLine.open(pickHead(cluster.addresses()))) {
+        try (HeadLine head = HeadLine.open(Heads.pick(cluster.addresses()))) {
             List<String> classPath = new ArrayList<>();
             for (Path entry : withManifestEntries(app)) {
                 classPath.add("app/" + classPath.size() + (Files.isDirectory(entry) ? "" : ".jar"));
@@ -95,14 +96,5 @@ final class SubmitCommand implements Callable<Integer> {
         try (UserLoader loader = UserLoader.of(app.classPath())) {
             return ClassPaths.of(loader);
         }
-    }
-
-    /** The same head each time while it is up, as its task cache is its own. */
-    static String pickHead(String cluster) {
-        return Heads.of(cluster).entrySet().stream()
-                .filter(head -> head.getValue().reachable() && !head.getValue().draining())
-                .map(Map.Entry::getKey)
-                .findFirst()
-                .orElseThrow(() -> new CommandException("no head can take a job just now; see 'troupe status'"));
     }
 }

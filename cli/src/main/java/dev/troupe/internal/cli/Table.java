@@ -3,9 +3,11 @@ package dev.troupe.internal.cli;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Rows of text in aligned columns. */
 final class Table {
@@ -15,9 +17,10 @@ final class Table {
         rows.add(List.of(headings));
     }
 
-    void add(Object... cells) {
+    /** Cells hold users' text, which must neither break a line nor steer the terminal. Those without a heading are dropped. */
+    void add(@Nullable Object... cells) {
         rows.add(Stream.of(cells)
-                .map(String::valueOf)
+                .map(cell -> Objects.toString(cell, "").replaceAll("\\p{Cc}+", " "))
                 .map(cell -> cell.isEmpty() ? "-" : cell)
                 .toList());
     }

@@ -13,6 +13,7 @@ import dev.troupe.internal.driver.HeadLine;
 import dev.troupe.internal.program.ProgramTrainable;
 import dev.troupe.internal.program.Shipment;
 import dev.troupe.internal.program.WorkingFolder;
+import dev.troupe.internal.submitted.Heads;
 import dev.troupe.internal.tune.file.ExperimentFile;
 import dev.troupe.internal.wire.Errand;
 import dev.troupe.tune.Experiment;
@@ -184,7 +185,7 @@ final class TuneCommand implements Callable<Integer> {
         if (json) {
             arguments.addFirst("--json");
         }
-        try (HeadLine head = HeadLine.open(SubmitCommand.pickHead(addresses))) {
+        try (HeadLine head = HeadLine.open(Heads.pick(addresses))) {
             Shipping.upload(head, path, "app/experiment.yaml", List.of());
             Shipping.upload(head, working, "app/working", directory.stream().toList());
             if (directory.filter(Files::exists).isPresent()) {

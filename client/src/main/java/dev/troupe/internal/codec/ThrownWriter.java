@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ReferenceEquality") // Exceptions are told apart by identity, whatever their equals says.
 final class ThrownWriter {
     private static final int MAX_BYTES = 56 * 1024;
+    private static final int MAX_TRACE_CHARS = 4096;
+    private static final int TRACED_LINKS = 6;
     private static final int MAX_WALK = 100_000;
     private static final int MAX_TYPES = 16;
     private static final int MAX_NAME_CHARS = 200;
@@ -52,13 +54,30 @@ final class ThrownWriter {
                 ThrownWriter writer = new ThrownWriter(codec, shrink);
                 writer.writeChain(thrown);
                 if (writer.output.position() <= MAX_BYTES) {
-                    return new Thrown(types, summary, writer.output.toBytes());
+                    return new Thrown(types, summary, writer.output.toBytes(), traceOf(thrown));
                 }
             }
             return new Thrown(types, summary, new byte[0]);
         } catch (RuntimeException | Error e) {
             return new Thrown(types, summary, new byte[0]); // The heap may be full; the summary still says why.
         }
+    }
+
+    private static String traceOf(Throwable thrown) {
+        List<String> links = new ArrayList<>();
+        for (Throwable link = thrown; link != null && links.size() < TRACED_LINKS; link = causeOf(link)) {
+            StringBuilder text = new StringBuilder(summaryOf(link, 400));
+            StackTraceElement[] stack = attempt(link::getStackTrace, new StackTraceElement[0]);
+            for (int i = 0; i < stack.length && text.length() < MAX_TRACE_CHARS; i++) {
+                text.append("\n\tat ").append(stack[i]);
+            }
+            links.add(text.toString());
+        }
+        int share = MAX_TRACE_CHARS / links.size();
+        links.replaceAll(text -> text.length() <= share
+                ? text
+                : text.substring(0, Math.max(share / 2, text.lastIndexOf('\n', share))) + "\n\t...");
+        return String.join("\nCaused by: ", links);
     }
 
     private void writeChain(Throwable head) {

@@ -8,6 +8,7 @@ import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.Reason;
 import dev.troupe.internal.wire.RefId;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -23,12 +24,15 @@ final class Explanations {
         this.job = job;
     }
 
-    private Stream<Work> unended() {
-        Stream<Work> tasks = job.entries.all().stream()
+    private Stream<Actor> liveActors() {
+        return job.actors.all().stream().filter(actor -> !actor.foreign && actor.death == null);
+    }
+
+    private Stream<Task> unfinishedTasks() {
+        return job.entries.all().stream()
                 .filter(entry -> entry.producer != null && entry.producer.isUnfinished())
-                .<Work>map(entry -> requireNonNull(entry.producer))
+                .map(entry -> requireNonNull(entry.producer))
                 .distinct();
-        return Stream.concat(job.actors.all().stream().filter(actor -> !actor.foreign && actor.death == null), tasks);
     }
 
     /** Finds work by its id or its name. Of several with one name, it takes the oldest. */
@@ -38,7 +42,7 @@ final class Explanations {
         if (entry != null) {
             return entry.actor != null ? entry.actor : job.tasks.unfinished(entry.id);
         }
-        return unended()
+        return Stream.<Work>concat(liveActors(), unfinishedTasks())
                 .filter(work -> subject.equals(work.name()) || (work instanceof Actor && isId(subject, work.id)))
                 .findFirst()
                 .orElse(null);
@@ -165,35 +169,50 @@ final class Explanations {
         int ahead = (int) lease.attempts.keySet().stream()
                 .takeWhile(id -> !id.equals(task.id))
                 .count();
-        if (ahead >= (lease.actor == null ? 1 : lease.actor.options.concurrency())) {
+        if (ahead >= lease.width()) {
             return "is queued behind " + ahead + (ahead == 1 ? " other" : " others");
         }
         return lease.blocked ? "is blocked in a wait of its own, and lends its CPUs," : "is running";
     }
 
-    List<Finding.WorkRow> works() {
-        return unended()
+    List<Finding.WorkRow> actors() {
+        return liveActors()
                 .limit(MOST_ROWS)
-                .map(work -> {
-                    Lease lease = work instanceof Task task
-                            ? (task.attempt == null ? null : task.attempt.lease)
-                            : ((Actor) work).lease;
-                    String state;
-                    if (lease == null) {
-                        state = work.waiter != null ? "waiting" : "queued";
-                    } else if (work instanceof Actor actor) {
-                        state = actor.alive ? "alive" : "starting";
-                    } else {
-                        state = lease.blocked ? "blocked" : "running";
-                    }
-                    return new Finding.WorkRow(
-                            work.id,
-                            job.settings.id(),
-                            work instanceof Actor,
-                            work.name() == null ? work.shortSite() : work.name(),
-                            state,
-                            lease == null ? null : job.peers.nameOf(lease.node));
-                })
+                .map(actor -> actor.lease == null
+                        ? unplaced(actor)
+                        : rowOf(actor, actor.alive ? "alive" : "starting", actor.lease))
                 .toList();
+    }
+
+    /** Lists what has a worker first, so that a long queue does not hide it. */
+    List<Finding.WorkRow> tasks() {
+        List<Finding.WorkRow> rows = new ArrayList<>();
+        for (Lease lease : job.leases.all()) {
+            int place = 0;
+            for (Attempt attempt : lease.attempts.values()) {
+                String state = place++ >= lease.width() ? "queued" : lease.blocked ? "blocked" : "running";
+                if (attempt.isCurrent() && (rows.size() < MOST_ROWS / 2 || place == 1)) {
+                    rows.add(rowOf(attempt.task, state, lease));
+                }
+            }
+        }
+        unfinishedTasks()
+                .filter(task -> task.attempt == null)
+                .limit(Math.max(0, MOST_ROWS - rows.size()))
+                .forEach(task -> rows.add(unplaced(task)));
+        return rows;
+    }
+
+    private Finding.WorkRow unplaced(Work work) {
+        return rowOf(work, work.waiter != null ? "waiting" : "queued", null);
+    }
+
+    private Finding.WorkRow rowOf(Work work, String state, @Nullable Lease lease) {
+        return new Finding.WorkRow(
+                work.id,
+                job.settings.id(),
+                work.name() == null ? work.shortSite() : work.name(),
+                state,
+                lease == null ? null : job.peers.nameOf(lease.node));
     }
 }

@@ -52,7 +52,9 @@ final class Inquiries {
         switch (survey.query()) {
             case Query.Objects _ ->
                 answer.accept(new Finding.Objects(new Inspection(job).objects(), List.of(), List.of()));
-            case Query.Works _ -> answer.accept(new Finding.Works(explanations.works(), List.of()));
+            case Query.Works works ->
+                answer.accept(
+                        new Finding.Works(works.actors() ? explanations.actors() : explanations.tasks(), List.of()));
             case Query.Explain explain -> explanations.explain(explain.subject(), answer);
             case Query.Stack stack -> stack(explanations, stack.subject(), answer);
             default -> throw new IllegalArgumentException("a job cannot answer " + survey.query());

@@ -33,6 +33,7 @@ final class Job {
     final Inquiries inquiries;
     final Caching caching;
     final Trials trials;
+    final Chronicle chronicle;
     long nowMs;
 
     /** Null until the driver has attached. */
@@ -65,6 +66,7 @@ final class Job {
         inquiries = new Inquiries(this);
         caching = new Caching(this);
         trials = new Trials(this);
+        chronicle = new Chronicle(this);
     }
 
     /** Defers a step until the current one is over, so that a chain of any length needs no deep stack. */

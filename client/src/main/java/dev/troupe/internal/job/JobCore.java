@@ -148,6 +148,7 @@ public final class JobCore implements Core {
                 job.endpoint.tellLedger(new ToLedger.Floor(job.floor));
             }
             job.inquiries.declare();
+            job.chronicle.declare();
             finishSaid = false;
         }
     }
@@ -180,6 +181,7 @@ public final class JobCore implements Core {
         if (nowMs >= summaryAtMs && summarized != changes()) {
             summarize();
         }
+        job.chronicle.tick();
         job.endpoint.tick(nowMs);
     }
 
@@ -213,6 +215,7 @@ public final class JobCore implements Core {
         // What the job has asked of records, such as closing a detached group, must take effect first.
         if (finishing && !finishSaid && !job.requests.busy()) {
             finishSaid = true;
+            job.chronicle.tell();
             job.endpoint.tellLedger(new ToLedger.Finish());
         }
         job.handovers.flush();
@@ -233,6 +236,7 @@ public final class JobCore implements Core {
                         || job.handovers.busy()
                         || job.groups.busy()
                         || job.trials.busy()
+                        || job.chronicle.busy()
                         || summarized != changes());
     }
 }

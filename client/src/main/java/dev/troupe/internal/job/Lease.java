@@ -42,4 +42,9 @@ final class Lease {
         this.worker = worker;
         this.pool = pool;
     }
+
+    /** Returns how many of its attempts run at once. The others queue behind them. */
+    int width() {
+        return actor == null ? 1 : actor.options.concurrency();
+    }
 }

@@ -100,6 +100,7 @@ final class Leases {
         if (lease.actor == null && lease.attempts.size() == 2) {
             pipelined.add(lease);
         }
+        job.chronicle.changed();
         job.story.note(task.id, Story.Step.SENT, lease.worker);
         job.peers.tell(lease.worker, message);
         return attempt;

@@ -46,6 +46,7 @@ final class ProcessInbox {
             }
             case FromProcess.Steer steer -> job.trials.steer(steer.wish());
             case FromProcess.Verdict verdict -> job.trials.decided(verdict);
+            case FromProcess.Show show -> job.chronicle.show(show.experiment());
             case FromProcess.Cancel cancel -> job.tasks.cancel(cancel.id());
             case FromProcess.Kill kill -> job.actors.kill(kill.actor());
             case FromProcess.Writing writing -> job.blobs.writing(writing.blob(), writing.node());
@@ -60,7 +61,11 @@ final class ProcessInbox {
                     }
                 });
             case FromProcess.Bounced bounced -> onLease(bounced.lease(), lease -> bounced(lease, bounced.task()));
-            case FromProcess.Blocked blocked -> onLease(blocked.lease(), lease -> lease.blocked = blocked.blocked());
+            case FromProcess.Blocked blocked ->
+                onLease(blocked.lease(), lease -> {
+                    lease.blocked = blocked.blocked();
+                    job.chronicle.changed();
+                });
             case FromProcess.Constructed constructed ->
                 onLease(
                         constructed.lease(),
@@ -87,6 +92,7 @@ final class ProcessInbox {
             } else if (attempt.lease.pool != null && attempt.isCurrent()) {
                 attempt.lease.pool.observe(finished.micros(), job.nowMs);
             }
+            job.chronicle.ran(attempt, finished.micros(), finished.outcomes().getFirst() instanceof Failure);
             job.tasks.finished(attempt, finished.outcomes());
         } else if (lease != null && lease.actor != null && lease.actor.id.equals(finished.task())) {
             Outcome outcome = finished.outcomes().getFirst();
@@ -155,6 +161,7 @@ final class ProcessInbox {
                 .lines()
                 .map(line -> "[" + origin + "] " + line + "\n")
                 .collect(Collectors.joining());
+        job.chronicle.printed(text);
         job.peers.tell(job.peers.driver, new ToProcess.Output(printed.error(), text));
     }
 }

@@ -27,6 +27,9 @@ final class Task extends Work {
     @Nullable
     Attempt attempt;
 
+    /** When it last began to wait for nothing but its turn. */
+    long readyMs;
+
     int attemptsMade;
     int retriesUsed;
     int unchargedLosses;

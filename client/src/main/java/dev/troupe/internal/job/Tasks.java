@@ -74,7 +74,10 @@ final class Tasks {
         }
         submitted++;
         job.story.note(id, Story.Step.SUBMITTED, invocation.site());
-        return new Task(id, invocation, options, List.of(results), target, job.entries);
+        Task task = new Task(id, invocation, options, List.of(results), target, job.entries);
+        task.readyMs = job.nowMs;
+        job.chronicle.submitted(task);
+        return task;
     }
 
     @Nullable
@@ -104,6 +107,7 @@ final class Tasks {
     }
 
     private void ready(Task task, boolean first) {
+        task.readyMs = job.nowMs;
         if (!job.caching.looksUp(task)) {
             job.pools.enqueue(task, first);
         }
@@ -328,6 +332,7 @@ final class Tasks {
             timed.remove(task.attempt);
         }
         task.attempt = null;
+        job.chronicle.changed();
     }
 
     void finish(Task task, List<Outcome> outcomes) {
@@ -335,6 +340,10 @@ final class Tasks {
         if (!task.rebuilding) {
             succeeded += failure == null ? 1 : 0;
             failed += failure == null ? 0 : 1;
+        }
+        job.chronicle.changed();
+        if (failure != null) {
+            job.chronicle.failed(task, failure);
         }
         job.story.note(
                 task.id,

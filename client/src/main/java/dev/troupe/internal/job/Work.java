@@ -84,7 +84,10 @@ abstract sealed class Work permits Task, Actor {
 
     /** Returns the file and line of the site, which is a stack frame. */
     final String shortSite() {
-        String site = invocation.site();
+        return shorten(invocation.site());
+    }
+
+    static String shorten(String site) {
         int open = site.lastIndexOf('(');
         return open < 0 || !site.endsWith(")") ? site : site.substring(open + 1, site.length() - 1);
     }

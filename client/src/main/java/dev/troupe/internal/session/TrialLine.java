@@ -9,6 +9,7 @@ import dev.troupe.Ref;
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.GroupSpec;
+import dev.troupe.internal.wire.History;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.Question;
@@ -66,6 +67,10 @@ public final class TrialLine {
 
     public void steer(TrialWish wish) {
         session.locked(() -> session.send(new FromProcess.Steer(wish)));
+    }
+
+    public void show(History.Experiment experiment) {
+        session.locked(() -> session.send(new FromProcess.Show(experiment)));
     }
 
     public void answer(long ticket, Reply reply) {

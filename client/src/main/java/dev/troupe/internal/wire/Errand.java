@@ -1,6 +1,7 @@
 package dev.troupe.internal.wire;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +46,9 @@ public sealed interface Errand extends Message {
 
     record ReadLog(JobId job, long offset) implements Errand {}
 
+    /** Answered with an empty chunk at the end of the log. */
+    record LogEnd(JobId job) implements Errand {}
+
     record ListFiles(JobId job) implements Errand {}
 
     record ReadFile(JobId job, String path, long offset) implements Errand {}
@@ -83,7 +87,11 @@ public sealed interface Errand extends Message {
         RUNNING,
         SUCCEEDED,
         FAILED,
-        STOPPED
+        STOPPED;
+
+        public String word() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
     }
 
     /** A submitted job. The code and the end mean nothing while it runs. */

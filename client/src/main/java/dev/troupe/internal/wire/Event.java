@@ -1,5 +1,7 @@
 package dev.troupe.internal.wire;
 
+import java.util.Locale;
+
 /**
  * A decision about the cluster's nodes, or something that happened to one.
  *
@@ -17,6 +19,10 @@ public record Event(long timeMs, Kind kind, String subject, String reason) {
         DRAIN_REFUSED,
         DRAINED,
         LOST,
-        STOP
+        STOP;
+
+        public String word() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
     }
 }

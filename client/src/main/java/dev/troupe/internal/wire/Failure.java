@@ -30,6 +30,10 @@ public record Failure(Kind kind, String message, @Nullable Thrown cause) impleme
     public int weight() {
         return 64
                 + message.length()
-                + (cause == null ? 0 : cause.encoded().length + cause.summary().length());
+                + (cause == null
+                        ? 0
+                        : cause.encoded().length
+                                + cause.summary().length()
+                                + cause.trace().length());
     }
 }

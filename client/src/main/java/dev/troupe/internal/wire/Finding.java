@@ -51,7 +51,6 @@ public sealed interface Finding {
     record WorkRow(
             RefId id,
             JobId job,
-            boolean actor,
             String name,
             String state,
             @Nullable String node) {}
@@ -99,6 +98,38 @@ public sealed interface Finding {
             return 256 * (1 + events.size());
         }
     }
+
+    record Histories(List<JobRow> jobs) implements Finding {
+        @Override
+        public int weight() {
+            return Message.capped(
+                    64 + jobs.stream().mapToLong(job -> job.history.weight()).sum());
+        }
+    }
+
+    /**
+     * One job's history.
+     *
+     * @param zeroMs when the job's clock was at zero, since the epoch
+     * @param endedMs since the epoch; null while it runs
+     */
+    record JobRow(JobId job, long zeroMs, @Nullable Long endedMs, History history) {}
+
+    /**
+     * What this ledger has seen since it began.
+     *
+     * @param samples each holds until the next, and the last holds now
+     * @param tasks of all jobs; but those that never finished are left out once their job has ended
+     */
+    record Load(List<Sample> samples, History.Counts tasks, Map<Event.Kind, Long> events) implements Finding {
+        @Override
+        public int weight() {
+            return 1024 + 64 * samples.size();
+        }
+    }
+
+    /** CPUs, in the units of {@link Amounts}: what the nodes offer, what is in use, and what waiting work wants. */
+    record Sample(long timeMs, int nodes, long total, long used, long wanted) {}
 
     /** The node has gone, unless there is a refusal. */
     record Drained(@Nullable String refusal) implements Finding {}

@@ -158,4 +158,7 @@ public sealed interface FromProcess extends Message {
 
     /** Answers {@link TrialNews.Reported}. */
     record Verdict(long ticket, Reply reply) implements FromProcess {}
+
+    /** From the driver: how an experiment stands. */
+    record Show(History.Experiment experiment) implements FromProcess {}
 }

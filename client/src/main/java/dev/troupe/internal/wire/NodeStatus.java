@@ -4,9 +4,14 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** A node as the ledger sees it. */
+/** A node as the ledger sees it. The CPUs that blocked work has lent count as available until they are borrowed. */
 public record NodeStatus(
-        NodeSpec spec, boolean reachable, boolean draining, Amounts available, List<Obligation> obligations) {
+        NodeSpec spec,
+        boolean reachable,
+        boolean draining,
+        Amounts available,
+        long lentCpus,
+        List<Obligation> obligations) {
     /** A reason why a node may not be removed. */
     public record Obligation(Kind kind, @Nullable JobId job) {}
 

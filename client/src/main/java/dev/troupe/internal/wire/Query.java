@@ -1,13 +1,15 @@
 package dev.troupe.internal.wire;
 
+import org.jspecify.annotations.Nullable;
+
 /** A question about the cluster. The ledger answers it, after asking jobs and nodes if need be. */
 public sealed interface Query {
     record Status() implements Query {}
 
     record Objects() implements Query {}
 
-    /** Lists the tasks, calls and actors that have not ended. */
-    record Works() implements Query {}
+    /** Lists the actors, or else the tasks and calls, that have not ended. */
+    record Works(boolean actors) implements Query {}
 
     record Groups() implements Query {}
 
@@ -25,6 +27,21 @@ public sealed interface Query {
     record Stack(String subject) implements Query {}
 
     record Events() implements Query {}
+
+    /** Asks for the counts of one job or of all, and with them for one more part of their histories. */
+    record Histories(@Nullable JobId job, Part part) implements Query {}
+
+    enum Part {
+        NONE,
+        SPANS,
+        FAULTS_AND_OUTPUT,
+        EXPERIMENTS
+    }
+
+    record Load() implements Query {}
+
+    /** As {@link Objects}, but for the stores' totals alone. */
+    record Stores() implements Query {}
 
     /** Removes a node, and is answered once it has gone or has refused. */
     record Remove(NodeId node, long graceMs) implements Query {}

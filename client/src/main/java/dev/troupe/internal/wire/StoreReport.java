@@ -9,6 +9,10 @@ import java.util.List;
  * @param transfers the blobs that are on their way to or from other nodes
  */
 public record StoreReport(long capacityBytes, long memoryBytes, long spilledBytes, int transfers, List<Copy> blobs) {
+    public StoreReport totals() {
+        return new StoreReport(capacityBytes, memoryBytes, spilledBytes, transfers, List.of());
+    }
+
     /**
      * One blob on the node.
      *

@@ -79,6 +79,14 @@ public sealed interface ToLedger extends Message {
     /** The job has dealings with this node, and must hear if it is gone already. */
     record Uses(NodeId node) implements ToLedger {}
 
+    /** What is new in the job's history, at a time on the job's clock. */
+    record Progress(long clockMs, History news) implements ToLedger {
+        @Override
+        public int weight() {
+            return Message.capped(news.weight());
+        }
+    }
+
     record Finish() implements ToLedger {}
 
     record Inquire(long ticket, Query query) implements ToLedger {}

@@ -69,7 +69,7 @@ public sealed interface ToNode extends Message {
     record JobEnded(JobId job, String reason) implements ToNode {}
 
     /** Asks for the node's part of a finding. */
-    record Survey(long ticket) implements ToNode {}
+    record Survey(long ticket, boolean withBlobs) implements ToNode {}
 
     record Found(long ticket, Finding finding) implements ToNode {
         @Override

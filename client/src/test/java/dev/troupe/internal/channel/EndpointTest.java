@@ -64,16 +64,16 @@ class EndpointTest {
 
     @Test
     void aLostFrameIsSentAgain() {
-        send(new ToNode.Survey(1));
+        send(new ToNode.Survey(1, true));
 
         settle(_ -> {});
 
-        assertEquals(List.of(new ToNode.Survey(1)), received);
+        assertEquals(List.of(new ToNode.Survey(1, true)), received);
     }
 
     @Test
     void aRepeatedFrameIsDeliveredOnce() {
-        Frame frame = send(new ToNode.Survey(1));
+        Frame frame = send(new ToNode.Survey(1, true));
 
         assertEquals(frame.messages(), node.receive(frame, 0));
         assertEquals(List.of(), node.receive(frame, 0));
@@ -81,11 +81,11 @@ class EndpointTest {
 
     @Test
     void aFrameThatOvertakesWaitsForItsTurn() {
-        Frame first = send(new ToNode.Survey(1));
-        Frame second = send(new ToNode.Survey(2));
+        Frame first = send(new ToNode.Survey(1, true));
+        Frame second = send(new ToNode.Survey(2, true));
 
         assertEquals(List.of(), node.receive(second, 0));
-        assertEquals(List.of(new ToNode.Survey(1), new ToNode.Survey(2)), node.receive(first, 0));
+        assertEquals(List.of(new ToNode.Survey(1, true), new ToNode.Survey(2, true)), node.receive(first, 0));
     }
 
     @ParameterizedTest
@@ -93,7 +93,7 @@ class EndpointTest {
     void messagesArriveOnceAndInOrderThroughLossRepeatsAndReordering(int seed) {
         Random random = new Random(seed);
         List<Message> sent = IntStream.range(0, 3 * Channel.WINDOW_FRAMES)
-                .<Message>mapToObj(ToNode.Survey::new)
+                .<Message>mapToObj(ticket -> new ToNode.Survey(ticket, true))
                 .toList();
         for (Message message : sent) {
             ledger.send(NODE, message);

@@ -183,6 +183,11 @@ public final class Member implements AutoCloseable {
         post.send(frame);
     }
 
+    /** Counts the messages that this member had no way or no room for. */
+    public long dropped() {
+        return post.dropped();
+    }
+
     /** Returns {@code HOST:PORT} of the members that are up, heads first. An embedded cluster has none to dial. */
     public List<String> addresses() {
         return settings.embedded()
@@ -260,6 +265,7 @@ public final class Member implements AutoCloseable {
         try {
             Partitions partitions = new Partitions(system);
             partitions.start();
+            post.watchDrops(system);
             if (settings.head()) {
                 standing.belongTo(requireNonNull(storage.lineage()), settings.heads());
                 tripwires = new Tripwires(system, id);

@@ -6,11 +6,16 @@ import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.RecordId;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
+import org.apache.pekko.actor.AllDeadLetters;
+import org.apache.pekko.actor.Dropped;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.MailboxSelector;
+import org.apache.pekko.actor.typed.Props;
 import org.apache.pekko.actor.typed.SupervisorStrategy;
+import org.apache.pekko.actor.typed.eventstream.EventStream;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +27,7 @@ final class Post {
     private final NodeId self;
     private final Roster roster;
     private final Splitter splitter;
+    private final LongAdder dropped = new LongAdder();
     private volatile Consumer<Frame> node = _ -> {};
     private volatile Consumer<Frame> records = _ -> {};
     private volatile @Nullable Consumer<Frame> ledger;
@@ -47,6 +53,21 @@ final class Post {
                 MailboxSelector.fromConfig("troupe-post-mailbox"));
     }
 
+    /** Also counts what Artery and the mailbox have no room for. */
+    void watchDrops(ActorSystem<?> system) {
+        Behavior<AllDeadLetters> counter = Behaviors.receiveMessage(letter -> {
+            dropped.add(letter instanceof Dropped || letter.message() instanceof Piece ? 1 : 0);
+            return Behaviors.same();
+        });
+        system.eventStream()
+                .tell(new EventStream.Subscribe<>(
+                        AllDeadLetters.class, system.systemActorOf(counter, "troupe-drops", Props.empty())));
+    }
+
+    long dropped() {
+        return dropped.sum();
+    }
+
     void close() {
         node = _ -> {};
         records = _ -> {};
@@ -70,6 +91,8 @@ final class Post {
         Peer peer = target == null ? null : roster.get(target);
         if (peer != null) {
             splitter.split(frame, piece -> peer.post().tell(piece, org.apache.pekko.actor.ActorRef.noSender()));
+        } else {
+            dropped.increment();
         }
     }
 
@@ -84,6 +107,8 @@ final class Post {
         Consumer<Frame> recipient = frame.to() instanceof LedgerId ? ledger : node;
         if (recipient != null) {
             recipient.accept(frame);
+        } else {
+            dropped.increment();
         }
     }
 

@@ -3,18 +3,25 @@ package dev.troupe.internal.http;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.grpc.HostPort;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.http.javadsl.Http;
-import org.apache.pekko.http.javadsl.model.ContentTypes;
 import org.apache.pekko.http.javadsl.model.HttpHeader;
+import org.apache.pekko.http.javadsl.model.HttpMessage;
+import org.apache.pekko.http.javadsl.model.HttpMethods;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
-import org.apache.pekko.http.javadsl.model.StatusCodes;
 import org.apache.pekko.http.javadsl.model.headers.Connection;
 import org.apache.pekko.http.javadsl.model.headers.RawHeader;
 import org.apache.pekko.http.javadsl.settings.ServerSettings;
@@ -22,20 +29,47 @@ import org.apache.pekko.japi.function.Function;
 import org.apache.pekko.management.javadsl.PekkoManagement;
 import org.jspecify.annotations.Nullable;
 
-/** Serves Management's routes for as long as the actor system runs. Its own server could not leave some of them open. */
-public final class HttpServer {
+/** Serves Management's routes and ours. Management's own server could not leave some paths open and close the rest. */
+public final class HttpServer implements AutoCloseable {
     private static final Set<String> OPEN = Set.of("/alive", "/ready", "/bootstrap/seed-nodes");
+    private static final List<HttpHeader> HEADERS = List.of(
+            RawHeader.create(
+                    "Content-Security-Policy",
+                    "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"),
+            RawHeader.create("X-Content-Type-Options", "nosniff"),
+            RawHeader.create("Referrer-Policy", "no-referrer"),
+            RawHeader.create("Cache-Control", "no-store"));
+
+    /**
+     * The node that is served.
+     *
+     * @param address where others reach it
+     * @param scratch a private folder for uploads
+     * @param dropped counts the messages that it has dropped
+     */
+    public record Host(HostPort address, boolean head, Path scratch, BooleanSupplier serving, LongSupplier dropped) {}
+
+    private record Parts(
+            Function<HttpRequest, CompletionStage<HttpResponse>> management,
+            Gate gate,
+            Routes routes,
+            Memberships memberships) {}
 
     private final ActorSystem<?> system;
     private final Credentials credentials;
-    private @Nullable Function<HttpRequest, CompletionStage<HttpResponse>> management;
+    private final Host host;
+    private final ExecutorService threads = Executors.newCachedThreadPool(
+            Thread.ofPlatform().name("troupe-http").daemon().factory());
+    private @Nullable Parts parts;
 
-    public HttpServer(ActorSystem<?> system, Credentials credentials, BooleanSupplier serving) {
+    public HttpServer(ActorSystem<?> system, Credentials credentials, Host host) {
         this.system = system;
         this.credentials = credentials;
-        Readiness.follow(system, serving);
+        this.host = host;
+        Readiness.follow(system, host.serving);
     }
 
+    /** Listens for as long as the actor system runs. */
     public void listen(HostPort at) {
         var config = system.settings().config();
         try {
@@ -54,37 +88,75 @@ public final class HttpServer {
 
     /** Makes the routes now. Otherwise the first request does, which keeps them out of the node's start. */
     public void prepare() {
-        var _ = management();
+        var _ = parts();
     }
 
-    private synchronized Function<HttpRequest, CompletionStage<HttpResponse>> management() {
-        if (management == null) {
-            management = PekkoManagement.get(system.classicSystem())
-                    .getRoutes()
-                    .seal()
-                    .handler(system);
+    private synchronized Parts parts() {
+        if (parts == null) {
+            String cluster = host.address.toString();
+            Orders orders = new Orders(cluster, system, threads, host.scratch);
+            String names =
+                    host.address.host() + "," + system.settings().config().getString("troupe.http-hosts");
+            parts = new Parts(
+                    PekkoManagement.get(system.classicSystem())
+                            .getRoutes()
+                            .seal()
+                            .handler(system),
+                    new Gate(
+                            credentials,
+                            Stream.of(names.split(",", -1))
+                                    .filter(name -> !name.isBlank())
+                                    .toList()),
+                    new Routes(
+                            new Reads(cluster),
+                            orders,
+                            new Live(threads),
+                            new Metrics(cluster, host.head, host.dropped)),
+                    new Memberships(orders, system));
         }
-        return management;
+        return parts;
     }
 
-    private CompletionStage<HttpResponse> handle(HttpRequest request) throws Exception {
-        if (OPEN.contains(request.getUri().path()) || hasToken(request)) {
-            return management().apply(request);
+    private CompletionStage<HttpResponse> handle(HttpRequest request) {
+        return CompletableFuture.supplyAsync(() -> answer(request).addHeaders(HEADERS), threads);
+    }
+
+    private HttpResponse answer(HttpRequest request) {
+        try {
+            return route(parts(), request);
+        } catch (Exception e) {
+            Refusal refusal = Routes.refusalFor(e);
+            return Responses.error(refusal.status, String.valueOf(refusal.getMessage()));
         }
-        return CompletableFuture.completedFuture(
-                HttpResponse.create()
-                        .withStatus(StatusCodes.UNAUTHORIZED)
-                        .addHeader(RawHeader.create("WWW-Authenticate", "Bearer realm=\"troupe\""))
-                        .addHeader(Connection.create("close"))
-                        .withEntity(
-                                ContentTypes.APPLICATION_JSON,
-                                "{\"error\":\"send the header 'Authorization: Bearer TOKEN', with what 'troupe token' prints on a machine of this cluster\"}"));
     }
 
-    private boolean hasToken(HttpRequest request) {
-        String header =
-                request.getHeader("authorization").map(HttpHeader::value).orElse("");
-        return header.regionMatches(true, 0, "Bearer ", 0, 7)
-                && credentials.isBearerToken(header.substring(7).strip());
+    private HttpResponse route(Parts all, HttpRequest request) throws Exception {
+        String path = request.getUri().path();
+        Optional<HttpResponse> stopped = OPEN.contains(path) ? Optional.empty() : all.gate.stop(request);
+        if (stopped.isPresent()) {
+            return stopped.get().addHeader(Connection.create("close"));
+        }
+        boolean ofCluster = path.startsWith("/cluster");
+        if (ofCluster || OPEN.contains(path)) {
+            HttpMessage next =
+                    ofCluster && !request.method().equals(HttpMethods.GET) ? all.memberships.change(request) : request;
+            return next instanceof HttpResponse response
+                    ? response
+                    : all.management
+                            .apply((HttpRequest) next)
+                            .toCompletableFuture()
+                            .get();
+        }
+        if (!host.serving.getAsBoolean()) {
+            throw new Refusal(503, "this node is not in a cluster just now");
+        }
+        Object answer = all.routes.answer(request);
+        return answer instanceof HttpResponse response ? response : Responses.json(200, answer);
+    }
+
+    @Override
+    public void close() {
+        threads.shutdownNow();
+        threads.close();
     }
 }

@@ -126,7 +126,9 @@ final class NodeActor {
                 context.pipeToSelf(
                         parts.store.report(),
                         (store, _) -> (node, _) -> node.storeReported(
-                                report.ledger(), report.ticket(), new Finding.StoreRow(parts.spec.name(), store)));
+                                report.ledger(),
+                                report.ticket(),
+                                new Finding.StoreRow(parts.spec.name(), report.withBlobs() ? store : store.totals())));
             case NodeEffect.HostJob order -> hostJob(order);
             case NodeEffect.Answer answer -> parts.clients.answer(answer.ticket(), answer.finding());
             case NodeEffect.DismissDrivers _ -> parts.clients.dismissDrivers();

@@ -150,8 +150,15 @@ public final class RunningNode implements AutoCloseable {
         }
         server.serve(link -> links.accept(link, true));
         if (!settings.embedded()) {
-            HttpServer http =
-                    new HttpServer(member.system(), credentials, () -> admitted.isDone() && !expelled.isDone());
+            HttpServer http = own(new HttpServer(
+                    member.system(),
+                    credentials,
+                    new HttpServer.Host(
+                            new HostPort(settings.advertiseHost(), settings.port()),
+                            settings.head(),
+                            scratch.path,
+                            () -> admitted.isDone() && !expelled.isDone(),
+                            member::dropped)));
             if (settings.bootstrap() != null) {
                 http.prepare();
             }

@@ -79,6 +79,8 @@ public final class Errands implements AutoCloseable {
                 yield new Errand.Jobs(jobs.describe(order.job()));
             }
             case Errand.ReadLog asked -> jobs.folderOf(asked.job()).log().read(asked.offset());
+            case Errand.LogEnd asked ->
+                new Errand.Chunk(jobs.folderOf(asked.job()).log().end(), new byte[0]);
             case Errand.ListFiles asked ->
                 JobFiles.list(jobs.folderOf(asked.job()).work());
             case Errand.ReadFile asked ->

@@ -76,6 +76,13 @@ record RotatingLog(Path folder, long segmentBytes) {
         }
     }
 
+    long end() {
+        TreeSet<Long> starts = starts();
+        return starts.isEmpty()
+                ? 0
+                : starts.last() + fileAt(starts.last()).toFile().length();
+    }
+
     private TreeSet<Long> starts() {
         return Stream.ofNullable(folder.toFile().list())
                 .flatMap(Stream::of)

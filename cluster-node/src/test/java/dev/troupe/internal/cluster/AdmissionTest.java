@@ -63,6 +63,16 @@ class AdmissionTest {
     }
 
     @Test
+    void aHeadThatHasDiscoveredTooFewOthersMayJoinButNotFound() {
+        MemberSettings three = new MemberSettings(false, true, "", "", 1, List.of(), 3, null, null, null, "heads");
+        Admission.Step join = new Admission.Join(member(HEAD, OWN, 3));
+
+        assertInstanceOf(Admission.Wait.class, Admission.amongDiscovered(new Admission.Found(), 1, three));
+        assertEquals(new Admission.Found(), Admission.amongDiscovered(new Admission.Found(), 2, three));
+        assertEquals(join, Admission.amongDiscovered(join, 1, three));
+    }
+
+    @Test
     void aSeedOfAnotherVersionIsRefused() {
         assertEquals(
                 new Admission.Refuse(Wire.versionMismatch("the node at " + HEAD.address(), 99)),

@@ -3,7 +3,9 @@ package dev.troupe.internal.ledger;
 import dev.troupe.internal.channel.Recent;
 import dev.troupe.internal.wire.Event;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 
 /** The most recent events. The autoscaler journals its own, and hands them to each ledger. */
 final class Events {
@@ -11,6 +13,7 @@ final class Events {
 
     private final Ledger ledger;
     private final Recent<Event, Boolean> events = new Recent<>(KEPT);
+    private final EnumMap<Event.Kind, Long> counts = new EnumMap<>(Event.Kind.class);
     private long newestOfAutoscalerMs = Long.MIN_VALUE;
 
     Events(Ledger ledger) {
@@ -18,17 +21,28 @@ final class Events {
     }
 
     void add(Event.Kind kind, String subject, String reason) {
-        events.put(new Event(ledger.timeMs(), kind, subject, reason), true);
+        keep(new Event(ledger.timeMs(), kind, subject, reason));
     }
 
     void addFromAutoscaler(List<Event> recent) {
         long knownUpToMs = newestOfAutoscalerMs;
         for (Event event : recent) {
             if (event.timeMs() >= knownUpToMs) {
-                events.put(event, true);
+                keep(event);
                 newestOfAutoscalerMs = Math.max(newestOfAutoscalerMs, event.timeMs());
             }
         }
+    }
+
+    private void keep(Event event) {
+        if (!events.contains(event)) {
+            events.put(event, true);
+            counts.merge(event.kind(), 1L, Long::sum);
+        }
+    }
+
+    Map<Event.Kind, Long> counts() {
+        return new EnumMap<>(counts);
     }
 
     List<Event> oldestFirst() {

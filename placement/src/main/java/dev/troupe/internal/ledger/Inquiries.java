@@ -56,7 +56,7 @@ final class Inquiries {
             return;
         }
         Map<Address, String> asked = new LinkedHashMap<>();
-        if (query instanceof Query.Objects) {
+        if (query instanceof Query.Objects || query instanceof Query.Stores) {
             ledger.members.reported.forEach((id, node) -> asked.put(id, "node " + node.spec.name()));
         }
         boolean ofJobs = switch (query) {
@@ -68,6 +68,9 @@ final class Inquiries {
                     Query.Where _,
                     Query.Shortage _,
                     Query.Events _,
+                    Query.Histories _,
+                    Query.Load _,
+                    Query.Stores _,
                     Query.Remove _,
                     Query.Down _ -> false;
         };
@@ -76,7 +79,8 @@ final class Inquiries {
         }
         asked.keySet()
                 .forEach(each -> ledger.endpoint.send(
-                        each, each instanceof JobId ? new ToJob.Survey(ticket, query) : new ToNode.Survey(ticket)));
+                        each,
+                        each instanceof JobId ? new ToJob.Survey(ticket, query) : new ToNode.Survey(ticket, ofJobs)));
         open.put(ticket, new Inquiry(asker, question, ledger.nowMs + PATIENCE_MS, asked, new ArrayList<>()));
     }
 
@@ -164,13 +168,16 @@ final class Inquiries {
             case Query.Stack _, Query.Down _ -> fromJobs;
             case Query.Remove _ -> inquiry.parts.isEmpty() ? new Finding.Drained(null) : fromJobs;
             case Query.Events _ -> new Finding.Events(ledger.events.oldestFirst());
+            case Query.Histories query -> ledger.histories.answer(query);
+            case Query.Load _ ->
+                new Finding.Load(ledger.samples.untilNow(), ledger.histories.totals(), ledger.events.counts());
             case Query.Works _ ->
                 new Finding.Works(
                         partsOf(inquiry, Finding.Works.class)
                                 .flatMap(part -> part.works().stream())
                                 .toList(),
                         silent);
-            case Query.Objects _ ->
+            case Query.Objects _, Query.Stores _ ->
                 new Finding.Objects(
                         partsOf(inquiry, Finding.Objects.class)
                                 .flatMap(part -> part.objects().stream())
@@ -267,6 +274,7 @@ final class Inquiries {
                 node.reachable,
                 node.drain != null,
                 node.room.tally.available(),
+                node.room.tally.lentCpus(),
                 ledger.obligationsOf(node).toList());
     }
 

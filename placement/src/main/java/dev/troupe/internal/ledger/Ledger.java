@@ -29,6 +29,8 @@ final class Ledger {
     final Drains drains;
     final Scaling scaling;
     final Events events;
+    final Histories histories;
+    final Samples samples;
     final Inquiries inquiries;
     long nowMs;
 
@@ -47,6 +49,8 @@ final class Ledger {
         drains = new Drains(this);
         scaling = new Scaling(this);
         events = new Events(this);
+        histories = new Histories(this);
+        samples = new Samples(this);
         inquiries = new Inquiries(this);
     }
 

@@ -56,6 +56,7 @@ public final class LedgerCore implements LedgerRole {
 
     @Override
     public void memberRemoved(NodeId node, long nowMs) {
+        ledger.samples.beforeInput(nowMs);
         ledger.nowMs = nowMs;
         if (endpoint.isGone(node)) {
             return;
@@ -93,6 +94,7 @@ public final class LedgerCore implements LedgerRole {
 
     @Override
     public void receive(Frame frame, long nowMs) {
+        ledger.samples.beforeInput(nowMs);
         ledger.nowMs = nowMs;
         if (frame.from() instanceof JobId job && jobs.hasEnded(job)) {
             endpoint.post(job, frame.route(), new ToJob.Ended(jobs.whyEnded(job)));
@@ -207,6 +209,7 @@ public final class LedgerCore implements LedgerRole {
                 job.floor = floor.bundles();
                 ledger.scaling.changed();
             }
+            case ToLedger.Progress progress -> ledger.histories.told(id, progress);
             case ToLedger.Finish _ -> jobs.end(id, "it finished");
             default -> throw new IllegalArgumentException("a job cannot tell the ledger " + message);
         }
@@ -234,6 +237,7 @@ public final class LedgerCore implements LedgerRole {
         ledger.drains.flush();
         ledger.scaling.flush();
         ledger.inquiries.flush();
+        ledger.samples.settled(nowMs);
         endpoint.flush(nowMs);
     }
 

@@ -173,6 +173,10 @@ public final class Tally {
         return left.getOrDefault(resource, 0L);
     }
 
+    long lentCpus() {
+        return lentCpus;
+    }
+
     public long cpus() {
         return get(Amounts.CPU);
     }

@@ -37,7 +37,7 @@ class MappingTest {
                 Map.of(),
                 List.of(),
                 null);
-        return new NodeStatus(spec, true, false, cpus(free), List.of());
+        return new NodeStatus(spec, true, false, cpus(free), 0, List.of());
     }
 
     private static Amounts cpus(int count) {

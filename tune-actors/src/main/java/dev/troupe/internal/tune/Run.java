@@ -15,6 +15,7 @@ import dev.troupe.internal.tune.core.ExperimentCore;
 import dev.troupe.internal.tune.core.Settings;
 import dev.troupe.internal.tune.store.Directory;
 import dev.troupe.internal.tune.store.Header;
+import dev.troupe.internal.tune.view.Digest;
 import dev.troupe.internal.tune.view.Overview;
 import dev.troupe.internal.tune.view.Progress;
 import dev.troupe.internal.wire.GroupAddress;
@@ -47,6 +48,7 @@ import org.jspecify.annotations.Nullable;
 /** The shell around an Experiment core. The thread that called {@code run} feeds it, so a user's searcher runs there too. */
 final class Run {
     private static final Duration SUMMARY_EVERY = Duration.ofSeconds(30);
+    private static final Duration SHOW_EVERY = Duration.ofSeconds(1);
     private static final int DISK_THREADS = 4;
     private static final AtomicInteger UNNAMED = new AtomicInteger();
 
@@ -165,14 +167,23 @@ final class Run {
     private void loop() throws IOException, InterruptedException {
         long limitNanos = options.timeLimit == null ? Long.MAX_VALUE : TimeUnit.NANOSECONDS.convert(options.timeLimit);
         long summaryNanos = SUMMARY_EVERY.toNanos();
+        long showNanos = 0;
+        boolean changed = true;
         handle(new Event.Began());
         for (long now = 0; !core.isOver() && now < limitNanos; now = System.nanoTime() - beganNanos) {
             if (now >= summaryNanos) {
                 summaryNanos = now + SUMMARY_EVERY.toNanos();
                 directory.summarize(overview());
             }
-            Chore next = inbox.poll(Math.min(limitNanos, summaryNanos) - now, TimeUnit.NANOSECONDS);
+            if (changed && now >= showNanos) {
+                changed = false;
+                showNanos = now + SHOW_EVERY.toNanos();
+                line.show(Digest.of(number, overview(), false));
+            }
+            long wakeNanos = Math.min(Math.min(limitNanos, summaryNanos), changed ? showNanos : Long.MAX_VALUE);
+            Chore next = inbox.poll(wakeNanos - now, TimeUnit.NANOSECONDS);
             if (next != null) {
+                changed = true;
                 next.run();
             }
         }
@@ -193,7 +204,9 @@ final class Run {
             disk.close();
             handle(new Event.Interrupted());
             attempts.cancelAll();
-            directory.summarize(StoredResults.settled(overview()));
+            Overview last = StoredResults.settled(overview());
+            line.show(Digest.of(number, last, true));
+            directory.summarize(last);
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();

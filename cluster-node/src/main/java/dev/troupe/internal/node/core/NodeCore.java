@@ -287,7 +287,8 @@ public final class NodeCore implements Core {
                 }
             }
             case ToNode.JobEnded ended -> end(ended.job(), ended.reason());
-            case ToNode.Survey survey -> effects.accept(new NodeEffect.ReportStore(ledger, survey.ticket()));
+            case ToNode.Survey survey ->
+                effects.accept(new NodeEffect.ReportStore(ledger, survey.ticket(), survey.withBlobs()));
             case ToNode.Found found -> {
                 if (inquiries.remove(found.ticket()) != null) {
                     effects.accept(new NodeEffect.Answer(found.ticket(), found.finding()));

@@ -35,7 +35,7 @@ public sealed interface NodeEffect {
 
     record FreeAll(JobId job) implements NodeEffect {}
 
-    record ReportStore(LedgerId ledger, long ticket) implements NodeEffect {}
+    record ReportStore(LedgerId ledger, long ticket, boolean withBlobs) implements NodeEffect {}
 
     /** Run a Job core here for a detached actor, attached to this node for good. */
     record HostJob(JobId job, Hosting hosting) implements NodeEffect {}

@@ -146,7 +146,7 @@ final class ReportData {
     }
 
     /** Keeps the first few, and fills the room with an even sample of the rest that includes the last. */
-    private static <T> List<T> pick(List<T> all, int first, int room) {
+    static <T> List<T> pick(List<T> all, int first, int room) {
         if (all.size() <= room) {
             return all;
         }

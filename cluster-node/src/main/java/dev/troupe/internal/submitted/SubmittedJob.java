@@ -1,5 +1,6 @@
-package dev.troupe.internal.cli;
+package dev.troupe.internal.submitted;
 
+import dev.troupe.TroupeException;
 import dev.troupe.internal.driver.HeadLine;
 import dev.troupe.internal.wire.Errand;
 import dev.troupe.internal.wire.JobId;
@@ -10,12 +11,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A job on the head that it was submitted to. Every errand is safe to repeat, and is, while that head restarts. */
-final class SubmittedJob implements AutoCloseable {
-    static final Duration LOOK_EVERY = Duration.ofMillis(100);
+public final class SubmittedJob implements AutoCloseable {
+    public static final Duration LOOK_EVERY = Duration.ofMillis(100);
 
     private static final Duration HEAD_MAY_BE_AWAY = Duration.ofSeconds(Long.getLong("troupe.reattach-seconds", 60));
 
-    final JobId id;
+    public final JobId id;
     private final String head;
     private @Nullable HeadLine line;
 
@@ -24,10 +25,10 @@ final class SubmittedJob implements AutoCloseable {
         this.head = head;
     }
 
-    static SubmittedJob find(String cluster, String text) throws InterruptedException {
+    public static SubmittedJob find(String cluster, String text) throws InterruptedException {
         JobId id = JobId.parse(text.strip())
                 .orElseThrow(
-                        () -> new CommandException("'" + text + "' is not the id of a job; see 'troupe list jobs'"));
+                        () -> new TroupeException("'" + text + "' is not the id of a job; see 'troupe list jobs'"));
         List<String> silent = new ArrayList<>();
         for (String head : Heads.of(cluster).keySet()) {
             try (HeadLine line = HeadLine.open(head)) {
@@ -38,13 +39,13 @@ final class SubmittedJob implements AutoCloseable {
                 silent.add(head);
             }
         }
-        throw new CommandException("no head has a submitted job " + id
+        throw new TroupeException("no head has a submitted job " + id
                 + (silent.isEmpty()
                         ? "; see 'troupe list jobs'"
                         : ", but these did not answer: " + String.join(", ", silent)));
     }
 
-    Errand.Answer ask(Errand errand) throws InterruptedException {
+    public Errand.Answer ask(Errand errand) throws InterruptedException {
         for (long began = System.nanoTime(); ; Thread.sleep(LOOK_EVERY.multipliedBy(5))) {
             try {
                 line = line == null ? HeadLine.open(head) : line;
@@ -52,7 +53,7 @@ final class SubmittedJob implements AutoCloseable {
             } catch (IOException e) {
                 close();
                 if (System.nanoTime() - began > HEAD_MAY_BE_AWAY.toNanos()) {
-                    throw new CommandException(
+                    throw new TroupeException(
                             "the head of job " + id + " at " + head + " has not answered for "
                                     + HEAD_MAY_BE_AWAY.toSeconds() + " s; ask again once it is back",
                             e);
@@ -61,14 +62,14 @@ final class SubmittedJob implements AutoCloseable {
         }
     }
 
-    Errand.Status status(Errand errand) throws InterruptedException {
+    public Errand.Status status(Errand errand) throws InterruptedException {
         return ((Errand.Jobs) ask(errand))
                 .jobs().stream()
                         .findFirst()
-                        .orElseThrow(() -> new CommandException("the head at " + head + " no longer has job " + id));
+                        .orElseThrow(() -> new TroupeException("the head at " + head + " no longer has job " + id));
     }
 
-    Errand.Status status() throws InterruptedException {
+    public Errand.Status status() throws InterruptedException {
         return status(new Errand.Describe(id));
     }
 

@@ -1,4 +1,4 @@
-package dev.troupe.internal.cli;
+package dev.troupe.internal.submitted;
 
 import dev.troupe.TroupeException;
 import dev.troupe.internal.driver.Addresses;
@@ -14,11 +14,11 @@ import java.util.Map;
 import java.util.Optional;
 
 /** The heads of a cluster, each of which keeps the jobs that were submitted to it. */
-final class Heads {
+public final class Heads {
     private Heads() {}
 
     /** Returns the heads, each with an address that this machine can reach it at. */
-    static Map<String, NodeStatus> of(String cluster) {
+    public static Map<String, NodeStatus> of(String cluster) {
         List<NodeStatus> nodes = Inspector.status(cluster).nodes();
         List<NodeStatus> heads =
                 nodes.stream().filter(node -> node.spec().head()).toList();
@@ -38,6 +38,15 @@ final class Heads {
             }
         }
         return found;
+    }
+
+    /** The same head each time while it is up, as its task cache is its own. */
+    public static String pick(String cluster) {
+        return of(cluster).entrySet().stream()
+                .filter(head -> head.getValue().reachable() && !head.getValue().draining())
+                .map(Map.Entry::getKey)
+                .findFirst()
+                .orElseThrow(() -> new TroupeException("no head can take a job just now; see 'troupe status'"));
     }
 
     private static Optional<NodeId> headAt(String address) {

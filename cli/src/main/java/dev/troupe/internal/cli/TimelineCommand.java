@@ -1,0 +1,34 @@
+package dev.troupe.internal.cli;
+
+import dev.troupe.internal.listing.Timeline;
+import dev.troupe.internal.wire.JobId;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+/** Writes a job's recent attempts as a trace. */
+@Command(
+        name = "timeline",
+        description = "Prints a job's recent tasks as a Chrome trace, which Perfetto opens.",
+        footer = {"", "Example:", "  troupe timeline $id > trace.json"})
+final class TimelineCommand implements Runnable {
+    @Mixin
+    private ClusterOption cluster = new ClusterOption();
+
+    @Parameters(paramLabel = "JOB", description = "Its id, which 'troupe list jobs' shows.")
+    private String job = "";
+
+    @Override
+    public void run() {
+        Timeline timeline = JobId.parse(job.strip())
+                .flatMap(id -> Timeline.of(cluster.addresses(), id))
+                .orElseThrow(() -> new CommandException(
+                        "the cluster has no history of a job '" + job + "'; see 'troupe list jobs'"));
+        Timeline.Extent extent = timeline.otherData();
+        if (extent.shown() < extent.attempts()) {
+            System.err.println("troupe: the trace has " + extent.shown() + " of the job's " + extent.attempts()
+                    + " attempts; the others are not kept");
+        }
+        System.out.print(ListingOptions.json(timeline));
+    }
+}

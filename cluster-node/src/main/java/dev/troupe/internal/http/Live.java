@@ -1,0 +1,74 @@
+package dev.troupe.internal.http;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Semaphore;
+import org.apache.pekko.http.javadsl.model.ContentTypes;
+import org.apache.pekko.http.javadsl.model.HttpEntities;
+import org.apache.pekko.http.javadsl.model.HttpRequest;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+import org.apache.pekko.http.javadsl.model.MediaTypes;
+import org.apache.pekko.stream.javadsl.Source;
+import org.apache.pekko.util.ByteString;
+
+/** Sends the answers of some routes as server-sent events, each whenever it has changed. */
+final class Live {
+    private static final Duration EVERY = Duration.ofSeconds(1);
+    private static final int MOST_ROUTES = 8;
+    private static final int MOST_STREAMS = 32;
+
+    private final ExecutorService threads;
+    private final Semaphore streams = new Semaphore(MOST_STREAMS);
+
+    Live(ExecutorService threads) {
+        this.threads = threads;
+    }
+
+    HttpResponse stream(Call call, Routes routes) {
+        List<String> of = call.all("of");
+        if (of.isEmpty()
+                || of.size() > MOST_ROUTES
+                || !of.stream().allMatch(path -> path.matches("(?!live|openapi)[a-z][\\w/?&=-]*"))) {
+            throw new Refusal(400, "name 1 to " + MOST_ROUTES + " routes to follow, such as of=status&of=jobs");
+        }
+        Map<String, String> sent = new HashMap<>();
+        var events = Source.tick(Duration.ZERO, EVERY, true)
+                .mapAsync(1, _ -> CompletableFuture.supplyAsync(() -> changes(of, routes, sent), threads))
+                .map(ByteString::fromString)
+                .watchTermination((_, ended) -> ended.whenComplete((_, _) -> streams.release()));
+        if (!streams.tryAcquire()) {
+            throw new Refusal(503, "this node serves " + MOST_STREAMS + " live streams already");
+        }
+        return HttpResponse.create()
+                .withEntity(HttpEntities.createChunked(ContentTypes.create(MediaTypes.TEXT_EVENT_STREAM), events));
+    }
+
+    /** Ends with a beat, by which a client tells a quiet cluster from a lost connection. */
+    private static String changes(List<String> paths, Routes routes, Map<String, String> sent) {
+        StringBuilder text = new StringBuilder();
+        for (String path : paths) {
+            String json;
+            try {
+                json = Responses.text(routes.answer(HttpRequest.create(Routes.API + path)));
+            } catch (IOException | InterruptedException | RuntimeException e) {
+                Refusal refusal = Routes.refusalFor(e);
+                json = Responses.text(
+                        new TreeMap<>(Map.of("error", String.valueOf(refusal.getMessage()), "status", refusal.status)));
+            }
+            if (!json.equals(sent.put(path, json))) {
+                text.append("event: ")
+                        .append(path)
+                        .append("\ndata: ")
+                        .append(json)
+                        .append("\n\n");
+            }
+        }
+        return text.append("event: beat\ndata: {}\n\n").toString();
+    }
+}

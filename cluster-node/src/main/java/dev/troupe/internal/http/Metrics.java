@@ -1,0 +1,213 @@
+package dev.troupe.internal.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.troupe.internal.driver.Inspector;
+import dev.troupe.internal.listing.Status;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Event;
+import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.History;
+import dev.troupe.internal.wire.Query;
+import dev.troupe.internal.wire.StoreReport;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.FunctionTimer;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
+import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.lang.ref.Reference;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+import java.util.function.ToDoubleFunction;
+import org.apache.pekko.http.javadsl.model.ContentTypes;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+
+/** Answers Prometheus. Nothing is measured for it: each scrape reads the ledger's books into a registry of its own. */
+record Metrics(String cluster, boolean head, LongSupplier dropped) {
+    /** Resources are the only label whose values users choose. */
+    private static final int MOST_RESOURCES = 32;
+
+    HttpResponse scrape() {
+        PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+        // A function's meter holds its object weakly, so these are in use until the scrape is done.
+        List<Object> held = new ArrayList<>();
+        try {
+            FunctionCounter.builder("troupe.messages.dropped", dropped, LongSupplier::getAsLong)
+                    .description("Messages that this node had no way or no room for. They are sent again.")
+                    .register(registry);
+            new JvmMemoryMetrics().bindTo(registry);
+            new JvmThreadMetrics().bindTo(registry);
+            new FileDescriptorMetrics().bindTo(registry);
+            if (head) {
+                Finding.Load load = (Finding.Load) Inspector.inspect(cluster, new Query.Load());
+                held.add(load);
+                tasks(registry, load);
+                nodes(registry, Status.of(cluster), load);
+                stores(registry, (Finding.Objects) Inspector.inspect(cluster, new Query.Stores()));
+            }
+            String text = registry.scrape();
+            return HttpResponse.create()
+                    .withEntity(ContentTypes.parse("text/plain; version=0.0.4; charset=UTF-8"), text.getBytes(UTF_8));
+        } finally {
+            Reference.reachabilityFence(held);
+            registry.close();
+        }
+    }
+
+    private static void tasks(MeterRegistry registry, Finding.Load load) {
+        History.Counts counts = load.tasks();
+        Map.of("pending", counts.pending(), "running", counts.running(), "blocked", counts.blocked())
+                .forEach((state, count) ->
+                        gauge(registry, "tasks", "Unfinished tasks and calls.", count, "state", state));
+        counter(
+                registry,
+                "tasks.finished",
+                "Tasks and calls that have ended.",
+                load,
+                each -> each.tasks().succeeded(),
+                "state",
+                "succeeded");
+        counter(
+                registry,
+                "tasks.finished",
+                "Tasks and calls that have ended.",
+                load,
+                each -> each.tasks().failed(),
+                "state",
+                "failed");
+        counter(
+                registry,
+                "tasks.retried",
+                "Attempts after a task's first.",
+                load,
+                each -> each.tasks().retried());
+        FunctionTimer.builder(
+                        "troupe.task.queue",
+                        counts,
+                        History.Counts::runs,
+                        History.Counts::queuedMs,
+                        TimeUnit.MILLISECONDS)
+                .description("The time from having all arguments to starting.")
+                .register(registry);
+        FunctionTimer.builder(
+                        "troupe.task.run",
+                        counts,
+                        History.Counts::runs,
+                        History.Counts::runMicros,
+                        TimeUnit.MICROSECONDS)
+                .description("The time that attempts ran in their workers.")
+                .register(registry);
+    }
+
+    private static void nodes(MeterRegistry registry, Status status, Finding.Load load) {
+        for (String state : List.of("up", "draining", "unreachable")) {
+            gauge(
+                    registry,
+                    "nodes",
+                    "The cluster's nodes.",
+                    status.nodes().stream()
+                            .filter(node -> node.state().equals(state))
+                            .count(),
+                    "state",
+                    state);
+        }
+        status.nodes().stream()
+                .flatMap(node -> node.total().keySet().stream())
+                .distinct()
+                .sorted(Comparator.comparing((String name) -> !Amounts.isBuiltIn(name))
+                        .thenComparing(Comparator.naturalOrder()))
+                .limit(MOST_RESOURCES)
+                .forEach(name -> resource(registry, status, name));
+        gauge(
+                registry,
+                "cpus.wanted",
+                "The CPUs that waiting work asks for.",
+                load.samples().getLast().wanted() / (double) Amounts.ONE);
+        for (Event.Kind kind : Event.Kind.values()) {
+            counter(
+                    registry,
+                    "node.events",
+                    "Launches, joins, drains, losses and stops of nodes.",
+                    load,
+                    each -> each.events().getOrDefault(kind, 0L),
+                    "kind",
+                    kind.word());
+        }
+    }
+
+    private static void resource(MeterRegistry registry, Status status, String name) {
+        double leased = 0;
+        double lent = 0;
+        double free = 0;
+        for (Status.Node node : status.nodes()) {
+            double available = Math.max(0, amount(node.available(), name));
+            double unborrowed = Math.min(available, amount(node.lent(), name));
+            leased += amount(node.total(), name) - available;
+            lent += unborrowed;
+            free += available - unborrowed;
+        }
+        Map.of("leased", leased, "lent", lent, "free", free)
+                .forEach((state, amount) -> gauge(
+                        registry,
+                        "resources",
+                        "Resources that are in use, lent by blocked work and not borrowed, or free.",
+                        amount,
+                        "resource",
+                        name,
+                        "state",
+                        state));
+    }
+
+    private static double amount(Map<String, BigDecimal> amounts, String name) {
+        return amounts.getOrDefault(name, BigDecimal.ZERO).doubleValue();
+    }
+
+    private static void stores(MeterRegistry registry, Finding.Objects found) {
+        List<StoreReport> stores =
+                found.stores().stream().map(Finding.StoreRow::report).toList();
+        gauge(
+                registry,
+                "store.capacity.bytes",
+                "The shared memory that the stores may use.",
+                stores.stream().mapToLong(StoreReport::capacityBytes).sum());
+        gauge(
+                registry,
+                "store.memory.bytes",
+                "Objects in shared memory.",
+                stores.stream().mapToLong(StoreReport::memoryBytes).sum());
+        gauge(
+                registry,
+                "store.spilled.bytes",
+                "Objects on disk.",
+                stores.stream().mapToLong(StoreReport::spilledBytes).sum());
+    }
+
+    private static void gauge(MeterRegistry registry, String name, String help, Number value, String... labels) {
+        Gauge.builder("troupe." + name, () -> value)
+                .description(help)
+                .tags(labels)
+                .register(registry);
+    }
+
+    private static void counter(
+            MeterRegistry registry,
+            String name,
+            String help,
+            Finding.Load load,
+            ToDoubleFunction<Finding.Load> count,
+            String... labels) {
+        FunctionCounter.builder("troupe." + name, load, count)
+                .description(help)
+                .tags(labels)
+                .register(registry);
+    }
+}

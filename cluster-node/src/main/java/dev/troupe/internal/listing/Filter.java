@@ -1,0 +1,36 @@
+package dev.troupe.internal.listing;
+
+import dev.troupe.internal.wire.JobId;
+import org.jspecify.annotations.Nullable;
+
+/** What narrows a listing. One that could match nothing is a mistake, and must not look like an empty cluster. */
+public record Filter(
+        @Nullable String job,
+        @Nullable String state,
+        @Nullable String node,
+        @Nullable String name) {
+    public static final Filter NONE = new Filter(null, null, null, null);
+
+    /** Throws {@link IllegalArgumentException} unless the job could be one, and the state is one of the kind's. */
+    public void check(Kind kind) {
+        if (job != null && JobId.parse(job).isEmpty()) {
+            throw new IllegalArgumentException("'" + job + "' is not the id of a job, which 'troupe list jobs' shows");
+        }
+        if (state != null && kind.states().stream().noneMatch(state::equalsIgnoreCase)) {
+            throw new IllegalArgumentException(
+                    "'" + state + "' is not one of the states " + String.join(", ", kind.states()));
+        }
+    }
+
+    @Nullable
+    JobId jobId() {
+        return job == null ? null : JobId.parse(job).orElseThrow();
+    }
+
+    boolean allows(Row row) {
+        return (job == null || job.equalsIgnoreCase(row.job()))
+                && (state == null || row.inStates().stream().anyMatch(state::equalsIgnoreCase))
+                && (node == null || row.onNodes().contains(node))
+                && (name == null || name.equals(row.name()));
+    }
+}

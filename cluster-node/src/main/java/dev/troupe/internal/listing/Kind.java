@@ -1,0 +1,53 @@
+package dev.troupe.internal.listing;
+
+import dev.troupe.internal.wire.Event;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+
+/** What can be listed. */
+public enum Kind {
+    NODES,
+    JOBS,
+    TASKS,
+    ACTORS,
+    OBJECTS,
+    GROUPS,
+    EXPERIMENTS,
+    TRIALS,
+    EVENTS;
+
+    public String word() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    List<String> states() {
+        return switch (this) {
+            case NODES -> List.of("up", "draining", "unreachable");
+            case JOBS -> List.of("running", "succeeded", "failed", "stopped", "ended");
+            case TASKS -> List.of("waiting", "queued", "running", "blocked", "succeeded", "failed");
+            case ACTORS -> List.of("waiting", "queued", "starting", "alive");
+            case OBJECTS -> List.of("memory", "disk", "arriving");
+            case GROUPS -> List.of("pending", "ready", "repairing");
+            case EXPERIMENTS -> List.of("running", "ended");
+            case TRIALS -> List.of("pending", "running", "paused", "completed", "stopped", "failed");
+            case EVENTS -> Stream.of(Event.Kind.values()).map(Event.Kind::word).toList();
+        };
+    }
+
+    /** Asks the cluster, with a filter that has been checked. */
+    public Listing list(String cluster, Filter filter) throws InterruptedException {
+        Listing all = switch (this) {
+            case NODES -> new Listing(Status.of(cluster).nodes(), List.of());
+            case JOBS -> Jobs.list(cluster);
+            case TASKS -> Works.tasks(cluster, filter);
+            case ACTORS -> Works.unended(cluster, true);
+            case OBJECTS -> Values.list(cluster);
+            case GROUPS -> Groups.list(cluster);
+            case EXPERIMENTS -> Experiments.list(cluster, filter.jobId());
+            case TRIALS -> Experiments.trials(cluster, filter.jobId());
+            case EVENTS -> Course.events(cluster);
+        };
+        return new Listing(all.rows().stream().filter(filter::allows).toList(), all.silent(), all.stores());
+    }
+}

@@ -1,0 +1,92 @@
+package dev.troupe.internal.listing;
+
+import dev.troupe.internal.driver.Inspector;
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.NodeStatus;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** A cluster's nodes and the work that waits. */
+public record Status(List<Node> nodes, List<Pending> pending) {
+    /** What is lent counts as available until it is borrowed. */
+    public record Node(
+            String id,
+            String name,
+            String address,
+            long pid,
+            boolean head,
+            String state,
+            Map<String, BigDecimal> total,
+            Map<String, BigDecimal> available,
+            Map<String, BigDecimal> lent,
+            Map<String, String> labels,
+            List<Obligation> obligations)
+            implements Row {
+        @Override
+        public List<String> inStates() {
+            return List.of(state);
+        }
+
+        @Override
+        public List<String> onNodes() {
+            return List.of(name, id, address);
+        }
+    }
+
+    public record Obligation(String kind, String job) {}
+
+    public record Pending(String job, String kind, int count, Map<String, BigDecimal> resources, String reason) {}
+
+    public static Status of(String cluster) {
+        Finding.Status found = Inspector.status(cluster);
+        return new Status(
+                found.nodes().stream().map(Status::node).toList(),
+                found.pending().stream().map(Status::pending).toList());
+    }
+
+    private static Node node(NodeStatus node) {
+        NodeSpec spec = node.spec();
+        List<Obligation> obligations = node.obligations().stream()
+                .map(each -> new Obligation(each.kind().word(), Objects.toString(each.job(), "")))
+                .toList();
+        return new Node(
+                spec.id().toString(),
+                spec.name(),
+                spec.address(),
+                spec.pid(),
+                spec.head(),
+                !node.reachable() ? "unreachable" : node.draining() ? "draining" : "up",
+                amounts(spec.total(), spec.total()),
+                amounts(node.available(), spec.total()),
+                Map.of(Amounts.CPU, number(node.lentCpus())),
+                spec.labels(),
+                obligations);
+    }
+
+    private static Pending pending(Finding.Pending pending) {
+        return new Pending(
+                Objects.toString(pending.job(), ""),
+                pending.kind(),
+                pending.count(),
+                amounts(pending.resources(), pending.resources()),
+                pending.reason().predicate());
+    }
+
+    /** Names CPUs and all that is in the total, so that what is used up shows as zero. */
+    static Map<String, BigDecimal> amounts(Amounts amounts, Amounts total) {
+        Map<String, BigDecimal> named = new TreeMap<>();
+        Stream.concat(Stream.of(Amounts.CPU), total.units().keySet().stream())
+                .forEach(name -> named.put(name, number(amounts.get(name))));
+        return named;
+    }
+
+    static BigDecimal number(long units) {
+        return new BigDecimal(Amounts.show(units));
+    }
+}

@@ -1,0 +1,138 @@
+package dev.troupe.internal.ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.History;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.Query;
+import dev.troupe.internal.wire.ToLedger;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.SequencedSet;
+import org.jspecify.annotations.Nullable;
+
+/** What jobs have told of their progress. Those that run tell a new ledger again; the ended ones' goes with this one. */
+final class Histories {
+    static final int SPANS = 5000;
+
+    /** This many jobs have more than their counts. */
+    static final int DETAILED = 20;
+
+    static final int ENDED = 200;
+    private static final int EXPERIMENTS = 5;
+
+    private final Ledger ledger;
+    private final Map<JobId, Kept> table = new LinkedHashMap<>();
+    private final SequencedSet<Kept> detailed = new LinkedHashSet<>();
+    private final Deque<JobId> ended = new ArrayDeque<>();
+    private History.Counts totals = History.Counts.NONE;
+
+    private static final class Kept {
+        final Deque<History.Span> spans = new ArrayDeque<>();
+        final SequencedMap<Long, History.Experiment> experiments = new LinkedHashMap<>();
+        List<History.Fault> faults = List.of();
+        String output = "";
+        String name = "";
+        History.Counts counts = History.Counts.NONE;
+        long startedMs;
+        long zeroMs = Long.MAX_VALUE;
+
+        @Nullable
+        Long endedMs;
+    }
+
+    Histories(Ledger ledger) {
+        this.ledger = ledger;
+    }
+
+    History.Counts totals() {
+        return totals;
+    }
+
+    void told(JobId job, ToLedger.Progress progress) {
+        History news = progress.news();
+        Kept kept = table.computeIfAbsent(job, _ -> new Kept());
+        // The message that was quickest says most about the job's clock.
+        kept.zeroMs = Math.min(kept.zeroMs, ledger.timeMs() - progress.clockMs());
+        kept.name = news.name();
+        kept.startedMs = news.startedMs();
+        totals = totals.plus(news.counts(), 1).plus(kept.counts, -1);
+        kept.counts = news.counts();
+        kept.spans.addAll(news.spans());
+        while (kept.spans.size() > SPANS) {
+            kept.spans.removeFirst();
+        }
+        kept.faults = news.faults().isEmpty() ? kept.faults : news.faults();
+        kept.output = news.output().isEmpty() ? kept.output : news.output();
+        news.experiments().forEach(experiment -> kept.experiments.put(experiment.number(), experiment));
+        while (kept.experiments.size() > EXPERIMENTS) {
+            kept.experiments.pollFirstEntry();
+        }
+        if (news.counts().submitted() > 0 || !kept.experiments.isEmpty() || !kept.output.isEmpty()) {
+            detailed.addLast(kept);
+        }
+        if (detailed.size() > DETAILED) {
+            forgetDetail(detailed.stream()
+                    .filter(each -> each.endedMs != null)
+                    .findFirst()
+                    .orElseGet(detailed::getFirst));
+        }
+    }
+
+    private void forgetDetail(Kept kept) {
+        detailed.remove(kept);
+        kept.spans.clear();
+        kept.experiments.clear();
+        kept.faults = List.of();
+        kept.output = "";
+    }
+
+    void ended(JobId job) {
+        Kept kept = table.get(job);
+        if (kept == null) {
+            return;
+        }
+        History.Counts counts = kept.counts;
+        long unfinished = counts.submitted() - counts.succeeded() - counts.failed();
+        totals = totals.plus(new History.Counts(unfinished, 0, 0, 0, counts.running(), counts.blocked(), 0, 0, 0), -1);
+        kept.counts = counts.atRest();
+        kept.endedMs = ledger.timeMs();
+        ended.add(job);
+        if (ended.size() > ENDED) {
+            forgetDetail(requireNonNull(table.remove(ended.removeFirst())));
+        }
+    }
+
+    /** Lists the oldest job first. */
+    Finding.Histories answer(Query.Histories query) {
+        return new Finding.Histories(table.entrySet().stream()
+                .filter(each -> query.job() == null || each.getKey().equals(query.job()))
+                .map(each -> rowOf(each.getKey(), each.getValue(), query.part()))
+                .sorted(Comparator.comparingLong(
+                        row -> row.zeroMs() + row.history().startedMs()))
+                .toList());
+    }
+
+    private static Finding.JobRow rowOf(JobId job, Kept kept, Query.Part part) {
+        boolean words = part == Query.Part.FAULTS_AND_OUTPUT;
+        return new Finding.JobRow(
+                job,
+                kept.zeroMs,
+                kept.endedMs,
+                new History(
+                        kept.name,
+                        kept.startedMs,
+                        kept.counts,
+                        part == Query.Part.SPANS ? List.copyOf(kept.spans) : List.of(),
+                        words ? kept.faults : List.of(),
+                        words ? kept.output : "",
+                        part == Query.Part.EXPERIMENTS ? List.copyOf(kept.experiments.values()) : List.of()));
+    }
+}
