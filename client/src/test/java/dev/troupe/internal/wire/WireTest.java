@@ -56,7 +56,7 @@ class WireTest {
         digest.update(shapes.toString().getBytes(UTF_8));
 
         assertEquals(
-                "version 4 has shape 92a327e",
+                "version 5 has shape ddcd69cf",
                 "version " + Wire.VERSION + " has shape " + Long.toHexString(digest.getValue()),
                 "a wire record has changed: raise Wire.VERSION, and then put the new pair here");
     }
