@@ -38,12 +38,34 @@ record Bench(double seconds, int repeats, Consumer<String> output, LongSupplier 
         report(workload, sample(() -> stepsPerSecond(step) * perStep), unit);
     }
 
+    /** Times whole runs of the step, after one as a warm-up. */
+    void duration(String workload, Runnable step) {
+        step.run();
+        report(workload, sample(() -> timed(step)), "s");
+    }
+
+    void report(String workload, double value, String unit) {
+        report(workload, new double[] {value}, unit);
+    }
+
+    double timed(Runnable step) {
+        long start = nanoClock.getAsLong();
+        step.run();
+        return (nanoClock.getAsLong() - start) / 1e9;
+    }
+
+    static void check(boolean right, String what) {
+        if (!right) {
+            throw new IllegalStateException(what + " gave a wrong result");
+        }
+    }
+
     /** Takes one figure's samples. */
     double[] sample(java.util.function.DoubleSupplier measurement) {
         return DoubleStream.generate(measurement).limit(repeats).toArray();
     }
 
-    private double stepsPerSecond(Runnable step) {
+    double stepsPerSecond(Runnable step) {
         long steps = 0;
         long start = nanoClock.getAsLong();
         double elapsed;

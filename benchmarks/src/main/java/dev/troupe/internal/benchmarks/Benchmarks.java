@@ -1,24 +1,41 @@
 package dev.troupe.internal.benchmarks;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.troupe.Cluster;
 import dev.troupe.Resources;
 import java.io.IOException;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
+import static java.util.Objects.requireNonNull;
 
 /** Runs the chosen workloads, and prints one JSON line for each figure. Start it with {@code benchmarks/run}. */
 public final class Benchmarks {
+    /** A workload that starts what it needs. */
+    private interface Apart {
+        void run(Bench bench) throws IOException;
+    }
+
     private Benchmarks() {}
 
+    private static Map<String, Apart> apart() {
+        Map<String, Apart> workloads = new LinkedHashMap<>();
+        workloads.put(Bare.NAME, Bare::run);
+        workloads.put("cold_start", Starts::coldStart);
+        workloads.put(TwoNodes.NAME, TwoNodes::run);
+        workloads.put("node_join", Starts::nodeJoin);
+        workloads.put("kill_recovery", Starts::killRecovery);
+        workloads.put(ScaleUp.NAME, ScaleUp::run);
+        workloads.put(ExecTrue.NAME, ExecTrue::run);
+        workloads.put(Watched.NAME, Watched::run);
+        workloads.put(Soak.NAME, Soak::run);
+        return workloads;
+    }
+
     public static void main(String[] args) throws IOException {
-        Map<String, BiConsumer<Bench, Cluster>> oneNode = OneNode.workloads();
-        List<String> names = Stream.concat(
-                        oneNode.keySet().stream(), Stream.of(TwoNodes.NAME, ScaleUp.NAME, ExecTrue.NAME))
-                .toList();
+        List<String> names = Stream.concat(OneNode.workloads().keySet().stream(), apart().keySet().stream()).toList();
         if (List.of(args).contains("--help") || List.of(args).contains("-h")) {
             System.out.print(Options.help(names));
             return;
@@ -31,20 +48,36 @@ public final class Benchmarks {
             System.exit(2);
             return;
         }
-        Bench bench = new Bench(options.seconds(), options.repeats(), System.out::println, System::nanoTime);
-        try (Cluster cluster = Cluster.local(Resources.cpus(2))) {
-            options.only().stream()
-                    .filter(oneNode::containsKey)
-                    .forEach(name -> requireNonNull(oneNode.get(name)).accept(bench, cluster));
+        Comparison comparison = new Comparison();
+        Consumer<String> output = line -> {
+            System.out.println(line);
+            comparison.note(line);
+        };
+        runTroupe(options.only(), new Bench(options.seconds(), options.repeats(), output, System::nanoTime));
+        boolean whole = true;
+        for (String peer : options.peers()) {
+            if (!Comparison.runPeer(peer, options, output)) {
+                System.err.println("benchmarks: " + peer + " has failed; the peers need micromamba, iproute2 and root, and --alone leaves them out");
+                whole = false;
+            }
         }
-        if (options.only().contains(TwoNodes.NAME)) {
-            TwoNodes.run(bench);
+        if (!options.peers().isEmpty()) {
+            System.err.print(comparison.table(options.peers()));
         }
-        if (options.only().contains(ScaleUp.NAME)) {
-            ScaleUp.run(bench);
+        System.exit(whole ? 0 : 1);
+    }
+
+    private static void runTroupe(List<String> only, Bench bench) throws IOException {
+        Map<String, BiConsumer<Bench, Cluster>> oneNode = OneNode.workloads();
+        if (only.stream().anyMatch(oneNode::containsKey)) {
+            try (Cluster cluster = Cluster.local(Resources.cpus(2))) {
+                only.stream().filter(oneNode::containsKey).forEach(name -> requireNonNull(oneNode.get(name)).accept(bench, cluster));
+            }
         }
-        if (options.only().contains(ExecTrue.NAME)) {
-            ExecTrue.run(bench);
+        for (Map.Entry<String, Apart> workload : apart().entrySet()) {
+            if (only.contains(workload.getKey())) {
+                workload.getValue().run(bench);
+            }
         }
     }
 }

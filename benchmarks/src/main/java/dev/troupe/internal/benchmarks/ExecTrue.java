@@ -13,7 +13,6 @@ final class ExecTrue {
     private ExecTrue() {}
 
     static void run(Bench bench) throws IOException {
-        Nodes.buildAotCaches();
         try (Nodes nodes = new Nodes()) {
             ProcessBuilder troupe = new ProcessBuilder(
                     Nodes.command(), "exec", "--cluster", nodes.add("--cpus", "2"), "-n", "2", "true");

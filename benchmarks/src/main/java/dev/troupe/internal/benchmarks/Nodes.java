@@ -1,5 +1,8 @@
 package dev.troupe.internal.benchmarks;
 
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -19,7 +22,8 @@ final class Nodes implements AutoCloseable {
     static final int FIRST_PORT = 17_400;
 
     final Path state;
-    private final Deque<Process> processes = new ArrayDeque<>();
+    private final List<Process> processes = new ArrayList<>();
+    private int started;
     private @Nullable String head;
 
     Nodes() throws IOException {
@@ -30,16 +34,6 @@ final class Nodes implements AutoCloseable {
         return requireNonNull(System.getenv("TROUPE_COMMAND"), "start this with benchmarks/run");
     }
 
-    /** A head builds them by itself, but only after two minutes. */
-    static void buildAotCaches() throws IOException {
-        new ProcessBuilder(command(), "aot")
-                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start()
-                .onExit()
-                .join();
-    }
-
     /** Starts a node, the first one as the head, and returns the head's address once the node is ready. */
     String add(String... options) throws IOException {
         List<String> command = new ArrayList<>(List.of(command(), "node"));
@@ -48,12 +42,12 @@ final class Nodes implements AutoCloseable {
                         ? List.of("--head", "--state-dir", state.resolve("head").toString())
                         : List.of("--seed-nodes", head));
         command.addAll(
-                List.of("--port", Integer.toString(FIRST_PORT + 10 * processes.size()), "--object-store-memory", "2g"));
+                List.of("--port", Integer.toString(FIRST_PORT + 10 * (started++ % 500)), "--object-store-memory", "2g"));
         command.addAll(List.of(options));
         Process node = new ProcessBuilder(command)
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
-        processes.push(node);
+        processes.add(node);
         String ready = node.inputReader(UTF_8).readLine();
         if (ready == null) {
             throw new IOException("a node did not start");
@@ -62,9 +56,28 @@ final class Nodes implements AutoCloseable {
         return head;
     }
 
+    /** Returns one of the nodes that have not been killed, by its age. */
+    ProcessHandle process(int index) {
+        return processes.get(index).toHandle();
+    }
+
+    void kill(int index) {
+        Process node = processes.remove(index);
+        List<ProcessHandle> workers = node.descendants().toList();
+        node.destroyForcibly();
+        workers.forEach(ProcessHandle::destroyForcibly);
+    }
+
+    /** Returns a request to the first head's HTTP port. */
+    static HttpRequest request(String path) throws IOException {
+        Process token = new ProcessBuilder(command(), "token").redirectError(ProcessBuilder.Redirect.INHERIT).start();
+        return HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + (FIRST_PORT + 1) + path)).version(HttpClient.Version.HTTP_1_1)
+                .header("Authorization", "Bearer " + token.inputReader(UTF_8).readLine()).build();
+    }
+
     @Override
     public void close() throws IOException {
-        for (Process node : processes) {
+        for (Process node : processes.reversed()) {
             node.destroy();
             node.onExit().join();
         }

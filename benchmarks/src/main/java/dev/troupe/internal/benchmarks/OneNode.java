@@ -46,6 +46,7 @@ final class OneNode {
 
     static Map<String, BiConsumer<Bench, Cluster>> workloads() {
         Map<String, BiConsumer<Bench, Cluster>> workloads = new LinkedHashMap<>();
+        workloads.put("idle", Usage::idle);
         workloads.put("tasks_sync", OneNode::tasksSync);
         workloads.put("tasks_async", OneNode::tasksAsync);
         workloads.put("actor_sync", OneNode::actorSync);
@@ -53,8 +54,15 @@ final class OneNode {
         workloads.put("put_small", OneNode::putSmall);
         workloads.put("put_large", OneNode::putLarge);
         workloads.put("get_large_in_task", OneNode::getLargeInTask);
+        workloads.put("wait_1k", Graphs::wait1k);
+        workloads.put("chain_1k", Graphs::chain1k);
         workloads.put("pg_create_remove", OneNode::groupCreateRemove);
+        workloads.put("actor_create", Graphs::actorCreate);
+        workloads.put("nested_fib", Graphs::nestedFib);
+        workloads.put("queue_100k", Graphs::queue100k);
         workloads.put("tune_trials", OneNode::tuneTrials);
+        workloads.put("efficiency", Scale::efficiency);
+        workloads.put("sizes", Scale::sizes);
         return workloads;
     }
 

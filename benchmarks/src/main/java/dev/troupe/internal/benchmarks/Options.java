@@ -7,15 +7,16 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** The command line: which workloads to run, the length of one window, and the samples for each figure. */
-record Options(List<String> only, double seconds, int repeats) {
+/** The command line: which workloads to run, the length of one window, the samples for each figure, and the peers. */
+record Options(List<String> only, double seconds, int repeats, List<String> peers) {
     static String help(List<String> names) {
         return """
-               Usage: benchmarks/run [--only NAME...] [--seconds S] [--repeats N]
-               Benchmarks Troupe on loopback.
-                 --only NAME...  workloads to run: %s
+               Usage: benchmarks/run [--only NAME...] [--seconds S] [--repeats N] [--alone]
+               Benchmarks Troupe, Ray and Dask on loopback, and prints the ratios.
+                 --only NAME...  workloads to run (default: all but soak): %s
                  --seconds S     length of one window (default: 2)
                  --repeats N     samples per figure (default: 3)
+                 --alone         leave out Ray and Dask
                """.formatted(String.join(", ", names));
     }
 
@@ -23,7 +24,8 @@ record Options(List<String> only, double seconds, int repeats) {
     static Options parse(List<String> names, String... args) {
         Deque<String> words = new ArrayDeque<>();
         Stream.of(args).forEach(arg -> words.addAll(List.of(arg.split("=", 2))));
-        List<String> only = names;
+        List<String> only = names.stream().filter(name -> !name.equals(Soak.NAME)).toList();
+ List<String> peers = List.of("ray", "dask");
         double seconds = 2;
         int repeats = 3;
         while (!words.isEmpty()) {
@@ -32,10 +34,11 @@ record Options(List<String> only, double seconds, int repeats) {
                 case "--only" -> only = workloads(words, names);
                 case "--seconds" -> seconds = positive(option, words, Double::valueOf);
                 case "--repeats" -> repeats = positive(option, words, Integer::valueOf);
+                case "--alone" -> peers = List.of();
                 default -> throw new IllegalArgumentException("unknown option " + option);
             }
         }
-        return new Options(only, seconds, repeats);
+        return new Options(only, seconds, repeats, peers);
     }
 
     private static List<String> workloads(Deque<String> words, List<String> names) {

@@ -19,7 +19,6 @@ final class ScaleUp {
     private ScaleUp() {}
 
     static void run(Bench bench) throws IOException {
-        Nodes.buildAotCaches();
         try (Nodes nodes = new Nodes();
                 Cluster cluster = Cluster.connect(nodes.add(
                         "--config",

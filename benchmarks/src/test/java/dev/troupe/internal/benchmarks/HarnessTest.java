@@ -32,10 +32,10 @@ class HarnessTest {
 
     @Test
     void optionsHaveDefaultsAndRefuseNonsense() {
-        assertEquals(new Options(NAMES, 2, 3), Options.parse(NAMES));
+        assertEquals(new Options(NAMES, 2, 3, List.of("ray", "dask")), Options.parse(NAMES));
         assertEquals(
-                new Options(List.of("c", "a"), 0.5, 1),
-                Options.parse(NAMES, "--only", "c", "a", "--seconds=0.5", "--repeats", "1"));
+                new Options(List.of("c", "a"), 0.5, 1, List.of()),
+                Options.parse(NAMES, "--only", "c", "a", "--seconds=0.5", "--repeats", "1", "--alone"));
         for (String line : List.of("--only", "--only a x", "--seconds NaN", "--repeats 0", "--repeats", "--fast")) {
             assertThrows(IllegalArgumentException.class, () -> Options.parse(NAMES, line.split(" ", -1)), line);
         }
