@@ -1,5 +1,6 @@
 package dev.troupe.internal.cluster;
 
+import dev.troupe.internal.store.transfer.Shortcuts;
 import static java.util.Objects.requireNonNull;
 
 import com.typesafe.config.ConfigFactory;
@@ -183,6 +184,11 @@ public final class Member implements AutoCloseable {
         post.send(frame);
     }
 
+    /** Gives frames a faster way to the nodes that are sent many. */
+    public void use(Shortcuts shortcuts) {
+        post.use(shortcuts);
+    }
+
     /** Counts the messages that this member had no way or no room for. */
     public long dropped() {
         return post.dropped();
@@ -266,6 +272,7 @@ public final class Member implements AutoCloseable {
             Partitions partitions = new Partitions(system);
             partitions.start();
             post.watchDrops(system);
+            post.respect(partitions);
             if (settings.head()) {
                 standing.belongTo(requireNonNull(storage.lineage()), settings.heads());
                 tripwires = new Tripwires(system, id);

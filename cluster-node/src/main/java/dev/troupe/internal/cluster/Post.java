@@ -1,5 +1,10 @@
 package dev.troupe.internal.cluster;
 
+import dev.troupe.internal.store.transfer.Shortcuts;
+import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.wire.Wire;
+import java.util.List;
+import java.util.function.Predicate;
 import dev.troupe.internal.cluster.Letter.Piece;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.JobId;
@@ -28,6 +33,8 @@ final class Post {
     private final Roster roster;
     private final Splitter splitter;
     private final LongAdder dropped = new LongAdder();
+    private volatile @Nullable Shortcuts shortcuts;
+    private volatile Predicate<HostPort> cutOff = _ -> false;
     private volatile Consumer<Frame> node = _ -> {};
     private volatile Consumer<Frame> records = _ -> {};
     private volatile @Nullable Consumer<Frame> ledger;
@@ -51,6 +58,22 @@ final class Post {
                 Behaviors.supervise(receiver).onFailure(SupervisorStrategy.resume()),
                 NAME,
                 MailboxSelector.fromConfig("troupe-post-mailbox"));
+    }
+
+    /** Sends and receives frames by shortcuts too. As on Artery, only members are heard. */
+    void use(Shortcuts direct) {
+        direct.listen((sender, bytes) -> {
+            Peer peer = roster.get(sender);
+            if (peer != null && !cutOff.test(peer.address())) {
+                arrived((Frame) Wire.decode(bytes, 0, bytes.length).getFirst());
+            }
+        });
+        shortcuts = direct;
+    }
+
+    /** Has a test's partition cut the shortcuts as it cuts Artery. */
+    void respect(Partitions partitions) {
+        cutOff = partitions::cutOff;
     }
 
     /** Also counts what Artery and the mailbox have no room for. */
@@ -90,7 +113,11 @@ final class Post {
         }
         Peer peer = target == null ? null : roster.get(target);
         if (peer != null) {
-            splitter.split(frame, piece -> peer.post().tell(piece, org.apache.pekko.actor.ActorRef.noSender()));
+            byte[] bytes = Wire.encode(List.of(frame));
+            Shortcuts direct = shortcuts;
+            if (direct == null || cutOff.test(peer.address()) || !direct.offer(peer.node(), bytes)) {
+                splitter.split(bytes, piece -> peer.post().tell(piece, org.apache.pekko.actor.ActorRef.noSender()));
+            }
         } else {
             dropped.increment();
         }

@@ -21,7 +21,10 @@ final class Splitter {
     }
 
     void split(Frame frame, Consumer<Piece> pieces) {
-        byte[] bytes = Wire.encode(List.of(frame));
+        split(Wire.encode(List.of(frame)), pieces);
+    }
+
+    void split(byte[] bytes, Consumer<Piece> pieces) {
         long serial = serials.incrementAndGet();
         int count = Math.ceilDiv(bytes.length, PIECE_BYTES);
         for (int index = 0; index < count; index++) {

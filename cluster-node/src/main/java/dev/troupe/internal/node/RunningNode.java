@@ -108,6 +108,7 @@ public final class RunningNode implements AutoCloseable {
         Credentials credentials = member.credentials();
         NodeStore store =
                 own(NodeStore.open(options.storeSettings(member.id(), scratch.path, credentials), new StoreNews()));
+        member.use(store.shortcuts());
         SocketServer server = own(new SocketServer(scratch.path, credentials.token()));
         Workforce workforce = new Workforce(server.path, credentials.token());
         Switchboard switchboard = new Switchboard(member, frame -> tell((core, nowMs) -> core.receive(frame, nowMs)));

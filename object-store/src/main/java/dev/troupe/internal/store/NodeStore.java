@@ -1,5 +1,6 @@
 package dev.troupe.internal.store;
 
+import dev.troupe.internal.store.transfer.Shortcuts;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.store.code.CodeCache;
 import dev.troupe.internal.store.code.CodeFetcher;
@@ -58,6 +59,7 @@ public final class NodeStore implements AutoCloseable {
     private final Storage storage;
     private final @Nullable ObjectServer server;
     private final Peers peers;
+    private final Shortcuts shortcuts;
     private final Slots slots;
     private final CodeCache cache;
     private final CodeFetcher codeFetcher;
@@ -73,6 +75,7 @@ public final class NodeStore implements AutoCloseable {
         storage = new Storage(arena, settings.scratch());
         peers = new Peers(
                 settings.self(), settings.credentials(), server == null ? Duration.ZERO : tuning.stallLimit());
+        shortcuts = new Shortcuts(settings.self(), settings.credentials(), threads::start);
         slots = new Slots(arena, desk, threads);
         cache = new CodeCache(settings.codeCache(), tuning.codeCacheBytes());
         codeFetcher = new CodeFetcher(settings.self(), cache, peers);
@@ -91,7 +94,7 @@ public final class NodeStore implements AutoCloseable {
                 listener,
                 () -> attachments.values().forEach(Attachment::askToCollect));
         if (server != null) {
-            server.start(new StoreHoldings(desk, storage, cache), threads.waiting());
+            server.start(new StoreHoldings(desk, storage, cache), shortcuts, threads.waiting());
         }
     }
 
@@ -123,6 +126,11 @@ public final class NodeStore implements AutoCloseable {
     /** Returns where the store listens for other nodes, if it does. */
     public Optional<InetSocketAddress> objectPort() {
         return Optional.ofNullable(server).map(ObjectServer::address);
+    }
+
+    /** Returns the connections for messages, which share the store's port. */
+    public Shortcuts shortcuts() {
+        return shortcuts;
     }
 
     /** Starts to serve a process. The store only sends on the link. */
@@ -174,11 +182,13 @@ public final class NodeStore implements AutoCloseable {
 
     public void peerUp(NodeId node, InetSocketAddress objectPort) {
         peers.up(node, objectPort);
+        shortcuts.up(node, objectPort);
     }
 
     /** Ends the fetches from a node at once. */
     public void peerRemoved(NodeId node) {
         peers.remove(node);
+        shortcuts.remove(node);
     }
 
     /**

@@ -78,6 +78,10 @@ final class Conduit implements Encryption.Plain, AutoCloseable {
         return remote().getAddress().isLoopbackAddress();
     }
 
+    boolean isEncrypted() {
+        return encryption != null;
+    }
+
     /** Shakes hands, and encrypts all that follows. */
     void encrypt(SSLEngine engine) throws IOException {
         encryption = new Encryption(engine, this);

@@ -75,14 +75,14 @@ public final class ObjectServer implements AutoCloseable {
     }
 
     /** Serves on threads of the executor, which must interrupt them to end the transfers under way. */
-    public void start(Holdings holdings, Executor threads) {
+    public void start(Holdings holdings, Shortcuts shortcuts, Executor threads) {
         threads.execute(() -> {
             try {
                 while (listener.isOpen()) {
                     while (!vacancies.tryAcquire(100, TimeUnit.MILLISECONDS)) {
                         dropStrangers();
                     }
-                    acceptOne(holdings, threads);
+                    acceptOne(holdings, shortcuts, threads);
                 }
             } catch (InterruptedException stopping) {
                 Thread.currentThread().interrupt();
@@ -112,11 +112,11 @@ public final class ObjectServer implements AutoCloseable {
         }
     }
 
-    private void acceptOne(Holdings holdings, Executor threads) throws InterruptedException {
+    private void acceptOne(Holdings holdings, Shortcuts shortcuts, Executor threads) throws InterruptedException {
         try {
             SocketChannel socket = listener.accept();
             try {
-                threads.execute(() -> serve(socket, holdings));
+                threads.execute(() -> serve(socket, holdings, shortcuts));
             } catch (RejectedExecutionException stopping) {
                 socket.close();
             }
@@ -129,7 +129,8 @@ public final class ObjectServer implements AutoCloseable {
         }
     }
 
-    private void serve(SocketChannel socket, Holdings holdings) {
+    private void serve(SocketChannel socket, Holdings holdings, Shortcuts shortcuts) {
+        boolean hasPlace = true;
         try (Conduit conduit = Conduit.of(socket, stallLimit)) {
             greet(conduit);
             Protocol.Request request = Protocol.readRequest(conduit);
@@ -137,8 +138,16 @@ public final class ObjectServer implements AutoCloseable {
                 Protocol.writeRefusal(conduit, "node " + self + " now listens at its address");
                 return;
             }
-            try (Fanout.Place place = fanout.join(request.item())) {
-                if (awaitTurn(conduit, place, request) && send(conduit, holdings, request.item())) {
+            Item item = request.item();
+            if (item == null) {
+                // Shortcuts last, so they have a limit of their own.
+                hasPlace = false;
+                vacancies.release();
+                shortcuts.receive(conduit, request.asker());
+                return;
+            }
+            try (Fanout.Place place = fanout.join(item)) {
+                if (awaitTurn(conduit, place, request) && send(conduit, holdings, item)) {
                     conduit.awaitEnd();
                     place.delivered(request.asker());
                 }
@@ -150,7 +159,7 @@ public final class ObjectServer implements AutoCloseable {
         } catch (InterruptedException stopping) {
             Thread.currentThread().interrupt();
         } finally {
-            vacancies.release();
+            vacancies.release(hasPlace ? 1 : 0);
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.troupe.internal.store.transfer;
 
+import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.wire.BlobId;
@@ -32,8 +33,8 @@ final class Protocol {
     static final byte REFUSED = 4;
     static final byte GREETED = 5;
 
-    /** It names the holder, since a later node may listen at the same address. */
-    record Request(NodeId asker, NodeId holder, boolean redirectable, Item item) {}
+    /** It names the holder, since a later node may listen at the same address. With no item it opens one of the {@link Shortcuts}. */
+    record Request(NodeId asker, NodeId holder, boolean redirectable, @Nullable Item item) {}
 
     record Answer(byte kind, long number) {}
 
@@ -51,6 +52,7 @@ final class Protocol {
                         .putLong(blob.writer().value())
                         .putLong(blob.number())
                         .putLong(size);
+            case null -> out.put((byte) 2).put(new byte[ITEM_BYTES]);
             case Item.OfCode(String hash) ->
                 out.put((byte) 1).put(HexFormat.of().parseHex(hash));
         }
@@ -62,8 +64,11 @@ final class Protocol {
         return new Request(new NodeId(in.getLong()), new NodeId(in.getLong()), in.get() != 0, readItem(in));
     }
 
-    private static Item readItem(ByteBuffer in) {
-        if (in.get() == 0) {
+    private static @Nullable Item readItem(ByteBuffer in) {
+        byte kind = in.get();
+        if (kind == 2) {
+ return null;
+ } else if (kind == 0) {
             return new Item.OfBlob(
                     new BlobId(new JobId(in.getLong()), new WorkerId(in.getLong()), in.getLong()), in.getLong());
         }
