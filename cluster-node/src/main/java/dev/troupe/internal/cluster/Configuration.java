@@ -26,6 +26,8 @@ final class Configuration {
         Properties overrides = new Properties();
         System.getProperties().stringPropertyNames().stream()
                 .filter(name -> name.startsWith("troupe.") || name.startsWith("pekko."))
+                // This one names a driver's cluster, and would hide the section of the same name.
+                .filter(name -> !name.equals("troupe.cluster"))
                 .forEach(name -> overrides.setProperty(name, System.getProperty(name, "")));
         Config base =
                 ConfigFactory.parseProperties(overrides).withFallback(REFERENCE).resolve();

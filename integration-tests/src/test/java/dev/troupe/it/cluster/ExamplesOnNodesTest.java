@@ -49,6 +49,7 @@ class ExamplesOnNodesTest {
                 folder,
                 nodes.home(),
                 "run",
+                "--cluster=local",
                 "examples/WordCount.java",
                 corpus.folder().toString(),
                 "all")) {
