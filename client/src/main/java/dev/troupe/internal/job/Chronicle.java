@@ -15,6 +15,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.SequencedMap;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +45,7 @@ final class Chronicle {
     private long runsTold;
     private long queuedMs;
     private long runMicros;
-    private @Nullable Failure lastFailure;
+    private @Nullable Failure lastDeath;
     private boolean newFaults;
     private boolean newOutput;
     private boolean changed;
@@ -107,12 +108,15 @@ final class Chronicle {
         changed = true;
     }
 
-    /** Leaves out what was cancelled, and the tasks that only pass on the failure of an argument. */
+    /** Leaves out what was cancelled, and the tasks that only pass on the failure of an argument. An actor's death is told once. */
     void failed(Task task, Failure failure) {
-        if (failure.kind() == Failure.Kind.CANCELLED || failure.equals(lastFailure)) {
+        if (failure.kind() == Failure.Kind.CANCELLED
+                || failure.equals(lastDeath)
+                || Stream.concat(task.arguments.stream(), task.after.stream())
+                        .anyMatch(input -> failure.equals(input.outcome))) {
             return;
         }
-        lastFailure = failure;
+        lastDeath = failure.kind() == Failure.Kind.ACTOR_DIED ? failure : lastDeath;
         if (faults.size() == FAULTS) {
             faults.remove(FIRST_FAULTS);
         }

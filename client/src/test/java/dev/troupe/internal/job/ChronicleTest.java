@@ -61,4 +61,19 @@ class ChronicleTest {
         assertEquals(1, spans.size());
         assertEquals(spans, told().spans());
     }
+
+    @Test
+    void aFailureIsListedForEachTaskThatCausedItAndForNoneThatPassedItOn() {
+        List<RefId> ids = new ArrayList<>();
+        for (String message : List.of("first", "alike", "alike")) {
+            ids.add(rig.submit(Rig.retries(0)));
+            rig.finish(seat, ids.getLast(), new Failure(Failure.Kind.TASK_FAILED, message));
+        }
+        rig.submit(Rig.retries(0), ids.getFirst());
+
+        History news = told();
+
+        assertEquals(4, news.counts().failed());
+        assertEquals(ids, news.faults().stream().map(History.Fault::task).toList());
+    }
 }

@@ -9,6 +9,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Semaphore;
+import org.apache.pekko.NotUsed;
 import org.apache.pekko.http.javadsl.model.ContentTypes;
 import org.apache.pekko.http.javadsl.model.HttpEntities;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
@@ -41,12 +42,15 @@ final class Live {
         var events = Source.tick(Duration.ZERO, EVERY, true)
                 .mapAsync(1, _ -> CompletableFuture.supplyAsync(() -> changes(of, routes, sent), threads))
                 .map(ByteString::fromString)
-                .watchTermination((_, ended) -> ended.whenComplete((_, _) -> streams.release()));
-        if (!streams.tryAcquire()) {
+                .watchTermination((_, ended) -> ended.whenComplete((_, _) -> streams.release()))
+                .mapMaterializedValue(_ -> NotUsed.getInstance());
+        if (streams.availablePermits() == 0) {
             throw new Refusal(503, "this node serves " + MOST_STREAMS + " live streams already");
         }
+        // The answer to a client that has hung up is never run, so a place is taken only once it is.
+        var counted = Source.fromMaterializer((_, _) -> streams.tryAcquire() ? events : Source.<ByteString>empty());
         return HttpResponse.create()
-                .withEntity(HttpEntities.createChunked(ContentTypes.create(MediaTypes.TEXT_EVENT_STREAM), events));
+                .withEntity(HttpEntities.createChunked(ContentTypes.create(MediaTypes.TEXT_EVENT_STREAM), counted));
     }
 
     /** Ends with a beat, by which a client tells a quiet cluster from a lost connection. */

@@ -116,7 +116,7 @@ public final class Jobs {
                         rows.isEmpty() ? "" : rows.getFirst().history().output()));
     }
 
-    private static Item itemOf(Finding.JobRow row) {
+    static Item itemOf(Finding.JobRow row) {
         History history = row.history();
         History.Counts counts = history.counts();
         return new Item(
@@ -129,7 +129,7 @@ public final class Jobs {
                 row.endedMs() == null ? null : time(row.endedMs()),
                 new Tasks(
                         counts.submitted(),
-                        counts.pending(),
+                        row.endedMs() == null ? counts.pending() : 0,
                         counts.running(),
                         counts.blocked(),
                         counts.succeeded(),
