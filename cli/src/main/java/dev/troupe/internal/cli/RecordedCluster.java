@@ -3,9 +3,11 @@ package dev.troupe.internal.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.autoscaler.config.ClusterFile;
+import dev.troupe.internal.autoscaler.provider.OwnLaunches;
 import dev.troupe.internal.autoscaler.provider.Providers;
 import dev.troupe.internal.autoscaler.provider.Sweep;
 import dev.troupe.internal.home.Background;
+import dev.troupe.internal.journal.StateDirectory;
 import dev.troupe.internal.spawn.Detached;
 import dev.troupe.internal.spawn.FolderLock;
 import dev.troupe.internal.spawn.Folders;
@@ -44,8 +46,15 @@ final class RecordedCluster implements AutoCloseable {
         return new RecordedCluster(FolderLock.take(Background.upFolder()));
     }
 
+    /** Refuses a head on another machine that shares the folder, as login nodes do. From here it would look dead. */
     Optional<Background> head() throws IOException {
-        return Background.read(folder);
+        Optional<Background> head = Background.read(folder);
+        if (head.isPresent() && !head.get().process().isAlive() && StateDirectory.isInUse(state)) {
+            throw new CommandException("a cluster is up at " + head.get().address()
+                    + ", with a head that was not started on this machine by 'troupe up'; stop it where it runs,"
+                    + " or give another cluster a TROUPE_HOME of its own");
+        }
+        return head;
     }
 
     /**
@@ -85,6 +94,10 @@ final class RecordedCluster implements AutoCloseable {
         command.addAll(options);
         if (scales) {
             command.add("--config=" + config);
+            // The provider local knows its nodes by a folder that no other cluster has.
+            if (!ClusterFile.read(config).providerType().equals("local")) {
+                new OwnLaunches(state).begin();
+            }
         }
         Background head =
                 new Background(folder, Detached.start(command, folder, port).process(), address.advertised(), port);
@@ -124,7 +137,8 @@ final class RecordedCluster implements AutoCloseable {
         int stopped = 0;
         if (Files.exists(config)) {
             try (NodeProvider provider = openProvider()) {
-                stopped = Sweep.stopAll(provider).size();
+                stopped = Sweep.stopAll(provider, new OwnLaunches(state)::includes)
+                        .size();
             }
         }
         head.erase();

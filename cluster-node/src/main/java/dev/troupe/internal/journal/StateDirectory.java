@@ -8,6 +8,7 @@ import dev.troupe.internal.home.Home;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
@@ -77,6 +78,15 @@ public final class StateDirectory implements AutoCloseable {
         } catch (TroupeException e) {
             directory.close();
             throw e;
+        }
+    }
+
+    /** Returns whether a node holds a directory. Only a process that runs no node may ask, or it would lose its lock. */
+    public static boolean isInUse(Path path) throws IOException {
+        try (FileChannel file = FileChannel.open(path.resolve(LOCK), StandardOpenOption.WRITE)) {
+            return file.tryLock() == null;
+        } catch (NoSuchFileException _) {
+            return false;
         }
     }
 

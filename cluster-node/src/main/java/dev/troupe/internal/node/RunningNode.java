@@ -185,6 +185,7 @@ public final class RunningNode implements AutoCloseable {
         return own(new Provisioner(
                 config,
                 options.openProvider(),
+                options.member().stateDirectory(),
                 member::headAddresses,
                 answer -> switchboard.route(new Frame(member.id(), RecordId.AUTOSCALER, null, 0, 0, List.of(answer)))))
                 ::order;

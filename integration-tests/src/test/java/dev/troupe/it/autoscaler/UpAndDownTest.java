@@ -63,6 +63,15 @@ class UpAndDownTest {
         assertEquals(0, node.at("/total/CPU").asInt(-1));
         assertFails(troupe.run("up", "--port=0"), "up already");
 
+        // To another machine that shares the home, the head's pid names no such process.
+        Path record = home.resolve("up/process");
+        Files.writeString(record, Files.readString(record).replaceFirst("^\\d+", "99999999"));
+        try {
+            assertFails(troupe.run("down"), "stop it where it runs");
+        } finally {
+            head.write();
+        }
+
         head.process().find().orElseThrow().destroyForcibly();
         try (NodeProvider provider = Providers.open(config, Providers.stateIn(home.resolve("up/state")))) {
             provider.launch(config.nodeTypes().get("small").launch("left", List.of(head.address())));

@@ -51,7 +51,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     /**
      * What is journaled.
      *
-     * @param prefix starts every launch id, so that those of an earlier cluster of the same name cannot clash
+     * @param prefix starts every launch id, so that those of another cluster of the same name cannot clash
      */
     public record State(String prefix, long lastLaunch, List<Instance> instances, List<Event> events) {}
 
@@ -105,7 +105,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
         boolean sameLedger = picture != null && picture.ledger().equals(next.ledger());
         nowMs += picture != null && sameLedger ? next.clockMs() - picture.clockMs() : 0;
         picture = next;
-        prefix = prefix == null ? next.ledger().node().toString().substring(12) : prefix;
+        prefix = prefix == null ? next.ledger().node().toString().substring(8) : prefix;
         reconcile(rules, next);
         List<Snapshot.NodeType> types = rules.types.stream()
                 .map(type -> new Snapshot.NodeType(

@@ -9,11 +9,13 @@ import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.ToRecord;
 import dev.troupe.provider.NodeProvider;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,6 +28,7 @@ public final class Provisioner implements AutoCloseable {
 
     private final ClusterConfig config;
     private final NodeProvider provider;
+    private final @Nullable OwnLaunches own;
     private final Supplier<List<String>> seeds;
     private final Consumer<ToRecord.Provisioned> answers;
     private final Map<String, Call> calls = new HashMap<>();
@@ -41,10 +44,12 @@ public final class Provisioner implements AutoCloseable {
     public Provisioner(
             ClusterConfig config,
             NodeProvider provider,
+            @Nullable Path stateDirectory,
             Supplier<List<String>> seeds,
             Consumer<ToRecord.Provisioned> answers) {
         this.config = config;
         this.provider = provider;
+        own = stateDirectory == null ? null : new OwnLaunches(stateDirectory);
         this.seeds = seeds;
         this.answers = answers;
     }
@@ -84,6 +89,9 @@ public final class Provisioner implements AutoCloseable {
                 if (!order.inquiry()) {
                     ClusterConfig.NodeType type = requireNonNull(
                             config.nodeTypes().get(order.type()), "this head's config has no such node type");
+                    if (own != null) {
+                        own.note(order.launch());
+                    }
                     provider.launch(type.launch(order.launch(), seeds.get()));
                 }
                 switch (standing(order.launch())) {

@@ -15,6 +15,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
 
 /** Stops every instance of a cluster whose heads have gone. */
 public final class Sweep {
@@ -30,17 +31,26 @@ public final class Sweep {
      * @throws IOException if the provider fails or hangs; an instance that cannot be stopped does not spare the others
      */
     public static Set<String> stopAll(NodeProvider provider) throws IOException, InterruptedException {
-        return stopAll(provider, PATIENCE);
+        return stopAll(provider, _ -> true);
     }
 
-    static Set<String> stopAll(NodeProvider provider, Duration patience) throws IOException, InterruptedException {
+    /** Likewise, but leaves the instances that are another cluster's. */
+    public static Set<String> stopAll(NodeProvider provider, Predicate<String> own)
+            throws IOException, InterruptedException {
+        return stopAll(provider, own, PATIENCE);
+    }
+
+    static Set<String> stopAll(NodeProvider provider, Predicate<String> own, Duration patience)
+            throws IOException, InterruptedException {
         ExecutorService threads = Executors.newFixedThreadPool(
                 AT_ONCE, Thread.ofPlatform().name("troupe-sweep-", 0).daemon().factory());
         long deadline = System.nanoTime() + patience.toNanos();
         Set<String> stopped = new TreeSet<>();
         try {
             while (true) {
-                Set<String> listed = await(threads.submit(provider::running), deadline, "list its instances");
+                List<String> listed = await(threads.submit(provider::running), deadline, "list its instances").stream()
+                        .filter(own)
+                        .toList();
                 if (listed.isEmpty()) {
                     return stopped;
                 }

@@ -53,7 +53,8 @@ class ProvisionerTest {
         Path file = Files.writeString(
                 folder.resolve("cluster.yaml"),
                 "{provider: {type: local}, available_node_types: {small: {resources: {CPU: 1}}}}");
-        provisioner = new Provisioner(ClusterFile.read(file), provider, () -> List.of("127.0.0.1:7400"), answers::add);
+        provisioner = new Provisioner(
+                ClusterFile.read(file), provider, folder, () -> List.of("127.0.0.1:7400"), answers::add);
     }
 
     @AfterEach

@@ -4,15 +4,20 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.troupe.internal.autoscaler.config.ClusterFile;
+import dev.troupe.internal.wire.ToNode;
 import dev.troupe.provider.Launch;
 import dev.troupe.provider.NodeProvider;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class SweepTest {
     private static class Fake implements NodeProvider {
@@ -79,6 +84,28 @@ class SweepTest {
             }
         };
 
-        assertThrows(IOException.class, () -> Sweep.stopAll(provider, Duration.ofMillis(100)));
+        assertThrows(IOException.class, () -> Sweep.stopAll(provider, _ -> true, Duration.ofMillis(100)));
+    }
+
+    @Test
+    void theInstancesOfAnotherClusterOfTheSameNameAreLeft(@TempDir Path state) throws Exception {
+        Fake provider = new Fake("beef-1", "../..");
+        OwnLaunches own = new OwnLaunches(state);
+        own.begin();
+        assertEquals(Set.of(), Sweep.stopAll(provider, own::includes));
+
+        Path file = Files.writeString(
+                state.resolve("cluster.yaml"),
+                "{provider: {type: local}, available_node_types: {small: {resources: {CPU: 1}}}}");
+        CountDownLatch answered = new CountDownLatch(2);
+        try (Provisioner head = new Provisioner(
+                ClusterFile.read(file), provider, state, () -> List.of("127.0.0.1:7400"), _ -> answered.countDown())) {
+            head.order(new ToNode.Provision("cafe-1", "small"));
+            head.order(new ToNode.Provision("cafe-2", "small"));
+            answered.await();
+        }
+
+        assertEquals(Set.of("cafe-1", "cafe-2"), Sweep.stopAll(provider, own::includes));
+        assertEquals(Set.of("beef-1", "../.."), provider.running());
     }
 }
