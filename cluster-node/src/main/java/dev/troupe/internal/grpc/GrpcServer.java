@@ -27,10 +27,11 @@ import org.apache.pekko.http.javadsl.model.StatusCodes;
 import org.apache.pekko.http.javadsl.model.headers.RawHeader;
 import org.apache.pekko.stream.Materializer;
 import org.apache.pekko.util.ByteString;
+import org.jspecify.annotations.Nullable;
 
-/** Serves {@link Protocol} with Pekko gRPC, for as long as the actor system runs. */
+/** Serves {@link Protocol} and the {@link StandardServices} with Pekko gRPC, for as long as the actor system runs. */
 public final class GrpcServer {
-    private static final ProtobufSerializer<byte[]> BYTES = new ProtobufSerializer<>() {
+    static final ProtobufSerializer<byte[]> BYTES = new ProtobufSerializer<>() {
         @Override
         public ByteString serialize(byte[] bytes) {
             return ByteString.fromArrayUnsafe(bytes);
@@ -51,6 +52,7 @@ public final class GrpcServer {
     private final Consumer<Link> accepted;
     private final int mostLinks;
     private final Semaphore vacancies;
+    private @Nullable StandardServices standard;
 
     private GrpcServer(
             ActorSystem<?> system, Supplier<Description> description, Consumer<Link> accepted, int mostLinks) {
@@ -99,6 +101,9 @@ public final class GrpcServer {
 
     private CompletionStage<HttpResponse> route(
             HttpRequest request, GrpcProtocolReader reader, GrpcProtocolWriter writer) {
+        if (request.getUri().path().startsWith("/grpc.")) {
+            return standard().serve(request.removeHeader("grpc-accept-encoding"), reader, writer);
+        }
         String version = request.getHeader(Protocol.VERSION_HEADER)
                 .map(HttpHeader::value)
                 .orElse("");
@@ -129,6 +134,14 @@ public final class GrpcServer {
                                 Status.UNAVAILABLE.withDescription("the node is not a member of a cluster yet"));
             default -> refuse(request, writer, Status.UNIMPLEMENTED);
         };
+    }
+
+    /** They load protobuf, which a node's start need not wait for. */
+    private synchronized StandardServices standard() {
+        if (standard == null) {
+            standard = new StandardServices(system, () -> description.get().self().up());
+        }
+        return standard;
     }
 
     private CompletionStage<HttpResponse> attach(

@@ -12,8 +12,9 @@ import java.util.OptionalInt;
 
 /** The gRPC service {@code troupe.Node}. Its messages are bytes: chunks of batches, or a description as JSON. */
 final class Protocol {
-    static final String ATTACH = "troupe.Node/Attach";
-    static final String DESCRIBE = "troupe.Node/Describe";
+    static final String SERVICE = "troupe.Node";
+    static final String ATTACH = SERVICE + "/Attach";
+    static final String DESCRIBE = SERVICE + "/Describe";
 
     /** Carries {@link Wire#VERSION} in every request and response. No release may rename it. */
     static final String VERSION_HEADER = "troupe-protocol";

@@ -1,0 +1,126 @@
+package dev.troupe.internal.grpc;
+
+import static dev.troupe.internal.grpc.GrpcServer.BYTES;
+
+import com.google.protobuf.Descriptors.FileDescriptor;
+import com.google.protobuf.TextFormat;
+import dev.troupe.internal.grpc.Health.State;
+import grpc.reflection.v1alpha.reflection.ReflectionProto;
+import io.grpc.Status;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.function.BooleanSupplier;
+import org.apache.pekko.NotUsed;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.grpc.GrpcProtocol.GrpcProtocolReader;
+import org.apache.pekko.grpc.GrpcProtocol.GrpcProtocolWriter;
+import org.apache.pekko.grpc.GrpcServiceException;
+import org.apache.pekko.grpc.ServiceDescription;
+import org.apache.pekko.grpc.javadsl.GrpcExceptionHandler;
+import org.apache.pekko.grpc.javadsl.GrpcMarshalling;
+import org.apache.pekko.grpc.javadsl.ServerReflection;
+import org.apache.pekko.http.javadsl.model.HttpRequest;
+import org.apache.pekko.http.javadsl.model.HttpResponse;
+import org.apache.pekko.japi.function.Function;
+import org.apache.pekko.stream.Materializer;
+import org.apache.pekko.stream.javadsl.Flow;
+import org.apache.pekko.stream.javadsl.Source;
+import org.apache.pekko.util.ByteString;
+
+/**
+ * Health and reflection, which any gRPC tool knows. Reflection leaves out {@link Protocol}: its messages are not
+ * protobuf, so no descriptor would be true of them.
+ */
+final class StandardServices {
+    private static final String REFLECTION = "grpc.reflection.v1.ServerReflection";
+    private static final String REFLECT = "/" + REFLECTION + "/ServerReflectionInfo";
+    private static final String REFLECT_ALPHA = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo";
+    private static final Duration LOOK_EVERY = Duration.ofMillis(200);
+
+    private record Service(String name, FileDescriptor descriptor) implements ServiceDescription {}
+
+    private final ActorSystem<?> system;
+    private final BooleanSupplier up;
+    private final Function<HttpRequest, CompletionStage<HttpResponse>> reflection;
+
+    StandardServices(ActorSystem<?> system, BooleanSupplier up) {
+        this.system = system;
+        this.up = up;
+        reflection = ServerReflection.create(
+                List.of(new Service(Health.SERVICE, Health.FILE), new Service(REFLECTION, reflectionV1())), system);
+    }
+
+    /** Pekko has only v1alpha, from which v1 differs in name alone. */
+    private static FileDescriptor reflectionV1() {
+        var file = ReflectionProto.javaDescriptor().toProto().toBuilder().clearOptions();
+        // These options are for Scala's generator, and have no text form.
+        file.getMessageTypeBuilderList()
+                .forEach(message -> message.getFieldBuilderList().forEach(field -> field.clearOptions()));
+        return Health.describe(TextFormat.printer().printToString(file).replace("v1alpha", "v1"));
+    }
+
+    CompletionStage<HttpResponse> serve(HttpRequest request, GrpcProtocolReader reader, GrpcProtocolWriter writer) {
+        CompletionStage<HttpResponse> response =
+                switch (request.getUri().path()) {
+                    case REFLECT, REFLECT_ALPHA -> reflect(request);
+                    case "/" + Health.SERVICE + "/Check" ->
+                        serviceIn(request, reader)
+                                .thenApply(service -> GrpcMarshalling.marshal(
+                                        check(service), BYTES, writer, system, GrpcExceptionHandler.defaultMapper()));
+                    case "/" + Health.SERVICE + "/Watch" ->
+                        serviceIn(request, reader)
+                                .thenApply(service -> GrpcMarshalling.marshalStream(
+                                        watch(service), BYTES, writer, system, GrpcExceptionHandler.defaultMapper()));
+                    default -> {
+                        request.discardEntityBytes(system);
+                        yield CompletableFuture.failedStage(new GrpcServiceException(Status.UNIMPLEMENTED));
+                    }
+                };
+        return response.exceptionally(failure -> GrpcExceptionHandler.standard(
+                failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure,
+                writer,
+                system));
+    }
+
+    private CompletionStage<HttpResponse> reflect(HttpRequest request) {
+        try {
+            // A tool holds this stream open, and Pekko would log an error when the tool is interrupted.
+            return reflection.apply(request.withUri(request.getUri().path(REFLECT_ALPHA))
+                    .transformEntityDataBytes(Flow.of(ByteString.class).onErrorComplete()));
+        } catch (Exception e) {
+            return CompletableFuture.failedStage(e);
+        }
+    }
+
+    private CompletionStage<String> serviceIn(HttpRequest request, GrpcProtocolReader reader) {
+        return GrpcMarshalling.unmarshal(request.entity(), BYTES, Materializer.matFromSystem(system), reader)
+                .thenApplyAsync(Health::serviceIn, Runnable::run);
+    }
+
+    private State stateOf(String service) {
+        if (!service.isEmpty() && !service.equals(Protocol.SERVICE)) {
+            return State.SERVICE_UNKNOWN;
+        }
+        return up.getAsBoolean() ? State.SERVING : State.NOT_SERVING;
+    }
+
+    private byte[] check(String service) {
+        State state = stateOf(service);
+        if (state == State.SERVICE_UNKNOWN) {
+            throw new GrpcServiceException(
+                    Status.NOT_FOUND.withDescription("name no service, or " + Protocol.SERVICE));
+        }
+        return Health.response(state);
+    }
+
+    private Source<byte[], NotUsed> watch(String service) {
+        return Source.single(true)
+                .concat(Source.tick(LOOK_EVERY, LOOK_EVERY, true))
+                .map(_ -> stateOf(service))
+                .dropRepeated()
+                .map(Health::response);
+    }
+}
