@@ -23,6 +23,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -35,7 +37,7 @@ import picocli.CommandLine.Spec;
         name = "node",
         description = {
             "Runs a node in the foreground, and prints 'ready HOST:PORT' once it has joined and serves requests.",
-            "On SIGTERM it drains first. It exits with 1 if it is declared down."
+            "On SIGTERM it drains first. It exits with 1 if it is declared down. Its log is in TROUPE_HOME/logs."
         },
         footer = {
             "",
@@ -142,6 +144,9 @@ final class NodeCommand implements Runnable {
     @Option(names = "--launch-id", hidden = true)
     private @Nullable String launchId;
 
+    @Option(names = "--detached", hidden = true)
+    private boolean detached;
+
     @Spec
     private @Nullable CommandSpec spec;
 
@@ -159,13 +164,29 @@ final class NodeCommand implements Runnable {
     @Override
     public void run() {
         AtomicBoolean signalled = new AtomicBoolean();
-        try (RunningNode node = new RunningNode(options());
+        NodeOptions options = options();
+        try (RunningNode node = new RunningNode(options);
                 AotCache.Pending cache = AotCache.ofThisJvm()
                         .filter(_ -> head)
                         .map(each -> each.buildAfter(AOT_DELAY))
                         .orElse(null)) {
+            // Kubernetes rotates what a pod prints, and keeps it longer than the pod's files.
+            NodeLog.open(node.address(), detached || (launchId != null && System.getenv("KUBERNETES_SERVICE_HOST") == null));
+            Logger log = LoggerFactory.getLogger(NodeCommand.class);
+            log.info(
+                    "{} starts {} {} at {}, as process {} on Java {}, offering {}",
+                    new Main.Version().getVersion()[0],
+                    head ? "head" : "node",
+                    options.name(),
+                    node.address(),
+                    ProcessHandle.current().pid(),
+                    Runtime.version(),
+                    options.resources());
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
                 signalled.set(true);
+                if (!node.whenStopped().toCompletableFuture().isDone()) {
+                    log.info("The node was signalled to stop");
+                }
                 if (cache != null) {
                     cache.close();
                 }
@@ -173,6 +194,7 @@ final class NodeCommand implements Runnable {
                 node.close();
             }));
             node.start();
+            log.info("The node is ready");
             System.out.println("ready " + node.address());
             String reason = node.whenStopped().toCompletableFuture().join();
             if (!signalled.get() && !node.wasDrained()) {

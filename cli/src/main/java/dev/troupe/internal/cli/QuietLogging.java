@@ -3,6 +3,7 @@ package dev.troupe.internal.cli;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.LoggerContext;
 import ch.qos.logback.classic.encoder.PatternLayoutEncoder;
+import ch.qos.logback.classic.filter.ThresholdFilter;
 import ch.qos.logback.classic.spi.Configurator;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.ConsoleAppender;
@@ -13,25 +14,43 @@ import org.slf4j.Logger;
 public final class QuietLogging extends ContextAwareBase implements Configurator {
     @Override
     public ExecutionStatus configure(LoggerContext logging) {
-        if (System.getProperty("logback.configurationFile") != null) {
+        if (isReplaced()) {
             return ExecutionStatus.INVOKE_NEXT_IF_ANY;
         }
-        PatternLayoutEncoder encoder = new PatternLayoutEncoder();
-        encoder.setContext(logging);
-        encoder.setPattern("%d{HH:mm:ss.SSS} %level %logger{0}: %msg%n");
-        encoder.start();
+        // A node's files take more than is printed.
+        ThresholdFilter threshold = new ThresholdFilter();
+        threshold.setLevel(printed().toString());
+        threshold.start();
 
         ConsoleAppender<ILoggingEvent> appender = new ConsoleAppender<>();
         appender.setContext(logging);
         appender.setTarget("System.err");
-        appender.setEncoder(encoder);
+        appender.setEncoder(encoder(logging, "HH:mm:ss.SSS"));
+        appender.addFilter(threshold);
         appender.start();
 
         var root = logging.getLogger(Logger.ROOT_LOGGER_NAME);
-        root.setLevel(Level.toLevel(System.getenv("TROUPE_LOG"), Level.WARN));
+        root.setLevel(printed());
         // Below this it lists the journal's settings, and masks only one of its passwords.
         logging.getLogger("com.zaxxer.hikari.HikariConfig").setLevel(Level.WARN);
         root.addAppender(appender);
         return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
+    }
+
+    /** Returns whether the user has configured Logback instead. */
+    static boolean isReplaced() {
+        return System.getProperty("logback.configurationFile") != null;
+    }
+
+    static Level printed() {
+        return Level.toLevel(System.getenv("TROUPE_LOG"), Level.WARN);
+    }
+
+    static PatternLayoutEncoder encoder(LoggerContext logging, String timeFormat) {
+        PatternLayoutEncoder encoder = new PatternLayoutEncoder();
+        encoder.setContext(logging);
+        encoder.setPattern("%d{\"" + timeFormat + "\"} %level %logger{0}: %msg%n");
+        encoder.start();
+        return encoder;
     }
 }

@@ -87,6 +87,7 @@ final class RecordedCluster implements AutoCloseable {
         command.addAll(List.of(
                 "node",
                 "--head",
+                "--detached",
                 "--host=" + address.host(),
                 "--advertise-host=" + address.advertised(),
                 "--port=" + port,

@@ -7,8 +7,10 @@ import com.typesafe.config.ConfigFactory;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.credentials.CredentialsFile;
+import dev.troupe.internal.grpc.Answer;
 import dev.troupe.internal.grpc.GrpcServer;
 import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.grpc.Inquiry;
 import dev.troupe.internal.journal.Journal;
 import dev.troupe.internal.journal.Lineage;
 import dev.troupe.internal.link.Link;
@@ -263,7 +265,18 @@ public final class Member implements AutoCloseable {
         // Leaving needs every member's consent. Without it, the heads see this process end instead.
         if (roster.peers().stream().allMatch(Peer::reachable)) {
             Duration timeout = system.settings().config().getDuration("troupe.cluster.leave-timeout");
-            Waiting.until(CoordinatedShutdown.get(system).runAll(CoordinatedShutdown.unknownReason()), timeout);
+            var left = CoordinatedShutdown.get(system).runAll(CoordinatedShutdown.unknownReason()).toCompletableFuture();
+            // A head that has only just stopped, as in `troupe down`, still counts as reachable, but will never consent.
+            List<HostPort> heads = settings.head() ? List.of() : roster.headsSeen();
+            try (Inquiry inquiry = new Inquiry(heads, credentials.tls(), timeout)) {
+                var gone = new CompletableFuture<Void>();
+                var _ = inquiry.done(_ -> false).thenRun(() -> {
+                    if (!heads.isEmpty() && inquiry.answers().values().stream().allMatch(Answer.Absent.class::isInstance)) {
+                        gone.complete(null);
+                    }
+                });
+                Waiting.until(CompletableFuture.anyOf(left, gone), timeout);
+            }
         }
     }
 
@@ -314,9 +327,13 @@ public final class Member implements AutoCloseable {
             storage.remember(requireNonNull(standing.lineage()), roster, address);
         }
         if (after == null) {
-            node.memberRemoved(requireNonNull(before).node());
+            LOG.info("Member {} has left", requireNonNull(before).address());
+            node.memberRemoved(before.node());
         } else if (Roster.cameUp(before, after)) {
+            LOG.info("Member {} is up{}", after.address(), after.head() ? ", as a head" : "");
             node.memberUp(after.node(), after.address().host(), after.address().port());
+        } else if (before != null && before.reachable() != after.reachable()) {
+            LOG.info("Member {} is {}", after.address(), after.reachable() ? "in reach again" : "out of reach");
         }
     }
 

@@ -41,6 +41,7 @@ final class Scout {
     private final Credentials credentials;
     private final Predicate<HostPort> cutOff;
     private final Duration patience;
+    private final Duration warnAfter;
     private final Semaphore changes = new Semaphore(0);
 
     Scout(
@@ -56,6 +57,7 @@ final class Scout {
         this.roster = roster;
         this.cutOff = cutOff;
         patience = system.settings().config().getDuration("troupe.cluster.give-up-after");
+        warnAfter = system.settings().config().getDuration("troupe.cluster.warn-after");
         roster.watch((_, _) -> changes.release());
         var _ = standing.out().thenRun(changes::release);
     }
@@ -68,6 +70,7 @@ final class Scout {
         Admission admission = admission(settings, seeds);
         Lineage atStart = storage.lineage();
         long startMs = LedgerShell.nowMs();
+        boolean noted = false;
         boolean warned = false;
         while (!standing.admitted().isDone() && !standing.out().isDone()) {
             if (discovered != null && !seeds.equals(discovered.seeds())) {
@@ -95,8 +98,11 @@ final class Scout {
                 case Admission.Found _ -> found(storage, requireNonNull(atStart), settings.heads());
                 case Admission.Wait(String reason) -> {
                     waitingFor = reason;
-                    // Discovery takes a moment even when all is well.
-                    if (!warned && (discovered == null || LedgerShell.nowMs() - startMs > 20_000)) {
+                    if (!noted) {
+                        LOG.info("Waiting to join: {}", reason);
+                        noted = true;
+                    }
+                    if (!warned && LedgerShell.nowMs() - startMs > warnAfter.toMillis()) {
                         LOG.warn("Waiting to join, for up to {} s: {}", patience.toSeconds(), reason);
                         warned = true;
                     }
@@ -134,11 +140,13 @@ final class Scout {
     /** Returns why this member must go, or nothing once it is out anyway. */
     Optional<String> keepWatch() {
         long ledAtMs = LedgerShell.nowMs();
+        boolean warned = false;
         while (!standing.out().isDone()) {
             changes.drainPermits();
             List<Peer> peers = roster.peers();
             List<Peer> heads = peers.stream().filter(Peer::head).toList();
             boolean led = standing.up().isDone() && heads.stream().anyMatch(Peer::reachable);
+            warned &= !led;
             if (led && peers.stream().allMatch(Peer::reachable)) {
                 if (!standing.out().isDone()) {
                     changes.acquireUninterruptibly();
@@ -150,6 +158,9 @@ final class Scout {
                 ledAtMs = LedgerShell.nowMs();
             } else if (LedgerShell.nowMs() - ledAtMs > patience.toMillis()) {
                 return Optional.of("this node has had no head for " + patience.toSeconds() + " s");
+            } else if (!warned && LedgerShell.nowMs() - ledAtMs > warnAfter.toMillis()) {
+                LOG.warn("No head is in reach; this node stops if it has none for {} s", patience.toSeconds());
+                warned = true;
             }
             Optional<String> dismissal = standing.up().isDone() ? askHeads(heads) : Optional.empty();
             if (dismissal.isPresent()) {

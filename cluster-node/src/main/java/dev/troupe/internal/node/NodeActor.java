@@ -7,6 +7,7 @@ import dev.troupe.internal.node.core.NodeCore;
 import dev.troupe.internal.node.core.NodeEffect;
 import dev.troupe.internal.node.core.ProcessCore;
 import dev.troupe.internal.store.NodeStore;
+import dev.troupe.internal.wire.Drain;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.JobId;
@@ -16,14 +17,18 @@ import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.WorkerId;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.PostStop;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -69,6 +74,11 @@ final class NodeActor {
     private final Ticks<Input> ticks;
     private final Map<WorkerId, Child> workers = new HashMap<>();
 
+    /** The worker JVMs that have not been told to stop. */
+    private final Set<WorkerId> wanted = new HashSet<>();
+
+    private @Nullable Drain loggedDrain;
+
     private NodeActor(ActorContext<Input> context, Parts parts) {
         this.context = context;
         this.parts = parts;
@@ -99,10 +109,27 @@ final class NodeActor {
         long nowMs = Clock.nowMs();
         if (input instanceof WorkerEnded ended) {
             workers.remove(ended.worker);
+            if (wanted.remove(ended.worker)) {
+                // What follows the colon is the user's own output, which is for the job to see.
+                LOG.info("Worker {} has crashed: it {}", ended.worker, ended.how.split(": ", 2)[0]);
+            }
         }
         input.applyTo(core, nowMs);
         ticks.flush(core, nowMs);
+        logDrain(core.drain());
         return Behaviors.same();
+    }
+
+    private void logDrain(@Nullable Drain drain) {
+        if (Objects.equals(drain, loggedDrain)) {
+            return;
+        }
+        loggedDrain = drain;
+        if (drain == null) {
+            LOG.info("The drain was given up, and the node stays");
+        } else {
+            LOG.info("The node drains{}: {}", drain.hasDeadline() ? " within " + drain.graceMs() / 1000 + " s" : "", drain.reason());
+        }
     }
 
     private void tick(NodeCore ticked, long nowMs) {
@@ -116,8 +143,10 @@ final class NodeActor {
                 requireNonNull(workers.get(tell.worker())).tell.accept(tell.messages());
             case NodeEffect.StartWorker start when start.profile().process() -> startProcess(start);
             case NodeEffect.StartWorker start -> startWorker(start);
-            case NodeEffect.StopWorker stop ->
+            case NodeEffect.StopWorker stop -> {
+                wanted.remove(stop.worker());
                 requireNonNull(workers.get(stop.worker())).stop.run();
+            }
             case NodeEffect.FetchCode fetch -> fetchCode(fetch);
             case NodeEffect.Free free -> parts.store.free(List.of(free.blob()));
             case NodeEffect.Promote promote -> parts.store.promote(promote.blob());
@@ -145,6 +174,7 @@ final class NodeActor {
         ActorRef<WorkerActor.Command> actor = context.spawn(
                 WorkerActor.behavior(process, start.profile(), parts.workforce, self),
                 "worker-" + Long.toHexString(start.worker().value()));
+        wanted.add(start.worker());
         workers.put(start.worker(), new Child(process::send, () -> actor.tell(new WorkerActor.Kill())));
         context.watchWith(actor, new WorkerEnded(start.worker(), "was stopped, as its actor failed"));
     }

@@ -93,9 +93,11 @@ public final class RunningNode implements AutoCloseable {
             Thread.currentThread().interrupt();
             throw new CancelledException("the thread was interrupted while the node started", e);
         } catch (IOException | ExecutionException e) {
+            LOG.info("The node cannot start: {}", e.getMessage());
             close();
             throw new ClusterUnavailableException("the node cannot start: " + e.getMessage(), e);
         } catch (RuntimeException | Error e) {
+            LOG.info("The node cannot start: {}", e.getMessage());
             close();
             throw e;
         }
@@ -260,6 +262,7 @@ public final class RunningNode implements AutoCloseable {
     @Override
     public synchronized void close() {
         expelled.complete("it was closed");
+        boolean wasOpen = !parts.isEmpty();
         boolean interrupted = Thread.interrupted();
         for (AutoCloseable part = parts.poll(); part != null; part = parts.poll()) {
             try {
@@ -267,6 +270,9 @@ public final class RunningNode implements AutoCloseable {
             } catch (Exception e) {
                 LOG.warn("A part of the node did not close cleanly", e);
             }
+        }
+        if (wasOpen) {
+            LOG.info("The node has stopped: {}", expelled.join());
         }
         if (interrupted) {
             Thread.currentThread().interrupt();

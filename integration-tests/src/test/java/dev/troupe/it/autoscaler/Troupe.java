@@ -16,19 +16,22 @@ import java.util.stream.Stream;
 record Troupe(Path home) {
     record Result(int code, String out, String err) {}
 
-    Result run(String... arguments) throws IOException, InterruptedException {
+    ProcessBuilder command(String... arguments) {
         List<String> line = new ArrayList<>(List.of(System.getProperty("checkout") + "/bin/troupe"));
         line.addAll(List.of(arguments));
-        Path out = home.resolve("out");
-        Path err = home.resolve("err");
-        ProcessBuilder builder =
-                new ProcessBuilder(line).redirectOutput(out.toFile()).redirectError(err.toFile());
+        ProcessBuilder builder = new ProcessBuilder(line);
         builder.environment().put("TROUPE_HOME", home.toString());
         builder.environment().put(CredentialsFile.VARIABLE, sharedCredentials());
         builder.environment().put("TROUPE_NO_AOT", "1");
         builder.environment().put("TROUPE_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
-        Process process = builder.start();
+        return builder;
+    }
+
+    Result run(String... arguments) throws IOException, InterruptedException {
+        Path out = home.resolve("out");
+        Path err = home.resolve("err");
+        Process process = command(arguments).redirectOutput(out.toFile()).redirectError(err.toFile()).start();
         try {
             return new Result(process.waitFor(), Files.readString(out), Files.readString(err));
         } finally {

@@ -84,6 +84,7 @@ public final class Provisioner implements AutoCloseable {
         String queued = null;
         try {
             if (order.type() == null) {
+                LOG.info("Stopping launch {}", order.launch());
                 provider.stop(order.launch());
             } else {
                 if (!order.inquiry()) {
@@ -92,6 +93,7 @@ public final class Provisioner implements AutoCloseable {
                     if (own != null) {
                         own.note(order.launch());
                     }
+                    LOG.info("Launching {}, of node type {}", order.launch(), order.type());
                     provider.launch(type.launch(order.launch(), seeds.get()));
                 }
                 switch (standing(order.launch())) {

@@ -62,6 +62,11 @@ final class Departure {
         return drain != null;
     }
 
+    @Nullable
+    Drain drain() {
+        return drain;
+    }
+
     boolean takes(ToLedger.HeldLease lease) {
         return drain == null || (drain.stillTakes(lease.shape().constraints()) && !leases.isEmpty());
     }

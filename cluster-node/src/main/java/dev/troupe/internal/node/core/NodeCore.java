@@ -144,6 +144,11 @@ public final class NodeCore implements Core {
         }
     }
 
+    /** Returns the drain that is under way, if there is one. */
+    public @Nullable Drain drain() {
+        return departure.drain();
+    }
+
     /** A worker has exited, and all that it said has been passed on. */
     public void workerExited(WorkerId id, String how) {
         Worker worker = workers.exited(id);
