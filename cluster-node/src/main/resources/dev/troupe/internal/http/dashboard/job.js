@@ -1,0 +1,86 @@
+// One job: its progress, its unfinished work, its timeline, its failures and what it has printed.
+
+import { h } from './dom.js';
+import { failures } from './failures.js';
+import { NONE, clock, number } from './format.js';
+import { age, progress } from './jobs.js';
+import { log } from './log.js';
+import { pendingTable } from './nodes.js';
+import { badge, card, empty, footnote, heading, legend, loaded, silence, table } from './parts.js';
+import { timeline } from './timeline.js';
+
+export function jobPage(id, draw) {
+  const DETAIL = `jobs/${id}`;
+  const TRACE = `${DETAIL}/timeline`;
+  const LOG = `${DETAIL}/log`;
+  const TASKS = `tasks?job=${id}&limit=200`;
+  const ACTORS = `actors?job=${id}&limit=200`;
+  const EXPERIMENTS = `experiments?job=${id}`;
+  const failuresCard = failures();
+  const timelineCard = timeline(TRACE, draw);
+
+  function routes(feed) {
+    const job = feed.get(DETAIL).value?.job;
+    return [DETAIL, TRACE, EXPERIMENTS, job?.head && LOG, job?.state === 'running' && [TASKS, ACTORS, 'status']].flat().filter(Boolean);
+  }
+
+  function unfinished(feed) {
+    const pending = feed.get('status').value?.pending.filter(work => work.job === id) ?? [];
+    return [
+      h('div.beside.even',
+        card('Unfinished tasks', null, loaded(feed, TASKS, listing => works('Task', listing.tasks, listing, 'No task is unfinished'))),
+        card('Actors', null, loaded(feed, ACTORS, listing => works('Actor', listing.actors, listing, 'It has no actors')))),
+      pending.length > 0 && card('Waiting work', null, pendingTable(pending)),
+    ];
+  }
+
+  const view = feed => [
+    !feed.get(DETAIL).value && heading('Job', h('span.id', id)),
+    loaded(feed, DETAIL, detail => {
+      const { job, output } = detail;
+      return [
+        heading(job.name ?? 'Unnamed job', facts(job, feed.now, feed.get(EXPERIMENTS).value?.experiments ?? []), job.state),
+        card('Progress', job.tasks?.submitted > 0 && counts(job.tasks), progressOf(job.tasks)),
+        job.state === 'running' && unfinished(feed),
+        timelineCard(feed, job),
+        failuresCard(detail),
+        card('Output', 'The last that its workers printed', output ? log('Output', output) : empty('There is no output to show')),
+        job.head && card('Log', 'The last that its driver printed', loaded(feed, LOG, ({ text, offset }) => [
+          text ? log('Log', text) : empty('The log is empty'),
+          offset > 0 && footnote(h('code', `troupe logs ${id}`), ' prints all of it.'),
+        ])),
+      ];
+    }),
+  ];
+
+  return { routes, view };
+}
+
+const facts = (job, now, experiments) => [
+  h('span.id', job.id),
+  job.started && h('span', `Started ${clock(job.started)}`),
+  job.started && h('span', `${job.state === 'running' ? 'Running for' : 'Ran for'} ${age(job, now)}`),
+  job.head && h('span', `Submitted to ${job.head}`),
+  job.exitCode !== null && h('span', `Exit code ${job.exitCode}`),
+  experiments.map(({ id, name }) => h('a', { href: `#/experiments/${id}` }, `Experiment ${name}`)),
+];
+
+const counts = ({ submitted, retried }) => `${number(submitted)} submitted${retried > 0 ? `, ${number(retried)} retried` : ''}`;
+
+function progressOf(tasks) {
+  if (!tasks) return empty('The cluster has no counts for this job');
+  if (tasks.submitted === 0) return empty('It has submitted no tasks');
+  const states = [['good', 'succeeded'], ['bad', 'failed'], ['busy', 'running'], ['lent', 'blocked'], ['free', 'pending']];
+  return h('div.progress', progress(tasks), legend(states.map(([tone, state]) => [tone, [h('strong', number(tasks[state])), state]])));
+}
+
+const works = (noun, rows, listing, none) => [
+  rows.length === 0 ? listing.silent.length === 0 && empty(none) : table(`${noun}s`, rows, row => row.id, [
+    { title: noun, class: 'prose', cell: row => row.name },
+    { title: 'State', cell: row => badge(row.state) },
+    { title: 'Node', class: 'tight', cell: row => row.node ?? NONE },
+    { title: 'Id', cell: row => h('span.id', row.id) },
+  ], 'short'),
+  listing.total > rows.length && footnote(`These are the first ${number(rows.length)}.`),
+  silence(listing),
+];
