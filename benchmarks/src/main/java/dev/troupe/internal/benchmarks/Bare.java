@@ -18,16 +18,23 @@ final class Bare {
     private Bare() {}
 
     static void run(Bench bench) throws IOException {
-        try (Arena arena = Arena.ofShared(); ServerSocketChannel server = ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
-                SocketChannel out = SocketChannel.open(server.getLocalAddress()); SocketChannel in = server.accept()) {
+        try (Arena arena = Arena.ofShared();
+                ServerSocketChannel server =
+                        ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+                SocketChannel out = SocketChannel.open(server.getLocalAddress());
+                SocketChannel in = server.accept()) {
             MemorySegment from = OneNode.largeArray(arena);
             MemorySegment to = arena.allocate(from.byteSize());
             bench.rate("bare_copy", () -> to.copyFrom(from), OneNode.LARGE_GIGABYTES, "GB/s");
-            bench.rate("bare_socket", () -> {
-                CompletableFuture<Void> sent = CompletableFuture.runAsync(() -> pump(from, out::write));
-                pump(to, in::read);
-                sent.join();
-            }, OneNode.LARGE_GIGABYTES, "GB/s");
+            bench.rate(
+                    "bare_socket",
+                    () -> {
+                        CompletableFuture<Void> sent = CompletableFuture.runAsync(() -> pump(from, out::write));
+                        pump(to, in::read);
+                        sent.join();
+                    },
+                    OneNode.LARGE_GIGABYTES,
+                    "GB/s");
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.troupe.internal.benchmarks;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.Cluster;
 import dev.troupe.Resources;
 import java.io.IOException;
@@ -9,7 +11,6 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
 
 /** Runs the chosen workloads, and prints one JSON line for each figure. Start it with {@code benchmarks/run}. */
 public final class Benchmarks {
@@ -35,7 +36,8 @@ public final class Benchmarks {
     }
 
     public static void main(String[] args) throws IOException {
-        List<String> names = Stream.concat(OneNode.workloads().keySet().stream(), apart().keySet().stream()).toList();
+        List<String> names = Stream.concat(OneNode.workloads().keySet().stream(), apart().keySet().stream())
+                .toList();
         if (List.of(args).contains("--help") || List.of(args).contains("-h")) {
             System.out.print(Options.help(names));
             return;
@@ -57,7 +59,8 @@ public final class Benchmarks {
         boolean whole = true;
         for (String peer : options.peers()) {
             if (!Comparison.runPeer(peer, options, output)) {
-                System.err.println("benchmarks: " + peer + " has failed; the peers need micromamba, iproute2 and root, and --alone leaves them out");
+                System.err.println("benchmarks: " + peer
+                        + " has failed; the peers need micromamba, iproute2 and root, and --alone leaves them out");
                 whole = false;
             }
         }
@@ -71,7 +74,9 @@ public final class Benchmarks {
         Map<String, BiConsumer<Bench, Cluster>> oneNode = OneNode.workloads();
         if (only.stream().anyMatch(oneNode::containsKey)) {
             try (Cluster cluster = Cluster.local(Resources.cpus(2))) {
-                only.stream().filter(oneNode::containsKey).forEach(name -> requireNonNull(oneNode.get(name)).accept(bench, cluster));
+                only.stream()
+                        .filter(oneNode::containsKey)
+                        .forEach(name -> requireNonNull(oneNode.get(name)).accept(bench, cluster));
             }
         }
         for (Map.Entry<String, Apart> workload : apart().entrySet()) {

@@ -25,7 +25,10 @@ final class Graphs {
 
     /** They are killed at once, as Python's reference counting does for the peers. */
     static void actors(Cluster cluster, int count) {
-        List<ActorHandle<OneNode.Pinger>> actors = Stream.generate(() -> cluster.<OneNode.Pinger>spawn(OneNode.Pinger::new)).limit(count).toList();
+        List<ActorHandle<OneNode.Pinger>> actors = Stream.generate(
+                        () -> cluster.<OneNode.Pinger>spawn(OneNode.Pinger::new))
+                .limit(count)
+                .toList();
         Ref.getAll(actors.stream().map(actor -> actor.run(OneNode.Pinger::ping)).toList());
         actors.forEach(ActorHandle::kill);
     }
@@ -71,6 +74,9 @@ final class Graphs {
 
     static void queue100k(Bench bench, Cluster cluster) {
         Ref.getAll(empty(cluster, OneNode.BATCH));
-        Usage.peak(bench, "queue_100k", () -> bench.report("queue_100k", bench.timed(() -> Ref.getAll(empty(cluster, 100_000))), "s"));
+        Usage.peak(
+                bench,
+                "queue_100k",
+                () -> bench.report("queue_100k", bench.timed(() -> Ref.getAll(empty(cluster, 100_000))), "s"));
     }
 }

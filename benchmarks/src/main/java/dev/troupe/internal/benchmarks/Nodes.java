@@ -1,18 +1,16 @@
 package dev.troupe.internal.benchmarks;
 
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Deque;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -41,8 +39,8 @@ final class Nodes implements AutoCloseable {
                 head == null
                         ? List.of("--head", "--state-dir", state.resolve("head").toString())
                         : List.of("--seed-nodes", head));
-        command.addAll(
-                List.of("--port", Integer.toString(FIRST_PORT + 10 * (started++ % 500)), "--object-store-memory", "2g"));
+        command.addAll(List.of(
+                "--port", Integer.toString(FIRST_PORT + 10 * (started++ % 500)), "--object-store-memory", "2g"));
         command.addAll(List.of(options));
         Process node = new ProcessBuilder(command)
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
@@ -70,9 +68,13 @@ final class Nodes implements AutoCloseable {
 
     /** Returns a request to the first head's HTTP port. */
     static HttpRequest request(String path) throws IOException {
-        Process token = new ProcessBuilder(command(), "token").redirectError(ProcessBuilder.Redirect.INHERIT).start();
-        return HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + (FIRST_PORT + 1) + path)).version(HttpClient.Version.HTTP_1_1)
-                .header("Authorization", "Bearer " + token.inputReader(UTF_8).readLine()).build();
+        Process token = new ProcessBuilder(command(), "token")
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        return HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + (FIRST_PORT + 1) + path))
+                .version(HttpClient.Version.HTTP_1_1)
+                .header("Authorization", "Bearer " + token.inputReader(UTF_8).readLine())
+                .build();
     }
 
     @Override

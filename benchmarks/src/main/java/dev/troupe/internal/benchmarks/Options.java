@@ -24,8 +24,9 @@ record Options(List<String> only, double seconds, int repeats, List<String> peer
     static Options parse(List<String> names, String... args) {
         Deque<String> words = new ArrayDeque<>();
         Stream.of(args).forEach(arg -> words.addAll(List.of(arg.split("=", 2))));
-        List<String> only = names.stream().filter(name -> !name.equals(Soak.NAME)).toList();
- List<String> peers = List.of("ray", "dask");
+        List<String> only =
+                names.stream().filter(name -> !name.equals(Soak.NAME)).toList();
+        List<String> peers = List.of("ray", "dask");
         double seconds = 2;
         int repeats = 3;
         while (!words.isEmpty()) {

@@ -26,7 +26,8 @@ final class Scale {
         }
         for (int count : List.of(1000, 10_000)) {
             bench.duration("arguments_" + count, () -> {
-                List<Ref<Integer>> parts = IntStream.range(0, count).mapToObj(cluster::put).toList();
+                List<Ref<Integer>> parts =
+                        IntStream.range(0, count).mapToObj(cluster::put).toList();
                 Bench.check(cluster.submit(List::size, Ref.all(parts)).get() == count, "the task");
             });
             bench.duration("actors_" + count, () -> Graphs.actors(cluster, count));
@@ -49,22 +50,37 @@ final class Scale {
     static void efficiency(Bench bench, Cluster cluster) {
         int tasks = 2000;
         try (ExecutorService pool = Executors.newFixedThreadPool(CPUS)) {
-            Runnable plain = () -> Stream.generate(() -> CompletableFuture.runAsync(() -> burn(1), pool)).limit(tasks).toList().forEach(CompletableFuture::join);
-            Runnable ours = () -> Ref.getAll(Stream.generate(() -> cluster.run(() -> burn(1))).limit(tasks).toList());
+            Runnable plain = () -> Stream.generate(() -> CompletableFuture.runAsync(() -> burn(1), pool))
+                    .limit(tasks)
+                    .toList()
+                    .forEach(CompletableFuture::join);
+            Runnable ours = () -> Ref.getAll(Stream.generate(() -> cluster.run(() -> burn(1)))
+                    .limit(tasks)
+                    .toList());
             plain.run();
             ours.run();
-            bench.report("efficiency_1ms", bench.sample(() -> 100 * bench.timed(plain) / bench.timed(ours)), "% of a thread pool");
+            bench.report(
+                    "efficiency_1ms",
+                    bench.sample(() -> 100 * bench.timed(plain) / bench.timed(ours)),
+                    "% of a thread pool");
         }
         // Three tasks of a second among 6,000 of a millisecond. None is so late that it alone would set the finish.
         double idealSeconds = 9.0 / CPUS;
-        Runnable skewed = () -> Ref.getAll(IntStream.range(0, 6003).map(i -> i % 2001 == 0 ? 1000 : 1).mapToObj(ms -> cluster.run(() -> burn(ms))).toList());
-        bench.report("efficiency_skewed", bench.sample(() -> 100 * bench.timed(skewed) / idealSeconds), "% of the ideal time");
+        Runnable skewed = () -> Ref.getAll(IntStream.range(0, 6003)
+                .map(i -> i % 2001 == 0 ? 1000 : 1)
+                .mapToObj(ms -> cluster.run(() -> burn(ms)))
+                .toList());
+        bench.report(
+                "efficiency_skewed",
+                bench.sample(() -> 100 * bench.timed(skewed) / idealSeconds),
+                "% of the ideal time");
     }
 
     /** Uses the thread's own CPU time, so that waiting for a core does not count as work. */
     private static void burn(int ms) {
         var threads = ManagementFactory.getThreadMXBean();
-        for (long end = threads.getCurrentThreadCpuTime() + ms * 1_000_000L; threads.getCurrentThreadCpuTime() < end; ) {
+        for (long end = threads.getCurrentThreadCpuTime() + ms * 1_000_000L;
+                threads.getCurrentThreadCpuTime() < end; ) {
             Thread.onSpinWait();
         }
     }

@@ -1,5 +1,7 @@
 package dev.troupe.internal.benchmarks;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.troupe.ActorHandle;
 import dev.troupe.Cluster;
 import dev.troupe.Ref;
@@ -15,7 +17,6 @@ import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Runs tasks, actors and large values for twenty minutes while nodes are killed, and reports what the survivors hold. */
 final class Soak {
@@ -29,7 +30,8 @@ final class Soak {
     static void run(Bench bench) throws IOException {
         Map<String, List<Double>> readings = new LinkedHashMap<>();
         SplittableRandom random = new SplittableRandom(0);
-        try (Nodes nodes = new Nodes(); Cluster cluster = Cluster.connect(nodes.add("--cpus=0"))) {
+        try (Nodes nodes = new Nodes();
+                Cluster cluster = Cluster.connect(nodes.add("--cpus=0"))) {
             nodes.add("--cpus=1");
             nodes.add("--cpus=1");
             int kills = 0;
@@ -46,14 +48,19 @@ final class Soak {
             }
             bench.report("soak_kills", kills, "nodes");
         }
-        readings.forEach((name, values) -> bench.report("soak_" + name, values.stream().mapToDouble(value -> value).toArray(), name.endsWith("heap") ? "MB" : "count"));
+        readings.forEach((name, values) -> bench.report(
+                "soak_" + name,
+                values.stream().mapToDouble(value -> value).toArray(),
+                name.endsWith("heap") ? "MB" : "count"));
     }
 
     private static void work(Cluster cluster) {
         for (long end = System.nanoTime() + KILL_EVERY.toNanos(); System.nanoTime() < end; ) {
-            ActorHandle<OneNode.Pinger> actor = cluster.actor().restarts(3).callRetries(3).spawn(OneNode.Pinger::new);
+            ActorHandle<OneNode.Pinger> actor =
+                    cluster.actor().restarts(3).callRetries(3).spawn(OneNode.Pinger::new);
             Ref<byte[]> large = cluster.submit(() -> new byte[1 << 20]);
-            Bench.check(cluster.task().spread().submit(bytes -> bytes.length, large).get() == 1 << 20, "a task");
+            Bench.check(
+                    cluster.task().spread().submit(bytes -> bytes.length, large).get() == 1 << 20, "a task");
             Ref.getAll(Graphs.empty(cluster, OneNode.BATCH));
             Graphs.chain(cluster, 20);
             actor.run(OneNode.Pinger::ping).get();
@@ -64,12 +71,22 @@ final class Soak {
 
     private static void read(String who, ProcessHandle process, Map<String, List<Double>> readings) throws IOException {
         // The histogram collects garbage first, and its last line ends with the bytes that are left.
-        Process histogram = new ProcessBuilder(Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(), Long.toString(process.pid()), "GC.class_histogram").start();
+        Process histogram = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(),
+                        Long.toString(process.pid()),
+                        "GC.class_histogram")
+                .start();
         String total = histogram.inputReader(UTF_8).lines().toList().getLast().strip();
         try (Stream<Path> descriptors = Files.list(Path.of("/proc/" + process.pid(), "fd"))) {
-            new TreeMap<>(Map.of("heap", Long.parseLong(total.substring(total.lastIndexOf(' ') + 1)) / 1e6, "descriptors", (double) descriptors.count(),
-                    "threads", (double) Usage.field(process, "status", "Threads")))
-                    .forEach((name, value) -> readings.computeIfAbsent(who + "_" + name, _ -> new ArrayList<>()).add(value));
+            new TreeMap<>(Map.of(
+                            "heap",
+                            Long.parseLong(total.substring(total.lastIndexOf(' ') + 1)) / 1e6,
+                            "descriptors",
+                            (double) descriptors.count(),
+                            "threads",
+                            (double) Usage.field(process, "status", "Threads")))
+                    .forEach((name, value) -> readings.computeIfAbsent(who + "_" + name, _ -> new ArrayList<>())
+                            .add(value));
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.troupe.internal.benchmarks;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.troupe.Cluster;
 import dev.troupe.Ref;
 import java.io.IOException;
@@ -7,7 +9,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** The workloads that start and kill processes. */
 final class Starts {
@@ -26,7 +27,10 @@ final class Starts {
             double[] samples = new double[bench.repeats() + 1];
             for (int i = 0; i < samples.length; i++) {
                 long start = System.nanoTime();
-                Process run = new ProcessBuilder(Nodes.command(), "run", "--cluster=local", "--cpus=2", program.toString()).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+                Process run = new ProcessBuilder(
+                                Nodes.command(), "run", "--cluster=local", "--cpus=2", program.toString())
+                        .redirectError(ProcessBuilder.Redirect.INHERIT)
+                        .start();
                 Bench.check("READY 0".equals(run.inputReader(UTF_8).readLine()), "the program");
                 samples[i] = (System.nanoTime() - start) / 1e9;
                 run.onExit().join();
@@ -36,7 +40,8 @@ final class Starts {
     }
 
     static void nodeJoin(Bench bench) throws IOException {
-        try (Nodes nodes = new Nodes(); Cluster cluster = Cluster.connect(nodes.add("--cpus=0"))) {
+        try (Nodes nodes = new Nodes();
+                Cluster cluster = Cluster.connect(nodes.add("--cpus=0"))) {
             double[] samples = new double[bench.repeats()];
             for (int i = 0; i < samples.length; i++) {
                 long start = System.nanoTime();
@@ -52,7 +57,8 @@ final class Starts {
     static void killRecovery(Bench bench) throws IOException {
         double[] samples = new double[bench.repeats()];
         for (int i = 0; i < samples.length; i++) {
-            try (Nodes nodes = new Nodes(); Cluster cluster = Cluster.connect(nodes.add("--cpus=0"))) {
+            try (Nodes nodes = new Nodes();
+                    Cluster cluster = Cluster.connect(nodes.add("--cpus=0"))) {
                 nodes.add("--cpus=1");
                 Path marker = nodes.state.resolve("started");
                 String name = marker.toString();

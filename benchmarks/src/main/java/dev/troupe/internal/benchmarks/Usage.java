@@ -19,24 +19,39 @@ final class Usage {
     private Usage() {}
 
     static List<ProcessHandle> tree() {
-        return Stream.concat(Stream.of(ProcessHandle.current()), ProcessHandle.current().descendants()).toList();
+        return Stream.concat(
+                        Stream.of(ProcessHandle.current()),
+                        ProcessHandle.current().descendants())
+                .toList();
     }
 
     /** Returns a number from a file under {@code /proc}, or zero if the process has ended. */
     static long field(ProcessHandle process, String file, String name) {
         try (Stream<String> lines = Files.lines(Path.of("/proc/" + process.pid(), file))) {
-            return lines.filter(line -> line.startsWith(name + ":")).mapToLong(line -> Long.parseLong(line.replaceAll("\\D", ""))).sum();
+            return lines.filter(line -> line.startsWith(name + ":"))
+                    .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
+                    .sum();
         } catch (IOException | UncheckedIOException _) {
             return 0;
         }
     }
 
     static double rssMegabytes() {
-        return tree().stream().mapToLong(process -> field(process, "status", "VmRSS")).sum() * 1024 / 1e6;
+        return tree().stream()
+                        .mapToLong(process -> field(process, "status", "VmRSS"))
+                        .sum()
+                * 1024
+                / 1e6;
     }
 
     static double cpuSeconds(List<ProcessHandle> processes) {
-        return processes.stream().mapToLong(process -> process.info().totalCpuDuration().orElse(Duration.ZERO).toNanos()).sum() / 1e9;
+        return processes.stream()
+                        .mapToLong(process -> process.info()
+                                .totalCpuDuration()
+                                .orElse(Duration.ZERO)
+                                .toNanos())
+                        .sum()
+                / 1e9;
     }
 
     static double heapMegabytes() {
@@ -57,13 +72,23 @@ final class Usage {
         pause(Duration.ofSeconds(5));
         List<ProcessHandle> tree = tree();
         bench.report("idle_rss", rssMegabytes(), "MB");
-        bench.report("idle_pss", tree.stream().mapToLong(process -> field(process, "smaps_rollup", "Pss")).sum() * 1024 / 1e6, "MB");
+        bench.report(
+                "idle_pss",
+                tree.stream()
+                                .mapToLong(process -> field(process, "smaps_rollup", "Pss"))
+                                .sum()
+                        * 1024
+                        / 1e6,
+                "MB");
         bench.report("idle_processes", tree.size(), "processes");
-        bench.report("idle_cpu", bench.sample(() -> {
-            double before = cpuSeconds(tree);
-            double seconds = bench.timed(() -> pause(Duration.ofSeconds(5)));
-            return 100 * (cpuSeconds(tree) - before) / seconds;
-        }), "% of a core");
+        bench.report(
+                "idle_cpu",
+                bench.sample(() -> {
+                    double before = cpuSeconds(tree);
+                    double seconds = bench.timed(() -> pause(Duration.ofSeconds(5)));
+                    return 100 * (cpuSeconds(tree) - before) / seconds;
+                }),
+                "% of a core");
     }
 
     /** Reports the most that this process and its descendants held while the work ran. They are looked at twice a second, and at its end. */

@@ -23,7 +23,9 @@ final class Watched {
     private Watched() {}
 
     static void run(Bench bench) throws IOException {
-        try (Nodes nodes = new Nodes(); Cluster cluster = Cluster.connect(nodes.add("--cpus=2")); HttpClient client = HttpClient.newHttpClient()) {
+        try (Nodes nodes = new Nodes();
+                Cluster cluster = Cluster.connect(nodes.add("--cpus=2"));
+                HttpClient client = HttpClient.newHttpClient()) {
             String job = cluster.jobId();
             HttpRequest page = Nodes.request("/api/v1/live?of=status&of=jobs/" + job + "&of=jobs/" + job + "/timeline");
             HttpRequest metrics = Nodes.request("/metrics");
@@ -32,7 +34,9 @@ final class Watched {
             // Windows differ by more than watching costs, so each is set beside its neighbour.
             for (int i = -PAIRS_PER_REPEAT; i < shares.length; i++) {
                 double alone = rate.getAsDouble();
-                try (InputStream events = client.sendAsync(page, HttpResponse.BodyHandlers.ofInputStream()).join().body()) {
+                try (InputStream events = client.sendAsync(page, HttpResponse.BodyHandlers.ofInputStream())
+                        .join()
+                        .body()) {
                     Thread.ofPlatform().daemon().start(() -> drain(events));
                     var scraped = client.sendAsync(metrics, HttpResponse.BodyHandlers.discarding());
                     shares[Math.max(0, i)] = 100 * rate.getAsDouble() / alone;
@@ -57,16 +61,24 @@ final class Watched {
         ActorHandle<OneNode.Pinger> actor = cluster.spawn(OneNode.Pinger::new);
         Ref<Void> gate = cluster.run(() -> Thread.sleep(Duration.ofHours(1)));
         TaskBuilder later = cluster.task().after(gate);
-        List<Ref<Void>> refs = Stream.generate(() -> later.run(() -> {})).limit(1_000_000).toList();
+        List<Ref<Void>> refs =
+                Stream.generate(() -> later.run(() -> {})).limit(1_000_000).toList();
         var _ = Usage.heapMegabytes();
-        bench.report("list_1m_longest_call", bench.sample(() -> {
-            var listed = client.sendAsync(tasks, HttpResponse.BodyHandlers.discarding());
-            double longest = 0;
-            while (!listed.isDone()) {
-                longest = Math.max(longest, bench.timed(() -> actor.run(OneNode.Pinger::ping).get()));
-            }
-            Bench.check(listed.join().statusCode() == 200 && !refs.getLast().isDone(), "the listing");
-            return longest;
-        }), "s");
+        bench.report(
+                "list_1m_longest_call",
+                bench.sample(() -> {
+                    var listed = client.sendAsync(tasks, HttpResponse.BodyHandlers.discarding());
+                    double longest = 0;
+                    while (!listed.isDone()) {
+                        longest = Math.max(
+                                longest,
+                                bench.timed(
+                                        () -> actor.run(OneNode.Pinger::ping).get()));
+                    }
+                    Bench.check(
+                            listed.join().statusCode() == 200 && !refs.getLast().isDone(), "the listing");
+                    return longest;
+                }),
+                "s");
     }
 }

@@ -19,6 +19,11 @@ class ComparisonTest {
 
         assertEquals(
                 List.of("tune_trials trials/s 300 20 15 - -", "chain_1k s 0.5 0.25 0.5 - -"),
-                comparison.table(List.of("ray", "dask")).lines().skip(1).map(line -> line.replaceAll(" +", " ")).toList());
+                comparison
+                        .table(List.of("ray", "dask"))
+                        .lines()
+                        .skip(1)
+                        .map(line -> line.replaceAll(" +", " "))
+                        .toList());
     }
 }

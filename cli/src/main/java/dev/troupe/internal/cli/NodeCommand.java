@@ -171,7 +171,8 @@ final class NodeCommand implements Runnable {
                         .map(each -> each.buildAfter(AOT_DELAY))
                         .orElse(null)) {
             // Kubernetes rotates what a pod prints, and keeps it longer than the pod's files.
-            NodeLog.open(node.address(), detached || (launchId != null && System.getenv("KUBERNETES_SERVICE_HOST") == null));
+            NodeLog.open(
+                    node.address(), detached || (launchId != null && System.getenv("KUBERNETES_SERVICE_HOST") == null));
             Logger log = LoggerFactory.getLogger(NodeCommand.class);
             log.info(
                     "{} starts {} {} at {}, as process {} on Java {}, offering {}",

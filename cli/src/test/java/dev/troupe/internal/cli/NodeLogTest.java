@@ -44,7 +44,9 @@ class NodeLogTest {
 
         Set<Path> files = list(folder);
         assertEquals(
-                Stream.of("", ".1", ".2", ".3").map(end -> folder.resolve("node.log" + end)).collect(Collectors.toSet()),
+                Stream.of("", ".1", ".2", ".3")
+                        .map(end -> folder.resolve("node.log" + end))
+                        .collect(Collectors.toSet()),
                 files);
         for (Path file : files) {
             assertEquals("rw-------", PosixFilePermissions.toString(Files.getPosixFilePermissions(file)));

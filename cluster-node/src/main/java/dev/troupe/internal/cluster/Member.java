@@ -1,6 +1,5 @@
 package dev.troupe.internal.cluster;
 
-import dev.troupe.internal.store.transfer.Shortcuts;
 import static java.util.Objects.requireNonNull;
 
 import com.typesafe.config.ConfigFactory;
@@ -14,6 +13,7 @@ import dev.troupe.internal.grpc.Inquiry;
 import dev.troupe.internal.journal.Journal;
 import dev.troupe.internal.journal.Lineage;
 import dev.troupe.internal.link.Link;
+import dev.troupe.internal.store.transfer.Shortcuts;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.NodeId;
 import java.io.IOException;
@@ -265,13 +265,17 @@ public final class Member implements AutoCloseable {
         // Leaving needs every member's consent. Without it, the heads see this process end instead.
         if (roster.peers().stream().allMatch(Peer::reachable)) {
             Duration timeout = system.settings().config().getDuration("troupe.cluster.leave-timeout");
-            var left = CoordinatedShutdown.get(system).runAll(CoordinatedShutdown.unknownReason()).toCompletableFuture();
-            // A head that has only just stopped, as in `troupe down`, still counts as reachable, but will never consent.
+            var left = CoordinatedShutdown.get(system)
+                    .runAll(CoordinatedShutdown.unknownReason())
+                    .toCompletableFuture();
+            // A head that has only just stopped, as in `troupe down`, still counts as reachable, but will never
+            // consent.
             List<HostPort> heads = settings.head() ? List.of() : roster.headsSeen();
             try (Inquiry inquiry = new Inquiry(heads, credentials.tls(), timeout)) {
                 var gone = new CompletableFuture<Void>();
                 var _ = inquiry.done(_ -> false).thenRun(() -> {
-                    if (!heads.isEmpty() && inquiry.answers().values().stream().allMatch(Answer.Absent.class::isInstance)) {
+                    if (!heads.isEmpty()
+                            && inquiry.answers().values().stream().allMatch(Answer.Absent.class::isInstance)) {
                         gone.complete(null);
                     }
                 });

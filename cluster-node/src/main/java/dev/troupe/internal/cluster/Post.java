@@ -1,18 +1,18 @@
 package dev.troupe.internal.cluster;
 
-import dev.troupe.internal.store.transfer.Shortcuts;
-import dev.troupe.internal.grpc.HostPort;
-import dev.troupe.internal.wire.Wire;
-import java.util.List;
-import java.util.function.Predicate;
 import dev.troupe.internal.cluster.Letter.Piece;
+import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.store.transfer.Shortcuts;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.Wire;
+import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.pekko.actor.AllDeadLetters;
 import org.apache.pekko.actor.Dropped;
 import org.apache.pekko.actor.typed.ActorSystem;

@@ -24,6 +24,7 @@ public final class QuietReconnects extends Slf4jLoggingFilter {
 
     @Override
     public boolean isWarningEnabled(Class<?> logClass, String logSource, @Nullable LogMarker marker) {
-        return !(marker != null && marker.name().equals("pekkoUnreachable")) && super.isWarningEnabled(logClass, logSource, marker);
+        return !(marker != null && marker.name().equals("pekkoUnreachable"))
+                && super.isWarningEnabled(logClass, logSource, marker);
     }
 }

@@ -139,7 +139,8 @@ public final class GrpcServer {
     /** They load protobuf, which a node's start need not wait for. */
     private synchronized StandardServices standard() {
         if (standard == null) {
-            standard = new StandardServices(system, () -> description.get().self().up());
+            standard =
+                    new StandardServices(system, () -> description.get().self().up());
         }
         return standard;
     }

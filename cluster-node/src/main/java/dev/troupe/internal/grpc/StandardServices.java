@@ -63,22 +63,21 @@ final class StandardServices {
     }
 
     CompletionStage<HttpResponse> serve(HttpRequest request, GrpcProtocolReader reader, GrpcProtocolWriter writer) {
-        CompletionStage<HttpResponse> response =
-                switch (request.getUri().path()) {
-                    case REFLECT, REFLECT_ALPHA -> reflect(request);
-                    case "/" + Health.SERVICE + "/Check" ->
-                        serviceIn(request, reader)
-                                .thenApply(service -> GrpcMarshalling.marshal(
-                                        check(service), BYTES, writer, system, GrpcExceptionHandler.defaultMapper()));
-                    case "/" + Health.SERVICE + "/Watch" ->
-                        serviceIn(request, reader)
-                                .thenApply(service -> GrpcMarshalling.marshalStream(
-                                        watch(service), BYTES, writer, system, GrpcExceptionHandler.defaultMapper()));
-                    default -> {
-                        request.discardEntityBytes(system);
-                        yield CompletableFuture.failedStage(new GrpcServiceException(Status.UNIMPLEMENTED));
-                    }
-                };
+        CompletionStage<HttpResponse> response = switch (request.getUri().path()) {
+            case REFLECT, REFLECT_ALPHA -> reflect(request);
+            case "/" + Health.SERVICE + "/Check" ->
+                serviceIn(request, reader)
+                        .thenApply(service -> GrpcMarshalling.marshal(
+                                check(service), BYTES, writer, system, GrpcExceptionHandler.defaultMapper()));
+            case "/" + Health.SERVICE + "/Watch" ->
+                serviceIn(request, reader)
+                        .thenApply(service -> GrpcMarshalling.marshalStream(
+                                watch(service), BYTES, writer, system, GrpcExceptionHandler.defaultMapper()));
+            default -> {
+                request.discardEntityBytes(system);
+                yield CompletableFuture.failedStage(new GrpcServiceException(Status.UNIMPLEMENTED));
+            }
+        };
         return response.exceptionally(failure -> GrpcExceptionHandler.standard(
                 failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure,
                 writer,
@@ -110,8 +109,7 @@ final class StandardServices {
     private byte[] check(String service) {
         State state = stateOf(service);
         if (state == State.SERVICE_UNKNOWN) {
-            throw new GrpcServiceException(
-                    Status.NOT_FOUND.withDescription("name no service, or " + Protocol.SERVICE));
+            throw new GrpcServiceException(Status.NOT_FOUND.withDescription("name no service, or " + Protocol.SERVICE));
         }
         return Health.response(state);
     }

@@ -128,7 +128,10 @@ final class NodeActor {
         if (drain == null) {
             LOG.info("The drain was given up, and the node stays");
         } else {
-            LOG.info("The node drains{}: {}", drain.hasDeadline() ? " within " + drain.graceMs() / 1000 + " s" : "", drain.reason());
+            LOG.info(
+                    "The node drains{}: {}",
+                    drain.hasDeadline() ? " within " + drain.graceMs() / 1000 + " s" : "",
+                    drain.reason());
         }
     }
 

@@ -63,7 +63,8 @@ class QuietLogsTest {
     @BeforeEach
     void makeHome() throws IOException {
         troupe = new Troupe(home);
-        app = Files.writeString(Files.createDirectory(home.resolve("app")).resolve("App.java"), APP).toString();
+        app = Files.writeString(Files.createDirectory(home.resolve("app")).resolve("App.java"), APP)
+                .toString();
     }
 
     @AfterEach
@@ -130,7 +131,8 @@ class QuietLogsTest {
     }
 
     private Process node(String name, int port, String... options) throws IOException {
-        ProcessBuilder builder = troupe.command("node", "--name=" + name, "--port=" + port, "--object-store-memory=64m");
+        ProcessBuilder builder =
+                troupe.command("node", "--name=" + name, "--port=" + port, "--object-store-memory=64m");
         // On a busy machine a head may take longer to start than a node keeps quiet about it.
         builder.environment().merge("TROUPE_JAVA_OPTS", " -Dtroupe.cluster.warn-after=2m", String::concat);
         builder.command().addAll(List.of(options));

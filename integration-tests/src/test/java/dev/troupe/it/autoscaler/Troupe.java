@@ -31,7 +31,10 @@ record Troupe(Path home) {
     Result run(String... arguments) throws IOException, InterruptedException {
         Path out = home.resolve("out");
         Path err = home.resolve("err");
-        Process process = command(arguments).redirectOutput(out.toFile()).redirectError(err.toFile()).start();
+        Process process = command(arguments)
+                .redirectOutput(out.toFile())
+                .redirectError(err.toFile())
+                .start();
         try {
             return new Result(process.waitFor(), Files.readString(out), Files.readString(err));
         } finally {

@@ -1,6 +1,5 @@
 package dev.troupe.internal.store;
 
-import dev.troupe.internal.store.transfer.Shortcuts;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.store.code.CodeCache;
 import dev.troupe.internal.store.code.CodeFetcher;
@@ -10,6 +9,7 @@ import dev.troupe.internal.store.core.StoreCore;
 import dev.troupe.internal.store.core.StoreEvent;
 import dev.troupe.internal.store.transfer.ObjectServer;
 import dev.troupe.internal.store.transfer.Peers;
+import dev.troupe.internal.store.transfer.Shortcuts;
 import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.Code;
 import dev.troupe.internal.wire.CodeMessage;

@@ -1,6 +1,5 @@
 package dev.troupe.internal.store.transfer;
 
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.wire.BlobId;
@@ -11,6 +10,7 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
 
 /**
  * After the {@link Greeting}, the asker sends a request. The holder answers {@code WAIT} any number of times, and then once more.
@@ -34,7 +34,11 @@ final class Protocol {
     static final byte GREETED = 5;
 
     /** It names the holder, since a later node may listen at the same address. With no item it opens one of the {@link Shortcuts}. */
-    record Request(NodeId asker, NodeId holder, boolean redirectable, @Nullable Item item) {}
+    record Request(
+            NodeId asker,
+            NodeId holder,
+            boolean redirectable,
+            @Nullable Item item) {}
 
     record Answer(byte kind, long number) {}
 
@@ -67,8 +71,8 @@ final class Protocol {
     private static @Nullable Item readItem(ByteBuffer in) {
         byte kind = in.get();
         if (kind == 2) {
- return null;
- } else if (kind == 0) {
+            return null;
+        } else if (kind == 0) {
             return new Item.OfBlob(
                     new BlobId(new JobId(in.getLong()), new WorkerId(in.getLong()), in.getLong()), in.getLong());
         }

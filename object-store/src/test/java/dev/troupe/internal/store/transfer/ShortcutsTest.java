@@ -1,5 +1,11 @@
 package dev.troupe.internal.store.transfer;
 
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assertions.fail;
+
 import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.wire.NodeId;
@@ -18,11 +24,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.fail;
 
 class ShortcutsTest {
     private static final Credentials OURS = CredentialsFile.fresh();
@@ -36,7 +37,8 @@ class ShortcutsTest {
 
     @BeforeEach
     void listen() throws IOException {
-        server = ObjectServer.bind(RECEIVER, OURS, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), Duration.ofMinutes(1));
+        server = ObjectServer.bind(
+                RECEIVER, OURS, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), Duration.ofMinutes(1));
         Shortcuts shortcuts = new Shortcuts(RECEIVER, OURS, _ -> false);
         shortcuts.listen((from, bytes) -> arrived.add(from.equals(SENDER) ? bytes : new byte[0]));
         server.start(null, shortcuts, receiving);
@@ -78,7 +80,8 @@ class ShortcutsTest {
     void messagesOfAnySizeArriveWholeAndInOrder() throws InterruptedException {
         Shortcuts shortcuts = opened();
         SplittableRandom random = new SplittableRandom(1);
-        List<byte[]> sent = Stream.of(1, 300_000, 7, 1 << 20, 16_384).map(byte[]::new).toList();
+        List<byte[]> sent =
+                Stream.of(1, 300_000, 7, 1 << 20, 16_384).map(byte[]::new).toList();
         sent.forEach(random::nextBytes);
 
         sent.forEach(message -> assertTrue(shortcuts.offer(RECEIVER, message)));
