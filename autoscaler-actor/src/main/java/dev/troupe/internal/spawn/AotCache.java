@@ -1,5 +1,7 @@
 package dev.troupe.internal.spawn;
 
+import dev.troupe.TaskBuilder;
+import java.util.function.UnaryOperator;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.home.Home;
@@ -39,6 +41,9 @@ public final class AotCache {
     /** Likewise for a second cache, of the commands that only talk to a node. The JVM loads all of a cache at once. */
     public static final String BRIEF_TRAINING = "rehearse-briefly";
 
+    /** A third cache is for workers. The rehearsal leaves it under this name in its home. */
+    private static final String OF_WORKERS = "workers.tasks";
+
     private static final Logger LOG = LoggerFactory.getLogger(AotCache.class);
     private static final Duration LONGEST_BUILD = Duration.ofMinutes(30);
     private static final int INSTALLATIONS_KEPT = 4;
@@ -67,9 +72,27 @@ public final class AotCache {
 
     /** Returns the JVM options that use the cache, or none if it is absent or stale. */
     List<String> options() {
+        return options(file -> file);
+    }
+
+    /** Likewise for a worker. */
+    public List<String> workerOptions() {
+        return options(file -> file.resolveSibling(OF_WORKERS));
+    }
+
+    /** Returns a builder whose worker writes the workers' cache as it exits. */
+    public static TaskBuilder recordingWorker(TaskBuilder tasks) {
+        return tasks.isolated()
+                .jvmOptions("-XX:AOTCacheOutput=" + Home.directory().resolve(OF_WORKERS))
+                .env("JDK_AOT_VM_OPTIONS", "-XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching");
+    }
+
+    private List<String> options(UnaryOperator<Path> beside) {
         try {
             Path file = file();
-            return Files.exists(file) ? List.of("-XX:AOTCache=" + file, "-Xlog:aot*=off,cds*=off") : List.of();
+            return Files.exists(file)
+                    ? List.of("-XX:AOTCache=" + beside.apply(file), "-Xlog:aot*=off,cds*=off")
+                    : List.of();
         } catch (IOException e) {
             return List.of(); // The jars are being replaced.
         }
@@ -142,7 +165,9 @@ public final class AotCache {
             try {
                 Files.writeString(folder.resolve("owner"), owner());
                 publish(train(scratch, BRIEF_TRAINING), file, folder.resolve("commands.brief"), began);
-                return publish(train(scratch, TRAINING), file, file, began);
+                Path ofNodes = train(scratch, TRAINING);
+                publish(scratch.resolve(OF_WORKERS), file, folder.resolve(OF_WORKERS), began);
+                return publish(ofNodes, file, file, began);
             } finally {
                 Folders.delete(scratch);
             }

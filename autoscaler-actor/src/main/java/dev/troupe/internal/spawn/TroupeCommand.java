@@ -14,13 +14,17 @@ public final class TroupeCommand {
 
     /**
      * Twenty times the JDK's thresholds for its optimizing compiler. It otherwise takes half of the processor time of a
-     * node's start, on code that never runs again.
+     * node's start, on code that never runs again. Our own code and the ciphers keep the JDK's. {@code bin/troupe} gives
+     * a node the same options.
      */
     public static final List<String> OPTIMIZE_LATE = List.of(
             "-XX:Tier4InvocationThreshold=100000",
             "-XX:Tier4MinInvocationThreshold=12000",
             "-XX:Tier4CompileThreshold=300000",
-            "-XX:Tier4BackEdgeThreshold=800000");
+            "-XX:Tier4BackEdgeThreshold=800000",
+            "-XX:CompileCommand=quiet",
+            "-XX:CompileCommand=CompileThresholdScaling,dev.troupe.*::*,0.05",
+            "-XX:CompileCommand=CompileThresholdScaling,com.sun.crypto.*::*,0.05");
 
     private TroupeCommand() {}
 

@@ -1,5 +1,6 @@
 package dev.troupe.internal.cli;
 
+import dev.troupe.internal.cluster.Member;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.TroupeException;
@@ -59,6 +60,9 @@ public final class Main {
 
     /** After a success the JVM ends when its threads have, as an app's own threads may outlive its main method. */
     public static void main(String[] args) throws Throwable {
+        if (args.length > 0 && args[0].equals("node")) {
+            Member.prepare();
+        }
         int code;
         try {
             code = execute(commandLine(args), args);

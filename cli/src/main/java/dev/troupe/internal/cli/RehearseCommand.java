@@ -1,5 +1,9 @@
 package dev.troupe.internal.cli;
 
+import java.util.stream.Stream;
+import java.util.BitSet;
+import java.util.ArrayList;
+import dev.troupe.TaskBuilder;
 import dev.troupe.Cluster;
 import dev.troupe.ClusterBuilder;
 import dev.troupe.Ref;
@@ -50,6 +54,7 @@ final class RehearseCommand implements Callable<Integer> {
                 var _ = Main.execute(Main.commandLine(), "status", "--cluster", head.address());
             }
             work(Cluster.builder().address(Addresses.LOCAL));
+            recordAWorker();
             return 0;
         } finally {
             Folders.delete(state);
@@ -74,6 +79,21 @@ final class RehearseCommand implements Callable<Integer> {
                 member, "rehearsal-" + port, Resources.cpus(head ? 0 : 1), Map.of(), STORE_BYTES, null, config, null));
         node.start();
         return node;
+    }
+
+    /** Workers are killed, and a JVM writes its cache only if it exits, so the last task does that. */
+    private static void recordAWorker() {
+        try (Cluster cluster = Cluster.local(Resources.cpus(1))) {
+            TaskBuilder recorded = AotCache.recordingWorker(cluster.task().retries(0));
+            Ref<byte[]> large = recorded.submit(() -> new byte[LARGE_VALUE_BYTES]);
+            Ref<List<Object>> mixed = recorded.submit(
+                    bytes -> new ArrayList<>(List.of(bytes.length, "", Map.of(1, 2.0), new BitSet())), large);
+            var _ = recorded.submit(list -> Cluster.current().submit(list::size).get(), mixed)
+                    .get(PATIENCE);
+            var _ = Ref.getAll(
+                    Stream.generate(() -> recorded.run(() -> {})).limit(1000).toList(), PATIENCE);
+            var _ = Ref.await(List.of(recorded.run(() -> System.exit(0))), 1, PATIENCE);
+        }
     }
 
     private static void work(ClusterBuilder builder) {

@@ -9,7 +9,7 @@ import java.util.SequencedSet;
 /** The job's leases of one shape, and the work that waits for them. */
 final class Pool {
     /** How much work may queue on a lease: enough to cover the way to the worker and back. */
-    private static final int PIPELINE_MICROS = 4000;
+    private static final int PIPELINE_MICROS = 8000;
 
     private static final int DEEPEST_PIPELINE = 512;
 
@@ -83,7 +83,7 @@ final class Pool {
         progressMs = nowMs;
         meanRunMicros += (micros - meanRunMicros) / Math.min(++observed, 32);
         // One long task must not keep short ones from being pipelined for long.
-        double bounded = Math.min((double) micros, 4.0 * PIPELINE_MICROS);
+        double bounded = Math.min((double) micros, 2.0 * PIPELINE_MICROS);
         meanMicros = meanMicros < 0 ? bounded : 0.75 * meanMicros + 0.25 * bounded;
     }
 

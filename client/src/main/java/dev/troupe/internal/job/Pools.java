@@ -172,6 +172,8 @@ final class Pools {
     private void deepen(Lease lease) {
         Pool pool = requireNonNull(lease.pool);
         if (lease.attempts.isEmpty()
+                // Refilling by halves wakes the worker less often.
+                || 2 * lease.attempts.size() > pool.pipelineDepth()
                 || lease.stalled
                 || lease.blocked
                 || lease.recalled

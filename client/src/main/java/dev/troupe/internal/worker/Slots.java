@@ -26,6 +26,9 @@ final class Slots {
     /** After this long with nothing to do a thread ends, and the last one to go reports the worker idle. */
     private static final Duration THREAD_LINGER = Duration.ofSeconds(1);
 
+    /** Results of work that is shorter than this gather into batches. For the rest, waking the sender would only add cost. */
+    private static final long BRIEF_NANOS = 250_000;
+
     private final Outbox outbox;
     private final Map<LeaseId, Slot> slots = new HashMap<>();
     private final ThreadPoolExecutor threads;
@@ -97,14 +100,18 @@ final class Slots {
     private void serve(Slot slot) {
         Execution execution = next(slot);
         while (execution != null) {
+            long start = System.nanoTime();
             Execution.Report report = execution.run();
+            boolean brief = System.nanoTime() - start < BRIEF_NANOS;
             Execution finished = execution;
             execution = report.needsSession()
                     ? finished.tenant.session.compute(() -> finish(slot, finished, report))
                     : finish(slot, finished, report);
             finished.letGo.run();
-            if (execution != null) {
+            if (execution != null && brief) {
                 outbox.flushSoon();
+            } else if (execution != null) {
+                outbox.flush();
             }
         }
         outbox.flush();

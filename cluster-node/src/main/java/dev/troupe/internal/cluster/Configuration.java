@@ -22,6 +22,9 @@ final class Configuration {
 
     private Configuration() {}
 
+    /** Has the class read the defaults, if it has not yet. */
+    static void load() {}
+
     static Config of(MemberSettings settings, Config storage) {
         Properties overrides = new Properties();
         System.getProperties().stringPropertyNames().stream()
@@ -63,6 +66,10 @@ final class Configuration {
         for (String task : List.of("gossip", "leader-actions", "unreachable-nodes-reaper")) {
             own.put("pekko.cluster." + task + "-interval", "1m");
         }
+        own.put("pekko.cluster.failure-detector.heartbeat-interval", "1m");
+        own.put("pekko.scheduler.tick-duration", "50ms");
+        // If this were shorter, the cluster would run a scheduler of its own.
+        own.put("pekko.cluster.scheduler.tick-duration", "50ms");
         own.put("pekko.cluster.log-info", false);
         return own;
     }

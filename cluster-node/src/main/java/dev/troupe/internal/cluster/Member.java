@@ -98,6 +98,11 @@ public final class Member implements AutoCloseable {
         records = new Records(system, roles, storage.journal(system), post, soleHead ? null : splitter);
     }
 
+    /** Reads Pekko's settings on another thread, for a process that has other things to do before it makes a member. */
+    public static void prepare() {
+        Thread.ofPlatform().name("troupe-prepare").daemon().start(Configuration::load);
+    }
+
     /**
      * Starts the actor system and binds Artery, but does not join.
      *

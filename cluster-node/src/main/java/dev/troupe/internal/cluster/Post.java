@@ -65,7 +65,8 @@ final class Post {
         direct.listen((sender, bytes) -> {
             Peer peer = roster.get(sender);
             if (peer != null && !cutOff.test(peer.address())) {
-                arrived((Frame) Wire.decode(bytes, 0, bytes.length).getFirst());
+                Frame frame = (Frame) Wire.decode(bytes, 0, bytes.length).getFirst();
+                LentThreads.lendDuring(() -> arrived(frame));
             }
         });
         shortcuts = direct;

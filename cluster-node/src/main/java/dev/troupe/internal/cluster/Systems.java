@@ -1,5 +1,11 @@
 package dev.troupe.internal.cluster;
 
+import java.util.jar.JarFile;
+import java.util.List;
+import java.util.Enumeration;
+import java.util.Collections;
+import java.net.URL;
+import java.io.IOException;
 import com.typesafe.config.ConfigException;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.credentials.Credentials;
@@ -26,7 +32,7 @@ final class Systems {
     static ActorSystem<Void> start(MemberSettings settings, Credentials credentials, Storage storage) {
         try {
             BootstrapSetup setup = BootstrapSetup.create(Configuration.of(settings, storage.config()))
-                    .withClassloader(Systems.class.getClassLoader());
+                    .withClassloader(new PekkoManifestsOnly());
             return ActorSystem.create(
                     Behaviors.empty(),
                     Configuration.systemName(settings),
@@ -35,6 +41,22 @@ final class Systems {
             throw new TroupeException("a setting is wrong: " + e.getMessage(), e);
         } catch (org.apache.pekko.remote.RemoteTransportException e) {
             throw Preflight.cannotListen(settings, settings.port() + HostPort.ARTERY, e);
+        }
+    }
+
+    /** Pekko compares the versions in all manifests. Reading that of a signed jar verifies it, which is slow. */
+    private static final class PekkoManifestsOnly extends ClassLoader {
+        PekkoManifestsOnly() {
+            super(Systems.class.getClassLoader());
+        }
+
+        @Override
+        public Enumeration<URL> getResources(String name) throws IOException {
+            List<URL> found = Collections.list(super.getResources(name));
+            if (name.equals(JarFile.MANIFEST_NAME)) {
+                found.removeIf(url -> !url.getPath().matches(".*/pekko-[^/]*!/.*"));
+            }
+            return Collections.enumeration(found);
         }
     }
 

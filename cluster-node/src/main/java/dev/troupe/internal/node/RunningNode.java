@@ -1,5 +1,7 @@
 package dev.troupe.internal.node;
 
+import dev.troupe.internal.cluster.LentThreads;
+import org.apache.pekko.actor.typed.DispatcherSelector;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.CancelledException;
@@ -144,7 +146,7 @@ public final class RunningNode implements AutoCloseable {
                 this::drained,
                 expelled::complete);
         actor = member.system()
-                .systemActorOf(NodeActor.behavior(assembled), "node", org.apache.pekko.actor.typed.Props.empty());
+                .systemActorOf(NodeActor.behavior(assembled), "node", DispatcherSelector.fromConfig(LentThreads.DISPATCHER));
         // The actor hears nothing more once we close, or the death of its workers would be blamed on their tasks.
         own(this::silence);
         if (submissions != null) {

@@ -1,5 +1,6 @@
 package dev.troupe.internal.node;
 
+import dev.troupe.internal.spawn.AotCache;
 import dev.troupe.Cluster;
 import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.internal.wire.Profile;
@@ -57,6 +58,10 @@ final class WorkerCommand {
         List<String> command = new ArrayList<>(OwnedProcess.SETSID.stream().toList());
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(FLAGS);
+        // The JVM refuses to start with a cache beside some options.
+        if (profile.jvmOptions().stream().allMatch(option -> option.startsWith("-D") || option.startsWith("-Xm"))) {
+            AotCache.ofThisJvm().ifPresent(cache -> command.addAll(cache.workerOptions()));
+        }
         command.addAll(profile.jvmOptions());
         command.addAll(List.of(
                 "-cp",
