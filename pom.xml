@@ -26,7 +26,11 @@
     <module>kubernetes-provider</module>
     <module>cluster-node</module>
     <module>tune-actors</module>
+    <module>runtime</module>
+    <module>pekko</module>
     <module>cli</module>
+    <module>distribution</module>
+    <module>bom</module>
     <module>testkit</module>
     <module>integration-tests</module>
     <module>examples</module>
@@ -43,6 +47,9 @@
     <pekko-management.version>1.1.1</pekko-management.version>
     <jackson.version>2.21.6</jackson.version>
     <slf4j.version>2.0.17</slf4j.version>
+
+    <!-- The modules that have a public package turn this off. -->
+    <javadoc.skip>true</javadoc.skip>
 
     <!-- Tests tagged "servers" need more than a JDK, and "slow" ones start many nodes or wait out real timeouts. The profile servers runs both. -->
     <tests.excluded>servers,slow</tests.excluded>
@@ -90,6 +97,16 @@
       <dependency>
         <groupId>dev.troupe</groupId>
         <artifactId>troupe-tune-actors</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.troupe</groupId>
+        <artifactId>troupe-runtime</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.troupe</groupId>
+        <artifactId>troupe-pekko</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -200,9 +217,10 @@
         <version>1.87</version>
       </dependency>
       <dependency>
-        <groupId>com.esotericsoftware</groupId>
-        <artifactId>kryo</artifactId>
-        <version>5.7.1</version>
+        <!-- Kryo's build for libraries: it has a package of its own, so an application may use any other Kryo. -->
+        <groupId>com.esotericsoftware.kryo</groupId>
+        <artifactId>kryo5</artifactId>
+        <version>5.6.2</version>
       </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>
@@ -245,6 +263,10 @@
           <version>3.3.1</version>
         </plugin>
         <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.4.2</version>
         </plugin>
@@ -277,6 +299,41 @@
         </plugin>
       </plugins>
     </pluginManagement>
+
+    <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.3.1</version>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+            <configuration>
+              <skip>${javadoc.skip}</skip>
+              <excludePackageNames>dev.troupe.internal.*</excludePackageNames>
+              <doclint>all,-missing</doclint>
+              <quiet>true</quiet>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <additionalOptions>--no-fonts</additionalOptions>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>
@@ -329,6 +386,7 @@
                   <include>src/*/java/**/*.java</include>
                   <include>*.java</include>
                   <include>tune-tribuo/*.java</include>
+                  <include>maven/src/**/*.java</include>
                 </includes>
                 <palantirJavaFormat>
                   <version>2.103.0</version>

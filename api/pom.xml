@@ -10,4 +10,8 @@
 
   <artifactId>troupe-api</artifactId>
   <description>The public Java API. It needs only the JDK.</description>
+
+  <properties>
+    <javadoc.skip>false</javadoc.skip>
+  </properties>
 </project>

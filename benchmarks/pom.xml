@@ -11,6 +11,10 @@
   <artifactId>troupe-benchmarks</artifactId>
   <description>Measures Troupe through its public API, and the ledger's core by itself.</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.troupe</groupId>

@@ -12,6 +12,8 @@
   <description>Programs of one file each, for troupe run.</description>
 
   <properties>
+    <maven.install.skip>true</maven.install.skip>
+    <maven.source.skip>true</maven.source.skip>
     <!-- A program of one file needs no package. -->
     <errorprone.flags>-Xplugin:ErrorProne -Xep:DefaultPackage:OFF</errorprone.flags>
   </properties>
@@ -20,6 +22,16 @@
     <dependency>
       <groupId>dev.troupe</groupId>
       <artifactId>troupe-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-testkit</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.tribuo</groupId>
@@ -37,6 +49,7 @@
           <includes>
             <include>*.java</include>
             <include>tune-tribuo/*.java</include>
+            <include>maven/src/**/*.java</include>
           </includes>
         </configuration>
       </plugin>

@@ -11,6 +11,10 @@
   <artifactId>troupe-integration-tests</artifactId>
   <description>Tests of the whole system.</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.troupe</groupId>
@@ -26,6 +30,18 @@
     <dependency>
       <groupId>dev.troupe</groupId>
       <artifactId>troupe-kubernetes-provider</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-pekko</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-distribution</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -52,6 +68,9 @@
           </environmentVariables>
           <systemPropertyVariables>
             <checkout>${project.basedir}/..</checkout>
+            <version>${project.version}</version>
+            <maven>${maven.home}</maven>
+            <repository>${settings.localRepository}</repository>
           </systemPropertyVariables>
         </configuration>
       </plugin>

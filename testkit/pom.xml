@@ -11,10 +11,14 @@
   <artifactId>troupe-testkit</artifactId>
   <description>JUnit 5 extensions: clusters of real nodes, faults and leak checks.</description>
 
+  <properties>
+    <javadoc.skip>false</javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.troupe</groupId>
-      <artifactId>troupe-tune-actors</artifactId>
+      <artifactId>troupe-runtime</artifactId>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>

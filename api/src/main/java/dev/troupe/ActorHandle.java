@@ -11,19 +11,24 @@ import org.jspecify.annotations.Nullable;
  * handle to it is left.
  */
 public interface ActorHandle<A> {
+    /** Returns the id that listings show, and that {@code troupe explain} takes. */
     String id();
 
+    /** Queues a call, and returns at once. Throws {@link SerializationException} if a capture cannot travel. */
     <R extends @Nullable Object> Ref<R> call(Task1<? super A, R> method);
 
     /** Calls the actor once {@code b} is ready. This caller's later calls wait behind it. */
     <B extends @Nullable Object, R extends @Nullable Object> Ref<R> call(
             Task2<? super A, ? super B, R> method, Ref<B> b);
 
+    /** Calls the actor once both arguments are ready. If one has failed, so does the call, without running. */
     <B extends @Nullable Object, C extends @Nullable Object, R extends @Nullable Object> Ref<R> call(
             Task3<? super A, ? super B, ? super C, R> method, Ref<B> b, Ref<C> c);
 
+    /** Like {@link #call(Task1)}, for a method that has no result. */
     Ref<Void> run(Action1<? super A> method);
 
+    /** Like {@link #call(Task2, Ref)}, for a method that has no result. */
     <B extends @Nullable Object> Ref<Void> run(Action2<? super A, ? super B> method, Ref<B> b);
 
     /** Returns a ref that succeeds once the actor is constructed, and fails if it never will be. */

@@ -9,6 +9,7 @@ public interface Blob {
     /** Returns the length in bytes. */
     long size();
 
+    /** Returns a stream of the content, from its start. */
     InputStream open();
 
     /**

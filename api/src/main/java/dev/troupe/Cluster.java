@@ -8,7 +8,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One job's connection to a cluster. It is safe to share between threads, and tasks may capture it.
+ * One job's connection to a cluster. It is safe to share between threads, and tasks may capture it. Once the job has
+ * ended, whatever needs the cluster throws {@link ClusterUnavailableException}.
  *
  * {@snippet :
  * try (Cluster cluster = Cluster.open()) {
@@ -27,7 +28,12 @@ public interface Cluster extends Submitter, AutoCloseable {
         return builder().open();
     }
 
-    /** Starts a one-node cluster in this JVM, with this machine's resources. Tasks run in worker processes. */
+    /**
+     * Starts a one-node cluster in this JVM, with this machine's resources. Tasks run in worker processes.
+     *
+     * @throws ClusterUnavailableException if the node cannot start
+     * @throws IllegalStateException in a task or an actor, which uses {@link #current()}
+     */
     static Cluster local() {
         return builder().address("local").open();
     }
@@ -47,6 +53,7 @@ public interface Cluster extends Submitter, AutoCloseable {
         return builder().address(addresses).open();
     }
 
+    /** Returns a builder for a cluster with other options than {@link #open()} has. */
     static ClusterBuilder builder() {
         return Implementation.get().builder();
     }
@@ -60,6 +67,7 @@ public interface Cluster extends Submitter, AutoCloseable {
         return Implementation.get().currentCluster();
     }
 
+    /** Returns the id by which listings, commands and the dashboard know this job. */
     String jobId();
 
     /** Returns a builder for tasks with other options than the default: one CPU, and three retries for lost workers. */
@@ -95,6 +103,7 @@ public interface Cluster extends Submitter, AutoCloseable {
      */
     <A> Optional<ActorHandle<A>> findActor(String name, Class<A> type);
 
+    /** Returns a builder for placement groups. */
     GroupBuilder group();
 
     /** Finds an open placement group by its name, whichever job reserved it. */

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * in a wait gets {@link CancelledException}, and keeps its interrupt status.
  */
 public interface Ref<T extends @Nullable Object> {
+    /** Returns the id that listings show, and that {@code troupe explain} takes. */
     String id();
 
     /**

@@ -28,6 +28,7 @@ public final class Resources {
         return NONE;
     }
 
+    /** Returns only CPUs. Throws {@link IllegalArgumentException} for an amount that {@link #with} refuses. */
     public static Resources cpus(double amount) {
         return NONE.with("CPU", amount);
     }

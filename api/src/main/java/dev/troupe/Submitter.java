@@ -1,6 +1,7 @@
 package dev.troupe;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,13 +12,17 @@ import org.jspecify.annotations.Nullable;
  * something that the function captures cannot travel, and {@link ClusterUnavailableException} once the job has ended.
  */
 public interface Submitter {
+    /** Runs a task. If it throws, its ref fails with {@link TaskFailedException}; if its worker is lost, it runs again. */
     <R extends @Nullable Object> Ref<R> submit(Task<R> task);
 
+    /** Runs a task once its argument is ready. */
     <A extends @Nullable Object, R extends @Nullable Object> Ref<R> submit(Task1<? super A, R> task, Ref<A> a);
 
+    /** Runs a task once its two arguments are ready. */
     <A extends @Nullable Object, B extends @Nullable Object, R extends @Nullable Object> Ref<R> submit(
             Task2<? super A, ? super B, R> task, Ref<A> a, Ref<B> b);
 
+    /** Runs a task once its three arguments are ready. */
     <A extends @Nullable Object, B extends @Nullable Object, C extends @Nullable Object, R extends @Nullable Object>
             Ref<R> submit(Task3<? super A, ? super B, ? super C, R> task, Ref<A> a, Ref<B> b, Ref<C> c);
 
@@ -31,8 +36,18 @@ public interface Submitter {
     <A extends @Nullable Object, R extends @Nullable Object> List<Ref<R>> submitMany(
             int count, Task1<? super A, ? extends List<? extends R>> task, Ref<A> a);
 
+    /** Runs a function on each input as a task, lazily and in order. This call itself runs nothing. */
+    <T extends @Nullable Object, R extends @Nullable Object> Mapping<R> map(
+            Iterable<T> inputs, Task1<? super T, R> function);
+
+    /** Like {@link #map(Iterable, Task1)}. The stream may be endless. A second pass throws {@link IllegalStateException}. */
+    <T extends @Nullable Object, R extends @Nullable Object> Mapping<R> map(
+            Stream<T> inputs, Task1<? super T, R> function);
+
+    /** Runs a task that has no result. */
     Ref<Void> run(Action action);
 
+    /** Runs a task that has no result, once its argument is ready. */
     <A extends @Nullable Object> Ref<Void> run(Action1<? super A> action, Ref<A> a);
 
     /**

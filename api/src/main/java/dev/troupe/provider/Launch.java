@@ -31,6 +31,7 @@ public final class Launch {
         this.nodeConfig = Collections.unmodifiableMap(new LinkedHashMap<>(nodeConfig));
     }
 
+    /** Describes a launch, as for a test. Throws {@link IllegalArgumentException} if the id is unfit for {@link #id()}. */
     public static Launch of(String id, String nodeType, Resources resources, List<String> arguments) {
         return new Launch(id, nodeType, resources, arguments, Map.of());
     }

@@ -23,14 +23,18 @@ import java.util.Map;
  * }
  */
 public interface Experiment {
+    /** Describes an experiment whose trials run this function. Nothing is checked until {@link #run}. */
     static Experiment of(Trainable function) {
         return Tuning.get().experiment(requireNonNull(function, "function"));
     }
 
+    /** Sets the parameters to search. */
     Experiment space(Space space);
 
+    /** Names the metric whose last value should be least. */
     Experiment minimize(String metric);
 
+    /** Names the metric whose last value should be greatest. */
     Experiment maximize(String metric);
 
     /** Sets the total number of trials, over all runs. By default each point to try first and each grid point runs once. */
@@ -90,7 +94,7 @@ public interface Experiment {
      * @throws IllegalStateException if another run is using the directory, or if this is not the job's driver
      * @throws dev.troupe.TroupeException if the function cannot travel, a trial's resources can never be had, the cluster
      *     is lost, or the thread is interrupted
-     * @throws UncheckedIOException if the directory cannot be written
+     * @throws java.io.UncheckedIOException if the directory cannot be written
      */
     Results run(Cluster cluster);
 }

@@ -38,7 +38,7 @@ public interface Trial {
      * Reports an iteration with a copy of a folder as its checkpoint, which is in the experiment's directory when this
      * returns. The folder stays the caller's.
      *
-     * @throws UncheckedIOException if the folder cannot be read
+     * @throws java.io.UncheckedIOException if the folder cannot be read
      */
     void reportDirectory(Map<String, ? extends Number> metrics, Path folder);
 

@@ -44,7 +44,7 @@ public interface TrialResult {
      * Reads the last checkpoint from the experiment's directory. No cluster is needed.
      *
      * @throws IllegalStateException if the checkpoint is a folder, or is not of this type
-     * @throws UncheckedIOException if it cannot be read
+     * @throws java.io.UncheckedIOException if it cannot be read
      */
     <T> Optional<T> checkpoint(Class<T> type);
 

@@ -35,27 +35,20 @@ class ArchitectureTest {
             Set.of("api", "client", "placement", "object-store", "autoscaler-actor", "cluster-node", "tune-actors");
 
     /** The modules that each module may use beside itself, directly or through another. */
-    private static final Map<String, Set<String>> ARROWS = Map.of(
-            "api",
-            Set.of(),
-            "client",
-            Set.of("api"),
-            "placement",
-            Set.of("api", "client"),
-            "object-store",
-            Set.of("api", "client"),
-            "autoscaler-actor",
-            Set.of("api", "client", "placement"),
-            "kubernetes-provider",
-            Set.of("api", "client", "placement", "autoscaler-actor"),
-            "cluster-node",
-            Set.of("api", "client", "placement", "object-store", "autoscaler-actor"),
-            "tune-actors",
-            Set.of("api", "client", "placement", "object-store", "autoscaler-actor", "cluster-node"),
-            "testkit",
-            RUNTIME,
-            "cli",
-            RUNTIME);
+    private static final Map<String, Set<String>> ARROWS = Map.ofEntries(
+            Map.entry("pekko", Set.of("api")),
+            Map.entry("api", Set.of()),
+            Map.entry("client", Set.of("api")),
+            Map.entry("placement", Set.of("api", "client")),
+            Map.entry("object-store", Set.of("api", "client")),
+            Map.entry("autoscaler-actor", Set.of("api", "client", "placement")),
+            Map.entry("kubernetes-provider", Set.of("api", "client", "placement", "autoscaler-actor")),
+            Map.entry("cluster-node", Set.of("api", "client", "placement", "object-store", "autoscaler-actor")),
+            Map.entry(
+                    "tune-actors",
+                    Set.of("api", "client", "placement", "object-store", "autoscaler-actor", "cluster-node")),
+            Map.entry("testkit", RUNTIME),
+            Map.entry("cli", RUNTIME));
 
     private static final String[] CORES = Stream.of(
                     "channel",
@@ -122,6 +115,7 @@ class ArchitectureTest {
                 .should()
                 .resideInAnyPackage(
                         "dev.troupe",
+                        "dev.troupe.pekko",
                         "dev.troupe.provider",
                         "dev.troupe.tune",
                         "dev.troupe.testkit",
@@ -191,7 +185,7 @@ class ArchitectureTest {
                                 "dev.troupe.internal.codec",
                                 "dev.troupe.internal.code",
                                 "dev.troupe.internal.session",
-                                "com.esotericsoftware.kryo")
+                                "com.esotericsoftware.kryo.kryo5")
                         // A view only holds bytes, and the other two list and hash files without loading them.
                         .and(DescribedPredicate.not(
                                 JavaClass.Predicates.belongToAnyOf(View.class, ClassPaths.class, PackedCode.class)))

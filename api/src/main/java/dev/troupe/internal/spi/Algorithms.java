@@ -8,7 +8,7 @@ import java.util.OptionalLong;
 /** What stands behind {@code Searchers} and {@code Schedulers}, which have checked the arguments. */
 public interface Algorithms {
     static Algorithms get() {
-        return Services.find(Algorithms.class, "dev.troupe:troupe-tune-actors");
+        return Services.find(Algorithms.class, "dev.troupe:troupe-runtime");
     }
 
     Searcher grid(OptionalLong seed);

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** What stands behind the API's static methods. */
 public interface Implementation {
     static Implementation get() {
-        return Services.find(Implementation.class, "dev.troupe:troupe-cluster-node");
+        return Services.find(Implementation.class, "dev.troupe:troupe-runtime");
     }
 
     ClusterBuilder builder();
@@ -23,6 +23,8 @@ public interface Implementation {
     Cluster currentCluster();
 
     TaskContext currentTask();
+
+    EventFeed events(Cluster cluster);
 
     <T extends @Nullable Object> List<T> getAll(
             Collection<? extends Ref<? extends T>> refs, @Nullable Duration timeout);

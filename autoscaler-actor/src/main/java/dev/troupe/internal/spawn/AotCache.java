@@ -1,9 +1,8 @@
 package dev.troupe.internal.spawn;
 
-import dev.troupe.TaskBuilder;
-import java.util.function.UnaryOperator;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.troupe.TaskBuilder;
 import dev.troupe.internal.home.Home;
 import java.io.File;
 import java.io.IOException;
@@ -23,6 +22,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

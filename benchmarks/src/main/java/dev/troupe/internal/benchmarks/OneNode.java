@@ -12,12 +12,8 @@ import dev.troupe.tune.Experiment;
 import dev.troupe.tune.Results;
 import dev.troupe.tune.Space;
 import dev.troupe.tune.TrialResult;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,7 +22,6 @@ import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
 import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /** The workloads that run on one embedded node, with tasks and actors in worker processes. */
 final class OneNode {
@@ -142,7 +137,7 @@ final class OneNode {
             long start = bench.nanoClock().getAsLong();
             Results results = experiment.run(cluster);
             double seconds = (bench.nanoClock().getAsLong() - start) / 1e9;
-            delete(results.directory());
+            Nodes.delete(results.directory());
             return (double) results.trials().stream()
                             .filter(trial -> trial.status() == TrialResult.Status.COMPLETED)
                             .count()
@@ -153,16 +148,6 @@ final class OneNode {
             var _ = rate.getAsDouble();
         }
         bench.report("tune_trials", bench.sample(rate), "trials/s");
-    }
-
-    private static void delete(Path folder) {
-        try (Stream<Path> paths = Files.walk(folder)) {
-            for (Path path : paths.toList().reversed()) {
-                Files.delete(path);
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 
     static void awaitBatch(Supplier<Ref<Void>> start) {

@@ -3,6 +3,7 @@ package dev.troupe.internal.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.Cluster;
+import dev.troupe.internal.spawn.Folders;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -97,7 +98,7 @@ final class CompiledApps {
                     StandardCopyOption.ATOMIC_MOVE);
             return new Entry(classes, compilation.mainClass());
         } finally {
-            delete(scratch);
+            Folders.delete(scratch);
         }
     }
 
@@ -121,7 +122,7 @@ final class CompiledApps {
                 try {
                     if (Files.getLastModifiedTime(entry).toInstant().isBefore(oldest)) {
                         // Renamed first, so that nobody takes half a folder for a whole one.
-                        delete(Files.move(
+                        Folders.delete(Files.move(
                                 entry, folder.resolve("dropped-" + UUID.randomUUID()), StandardCopyOption.ATOMIC_MOVE));
                     }
                 } catch (NoSuchFileException | UncheckedIOException e) {
@@ -160,14 +161,6 @@ final class CompiledApps {
             return HexFormat.of().formatHex(digest.digest(), 0, 16);
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("every JDK has SHA-256", e);
-        }
-    }
-
-    private static void delete(Path tree) throws IOException {
-        try (Stream<Path> paths = Files.walk(tree)) {
-            for (Path path : paths.toList().reversed()) {
-                Files.deleteIfExists(path);
-            }
         }
     }
 }

@@ -1,9 +1,9 @@
 package dev.troupe.internal.cli;
 
-import dev.troupe.internal.cluster.Member;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.TroupeException;
+import dev.troupe.internal.cluster.Member;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Objects;

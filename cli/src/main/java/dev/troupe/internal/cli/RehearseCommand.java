@@ -1,13 +1,10 @@
 package dev.troupe.internal.cli;
 
-import java.util.stream.Stream;
-import java.util.BitSet;
-import java.util.ArrayList;
-import dev.troupe.TaskBuilder;
 import dev.troupe.Cluster;
 import dev.troupe.ClusterBuilder;
 import dev.troupe.Ref;
 import dev.troupe.Resources;
+import dev.troupe.TaskBuilder;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.cluster.MemberSettings;
 import dev.troupe.internal.driver.Addresses;
@@ -24,11 +21,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 

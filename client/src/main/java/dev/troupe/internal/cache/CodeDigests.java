@@ -2,6 +2,7 @@ package dev.troupe.internal.cache;
 
 import dev.troupe.internal.codec.Handle;
 import dev.troupe.internal.codec.ValueCodec;
+import dev.troupe.internal.spi.Bound;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Serializable;
@@ -99,6 +100,7 @@ final class CodeDigests {
                     case Collection<?> collection -> collection.stream();
                     case Map<?, ?> map -> Stream.concat(map.keySet().stream(), map.values().stream());
                     case Optional<?> optional -> optional.stream();
+                    case Bound bound -> Stream.of(bound.function(), bound.last());
                     default -> Stream.empty();
                 });
     }

@@ -1,7 +1,7 @@
 package dev.troupe.internal.codec;
 
-import com.esotericsoftware.kryo.io.Input;
-import com.esotericsoftware.kryo.io.Output;
+import com.esotericsoftware.kryo.kryo5.io.Input;
+import com.esotericsoftware.kryo.kryo5.io.Output;
 
 /** The part of an object's state that one class of its hierarchy declares. */
 interface Level {

@@ -12,7 +12,7 @@ final class QuietKryo {
     static {
         String before = System.setProperty(SWITCH, "false");
         try {
-            MethodHandles.lookup().ensureInitialized(com.esotericsoftware.kryo.util.Util.class);
+            MethodHandles.lookup().ensureInitialized(com.esotericsoftware.kryo.kryo5.util.Util.class);
         } catch (IllegalAccessException e) {
             throw new IllegalStateException(e);
         } finally {

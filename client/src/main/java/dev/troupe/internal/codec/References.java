@@ -2,11 +2,11 @@ package dev.troupe.internal.codec;
 
 import static java.util.Objects.requireNonNull;
 
-import com.esotericsoftware.kryo.Kryo;
-import com.esotericsoftware.kryo.ReferenceResolver;
-import com.esotericsoftware.kryo.io.Input;
-import com.esotericsoftware.kryo.io.Output;
-import com.esotericsoftware.kryo.util.IdentityObjectIntMap;
+import com.esotericsoftware.kryo.kryo5.Kryo;
+import com.esotericsoftware.kryo.kryo5.ReferenceResolver;
+import com.esotericsoftware.kryo.kryo5.io.Input;
+import com.esotericsoftware.kryo.kryo5.io.Output;
+import com.esotericsoftware.kryo.kryo5.util.IdentityObjectIntMap;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +39,7 @@ final class References implements ReferenceResolver {
         return !(type.isHidden()
                 || type == LambdaSerializer.class
                 || type.isPrimitive()
-                || com.esotericsoftware.kryo.util.Util.isWrapperClass(type)
+                || com.esotericsoftware.kryo.kryo5.util.Util.isWrapperClass(type)
                 || Enum.class.isAssignableFrom(type));
     }
 

@@ -1,7 +1,7 @@
 package dev.troupe.internal.codec;
 
-import com.esotericsoftware.kryo.io.Input;
-import com.esotericsoftware.kryo.io.Output;
+import com.esotericsoftware.kryo.kryo5.io.Input;
+import com.esotericsoftware.kryo.kryo5.io.Output;
 import dev.troupe.SerializationException;
 import org.jspecify.annotations.Nullable;
 

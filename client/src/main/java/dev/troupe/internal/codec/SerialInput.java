@@ -1,6 +1,6 @@
 package dev.troupe.internal.codec;
 
-import com.esotericsoftware.kryo.io.Input;
+import com.esotericsoftware.kryo.kryo5.io.Input;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.NotActiveException;

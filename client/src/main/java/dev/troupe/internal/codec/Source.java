@@ -1,6 +1,6 @@
 package dev.troupe.internal.codec;
 
-import com.esotericsoftware.kryo.io.Input;
+import com.esotericsoftware.kryo.kryo5.io.Input;
 import dev.troupe.SerializationException;
 import java.io.InputStream;
 import java.lang.foreign.Arena;

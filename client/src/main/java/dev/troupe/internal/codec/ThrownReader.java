@@ -2,7 +2,7 @@ package dev.troupe.internal.codec;
 
 import static java.util.Objects.requireNonNull;
 
-import com.esotericsoftware.kryo.io.Input;
+import com.esotericsoftware.kryo.kryo5.io.Input;
 import dev.troupe.internal.wire.Thrown;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.troupe.internal.codec;
 
-import com.esotericsoftware.kryo.io.Output;
+import com.esotericsoftware.kryo.kryo5.io.Output;
 import dev.troupe.Blob;
 import dev.troupe.SerializationException;
 import dev.troupe.TroupeException;

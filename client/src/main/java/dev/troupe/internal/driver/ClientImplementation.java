@@ -8,7 +8,9 @@ import dev.troupe.TaskContext;
 import dev.troupe.internal.command.CommandSpec;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.session.Activity;
+import dev.troupe.internal.session.Following;
 import dev.troupe.internal.session.Waits;
+import dev.troupe.internal.spi.EventFeed;
 import dev.troupe.internal.spi.Implementation;
 import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.worker.WorkerMain;
@@ -43,6 +45,11 @@ public final class ClientImplementation implements Implementation {
                     "Cluster.current() works only inside a task or an actor; a driver uses Cluster.open()");
         }
         return cluster;
+    }
+
+    @Override
+    public EventFeed events(Cluster cluster) {
+        return new Following(cluster);
     }
 
     @Override

@@ -57,7 +57,7 @@ record Connection(Link link, boolean sameMachine) {
         Dialer dialer = ServiceLoader.load(Dialer.class, Dialer.class.getClassLoader())
                 .findFirst()
                 .orElseThrow(() -> new ClusterUnavailableException(
-                        "reaching " + address + " needs dev.troupe:troupe-cluster-node on the class path"));
+                        "reaching " + address + " needs dev.troupe:troupe-runtime on the class path"));
         return new Connection(dialer.dial(address.host(), address.port(), caller.credentials(), timeout), false);
     }
 

@@ -40,7 +40,7 @@ final class EmbeddedTether implements Tether {
         node = ServiceLoader.load(Embedding.class, Embedding.class.getClassLoader())
                 .findFirst()
                 .orElseThrow(() -> new ClusterUnavailableException(
-                        "an embedded cluster needs dev.troupe:troupe-cluster-node on the class path"))
+                        "an embedded cluster needs dev.troupe:troupe-runtime on the class path"))
                 .start(resources);
         try {
             new Attachment(driver, new Connection(node.connect(), true), null).open(Duration.ofSeconds(30));

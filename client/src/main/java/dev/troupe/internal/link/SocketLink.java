@@ -2,7 +2,7 @@ package dev.troupe.internal.link;
 
 import static java.util.Objects.requireNonNull;
 
-import com.esotericsoftware.kryo.io.Output;
+import com.esotericsoftware.kryo.kryo5.io.Output;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.Wire;
 import dev.troupe.internal.wire.WireException;

@@ -2,8 +2,8 @@ package dev.troupe.internal.session;
 
 import static java.util.Objects.requireNonNull;
 
-import com.esotericsoftware.kryo.io.Input;
-import com.esotericsoftware.kryo.io.Output;
+import com.esotericsoftware.kryo.kryo5.io.Input;
+import com.esotericsoftware.kryo.kryo5.io.Output;
 import dev.troupe.SerializationException;
 import dev.troupe.internal.codec.Handle;
 import dev.troupe.internal.codec.HandleFormat;

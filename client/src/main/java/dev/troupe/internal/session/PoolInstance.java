@@ -36,7 +36,7 @@ final class PoolInstance<A> implements ActorPool<A>, Handle {
     public <T extends @Nullable Object, R extends @Nullable Object> Iterable<R> map(
             Iterable<T> inputs, Task2<A, T, R> method) {
         requireNonNull(method, "method");
-        return () -> new Mapping<>(inputs.iterator(), method);
+        return () -> new Pass<>(inputs.iterator(), method);
     }
 
     @Override
@@ -49,14 +49,14 @@ final class PoolInstance<A> implements ActorPool<A>, Handle {
         members.forEach(ActorHandle::kill);
     }
 
-    private final class Mapping<T extends @Nullable Object, R extends @Nullable Object> implements Iterator<R> {
+    private final class Pass<T extends @Nullable Object, R extends @Nullable Object> implements Iterator<R> {
         private final Iterator<T> inputs;
         private final Task2<A, T, R> method;
         private final Deque<Ref<R>> results = new ArrayDeque<>();
         private final Map<Ref<R>, Integer> running = new LinkedHashMap<>();
         private final int[] load = new int[members.size()];
 
-        Mapping(Iterator<T> inputs, Task2<A, T, R> method) {
+        Pass(Iterator<T> inputs, Task2<A, T, R> method) {
             this.inputs = inputs;
             this.method = method;
         }

@@ -9,6 +9,7 @@ import dev.troupe.Cluster;
 import dev.troupe.Command;
 import dev.troupe.CommandRef;
 import dev.troupe.GroupBuilder;
+import dev.troupe.Mapping;
 import dev.troupe.NodeInfo;
 import dev.troupe.PlacementGroup;
 import dev.troupe.Ref;
@@ -35,6 +36,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The cluster as a driver, a task or an actor sees it. */
@@ -99,6 +101,18 @@ final class SessionCluster implements Cluster, Handle {
     public <A extends @Nullable Object, R extends @Nullable Object> List<Ref<R>> submitMany(
             int count, Task1<? super A, ? extends List<? extends R>> task, Ref<A> a) {
         return tasks.submitMany(count, task, a);
+    }
+
+    @Override
+    public <T extends @Nullable Object, R extends @Nullable Object> Mapping<R> map(
+            Iterable<T> inputs, Task1<? super T, R> function) {
+        return tasks.map(inputs, function);
+    }
+
+    @Override
+    public <T extends @Nullable Object, R extends @Nullable Object> Mapping<R> map(
+            Stream<T> inputs, Task1<? super T, R> function) {
+        return tasks.map(inputs, function);
     }
 
     @Override

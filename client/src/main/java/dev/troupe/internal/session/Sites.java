@@ -1,5 +1,6 @@
 package dev.troupe.internal.session;
 
+import dev.troupe.internal.spi.Bound;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +27,7 @@ final class Sites {
     private Sites() {}
 
     static String of(Object function) {
-        Seen seen = SEEN.get(function.getClass());
+        Seen seen = SEEN.get((function instanceof Bound bound ? bound.function() : function).getClass());
         String trusted = seen.trusted;
         if (trusted != null) {
             return trusted;
@@ -46,7 +47,11 @@ final class Sites {
 
     private static boolean isUsers(StackWalker.StackFrame frame) {
         String name = frame.getClassName();
-        return !name.startsWith("dev.troupe.internal.session.") && !name.startsWith("java.");
+        return !name.startsWith("dev.troupe.internal.session.")
+                && !name.startsWith("dev.troupe.internal.tune.")
+                && !name.startsWith("dev.troupe.pekko.")
+                && !name.equals("dev.troupe.Mapping")
+                && !name.startsWith("java.");
     }
 
     private static String show(StackWalker.StackFrame frame) {

@@ -6,6 +6,7 @@ import dev.troupe.Action;
 import dev.troupe.Action1;
 import dev.troupe.Command;
 import dev.troupe.CommandRef;
+import dev.troupe.Mapping;
 import dev.troupe.Ref;
 import dev.troupe.Resources;
 import dev.troupe.Task;
@@ -15,6 +16,7 @@ import dev.troupe.Task3;
 import dev.troupe.TaskBuilder;
 import dev.troupe.internal.command.CommandSpec;
 import dev.troupe.internal.command.CommandTask;
+import dev.troupe.internal.spi.Bound;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.FromProcess;
@@ -27,6 +29,7 @@ import dev.troupe.internal.wire.TaskOptions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -179,6 +182,25 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
     public <A extends @Nullable Object, R extends @Nullable Object> List<Ref<R>> submitMany(
             int count, Task1<? super A, ? extends List<? extends R>> task, Ref<A> a) {
         return many(atLeast(1, "the number of results", count), new Submission(session, task, Invocation.Form.MANY, a));
+    }
+
+    @Override
+    public <T extends @Nullable Object, R extends @Nullable Object> Mapping<R> map(
+            Iterable<T> inputs, Task1<? super T, R> function) {
+        return new TaskMapping<>(requireNonNull(inputs, "inputs"), () -> {}, applying(function));
+    }
+
+    @Override
+    @SuppressWarnings("StreamToIterable") // A second pass is documented to fail.
+    public <T extends @Nullable Object, R extends @Nullable Object> Mapping<R> map(
+            Stream<T> inputs, Task1<? super T, R> function) {
+        return new TaskMapping<>(inputs::iterator, inputs::close, applying(function));
+    }
+
+    private <T extends @Nullable Object, R extends @Nullable Object> Function<T, Ref<R>> applying(
+            Task1<? super T, R> function) {
+        requireNonNull(function, "the function is null");
+        return input -> one(new Submission(session, new Bound(function, input), Invocation.Form.VALUE));
     }
 
     @Override

@@ -5,6 +5,7 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.LongFunction;
 import java.util.stream.Collectors;
 
 /** Positive amounts of resources, in units of 0.0001 so that sums are exact. */
@@ -55,12 +56,21 @@ public record Amounts(Map<String, Long> units) {
 
     /** Returns words such as "2 CPU and 1 GPU". */
     public String inWords() {
+        return inWords(memory -> show(memory) + " bytes");
+    }
+
+    /** Likewise, with memory rounded down. That will not do where two amounts are compared. */
+    public String inRoundWords() {
+        return inWords(memory -> ((memory / ONE) >> 20) + " MiB");
+    }
+
+    private String inWords(LongFunction<String> memory) {
         return units.isEmpty()
                 ? "no resources"
                 : units.entrySet().stream()
-                        .map(each -> show(each.getValue())
-                                + (each.getKey().equals(MEMORY) ? " bytes of " : " ")
-                                + each.getKey())
+                        .map(each -> each.getKey().equals(MEMORY)
+                                ? memory.apply(each.getValue()) + " of " + MEMORY
+                                : show(each.getValue()) + " " + each.getKey())
                         .collect(Collectors.joining(" and "));
     }
 

@@ -92,6 +92,13 @@ public sealed interface Finding {
     /** Nobody who answered knows the subject. */
     record Unknown(List<String> silent) implements Finding {}
 
+    record News(List<Event> events, Query.News next) implements Finding {
+        @Override
+        public int weight() {
+            return new Events(events).weight();
+        }
+    }
+
     record Events(List<Event> events) implements Finding {
         @Override
         public int weight() {

@@ -28,6 +28,9 @@ public sealed interface Query {
 
     record Events() implements Query {}
 
+    /** Asks for the events after the first so many that this ledger has had, and is answered once there are any. */
+    record News(@Nullable LedgerId ledger, long seen) implements Query {}
+
     /** Asks for the counts of one job or of all, and with them for one more part of their histories. */
     record Histories(@Nullable JobId job, Part part) implements Query {}
 

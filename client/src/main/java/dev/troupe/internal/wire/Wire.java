@@ -2,15 +2,15 @@ package dev.troupe.internal.wire;
 
 import static java.util.Objects.requireNonNull;
 
-import com.esotericsoftware.kryo.io.Input;
-import com.esotericsoftware.kryo.io.Output;
+import com.esotericsoftware.kryo.kryo5.io.Input;
+import com.esotericsoftware.kryo.kryo5.io.Output;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Turns messages into bytes and back. */
 public final class Wire {
     /** Peers must have the same version; each transport checks it before it reads a message. */
-    public static final int VERSION = 5;
+    public static final int VERSION = 6;
 
     private static final String SPEAKS = " speaks Troupe protocol version ";
     private static final Format MESSAGE = Formats.of(Message.class);

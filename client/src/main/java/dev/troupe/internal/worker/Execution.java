@@ -15,6 +15,7 @@ import dev.troupe.internal.session.Packed;
 import dev.troupe.internal.session.Session;
 import dev.troupe.internal.session.Values;
 import dev.troupe.internal.session.Variadic;
+import dev.troupe.internal.spi.Staged;
 import dev.troupe.internal.wire.AttemptId;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
@@ -175,6 +176,9 @@ final class Execution extends Activity {
             arguments.addFirst(slot.actor);
         } else if (work instanceof ToProcess.Run run && run.timed()) {
             tenant.send(new FromProcess.Started(work.lease(), work.id()));
+        }
+        if (function instanceof Staged<?, ?> staged) {
+            function = Functions.begin(staged, arguments.removeFirst());
         }
         if (slot.concurrency() > 1) {
             slots.begun(slot, this);

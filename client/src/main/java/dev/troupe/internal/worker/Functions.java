@@ -10,6 +10,7 @@ import dev.troupe.Task2;
 import dev.troupe.Task3;
 import dev.troupe.internal.session.Variadic;
 import dev.troupe.internal.spi.Bound;
+import dev.troupe.internal.spi.Staged;
 import dev.troupe.internal.wire.Invocation;
 import java.util.List;
 import java.util.stream.Stream;
@@ -43,6 +44,10 @@ final class Functions {
             case 2 -> ((Task2) function).call(arguments.get(0), arguments.get(1));
             default -> ((Task3) function).call(arguments.get(0), arguments.get(1), arguments.get(2));
         };
+    }
+
+    static Object begin(Staged staged, @Nullable Object actor) {
+        return staged.begin(actor);
     }
 
     static void restore(@Nullable Object actor, @Nullable Object state) throws Exception {

@@ -1,5 +1,6 @@
 package dev.troupe.internal.worker;
 
+import dev.troupe.internal.spi.Resident;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.LeaseId;
@@ -154,6 +155,9 @@ final class Slots {
 
     private void close(Slot slot) {
         slots.remove(slot.lease);
+        if (slot.actor instanceof Resident resident) {
+            resident.evicted();
+        }
         slot.actor = null;
         if (slot.stopped) {
             slot.owner.send(new FromProcess.Stopped(slot.lease));

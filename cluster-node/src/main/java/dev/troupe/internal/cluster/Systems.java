@@ -1,16 +1,16 @@
 package dev.troupe.internal.cluster;
 
-import java.util.jar.JarFile;
-import java.util.List;
-import java.util.Enumeration;
-import java.util.Collections;
-import java.net.URL;
-import java.io.IOException;
 import com.typesafe.config.ConfigException;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.grpc.HostPort;
+import java.io.IOException;
+import java.net.URL;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.Enumeration;
+import java.util.List;
+import java.util.jar.JarFile;
 import org.apache.pekko.actor.BootstrapSetup;
 import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.actor.PoisonPill;

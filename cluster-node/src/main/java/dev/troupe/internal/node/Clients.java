@@ -1,9 +1,9 @@
 package dev.troupe.internal.node;
 
-import dev.troupe.internal.link.SocketLink;
 import dev.troupe.internal.cluster.LentThreads;
 import dev.troupe.internal.cluster.Member;
 import dev.troupe.internal.link.Link;
+import dev.troupe.internal.link.SocketLink;
 import dev.troupe.internal.store.NodeStore;
 import dev.troupe.internal.submitted.Errands;
 import dev.troupe.internal.submitted.Submissions;
@@ -113,8 +113,8 @@ final class Clients implements AutoCloseable {
             for (Message message : messages) {
                 switch (message) {
                     case FromProcess _, LinkMessage.Guest _ -> reports.add(message);
-                    case Frame frame when link instanceof SocketLink ->
-                        LentThreads.lendDuring(() -> switchboard.route(frame));
+                    case Frame frame
+                    when link instanceof SocketLink -> LentThreads.lendDuring(() -> switchboard.route(frame));
                     case Frame frame -> switchboard.route(frame);
                     case StoreMessage _, CodeMessage _ -> store.receive(number, message);
                     case Errand errand -> run(errand);

@@ -1,7 +1,5 @@
 package dev.troupe.internal.node;
 
-import dev.troupe.internal.cluster.LentThreads;
-import org.apache.pekko.actor.typed.DispatcherSelector;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.CancelledException;
@@ -9,6 +7,7 @@ import dev.troupe.ClusterUnavailableException;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.provider.Provisioner;
+import dev.troupe.internal.cluster.LentThreads;
 import dev.troupe.internal.cluster.Member;
 import dev.troupe.internal.cluster.MemberSettings;
 import dev.troupe.internal.credentials.Credentials;
@@ -43,6 +42,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.DispatcherSelector;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -146,7 +146,8 @@ public final class RunningNode implements AutoCloseable {
                 this::drained,
                 expelled::complete);
         actor = member.system()
-                .systemActorOf(NodeActor.behavior(assembled), "node", DispatcherSelector.fromConfig(LentThreads.DISPATCHER));
+                .systemActorOf(
+                        NodeActor.behavior(assembled), "node", DispatcherSelector.fromConfig(LentThreads.DISPATCHER));
         // The actor hears nothing more once we close, or the death of its workers would be blamed on their tasks.
         own(this::silence);
         if (submissions != null) {

@@ -1,8 +1,8 @@
 package dev.troupe.internal.node;
 
-import dev.troupe.internal.spawn.AotCache;
 import dev.troupe.Cluster;
 import dev.troupe.internal.process.OwnedProcess;
+import dev.troupe.internal.spawn.AotCache;
 import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.WorkerId;
 import dev.troupe.internal.worker.WorkerMain;
@@ -32,10 +32,7 @@ final class WorkerCommand {
                     WorkerMain.class,
                     Cluster.class,
                     com.fasterxml.jackson.core.JsonFactory.class,
-                    com.esotericsoftware.kryo.Kryo.class,
-                    com.esotericsoftware.minlog.Log.class,
-                    com.esotericsoftware.reflectasm.FieldAccess.class,
-                    org.objenesis.Objenesis.class)
+                    com.esotericsoftware.kryo.kryo5.Kryo.class)
             .map(WorkerCommand::locationOf)
             .distinct()
             .collect(Collectors.joining(File.pathSeparator));

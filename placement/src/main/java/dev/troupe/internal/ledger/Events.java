@@ -2,6 +2,8 @@ package dev.troupe.internal.ledger;
 
 import dev.troupe.internal.channel.Recent;
 import dev.troupe.internal.wire.Event;
+import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.Query;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
@@ -14,6 +16,7 @@ final class Events {
     private final Ledger ledger;
     private final Recent<Event, Boolean> events = new Recent<>(KEPT);
     private final EnumMap<Event.Kind, Long> counts = new EnumMap<>(Event.Kind.class);
+    private long total;
     private long newestOfAutoscalerMs = Long.MIN_VALUE;
 
     Events(Ledger ledger) {
@@ -37,8 +40,23 @@ final class Events {
     private void keep(Event event) {
         if (!events.contains(event)) {
             events.put(event, true);
+            total++;
             counts.merge(event.kind(), 1L, Long::sum);
         }
+    }
+
+    long total() {
+        return total;
+    }
+
+    /** Returns the kept events that the asker has not seen, in the order in which they came here. */
+    Finding.News after(Query.News question) {
+        long unseen = total - (ledger.self.equals(question.ledger()) ? question.seen() : 0);
+        return new Finding.News(
+                events.keys().stream()
+                        .skip(Math.max(0, events.keys().size() - unseen))
+                        .toList(),
+                new Query.News(ledger.self, total));
     }
 
     Map<Event.Kind, Long> counts() {

@@ -35,6 +35,11 @@ final class Inquiries {
 
     private final Ledger ledger;
     private final Map<Long, Inquiry> open = new LinkedHashMap<>();
+
+    /** Those who wait for the next event. They need no tick. */
+    private final List<Inquiry> followers = new ArrayList<>();
+
+    private long eventsTold;
     private long lastTicket;
 
     private record Inquiry(
@@ -55,6 +60,11 @@ final class Inquiries {
             remove(ticket, asker, question, remove);
             return;
         }
+        if (query instanceof Query.News news
+                && ledger.events.after(news).events().isEmpty()) {
+            followers.add(new Inquiry(asker, question, Long.MAX_VALUE, Map.of(), List.of()));
+            return;
+        }
         Map<Address, String> asked = new LinkedHashMap<>();
         if (query instanceof Query.Objects || query instanceof Query.Stores) {
             ledger.members.reported.forEach((id, node) -> asked.put(id, "node " + node.spec.name()));
@@ -68,6 +78,7 @@ final class Inquiries {
                     Query.Where _,
                     Query.Shortage _,
                     Query.Events _,
+                    Query.News _,
                     Query.Histories _,
                     Query.Load _,
                     Query.Stores _,
@@ -136,15 +147,23 @@ final class Inquiries {
             if (ledger.nowMs >= inquiry.deadlineMs
                     || (inquiry.silent.isEmpty() && ledger.members.unreachable.containsAll(ledger.members.awaited))) {
                 each.remove();
-                long ticket = inquiry.question.ticket();
-                Finding finding = answer(inquiry);
-                ledger.endpoint.send(
-                        inquiry.asker,
-                        inquiry.asker instanceof JobId
-                                ? new ToJob.Found(ticket, finding)
-                                : new ToNode.Found(ticket, finding));
+                reply(inquiry);
             }
         }
+        followers.removeIf(follower -> ledger.endpoint.isGone(follower.asker));
+        if (eventsTold < ledger.events.total()) {
+            eventsTold = ledger.events.total();
+            followers.forEach(this::reply);
+            followers.clear();
+        }
+    }
+
+    private void reply(Inquiry inquiry) {
+        long ticket = inquiry.question.ticket();
+        Finding finding = answer(inquiry);
+        ledger.endpoint.send(
+                inquiry.asker,
+                inquiry.asker instanceof JobId ? new ToJob.Found(ticket, finding) : new ToNode.Found(ticket, finding));
     }
 
     private Finding answer(Inquiry inquiry) {
@@ -168,6 +187,7 @@ final class Inquiries {
             case Query.Stack _, Query.Down _ -> fromJobs;
             case Query.Remove _ -> inquiry.parts.isEmpty() ? new Finding.Drained(null) : fromJobs;
             case Query.Events _ -> new Finding.Events(ledger.events.oldestFirst());
+            case Query.News news -> ledger.events.after(news);
             case Query.Histories query -> ledger.histories.answer(query);
             case Query.Load _ ->
                 new Finding.Load(ledger.samples.untilNow(), ledger.histories.totals(), ledger.events.counts());

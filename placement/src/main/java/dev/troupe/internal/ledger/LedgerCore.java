@@ -175,7 +175,7 @@ public final class LedgerCore implements LedgerRole {
             ledger.events.add(
                     Event.Kind.JOINED,
                     node.spec.name(),
-                    "it offers " + node.spec.total().inWords());
+                    "it offers " + node.spec.total().inRoundWords());
         }
         report.bundles().forEach(bundle -> ledger.groups.reported(node, bundle));
         for (ToLedger.HeldLease held : report.leases()) {

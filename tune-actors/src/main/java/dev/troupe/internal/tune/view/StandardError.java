@@ -2,13 +2,11 @@ package dev.troupe.internal.tune.view;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.troupe.internal.process.Terminals;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +35,7 @@ final class StandardError {
     static synchronized @Nullable StandardError acquire(PrintStream stream) {
         StandardError terminal = current;
         if (terminal == null) {
-            File device = stream == System.err ? device() : null;
+            File device = stream == System.err ? Terminals.ofStandardError() : null;
             if (device == null) {
                 return null;
             }
@@ -74,28 +72,6 @@ final class StandardError {
             Runtime.getRuntime().removeShutdownHook(terminal.atExit);
         } catch (IllegalStateException exiting) {
             // The hook runs, and finds nothing to erase.
-        }
-    }
-
-    private static @Nullable File device() {
-        if (Objects.requireNonNullElse(System.getenv("TERM"), "dumb").equals("dumb")) {
-            return null;
-        }
-        try {
-            String target = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
-            return target.startsWith("/dev/pts/") || target.startsWith("/dev/tty") ? new File(target) : null;
-        } catch (IOException noProc) {
-            return succeeds(new ProcessBuilder("test", "-t", "2").redirectError(ProcessBuilder.Redirect.INHERIT))
-                    ? new File("/dev/tty")
-                    : null;
-        }
-    }
-
-    private static boolean succeeds(ProcessBuilder command) {
-        try {
-            return command.start().onExit().join().exitValue() == 0;
-        } catch (IOException e) {
-            return false;
         }
     }
 

@@ -1,0 +1,16 @@
+package dev.troupe.internal.spi;
+
+import dev.troupe.Task;
+import dev.troupe.Task1;
+import org.jspecify.annotations.Nullable;
+
+/** A call to a concurrent actor whose first step is over before the next call starts, and so keeps the calls' order. */
+public interface Staged<A, R extends @Nullable Object> extends Task1<A, R> {
+    /** Takes the first step, which must not wait, and returns the rest. */
+    Task<R> begin(A actor);
+
+    @Override
+    default R call(A actor) throws Exception {
+        return begin(actor).call();
+    }
+}
