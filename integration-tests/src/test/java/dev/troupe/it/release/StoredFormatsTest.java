@@ -1,0 +1,60 @@
+package dev.troupe.it.release;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import dev.troupe.internal.spawn.Ports;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Opens what earlier releases stored. Each sample is a folder in which a head ran {@code Stored.java} once, with what
+ * that printed. The program makes up its values, so it prints the same again only if it finds them all.
+ */
+class StoredFormatsTest {
+    @ParameterizedTest
+    @ValueSource(strings = "1")
+    void aJournalAnExperimentAndATaskCacheOpenWhole(String sample, @TempDir Path folder) throws Exception {
+        Path samples = Commands.CHECKOUT.resolve("integration-tests/samples");
+        Commands user = new Commands(folder, folder.resolve("home"));
+        user.run("cp", "-R", samples.resolve(sample) + "/.", ".");
+        Path troupe = Commands.CHECKOUT.resolve("bin/troupe");
+        List<String> quickly = List.of(
+                "env",
+                "TROUPE_NO_BUILD=1",
+                "TROUPE_NO_AOT=1",
+                "TROUPE_JAVA_OPTS=-XX:TieredStopAtLevel=1",
+                troupe.toString());
+        Process head = user.command(line(
+                        quickly,
+                        "node",
+                        "--head",
+                        "--cpus=2",
+                        "--state-dir=state",
+                        "--object-store-memory=64m",
+                        "--port=" + Ports.findFree(Set.of())))
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        try {
+            String address = head.inputReader(UTF_8).readLine().replace("ready ", "");
+
+            assertEquals(
+                    Files.readString(folder.resolve("printed.txt")),
+                    user.run(line(quickly, "run", "--cluster=" + address, "Stored.java"))
+                            .out());
+        } finally {
+            head.destroy();
+            head.waitFor();
+        }
+    }
+
+    private static Object[] line(List<String> start, String... rest) {
+        return Stream.concat(start.stream(), Stream.of(rest)).toArray();
+    }
+}
