@@ -31,6 +31,7 @@ public final class Benchmarks {
         workloads.put(ScaleUp.NAME, ScaleUp::run);
         workloads.put(ExecTrue.NAME, ExecTrue::run);
         workloads.put(Watched.NAME, Watched::run);
+        workloads.put(ManyNodes.NAME, ManyNodes::run);
         workloads.put(Soak.NAME, Soak::run);
         return workloads;
     }

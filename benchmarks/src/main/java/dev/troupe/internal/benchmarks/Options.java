@@ -13,7 +13,7 @@ record Options(List<String> only, double seconds, int repeats, List<String> peer
         return """
                Usage: benchmarks/run [--only NAME...] [--seconds S] [--repeats N] [--alone]
                Benchmarks Troupe, Ray and Dask on loopback, and prints the ratios.
-                 --only NAME...  workloads to run (default: all but soak): %s
+                 --only NAME...  workloads to run (default: all but many_nodes and soak): %s
                  --seconds S     length of one window (default: 2)
                  --repeats N     samples per figure (default: 3)
                  --alone         leave out Ray and Dask
@@ -24,8 +24,9 @@ record Options(List<String> only, double seconds, int repeats, List<String> peer
     static Options parse(List<String> names, String... args) {
         Deque<String> words = new ArrayDeque<>();
         Stream.of(args).forEach(arg -> words.addAll(List.of(arg.split("=", 2))));
-        List<String> only =
-                names.stream().filter(name -> !name.equals(Soak.NAME)).toList();
+        List<String> only = names.stream()
+                .filter(name -> !List.of(ManyNodes.NAME, Soak.NAME).contains(name))
+                .toList();
         List<String> peers = List.of("ray", "dask");
         double seconds = 2;
         int repeats = 3;

@@ -81,14 +81,14 @@ final class Usage {
                         / 1e6,
                 "MB");
         bench.report("idle_processes", tree.size(), "processes");
-        bench.report(
-                "idle_cpu",
-                bench.sample(() -> {
-                    double before = cpuSeconds(tree);
-                    double seconds = bench.timed(() -> pause(Duration.ofSeconds(5)));
-                    return 100 * (cpuSeconds(tree) - before) / seconds;
-                }),
-                "% of a core");
+        bench.report("idle_cpu", bench.sample(() -> percentOfCore(bench, tree)), "% of a core");
+    }
+
+    /** Watches the processes for five seconds. */
+    static double percentOfCore(Bench bench, List<ProcessHandle> processes) {
+        double before = cpuSeconds(processes);
+        double seconds = bench.timed(() -> pause(Duration.ofSeconds(5)));
+        return 100 * (cpuSeconds(processes) - before) / seconds;
     }
 
     /** Reports the most that this process and its descendants held while the work ran. They are looked at twice a second, and at its end. */
