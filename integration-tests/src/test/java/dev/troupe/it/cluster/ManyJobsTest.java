@@ -28,6 +28,9 @@ class ManyJobsTest {
     private static final int HISTORY = 20;
     private static final int JOBS = 300;
 
+    /** A head lists this many jobs that have ended, so its heap is flat only from then on. */
+    private static final int LISTED = 200;
+
     @RegisterExtension
     final TestCluster nodes = TestCluster.of(head("head")
             .jvmOptions(
@@ -39,7 +42,7 @@ class ManyJobsTest {
     /** ray#43253 */
     @Test
     void manyShortJobsLeaveASmallHeadsHeapFlatAndItsHistoryCapped() throws Exception {
-        runJobs(2 * HISTORY);
+        runJobs(LISTED + HISTORY);
         long before = liveObjects();
         runJobs(JOBS);
 

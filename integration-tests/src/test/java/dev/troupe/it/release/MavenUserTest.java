@@ -22,7 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 class MavenUserTest {
     private static final String VERSION = System.getProperty("version");
     private static final Path JAVA = Path.of(System.getProperty("java.home"), "bin", "java");
-    private static final Commands.Printed SQUARES = new Commands.Printed("squares: [1, 4, 9]\n", "");
+    private static final String SQUARES = "squares: [1, 4, 9]\n";
 
     @TempDir
     static Path folder;
@@ -88,6 +88,12 @@ class MavenUserTest {
         return jars.map(jar -> File.pathSeparator + jar).collect(Collectors.joining("", "target/classes", ""));
     }
 
+    /** The project has no logging back end, which SLF4J remarks on. Nobody else may have anything to say. */
+    private static void assertPrintsSquares(Commands.Printed printed) {
+        assertEquals(SQUARES, printed.out());
+        assertTrue(printed.err().matches("SLF4J\\(W\\): No SLF4J providers.*\n(SLF4J\\(W\\).*\n){2}"), printed::err);
+    }
+
     @Test
     void aFreshCopyBuildsItselfAndCountsWords() {
         assertEquals("2 b\n1 a\n", firstUse.out());
@@ -113,10 +119,10 @@ class MavenUserTest {
 
         assertTrue(log.contains("Tests run: 2, Failures: 0, Errors: 0, Skipped: 0"), log);
         String underExec = log.substring(log.lastIndexOf(":java (default-cli)"));
-        assertTrue(underExec.contains(SQUARES.out()) && !underExec.contains("WARN"), underExec);
-        assertEquals(SQUARES, in(project).run(JAVA, "-jar", "target/squares-1.0-shaded.jar"));
+        assertTrue(underExec.contains(SQUARES) && !underExec.contains("WARN"), underExec);
+        assertPrintsSquares(in(project).run(JAVA, "-jar", "target/squares-1.0-shaded.jar"));
         List<Path> libraries = libraries(project);
-        assertEquals(SQUARES, in(project).run(JAVA, "-cp", classPath(libraries.stream()), "example.Squares"));
+        assertPrintsSquares(in(project).run(JAVA, "-cp", classPath(libraries.stream()), "example.Squares"));
 
         Set<String> ofTheCommand =
                 Set.of(copy.resolve("cli/target/lib").toFile().list());

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -17,6 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Opens what earlier releases stored. Each sample is a folder in which a head ran {@code Stored.java} once, with what
  * that printed. The program makes up its values, so it prints the same again only if it finds them all.
  */
+@Tag("slow")
 class StoredFormatsTest {
     @ParameterizedTest
     @ValueSource(strings = "1")
