@@ -24,6 +24,7 @@
         <include>README.md</include>
         <include>LICENSE</include>
         <include>docs/**</include>
+        <include>images/*</include>
         <include>examples/*.java</include>
         <include>examples/*.yaml</include>
         <include>examples/*.c</include>
