@@ -87,10 +87,6 @@ final class BareLedger {
         return reserved.size();
     }
 
-    int leases() {
-        return leases.size();
-    }
-
     private Endpoint peer(Address address) {
         return peers.computeIfAbsent(address, _ -> {
             Endpoint peer = new Endpoint(address, network::add);

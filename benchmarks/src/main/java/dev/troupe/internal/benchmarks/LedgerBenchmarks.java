@@ -42,25 +42,6 @@ public final class LedgerBenchmarks {
             bench.report("ledger_grant_" + nodes + "_nodes", bench.sample(() -> microsPerGrant(nodes)), "us");
         }
         bench.report("ledger_contested_second", bench.sample(LedgerBenchmarks::contestedSecond), "s");
-        bench.report("ledger_envelope", bench.sample(LedgerBenchmarks::envelope), "decisions/s");
-    }
-
-    /** Places 1,000 groups and 40,000 actors of one CPU, which are asked for a hundred at a time. */
-    private static double envelope() {
-        int groups = 1000;
-        int actors = 40_000;
-        BareLedger ledger = new BareLedger(NODES);
-        JobId job = ledger.newJob();
-        Shape actor = new Shape(ONE_CPU.resources(), true, Profile.SHARED);
-        List<GroupSpec> specs = groups(job, 1).subList(0, groups);
-        double seconds = seconds(() -> {
-            specs.forEach(group -> reserve(ledger, job, group));
-            for (int wanted = 100; wanted <= actors; wanted += 100) {
-                ledger.tell(job, new ToLedger.Demand(actor, wanted, 0, 0, List.of(), false));
-            }
-        });
-        Bench.check(ledger.reservedGroups() == groups && ledger.leases() == actors, "the ledger");
-        return (groups + actors) / seconds;
     }
 
     private static double placeGroups() {

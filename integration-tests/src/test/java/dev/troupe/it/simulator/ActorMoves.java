@@ -78,13 +78,17 @@ final class ActorMoves {
 
     private void spawn(Script script, Runnable next) {
         Plan plan = plan(script, null, false);
+        start(script, plan, pure(script, Fact::isArgument), pure(script, Fact::travels), () -> script.sleep(0, next));
+    }
+
+    static void start(Script script, Plan plan, List<Cell> arguments, List<Cell> captured, Runnable next) {
         Fact handle = script.world.history.add(new Fact(plan.id, Fact.Kind.HANDLE, plan.job));
         handle.plan = plan;
         handle.pure = false;
-        ObjectMoves.invoke(script, plan, pure(script, Fact::isArgument), pure(script, Fact::travels), constructor -> {
+        ObjectMoves.invoke(script, plan, arguments, captured, constructor -> {
             script.session.send(new FromProcess.Spawn(plan.id, constructor, plan.actor));
             script.hand.add(script.session.mint(handle, false));
-            script.sleep(0, next);
+            next.run();
         });
     }
 

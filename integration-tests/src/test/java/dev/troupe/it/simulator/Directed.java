@@ -56,6 +56,14 @@ final class Directed {
         return plan;
     }
 
+    /** Starts an actor that has no name, and so no record. */
+    static Plan unnamedActor(Script script, int cpus) {
+        Plan plan = plan(script, 0);
+        plan.actor = new ActorOptions(new Shape(Stage.cpus(cpus), true, Profile.SHARED), 0, 0, 1, null, false, 0);
+        ActorMoves.start(script, plan, List.of(), List.of(), () -> {});
+        return plan;
+    }
+
     static Cell call(Script script, Plan actor, int durationMs) {
         Plan plan = plan(script, durationMs);
         plan.target = actor;

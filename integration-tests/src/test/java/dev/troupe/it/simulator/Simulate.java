@@ -1,11 +1,12 @@
 package dev.troupe.it.simulator;
 
 import java.io.PrintStream;
+import java.util.List;
 import java.util.Locale;
 
 /** The command behind {@code bin/simulate}. */
 public final class Simulate {
-    private static final String USAGE = "usage: bin/simulate SEED | FIRST..LAST";
+    private static final String USAGE = "usage: bin/simulate SEED | FIRST..LAST | envelope";
 
     private Simulate() {}
 
@@ -15,6 +16,18 @@ public final class Simulate {
 
     /** Tells the whole story of the first seed that fails, and the first line of the others'. Returns the exit code. */
     static int run(String[] args, PrintStream out) {
+        if (List.of(args).equals(List.of("envelope"))) {
+            Envelope.Result result = Envelope.run(Envelope.NODES);
+            out.printf(
+                    Locale.ROOT,
+                    "%d nodes, %d actors and %d groups in %.1f s: %.0f decisions a second%n",
+                    Envelope.NODES,
+                    result.leases(),
+                    result.groups(),
+                    result.seconds(),
+                    (result.leases() + result.groups()) / result.seconds());
+            return 0;
+        }
         if (args.length != 1 || !args[0].matches("\\d{1,18}(\\.\\.\\d{1,18})?")) {
             out.println(USAGE);
             return 2;

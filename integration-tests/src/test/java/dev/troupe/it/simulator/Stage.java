@@ -1,9 +1,5 @@
 package dev.troupe.it.simulator;
 
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import static org.junit.jupiter.api.Assertions.assertNull;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-
 import dev.troupe.Resources;
 import dev.troupe.Strategy;
 import dev.troupe.internal.autoscaler.core.Autoscaler;
@@ -61,6 +57,13 @@ final class Stage {
         return Amounts.of(Resources.cpus(count));
     }
 
+    /** {@code bin/simulate} runs without JUnit. */
+    private static void require(boolean condition, String complaint) {
+        if (!condition) {
+            throw new AssertionError(complaint);
+        }
+    }
+
     Script driver() {
         return drivers.getFirst();
     }
@@ -76,7 +79,7 @@ final class Stage {
     long runUntil(String what, BooleanSupplier condition) {
         long startMs = world.nowMs();
         while (!condition.getAsBoolean()) {
-            assertTrue(world.step() && world.nowMs() - startMs < PATIENCE_MS, "it never came to pass that " + what);
+            require(world.step() && world.nowMs() - startMs < PATIENCE_MS, "it never came to pass that " + what);
         }
         return world.nowMs() - startMs;
     }
@@ -90,7 +93,7 @@ final class Stage {
     /** Returns how long the ref took to succeed. */
     long await(Cell cell) {
         long ms = runUntil(cell.fact.id + " resolves", () -> cell.outcome != null);
-        assertInstanceOf(Payload.class, cell.outcome);
+        require(cell.outcome instanceof Payload, cell.fact.id + " has not succeeded: " + cell.outcome);
         return ms;
     }
 
@@ -172,7 +175,7 @@ final class Stage {
         List<Failure> failures = new ArrayList<>();
         driver().get(cell, failures::add);
         runUntil(cell.fact.id + " is read", () -> !failures.isEmpty());
-        assertNull(failures.getFirst());
+        require(failures.getFirst() == null, cell.fact.id + " cannot be read: " + failures.getFirst());
     }
 
     /** Returns the node that a task or an actor was last sent to. */

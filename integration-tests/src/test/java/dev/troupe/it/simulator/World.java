@@ -32,6 +32,10 @@ final class World {
     final List<LaunchModel> launches = new ArrayList<>();
     final List<ExperimentModel> experiments = new ArrayList<>();
     final Map<JobId, JobModel> jobs = new LinkedHashMap<>();
+
+    /** A check reads all of a core's state, which is too slow for a very large job. */
+    boolean checksEachEvent = true;
+
     private final long seed;
     private final List<Shell> changed = new ArrayList<>();
     private final List<Script> drivers = new ArrayList<>();
@@ -79,7 +83,9 @@ final class World {
     /** Runs the next event, and checks the cores that it changed. Returns false if there is none. */
     boolean step() {
         boolean stepped = time.step();
-        changed.forEach(Checks::afterEvent);
+        if (checksEachEvent) {
+            changed.forEach(Checks::afterEvent);
+        }
         changed.clear();
         return stepped;
     }
@@ -87,7 +93,8 @@ final class World {
     /** Runs until all is quiet, and checks that nothing is left. */
     void playOut() {
         boolean goesOn = true;
-        while (goesOn && nowMs() < PATIENCE_MS && time.eventsPlanned() < MOST_EVENTS) {
+        long lastEvent = time.eventsPlanned() + MOST_EVENTS;
+        while (goesOn && nowMs() < PATIENCE_MS && time.eventsPlanned() < lastEvent) {
             goesOn = step();
         }
         conclude();
