@@ -1,7 +1,5 @@
 package dev.troupe.internal.benchmarks;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.troupe.ActorHandle;
 import dev.troupe.Cluster;
 import dev.troupe.Ref;
@@ -71,12 +69,18 @@ final class Soak {
 
     private static void read(String who, ProcessHandle process, Map<String, List<Double>> readings) throws IOException {
         // The histogram collects garbage first, and its last line ends with the bytes that are left.
-        Process histogram = new ProcessBuilder(
+        // It goes to a file, as the driver is stopped while its own is written, and could not empty a pipe.
+        Path histogram = Files.createTempFile("troupe-histogram-", ".txt");
+        new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(),
                         Long.toString(process.pid()),
                         "GC.class_histogram")
-                .start();
-        String total = histogram.inputReader(UTF_8).lines().toList().getLast().strip();
+                .redirectOutput(histogram.toFile())
+                .start()
+                .onExit()
+                .join();
+        String total = Files.readAllLines(histogram).getLast().strip();
+        Files.delete(histogram);
         try (Stream<Path> descriptors = Files.list(Path.of("/proc/" + process.pid(), "fd"))) {
             new TreeMap<>(Map.of(
                             "heap",
