@@ -1,12 +1,9 @@
 package dev.troupe.testkit;
 
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.ServerSocket;
+import static dev.troupe.internal.spawn.Ports.areFree;
+
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.IntStream;
 
 /** Finds loopback ports for nodes. */
 final class Ports {
@@ -26,19 +23,10 @@ final class Ports {
     static int next() {
         for (int tries = 0; tries < BLOCKS; tries++) {
             int first = FIRST + PER_NODE * Math.floorMod(NEXT.getAndIncrement(), BLOCKS);
-            if (IntStream.range(first, first + PER_NODE).allMatch(Ports::isFree)) {
+            if (areFree(first)) {
                 return first;
             }
         }
         throw new IllegalStateException("no loopback ports from " + FIRST + " are free for a node");
-    }
-
-    private static boolean isFree(int port) {
-        try (ServerSocket socket = new ServerSocket()) {
-            socket.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
-            return true;
-        } catch (IOException e) {
-            return false;
-        }
     }
 }
