@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Messages and replies travel as the values of tasks do, so they need no Pekko serializer, and cannot hold an {@link
  * ActorRef}. One sender's messages arrive in order. Their refs fail with {@link dev.troupe.ActorDiedException} if the
- * worker is lost, and with {@link dev.troupe.TaskFailedException} once the behavior has stopped.
+ * worker is lost, and with {@link dev.troupe.TaskFailedException} once the behavior has stopped. That says what
+ * it threw, if anything.
  */
 public final class BehaviorHandle<M> {
     private static final int OPEN_ASKS = 1024;
@@ -56,6 +57,11 @@ public final class BehaviorHandle<M> {
                 .map(BehaviorHandle::new);
     }
 
+    /** Returns the id that listings show, and that {@code troupe explain} takes. */
+    public String id() {
+        return host.id();
+    }
+
     /** Sends a message. The ref succeeds once it is in the mailbox, and may be ignored. */
     public Ref<Void> tell(M message) {
         return host.call(new BehaviorHost.Tell<>(requireNonNull(message, "message")));
@@ -76,7 +82,7 @@ public final class BehaviorHandle<M> {
         return host.call(new BehaviorHost.Ask<>(requireNonNull(message, "message"), timeout));
     }
 
-    /** Returns a ref that succeeds once the actor system runs, and fails if it never will. */
+    /** Returns a ref that succeeds once the behavior is set up, and fails if it never will be. */
     public Ref<Void> ready() {
         return host.ready();
     }
@@ -98,6 +104,6 @@ public final class BehaviorHandle<M> {
 
     @Override
     public String toString() {
-        return "BehaviorHandle[" + host.id() + "]";
+        return "BehaviorHandle[" + id() + "]";
     }
 }

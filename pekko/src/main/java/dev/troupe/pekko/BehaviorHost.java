@@ -7,29 +7,60 @@ import dev.troupe.Task1;
 import dev.troupe.internal.spi.Resident;
 import dev.troupe.internal.spi.Staged;
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.AskPattern;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
 
 /** The Troupe actor that owns a behavior's actor system. */
 final class BehaviorHost<M> implements Resident {
+    private final Witness<M> witness = new Witness<>();
+    private final Set<Runnable> atEnd = ConcurrentHashMap.newKeySet();
     private final ActorSystem<M> system;
+    private final CompletableFuture<?> ended;
 
     BehaviorHost(Behavior<M> behavior) {
         // The driver's application.conf is on this class path too, and may describe a member of its own cluster.
         Config config = ConfigFactory.parseString("pekko.actor.provider = local, pekko.jvm-shutdown-hooks = off")
                 .withFallback(ConfigFactory.load());
-        system = ActorSystem.create(behavior, "behavior", config);
+        system = ActorSystem.create(Behaviors.intercept(() -> witness, behavior), "behavior", config);
+        ended = system.getWhenTerminated().toCompletableFuture();
+        // An actor system that ends takes the timeouts of its asks with it.
+        var _ = ended.whenComplete((_, _) -> atEnd.forEach(Runnable::run));
+        CompletableFuture.anyOf(witness.started, ended).join();
+        if (!witness.started.isDone()) {
+            throw stopped();
+        }
+    }
+
+    private IllegalStateException stopped() {
+        Throwable cause = witness.failure;
+        return new IllegalStateException(
+                "the behavior has stopped" + (cause == null ? "" : ", as it threw " + cause), cause);
     }
 
     private ActorSystem<M> running() {
-        if (system.getWhenTerminated().toCompletableFuture().isDone()) {
-            throw new IllegalStateException("the behavior has stopped");
+        if (ended.isDone()) {
+            throw stopped();
         }
         return system;
+    }
+
+    private <R> CompletableFuture<R> ask(Task1<ActorRef<R>, M> message, Duration timeout) {
+        CompletableFuture<R> reply = AskPattern.<M, R>ask(running(), message::call, timeout, system.scheduler())
+                .toCompletableFuture();
+        Runnable giveUp = () -> reply.completeExceptionally(stopped());
+        atEnd.add(giveUp);
+        var _ = reply.whenComplete((_, _) -> atEnd.remove(giveUp));
+        if (ended.isDone()) {
+            giveUp.run();
+        }
+        return reply;
     }
 
     @Override
@@ -38,6 +69,11 @@ final class BehaviorHost<M> implements Resident {
     }
 
     record Tell<M>(M message) implements Staged<BehaviorHost<M>, Void> {
+        @Override
+        public Class<?> kind() {
+            return message.getClass();
+        }
+
         @Override
         @SuppressWarnings("NullAway") // Void has no other value.
         public Task<Void> begin(BehaviorHost<M> host) {
@@ -48,10 +84,13 @@ final class BehaviorHost<M> implements Resident {
 
     record Ask<M, R>(Task1<ActorRef<R>, M> message, Duration timeout) implements Staged<BehaviorHost<M>, R> {
         @Override
+        public Class<?> kind() {
+            return message.getClass();
+        }
+
+        @Override
         public Task<R> begin(BehaviorHost<M> host) {
-            ActorSystem<M> target = host.running();
-            CompletableFuture<R> reply = AskPattern.<M, R>ask(target, message::call, timeout, target.scheduler())
-                    .toCompletableFuture();
+            CompletableFuture<R> reply = host.ask(message, timeout);
             return () -> {
                 try {
                     return reply.get();

@@ -9,6 +9,9 @@ public interface Staged<A, R extends @Nullable Object> extends Task1<A, R> {
     /** Takes the first step, which must not wait, and returns the rest. */
     Task<R> begin(A actor);
 
+    /** Returns the user's class that it carries, by which calls from different lines are told apart. */
+    Class<?> kind();
+
     @Override
     default R call(A actor) throws Exception {
         return begin(actor).call();

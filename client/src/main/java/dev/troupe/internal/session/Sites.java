@@ -1,6 +1,7 @@
 package dev.troupe.internal.session;
 
 import dev.troupe.internal.spi.Bound;
+import dev.troupe.internal.spi.Staged;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +28,12 @@ final class Sites {
     private Sites() {}
 
     static String of(Object function) {
-        Seen seen = SEEN.get((function instanceof Bound bound ? bound.function() : function).getClass());
+        Seen seen = SEEN.get(
+                switch (function) {
+                    case Bound bound -> bound.function().getClass();
+                    case Staged<?, ?> staged -> staged.kind();
+                    default -> function.getClass();
+                });
         String trusted = seen.trusted;
         if (trusted != null) {
             return trusted;

@@ -51,6 +51,8 @@ class PekkoTest extends OnEmbeddedCluster {
 
     record Stop() implements Note {}
 
+    record Spill() implements Note {}
+
     @BeforeAll
     static void startSystem() {
         system = ActorSystem.create();
@@ -76,6 +78,7 @@ class PekkoTest extends OnEmbeddedCluster {
                         case Read(var replyTo) -> replyTo.tell(List.copyOf(numbers));
                         case Await(var replyTo) -> waiting.add(replyTo);
                         case Exit _ -> Runtime.getRuntime().halt(1);
+                        case Spill _ -> throw new ArithmeticException("ink");
                         case Stop _ -> {
                             return Behaviors.stopped();
                         }
@@ -185,6 +188,32 @@ class PekkoTest extends OnEmbeddedCluster {
                         .toCompletableFuture()
                         .join());
         notes.kill();
+    }
+
+    @Test
+    void anOpenAskFailsWithWhatEndedTheBehavior() {
+        Signal stopped = Signal.in(folder);
+        BehaviorHandle<Note> notes = BehaviorHandle.spawn(cluster().actor(), () -> notebook(stopped));
+        Ref<Integer> open = notes.ask(Await::new, Duration.ofHours(1));
+
+        notes.tell(new Spill());
+
+        assertMentions(
+                assertThrows(TaskFailedException.class, open::get),
+                "the behavior has stopped",
+                "ArithmeticException: ink");
+        notes.kill();
+    }
+
+    @Test
+    void aBehaviorThatThrowsInItsSetupIsNeverReady() {
+        BehaviorHandle<Note> notes = BehaviorHandle.spawn(
+                cluster().actor(),
+                () -> Behaviors.setup(_ -> {
+                    throw new ArithmeticException("no paper");
+                }));
+
+        assertMentions(assertThrows(ActorDiedException.class, notes.ready()::get), "no paper", notes.id());
     }
 
     @Test
