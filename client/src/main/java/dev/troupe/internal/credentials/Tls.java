@@ -31,6 +31,9 @@ public final class Tls {
     public static final String PROTOCOL = "TLSv1.3";
     public static final String CIPHER = "TLS_AES_128_GCM_SHA256";
 
+    /** The JDK would keep 20,480 for a day, among them several for each node that has gone. */
+    private static final int SESSIONS_KEPT = 16;
+
     private final SSLContext context;
     private final X509Certificate certificate;
     private final X509Certificate issuer;
@@ -47,6 +50,8 @@ public final class Tls {
         trust.init(trusted);
         context = SSLContext.getInstance(PROTOCOL);
         context.init(new KeyManager[] {new OneKey()}, trust.getTrustManagers(), null);
+        context.getClientSessionContext().setSessionCacheSize(SESSIONS_KEPT);
+        context.getServerSessionContext().setSessionCacheSize(SESSIONS_KEPT);
     }
 
     private static X509Certificate decode(byte[] bytes) throws CertificateException {
