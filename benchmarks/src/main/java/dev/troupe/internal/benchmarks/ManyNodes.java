@@ -7,10 +7,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** What it costs a node to belong to a large cluster of real processes. It needs about 12 GB of memory. */
+/** What it costs a node to belong to a large cluster of real processes. */
 final class ManyNodes {
     static final String NAME = "many_nodes";
-    private static final int NODES = 50;
+    private static final int NODES = 16;
 
     private ManyNodes() {}
 
