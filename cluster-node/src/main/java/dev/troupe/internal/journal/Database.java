@@ -34,11 +34,12 @@ public final class Database implements Journal, AutoCloseable {
     private static final String H2_OPTIONS =
             ";WRITE_DELAY=0;MAX_COMPACT_TIME=0;DB_CLOSE_ON_EXIT=FALSE;TRACE_LEVEL_FILE=0";
 
+    /** It has no subquery in FROM, as H2 keeps a plan from each run of one for as long as the connection lives. */
     private static final String RECORDS_NEWEST_FIRST = """
-            SELECT e."persistence_id" FROM (
-              SELECT "persistence_id", MAX("sequence_number") AS "last" FROM "event_journal" GROUP BY "persistence_id") n
-            JOIN "event_journal" e ON e."persistence_id" = n."persistence_id" AND e."sequence_number" = n."last"
-            WHERE e."persistence_id" LIKE ? AND e."event_ser_manifest" = ?
+            SELECT e."persistence_id" FROM "event_journal" e
+            WHERE e."persistence_id" LIKE ? AND e."event_ser_manifest" = ? AND NOT EXISTS (
+              SELECT 1 FROM "event_journal" later
+              WHERE later."persistence_id" = e."persistence_id" AND later."sequence_number" > e."sequence_number")
             ORDER BY e."ordering" DESC OFFSET ? ROWS""";
 
     private final Driver driver;

@@ -9,10 +9,13 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.DriverManager;
+import java.sql.PreparedStatement;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
+import org.h2.engine.SessionLocal;
+import org.h2.jdbc.JdbcConnection;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -37,6 +40,33 @@ class DatabaseTest {
                         "jdbc:h2:file:" + copy.resolve("journal") + ";ACCESS_MODE_DATA=r")) {
                     assertEquals(database.lineage(), Schema.lineage(recovered));
                 }
+            }
+        }
+    }
+
+    @Test
+    void aRecordIsListedByItsLastEventAndListingLeavesNothingInH2(@TempDir Path state) throws Exception {
+        try (StateDirectory directory = StateDirectory.open(state, StateDirectory.Owner.SOLE_HEAD);
+                Database database = Database.inDirectory(directory);
+                Connection other = DriverManager.getConnection("jdbc:h2:file:" + state.resolve("journal"));
+                PreparedStatement insert = other.prepareStatement(
+                        "INSERT INTO \"event_journal\" VALUES (DEFAULT, ?, ?, FALSE, '', 0, '', 0, ?, X'', NULL, NULL, NULL)")) {
+            for (int i = 0; i < 3; i++) {
+                insert.setString(1, Journal.RECORD + i);
+                insert.setLong(2, 1);
+                insert.setString(3, EntrySerializer.LIVE);
+                insert.executeUpdate();
+                assertEquals(List.of("" + i), database.liveRecords());
+                insert.setLong(2, 2);
+                insert.setString(3, EntrySerializer.ENDED);
+                insert.executeUpdate();
+                assertEquals(List.of(), database.liveRecords());
+            }
+            assertEquals(List.of("1", "0"), database.endedRecordsBeyond(1));
+
+            var engine = ((SessionLocal) other.unwrap(JdbcConnection.class).getSession()).getDatabase();
+            for (SessionLocal session : engine.getSessions(false)) {
+                assertEquals(0, session.getViewIndexCache(true).size());
             }
         }
     }
