@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.stream.Stream;
 
 /** A run of {@code bin/troupe}. Closing it sends SIGKILL. */
@@ -60,15 +61,53 @@ final class Program implements AutoCloseable {
 
     /** Waits for success, and returns the output. */
     String output() throws InterruptedException {
-        assertEquals(0, process.waitFor(), () -> read(err));
+        assertEquals(0, exitCode(), () -> read(err));
         return read(out);
     }
 
     /** Waits for failure, and returns the complaint, which is no stack trace. */
     String complaint() throws InterruptedException {
-        assertEquals(1, process.waitFor(), () -> read(out) + read(err));
+        assertEquals(1, exitCode(), () -> read(out) + read(err));
         assertFalse(read(err).contains("\tat "), () -> read(err));
         return read(err);
+    }
+
+    /** A test that times out is interrupted here, which is the last chance to see where the program stands. */
+    private int exitCode() throws InterruptedException {
+        try {
+            return process.waitFor();
+        } catch (InterruptedException e) {
+            System.err.println("---- The program has not ended. It wrote "
+                    + read(out).length() + " characters, and these errors:\n" + read(err));
+            for (ProcessHandle each : Stream.concat(Stream.of(process.toHandle()), process.descendants())
+                    .toList()) {
+                System.err.println("---- " + each.info().commandLine().orElse("") + "\n" + threadsOf(each));
+            }
+            throw e;
+        }
+    }
+
+    private String threadsOf(ProcessHandle jvm) throws InterruptedException {
+        if (!jvm.info().command().orElse("").endsWith("/java")) {
+            return "";
+        }
+        try {
+            Path dump = Files.createTempFile(out.getParent(), "threads", "");
+            Process jcmd = new ProcessBuilder(
+                            Path.of(System.getProperty("java.home"), "bin", "jcmd")
+                                    .toString(),
+                            Long.toString(jvm.pid()),
+                            "Thread.print")
+                    .redirectErrorStream(true)
+                    .redirectOutput(dump.toFile())
+                    .start();
+            if (!jcmd.waitFor(Duration.ofSeconds(15))) {
+                jcmd.destroyForcibly();
+            }
+            return read(dump);
+        } catch (IOException e) {
+            return e.toString();
+        }
     }
 
     void awaitOutput(String text) {
