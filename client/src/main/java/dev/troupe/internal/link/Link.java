@@ -8,7 +8,10 @@ public interface Link extends AutoCloseable {
     /** Starts delivery. Called once; nothing is lost before it. */
     void listen(Listener listener);
 
-    /** Sends messages in order. Never blocks, and does nothing once the link is closed; senders bound what they send. */
+    /**
+     * Sends messages in order. Never blocks, and does nothing once the link is closed; senders bound what they send. Within
+     * one JVM the peer's listener may run on this thread, so a node sends to a driver with no lock held.
+     */
     void send(List<? extends Message> messages);
 
     default void send(Message message) {

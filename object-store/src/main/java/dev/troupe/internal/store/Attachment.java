@@ -37,6 +37,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Serves one process: turns its requests into tickets, and copies the chunks of those that go through the link. Chunks
  * are copied on a lane, and so is whatever follows them, so that no ticket ends while its bytes are being touched.
+ *
+ * <p>Nothing is sent under the lock: an embedded driver's link delivers on the sender's thread, and takes the driver's
+ * lock, whose holder may be calling here.
  */
 final class Attachment {
     private final class Lease {
@@ -118,10 +121,14 @@ final class Attachment {
     }
 
     /** Only its collector can let go of a view that nobody uses any more, and its job does not know that it has one. */
-    synchronized void askToCollect() {
-        if (leases.values().stream().anyMatch(lease -> !lease.write && lease.spot != null)) {
+    void askToCollect() {
+        if (isReading()) {
             link.send(new Collect());
         }
+    }
+
+    private synchronized boolean isReading() {
+        return leases.values().stream().anyMatch(lease -> !lease.write && lease.spot != null);
     }
 
     synchronized void detach() {
@@ -149,24 +156,32 @@ final class Attachment {
         }
     }
 
-    private synchronized void answered(Lease lease, StoreEffect.Answer answer) {
-        if (!lease.equals(leases.get(lease.request))) {
-            return;
+    /** Only the Store actor calls this, so the replies keep their order. */
+    private void answered(Lease lease, StoreEffect.Answer answer) {
+        Reply reply = replyTo(lease, answer);
+        if (reply != null) {
+            link.send(reply);
         }
-        switch (answer) {
+    }
+
+    private synchronized @Nullable Reply replyTo(Lease lease, StoreEffect.Answer answer) {
+        if (!lease.equals(leases.get(lease.request))) {
+            return null;
+        }
+        return switch (answer) {
             case StoreEffect.Grant grant -> {
                 lease.spot = grant.spot();
-                link.send(new Granted(lease.request, access(lease, grant.spot())));
+                yield new Granted(lease.request, access(lease, grant.spot()));
             }
             case StoreEffect.Confirm _ -> {
                 end(lease);
-                link.send(new Sealed(lease.request));
+                yield new Sealed(lease.request);
             }
             case StoreEffect.Refuse refuse -> {
                 end(lease);
-                link.send(new Refused(lease.request, refuse.full(), refuse.reason()));
+                yield new Refused(lease.request, refuse.full(), refuse.reason());
             }
-        }
+        };
     }
 
     private Access access(Lease lease, Spot spot) {
@@ -230,7 +245,7 @@ final class Attachment {
                 desk.post(new StoreEvent.WriteEnded(lease.ticket));
             } else {
                 desk.release(lease.ticket);
-                link.send(new Refused(lease.request, false, "it was sealed before it was whole"));
+                lane.execute(() -> link.send(new Refused(lease.request, false, "it was sealed before it was whole")));
             }
         });
     }

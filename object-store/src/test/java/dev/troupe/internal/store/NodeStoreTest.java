@@ -31,7 +31,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
@@ -63,6 +66,30 @@ class NodeStoreTest {
         node.store.endJob(JOB);
         node.awaitEmpty();
         assertMentions("job has ended", assertThrows(BlobUnavailableException.class, () -> writer.write(2, 10)));
+    }
+
+    // An embedded driver's link delivers on the sender's thread, which may then wait for a thread that calls the store.
+    @Test
+    void theStoreTakesRequestsWhileItsReplyIsBeingDelivered() throws Exception {
+        Client client = rig.node(4 * MIB, 0).client(true);
+        List<Boolean> taken = new CopyOnWriteArrayList<>();
+        client.tap = message -> {
+            if (message instanceof StoreMessage.Reply) {
+                taken.add(CompletableFuture.supplyAsync(
+                                () -> {
+                                    client.toNode.send(new StoreMessage.Release(-1));
+                                    return true;
+                                },
+                                rig.background)
+                        .completeOnTimeout(false, 10, TimeUnit.SECONDS)
+                        .join());
+            }
+            return message;
+        };
+
+        client.write(1, MIB);
+
+        assertEquals(List.of(true, true), taken);
     }
 
     @Test
