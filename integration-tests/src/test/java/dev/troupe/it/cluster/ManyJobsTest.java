@@ -12,8 +12,6 @@ import dev.troupe.Ref;
 import dev.troupe.testkit.TestCluster;
 import dev.troupe.testkit.TestNode;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -68,25 +66,13 @@ class ManyJobsTest {
 
     /** Counts the objects of Troupe's own classes that survive a full collection. */
     private long liveObjects() {
-        try {
-            Process jcmd = new ProcessBuilder(
-                            Path.of(System.getProperty("java.home"), "bin", "jcmd")
-                                    .toString(),
-                            Long.toString(nodes.node("head").pid()),
-                            "GC.class_histogram")
-                    .start();
-            try (var output = jcmd.getInputStream()) {
-                String histogram = new String(output.readAllBytes(), StandardCharsets.UTF_8);
-                assertMentions(histogram, "dev.troupe.");
-                return histogram
-                        .lines()
-                        .filter(line -> line.contains(" dev.troupe."))
-                        .mapToLong(line -> Long.parseLong(line.strip().split(" +", -1)[1]))
-                        .sum();
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        String histogram = Jcmd.ask(nodes.node("head").pid(), "GC.class_histogram");
+        assertMentions(histogram, "dev.troupe.");
+        return histogram
+                .lines()
+                .filter(line -> line.contains(" dev.troupe."))
+                .mapToLong(line -> Long.parseLong(line.strip().split(" +", -1)[1]))
+                .sum();
     }
 
     /** Reads a copy of the journal, as the head has it locked. */

@@ -10,7 +10,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.stream.Stream;
 
 /** A run of {@code bin/troupe}. Closing it sends SIGKILL. */
@@ -87,27 +86,8 @@ final class Program implements AutoCloseable {
         }
     }
 
-    private String threadsOf(ProcessHandle jvm) throws InterruptedException {
-        if (!jvm.info().command().orElse("").endsWith("/java")) {
-            return "";
-        }
-        try {
-            Path dump = Files.createTempFile(out.getParent(), "threads", "");
-            Process jcmd = new ProcessBuilder(
-                            Path.of(System.getProperty("java.home"), "bin", "jcmd")
-                                    .toString(),
-                            Long.toString(jvm.pid()),
-                            "Thread.print")
-                    .redirectErrorStream(true)
-                    .redirectOutput(dump.toFile())
-                    .start();
-            if (!jcmd.waitFor(Duration.ofSeconds(15))) {
-                jcmd.destroyForcibly();
-            }
-            return read(dump);
-        } catch (IOException e) {
-            return e.toString();
-        }
+    private static String threadsOf(ProcessHandle jvm) {
+        return jvm.info().command().orElse("").endsWith("/java") ? Jcmd.ask(jvm.pid(), "Thread.print") : "";
     }
 
     void awaitOutput(String text) {
