@@ -36,7 +36,8 @@ final class Systems {
             return ActorSystem.create(
                     Behaviors.empty(),
                     Configuration.systemName(settings),
-                    setup.and(SSLEngineProviderSetup.create(_ -> new ArteryTls(credentials))));
+                    setup.and(SSLEngineProviderSetup.create(
+                            system -> new ArteryTls(credentials, ArteryConnections.start(system)))));
         } catch (ConfigException | IllegalArgumentException e) {
             throw new TroupeException("a setting is wrong: " + e.getMessage(), e);
         } catch (org.apache.pekko.remote.RemoteTransportException e) {
