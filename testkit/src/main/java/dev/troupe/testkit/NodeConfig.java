@@ -66,7 +66,7 @@ public final class NodeConfig {
         return withSize("spill", bytes);
     }
 
-    /** Gives one of several heads its PostgreSQL database. The password is in the URL or in {@code TROUPE_JOURNAL_PASSWORD}. */
+    /** Gives one of several heads its PostgreSQL database. The password is read from {@code TROUPE_JOURNAL_PASSWORD}; with one in the URL, the node does not start. */
     public NodeConfig journal(String jdbcUrl) {
         return with("journal", jdbcUrl);
     }

@@ -60,7 +60,7 @@ public record MemberSettings(
                 null);
     }
 
-    /** Leaves out the journal's URL and password, which are secrets. */
+    /** Leaves out the journal's password. */
     @Override
     public String toString() {
         return embedded ? "embedded" : (head ? "head " : "node ") + advertiseHost + ":" + port;

@@ -7,9 +7,13 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.UnknownHostException;
+import java.util.regex.Pattern;
 
 /** The checks that refuse a node before it has started or created anything. */
 final class Preflight {
+    /** A parameter that is one, or a user before the host. */
+    private static final Pattern PASSWORD = Pattern.compile("(?i)password=|^[^?]*@");
+
     private Preflight() {}
 
     static void check(MemberSettings settings) {
@@ -60,6 +64,19 @@ final class Preflight {
                 heads > 1 || settings.journalUrl() == null,
                 "--journal-url is for --heads 3 or 5; a sole head keeps its journal in its state directory");
         require(settings.stateDirectory() != null, "a head needs a state directory");
+        if (settings.journalUrl() != null) {
+            checkJournalUrl(settings.journalUrl());
+        }
+    }
+
+    /** No refusal quotes the URL, which may hold a password. */
+    private static void checkJournalUrl(String url) {
+        require(
+                !PASSWORD.matcher(url).find(),
+                "other users of this machine can read a password in --journal-url; give it in TROUPE_JOURNAL_PASSWORD");
+        require(
+                url.startsWith("jdbc:postgresql:"),
+                "--journal-url must look like jdbc:postgresql://HOST:PORT/DATABASE?user=NAME");
     }
 
     private static InetAddress resolve(String host) {

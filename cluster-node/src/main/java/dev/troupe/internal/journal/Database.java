@@ -98,18 +98,12 @@ public final class Database implements Journal, AutoCloseable {
 
     /** Opens the journal that several heads share, and creates it if this is the first of them. */
     public static Database shared(String url, @Nullable String password, StateDirectory directory) {
-        JournalUrl parsed = JournalUrl.parse(url);
-        if (parsed.secrets().containsKey("password")) {
-            LOG.warn(
-                    "Other users of this machine can read the password in --journal-url; give it in TROUPE_JOURNAL_PASSWORD");
-        }
-        Database database = new Database("org.postgresql.Driver", "slick.jdbc.PostgresProfile$", parsed.harmless());
+        Database database = new Database("org.postgresql.Driver", "slick.jdbc.PostgresProfile$", url);
         database.properties.setProperty("connectTimeout", "10");
         database.properties.setProperty("socketTimeout", "30");
         if (password != null) {
             database.properties.setProperty("password", password);
         }
-        parsed.secrets().forEach(database.properties::setProperty);
         try {
             Connection connection = database.connection();
             connection.setAutoCommit(false);
@@ -127,7 +121,7 @@ public final class Database implements Journal, AutoCloseable {
         } catch (SQLException e) {
             database.close();
             throw new TroupeException("the journal in PostgreSQL cannot be opened: "
-                    + firstLine(e).replace(parsed.harmless(), "its URL"));
+                    + firstLine(e).replace(url, "its URL"));
         } catch (TroupeException e) {
             database.close();
             throw e;

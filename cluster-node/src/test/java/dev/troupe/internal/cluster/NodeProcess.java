@@ -83,7 +83,7 @@ final class NodeProcess implements AutoCloseable {
                 heads,
                 args[2].isEmpty() ? null : Path.of(args[2]),
                 args[3].isEmpty() ? null : args[3],
-                null);
+                Postgres.PASSWORD);
         TestNode node = new TestNode(settings, System.out::println);
         node.member
                 .join(node)

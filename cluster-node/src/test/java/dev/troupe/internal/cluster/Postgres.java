@@ -14,13 +14,16 @@ import java.util.stream.Stream;
 
 /** A PostgreSQL server of a test's own, on loopback. It refuses to run as root, so root runs it as "postgres". */
 final class Postgres implements AutoCloseable {
+    static final String PASSWORD = "a&b c";
+
     private final Path data;
     private final int port = TestNode.freePort();
 
     Postgres(Path directory) throws IOException, InterruptedException {
         Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxrwxrwx"));
         data = directory.resolve("data");
-        run("initdb", "--no-sync", "--auth=trust", "--username=troupe");
+        Path password = Files.writeString(directory.resolve("password"), PASSWORD);
+        run("initdb", "--no-sync", "--auth=scram-sha-256", "--username=troupe", "--pwfile=" + password);
         run(
                 "pg_ctl",
                 "start",

@@ -3,6 +3,7 @@ package dev.troupe.internal.cluster;
 import static dev.troupe.internal.cluster.TestNode.freePort;
 import static dev.troupe.internal.cluster.TestNode.head;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -117,7 +118,7 @@ class StorageTest {
         assertRefused("1, 3 or 5", heads(4, fresh, URL + freePort() + "/x"));
         assertRefused("shared database", heads(3, fresh, null));
         assertRefused("jdbc:postgresql://HOST", heads(3, fresh, "jdbc:h2:mem:x"));
-        assertRefused("PostgreSQL cannot be opened", heads(3, fresh, URL + freePort() + "/x"));
+        assertRefused("PostgreSQL cannot be opened", heads(3, fresh, URL + freePort() + "/x?user=me@site"));
         assertRefused("HOST:PORT", head(freePort(), fresh, "localhost"));
         assertRefused("takes four", head(65_535, fresh));
         assertRefused(
@@ -131,6 +132,22 @@ class StorageTest {
             }
         }
         assertEquals(Map.of(), contents());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "jdbc:postgresql://localhost:1/x?user=me&password=hush",
+                "jdbc:postgresql://localhost:1/x?sslpassword=hush",
+                "jdbc:postgresql://localhost:1/x?user=me;Password=hush",
+                "jdbc:postgresql://me:hush@localhost:1/x",
+                "postgres://localhost:1/x?password=hush"
+            })
+    void aPasswordInTheJournalsUrlIsRefusedUnquoted(String url) {
+        var refusal = assertThrows(TroupeException.class, () -> TestNode.join(heads(3, state, url)));
+
+        assertTrue(refusal.getMessage().contains("TROUPE_JOURNAL_PASSWORD"), refusal.getMessage());
+        assertFalse(refusal.getMessage().contains("hush"));
     }
 
     private static MemberSettings heads(int count, Path directory, String url) {

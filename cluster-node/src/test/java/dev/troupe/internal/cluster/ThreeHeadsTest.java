@@ -80,6 +80,6 @@ class ThreeHeadsTest {
                 3,
                 state.resolve("head" + index),
                 postgres.url(),
-                "unasked");
+                Postgres.PASSWORD);
     }
 }
