@@ -3,6 +3,7 @@ package dev.troupe.internal.cluster;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.troupe.fixtures.Postgres;
 import dev.troupe.internal.wire.NodeId;
 import java.io.BufferedReader;
 import java.io.IOException;

@@ -5,6 +5,7 @@ import static dev.troupe.internal.cluster.TestNode.other;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
+import dev.troupe.fixtures.Postgres;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.RecordId;
@@ -31,7 +32,7 @@ class ThreeHeadsTest {
 
     @Test
     void theLedgerAndTheRecordsOutliveTheOldestHeadAndThenAllOfThem() throws Exception {
-        try (Postgres postgres = new Postgres(database)) {
+        try (Postgres postgres = Postgres.withPassword(database)) {
             String clusterId;
             try (NodeProcess oldest = new NodeProcess(head(0, postgres));
                     NodeProcess second = new NodeProcess(head(1, postgres));

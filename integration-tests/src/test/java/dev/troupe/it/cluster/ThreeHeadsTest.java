@@ -10,6 +10,7 @@ import static dev.troupe.testkit.TestCluster.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.troupe.Ref;
+import dev.troupe.fixtures.Postgres;
 import dev.troupe.testkit.NodeConfig;
 import dev.troupe.testkit.TestCluster;
 import dev.troupe.testkit.TestNode;
@@ -33,7 +34,7 @@ class ThreeHeadsTest {
 
     @BeforeAll
     static void startDatabase(@TempDir Path folder) throws Exception {
-        database = new Postgres(folder);
+        database = Postgres.withoutPassword(folder);
     }
 
     @AfterAll

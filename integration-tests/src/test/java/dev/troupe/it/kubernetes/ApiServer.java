@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import dev.troupe.fixtures.Postgres;
 import dev.troupe.internal.credentials.CredentialsFile;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.http.HttpClient;
@@ -146,7 +147,7 @@ final class ApiServer implements AutoCloseable {
         call("POST", "serviceaccounts", yaml("metadata: {name: default}"));
         kubectl("apply", "--warnings-as-errors", "-f", DEPLOY.toString());
         CredentialsFile.write(folder.resolve("credentials.pem"), CredentialsFile.own());
-        Files.writeString(folder.resolve("journal-password"), "unchecked");
+        Files.writeString(folder.resolve("journal-password"), Postgres.PASSWORD);
         Files.writeString(
                 folder.resolve("secret.yaml"),
                 kubectl(

@@ -11,11 +11,11 @@ import dev.troupe.Cluster;
 import dev.troupe.NodeInfo;
 import dev.troupe.Ref;
 import dev.troupe.TaskContext;
+import dev.troupe.fixtures.Postgres;
 import dev.troupe.internal.driver.Inspector;
 import dev.troupe.internal.wire.Event;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Query;
-import dev.troupe.it.cluster.Postgres;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -44,7 +44,7 @@ class KubernetesClusterTest {
     @Test
     @Timeout(value = 6, unit = TimeUnit.MINUTES)
     void headsFindEachOtherAndGrowAndShrinkTheClusterUnderAJob(@TempDir Path database) throws Exception {
-        try (Postgres journal = new Postgres(database);
+        try (Postgres journal = Postgres.withPassword(database);
                 ApiServer api = new ApiServer(folder.resolve("api"));
                 Kubelet kubelet = new Kubelet(api, folder.resolve("pods"))) {
             api.install(journal.url());
