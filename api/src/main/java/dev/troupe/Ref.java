@@ -39,7 +39,7 @@ public interface Ref<T extends @Nullable Object> {
     /** Stops the task and the tasks that it started, interrupting those that run. Does nothing if it has finished. */
     void cancel();
 
-    /** Says in a sentence what the task is waiting for, where it runs, or how it ended. This may ask the heads. */
+    /** Says in a sentence what the task is waiting for, where it runs, or how it ended, and why it missed the cache. This may ask the heads. */
     String explain();
 
     /** Returns a stage that completes with what {@link #get()} returns or throws. */

@@ -21,8 +21,11 @@ public interface TaskBuilder extends WorkBuilder<TaskBuilder>, Submitter {
 
     /**
      * Keeps the task's result on the driver's disk, and does not run a task whose result is there, in this run or a
-     * later one. Tasks share an entry only if they have the same version, function, captures, arguments and {@link #env}.
-     * Change the version when something else changes the result. Failures are not kept.
+     * later one. Tasks share an entry only if they have the same version, captures, arguments and options for their
+     * JVM, could run the same code, and read the same variables; commands only if their programs, the files that they
+     * name and their environments are the same. {@link Ref#explain} says why one missed. Failures are not kept.
+     *
+     * <p>The version stands for the data that a function fetches for itself, from a file or a server.
      *
      * <p>Submitting throws {@link IllegalArgumentException} if the function captures a ref, an actor or a group.
      */

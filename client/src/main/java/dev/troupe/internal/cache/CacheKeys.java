@@ -1,13 +1,15 @@
 package dev.troupe.internal.cache;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.troupe.internal.codec.Encoded;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
+import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -27,16 +29,24 @@ public final class CacheKeys {
         }
     }
 
-    /** Returns the key of a function with its captures. */
-    public static String of(List<String> settings, Object function, Encoded encoded) {
-        CacheKeys key = new CacheKeys().add(Integer.toString(settings.size()));
-        settings.forEach(key::add);
-        CodeDigests.of(function).forEach(key::add);
-        return key.add(encoded.parts()).finish();
+    public static String of(Collection<String> texts) {
+        CacheKeys key = new CacheKeys();
+        texts.forEach(key::add);
+        return key.finish();
+    }
+
+    public static String of(InputStream content) throws IOException {
+        CacheKeys key = new CacheKeys();
+        content.transferTo(new DigestOutputStream(OutputStream.nullOutputStream(), key.digest));
+        return key.finish();
     }
 
     public CacheKeys add(String text) {
-        return add(List.of(MemorySegment.ofArray(text.getBytes(UTF_8))));
+        // As chars, since UTF-8 would make all lone surrogates one.
+        ByteBuffer bytes = ByteBuffer.allocate(Long.BYTES + 2 * text.length()).putLong(2L * text.length());
+        bytes.asCharBuffer().put(text);
+        digest.update(bytes.array());
+        return this;
     }
 
     public CacheKeys add(List<MemorySegment> parts) {

@@ -1,5 +1,7 @@
 package dev.troupe.internal.cache;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.troupe.internal.home.Home;
 import java.io.File;
 import java.io.IOException;
@@ -19,17 +21,22 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 
 /**
  * A folder of results, one file for each entry, which any number of drivers may share. A file is the magic number, the
- * format, the number of results, the size of each, their bytes, and a CRC-32C of all that.
+ * format, the number of parts, the size of each, their bytes, and a CRC-32C of all that. The parts are the results, and
+ * then the description of their key. Format 1 had none, and its keys left out too much: its entries only age out.
  */
 public final class TaskCache {
     /** Goes up whenever an older release could misread an entry, or the values in it. */
-    static final int FORMAT = 1;
+    static final int FORMAT = 2;
 
     private static final int MAGIC = 0x54525043;
     private static final int HEADER_BYTES = 3 * Integer.BYTES;
@@ -41,6 +48,14 @@ public final class TaskCache {
     private static final long LEAST_ENTRY_BYTES = 4096;
 
     private static final Duration DRAFT_IS_ABANDONED = Duration.ofHours(1);
+
+    private static final Pattern ENTRY = Pattern.compile("[0-9a-f]{64}");
+    private static final int MOST_INDEXED = 200_000;
+
+    /** The name of the entry that was last used for each call, which serves only to explain a miss. */
+    private final Map<String, String> latest = new ConcurrentHashMap<>();
+
+    private volatile boolean listed;
 
     private final Path folder;
     private final long limitBytes;
@@ -59,6 +74,60 @@ public final class TaskCache {
      * @throws IOException if it is damaged, and has been removed, or is from a newer release, and has been left
      */
     public List<MemorySegment> read(String entry, Arena arena) throws IOException {
+        List<MemorySegment> parts = partsOf(entry, arena);
+        if (parts.isEmpty()) {
+            return parts;
+        }
+        var _ = folder.resolve(entry).toFile().setLastModified(System.currentTimeMillis());
+        return parts.subList(0, parts.size() - 1);
+    }
+
+    /** Returns the description in the entry that was last used for the same call as this one, if there is one. */
+    public Optional<String> describeNearest(String entry) {
+        String nearest = latestByCall().get(callOf(entry));
+        if (nearest == null) {
+            return Optional.empty();
+        }
+        // Only the end is read, and not checked, as the results may be large.
+        try (Arena arena = Arena.ofConfined();
+                FileChannel channel = FileChannel.open(folder.resolve(nearest))) {
+            MemorySegment whole = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), arena);
+            if (whole.get(INT, Integer.BYTES) != FORMAT) {
+                return Optional.empty();
+            }
+            long size = whole.get(LONG, HEADER_BYTES + (whole.get(INT, 2L * Integer.BYTES) - 1L) * Long.BYTES);
+            MemorySegment text = whole.asSlice(whole.byteSize() - Integer.BYTES - size, size);
+            return Optional.of(new String(text.toArray(ValueLayout.JAVA_BYTE), UTF_8));
+        } catch (IOException | IndexOutOfBoundsException goneOrDamaged) {
+            return Optional.empty();
+        }
+    }
+
+    private static String callOf(String entry) {
+        return entry.substring(0, TaskKey.CALL_DIGITS);
+    }
+
+    /** Lists the folder at the first miss. */
+    private Map<String, String> latestByCall() {
+        if (!listed) {
+            listed = true;
+            Stream.ofNullable(folder.toFile()
+                            .list((_, name) -> ENTRY.matcher(name).matches()))
+                    .flatMap(Stream::of)
+                    .limit(MOST_INDEXED)
+                    .forEach(name -> latest.merge(callOf(name), name, this::laterOf));
+        }
+        return latest;
+    }
+
+    private String laterOf(String one, String other) {
+        return folder.resolve(one).toFile().lastModified()
+                        >= folder.resolve(other).toFile().lastModified()
+                ? one
+                : other;
+    }
+
+    private List<MemorySegment> partsOf(String entry, Arena arena) throws IOException {
         Path file = folder.resolve(entry);
         MemorySegment whole;
         try (FileChannel channel = FileChannel.open(file)) {
@@ -75,6 +144,9 @@ public final class TaskCache {
             Files.deleteIfExists(file);
             throw new IOException(file + " was damaged");
         }
+        if (whole.get(INT, Integer.BYTES) < FORMAT) {
+            return List.of();
+        }
         int count = whole.get(INT, 2L * Integer.BYTES);
         List<MemorySegment> results = new ArrayList<>();
         for (long offset = HEADER_BYTES + (long) count * Long.BYTES;
@@ -82,7 +154,6 @@ public final class TaskCache {
                 offset += results.getLast().byteSize()) {
             results.add(whole.asSlice(offset, whole.get(LONG, HEADER_BYTES + (long) results.size() * Long.BYTES)));
         }
-        var _ = file.toFile().setLastModified(System.currentTimeMillis());
         return results;
     }
 
@@ -93,7 +164,9 @@ public final class TaskCache {
     }
 
     /** Writes an entry whole or not at all, and forces it to the disk. The least recently used make room for it. */
-    public void write(String entry, List<MemorySegment> results) throws IOException {
+    public void write(String entry, List<MemorySegment> values, String description) throws IOException {
+        List<MemorySegment> results = new ArrayList<>(values);
+        results.add(MemorySegment.ofArray(description.getBytes(UTF_8)));
         ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES + results.size() * Long.BYTES);
         header.putInt(MAGIC).putInt(FORMAT).putInt(results.size());
         results.forEach(result -> header.putLong(result.byteSize()));
@@ -120,6 +193,9 @@ public final class TaskCache {
             }
             channel.force(false);
             Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+            if (latest.size() < MOST_INDEXED) {
+                latest.put(callOf(entry), entry);
+            }
         } finally {
             Files.deleteIfExists(draft);
         }
@@ -154,7 +230,7 @@ public final class TaskCache {
                 && System.currentTimeMillis() - file.lastModified() > DRAFT_IS_ABANDONED.toMillis()) {
             var _ = file.delete();
         }
-        return file.getName().matches("[0-9a-f]{64}");
+        return ENTRY.matcher(file.getName()).matches();
     }
 
     private static int checksum(List<MemorySegment> parts) {

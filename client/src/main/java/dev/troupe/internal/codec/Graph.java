@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * accept much that they cannot read back, or read back with state missing.
  */
 @SuppressWarnings("rawtypes") // Kryo's signatures.
-final class Graph extends Kryo {
+sealed class Graph extends Kryo permits CanonicalGraph {
     final References references;
     private final Sink sink = new Sink();
     private final Registration lambda;

@@ -8,6 +8,7 @@ import dev.troupe.internal.wire.Thrown;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.lang.invoke.SerializedLambda;
 import java.nio.file.Path;
 import java.util.List;
@@ -86,6 +87,17 @@ public final class ValueCodec {
                 Stream.concat(Stream.of(MemorySegment.ofArray(header)), content.stream())
                         .toList(),
                 List.of());
+    }
+
+    /** Throws as {@link #encode} does. */
+    public Fingerprint fingerprintOf(@Nullable Object value) {
+        return Fingerprint.of(value, classes, handles);
+    }
+
+    /** Returns false if an encoding is a scalar or a file, and so has no code in it and is the same in every JVM. */
+    public static boolean holdsObjects(MemorySegment encoding) {
+        byte tag = encoding.byteSize() == 0 ? FILE : encoding.get(ValueLayout.JAVA_BYTE, 0);
+        return tag >= FLAT_LAMBDA && tag != FILE;
     }
 
     /** Returns what a lambda or a method reference stands for, or nothing for any other object. */

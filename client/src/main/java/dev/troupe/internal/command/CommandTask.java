@@ -9,6 +9,7 @@ import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.internal.process.Pump;
 import dev.troupe.internal.process.Scratches;
+import dev.troupe.internal.session.NodeLookup;
 import dev.troupe.internal.session.Variadic;
 import dev.troupe.internal.wire.ProcessNews;
 import dev.troupe.internal.wire.TaskOptions;
@@ -44,6 +45,9 @@ public final class CommandTask implements Variadic {
     /** What each rank gets; null if there are none. */
     final @Nullable TaskOptions perRank;
 
+    /** Set in the worker, and only if the command is cached. */
+    transient @Nullable NodeLookup lookup;
+
     /** Where a running command's streams go. */
     record Outlets(Pump.Sink out, Pump.Sink err) {}
 
@@ -64,6 +68,12 @@ public final class CommandTask implements Variadic {
         return Stream.of(argv, inputs, outputs, List.of(Objects.toString(stdout, ""), Integer.toString(ranks)))
                 .map(words -> words.toArray(String[]::new))
                 .toArray(String[][]::new);
+    }
+
+    @Override
+    public Variadic cachedBy(NodeLookup cache) {
+        lookup = cache;
+        return this;
     }
 
     @Override
@@ -154,6 +164,8 @@ public final class CommandTask implements Variadic {
         ProcessBuilder builder =
                 new ProcessBuilder(argv).directory(folder.path().toFile()).redirectInput(new File("/dev/null"));
         builder.environment().put("PWD", folder.path().toString());
+        CommandKey key = new CommandKey(lookup, () -> ProgramFiles.partsOf(argv, folder.path(), builder.environment()));
+        key.starting();
         OwnedProcess process;
         try {
             process = OwnedProcess.start(builder);
@@ -165,6 +177,9 @@ public final class CommandTask implements Variadic {
             int code = process.await();
             for (Pump pump : pumps) {
                 pump.awaitEnd();
+            }
+            if (code == 0) {
+                key.succeeded();
             }
             written.putAll(folder.read(code == 0 ? files : List.of(), arena));
             return endingOf(new ProcessNews.Exit(code, null));

@@ -13,6 +13,7 @@ import dev.troupe.Task;
 import dev.troupe.TaskBuilder;
 import dev.troupe.UnschedulableException;
 import dev.troupe.WorkerLostException;
+import dev.troupe.internal.cache.CacheKeys;
 import dev.troupe.internal.gang.Gang;
 import dev.troupe.internal.launch.Crew;
 import dev.troupe.internal.launch.WholeLines;
@@ -27,15 +28,18 @@ import dev.troupe.internal.wire.TaskOptions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
+import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
 
@@ -59,9 +63,15 @@ record Ranks(CommandTask command, CommandTask.Outlets outlets) {
             Map<String, String> folders = new LinkedHashMap<>();
             places.forEach(place -> folders.putIfAbsent(place.node(), place.folder()));
             stage(cluster, crew, folders, contents, files);
-            Gang.Result result = launch(crew, folders, options.shape().profile().env());
+            Map<String, String> env = options.shape().profile().env();
+            CommandKey key = new CommandKey(command.lookup, () -> survey(cluster, crew, folders, env));
+            key.starting();
+            Gang.Result result = launch(crew, folders, env);
             if (result.lost()) {
                 throw new Lost(requireNonNull(result.why()));
+            }
+            if (result.why() == null) {
+                key.succeeded();
             }
             if (result.why() == null && !files.isEmpty()) {
                 String folder = places.getFirst().folder();
@@ -152,6 +162,25 @@ record Ranks(CommandTask command, CommandTask.Outlets outlets) {
         }
     }
 
+    /** Where the nodes differ in a part, it stands for all their values, in the order of the ranks. */
+    private Map<String, String> survey(Cluster cluster, Crew crew, Map<String, String> folders, Map<String, String> env)
+            throws InterruptedException {
+        List<Ref<Map<String, String>>> asked = new ArrayList<>();
+        folders.forEach((node, folder) -> asked.add(on(cluster, node).submit(new Survey(command.argv, folder, env))));
+        Set<Map<String, String>> distinct = new LinkedHashSet<>();
+        for (Ref<Map<String, String>> each : asked) {
+            distinct.add(crew.await(each));
+        }
+        Map<String, String> parts = new TreeMap<>();
+        distinct.forEach(node -> node.keySet()
+                .forEach(name -> parts.computeIfAbsent(
+                        name,
+                        _ -> CacheKeys.of(distinct.stream()
+                                .map(other -> other.getOrDefault(name, ""))
+                                .toList()))));
+        return parts;
+    }
+
     private Gang.Result launch(Crew crew, Map<String, String> folders, Map<String, String> env)
             throws IOException, InterruptedException {
         List<ProcessNews.Located> places = crew.places();
@@ -182,6 +211,17 @@ record Ranks(CommandTask command, CommandTask.Outlets outlets) {
         @Override
         public void run(List<Blob> contents) throws IOException {
             new Folder(folder).fill(inputs, contents, outputs);
+        }
+    }
+
+    /** A rank inherits its node's environment, as the worker that runs this does. */
+    private record Survey(List<String> argv, String folder, Map<String, String> env)
+            implements Task<Map<String, String>> {
+        @Override
+        public Map<String, String> call() {
+            Map<String, String> seen = new TreeMap<>(System.getenv());
+            seen.putAll(env);
+            return ProgramFiles.partsOf(argv, Path.of(folder), seen);
         }
     }
 

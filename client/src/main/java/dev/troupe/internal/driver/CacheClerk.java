@@ -1,14 +1,23 @@
 package dev.troupe.internal.driver;
 
+import static dev.troupe.internal.wire.FromProcess.LookedUp.ASK_THE_NODE;
+import static dev.troupe.internal.wire.FromProcess.LookedUp.NO_ENTRY;
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.internal.blob.BlobUnavailableException;
 import dev.troupe.internal.cache.CacheKeys;
 import dev.troupe.internal.cache.TaskCache;
+import dev.troupe.internal.cache.TaskKey;
+import dev.troupe.internal.cache.TaskKeys;
+import dev.troupe.internal.cache.Uncacheable;
 import dev.troupe.internal.channel.Recent;
+import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.codec.View;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.session.Port;
 import dev.troupe.internal.session.Session;
 import dev.troupe.internal.session.Values;
+import dev.troupe.internal.session.Variadic;
 import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Outcome;
@@ -22,20 +31,28 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.SequencedMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Does for the Job core whatever the task cache blocks on. Trouble with the disk costs a warning, and never a task. */
 final class CacheClerk implements AutoCloseable {
     private static final long DEFAULT_LIMIT_MIB = 10_240;
-    private static final String NO_ENTRY = "";
-    private static final int DIGESTS_REMEMBERED = 10_000;
+    private static final int INPUTS_REMEMBERED = 10_000;
+    private static final int KEYS_REMEMBERED = 100_000;
+
+    /** Decoding a value takes several times its size, so one above this part of the heap is only digested. */
+    private static final int HEAP_PER_DECODED_BYTE = 32;
+
+    private static final String DAMAGED = "its earlier result cannot be used";
     private static final Duration FETCH = Duration.ofHours(1);
 
     private final Session session;
@@ -46,15 +63,21 @@ final class CacheClerk implements AutoCloseable {
                     .orElseGet(() -> Home.directory().resolve("task-cache")),
             Long.getLong("troupe.cache-mib", DEFAULT_LIMIT_MIB) << 20);
 
-    /** So that a large value is not read again for each task that takes it. Guarded by itself. */
-    private final Recent<BlobId, String> digests = new Recent<>(DIGESTS_REMEMBERED);
+    /** So that a large value is not read again for each task that takes it. Only lookups use it. */
+    private final Recent<BlobId, TaskKeys.Input> inputs = new Recent<>(INPUTS_REMEMBERED);
+
+    /** The keys that have missed, by their entries, until the results come. Guarded by itself. */
+    private final SequencedMap<String, TaskKey> missed = new LinkedHashMap<>();
+
+    private final TaskKeys keys;
 
     /** Two lanes, so that finished tasks do not hold their leases behind a backlog of lookups. */
     private final ExecutorService lookups = lane();
 
     private final ExecutorService writes = lane();
 
-    CacheClerk(Session session, Port port) {
+    CacheClerk(Session session, Port port, List<Path> classPath) {
+        keys = new TaskKeys(classPath, session.values().codec()::fingerprintOf);
         this.session = session;
         this.port = port;
     }
@@ -73,64 +96,99 @@ final class CacheClerk implements AutoCloseable {
     void lookUp(ToProcess.LookUp order) {
         lookups.execute(() -> {
             try {
-                String entry = entryOf(order);
-                send(new FromProcess.LookedUp(
-                        order.task(), entry, entry == null || entry.equals(NO_ENTRY) ? List.of() : restore(entry)));
+                send(answer(order));
             } catch (InterruptedException e) {
                 // The driver is closing.
             }
         });
     }
 
-    private @Nullable String entryOf(ToProcess.LookUp order) throws InterruptedException {
+    private FromProcess.LookedUp answer(ToProcess.LookUp order) throws InterruptedException {
         try {
-            return digestOf(new CacheKeys().add(order.key()), order.arguments());
-        } catch (RuntimeException e) {
-            warn("a task is not cached, as its arguments cannot be read", e);
-            return NO_ENTRY;
+            List<Payload> payloads = order.inputs();
+            TaskKeys.Input function = inputOf(payloads.getFirst(), true);
+            List<TaskKeys.Input> arguments = inputsOf(payloads.subList(1, payloads.size()));
+            Optional<TaskKey> key = keys.keyOf(order.settings(), function, arguments, order.node());
+            if (key.isEmpty()) {
+                return new FromProcess.LookedUp(order.task(), ASK_THE_NODE, List.of());
+            }
+            String entry = key.get().entry();
+            List<Outcome> results = restore(entry);
+            return new FromProcess.LookedUp(
+                    order.task(), entry, results, results.isEmpty() ? miss(entry, key.get()) : DAMAGED);
+        } catch (Uncacheable e) {
+            return new FromProcess.LookedUp(order.task(), NO_ENTRY, List.of(), String.valueOf(e.getMessage()));
+        } catch (RuntimeException | LinkageError | StackOverflowError | OutOfMemoryError e) {
+            return new FromProcess.LookedUp(
+                    order.task(), NO_ENTRY, List.of(), "its code or its arguments cannot be read: " + e);
         } catch (BlobUnavailableException | TimeoutException e) {
             // The job asks again, by when it will know where the value is.
             Thread.sleep(Values.PAUSE_AFTER_MISS);
-            return null;
+            return new FromProcess.LookedUp(order.task(), null, List.of());
         }
     }
 
-    private String digestOf(CacheKeys key, List<Payload> payloads)
-            throws BlobUnavailableException, TimeoutException, InterruptedException {
-        for (Payload payload : payloads) {
-            key.add(
-                    switch (payload) {
-                        case Payload.Inline inline -> digestOf(MemorySegment.ofArray(inline.bytes()));
-                        case Payload.Gathered gathered -> "list " + digestOf(new CacheKeys(), gathered.parts());
-                        case Payload.Stored stored -> digestOf(stored);
-                    });
+    /** Remembers a key that has no entry, and says why. */
+    private String miss(String entry, TaskKey key) {
+        synchronized (missed) {
+            missed.put(entry, key);
+            if (missed.size() > KEYS_REMEMBERED) {
+                missed.pollFirstEntry();
+            }
         }
-        return key.finish();
+        return cache.describeNearest(entry)
+                .map(key::changesSince)
+                .orElse("no result is kept for this function or command with these captures and arguments");
+    }
+
+    private List<TaskKeys.Input> inputsOf(List<Payload> payloads)
+            throws BlobUnavailableException, TimeoutException, InterruptedException {
+        List<TaskKeys.Input> found = new ArrayList<>();
+        for (Payload payload : payloads) {
+            found.add(inputOf(payload, false));
+        }
+        return found;
+    }
+
+    private TaskKeys.Input inputOf(Payload payload, boolean function)
+            throws BlobUnavailableException, TimeoutException, InterruptedException {
+        ValueCodec codec = session.values().codec();
+        return switch (payload) {
+            case Payload.Inline inline ->
+                inputOf(MemorySegment.ofArray(inline.bytes()), () -> codec.decode(inline.bytes()), function);
+            case Payload.Gathered gathered -> TaskKeys.list(inputsOf(gathered.parts()));
+            case Payload.Stored stored -> {
+                TaskKeys.Input input = inputs.get(stored.blob());
+                if (input == null) {
+                    try (View view = open(stored)) {
+                        input = inputOf(view.bytes(), () -> codec.decode(view), function);
+                    }
+                    inputs.put(stored.blob(), input);
+                }
+                yield input;
+            }
+        };
+    }
+
+    /** Decodes what has objects in it: its bytes do not say what code they bring, and may differ between equal values. */
+    private TaskKeys.Input inputOf(MemorySegment bytes, Supplier<@Nullable Object> decoding, boolean function) {
+        if (!ValueCodec.holdsObjects(bytes)) {
+            return TaskKeys.data(digestOf(bytes));
+        }
+        if (bytes.byteSize() > Runtime.getRuntime().maxMemory() / HEAP_PER_DECODED_BYTE) {
+            return TaskKeys.unread(digestOf(bytes), "a value is too large for the driver to look into");
+        }
+        Object value = decoding.get();
+        if (!function) {
+            return keys.argument(value);
+        }
+        return value instanceof Variadic command
+                ? keys.command(command.identity())
+                : keys.function(requireNonNull(value));
     }
 
     private static String digestOf(MemorySegment bytes) {
         return new CacheKeys().add(List.of(bytes)).finish();
-    }
-
-    private String digestOf(Payload.Stored stored)
-            throws BlobUnavailableException, TimeoutException, InterruptedException {
-        synchronized (digests) {
-            String known = digests.get(stored.blob());
-            if (known != null) {
-                return known;
-            }
-        }
-        try (View view = open(stored)) {
-            return remember(stored, view.bytes());
-        }
-    }
-
-    private String remember(Payload.Stored stored, MemorySegment bytes) {
-        String digest = digestOf(bytes);
-        synchronized (digests) {
-            digests.put(stored.blob(), digest);
-        }
-        return digest;
     }
 
     private View open(Payload.Stored stored) throws BlobUnavailableException, TimeoutException, InterruptedException {
@@ -145,9 +203,7 @@ final class CacheClerk implements AutoCloseable {
                 if (bytes.byteSize() <= Payload.INLINE_BYTES) {
                     results.add(new Payload.Inline(bytes.toArray(ValueLayout.JAVA_BYTE), List.of()));
                 } else {
-                    Payload.Stored stored = session.values().store(List.of(bytes), bytes.byteSize());
-                    results.add(stored);
-                    remember(stored, bytes);
+                    results.add(session.values().store(List.of(bytes), bytes.byteSize()));
                 }
             }
         } catch (IOException | RuntimeException e) {
@@ -165,14 +221,16 @@ final class CacheClerk implements AutoCloseable {
                     if (result instanceof Payload.Stored stored) {
                         views.add(open(stored));
                         results.add(views.getLast().bytes());
-                        remember(stored, results.getLast());
                     } else {
                         results.add(MemorySegment.ofArray(((Payload.Inline) result).bytes()));
                     }
                 }
-                if (!order.entry().equals(NO_ENTRY)) {
-                    cache.write(order.entry(), results);
+                TaskKey key;
+                synchronized (missed) {
+                    key = missed.remove(order.entry());
                 }
+                keys.checkCodeUnchanged();
+                cache.write(order.entry(), results, key == null ? "" : key.description());
             } catch (IOException
                     | BlobUnavailableException
                     | TimeoutException
@@ -201,5 +259,6 @@ final class CacheClerk implements AutoCloseable {
     public void close() {
         lookups.shutdownNow();
         writes.shutdownNow();
+        keys.close();
     }
 }

@@ -28,6 +28,7 @@ import dev.troupe.internal.wire.WorkerId;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -95,7 +96,7 @@ public final class Driver implements Port {
     private volatile List<String> addresses = List.of();
 
     @SuppressWarnings("NullAway") // The core and the session only keep their references until they are first called.
-    private Driver(ClassLoader userClasses, Profile profile, Tether tether) {
+    private Driver(ClassLoader userClasses, List<Path> classPath, Profile profile, Tether tether) {
         this.tether = tether;
         JobSettings settings = new JobSettings(job, tether.code(), profile, tether.isMovable());
         core = new JobCore(
@@ -103,11 +104,11 @@ public final class Driver implements Port {
                 frame -> outbox.add(frame),
                 inbox::add);
         session = new Session(job, WorkerId.DRIVER, userClasses, profile, this);
-        cache = new CacheClerk(session, this);
+        cache = new CacheClerk(session, this, classPath);
     }
 
-    static Cluster start(ClassLoader userClasses, Profile profile, Tether tether) {
-        Driver driver = new Driver(userClasses, profile, tether);
+    static Cluster start(ClassLoader userClasses, List<Path> classPath, Profile profile, Tether tether) {
+        Driver driver = new Driver(userClasses, classPath, profile, tether);
         boolean started = false;
         try {
             driver.ticker.start();

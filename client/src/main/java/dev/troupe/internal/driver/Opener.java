@@ -66,11 +66,14 @@ record Opener(
         String named = addresses == null ? Addresses.configured().orElse(Addresses.LOCAL) : addresses;
         if (named.strip().equals(Addresses.LOCAL)) {
             return Driver.start(
-                    loader, profile, new EmbeddedTether(classPath, offered == null ? configuredResources() : offered));
+                    loader,
+                    classPath,
+                    profile,
+                    new EmbeddedTether(classPath, offered == null ? configuredResources() : offered));
         }
         List<Addresses.HostPort> nodes = Addresses.parse(named);
         Caller caller = shown == null ? Caller.at(home) : new Caller(home, shown);
-        return Driver.start(loader, profile, new RoamingTether(caller, classPath, nodes));
+        return Driver.start(loader, classPath, profile, new RoamingTether(caller, classPath, nodes));
     }
 
     private static @Nullable Resources configuredResources() {

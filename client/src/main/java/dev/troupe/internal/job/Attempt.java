@@ -1,5 +1,7 @@
 package dev.troupe.internal.job;
 
+import org.jspecify.annotations.Nullable;
+
 /** One sending of a task to a lease. It stays there until the worker reports on it or is lost. */
 final class Attempt {
     final Task task;
@@ -7,6 +9,10 @@ final class Attempt {
 
     /** When its timeout runs out; zero if it has none, or has not started. */
     long deadlineMs;
+
+    /** Where the cache will keep its results, if that depends on its node; null until the node has been heard. */
+    @Nullable
+    String cacheEntry;
 
     Attempt(Task task, Lease lease) {
         this.task = task;

@@ -1,27 +1,48 @@
 package dev.troupe.internal.job;
 
+import static dev.troupe.internal.wire.FromProcess.LookedUp.ASK_THE_NODE;
+import static dev.troupe.internal.wire.FromProcess.LookedUp.NO_ENTRY;
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.channel.Recent;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.Question;
+import dev.troupe.internal.wire.Reason;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Reply;
 import dev.troupe.internal.wire.ToProcess;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Holds a cached task back while its driver looks for its results, and has the driver keep those that it makes. */
+/**
+ * Holds a cached task back while its driver looks for its results, and has the driver keep those that it makes. If the
+ * key depends on a node, the task goes to one, and each attempt is looked up just before it starts.
+ */
 final class Caching {
+    private static final int VERDICTS_KEPT = 10_000;
+    private static final int MOST_WARNINGS = 10;
+
     private final Job job;
     private final Map<Long, Consumer<Reply>> keeping = new HashMap<>();
-    private final Map<RefId, Task> waiting = new HashMap<>();
+
+    /** The driver answers in order. A task has two lookups if an attempt was lost during its own. */
+    private final Map<RefId, Deque<Consumer<FromProcess.LookedUp>>> waiting = new HashMap<>();
+
+    private final Recent<RefId, String> verdicts = new Recent<>(VERDICTS_KEPT);
+    private final Set<String> warned = new HashSet<>();
     private long lastTicket;
-    private boolean warned;
+    private long ready;
+    private long found;
 
     Caching(Job job) {
         this.job = job;
@@ -29,30 +50,60 @@ final class Caching {
 
     /** Returns whether a task whose arguments are ready now waits for the driver. It takes no resources meanwhile. */
     boolean looksUp(Task task) {
-        String key = task.options.cacheKey();
-        if (key == null || (task.cacheEntry != null && !isOutdated(task)) || !job.settings.caches()) {
+        if (task.options.cacheKey() == null
+                || (task.cacheEntry != null && !isOutdated(task))
+                || !job.settings.caches()) {
             return false;
         }
         task.cacheEntry = null;
+        ready += task.countedAsCached ? 0 : 1;
+        task.countedAsCached = true;
         if (containRefs(task.arguments)) {
-            if (!warned) {
-                job.peers.warn(
-                        task.describe() + " is not cached, as an argument contains a ref, which ends with its job");
-            }
-            warned = true;
+            refuse(task, "an argument contains a ref, which ends with its job");
             return false;
         }
         task.lookingUp = true;
         task.cachedFor = valuesOf(task.arguments).toList();
-        waiting.put(task.id, task);
-        List<Payload> arguments = task.arguments.stream()
-                .map(argument -> (Payload) job.entries.handOver(argument, job.peers.driver))
-                .toList();
-        // A function that is too large to travel inline is the first argument, and is in the key already.
-        int first = task.invocation.function() == null ? 1 : 0;
-        job.peers.tell(
-                job.peers.driver, new ToProcess.LookUp(task.id, key, arguments.subList(first, arguments.size())));
+        ask(task, null, answer -> {
+            task.lookingUp = false;
+            if (!finishes(task, task.isUnfinished(), answer) && task.isUnfinished()) {
+                task.cacheEntry = answer.entry();
+                job.tasks.queueWhenReady(task, false);
+            }
+        });
         return true;
+    }
+
+    /** Looks again for a task that is about to run, if its key has waited for its node. */
+    void lookUp(Holder worker, Question.LookUp question, Consumer<Reply> reply) {
+        Attempt attempt = attemptAt(worker, question.task());
+        if (attempt == null) {
+            reply.accept(new Reply.Halt());
+            return;
+        }
+        Task task = attempt.task;
+        attempt.cacheEntry = null;
+        if (!ASK_THE_NODE.equals(task.cacheEntry) || !Entries.haveValues(task.arguments) || isOutdated(task)) {
+            reply.accept(new Reply.Done());
+            return;
+        }
+        ask(task, question.node(), answer -> {
+            finishes(task, attempt.isCurrent(), answer);
+            attempt.cacheEntry = answer.entry();
+            reply.accept(attempt.isCurrent() ? new Reply.Done() : new Reply.Halt());
+        });
+    }
+
+    private void ask(Task task, @Nullable Map<String, String> node, Consumer<FromProcess.LookedUp> then) {
+        waiting.computeIfAbsent(task.id, _ -> new ArrayDeque<>(1)).add(then);
+        // A function that is too large to travel inline is the first argument.
+        List<Payload> inputs = Stream.<Payload>concat(
+                        Stream.ofNullable(task.invocation.function()),
+                        task.arguments.stream()
+                                .map(argument -> (Payload) job.entries.handOver(argument, job.peers.driver)))
+                .toList();
+        job.peers.tell(
+                job.peers.driver, new ToProcess.LookUp(task.id, requireNonNull(task.options.cacheKey()), inputs, node));
     }
 
     /** An argument that was lost and rebuilt may differ from the one that the entry is named for. */
@@ -71,17 +122,64 @@ final class Caching {
     }
 
     void lookedUp(FromProcess.LookedUp answer) {
-        Task task = requireNonNull(waiting.remove(answer.task()));
-        task.lookingUp = false;
-        if (!task.isUnfinished()) {
-            answer.results().forEach(job.blobs::discard);
-        } else if (answer.results().size() == task.results.size()) {
+        Deque<Consumer<FromProcess.LookedUp>> askers = requireNonNull(waiting.get(answer.task()));
+        Consumer<FromProcess.LookedUp> asker = askers.remove();
+        if (askers.isEmpty()) {
+            waiting.remove(answer.task());
+        }
+        asker.accept(answer);
+    }
+
+    /** Finishes a task with what was found for it, if that is whole and still wanted. */
+    private boolean finishes(Task task, boolean wanted, FromProcess.LookedUp answer) {
+        if (wanted && answer.results().size() == task.results.size()) {
             job.story.note(task.id, Story.Step.FOUND_IN_THE_CACHE, null);
+            if (!task.rebuilding) {
+                found++;
+                note(task, "It came from the task cache");
+            }
+            job.tasks.detach(task);
             job.tasks.finish(task, answer.results());
-        } else {
-            answer.results().forEach(job.blobs::discard);
-            task.cacheEntry = answer.entry();
-            job.tasks.queueWhenReady(task, false);
+            return true;
+        }
+        answer.results().forEach(job.blobs::discard);
+        if (!wanted || answer.entry() == null) {
+            return false;
+        }
+        switch (answer.entry()) {
+            case NO_ENTRY -> refuse(task, answer.why());
+            case ASK_THE_NODE -> note(task, "It is looked for in the task cache once it has a node");
+            default -> note(task, "It missed the task cache, as " + answer.why());
+        }
+        return false;
+    }
+
+    private void refuse(Task task, String why) {
+        note(task, "It is not cached, as " + why);
+        if (warned.size() < MOST_WARNINGS && warned.add(why)) {
+            job.peers.warn(task.describe() + " is not cached, as " + why);
+        }
+    }
+
+    private void note(Task task, String verdict) {
+        task.results.forEach(result -> verdicts.put(result.id, verdict));
+    }
+
+    /** Adds what the cache had for a task, if it is among the latest that were cached. */
+    Reason explain(RefId id, Reason state) {
+        String verdict = verdicts.get(id);
+        return verdict == null ? state : new Reason.Cached(state, verdict);
+    }
+
+    Set<RefId> explained() {
+        return verdicts.keys();
+    }
+
+    /** Tells the user, at the job's end. */
+    void summarize() {
+        if (ready > 0) {
+            job.peers.warn(
+                    found + " of " + ready + (ready == 1 ? " cached task" : " cached tasks") + " came from the cache");
         }
     }
 
@@ -91,14 +189,29 @@ final class Caching {
         task.cachedFor = List.of();
     }
 
-    void keep(Holder worker, Question.Keep keep, Consumer<Reply> answer) {
-        String entry = worker.leases.stream()
-                .map(lease -> lease.attempts.get(keep.task()))
+    private static @Nullable Attempt attemptAt(Holder worker, RefId task) {
+        return worker.leases.stream()
+                .map(lease -> lease.attempts.get(task))
                 .filter(attempt -> attempt != null && attempt.isCurrent())
                 .findFirst()
-                .map(attempt -> attempt.task.cacheEntry)
                 .orElse(null);
-        if (entry == null) {
+    }
+
+    void withhold(Holder worker, Question.Withhold withhold, Consumer<Reply> answer) {
+        Attempt attempt = attemptAt(worker, withhold.task());
+        if (attempt != null) {
+            attempt.cacheEntry = null;
+            refuse(attempt.task, withhold.why());
+        }
+        answer.accept(new Reply.Done());
+    }
+
+    void keep(Holder worker, Question.Keep keep, Consumer<Reply> answer) {
+        Attempt attempt = attemptAt(worker, keep.task());
+        String entry = attempt == null
+                ? null
+                : ASK_THE_NODE.equals(attempt.task.cacheEntry) ? attempt.cacheEntry : attempt.task.cacheEntry;
+        if (entry == null || entry.equals(NO_ENTRY)) {
             answer.accept(new Reply.Done());
         } else {
             keeping.put(++lastTicket, answer);

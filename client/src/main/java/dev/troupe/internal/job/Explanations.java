@@ -73,16 +73,24 @@ final class Explanations {
         if (entry != null) {
             explain(entry, answer::accept);
         } else if (work != null) {
-            reasonOf(work, reason -> answer.accept(new Finding.Explained(subjectOf(work), reason)));
+            reasonOf(
+                    work,
+                    reason -> answer.accept(
+                            new Finding.Explained(subjectOf(work), job.caching.explain(work.id, reason))));
         } else {
-            answer.accept(new Finding.Unknown(List.of()));
+            answer.accept(job.caching.explained().stream()
+                    .filter(id -> isId(subject, id))
+                    .<Finding>map(
+                            id -> new Finding.Explained("ref " + id, job.caching.explain(id, new Reason.Released())))
+                    .findFirst()
+                    .orElseGet(() -> new Finding.Unknown(List.of())));
         }
     }
 
     void explain(Entry entry, Consumer<Finding.Explained> answer) {
         Work work = entry.actor != null ? entry.actor : job.tasks.unfinished(entry.id);
-        Consumer<Reason> then = reason ->
-                answer.accept(new Finding.Explained(work == null ? "ref " + entry.id : subjectOf(work), reason));
+        Consumer<Reason> then = reason -> answer.accept(new Finding.Explained(
+                work == null ? "ref " + entry.id : subjectOf(work), job.caching.explain(entry.id, reason)));
         GroupAddress group = job.groups.awaitedBy(entry);
         if (work != null) {
             reasonOf(work, then);

@@ -61,6 +61,7 @@ public final class JobCore implements Core {
     public void finish() {
         if (!finishing && !over) {
             finishing = true;
+            job.caching.summarize();
             summarize();
         }
     }

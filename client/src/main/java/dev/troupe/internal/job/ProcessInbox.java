@@ -133,6 +133,8 @@ final class ProcessInbox {
                 job.groups.open(open.spec(), answer);
             }
             case Question.Keep keep -> job.caching.keep(from, keep, answer);
+            case Question.LookUp lookUp -> job.caching.lookUp(from, lookUp, answer);
+            case Question.Withhold withhold -> job.caching.withhold(from, withhold, answer);
             case Question.Report report -> job.trials.report(from, report.report(), answer);
             case Question.FindGroup find -> job.groups.find(find.name(), answer);
             case Question.CloseGroup close -> job.groups.close(close.group(), answer);
@@ -142,7 +144,7 @@ final class ProcessInbox {
     private void explain(RefId id, Consumer<Finding.Explained> answer) {
         Entry entry = job.entries.find(id);
         if (entry == null) {
-            answer.accept(new Finding.Explained("ref " + id, new Reason.Settled(null)));
+            answer.accept(new Finding.Explained("ref " + id, job.caching.explain(id, new Reason.Settled(null))));
         } else {
             new Explanations(job).explain(entry, answer);
         }

@@ -43,6 +43,9 @@ final class Task extends Work {
     /** The driver is looking for its results in the cache. */
     boolean lookingUp;
 
+    /** It is in the job's count of cached tasks. */
+    boolean countedAsCached;
+
     /** Where the cache will keep its results; null unless it has been found to lack them. */
     @Nullable
     String cacheEntry;

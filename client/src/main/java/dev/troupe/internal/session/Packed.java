@@ -33,6 +33,10 @@ public final class Packed {
         return !handles.isEmpty();
     }
 
+    boolean hasHandlesBeyondCluster() {
+        return !handles.stream().allMatch(SessionCluster.class::isInstance);
+    }
+
     public boolean hasRefs() {
         return anchors().findAny().isPresent();
     }

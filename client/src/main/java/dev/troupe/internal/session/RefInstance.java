@@ -150,12 +150,17 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle {
     @Override
     public String explain() {
         Cell current = cell();
-        Finding found = current.done ? null : ((Reply.Informed) session.ask(new Question.Explain(id))).finding();
+        // Of a task that is over, the job knows only what the cache had for it.
+        boolean asks = !current.done || (session.hasJob() && !session.hasEnded());
+        Finding found = asks ? ((Reply.Informed) session.ask(new Question.Explain(id))).finding() : null;
         // An outcome that came meanwhile is newer than the answer, and the job may have forgotten it.
         if (found == null || current.done) {
+            Reason state = new Reason.Settled(current.outcome instanceof Failure failure ? failure.message() : null);
             found = new Finding.Explained(
                     "ref " + id,
-                    new Reason.Settled(current.outcome instanceof Failure failure ? failure.message() : null));
+                    found instanceof Finding.Explained(var _, Reason.Cached cached)
+                            ? new Reason.Cached(state, cached.verdict())
+                            : state);
         }
         return ((Finding.Explained) found).sentence();
     }

@@ -3,7 +3,6 @@ package dev.troupe.internal.session;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Ref;
-import dev.troupe.internal.cache.CacheKeys;
 import dev.troupe.internal.codec.Encoded;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Invocation;
@@ -27,10 +26,8 @@ final class Submission {
     private final @Nullable RefId storedAs;
 
     private final boolean spooled;
-    private final Object identity;
 
     Submission(Session session, Object function, Invocation.Form form, Ref<?>... arguments) {
-        identity = function instanceof Variadic variadic ? variadic.identity() : function;
         this.session = session;
         this.form = form;
         this.arguments = instancesOf(session, arguments);
@@ -41,14 +38,13 @@ final class Submission {
         site = Sites.of(function);
     }
 
-    /** Returns a digest of the function, its captures and the given settings, or null if a capture ends with the job. */
-    @Nullable
-    String cacheKey(List<String> settings) {
-        Encoded encoded = session.values().codec().encode(identity);
-        return encoded.handles().stream().allMatch(SessionCluster.class::isInstance)
-                ? CacheKeys.of(
-                        Stream.concat(settings.stream(), Stream.of(form.name())).toList(), identity, encoded)
-                : null;
+    /** Returns whether the function captures a ref, an actor or a group. */
+    boolean capturesHandles() {
+        return function.hasHandlesBeyondCluster();
+    }
+
+    Invocation.Form form() {
+        return form;
     }
 
     static List<RefInstance<?>> instancesOf(Session session, Ref<?>... refs) {

@@ -14,6 +14,7 @@ import dev.troupe.Task1;
 import dev.troupe.Task2;
 import dev.troupe.Task3;
 import dev.troupe.TaskBuilder;
+import dev.troupe.internal.cache.TaskKeys;
 import dev.troupe.internal.command.CommandSpec;
 import dev.troupe.internal.command.CommandTask;
 import dev.troupe.internal.spi.Bound;
@@ -27,7 +28,6 @@ import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.TaskOptions;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -144,7 +144,7 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
                                 .shape()
                                 .profile(),
                         Constraints.NONE.in(effective.shape().constraints().bundle()));
-        return CommandInstance.of(spec.outputs(), many(1 + spec.outputs().size(), submission, shape));
+        return CommandInstance.of(spec.outputs(), many(1 + spec.outputs().size(), submission, shape, true));
     }
 
     @Override
@@ -214,16 +214,17 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
     }
 
     private <R extends @Nullable Object> Ref<R> one(Submission submission) {
-        TaskOptions effective = keyed(effective(), submission, 1);
+        TaskOptions effective = keyed(effective(), submission, 1, false);
         return submission.send(invocation -> session.refs.mint(send(invocation, 1, effective), true));
     }
 
     private <R extends @Nullable Object> List<Ref<R>> many(int count, Submission submission) {
-        return many(count, submission, effective().shape());
+        return many(count, submission, effective().shape(), false);
     }
 
-    private <R extends @Nullable Object> List<Ref<R>> many(int count, Submission submission, Shape shape) {
-        TaskOptions effective = keyed(effective().with(shape, null), submission, count);
+    private <R extends @Nullable Object> List<Ref<R>> many(
+            int count, Submission submission, Shape shape, boolean command) {
+        TaskOptions effective = keyed(effective().with(shape, null), submission, count, command);
         return submission.send(invocation -> {
             RefId first = send(invocation, count, effective);
             return IntStream.range(0, count)
@@ -237,21 +238,19 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
         return heritage == null ? options : with(wishes.inheriting(heritage)).options;
     }
 
-    private TaskOptions keyed(TaskOptions effective, Submission submission, int results) {
+    private TaskOptions keyed(TaskOptions effective, Submission submission, int results, boolean command) {
         if (version == null) {
             return effective;
         }
-        Profile profile = wishes.shape().profile();
-        List<String> settings = new ArrayList<>(List.of(version, Integer.toString(results)));
-        profile.env().forEach((name, value) -> settings.add(name + "=" + value));
-        profile.jvmOptions().stream().filter(option -> option.startsWith("-D")).forEach(settings::add);
-        String key = submission.cacheKey(settings);
-        if (key == null) {
+        if (submission.capturesHandles()) {
             throw new IllegalArgumentException(
                     "a cached task cannot capture a ref, an actor or a group, as a later run could not"
                             + " tell whether it is the same; pass a ref as an argument");
         }
-        return effective.with(effective.shape(), key);
+        String form = submission.form() + " " + results;
+        return effective.with(
+                effective.shape(),
+                TaskKeys.settings(version, form, wishes.shape().profile(), command));
     }
 
     private RefId send(Invocation invocation, int results, TaskOptions effective) {

@@ -122,8 +122,7 @@ public final class Values {
     /** Returns once the driver has a cached task's results on its disk, so that nobody sees them before. */
     public void keep(RefId task, List<Packed> results) {
         if (results.stream().anyMatch(Packed::hasHandles)) {
-            System.err.println(
-                    "troupe: this result is not cached, as it contains a ref or a handle, which ends with its job");
+            session.ask(new Question.Withhold(task, "its result contains a ref or a handle, which ends with its job"));
             return;
         }
         try {

@@ -11,6 +11,9 @@ public interface Variadic {
     /** Returns a value that is equal for tasks that may share an entry in the cache. */
     Object identity();
 
+    /** Returns the same task, but one that looks for its results once it knows what its node has. */
+    Variadic cachedBy(NodeLookup lookup);
+
     /** Results that can be read only until they are closed, which the worker does once it has packed them. */
     record Perishable(List<Object> values, Runnable release) implements AutoCloseable {
         @Override

@@ -64,8 +64,19 @@ public sealed interface FromProcess extends Message {
      *
      * @param entry the name of the task's entry; null if an argument could not be read just now
      * @param results empty if there is no such entry
+     * @param why the reason that there are no results, which follows "as" in a sentence
      */
-    record LookedUp(RefId task, @Nullable String entry, List<Outcome> results) implements FromProcess {}
+    record LookedUp(RefId task, @Nullable String entry, List<Outcome> results, String why) implements FromProcess {
+        /** In place of an entry: the task can have none. */
+        public static final String NO_ENTRY = "";
+
+        /** In place of an entry: its name depends on the node that runs the task. */
+        public static final String ASK_THE_NODE = "?";
+
+        public LookedUp(RefId task, @Nullable String entry, List<Outcome> results) {
+            this(task, entry, results, "");
+        }
+    }
 
     /** Answers {@link ToProcess.Keep}, whether or not that worked. */
     record Kept(long ticket) implements FromProcess {}

@@ -1,6 +1,7 @@
 package dev.troupe.internal.wire;
 
 import java.util.List;
+import java.util.Map;
 
 /** What a process asks its job, and waits for. */
 public sealed interface Question {
@@ -29,6 +30,12 @@ public sealed interface Question {
 
     /** Has the driver put a cached task's results on its disk, before the task reports them. */
     record Keep(RefId task, List<Payload> results) implements Question {}
+
+    /** Adds what its node has to a cached task's key. Answered with {@link Reply.Halt} if the task need not run. */
+    record LookUp(RefId task, Map<String, String> node) implements Question {}
+
+    /** Says why the results of a cached task's attempt must not be kept. */
+    record Withhold(RefId task, String why) implements Question {}
 
     record FindGroup(String name) implements Question {}
 

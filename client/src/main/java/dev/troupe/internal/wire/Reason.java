@@ -83,6 +83,22 @@ public sealed interface Reason {
         }
     }
 
+    /** It is over, and its job no longer holds the outcome. */
+    record Released() implements Reason {
+        @Override
+        public String predicate() {
+            return "has ended";
+        }
+    }
+
+    /** The state of a cached task, and a sentence on what the cache had for it. */
+    record Cached(Reason state, String verdict) implements Reason {
+        @Override
+        public String predicate() {
+            return state.predicate() + ". " + verdict;
+        }
+    }
+
     /** Why a node stays: its obligations, or if it has none, the other reason. */
     record Kept(List<String> obligations, String whileIdle) implements Reason {
         @Override

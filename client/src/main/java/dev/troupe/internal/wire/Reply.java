@@ -14,6 +14,6 @@ public sealed interface Reply {
 
     record Informed(Finding finding) implements Reply {}
 
-    /** The trial that has reported is not to go on. */
+    /** The trial or the task that has asked is not to go on. */
     record Halt() implements Reply {}
 }

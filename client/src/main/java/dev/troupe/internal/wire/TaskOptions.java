@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param retryOn names of exception classes
  * @param timeoutMs for each attempt; zero for none
- * @param cacheKey a digest of all but the arguments that its result depends on; null if it is not cached
+ * @param cacheKey the settings that its result depends on, as parts of a key; null if it is not cached
  */
 public record TaskOptions(
         Shape shape,

@@ -1,6 +1,7 @@
 package dev.troupe.internal.wire;
 
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What a job tells a driver or a worker. The receiver holds each ref inside each payload once. */
@@ -31,8 +32,17 @@ public sealed interface ToProcess extends Message {
     /** The driver's copy of a function is no longer needed. */
     record Unspool(RefId id) implements ToProcess {}
 
-    /** Has the driver look for a task's results in its cache. It does not hold the arguments, which contain no refs. */
-    record LookUp(RefId task, String key, List<Payload> arguments) implements ToProcess {}
+    /**
+     * Has the driver look for a task's results in its cache. It does not hold the inputs, which contain no refs.
+     *
+     * @param inputs the function, and then its arguments
+     * @param node the parts of the key that a node knows; null until one is about to run the task
+     */
+    record LookUp(
+            RefId task,
+            String settings,
+            List<Payload> inputs,
+            @Nullable Map<String, String> node) implements ToProcess {}
 
     /** Has the driver put results in its cache, under the name that it gave when it missed them. */
     record Keep(long ticket, String entry, List<Payload> results) implements ToProcess {}

@@ -11,6 +11,7 @@ import dev.troupe.UnschedulableException;
 import dev.troupe.WorkerLostException;
 import dev.troupe.internal.blob.BlobUnavailableException;
 import dev.troupe.internal.session.Activity;
+import dev.troupe.internal.session.NodeLookup;
 import dev.troupe.internal.session.Packed;
 import dev.troupe.internal.session.Session;
 import dev.troupe.internal.session.Values;
@@ -176,6 +177,9 @@ final class Execution extends Activity {
             arguments.addFirst(slot.actor);
         } else if (work instanceof ToProcess.Run run && run.timed()) {
             tenant.send(new FromProcess.Started(work.lease(), work.id()));
+        }
+        if (work instanceof ToProcess.Run run && run.cached()) {
+            function = NodeLookup.before(function, tenant.session, work.id());
         }
         if (function instanceof Staged<?, ?> staged) {
             function = Functions.begin(staged, arguments.removeFirst());

@@ -16,6 +16,7 @@ import java.nio.file.attribute.FileTime;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -44,12 +45,13 @@ class TaskCacheTest {
     }
 
     @Test
-    void anEntryOfFormatOneIsTheseBytes() throws IOException {
-        new TaskCache(folder, 1 << 20).write(entry(1), results("ab", ""));
+    void anEntryOfFormatTwoIsTheseBytes() throws IOException {
+        new TaskCache(folder, 1 << 20).write(entry(1), results("ab", ""), "k");
 
         byte[] stored = Files.readAllBytes(folder.resolve(entry(1)));
         assertEquals(
-                "54525043" + "00000001" + "00000002" + "0000000000000002" + "0000000000000000" + "6162",
+                "54525043" + "00000002" + "00000003" + "0000000000000002" + "0000000000000000" + "0000000000000001"
+                        + "61626b",
                 HexFormat.of().formatHex(stored, 0, stored.length - Integer.BYTES));
         assertEquals(List.of("ab", ""), read(new TaskCache(folder, 1 << 20), 1));
     }
@@ -57,7 +59,7 @@ class TaskCacheTest {
     @Test
     void anEntryThatIsCutShortOrChangedAnywhereIsRemovedAndNeverRead() throws IOException {
         TaskCache cache = new TaskCache(folder, 1 << 20);
-        cache.write(entry(1), results("some", "bytes"));
+        cache.write(entry(1), results("some", "bytes"), "k");
         Path file = folder.resolve(entry(1));
         byte[] whole = Files.readAllBytes(file);
         for (int at = 0; at < whole.length; at++) {
@@ -72,15 +74,25 @@ class TaskCacheTest {
     }
 
     @Test
+    void aMissFindsTheDescriptionOfAnEarlierEntryForTheSameCall() throws IOException {
+        new TaskCache(folder, 1 << 20).write(entry(1), results("value"), "its key");
+        TaskCache later = new TaskCache(folder, 1 << 20);
+        String sameCall = entry(1).substring(0, TaskKey.CALL_DIGITS) + entry(2).substring(TaskKey.CALL_DIGITS);
+
+        assertEquals(Optional.of("its key"), later.describeNearest(sameCall));
+        assertEquals(Optional.empty(), later.describeNearest(entry(2)));
+    }
+
+    @Test
     void anEntryOfANewerFormatIsLeftAsItIs() throws IOException {
         TaskCache cache = new TaskCache(folder, 1 << 20);
-        byte[] newer = HexFormat.of().parseHex("5452504300000002ffff");
+        byte[] newer = HexFormat.of().parseHex("5452504300000003ffff");
         Path file = Files.write(folder.resolve(entry(1)), newer);
 
         assertTrue(assertThrows(IOException.class, () -> read(cache, 1))
                 .getMessage()
                 .contains("newer release"));
-        cache.write(entry(1), results("ours"));
+        cache.write(entry(1), results("ours"), "k");
 
         assertArrayEquals(newer, Files.readAllBytes(file));
     }
@@ -91,13 +103,13 @@ class TaskCacheTest {
         Path foreign = Files.writeString(folder.resolve("notes"), "x".repeat(50_000));
         String large = "x".repeat(10_000);
         for (int number = 1; number <= 3; number++) {
-            cache.write(entry(number), results(large));
+            cache.write(entry(number), results(large), "k");
             Files.setLastModifiedTime(folder.resolve(entry(number)), FileTime.fromMillis(1000L * number));
         }
         read(cache, 1);
 
-        cache.write(entry(4), results(large));
-        assertThrows(IOException.class, () -> cache.write(entry(5), results(large.repeat(4))));
+        cache.write(entry(4), results(large), "k");
+        assertThrows(IOException.class, () -> cache.write(entry(5), results(large.repeat(4)), "k"));
 
         assertEquals(
                 List.of(1, 3, 4),

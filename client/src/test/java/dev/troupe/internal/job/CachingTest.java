@@ -8,6 +8,7 @@ import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.TaskOptions;
@@ -16,6 +17,7 @@ import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class CachingTest {
@@ -31,6 +33,43 @@ class CachingTest {
         assertEquals(List.of(Payload.NOTHING), rig.outcomes.get(task));
         assertEquals(List.of(), rig.told(ToLedger.Demand.class));
         rig.assertEmptyAfterRelease();
+    }
+
+    private Rig.Seat askFromANode(RefId task, int node) {
+        Rig.Seat seat = rig.lease(node, node, CPU);
+        rig.worker(seat, new FromProcess.Ask(1, new Question.LookUp(task, Map.of("part", "digest"))));
+        return seat;
+    }
+
+    @Test
+    void whatIsFoundOnceTheNodeIsKnownIsTheResultWhateverTheAttemptReports() {
+        RefId task = rig.submit(CACHED);
+        rig.driver(new FromProcess.LookedUp(task, FromProcess.LookedUp.ASK_THE_NODE, List.of()));
+        Rig.Seat seat = askFromANode(task, 1);
+
+        rig.driver(new FromProcess.LookedUp(task, "entry", List.of(Payload.NOTHING)));
+        rig.finish(seat, task, new Failure(Failure.Kind.TASK_FAILED, "it need not run"));
+
+        assertEquals(List.of(Payload.NOTHING), rig.outcomes.get(task));
+        rig.assertEmptyAfterRelease();
+    }
+
+    @Test
+    void resultsAreKeptForTheNodeThatMadeThemAndNotForOneThatWasLost() {
+        RefId task = rig.submit(CACHED);
+        rig.driver(new FromProcess.LookedUp(task, FromProcess.LookedUp.ASK_THE_NODE, List.of()));
+        rig.from(Rig.LEDGER, new ToJob.NodeGone(askFromANode(task, 1).node(), ToJob.Loss.WITH_ITS_NODE));
+        Rig.Seat second = askFromANode(task, 2);
+
+        rig.driver(new FromProcess.LookedUp(task, "of the first node", List.of(Payload.NOTHING)));
+        rig.driver(new FromProcess.LookedUp(task, "of the second node", List.of()));
+        rig.worker(second, new FromProcess.Ask(2, new Question.Keep(task, List.of(Rig.value(1)))));
+
+        assertEquals(
+                List.of("of the second node"),
+                rig.told(ToProcess.Keep.class).stream()
+                        .map(ToProcess.Keep::entry)
+                        .toList());
     }
 
     @Test

@@ -4,18 +4,28 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Action;
+import dev.troupe.ActorHandle;
 import dev.troupe.Cluster;
+import dev.troupe.Command;
+import dev.troupe.CommandRef;
 import dev.troupe.Ref;
 import dev.troupe.Task;
 import dev.troupe.TaskBuilder;
 import dev.troupe.TaskFailedException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CachedTasksTest extends OnEmbeddedCluster {
     /** The cache outlives the tests, so each takes a version of its own. */
@@ -91,6 +101,55 @@ class CachedTasksTest extends OnEmbeddedCluster {
         assertEquals(
                 List.of(1L, 1L),
                 List.of(cluster().submit(parent).get(), cluster().submit(parent).get()));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 2})
+    void aCommandRunsAgainWhenItsScriptChangesAndExplainSaysSo(int ranks) throws IOException {
+        Path script = Files.writeString(folder.resolve("step.sh"), "echo old $$");
+        Command plain = Command.of("sh", script.toString());
+        Command command = ranks == 0 ? plain : plain.ranks(ranks);
+        TaskBuilder cached = cluster().task().cached(version);
+        String first = cached.command(command).get().stdout();
+
+        CommandRef again = cached.command(command);
+        assertEquals(first, again.get().stdout());
+        assertTrue(again.explain().endsWith("It came from the task cache."), again::explain);
+
+        Files.writeString(script, "echo new $$");
+        CommandRef edited = cached.command(command);
+        assertTrue(edited.get().stdout().startsWith("new "));
+        assertTrue(edited.explain().endsWith("a change in the file " + script + "."), edited::explain);
+    }
+
+    @Test
+    void aCommandWhoseFileChangesWhileItRunsIsNotKept() throws IOException {
+        Path data = folder.resolve("data");
+        Command command = Command.of("sh", "-c", "echo $$ | tee \"$0\"", data.toString());
+        TaskBuilder cached = cluster().task().cached(version);
+        for (int round = 0; round < 2; round++) {
+            Files.writeString(data, "the same");
+            CommandRef ran = cached.command(command);
+
+            assertEquals(ran.get().stdout(), Files.readString(data));
+            assertTrue(ran.explain().endsWith("changed while it ran."), ran::explain);
+        }
+    }
+
+    @Test
+    void aTaskThatIsGivenANamedActorIsNotCached() {
+        ActorHandle<AtomicLong> counter = cluster().actor().named(version).spawn(AtomicLong::new);
+        TaskBuilder cached = cluster().task().cached(version);
+        for (long expected = 1; expected <= 2; expected++) {
+            assertEquals(
+                    expected,
+                    cached.submit(
+                                    actor -> actor.call(AtomicLong::incrementAndGet)
+                                            .get(),
+                                    cluster().put(counter))
+                            .get());
+        }
+        counter.kill();
     }
 
     @Test

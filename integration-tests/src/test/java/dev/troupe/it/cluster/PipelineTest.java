@@ -56,6 +56,39 @@ class PipelineTest {
     }
 
     @Test
+    void aLaterRunMissesWhereAnInheritedVariableOrCodeInAnArgumentHasChangedAndNowhereElse() throws Exception {
+        Shell shell = new Shell(folder, nodes.home(), "local");
+        String app = """
+                import dev.troupe.*;
+                record Rule() { int rate() { return %d; } }
+                void main() throws IOException {
+                    try (Cluster cluster = Cluster.open()) {
+                        TaskBuilder cached = cluster.task().cached("1");
+                        var set = Set.of("a", "b", "c", "d", "e", "f", "g");
+                        var map = cluster.put(Map.of(1, set, 2, set, 3, set, 4, set, 5, set, 6, set));
+                        IO.print(cached.submit(given -> given.size() * set.size(), map).get() + " ");
+                        IO.print(cached.submit(Rule::rate, cluster.put(new Rule())).get() + " ");
+                        IO.print(cached.submit(() -> System.getenv("SCALE")).get() + " ");
+                        Command echo = Command.of("sh", "-c", "printf $SCALE").stdoutTo("out");
+                        cached.command(echo).file("out").get().open().transferTo(System.out);
+                        System.out.flush();
+                    }
+                }
+                """;
+        Files.writeString(folder.resolve("App.java"), app.formatted(2));
+        shell.output("SCALE=1 troupe run App.java");
+
+        Shell.Ended same = shell.run("SCALE=1 SSH_TTY=other troupe run App.java");
+        assertEquals("42 2 1 1", same.out());
+        assertTrue(same.err().contains("4 of 4 cached tasks came from the cache"), same::err);
+
+        Files.writeString(folder.resolve("App.java"), app.formatted(20));
+        Shell.Ended changed = shell.run("SCALE=2 troupe run App.java");
+        assertEquals("42 20 2 2", changed.out());
+        assertTrue(changed.err().contains("1 of 4 cached tasks came from the cache"), changed::err);
+    }
+
+    @Test
     void theCacheKnowsALambdaByItsCodeAndNotByItsPlaceAndCanBeIgnored() throws Exception {
         Shell shell = new Shell(folder, nodes);
         String app = """

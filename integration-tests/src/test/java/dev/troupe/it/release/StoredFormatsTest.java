@@ -2,14 +2,20 @@ package dev.troupe.it.release;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.troupe.internal.cache.TaskCache;
+import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.spawn.Ports;
+import java.lang.foreign.Arena;
+import java.lang.foreign.ValueLayout;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -46,14 +52,42 @@ class StoredFormatsTest {
         try {
             String address = head.inputReader(UTF_8).readLine().replace("ready ", "");
 
-            assertEquals(
-                    Files.readString(folder.resolve("printed.txt")),
-                    user.run(line(quickly, "run", "--cluster=" + address, "Stored.java"))
-                            .out());
+            List<String> then = Files.readAllLines(folder.resolve("printed.txt"));
+            List<String> now = user.run(line(quickly, "run", "--cluster=" + address, "Stored.java"))
+                    .out()
+                    .lines()
+                    .filter(printed -> !printed.startsWith("[task "))
+                    .toList();
+
+            assertEquals(then.size(), now.size());
+            for (int number = 0; number < then.size(); number++) {
+                // The keys of the task cache's first format left out too much, so its results are made anew.
+                boolean cached = number >= 2 && number <= 4;
+                assertEquals(!cached, then.get(number).equals(now.get(number)), now.get(number));
+            }
         } finally {
             head.destroy();
             head.waitFor();
         }
+    }
+
+    /** A key has the JDK and the time zone in it, so no program would find this entry everywhere. */
+    @Test
+    void anEntryOfTheTaskCachesSecondFormatOpensWhole(@TempDir Path folder) throws Exception {
+        Path sample = Commands.CHECKOUT.resolve("integration-tests/samples/task-cache-2");
+        String entry = sample.toFile().list()[0];
+        Files.copy(sample.resolve(entry), folder.resolve(entry));
+        TaskCache cache = new TaskCache(folder, 1 << 20);
+
+        try (Arena arena = Arena.ofConfined()) {
+            ValueCodec codec = new ValueCodec(getClass().getClassLoader(), null);
+            assertEquals(
+                    List.of("first", "second"),
+                    cache.read(entry, arena).stream()
+                            .map(bytes -> codec.decode(bytes.toArray(ValueLayout.JAVA_BYTE)))
+                            .toList());
+        }
+        assertTrue(cache.describeNearest(entry).orElseThrow().contains(" class+S\n"));
     }
 
     private static Object[] line(List<String> start, String... rest) {

@@ -1,0 +1,32 @@
+package dev.troupe.internal.codec;
+
+import java.lang.invoke.SerializedLambda;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A value as a digest should see it: bytes that are the same for equal values in any JVM, and the code that it holds.
+ *
+ * @param bytes cannot be decoded
+ * @param classes those of its objects, and those that it has as values
+ */
+public record Fingerprint(Encoded bytes, Set<Class<?>> classes, List<SerializedLambda> lambdas) {
+    static Fingerprint of(@Nullable Object value, Classes classes, HandleFormat handles) {
+        Object[] whole = {value};
+        QuietKryo.prepare();
+        try {
+            try {
+                return new CanonicalGraph(classes, handles).fingerprintOf(whole, DeepStack.ORDINARY_DEPTH);
+            } catch (Refusal refusal) {
+                if (!refusal.tooDeep()) {
+                    throw refusal;
+                }
+                return DeepStack.call(
+                        () -> new CanonicalGraph(classes, handles).fingerprintOf(whole, DeepStack.MAX_DEPTH));
+            }
+        } catch (RuntimeException | LinkageError | StackOverflowError e) {
+            throw Refusal.of(whole, e).toException();
+        }
+    }
+}

@@ -1,0 +1,264 @@
+package dev.troupe.internal.command;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.cache.CacheKeys;
+import dev.troupe.internal.cache.Variables;
+import dev.troupe.internal.channel.Recent;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * What a command draws on at this node, as parts of a cache key: its environment, its program, the files and folders that
+ * its arguments name, and the files that the scripts among those name in turn. No language is parsed. Every word that could
+ * name a file is taken to.
+ */
+final class ProgramFiles {
+    /** Starts the name of a part that says why the rest cannot be trusted. */
+    static final String UNKNOWN = "unknown: ";
+
+    private static final Pattern WORD = Pattern.compile("[^\\s'\"`;|&<>(){}\\[\\],=:$!]+");
+    private static final Pattern QUOTED = Pattern.compile("(?<=\")[^\"\\n]+(?=\")|(?<=')[^'\\n]+(?=')");
+    private static final String SUBSTITUTION = "\\$\\([^)\\n]*+\\)";
+    private static final Pattern REDIRECTION = Pattern.compile("(?<![-=])>>?[ \\t]*+(?:\"(?:" + SUBSTITUTION
+            + "|[^\"\\n])*+\"|'[^'\\n]*+'|" + SUBSTITUTION + "|[^\\s;|&)'\"])++");
+
+    /** Only with one of these can a relative name mean data outside the scratch folder. */
+    private static final Pattern LEAVES_FOLDER =
+            Pattern.compile("\\$\\{?0|\\b(cd|pushd|chdir|setwd|BASH_SOURCE|__file__|__FILE__|__dirname)\\b");
+
+    private static final Pattern CHANGE_OF_FOLDER = Pattern.compile("\\bcd\\s+[^\\s;|&]+");
+    private static final Pattern VARIABLE = Pattern.compile("\\$\\{?(\\w+)}?|(?<![^\\s=\"'])~(?=/)");
+    private static final Pattern SCRIPT =
+            Pattern.compile("(?i).*\\.(sh|bash|zsh|py|pl|pm|rb|r|jl|js|mjs|ts|lua|tcl|awk|sed|php|java|groovy|jar|mk)");
+    private static final Pattern NO_FILES = Pattern.compile("/(proc|sys|dev)/.*");
+
+    private static final Set<String> NO_DATA = Set.of("/", "/tmp", "/var/tmp", "/proc", "/sys", "/dev");
+
+    private static final int MOST_SCRIPT_BYTES = 1 << 20;
+    private static final int MOST_FILES_IN_FOLDER = 10_000;
+
+    /** A larger file is known by its size, inode and times. */
+    private static final long MOST_DIGESTED_BYTES = 256L << 20;
+
+    /** A file's times are coarse, so one that is younger than this could change again without showing it. */
+    private static final Duration SETTLED = Duration.ofSeconds(2);
+
+    /** By a file's name, size, inode and times. Guarded by itself. */
+    private static final Recent<String, String> DIGESTS = new Recent<>(10_000);
+
+    private final Path folder;
+    private final Map<String, String> env;
+    private final Map<String, String> parts = new TreeMap<>();
+    private final Set<String> words = new HashSet<>();
+    private final Set<File> seen = new HashSet<>();
+    private final Deque<File> scripts = new ArrayDeque<>();
+
+    private ProgramFiles(Path folder, Map<String, String> env) {
+        this.folder = folder;
+        this.env = env;
+    }
+
+    /** The folder must have the command's inputs. */
+    static Map<String, String> partsOf(List<String> argv, Path folder, Map<String, String> env) {
+        try {
+            return new ProgramFiles(folder, env).survey(argv);
+        } catch (IOException | UncheckedIOException | InvalidPathException e) {
+            return Map.of(UNKNOWN + "a file that it names cannot be read: " + e, "");
+        }
+    }
+
+    private Map<String, String> survey(List<String> argv) throws IOException {
+        List<String> named = new ArrayList<>(argv);
+        List<String> read = new ArrayList<>(argv);
+        for (String argument : argv) {
+            named.addAll(wordsOf(argument));
+            read.addAll(wordsOf(CHANGE_OF_FOLDER.matcher(argument).replaceAll("")));
+        }
+        look(named, folder.toFile(), String.join(" ", argv));
+        for (String word : read) {
+            addFolder(new File(word.replaceFirst("(?s)/[^/]*[*?].*", "")));
+        }
+        while (!scripts.isEmpty()) {
+            File script = scripts.remove();
+            String text = new String(Files.readAllBytes(script.toPath()), UTF_8);
+            look(wordsOf(text), requireNonNull(script.getCanonicalFile().getParentFile()), text);
+        }
+        // A command has a PWD of its own, and `_` is a word in too many languages.
+        words.removeAll(Set.of("PWD", "_"));
+        parts.putAll(Variables.select(Variables.partsOf(env), words, true));
+        return parts;
+    }
+
+    /** Leaves out what a shell would only write to. */
+    private List<String> wordsOf(String text) {
+        WORD.matcher(text).results().forEach(word -> words.add(word.group()));
+        String read = VARIABLE.matcher(REDIRECTION.matcher(text).replaceAll(" "))
+                .replaceAll(variable -> Matcher.quoteReplacement(
+                        env.getOrDefault(variable.group(1) == null ? "HOME" : variable.group(1), " ")));
+        return Stream.of(WORD, QUOTED)
+                .flatMap(pattern -> pattern.matcher(read).results())
+                .map(MatchResult::group)
+                .distinct()
+                .toList();
+    }
+
+    /** Looks for each word as a path, on the PATH, and as a script or a module in any folder that is in sight. */
+    private void look(List<String> named, File beside, String text) throws IOException {
+        boolean dataToo = LEAVES_FOLDER.matcher(text).find();
+        Set<File> folders = new LinkedHashSet<>(List.of(folder.toFile(), beside));
+        folders.addAll(foldersIn("PYTHONPATH", ""));
+        named.stream()
+                .filter(word -> word.startsWith("/") && word.length() > 1)
+                .map(File::new)
+                .filter(File::isDirectory)
+                .forEach(folders::add);
+        List<File> path = foldersIn("PATH", "/usr/bin:/bin");
+        for (String word : named) {
+            if (word.startsWith("/")) {
+                add(new File(word), true);
+            } else if (!word.contains("/")) {
+                for (File each : path) {
+                    File program = new File(each, word);
+                    if (add(program, false) && program.canExecute()) {
+                        break;
+                    }
+                }
+            }
+            for (File each : folders) {
+                add(new File(each, word), dataToo || each.equals(folder.toFile()));
+                addModule(each, word);
+            }
+        }
+    }
+
+    private List<File> foldersIn(String variable, String otherwise) {
+        return Stream.of(env.getOrDefault(variable, otherwise).split(":", -1))
+                .map(each -> each.startsWith("/") ? new File(each) : new File(folder.toFile(), each))
+                .toList();
+    }
+
+    /** Python names a file without its ending, and a folder of them by dots. */
+    private void addModule(File base, String word) throws IOException {
+        if (!word.matches("\\.?\\w+(\\.\\w+)*")) {
+            return;
+        }
+        File module = base;
+        for (String step : word.replaceFirst("^\\.", "").split("\\.", -1)) {
+            module = new File(module, step);
+            add(new File(module + ".py"), false);
+            if (add(new File(module, "__init__.py"), false)) {
+                for (File member : requireNonNull(module.listFiles())) {
+                    add(member.isDirectory() ? new File(member, "__init__.py") : member, false);
+                }
+            }
+        }
+    }
+
+    /** Returns whether the file exists, and counts. */
+    private boolean add(File file, boolean dataToo) throws IOException {
+        if (!file.isFile() || NO_FILES.matcher(file.getPath()).matches()) {
+            return false;
+        }
+        if (!dataToo && !file.canExecute() && !SCRIPT.matcher(file.getName()).matches()) {
+            return false;
+        }
+        Path path = file.toPath().normalize();
+        if (seen.add(path.toFile())) {
+            // The inputs are in the key already.
+            if (!path.startsWith(folder)) {
+                parts.put("the file " + path, digestOf(file));
+            }
+            if (file.length() <= MOST_SCRIPT_BYTES && file.canRead() && isScript(file, path.startsWith(folder))) {
+                scripts.add(file);
+            }
+        }
+        return true;
+    }
+
+    /** An input with no ending is most often data, and all inputs are executable. */
+    private static boolean isScript(File file, boolean input) throws IOException {
+        try (InputStream content = Files.newInputStream(file.toPath())) {
+            String start = new String(content.readNBytes(256), UTF_8);
+            return start.startsWith("#!")
+                    || (!start.contains("\0")
+                            && (SCRIPT.matcher(file.getName()).matches()
+                                    || (!input && !file.getName().contains("."))));
+        }
+    }
+
+    /** A folder is known by the names, sizes and times of its files. */
+    private void addFolder(File named) throws IOException {
+        if (!named.isAbsolute() || !named.isDirectory() || !seen.add(named)) {
+            return;
+        }
+        Path top = named.toPath().normalize();
+        if (NO_DATA.contains(top.toString()) || NO_FILES.matcher(top.toString()).matches()) {
+            return;
+        }
+        try (Stream<Path> all = Files.walk(top, FileVisitOption.FOLLOW_LINKS)) {
+            List<Path> files = all.limit(MOST_FILES_IN_FOLDER + 1).sorted().toList();
+            if (files.size() > MOST_FILES_IN_FOLDER) {
+                parts.put(UNKNOWN + "it names " + top + ", which has over " + MOST_FILES_IN_FOLDER + " files", "");
+                return;
+            }
+            CacheKeys listing = new CacheKeys();
+            for (Path file : files) {
+                listing.add(file + (Files.isRegularFile(file) ? stampOf(file).toString() : ""));
+            }
+            parts.put("the folder " + top, listing.finish());
+        }
+    }
+
+    /** It has no device number, as each machine has its own for a shared disk. */
+    private static Map<String, Object> stampOf(Path file) throws IOException {
+        return new TreeMap<>(Files.readAttributes(file, "unix:size,ino,ctime,lastModifiedTime"));
+    }
+
+    private static String digestOf(File file) throws IOException {
+        Map<String, Object> status = stampOf(file.toPath());
+        if (file.length() > MOST_DIGESTED_BYTES || !file.canRead()) {
+            return CacheKeys.of(List.of(status.toString()));
+        }
+        synchronized (DIGESTS) {
+            String known = DIGESTS.get(file + " " + status);
+            if (known != null) {
+                return known;
+            }
+        }
+        Instant changed = ((FileTime) requireNonNull(status.get("ctime"))).toInstant();
+        boolean settled = changed.plus(SETTLED).isBefore(Instant.now());
+        try (InputStream content = Files.newInputStream(file.toPath())) {
+            String digest = CacheKeys.of(content);
+            if (settled) {
+                synchronized (DIGESTS) {
+                    DIGESTS.put(file + " " + status, digest);
+                }
+            }
+            return digest;
+        }
+    }
+}

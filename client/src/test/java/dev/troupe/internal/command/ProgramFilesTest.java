@@ -1,0 +1,106 @@
+package dev.troupe.internal.command;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ProgramFilesTest {
+    @TempDir
+    Path folder;
+
+    private final Map<String, String> env = new HashMap<>();
+
+    private Path write(String name, String text) throws IOException {
+        Path file = folder.resolve(name);
+        Files.createDirectories(file.getParent());
+        return Files.writeString(file, text);
+    }
+
+    @BeforeEach
+    void install() throws IOException {
+        env.putAll(Map.of("PATH", folder + "/first:" + folder + "/bin", "HOME", folder.toString()));
+        assertTrue(write("bin/tool", "#!/bin/sh\necho 1").toFile().setExecutable(true));
+        write(
+                "app/run.sh",
+                ". \"$(dirname \"$0\")/lib.sh\"; tool >> ~/log.sh; cat ~/data.txt >\"$(dirname \"$0\")/unrelated.py\"");
+        write("app/lib.sh", "");
+        write("app/main.py", "import helper\nfrom pack.inner import f");
+        for (String name :
+                List.of("app/helper.py", "app/pack/__init__.py", "app/pack/inner.py", "my app/a b", "data.txt")) {
+            write(name, "");
+        }
+        write("work/input.sh", "tool");
+    }
+
+    private Map<String, String> partsOf(String line) {
+        return ProgramFiles.partsOf(
+                List.of(line.replace("@", folder.toString()).split(",", -1)), folder.resolve("work"), env);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '^', textBlock = """
+            @/bin/tool | bin/tool
+            tool,x | bin/tool
+            sh,-c,true; tool>out | bin/tool
+            sh,./input.sh | bin/tool
+            sh,@/app/run.sh | app/run.sh
+            sh,@/app/run.sh | app/lib.sh
+            sh,@/app/run.sh | bin/tool
+            sh,-c,cd @/app && sh ./run.sh | app/lib.sh
+            sh,-c,sh $HOME/app/run.sh | app/run.sh
+            sh,-c,sh ~/app/run.sh | app/run.sh
+            sh,@/my app/a b | my app/a b
+            sh,-c,sh '@/my app/a b' | my app/a b
+            python,@/app/main.py | app/helper.py
+            python,@/app/main.py | app/pack/inner.py
+            sh,@/app/run.sh | data.txt
+            grep,-r,x,@/my app | my app/a b
+            sh,-c,cat @/app/pack/*.py | app/pack/inner.py
+            sort,--files0-from=@/data.txt | data.txt
+            sh,-c,sort <@/data.txt >> @/log.sh | data.txt
+            """)
+    void anEditToAFileThatACommandDrawsOnCountsAndOthersDoNot(String line, String file) throws IOException {
+        Map<String, String> before = partsOf(line);
+
+        write("app/unrelated.py", "");
+        write("log.sh", "more");
+        assertEquals(before, partsOf(line));
+
+        write(file, Files.readString(folder.resolve(file)) + "\n");
+        assertNotEquals(before, partsOf(line));
+    }
+
+    @Test
+    void aProgramThatComesEarlierOnThePathCounts() throws IOException {
+        Map<String, String> before = partsOf("tool");
+
+        assertTrue(write("first/tool", "").toFile().setExecutable(true));
+
+        assertNotEquals(before, partsOf("tool"));
+    }
+
+    @Test
+    void aVariableThatNamesALoginCountsOnlyIfTheCommandMentionsIt() {
+        Map<String, String> plain = partsOf("tool");
+        Map<String, String> mentioning = partsOf("sh,-c,echo ${USER}");
+
+        env.putAll(Map.of("USER", "other", "SSH_TTY", "/dev/pts/9"));
+        assertEquals(plain, partsOf("tool"));
+        assertNotEquals(mentioning, partsOf("sh,-c,echo ${USER}"));
+
+        env.put("SCALE", "2");
+        assertNotEquals(plain, partsOf("tool"));
+    }
+}
