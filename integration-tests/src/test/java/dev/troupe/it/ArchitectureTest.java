@@ -10,6 +10,7 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import dev.troupe.internal.code.ClassPaths;
 import dev.troupe.internal.code.PackedCode;
+import dev.troupe.internal.code.SystemLoader;
 import dev.troupe.internal.codec.View;
 import dev.troupe.internal.tune.view.Overview;
 import java.io.ByteArrayOutputStream;
@@ -186,9 +187,9 @@ class ArchitectureTest {
                                 "dev.troupe.internal.code",
                                 "dev.troupe.internal.session",
                                 "com.esotericsoftware.kryo.kryo5")
-                        // A view only holds bytes, and the other two list and hash files without loading them.
-                        .and(DescribedPredicate.not(
-                                JavaClass.Predicates.belongToAnyOf(View.class, ClassPaths.class, PackedCode.class)))
+                        // A view only holds bytes, and the others list and hash files without loading them.
+                        .and(DescribedPredicate.not(JavaClass.Predicates.belongToAnyOf(
+                                View.class, ClassPaths.class, PackedCode.class, SystemLoader.class)))
                         .or(JavaClass.Predicates.assignableTo(ObjectInput.class)))
                 .check(PRODUCT);
     }

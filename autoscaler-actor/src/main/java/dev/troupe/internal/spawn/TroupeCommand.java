@@ -1,6 +1,7 @@
 package dev.troupe.internal.spawn;
 
 import dev.troupe.TroupeException;
+import dev.troupe.internal.code.SystemLoader;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -30,7 +31,7 @@ public final class TroupeCommand {
 
     /** Returns the command with a fresh AOT cache if there is one, these JVM options, and then the user's. */
     public static List<String> line(List<String> defaults) {
-        if (ClassLoader.getSystemResource(MAIN.replace('.', '/') + ".class") == null) {
+        if (TroupeCommand.class.getClassLoader().getResource(MAIN.replace('.', '/') + ".class") == null) {
             throw new TroupeException(
                     "starting a node or a driver needs the troupe command, but troupe-cli is not on the class path");
         }
@@ -71,7 +72,7 @@ public final class TroupeCommand {
     }
 
     static String classPath() {
-        return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+        return Stream.of(SystemLoader.originalClassPath().split(File.pathSeparator))
                 .map(entry -> Path.of(entry).toAbsolutePath().normalize().toString())
                 .collect(Collectors.joining(File.pathSeparator));
     }

@@ -3,6 +3,7 @@ package dev.troupe.internal.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.ClusterUnavailableException;
+import dev.troupe.internal.code.SystemLoader;
 import dev.troupe.internal.code.UserLoader;
 import dev.troupe.internal.home.Home;
 import java.io.File;
@@ -99,6 +100,7 @@ record App(List<Path> classPath, String mainClass) {
     void run(List<String> arguments) {
         UserLoader loader = UserLoader.of(classPath);
         MainMethod main = MainMethod.of(loader, mainClass);
+        SystemLoader.replaceWith(loader, classPath);
         Thread.currentThread().setContextClassLoader(loader);
         try {
             main.invoke(arguments.toArray(new String[0]));

@@ -39,15 +39,17 @@ public final class ClassPaths {
         if (loader == null) {
             return;
         }
-        addLoader(loader.getParent());
+        if (!(loader instanceof UserLoader) || loader.getParent() instanceof UserLoader) {
+            addLoader(loader.getParent());
+        }
         if (loader instanceof URLClassLoader urls) {
             for (URL url : urls.getURLs()) {
                 fileOf(url).ifPresent(this::add);
             }
         }
-        if (loader.equals(ClassLoader.getSystemClassLoader())) {
+        if (loader.equals(SystemLoader.ORIGINAL)) {
             split(System.getProperty("jdk.module.path", "")).forEach(this::addModules);
-            split(System.getProperty("java.class.path", "")).forEach(this::add);
+            split(SystemLoader.originalClassPath()).forEach(this::add);
         }
     }
 

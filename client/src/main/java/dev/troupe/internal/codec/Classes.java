@@ -16,6 +16,36 @@ final class Classes {
         this.users = users;
     }
 
+    /** Returns null unless values come from, or go to, a process that may have other versions of the classes. */
+    @Nullable
+    CallerVersion peer() {
+        return users instanceof CallerVersion peer ? peer : null;
+    }
+
+    /** Returns the class to make objects of, where an encoding names this one. */
+    Class<?> toInstantiate(String name) {
+        CallerVersion peer = peer();
+        return peer == null ? named(name) : peer.toInstantiate(named(name));
+    }
+
+    /** Throws unless the process that reads an object of this class would read it rightly. */
+    void checkWritable(Class<?> type) {
+        checkNotCopied(type.getName());
+        CallerVersion peer = peer();
+        if (peer != null) {
+            peer.checkFields(type);
+        }
+    }
+
+    static void checkNotCopied(String className) {
+        int mark = className.indexOf(CallerVersion.COPY);
+        if (mark >= 0) {
+            throw new Refusal(
+                    "a function of " + className.substring(0, mark),
+                    "it is a caller's version of that class, which exists only in this actor's JVM");
+        }
+    }
+
     Class<?> named(String name) {
         Class<?> type = found.get(name);
         if (type == null) {

@@ -26,6 +26,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -169,13 +170,24 @@ sealed class Graph extends Kryo permits CanonicalGraph {
     private static final class Names extends DefaultClassResolver {
         private final Classes classes;
 
+        private final Set<Class<?>> writable = new HashSet<>();
+
         Names(Classes classes) {
             this.classes = classes;
         }
 
         @Override
         protected Class getTypeByName(String name) {
-            return classes.named(name);
+            return classes.toInstantiate(name);
+        }
+
+        @Override
+        protected void writeName(Output output, Class type, Registration registration) {
+            if (!writable.contains(type)) {
+                classes.checkWritable(type);
+                writable.add(type);
+            }
+            super.writeName(output, type, registration);
         }
     }
 

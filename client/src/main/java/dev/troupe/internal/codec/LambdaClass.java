@@ -23,6 +23,7 @@ final class LambdaClass {
     volatile @Nullable Encoded constant;
 
     private LambdaClass(Class<?> type) {
+        Classes.checkNotCopied(type.getName());
         MethodHandle hook = Serializable.class.isAssignableFrom(type) ? SerialAccess.hook("writeReplace", type) : null;
         if (hook == null) {
             String kind = type.getInterfaces().length == 0 ? "" : type.getInterfaces()[0].getName() + " ";

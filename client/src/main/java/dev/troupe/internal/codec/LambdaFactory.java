@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.esotericsoftware.kryo.kryo5.io.Input;
 import com.esotericsoftware.kryo.kryo5.io.Output;
 import dev.troupe.SerializationException;
+import dev.troupe.internal.code.UserLoader;
 import java.io.InvalidObjectException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
@@ -60,6 +61,26 @@ final class LambdaFactory {
                 input.readString().intern(),
                 new Object[0]);
         deserialize = deserializer(owner);
+        CallerVersion peer = classes.peer();
+        if (peer != null) {
+            relinked = linkPeers(peer);
+        }
+    }
+
+    /** Returns null if the compiler's method here makes what the peer meant. */
+    private @Nullable MethodHandle linkPeers(CallerVersion peer) {
+        CallerVersion.Body body = peer.bodyOf(form).orElse(null);
+        try {
+            if (body != null) {
+                return Relinker.link(body.lookup(), body.method(), form, captureCount, List.of());
+            }
+            // The version here may never have referred to this method.
+            boolean mayBeNew = owner.getClassLoader() instanceof UserLoader
+                    && !form.getImplMethodName().startsWith("lambda$");
+            return mayBeNew ? Relinker.link(owner, form, captureCount, List.of()) : null;
+        } catch (Throwable e) {
+            throw Refusal.unreadable("a lambda of " + owner.getName(), e);
+        }
     }
 
     private static MethodHandle deserializer(Class<?> owner) {

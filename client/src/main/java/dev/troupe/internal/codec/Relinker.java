@@ -10,6 +10,7 @@ import java.lang.invoke.MethodHandleInfo;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.invoke.SerializedLambda;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -18,7 +19,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * Links a method reference anew, where javac's own way of deserializing it is wrong. When a class refers to one method
  * at two types, such as an inherited method through two subclasses, javac gives both the casts of the first.
  */
-final class Relinker {
+public final class Relinker {
     private static final AtomicLong HELPERS = new AtomicLong();
 
     private Relinker() {}
@@ -27,10 +28,20 @@ final class Relinker {
     static MethodHandle link(Class<?> owner, SerializedLambda form, int captureCount, List<Class<?>> interfaces)
             throws Throwable {
         MethodHandles.Lookup lookup = lookupOf(owner);
-        ClassLoader loader = owner.getClassLoader();
+        return link(lookup, target(lookup, form), form, captureCount, interfaces);
+    }
+
+    /** Likewise for a lambda that is to have the given body, and to be made in the lookup's class. */
+    static MethodHandle link(
+            MethodHandles.Lookup lookup,
+            MethodHandle target,
+            SerializedLambda form,
+            int captureCount,
+            List<Class<?>> interfaces)
+            throws Throwable {
+        ClassLoader loader = lookup.lookupClass().getClassLoader();
         Class<?> functional =
                 lookup.findClass(form.getFunctionalInterfaceClass().replace('/', '.'));
-        MethodHandle target = target(lookup, form);
         List<Object> arguments = new ArrayList<>(List.of(
                 MethodType.fromMethodDescriptorString(form.getFunctionalInterfaceMethodSignature(), loader),
                 target,
@@ -63,7 +74,7 @@ final class Relinker {
     }
 
     /** Only code of the owner's own module may link its lambdas, so a class of one method is defined there. */
-    private static MethodHandles.Lookup lookupOf(Class<?> owner) throws Throwable {
+    public static MethodHandles.Lookup lookupOf(Class<?> owner) throws ReflectiveOperationException {
         ClassDesc name = ClassDesc.of(owner.getName() + "$$TroupeLookup" + HELPERS.incrementAndGet());
         MethodTypeDesc givesLookup = MethodTypeDesc.of(ConstantDescs.CD_MethodHandles_Lookup);
         byte[] helper = ClassFile.of()
@@ -75,9 +86,10 @@ final class Relinker {
                                 ClassFile.ACC_STATIC,
                                 code -> code.invokestatic(ConstantDescs.CD_MethodHandles, "lookup", givesLookup)
                                         .areturn()));
-        MethodHandles.Lookup beside = MethodHandles.privateLookupIn(owner, MethodHandles.lookup());
-        MethodHandle lookup = beside.findStatic(
-                beside.defineClass(helper), "lookup", MethodType.methodType(MethodHandles.Lookup.class));
-        return MethodHandles.privateLookupIn(owner, (MethodHandles.Lookup) lookup.invokeExact());
+        Method lookup = MethodHandles.privateLookupIn(owner, MethodHandles.lookup())
+                .defineClass(helper)
+                .getDeclaredMethod("lookup");
+        lookup.setAccessible(true);
+        return MethodHandles.privateLookupIn(owner, (MethodHandles.Lookup) lookup.invoke(null));
     }
 }

@@ -28,6 +28,12 @@ final class ProcessInbox {
         switch (message) {
             case FromProcess.Submit submit -> job.tasks.submit(from, submit);
             case FromProcess.Finished finished -> finished(finished);
+            case FromProcess.Spoiled spoiled -> {
+                onLease(
+                        spoiled.failed().lease(),
+                        lease -> job.tasks.spoiled(lease, spoiled.failed().task()));
+                finished(spoiled.failed());
+            }
             case FromProcess.Release release -> job.entries.release(from, release.id(), release.holds());
             case FromProcess.Call call -> job.calls.call(from, call);
             case FromProcess.Spawn spawn -> job.actors.spawn(from, spawn);

@@ -175,6 +175,18 @@ final class Tasks {
         }
     }
 
+    /** Tries a task again for free, as its failure may be its JVM's. In a new JVM a failure of its own stands. */
+    void spoiled(Lease lease, RefId id) {
+        Attempt attempt = lease.attempts.get(id);
+        if (attempt != null
+                && attempt.isCurrent()
+                && attempt.task.isRepeatable()
+                && attempt.task.unchargedLosses++ < MOST_UNCHARGED_LOSSES) {
+            detach(attempt.task);
+            retry(attempt.task, "an interrupt may have broken a class in its worker");
+        }
+    }
+
     void bounced(Attempt attempt) {
         if (attempt.isCurrent()) {
             Task task = attempt.task;

@@ -13,7 +13,6 @@ import dev.troupe.internal.wire.ActorAddress;
 import dev.troupe.internal.wire.ActorOptions;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.FromProcess;
-import dev.troupe.internal.wire.Heritage;
 import dev.troupe.internal.wire.Hosting;
 import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.Payload;
@@ -56,8 +55,7 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
 
     /** A detached actor inherits nothing, or it would end with its creator's group. */
     private ActorOptions effective() {
-        Heritage heritage = options.detached() ? null : heritage();
-        return heritage == null ? options : with(wishes.inheriting(heritage)).options;
+        return with(inEffect(ZoneAndLocale.current(), options.detached() ? null : heritage())).options;
     }
 
     @Override

@@ -29,6 +29,7 @@ import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.TaskOptions;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -43,6 +44,11 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
 
     /** Null unless results are cached. */
     private final @Nullable String version;
+
+    private volatile @Nullable Effective lastEffective;
+
+    private record Effective(
+            ZoneAndLocale defaults, @Nullable Heritage heritage, TaskOptions options) {}
 
     TaskSubmitter(Session session, Profile profile) {
         this(
@@ -233,9 +239,16 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
         });
     }
 
+    @SuppressWarnings("ReferenceEquality") // Unchanged defaults are the same instance.
     private TaskOptions effective() {
+        ZoneAndLocale defaults = ZoneAndLocale.current();
         Heritage heritage = heritage();
-        return heritage == null ? options : with(wishes.inheriting(heritage)).options;
+        Effective known = lastEffective;
+        if (known == null || known.defaults != defaults || !Objects.equals(known.heritage, heritage)) {
+            known = new Effective(defaults, heritage, with(inEffect(defaults, heritage)).options);
+            lastEffective = known;
+        }
+        return known.options;
     }
 
     private TaskOptions keyed(TaskOptions effective, Submission submission, int results, boolean command) {

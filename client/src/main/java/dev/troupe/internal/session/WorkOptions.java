@@ -52,6 +52,13 @@ abstract class WorkOptions<B extends WorkBuilder<B>> implements WorkBuilder<B>, 
         return parent == null ? null : parent.heritage();
     }
 
+    /** Returns the wishes as they hold for work that is submitted now, with the given defaults and heritage. */
+    final Wishes inEffect(ZoneAndLocale defaults, @Nullable Heritage heritage) {
+        Wishes local =
+                wishes.with(wishes.shape().with(defaults.applyTo(wishes.shape().profile())));
+        return heritage == null ? local : local.inheriting(heritage);
+    }
+
     static boolean isName(String text) {
         return !text.isBlank() && text.length() <= 128 && text.chars().noneMatch(Character::isISOControl);
     }

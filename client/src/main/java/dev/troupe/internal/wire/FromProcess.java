@@ -152,6 +152,17 @@ public sealed interface FromProcess extends Message {
         }
     }
 
+    /**
+     * A task has failed on a class whose initializer an interrupt may have broken. The node reads this too, and gives
+     * the worker no more leases.
+     */
+    record Spoiled(Finished failed) implements FromProcess {
+        @Override
+        public int weight() {
+            return failed.weight();
+        }
+    }
+
     /** This work did not start, and will not. */
     record Bounced(LeaseId lease, RefId task) implements FromProcess {}
 

@@ -10,7 +10,7 @@ import java.util.List;
 /** Turns messages into bytes and back. */
 public final class Wire {
     /** Peers must have the same version; each transport checks it before it reads a message. */
-    public static final int VERSION = 6;
+    public static final int VERSION = 7;
 
     private static final String SPEAKS = " speaks Troupe protocol version ";
     private static final Format MESSAGE = Formats.of(Message.class);

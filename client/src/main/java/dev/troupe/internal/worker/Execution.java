@@ -60,6 +60,8 @@ final class Execution extends Activity {
     boolean begun;
     boolean over;
     boolean answered;
+    boolean interrupted;
+    boolean interruptDue;
 
     /** What it has printed since its last newline; null if it has not printed. */
     volatile Printing.@Nullable Lines lines;
@@ -113,10 +115,6 @@ final class Execution extends Activity {
                 && work instanceof ToProcess.Invoke mine
                 && other.work instanceof ToProcess.Invoke theirs
                 && mine.caller() == theirs.caller();
-    }
-
-    void interrupt() {
-        requireNonNull(thread).interrupt();
     }
 
     /** Shows its thread's frames, down to where the worker entered the user's code. */
@@ -297,10 +295,12 @@ final class Execution extends Activity {
     private Report failed(Failure.Kind kind, Throwable error, long start) {
         Thrown thrown = tenant.session.values().codec().capture(error);
         String message = kind == Failure.Kind.TASK_FAILED ? thrown.summary() : String.valueOf(error.getMessage());
-        return Report.of(finished(List.of(new Failure(kind, message, thrown)), start));
+        FromProcess.Finished failed = finished(List.of(new Failure(kind, message, thrown)), start);
+        boolean spoiled = work instanceof ToProcess.Run && slots.interrupts.mayHaveCaused(error);
+        return Report.of(spoiled ? new FromProcess.Spoiled(failed) : failed);
     }
 
-    private FromProcess finished(List<Outcome> outcomes, long start) {
+    private FromProcess.Finished finished(List<Outcome> outcomes, long start) {
         return new FromProcess.Finished(work.lease(), work.id(), outcomes, (System.nanoTime() - start) / 1000);
     }
 

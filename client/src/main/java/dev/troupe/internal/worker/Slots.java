@@ -17,6 +17,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +30,8 @@ final class Slots {
 
     /** Results of work that is shorter than this gather into batches. For the rest, waking the sender would only add cost. */
     private static final long BRIEF_NANOS = 250_000;
+
+    final Interrupts interrupts = new Interrupts(this);
 
     private final Outbox outbox;
     private final Map<LeaseId, Slot> slots = new HashMap<>();
@@ -62,6 +65,15 @@ final class Slots {
 
     private synchronized boolean hasNoActor() {
         return slots.isEmpty();
+    }
+
+    synchronized List<String> actorClasses() {
+        return slots.values().stream()
+                .flatMap(slot -> Stream.ofNullable(slot.actor))
+                .map(actor -> actor.getClass().getName())
+                .sorted()
+                .distinct()
+                .toList();
     }
 
     /** Queues work. It starts at the next {@link #wake()}, so that a batch costs one hand-over. */
@@ -279,7 +291,7 @@ final class Slots {
             if (slot == null) {
                 return;
             }
-            slot.running.stream().filter(each -> each.work.id().equals(id)).forEach(Execution::interrupt);
+            slot.running.stream().filter(each -> each.work.id().equals(id)).forEach(interrupts::interrupt);
             unstarted = slot.waiting.stream()
                     .filter(each -> each.work.id().equals(id))
                     .findFirst()
@@ -306,7 +318,7 @@ final class Slots {
             for (Execution execution : slot.running) {
                 // Answered now, as a caller in another job would otherwise wait on a call that ignores the interrupt.
                 execution.answer(new Failure(Failure.Kind.ACTOR_DIED, "the actor was killed"));
-                execution.interrupt();
+                interrupts.interrupt(execution);
             }
             if (slot.threads == 0) {
                 close(slot);

@@ -2,6 +2,7 @@ package dev.troupe.internal.worker;
 
 import dev.troupe.internal.blob.BlobClient;
 import dev.troupe.internal.code.UserLoader;
+import dev.troupe.internal.redeploy.Callers;
 import dev.troupe.internal.session.Port;
 import dev.troupe.internal.session.Session;
 import dev.troupe.internal.wire.FromProcess;
@@ -21,14 +22,20 @@ final class Tenant implements Port {
     private final Storage storage;
 
     @SuppressWarnings("NullAway") // The session only keeps the reference until it is first called.
-    Tenant(LinkMessage.Enter enter, WorkerId self, UserLoader loader, boolean guest, Outbox outbox, BlobClient blobs) {
-        this.loader = loader;
+    Tenant(
+            LinkMessage.Enter enter,
+            WorkerId self,
+            Callers.Loaders loaders,
+            boolean guest,
+            Outbox outbox,
+            BlobClient blobs) {
+        loader = loaders.context();
         this.guest = guest;
         this.outbox = outbox;
         job = enter.job();
         nodeName = enter.nodeName();
         storage = new Storage(enter.node(), blobs);
-        session = new Session(job, self, loader, enter.profile(), this);
+        session = new Session(job, self, loaders.forValues(), enter.profile(), this);
     }
 
     /** Queues a message to the job, and leaves the flush to the caller. */

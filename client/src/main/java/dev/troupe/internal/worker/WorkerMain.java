@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Cluster;
 import dev.troupe.internal.blob.BlobClient;
+import dev.troupe.internal.code.SystemLoader;
 import dev.troupe.internal.code.UserLoader;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.link.SocketLink;
 import dev.troupe.internal.process.Scratches;
 import dev.troupe.internal.process.Warden;
+import dev.troupe.internal.redeploy.Callers;
 import dev.troupe.internal.session.Collector;
 import dev.troupe.internal.session.Session;
 import dev.troupe.internal.wire.FromProcess;
@@ -40,6 +42,7 @@ public final class WorkerMain implements Link.Listener {
     private final Slots slots;
     private final Collector collector = new Collector();
     private final Map<JobId, Tenant> guests = new HashMap<>();
+    private @Nullable Callers callers;
 
     private WorkerMain(WorkerId self, boolean leadsGroup, Link link) {
         this.self = self;
@@ -93,13 +96,13 @@ public final class WorkerMain implements Link.Listener {
 
     private void enter(LinkMessage.Enter enter) {
         List<Path> classPath = enter.classPath().stream().map(Path::of).toList();
-        Tenant host = owner;
-        UserLoader loader = host == null ? UserLoader.of(classPath) : host.loader.beneath(classPath);
-        Tenant tenant = new Tenant(enter, self, loader, host != null, outbox, blobs);
-        if (host == null) {
-            owner = tenant;
+        if (callers == null) {
+            UserLoader loader = UserLoader.of(classPath, slots.interrupts::classLoaded);
+            SystemLoader.replaceWith(loader, classPath);
+            callers = new Callers(loader, classPath, slots::actorClasses);
+            owner = new Tenant(enter, self, new Callers.Loaders(loader, loader), false, outbox, blobs);
         } else {
-            guests.put(enter.job(), tenant);
+            guests.put(enter.job(), new Tenant(enter, self, callers.enter(classPath), true, outbox, blobs));
         }
     }
 

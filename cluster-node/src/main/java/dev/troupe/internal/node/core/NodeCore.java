@@ -123,6 +123,9 @@ public final class NodeCore implements Core {
             FromProcess report = (FromProcess) (message instanceof LinkMessage.Guest guest ? guest.message() : message);
             if (report instanceof FromProcess.Blocked blocked) {
                 leases.lend(blocked.lease(), blocked.blocked());
+            } else if (report instanceof FromProcess.Spoiled) {
+                workers.spoil(worker);
+                worker.leases.forEach(leases::recall);
             }
             if (!batch.isEmpty() && (!job.equals(batchFor) || weight >= Payload.INLINE_BYTES)) {
                 endpoint.send(batchFor, new ToJob.FromWorker(id, batch));

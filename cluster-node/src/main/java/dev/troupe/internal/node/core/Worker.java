@@ -34,6 +34,9 @@ final class Worker {
     /** A drain stopped it, so nothing that ran in it is to blame. */
     boolean evicted;
 
+    /** One of its classes may be broken, so it gets no more leases, and stops with its last. */
+    boolean spoiled;
+
     long idleSinceMs;
 
     Worker(WorkerId id, Kind kind) {

@@ -92,7 +92,7 @@ final class Workers {
 
     void unassign(Worker worker, LeaseId lease, long nowMs) {
         worker.leases.remove(lease);
-        if (worker.kind.profile().process()) {
+        if (worker.kind.profile().process() || (worker.spoiled && worker.leases.isEmpty())) {
             stop(worker, "its lease ended");
         } else if (worker.leases.isEmpty() && worker.kind.profile().isolated() && worker.stoppedFor == null) {
             worker.idleSinceMs = nowMs;
@@ -101,6 +101,11 @@ final class Workers {
                 stop(idle.getFirst(), "it was idle");
             }
         }
+    }
+
+    void spoil(Worker worker) {
+        worker.spoiled = true;
+        retire(worker);
     }
 
     void stop(Worker worker, String reason) {

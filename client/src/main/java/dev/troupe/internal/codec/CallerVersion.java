@@ -1,0 +1,27 @@
+package dev.troupe.internal.codec;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.SerializedLambda;
+import java.util.Optional;
+
+/**
+ * Implemented by the loader of a codec whose peer may have other versions of the same classes. Each method throws
+ * {@link dev.troupe.SerializationException} with the class that differs if the two versions do not fit.
+ */
+public interface CallerVersion {
+    /** Is in the name of each class that holds the peer's version of some methods. */
+    String COPY = "$$Caller";
+
+    /** A method that takes a lambda's captures and then its arguments, and the class to make the lambda in. */
+    record Body(MethodHandles.Lookup lookup, MethodHandle method) {}
+
+    /** Checks that both sides read the same bytes as the same fields. */
+    void checkFields(Class<?> type);
+
+    /** Returns the class whose objects behave here as the peer's objects of this class do. */
+    Class<?> toInstantiate(Class<?> type);
+
+    /** Returns the peer's version of a lambda, or nothing if the one here does the same. */
+    Optional<Body> bodyOf(SerializedLambda lambda);
+}

@@ -1,0 +1,276 @@
+package dev.troupe.internal.redeploy;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import com.esotericsoftware.kryo.kryo5.io.Input;
+import com.esotericsoftware.kryo.kryo5.io.Output;
+import dev.troupe.SerializationException;
+import dev.troupe.Task1;
+import dev.troupe.internal.code.UserLoader;
+import dev.troupe.internal.codec.Handle;
+import dev.troupe.internal.codec.HandleFormat;
+import dev.troupe.internal.codec.ValueCodec;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** In each program, {@code <<old|new>>} is what the actor's version has, and what the caller's has. */
+class CallersTest {
+    private static final String ACCOUNT = """
+            static class Account {
+                private long balance;
+                long add(long amount) { return balance += amount; }
+            }
+            public static Object actor() { return new Account(); }
+            """;
+
+    private static final HandleFormat NO_HANDLES = new HandleFormat() {
+        @Override
+        public void write(Handle handle, Output output) {
+            throw new AssertionError();
+        }
+
+        @Override
+        public Handle read(Input input) {
+            throw new AssertionError();
+        }
+    };
+
+    @TempDir
+    Path folder;
+
+    private final List<UserLoader> opened = new ArrayList<>();
+    private Object actor;
+    private Callers callers;
+
+    @AfterEach
+    void close() throws IOException {
+        for (UserLoader loader : opened) {
+            loader.close();
+        }
+    }
+
+    private Path compile(String name, String members) throws IOException {
+        Path classes = Files.createTempDirectory(folder, name);
+        Path source = Files.writeString(
+                classes.resolve(name + ".java"),
+                "import dev.troupe.*; import java.util.*; import java.util.function.*; public class " + name + " {"
+                        + members + "}");
+        assertEquals(0, ToolProvider.getSystemJavaCompiler().run(null, null, null, "-proc:none", source.toString()));
+        return classes;
+    }
+
+    private UserLoader open(Path classes) {
+        opened.add(UserLoader.of(List.of(classes)));
+        return opened.getLast();
+    }
+
+    private static String version(int which, String members) {
+        return members.replaceAll("(?s)<<(.*?)\\|(.*?)>>(?!>)", "$" + which);
+    }
+
+    private void deploy(String members) throws Exception {
+        Path classes = compile("App", members);
+        UserLoader loader = open(classes);
+        actor = loader.loadClass("App").getMethod("actor").invoke(null);
+        callers = new Callers(
+                loader, List.of(classes), () -> List.of(actor.getClass().getName()));
+    }
+
+    /** Sends the program's function to the actor, and the result back, as a job and a worker would. */
+    @SuppressWarnings("unchecked")
+    private String call(String name, String members) throws Exception {
+        Path classes = compile(name, members);
+        UserLoader loader = open(classes);
+        ValueCodec driver = new ValueCodec(loader, NO_HANDLES);
+        ValueCodec worker = new ValueCodec(callers.enter(List.of(classes)).forValues(), NO_HANDLES);
+        Object function = loader.loadClass(name).getMethod("function").invoke(null);
+        Object result =
+                ((Task1<Object, ?>) worker.decode(driver.encode(function).toBytes())).call(actor);
+        return String.valueOf(driver.decode(worker.encode(result).toBytes()));
+    }
+
+    private String redeploy(String members) throws Exception {
+        deploy(version(1, members));
+        return call("App", version(2, members));
+    }
+
+    private static String function(String body) {
+        return "public static Task1<Account, Object> function() { " + body + " }";
+    }
+
+    private void assertRefused(String members, String... words) {
+        String message = assertThrows(SerializationException.class, () -> redeploy(members))
+                .getMessage();
+        for (String word : words) {
+            assertTrue(message.contains(word), message);
+        }
+    }
+
+    @Test
+    void anEditedLambdaRunsAgainstTheActorsStateAndARollbackRunsTheOldOne() throws Exception {
+        String program = ACCOUNT + function("return a -> a.add(<<1|100>>) + a.balance;");
+        assertEquals("200", redeploy(program));
+        assertEquals("202", call("App", version(1, program)));
+    }
+
+    @Test
+    void aNewLambdaAndANewMethodReferenceRun() throws Exception {
+        String program = ACCOUNT + function("return <<null|a -> a.add(3)>>;");
+        assertEquals("3", redeploy(program));
+        assertEquals("true", call("App", ACCOUNT + function("return Objects::nonNull;")));
+    }
+
+    @Test
+    void editedHelpersRunHoweverTheyAreReached() throws Exception {
+        assertEquals("[10, 10, 11, 120, 30, 7]", redeploy(ACCOUNT + """
+                static class Rules {
+                    static int fee() { return <<1|10>>; }
+                    static int unedited() { return fee(); }
+                    static int factorial(int n) { return n == 0 ? <<0|1>> : n * factorial(n - 1); }
+                    int tax() { return <<3|30>>; }
+                }
+                static class Flat extends Rules { public int other() { return 7; } }
+                """ + function("""
+                int one = Integer.parseInt("1");
+                Rules captured = new Rules();
+                return a -> {
+                    IntSupplier reference = Rules::fee, inner = () -> Rules.fee() + one;
+                    return List.of(Rules.unedited(), reference.getAsInt(), inner.getAsInt(), Rules.factorial(5),
+                            captured.tax(), new Flat().other());
+                };
+                """)));
+    }
+
+    @Test
+    void anOverrideOfAnEditedMethodStillWins() throws Exception {
+        assertEquals("[20, 5]", redeploy(ACCOUNT + """
+                static class Rules { int tax() { return <<2|20>>; } }
+                static class Flat extends Rules { int tax() { return 5; } }
+                """ + function("""
+                return a -> List.of(new Rules(), new Flat()).stream().map(Rules::tax).toList();
+                """)));
+    }
+
+    @Test
+    void theActorsOwnMethodsStayItsOwnEvenWhenTheLambdaIsInItsClass() throws Exception {
+        assertEquals("1100", redeploy("""
+                private int count = 100;
+                int step() { return <<1|2>>; }
+                public static Object actor() { return new App(); }
+                public static Task1<App, Object> function() { return a -> a.count + a.step() * <<10|1000>>; }
+                """));
+    }
+
+    @Test
+    void aLambdaThatUsesThisAndAnAnonymousFunctionAreTheCallers() throws Exception {
+        assertEquals("200", redeploy(ACCOUNT + """
+                long amount() { return <<1|100>>; }
+                Task1<Account, Object> make() { return a -> a.add(amount()) * <<1|2>>; }
+                """ + function("return new App().make();")));
+        assertEquals("42", redeploy(ACCOUNT + function("""
+                long amount = Long.parseLong("21");
+                return new Task1<Account, Object>() { public Object call(Account a) { return a.add(amount * <<1|2>>); } };
+                """)));
+    }
+
+    @Test
+    void aNewClassTravelsAndUsesTheActorsPackage() throws Exception {
+        assertEquals(
+                "9",
+                redeploy(ACCOUNT + """
+                <<|record Deposit(long amount) { long into(Account a) { return a.add(amount); } }>>
+                """
+                        + function("<<return null;|Deposit nine = new Deposit(9); return a -> nine.into(a);>>")));
+    }
+
+    @Test
+    void staticStateIsTheActorsAndAnotherFieldsEditDoesNotMatter() throws Exception {
+        assertEquals(
+                "[first, second]",
+                redeploy("""
+                static final String TITLE = String.valueOf(<<1|2>>);
+                static final List<String> LOG = new ArrayList<>();
+                static class Account {}
+                public static Object actor() { LOG.add("first"); return new Account(); }
+                """ + function("return a -> { LOG.add(<<\"old\"|\"second\">>); return LOG; };")));
+    }
+
+    @Test
+    void aMethodThatTheActorLacksIsRefusedByName() {
+        assertRefused(
+                "static class Account { <<|int audit() { return 1; }>> } public static Object actor() { return new Account(); }"
+                        + function("return a -> <<0|a.audit()>>;"),
+                "class App$Account",
+                "audit() is not in it");
+    }
+
+    @Test
+    void whatCannotBeCopiedIsRefusedByName() {
+        assertRefused(
+                ACCOUNT + "static final List<Integer> RATES = List.of(<<1|2>>);" + function("return a -> RATES;"),
+                "class App than",
+                "App.RATES");
+        assertRefused(
+                ACCOUNT + "static class Rules { int rate = <<1|2>>; }" + function("return a -> new Rules().rate;"),
+                "the constructor of App$Rules");
+        assertRefused(
+                ACCOUNT + "record Label() { public String toString() { return \"<<old|new>>\"; } }"
+                        + function("Label label = new Label(); return a -> \"\" + label;"),
+                "App$Label.toString()");
+        assertRefused(
+                ACCOUNT + "enum Tier { GOLD(<<1|2>>); final int rate; Tier(int rate) { this.rate = rate; } }"
+                        + function("Tier tier = Tier.values()[0]; return a -> tier.rate;"),
+                "App$Tier.GOLD");
+    }
+
+    @Test
+    void aValueWhoseFieldsDifferIsRefusedInBothDirections() {
+        String range = ACCOUNT + "record Range(<<int from, int to|int to, int from>>) {}";
+        assertRefused(range + function("Range r = new Range(1, 2); return a -> r.from();"), "App$Range", "int from");
+        assertRefused(range + function("return a -> new Range(1, 2);"), "App$Range");
+        assertRefused(
+                ACCOUNT + "enum Side { <<BUY, SELL|SELL, BUY>> }"
+                        + function("Side side = Side.valueOf(\"BUY\"); return a -> side.name();"),
+                "App$Side",
+                "another order");
+    }
+
+    @Test
+    void aCopiedLambdaCannotLeaveForAJvmThatWouldRunTheOldOne() {
+        assertRefused(
+                ACCOUNT + function("return a -> (Task<Integer>) () -> <<1|2>>;"), "a caller's version of that class");
+    }
+
+    @Test
+    void anObjectThatAnotherProgramLeftKeepsItsTypeWhenThatProgramIsEdited() throws Exception {
+        deploy("public static Object actor() { return new ArrayList<Object>(); }");
+        String client = """
+                record Item(int id) {}
+                public static Task1<List<Object>, Object> function() {
+                    return list -> <<list.add(new Item(1))|list.contains(new Item(1))>>;
+                }
+                """;
+        assertEquals("true", call("Client", version(1, client)));
+        assertEquals("true", call("Client", version(2, client)));
+    }
+
+    @Test
+    void twoProgramsMayEachHaveTheirOwnClassOfOneName() throws Exception {
+        deploy("public static Object actor() { return new Object(); }");
+        String client = """
+                record Item(<<int|long>> id) {}
+                public static Task1<Object, Object> function() { Item item = new Item(<<1|2>>); return a -> item; }
+                """;
+        assertEquals("Item[id=1]", call("Client", version(1, client)));
+        assertEquals("Item[id=2]", call("Client", version(2, client)));
+    }
+}

@@ -1,0 +1,56 @@
+package dev.troupe.it.cluster;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.troupe.testkit.NodeConfig;
+import dev.troupe.testkit.TestCluster;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+@Tag("slow")
+class RedeployTest {
+    @RegisterExtension
+    final TestCluster nodes = TestCluster.of(NodeConfig.head("head").cpus(1));
+
+    @TempDir
+    Path folder;
+
+    private String deploy(String method, int price, String call) throws Exception {
+        String source = """
+                static class Till {
+                    private long cents;
+                    long add(long more) { return cents += more; }
+                    %s
+                }
+                long price() { return %d; }
+                void main() {
+                    try (Cluster cluster = Cluster.open()) {
+                        ActorHandle<Till> till = cluster.findActor("till", Till.class)
+                                .orElseGet(() -> cluster.actor().named("till").detached().spawn(Till::new));
+                        try {
+                            IO.println(till.call(t -> %s).get());
+                        } catch (SerializationException e) {
+                            IO.println(e.getMessage());
+                        }
+                    }
+                }
+                """.formatted(method, price, call);
+        try (Program app = Program.runSource(folder, nodes, "Shop", source)) {
+            return app.output();
+        }
+    }
+
+    @Test
+    void eachVersionOfAProgramRunsItsOwnCodeInTheActorThatTheFirstLeft() throws Exception {
+        assertEquals("5\n", deploy("", 5, "t.add(price())"));
+        assertEquals("total 145\n", deploy("", 70, "\"total \" + t.add(2 * price())"));
+        String refusal = deploy("long empty() { return cents = 0; }", 70, "t.add(1) + t.empty()");
+        assertTrue(refusal.contains("another version of the class Shop$Till"), refusal);
+        assertEquals("150\n", deploy("", 5, "t.add(price())"));
+        nodes.connect().findActor("till", Object.class).orElseThrow().kill();
+    }
+}
