@@ -94,9 +94,8 @@ def main() -> None:
     for epoch in range(done + 1, args.epochs + 1):
         for wine in random.Random(epoch).sample(train, len(train)):
             learn(layers, memory, wine, args)
-        # A new folder each time, as Troupe copies the last one while this goes on.
-        folder = Path("checkpoints", str(epoch))
-        folder.mkdir(parents=True, exist_ok=True)
+        folder = Path("checkpoint")
+        folder.mkdir(exist_ok=True)
         (folder / "state.json").write_text(json.dumps([epoch, layers, memory]))
         print(json.dumps({**measure(layers, test), "checkpoint": str(folder)}))
 

@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.logging.Level;
@@ -75,11 +74,7 @@ public final class TuneTribuo {
                     .searcher(Searchers.tpe(1))
                     .scheduler(Schedulers.asha(FOLDS, 2, 2));
             Results results = (args.length > 1 ? experiment.directory(Path.of(args[1])) : experiment).run(cluster);
-            // Unlike results.best(), this passes over trials that were stopped before they had seen every fold.
-            TrialResult best = results.trials().stream()
-                    .filter(trial -> trial.status() == TrialResult.Status.COMPLETED)
-                    .min(Comparator.comparingDouble(trial -> trial.metric("loss")))
-                    .orElseThrow();
+            TrialResult best = results.best().orElseThrow();
             System.out.printf(
                     "best over all folds: %s%nloss %.4f, accuracy %.3f%nreport: %s%n",
                     best.params(),

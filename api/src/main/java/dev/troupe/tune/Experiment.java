@@ -37,7 +37,10 @@ public interface Experiment {
     /** Names the metric whose last value should be greatest. */
     Experiment maximize(String metric);
 
-    /** Sets the total number of trials, over all runs. By default each point to try first and each grid point runs once. */
+    /**
+     * Sets the total number of trials, over all runs. It is required if anything is drawn at random. Otherwise each point to
+     * try first and each grid point runs once by default.
+     */
     Experiment trials(int count);
 
     /** Adds a point to try before the searcher's. Parameters that it leaves out are drawn at random. */
@@ -82,6 +85,9 @@ public interface Experiment {
     /** Sets where the experiment is kept, on the driver's disk. The default is a new folder in {@code TROUPE_HOME}. */
     Experiment directory(Path directory);
 
+    /** Resumes even if the directory's trials ran another function or environment, and so ranks old and new trials together. */
+    Experiment allowChanges();
+
     /** Prints no progress to standard error. */
     Experiment quiet();
 
@@ -89,8 +95,8 @@ public interface Experiment {
      * Runs the experiment to its end. If the directory holds an earlier run, this resumes it, or extends it to a larger
      * number of trials. Whatever this throws, all that was reported is kept. A failed trial is a result, not an exception.
      *
-     * @throws IllegalArgumentException if no metric is set, or the directory holds something else than an experiment with
-     *     this space and metric; it is left untouched
+     * @throws IllegalArgumentException if the metric or a required number of trials is not set, or the directory holds
+     *     something else than an experiment with this space, metric, function and environment; it is left untouched
      * @throws IllegalStateException if another run is using the directory, or if this is not the job's driver
      * @throws dev.troupe.TroupeException if the function cannot travel, a trial's resources can never be had, the cluster
      *     is lost, or the thread is interrupted

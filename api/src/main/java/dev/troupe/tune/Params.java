@@ -1,5 +1,6 @@
 package dev.troupe.tune;
 
+import dev.troupe.internal.spi.Numeral;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -41,6 +42,7 @@ public final class Params {
             case Long whole -> whole;
             case Float real -> plain(name, Double.valueOf(real.toString()));
             case Double real when Double.isFinite(real) -> real;
+            case Numeral typed -> typed;
             case Enum<?> constant -> constant.name();
             case List<?> list -> list.stream().map(each -> plain(name, each)).toList();
             case Map<?, ?> map -> {
@@ -92,7 +94,7 @@ public final class Params {
 
     public long getLong(String name) {
         Number number = get(name, Number.class, "a whole number");
-        if (number instanceof Double real && real != (double) real.longValue()) {
+        if (!(number instanceof Long) && number.doubleValue() != (double) number.longValue()) {
             throw mistaken(name, "a whole number");
         }
         return number.longValue();

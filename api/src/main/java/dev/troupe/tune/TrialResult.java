@@ -17,7 +17,7 @@ public interface TrialResult {
 
     String id();
 
-    /** Returns the parameters that it ran with last. */
+    /** Returns the parameters with which it made its last report, if it has made any. */
     Params params();
 
     Status status();

@@ -125,6 +125,12 @@ public final class Value {
         return element.text();
     }
 
+    /** Returns a scalar as it was typed, even a word such as {@code null} that means nothing to YAML. */
+    public String typed() {
+        expect(element.kind().isScalarValue(), "text");
+        return element.text();
+    }
+
     public String oneOf(Collection<String> choices) {
         String chosen = text().strip();
         if (!choices.contains(chosen)) {

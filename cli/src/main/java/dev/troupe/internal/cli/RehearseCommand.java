@@ -108,6 +108,7 @@ final class RehearseCommand implements Callable<Integer> {
                             trial -> trial.report(Map.of("loss", trial.params().getDouble("x"))))
                     .space(Space.builder().uniform("x", 0, 1).build())
                     .minimize("loss")
+                    .trials(1)
                     .quiet()
                     .run(cluster);
         }

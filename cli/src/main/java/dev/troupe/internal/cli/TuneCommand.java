@@ -10,10 +10,12 @@ import dev.troupe.Resources;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.driver.Addresses;
 import dev.troupe.internal.driver.HeadLine;
+import dev.troupe.internal.program.Digests;
 import dev.troupe.internal.program.ProgramTrainable;
 import dev.troupe.internal.program.Shipment;
 import dev.troupe.internal.program.WorkingFolder;
 import dev.troupe.internal.submitted.Heads;
+import dev.troupe.internal.tune.ProgramExperiments;
 import dev.troupe.internal.tune.file.ExperimentFile;
 import dev.troupe.internal.wire.Errand;
 import dev.troupe.tune.Experiment;
@@ -81,6 +83,11 @@ final class TuneCommand implements Callable<Integer> {
                     "Run it on a head, and print its job's id. 'troupe wait --output DIR ID' fetches the results.")
     private boolean detach;
 
+    @Option(
+            names = "--allow-changes",
+            description = "Resume even if command or env has changed, and rank old and new trials together.")
+    private boolean allowChanges;
+
     /** This and the next say where a detached experiment's folders are on its head. */
     @Option(names = "--working-dir", hidden = true)
     private @Nullable Path shippedTo;
@@ -107,8 +114,10 @@ final class TuneCommand implements Callable<Integer> {
         Optional<Path> directory = Optional.ofNullable(keptIn).or(file::directory);
         AtomicInteger signalCode = new AtomicInteger();
         try (Cluster opened = builder.open()) {
-            Ref<Blob> shipped = ship(opened, working, directory);
-            Experiment experiment = file.configure(Experiment.of(new ProgramTrainable(file.program(), shipped)));
+            Shipped shipped = ship(opened, working, directory);
+            Experiment configured = file.configure(
+                    ProgramExperiments.of(new ProgramTrainable(file.program(), shipped.archive), shipped.digests));
+            Experiment experiment = allowChanges ? configured.allowChanges() : configured;
             try (Signals _ = Signals.interrupting(Thread.currentThread(), signalCode)) {
                 return print(
                         directory.map(experiment::directory).orElse(experiment).run(opened), file);
@@ -117,7 +126,7 @@ final class TuneCommand implements Callable<Integer> {
             } finally {
                 // The cluster is to close in good order.
                 var _ = Thread.interrupted();
-                shipped.release();
+                shipped.archive.release();
             }
         } catch (TroupeException e) {
             if (signalCode.get() == 0) {
@@ -151,12 +160,15 @@ final class TuneCommand implements Callable<Integer> {
         return new ParameterException(requireNonNull(spec).commandLine(), message);
     }
 
-    private static Ref<Blob> ship(Cluster cluster, Path working, Optional<Path> directory) {
+    private record Shipped(Ref<Blob> archive, Map<String, String> digests) {}
+
+    private Shipped ship(Cluster cluster, Path working, Optional<Path> directory) {
         try {
             Path archive = Files.createTempFile("troupe-working-dir", ".zip");
             try {
-                WorkingFolder.pack(working, directory.stream().toList(), archive);
-                return Shipment.of(archive, cluster);
+                List<Path> files =
+                        WorkingFolder.pack(working, directory.stream().toList(), archive);
+                return new Shipped(Shipment.of(archive, cluster), Digests.ofCode(working, files, path));
             } finally {
                 Files.deleteIfExists(archive);
             }
@@ -184,6 +196,9 @@ final class TuneCommand implements Callable<Integer> {
                 List.of("--working-dir=../app/working", "--directory=" + inJob, "../app/experiment.yaml"));
         if (json) {
             arguments.addFirst("--json");
+        }
+        if (allowChanges) {
+            arguments.addFirst("--allow-changes");
         }
         try (HeadLine head = HeadLine.open(Heads.pick(addresses))) {
             Shipping.upload(head, path, "app/experiment.yaml", List.of());

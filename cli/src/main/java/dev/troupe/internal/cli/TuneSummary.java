@@ -34,6 +34,9 @@ record TuneSummary(Results results, Program program) {
         Map<String, Object> view = new LinkedHashMap<>();
         view.put("params", trial.params().asMap());
         view.put("metrics", metrics);
+        if (trial.status() != TrialResult.Status.COMPLETED) {
+            view.put("completed", false);
+        }
         return view;
     }
 
@@ -42,7 +45,10 @@ record TuneSummary(Results results, Program program) {
                 "trials",
                 results.trials().size() + (failed().isEmpty() ? "" : ", of which " + failed().size() + " failed"));
         results.best().ifPresent(best -> {
-            table.add("best", best.id());
+            table.add(
+                    "best",
+                    best.id()
+                            + (best.status() == TrialResult.Status.COMPLETED ? "" : ", though no trial has completed"));
             table.add("params", pairs(best.params().asMap()));
             table.add("metrics", pairs(best.metrics()));
             best.checkpointDirectory().ifPresent(folder -> table.add("checkpoint", folder));
@@ -67,7 +73,10 @@ record TuneSummary(Results results, Program program) {
         if (results.best().isPresent()) {
             return first.filter(_ -> failsFast);
         }
-        return Optional.of("no trial ended with a number for " + program.metric()
+        return Optional.of((results.trials().stream().anyMatch(trial -> trial.status() == TrialResult.Status.COMPLETED)
+                        ? "no trial completed with a number for "
+                        : "no trial ended with a number for ")
+                + program.metric()
                 + first.map(why -> "; " + why).orElse(""));
     }
 }

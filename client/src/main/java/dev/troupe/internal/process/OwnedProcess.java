@@ -21,6 +21,7 @@ public final class OwnedProcess implements AutoCloseable {
 
     private final Process process;
     private boolean ended;
+    private volatile boolean lingers;
 
     private OwnedProcess(Process process) {
         this.process = process;
@@ -70,6 +71,10 @@ public final class OwnedProcess implements AutoCloseable {
         return Files.isRegularFile(file) && Files.isExecutable(file);
     }
 
+    public long pid() {
+        return process.pid();
+    }
+
     public OutputStream input() {
         return process.getOutputStream();
     }
@@ -92,8 +97,16 @@ public final class OwnedProcess implements AutoCloseable {
     /** Waits for the program, ends what it has left running, and returns its code: 128 plus the signal if it died of one. */
     public int await() throws InterruptedException {
         int code = process.waitFor();
-        kill();
+        if (!lingers) {
+            kill();
+        }
         return code;
+    }
+
+    /** From now on the group outlives the program, until {@link #kill}. Returns whether the program still runs. */
+    public boolean linger() {
+        lingers = true;
+        return process.isAlive();
     }
 
     /** Kills the group. What it has written can still be read. */

@@ -1,7 +1,11 @@
 package dev.troupe.internal.program;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.internal.command.CommandTask;
 import dev.troupe.internal.process.OwnedProcess;
+import dev.troupe.internal.process.Scratches;
+import dev.troupe.internal.trial.RunEnd;
 import dev.troupe.internal.wire.ProcessNews;
 import dev.troupe.tune.Trial;
 import java.io.File;
@@ -9,42 +13,82 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** One attempt at a trial. However it ends, the program and its descendants have ended too. */
 record ProgramRun(Program program, Trial trial, Path folder, PrintStream output) {
     private static final String CHECKPOINT_DIR = "TROUPE_CHECKPOINT_DIR";
     private static final String CUDA_DEVICES = "CUDA_VISIBLE_DEVICES";
+    private static final Duration LAST_OUTPUT = Duration.ofSeconds(2);
 
     /** Throws {@link CommandFailedException} for whatever the program does wrong. */
-    void run() throws InterruptedException {
+    void run() throws IOException, InterruptedException {
         List<String> argv = program.argv(trial.params());
-        Reports reports = new Reports(program.metric());
-        try (OwnedProcess process = start(argv);
-                Transcript transcript = new Transcript(process, reports, output)) {
-            // One that starts from its last checkpoint may have nothing left to do.
-            boolean reported = trial.iteration() > 0;
-            for (var next = transcript.next(); next.isPresent(); next = transcript.next()) {
-                report(next.get(), argv.getFirst());
-                reported = true;
+        // Beside the folder and not in it, as a checkpoint may be the whole folder.
+        Path scratch = Files.createTempDirectory(requireNonNull(folder.getParent()), "reports")
+                .toRealPath();
+        try {
+            HeldOutput held = HeldOutput.isSupported() ? new HeldOutput(scratch.resolve("stdout")) : null;
+            try (OwnedProcess process = start(argv, held)) {
+                Reports reports = new Reports(program.metric());
+                Snapshots snapshots = new Snapshots(folder, scratch, new Witness(process.pid(), held));
+                try (Transcript transcript =
+                        new Transcript(process, held == null ? process.output() : held, reports, snapshots, output)) {
+                    try {
+                        follow(argv.getFirst(), process, transcript, reports);
+                    } finally {
+                        stop(process, transcript);
+                    }
+                }
             }
-            int code = process.await();
-            if (code != 0 || !reported) {
-                String trouble = code != 0 ? new ProcessNews.Exit(code, null).predicate() : reports.whyNone();
-                throw CommandTask.failure(argv.getFirst(), code, trouble, transcript.errors());
-            }
+        } finally {
+            Scratches.delete(scratch);
         }
     }
 
-    private OwnedProcess start(List<String> argv) {
+    private void follow(String name, OwnedProcess process, Transcript transcript, Reports reports)
+            throws InterruptedException {
+        // One that starts from its last checkpoint may have nothing left to do.
+        boolean reported = trial.iteration() > 0;
+        try (RunEnd end = RunEnd.watch(trial, transcript::dismiss)) {
+            for (var next = transcript.next(); next.isPresent(); next = transcript.next()) {
+                report(next.get());
+                reported = true;
+            }
+            if (end.hasCome()) {
+                return;
+            }
+        } catch (Snapshots.Unsound e) {
+            throw CommandTask.failure(name, 0, String.valueOf(e.getMessage()), "");
+        }
+        int code = process.await();
+        Optional<String> trouble = code != 0
+                ? Optional.of(new ProcessNews.Exit(code, null).predicate())
+                : reported ? reports.whyUnfinished() : Optional.of(reports.whyNone());
+        if (trouble.isPresent()) {
+            throw CommandTask.failure(name, code, trouble.get(), transcript.errors());
+        }
+    }
+
+    /** Gives a program that is still running the time to end by itself, and passes on what it prints meanwhile. */
+    private static void stop(OwnedProcess process, Transcript transcript) throws InterruptedException {
+        transcript.dismiss();
+        Termination.end(process, ProgramTrainable.GRACE);
+        transcript.awaitEnd(LAST_OUTPUT);
+    }
+
+    private OwnedProcess start(List<String> argv, @Nullable HeldOutput held) {
         ProcessBuilder builder =
                 new ProcessBuilder(argv).directory(folder.toFile()).redirectInput(new File("/dev/null"));
         Map<String, String> env = builder.environment();
         String ownGpus = env.getOrDefault(CUDA_DEVICES, "");
         env.put("PYTHONUNBUFFERED", "1");
         env.remove(CHECKPOINT_DIR);
-        env.putAll(program.env());
+        env.putAll(program.variables(trial.params()));
         if (!ownGpus.isEmpty()) {
             env.put(CUDA_DEVICES, ownGpus);
         }
@@ -53,26 +97,29 @@ record ProgramRun(Program program, Trial trial, Path folder, PrintStream output)
         trial.checkpointDirectory()
                 .ifPresent(last -> env.put(CHECKPOINT_DIR, last.toAbsolutePath().toString()));
         try {
-            return OwnedProcess.start(builder);
+            if (held == null) {
+                return OwnedProcess.start(builder);
+            }
+            OwnedProcess process =
+                    OwnedProcess.start(builder.redirectOutput(held.path().toFile()));
+            held.hold(process.pid());
+            return process;
         } catch (IOException e) {
+            if (held != null) {
+                held.close();
+            }
             ProcessNews.Exit exit = new ProcessNews.Exit(OwnedProcess.NOT_STARTED, String.valueOf(e.getMessage()));
             throw CommandTask.failure(argv.getFirst(), exit.code(), exit.predicate(), "");
         }
     }
 
-    private void report(Reports.Report report, String name) {
-        String checkpoint = report.checkpoint();
-        if (checkpoint == null) {
-            trial.report(report.metrics());
-        } else if (checkpoint.indexOf('\0') < 0 && Files.isDirectory(folder.resolve(checkpoint))) {
-            trial.reportDirectory(report.metrics(), folder.resolve(checkpoint));
+    private void report(Snapshots.Iteration iteration) {
+        Path copy = iteration.checkpoint();
+        if (copy == null) {
+            trial.report(iteration.metrics());
         } else {
-            throw CommandTask.failure(
-                    name,
-                    0,
-                    "named the checkpoint '" + checkpoint
-                            + "', which is not a folder; finish the folder before the report, and then leave it as it is",
-                    "");
+            trial.reportDirectory(iteration.metrics(), copy);
+            Scratches.delete(copy);
         }
     }
 }

@@ -10,9 +10,13 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 
 /** Runs a program in a copy of the working folder that is the attempt's own. */
 public record ProgramTrainable(Program program, Ref<Blob> workingFolder) implements Trainable {
+    /** How long a program that is stopped has between SIGTERM and SIGKILL. */
+    public static final Duration GRACE = Duration.ofSeconds(10);
+
     @Override
     public void train(Trial trial) throws IOException, InterruptedException {
         Path folder = Files.createTempDirectory(Files.createDirectories(WorkerMain.scratch()), "trial");

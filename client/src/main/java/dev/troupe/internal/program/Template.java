@@ -38,7 +38,7 @@ public record Template(String text) {
                         token.group(1) == null ? token.group().substring(1) : format(params.get(token.group(1)))));
     }
 
-    /** Returns a value as a program is given it: a number with no exponent, and a list or a map as JSON. */
+    /** Returns a value as a program is given it: a listed one as it was typed, a drawn number with no exponent, and a list or a map as JSON. */
     public static String format(Object value) {
         return value instanceof String word ? word : json(value);
     }

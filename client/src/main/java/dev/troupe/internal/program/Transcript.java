@@ -6,35 +6,54 @@ import dev.troupe.internal.command.Tail;
 import dev.troupe.internal.launch.WholeLines;
 import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.internal.process.Pump;
+import dev.troupe.internal.program.Snapshots.Iteration;
+import dev.troupe.internal.program.Snapshots.Unsound;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.PrintStream;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.BlockingDeque;
+import java.util.concurrent.LinkedBlockingDeque;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a running program's two streams: reports wait here for the trial's thread, and all else is passed on. */
 final class Transcript implements AutoCloseable {
-    /** With this many waiting, the pipe fills and holds the program back. */
-    private static final int MOST_WAITING = 16;
+    /** With this many waiting, each perhaps with a copy of its checkpoint, the program is held back. */
+    private static final int MOST_WAITING = 2;
 
     private static final int STDERR_BYTES = 8 << 10;
 
+    /** Output of this size may have been sent because a buffer was full, long after it was printed. */
+    private static final int BUFFER_BYTES = 4096;
+
     private final Reports reports;
+    private final Snapshots snapshots;
     private final PrintStream output;
     private final Tail errors = new Tail(STDERR_BYTES);
-    private final BlockingQueue<Optional<Reports.Report>> waiting = new ArrayBlockingQueue<>(MOST_WAITING);
+    private final BlockingDeque<Optional<Iteration>> waiting = new LinkedBlockingDeque<>();
+    private final Semaphore room = new Semaphore(MOST_WAITING);
     private final WholeLines outLines = new WholeLines(false, (_, _, lines) -> sift(lines));
     private final WholeLines errLines = new WholeLines(false, (_, _, lines) -> passOn(new String(lines, UTF_8)));
     private final List<Pump> pumps;
     private final Thread closer;
     private boolean withinLongLine;
+    private boolean endsLine;
+    private volatile boolean dismissed;
+    private volatile @Nullable Unsound unsound;
 
-    Transcript(OwnedProcess process, Reports reports, PrintStream output) {
+    Transcript(OwnedProcess process, InputStream stdout, Reports reports, Snapshots snapshots, PrintStream output) {
         this.reports = reports;
+        this.snapshots = snapshots;
         this.output = output;
         pumps = List.of(
-                new Pump(process.output(), chunk -> outLines.output(0, false, chunk)),
+                new Pump(stdout, chunk -> {
+                    endsLine = chunk[chunk.length - 1] == '\n';
+                    outLines.output(0, false, chunk);
+                }),
                 new Pump(process.errors(), chunk -> {
                     errors.add(chunk);
                     errLines.output(0, true, chunk);
@@ -42,9 +61,29 @@ final class Transcript implements AutoCloseable {
         closer = Thread.ofPlatform().name("troupe-program").daemon().start(() -> awaitEnd(process));
     }
 
-    /** Returns the next report, or nothing once the program has ended and all its lines are read. */
-    Optional<Reports.Report> next() throws InterruptedException {
-        return waiting.take();
+    /** Returns the next report, or nothing once the program has ended and all its lines are read, or it is dismissed. */
+    Optional<Iteration> next() throws InterruptedException, Unsound {
+        Optional<Iteration> next = waiting.take();
+        room.release();
+        Unsound failure = unsound;
+        if (next.isEmpty() && failure != null) {
+            throw failure;
+        }
+        return next;
+    }
+
+    /** Takes no more reports. Other output is still passed on. Any thread may call it. */
+    synchronized void dismiss() {
+        if (!dismissed) {
+            dismissed = true;
+            waiting.addFirst(Optional.empty());
+            room.release(Integer.MAX_VALUE / 2);
+        }
+    }
+
+    /** Waits at most so long until the program has ended and all its lines are read. */
+    void awaitEnd(Duration patience) throws InterruptedException {
+        var _ = closer.join(patience);
     }
 
     /** Returns the end of its standard error. */
@@ -52,18 +91,29 @@ final class Transcript implements AutoCloseable {
         return errors.toString();
     }
 
-    private void sift(byte[] lines) {
+    private void sift(byte[] bytes) {
+        List<Reports.Report> found = new ArrayList<>();
+        List<String> lines = new String(bytes, UTF_8).lines().toList();
+        boolean endsWithReport = false;
+        for (String line : lines) {
+            Optional<Reports.Report> report = withinLongLine ? Optional.empty() : reports.read(line);
+            withinLongLine = false;
+            report.ifPresentOrElse(found::add, () -> passOn(line + "\n"));
+            endsWithReport = report.isPresent() || (endsWithReport && line.isBlank());
+        }
+        withinLongLine = bytes[bytes.length - 1] != '\n';
+        boolean prompt = endsWithReport && endsLine && (lines.size() == 1 || bytes.length < BUFFER_BYTES);
         try {
-            for (String line : new String(lines, UTF_8).lines().toList()) {
-                Optional<Reports.Report> report = withinLongLine ? Optional.empty() : reports.read(line);
-                withinLongLine = false;
-                if (report.isPresent()) {
-                    waiting.put(report);
-                } else {
-                    passOn(line + "\n");
+            for (int i = 0; i < found.size() && !dismissed && unsound == null; i++) {
+                List<Reports.Report> later = found.subList(i + 1, found.size());
+                for (Iteration each : snapshots.take(found.get(i), later, prompt && later.isEmpty())) {
+                    room.acquire();
+                    waiting.add(Optional.of(each));
                 }
             }
-            withinLongLine = lines[lines.length - 1] != '\n';
+        } catch (Unsound e) {
+            unsound = e;
+            waiting.add(Optional.empty());
         } catch (InterruptedException closed) {
             Thread.currentThread().interrupt();
         }
@@ -75,7 +125,7 @@ final class Transcript implements AutoCloseable {
 
     private void awaitEnd(OwnedProcess process) {
         try {
-            var _ = process.await();
+            int code = process.await();
             try {
                 for (Pump pump : pumps) {
                     pump.awaitEnd();
@@ -85,7 +135,8 @@ final class Transcript implements AutoCloseable {
             } catch (IOException e) {
                 throw new AssertionError("neither sink throws this", e);
             }
-            waiting.put(Optional.empty());
+            snapshots.finish(code == 0).ifPresent(last -> waiting.add(Optional.of(last)));
+            waiting.add(Optional.empty());
         } catch (InterruptedException closed) {
             // Nobody waits for the end any more.
         }

@@ -94,8 +94,8 @@ public final class WorkingFolder {
         return FileVisitResult.CONTINUE;
     }
 
-    /** Writes what {@link #list} finds in a folder to a zip file. */
-    public static void pack(Path folder, List<Path> less, Path archive) throws IOException {
+    /** Writes what {@link #list} finds in a folder to a zip file, and returns it. */
+    public static List<Path> pack(Path folder, List<Path> less, Path archive) throws IOException {
         List<Path> files = list(folder, less).stream()
                 .filter(file -> !file.equals(folder)
                         && !file.toAbsolutePath().normalize().equals(archive))
@@ -115,6 +115,7 @@ public final class WorkingFolder {
                 }
             }
         }
+        return files;
     }
 
     /** Fills an empty folder. */

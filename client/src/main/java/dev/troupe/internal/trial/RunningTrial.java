@@ -188,6 +188,12 @@ final class RunningTrial implements Trial {
         return folder;
     }
 
+    /** Returns whether it is the run that has ended, and not this attempt. */
+    boolean awaitRunEnd() {
+        return line.report(null, _ -> new TrialNews.Report(task.id(), RunEnd.WATCH, List.of(), 0, null, false))
+                instanceof Reply.Halt;
+    }
+
     boolean isHalted() {
         return halted;
     }

@@ -13,6 +13,7 @@ import dev.troupe.tune.Trial;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,10 +21,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ProgramRunTest {
@@ -39,7 +42,7 @@ class ProgramRunTest {
 
     private static final class FakeTrial implements Trial {
         final List<Map<String, ? extends Number>> reports = new ArrayList<>();
-        final List<Path> checkpoints = new ArrayList<>();
+        final List<String> checkpoints = new ArrayList<>();
         Optional<Path> restored = Optional.empty();
         Runnable afterReport = () -> {};
 
@@ -71,7 +74,11 @@ class ProgramRunTest {
 
         @Override
         public void reportDirectory(Map<String, ? extends Number> metrics, Path folder) {
-            checkpoints.add(folder);
+            try {
+                checkpoints.add(Files.readString(folder.resolve("model")).strip());
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
             report(metrics);
         }
 
@@ -91,7 +98,7 @@ class ProgramRunTest {
         List<Template> command =
                 Stream.of("sh", "train.sh", "{rate}").map(Template::new).toList();
         new ProgramRun(
-                        new Program(List.of(command), Map.of("COLOUR", "red"), "loss"),
+                        new Program(List.of(command), Map.of("COLOUR", "red"), List.of("rate"), "loss"),
                         trial,
                         folder,
                         new PrintStream(output, true, UTF_8))
@@ -141,14 +148,14 @@ class ProgramRunTest {
     @Test
     void allThatCameBeforeAFailureIsReported() {
         String message = failureOf("""
-                mkdir saved
+                mkdir saved; echo 1 > saved/model
                 for i in $(seq 100); do echo '{"loss": 1, "checkpoint": "saved"}'; done
                 echo out of luck >&2
                 exit 3
                 """);
 
         assertEquals("sh exited with code 3. Its standard error ends:\nout of luck", message);
-        assertEquals(Collections.nCopies(100, folder.resolve("saved")), trial.checkpoints);
+        assertEquals(Collections.nCopies(100, "1"), trial.checkpoints);
     }
 
     @Test
@@ -162,6 +169,129 @@ class ProgramRunTest {
     void aCheckpointMustBeAFolder() {
         assertTrue(failureOf("echo '{\"loss\": 1, \"checkpoint\": \"train.sh\"}'")
                 .startsWith("sh named the checkpoint 'train.sh', which is not a folder"));
+    }
+
+    /** Runs eight epochs that take no time, so that only a program that is held has its checkpoints copied. */
+    private static String epochs(String body) {
+        return """
+                save() { mkdir -p $1; echo $i > $1/model; echo $i >> $1/model; }
+                say() { echo "{\\"loss\\": $i, \\"checkpoint\\": \\"$1\\"}"; }
+                train() { for i in 1 2 3 4 5 6 7 8; do %s; done; }
+                """.formatted(body);
+    }
+
+    private void assertEachCheckpointIsOfItsIteration(int count) {
+        assertEquals(IntStream.rangeClosed(1, count).mapToObj(i -> i + "\n" + i).toList(), trial.checkpoints);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "save ck; say ck",
+                "save ck; say ck >> /dev/stdout; echo next",
+                "save ck; say ck > line; cat line",
+                "save ck$i; rm -rf ck$((i - 2)); say ck$i",
+                "save ck$i; say ck$i; rm -rf ck$i",
+                "save ck$i; ln -sfn ck$i last; say last"
+            })
+    void aProgramThatReusesOrRemovesItsFoldersIsHeldWhileTheyAreCopied(String body) throws Exception {
+        run(epochs(body) + "train");
+
+        assertEachCheckpointIsOfItsIteration(8);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"train > all; cat all", "train | cat", "setsid -w sh -c '. ./epochs; train'"})
+    void lateReportsOfFoldersThatAreKeptAreBelieved(String how) throws Exception {
+        Files.writeString(folder.resolve("epochs"), epochs("save ck$i; say ck$i"));
+        run(". ./epochs; " + how);
+
+        assertEachCheckpointIsOfItsIteration(8);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '#', textBlock = """
+            save ck; say ck                            # train > all; cat all # output is buffered
+            save ck$((i % 2)); say ck$((i % 2))        # train > all; cat all # output is buffered
+            save ck$i; rm -rf ck$((i - 2)); say ck$i   # train > all; cat all # or is one no more
+            save ck; say ck                            # train | tee log      # straight to standard output
+            exec 3> model; say .                       # train                # had model there open for writing
+            """)
+    void aCopyThatMayBeOfAnotherIterationFailsTheTrialAndIsNotStored(String body, String how, String cause) {
+        String message = failureOf(epochs(body) + how);
+
+        assertTrue(message.contains(cause), message);
+        assertEquals(List.of(), trial.checkpoints);
+    }
+
+    /** A sleep on the monotonic clock has the same first argument as a write to standard output. */
+    @Test
+    void aWriterThatCannotBeHeldNeverHasALaterIterationStored() throws Exception {
+        Files.writeString(folder.resolve("train.pl"), """
+                use Time::HiRes qw(clock_nanosleep CLOCK_MONOTONIC);
+                open OUT, ">&=3"; mkdir "ck";
+                for $i (1..3) {
+                  open MODEL, ">ck/model"; print MODEL "$i\\n$i"; close MODEL;
+                  clock_nanosleep(CLOCK_MONOTONIC, 1e8);
+                  syswrite OUT, qq({"loss": $i, "checkpoint": "ck"}\\n);
+                }
+                """);
+        try {
+            run("setsid -w perl train.pl 3>&1 > /dev/null");
+        } catch (CommandFailedException e) {
+            assertTrue(String.valueOf(e.getMessage()).contains("named the checkpoint 'ck'"), e::getMessage);
+        }
+
+        assertEachCheckpointIsOfItsIteration(trial.checkpoints.size());
+    }
+
+    @Test
+    void aJvmInAnotherGroupIsHeldToo() throws Exception {
+        Files.writeString(folder.resolve("Train.java"), """
+                void main() throws IOException {
+                    Path model = Files.createDirectories(Path.of("ck")).resolve("model");
+                    for (int i = 1; i <= 8; i++) {
+                        Files.writeString(model, i + "\\n" + i);
+                        IO.println("{\\"loss\\": 1, \\"checkpoint\\": \\"ck\\"}");
+                    }
+                }
+                """);
+        run("setsid -w " + Path.of(System.getProperty("java.home"), "bin", "java") + " Train.java; true");
+
+        assertEachCheckpointIsOfItsIteration(8);
+    }
+
+    @Test
+    void aLongWriteIsNotCutShort() throws Exception {
+        run("perl -e 'syswrite STDOUT, \"x\" x 500000 . \"\\n\"'; echo '{\"loss\": 1}'");
+
+        assertEquals(500_001, output.size());
+    }
+
+    @Test
+    void aLossThatDivergesIsNotMistakenForTheOneBefore() throws Exception {
+        run("for x in .5 -nan inf -inf '\"NaN\"'; do echo \"{\\\"loss\\\": $x}\"; done");
+
+        assertEquals(
+                List.of(0.5, Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, Double.NaN),
+                trial.reports.stream().map(report -> report.get("loss")).toList());
+        assertTrue(failureOf("echo '{\"loss\": 1}'; echo '{\"step\": 2, \"loss\": null}'")
+                .startsWith("sh ended with no number for loss"));
+    }
+
+    @Test
+    void aStoppedProgramHasTimeToEndThoughItsWrapperDiesAtOnce() throws IOException {
+        trial.afterReport = () -> {
+            throw new Stop();
+        };
+        Files.writeString(folder.resolve("inner.sh"), """
+                trap 'sleep 0.2; echo tidied; exit' TERM
+                echo '{"loss": 1}'
+                while :; do sleep 0.1; done 2> /dev/null
+                """);
+
+        assertThrows(Stop.class, () -> run("sh inner.sh; echo never"));
+        assertEquals("tidied\n", output.toString(UTF_8));
     }
 
     @ParameterizedTest

@@ -49,6 +49,10 @@ class ExperimentsTest extends OnEmbeddedCluster {
     private static final Space X = Space.builder().uniform("x", 0, 1).build();
 
     private Experiment experiment(Trainable function) {
+        return uncounted(function).trials(1);
+    }
+
+    private Experiment uncounted(Trainable function) {
         return Experiment.of(function)
                 .space(X)
                 .minimize("loss")
@@ -69,7 +73,7 @@ class ExperimentsTest extends OnEmbeddedCluster {
 
     @Test
     void eachGridPointRunsOnceAfterThePointsToTryFirst() throws IOException {
-        Results results = experiment(trial -> trial.report(Map.of(
+        Results results = uncounted(trial -> trial.report(Map.of(
                         "loss", trial.params().getInt("a") * trial.params().getInt("b"))))
                 .space(Space.builder().grid("a", 1, 2, 3).grid("b", 10, 20).build())
                 .tryFirst(Map.of("a", 3, "b", 20))
@@ -200,6 +204,77 @@ class ExperimentsTest extends OnEmbeddedCluster {
         assertEquals(Optional.empty(), none.best());
     }
 
+    @Test
+    void aStoppedTrialIsNotBestWhileAnotherHasCompleted() {
+        Results results = uncounted(trial -> {
+                    for (double loss : trial.params().getString("name").equals("a")
+                            ? List.of(0.5, 0.1, 0.4, 0.6)
+                            : List.of(0.55, 0.9, 0.9, 0.9)) {
+                        trial.report(Map.of("loss", loss));
+                    }
+                })
+                .space(Space.builder().grid("name", "a", "b").build())
+                .scheduler(Schedulers.asha(4))
+                .maxConcurrent(1)
+                .run(cluster());
+
+        assertEquals(Status.STOPPED, results.trials().getLast().status());
+        assertEquals("a", results.best().orElseThrow().params().getString("name"));
+    }
+
+    @Test
+    void aTrialThatEndsStraightAfterAnExploitKeepsTheParametersOfItsMetrics() {
+        Scheduler copier = (_, _) -> (trial, _, _, _) -> trial.equals("trial_00001")
+                ? List.of(Decision.exploit(trial, "trial_00000", Params.of(Map.of("x", 0.5))))
+                : List.of();
+        Results results = experiment(trial -> countTo(1, trial))
+                .tryFirst(Map.of("x", 1))
+                .tryFirst(Map.of("x", 0))
+                .trials(2)
+                .maxConcurrent(1)
+                .scheduler(copier)
+                .run(cluster());
+
+        TrialResult best = results.best().orElseThrow();
+        assertEquals(List.of(0.0, 1.0), List.of(best.params().getDouble("x"), best.metric("loss")));
+        assertEquals(Optional.empty(), best.checkpoint(Integer.class));
+    }
+
+    @Test
+    void aSpaceThatIsDrawnFromNeedsANumberOfTrials() {
+        Experiment drawn = uncounted(trial -> countTo(1, trial));
+
+        assertMentions(assertThrows(IllegalArgumentException.class, () -> drawn.run(cluster())), "how many trials");
+    }
+
+    private static Trainable counting(int epochs) {
+        return trial -> countTo(epochs, trial);
+    }
+
+    @Test
+    void anotherFunctionOrVariableIsRefusedUnlessChangesAreAllowed() {
+        var _ = experiment(counting(1)).run(cluster());
+        Map.of(
+                        "ran the function", experiment(trial -> countTo(2, trial)),
+                        "the variable SCALE", experiment(counting(1)).env("SCALE", "2"))
+                .forEach((reason, changed) -> assertMentions(
+                        assertThrows(
+                                IllegalArgumentException.class,
+                                () -> changed.trials(2).run(cluster())),
+                        reason));
+
+        assertEquals(
+                2, experiment(counting(1)).trials(2).run(cluster()).trials().size());
+        assertEquals(
+                3,
+                experiment(trial -> countTo(2, trial))
+                        .trials(3)
+                        .allowChanges()
+                        .run(cluster())
+                        .trials()
+                        .size());
+    }
+
     /** ray#25239 */
     @Test
     void aTrialsTaskBorrowsItsCpu() {
@@ -322,9 +397,9 @@ class ExperimentsTest extends OnEmbeddedCluster {
                 () -> experiment.space(Space.builder().uniform("x", 0, 2).build()),
                 "to minimize loss, not to maximize loss",
                 () -> experiment.maximize("loss"),
-                "has format 2, from a newer release",
-                () -> after(Files.writeString(journal, sound.replace("\"format\":1", "\"format\":2")), experiment),
-                "damaged at line 2",
+                "has format 3, from a newer release",
+                () -> after(Files.writeString(journal, sound.replace("\"format\":2", "\"format\":3")), experiment),
+                "damaged at line 3",
                 () -> after(Files.writeString(journal, sound.replace("\"added\"", "added")), experiment));
 
         refusals.forEach((reason, attempt) -> assertDoesNotThrow(() -> {

@@ -20,6 +20,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("slow")
 class TuneCommandTest {
@@ -78,7 +80,7 @@ class TuneCommandTest {
 
         assertEquals(0, ended.code(), ended::toString);
         assertEquals(result(11, 2), json(ended.out()));
-        assertMentions(ended.err(), "training 0.00001");
+        assertMentions(ended.err(), "training 1e-5");
     }
 
     @Test
@@ -131,6 +133,76 @@ class TuneCommandTest {
             head.process.destroy();
             head.process.waitFor();
         }
+    }
+
+    @Test
+    void valuesStayAsTypedAndAResumeNoticesWhatHasChanged() throws Exception {
+        Files.writeString(folder.resolve("train.sh"), "echo got $1; echo \"{\\\"loss\\\": ${#1}}\"\n");
+        String file = """
+                command: [sh, train.sh, "{x}"%s]
+                space: {x: {grid: [3.10, 3.1, 1e3]}}
+                maximize: loss
+                max_concurrent: 1
+                directory: runs
+                trials: %d
+                """;
+        Path yaml = Files.writeString(folder.resolve("experiment.yaml"), file.formatted("", 1));
+        Shell shell = shell("local");
+        assertMentions(shell.output("troupe tune --json experiment.yaml"), "\"x\" : 3.10");
+
+        Files.writeString(yaml, file.formatted(", --fast", 3));
+        Shell.Ended refused = shell.run("troupe tune experiment.yaml");
+        assertEquals(1, refused.code(), refused::toString);
+        assertMentions(refused.err(), "--allow-changes");
+
+        Shell.Ended mixed = shell.run("echo >> train.sh; troupe tune --allow-changes experiment.yaml");
+        assertMentions(mixed.out(), "x=3.10");
+        assertMentions(mixed.err(), "code has changed", "train.sh", "got 1e3");
+        assertEquals(
+                List.of("config/x", "3.10", "3.1", "1e3"),
+                shell.read("runs/results.csv")
+                        .lines()
+                        .map(line -> line.split(",", -1)[5])
+                        .toList());
+    }
+
+    @Test
+    void aProgramThatTheRunsEndStopsHasLongerThanACancelledTask() throws Exception {
+        Files.writeString(folder.resolve("train.sh"), """
+                trap 'sleep 3; touch "$MARKS/tidied"; exit' TERM
+                if [ $1 = 0 ]; then
+                  until [ -e "$MARKS/ready" ]; do sleep 0.1; done
+                  echo '{"loss": 0}'
+                else
+                  touch "$MARKS/ready"; sleep 600
+                fi
+                """);
+        Files.writeString(folder.resolve("experiment.yaml"), """
+                command: [sh, train.sh, "{x}"]
+                space: {x: {grid: [0, 1]}}
+                minimize: loss
+                target: 0
+                env: {MARKS: %s}
+                """.formatted(folder));
+
+        shell("local").output("troupe tune --cpus 2 experiment.yaml");
+
+        assertTrue(Files.exists(folder.resolve("tidied")));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"1", "2"})
+    void aStoredExperimentOpensAndIsExtended(String format) throws Exception {
+        Shell shell = shell("local");
+        shell.output("cp -R " + Program.CHECKOUT + "/integration-tests/samples/experiment-" + format + "/. .");
+
+        JsonNode result = json(
+                shell.output("sed -i 's/trials: 2/trials: 3/' experiment.yaml && troupe tune --json experiment.yaml"));
+
+        assertEquals(json("{\"rate\": 1e-3, \"bias\": \"True\"}"), result.at("/best/params"));
+        assertEquals(
+                List.of(3, 0),
+                List.of(result.get("trials").asInt(), result.get("failed").asInt()));
     }
 
     @Test

@@ -28,11 +28,14 @@ import java.io.StringWriter;
 import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +50,7 @@ final class Attempts {
     private final TaskBuilder tasks;
     private final Directory directory;
     private final Executor disk;
-    private final Consumer<Event> events;
+    private final Consumer<Event.Finished> events;
     private final Map<String, Ref<Void>> running = new ConcurrentHashMap<>();
 
     Attempts(
@@ -56,7 +59,7 @@ final class Attempts {
             TaskBuilder tasks,
             Directory directory,
             Executor disk,
-            Consumer<Event> events) {
+            Consumer<Event.Finished> events) {
         this.function = function;
         this.cluster = cluster;
         this.tasks = tasks;
@@ -169,6 +172,18 @@ final class Attempts {
         Ref<Void> attempt = running.remove(trial);
         if (attempt != null) {
             attempt.cancel();
+        }
+    }
+
+    /** Waits at most so long for the attempts to end by themselves. An interrupt ends the wait. */
+    void awaitAll(Duration patience) {
+        List<Ref<Void>> all = List.copyOf(running.values());
+        CountDownLatch left = new CountDownLatch(all.size());
+        all.forEach(attempt -> line.whenDone(attempt, left::countDown));
+        try {
+            var _ = left.await(patience.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         }
     }
 

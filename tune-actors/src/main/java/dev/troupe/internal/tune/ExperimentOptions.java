@@ -48,6 +48,10 @@ final class ExperimentOptions implements Experiment, Cloneable {
     Path directory;
 
     boolean quiet;
+    boolean allowChanges;
+
+    /** The digests of a program's files, by their paths. */
+    Map<String, String> files = Map.of();
 
     private List<Params> firstPoints = List.of();
     private Searcher searcher = Searchers.grid();
@@ -199,6 +203,11 @@ final class ExperimentOptions implements Experiment, Cloneable {
     }
 
     @Override
+    public Experiment allowChanges() {
+        return with(copy -> copy.allowChanges = true);
+    }
+
+    @Override
     public Experiment quiet() {
         return with(copy -> copy.quiet = true);
     }
@@ -216,6 +225,11 @@ final class ExperimentOptions implements Experiment, Cloneable {
         List<Params> points = IntStream.range(0, firstPoints.size())
                 .mapToObj(index -> Spaces.complete(space, firstPoints.get(index), seed + index))
                 .toList();
+        if (trials == 0) {
+            Spaces.whyEndless(space, searcher).ifPresent(why -> {
+                throw new IllegalArgumentException(why + "; say how many trials to run, as in trials(20)");
+            });
+        }
         long wholeGrid = Math.min(Spaces.gridSize(space), Integer.MAX_VALUE - points.size()) + points.size();
         Settings.Limits limits = new Settings.Limits(
                 trials > 0 ? trials : (int) wholeGrid,

@@ -7,14 +7,18 @@ import dev.troupe.TaskBuilder;
 import dev.troupe.TroupeException;
 import dev.troupe.UnschedulableException;
 import dev.troupe.internal.home.Home;
+import dev.troupe.internal.program.ProgramTrainable;
 import dev.troupe.internal.session.TrialLine;
+import dev.troupe.internal.trial.RunEnd;
 import dev.troupe.internal.tune.core.Book;
 import dev.troupe.internal.tune.core.Effect;
 import dev.troupe.internal.tune.core.Event;
 import dev.troupe.internal.tune.core.ExperimentCore;
 import dev.troupe.internal.tune.core.Settings;
+import dev.troupe.internal.tune.core.TrialBook;
 import dev.troupe.internal.tune.store.Directory;
 import dev.troupe.internal.tune.store.Header;
+import dev.troupe.internal.tune.store.Recipe;
 import dev.troupe.internal.tune.view.Digest;
 import dev.troupe.internal.tune.view.Overview;
 import dev.troupe.internal.tune.view.Progress;
@@ -58,6 +62,7 @@ final class Run {
     private final Book book;
     private final ExperimentCore core;
     private final Attempts attempts;
+    private final Recipe recipe;
     private final long number;
     private final String name;
     private final long beganNanos = System.nanoTime();
@@ -71,6 +76,9 @@ final class Run {
 
     /** The reports that wait for an answer, and whether each has a checkpoint. Guarded by its own lock. */
     private final Map<Long, Boolean> unanswered = new HashMap<>();
+
+    /** The ticket of each running program's {@link RunEnd}, under the same lock. */
+    private final Map<String, Long> watches = new HashMap<>();
 
     private boolean closed;
 
@@ -89,6 +97,10 @@ final class Run {
         Settings settings = options.settings(directory.journal().header().seed());
         book = new Book(settings);
         directory.journal().replayInto(book);
+        recipe = Recipes.of(options, settings.limits().iterations());
+        if (book.trials().stream().anyMatch(trial -> trial.iterations() > 0)) {
+            Resumption.check(options, recipe, directory).forEach(note -> System.err.println("troupe: " + note));
+        }
         long experiment = line.mintId().number();
         number = experiment;
         core = new ExperimentCore(
@@ -96,7 +108,7 @@ final class Run {
                 book,
                 trial -> new GroupAddress(line.mintId(), null, new TrialId(line.job(), experiment, trial)));
         attempts = new Attempts(
-                options.function, cluster, tasks, directory, disk, event -> inbox.add(() -> handle(event)));
+                options.function, cluster, tasks, directory, disk, event -> inbox.add(() -> finished(event)));
     }
 
     static Results toItsEnd(ExperimentOptions options, Cluster cluster) {
@@ -127,6 +139,7 @@ final class Run {
 
     private Results run() throws IOException {
         directory.mend(book);
+        directory.journal().follow(recipe);
         line.listen(
                 number,
                 this::heard,
@@ -193,17 +206,15 @@ final class Run {
     private void close() throws IOException {
         boolean interrupted = Thread.interrupted();
         try {
-            line.forget(number);
-            List<Long> tickets;
-            synchronized (unanswered) {
-                closed = true;
-                tickets = List.copyOf(unanswered.keySet());
-            }
-            tickets.forEach(ticket -> answer(ticket, new Reply.Halt()));
+            haltAll();
+            interrupted |= Thread.interrupted();
             disk.shutdownNow();
             disk.close();
             handle(new Event.Interrupted());
             attempts.cancelAll();
+            synchronized (this) {
+                book.trials().forEach(TrialBook::undoExploit);
+            }
             Overview last = StoredResults.settled(overview());
             line.show(Digest.of(number, last, true));
             directory.summarize(last);
@@ -212,6 +223,42 @@ final class Run {
                 Thread.currentThread().interrupt();
             }
         }
+    }
+
+    /** Halts every trial at its next report. Programs are told at once, and have their grace before their groups go. */
+    private void haltAll() {
+        line.forget(number);
+        List<Long> tickets;
+        List<Long> watching;
+        synchronized (unanswered) {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            tickets = List.copyOf(unanswered.keySet());
+            watching = List.copyOf(watches.values());
+            watches.clear();
+        }
+        tickets.forEach(ticket -> answer(ticket, new Reply.Halt()));
+        watching.forEach(ticket -> line.answer(ticket, new Reply.Halt()));
+        if (options.function instanceof ProgramTrainable) {
+            attempts.awaitAll(ProgramTrainable.GRACE.plusSeconds(2));
+        }
+    }
+
+    private void endWatch(@Nullable Long ticket) {
+        if (ticket != null) {
+            line.answer(ticket, new Reply.Done());
+        }
+    }
+
+    private void finished(Event.Finished event) throws IOException {
+        Long watch;
+        synchronized (unanswered) {
+            watch = watches.remove(event.trial());
+        }
+        endWatch(watch);
+        handle(event);
     }
 
     private synchronized Overview overview() {
@@ -231,7 +278,11 @@ final class Run {
         }
         RefId checkpoint = reported.report().checkpoint();
         synchronized (unanswered) {
-            if (!closed) {
+            if (!closed && reported.report().attempt() == RunEnd.WATCH) {
+                Long earlier = watches.put(reported.trial().name(), reported.ticket());
+                inbox.add(() -> endWatch(earlier));
+                return;
+            } else if (!closed) {
                 unanswered.put(reported.ticket(), checkpoint != null);
                 if (checkpoint == null) {
                     inbox.add(handling);
@@ -263,8 +314,12 @@ final class Run {
         synchronized (unanswered) {
             hasDraft = unanswered.remove(ticket);
         }
+        if (hasDraft == null) {
+            // The run's end has halted it already.
+            return;
+        }
         line.answer(ticket, reply);
-        if (Boolean.TRUE.equals(hasDraft)) {
+        if (hasDraft) {
             directory.dropDraft(ticket);
         }
     }
@@ -299,7 +354,11 @@ final class Run {
             case Effect.Answer answer -> answer(answer.ticket(), answer.goOn() ? new Reply.Done() : new Reply.Halt());
             case Effect.Steer steer -> line.steer(steer.wish());
             case Effect.Launch launch -> attempts.launch(launch);
-            case Effect.Cancel cancel -> attempts.cancel(cancel.trial());
+            case Effect.Cancel cancel -> {
+                // The core cancels only when the run is over.
+                haltAll();
+                attempts.cancel(cancel.trial());
+            }
             case Effect.Refuse refuse -> throw new UnschedulableException(refuse.reason());
         }
     }

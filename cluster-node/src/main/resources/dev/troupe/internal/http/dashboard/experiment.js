@@ -65,8 +65,8 @@ export function experimentPage(id, draw) {
   return { routes: () => [EXPERIMENTS, TRIALS, JOBS], view };
 }
 
-/** As in choosing the best, a trial that has failed or has no value comes last. */
+/** As in choosing the best, completed trials come first, and one that has failed or has no value comes last. */
 function byValue({ maximize }) {
-  const loss = ({ state, value }) => (state === 'failed' || value === null ? Number.MAX_VALUE : maximize ? -value : value);
-  return (a, b) => loss(a) - loss(b);
+  const tier = ({ state, value }) => (state === 'failed' || value === null ? 2 : state === 'completed' ? 0 : 1);
+  return (a, b) => tier(a) - tier(b) || (maximize ? b.value - a.value : a.value - b.value);
 }

@@ -63,11 +63,14 @@ public final class Book {
                 TrialBook trial = get(exploit.trial());
                 trial.paused = false;
                 trial.params = exploit.params();
+                trial.firstBorrowed =
+                        Math.min(trial.firstBorrowed, exploit.checkpoint().number());
                 keep(trial, exploit.checkpoint(), outdated);
             }
             case Fact.Ended ended -> {
                 TrialBook trial = get(ended.trial());
                 trial.status = ended.status();
+                trial.undoExploit();
                 trial.error = ended.error() == null ? trial.error : ended.error();
                 return schedule.ended(trial.id, ended.status());
             }

@@ -33,6 +33,9 @@ public final class TrialBook implements Searcher.Observation {
     final Deque<Checkpoint> checkpoints = new ArrayDeque<>(2);
     int lastCheckpoint = -1;
 
+    /** The number of the first checkpoint that it has had from a donor since its last report, if any. */
+    int firstBorrowed = Integer.MAX_VALUE;
+
     // A slot is written once, so that a row can share the array with us.
     private Overview.Report[] reports = new Overview.Report[1];
     private int iterations;
@@ -54,7 +57,16 @@ public final class TrialBook implements Searcher.Observation {
             reports = Arrays.copyOf(reports, 2 * iterations);
         }
         reports[iterations++] = report;
+        firstBorrowed = Integer.MAX_VALUE;
         take(report);
+    }
+
+    /** A trial that ends before it reports with a donor's checkpoint keeps the parameters that its metrics are of. */
+    public void undoExploit() {
+        if (firstBorrowed <= lastCheckpoint && iterations > 0) {
+            params = history().getLast().params();
+            checkpoints.removeIf(checkpoint -> checkpoint.number() >= firstBorrowed);
+        }
     }
 
     private void take(Overview.Report report) {

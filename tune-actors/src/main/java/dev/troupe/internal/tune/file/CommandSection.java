@@ -50,15 +50,17 @@ final class CommandSection {
     }
 
     /** To YAML, {name} without quotes is a map. */
-    private static String textOf(Value item) {
+    static String textOf(Value item) {
         if (item.isMap()
                 && item.entries().size() == 1
                 && item.entries().values().stream().allMatch(Value::isEmpty)) {
             return "{" + item.entries().keySet().iterator().next() + "}";
-        } else if (item.isMap() || item.isList() || item.isEmpty()) {
+        } else if (item.isMap()
+                || item.isList()
+                || (item.isEmpty() && item.typed().isEmpty())) {
             throw item.error("is not text to YAML; put it in quotes");
         }
-        return item.text();
+        return item.typed();
     }
 
     private void add(String text, Value where) {

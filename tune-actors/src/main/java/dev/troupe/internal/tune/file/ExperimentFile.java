@@ -11,6 +11,8 @@ import dev.troupe.internal.program.Program;
 import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.tune.Experiment;
 import dev.troupe.tune.Params;
+import dev.troupe.tune.Searcher;
+import dev.troupe.tune.Searchers;
 import dev.troupe.tune.Space;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -77,10 +79,21 @@ public final class ExperimentFile {
         space = root.find("space")
                 .map(SpaceSection::read)
                 .orElse(Space.builder().build());
-        program = new Program(CommandSection.read(root.get("command", "[python3, train.py]"), space), env(), metric());
+        program = new Program(
+                CommandSection.read(root.get("command", "[python3, train.py]"), space),
+                env(),
+                Spaces.names(space),
+                metric());
         readSearch();
         readLimits();
         readResources();
+        root.find("space").ifPresent(section -> SpaceSection.requireUsed(section, program.names()));
+        if (root.find("trials").isEmpty()) {
+            Searcher searcher = root.find("searcher").map(Methods::searcher).orElseGet(Searchers::grid);
+            Spaces.whyEndless(space, searcher).ifPresent(why -> {
+                throw root.error("has no trials, and " + why + "; say how many to run, as in 'trials: 20'");
+            });
+        }
     }
 
     /**
@@ -148,13 +161,14 @@ public final class ExperimentFile {
     }
 
     private Map<String, String> env() {
-        Optional<Value> env = root.find("env");
-        env.map(Value::entries).orElse(Map.of()).forEach((name, value) -> {
+        Map<String, String> env = new LinkedHashMap<>();
+        root.find("env").map(Value::entries).orElse(Map.of()).forEach((name, value) -> {
             if (!name.matches("[^=\\s\\x00]+")) {
                 throw value.error("must have a name with no '=' or space in it; write 'NAME: value'");
             }
+            env.put(name, value.isEmpty() ? value.typed() : CommandSection.textOf(value));
         });
-        return new LinkedHashMap<>(env.map(Value::texts).orElse(Map.of()));
+        return env;
     }
 
     private String metric() {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.internal.document.DocumentException;
 import dev.troupe.internal.document.Value;
 import dev.troupe.internal.program.Template;
+import dev.troupe.internal.spi.Numeral;
 import dev.troupe.tune.Parameter;
 import dev.troupe.tune.Space;
 import java.util.LinkedHashMap;
@@ -47,7 +48,7 @@ final class SpaceSection {
     private static Space.Builder add(Space.Builder space, String name, Value parameter) {
         if (parameter.isList()) {
             throw parameter.error("is a bare list; write {choice: [...]}, {grid: [...]} or {uniform: [low, high]}");
-        } else if (!parameter.isMap() && !parameter.isEmpty()) {
+        } else if (!parameter.isMap() && !parameter.typed().isEmpty()) {
             return space.choice(name, constant(parameter));
         }
         Hints.refuse(parameter, RAY_KINDS);
@@ -76,7 +77,7 @@ final class SpaceSection {
     /** Text such as {@code uniform(0, 1)} would otherwise be given to every trial as it is. */
     private static Object constant(Value parameter) {
         if (parameter
-                .text()
+                .typed()
                 .matches(
                         "(?is)(tune\\.)?\\w*(uniform|int|integer|quantized|normal|randn|choice|grid|grid_search)\\s*:?\\s*[(\\[].*")) {
             throw parameter.error("is the text '" + parameter.text() + "'; write it like {uniform: [0, 1]}");
@@ -122,17 +123,31 @@ final class SpaceSection {
         return given.items();
     }
 
+    /** Reads a listed value so that a program gets it as it was typed. What JSON could not spell so is text. */
     private static Object value(Value given) {
+        if (given.isList() || given.isMap()) {
+            return part(given);
+        } else if (given.isEmpty() && given.typed().isEmpty()) {
+            throw given.error("is empty, which no parameter can be; for empty text, write \"\"");
+        }
+        Object value = given.isEmpty() ? given.typed() : part(given);
+        return value.toString().equals(given.typed()) ? value : given.typed();
+    }
+
+    /** Reads what a program gets as JSON. */
+    private static Object part(Value given) {
         if (given.isEmpty()) {
-            throw given.error("is empty, which no parameter can be; if it is text, quote it, as in \"null\"");
+            throw given.error(
+                    "is empty, which no part of a list or a map can be; if it is text, quote it, as in \"null\"");
         } else if (given.isList()) {
-            return given.items().stream().map(SpaceSection::value).toList();
+            return given.items().stream().map(SpaceSection::part).toList();
         } else if (given.isMap()) {
             Map<String, Object> map = new LinkedHashMap<>();
-            given.entries().forEach((key, each) -> map.put(key, value(each)));
+            given.entries().forEach((key, each) -> map.put(key, part(each)));
             return map;
         }
-        return given.plain();
+        Object plain = given.plain();
+        return plain instanceof Double && Numeral.isOne(given.typed()) ? new Numeral(given.typed()) : plain;
     }
 
     /** Finds the value that a key under {@code when} stands for. */
@@ -141,12 +156,36 @@ final class SpaceSection {
                 .filter(item -> !item.isMap() && !item.isList())
                 .toList();
         return scalars.stream()
-                .filter(item ->
-                        item.text().equals(key) || Template.format(item.plain()).equals(key))
+                .filter(item -> item.typed().equals(key))
                 .findFirst()
-                .map(Value::plain)
+                .or(() -> scalars.stream()
+                        .filter(item -> Template.format(item.plain()).equals(key))
+                        .findFirst())
+                .map(SpaceSection::value)
                 .orElseThrow(() -> branch.error("names no value of " + values.path() + "; "
-                        + Hints.choose(key, scalars.stream().map(Value::text).toList())));
+                        + Hints.choose(key, scalars.stream().map(Value::typed).toList())));
+    }
+
+    /** Refuses a parameter that changes nothing for the program. One that others depend on decides which of them it gets. */
+    static void requireUsed(Value section, Set<String> used) {
+        section.entries().forEach((name, parameter) -> {
+            Map<String, Value> branches =
+                    parameter.isMap() ? parameter.find(WHEN).map(Value::entries).orElse(Map.of()) : Map.of();
+            if (!used.contains(name)
+                    && branches.values().stream()
+                            .allMatch(branch -> branch.entries().isEmpty())) {
+                throw parameter.error("is never used, so the program would not get it; put \"{" + name
+                        + "}\" in command or env, or remove it");
+            }
+            branches.values().forEach(branch -> requireUsed(branch, used));
+        });
+    }
+
+    private static boolean isListed(Space space, String name) {
+        return space.parameters().stream()
+                .anyMatch(parameter -> parameter.values().stream()
+                        .anyMatch(
+                                value -> parameter.name().equals(name) || isListed(parameter.dependents(value), name)));
     }
 
     /** Returns the names that some point has. */
@@ -174,7 +213,7 @@ final class SpaceSection {
             if (!names.contains(name)) {
                 throw given.error("is not in the space; " + Hints.choose(name, names));
             }
-            values.put(name, value(given));
+            values.put(name, isListed(space, name) ? value(given) : given.plain());
         });
         return values;
     }

@@ -2,6 +2,7 @@ package dev.troupe.internal.tune.search;
 
 import dev.troupe.tune.Parameter;
 import dev.troupe.tune.Params;
+import dev.troupe.tune.Searcher;
 import dev.troupe.tune.Space;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -21,6 +22,25 @@ public final class Spaces {
     /** Returns the number of grid points: 1 if there is no grid, and at most {@link Long#MAX_VALUE}. */
     public static long gridSize(Space space) {
         return Grid.size(space);
+    }
+
+    /** Returns why no number of trials follows from the space, if running each grid point once would not try all of it. */
+    public static Optional<String> whyEndless(Space space, Searcher searcher) {
+        boolean walks = searcher instanceof SeededSearcher seeded && seeded.method() == SeededSearcher.Method.GRID;
+        for (Parameter parameter : space.parameters()) {
+            if (parameter.values().size() != 1 && parameter.kind() != Parameter.Kind.GRID) {
+                return Optional.of("the parameter " + parameter.name() + " is drawn, as it is no grid");
+            } else if (parameter.values().size() != 1 && !walks) {
+                return Optional.of("only the grid searcher tries each value of " + parameter.name() + " once");
+            }
+            for (Object value : parameter.values()) {
+                Optional<String> below = whyEndless(parameter.dependents(value), searcher);
+                if (below.isPresent()) {
+                    return below;
+                }
+            }
+        }
+        return Optional.empty();
     }
 
     /** Returns why a point is not of the space, as a clause that names the parameter. */

@@ -3,6 +3,7 @@ package dev.troupe.internal.tune.store;
 import dev.troupe.internal.tune.core.Checkpoint;
 import dev.troupe.internal.tune.core.Fact;
 import dev.troupe.tune.Params;
+import dev.troupe.tune.Space;
 import dev.troupe.tune.TrialResult;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -53,7 +54,7 @@ final class FactFormat {
                 .put("folder", checkpoint.folder());
     }
 
-    static Fact read(Fields fields) {
+    static Fact read(Fields fields, Space space) {
         String fact = fields.text("fact");
         if (fact.equals("stalled")) {
             return new Fact.Stalled();
@@ -63,7 +64,7 @@ final class FactFormat {
             throw new IllegalArgumentException(trial + " is no trial's name");
         }
         return switch (fact) {
-            case "added" -> new Fact.Added(trial, paramsIn(fields), fields.flag("suggested"));
+            case "added" -> new Fact.Added(trial, paramsIn(fields, space), fields.flag("suggested"));
             case "reported" ->
                 new Fact.Reported(
                         trial,
@@ -76,7 +77,8 @@ final class FactFormat {
             case "failed" -> new Fact.Failed(trial, fields.text("error"));
             case "paused" -> new Fact.Paused(trial);
             case "resumed" -> new Fact.Resumed(trial);
-            case "exploited" -> new Fact.Exploited(trial, fields.text("donor"), paramsIn(fields), checkpointIn(fields));
+            case "exploited" ->
+                new Fact.Exploited(trial, fields.text("donor"), paramsIn(fields, space), checkpointIn(fields));
             case "ended" ->
                 new Fact.Ended(
                         trial,
@@ -90,8 +92,8 @@ final class FactFormat {
         return TRIAL.matcher(name).matches();
     }
 
-    private static Params paramsIn(Fields fields) {
-        return Params.of(fields.object("params").map());
+    private static Params paramsIn(Fields fields, Space space) {
+        return Spellings.restore(Params.of(fields.object("params").map()), space);
     }
 
     private static Map<String, Double> metricsIn(Fields fields) {

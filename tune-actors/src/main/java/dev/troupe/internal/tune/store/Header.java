@@ -5,14 +5,13 @@ import dev.troupe.tune.Space;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The journal's first line: what is searched for, which no later run may change. */
 public record Header(Space space, String metric, boolean maximize, long seed) {
     /** Goes up whenever an older release could misread the directory, or the values in its checkpoints. */
-    static final int FORMAT = 1;
+    static final int FORMAT = 2;
 
     Fields write() {
         return new Fields()
@@ -35,14 +34,14 @@ public record Header(Space space, String metric, boolean maximize, long seed) {
         if (!stored.text("goal").equals(goal())) {
             return Optional.of("holds an experiment to " + stored.text("goal") + ", not to " + goal());
         }
-        return difference(stored.object("space").map(), describe(space).map())
+        return difference(stored.object("space").map(), describe(space).map(), stored.count("format") > 1)
                 .map(how -> "holds an experiment with another space: " + how);
     }
 
-    private static Optional<String> difference(Map<String, Object> was, Map<String, Object> is) {
+    private static Optional<String> difference(Map<String, Object> was, Map<String, Object> is, boolean spelled) {
         for (String name :
                 Stream.concat(was.keySet().stream(), is.keySet().stream()).toList()) {
-            if (!Objects.equals(was.get(name), is.get(name))) {
+            if (!Spellings.match(was.get(name), is.get(name), spelled)) {
                 return Optional.of("the parameter " + name + " was " + was.getOrDefault(name, "not in it")
                         + ", and is now " + is.getOrDefault(name, "left out"));
             }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.tune.core.Book;
 import dev.troupe.internal.tune.core.Fact;
+import dev.troupe.tune.Space;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.FileInputStream;
@@ -30,6 +31,7 @@ public final class Journal implements AutoCloseable {
     private long length;
 
     private long elapsedMs;
+    private @Nullable Recipe recipe;
 
     // Unlike a channel, it is not closed by the interrupt that ends a run.
     private @Nullable RandomAccessFile out;
@@ -61,7 +63,7 @@ public final class Journal implements AutoCloseable {
                                 ? wanted
                                 : new Header(wanted.space(), wanted.metric(), wanted.maximize(), fields.whole("seed"));
                     } else {
-                        take(number, fields);
+                        take(number, fields, wanted.space());
                     }
                 } catch (IOException e) {
                     // A machine that loses power may keep the end of the last line, and not its middle.
@@ -82,10 +84,14 @@ public final class Journal implements AutoCloseable {
         return found;
     }
 
-    private void take(int line, Fields fields) {
+    private void take(int line, Fields fields, Space space) {
+        recipe = fields.has("recipe") ? Recipe.read(fields.object("recipe")) : recipe;
         elapsedMs = fields.whole("elapsed_ms");
         steps.add(new Step(
-                line, fields.objects("facts").stream().map(FactFormat::read).toList()));
+                line,
+                fields.objects("facts").stream()
+                        .map(fact -> FactFormat.read(fact, space))
+                        .toList()));
     }
 
     /** Returns null at the end, and so drops a last line that was torn. */
@@ -112,6 +118,24 @@ public final class Journal implements AutoCloseable {
     /** Returns how long earlier runs took. */
     public long elapsedMs() {
         return elapsedMs;
+    }
+
+    /** Returns what the last run's trials did. Format 1 did not record it. */
+    public Optional<Recipe> recipe() {
+        return Optional.ofNullable(recipe);
+    }
+
+    /** Records what the trials do from now on. */
+    public void follow(Recipe next) throws IOException {
+        if (!next.equals(recipe)) {
+            recipe = next;
+            requireNonNull(out)
+                    .write(JsonLine.write(new Fields()
+                            .put("elapsed_ms", elapsedMs)
+                            .put("facts", List.of())
+                            .put("recipe", next.write())
+                            .map()));
+        }
     }
 
     /** Gives the book what earlier runs did, and forgets it. */

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.troupe.internal.spi.Numeral;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -44,6 +45,7 @@ final class JsonLine {
                 }
                 json.writeEndArray();
             }
+            case Numeral typed -> json.writeNumber(typed.toString());
             default -> json.writeObject(value);
         }
     }
@@ -77,7 +79,11 @@ final class JsonLine {
                 yield list;
             }
             case VALUE_STRING -> json.getText();
-            case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> json.getNumberValue();
+            case VALUE_NUMBER_INT -> json.getNumberValue();
+            case VALUE_NUMBER_FLOAT -> {
+                Double real = json.getDoubleValue();
+                yield real.toString().equals(json.getText()) ? real : new Numeral(json.getText());
+            }
             case VALUE_TRUE, VALUE_FALSE -> json.getBooleanValue();
             case null, default -> throw new IOException("a value is missing");
         };

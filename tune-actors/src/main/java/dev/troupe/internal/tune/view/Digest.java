@@ -43,7 +43,12 @@ public final class Digest {
                 .limit(PARAMETERS)
                 .forEach(each -> params.put(Text.cut(each.getKey(), 60), Text.cut(Text.value(each.getValue()), 60)));
         List<History.Point> curve = new ArrayList<>();
-        for (Overview.Report report : ReportData.pick(row.reports(), 1, POINTS)) {
+        // The curve's end is shown as the trial's value, so it must be the last report that has the metric.
+        int end = row.reports().size();
+        while (end > 0 && !row.reports().get(end - 1).metrics().containsKey(metric)) {
+            end--;
+        }
+        for (Overview.Report report : ReportData.pick(row.reports().subList(0, end), 1, POINTS)) {
             Double value = report.metrics().get(metric);
             if (value != null) {
                 curve.add(new History.Point(report.iteration(), value));

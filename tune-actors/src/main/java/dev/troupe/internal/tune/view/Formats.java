@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import dev.troupe.internal.spi.Numeral;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -43,6 +44,8 @@ final class Formats {
                 value(json, each.getValue());
             }
             json.writeEndObject();
+        } else if (value instanceof Numeral typed) {
+            json.writeNumber(typed.toString());
         } else {
             json.writeObject(value);
         }

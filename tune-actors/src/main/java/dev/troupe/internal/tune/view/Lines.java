@@ -65,10 +65,13 @@ final class Lines {
         if (overview.trials().isEmpty()) {
             lines.add("No trial has started");
         } else if (best == null) {
-            lines.add(line("No best trial: none has a number for " + overview.metric() + " without having failed"));
+            boolean anyCompleted = overview.trials().stream().anyMatch(row -> row.state() == State.COMPLETED);
+            lines.add(line("No best trial: none has a number for " + overview.metric()
+                    + (anyCompleted ? " and has completed" : " without having failed")));
         } else {
             lines.add(line("Best: " + best.id() + " with " + score(overview, best) + " after "
-                    + Text.count(best.reports().size(), "iteration")));
+                    + Text.count(best.reports().size(), "iteration")
+                    + (best.state() == State.COMPLETED ? "" : ", though no trial has completed")));
             best.params().asMap().forEach((name, value) -> lines.add(line("  " + name + " = " + Formats.text(value))));
         }
         List<Row> failed = overview.trials().stream()

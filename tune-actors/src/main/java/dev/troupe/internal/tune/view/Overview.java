@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,11 +69,29 @@ public record Overview(
             String node,
             @Nullable String checkpoint) {}
 
-    /** Returns the trial whose last value of the metric is best, the oldest of equals. A failed trial or NaN never is. */
+    /** Returns the first of the {@link #contenders} in the {@link #ranking}, the oldest of equals. */
     public Optional<Row> best() {
-        return trials.stream()
-                .filter(row -> row.state() != State.FAILED && !Double.isNaN(loss(row)))
-                .min(Comparator.comparingDouble(this::loss));
+        return trials.stream().filter(contenders()).min(ranking());
+    }
+
+    /** Tells which trials may be best. One that was cut short says little of how it would have ended. */
+    Predicate<Row> contenders() {
+        boolean anyCompleted = trials.stream().anyMatch(row -> row.state() == State.COMPLETED);
+        return row -> isScored(row) && (!anyCompleted || row.state() == State.COMPLETED);
+    }
+
+    /** Orders completed trials by their last values, then the others, and last those without a score. */
+    Comparator<Row> ranking() {
+        return Comparator.<Row, Boolean>comparing(row -> !isScored(row))
+                .thenComparing(row -> row.state() != State.COMPLETED)
+                .thenComparingDouble(this::loss);
+    }
+
+    /** A trial that a scheduler has just given other parameters has no score for those. */
+    boolean isScored(Row row) {
+        return row.state() != State.FAILED
+                && !Double.isNaN(loss(row))
+                && (row.reports().isEmpty() || row.reports().getLast().params().equals(row.params()));
     }
 
     /** Returns the trial's last value of the metric, negated if it is maximized; NaN if it has none. */

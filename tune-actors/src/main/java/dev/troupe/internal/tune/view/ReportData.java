@@ -8,11 +8,13 @@ import dev.troupe.tune.Parameter;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 
 /** Picks what the report shows, and writes it as a JavaScript value. Counts and bests are always those of all trials. */
 final class ReportData {
@@ -76,6 +78,7 @@ final class ReportData {
     private void summary() throws IOException {
         json.writeStringField("name", Text.cut(overview.name(), TEXT_COLUMNS));
         json.writeBooleanField("maximize", overview.maximize());
+        json.writeBooleanField("hasBest", overview.best().isPresent());
         json.writeNumberField("total", trials.size());
         json.writeNumberField("planned", overview.planned() == Integer.MAX_VALUE ? 0 : overview.planned());
         json.writeStringField("elapsed", Text.duration(overview.elapsedMs()));
@@ -136,13 +139,12 @@ final class ReportData {
         for (int i = 0; i < trials.size(); i++) {
             all.add(i);
         }
-        all.sort((a, b) -> Double.compare(loss(a), loss(b)));
+        all.sort(Comparator.comparing(trials::get, overview.ranking()));
         return all;
     }
 
     private double loss(int index) {
-        Row row = trials.get(index);
-        return row.state() == State.FAILED ? Double.NaN : overview.loss(row);
+        return overview.loss(trials.get(index));
     }
 
     /** Keeps the first few, and fills the room with an even sample of the rest that includes the last. */
@@ -225,11 +227,12 @@ final class ReportData {
         return reports.size() > points;
     }
 
-    /** Writes the number and the value of each trial that beat all before it. */
+    /** Writes the number and the value of each contender that beat all before it. */
     private void steps() throws IOException {
         List<Integer> records = new ArrayList<>();
+        Predicate<Row> contends = overview.contenders();
         for (int i = 0; i < trials.size(); i++) {
-            if (!Double.isNaN(loss(i)) && (records.isEmpty() || loss(i) < loss(records.getLast()))) {
+            if (contends.test(trials.get(i)) && (records.isEmpty() || loss(i) < loss(records.getLast()))) {
                 records.add(i);
             }
         }

@@ -4,7 +4,6 @@ import dev.troupe.internal.tune.view.Overview.Row;
 import dev.troupe.internal.tune.view.Overview.State;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,8 +40,8 @@ final class Table {
         Map<String, Row> chosen = new LinkedHashMap<>();
         Stream.concat(
                         overview.trials().stream()
-                                .filter(row -> row.state() != State.FAILED && !Double.isNaN(overview.loss(row)))
-                                .sorted(Comparator.comparingDouble(overview::loss))
+                                .filter(overview::isScored)
+                                .sorted(overview.ranking())
                                 .limit(best),
                         running.stream())
                 .forEachOrdered(row -> chosen.putIfAbsent(row.id(), row));

@@ -26,6 +26,9 @@ function show(value, digits = 5) {
 }
 
 function compare(a, b) {
+  // A listed number is text here, as it keeps its spelling.
+  const apart = Number(a) - Number(b);
+  if (apart) return Math.sign(apart);
   if (typeof a !== typeof b) return typeof a === "number" ? -1 : 1;
   return typeof a === "number" ? (a > b) - (a < b) : a.localeCompare(b, "en", { numeric: true });
 }

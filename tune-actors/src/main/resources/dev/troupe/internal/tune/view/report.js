@@ -12,7 +12,7 @@ const trials = data.trials.map(([number, id, state, iterations, failures, ...val
   rank: i / Math.max(1, data.trials.length - 1),
   tip: `${id} (${state}): ${metric} = ${show(values[0])}`,
 }));
-const best = trials.length && scored(trials[0]) ? trials[0] : null;
+const best = data.hasBest ? trials[0] : null;
 if (best) best.best = true;
 for (const trial of trials) if (!scored(trial)) trial.rank = 1;
 
@@ -36,7 +36,8 @@ function heading() {
 function bestTrial() {
   if (!best) {
     return section("best", "No best trial", [],
-      note(data.total ? `No trial has a number for ${metric} without having failed.` : "No trial has started."));
+      note(data.total ? (data.states.completed ? `No completed trial has a number for ${metric}.`
+        : `No trial has a number for ${metric} without having failed.`) : "No trial has started."));
   }
   const facts = (kind, names, values, spell) => html("dl", { class: kind }, names.map((name, i) =>
     values[i] == null ? null : html("div", {}, html("dt", {}, name), html("dd", {}, spell(values[i])))));

@@ -7,6 +7,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.troupe.Resources;
 import dev.troupe.Strategy;
 import dev.troupe.internal.document.DocumentException;
+import dev.troupe.internal.spi.Numeral;
+import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.tune.Experiment;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.Schedulers;
@@ -26,11 +28,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ExperimentFileTest {
     private static final String LEAST = "command: [train]\nminimize: loss\n";
     private static final String DEPENDENT = """
             minimize: loss
+            trials: 9
             space:
               optimizer:
                 choice: [sgd, adam]
@@ -71,12 +75,14 @@ class ExperimentFileTest {
                 .logInteger("d", 1, 10_000_000_000L)
                 .quantized("e", 0, 1, 0.25)
                 .normal("f", 0, 2)
-                .choice("g", 1e-5, 3, "no", true, "7", List.of(64, 64), Map.of("depth", 2))
+                .choice("g", new Numeral("1e-5"), 3, "no", true, "7", List.of(64, 64), Map.of("depth", 2))
                 .grid("h", 1, 2)
                 .when("h", 2, Space.builder().choice("i", 20).build())
                 .build();
 
         assertEquals(List.of(expected), calls(LEAST + """
+                trials: 9
+                env: {ALL: "{a} {b} {c} {d} {e} {f} {g} {i}"}
                 space:
                   a: {uniform: {low: -1, high: 1}}
                   b: {log_uniform: [1e-5, "0.1"]}
@@ -92,7 +98,7 @@ class ExperimentFileTest {
     @Test
     void everyOptionReachesTheExperiment() throws IOException {
         Map<String, List<Object>> calls = calls("""
-                command: [train]
+                command: [train, "{a}"]
                 space: {a: {uniform: [0, 1]}}
                 maximize: score
                 trials: 50
@@ -142,7 +148,7 @@ class ExperimentFileTest {
                         Schedulers.medianPausing(4, 2)),
                 Map.entry("scheduler: {type: HyperBand, max_iterations: 8, factor: 2}", Schedulers.hyperBand(8, 2)),
                 Map.entry(
-                        "scheduler: {type: pbt, interval: 2, quantile: 0.5, mutate: [a]}\nspace: {a: 1}",
+                        "scheduler: {type: pbt, interval: 2, quantile: 0.5, mutate: [a]}\nspace: {a: 1}\nenv: {A: {a}}",
                         Schedulers.populationBased(2, 0.5, "a")));
     }
 
@@ -169,6 +175,68 @@ class ExperimentFileTest {
                 argv(file, Map.of("a", 1e-5, "b", "$1 {a}", "c", List.of(2.0, "\""))));
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "3.10",
+                "1e3",
+                "1E-05",
+                "0.00001",
+                "010",
+                "0x10",
+                "0o7",
+                "1_000",
+                "1_0.5",
+                ".5",
+                "5.",
+                "+1",
+                "-0",
+                "-0.0",
+                "yes",
+                "No",
+                "True",
+                "false",
+                "null",
+                "~",
+                ".inf",
+                ".nan",
+                "2024-01-02",
+                "1:30",
+                "12345678901234567890",
+                "1e400"
+            })
+    void aListedValueReachesTheProgramAsItWasTyped(String typed) throws IOException {
+        String text = """
+                minimize: loss
+                command: [run, "{a}", "{b}", %1$s]
+                env: {A: "a={a} {other}", B: %1$s}
+                space:
+                  a: {grid: [%1$s, 3.1], when: {%1$s: {b: %1$s}}}
+                """.formatted(typed);
+        Space space = (Space) calls(text).get("space").getFirst();
+        Params point = Spaces.complete(
+                space,
+                Params.of(Map.of("a", space.parameters().getFirst().values().getFirst())),
+                0);
+
+        assertEquals(List.of("run", typed, typed, typed), read(text).program().argv(point));
+        assertEquals(
+                Map.of("A", "a=" + typed + " {other}", "B", typed),
+                read(text).program().variables(point));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "space: {a: {choice: [1, 2]}}",
+                "space: {a: {uniform: [1, 2]}}\ntry_first: {a: 1}",
+                "space: {a: {grid: [1, 2]}}\nsearcher: tpe",
+                "space: {b: {grid: [1, 2], when: {2: {a: {choice: [1, 2]}}}}}"
+            })
+    void aSearchThatDrawsNeedsANumberOfTrials(String search) {
+        assertRefused("command: [run, '{a}']\nminimize: loss\n" + search, ":1: the file has no trials");
+    }
+
     @Test
     void aPlainCommandMayBeOneLine() throws IOException {
         assertEquals(
@@ -191,7 +259,7 @@ class ExperimentFileTest {
     void aScriptIsNotLeftOutForAMissingParameter() {
         assertRefused(
                 DEPENDENT + "command: [sh, -c, 'run {momentum}']",
-                ":8: command[2] names a parameter that some trials lack");
+                ":9: command[2] names a parameter that some trials lack");
     }
 
     @Test
@@ -219,7 +287,9 @@ class ExperimentFileTest {
             space: {a: {uniform: [0,5, 1]}}               | space.a.uniform must be 2 numbers, [low, high], but has 3
             space: {a: {log_uniform: [0, 1]}}             | space.a is wrong: the parameter a is on a log scale
             space: {a: {integer: [1, 2.5]}}               | space.a.integer[1] must be a whole number
-            space: {a: {choice: [1, null]}}               | space.a.choice[1] is empty
+            space: {a: {choice: [1, [null]]}}             | space.a.choice[1][0] is empty
+            space: {a: {grid: [1, 2]}}                    | space.a is never used
+            space: {a: {grid: [1], when: {1: {b: 2}}}}    | space.a.when.1.b is never used
             space: {a: {choice: [1], grid: [1]}}          | space.a is both choice and grid
             space: {a: {choice: [sgd], when: {sdg: {}}}}  | space.a.when.sdg names no value of space.a.choice; did you mean sgd?
             try_first: [{a: 1}]                           | try_first[0].a is not in the space
@@ -240,7 +310,7 @@ class ExperimentFileTest {
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             [run, '{rat}']       | command[1] has {rat}, which is not in the space (for a brace, write {{); did you mean rate?
             [run, '{rate']       | command[1] has a { that is not closed
-            [run, null]          | command[1] is not text to YAML
+            [run, {a: b}]        | command[1] is not text to YAML
             []                   | command names no program
             run > log            | command is not run by a shell
             """)

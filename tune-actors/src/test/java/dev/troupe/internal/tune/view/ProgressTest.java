@@ -30,7 +30,7 @@ class ProgressTest {
                 demo: t2 stopped after 2 iterations: loss=1.2346e-5 (x=-1.5)
                 demo: t3 failed after 0 iterations: it broke (x=-1.5)
                 demo: 3/3 trials ended in 1.5s (1 completed, 1 stopped, 1 failed)
-                Best: t2 with loss=1.2346e-5 after 2 iterations
+                Best: t1 with loss=5 after 1 iteration
                   x = -1.5
                 1 trial failed; the first, t3: it broke
                 """, printed.toString(UTF_8));
