@@ -14,7 +14,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
@@ -62,7 +61,8 @@ final class ExecCommand implements Callable<Integer> {
     @Option(
             names = {"--wdir", "-wdir", "--wd", "-wd"},
             paramLabel = "DIR",
-            description = "Where ranks run. Default: this folder, or the home folder on a node that lacks it.")
+            description =
+                    "Where ranks run. Default: this folder; on a node that lacks it, home, unless a file here is named.")
     private @Nullable Path directory;
 
     @Option(
@@ -133,7 +133,7 @@ final class ExecCommand implements Callable<Integer> {
         }
         Function<Predicate<String>, List<Host>> hosts = where.hosts();
         if (dryRun && where.namesHosts() && cluster == null) {
-            return print(mapWithoutCluster(wishes.mapping(), hosts.apply(_ -> false)));
+            return print(mapWithoutCluster(wishes.mapping(), hosts.apply(RankOptions::mayBeAnAddress)));
         }
         ClusterBuilder builder = Cluster.builder().classPath(List.of());
         try (Cluster opened = (cluster == null ? builder : builder.address(cluster)).open()) {
@@ -149,6 +149,11 @@ final class ExecCommand implements Callable<Integer> {
         }
         if (argv.isEmpty() && !dryRun) {
             throw new IllegalArgumentException("Missing PROGRAM");
+        }
+        if (argv.contains(":") && argv.indexOf(":") < argv.size() - 1) {
+            throw new IllegalArgumentException(
+                    "Several programs in one launch, with ':' between them, are not supported."
+                            + " If the ':' is an argument of the program, run that through sh -c '...'");
         }
         if (json && !dryRun) {
             throw new IllegalArgumentException("--json needs --dry-run");
@@ -177,10 +182,8 @@ final class ExecCommand implements Callable<Integer> {
     private List<String> mapWithoutCluster(Mapping mapping, List<Host> hosts) {
         Set<String> local =
                 !mapping.noLocal() ? Set.of() : localHost != null ? Set.of(localHost) : Launch.namesOfThisMachine();
-        return mapping.map(hosts.stream()
-                .filter(host -> !local.contains(host.name()))
-                .map(host ->
-                        new Host(host.name(), Objects.requireNonNullElse(host.slots(), defaultSlots), host.maxSlots()))
+        return mapping.map(Host.without(hosts, local::contains, "--nolocal").stream()
+                .map(host -> host.withSlots(host.slotsOr(defaultSlots)))
                 .toList());
     }
 

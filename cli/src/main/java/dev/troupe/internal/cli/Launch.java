@@ -19,6 +19,7 @@ import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.internal.wire.ProcessNews;
 import dev.troupe.internal.wire.Seating;
+import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;
@@ -36,6 +37,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One run of {@code troupe exec} on a cluster: it finds slots for the ranks, and ties them to the terminal. */
@@ -111,8 +113,10 @@ final class Launch {
 
     int run() throws InterruptedException {
         Gang.Result result;
-        try (Crew crew = seat()) {
-            result = crew == null ? timedOut() : start(crew);
+        Seatings seatings = look();
+        List<Host> named = hosts.apply(seatings::isNode);
+        try (Crew crew = named.isEmpty() ? seat(seatings) : gather(seatings.pinned(seatings.mapOn(named)), true)) {
+            result = crew == null ? timedOut() : start(crew, !named.isEmpty());
         } catch (UnschedulableException e) {
             throw new CommandException(
                     "not enough slots: the ranks could never fit on this cluster, as a group ("
@@ -128,13 +132,9 @@ final class Launch {
         return result.code();
     }
 
-    /** Returns null if the time runs out. */
-    private @Nullable Crew seat() throws InterruptedException {
-        Seatings seatings = look();
-        List<Host> named = hosts.apply(seatings::isNode);
-        if (!named.isEmpty()) {
-            return gather(seatings.pinned(seatings.mapOn(named)), true);
-        }
+    /** Seats a launch that names no hosts. Returns null if the time runs out. */
+    private @Nullable Crew seat(Seatings atFirst) throws InterruptedException {
+        Seatings seatings = atFirst;
         Optional<Seating> free = seatings.onFreeSlots();
         Crew crew = null;
         try {
@@ -186,7 +186,18 @@ final class Launch {
                 false);
     }
 
-    private Gang.Result start(Crew crew) throws InterruptedException {
+    /** Returns whether a command line names a file by way of a folder, so that no other folder will do. */
+    static boolean namesAFileIn(String folder, List<String> argv) {
+        return Stream.concat(
+                        argv.stream().limit(1).filter(program -> program.contains("/")),
+                        argv.stream()
+                                .skip(1)
+                                .flatMap(argument -> Stream.concat(
+                                        Stream.of(argument), Stream.of(argument.split("[\\s=<>;|&'\"]+", -1)))))
+                .anyMatch(name -> !name.isEmpty() && !name.startsWith("/") && new File(folder, name).exists());
+    }
+
+    private Gang.Result start(Crew crew, boolean seatedByRank) throws InterruptedException {
         List<String> nodes =
                 crew.places().stream().map(ProcessNews.Located::node).toList();
         Set<Integer> readers = switch (wishes.stdin) {
@@ -201,7 +212,7 @@ final class Launch {
         Gang.Program program = new Gang.Program(
                 wishes.argv,
                 wishes.env,
-                wishes.directory != null,
+                wishes.directory != null || namesAFileIn(directory, wishes.argv),
                 readers,
                 new SecureRandom().nextInt(1, Integer.MAX_VALUE));
         if (wishes.timeout != null) {
@@ -209,7 +220,9 @@ final class Launch {
         }
         try (Terminal terminal = new Terminal(wishes.marks, nodes.size(), crew);
                 var _ = new Signals(crew)) {
-            return terminal.finish(crew.run(wishes.mapping.number(nodes), _ -> directory, program, terminal));
+            List<Integer> seatOfRank =
+                    seatedByRank ? IntStream.range(0, nodes.size()).boxed().toList() : wishes.mapping.number(nodes);
+            return terminal.finish(crew.run(seatOfRank, _ -> directory, program, terminal));
         }
     }
 }

@@ -33,13 +33,13 @@ final class RankOptions {
             names = {"--hostfile", "-hostfile", "--machinefile", "-machinefile"},
             paramLabel = "FILE",
             description = "A file of nodes, such as 'a slots=4' on each line.")
-    private @Nullable Path hostfile;
+    private List<Path> hostfiles = new ArrayList<>();
 
     @Option(
             names = {"--map-by", "-map-by"},
             paramLabel = "HOW",
             description = "slot (the default), node or ppr:N:node, and then any of :OVERSUBSCRIBE and :NOLOCAL.")
-    private String mapBy = "";
+    private List<String> mapBys = new ArrayList<>();
 
     @Option(
             names = {"--rank-by", "-rank-by"},
@@ -69,11 +69,12 @@ final class RankOptions {
     private boolean oversubscribe;
 
     boolean namesHosts() {
-        return hostfile != null || !hosts.isEmpty();
+        return !hostfiles.isEmpty() || !hosts.isEmpty();
     }
 
     /** Reads the hostfile, if there is one, before anything slow is done. What it names is resolved later. */
     Function<Predicate<String>, List<Host>> hosts() {
+        Path hostfile = hostfiles.isEmpty() ? null : hostfiles.getFirst();
         String text = hostfile == null ? null : Hostfile.textOf(hostfile);
         Function<Predicate<String>, List<Host>> parse = isNode -> {
             if (text == null) {
@@ -82,13 +83,20 @@ final class RankOptions {
             List<Host> listed = Hostfile.parse(String.valueOf(hostfile), text, isNode);
             return hosts.isEmpty() ? listed : Host.within(listed, hosts, isNode);
         };
-        // Before the nodes are known, a word may yet turn out to be the default name of one.
-        var _ = parse.apply(word -> word.matches(".+:\\d{4,5}"));
+        var _ = parse.apply(RankOptions::mayBeAnAddress);
         return parse;
+    }
+
+    /** While the nodes are not known, a word may yet turn out to be the default name of one. */
+    static boolean mayBeAnAddress(String word) {
+        return word.matches("([^\\[\\]]+|\\[.*:.*]):\\d{4,5}");
     }
 
     /** Throws {@link IllegalArgumentException} for a usage error. */
     Mapping mapping() {
+        checkOnce("--hostfile", hostfiles);
+        checkOnce("--map-by", mapBys);
+        String mapBy = mapBys.isEmpty() ? "" : mapBys.getFirst();
         Deque<String> words =
                 new ArrayDeque<>(List.of(mapBy.toLowerCase(Locale.ROOT).split("[:,]", -1)));
         String policy = words.removeFirst();
@@ -127,6 +135,12 @@ final class RankOptions {
                 numbering.equals("node"),
                 beyond,
                 noLocal || words.contains("nolocal"));
+    }
+
+    private static void checkOnce(String option, List<?> values) {
+        if (values.stream().distinct().count() > 1) {
+            throw new IllegalArgumentException(option + " is given as " + values + "; give it once");
+        }
     }
 
     private static void checkCount(int count) {

@@ -4,11 +4,30 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ExecOptionsTest {
+    @ParameterizedTest
+    @CsvSource({
+        "./input, true",
+        "cat+input, true",
+        "tool+--in=input, true",
+        "sh+-c+wc <input, true",
+        "input, false",
+        "ls+/input+other, false"
+    })
+    void aLaunchThatNamesAFileHereNeedsThisFolder(String argv, boolean needed, @TempDir Path folder)
+            throws IOException {
+        Files.createFile(folder.resolve("input"));
+
+        assertEquals(needed, Launch.namesAFileIn(folder.toString(), List.of(argv.split("\\+"))));
+    }
+
     @ParameterizedTest
     @CsvSource(
             delimiter = '|',
@@ -18,6 +37,7 @@ class ExecOptionsTest {
                 "--map-by Ppr:3:Node:oversubscribe | aaabbb",
                 "--map-by :NoLocal --local-host a | bb",
                 "--pernode | ab",
+                "--host n[1-2]:2 | aabbn1n1n2n2",
                 "-npernode 1 | ab",
                 "-N 2 --rank-by NODE | abab",
                 "--oversubscribe -n 5 | aaabb"
@@ -38,6 +58,11 @@ class ExecOptionsTest {
                 "--map-by socket | 'socket' is not supported",
                 "--map-by slot:PE=2 | ':PE=2' is not supported",
                 "--rank-by fill | 'fill' is not supported",
+                "-n 1 ./a : -n 2 ./b | Several programs",
+                "./a : ./b | Several programs",
+                "--hostfile x --hostfile y | give it once",
+                "--map-by node --map-by :oversubscribe | give it once",
+                "--app file | Unknown option",
                 "-n 0 | unlike 0",
                 "-N 2 --pernode | give one number",
                 "--stdin first | unlike 'first'",

@@ -35,6 +35,9 @@ class LauncherConformanceTest {
             "crlf", "aa 3 null, bb 1 null",
             "keyword-host", "cpu 1 null");
 
+    /** Where Troupe departs from PRRTE on purpose: it reads keys in any case, and PRRTE refuses {@code SLOTS=3}. */
+    private static final Map<String, String> DEPARTURES = Map.of("upper", "aa 3 null");
+
     private static final Map<String, String> REFUSALS = Map.of(
             "not_enough_slots", "not enough slots",
             "hostfile_missing", "there is no such file",
@@ -97,7 +100,9 @@ class LauncherConformanceTest {
                                             .map(host -> host.get("name").asText() + " " + host.get("slots") + " "
                                                     + host.get("max_slots"))
                                             .collect(Collectors.joining(", "));
-                    assertEquals(expected, read(each.get("hostfile").asText()));
+                    assertEquals(
+                            DEPARTURES.getOrDefault(each.get("id").asText(), expected),
+                            read(each.get("hostfile").asText()));
                 }));
     }
 

@@ -1,6 +1,7 @@
 package dev.troupe.internal.ranks;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.ranks.LaunchRefusal.Kind;
 import java.io.IOException;
@@ -14,11 +15,14 @@ import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a hostfile as PRRTE does, and also as people save one. */
@@ -28,14 +32,19 @@ public final class Hostfile {
     private static final Pattern MAX_SLOTS = Pattern.compile("max[_-](slots|cpu|count)|(slots|cpu|count)[_-]max");
     private static final Pattern LOGIN = Pattern.compile("user[_-]?name|port");
     private static final Pattern COMMENT = Pattern.compile("(#|//)[^\\n]*|/\\*.*?\\*/", Pattern.DOTALL);
-    private static final Pattern RANK = Pattern.compile("rank \\d+=(\\S+).*");
+    private static final Pattern RANK = Pattern.compile("(?i)rank (\\d{1,9})=(\\S+)(.*)");
+    private static final Pattern CORES = Pattern.compile("(?i) slots?=[\\w:,*;-]+");
 
     private final Predicate<String> isWholeName;
     private final Map<String, Host> hosts = new LinkedHashMap<>();
     private final Set<String> excluded = new HashSet<>();
     private final Map<String, String> users = new LinkedHashMap<>();
     private final Map<String, String> ports = new LinkedHashMap<>();
+    private final Map<Integer, String> hostOfRank = new TreeMap<>();
     private String where = "";
+
+    /** Why the file cannot say how to log in to each host, which matters only to one who does. */
+    private @Nullable LaunchRefusal twoLogins;
 
     /** A host with what the file says of logging in to it. */
     public record Entry(
@@ -77,6 +86,9 @@ public final class Hostfile {
     /** Like {@link #parse}, for hosts that have no nodes yet. */
     public static List<Entry> entries(String file, String text) {
         Hostfile reader = read(file, text, _ -> false);
+        if (reader.twoLogins != null) {
+            throw reader.twoLogins;
+        }
         return reader.hosts.values().stream()
                 .map(host -> new Entry(host, reader.users.get(host.name()), reader.ports.get(host.name())))
                 .toList();
@@ -94,9 +106,14 @@ public final class Hostfile {
             reader.where = file + ":" + (i + 1) + ": ";
             reader.readLine(lines.get(i)
                     .replaceAll("[\\h\\v]+", " ")
-                    .replaceAll(" ?= ?", "=")
+                    .replaceAll(" ?([=,]) ?", "$1")
                     .strip());
         }
+        Map<String, List<Integer>> ranks = reader.hostOfRank.keySet().stream()
+                .collect(Collectors.groupingBy(rank -> requireNonNull(reader.hostOfRank.get(rank))));
+        reader.hosts.replaceAll(
+                (name, host) -> new Host(name, host.slots(), host.maxSlots(), ranks.getOrDefault(name, List.of())));
+        var _ = Host.without(reader.hosts.values(), reader.excluded::contains, "its ^ line");
         reader.hosts.keySet().removeAll(reader.excluded);
         if (reader.hosts.isEmpty()) {
             throw new LaunchRefusal(Kind.NO_HOSTS, "the hostfile " + file + " names no host");
@@ -109,43 +126,93 @@ public final class Hostfile {
         if (line.contains("/*")) {
             throw refusal(Kind.PARSE_ERROR, "this comment is never closed");
         } else if (rank.matches()) {
-            Host host = hostIn(rank.group(1));
-            add(host, hosts.containsKey(host.name()) ? null : 1, null);
+            readRank(Integer.parseInt(rank.group(1)), hostsIn(rank.group(2)), rank.group(3));
         } else if (line.startsWith("^")) {
-            excluded.add(hostIn(line.substring(1).split(" ", -1)[0]).name());
+            List<String> words = List.of(line.substring(1).strip().split(" ", -1));
+            words.stream().skip(1).filter(word -> !word.matches("\\d+|.+=.*")).forEach(word -> {
+                throw strayWord(word);
+            });
+            hostsIn(words.getFirst()).forEach(host -> excluded.add(host.name()));
         } else if (!line.isEmpty()) {
             List<String> words = List.of(line.split(" ", -1));
-            readHost(hostIn(words.getFirst()), words.subList(1, words.size()));
+            hostsIn(words.getFirst()).forEach(host -> readHost(host, words.subList(1, words.size())));
         }
+    }
+
+    /** A rank line is one more slot of its host. The cores that it names are the system's to choose. */
+    private void readRank(int rank, List<Host> named, String rest) {
+        Host host = named.getFirst();
+        if (named.size() > 1 || host.slots() != null) {
+            throw refusal(Kind.RANK_LINES, "a rank has one host and no count, as in 'rank 0=aa slot=0'");
+        }
+        for (String setting : CORES.matcher(rest).replaceAll("").strip().split(" ", -1)) {
+            if (!setting.isEmpty() && !readLogin(host, setting)) {
+                throw refusal(Kind.PARSE_ERROR, "'" + setting + "' has no place in a line such as 'rank 0=aa slot=0'");
+            }
+        }
+        if (hostOfRank.putIfAbsent(rank, host.name()) != null) {
+            throw refusal(Kind.RANK_LINES, "rank " + rank + " is on an earlier line too");
+        }
+        add(host, hosts.containsKey(host.name()) ? null : 1, null);
+    }
+
+    private List<Host> hostsIn(String list) {
+        return HostRanges.expand(list.replaceFirst("(?<=.),$", ""), isWholeName, where).stream()
+                .map(this::hostIn)
+                .toList();
     }
 
     private Host hostIn(String word) {
         int at = isWholeName.test(word) ? -1 : word.indexOf('@');
         Host host = Host.parse(at > 0 ? word.substring(at + 1) : word, isWholeName, where);
         if (at > 0) {
-            users.put(host.name(), word.substring(0, at));
+            noteLogin(users, host, word.substring(0, at));
         }
         return host;
     }
 
-    private void readHost(Host host, List<String> settings) {
+    private boolean readLogin(Host host, String setting) {
+        String[] halves = setting.split("=", 2);
+        String key = halves[0].toLowerCase(Locale.ROOT);
+        boolean isLogin = halves.length == 2 && LOGIN.matcher(key).matches();
+        if (isLogin) {
+            noteLogin(key.equals("port") ? ports : users, host, halves[1]);
+        }
+        return isLogin;
+    }
+
+    private void noteLogin(Map<String, String> known, Host host, String value) {
+        String earlier = known.put(host.name(), value);
+        if (earlier != null && !earlier.equals(value) && twoLogins == null) {
+            twoLogins = refusal(
+                    Kind.PARSE_ERROR,
+                    host.name() + " is given both " + earlier + " and " + value
+                            + " to log in with, but a host runs one node; give each an alias in ssh's configuration");
+        }
+    }
+
+    private void readHost(Host named, List<String> settings) {
+        Host host = named;
         Integer slots = host.slots();
         Integer maxSlots = null;
         for (String setting : settings) {
             String[] halves = setting.split("=", 2);
-            if (halves.length == 1) {
-                throw refusal(
-                        Kind.PARSE_ERROR,
-                        "'" + setting + "' is not KEY=VALUE; write one host on each line, as in 'aa slots=2'");
-            } else if (SLOTS.contains(halves[0]) && slots != null) {
+            String key = halves[0].toLowerCase(Locale.ROOT);
+            boolean bareCount = setting.matches("-?\\d+");
+            if (halves.length == 1 && !bareCount) {
+                throw strayWord(setting);
+            } else if ((bareCount || SLOTS.contains(key)) && slots != null) {
                 throw refusal(Kind.SLOTS_GIVEN_TWICE, "the slots of " + host.name() + " are given twice");
-            } else if (SLOTS.contains(halves[0])) {
+            } else if (bareCount) {
+                slots = Host.count(setting, where);
+                host = host.withSlots(slots);
+            } else if (SLOTS.contains(key)) {
                 slots = Host.count(halves[1], where);
-            } else if (MAX_SLOTS.matcher(halves[0]).matches()) {
+            } else if (MAX_SLOTS.matcher(key).matches() && maxSlots != null) {
+                throw refusal(Kind.SLOTS_GIVEN_TWICE, "the max_slots of " + host.name() + " are given twice");
+            } else if (MAX_SLOTS.matcher(key).matches()) {
                 maxSlots = Host.count(halves[1], where);
-            } else if (LOGIN.matcher(halves[0]).matches()) {
-                (halves[0].equals("port") ? ports : users).put(host.name(), halves[1]);
-            } else {
+            } else if (!readLogin(host, setting)) {
                 throw refusal(
                         Kind.PARSE_ERROR,
                         "'" + halves[0] + "' is not a known key; the keys are slots, max_slots, username and port");
@@ -154,7 +221,14 @@ public final class Hostfile {
         add(host, slots, maxSlots);
     }
 
-    /** Each further mention of a host is one more slot, or as many as follow a colon. */
+    private LaunchRefusal strayWord(String word) {
+        return refusal(
+                Kind.PARSE_ERROR,
+                "'" + word + "' is neither a count nor KEY=VALUE; write one host on each line, as in 'aa slots=2', or"
+                        + " commas between hosts");
+    }
+
+    /** Each further mention of a host is one more slot, or as many as follow a colon or stand alone after it. */
     private void add(Host host, @Nullable Integer slots, @Nullable Integer maxSlots) {
         Host earlier = hosts.get(host.name());
         Integer total = slots != null ? slots : maxSlots;
@@ -174,6 +248,9 @@ public final class Hostfile {
                     host.name() + " has " + total + " slots, which is more than its max_slots of " + cap);
         }
         hosts.put(host.name(), new Host(host.name(), total, cap));
+        if (hosts.size() > HostRanges.MOST_HOSTS) {
+            throw refusal(Kind.PARSE_ERROR, "the file names more than " + HostRanges.MOST_HOSTS + " hosts");
+        }
     }
 
     private LaunchRefusal refusal(Kind kind, String why) {

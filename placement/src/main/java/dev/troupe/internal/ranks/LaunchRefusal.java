@@ -10,6 +10,7 @@ public final class LaunchRefusal extends IllegalArgumentException {
         BAD_SLOTS,
         SLOTS_GIVEN_TWICE,
         MAX_SLOTS_BELOW_SLOTS,
+        RANK_LINES,
         NO_HOSTS,
         HOST_NOT_IN_ALLOCATION,
         NOT_ENOUGH_SLOTS

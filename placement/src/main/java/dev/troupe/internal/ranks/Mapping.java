@@ -3,12 +3,15 @@ package dev.troupe.internal.ranks;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.wire.GroupSpec;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +41,9 @@ public record Mapping(
         if (hosts.isEmpty()) {
             throw new LaunchRefusal(LaunchRefusal.Kind.NO_HOSTS, "no host is left to run on");
         }
+        if (hosts.stream().anyMatch(host -> !host.ranks().isEmpty())) {
+            return mapByRankLines(hosts);
+        }
         // A host with no slots is meant to stay free, so it is oversubscribed only if there is no other.
         List<Host> usable = hosts.stream().anyMatch(host -> host.slotsOr(0) > 0)
                 ? hosts.stream().filter(host -> host.slotsOr(0) > 0).toList()
@@ -49,6 +55,49 @@ public record Mapping(
                         Collections.nCopies(counts[index], usable.get(index).name()).stream())
                 .toList();
         return number(placed).stream().map(placed::get).toList();
+    }
+
+    /** Ranks that have a line go where it says. The others fill the slots that are left, in order. */
+    private List<String> mapByRankLines(List<Host> hosts) {
+        if (perNode > 0 || byNode || rankByNode) {
+            throw new LaunchRefusal(
+                    LaunchRefusal.Kind.RANK_LINES,
+                    "the hostfile's rank lines say where ranks go, so leave out --map-by, --rank-by and -N");
+        }
+        int total = total(hosts.stream().mapToLong(host -> host.slotsOr(0)).sum());
+        Map<Integer, String> placed = new TreeMap<>();
+        List<Host> rest = new ArrayList<>();
+        int highest = 0;
+        for (Host host : hosts) {
+            List<Integer> own = host.ranks().stream()
+                    .filter(rank -> ranks == null || rank < total)
+                    .toList();
+            if (own.size() > capOf(host, oversubscribe && ranks != null)) {
+                throw tooFew("the hostfile puts " + own.size() + " ranks on " + host.name() + ", which is given "
+                        + host.slotsOr(0) + " slots");
+            }
+            own.forEach(rank -> placed.put(rank, host.name()));
+            highest = host.ranks().stream().reduce(highest, Math::max);
+            // The slot of a line beyond -n is not for a rank that was left out by mistake.
+            rest.add(new Host(
+                    host.name(), Math.max(0, host.slotsOr(0) - host.ranks().size()), null));
+        }
+        List<Integer> unlisted = IntStream.range(0, total)
+                .filter(rank -> !placed.containsKey(rank))
+                .boxed()
+                .toList();
+        long spare = rest.stream().mapToLong(host -> host.slotsOr(0)).sum();
+        if (unlisted.size() > spare) {
+            throw new LaunchRefusal(
+                    LaunchRefusal.Kind.RANK_LINES,
+                    "the hostfile has no line for rank " + unlisted.get((int) spare)
+                            + ", and no other slot for it; ranks count from 0, and its highest is " + highest);
+        }
+        Iterator<String> slots = rest.stream()
+                .flatMap(host -> Collections.nCopies(Math.min(total, host.slotsOr(0)), host.name()).stream())
+                .iterator();
+        unlisted.forEach(rank -> placed.put(rank, slots.next()));
+        return List.copyOf(placed.values());
     }
 
     /** Takes the host of each seat, and returns the seat of each rank. */

@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what a launch reserves on a running cluster, where a slot is a CPU of a node. */
@@ -54,12 +55,15 @@ public final class Seatings {
             NodeSpec node = nodeCalled(host.name());
             resolved.merge(
                     node.name(),
-                    new Host(node.name(), host.slotsOr(slotsIn(node.total())), host.maxSlots()),
-                    (first, second) -> new Host(first.name(), first.slotsOr(0) + second.slotsOr(0), first.maxSlots()));
+                    new Host(node.name(), host.slotsOr(slotsIn(node.total())), host.maxSlots(), host.ranks()),
+                    (first, second) -> new Host(
+                            first.name(),
+                            first.slotsOr(0) + second.slotsOr(0),
+                            first.maxSlots(),
+                            Stream.concat(first.ranks().stream(), second.ranks().stream())
+                                    .toList()));
         }
-        List<String> ranks = mapping.map(resolved.values().stream()
-                .filter(host -> !isBarred(host.name()))
-                .toList());
+        List<String> ranks = mapping.map(Host.without(resolved.values(), this::isBarred, "--nolocal"));
         for (String name : new LinkedHashSet<>(ranks)) {
             int slots = slotsIn(nodeCalled(name).total());
             if (Collections.frequency(ranks, name) > slots && !mapping.oversubscribe()) {

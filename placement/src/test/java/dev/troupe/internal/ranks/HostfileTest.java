@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,10 +34,41 @@ class HostfileTest {
                 "aa.example.org:3\rbb:1",
                 "aa.example.org\nbb count = 1\naa.example.org:2\n# the end",
                 "/* two\nlines */ me@aa.example.org\u00a0cpu=3 port=22 // note\n\n\tbb slots=1\ncc\n^cc",
-                "rank 0=aa.example.org slot=0\nrank 1=bb slot=0\naa.example.org\naa.example.org"
+                "aa.example.org 3\nbb\t1",
+                "aa.example.org SLOTS=3\nbb Count=1 PORT=22",
+                "aa.example.org:3, bb:1,",
+                "aa.example.org,bb 1\naa.example.org 2\nn[1-3]\n^ n[1-2],n3"
             })
     void everyWayToWriteTheSameHostsReadsTheSame(String text) {
         assertEquals(HOSTS, parse(text));
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "node[01-02] | node01 node02",
+                "node01,node02 | node01 node02",
+                "n[8-10,012],m | n8 n9 n10 n012 m",
+                "me@r[1-2]n[09-10].lan | r1n09.lan r1n10.lan r2n09.lan r2n10.lan",
+                "10.0.0.[1, 3] | 10.0.0.1 10.0.0.3"
+            })
+    void eachHostOfAListOrARangeGetsTheLinesSettings(String hosts, String names) {
+        List<Host> expected =
+                Stream.of(names.split(" ")).map(name -> new Host(name, 2, null)).toList();
+
+        assertEquals(expected, parse(hosts + " slots=2"));
+        assertEquals(expected, parse(hosts + " 2"));
+    }
+
+    @Test
+    void twoLoginsToOneHostAreRefusedOnlyWhereTheyAreUsed() {
+        String text = "aa port=22\naa port=2222";
+
+        assertEquals(List.of(new Host("aa", 2, null)), parse(text));
+        assertTrue(assertThrows(LaunchRefusal.class, () -> Hostfile.entries("hosts", text))
+                .getMessage()
+                .startsWith("hosts:2: aa is given both 22 and 2222"));
     }
 
     @Test
@@ -65,11 +97,18 @@ class HostfileTest {
                 "bb:x | 'x'",
                 "bb slots=99999999999 | whole number",
                 "bb gpus=1 | 'gpus' is not a known key",
-                "bb 4 | one host on each line",
+                "bb cc | one host on each line",
+                "bb 2 slots=2 | twice",
+                "bb,2 | a host or a count",
+                "bb:2222 | a port or a count",
+                "n[3-1] | backwards",
+                "n[a-c] | no range of numbers",
+                "n[1-2 | not the name of a host",
+                "n[1-999][1-999] | more than 100000 hosts",
                 "aa slots=2 | earlier line",
                 "bb:2 slots=2 | twice",
                 "bb max_slots=2 slots=4 | max_slots of 2",
-                "bb,cc | not the name of a host",
+                "bb,,cc | not the name of a host",
                 "+n1 | relative hosts",
                 "/* bb | never closed"
             })
