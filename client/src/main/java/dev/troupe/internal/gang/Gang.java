@@ -58,6 +58,7 @@ public final class Gang {
     private final Program program;
     private final Effects effects;
     private final PmiServer pmi;
+    private final PmixGuard pmix = new PmixGuard();
     private final Set<Integer> running = new LinkedHashSet<>();
     private final Set<Integer> speaking = new LinkedHashSet<>();
     private final Set<Integer> reading = new TreeSet<>();
@@ -65,6 +66,7 @@ public final class Gang {
     private @Nullable Result failure;
     private long killAtMs = Long.MAX_VALUE;
     private boolean killed;
+    private boolean failedByExit;
 
     public Gang(List<Place> places, Program program, Effects effects) {
         this.places = places;
@@ -80,6 +82,9 @@ public final class Gang {
         for (int rank = 0; rank < places.size(); rank++) {
             Place place = places.get(rank);
             Map<String, String> env = new TreeMap<>(program.env());
+            if (places.size() > 1) {
+                env.putAll(PmixGuard.VARIABLES);
+            }
             env.put("TROUPE_RANK", Integer.toString(rank));
             env.put("TROUPE_SIZE", Integer.toString(places.size()));
             env.put("TROUPE_LOCAL_RANK", Integer.toString(ranksOn.merge(place.node(), 1, Integer::sum) - 1));
@@ -113,9 +118,15 @@ public final class Gang {
 
     private void progressed(int rank, ProcessNews.Progress progress, long nowMs) {
         pmi.receive(rank, progress.pmi());
+        // Whatever the rank exits with, as a script around the program may hide its failure.
+        if (places.size() > 1
+                && (pmix.isTripped(rank, true, progress.err()) || pmix.isTripped(rank, false, progress.out()))) {
+            needsPmix(rank, nowMs);
+        }
         ProcessNews.Exit exit = progress.exit();
         if (exit != null && running.remove(rank)) {
             if (exit.code() != 0) {
+                failedByExit |= failure == null;
                 fail(new Result(exit.code(), describe(rank) + " " + exit.predicate(), false), nowMs);
             }
             written(rank, false);
@@ -138,6 +149,16 @@ public final class Gang {
         }
         // After the last word this is never answered, but it fails if the node is lost.
         effects.call(rank, new ProcessCall.Read());
+    }
+
+    /** A rank's exit may be heard of before its last words, which then say more. */
+    private void needsPmix(int rank, long nowMs) {
+        Result refusal = new Result(FAILED, describe(rank) + " " + PmixGuard.PREDICATE, false);
+        fail(refusal, nowMs);
+        if (failedByExit) {
+            failedByExit = false;
+            failure = refusal;
+        }
     }
 
     /** A rank's Process actor has died. */

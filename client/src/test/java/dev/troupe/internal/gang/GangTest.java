@@ -64,6 +64,18 @@ class GangTest {
         return new ProcessNews.Progress(lastWords.getBytes(UTF_8), NONE, NONE, new ProcessNews.Exit(code, null), over);
     }
 
+    @Test
+    void aLibrarysComplaintAboutPmixIsTheCauseEvenAfterTheRanksExit() {
+        Gang gang = start(Set.of(), "a", "b");
+        String component = told(0, ProcessCall.Start.class).getFirst().env().get("PMIX_SECURITY_MODE");
+
+        gang.receive(1, exit(14, "Framework: psec\nCompon", false), 0);
+        gang.receive(1, exit(14, "ent: " + component + "\n", true), 0);
+        gang.receive(0, exit(143, "", true), 0);
+
+        assertEquals(new Gang.Result(1, "rank 1 on node b " + PmixGuard.PREDICATE, false), gang.result());
+    }
+
     /** Sends PMI text, and returns the answers that it gets. */
     private String pmi(Gang gang, int rank, String text) {
         int before = told(rank, ProcessCall.Pmi.class).size();
@@ -78,9 +90,9 @@ class GangTest {
     void localRanksCountFromZeroOnEachNode() {
         start(Set.of(), "a", "b", "a");
 
-        assertEquals(
-                Map.of("TROUPE_RANK", "2", "TROUPE_SIZE", "3", "TROUPE_LOCAL_RANK", "1", "TROUPE_NODE", "a"),
-                told(2, ProcessCall.Start.class).getFirst().env());
+        Map<String, String> expected = new TreeMap<>(PmixGuard.VARIABLES);
+        expected.putAll(Map.of("TROUPE_RANK", "2", "TROUPE_SIZE", "3", "TROUPE_LOCAL_RANK", "1", "TROUPE_NODE", "a"));
+        assertEquals(expected, told(2, ProcessCall.Start.class).getFirst().env());
     }
 
     @Test
