@@ -33,6 +33,17 @@ final class Admission {
 
     record Refuse(String reason) implements Step {}
 
+    /**
+     * A member that is up, and not on its way out.
+     *
+     * @param seniority lower for a member that came up earlier
+     */
+    record Named(String name, HostPort address, int seniority) {
+        boolean clashesWith(Named other) {
+            return !other.address.equals(address) && (name.equals(other.name) || name.equals(other.address.toString()));
+        }
+    }
+
     private final NodeId self;
     private final HostPort address;
     private final int heads;
@@ -158,6 +169,22 @@ final class Admission {
                 ? step
                 : new Wait("discovery has found " + discovered + " of the " + needed
                         + " heads that are needed under the name " + settings.bootstrap());
+    }
+
+    /**
+     * Returns why a member that has just come up cannot have its name. Nobody comes up while a member is out of reach, so
+     * a dead node's name is free by then, and of two that start together the same one is refused whoever looks.
+     */
+    static Optional<String> nameInUse(Named self, List<Named> members) {
+        return members.stream()
+                .filter(self::clashesWith)
+                .filter(other -> Comparator.comparingInt(Named::seniority)
+                                .thenComparing(member -> member.address.toString())
+                                .compare(other, self)
+                        < 0)
+                .findFirst()
+                .map(other -> "the name '" + self.name + "' is in use by the node at " + other.address
+                        + "; give this one another --name, or stop that one first");
     }
 
     /** Returns why a member must go, if what a head says of the cluster shows that it must. */

@@ -7,6 +7,7 @@ import dev.troupe.internal.journal.Lineage;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
 
@@ -18,6 +19,9 @@ final class Configuration {
     /** A head has a second role, this and a number, so that gossip tells everyone what a majority is. */
     private static final String HEADS = "heads-";
 
+    /** A node's name is a role, this and the name, so that gossip brings it along with the member. */
+    private static final String NAME = "name-";
+
     private static final Config REFERENCE = reference();
 
     private Configuration() {}
@@ -25,7 +29,7 @@ final class Configuration {
     /** Has the class read the defaults, if it has not yet. */
     static void load() {}
 
-    static Config of(MemberSettings settings, Config storage) {
+    static Config of(MemberSettings settings, String nodeName, Config storage) {
         Properties overrides = new Properties();
         System.getProperties().stringPropertyNames().stream()
                 .filter(name -> name.startsWith("troupe.") || name.startsWith("pekko."))
@@ -34,7 +38,7 @@ final class Configuration {
                 .forEach(name -> overrides.setProperty(name, System.getProperty(name, "")));
         Config base =
                 ConfigFactory.parseProperties(overrides).withFallback(REFERENCE).resolve();
-        Map<String, Object> own = settings.embedded() ? embedded() : networked(settings);
+        Map<String, Object> own = settings.embedded() ? embedded() : networked(settings, nodeName);
         // Here and not in reference.conf, so that no system property turns it off.
         own.put("pekko.remote.artery.transport", "tls-tcp");
         own.put(
@@ -57,6 +61,14 @@ final class Configuration {
                 .orElse(0);
     }
 
+    /** Returns the name of a member with these roles. That of an embedded cluster has none. */
+    static Optional<String> nameIn(Set<String> roles) {
+        return roles.stream()
+                .filter(role -> role.startsWith(NAME))
+                .map(role -> role.substring(NAME.length()))
+                .findAny();
+    }
+
     private static Map<String, Object> embedded() {
         Map<String, Object> own = new HashMap<>();
         own.put("pekko.cluster.roles", List.of(HEAD, HEADS + 1));
@@ -74,9 +86,11 @@ final class Configuration {
         return own;
     }
 
-    private static Map<String, Object> networked(MemberSettings settings) {
+    private static Map<String, Object> networked(MemberSettings settings, String name) {
         Map<String, Object> own = new HashMap<>();
-        own.put("pekko.cluster.roles", settings.head() ? List.of(HEAD, HEADS + settings.heads()) : List.of());
+        own.put(
+                "pekko.cluster.roles",
+                settings.head() ? List.of(HEAD, HEADS + settings.heads(), NAME + name) : List.of(NAME + name));
         own.put(
                 "pekko.remote.artery.canonical.hostname",
                 new HostPort(settings.advertiseHost(), settings.port()).uriHost());

@@ -108,13 +108,13 @@ public final class Member implements AutoCloseable {
      *
      * @throws TroupeException if the settings, the ports or the state directory will not do; nothing is left behind
      */
-    public static Member create(MemberSettings settings, Roles roles) {
+    public static Member create(MemberSettings settings, String name, Roles roles) {
         Preflight.check(settings);
         Credentials credentials = credentialsFor(settings);
         Storage storage = Storage.open(settings);
         ActorSystem<?> system = null;
         try {
-            system = Systems.start(settings, credentials, storage);
+            system = Systems.start(settings, name, credentials, storage);
             return new Member(settings, credentials, roles, storage, system);
         } catch (RuntimeException e) {
             if (system != null) {
@@ -160,11 +160,11 @@ public final class Member implements AutoCloseable {
             throw new IllegalStateException("a member joins only once");
         }
         listener = newListener;
-        post.open(system, newListener::received, records::send);
+        post.open(system, frame -> deliver(newListener, frame), records::send);
         roster.watch((before, after) -> changed(newListener, before, after));
         roster.watch(standing);
         // It writes to the state directory, so it runs where it may block.
-        Props membership = Props.create(Membership.class, () -> new Membership(roster, this::expel))
+        Props membership = Props.create(Membership.class, () -> new Membership(roster, this::expel, this::refuse))
                 .withDispatcher("pekko.actor.default-blocking-io-dispatcher");
         ((ExtendedActorSystem) system.classicSystem()).systemActorOf(membership, "troupe-membership");
         system.getWhenTerminated().thenRunAsync(() -> expel("this node's actor system has stopped"), Runnable::run);
@@ -184,6 +184,13 @@ public final class Member implements AutoCloseable {
             scout = Thread.ofPlatform().name("troupe-scout").daemon().start(() -> enterAndWatch(newListener));
         }
         return joined.minimalCompletionStage();
+    }
+
+    /** The ledger may greet a node that is about to be refused its name, and repeats what is not answered. */
+    private void deliver(Listener node, Frame frame) {
+        if (standing.up().isDone() || !Membership.hasNamesake(cluster)) {
+            node.received(frame);
+        }
     }
 
     /** Sends a frame, or drops it if there is no way to its address now. Safe for any thread, and never blocks. */
@@ -373,8 +380,15 @@ public final class Member implements AutoCloseable {
         joined.complete(null);
     }
 
+    /** Fails the join of a member that the others count already, so that closing it leaves in good order. */
+    private void refuse(String reason) {
+        joined.completeExceptionally(new TroupeException(reason));
+    }
+
     private void expel(String reason) {
-        if (standing.out().complete(null) && !joined.completeExceptionally(new TroupeException(reason))) {
+        if (standing.out().complete(null)
+                && !joined.completeExceptionally(new TroupeException(reason))
+                && !joined.isCompletedExceptionally()) {
             requireNonNull(listener).expelled(reason);
         }
     }

@@ -2,7 +2,9 @@ package dev.troupe.internal.cluster;
 
 import dev.troupe.internal.grpc.HostPort;
 import dev.troupe.internal.wire.NodeId;
+import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.StreamSupport;
 import org.apache.pekko.actor.AbstractActor;
 import org.apache.pekko.actor.Address;
 import org.apache.pekko.actor.ExtendedActorSystem;
@@ -20,8 +22,13 @@ final class Membership extends AbstractActor {
     private final Cluster cluster = Cluster.get(getContext().getSystem());
     private final Roster roster;
     private final Consumer<String> expelled;
+    private final Consumer<String> refused;
 
-    Membership(Roster roster, Consumer<String> expelled) {
+    /** Until its name is known to be free, this member does not count itself as up. */
+    private boolean hasName = Configuration.nameIn(cluster.getSelfRoles()).isEmpty();
+
+    Membership(Roster roster, Consumer<String> expelled, Consumer<String> refused) {
+        this.refused = refused;
         this.roster = roster;
         this.expelled = expelled;
     }
@@ -61,14 +68,48 @@ final class Membership extends AbstractActor {
                     roster.put(peer.reachable(change instanceof ClusterEvent.ReachableMember));
                 }
             }
+            case ClusterEvent.CurrentClusterState state -> claimName(state);
             default -> unhandled(event);
         }
+    }
+
+    private void claimName(ClusterEvent.CurrentClusterState state) {
+        List<org.apache.pekko.cluster.Member> up = StreamSupport.stream(
+                        state.getMembers().spliterator(), false)
+                .filter(member -> member.status().equals(MemberStatus.up()))
+                .toList();
+        up.stream()
+                .filter(this::isSelf)
+                .findAny()
+                .ifPresent(self -> Admission.nameInUse(
+                                named(self), up.stream().map(Membership::named).toList())
+                        .ifPresentOrElse(refused, () -> {
+                            hasName = true;
+                            changed(self);
+                        }));
+    }
+
+    /** Returns whether this member knows of another with its name. Safe for any thread. */
+    static boolean hasNamesake(Cluster cluster) {
+        Admission.Named self = named(cluster.selfMember());
+        return StreamSupport.stream(cluster.state().getMembers().spliterator(), false)
+                .map(Membership::named)
+                .anyMatch(self::clashesWith);
+    }
+
+    private static Admission.Named named(org.apache.pekko.cluster.Member member) {
+        return new Admission.Named(
+                Configuration.nameIn(member.getRoles()).orElse(""), firstPortOf(member.address()), member.upNumber());
+    }
+
+    private boolean isSelf(org.apache.pekko.cluster.Member member) {
+        return member.uniqueAddress().equals(cluster.selfUniqueAddress());
     }
 
     private void changed(org.apache.pekko.cluster.Member member) {
         NodeId node = idOf(member);
         if (member.status().equals(MemberStatus.down()) || member.status().equals(MemberStatus.removed())) {
-            if (member.uniqueAddress().equals(cluster.selfUniqueAddress())) {
+            if (isSelf(member)) {
                 expelled.accept(
                         "this node was declared down, because it was cut off from a majority of the heads or from another node");
             } else {
@@ -79,6 +120,11 @@ final class Membership extends AbstractActor {
         Peer known = roster.get(node);
         boolean up = !member.status().equals(MemberStatus.joining())
                 && !member.status().equals(MemberStatus.weaklyUp());
+        if (up && !hasName && isSelf(member)) {
+            // The events of one round of gossip come in no useful order, so the name is judged by the whole state.
+            cluster.sendCurrentClusterState(getSelf());
+            up = false;
+        }
         var post = ((ExtendedActorSystem) getContext().getSystem())
                 .provider()
                 .resolveActorRef(member.address() + Post.PATH);

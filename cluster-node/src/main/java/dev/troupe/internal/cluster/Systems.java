@@ -29,9 +29,9 @@ final class Systems {
 
     private Systems() {}
 
-    static ActorSystem<Void> start(MemberSettings settings, Credentials credentials, Storage storage) {
+    static ActorSystem<Void> start(MemberSettings settings, String name, Credentials credentials, Storage storage) {
         try {
-            BootstrapSetup setup = BootstrapSetup.create(Configuration.of(settings, storage.config()))
+            BootstrapSetup setup = BootstrapSetup.create(Configuration.of(settings, name, storage.config()))
                     .withClassloader(new PekkoManifestsOnly());
             return ActorSystem.create(
                     Behaviors.empty(),

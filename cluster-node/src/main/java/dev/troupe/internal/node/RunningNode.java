@@ -108,7 +108,7 @@ public final class RunningNode implements AutoCloseable {
     private synchronized Runnable assemble() throws IOException {
         MemberSettings settings = options.member();
         Scratch scratch = own(Scratch.create());
-        Member member = own(Member.create(settings, Cores.of(options)));
+        Member member = own(Member.create(settings, options.name(), Cores.of(options)));
         Credentials credentials = member.credentials();
         NodeStore store =
                 own(NodeStore.open(options.storeSettings(member.id(), scratch.path, credentials), new StoreNews()));

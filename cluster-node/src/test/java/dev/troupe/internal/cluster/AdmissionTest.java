@@ -24,6 +24,20 @@ class AdmissionTest {
     private static final Listed NODE = listed(3, false);
 
     @Test
+    void ofTwoNodesWithOneNameOnlyTheLaterIsRefused() {
+        var older = new Admission.Named("a", new HostPort("h", 7410), 2);
+        var younger = new Admission.Named("a", new HostPort("h", 7400), 3);
+        var likeAnAddress = new Admission.Named("h:7410", new HostPort("h", 7420), 4);
+        List<Admission.Named> all = List.of(older, younger, likeAnAddress);
+
+        assertEquals(
+                List.of(false, true, true),
+                all.stream()
+                        .map(each -> Admission.nameInUse(each, all).isPresent())
+                        .toList());
+    }
+
+    @Test
     void aSoleHeadAsksASilentMemberAgainBeforeItFoundsAgain() {
         Admission admission = admission(1);
         Map<HostPort, Answer> silent = Map.of(NODE.address(), new Answer.Silent());

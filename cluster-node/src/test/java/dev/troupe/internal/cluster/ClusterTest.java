@@ -30,6 +30,24 @@ class ClusterTest {
     private final int port = freePort();
 
     @Test
+    void aNameIsRefusedWhileItIsInUseAndFreeOnceItsNodeHasGone() throws Exception {
+        String name = "rack 1/${a}";
+        try (TestNode head = TestNode.join(head(port, state), "head")) {
+            int first = freePort();
+            try (var _ = TestNode.join(other(first, null, port), name)) {
+                String refusal = assertThrows(
+                                TroupeException.class, () -> TestNode.join(other(freePort(), null, port), name))
+                        .getMessage();
+                assertTrue(refusal.contains("'" + name + "' is in use by the node at 127.0.0.1:" + first), refusal);
+            }
+            int second = freePort();
+            try (TestNode heir = TestNode.join(other(second, null, port), name)) {
+                assertEquals("127.0.0.1:" + second, head.heard.await("up " + heir.member.id()));
+            }
+        }
+    }
+
+    @Test
     void aNodeJoinsExchangesLargeFramesAndLeaves() throws Exception {
         try (TestNode head = TestNode.join(head(port, state))) {
             int second = freePort();

@@ -158,7 +158,7 @@ class StorageTest {
     private static void assertRefused(String reason, MemberSettings settings) {
         String message = assertThrows(
                         TroupeException.class,
-                        () -> Member.create(settings, Fakes.ROLES).close())
+                        () -> Member.create(settings, "a", Fakes.ROLES).close())
                 .getMessage();
         assertTrue(message.contains(reason), message);
     }

@@ -27,12 +27,20 @@ final class TestNode implements Member.Listener, AutoCloseable {
     private final Consumer<String> out;
 
     TestNode(MemberSettings settings, Consumer<String> out) {
-        member = Member.create(settings, Fakes.ROLES);
+        this(settings, settings.toString(), out);
+    }
+
+    private TestNode(MemberSettings settings, String name, Consumer<String> out) {
+        member = Member.create(settings, name, Fakes.ROLES);
         this.out = out == null ? heard::add : out;
     }
 
     static TestNode join(MemberSettings settings) {
-        TestNode node = new TestNode(settings, null);
+        return join(settings, settings.toString());
+    }
+
+    static TestNode join(MemberSettings settings, String name) {
+        TestNode node = new TestNode(settings, name, null);
         try {
             node.member.join(node).toCompletableFuture().join();
             return node;
