@@ -31,13 +31,13 @@
       <resource>
         <directory>src/main/resources</directory>
       </resource>
-      <!-- The ssh provider looks for a JDK on its hosts as bin/troupe does here. -->
+      <!-- Providers find and start a JDK on other machines as bin/troupe does here. -->
       <resource>
         <directory>../bin</directory>
         <includes>
           <include>jdk.bash</include>
         </includes>
-        <targetPath>dev/troupe/internal/autoscaler/ssh</targetPath>
+        <targetPath>dev/troupe/internal/spawn</targetPath>
       </resource>
     </resources>
   </build>

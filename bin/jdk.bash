@@ -1,4 +1,4 @@
-# Finds a JDK without starting one. Sourced by bin/troupe and .ci/run.
+# Finds a JDK without starting one, and sets its locale. Sourced by bin/troupe and .ci/run, and sent to other machines.
 
 # is_jdk FOLDER OLDEST NEWEST: whether the folder holds a JDK whose feature version is in that range.
 is_jdk() {
@@ -45,4 +45,22 @@ find_jdk() {
     done
   done
   return 1
+}
+
+# Prepares the start of a JVM of Troupe's, which must be given locale_option if that is set. In the C locale, or one that
+# is not installed, a JVM turns arguments, variables and file names that are not ASCII into question marks. So it starts
+# in C.UTF-8, and the option has it put LC_ALL back for the programs that it runs (see Locales.java).
+use_utf8() {
+  locale_option=
+  [[ $OSTYPE == linux* ]] || return 0
+  if [ -z "${LANG:-}${!LC_*}" ]; then
+    export LC_CTYPE=C.UTF-8
+    return 0
+  fi
+  case $(locale charmap 2>&1) in
+    '' | *[[:space:]]* | ANSI_X3.4-1968 | *ASCII)
+      locale_option=-Dtroupe.lc-all=${LC_ALL+=$LC_ALL}
+      { export LC_ALL=C.UTF-8; } 2>/dev/null
+      ;;
+  esac
 }

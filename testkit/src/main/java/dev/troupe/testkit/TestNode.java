@@ -3,6 +3,7 @@ package dev.troupe.testkit;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.credentials.CredentialsFile;
+import dev.troupe.internal.process.Locales;
 import dev.troupe.internal.testkit.NodeMain;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -134,7 +135,7 @@ public final class TestNode {
                     .put("TROUPE_HOME", (config.hasOwnHome() ? folder.resolve("home") : site.home).toString());
             command.environment().put(CredentialsFile.VARIABLE, site.home.toString());
             logBeforeStart = log().length();
-            process = site.launch(command);
+            process = site.launch(Locales.forJvm(command));
         } catch (IOException e) {
             throw new UncheckedIOException("cannot start " + this, e);
         }

@@ -3,6 +3,7 @@ package dev.troupe.internal.spawn;
 import dev.troupe.internal.home.Background;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.home.ProcessRecord;
+import dev.troupe.internal.process.Locales;
 import dev.troupe.internal.process.OwnedProcess;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -38,7 +39,7 @@ public final class Detached {
         return start(command, folder, port, Map.of());
     }
 
-    /** Does the same for any program, with more variables in its environment. */
+    /** Does the same for any JVM of ours, with more variables in its environment. */
     public static Background start(List<String> command, Path folder, int port, Map<String, String> env)
             throws IOException {
         Home.create(folder);
@@ -54,7 +55,7 @@ public final class Detached {
         builder.environment().remove("TROUPE_JOURNAL_PASSWORD");
         builder.environment().put("TROUPE_HOME", Home.directory().toString());
         builder.environment().putAll(env);
-        Process process = builder.start();
+        Process process = Locales.forJvm(builder).start();
         try (OutputStream gate = process.getOutputStream()) {
             ProcessRecord record = ProcessRecord.of(process.toHandle())
                     .orElseThrow(() -> new IOException("the process ended at once; see " + Background.logIn(folder)));

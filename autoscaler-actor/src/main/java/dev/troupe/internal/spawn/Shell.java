@@ -1,5 +1,11 @@
 package dev.troupe.internal.spawn;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -23,5 +29,14 @@ public final class Shell {
     /** Returns the command line that the shell splits into exactly these words. */
     public static String line(List<String> words) {
         return words.stream().map(Shell::quote).collect(Collectors.joining(" "));
+    }
+
+    /** Returns {@code bin/jdk.bash}, for a script that starts a JVM on another machine. */
+    public static String jdkFunctions() {
+        try (InputStream text = requireNonNull(Shell.class.getResourceAsStream("jdk.bash"))) {
+            return new String(text.readAllBytes(), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.TroupeException;
 import dev.troupe.internal.cluster.Member;
+import dev.troupe.internal.process.Locales;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Objects;
@@ -60,6 +61,7 @@ public final class Main {
 
     /** After a success the JVM ends when its threads have, as an app's own threads may outlive its main method. */
     public static void main(String[] args) throws Throwable {
+        Locales.restore();
         if (args.length > 0 && args[0].equals("node")) {
             Member.prepare();
         }
@@ -109,6 +111,11 @@ public final class Main {
     }
 
     static int execute(CommandLine line, String... args) {
+        try {
+            Stream.of(args).forEach(argument -> Locales.requireReadable("the argument '" + argument + "'", argument));
+        } catch (IllegalArgumentException e) {
+            return failed(line, e);
+        }
         try {
             CommandLine.ParseResult parsed = line.parseArgs(args);
             return new CommandLine.RunLast().execute(parsed);

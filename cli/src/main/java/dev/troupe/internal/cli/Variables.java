@@ -1,5 +1,6 @@
 package dev.troupe.internal.cli;
 
+import dev.troupe.internal.process.Locales;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -30,6 +31,7 @@ final class Variables {
                 System.err.println("troupe: " + name + " is not set here, so it is not passed on");
             }
         }
+        variables.forEach((name, value) -> Locales.requireReadable("the variable " + name, name + value));
         return variables;
     }
 }

@@ -6,6 +6,7 @@ import dev.troupe.Blob;
 import dev.troupe.CommandFailedException;
 import dev.troupe.WorkerLostException;
 import dev.troupe.internal.codec.ValueCodec;
+import dev.troupe.internal.process.Locales;
 import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.internal.process.Pump;
 import dev.troupe.internal.process.Scratches;
@@ -56,6 +57,7 @@ public final class CommandTask implements Variadic {
 
     public CommandTask(CommandSpec spec, TaskOptions options) {
         argv = spec.argv();
+        argv.forEach(argument -> Locales.requireUndamaged("the argument '" + argument + "'", argument));
         inputs = List.copyOf(spec.inputs().keySet());
         outputs = spec.outputs();
         stdout = spec.stdout();

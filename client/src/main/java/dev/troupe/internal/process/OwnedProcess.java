@@ -33,6 +33,7 @@ public final class OwnedProcess implements AutoCloseable {
      * @throws IOException with words for the user, if it cannot be started
      */
     public static OwnedProcess start(ProcessBuilder builder) throws IOException {
+        Locales.check(builder);
         List<String> argv = List.copyOf(builder.command());
         Path program = find(argv.getFirst(), builder);
         builder.command(

@@ -8,6 +8,7 @@ import dev.troupe.internal.code.SystemLoader;
 import dev.troupe.internal.code.UserLoader;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.link.SocketLink;
+import dev.troupe.internal.process.Locales;
 import dev.troupe.internal.process.Scratches;
 import dev.troupe.internal.process.Warden;
 import dev.troupe.internal.redeploy.Callers;
@@ -54,6 +55,7 @@ public final class WorkerMain implements Link.Listener {
 
     /** Takes the node's socket, the worker's id, and whether it leads a process group of its own. Its input is the token. */
     public static void main(String[] args) throws IOException {
+        Locales.restore();
         Link link =
                 SocketLink.connect(Path.of(args[0]), System.in.readAllBytes(), "the node does not take its own token");
         WorkerMain worker = new WorkerMain(new WorkerId(Long.parseLong(args[1])), Boolean.parseBoolean(args[2]), link);

@@ -3,6 +3,8 @@ package dev.troupe.internal.node;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.node.core.ProcessCore;
+import dev.troupe.internal.process.Inheritance;
+import dev.troupe.internal.process.Locales;
 import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.internal.process.Pump;
 import dev.troupe.internal.process.Scratches;
@@ -29,6 +31,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The OS side of a Process actor: the threads that do whatever blocks. No method blocks but {@link #awaitEnd}. */
 final class Program {
+    private static final String CUDA_DEVICES = "CUDA_VISIBLE_DEVICES";
+
     final Path folder;
 
     /** Completes once it has been discarded, and its group and its folder are gone. */
@@ -80,6 +84,7 @@ final class Program {
     }
 
     private OwnedProcess launch(ProcessCall.Start order, Map<String, String> confinement) throws IOException {
+        Locales.check("the folder " + order.directory(), order.directory());
         File directory = new File(order.directory());
         if (!directory.isDirectory() && order.directoryRequired()) {
             throw new IOException("there is no folder " + directory);
@@ -93,11 +98,13 @@ final class Program {
         PmiPort listening = new PmiPort(order.pmiId(), sink(ProcessCore.Outlet.PMI));
         port = listening;
         Map<String, String> env = builder.environment();
-        env.remove("TROUPE_JOURNAL_PASSWORD");
-        // Those of a node that was itself started by a launcher would mislead the program.
-        env.keySet().removeIf(name -> name.startsWith("PMI_") || name.startsWith("PMIX_"));
+        Inheritance.trim(env);
         env.putAll(confinement);
         env.putAll(order.env());
+        // A rank that was given GPUs sees those, whatever the launcher's own variable says.
+        if (!confinement.getOrDefault(CUDA_DEVICES, "").isEmpty()) {
+            env.put(CUDA_DEVICES, confinement.get(CUDA_DEVICES));
+        }
         env.put("PWD", builder.directory().getAbsolutePath());
         env.put("PMI_PORT", listening.address());
         env.put("PMI_ID", Integer.toString(order.pmiId()));

@@ -1,6 +1,7 @@
 package dev.troupe.internal.node;
 
 import dev.troupe.Cluster;
+import dev.troupe.internal.process.Inheritance;
 import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.internal.spawn.AotCache;
 import dev.troupe.internal.wire.Profile;
@@ -68,7 +69,7 @@ final class WorkerCommand {
                 Long.toString(id.value()),
                 Boolean.toString(LEADS_GROUP)));
         ProcessBuilder builder = new ProcessBuilder(command);
-        builder.environment().remove("TROUPE_JOURNAL_PASSWORD");
+        Inheritance.trim(builder.environment());
         builder.environment().putAll(profile.env());
         return builder;
     }

@@ -3,6 +3,7 @@ package dev.troupe.internal.node;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.link.Link;
+import dev.troupe.internal.process.Locales;
 import dev.troupe.internal.process.Scratches;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.WorkerId;
@@ -68,7 +69,7 @@ final class WorkerProcess {
     }
 
     private String run(ProcessBuilder command, byte[] token, Output output) throws IOException, InterruptedException {
-        Process started = command.start();
+        Process started = Locales.forJvm(command).start();
         synchronized (this) {
             process = started;
             if (killed) {

@@ -3,6 +3,8 @@ package dev.troupe.internal.submitted;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.home.ProcessRecord;
+import dev.troupe.internal.process.Inheritance;
+import dev.troupe.internal.process.Locales;
 import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.internal.process.Pump;
 import dev.troupe.internal.wire.Errand;
@@ -41,6 +43,7 @@ public final class Keeper {
 
     /** Takes the job's folder, the file in which its head names itself, and the driver's command line. */
     public static void main(String[] args) throws IOException, InterruptedException {
+        Locales.restore();
         Keeper keeper = new Keeper(new JobFolder(Path.of(args[0])));
         Runtime.getRuntime().addShutdownHook(new Thread(keeper::stop));
         Thread.ofPlatform().daemon().start(() -> keeper.watch(Path.of(args[1])));
@@ -60,6 +63,7 @@ public final class Keeper {
                 .directory(folder.work().toFile())
                 .redirectErrorStream(true)
                 .redirectInput(new File("/dev/null"));
+        Inheritance.trim(builder.environment());
         // The job's variables travel under a prefix, as one such as JAVA_TOOL_OPTIONS is not meant for this JVM.
         System.getenv().forEach((name, value) -> {
             if (name.startsWith(Submissions.VARIABLE)) {
@@ -69,7 +73,7 @@ public final class Keeper {
             }
         });
         builder.environment().put("PWD", folder.work().toString());
-        try (OwnedProcess process = OwnedProcess.start(builder)) {
+        try (OwnedProcess process = OwnedProcess.start(Locales.forJvm(builder))) {
             driver.complete(Optional.of(process));
             Pump pump = new Pump(process.output(), this::append);
             int code = process.await();

@@ -181,6 +181,13 @@ class SlurmTest {
                     .map(actor -> actor.call(_ -> System.getenv("SLURMD_NODENAME") + " " + System.getenv("GREETING")))
                     .toList());
             assertEquals(Set.of("n1 it's set", "n2 it's set"), Set.copyOf(places));
+            assertEquals(
+                    List.of("SLURM_CONF"),
+                    actors.getLast()
+                            .call(_ -> System.getenv().keySet().stream()
+                                    .filter(name -> name.startsWith("SLURM_"))
+                                    .toList())
+                            .get());
 
             String doomed = actors.getFirst()
                     .call(_ -> TaskContext.current().nodeName())

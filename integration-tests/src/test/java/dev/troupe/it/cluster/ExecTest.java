@@ -62,6 +62,25 @@ class ExecTest {
     }
 
     @Test
+    void ranksRunWhereTheirLinesSay() throws Exception {
+        Files.writeString(folder.resolve("hosts"), "rank 1=head slot=0\nrank 2=a slot=1\nrank 0=a slot=0\n");
+
+        assertEquals(
+                List.of("0 a", "1 head", "2 a"),
+                shell.run("troupe exec --hostfile hosts sh -c 'echo $TROUPE_RANK $TROUPE_NODE'")
+                        .sortedLines());
+    }
+
+    @Test
+    void aRankSeesItsOwnGpuWhateverTheLauncherPassesOn() throws Exception {
+        assertEquals(
+                List.of("0", "1"),
+                shell.run(
+                                "CUDA_VISIBLE_DEVICES=0,1 troupe exec -n 2 --gpus-per-rank 1 -x 'CUDA*' printenv CUDA_VISIBLE_DEVICES")
+                        .sortedLines());
+    }
+
+    @Test
     void ranksFillEverySlotAndSeeWhereTheyAre() throws Exception {
         Shell.Ended all = shell.run(
                 "B=2 troupe exec -x A=1 -x B sh -c 'echo $TROUPE_RANK/$TROUPE_SIZE $TROUPE_NODE/$TROUPE_LOCAL_RANK $A$B $PWD'");

@@ -5,6 +5,7 @@ import dev.troupe.TroupeException;
 import dev.troupe.internal.cluster.MemberSettings;
 import dev.troupe.internal.node.NodeOptions;
 import dev.troupe.internal.node.RunningNode;
+import dev.troupe.internal.process.Locales;
 import java.io.IOException;
 import java.io.Reader;
 import java.nio.file.Files;
@@ -25,6 +26,7 @@ public final class NodeMain {
 
     /** Takes the file's path. Given a second argument, the node exits as soon as it is ready. */
     public static void main(String[] args) throws IOException {
+        Locales.restore();
         Properties settings = new Properties();
         try (Reader file = Files.newBufferedReader(Path.of(args[0]))) {
             settings.load(file);

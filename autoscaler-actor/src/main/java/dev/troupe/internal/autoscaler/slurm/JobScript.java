@@ -35,6 +35,7 @@ final class JobScript {
         berth.addAll(settings.addressRule.isEmpty() ? List.of(Berth.TOWARDS, seeds(launch)) : settings.addressRule);
         List<String> options = new ArrayList<>(TroupeCommand.OPTIMIZE_LATE);
         options.add("-Dtroupe.notice-seconds=" + settings.noticeSeconds);
+        List<String> node = TroupeCommand.line(options);
         return """
             unset TROUPE_PILOT
             trap 'exit 0' URG
@@ -50,7 +51,8 @@ final class JobScript {
             berth=${berth##*$'\\n'}
             suffix=
             [ "$SLURM_PROCID" = 0 ] || suffix=_$SLURM_PROCID
-            (trap - INT QUIT; exec %s node --host="${berth%% *}" --port="${berth#* }" %s) &
+            %s
+            (trap - INT QUIT; use_utf8; exec %s ${locale_option:+"$locale_option"} %s node --host="${berth%% *}" --port="${berth#* }" %s) &
             node=$!
             trap 'kill -TERM "$node"' URG TERM
             while :; do
@@ -64,7 +66,9 @@ final class JobScript {
                         Shell.quote(CredentialsFile.location(Home.directory()).toString()),
                         Shell.quote(String.join("\n", settings.setup)),
                         Shell.line(berth),
-                        Shell.line(TroupeCommand.line(options)),
+                        Shell.jdkFunctions(),
+                        Shell.quote(node.getFirst()),
+                        Shell.line(node.subList(1, node.size())),
                         launch.arguments().stream().map(JobScript::argument).collect(Collectors.joining(" ")));
     }
 

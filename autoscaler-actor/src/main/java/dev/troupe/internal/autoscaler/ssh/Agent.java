@@ -6,6 +6,7 @@ import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.driver.Addresses;
 import dev.troupe.internal.home.Home;
+import dev.troupe.internal.process.Locales;
 import dev.troupe.internal.spawn.TroupeCommand;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -24,6 +25,7 @@ public final class Agent {
 
     /** Takes the hash of its jars, the mark of the cluster on this host, a verb, and that verb's arguments. */
     public static void main(String[] args) throws InterruptedException {
+        Locales.restore();
         HostNodes nodes = new HostNodes(Home.directory().resolve("ssh"), args[0], args[1]);
         String answer;
         try {

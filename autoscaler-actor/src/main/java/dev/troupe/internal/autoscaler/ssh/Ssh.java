@@ -62,7 +62,7 @@ public final class Ssh {
                 + "\nhome=" + Shell.quote(requireNonNullElse(settings.home(), ""))
                 + "\njava_home=" + Shell.quote(requireNonNullElse(settings.javaHome(), ""))
                 + "\nheads_jdk=" + Shell.quote(System.getProperty("java.home"))
-                + "\n" + resource("jdk.bash") + resource("host.bash") + Shell.line(call) + "\n\0";
+                + "\n" + Shell.jdkFunctions() + resource("host.bash") + Shell.line(call) + "\n\0";
         return answerIn(Tool.of(command(host))
                 // BatchMode does not reach the ssh that makes a ProxyJump. With no terminal, this is its last way to
                 // ask.

@@ -73,14 +73,10 @@ do_list() {
 do_agent() {
   local files
   need_jars
-  # Without such a locale the JVM turns arguments that are not ASCII into question marks.
-  if [[ $OSTYPE == linux* && $(locale charmap 2>/dev/null) != UTF-8 ]]; then
-    unset "${!LC_@}"
-    export LANG=C.UTF-8
-  fi
+  use_utf8
   export TROUPE_HOME=$home
   files=("$jars/$code"/*.jar)
   IFS=:
-  exec "$jdk/bin/java" -Xmx32m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -cp "${files[*]}" \
+  exec "$jdk/bin/java" ${locale_option:+"$locale_option"} -Xmx32m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -cp "${files[*]}" \
     dev.troupe.internal.autoscaler.ssh.Agent "$code" "$mark" "$@"
 }
