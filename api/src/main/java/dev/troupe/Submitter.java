@@ -36,7 +36,10 @@ public interface Submitter {
     <A extends @Nullable Object, R extends @Nullable Object> List<Ref<R>> submitMany(
             int count, Task1<? super A, ? extends List<? extends R>> task, Ref<A> a);
 
-    /** Runs a function on each input as a task, lazily and in order. This call itself runs nothing. */
+    /**
+     * Runs a function on each input as a task, lazily and in order. This call copies what the function captures, and
+     * runs nothing.
+     */
     <T extends @Nullable Object, R extends @Nullable Object> Mapping<R> map(
             Iterable<T> inputs, Task1<? super T, R> function);
 

@@ -7,6 +7,7 @@ import dev.troupe.Cluster;
 import dev.troupe.Ref;
 import dev.troupe.Submitter;
 import dev.troupe.Task1;
+import dev.troupe.internal.spi.Applier;
 import dev.troupe.internal.spi.EventFeed;
 import dev.troupe.internal.spi.Implementation;
 import java.util.List;
@@ -14,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.Function;
 import org.apache.pekko.NotUsed;
 import org.apache.pekko.stream.javadsl.Flow;
 import org.apache.pekko.stream.javadsl.Source;
@@ -24,7 +26,8 @@ public final class TroupeStreams {
 
     /**
      * Returns a flow that runs a function on each element as a task, and emits the results in order. It takes no more
-     * elements while {@code parallelism} results are unfinished or not yet demanded.
+     * elements while {@code parallelism} results are unfinished or not yet demanded. What the function captures is
+     * copied by this call.
      *
      * <p>A task that fails for good fails the stream with what {@link Ref#get()} throws, and one that returns null with
      * {@link NullPointerException}. A supervision strategy may resume instead. When the stream fails or is cancelled,
@@ -32,6 +35,7 @@ public final class TroupeStreams {
      *
      * @param tasks a cluster, or a builder with the tasks' options
      * @throws IllegalArgumentException if the parallelism is less than one
+     * @throws dev.troupe.SerializationException if something that the function captures cannot travel
      */
     public static <T, R> Flow<T, R, NotUsed> tasks(Submitter tasks, int parallelism, Task1<? super T, R> function) {
         requireNonNull(tasks, "tasks");
@@ -39,11 +43,15 @@ public final class TroupeStreams {
         if (parallelism < 1) {
             throw new IllegalArgumentException("the parallelism must be at least 1, but is " + parallelism);
         }
+        Function<T, Ref<R>> submit =
+                (tasks instanceof Cluster cluster ? cluster.task() : tasks) instanceof Applier applier
+                        ? applier.applying(function)
+                        : element -> tasks.submit(() -> function.call(element));
         return Flow.<T, R, NotUsed>fromMaterializer((_, _) -> {
                     // Storing a large element may wait, which a dispatcher's thread must not.
                     ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
                     return Flow.<T>create()
-                            .mapAsync(parallelism, element -> start(threads, tasks, function, element))
+                            .mapAsync(parallelism, element -> start(threads, submit, element))
                             .watchTermination((nothing, ended) -> {
                                 var _ = ended.whenComplete((_, _) -> threads.shutdownNow());
                                 return nothing;
@@ -52,12 +60,11 @@ public final class TroupeStreams {
                 .mapMaterializedValue(_ -> NotUsed.getInstance());
     }
 
-    private static <T, R> CompletionStage<R> start(
-            ExecutorService threads, Submitter tasks, Task1<? super T, R> function, T element) {
+    private static <T, R> CompletionStage<R> start(ExecutorService threads, Function<T, Ref<R>> submit, T element) {
         CompletableFuture<R> result = new CompletableFuture<>();
         threads.execute(() -> {
             try {
-                Ref<R> ref = tasks.submit(() -> function.call(element));
+                Ref<R> ref = submit.apply(element);
                 try {
                     result.complete(requireNonNull(ref.get(), "a task returned null, which a stream cannot carry"));
                 } finally {

@@ -25,12 +25,12 @@ final class CanonicalGraph extends Graph {
     private boolean writing;
 
     CanonicalGraph(Classes classes, HandleFormat handles) {
-        super(classes, new LambdaFactories(classes), handles);
+        super(classes, new LambdaFactories(classes), handles, new Constants(classes));
     }
 
-    Fingerprint fingerprintOf(Object value, int maxDepth) {
+    Fingerprint fingerprintOf(Object value, Writing draft) {
         writing = true;
-        Encoded bytes = encode((byte) 0, value, maxDepth, null);
+        Encoded bytes = encode((byte) 0, value, draft);
         return new Fingerprint(bytes, classes, List.copyOf(lambdas.values()));
     }
 

@@ -17,16 +17,30 @@ public record Fingerprint(Encoded bytes, Set<Class<?>> classes, List<SerializedL
         QuietKryo.prepare();
         try {
             try {
-                return new CanonicalGraph(classes, handles).fingerprintOf(whole, DeepStack.ORDINARY_DEPTH);
+                return atDepth(DeepStack.ORDINARY_DEPTH, whole, classes, handles);
             } catch (Refusal refusal) {
                 if (!refusal.tooDeep()) {
                     throw refusal;
                 }
-                return DeepStack.call(
-                        () -> new CanonicalGraph(classes, handles).fingerprintOf(whole, DeepStack.MAX_DEPTH));
+                return DeepStack.call(() -> atDepth(DeepStack.MAX_DEPTH, whole, classes, handles));
             }
         } catch (RuntimeException | LinkageError | StackOverflowError e) {
             throw Refusal.of(whole, e).toException();
+        }
+    }
+
+    private static Fingerprint atDepth(int maxDepth, Object value, Classes classes, HandleFormat handles) {
+        Writing writing = new Writing(maxDepth, null, null);
+        while (true) {
+            int omissions = writing.omissions();
+            try {
+                return new CanonicalGraph(classes, handles).fingerprintOf(value, writing);
+            } catch (RuntimeException e) {
+                if (writing.omissions() == omissions) {
+                    throw e;
+                }
+                writing.startAgain();
+            }
         }
     }
 }

@@ -7,13 +7,10 @@ import com.esotericsoftware.kryo.kryo5.Registration;
 import com.esotericsoftware.kryo.kryo5.Serializer;
 import com.esotericsoftware.kryo.kryo5.io.Input;
 import com.esotericsoftware.kryo.kryo5.io.Output;
-import com.esotericsoftware.kryo.kryo5.serializers.CollectionSerializer;
 import com.esotericsoftware.kryo.kryo5.serializers.DefaultArraySerializers;
 import com.esotericsoftware.kryo.kryo5.serializers.DefaultSerializers;
-import com.esotericsoftware.kryo.kryo5.serializers.MapSerializer;
 import com.esotericsoftware.kryo.kryo5.util.DefaultClassResolver;
-import java.io.IOException;
-import java.io.ObjectInputValidation;
+import dev.troupe.TroupeException;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.Proxy;
 import java.math.BigDecimal;
@@ -21,11 +18,12 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -37,79 +35,120 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("rawtypes") // Kryo's signatures.
 sealed class Graph extends Kryo permits CanonicalGraph {
     final References references;
+    final Constants constants;
     private final Sink sink = new Sink();
     private final Registration lambda;
     private final Registration handle;
     private final Registration buffer;
     private final Registration segment;
     private final IdentityHashMap<Class<?>, Registration> known = new IdentityHashMap<>();
-    private final List<Handle> handles = new ArrayList<>();
-    private final List<Validation> validations = new ArrayList<>();
+    private @Nullable Writing writing;
+    private @Nullable Reading reading;
     private @Nullable UnaryOperator<@Nullable Object> filter;
 
-    private record Validation(ObjectInputValidation check, int priority) {}
-
-    Graph(Classes classes, LambdaFactories lambdas, HandleFormat format) {
-        this(classes, lambdas, format, new References());
+    Graph(Classes classes, LambdaFactories lambdas, HandleFormat format, Constants constants) {
+        this(classes, lambdas, format, constants, new References());
     }
 
     // The order of registration is part of the format.
-    private Graph(Classes classes, LambdaFactories lambdas, HandleFormat format, References references) {
+    private Graph(
+            Classes classes, LambdaFactories lambdas, HandleFormat format, Constants constants, References references) {
         super(new Names(classes), references);
         this.references = references;
+        this.constants = constants;
+        setAutoReset(false);
         setRegistrationRequired(false);
         setOptimizedGenerics(false);
-        lambda = register(LambdaSerializer.class, new LambdaSerializer(lambdas));
+        lambda = register(LambdaSerializer.class, new Lambdas(new LambdaSerializer(lambdas)));
         handle = register(Handle.class, new Handles(format));
         buffer = register(ByteBuffer.class, new InPlaceSerializer());
         segment = register(MemorySegment.class, new InPlaceSerializer());
         register(SegmentBlob.class, new InPlaceSerializer());
         register(Class.class, new ClassNames(classes));
-        register(ArrayList.class, new CollectionSerializer<>());
-        register(HashSet.class, new CollectionSerializer<>());
-        register(HashMap.class, new MapSerializer<>());
+        register(ArrayList.class, new CommonCollections.OfList());
+        register(HashSet.class, new CommonCollections.OfSet());
+        register(HashMap.class, new CommonCollections.OfMap());
         register(boolean[].class, new DefaultArraySerializers.BooleanArraySerializer());
         for (Class<?> type : PrimitiveArraySerializer.TYPES) {
             register(type, new PrimitiveArraySerializer());
         }
     }
 
-    /** The filter, if any, sees each object that is held in a field, and gives what to write in its place. */
-    Encoded encode(byte tag, Object value, int maxDepth, @Nullable UnaryOperator<@Nullable Object> filter) {
-        this.filter = filter;
-        references.maxDepth = maxDepth;
+    /** The objects keep their numbers until {@link #clear}. */
+    Encoded encode(byte tag, Object value, Writing draft) {
+        writing = draft;
+        filter = draft.filter;
+        references.beginWriting(draft);
         sink.writeByte(tag);
         writeClassAndObject(sink, value);
-        this.filter = null;
-        List<Handle> found = handles.isEmpty() ? List.of() : List.copyOf(handles);
-        handles.clear();
-        return sink.finish(found);
+        return sink.finish(draft.handles.isEmpty() ? List.of() : List.copyOf(draft.handles));
     }
 
+    /** The source is past its tag. The objects keep their numbers until {@link #clear}. */
     @Nullable
-    Object decode(Source source, @Nullable UnaryOperator<@Nullable Object> filter) {
-        this.filter = filter;
+    Object decode(Source source, Reading state) {
+        reading = state;
+        filter = state.filter;
+        references.numbersLambdas = !state.firstFormat;
         Object value = readClassAndObject(source);
-        this.filter = null;
-        if (!validations.isEmpty()) {
-            validate();
+        if (state.beginSecondPass()) {
+            getClassResolver().reset();
+            references.beginSecondPass();
+            value = readClassAndObject(source.again());
         }
+        state.validate();
         return value;
     }
 
-    void validateAtEnd(ObjectInputValidation check, int priority) {
-        validations.add(new Validation(check, priority));
+    void clear() {
+        writing = null;
+        reading = null;
+        filter = null;
+        reset();
     }
 
-    private void validate() {
-        validations.sort(Comparator.comparingInt(Validation::priority));
-        try {
-            while (!validations.isEmpty()) {
-                validations.removeLast().check().validateObject();
-            }
-        } catch (IOException e) {
-            throw Refusal.unreadable("a value", e);
+    Writing writing() {
+        return requireNonNull(writing);
+    }
+
+    Reading reading() {
+        return requireNonNull(reading);
+    }
+
+    /** Ends the writing of an object that may be a container, or may run code of the user's on its parts. */
+    void leaveWritten(int id, Object object, boolean runsCode) {
+        writing().checkBlame(object);
+        if (references.inCycle() && (runsCode || (isClosed(object) && Members.areInspectedBy(object)))) {
+            writing().suspects.add(new Writing.Suspect(id, object));
         }
+        references.leave(id);
+    }
+
+    void leaveRead(int id, @Nullable Object object, boolean runsCode) {
+        if (references.inCycle()
+                && !reading().isSecondPass()
+                && (runsCode || (object != null && isClosed(object) && Members.areInspectedBy(object)))) {
+            reading().wantSecondPass();
+        }
+        references.leave(id);
+    }
+
+    private static boolean isClosed(Object object) {
+        return (object instanceof Collection || object instanceof Map) && !Layout.isOpen(object.getClass());
+    }
+
+    /** Throws, unless the failure may be due to an unfinished object, which a second pass will find whole. */
+    void overlook(Class<?> type, Exception failure) {
+        if (reading().isSecondPass() || !references.inCycle() || failure instanceof TroupeException) {
+            reading().failedId = reading().failedId < 0 ? references.current() : reading().failedId;
+            throw Refusal.unreadable(type.getName(), failure);
+        }
+        reading().wantSecondPass();
+    }
+
+    @Override
+    public void reference(Object object) {
+        super.reference(object instanceof CommonCollections.Filler filler ? filler.table() : object);
     }
 
     @Override
@@ -127,6 +166,7 @@ sealed class Graph extends Kryo permits CanonicalGraph {
     public Registration getRegistration(Class type) {
         Registration registration = known.get(type);
         if (registration == null) {
+            constants.meet(type);
             registration = find(type);
             known.put(type, registration);
         }
@@ -154,13 +194,13 @@ sealed class Graph extends Kryo permits CanonicalGraph {
         if (type.isArray()) {
             return new ObjectArraySerializer();
         } else if (Enum.class.isAssignableFrom(type)) {
-            return new DefaultSerializers.EnumSerializer(enumOf(type));
+            return new EnumNames(enumOf(type));
         } else if (type == BigInteger.class) {
             return new DefaultSerializers.BigIntegerSerializer();
         } else if (type == BigDecimal.class) {
             return new DefaultSerializers.BigDecimalSerializer();
         }
-        return new ObjectSerializer(Layout.of(type));
+        return new ObjectSerializer(type, constants);
     }
 
     private static Class<? extends Enum> enumOf(Class<?> type) {
@@ -212,6 +252,62 @@ sealed class Graph extends Kryo permits CanonicalGraph {
         }
     }
 
+    /** Writes a constant by name, which still means the same when its enum has been reordered. */
+    @SuppressWarnings("unchecked")
+    private static final class EnumNames extends DefaultSerializers.EnumSerializer {
+        private final Class<? extends Enum> type;
+
+        EnumNames(Class<? extends Enum> type) {
+            super(type);
+            this.type = type;
+        }
+
+        @Override
+        public void write(Kryo kryo, Output output, Enum constant) {
+            kryo.writeObject(output, constant.name());
+        }
+
+        @Override
+        public Enum read(Kryo kryo, Input input, Class<? extends Enum> named) {
+            if (((Graph) kryo).reading().firstFormat) {
+                return super.read(kryo, input, named);
+            }
+            String name = kryo.readObject(input, String.class);
+            try {
+                return Enum.valueOf(type, name);
+            } catch (IllegalArgumentException e) {
+                throw Refusal.unreadable(type.getName(), e);
+            }
+        }
+    }
+
+    /** Keeps a lambda's identity, by which a set of listeners finds it. Like a record, it is made after its parts. */
+    private final class Lambdas extends Serializer<Object> {
+        private final LambdaSerializer parts;
+
+        Lambdas(LambdaSerializer parts) {
+            this.parts = parts;
+        }
+
+        @Override
+        public void write(Kryo kryo, Output output, Object function) {
+            Class<?> owner = writing().owner;
+            writing().owner = null;
+            int id = references.beginLate(function);
+            parts.write(kryo, output, function);
+            references.endLate(function, id, output);
+            writing().owner = owner;
+        }
+
+        @Override
+        public Object read(Kryo kryo, Input input, Class<?> type) {
+            Object function = parts.read(kryo, input, type);
+            constants.meet(function.getClass());
+            Object inner = reading().firstFormat ? null : references.innerCopy(input);
+            return inner != null ? inner : function;
+        }
+    }
+
     private final class Handles extends Serializer<Handle> {
         private final HandleFormat format;
 
@@ -224,13 +320,21 @@ sealed class Graph extends Kryo permits CanonicalGraph {
             if (filter != null) {
                 throw new Refusal("a handle", "nothing would hold it while its exception travels");
             }
+            long start = output.total();
             format.write(value, output);
-            handles.add(value);
+            writing().handles.add(value);
+            writing().tokenBytes.add((int) (output.total() - start));
         }
 
         @Override
         public Handle read(Kryo kryo, Input input, Class<? extends Handle> type) {
-            return format.read(input);
+            Writing draft = reading().draft;
+            if (draft == null) {
+                return format.read(input);
+            }
+            int index = reading().handlesRead++;
+            input.skip((int) draft.tokenBytes.get(index));
+            return draft.handles.get(index);
         }
     }
 }

@@ -3,6 +3,7 @@ package dev.troupe.internal.codec;
 import java.io.Externalizable;
 import java.io.Serializable;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -11,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -24,9 +26,20 @@ import org.jspecify.annotations.Nullable;
  */
 record Layout(
         Form form, @Nullable MethodHandle replace, @Nullable MethodHandle resolve) {
+    /**
+     * Classes whose {@code writeReplace} gives JSON text or another class, so that a long would come back as an int, or
+     * a number as a string. They are matched by the end of their names, as libraries shade them.
+     */
+    private static final List<String> LOSSY = List.of(
+            ".jackson.databind.node.BaseJsonNode", ".gson.internal.LinkedTreeMap", ".gson.internal.LazilyParsedNumber");
+
     private static final ClassValue<Layout> OF = new ClassValue<>() {
         @Override
         protected Layout computeValue(Class<?> type) {
+            if (losesInItsSerialForm(type) && isOpen(type)) {
+                return new Layout(
+                        fields(type), MethodHandles.identity(Object.class), SerialAccess.hook("readResolve", type));
+            }
             Form form = formOf(type);
             boolean serializable = Serializable.class.isAssignableFrom(type) && !(form instanceof Substituted);
             return new Layout(
@@ -47,13 +60,31 @@ record Layout(
     record External(Constructor<?> constructor) implements Form {}
 
     /** The state of each class in the hierarchy, from the top down. */
-    record Levels(List<Level> levels, Constructor<?> constructor) implements Form {}
+    record Levels(List<Level> levels, ExtraFields extra, Constructor<?> constructor, boolean hooked) implements Form {}
 
     static Layout of(Class<?> type) {
         return OF.get(type);
     }
 
+    /** Returns whether the class has a say in how it is read. */
+    boolean hasOwnMethods() {
+        return replace != null
+                || resolve != null
+                || form instanceof External
+                || (form instanceof Levels levels && levels.hooked());
+    }
+
+    /** Returns whether reading an object does nothing but set its fields. */
+    boolean isPlain() {
+        return form instanceof Levels levels
+                && levels.levels().stream().allMatch(FieldLevel.class::isInstance)
+                && !hasOwnMethods();
+    }
+
     private static Form formOf(Class<?> type) {
+        if (isJdk(type) && Views.isReversed(type)) {
+            return new Substituted(Views::substitute);
+        }
         if (Thread.class.isAssignableFrom(type) || ClassLoader.class.isAssignableFrom(type)) {
             return tiedToProcess();
         }
@@ -74,6 +105,22 @@ record Layout(
                     : new External(constructor);
         }
         return levels(type);
+    }
+
+    private static boolean losesInItsSerialForm(Class<?> type) {
+        return hierarchy(type).anyMatch(level -> LOSSY.stream().anyMatch(level.getName()::endsWith));
+    }
+
+    private static Stream<Class<?>> hierarchy(Class<?> type) {
+        return Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass);
+    }
+
+    private static Form fields(Class<?> type) {
+        List<Level> levels = hierarchy(type)
+                .filter(Layout::isOpen)
+                .<Level>map(FieldLevel::new)
+                .toList();
+        return new Levels(levels.reversed(), new ExtraFields(), SerialAccess.blankConstructor(type), false);
     }
 
     private static Refused tiedToProcess() {
@@ -102,8 +149,16 @@ record Layout(
     private static Form levels(Class<?> type) {
         Constructor<?> serial = Serializable.class.isAssignableFrom(type) ? SerialAccess.serialConstructor(type) : null;
         List<Level> levels = new ArrayList<>();
+        ExtraFields extra = new ExtraFields();
+        boolean serializable = Serializable.class.isAssignableFrom(type);
         boolean hooked = false;
-        for (Class<?> level = type; level != null && level != Object.class; level = level.getSuperclass()) {
+        Class<?> below = type;
+        for (Class<?> level = type;
+                level != null && level != Object.class;
+                below = level, level = level.getSuperclass()) {
+            if (isOpen(level)) {
+                extra.addTransient(level, !serializable);
+            }
             if (Serializable.class.isAssignableFrom(level)) {
                 SerialLevel hooks = new SerialLevel(level);
                 if (!isOpen(type) && hooks.needsJdkStreams() && !holdsUsersObjects(type)) {
@@ -112,26 +167,47 @@ record Layout(
                 hooked |= hooks.isCustom();
                 levels.addFirst(hooks.isCustom() || !isOpen(level) ? hooks : new FieldLevel(level));
             } else if (serial != null && (hooked || !isOpen(level))) {
-                break; // As in Java serialization, the rest is left to its constructor and to the subclass's methods.
+                if (!hooked && isOpen(below) && hasState(level)) {
+                    return inheritsClosedState(level);
+                }
+                // As in Java serialization, the rest is left to its constructor and to the subclass's methods. Those
+                // of a collection fill it again. Those of another class may know nothing of what it has inherited.
+                boolean refilled = Collection.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type);
+                for (Class<?> above = level;
+                        !refilled && above != null && isOpen(above);
+                        above = above.getSuperclass()) {
+                    extra.addInherited(above);
+                }
+                break;
             } else if (isOpen(level)) {
                 levels.addFirst(new FieldLevel(level));
             } else if (!Modifier.isAbstract(level.getModifiers())
                     || !FieldLevel.stateOf(level).isEmpty()) {
-                return new Refused("it extends " + level.getName() + ", whose state cannot leave this process");
+                return inheritsClosedState(level);
             }
         }
-        return new Levels(levels, serial != null ? serial : SerialAccess.blankConstructor(type));
+        return new Levels(levels, extra, serial != null ? serial : SerialAccess.blankConstructor(type), hooked);
+    }
+
+    private static boolean hasState(Class<?> type) {
+        return hierarchy(type).anyMatch(level -> !FieldLevel.stateOf(level).isEmpty());
+    }
+
+    private static Refused inheritsClosedState(Class<?> level) {
+        return new Refused("it extends " + level.getName() + ", whose state cannot leave this process");
     }
 
     private static boolean holdsUsersObjects(Class<?> type) {
         return Stream.of(Throwable.class, Collection.class, Map.class).anyMatch(kind -> kind.isAssignableFrom(type));
     }
 
-    private static boolean isOpen(Class<?> type) {
+    static boolean isOpen(Class<?> type) {
         // The JDK's own classes count as closed even when a flag opens them, so that both ends agree.
+        return !isJdk(type) && type.getModule().isOpen(type.getPackageName(), Layout.class.getModule());
+    }
+
+    static boolean isJdk(Class<?> type) {
         ClassLoader loader = type.getClassLoader();
-        return loader != null
-                && !loader.equals(ClassLoader.getPlatformClassLoader())
-                && type.getModule().isOpen(type.getPackageName(), Layout.class.getModule());
+        return loader == null || loader.equals(ClassLoader.getPlatformClassLoader());
     }
 }

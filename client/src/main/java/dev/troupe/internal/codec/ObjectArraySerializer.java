@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 final class ObjectArraySerializer extends Serializer<@Nullable Object[]> {
     @Override
     public void write(Kryo kryo, Output output, @Nullable Object[] array) {
+        References references = ((Graph) kryo).references;
+        int id = references.enterWritten();
         output.writeVarInt(array.length, true);
         for (int i = 0; i < array.length; i++) {
             try {
@@ -19,15 +21,21 @@ final class ObjectArraySerializer extends Serializer<@Nullable Object[]> {
                 throw Refusal.of(array[i], e).via("element " + i);
             }
         }
+        references.leave(id);
     }
 
     @Override
     public @Nullable Object[] read(Kryo kryo, Input input, Class<? extends @Nullable Object[]> type) {
-        Object[] array = (Object[]) Array.newInstance(type.getComponentType(), input.readVarInt(true));
+        References references = ((Graph) kryo).references;
+        int id = references.enterRead();
+        int length = input.readVarInt(true);
+        Object twin = references.twin(id);
+        Object[] array = (Object[]) (twin != null ? twin : Array.newInstance(type.getComponentType(), length));
         kryo.reference(array);
         for (int i = 0; i < array.length; i++) {
             array[i] = kryo.readClassAndObject(input);
         }
+        references.leave(id);
         return array;
     }
 }

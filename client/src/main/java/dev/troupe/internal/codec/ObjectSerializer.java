@@ -1,53 +1,138 @@
 package dev.troupe.internal.codec;
 
+import static java.util.Objects.requireNonNull;
+
 import com.esotericsoftware.kryo.kryo5.Kryo;
 import com.esotericsoftware.kryo.kryo5.Serializer;
 import com.esotericsoftware.kryo.kryo5.io.Input;
 import com.esotericsoftware.kryo.kryo5.io.Output;
 import dev.troupe.SerializationException;
 import java.io.Externalizable;
+import java.io.IOException;
+import java.io.InvalidObjectException;
 import java.lang.invoke.MethodHandle;
 import java.lang.reflect.Field;
+import java.util.Collection;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes and reads the objects of one class by its {@link Layout}. */
+/** Writes and reads the objects of one class by its {@link Layout}. Each begins with a byte of flags. */
+@SuppressWarnings("ReferenceEquality")
 final class ObjectSerializer extends Serializer<Object> {
-    private final Layout layout;
+    /** The names of a class and of its static field follow. A constant of the JDK's has nothing else. */
+    private static final int CONSTANT = 1;
 
-    ObjectSerializer(Layout layout) {
-        this.layout = layout;
+    private static final int HAS_EXTRA_FIELDS = 2;
+
+    /** A byte at the end says whether the reader must see that its keys can be found. */
+    private static final int TABLE = 4;
+
+    /** Only a recipe follows, which makes the object as a view of another. */
+    private static final int LINKED = 8;
+
+    private final Layout layout;
+    private final Constants.Finder constants;
+    private final int flags;
+    private final boolean open;
+    private final boolean plain;
+    private final boolean namedAlone;
+    private boolean rehearsed;
+
+    ObjectSerializer(Class<?> type, Constants all) {
+        layout = Layout.of(type);
+        constants = all.new Finder(type);
+        plain = layout.isPlain();
+        open = Layout.isOpen(type);
+        namedAlone = Layout.isJdk(type) && type != Object.class;
+        boolean table = Set.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type);
+        flags = layout.form() instanceof Layout.Levels form
+                ? (form.extra().isEmpty() ? 0 : HAS_EXTRA_FIELDS) | (table && plain ? TABLE : 0)
+                : 0;
     }
 
     @Override
     public void write(Kryo kryo, Output output, Object object) {
         Graph graph = (Graph) kryo;
+        Writing writing = graph.writing();
+        Class<?> owner = writing.owner;
+        int id = graph.references.enterWritten();
         try {
-            MethodHandle replace = layout.replace();
-            if (replace == null) {
-                writeState(graph, output, object, object);
+            Object link = writing.linkOf(object);
+            if (link != null) {
+                output.writeByte(LINKED);
+                writeInstead(graph, output, object, link);
+                graph.references.leave(id);
                 return;
             }
-            Object replacement = (Object) replace.invokeExact(object);
-            boolean other = replacement == null || replacement.getClass() != object.getClass();
-            output.writeBoolean(other);
-            if (other) {
-                writeInstead(graph, output, object, replacement);
-            } else {
-                writeState(graph, output, object, replacement);
+            Field constant = writing.snapshot == null ? null : writing.snapshot.constantOf(object);
+            constant = constant != null ? constant : constants.fieldOf(object, owner);
+            output.writeByte(constant == null ? flags : flags | CONSTANT);
+            if (constant != null) {
+                output.writeString(constant.getDeclaringClass().getName());
+                output.writeString(constant.getName());
             }
+            if (constant == null || !namedAlone) {
+                writing.owner = open ? object.getClass() : owner;
+                writeOrReplace(graph, output, object);
+                writing.owner = owner;
+            }
+            if ((flags & TABLE) != 0) {
+                boolean mayMove = Members.mayMove(object, graph.references.writtenCount());
+                output.writeBoolean(mayMove);
+                if (mayMove) {
+                    writing.suspects.add(new Writing.Suspect(id, object));
+                }
+            }
+            graph.leaveWritten(id, object, graph.references.inCycle() && runsCodeOnParts(object));
         } catch (Throwable e) {
             throw Refusal.of(object, e);
+        }
+    }
+
+    /** Returns whether the user's code sees the object's parts while it is read. */
+    private boolean runsCodeOnParts(@Nullable Object object) throws IllegalAccessException {
+        if (layout.form() instanceof Layout.Components form && !layout.hasOwnMethods()) {
+            return object != null && Records.holdsCollection(form, object);
+        }
+        return open && layout.hasOwnMethods() && !(object instanceof Throwable);
+    }
+
+    private void writeOrReplace(Graph graph, Output output, Object object) throws Throwable {
+        MethodHandle replace = layout.replace();
+        if (replace == null) {
+            writeState(graph, output, object, object);
+            return;
+        }
+        Object replacement = (Object) replace.invokeExact(object);
+        boolean other = replacement == null || replacement.getClass() != object.getClass();
+        output.writeBoolean(other);
+        if (other) {
+            writeInstead(graph, output, object, replacement);
+        } else {
+            writeState(graph, output, object, replacement);
         }
     }
 
     private void writeState(Graph graph, Output output, Object identity, Object object) throws Throwable {
         switch (layout.form()) {
             case Layout.Levels form -> {
+                Object source = open ? object : prepareClosed(graph.writing(), object);
                 for (Level level : form.levels()) {
-                    level.write(graph, output, object);
+                    level.write(graph, output, source);
+                }
+                if ((flags & HAS_EXTRA_FIELDS) != 0) {
+                    form.extra().write(graph, output, object);
                 }
             }
             case Layout.Components form -> {
+                if (!rehearsed) {
+                    Records.rehearse(form, object);
+                    rehearsed = true;
+                }
                 int id = graph.references.beginLate(identity);
                 for (Field field : form.fields()) {
                     FieldLevel.writeField(graph, output, field, object);
@@ -59,9 +144,44 @@ final class ObjectSerializer extends Serializer<Object> {
                 ((Externalizable) object).writeExternal(stream);
                 stream.end();
             }
-            case Layout.Substituted form ->
-                writeInstead(graph, output, identity, form.substitute().apply(object));
+            case Layout.Substituted form -> {
+                Object substitute = form.substitute().apply(object);
+                if (object instanceof Collection) {
+                    graph.writing().views.add(object);
+                    graph.writing().copies.add(substitute);
+                }
+                writeInstead(graph, output, identity, substitute);
+            }
             case Layout.Refused form -> throw new Refusal(object.getClass().getName(), form.why());
+        }
+    }
+
+    /** Attends to what the serial form of one of the JDK's classes leaves out, and returns the object to write. */
+    private static Object prepareClosed(Writing writing, Object object) {
+        if (object instanceof IdentityHashMap<?, ?> map) {
+            map.keySet().forEach(ObjectSerializer::checkIdentity);
+        } else if (object instanceof TreeSet<?> set && Views.isRange(set)) {
+            writing.views.add(set);
+        } else if (object instanceof NullPointerException thrown && writing.filter == null) {
+            // The JVM works out its message on demand, from what does not travel.
+            Throwable explained = new NullPointerException(thrown.getMessage()).initCause(thrown.getCause());
+            explained.setStackTrace(thrown.getStackTrace());
+            Stream.of(thrown.getSuppressed()).forEach(explained::addSuppressed);
+            return explained;
+        }
+        return object;
+    }
+
+    private static void checkIdentity(@Nullable Object key) {
+        boolean kept = switch (key) {
+            case Integer number -> number == number.byteValue() && key == (Object) number.intValue();
+            case Long number -> number == number.byteValue() && key == (Object) number.longValue();
+            case Boolean truth -> key == (Object) truth.booleanValue();
+            case null, default -> key == null || key instanceof String || !Members.isScalar(key);
+        };
+        if (!kept) {
+            throw new Refusal(
+                    IdentityHashMap.class.getName(), "its key " + key + " is a box, whose identity does not travel");
         }
     }
 
@@ -74,30 +194,108 @@ final class ObjectSerializer extends Serializer<Object> {
     @Override
     public @Nullable Object read(Kryo kryo, Input input, Class<?> type) {
         Graph graph = (Graph) kryo;
-        int id = graph.references.lastReadId();
+        Reading reading = graph.reading();
+        int id = graph.references.enterRead();
         try {
-            if (layout.replace() != null && input.readBoolean()) {
-                return readInstead(graph, input);
+            int found = reading.firstFormat ? 0 : input.readByte();
+            if (found == LINKED) {
+                Object view = readInstead(graph, input, type);
+                graph.references.leave(id);
+                return view;
             }
-            Object object = readState(graph, input, type);
-            MethodHandle resolve = layout.resolve();
-            if (resolve != null) {
-                object = (Object) resolve.invokeExact(object);
-                graph.references.setReadObject(id, object);
+            Field constant =
+                    (found & CONSTANT) == 0 ? null : graph.constants.named(input.readString(), input.readString());
+            if ((found & CONSTANT) != 0 && namedAlone) {
+                graph.references.leave(id);
+                return requireNonNull(constant, "this JDK lacks the constant").get(null);
             }
+            Object object = readOrResolve(graph, input, type, id, found);
+            if ((found & TABLE) != 0 && input.readBoolean() && object != null) {
+                Object table = object;
+                reading.validateAtEnd(
+                        () -> {
+                            reading.failedId = id;
+                            Members.rehash(table);
+                        },
+                        // Before the user's validations, and a table before those that wrap it.
+                        Integer.MAX_VALUE / 2 + graph.references.depth());
+            }
+            if (constant != null && object != null) {
+                object = ownOrCopy(graph, id, constant, object);
+            }
+            graph.leaveRead(
+                    id, object, graph.references.inCycle() && runsCodeOnParts(type.isInstance(object) ? object : null));
             return object;
         } catch (Throwable e) {
+            reading.failedId = reading.failedId < 0 ? id : reading.failedId;
             throw Refusal.unreadable(type.getName(), e);
         }
     }
 
-    private @Nullable Object readState(Graph graph, Input input, Class<?> type) throws Throwable {
+    /** Returns this process's instance of a constant, unless the writer's says something else. */
+    private static Object ownOrCopy(Graph graph, int id, Field constant, Object copy) {
+        Reading reading = graph.reading();
+        if (reading.copiedConstants != null) {
+            if (copy != Constants.valueOf(constant)) {
+                reading.copiedConstants.put(copy, constant);
+            }
+            return copy;
+        }
+        Object pinned = graph.references.pinned(id);
+        Object own = pinned != null ? pinned : Constants.valueOf(constant);
+        if (own == null) {
+            return copy;
+        }
+        if (pinned == null && graph.references.inCycle()) {
+            // The copy may be unfinished, and others may refer to it already.
+            reading.wantSecondPass();
+            reading.beforeSecondPass(() -> {
+                if (Contents.areAlike(own, copy)) {
+                    graph.references.pin(id, own);
+                }
+            });
+            return copy;
+        }
+        Object result = pinned != null || Contents.areAlike(own, copy) ? own : copy;
+        graph.references.setReadObject(id, result);
+        if (result == own && pinned == null) {
+            reading.beforeSecondPass(() -> graph.references.pin(id, own));
+        }
+        return result;
+    }
+
+    private @Nullable Object readOrResolve(Graph graph, Input input, Class<?> type, int id, int found)
+            throws Throwable {
+        if (layout.replace() != null && input.readBoolean()) {
+            return readInstead(graph, input, type);
+        }
+        Object object = readState(graph, input, type, id, found);
+        MethodHandle resolve = layout.resolve();
+        if (resolve != null && object != null) {
+            try {
+                object = (Object) resolve.invokeExact(object);
+            } catch (Exception e) {
+                graph.overlook(type, e);
+                object = null;
+            }
+            graph.references.setReadObject(id, object);
+        }
+        return object;
+    }
+
+    private @Nullable Object readState(Graph graph, Input input, Class<?> type, int id, int found) throws Throwable {
         return switch (layout.form()) {
             case Layout.Levels form -> {
-                Object object = form.constructor().newInstance();
+                Object twin = graph.references.twin(id);
+                Object object =
+                        twin != null && plain ? twin : form.constructor().newInstance();
                 graph.reference(object);
+                form.extra().forgetHashBeforeSecondPass(graph.reading(), object);
                 for (Level level : form.levels()) {
                     level.read(graph, input, object);
+                }
+                if ((found & HAS_EXTRA_FIELDS) != 0) {
+                    form.extra().read(graph, input, object);
                 }
                 yield object;
             }
@@ -107,28 +305,42 @@ final class ObjectSerializer extends Serializer<Object> {
                     components[i] = graph.readClassAndObject(input);
                 }
                 Object inner = graph.references.innerCopy(input);
-                yield inner != null ? inner : form.canonical().newInstance(components);
+                try {
+                    yield inner != null ? inner : Records.make(graph, form, components);
+                } catch (ReflectiveOperationException | InvalidObjectException | IllegalArgumentException e) {
+                    graph.overlook(type, e);
+                    yield null;
+                }
             }
             case Layout.External form -> {
                 Externalizable object = (Externalizable) form.constructor().newInstance();
                 graph.reference(object);
                 SerialInput stream = new SerialInput(graph, input, object, null);
-                object.readExternal(stream);
+                try {
+                    object.readExternal(stream);
+                } catch (IOException | RuntimeException e) {
+                    graph.overlook(type, e);
+                }
                 stream.end();
                 yield object;
             }
-            case Layout.Substituted _ -> readInstead(graph, input);
+            case Layout.Substituted _ -> readInstead(graph, input, type);
             case Layout.Refused form ->
                 throw new SerializationException("cannot deserialize " + type.getName() + ": " + form.why());
         };
     }
 
-    private static @Nullable Object readInstead(Graph graph, Input input) {
+    private static @Nullable Object readInstead(Graph graph, Input input, Class<?> type) {
         Object replacement = graph.readClassAndObject(input);
         Object inner = graph.references.innerCopy(input);
         if (inner != null) {
             return inner;
         }
-        return replacement instanceof Substitutes.Recipe recipe ? recipe.make() : replacement;
+        try {
+            return replacement instanceof Substitutes.Recipe recipe ? recipe.make() : replacement;
+        } catch (RuntimeException e) {
+            graph.overlook(type, e);
+            return null;
+        }
     }
 }

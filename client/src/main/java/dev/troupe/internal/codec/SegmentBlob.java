@@ -1,12 +1,14 @@
 package dev.troupe.internal.codec;
 
 import dev.troupe.Blob;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -18,6 +20,11 @@ import java.util.Objects;
 /** A blob that reads memory in place. */
 final class SegmentBlob implements Blob {
     private static final int COPY_BYTES = 8 << 20;
+
+    /** The kernel's files state a size of 0 or of one page, whatever they hold. */
+    private static final int PAGE_BYTES = 64 << 10;
+
+    private static final int MAX_UNSTATED_BYTES = 256 << 20;
 
     private final MemorySegment content;
 
@@ -33,13 +40,34 @@ final class SegmentBlob implements Blob {
                 throw new IOException(attributes.isDirectory() ? "it is a folder" : "it is not a regular file");
             }
             try (FileChannel channel = FileChannel.open(file)) {
-                return channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), arena);
+                long size = channel.size();
+                if (size <= PAGE_BYTES) {
+                    return readToEnd(channel, arena);
+                }
+                try {
+                    return channel.map(FileChannel.MapMode.READ_ONLY, 0, size, arena);
+                } catch (IOException notMappable) {
+                    return readToEnd(channel, arena);
+                }
             }
         } catch (NoSuchFileException e) {
             throw new UncheckedIOException("cannot read " + file + ": there is no such file", e);
         } catch (IOException e) {
             throw new UncheckedIOException("cannot read " + file + ": " + e, e);
         }
+    }
+
+    /** Not {@code readAllBytes}: it starts with one byte of an empty file, and a sysctl gives only one read. */
+    private static MemorySegment readToEnd(FileChannel channel, Arena arena) throws IOException {
+        ByteArrayOutputStream content = new ByteArrayOutputStream();
+        ByteBuffer buffer = ByteBuffer.allocate(PAGE_BYTES);
+        while (channel.read(buffer.clear()) >= 0) {
+            if (content.size() + buffer.position() > MAX_UNSTATED_BYTES) {
+                throw new IOException("it has over " + (MAX_UNSTATED_BYTES >> 20) + " MiB and cannot be mapped");
+            }
+            content.write(buffer.array(), 0, buffer.position());
+        }
+        return arena.allocateFrom(ValueLayout.JAVA_BYTE, content.toByteArray()).asReadOnly();
     }
 
     MemorySegment content() {

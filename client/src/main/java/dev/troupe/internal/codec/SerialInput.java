@@ -23,6 +23,9 @@ final class SerialInput extends ObjectInputStream {
     private byte next = UNREAD;
     private int blockLeft;
 
+    /** How many objects the class has read, apart from its fields. */
+    int objectsRead;
+
     SerialInput(Graph graph, Input input, Object object, @Nullable SerialLevel level) throws IOException {
         this.graph = graph;
         this.input = input;
@@ -42,6 +45,11 @@ final class SerialInput extends ObjectInputStream {
                 readObjectOverride();
             }
         }
+    }
+
+    @Nullable
+    Object twin() {
+        return graph.references.twin(graph.references.current());
     }
 
     private boolean take(byte item) {
@@ -88,6 +96,7 @@ final class SerialInput extends ObjectInputStream {
         if (hasData() || !take(SerialLevel.OBJECT)) {
             throw SerialAccess.noObject(blockLeft == 0);
         }
+        objectsRead++;
         return graph.readClassAndObject(input);
     }
 
@@ -114,7 +123,7 @@ final class SerialInput extends ObjectInputStream {
 
     @Override
     public void registerValidation(ObjectInputValidation validation, int priority) {
-        graph.validateAtEnd(validation, priority);
+        graph.reading().validateAtEnd(validation, priority);
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.troupe.internal.codec;
 
 import com.esotericsoftware.kryo.kryo5.io.Input;
 import com.esotericsoftware.kryo.kryo5.io.Output;
+import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.ObjectStreamClass;
 import java.io.ObjectStreamField;
@@ -9,6 +10,10 @@ import java.io.Serializable;
 import java.lang.invoke.MethodHandle;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -72,10 +77,20 @@ final class SerialLevel implements Level {
     @Override
     public void read(Graph graph, Input input, Object object) throws Throwable {
         SerialInput stream = new SerialInput(graph, input, object, this);
-        if (read == null) {
-            readDefault(object, stream);
-        } else {
-            read.invokeExact(object, (Object) stream);
+        try {
+            if (read == null) {
+                readDefault(object, stream);
+            } else {
+                read.invokeExact(object, (Object) stream);
+            }
+            Class<?> exact = object.getClass();
+            if (type == HashSet.class && exact == LinkedHashSet.class) {
+                Members.checkSize(object, stream.objectsRead);
+            } else if (type == HashMap.class && exact == LinkedHashMap.class) {
+                Members.checkSize(object, stream.objectsRead / 2);
+            }
+        } catch (IOException | RuntimeException e) {
+            graph.overlook(object.getClass(), e);
         }
         stream.end();
     }
@@ -98,6 +113,14 @@ final class SerialLevel implements Level {
     }
 
     void readDefault(Object object, SerialInput stream) throws Throwable {
+        // The fields are set only when all have been read. Until then, a second pass lends it those of the first.
+        Object twin = stream.twin();
+        if (type.isInstance(twin) && Layout.isOpen(type)) {
+            for (Field field : realFields()) {
+                field.setAccessible(true);
+                field.set(object, field.get(twin));
+            }
+        }
         if (defaultRead != null) {
             defaultRead.invokeExact(object, (Object) stream);
             return;

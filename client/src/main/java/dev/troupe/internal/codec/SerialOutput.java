@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.NotActiveException;
 import java.io.ObjectOutput;
 import java.io.ObjectOutputStream;
+import java.lang.reflect.Array;
 import org.jspecify.annotations.Nullable;
 
 /** The stream that one call of {@code writeObject} or {@code writeExternal} sees. */
@@ -73,7 +74,15 @@ final class SerialOutput extends ObjectOutputStream {
 
     @Override
     public void writeUnshared(@Nullable Object value) {
-        writeObjectOverride(value);
+        // The class may fill the same array again for its next call.
+        if (value != null && value.getClass().isArray()) {
+            int length = Array.getLength(value);
+            Object copy = Array.newInstance(value.getClass().getComponentType(), length);
+            System.arraycopy(value, 0, copy, 0, length);
+            writeObjectOverride(copy);
+        } else {
+            writeObjectOverride(value);
+        }
     }
 
     @Override

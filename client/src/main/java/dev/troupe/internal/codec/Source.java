@@ -29,6 +29,49 @@ final class Source extends Input {
         this.view = view;
     }
 
+    /** Returns a source for a graph that this process has encoded, past its tag. A large one is copied to the arena. */
+    static Source ofGraph(Encoded encoded, Arena arena) {
+        Source source;
+        if (encoded instanceof Bytes) {
+            source = new Source(encoded.toBytes());
+        } else {
+            MemorySegment whole = arena.allocate(encoded.size(), Sink.ALIGNMENT);
+            long offset = 0;
+            for (MemorySegment part : encoded.parts()) {
+                MemorySegment.copy(part, 0, whole, offset, part.byteSize());
+                offset += part.byteSize();
+            }
+            source = of(whole);
+        }
+        source.readByte();
+        return source;
+    }
+
+    static Source of(MemorySegment content) {
+        return new Source(new View() {
+            @Override
+            public MemorySegment bytes() {
+                return content;
+            }
+
+            @Override
+            public MemorySegment retain() {
+                return content.asReadOnly();
+            }
+
+            @Override
+            public void close() {}
+        });
+    }
+
+    /** Returns a source for the same bytes, past their tag. */
+    Source again() {
+        Source source = view == null ? new Source(buffer) : new Source(view);
+        source.retained = retained;
+        source.readByte();
+        return source;
+    }
+
     @Override
     protected int fill(byte[] target, int offset, int count) {
         if (view == null) {

@@ -11,13 +11,9 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.AbstractMap;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.DoubleSummaryStatistics;
 import java.util.IntSummaryStatistics;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
-import java.util.LinkedList;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
@@ -25,16 +21,10 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
-import java.util.Queue;
-import java.util.Set;
-import java.util.SortedMap;
-import java.util.SortedSet;
-import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** What travels in place of the JDK's values that cannot be taken apart. A view of a collection arrives as a copy. */
+/** What travels in place of the JDK's values that cannot be taken apart. */
 final class Substitutes {
     private Substitutes() {}
 
@@ -146,13 +136,17 @@ final class Substitutes {
 
     /** Leaves one of the JDK's values, such as a URL, to Java serialization as a whole. */
     static Object serialized(Object value) {
+        return new Serialized(javaBytes(value));
+    }
+
+    static byte[] javaBytes(Object value) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (ObjectOutputStream stream = new ObjectOutputStream(bytes)) {
             stream.writeObject(value);
         } catch (IOException e) {
             throw Refusal.of(value, e);
         }
-        return new Serialized(bytes.toByteArray());
+        return bytes.toByteArray();
     }
 
     /** For a constructor that refuses some states of its own class: that must show here, and not at the reader. */
@@ -161,10 +155,18 @@ final class Substitutes {
         return recipe;
     }
 
-    @SuppressWarnings("JdkObsolete") // A LinkedList is the queue that takes null.
+    private static Recipe exact(Object value, Recipe recipe, String why) {
+        if (!recipe.make().equals(value)) {
+            throw new Refusal(value.getClass().getName(), why);
+        }
+        return recipe;
+    }
+
     private static Object of(Object value) {
         return switch (value) {
-            case Path path when path.getFileSystem().equals(FileSystems.getDefault()) -> new PathText(path.toString());
+            case Path path
+            when path.getFileSystem().equals(FileSystems.getDefault()) ->
+                exact(path, new PathText(path.toString()), "its name is not text in this locale");
             case Charset charset -> new CharsetName(charset.name());
             case Optional<?> maybe -> new Maybe(maybe.orElse(null));
             case OptionalInt maybe -> new MaybeInt(maybe.isPresent(), maybe.orElse(0));
@@ -173,13 +175,8 @@ final class Substitutes {
             case IntSummaryStatistics s -> new Ints(s.getCount(), s.getMin(), s.getMax(), s.getSum());
             case LongSummaryStatistics s -> new Longs(s.getCount(), s.getMin(), s.getMax(), s.getSum());
             case DoubleSummaryStatistics s -> checked(new Doubles(s.getCount(), s.getMin(), s.getMax(), s.getSum()));
-            case FileTime time -> new Modified(time.toInstant());
-            case SortedSet<?> set -> new TreeSet<>(set);
-            case Set<?> set -> new LinkedHashSet<>(set);
-            case Queue<?> queue -> new LinkedList<>(queue);
-            case Collection<?> collection -> new ArrayList<>(collection);
-            case SortedMap<?, ?> map -> new TreeMap<>(map);
-            case Map<?, ?> map -> new LinkedHashMap<>(map);
+            case FileTime time -> exact(time, new Modified(time.toInstant()), "it is beyond the range of an Instant");
+            case Collection<?> _, Map<?, ?> _ -> Views.substitute(value);
             case Map.Entry<?, ?> entry -> new AbstractMap.SimpleImmutableEntry<>(entry);
             default -> throw new Refusal(value.getClass().getName(), "its file system is open only in this process");
         };

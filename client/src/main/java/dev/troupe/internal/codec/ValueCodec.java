@@ -12,8 +12,10 @@ import java.lang.foreign.ValueLayout;
 import java.lang.invoke.SerializedLambda;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,20 +29,25 @@ import org.jspecify.annotations.Nullable;
 public final class ValueCodec {
     private static final byte FLAT_LAMBDA = 16;
     private static final byte FILE = 17;
-    private static final byte GRAPH = 18;
-    private static final byte DEEP_GRAPH = 19;
 
+    // Graphs of format 1 are still read, from journals and checkpoints.
+    private static final byte FIRST_GRAPH = 18;
+    private static final byte FIRST_DEEP_GRAPH = 19;
+    private static final byte GRAPH = 20;
+    private static final byte DEEP_GRAPH = 21;
+
+    private final ClassLoader userClasses;
     private final Classes classes;
     private final LambdaFactories lambdas;
     private final HandleFormat handles;
-
-    /** Each holds an idle {@link Graph} or nothing. One that finds no free slot is dropped. */
-    private final AtomicReferenceArray<@Nullable Graph> idle = new AtomicReferenceArray<>(16);
+    private final Graphs graphs;
 
     public ValueCodec(ClassLoader userClasses, HandleFormat handles) {
         this.classes = new Classes(userClasses);
         this.lambdas = new LambdaFactories(classes);
+        this.userClasses = userClasses;
         this.handles = handles;
+        this.graphs = new Graphs(classes, lambdas, handles);
     }
 
     /**
@@ -59,10 +66,37 @@ public final class ValueCodec {
         }
         try {
             Encoded flat = value.getClass().isHidden() ? encodeIfFlat(value) : null;
-            return flat != null ? flat : encodeGraph(value);
+            return flat != null ? flat : atAnyDepth((tag, writing) -> graphs.write(tag, value, writing));
         } catch (RuntimeException | LinkageError | StackOverflowError e) {
             throw Refusal.of(value, e).toException();
         }
+    }
+
+    /**
+     * Copies a function with all that it captures, for a caller that sends it later.
+     *
+     * @throws SerializationException if anything in it cannot travel
+     */
+    public Snapshot snapshot(Object function) {
+        try {
+            if (function.getClass().isHidden() && encodeIfFlat(function) != null) {
+                return new Snapshot(function, Map.of(), Map.of());
+            }
+            // The copy must be of the function's own classes, whichever loader they have.
+            ClassLoader loader = function.getClass().getClassLoader();
+            Graphs readers = loader == null || isOwn(loader) ? graphs : new ValueCodec(loader, handles).graphs;
+            return atAnyDepth((tag, writing) -> graphs.snapshot(tag, function, writing, readers));
+        } catch (TroupeException e) {
+            throw e;
+        } catch (RuntimeException | LinkageError | StackOverflowError e) {
+            throw Refusal.of(function, e).toException();
+        }
+    }
+
+    private boolean isOwn(ClassLoader loader) {
+        return loader.equals(ValueCodec.class.getClassLoader())
+                || Stream.iterate(userClasses, Objects::nonNull, ClassLoader::getParent)
+                        .anyMatch(loader::equals);
     }
 
     /**
@@ -119,21 +153,7 @@ public final class ValueCodec {
 
     /** Like {@link #decode(byte[])}, for an encoding that is the content of a blob. */
     public @Nullable Object decodeContent(Blob blob) {
-        MemorySegment content = ((SegmentBlob) blob).content();
-        return decode(new View() {
-            @Override
-            public MemorySegment bytes() {
-                return content;
-            }
-
-            @Override
-            public MemorySegment retain() {
-                return content.asReadOnly();
-            }
-
-            @Override
-            public void close() {}
-        });
+        return read(Source.of(((SegmentBlob) blob).content()));
     }
 
     /** Returns an exception in about 64 KiB at most, whatever it holds. Never throws. */
@@ -147,17 +167,13 @@ public final class ValueCodec {
     }
 
     Encoded encodeLink(Throwable link, UnaryOperator<@Nullable Object> filter) {
-        Graph graph = borrow();
-        Encoded encoded = graph.encode(GRAPH, link, DeepStack.ORDINARY_DEPTH, filter);
-        giveBack(graph);
-        return encoded;
+        return graphs.write(GRAPH, link, new Writing(DeepStack.ORDINARY_DEPTH, filter, null));
     }
 
     @Nullable
     Object decodeLink(byte[] bytes, UnaryOperator<@Nullable Object> filter) {
         Source source = new Source(bytes);
-        source.readByte();
-        return readGraph(source, filter);
+        return graphs.read(source, new Reading(source.readByte() == FIRST_GRAPH, filter));
     }
 
     private static @Nullable Encoded encodeIfFlat(Object lambda) {
@@ -187,23 +203,16 @@ public final class ValueCodec {
         return encoded;
     }
 
-    private Encoded encodeGraph(Object value) {
+    private static <T> T atAnyDepth(BiFunction<Byte, Writing, T> write) {
+        Snapshot snapshot = Snapshot.current();
         try {
-            return writeGraph(GRAPH, value, DeepStack.ORDINARY_DEPTH);
+            return write.apply(GRAPH, new Writing(DeepStack.ORDINARY_DEPTH, null, snapshot));
         } catch (Refusal refusal) {
             if (!refusal.tooDeep()) {
                 throw refusal;
             }
-            return DeepStack.call(() -> writeGraph(DEEP_GRAPH, value, DeepStack.MAX_DEPTH));
+            return DeepStack.call(() -> write.apply(DEEP_GRAPH, new Writing(DeepStack.MAX_DEPTH, null, snapshot)));
         }
-    }
-
-    // A graph that has failed is in an unknown state, and is not given back.
-    private Encoded writeGraph(byte tag, Object value, int maxDepth) {
-        Graph graph = borrow();
-        Encoded encoded = graph.encode(tag, value, maxDepth, null);
-        giveBack(graph);
-        return encoded;
     }
 
     private @Nullable Object read(Source source) {
@@ -212,8 +221,8 @@ public final class ValueCodec {
             return switch (tag) {
                 case FLAT_LAMBDA -> readFlatLambda(source);
                 case FILE -> new SegmentBlob(source.rest());
-                case GRAPH -> readGraph(source, null);
-                case DEEP_GRAPH -> readDeepGraph(source);
+                case GRAPH, FIRST_GRAPH -> graphs.read(source, new Reading(tag == FIRST_GRAPH, null));
+                case DEEP_GRAPH, FIRST_DEEP_GRAPH -> readDeepGraph(source, new Reading(tag == FIRST_DEEP_GRAPH, null));
                 default -> Scalars.read(tag, source);
             };
         } catch (TroupeException e) {
@@ -229,37 +238,13 @@ public final class ValueCodec {
         for (int i = 0; i < captures.length; i++) {
             captures[i] = Scalars.read(source.readByte(), source);
         }
-        return factory.make(captures);
+        Object lambda = factory.make(captures);
+        graphs.constants.meet(lambda.getClass());
+        return lambda;
     }
 
-    private @Nullable Object readDeepGraph(Source source) {
-        return DeepStack.call(() -> Optional.ofNullable(readGraph(source, null)))
+    private @Nullable Object readDeepGraph(Source source, Reading reading) {
+        return DeepStack.call(() -> Optional.ofNullable(graphs.read(source, reading)))
                 .orElse(null);
-    }
-
-    private @Nullable Object readGraph(Source source, @Nullable UnaryOperator<@Nullable Object> filter) {
-        Graph graph = borrow();
-        Object value = graph.decode(source, filter);
-        giveBack(graph);
-        return value;
-    }
-
-    private Graph borrow() {
-        for (int i = 0; i < idle.length(); i++) {
-            Graph graph = idle.get(i);
-            if (graph != null && idle.compareAndSet(i, graph, null)) {
-                return graph;
-            }
-        }
-        QuietKryo.prepare();
-        return new Graph(classes, lambdas, handles);
-    }
-
-    private void giveBack(Graph graph) {
-        for (int i = 0; i < idle.length(); i++) {
-            if (idle.get(i) == null && idle.compareAndSet(i, null, graph)) {
-                return;
-            }
-        }
     }
 }

@@ -7,6 +7,7 @@ import dev.troupe.ActorPool;
 import dev.troupe.Ref;
 import dev.troupe.Task2;
 import dev.troupe.internal.codec.Handle;
+import dev.troupe.internal.codec.Snapshot;
 import dev.troupe.internal.spi.Bound;
 import dev.troupe.internal.wire.Invocation;
 import java.util.ArrayDeque;
@@ -35,8 +36,8 @@ final class PoolInstance<A> implements ActorPool<A>, Handle {
     @Override
     public <T extends @Nullable Object, R extends @Nullable Object> Iterable<R> map(
             Iterable<T> inputs, Task2<A, T, R> method) {
-        requireNonNull(method, "method");
-        return () -> new Pass<>(inputs.iterator(), method);
+        Snapshot snapshot = members.getFirst().session.values().codec().snapshot(requireNonNull(method, "method"));
+        return () -> new Pass<>(inputs.iterator(), snapshot);
     }
 
     @Override
@@ -51,12 +52,12 @@ final class PoolInstance<A> implements ActorPool<A>, Handle {
 
     private final class Pass<T extends @Nullable Object, R extends @Nullable Object> implements Iterator<R> {
         private final Iterator<T> inputs;
-        private final Task2<A, T, R> method;
+        private final Snapshot method;
         private final Deque<Ref<R>> results = new ArrayDeque<>();
         private final Map<Ref<R>, Integer> running = new LinkedHashMap<>();
         private final int[] load = new int[members.size()];
 
-        Pass(Iterator<T> inputs, Task2<A, T, R> method) {
+        Pass(Iterator<T> inputs, Snapshot method) {
             this.inputs = inputs;
             this.method = method;
         }
@@ -89,7 +90,9 @@ final class PoolInstance<A> implements ActorPool<A>, Handle {
                 int member = IntStream.range(0, load.length)
                         .reduce((a, b) -> load[b] < load[a] ? b : a)
                         .orElseThrow();
-                Ref<R> result = members.get(member).invoke(new Bound(method, inputs.next()), Invocation.Form.VALUE);
+                T input = inputs.next();
+                Ref<R> result =
+                        method.send(copy -> members.get(member).invoke(new Bound(copy, input), Invocation.Form.VALUE));
                 load[member]++;
                 running.put(result, member);
                 results.add(result);

@@ -55,8 +55,10 @@ final class Sites {
         String name = frame.getClassName();
         return !name.startsWith("dev.troupe.internal.session.")
                 && !name.startsWith("dev.troupe.internal.tune.")
+                && !name.equals("dev.troupe.internal.codec.Snapshot")
                 && !name.startsWith("dev.troupe.pekko.")
                 && !name.equals("dev.troupe.Mapping")
+                && !name.startsWith("jdk.")
                 && !name.startsWith("java.");
     }
 

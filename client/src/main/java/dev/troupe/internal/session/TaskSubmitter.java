@@ -15,8 +15,10 @@ import dev.troupe.Task2;
 import dev.troupe.Task3;
 import dev.troupe.TaskBuilder;
 import dev.troupe.internal.cache.TaskKeys;
+import dev.troupe.internal.codec.Snapshot;
 import dev.troupe.internal.command.CommandSpec;
 import dev.troupe.internal.command.CommandTask;
+import dev.troupe.internal.spi.Applier;
 import dev.troupe.internal.spi.Bound;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Constraints;
@@ -36,7 +38,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A task builder, and the submission of tasks. */
-final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilder {
+final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilder, Applier {
     private static final int DEFAULT_RETRIES = 3;
 
     private final TaskOptions options;
@@ -203,10 +205,12 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
         return new TaskMapping<>(inputs::iterator, inputs::close, applying(function));
     }
 
-    private <T extends @Nullable Object, R extends @Nullable Object> Function<T, Ref<R>> applying(
+    @Override
+    public <T extends @Nullable Object, R extends @Nullable Object> Function<T, Ref<R>> applying(
             Task1<? super T, R> function) {
-        requireNonNull(function, "the function is null");
-        return input -> one(new Submission(session, new Bound(function, input), Invocation.Form.VALUE));
+        Snapshot snapshot = session.values().codec().snapshot(requireNonNull(function, "the function is null"));
+        return input ->
+                snapshot.send(copy -> one(new Submission(session, new Bound(copy, input), Invocation.Form.VALUE)));
     }
 
     @Override

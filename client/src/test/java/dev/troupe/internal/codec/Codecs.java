@@ -30,6 +30,9 @@ final class Codecs {
     /** Knows none of the tests' classes. */
     static final ValueCodec STRANGER = new ValueCodec(ClassLoader.getPlatformClassLoader(), TOKENS);
 
+    /** A sentinel in a class that no value has. */
+    static final Object NOTHING = new Object();
+
     private Codecs() {}
 
     @SuppressWarnings("unchecked")

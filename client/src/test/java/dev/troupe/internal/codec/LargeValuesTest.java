@@ -79,7 +79,8 @@ class LargeValuesTest {
         for (List<?> read : List.of(inPlace, copy(List.of(segment, buffer)))) {
             assertEquals(3, ((MemorySegment) read.get(0)).getAtIndex(ValueLayout.JAVA_DOUBLE, 2));
             assertTrue(((MemorySegment) read.get(0)).isReadOnly());
-            assertEquals(9, ((ByteBuffer) read.get(1)).getInt(0));
+            assertEquals(9, ((ByteBuffer) read.get(1)).getInt(4));
+            assertEquals(buffer, read.get(1));
             assertTrue(((ByteBuffer) read.get(1)).isReadOnly());
         }
         assertTrue(

@@ -3,17 +3,21 @@ package dev.troupe.it.api;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertIterableEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.troupe.ActorPool;
 import dev.troupe.CancelledException;
 import dev.troupe.Mapping;
 import dev.troupe.Ref;
 import dev.troupe.SerializationException;
 import dev.troupe.TaskFailedException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -97,6 +101,25 @@ class MappingTest extends OnEmbeddedCluster {
 
         assertEquals("fine", results.next());
         assertThrows(SerializationException.class, results::next);
+    }
+
+    @Test
+    void capturesAreCopiedWhenMapIsCalledAndStillKnowTheInputs() {
+        List<Object> keys = List.of(new Object(), new Object());
+        double[] large = new double[20_000];
+        Map<Object, Integer> table = new HashMap<>(Map.of(keys.get(0), 1, keys.get(1), 2));
+        try (ActorPool<Object> pool = cluster().actor().cpus(0).pool(1, Object::new)) {
+            Mapping<Double> tasks = cluster().map(keys, key -> table.get(key) + large[0]);
+            Iterable<Double> calls = pool.map(keys, (_, key) -> table.get(key) + large[0]);
+
+            large[0] = 100;
+            table.clear();
+
+            assertEquals(List.of(1.0, 2.0), tasks.toList());
+            assertIterableEquals(List.of(1.0, 2.0), calls);
+        }
+        Thread thread = Thread.currentThread();
+        assertThrows(SerializationException.class, () -> cluster().map(keys, _ -> thread.getName()));
     }
 
     @Test

@@ -114,6 +114,17 @@ class PekkoTest extends OnEmbeddedCluster {
     }
 
     @Test
+    void theFlowCopiesItsCapturesWhenItIsMade() {
+        int[] factor = {2};
+        var flow = TroupeStreams.<Integer, Integer>tasks(cluster(), 2, n -> n * factor[0]);
+
+        factor[0] = 100;
+
+        var results = Source.range(1, 2).via(flow).runWith(Sink.seq(), system);
+        assertEquals(List.of(2, 4), results.toCompletableFuture().join());
+    }
+
+    @Test
     void aFailedTaskFailsTheStreamAndTheOthersAreCancelled() {
         Signal started = Signal.in(folder);
         Signal never = Signal.in(folder);

@@ -12,6 +12,7 @@ import dev.troupe.TaskFailedException;
 import dev.troupe.TroupeException;
 import dev.troupe.UnschedulableException;
 import dev.troupe.WorkerLostException;
+import dev.troupe.internal.codec.Snapshot;
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.session.TrialLine;
 import dev.troupe.internal.trial.FolderZip;
@@ -44,7 +45,7 @@ import org.jspecify.annotations.Nullable;
 final class Attempts {
     private static final int LONGEST_ERROR = 16_000;
 
-    private final Trainable function;
+    private final Snapshot function;
     private final Cluster cluster;
     private final TrialLine line;
     private final TaskBuilder tasks;
@@ -60,13 +61,13 @@ final class Attempts {
             Directory directory,
             Executor disk,
             Consumer<Event.Finished> events) {
-        this.function = function;
         this.cluster = cluster;
         this.tasks = tasks;
         this.directory = directory;
         this.disk = disk;
         this.events = events;
         line = new TrialLine(cluster);
+        this.function = line.codec().snapshot(function);
     }
 
     /** The trial decides on retries, as each attempt needs the latest checkpoint. */
@@ -111,11 +112,18 @@ final class Attempts {
     }
 
     private void submit(Effect.Launch launch, @Nullable Ref<Blob> checkpoint) {
+        function.send(copy -> {
+            submit((Trainable) copy, launch, checkpoint);
+            return copy;
+        });
+    }
+
+    private void submit(Trainable copy, Effect.Launch launch, @Nullable Ref<Blob> checkpoint) {
         TrialWish wish = launch.wish();
         String trial = wish.trial().name();
         Checkpoint from = launch.from();
         TrialTask task = new TrialTask(
-                function,
+                copy,
                 wish.trial(),
                 wish.tally().attempts(),
                 launch.params(),
