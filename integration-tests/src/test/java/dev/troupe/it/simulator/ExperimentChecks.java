@@ -28,6 +28,9 @@ final class ExperimentChecks {
         boolean charged;
         int failures;
         int iteration;
+
+        /** What it has had from donors since its last report. Its metrics are not of these. */
+        final List<Checkpoint> borrowed = new ArrayList<>();
     }
 
     ExperimentChecks(ExperimentPlan plan) {
@@ -84,6 +87,7 @@ final class ExperimentChecks {
                 trial.charged = true;
                 trial.failures++;
             }
+            case Fact.Exploited exploit -> truthOf(exploit.trial()).borrowed.add(exploit.checkpoint());
             case Fact.Ended ended -> ended(truthOf(ended.trial()), ended);
             default -> {}
         }
@@ -95,6 +99,7 @@ final class ExperimentChecks {
                 trial.last.id(),
                 "is not the running attempt behind " + report);
         trial.iteration++;
+        trial.borrowed.clear();
         Invariant.ITERATIONS_COUNT_ONCE.require(
                 report.iteration() == trial.iteration && report.metrics().get(ExperimentPlan.STEP) == trial.iteration,
                 trial.last.id(),
@@ -102,6 +107,7 @@ final class ExperimentChecks {
     }
 
     private void ended(Truth trial, Fact.Ended ended) {
+        trial.checkpoints.removeAll(trial.borrowed);
         Settings.Limits limits = plan.settings().limits();
         Invariant.LOSS_IS_NO_FAILURE.require(
                 (ended.status() == TrialResult.Status.FAILED) == (trial.failures > limits.failures()),
@@ -133,7 +139,8 @@ final class ExperimentChecks {
                     IntStream.range(0, steps.size()).allMatch(index -> steps.get(index) == index + 1)
                             && trial.checkpoints().equals(truthOf(trial.id()).checkpoints),
                     null,
-                    trial.id() + " has kept " + steps + " and " + trial.checkpoints());
+                    trial.id() + " has kept " + steps + " and " + trial.checkpoints() + ", not "
+                            + truthOf(trial.id()).checkpoints);
         }
         Settings.Limits limits = plan.settings().limits();
         boolean cutShort = interrupted
