@@ -3,6 +3,7 @@ package dev.troupe.internal.job;
 import dev.troupe.internal.wire.ActorOptions;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Invocation;
+import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.TaskOptions;
@@ -60,13 +61,27 @@ final class Actor extends Work {
 
     boolean dirty;
 
-    /** How many of its incarnations a drain has ended, which use up no restart. */
+    /** How many of its incarnations a drain or a neighbour has ended, which use up no restart. */
     int moves;
 
     /** It is saving its state or stopping, to start again on another node. */
     boolean moving;
 
     boolean checkpointed;
+
+    /** It must not go on from a state that is older than its results. */
+    boolean needsLatestState;
+
+    /** Why callers may have seen results that its saved state lacks; null if they cannot have. */
+    @Nullable
+    String stateIsOld;
+
+    /** The large state that the last job of a detached actor keeps for it, until it is constructed. */
+    Payload.@Nullable Stored inherited;
+
+    /** What it asks for since it has been suspected of a crash; null if it never has. */
+    @Nullable
+    Shape apart;
 
     /** The state that it saved last, pinned. */
     @Nullable
@@ -108,7 +123,7 @@ final class Actor extends Work {
 
     @Override
     Shape shape() {
-        return options.shape();
+        return apart == null ? options.shape() : apart;
     }
 
     @Override

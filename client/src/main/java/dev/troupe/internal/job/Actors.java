@@ -1,6 +1,5 @@
 package dev.troupe.internal.job;
 
-import dev.troupe.Checkpointed;
 import dev.troupe.internal.wire.ActorListing;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Failure;
@@ -115,6 +114,8 @@ final class Actors {
         if (actor.checkpoint != null) {
             arguments.add(new ToProcess.Argument(
                     actor.checkpoint.id, (Payload) job.entries.handOver(actor.checkpoint, lease.worker)));
+        } else if (actor.inherited != null) {
+            arguments.add(new ToProcess.Argument(actor.id, actor.inherited));
         }
         boolean lends = actor.shape().resources().get(Amounts.CPU) > 0;
         job.peers.tell(
@@ -128,16 +129,23 @@ final class Actors {
                         actor.options.concurrency(),
                         lends,
                         Heritage.of(actor.shape(), actor.priority()),
-                        actor.checkpoint != null));
+                        actor.checkpoint != null || actor.inherited != null,
+                        actor.options.restarts() > 0,
+                        actor.options.detached()));
     }
 
     void constructed(Actor actor, Lease lease, List<String> types) {
         if (actor.death != null) {
             return;
         }
-        job.directory.publish(actor, new ActorListing.Place(lease.node, lease.worker.id, lease.id, types), false);
+        ActorListing.Place place = new ActorListing.Place(lease.node, lease.worker.id, lease.id, types);
+        job.directory.publish(actor, place, false);
         job.calls.opened(actor);
-        actor.checkpointed = types.contains(Checkpointed.class.getName());
+        actor.checkpointed = place.isCheckpointed();
+        actor.needsLatestState = place.needsLatestState();
+        if (actor.options.restarts() == 0) {
+            actor.stateIsOld = "an actor without restarts saves only when it moves";
+        }
         job.moves.consider(actor);
     }
 
@@ -145,7 +153,8 @@ final class Actors {
         end(actor, died(actor, "its constructor failed: " + failure.message(), failure.cause()), false);
     }
 
-    void processLost(Actor actor, Lease lease, String cause, ToJob.Loss loss) {
+    /** One that is spared uses up no restart, though it must have one. */
+    void processLost(Actor actor, Lease lease, String cause, ToJob.Loss loss, boolean spared) {
         actor.lease = null;
         actor.alive = false;
         job.calls.attemptsLost(actor, lease, died(actor, cause, null), loss);
@@ -154,13 +163,10 @@ final class Actors {
         }
         if (actor.foreign) {
             job.directory.lostSightOf(actor);
-        } else if (loss == ToJob.Loss.EVICTED && actor.isMovable()) {
-            if (actor.checkpointed) {
-                job.peers.warn(
-                        actor.describe()
-                                + " was stopped at the deadline of a drain, and starts again from the state that it saved last, if any");
-            }
-            moved(actor);
+        } else if (loss == ToJob.Loss.EVICTED ? actor.isMovable() : spared && actor.options.restarts() > 0) {
+            startAgainForFree(actor, cause);
+        } else if (actor.options.restarts() > 0 && lacksItsState(actor)) {
+            endWithoutState(actor, cause);
         } else if (!actor.options.detached() && actor.incarnation - actor.moves < actor.options.restarts()) {
             restart(actor, cause);
         } else {
@@ -177,15 +183,32 @@ final class Actors {
         queueWhenReady(actor);
     }
 
-    /** A drain has taken it off its node. A detached one is started again by its record, under a new job. */
+    /** A drain has taken it off its node. */
     void moved(Actor actor) {
-        if (actor.options.detached()) {
+        startAgainForFree(actor, "its node is being drained");
+    }
+
+    /** A detached one is started again by its record, under a new job. */
+    private void startAgainForFree(Actor actor, String why) {
+        if (lacksItsState(actor)) {
+            endWithoutState(actor, why);
+        } else if (actor.options.detached()) {
             actor.moving = true;
-            end(actor, died(actor, "it is moving to another node", null), true);
+            end(actor, died(actor, why, null), true);
         } else {
             actor.moves++;
-            restart(actor, "its node is being drained");
+            restart(actor, why);
         }
+    }
+
+    static boolean lacksItsState(Actor actor) {
+        return (actor.needsLatestState && actor.stateIsOld != null)
+                || (actor.checkpoint != null && !(actor.checkpoint.outcome instanceof Payload));
+    }
+
+    private void endWithoutState(Actor actor, String cause) {
+        String why = actor.stateIsOld == null ? "its saved state is lost" : actor.stateIsOld;
+        end(actor, died(actor, cause + ". It cannot go on without its latest state: " + why, null), false);
     }
 
     static Failure died(Actor actor, String why, @Nullable Thrown cause) {
@@ -225,7 +248,9 @@ final class Actors {
         unnamedWithResources -= takesResources(actor) ? 1 : 0;
         actor.moving &= crashed;
         job.directory.publish(actor, null, crashed);
-        job.moves.forget(actor);
+        if (!job.directory.isHandingOver()) {
+            job.moves.forget(actor);
+        }
         if (actor.name != null) {
             // Its record answers for it from now on.
             remove(actor);

@@ -2,6 +2,7 @@ package dev.troupe.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.channel.Recent;
 import dev.troupe.internal.wire.ActorAddress;
 import dev.troupe.internal.wire.ActorListing;
 import dev.troupe.internal.wire.ActorOptions;
@@ -19,8 +20,10 @@ import dev.troupe.internal.wire.Reply;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.TaskOptions;
 import dev.troupe.internal.wire.ToRecord;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +33,24 @@ final class Directory {
     private static final long LOOK_AGAIN_MS = 50;
     private static final long FORGET_IDLE_MS = 10_000;
 
+    /** How long a record may be silent before an actor is tried where it was last seen. */
+    private static final long RECORD_PATIENCE_MS = 500;
+
+    /** How long after a drain's deadline a large state is still kept for the actor's next job. */
+    private static final long OVERDUE_MS = 20_000;
+
+    private static final int LISTINGS_REMEMBERED = 10_000;
+
     private final Job job;
+    private final Recent<RefId, ActorListing> lastSeen = new Recent<>(LISTINGS_REMEMBERED);
+
+    /** The foreign actors whose records have been asked where they are, with when. */
+    private final Map<Actor, Long> asked = new LinkedHashMap<>();
+
+    /** This job has a large state that the next incarnation of its detached actor has yet to read. */
+    private boolean handingOver;
+
+    private long handOverByMs = Long.MAX_VALUE;
 
     private final Set<Actor> foreign = new LinkedHashSet<>();
 
@@ -100,8 +120,10 @@ final class Directory {
         Actor actor = new Actor(hosting.actor(), constructor, hosting.options(), hosting.name(), false, job.entries);
         actor.incarnation = hosting.incarnation();
         actor.unconfirmed = true;
-        if (hosting.state() != null) {
-            job.moves.keep(actor, new Payload.Inline(hosting.state(), List.of()));
+        if (hosting.saved() instanceof Payload.Inline state) {
+            job.moves.keep(actor, state);
+        } else if (hosting.saved() instanceof Payload.Stored state) {
+            actor.inherited = state;
         }
         hosted = actor;
         job.actors.start(actor);
@@ -110,7 +132,30 @@ final class Directory {
 
     /** Returns whether this job exists for a detached actor that is now dead, and whose record knows it. */
     boolean hostingIsOver() {
-        return hosted != null && hosted.death != null && !job.requests.busy();
+        return hosted != null && hosted.death != null && !handingOver && !job.requests.busy();
+    }
+
+    boolean isHandingOver() {
+        return handingOver;
+    }
+
+    /** The deadline of a drain of this job's node has passed. */
+    void overdue() {
+        handOverByMs = Math.min(handOverByMs, job.nowMs + OVERDUE_MS);
+    }
+
+    private void awaitSuccessor(Actor actor) {
+        if (job.nowMs >= handOverByMs) {
+            handingOver = false;
+        } else if (!job.requests.busy()) {
+            ask(
+                    requireNonNull(actor.name),
+                    new ToRecord.Look(),
+                    listing -> handingOver &= listing != null
+                            && listing.actor().equals(actor.id)
+                            && listing.death() == null
+                            && listing.place() == null);
+        }
     }
 
     /** Tells the record of one of our actors how it is. */
@@ -119,13 +164,14 @@ final class Directory {
             return;
         }
         String death = actor.death == null ? null : actor.death.message();
-        ToRecord.Move move = actor.moving && death != null
-                ? new ToRecord.Move(actor.checkpoint == null ? null : (Payload.Inline) actor.checkpoint.outcome)
+        ToRecord.Move move = crashed && actor.options.detached() && !Actors.lacksItsState(actor)
+                ? new ToRecord.Move(job.moves.stateToPassOn(actor), actor.moving)
                 : null;
+        handingOver |= move != null && move.state() instanceof Payload.Stored;
         JobId self = job.settings.id();
         ActorListing listing =
                 new ActorListing(actor.id, self, actor.incarnation, actor.options.callRetries(), place, death);
-        ask(actor.name, new ToRecord.Update(listing, crashed, move), recorded -> {
+        ask(actor.name, new ToRecord.Update(listing, move), recorded -> {
             if (recorded == null
                     || !recorded.actor().equals(actor.id)
                     || !self.equals(recorded.owner())
@@ -176,7 +222,11 @@ final class Directory {
             }
         } else if (actor.death == null && actor.unfinishedCalls > 0 && job.nowMs >= actor.reviewAtMs) {
             actor.reviewAtMs = Long.MAX_VALUE;
-            ask(requireNonNull(actor.name), new ToRecord.Look(), listing -> seen(actor, listing));
+            asked.put(actor, job.nowMs);
+            ask(requireNonNull(actor.name), new ToRecord.Look(), listing -> {
+                asked.remove(actor);
+                seen(actor, listing);
+            });
         }
     }
 
@@ -193,6 +243,7 @@ final class Directory {
         if (listing.death() != null) {
             job.actors.end(actor, new Failure(Failure.Kind.ACTOR_DIED, listing.death()), false);
         } else if (place != null
+                && actor.lease == null
                 && listing.incarnation() >= actor.incarnation
                 && job.leases.find(place.lease()) == null
                 && job.peers.meet(place.node())) {
@@ -206,10 +257,23 @@ final class Directory {
     }
 
     private void ask(String name, ToRecord.Change change, Consumer<@Nullable ActorListing> then) {
-        job.requests.ask(RecordId.ofActor(name), change, listed -> then.accept(listed.listing()));
+        job.requests.ask(RecordId.ofActor(name), change, listed -> {
+            if (listed.listing() != null) {
+                lastSeen.put(listed.listing().actor(), listed.listing());
+            }
+            then.accept(listed.listing());
+        });
     }
 
     void tick() {
+        if (handingOver) {
+            awaitSuccessor(requireNonNull(hosted));
+        }
+        for (Map.Entry<Actor, Long> question : List.copyOf(asked.entrySet())) {
+            if (job.nowMs - question.getValue() >= RECORD_PATIENCE_MS) {
+                tryLastPlace(question.getKey());
+            }
+        }
         for (Actor actor : List.copyOf(foreign)) {
             boolean idle = actor.unfinishedCalls == 0 && (actor.lease == null || actor.lease.attempts.isEmpty());
             if (idle && (!actor.alive || job.nowMs >= actor.reviewAtMs)) {
@@ -222,6 +286,16 @@ final class Directory {
         }
     }
 
+    /** Calls to an actor that lives do not need the heads. If it has left that place, they come back unstarted. */
+    private void tryLastPlace(Actor actor) {
+        asked.remove(actor);
+        ActorListing listing = lastSeen.get(actor.id);
+        if (listing != null && listing.place() != null) {
+            seen(actor, listing);
+            actor.reviewAtMs = actor.alive ? job.nowMs + FORGET_IDLE_MS : Long.MAX_VALUE;
+        }
+    }
+
     /** Notes that a foreign actor is in use, which a tick may not see if its calls are short. */
     void used(Actor actor) {
         if (actor.foreign && actor.alive) {
@@ -231,6 +305,7 @@ final class Directory {
 
     private void forget(Actor actor) {
         foreign.remove(actor);
+        asked.remove(actor);
         job.actors.remove(actor);
         if (actor.lease != null) {
             job.leases.remove(actor.lease);
@@ -241,6 +316,6 @@ final class Directory {
     }
 
     boolean busy() {
-        return !foreign.isEmpty();
+        return !foreign.isEmpty() || handingOver;
     }
 }

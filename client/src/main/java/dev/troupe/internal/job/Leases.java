@@ -10,6 +10,7 @@ import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -174,7 +175,12 @@ final class Leases {
 
     private static boolean isExpendable(Lease lease) {
         if (lease.actor != null) {
-            return lease.actor.death != null;
+            Actor actor = lease.actor;
+            return actor.death != null
+                    || (actor.options.restarts() > 0
+                            && !actor.foreign
+                            && lease.attempts.isEmpty()
+                            && !Actors.lacksItsState(actor));
         }
         return lease.attempts.values().stream()
                 .allMatch(attempt -> !attempt.isCurrent() || attempt.task.isRepeatable());
@@ -200,9 +206,10 @@ final class Leases {
         lost.forEach(lease -> job.trials.leaseLost(lease, crashed));
         job.tasks.attemptsLost(
                 lost.stream().filter(lease -> lease.actor == null).toList(), cause, crashed);
+        Set<Actor> spared = new HashSet<>(crashed ? Blame.spare(lost) : List.of());
         for (Lease lease : lost) {
             if (lease.actor != null) {
-                job.actors.processLost(lease.actor, lease, cause, loss);
+                job.actors.processLost(lease.actor, lease, cause, loss, worker.ending || spared.contains(lease.actor));
             }
         }
     }

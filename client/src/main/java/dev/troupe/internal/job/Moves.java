@@ -1,6 +1,7 @@
 package dev.troupe.internal.job;
 
 import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
@@ -9,6 +10,7 @@ import dev.troupe.internal.wire.ToProcess;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Moves actors off nodes that are being drained: each finishes its calls, saves its state, stops, and starts elsewhere. */
 final class Moves {
@@ -30,6 +32,7 @@ final class Moves {
 
     /** Ends a detached actor that runs on another node than its job, where no eviction would reach it. */
     void overdue() {
+        job.directory.overdue();
         for (Actor actor : List.copyOf(job.actors.all())) {
             if (losesItsJob(actor) && actor.lease != null && !actor.lease.node.equals(job.attachedTo)) {
                 if (actor.isMovable()) {
@@ -69,7 +72,7 @@ final class Moves {
             actor.alive = false;
             actor.moving = true;
             job.story.note(actor.id, Story.Step.MOVING, lease.worker);
-            job.peers.tell(lease.worker, new ToProcess.Save(lease.id, actor.id, actor.options.detached()));
+            job.peers.tell(lease.worker, new ToProcess.Save(lease.id, actor.id, 0));
         }
     }
 
@@ -79,12 +82,41 @@ final class Moves {
             return;
         }
         if (outcome instanceof Failure failure) {
-            job.peers.warn(
-                    actor.describe() + " moves without its latest state, as saving it failed: " + failure.message());
+            if (actor.stateIsOld != null || !actor.needsLatestState) {
+                actor.stateIsOld = "saving it failed: " + failure.message();
+                job.peers.warn(actor.describe() + " cannot take its latest state along: " + actor.stateIsOld);
+            }
         } else if (!(outcome instanceof Payload.Inline inline && inline.bytes().length == 0)) {
             keep(actor, (Payload) outcome);
         }
-        job.peers.tell(lease.worker, new ToProcess.Stop(lease.id));
+        // It is left to the drain's deadline, so that the drain names it.
+        if (!Actors.lacksItsState(actor)) {
+            job.peers.tell(lease.worker, new ToProcess.Stop(lease.id));
+        }
+    }
+
+    /** Takes the state after a batch of calls, whose results the worker passes on once it hears of that. */
+    void savedAfterCalls(@Nullable Lease lease, FromProcess.Saved saved) {
+        Actor actor = lease == null ? null : lease.actor;
+        if (lease == null || actor == null || actor.death != null) {
+            job.blobs.discard(saved.state());
+            return;
+        }
+        if (saved.state() instanceof Failure failure) {
+            actor.stateIsOld = "it was not saved after its last calls: " + failure.message();
+        } else {
+            keep(actor, (Payload) saved.state());
+        }
+        job.peers.tell(lease.worker, new ToProcess.Recorded(lease.id, saved.batch()));
+    }
+
+    /** Returns what the next job of a detached actor needs to find its state, or null if it has none. */
+    @Nullable
+    Payload stateToPassOn(Actor actor) {
+        Outcome state = actor.checkpoint == null ? actor.inherited : actor.checkpoint.outcome;
+        return actor.checkpoint != null && state instanceof Payload.Stored stored
+                ? job.blobs.located(stored)
+                : (Payload) state;
     }
 
     void keep(Actor actor, Payload state) {
@@ -95,6 +127,8 @@ final class Moves {
         job.entries.release(job.peers.driver, id, 1);
         actor.checkpoint = entry;
         actor.checkpointed = true;
+        actor.stateIsOld = null;
+        actor.inherited = null;
         job.entries.publish(entry, state);
     }
 

@@ -76,6 +76,7 @@ final class ProcessInbox {
                 onLease(
                         constructed.lease(),
                         lease -> job.actors.constructed(requireNonNull(lease.actor), lease, constructed.types()));
+            case FromProcess.Saved saved -> job.moves.savedAfterCalls(job.leases.find(saved.lease()), saved);
             case FromProcess.Stopped stopped ->
                 onLease(stopped.lease(), lease -> job.actors.stopped(requireNonNull(lease.actor), lease));
         }

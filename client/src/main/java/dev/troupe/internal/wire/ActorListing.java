@@ -1,5 +1,6 @@
 package dev.troupe.internal.wire;
 
+import dev.troupe.Checkpointed;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,5 +18,14 @@ public record ActorListing(
         int callRetries,
         @Nullable Place place,
         @Nullable String death) {
-    public record Place(NodeId node, WorkerId worker, LeaseId lease, List<String> types) {}
+    public record Place(NodeId node, WorkerId worker, LeaseId lease, List<String> types) {
+        public boolean isCheckpointed() {
+            return types.contains(Checkpointed.class.getName());
+        }
+
+        /** Returns whether the actor must not go on from a state that is older than its results. */
+        public boolean needsLatestState() {
+            return isCheckpointed() && !types.contains(Checkpointed.Lossy.class.getName());
+        }
+    }
 }

@@ -166,6 +166,14 @@ public sealed interface FromProcess extends Message {
     /** This work did not start, and will not. */
     record Bounced(LeaseId lease, RefId task) implements FromProcess {}
 
+    /** An actor's state after a batch of calls, or why there is none. Their results wait for {@link ToProcess.Recorded}. */
+    record Saved(LeaseId lease, long batch, Outcome state) implements FromProcess {
+        @Override
+        public int weight() {
+            return 48 + state.weight();
+        }
+    }
+
     /** An actor is ready for calls. Its types are the names of its class and all that it extends or implements. */
     record Constructed(LeaseId lease, List<String> types) implements FromProcess {}
 

@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  * All that it takes to start one incarnation of a detached actor, whose creator may be long gone.
  *
  * @param moves how many of its incarnations a drain has ended, which use up no restart
- * @param state what it saved last; null if it never has
+ * @param state what it saved last; null if it never has, or that is large
+ * @param largeState where its last job keeps a large state, until this incarnation is constructed
  * @param hashes its class path, as shipped
  * @param paths its class path on an embedded cluster, where nothing is shipped
  */
@@ -24,8 +25,11 @@ public record Hosting(
         List<String> hashes,
         List<String> paths,
         int moves,
-        byte @Nullable [] state) {
-    /** The most that a constructor or a saved state may have, as both are journaled. */
+        byte @Nullable [] state,
+        @Nullable LargeState largeState) {
+    public record LargeState(BlobId blob, long size, List<NodeId> nodes) {}
+
+    /** The most that is journaled of a constructor, or of a saved state. */
     public static final int MOST_BYTES = 3 << 20;
 
     public static Hosting of(
@@ -38,7 +42,7 @@ public record Hosting(
                 case Code.Local local -> paths.add(local.path());
             }
         }
-        return new Hosting(actor, name, 0, options, constructor, site, hashes, paths, 0, null);
+        return new Hosting(actor, name, 0, options, constructor, site, hashes, paths, 0, null, null);
     }
 
     public Code code() {
@@ -47,12 +51,37 @@ public record Hosting(
                 .toList());
     }
 
-    public Hosting next() {
-        return new Hosting(actor, name, incarnation + 1, options, constructor, site, hashes, paths, moves, state);
+    public @Nullable Payload saved() {
+        if (largeState != null) {
+            return new Payload.Stored(largeState.blob, largeState.size, List.of(), largeState.nodes);
+        }
+        return state == null ? null : new Payload.Inline(state, List.of());
     }
 
-    public Hosting moved(byte @Nullable [] saved) {
-        return new Hosting(actor, name, incarnation + 1, options, constructor, site, hashes, paths, moves + 1, saved);
+    public Hosting next(@Nullable Payload saved, boolean free) {
+        return with(incarnation + 1, moves + (free ? 1 : 0), saved);
+    }
+
+    /** The actor has been constructed, so its last job lets go of a large state. */
+    public Hosting constructed() {
+        return largeState == null ? this : with(incarnation, moves, null);
+    }
+
+    private Hosting with(int number, int uncharged, @Nullable Payload saved) {
+        return new Hosting(
+                actor,
+                name,
+                number,
+                options,
+                constructor,
+                site,
+                hashes,
+                paths,
+                uncharged,
+                saved instanceof Payload.Inline inline ? inline.bytes() : null,
+                saved instanceof Payload.Stored stored
+                        ? new LargeState(stored.blob(), stored.size(), stored.nodes())
+                        : null);
     }
 
     public int weight() {

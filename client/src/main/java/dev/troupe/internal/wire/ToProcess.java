@@ -96,6 +96,8 @@ public sealed interface ToProcess extends Message {
      *
      * @param lends whether the lease has CPUs; only then are its waits reported
      * @param restores whether the last argument is not the constructor's, but a state that the actor saved
+     * @param restarts whether it may be constructed again after a crash
+     * @param detached whether it outlives the job, so that its state can hold no refs
      */
     record Construct(
             LeaseId lease,
@@ -106,7 +108,9 @@ public sealed interface ToProcess extends Message {
             int concurrency,
             boolean lends,
             @Nullable Heritage heritage,
-            boolean restores)
+            boolean restores,
+            boolean restarts,
+            boolean detached)
             implements Work {}
 
     /**
@@ -124,11 +128,11 @@ public sealed interface ToProcess extends Message {
             implements Work {}
 
     /**
-     * Has an actor save its state once the calls before this have finished. It takes no further calls.
+     * Has an actor save its state once the calls before this have finished.
      *
-     * @param journaled whether the state must be inline and free of refs
+     * @param batch zero if the actor moves, and takes no further calls; otherwise the worker has ordered this itself
      */
-    record Save(LeaseId lease, RefId id, boolean journaled) implements Work {
+    record Save(LeaseId lease, RefId id, long batch) implements Work {
         @Override
         public Payload.@Nullable Inline function() {
             return null;
@@ -139,6 +143,9 @@ public sealed interface ToProcess extends Message {
             return List.of();
         }
     }
+
+    /** Answers {@link FromProcess.Saved}. */
+    record Recorded(LeaseId lease, long batch) implements ToProcess {}
 
     /** Interrupts a task or a call, or finishes it unstarted. */
     record Interrupt(LeaseId lease, RefId task) implements ToProcess {}

@@ -33,9 +33,14 @@ public sealed interface ToRecord extends Message {
         @Override
         public int weight() {
             return 256
-                    + (change instanceof Claim claim && claim.hosting() != null
-                            ? claim.hosting().weight()
-                            : 0);
+                    + switch (change) {
+                        case Claim claim
+                        when claim.hosting() != null -> claim.hosting().weight();
+                        case Update update
+                        when update.move() != null && update.move().state() != null ->
+                            update.move().state().weight();
+                        default -> 0;
+                    };
         }
     }
 
@@ -49,11 +54,9 @@ public sealed interface ToRecord extends Message {
     /**
      * The owner says where its actor is.
      *
-     * @param move present if a detached actor was stopped by a drain, and is to start again at no charge
-     * @param crashed whether a dead actor died of a lost process, so that a restart could help
+     * @param move present if a detached actor has lost its process, and may start again
      */
-    record Update(
-            ActorListing listing, boolean crashed, @Nullable Move move) implements Change {}
+    record Update(ActorListing listing, @Nullable Move move) implements Change {}
 
     record Kill(RefId actor) implements Change {}
 
@@ -62,8 +65,13 @@ public sealed interface ToRecord extends Message {
 
     record Close(RefId group) implements Change {}
 
-    /** The state that a moved actor starts from; null if it has saved none. */
-    record Move(Payload.@Nullable Inline state) {}
+    /**
+     * How a detached actor starts again.
+     *
+     * @param state null if it has saved none. If it is stored, the sender keeps it until the actor is constructed.
+     * @param free whether it uses up no restart
+     */
+    record Move(@Nullable Payload state, boolean free) {}
 
     /**
      * The provider has launched or stopped an instance, unless there is an error.

@@ -45,6 +45,7 @@ final class Execution extends Activity {
     private static final int MOST_INLINE_BYTES = 1 << 20;
 
     private static final int TINY_BYTES = 1024;
+    private static final int FUNCTION_BYTES = 32;
 
     final Tenant tenant;
     final ToProcess.Work work;
@@ -62,6 +63,10 @@ final class Execution extends Activity {
     boolean answered;
     boolean interrupted;
     boolean interruptDue;
+    long tookNanos;
+
+    /** Its result waits for its actor's state to be saved. */
+    boolean held;
 
     /** What it has printed since its last newline; null if it has not printed. */
     volatile Printing.@Nullable Lines lines;
@@ -226,6 +231,9 @@ final class Execution extends Activity {
             if (work instanceof ToProcess.Run) {
                 throw e;
             }
+            if (isInherited(argument)) {
+                throw new ObjectLostException("its saved state is lost: " + e.getMessage(), e);
+            }
             slots.stepAside(slot, this);
             Object value = values.fetch(argument.id());
             slots.stepBack(slot, this);
@@ -237,20 +245,42 @@ final class Execution extends Activity {
         if (!(slot.actor instanceof Checkpointed<?> actor)) {
             return Report.of(finished(NO_RESULT, start));
         }
-        Values values = tenant.session.values();
-        Packed state = values.pack(
-                values.codec().encode(actor.save()), save.journaled() ? Hosting.MOST_BYTES : Payload.INLINE_BYTES);
-        if (save.journaled() && (state.inlineBytes() == 0 || state.hasRefs())) {
-            state.abandon();
-            throw new SerializationException(
-                    "a detached actor's state may have " + (Hosting.MOST_BYTES >> 20) + " MiB, and no refs");
-        }
-        return new Report(outcomes -> finished(outcomes, start), List.of(state));
+        int inlineBytes = isDetached() && save.batch() == 0 ? Hosting.MOST_BYTES : Payload.INLINE_BYTES;
+        return new Report(outcomes -> finished(outcomes, start), List.of(pack(actor, inlineBytes)));
     }
 
-    private Report constructed(@Nullable Object actor) {
+    private boolean isDetached() {
+        return requireNonNull(slot.construct).detached();
+    }
+
+    private Packed pack(Checkpointed<?> actor, int inlineBytes) throws Exception {
+        Values values = tenant.session.values();
+        Packed state = values.pack(values.codec().encode(actor.save()), inlineBytes);
+        if (isDetached() && state.hasRefs()) {
+            state.abandon();
+            throw new SerializationException("a detached actor outlives its job, so its state can hold no refs");
+        }
+        return state;
+    }
+
+    /** Returns whether a value belongs to the last job of a detached actor, which ends once that is constructed. */
+    private boolean isInherited(ToProcess.Argument argument) {
+        return work instanceof ToProcess.Construct && argument.id().equals(work.id());
+    }
+
+    private Report constructed(@Nullable Object actor) throws Exception {
         slot.actor = requireNonNull(actor, "an actor's constructor returned null");
+        if (actor instanceof Checkpointed<?> saving && work.arguments().stream().anyMatch(this::isInherited)) {
+            Packed state = pack(saving, Payload.INLINE_BYTES);
+            tenant.session.locked(() -> tenant.send(new FromProcess.Saved(work.lease(), 0, state.payload())));
+        }
         return Report.of(new FromProcess.Constructed(work.lease(), Functions.typesOf(actor.getClass())));
+    }
+
+    /** Tells calls of one function from those of most others, by the start of its encoding. */
+    long function() {
+        Payload.Inline function = work.function();
+        return function == null ? 0 : Arrays.hashCode(Arrays.copyOf(function.bytes(), FUNCTION_BYTES));
     }
 
     private Report succeeded(Invocation.Form form, @Nullable Object result, long start) {
@@ -295,12 +325,18 @@ final class Execution extends Activity {
     private Report failed(Failure.Kind kind, Throwable error, long start) {
         Thrown thrown = tenant.session.values().codec().capture(error);
         String message = kind == Failure.Kind.TASK_FAILED ? thrown.summary() : String.valueOf(error.getMessage());
-        FromProcess.Finished failed = finished(List.of(new Failure(kind, message, thrown)), start);
-        boolean spoiled = work instanceof ToProcess.Run && slots.interrupts.mayHaveCaused(error);
-        return Report.of(spoiled ? new FromProcess.Spoiled(failed) : failed);
+        Failure failure = new Failure(kind, message, thrown);
+        if (!(work instanceof ToProcess.Run) || !slots.interrupts.mayHaveCaused(error)) {
+            return Report.of(finished(List.of(failure), start));
+        }
+        return Report.of(
+                new FromProcess.Spoiled(new FromProcess.Finished(work.lease(), work.id(), List.of(failure), 0)));
     }
 
-    private FromProcess.Finished finished(List<Outcome> outcomes, long start) {
+    private FromProcess finished(List<Outcome> outcomes, long start) {
+        if (work instanceof ToProcess.Save save && save.batch() > 0) {
+            return new FromProcess.Saved(work.lease(), save.batch(), outcomes.getFirst());
+        }
         return new FromProcess.Finished(work.lease(), work.id(), outcomes, (System.nanoTime() - start) / 1000);
     }
 

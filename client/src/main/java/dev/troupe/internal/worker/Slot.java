@@ -29,6 +29,12 @@ final class Slot {
 
     volatile @Nullable Object actor;
 
+    /** Null unless its actor must be saved before results are passed on. */
+    @Nullable
+    HeldResults<Result> held;
+
+    record Result(Execution call, Execution.Report report) {}
+
     /** Threads that serve it, or are on their way to. */
     int threads;
 
@@ -59,7 +65,14 @@ final class Slot {
                         .filter(each -> aside.stream().noneMatch(each::hasCallerOf))
                         .findFirst()
                         .orElse(null);
-        return next != null && next.work instanceof ToProcess.Save && !running.isEmpty() ? null : next;
+        return next == null || (!running.isEmpty() && (next.work instanceof ToProcess.Save || isSaveDue()))
+                ? null
+                : next;
+    }
+
+    boolean isSaveDue() {
+        Execution next = waiting.peek();
+        return held != null && held.isSaveDue(next == null ? null : next.function(), System.nanoTime());
     }
 
     @Nullable

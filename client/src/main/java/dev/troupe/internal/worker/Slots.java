@@ -1,5 +1,8 @@
 package dev.troupe.internal.worker;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Checkpointed;
 import dev.troupe.internal.spi.Resident;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
@@ -11,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -30,6 +34,8 @@ final class Slots {
 
     /** Results of work that is shorter than this gather into batches. For the rest, waking the sender would only add cost. */
     private static final long BRIEF_NANOS = 250_000;
+
+    private static final Failure KILLED = new Failure(Failure.Kind.ACTOR_DIED, "the actor was killed");
 
     final Interrupts interrupts = new Interrupts(this);
 
@@ -115,12 +121,15 @@ final class Slots {
         while (execution != null) {
             long start = System.nanoTime();
             Execution.Report report = execution.run();
-            boolean brief = System.nanoTime() - start < BRIEF_NANOS;
             Execution finished = execution;
+            finished.tookNanos = System.nanoTime() - start;
+            boolean brief = finished.tookNanos < BRIEF_NANOS;
             execution = report.needsSession()
                     ? finished.tenant.session.compute(() -> finish(slot, finished, report))
                     : finish(slot, finished, report);
-            finished.letGo.run();
+            if (!finished.held) {
+                finished.letGo.run();
+            }
             if (execution != null && brief) {
                 outbox.flushSoon();
             } else if (execution != null) {
@@ -139,15 +148,33 @@ final class Slots {
         var _ = Thread.interrupted();
         if (execution.answered) {
             report.abandon();
+        } else if (slot.held != null && execution.work instanceof ToProcess.Invoke) {
+            hold(slot, slot.held, new Slot.Result(execution, report));
         } else {
             execution.tenant.report(report.message());
+            if (slot.held != null) {
+                slot.held.saved(execution.tookNanos);
+            } else if (execution.work instanceof ToProcess.Construct construct
+                    && construct.restarts()
+                    && slot.actor instanceof Checkpointed
+                    && !(slot.actor instanceof Checkpointed.Lossy)) {
+                slot.held = new HeldResults<>();
+            }
         }
         review(slot);
         return next(slot);
     }
 
     private synchronized @Nullable Execution next(Slot slot) {
-        Execution execution = slot.takeNext();
+        Execution execution = slot.held != null && slot.running.isEmpty() && slot.isSaveDue()
+                ? new Execution(
+                        this,
+                        slot,
+                        slot.owner,
+                        new ToProcess.Save(
+                                slot.lease, requireNonNull(slot.construct).id(), slot.held.close(true)),
+                        () -> {})
+                : slot.takeNext();
         if (execution != null) {
             execution.thread = Thread.currentThread();
             slot.running.add(execution);
@@ -157,6 +184,45 @@ final class Slots {
             close(slot);
         }
         return execution;
+    }
+
+    private void hold(Slot slot, HeldResults<Slot.Result> held, Slot.Result result) {
+        Execution call = result.call();
+        call.held = true;
+        if (held.hold(result, call.function(), call.tookNanos, System.nanoTime())
+                && !(slot.running.isEmpty() && slot.isSaveDue())) {
+            long batch = held.openBatch();
+            CompletableFuture.delayedExecutor(held.patienceNanos(), TimeUnit.NANOSECONDS, threads)
+                    .execute(() -> giveUpSaving(slot, held, batch));
+        }
+    }
+
+    /** Tells the job that it has no state for a batch, if calls have kept that from being saved until now. */
+    private void giveUpSaving(Slot slot, HeldResults<Slot.Result> held, long batch) {
+        synchronized (this) {
+            if (held.openBatch() != batch) {
+                return;
+            }
+            Failure why = new Failure(Failure.Kind.TASK_FAILED, "another call was running");
+            slot.owner.send(new FromProcess.Saved(slot.lease, held.close(false), why));
+            if (!needsThread(slot)) {
+                return;
+            }
+        }
+        serve(slot);
+    }
+
+    void recorded(ToProcess.Recorded recorded) {
+        List<Slot.Result> free;
+        synchronized (this) {
+            Slot slot = slots.get(recorded.lease());
+            free = slot == null || slot.held == null ? List.of() : slot.held.confirmed(recorded.batch());
+        }
+        for (Slot.Result result : free) {
+            Tenant caller = result.call().tenant;
+            caller.session.locked(() -> caller.send(result.report().message()));
+            result.call().letGo.run();
+        }
     }
 
     private void wakeReturning(Slot slot) {
@@ -307,6 +373,7 @@ final class Slots {
 
     void stop(Tenant owner, LeaseId lease) {
         List<Execution> bounced;
+        List<Slot.Result> unseen;
         synchronized (this) {
             Slot slot = slots.get(lease);
             if (slot == null) {
@@ -314,10 +381,12 @@ final class Slots {
                 return;
             }
             slot.stopped = true;
+            unseen = slot.held == null ? List.of() : slot.held.takeAll();
+            unseen.forEach(result -> result.call().answer(KILLED));
             bounced = bounceWaiting(slot);
             for (Execution execution : slot.running) {
                 // Answered now, as a caller in another job would otherwise wait on a call that ignores the interrupt.
-                execution.answer(new Failure(Failure.Kind.ACTOR_DIED, "the actor was killed"));
+                execution.answer(KILLED);
                 interrupts.interrupt(execution);
             }
             if (slot.threads == 0) {
@@ -325,5 +394,9 @@ final class Slots {
             }
         }
         bounced.forEach(each -> each.letGo.run());
+        for (Slot.Result result : unseen) {
+            result.report().abandon();
+            result.call().letGo.run();
+        }
     }
 }

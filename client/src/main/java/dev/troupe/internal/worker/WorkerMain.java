@@ -126,6 +126,7 @@ public final class WorkerMain implements Link.Listener {
             case ToProcess.Dump dump ->
                 tenant.send(new FromProcess.Dumped(dump.ticket(), slots.stacks(dump.lease(), dump.work())));
             case ToProcess.Revoke revoke -> slots.revoke(revoke.lease());
+            case ToProcess.Recorded recorded -> slots.recorded(recorded);
             case ToProcess.Stop stop -> slots.stop(tenant, stop.lease());
             case ToProcess.Collect _ -> collector.request();
             case ToProcess.Output _,

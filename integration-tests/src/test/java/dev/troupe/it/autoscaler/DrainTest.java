@@ -34,7 +34,7 @@ class DrainTest {
     Path folder;
 
     static final class Counter implements Checkpointed<long[]> {
-        private long[] counts = new long[20_000];
+        private long[] counts = new long[700_000];
 
         long add() {
             return ++counts[0];
@@ -103,9 +103,9 @@ class DrainTest {
                         .map(actor -> actor.call(it -> here() + " " + it.add()))
                         .toList()));
 
-        // The move used up no restart, and a crash goes back to the state that was saved for it.
+        // The move used up no restart, and a crash forgets no call that was answered.
         assertThrows(ActorDiedException.class, counter.run(_ -> System.exit(1))::get);
-        assertEquals(2, counter.call(Counter::add).get());
+        assertEquals(3, counter.call(Counter::add).get());
         detached.kill();
     }
 }

@@ -88,8 +88,9 @@ final class Causes {
         return actor.killed
                 || mayHaveLostItsGroup(actor)
                 || actor.thrown > 0
-                // That it is checkpointed is known only once it has been constructed.
-                || (wasEvicted(actor) && actor.actor.restarts() == 0 && (!actor.checkpointed || actor.saves == 0))
+                // It dies rather than go on from an older state.
+                || (wasEvicted(actor) && options.restarts() == 0)
+                || (actor.checkpointed && (losses > 0 || wasEvicted(actor)) && (actor.wasUnsaved || options.detached()))
                 || (actor.saves > 0 && actor.checkpointed && actor.job.damaged)
                 || losses > Math.min(options.restarts(), options.callRetries())
                 || (actor.job.mayEnd && !options.detached())

@@ -43,9 +43,13 @@ final class Directed {
 
     /** Starts a named actor, which has no restarts. */
     static Plan actor(Script script, int cpus, boolean detached) {
+        return actor(script, cpus, detached, 0);
+    }
+
+    static Plan actor(Script script, int cpus, boolean detached, int restarts) {
         Plan plan = plan(script, 0);
         plan.actor = new ActorOptions(
-                new Shape(Stage.cpus(cpus), true, Profile.SHARED), 0, 0, 1, "actor-" + plan.id, detached, 0);
+                new Shape(Stage.cpus(cpus), true, Profile.SHARED), restarts, 0, 1, "actor-" + plan.id, detached, 0);
         ObjectMoves.invoke(
                 script,
                 plan,

@@ -29,7 +29,11 @@ class DrainFaultsTest {
     }
 
     private static Plan checkpointedActor(Stage stage, boolean detached) {
-        Plan actor = Directed.actor(stage.driver(), 1, detached);
+        return checkpointedActor(stage, detached, 0);
+    }
+
+    private static Plan checkpointedActor(Stage stage, boolean detached, int restarts) {
+        Plan actor = Directed.actor(stage.driver(), 1, detached, restarts);
         actor.checkpointed = true;
         stage.runUntil("the actor runs", () -> actor.starts == 1);
         stage.await(Directed.call(stage.driver(), actor, 0));
@@ -182,7 +186,7 @@ class DrainFaultsTest {
     @Test
     void aDetachedActorThatIsStoppedAtTheDeadlineUsesNoRestartThoughItsRecordIsSlow() {
         Stage stage = new Stage(1, 2, 1);
-        Plan actor = checkpointedActor(stage, true);
+        Plan actor = checkpointedActor(stage, true, 1);
         Directed.call(stage.driver(), actor, 60_000);
         stage.runFor(100);
         stage.world.records.deaf.add(RecordId.ofActor(actor.name()));
@@ -192,6 +196,23 @@ class DrainFaultsTest {
         stage.world.records.deaf.clear();
 
         stage.runUntil("the actor has moved", () -> actor.starts == 2);
+        stage.await(Directed.call(stage.driver(), actor, 0));
+        List.copyOf(stage.nodeOf(actor).workers.values()).forEach(WorkerModel::crash);
+        stage.runUntil("its one restart is left", () -> actor.starts == 3);
+        finish(stage, actor);
+    }
+
+    @Test
+    void aDetachedActorIsCalledAfterAPauseThoughItsRecordDoesNotAnswer() {
+        Stage stage = new Stage(1, 2, 1);
+        Plan actor = checkpointedActor(stage, true, 1);
+        stage.runFor(30_000);
+        stage.world.records.deaf.add(RecordId.ofActor(actor.name()));
+
+        stage.await(Directed.call(stage.driver(), actor, 0));
+
+        assertEquals(2, actor.callsShown);
+        stage.world.records.deaf.clear();
         finish(stage, actor);
     }
 

@@ -42,6 +42,8 @@ enum Invariant {
     REMOVAL_SPARES_WORK,
     /** 6: a value that a job keeps is pinned on some node all through a removal. */
     REMOVAL_LOSES_NO_OBJECT,
+    /** 12: an actor that saves its state never goes on from before a result that it has passed on. */
+    STATE_IS_NOT_OLDER_THAN_RESULTS,
     /** 2: an actor that has only been moved has the state that all its calls so far have given it. */
     MOVED_STATE_IS_INTACT,
     /** In the end the instances that run are the journal's, are members, and are no more than the minimum. */

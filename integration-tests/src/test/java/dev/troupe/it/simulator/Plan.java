@@ -62,11 +62,17 @@ final class Plan {
 
     boolean checkpointed;
 
+    /** It has passed on a result while another call kept it from saving. */
+    boolean wasUnsaved;
+
     /** What it does in place of random moves; null unless a test directs it. */
     Workload.Move body;
 
     /** How many calls all the incarnations of this actor have begun. */
     int callsBegun;
+
+    /** How many calls the state of this actor had when it last passed on a result. */
+    int callsShown;
 
     int saves;
     int starts;

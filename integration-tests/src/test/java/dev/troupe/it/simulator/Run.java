@@ -26,6 +26,7 @@ final class Run extends Script {
     private final List<Outcome> results = new ArrayList<>();
     private boolean answered;
     private boolean over;
+    private boolean wasHeld;
     boolean begun;
 
     /** It waits for a lost argument, and holds back only its own caller. */
@@ -90,8 +91,8 @@ final class Run extends Script {
     }
 
     private void readArgument(int index) {
-        if (work instanceof ToProcess.Save save) {
-            save(save);
+        if (work instanceof ToProcess.Save) {
+            save();
             return;
         }
         if (index == work.arguments().size()) {
@@ -120,7 +121,7 @@ final class Run extends Script {
         return known == null ? world.history.add(new Fact(id, Fact.Kind.STATE, session.job)) : known;
     }
 
-    private void save(ToProcess.Save order) {
+    private void save() {
         begun = true;
         note("saves its state");
         plan.saves++;
@@ -132,7 +133,7 @@ final class Run extends Script {
         state.calls = slot.calls;
         pack(
                 new Value(state, null, List.of()),
-                !order.journaled() && dice.chance(world.scenario.large()),
+                !slot.construct.detached() && dice.chance(world.scenario.large()),
                 payload -> finish(List.of(payload)));
     }
 
@@ -142,6 +143,10 @@ final class Run extends Script {
                 !plan.checkpointed || slot.calls == plan.callsBegun || new Causes(world).mayHaveLostState(plan),
                 plan.id,
                 "has forgotten calls");
+        Invariant.STATE_IS_NOT_OLDER_THAN_RESULTS.require(
+                !plan.checkpointed || slot.calls >= plan.callsShown || worker.node.lost,
+                plan.id,
+                "has forgotten calls whose results were passed on");
     }
 
     Object caller() {
@@ -272,11 +277,43 @@ final class Run extends Script {
         note(report instanceof FromProcess.Bounced ? "is bounced" : "ends");
         blocked(false);
         slot.running.remove(this);
-        if (!answered) {
-            session.send(report);
+        boolean answersCall = !answered && work instanceof ToProcess.Invoke && plan.target.checkpointed;
+        if (answersCall && slot.construct.restarts()) {
+            holdBack(report);
+        } else {
+            passOn(report, answersCall ? slot.calls - slot.running.size() : 0);
         }
         worker.review(slot);
         worker.advance(slot);
+    }
+
+    /** Saves after each call, unless others run. */
+    private void holdBack(FromProcess report) {
+        int calls = slot.calls
+                - (int) slot.running.stream().filter(run -> run.begun).count();
+        Outcome outcome = new Failure(Failure.Kind.TASK_FAILED, "another call was running");
+        if (slot.running.isEmpty()) {
+            Fact state = world.history.add(new Fact(slot.owner.mintId(1), Fact.Kind.STATE, slot.owner.job));
+            state.calls = calls;
+            outcome = world.history.encode(new Value(state, null, List.of()));
+        }
+        plan.target.wasUnsaved |= outcome instanceof Failure;
+        wasHeld = true;
+        slot.held.put(this, () -> passOn(report, calls));
+        slot.owner.send(new FromProcess.Saved(slot.lease, 1, outcome));
+    }
+
+    private void passOn(FromProcess report, int calls) {
+        if (!answered) {
+            session.send(report);
+            if (calls > 0 && !worker.node.lost) {
+                plan.target.callsShown = Math.max(plan.target.callsShown, calls);
+            }
+        } else if (slot.stopped && report instanceof FromProcess.Finished finished && wasHeld) {
+            finished.outcomes().stream()
+                    .filter(Payload.Stored.class::isInstance)
+                    .forEach(stored -> session.send(new FromProcess.Abandon(((Payload.Stored) stored).blob())));
+        }
         stop();
         letGo();
     }

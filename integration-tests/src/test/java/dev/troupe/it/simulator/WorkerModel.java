@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedMap;
 
 /** A worker JVM. It queues, bounces, lends, interrupts and stops by the rules of the real one. */
 final class WorkerModel {
@@ -39,6 +40,9 @@ final class WorkerModel {
 
         /** The calls that the actor remembers. */
         int calls;
+
+        /** The calls whose results wait for the job to record a state, with what passes each on. */
+        final SequencedMap<Run, Runnable> held = new LinkedHashMap<>();
 
         boolean saving;
         boolean lent;
@@ -141,6 +145,12 @@ final class WorkerModel {
         switch (message) {
             case ToProcess.Work work -> add(session, work);
             case ToProcess.Interrupt interrupt -> interrupt(latest.get(new Place(interrupt.lease(), interrupt.task())));
+            case ToProcess.Recorded recorded -> {
+                Slot slot = slots.get(recorded.lease());
+                if (slot != null && !slot.held.isEmpty()) {
+                    slot.held.pollFirstEntry().getValue().run();
+                }
+            }
             case ToProcess.Revoke revoke -> revoke(slots.get(revoke.lease()));
             case ToProcess.Stop stop
             when !slots.containsKey(stop.lease()) -> session.send(new FromProcess.Stopped(stop.lease()));
@@ -259,6 +269,11 @@ final class WorkerModel {
     private static void stopActor(Slot slot) {
         slot.stopped = true;
         bounceAllBut(slot, 0);
+        slot.held.forEach((run, passOn) -> {
+            run.answer(new Failure(Failure.Kind.ACTOR_DIED, "the actor was killed"));
+            passOn.run();
+        });
+        slot.held.clear();
         for (Run run : List.copyOf(slot.running)) {
             run.answer(new Failure(Failure.Kind.ACTOR_DIED, "the actor was killed"));
             run.interrupt();

@@ -6,7 +6,6 @@ import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.Hosting;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.Message;
-import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.ToJob;
@@ -104,13 +103,11 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
                     : without(current, doomed -> doomed.equals(new Doomed(from, told.actor())));
         }
         if (told.death() == null) {
-            return new State(told, current.hosting, number, current.doomed, current.claims);
+            Hosting hosting =
+                    current.hosting == null || told.place() == null ? current.hosting : current.hosting.constructed();
+            return new State(told, hosting, number, current.doomed, current.claims);
         }
-        if (update.move() != null && current.hosting != null) {
-            Payload.Inline saved = update.move().state();
-            return startAgain(current, current.hosting.moved(saved == null ? null : saved.bytes()));
-        }
-        return update.crashed() ? lost(current, told.death()) : dead(current, told.death());
+        return update.move() == null ? dead(current, told.death()) : lost(current, told.death(), update.move());
     }
 
     private State killed(State current) {
@@ -130,16 +127,29 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
     private State jobEnded(State current, ToRecord.JobEnded ended) {
         State next = without(current, doomed -> doomed.owner.equals(ended.job()));
         boolean owned = next.listing.death() == null && ended.job().equals(next.listing.owner());
-        return owned ? lost(next, "actor " + name + " died: its job ended, as " + ended.reason()) : next;
+        if (!owned) {
+            return next;
+        }
+        String death = "actor " + name + " died: its job ended, as " + ended.reason();
+        ActorListing.Place place = next.listing.place();
+        if (next.hosting == null) {
+            return dead(next, death);
+        }
+        // Its calls never wait for the heads, so only its job had the state that goes with their results.
+        return place != null && place.needsLatestState()
+                ? dead(next, death + ", and its latest state went with it")
+                : lost(next, death, new ToRecord.Move(next.hosting.saved(), false));
     }
 
-    private static State lost(State current, String death) {
+    private static State lost(State current, String death, ToRecord.Move move) {
         Hosting hosting = current.hosting;
         if (hosting == null
-                || hosting.incarnation() - hosting.moves() >= hosting.options().restarts()) {
+                || (!move.free()
+                        && hosting.incarnation() - hosting.moves()
+                                >= hosting.options().restarts())) {
             return dead(current, death);
         }
-        return startAgain(current, hosting.next());
+        return startAgain(current, hosting.next(move.state(), move.free()));
     }
 
     private static State startAgain(State current, Hosting next) {

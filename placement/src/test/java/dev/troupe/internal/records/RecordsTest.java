@@ -52,7 +52,9 @@ class RecordsTest {
     }
 
     private static ToRecord.Update update(JobId owner, int incarnation, String death) {
-        return new ToRecord.Update(new ActorListing(ACTOR, owner, incarnation, 0, null, death), death != null, null);
+        return new ToRecord.Update(
+                new ActorListing(ACTOR, owner, incarnation, 0, null, death),
+                death == null ? null : new ToRecord.Move(null, false));
     }
 
     private static ToRecord.Claim detached(RefId actor, int restarts) {
