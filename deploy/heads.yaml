@@ -70,17 +70,17 @@ spec:
             - {name: artery, containerPort: 7402}
             - {name: objects, containerPort: 7403}
           startupProbe:
-            httpGet: {path: /alive, port: management}
+            httpGet: {path: /alive, port: management, scheme: HTTPS}
             periodSeconds: 2
             timeoutSeconds: 2
             failureThreshold: 90
           livenessProbe:
-            httpGet: {path: /alive, port: management}
+            httpGet: {path: /alive, port: management, scheme: HTTPS}
             periodSeconds: 10
             timeoutSeconds: 5
             failureThreshold: 6
           readinessProbe:
-            httpGet: {path: /ready, port: management}
+            httpGet: {path: /ready, port: management, scheme: HTTPS}
             periodSeconds: 5
             timeoutSeconds: 5
           resources:

@@ -14,7 +14,11 @@ import picocli.CommandLine.Parameters;
         name = "credentials",
         description = "Moves a cluster's credentials between machines.",
         footer = {"", "Example:", "  troupe credentials export | ssh HOST troupe credentials import"},
-        subcommands = {CredentialsCommand.Export.class, CredentialsCommand.Import.class})
+        subcommands = {
+            CredentialsCommand.Export.class,
+            CredentialsCommand.Import.class,
+            CredentialsCommand.Authority.class
+        })
 final class CredentialsCommand {
     private CredentialsCommand() {}
 
@@ -53,6 +57,16 @@ final class CredentialsCommand {
             } catch (IOException e) {
                 throw new CommandException("cannot write to " + file + ": " + e.getMessage(), e);
             }
+        }
+    }
+
+    @Command(
+            name = "authority",
+            description = "Prints the certificate that clients of the HTTPS ports should trust. It is no secret.")
+    static final class Authority implements Runnable {
+        @Override
+        public void run() {
+            System.out.print(CredentialsFile.own().authority());
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.troupe.internal.cli;
 
+import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.grpc.HostPort;
 import dev.troupe.internal.http.SignIn;
@@ -19,7 +20,13 @@ final class DashboardCommand implements Runnable {
     @Override
     public void run() {
         HostPort head = HostPort.parse(Heads.pick(cluster.addresses()));
-        System.out.println(new SignIn(CredentialsFile.own(), Instant::now)
-                .link(new HostPort(head.host(), head.port() + HostPort.HTTP)));
+        Credentials credentials = CredentialsFile.own();
+        if (SignIn.needsTls(head.host())) {
+            System.err.println(
+                    "troupe: a browser will warn of the cluster's own certificate; go on if its SHA-256 fingerprint is "
+                            + credentials.fingerprint());
+        }
+        System.out.println(
+                new SignIn(credentials, Instant::now).link(new HostPort(head.host(), head.port() + HostPort.HTTP)));
     }
 }

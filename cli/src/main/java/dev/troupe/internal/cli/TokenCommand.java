@@ -1,7 +1,9 @@
 package dev.troupe.internal.cli;
 
+import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.credentials.CredentialsFile;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 /** Prints the token that a node's HTTP port wants. */
 @Command(
@@ -13,8 +15,12 @@ import picocli.CommandLine.Command;
             "  troupe token | sed 's/^/Authorization: Bearer /' | curl -H @- 127.0.0.1:7401/cluster/members"
         })
 final class TokenCommand implements Runnable {
+    @Option(names = "--read-only", description = "A token for metrics and listings, which can change nothing.")
+    private boolean readOnly;
+
     @Override
     public void run() {
-        System.out.println(CredentialsFile.own().bearerToken());
+        Credentials credentials = CredentialsFile.own();
+        System.out.println(readOnly ? credentials.readOnlyToken() : credentials.bearerToken());
     }
 }

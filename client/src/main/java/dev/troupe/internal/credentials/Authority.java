@@ -21,6 +21,7 @@ import org.bouncycastle.asn1.x509.KeyPurposeId;
 import org.bouncycastle.asn1.x509.KeyUsage;
 import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
 import org.bouncycastle.cert.X509v3CertificateBuilder;
+import org.bouncycastle.cert.jcajce.JcaX509ExtensionUtils;
 import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 
@@ -48,7 +49,10 @@ final class Authority {
 
     private Credentials credentials(String origin)
             throws GeneralSecurityException, IOException, OperatorCreationException {
+        // Strict clients, such as Python's, want the authority's key identified in both certificates.
+        JcaX509ExtensionUtils ids = new JcaX509ExtensionUtils();
         byte[] own = sign(draft(name, keys)
+                .addExtension(Extension.subjectKeyIdentifier, false, ids.createSubjectKeyIdentifier(keys.getPublic()))
                 .addExtension(Extension.basicConstraints, true, new BasicConstraints(0))
                 .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.keyCertSign)));
         KeyPair member = newKeys();
@@ -59,6 +63,8 @@ final class Authority {
         };
         KeyPurposeId[] purposes = {KeyPurposeId.id_kp_serverAuth, KeyPurposeId.id_kp_clientAuth};
         byte[] certificate = sign(draft(new X500Name("CN=" + Tls.NAME), member)
+                .addExtension(
+                        Extension.authorityKeyIdentifier, false, ids.createAuthorityKeyIdentifier(keys.getPublic()))
                 .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.digitalSignature))
                 .addExtension(Extension.extendedKeyUsage, false, new ExtendedKeyUsage(purposes))
                 .addExtension(Extension.subjectAlternativeName, false, new GeneralNames(hosts)));

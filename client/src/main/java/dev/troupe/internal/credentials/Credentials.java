@@ -96,6 +96,30 @@ public final class Credentials {
         return MessageDigest.isEqual(bearerToken().getBytes(UTF_8), text.getBytes(UTF_8));
     }
 
+    /** Returns a token with which HTTP only reads. Neither the other token nor the key can be derived from it. */
+    public String readOnlyToken() {
+        return HexFormat.of().formatHex(sign("read-only token".getBytes(UTF_8)));
+    }
+
+    /** Takes the same time however much of the text is right. */
+    public boolean isReadOnlyToken(String text) {
+        return MessageDigest.isEqual(readOnlyToken().getBytes(UTF_8), text.getBytes(UTF_8));
+    }
+
+    /** Returns the authority's certificate as PEM. It is no secret. */
+    public String authority() {
+        return Pem.write("CERTIFICATE", authority);
+    }
+
+    /** Returns the SHA-256 fingerprint of the nodes' certificate, which a browser shows. */
+    public String fingerprint() {
+        try {
+            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(certificate));
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException("this JDK lacks SHA-256", e);
+        }
+    }
+
     /** Returns 32 bytes that only a holder of the key can compute from the message. The token is not enough. */
     public byte[] sign(byte[] message) {
         try {

@@ -67,6 +67,13 @@ public final class Tls {
         return engine;
     }
 
+    /** Returns an engine that asks for no certificate, for a port whose clients show a token. */
+    public SSLEngine serverForAnyone() {
+        SSLEngine engine = server();
+        engine.setNeedClientAuth(false);
+        return engine;
+    }
+
     /** Returns an engine that takes only a server with the cluster's certificate. The address lets it resume a session. */
     public SSLEngine client(String host, int port) {
         SSLEngine engine = restricted(context.createSSLEngine(host, port));

@@ -23,8 +23,8 @@ import org.apache.pekko.management.cluster.bootstrap.SeedNodesInformation;
 import scala.concurrent.Future;
 
 /**
- * The heads that Cluster Bootstrap has found. They only serve as seeds: what Bootstrap hears over plain HTTP is not
- * authenticated, and it knows nothing of the journal, so {@link Admission} still decides whether to join or found.
+ * The heads that Cluster Bootstrap has found. They only serve as seeds: Bootstrap knows nothing of the journal,
+ * so {@link Admission} still decides whether to join or found.
  */
 final class Contacts implements Extension {
     private static final ExtensionId<Contacts> ID = new ExtensionId<>() {

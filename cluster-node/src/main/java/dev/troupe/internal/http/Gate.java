@@ -3,6 +3,7 @@ package dev.troupe.internal.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.credentials.Credentials;
+import dev.troupe.internal.credentials.Tls;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.HexFormat;
@@ -41,10 +42,11 @@ final class Gate {
     }
 
     /** Returns the answer to a request that may not go on. */
-    Optional<HttpResponse> stop(HttpRequest request) {
+    Optional<HttpResponse> stop(HttpRequest request, boolean encrypted) {
         String host = header(request, "host").toLowerCase(Locale.ROOT);
         String name = host.replaceFirst(":[0-9]+$", "");
         if (!name.equals("localhost")
+                && !(encrypted && name.equals(Tls.NAME))
                 && !names.contains(name)
                 && !ADDRESS.matcher(name).matches()) {
             return Optional.of(
@@ -59,11 +61,19 @@ final class Gate {
             return Optional.of(Responses.error(403, "a page of another Origin may not use this node"));
         }
         String authorization = header(request, "authorization");
-        if (authorization.regionMatches(true, 0, "Bearer ", 0, 7)
-                && credentials.isBearerToken(authorization.substring(7).strip())) {
+        String token = authorization.regionMatches(true, 0, "Bearer ", 0, 7)
+                ? authorization.substring(7).strip()
+                : "";
+        if (credentials.isBearerToken(token)) {
             return Optional.empty();
         }
         boolean reads = request.method().equals(HttpMethods.GET);
+        if (credentials.isReadOnlyToken(token)) {
+            return reads
+                    ? Optional.empty()
+                    : Optional.of(Responses.error(
+                            403, "this token can only read; use what 'troupe token' prints without --read-only"));
+        }
         boolean page = reads && request.getUri().path().equals("/");
         String query = request.getUri().rawQueryString().orElse("");
         if (page
@@ -75,7 +85,7 @@ final class Gate {
                     .addHeader(RawHeader.create(
                             "Set-Cookie",
                             cookie + "=" + signIn.session() + "; Path=/; HttpOnly; SameSite=Lax; Max-Age="
-                                    + SignIn.SESSION_LASTS.toSeconds())));
+                                    + SignIn.SESSION_LASTS.toSeconds() + (encrypted ? "; Secure" : ""))));
         }
         // Every other server on the host is sent the cookie too, so it is not enough to change anything.
         if (reads && hasSession(request)) {

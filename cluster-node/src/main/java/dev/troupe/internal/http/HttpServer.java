@@ -1,14 +1,14 @@
 package dev.troupe.internal.http;
 
-import dev.troupe.TroupeException;
 import dev.troupe.internal.credentials.Credentials;
+import dev.troupe.internal.credentials.Tls;
 import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.http.Listener.Transport;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -16,6 +16,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.http.javadsl.ConnectionContext;
 import org.apache.pekko.http.javadsl.Http;
 import org.apache.pekko.http.javadsl.model.HttpHeader;
 import org.apache.pekko.http.javadsl.model.HttpMessage;
@@ -24,7 +25,6 @@ import org.apache.pekko.http.javadsl.model.HttpRequest;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 import org.apache.pekko.http.javadsl.model.headers.Connection;
 import org.apache.pekko.http.javadsl.model.headers.RawHeader;
-import org.apache.pekko.http.javadsl.settings.ServerSettings;
 import org.apache.pekko.japi.function.Function;
 import org.apache.pekko.management.javadsl.PekkoManagement;
 import org.jspecify.annotations.Nullable;
@@ -71,23 +71,15 @@ public final class HttpServer implements AutoCloseable {
 
     /** Listens for as long as the actor system runs. */
     public void listen(HostPort at) {
-        var config = system.settings().config();
-        try {
-            Http.get(system)
-                    .newServerAt(at.host(), at.port())
-                    .withSettings(ServerSettings.create(config.getConfig("troupe.http")
-                            .atPath("pekko.http.server")
-                            .withFallback(config)))
-                    .bind(this::handle)
-                    .toCompletableFuture()
-                    .join();
-        } catch (CompletionException e) {
-            throw new TroupeException("cannot listen on " + at + ": " + e.getMessage(), e);
-        }
+        new Listener(system, credentials.tls(), this::handle).listen(at);
     }
 
-    /** Makes the routes now. Otherwise the first request does, which keeps them out of the node's start. */
+    /**
+     * Has Cluster Bootstrap trust the cluster's authority alone, and makes the routes that it needs. Otherwise the first
+     * request makes them, which keeps them out of the node's start.
+     */
     public void prepare() {
+        Http.get(system).setDefaultClientHttpsContext(ConnectionContext.httpsClient(credentials.tls()::client));
         var _ = parts();
     }
 
@@ -99,7 +91,9 @@ public final class HttpServer implements AutoCloseable {
                     host.address.host() + "," + system.settings().config().getString("troupe.http-hosts");
             parts = new Parts(
                     PekkoManagement.get(system.classicSystem())
-                            .getRoutes()
+                            // Bootstrap probes others with the scheme that it is served by.
+                            .getRoutes(settings -> settings.withHttpsConnectionContext(
+                                    ConnectionContext.httpsServer(credentials.tls()::serverForAnyone)))
                             .seal()
                             .handler(system),
                     new Gate(
@@ -117,22 +111,29 @@ public final class HttpServer implements AutoCloseable {
         return parts;
     }
 
-    private CompletionStage<HttpResponse> handle(HttpRequest request) {
-        return CompletableFuture.supplyAsync(() -> answer(request).addHeaders(HEADERS), threads);
+    private CompletionStage<HttpResponse> handle(HttpRequest request, Transport transport) {
+        return CompletableFuture.supplyAsync(() -> answer(request, transport).addHeaders(HEADERS), threads);
     }
 
-    private HttpResponse answer(HttpRequest request) {
+    private HttpResponse answer(HttpRequest request, Transport transport) {
+        if (transport == Transport.PLAIN_OFF_LOOPBACK) {
+            return Responses.error(
+                            400,
+                            "off loopback this port speaks only HTTPS; use https://, trust what 'troupe credentials authority' prints, and expect the name '"
+                                    + Tls.NAME + "' in the certificate")
+                    .addHeader(Connection.create("close"));
+        }
         try {
-            return route(parts(), request);
+            return route(parts(), request, transport == Transport.TLS);
         } catch (Exception e) {
             Refusal refusal = Routes.refusalFor(e);
             return Responses.error(refusal.status, String.valueOf(refusal.getMessage()));
         }
     }
 
-    private HttpResponse route(Parts all, HttpRequest request) throws Exception {
+    private HttpResponse route(Parts all, HttpRequest request, boolean encrypted) throws Exception {
         String path = request.getUri().path();
-        Optional<HttpResponse> stopped = OPEN.contains(path) ? Optional.empty() : all.gate.stop(request);
+        Optional<HttpResponse> stopped = OPEN.contains(path) ? Optional.empty() : all.gate.stop(request, encrypted);
         if (stopped.isPresent()) {
             return stopped.get().addHeader(Connection.create("close"));
         }

@@ -27,8 +27,13 @@ public final class SignIn {
         this.clock = clock;
     }
 
+    /** Returns whether a browser must use HTTPS to reach this host. A name could mean another machine to it. */
+    public static boolean needsTls(String host) {
+        return !host.matches("localhost|127(\\.[0-9]+){3}|::1|(0:){7}1");
+    }
+
     public String link(HostPort http) {
-        return "http://" + http + "/?" + PARAMETER + "="
+        return (needsTls(http.host()) ? "https://" : "http://") + http + "/?" + PARAMETER + "="
                 + pass("link", clock.get().plus(LINK_LASTS).getEpochSecond());
     }
 

@@ -2,6 +2,7 @@ package dev.troupe.internal.http;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.credentials.CredentialsFile;
@@ -32,7 +33,9 @@ class GateTest {
     }
 
     private int status(HttpRequest request) {
-        return gate.stop(request).map(response -> response.status().intValue()).orElse(200);
+        return gate.stop(request, false)
+                .map(response -> response.status().intValue())
+                .orElse(200);
     }
 
     @Test
@@ -51,8 +54,8 @@ class GateTest {
 
     @Test
     void aLinkGivesACookieThatCanLookButNotChange() {
-        HttpResponse answer =
-                gate.stop(request(new SignIn(OURS, Instant::now).link(AT))).orElseThrow();
+        HttpResponse answer = gate.stop(request(new SignIn(OURS, Instant::now).link(AT)), false)
+                .orElseThrow();
         String cookie = answer.getHeader("set-cookie").orElseThrow().value().split(";", 2)[0];
 
         assertEquals(303, answer.status().intValue());
@@ -60,6 +63,37 @@ class GateTest {
         assertEquals(200, status(request("/api/v1/jobs", "Cookie", "a=b; " + cookie)));
         assertEquals(401, status(request("/api/v1/jobs", "Cookie", cookie).withMethod(HttpMethods.POST)));
         assertEquals(401, status(request("/?sign-in=" + cookie.split("=", 2)[1])));
+    }
+
+    @Test
+    void offLoopbackTheLinkIsHttpsAndItsCookieIsNeverSentInTheClear() {
+        SignIn signIn = new SignIn(OURS, Instant::now);
+        for (String host : List.of("127.0.0.1", "127.0.9.2", "localhost", "::1")) {
+            assertTrue(signIn.link(new HostPort(host, 7401)).startsWith("http://"), host);
+        }
+        for (String host : List.of("10.1.2.3", "head.example", "127.0.0.1.example", "fd00::1")) {
+            String link = signIn.link(new HostPort(host, 7401));
+            HttpResponse answer = gate.stop(request(link), true).orElseThrow();
+
+            assertTrue(link.startsWith("https://"), host);
+            assertTrue(answer.getHeader("set-cookie").orElseThrow().value().endsWith("; Secure"));
+        }
+    }
+
+    @Test
+    void theReadOnlyTokenLooksAndChangesNothing() {
+        HttpRequest request = request("/api/v1/jobs", "Authorization", "Bearer " + OURS.readOnlyToken());
+
+        assertEquals(200, status(request));
+        for (var method : List.of(HttpMethods.POST, HttpMethods.PUT, HttpMethods.DELETE)) {
+            assertEquals(403, status(request.withMethod(method)));
+        }
+        assertEquals(
+                401,
+                status(request(
+                        "/metrics",
+                        "Authorization",
+                        "Bearer " + CredentialsFile.fresh().readOnlyToken())));
     }
 
     @Test

@@ -110,8 +110,7 @@ class NamespacesTest {
                 TestCluster.await(node + " is ready", () -> log(node).contains("ready "));
             }
             Jobs.assertMentions(log("head"), "ready " + HEAD);
-            Jobs.assertMentions(statusLine(kept, "/alive"), " 200 ");
-            Jobs.assertMentions(statusLine(kept, "/cluster/members"), " 401 ");
+            assertOnlyHttpsLeavesTheMachine(head, kept);
 
             Path source = Files.writeString(folder.resolve("Across.java"), JOB);
             Process driver = kept.troupe(
@@ -189,12 +188,23 @@ class NamespacesTest {
                 """.formatted(ADVERTISED));
     }
 
-    private static String statusLine(Namespace from, String path) throws IOException, InterruptedException {
-        return from.administer("""
-                exec 3<>/dev/tcp/%1$s/7401
-                printf 'GET %2$s HTTP/1.1\\r\\nHost: %1$s\\r\\n\\r\\n' >&3
-                head -n 1 <&3
-                """.formatted(ADVERTISED, path));
+    private void assertOnlyHttpsLeavesTheMachine(Namespace head, Namespace other)
+            throws IOException, InterruptedException {
+        Path authority = Files.writeString(folder.resolve("authority.pem"), credentials.authority());
+        String https = "--cacert " + authority + " --connect-to troupe::" + ADVERTISED + " https://troupe:7401";
+        String reader = "-H 'Authorization: Bearer " + credentials.readOnlyToken() + "' ";
+        Jobs.assertMentions(curl(other, https + "/alive"), " 200 ");
+        Jobs.assertMentions(curl(other, https + "/cluster/members"), " 401 ");
+        Jobs.assertMentions(curl(other, reader + https + "/metrics"), " 200 ", "troupe_nodes");
+        Jobs.assertMentions(curl(other, reader + "-X POST " + https + "/api/v1/nodes/cut/drain"), " 403 ");
+        for (String path : List.of("/alive", "/bootstrap/seed-nodes", "/metrics")) {
+            Jobs.assertMentions(curl(other, reader + ADVERTISED + ":7401" + path), " 400 ", "only HTTPS");
+            Jobs.assertMentions(curl(head, reader + "127.0.0.1:7401" + path), " 200 ");
+        }
+    }
+
+    private static String curl(Namespace from, String arguments) throws IOException, InterruptedException {
+        return from.administer("curl -sSi --noproxy '*' " + arguments);
     }
 
     private Process start(Namespace site, String name, String line) throws IOException {

@@ -17,10 +17,6 @@ import dev.troupe.internal.wire.Event;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Query;
 import java.io.IOException;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -128,30 +124,28 @@ class KubernetesClusterTest {
         return name;
     }
 
+    /** Like the kubelet, this does not check the certificate. */
     private static void probe(JsonNode container, String head) {
-        try (HttpClient http = HttpClient.newBuilder()
-                .proxy(HttpClient.Builder.NO_PROXY)
-                .version(HttpClient.Version.HTTP_1_1)
-                .build()) {
-            for (String kind : List.of("startupProbe", "livenessProbe", "readinessProbe")) {
-                JsonNode get = container.required(kind).required("httpGet");
-                JsonNode port = container
-                        .get("ports")
-                        .valueStream()
-                        .filter(each -> each.get("name").equals(get.get("port")))
-                        .findFirst()
-                        .orElseThrow();
-                URI uri = URI.create("http://" + head.substring(0, head.indexOf(':') + 1) + port.get("containerPort")
-                        + get.get("path").asText());
-                await(
-                        uri + " answers 200",
-                        () -> http.sendAsync(
-                                                HttpRequest.newBuilder(uri).build(),
-                                                HttpResponse.BodyHandlers.discarding())
-                                        .join()
-                                        .statusCode()
-                                == 200);
-            }
+        for (String kind : List.of("startupProbe", "livenessProbe", "readinessProbe")) {
+            JsonNode get = container.required(kind).required("httpGet");
+            JsonNode port = container
+                    .get("ports")
+                    .valueStream()
+                    .filter(each -> each.get("name").equals(get.get("port")))
+                    .findFirst()
+                    .orElseThrow();
+            assertEquals("HTTPS", get.path("scheme").asText(), "the kubelet does not come by loopback");
+            String uri = "https://" + head.substring(0, head.indexOf(':') + 1) + port.get("containerPort")
+                    + get.get("path").asText();
+            await(uri + " answers 200", () -> answers(uri));
+        }
+    }
+
+    private static boolean answers(String uri) {
+        try {
+            return new ProcessBuilder("curl", "-sfk", "--noproxy", "*", "-o", "/dev/null", uri).start().waitFor() == 0;
+        } catch (IOException | InterruptedException e) {
+            throw new IllegalStateException(e);
         }
     }
 
