@@ -176,7 +176,7 @@ public final class CommandTask implements Variadic {
         }
         List<Pump> pumps = List.of(new Pump(process.output(), outlets.out), new Pump(process.errors(), outlets.err));
         try (process) {
-            int code = process.await();
+            int code = process.awaitUnlessPreempted();
             for (Pump pump : pumps) {
                 pump.awaitEnd();
             }

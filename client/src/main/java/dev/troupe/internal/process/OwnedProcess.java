@@ -19,6 +19,9 @@ public final class OwnedProcess implements AutoCloseable {
     /** What a shell exits with when it finds no such program. */
     public static final int NOT_STARTED = 127;
 
+    private static final int TERMINATED = 128 + 15;
+    private static final long OWN_SIGNAL_WAIT_MS = 2_000;
+
     private final Process process;
     private boolean ended;
     private volatile boolean lingers;
@@ -100,6 +103,18 @@ public final class OwnedProcess implements AutoCloseable {
         int code = process.waitFor();
         if (!lingers) {
             kill();
+        }
+        return code;
+    }
+
+    /**
+     * Like {@link #await}, for an owner that would blame the program. Pre-emption sends SIGTERM to the owner too, perhaps
+     * a moment later, so the news of that signal is held back until the owner has had time to die of its own.
+     */
+    public int awaitUnlessPreempted() throws InterruptedException {
+        int code = await();
+        if (code == TERMINATED) {
+            Thread.sleep(OWN_SIGNAL_WAIT_MS);
         }
         return code;
     }

@@ -65,7 +65,7 @@ record ProgramRun(Program program, Trial trial, Path folder, PrintStream output)
         } catch (Snapshots.Unsound e) {
             throw CommandTask.failure(name, 0, String.valueOf(e.getMessage()), "");
         }
-        int code = process.await();
+        int code = process.awaitUnlessPreempted();
         Optional<String> trouble = code != 0
                 ? Optional.of(new ProcessNews.Exit(code, null).predicate())
                 : reported ? reports.whyUnfinished() : Optional.of(reports.whyNone());

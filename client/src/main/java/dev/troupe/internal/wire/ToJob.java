@@ -31,7 +31,7 @@ public sealed interface ToJob extends Message {
         /** Something that ran in it may be to blame. */
         CRASHED,
         WITH_ITS_NODE,
-        /** The deadline of a drain had passed. */
+        /** The deadline of a drain had passed, or it was pre-empted with its node. */
         EVICTED,
         /** None of the work that it has not answered for had started. */
         IDLE

@@ -1,7 +1,5 @@
 package dev.troupe.internal.node;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.troupe.internal.link.Clock;
 import dev.troupe.internal.node.core.NodeCore;
 import dev.troupe.internal.node.core.NodeEffect;
@@ -65,7 +63,10 @@ final class NodeActor {
             Consumer<String> failed) {}
 
     /** A Worker actor or a Process actor. */
-    private record Child(Consumer<List<? extends Message>> tell, Runnable stop) {}
+    private record Child(Consumer<List<? extends Message>> tell, Runnable stop) {
+        /** The core may hold back a worker's end for a moment, and meanwhile still gives it orders. */
+        static final Child ENDED = new Child(_ -> {}, () -> {});
+    }
 
     private final ActorContext<Input> context;
     private final ActorRef<Input> self;
@@ -143,12 +144,12 @@ final class NodeActor {
         switch (effect) {
             case NodeEffect.Send send -> parts.switchboard.route(send.frame());
             case NodeEffect.TellWorker tell ->
-                requireNonNull(workers.get(tell.worker())).tell.accept(tell.messages());
+                workers.getOrDefault(tell.worker(), Child.ENDED).tell.accept(tell.messages());
             case NodeEffect.StartWorker start when start.profile().process() -> startProcess(start);
             case NodeEffect.StartWorker start -> startWorker(start);
             case NodeEffect.StopWorker stop -> {
                 wanted.remove(stop.worker());
-                requireNonNull(workers.get(stop.worker())).stop.run();
+                workers.getOrDefault(stop.worker(), Child.ENDED).stop.run();
             }
             case NodeEffect.FetchCode fetch -> fetchCode(fetch);
             case NodeEffect.Free free -> parts.store.free(List.of(free.blob()));

@@ -45,6 +45,7 @@ public final class NodeCore implements Core {
     private final Workers workers;
     private final Tenancies tenancies;
     private final Departure departure;
+    private final Preemption preemption;
     private boolean admitted;
     private final Recent<NodeId, Boolean> removed = new Recent<>(REMOVALS_REMEMBERED);
     private final Map<Long, Query> inquiries = new LinkedHashMap<>();
@@ -56,6 +57,7 @@ public final class NodeCore implements Core {
         leases = new Leases(spec.total(), endpoint);
         workers = new Workers(spec, effects);
         tenancies = new Tenancies(spec, endpoint, workers, effects);
+        preemption = new Preemption(workers, this::reportExit);
         departure = new Departure(spec, endpoint, leases, workers, tenancies, effects);
     }
 
@@ -154,6 +156,10 @@ public final class NodeCore implements Core {
 
     /** A worker has exited, and all that it said has been passed on. */
     public void workerExited(WorkerId id, String how) {
+        preemption.workerExited(id, how);
+    }
+
+    private void reportExit(WorkerId id, String how) {
         Worker worker = workers.exited(id);
         if (worker == null) {
             return;
@@ -200,6 +206,7 @@ public final class NodeCore implements Core {
     /** The node has been told to stop, as by SIGTERM, and drains first. */
     public void noticeGiven(long graceMs, long nowMs) {
         departure.cordon(new Drain(Drain.Mode.NOTICE, graceMs, "it was told to stop"), false, nowMs);
+        preemption.noticeGiven();
     }
 
     public void storeReported(LedgerId ledger, long ticket, Finding.StoreRow store) {
@@ -342,6 +349,7 @@ public final class NodeCore implements Core {
     public void tick(long nowMs) {
         workers.tick(nowMs);
         tenancies.tick(nowMs);
+        preemption.tick(nowMs);
         departure.tick(nowMs);
         endpoint.tick(nowMs);
     }
@@ -355,6 +363,6 @@ public final class NodeCore implements Core {
 
     @Override
     public boolean busy() {
-        return endpoint.busy() || workers.busy() || tenancies.busy() || departure.busy();
+        return endpoint.busy() || workers.busy() || tenancies.busy() || preemption.busy() || departure.busy();
     }
 }

@@ -2,6 +2,7 @@ package dev.troupe.internal.node.core;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertNull;
 
@@ -165,6 +166,42 @@ class NodeCoreTest {
         assertNotNull(grant(cpus(8, false)));
         assertNull(grant(cpus(1, false)));
         assertEquals(1, told(JOB, ToJob.WorkerLost.class).size());
+    }
+
+    private List<ToJob.Loss> losses(long nowMs) {
+        core.tick(nowMs);
+        core.flush(nowMs);
+        return told(JOB, ToJob.WorkerLost.class).stream()
+                .distinct()
+                .map(ToJob.WorkerLost::loss)
+                .toList();
+    }
+
+    @Test
+    void workersThatGetSigtermWithTheirNodeAreNotChargedWhicheverHearsFirst() {
+        List<WorkerId> workers = Stream.generate(
+                        () -> grant(cpus(1, false).asIsolated()).worker())
+                .limit(3)
+                .toList();
+
+        core.workerExited(workers.get(0), "was killed by signal 15");
+        assertEquals(List.of(), losses(0));
+        core.noticeGiven(30_000, 0);
+        core.workerExited(workers.get(1), "was killed by signal 15: last words");
+        core.workerExited(workers.get(2), "was killed by signal 11");
+
+        assertEquals(List.of(ToJob.Loss.EVICTED, ToJob.Loss.EVICTED, ToJob.Loss.CRASHED), losses(0));
+    }
+
+    @Test
+    void aWorkerThatGetsSigtermAloneHasCrashedAndIsGivenNoMoreWork() {
+        WorkerId worker = grant(cpus(1, false)).worker();
+
+        core.workerExited(worker, "was killed by signal 15");
+
+        assertNotEquals(worker, grant(cpus(1, false)).worker());
+        assertEquals(List.of(), losses(0));
+        assertEquals(List.of(ToJob.Loss.CRASHED), losses(Preemption.NOTICE_WAIT_MS));
     }
 
     @Test
