@@ -8,9 +8,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.ActorHandle;
 import dev.troupe.Cluster;
+import dev.troupe.Command;
 import dev.troupe.Ref;
 import dev.troupe.Resources;
 import dev.troupe.TaskContext;
+import dev.troupe.WorkerLostException;
 import dev.troupe.internal.autoscaler.provider.BatchProvider;
 import dev.troupe.internal.autoscaler.provider.BatchProvider.Standing;
 import dev.troupe.internal.autoscaler.slurm.SlurmProvider;
@@ -255,6 +257,31 @@ class SlurmTest {
             assertEquals(List.of(), reasons(head, Event.Kind.LOST));
             cluster.requestCapacity(List.of(Resources.cpus(1)));
             await("there is a job for 'down' to cancel", () -> !slurm.jobs().isEmpty());
+        }
+    }
+
+    /** Pre-emption with a grace time signals a job's steps just as this scancel does. */
+    @Test
+    void workThatIsPreemptedIsNotBlamed() throws Exception {
+        Background head = new Troupe(home).up(LOOPBACK, file("{}").toString());
+        String started = home.resolve("started").toString();
+        String ran = home.resolve("ran").toString();
+        try (Cluster cluster = Cluster.connect(head.address())) {
+            Ref<Void> onlyRun = cluster.task().cpus(0.5).retries(0).run(() -> {
+                Files.createFile(Path.of(started));
+                Thread.currentThread().join();
+            });
+            var command = cluster.task()
+                    .cpus(0.5)
+                    .command(Command.of(
+                            "sh", "-c", "[ -e \"$0\" ] || { touch \"$0\"; exec sleep 600; }; echo again", ran));
+            await("both run", () -> Files.exists(Path.of(started)) && Files.exists(Path.of(ran)));
+
+            slurm.run("scancel", "--signal=TERM", slurm.jobs().getFirst());
+
+            String why = assertThrows(WorkerLostException.class, onlyRun::get).getMessage();
+            assertTrue(why.contains("its node was told to stop"), why);
+            assertEquals("again\n", command.get().stdout());
         }
     }
 

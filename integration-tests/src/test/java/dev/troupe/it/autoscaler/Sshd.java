@@ -45,7 +45,6 @@ final class Sshd implements AutoCloseable {
                 PidFile none
                 UsePAM no
                 StrictModes no
-                MaxStartups 100
                 AcceptEnv TROUPE_* JAVA_HOME PATH
                 """.formatted(folder, port));
         Path log = folder.resolve("log");
@@ -62,6 +61,11 @@ final class Sshd implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** Begins a login that stays pending until it is closed. */
+    Socket pendingLogin() throws IOException {
+        return new Socket(InetAddress.ofLiteral("127.0.0.1"), port);
     }
 
     Path config() {

@@ -91,11 +91,12 @@ class KubernetesClusterTest {
         }
     }
 
-    /** Shortens the idle timeout, and adds a node type whose image does not exist. */
+    /** Shortens the timeouts, and adds a node type whose image does not exist. */
     private static void configure(ApiServer api) throws IOException {
         ObjectNode config = (ObjectNode)
                 yaml(api.get("configmaps/troupe").at("/data/cluster.yaml").asText());
         config.put("idle_timeout_minutes", 0.03);
+        config.withObject("/provider").put("start_timeout_minutes", 0.2);
         ObjectNode small = config.withObject("/available_node_types/small").put("max_workers", 2);
         ObjectNode broken = small.deepCopy();
         broken.set("resources", yaml("{CPU: 1, licence: 1}"));
@@ -143,7 +144,10 @@ class KubernetesClusterTest {
 
     private static boolean answers(String uri) {
         try {
-            return new ProcessBuilder("curl", "-sfk", "--noproxy", "*", "-o", "/dev/null", uri).start().waitFor() == 0;
+            return new ProcessBuilder("curl", "-sfk", "--noproxy", "*", "-o", "/dev/null", uri)
+                            .start()
+                            .waitFor()
+                    == 0;
         } catch (IOException | InterruptedException e) {
             throw new IllegalStateException(e);
         }

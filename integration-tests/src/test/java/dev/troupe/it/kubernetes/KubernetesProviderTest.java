@@ -159,7 +159,10 @@ class KubernetesProviderTest extends NodeProviderContract {
                 refusal("no-secret", Map.of("start_timeout_minutes", 0.05, "credentials_secret", "absent"), template),
                 "ContainerCreating",
                 "kubectl events -n compute --for pod/refused-no-secret");
-        assertHas(refusal("no-image", Map.of("image", "absent"), template), "ErrImagePull: absent not found");
+        assertHas(
+                refusal("no-image", Map.of("start_timeout_minutes", 0.05, "image", "absent"), template),
+                "has not started within",
+                "ErrImagePull: absent not found");
     }
 
     @Test

@@ -82,12 +82,12 @@ public final class KubernetesProvider implements NodeProvider {
                 }
                 case PodState.Stuck(String reason) -> throw new IOException(describe(pod) + " " + reason);
                 case PodState.Ended ended -> throw new IOException(describe(pod) + " " + ended.reason());
-                case PodState.Waiting(String reason, boolean unschedulable) -> {
+                case PodState.Waiting(String reason, boolean troubled) -> {
                     if (Duration.ofNanos(System.nanoTime() - began).compareTo(settings.startTimeout()) > 0) {
                         throw new IOException(describe(pod) + " has not started within provider.start_timeout_minutes,"
                                 + " and " + reason + "; see 'kubectl events -n " + pods.namespace() + " --for pod/"
                                 + name + "'");
-                    } else if (unschedulable && !warned) {
+                    } else if (troubled && !warned) {
                         LOG.warn("The {} {}", describe(pod), reason);
                         warned = true;
                     }

@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.PodStatus;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -19,8 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What a pod's status means for its node. Each reason continues a sentence that starts with the pod's name. */
 sealed interface PodState {
-    /** It may yet start. One that no machine has room for is such, as the cluster may be about to get another. */
-    record Waiting(String reason, boolean unschedulable) implements PodState {}
+    /** It may yet start, even if it is troubled: the cluster may get another machine, or the next pull may work. */
+    record Waiting(String reason, boolean troubled) implements PodState {}
 
     /** It will not start unless somebody puts something right. */
     record Stuck(String reason) implements PodState {}
@@ -29,14 +30,10 @@ sealed interface PodState {
 
     record Ended(String reason, boolean failed) implements PodState {}
 
-    Set<String> HOPELESS = Set.of(
-            "ErrImagePull",
-            "ImagePullBackOff",
-            "ErrImageNeverPull",
-            "InvalidImageName",
-            "CreateContainerConfigError",
-            "CreateContainerError",
-            "RunContainerError");
+    Set<String> HOPELESS = Set.of("ErrImageNeverPull", "InvalidImageName", "RunContainerError");
+
+    /** Any other reason is a failure that the kubelet retries, as when a registry throttles or the runtime is slow. */
+    Set<String> ORDINARY = Set.of("ContainerCreating", "PodInitializing");
 
     static PodState of(Pod pod) {
         PodStatus status = requireNonNullElse(pod.getStatus(), new PodStatus());
@@ -90,14 +87,11 @@ sealed interface PodState {
             return new Stuck(words(
                     "cannot start", hopeless.get().getReason(), hopeless.get().getMessage()));
         }
-        return new Waiting(
-                waits.isEmpty()
-                        ? "is pending"
-                        : words(
-                                "is pending",
-                                waits.getFirst().getReason(),
-                                waits.getFirst().getMessage()),
-                false);
+        return waits.stream()
+                .min(Comparator.comparing(wait -> ORDINARY.contains(wait.getReason())))
+                .map(wait -> new Waiting(
+                        words("is pending", wait.getReason(), wait.getMessage()), !ORDINARY.contains(wait.getReason())))
+                .orElse(new Waiting("is pending", false));
     }
 
     private static String words(@Nullable String... parts) {

@@ -20,7 +20,8 @@ import java.util.function.Predicate;
 /** Stops every instance of a cluster whose heads have gone. */
 public final class Sweep {
     private static final Duration PATIENCE = Duration.ofMinutes(5);
-    private static final Duration LIST_EVERY = Duration.ofMillis(500);
+    private static final long FIRST_PAUSE_MS = 500;
+    private static final long LONGEST_PAUSE_MS = 8_000;
     private static final int AT_ONCE = 32;
 
     private Sweep() {}
@@ -46,6 +47,7 @@ public final class Sweep {
                 AT_ONCE, Thread.ofPlatform().name("troupe-sweep-", 0).daemon().factory());
         long deadline = System.nanoTime() + patience.toNanos();
         Set<String> stopped = new TreeSet<>();
+        long pauseMs = FIRST_PAUSE_MS;
         try {
             while (true) {
                 List<String> listed = await(threads.submit(provider::running), deadline, "list its instances").stream()
@@ -59,7 +61,8 @@ public final class Sweep {
                 }
                 List<String> fresh = listed.stream().filter(stopped::add).toList();
                 if (fresh.isEmpty()) {
-                    Thread.sleep(LIST_EVERY);
+                    Thread.sleep(pauseMs);
+                    pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS);
                 }
                 stopEach(provider, fresh, threads, deadline);
             }

@@ -17,14 +17,14 @@ final class JobScript {
 
     /**
      * A machine's part travels in the environment, as anyone can read a command line and the set-up may hold secrets. The
-     * options of srun keep one node's exit, or its machine's death, from ending the others.
+     * options of srun keep one node's exit, or its machine's death, from ending the others. It stays on the job's cluster.
      */
     static String of(Launch launch, JobSettings settings) {
         return """
             #!/usr/bin/env bash
             set -u
             export TROUPE_PILOT=%s
-            exec srun --nodes=%s --ntasks=%<s --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit=0 --wait=0 --no-kill \\
+            exec env -u SLURM_CLUSTERS srun --nodes=%s --ntasks=%<s --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit=0 --wait=0 --no-kill \\
               --export=ALL --mpi=none --cpu-bind=none --input=none --label bash -c 'eval "$TROUPE_PILOT"'
             """.formatted(Shell.quote(machinesPart(launch, settings)), settings.nodes);
     }

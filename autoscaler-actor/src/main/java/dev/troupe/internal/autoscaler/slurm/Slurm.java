@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Slurm's commands, for this user's jobs. Each failure is an {@link IOException} in Slurm's own words. */
 final class Slurm {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final String CLUSTER = "CLUSTER: ";
     private static final Pattern ROW = Pattern.compile("(\\d+)\\|([A-Z_]+)\\|([^|]*)\\|(.*)");
 
     /**
@@ -29,7 +30,15 @@ final class Slurm {
 
     private final @Nullable Path configuration;
 
-    record Job(String id, String state, String reason, String name) {
+    /** The clusters that the user has chosen, or none for the local one. All three commands must mean the same. */
+    private final String clusters = Stream.of("SLURM_CLUSTERS", "SBATCH_CLUSTERS")
+            .map(name -> System.getenv().getOrDefault(name, "").strip())
+            .filter(value -> !value.isEmpty())
+            .findFirst()
+            .orElse("");
+
+    /** The cluster is empty unless the user has chosen some. */
+    record Job(String id, String state, String reason, String name, String cluster) {
         private static final Set<String> ENDS = Set.of(
                 "BOOT_FAIL",
                 "CANCELLED",
@@ -43,6 +52,15 @@ final class Slurm {
 
         boolean hasEnded() {
             return ENDS.contains(state);
+        }
+
+        /** Another cluster of the federation has taken the job, so this is no end. */
+        boolean isRevoked() {
+            return state.equals("REVOKED");
+        }
+
+        boolean hasStarted() {
+            return state.equals("RUNNING") || state.equals("COMPLETING") || isRevoked();
         }
     }
 
@@ -61,29 +79,49 @@ final class Slurm {
     }
 
     void submit(List<String> options, String script) throws IOException, InterruptedException {
-        var _ = run("sbatch", options, script);
+        var _ = run("sbatch", options, script, clusters);
     }
 
-    /** Returns the jobs that the controller remembers, which it does for some minutes after their end. */
+    /** Returns the jobs that the controllers remember, which they do for some minutes after their end. */
     List<Job> jobs() throws IOException, InterruptedException {
-        return run("squeue", List.of("--me", "--all", "--noheader", "--states=all", "--format=%i|%T|%r|%j"), "")
-                .lines()
-                .map(ROW::matcher)
-                .filter(Matcher::matches)
-                .map(row -> new Job(row.group(1), row.group(2), row.group(3), row.group(4)))
+        // The header stays, as only it says which cluster the rows are of.
+        return parse(run(
+                "squeue", List.of("--me", "--all", "--sibling", "--states=all", "--format=%i|%T|%r|%j"), "", clusters));
+    }
+
+    /** In a federation a job has a row for each cluster that was offered it. A revoked one counts only if it is alone. */
+    static List<Job> parse(String listing) {
+        List<Job> jobs = new ArrayList<>();
+        String cluster = "";
+        for (String line : listing.lines().toList()) {
+            Matcher row = ROW.matcher(line);
+            if (line.startsWith(CLUSTER)) {
+                cluster = line.substring(CLUSTER.length()).strip();
+            } else if (row.matches()) {
+                jobs.add(new Job(row.group(1), row.group(2), row.group(3), row.group(4), cluster));
+            }
+        }
+        Set<String> held =
+                jobs.stream().filter(job -> !job.isRevoked()).map(Job::id).collect(Collectors.toSet());
+        return jobs.stream()
+                .filter(job -> !job.isRevoked() || !held.contains(job.id))
                 .toList();
     }
 
     void cancel(Job job) throws IOException, InterruptedException {
-        // With --quiet, a job that has just ended is no error.
-        var _ = run("scancel", List.of("--quiet", job.id), "");
+        // Another cluster may have another job of this id. With --quiet, a job that has just ended is no error.
+        var _ = run("scancel", List.of("--quiet", job.id), "", job.cluster.isEmpty() ? clusters : job.cluster);
     }
 
-    private String run(String program, List<String> arguments, String input) throws IOException, InterruptedException {
+    private String run(String program, List<String> arguments, String input, String onClusters)
+            throws IOException, InterruptedException {
         List<String> line = new ArrayList<>(List.of("env"));
         System.getenv().keySet().stream()
                 .filter(WITHHELD.asMatchPredicate())
                 .forEach(name -> line.addAll(List.of("-u", name)));
+        if (!onClusters.isEmpty()) {
+            line.add("SLURM_CLUSTERS=" + onClusters);
+        }
         if (configuration != null) {
             line.add("SLURM_CONF=" + configuration);
         }

@@ -10,31 +10,22 @@ import dev.troupe.provider.ProviderContext;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Submits a job for each launch. All that it knows is in Slurm's queue, where the job is named {@code troupe:CLUSTER:ID}. */
 public final class SlurmProvider implements BatchProvider {
-    /** All launches that wait share one look at the queue in this time, as the controller serves a whole site. */
-    private static final Duration LOOK_EVERY = Duration.ofSeconds(10);
-
     private final Map<String, Object> settings;
     private final String prefix;
     private final Slurm slurm;
     private final Logs logs;
-    private final ReentrantLock looking = new ReentrantLock();
-    private @Nullable Look last;
-
-    private record Look(
-            long nanos, List<Job> jobs, @Nullable String failure) {}
+    private final QueueReader queue;
 
     private SlurmProvider(ProviderContext context) throws IOException {
         settings = context.settings();
@@ -48,6 +39,7 @@ public final class SlurmProvider implements BatchProvider {
         logs = new Logs((parent == null ? Home.directory().resolve("slurm") : parent).resolve(context.clusterName()));
         Slurm.requireInstalled();
         slurm = new Slurm(configuration);
+        queue = new QueueReader(slurm::jobs);
     }
 
     public static final class Factory implements NodeProvider.Factory {
@@ -81,7 +73,7 @@ public final class SlurmProvider implements BatchProvider {
     @Override
     public void launch(Launch launch) throws IOException, InterruptedException {
         JobSettings job = new JobSettings(settings, launch.nodeType(), launch.nodeConfig());
-        List<Job> jobs = slurm.jobs();
+        List<Job> jobs = queue.fresh();
         if (!of(launch.id(), jobs).isEmpty()) {
             return;
         }
@@ -102,7 +94,7 @@ public final class SlurmProvider implements BatchProvider {
     @Override
     public void stop(String id) throws IOException, InterruptedException {
         // The latest first, or a twin that waits for an earlier job would start.
-        for (Job job : of(id, slurm.jobs()).reversed()) {
+        for (Job job : of(id, queue.fresh()).reversed()) {
             if (!job.hasEnded()) {
                 slurm.cancel(job);
             }
@@ -111,7 +103,7 @@ public final class SlurmProvider implements BatchProvider {
 
     @Override
     public Set<String> running() throws IOException, InterruptedException {
-        return active(slurm.jobs());
+        return active(queue.fresh());
     }
 
     @Override
@@ -125,7 +117,7 @@ public final class SlurmProvider implements BatchProvider {
             return new Standing.Ended(
                     "Slurm's job " + job.id() + " has ended as " + job.state() + "; " + logs.describe(id));
         }
-        return Set.of("RUNNING", "COMPLETING").contains(job.state())
+        return job.hasStarted()
                 ? new Standing.Started()
                 : new Standing.Queued("Slurm's job " + job.id() + " is " + job.state()
                         + (job.reason().equals("None") ? "" : ": " + job.reason()));
@@ -133,29 +125,8 @@ public final class SlurmProvider implements BatchProvider {
 
     /** Returns a launch's jobs from a recent look. One that lacks them may be older than they are, so it is taken again. */
     private List<Job> lately(String id) throws IOException, InterruptedException {
-        looking.lockInterruptibly();
-        try {
-            if (last == null
-                    || System.nanoTime() - last.nanos > LOOK_EVERY.toNanos()
-                    || (last.failure == null && of(id, last.jobs).isEmpty())) {
-                last = look();
-            }
-            if (last.failure != null) {
-                throw new IOException(last.failure);
-            }
-            return of(id, last.jobs);
-        } finally {
-            looking.unlock();
-        }
-    }
-
-    private Look look() throws InterruptedException {
-        try {
-            List<Job> jobs = slurm.jobs();
-            return new Look(System.nanoTime(), jobs, null);
-        } catch (IOException e) {
-            return new Look(System.nanoTime(), List.of(), String.valueOf(e.getMessage()));
-        }
+        List<Job> jobs = of(id, queue.recent());
+        return jobs.isEmpty() ? of(id, queue.fresh()) : jobs;
     }
 
     /** Returns a launch's jobs, the earliest first. */

@@ -13,6 +13,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Calls a function of {@code host.bash} on a host, through the system's {@code ssh}. */
@@ -32,9 +34,21 @@ public final class Ssh {
             "ConnectTimeout=10",
             "ServerAliveInterval=5",
             "ServerAliveCountMax=6",
+            "LogLevel=INFO",
             "ClearAllForwardings=yes",
             "RemoteCommand=none");
 
+    /** What the versions of ssh say when a server hangs up before its greeting. */
+    private static final Pattern DROPPED = Pattern.compile(
+            "_exchange_identification: |banner exchange: .*Broken pipe|Connection (closed|reset) by \\S+ port \\d+");
+
+    /** A proxy that has failed for a reason of its own looks like such a server too. */
+    private static final Pattern PROXY_FAILED = Pattern.compile(
+            "open failed|Permission denied|Host key verification failed|Could not resolve|connect to host|not found");
+
+    private static final int MOST_TRIES = 15;
+    private static final long FIRST_PAUSE_MS = 200;
+    private static final long LONGEST_PAUSE_MS = 4_000;
     private static final int SSH_FAILED = 255;
     private static final int ERROR_LINES_SHOWN = 4;
 
@@ -63,7 +77,7 @@ public final class Ssh {
                 + "\njava_home=" + Shell.quote(requireNonNullElse(settings.javaHome(), ""))
                 + "\nheads_jdk=" + Shell.quote(System.getProperty("java.home"))
                 + "\n" + Shell.jdkFunctions() + resource("host.bash") + Shell.line(call) + "\n\0";
-        return answerIn(Tool.of(command(host))
+        return answerIn(runPastDrops(Tool.of(command(host))
                 // BatchMode does not reach the ssh that makes a ProxyJump. With no terminal, this is its last way to
                 // ask.
                 .env(Map.of("SSH_ASKPASS_REQUIRE", "never"))
@@ -71,8 +85,27 @@ public final class Ssh {
                     stream.write(script.getBytes(UTF_8));
                     input.writeTo(stream);
                 })
-                .timeout(timeout)
-                .run());
+                .timeout(timeout)));
+    }
+
+    /** Past ten pending logins sshd drops new ones at random, and many hosts may be behind one sshd, as a jump host. */
+    private static Tool.Result runPastDrops(Tool ssh) throws IOException, InterruptedException {
+        long pauseMs = FIRST_PAUSE_MS;
+        for (int tries = 1; ; tries++) {
+            Tool.Result result = ssh.run();
+            if (tries == MOST_TRIES || !wasDropped(result)) {
+                return result;
+            }
+            Thread.sleep(ThreadLocalRandom.current().nextLong(pauseMs / 2, pauseMs));
+            pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS);
+        }
+    }
+
+    static boolean wasDropped(Tool.Result result) {
+        return result.code() == SSH_FAILED
+                && result.out().isEmpty()
+                && DROPPED.matcher(result.err()).find()
+                && !PROXY_FAILED.matcher(result.err()).find();
     }
 
     List<String> command(Login host) {
@@ -116,6 +149,8 @@ public final class Ssh {
             return said + " (log in there once with ssh, to check its key)";
         } else if (said.contains("Permission denied")) {
             return said + " (ssh must get in without a prompt: use a key, or ssh-agent)";
+        } else if (wasDropped(new Tool.Result(code, "", said))) {
+            return said + " (its sshd dropped " + MOST_TRIES + " logins in a row; see its log, and its MaxStartups)";
         }
         return said.isEmpty() ? "ssh failed, and did not say why" : said;
     }
