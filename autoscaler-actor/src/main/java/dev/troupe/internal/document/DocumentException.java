@@ -1,5 +1,6 @@
 package dev.troupe.internal.document;
 
+import dev.troupe.internal.wire.Excerpt;
 import java.nio.file.Path;
 
 /** A mistake in a user's file. The message starts with the file and, where there is one, the line. */
@@ -7,6 +8,6 @@ public final class DocumentException extends IllegalArgumentException {
     private static final long serialVersionUID = 1;
 
     DocumentException(Path file, int line, String problem) {
-        super(file + (line > 0 ? ":" + line : "") + ": " + problem);
+        super(file + (line > 0 ? ":" + line : "") + ": " + Excerpt.within(problem));
     }
 }

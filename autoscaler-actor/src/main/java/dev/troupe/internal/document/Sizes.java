@@ -1,5 +1,6 @@
 package dev.troupe.internal.document;
 
+import dev.troupe.internal.wire.Excerpt;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -14,7 +15,7 @@ public final class Sizes {
     public static long parse(String size) {
         Matcher parts = SIZE.matcher(size.strip().toLowerCase(Locale.ROOT));
         if (!parts.matches()) {
-            throw new IllegalArgumentException("'" + size + "' is not a size; write it like 512m or 2g");
+            throw new IllegalArgumentException("'" + Excerpt.of(size) + "' is not a size; write it like 512m or 2g");
         }
         int power = parts.group(2) == null ? 0 : 1 + "kmgt".indexOf(parts.group(2));
         return (long) (Double.parseDouble(parts.group(1)) * (1L << (10 * power)));

@@ -14,6 +14,8 @@ public final class Spelling {
     public static Optional<String> nearest(String written, Collection<String> words) {
         String bare = bare(written);
         return words.stream()
+                // What is far longer than a word is not near it, and may be too long to compare.
+                .filter(word -> bare.length() <= 2 * word.length() + 1)
                 .filter(word -> distance(bare, bare(word)) <= Math.max(1, bare.length() / 3)
                         || (bare.length() >= 4 && bare(word).startsWith(bare)))
                 .min(Comparator.comparingInt(word -> distance(bare, bare(word))));

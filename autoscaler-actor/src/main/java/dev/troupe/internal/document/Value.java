@@ -2,6 +2,7 @@ package dev.troupe.internal.document;
 
 import com.fasterxml.jackson.core.JsonToken;
 import dev.troupe.Resources;
+import dev.troupe.internal.wire.Excerpt;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -37,7 +38,8 @@ public final class Value {
 
     /** Returns an error at this value's line. The problem continues a sentence that starts with the value's name. */
     public DocumentException error(String problem) {
-        return new DocumentException(file, element.line(), (path.isEmpty() ? "the file" : path) + " " + problem);
+        return new DocumentException(
+                file, element.line(), (path.isEmpty() ? "the file" : Excerpt.of(path)) + " " + problem);
     }
 
     /** Returns the keys that lead here, with dots between them. */
@@ -134,7 +136,7 @@ public final class Value {
     public String oneOf(Collection<String> choices) {
         String chosen = text().strip();
         if (!choices.contains(chosen)) {
-            throw error("cannot be '" + chosen + "'; "
+            throw error("cannot be '" + Excerpt.of(chosen) + "'; "
                     + Spelling.nearest(chosen, choices)
                             .map(near -> "did you mean " + near + "?")
                             .orElse(
@@ -294,8 +296,7 @@ public final class Value {
             case START_OBJECT -> "a map";
             case START_ARRAY -> "a list";
             case VALUE_NULL -> "empty";
-            default ->
-                "'" + (element.text().length() > 60 ? element.text().substring(0, 60) + "..." : element.text()) + "'";
+            default -> "'" + Excerpt.of(element.text()) + "'";
         };
         return error("must be " + expected + ", but is " + found);
     }

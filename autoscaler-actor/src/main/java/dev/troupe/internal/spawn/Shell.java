@@ -3,6 +3,7 @@ package dev.troupe.internal.spawn;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.wire.Excerpt;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -20,8 +21,8 @@ public final class Shell {
      */
     public static String quote(String text) {
         if (text.indexOf('\0') >= 0) {
-            throw new IllegalArgumentException(
-                    "'" + text.replace("\0", "\\0") + "' has a NUL character, so it cannot be passed to a program");
+            throw new IllegalArgumentException("'" + Excerpt.of(text.replace("\0", "\\0"))
+                    + "' has a NUL character, so it cannot be passed to a program");
         }
         return "'" + text.replace("'", "'\\''") + "'";
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.cluster.Member;
 import dev.troupe.internal.process.Locales;
+import dev.troupe.internal.wire.Excerpt;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Objects;
@@ -137,7 +138,7 @@ public final class Main {
                 ? " Did you mean " + unmatched.getSuggestions().getFirst() + "?"
                 : "";
         line.getErr()
-                .println("troupe: " + error.getMessage() + "." + hint + " See '"
+                .println("troupe: " + Excerpt.within(String.valueOf(error.getMessage())) + "." + hint + " See '"
                         + line.getCommandSpec().qualifiedName() + " --help'.");
         line.getErr().flush();
         return MISUSED;
@@ -149,7 +150,7 @@ public final class Main {
                 || failure instanceof UncheckedIOException
                 || failure instanceof IllegalArgumentException;
         String message = worded && failure.getMessage() != null ? failure.getMessage() : failure.toString();
-        line.getErr().println("troupe: " + message.strip().replaceAll("\\s*\\R\\s*", " "));
+        line.getErr().println("troupe: " + Excerpt.within(message).strip().replaceAll("\\s*\\R\\s*", " "));
         line.getErr().flush();
         LoggerFactory.getLogger(Main.class).debug("The command failed", failure);
         return FAILED;

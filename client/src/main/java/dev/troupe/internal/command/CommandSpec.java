@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.Blob;
 import dev.troupe.Command;
 import dev.troupe.Ref;
+import dev.troupe.internal.wire.Excerpt;
 import dev.troupe.internal.wire.GroupSpec;
 import java.util.Collection;
 import java.util.List;
@@ -47,7 +48,7 @@ public record CommandSpec(
                 .filter(part -> !part.isEmpty() && !part.equals("."))
                 .toList();
         if (parts.isEmpty() || parts.contains("..") || name.startsWith("/") || name.contains("\0")) {
-            throw new IllegalArgumentException("'" + name
+            throw new IllegalArgumentException("'" + Excerpt.of(name)
                     + "' is not the name of a file inside the command's folder, such as data.txt or in/data.txt");
         }
         return String.join("/", parts);

@@ -12,6 +12,7 @@ import dev.troupe.internal.process.Pump;
 import dev.troupe.internal.process.Scratches;
 import dev.troupe.internal.session.NodeLookup;
 import dev.troupe.internal.session.Variadic;
+import dev.troupe.internal.wire.Excerpt;
 import dev.troupe.internal.wire.ProcessNews;
 import dev.troupe.internal.wire.TaskOptions;
 import dev.troupe.internal.worker.WorkerMain;
@@ -57,7 +58,7 @@ public final class CommandTask implements Variadic {
 
     public CommandTask(CommandSpec spec, TaskOptions options) {
         argv = spec.argv();
-        argv.forEach(argument -> Locales.requireUndamaged("the argument '" + argument + "'", argument));
+        argv.forEach(argument -> Locales.requireUndamaged("the argument '" + Excerpt.of(argument) + "'", argument));
         inputs = List.copyOf(spec.inputs().keySet());
         outputs = spec.outputs();
         stdout = spec.stdout();

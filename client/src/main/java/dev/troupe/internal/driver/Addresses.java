@@ -2,6 +2,7 @@ package dev.troupe.internal.driver;
 
 import dev.troupe.ClusterUnavailableException;
 import dev.troupe.internal.home.Background;
+import dev.troupe.internal.wire.Excerpt;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -75,7 +76,8 @@ public final class Addresses {
         String host = hasPort ? address.substring(0, colon) : address;
         String port = hasPort ? address.substring(colon + 1) : String.valueOf(DEFAULT_PORT);
         if (!host.matches("[\\w.-]+|\\[[\\w:.%]+]") || !port.matches("\\d{1,5}") || Integer.parseInt(port) > 65_535) {
-            throw new IllegalArgumentException("'" + address + "' is not a cluster address; write HOST:PORT");
+            throw new IllegalArgumentException(
+                    "'" + Excerpt.of(address) + "' is not a cluster address; write HOST:PORT");
         }
         return new HostPort(host.replaceAll("[\\[\\]]", ""), Integer.parseInt(port));
     }

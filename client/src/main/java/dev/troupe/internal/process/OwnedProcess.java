@@ -1,5 +1,6 @@
 package dev.troupe.internal.process;
 
+import dev.troupe.internal.wire.Excerpt;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -67,7 +68,7 @@ public final class OwnedProcess implements AutoCloseable {
                 .map(folder -> directory.resolve(folder).resolve(name).toAbsolutePath())
                 .filter(OwnedProcess::isProgram)
                 .findFirst()
-                .orElseThrow(() -> new IOException("there is no program '" + name + "' on the PATH"
+                .orElseThrow(() -> new IOException("there is no program '" + Excerpt.of(name) + "' on the PATH"
                         + (isProgram(directory.resolve(name)) ? "; write ./" + name : "")));
     }
 

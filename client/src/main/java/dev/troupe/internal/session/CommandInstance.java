@@ -5,6 +5,7 @@ import dev.troupe.CommandRef;
 import dev.troupe.CommandResult;
 import dev.troupe.Ref;
 import dev.troupe.internal.command.CommandSpec;
+import dev.troupe.internal.wire.Excerpt;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,8 +26,8 @@ record CommandInstance(Ref<CommandResult> result, Map<String, Ref<Blob>> files) 
     public Ref<Blob> file(String name) {
         Ref<Blob> file = files.get(CommandSpec.normal(name));
         if (file == null) {
-            throw new IllegalArgumentException("the command has no output '" + name + "'; it has " + files.keySet()
-                    + ". Declare one with output or stdoutTo");
+            throw new IllegalArgumentException("the command has no output '" + Excerpt.of(name) + "'; it has "
+                    + files.keySet() + ". Declare one with output or stdoutTo");
         }
         return file;
     }

@@ -10,6 +10,7 @@ import dev.troupe.internal.codec.Handle;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
 import dev.troupe.internal.wire.Constraints;
+import dev.troupe.internal.wire.Excerpt;
 import dev.troupe.internal.wire.Heritage;
 import dev.troupe.internal.wire.Selector;
 import dev.troupe.internal.wire.Shape;
@@ -65,7 +66,8 @@ abstract class WorkOptions<B extends WorkBuilder<B>> implements WorkBuilder<B>, 
 
     static String checkName(String name) {
         if (!isName(name)) {
-            throw new IllegalArgumentException("a name needs 1 to 128 printable characters, but is '" + name + "'");
+            throw new IllegalArgumentException(
+                    "a name needs 1 to 128 printable characters, but is '" + Excerpt.of(name) + "'");
         }
         return name;
     }
@@ -161,8 +163,8 @@ abstract class WorkOptions<B extends WorkBuilder<B>> implements WorkBuilder<B>, 
     @Override
     public final B env(String key, String value) {
         if (key.isEmpty() || key.contains("=") || key.contains("\0") || value.contains("\0")) {
-            throw new IllegalArgumentException(
-                    "'" + key + "' cannot be set: a variable needs a name with no '=', and no NUL anywhere");
+            throw new IllegalArgumentException("'" + Excerpt.of(key)
+                    + "' cannot be set: a variable needs a name with no '=', and no NUL anywhere");
         }
         return with(
                 wishes.shape().with(wishes.shape().profile().withEnv(key, value).asIsolated()));

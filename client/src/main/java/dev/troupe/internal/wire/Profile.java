@@ -23,7 +23,8 @@ public record Profile(boolean isolated, Map<String, String> env, List<String> jv
     public Profile withJvmOptions(List<String> options) {
         for (String option : options) {
             if (!option.startsWith("-")) {
-                throw new IllegalArgumentException("a JVM option starts with '-', but this is '" + option + "'");
+                throw new IllegalArgumentException(
+                        "a JVM option starts with '-', but this is '" + Excerpt.of(option) + "'");
             }
         }
         return new Profile(

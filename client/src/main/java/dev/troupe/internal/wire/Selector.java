@@ -18,8 +18,8 @@ public record Selector(String key, boolean negated, List<String> values) {
         }
         Matcher form = FORM.matcher(text);
         if (!form.matches()) {
-            throw new IllegalArgumentException(
-                    "'" + text + "' is not a selector for label " + key + "; write v, !v, in(a,b) or !in(a,b)");
+            throw new IllegalArgumentException("'" + Excerpt.of(text) + "' is not a selector for label " + key
+                    + "; write v, !v, in(a,b) or !in(a,b)");
         }
         String values = form.group(2) == null ? form.group(3) : form.group(2);
         return new Selector(

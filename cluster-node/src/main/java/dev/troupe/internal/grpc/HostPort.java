@@ -1,6 +1,7 @@
 package dev.troupe.internal.grpc;
 
 import dev.troupe.TroupeException;
+import dev.troupe.internal.wire.Excerpt;
 
 /** A node's first port. An IPv6 host is held without its brackets. */
 public record HostPort(String host, int port) {
@@ -27,7 +28,7 @@ public record HostPort(String host, int port) {
         String host = text.substring(0, Math.max(colon, 0)).strip();
         if (!host.matches("[\\w.-]+|\\[[0-9a-fA-F:.]+]") || port < 1 || port > MAX_PORT) {
             throw new TroupeException(
-                    "'" + text + "' is not the address of a node; write HOST:PORT, such as 127.0.0.1:7400");
+                    "'" + Excerpt.of(text) + "' is not the address of a node; write HOST:PORT, such as 127.0.0.1:7400");
         }
         return new HostPort(host, port);
     }

@@ -2,6 +2,7 @@ package dev.troupe.internal.http;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.troupe.internal.wire.Excerpt;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -28,7 +29,7 @@ final class Responses {
     }
 
     static HttpResponse error(int status, String message) {
-        return json(status, Map.of("error", message));
+        return json(status, Map.of("error", Excerpt.within(message)));
     }
 
     /** Returns a file that ships with Troupe, by its path on the class path. */

@@ -1,5 +1,7 @@
 package dev.troupe.internal.ranks;
 
+import dev.troupe.internal.wire.Excerpt;
+
 /** A launch that cannot be, for a reason that the user can put right. */
 public final class LaunchRefusal extends IllegalArgumentException {
     private static final long serialVersionUID = 1;
@@ -19,7 +21,7 @@ public final class LaunchRefusal extends IllegalArgumentException {
     private final Kind kind;
 
     LaunchRefusal(Kind kind, String message) {
-        super(message);
+        super(Excerpt.within(message));
         this.kind = kind;
     }
 

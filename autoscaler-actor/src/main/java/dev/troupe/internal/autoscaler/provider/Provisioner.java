@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.provider.BatchProvider.Standing;
 import dev.troupe.internal.channel.Recent;
+import dev.troupe.internal.wire.Excerpt;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.ToRecord;
 import dev.troupe.provider.NodeProvider;
@@ -105,7 +106,7 @@ public final class Provisioner implements AutoCloseable {
         } catch (InterruptedException e) {
             error = "it did not answer in time";
         } catch (IOException | RuntimeException | LinkageError e) {
-            error = e.getMessage() == null ? e.toString() : e.getMessage();
+            error = Excerpt.within(e.getMessage() == null ? e.toString() : e.getMessage());
             LOG.warn(
                     "The provider could not {} {}: {}",
                     order.type() == null ? "stop" : "launch",

@@ -2,6 +2,7 @@ package dev.troupe.internal.autoscaler.slurm;
 
 import dev.troupe.Resources;
 import dev.troupe.internal.document.Times;
+import dev.troupe.internal.wire.Excerpt;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -128,7 +129,7 @@ final class JobSettings {
         if (!parts.matches()) {
             throw section.error(
                     "sbatch_options",
-                    "cannot have '" + option
+                    "cannot have '" + Excerpt.of(option)
                             + "'; list long options one by one, as in [--exclusive, --reservation=mine]");
         }
         String name = parts.group(1);
@@ -150,7 +151,9 @@ final class JobSettings {
         long seconds = seconds(time);
         if (seconds < 0) {
             throw section.error(
-                    "time", "cannot be '" + time + "'; write minutes, HH:MM:SS, DAYS-HH:MM:SS, or a time such as 2h");
+                    "time",
+                    "cannot be '" + Excerpt.of(time)
+                            + "'; write minutes, HH:MM:SS, DAYS-HH:MM:SS, or a time such as 2h");
         }
         long minutes = Math.ceilDiv(seconds, 60);
         int lead = noticeSeconds + HANDOVER_SECONDS + EARLY_SECONDS;

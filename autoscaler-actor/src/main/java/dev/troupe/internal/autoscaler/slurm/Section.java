@@ -1,6 +1,7 @@
 package dev.troupe.internal.autoscaler.slurm;
 
 import dev.troupe.internal.document.Spelling;
+import dev.troupe.internal.wire.Excerpt;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -52,7 +53,9 @@ record Section(String path, Map<String, Object> values) {
             if (!text.matches("\\d{1,9}(\\.0+)?")
                     || Double.parseDouble(text) < least
                     || Double.parseDouble(text) > most) {
-                throw error(key, "must be a whole number from " + least + " to " + most + ", but is '" + text + "'");
+                throw error(
+                        key,
+                        "must be a whole number from " + least + " to " + most + ", but is '" + Excerpt.of(text) + "'");
             }
             return (int) Double.parseDouble(text);
         });

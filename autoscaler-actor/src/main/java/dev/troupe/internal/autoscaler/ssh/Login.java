@@ -1,5 +1,6 @@
 package dev.troupe.internal.autoscaler.ssh;
 
+import dev.troupe.internal.wire.Excerpt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -17,13 +18,13 @@ public record Login(
             checkUser(user);
         }
         if (!host.matches("[\\p{L}\\p{N}_.:%-]+")) {
-            throw new IllegalArgumentException("'" + host + "' is not the name of a host");
+            throw new IllegalArgumentException("'" + Excerpt.of(host) + "' is not the name of a host");
         }
     }
 
     static void checkUser(String user) {
         if (!user.matches("[\\p{L}\\p{N}_][\\p{L}\\p{N}_.@+\\\\-]*")) {
-            throw new IllegalArgumentException("'" + user + "' is not the name of a user");
+            throw new IllegalArgumentException("'" + Excerpt.of(user) + "' is not the name of a user");
         }
     }
 
@@ -39,7 +40,8 @@ public record Login(
     /** Reads the parts, as a hostfile has them. */
     public static Login of(@Nullable String user, String host, @Nullable String port) {
         if (port != null && (!port.matches("[1-9]\\d{0,4}") || Integer.parseInt(port) > 65_535)) {
-            throw new IllegalArgumentException("the port of " + host + " is '" + port + "', and not from 1 to 65535");
+            throw new IllegalArgumentException(
+                    "the port of " + host + " is '" + Excerpt.of(port) + "', and not from 1 to 65535");
         }
         return new Login(user, host.replaceFirst("^\\[(.*)]$", "$1"), port == null ? null : Integer.valueOf(port));
     }
