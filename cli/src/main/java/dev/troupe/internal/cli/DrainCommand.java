@@ -5,6 +5,7 @@ import dev.troupe.internal.driver.Inspector;
 import dev.troupe.internal.wire.Finding;
 import java.time.Duration;
 import java.util.Map;
+import java.util.stream.Collectors;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -16,7 +17,8 @@ import picocli.CommandLine.Parameters;
         name = "drain",
         description = {
             "Removes a node without losing work, and returns when it has gone.",
-            "Its objects and restartable actors move to other nodes. A node that is unreachable is declared down."
+            "Its objects and restartable actors move to other nodes. A node that is unreachable is declared down.",
+            "If the deadline kills anything, it is named, and the exit code is 1."
         })
 final class DrainCommand implements Runnable {
     @Mixin
@@ -45,9 +47,16 @@ final class DrainCommand implements Runnable {
     @Override
     public void run() {
         Finding.Drained found = Inspector.drain(options.cluster(), node, deadline);
+        String killed = found.killed().stream().map(name -> "\n  " + name).collect(Collectors.joining());
         if (found.refusal() != null) {
-            throw new CommandException("node " + node + " is not drained: " + found.refusal());
+            throw new CommandException("node " + node + " is not drained: " + found.refusal()
+                    + (killed.isEmpty() ? "" : "\nIts deadline had killed:" + killed));
         }
-        options.print(Map.of("drained", node), () -> "drained " + node + "\n");
+        options.print(
+                killed.isEmpty() ? Map.of("drained", node) : Map.of("drained", node, "killed", found.killed()),
+                () -> "drained " + node + "\n");
+        if (!killed.isEmpty()) {
+            throw new CommandException("node " + node + " has gone, but its drain killed:" + killed);
+        }
     }
 }

@@ -98,7 +98,8 @@ public final class Driver implements Port {
     @SuppressWarnings("NullAway") // The core and the session only keep their references until they are first called.
     private Driver(ClassLoader userClasses, List<Path> classPath, Profile profile, Tether tether) {
         this.tether = tether;
-        JobSettings settings = new JobSettings(job, tether.code(), profile, tether.isMovable());
+        JobSettings settings = new JobSettings(job, tether.code(), profile, tether.isMovable())
+                .withQueueBytes(Runtime.getRuntime().maxMemory() / 4 * 3);
         core = new JobCore(
                 Boolean.getBoolean("troupe.no-cache") ? settings.withoutCache() : settings,
                 frame -> outbox.add(frame),
@@ -239,6 +240,7 @@ public final class Driver implements Port {
         switch (message) {
             case ToProcess.Resolved resolved -> session.resolved(resolved);
             case ToProcess.Answer answer -> session.answered(answer);
+            case ToProcess.Full news -> session.jobIsFull(news.full());
             case ToProcess.OfTrial news -> session.heard(news.news());
             case ToProcess.Collect _ -> collect();
             case ToProcess.Output output -> session.afterwards(() -> print(output));

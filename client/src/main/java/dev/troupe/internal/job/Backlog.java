@@ -59,6 +59,7 @@ final class Backlog {
     /** Leaves the work where it is, to be skipped later. Work that is withdrawn never comes back. */
     void withdraw(Work work) {
         work.queuedIn = null;
+        pool.changed();
         if (--size == 0) {
             byRank.clear();
             byNode.clear();
@@ -148,13 +149,28 @@ final class Backlog {
         return byNode.isEmpty() ? List.of() : List.copyOf(byNode.keySet());
     }
 
+    /** Forgets the ranks whose work has all gone, so that the depth and the priority are those of work that waits. */
+    void prune() {
+        var _ = takeIf(_ -> false);
+    }
+
+    /** Returns the work of the highest rank. */
+    List<Work> foremost() {
+        prune();
+        long top = topRank();
+        return all().filter(work -> rankOf(work) == top).toList();
+    }
+
     List<Work> takeAll() {
-        List<Work> all = Stream.concat(
-                        byRank.values().stream().flatMap(Deque::stream),
-                        byNode.values().stream().flatMap(Deque::stream).map(Placed::work))
-                .filter(work -> work.queuedIn != null)
-                .toList();
+        List<Work> all = all().toList();
         all.forEach(this::withdraw);
         return all;
+    }
+
+    private Stream<Work> all() {
+        return Stream.concat(
+                        byRank.values().stream().flatMap(Deque::stream),
+                        byNode.values().stream().flatMap(Deque::stream).map(Placed::work))
+                .filter(work -> work.queuedIn != null);
     }
 }

@@ -37,6 +37,7 @@ final class Calls {
         Task task = job.tasks.create(from, call.id(), invocation, 1, actor.callOptions, actor);
         Object caller = call.caller() == null ? from : call.caller();
         task.caller = caller;
+        job.backPressure.submitted(task, from, call.caller());
         actor.unfinishedCalls++;
         if (actor.entry != null) {
             job.entries.pin(actor.entry);

@@ -146,6 +146,10 @@ final class Groups {
                 .orElse(null);
     }
 
+    boolean anyAwaited() {
+        return !awaited.isEmpty();
+    }
+
     void declare() {
         closedUnrecorded.keys().forEach(this::tellClosed);
         unrecorded.values().forEach(each -> job.endpoint.tellLedger(new ToLedger.WantGroup(each.spec)));

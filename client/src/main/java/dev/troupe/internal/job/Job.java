@@ -27,6 +27,9 @@ final class Job {
     final Directory directory;
     final Leases leases;
     final Moves moves;
+    final Evictions evictions;
+    final Deadlocks deadlocks;
+    final BackPressure backPressure;
     final Handovers handovers;
     final Requests requests;
     final Groups groups;
@@ -60,6 +63,9 @@ final class Job {
         directory = new Directory(this);
         leases = new Leases(this);
         moves = new Moves(this);
+        evictions = new Evictions(this);
+        deadlocks = new Deadlocks(this);
+        backPressure = new BackPressure(this);
         handovers = new Handovers(this);
         requests = new Requests(this);
         groups = new Groups(this);

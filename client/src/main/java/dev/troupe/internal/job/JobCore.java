@@ -104,7 +104,12 @@ public final class JobCore implements Core {
             case ToJob.LedgerIs current -> follow(current.ledger());
             case ToJob.Leased leased -> job.leases.granted(node, leased);
             case ToJob.Recall recall -> job.leases.recall(recall.lease());
-            case ToJob.WorkerLost lost -> job.leases.workerLost(lost.worker(), lost.cause(), lost.loss());
+            case ToJob.WorkerLost lost -> {
+                if (lost.loss() == ToJob.Loss.EVICTED) {
+                    job.evictions.evicted(lost.worker(), node);
+                }
+                job.leases.workerLost(lost.worker(), lost.cause(), lost.loss());
+            }
             case ToJob.Copied copied -> job.blobs.copied(copied.blob(), node);
             case ToJob.Dropped dropped -> job.blobs.dropped(dropped.blob(), node, "where it was damaged or evicted");
             case ToJob.Draining news when news.draining() -> job.moves.drain(node);
@@ -112,7 +117,10 @@ public final class JobCore implements Core {
                 job.moves.stay(node);
                 job.handovers.cancel(node);
             }
-            case ToJob.Overdue _ -> job.moves.overdue();
+            case ToJob.Overdue _ -> {
+                job.evictions.overdue(node);
+                job.moves.overdue();
+            }
             case ToJob.HandOver order -> job.handovers.begin(node, order);
             case ToJob.Adopted answer -> job.handovers.adopted(node, answer);
             case ToJob.Pressed _ -> job.peers.askToCollect();
@@ -124,6 +132,8 @@ public final class JobCore implements Core {
         switch (message) {
             case ToJob.NodeGone gone -> nodeGone(gone.node(), gone.loss());
             case ToJob.Unfit unfit -> job.pools.unfit(unfit);
+            case ToJob.Crowded crowded -> job.pools.crowded(crowded.shape());
+            case ToJob.Vacate vacate -> job.evictions.vacate(vacate.lease());
             case ToJob.ActorKilled killed -> job.actors.kill(killed.actor());
             case ToJob.Found found -> job.inquiries.found(found);
             case ToJob.Warning warning -> job.peers.warn(warning.text());
@@ -176,6 +186,8 @@ public final class JobCore implements Core {
         job.actors.tick();
         job.directory.tick();
         job.groups.tick();
+        job.evictions.tick();
+        job.backPressure.tick();
         job.trials.tick();
         job.requests.tick();
         job.settle();
@@ -236,6 +248,8 @@ public final class JobCore implements Core {
                         || job.requests.busy()
                         || job.handovers.busy()
                         || job.groups.busy()
+                        || job.evictions.busy()
+                        || job.backPressure.busy()
                         || job.trials.busy()
                         || job.chronicle.busy()
                         || summarized != changes());

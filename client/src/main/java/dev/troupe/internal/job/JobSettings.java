@@ -12,10 +12,18 @@ import dev.troupe.internal.wire.Profile;
  * @param movable whether the job can outlive the node that it is attached to
  * @param lineageBytes how much of the driver's heap finished tasks may take, so that they can run again
  * @param keptInputBytes how much of the stores released values may take that such tasks need and no task can rebuild
+ * @param queueBytes how much of the heap unfinished tasks and calls may take
  * @param caches whether its driver has a task cache
  */
 public record JobSettings(
-        JobId id, Code code, Profile profile, boolean movable, long lineageBytes, long keptInputBytes, boolean caches) {
+        JobId id,
+        Code code,
+        Profile profile,
+        boolean movable,
+        long lineageBytes,
+        long keptInputBytes,
+        long queueBytes,
+        boolean caches) {
     /** Returns the settings of the job that drives a detached actor. What that starts gets ordinary workers. */
     public static JobSettings hosting(JobId id, Hosting hosting) {
         return new JobSettings(id, hosting.code(), Profile.SHARED, false).withoutCache();
@@ -26,10 +34,14 @@ public record JobSettings(
     }
 
     public JobSettings(JobId id, Code code, Profile profile, boolean movable, long lineageBytes, long keptInputBytes) {
-        this(id, code, profile, movable, lineageBytes, keptInputBytes, true);
+        this(id, code, profile, movable, lineageBytes, keptInputBytes, 128L << 20, true);
     }
 
     public JobSettings withoutCache() {
-        return new JobSettings(id, code, profile, movable, lineageBytes, keptInputBytes, false);
+        return new JobSettings(id, code, profile, movable, lineageBytes, keptInputBytes, queueBytes, false);
+    }
+
+    public JobSettings withQueueBytes(long bytes) {
+        return new JobSettings(id, code, profile, movable, lineageBytes, keptInputBytes, bytes, caches);
     }
 }

@@ -68,7 +68,9 @@ final class Moves {
                 && !actor.foreign
                 && actor.alive
                 && actor.isMovable()
-                && (draining.contains(lease.node) || losesItsJob(actor))) {
+                && (lease.recalled
+                        || losesItsJob(actor)
+                        || (draining.contains(lease.node) && !job.evictions.postpones(actor, lease)))) {
             actor.alive = false;
             actor.moving = true;
             job.story.note(actor.id, Story.Step.MOVING, lease.worker);

@@ -5,6 +5,7 @@ import dev.troupe.internal.wire.ToLedger;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.SequencedSet;
+import java.util.function.Consumer;
 
 /** The job's leases of one shape, and the work that waits for them. */
 final class Pool {
@@ -24,18 +25,30 @@ final class Pool {
     final SequencedSet<Lease> idle = new LinkedHashSet<>();
     int leases;
     boolean dirty;
+
+    /** It is among the pools that a tick looks at. */
+    boolean watched;
+
+    /** Blocked tasks wait for its work, though that may be nobody's children. */
+    boolean awaited;
+
+    /** Until when the ledger's word holds that its nodes are full of blocked tasks. */
+    long crowdedUntilMs;
+
     ToLedger.Demand declared;
 
     /** When a task last finished, or the pool began to wait for its first. */
     long progressMs;
 
+    private final Consumer<Pool> watch;
     private long observed;
     private double meanMicros = -1;
 
     /** Unlike the mean that sets the pipeline's depth, this follows slowly and counts long tasks in full. */
     private double meanRunMicros;
 
-    Pool(Shape shape) {
+    Pool(Shape shape, Consumer<Pool> watch) {
+        this.watch = watch;
         this.shape = shape;
         declared = new ToLedger.Demand(shape, 0, 0, 0, List.of(), false);
     }
@@ -44,18 +57,31 @@ final class Pool {
         backlog.withdraw(work);
     }
 
+    void changed() {
+        if (!watched) {
+            watched = true;
+            watch.accept(this);
+        }
+    }
+
+    /** Returns whether the passing of time leaves it as it is, and the ledger knows all. */
+    boolean isSettled() {
+        return idle.isEmpty() && wanted() > 0 && !declared.brief() && wanted() == declared.leases();
+    }
+
     int wanted() {
         return leases + backlog.size();
     }
 
     ToLedger.Demand demand(long nowMs) {
         boolean waits = backlog.size() > 0;
+        awaited &= waits;
         // With nothing waiting, the leases keep the standing of the work that they were granted for.
         return new ToLedger.Demand(
                 shape,
                 wanted(),
                 waits ? backlog.priority() : declared.priority(),
-                waits ? backlog.depth() : declared.depth(),
+                waits ? Math.max(awaited ? 1 : 0, backlog.depth()) : declared.depth(),
                 backlog.favourites(),
                 waits && isBrief(nowMs));
     }

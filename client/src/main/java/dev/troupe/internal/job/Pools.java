@@ -14,8 +14,10 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Matches waiting work to leases, and tells the ledger how many more the job could use. */
@@ -32,6 +34,13 @@ final class Pools {
     private final Job job;
     private final Map<Shape, Pool> pools = new LinkedHashMap<>();
     private final Deque<Pool> dirty = new ArrayDeque<>();
+
+    /** The pools that have changed since a tick found them settled. A job may have thousands that only wait. */
+    private final List<Pool> watched = new ArrayList<>();
+
+    /** At least those that have an idle lease. */
+    private final Set<Pool> lingering = new LinkedHashSet<>();
+
     private final List<Lease> progressed = new ArrayList<>();
     private @Nullable Shape lastShape;
     private @Nullable Pool lastPool;
@@ -43,7 +52,7 @@ final class Pools {
     @SuppressWarnings("ReferenceEquality") // A builder sends the same instance each time, which saves hashing it.
     Pool of(Shape shape) {
         if (lastPool == null || shape != lastShape) {
-            lastPool = pools.computeIfAbsent(shape, Pool::new);
+            lastPool = pools.computeIfAbsent(shape, _ -> new Pool(shape, watched::add));
             lastShape = shape;
         }
         return lastPool;
@@ -90,6 +99,7 @@ final class Pools {
     }
 
     void touch(Pool pool) {
+        pool.changed();
         if (!pool.dirty) {
             pool.dirty = true;
             dirty.add(pool);
@@ -129,6 +139,9 @@ final class Pools {
             progressed.forEach(this::deepen);
             progressed.clear();
             for (Pool pool : round) {
+                if (!pool.idle.isEmpty()) {
+                    lingering.add(pool);
+                }
                 if (pool.demandIsUrgent()) {
                     declare(pool);
                 }
@@ -146,6 +159,15 @@ final class Pools {
         }
         // The lease used last goes first, so that those that are not needed can expire.
         for (Lease lease : List.copyOf(pool.idle.reversed())) {
+            if (pool.shape.group() != null && !pool.shape.actor() && job.moves.isDraining(lease.node)) {
+                // A draining node takes one child at a time for the parents that wait there, and no new parent.
+                pool.backlog.prune();
+                if (pool.backlog.depth() == 0) {
+                    pool.awaited = false;
+                    job.leases.giveBack(lease);
+                }
+                lease.recalled = true;
+            }
             while (pool.idle.contains(lease)) {
                 Work work = pool.backlog.take(lease.node, job.nowMs);
                 if (work == null) {
@@ -193,8 +215,9 @@ final class Pools {
 
     /** A lease that lingers must not keep the job's own work of another shape waiting. */
     private void yieldToOtherShapes() {
-        if (pools.values().stream().anyMatch(Pools::isStarved)) {
-            for (Pool pool : pools.values()) {
+        lingering.removeIf(pool -> pool.idle.isEmpty());
+        if (!lingering.isEmpty() && anyStarved()) {
+            for (Pool pool : lingering) {
                 if (pool.backlog.size() == 0) {
                     List.copyOf(pool.idle).forEach(job.leases::giveBack);
                 }
@@ -213,6 +236,7 @@ final class Pools {
     }
 
     void declare(Pool pool) {
+        pool.changed();
         ToLedger.Demand demand = pool.demand(job.nowMs);
         if (!demand.equals(pool.declared)) {
             pool.declared = demand;
@@ -223,6 +247,7 @@ final class Pools {
     /** Tells a new ledger everything. */
     void declareAll() {
         for (Pool pool : pools.values()) {
+            pool.changed();
             pool.declared = pool.demand(job.nowMs);
             job.endpoint.tellLedger(pool.declared);
         }
@@ -245,28 +270,38 @@ final class Pools {
         declare(pool);
     }
 
-    void tick() {
-        for (Pool pool : pools.values()) {
-            if (pool.backlog.size() > 0) {
-                touch(pool);
-            } else {
-                while (!pool.idle.isEmpty() && job.nowMs - pool.idle.getFirst().progressMs >= LINGER_MS) {
-                    job.leases.giveBack(pool.idle.getFirst());
-                }
-            }
-            declare(pool);
-        }
-        if (pools.values().removeIf(pool -> pool.wanted() == 0 && !pool.dirty)) {
-            lastPool = null;
+    void crowded(Shape shape) {
+        Pool pool = pools.get(shape);
+        if (pool != null) {
+            job.deadlocks.crowded(pool);
         }
     }
 
+    void tick() {
+        for (Pool pool : List.copyOf(watched)) {
+            if (pool.backlog.size() == 0) {
+                while (!pool.idle.isEmpty() && job.nowMs - pool.idle.getFirst().progressMs >= LINGER_MS) {
+                    job.leases.giveBack(pool.idle.getFirst());
+                }
+            } else if (!pool.idle.isEmpty()) {
+                touch(pool);
+            }
+            declare(pool);
+            if (pool.wanted() == 0 && !pool.dirty) {
+                pools.remove(pool.shape, pool);
+                lingering.remove(pool);
+                lastPool = null;
+                pool.watched = false;
+            } else {
+                pool.watched = !pool.isSettled();
+            }
+        }
+        watched.removeIf(pool -> !pool.watched);
+    }
+
     boolean busy() {
-        for (Pool pool : pools.values()) {
-            if (!pool.idle.isEmpty()
-                    || pool.wanted() == 0
-                    || pool.declared.brief()
-                    || pool.wanted() != pool.declared.leases()) {
+        for (int i = 0; i < watched.size(); i++) {
+            if (!watched.get(i).isSettled()) {
                 return true;
             }
         }

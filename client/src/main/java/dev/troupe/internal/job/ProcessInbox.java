@@ -126,6 +126,7 @@ final class ProcessInbox {
         Consumer<Reply> answer = reply -> job.peers.tell(from, new ToProcess.Answer(ask.request(), reply));
         switch (ask.question()) {
             case Question.Echo _ -> answer.accept(new Reply.Done());
+            case Question.Room room -> job.backPressure.ask(from, room, answer);
             case Question.Claim claim -> job.directory.claim(claim.spawn(), answer);
             case Question.FindActor find -> job.directory.find(find.name(), answer);
             case Question.KillActor kill -> job.directory.kill(kill.actor(), kill.name(), answer);

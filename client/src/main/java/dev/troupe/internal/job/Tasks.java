@@ -42,6 +42,7 @@ final class Tasks {
         Task task = create(from, submit.id(), submit.invocation(), submit.results(), submit.options(), null);
         task.after = job.entries.pinAll(submit.after());
         AttemptId by = submit.parent();
+        job.backPressure.submitted(task, from, by);
         if (by != null) {
             task.depth = 1;
             Task parent = unfinished(by.work());
@@ -373,6 +374,7 @@ final class Tasks {
             }
         }
         task.setUnfinished(false);
+        job.backPressure.finished(task);
         Caching.finished(task);
         job.lineage.finished(task);
         job.entries.unpinAll(task.arguments);

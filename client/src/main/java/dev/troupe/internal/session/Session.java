@@ -45,6 +45,7 @@ public final class Session {
     private @Nullable List<Runnable> afterwards;
     private volatile @Nullable String endedFor;
     private volatile long bytesSinceEcho;
+    private volatile boolean jobIsFull;
     private CompletableFuture<Reply> echo = CompletableFuture.completedFuture(new Reply.Done());
 
     /**
@@ -179,6 +180,25 @@ public final class Session {
             });
             port.flush();
             previous.join();
+        }
+    }
+
+    public void jobIsFull(boolean full) {
+        jobIsFull = full;
+    }
+
+    /** Waits, lending the caller's CPUs, while the job has no room for more of its work. */
+    void awaitRoom() {
+        // Under the lock no answer could arrive.
+        if (!jobIsFull || lock.isHeldByCurrentThread()) {
+            return;
+        }
+        Activity asker = activity();
+        Question room =
+                asker == null ? new Question.Room(null, null) : new Question.Room(asker.asParent(), asker.asCaller());
+        CompletableFuture<Reply> reply = compute(() -> pose(room));
+        if (Deadline.NEVER.lending(_ -> answerTo(reply)) instanceof Reply.Refused refused) {
+            throw values.exceptionOf(new Failure(Failure.Kind.UNSCHEDULABLE, refused.reason()));
         }
     }
 

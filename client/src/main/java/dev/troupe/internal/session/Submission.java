@@ -28,6 +28,7 @@ final class Submission {
     private final boolean spooled;
 
     Submission(Session session, Object function, Invocation.Form form, Ref<?>... arguments) {
+        session.awaitRoom();
         this.session = session;
         this.form = form;
         this.arguments = instancesOf(session, arguments);

@@ -139,5 +139,9 @@ public sealed interface Finding {
     record Sample(long timeMs, int nodes, long total, long used, long wanted) {}
 
     /** The node has gone, unless there is a refusal. */
-    record Drained(@Nullable String refusal) implements Finding {}
+    record Drained(@Nullable String refusal, List<String> killed) implements Finding {
+        public Drained(@Nullable String refusal) {
+            this(refusal, List.of());
+        }
+    }
 }

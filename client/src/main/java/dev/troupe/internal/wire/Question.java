@@ -2,11 +2,15 @@ package dev.troupe.internal.wire;
 
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What a process asks its job, and waits for. */
 public sealed interface Question {
     /** Answered at once, which shows that the job has taken in all that was sent before. */
     record Echo() implements Question {}
+
+    /** Answered once the asker may submit more, or refused. It is named as its tasks and as its calls name it. */
+    record Room(@Nullable AttemptId parent, @Nullable AttemptId caller) implements Question {}
 
     /** Starts a named or detached actor, if its name is free. */
     record Claim(FromProcess.Spawn spawn) implements Question {}

@@ -49,6 +49,12 @@ public sealed interface ToJob extends Message {
     /** No node could hold this shape, and none that could is to be hoped for. */
     record Unfit(Shape shape, String reason) implements ToJob {}
 
+    /** The nodes for this shape have as many tasks as they may, all blocked. Repeated while that lasts. */
+    record Crowded(Shape shape) implements ToJob {}
+
+    /** The lease's bundle is to be given up: move its work if that loses nothing. Repeated while that lasts. */
+    record Vacate(LeaseId lease) implements ToJob {}
+
     /** Something for the driver's user to read. */
     record Warning(String text) implements ToJob {}
 

@@ -123,6 +123,14 @@ public sealed interface ToLedger extends Message {
     /** The node is leaving. Nothing runs on it, and every job has heard the last of what did. */
     record Emptied() implements ToLedger {}
 
+    /**
+     * The deadline of a node's drain has ended something. The node says so first, and then its job, which knows its name.
+     *
+     * @param key the same in both reports
+     * @param what empty if the job knows that nothing ran there
+     */
+    record Killed(NodeId node, String key, String what) implements ToLedger {}
+
     /** How many primary copies the node is fetching from nodes that are leaving. */
     record Transfers(int count) implements ToLedger {}
 

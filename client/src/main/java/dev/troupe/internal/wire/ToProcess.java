@@ -26,6 +26,9 @@ public sealed interface ToProcess extends Message {
     /** Unreachable refs may be holding something that is needed: collect garbage. */
     record Collect() implements ToProcess {}
 
+    /** While the job is full, the process must ask {@link Question.Room} before each task or call that it submits. */
+    record Full(boolean full) implements ToProcess {}
+
     /** Has the driver store a spooled function again. It contains these refs, which the receiver does not hold. */
     record Restore(RefId id, List<RefId> refs) implements ToProcess {}
 

@@ -128,6 +128,7 @@ public final class WorkerMain implements Link.Listener {
             case ToProcess.Revoke revoke -> slots.revoke(revoke.lease());
             case ToProcess.Recorded recorded -> slots.recorded(recorded);
             case ToProcess.Stop stop -> slots.stop(tenant, stop.lease());
+            case ToProcess.Full news -> session.jobIsFull(news.full());
             case ToProcess.Collect _ -> collector.request();
             case ToProcess.Output _,
                     ToProcess.OfTrial _,

@@ -64,8 +64,13 @@ final class Rig {
     private long lastNumber;
 
     Rig(long lineageBytes) {
+        this(lineageBytes, 1 << 30);
+    }
+
+    Rig(long lineageBytes, long queueBytes) {
         core = new JobCore(
-                new JobSettings(JOB, new Code(List.of()), Profile.SHARED, true, lineageBytes, 1 << 30),
+                new JobSettings(JOB, new Code(List.of()), Profile.SHARED, true, lineageBytes, 1 << 30)
+                        .withQueueBytes(queueBytes),
                 network::add,
                 message -> {
                     if (message instanceof ToProcess.Resolved resolved) {

@@ -93,6 +93,10 @@ class DrainTest {
         Troupe.Result drain = troupe("drain", "--deadline", "5s", "old");
 
         assertEquals("drained old\n", drain.out(), drain::toString);
+        assertEquals(1, drain.code());
+        assertTrue(
+                drain.err().matches("(?s).*its drain killed:\\s+task DrainTest.java:\\d+ of job \\w+\\s*"),
+                drain::toString);
         assertEquals(0, old.awaitExit());
         assertEquals("new", evicted.get());
         assertEquals(1 << 20, onlyCopy.get().length);

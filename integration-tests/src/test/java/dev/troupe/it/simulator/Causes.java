@@ -68,6 +68,8 @@ final class Causes {
             return plan.cancelled;
         }
         return parent.threw
+                // Its group has given way to another.
+                || (parent.calledOff && parent.plan.group != null)
                 || parent.plan.timed
                 || !parent.worker.alive
                 || parent.worker.node.lost

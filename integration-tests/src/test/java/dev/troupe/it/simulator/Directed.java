@@ -3,6 +3,8 @@ package dev.troupe.it.simulator;
 import dev.troupe.internal.wire.ActorAddress;
 import dev.troupe.internal.wire.ActorOptions;
 import dev.troupe.internal.wire.AttemptId;
+import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.Question;
@@ -32,6 +34,27 @@ final class Directed {
                 function -> script.session.send(new FromProcess.Submit(
                         plan.id, function, 1, List.of(), new TaskOptions(shape, 0, List.of(), 0, null, 0), parent)));
         return script.session.mint(result, true);
+    }
+
+    static Shape in(GroupPlan group, int bundle, boolean actor) {
+        return new Shape(Stage.cpus(1), actor, Profile.SHARED)
+                .with(new Constraints(List.of(), null, false, new BundleId(group.spec.address(), bundle)));
+    }
+
+    /** Starts an actor in a bundle, which is movable if it is checkpointed. */
+    static Plan actorIn(Script script, GroupPlan group, int bundle, boolean checkpointed) {
+        Plan plan = plan(script, 0);
+        plan.actor = new ActorOptions(in(group, bundle, true), 0, 0, 1, "actor-" + plan.id, false, 0);
+        plan.checkpointed = checkpointed;
+        plan.group = group;
+        ObjectMoves.invoke(
+                script,
+                plan,
+                List.of(),
+                List.of(),
+                constructor -> script.ask(
+                        new Question.Claim(new FromProcess.Spawn(plan.id, constructor, plan.actor)), _ -> {}));
+        return plan;
     }
 
     /** Makes a value that is in the store of the node that ran its task, and nowhere else. */

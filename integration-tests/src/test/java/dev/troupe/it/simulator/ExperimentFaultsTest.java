@@ -42,7 +42,6 @@ class ExperimentFaultsTest {
         survives(0, stage -> new Faults(stage.world).kill(stage.nodes.getFirst()));
     }
 
-    /** The bundle takes no new task, and cannot move while the trial runs, so only the deadline frees it. */
     @Test
     void aTrialThatWaitsForATaskInADrainedBundleMovesUncharged() {
         survives(1, stage -> stage.world.departures.drain(stage.head, stage.nodes.getFirst(), 3000));

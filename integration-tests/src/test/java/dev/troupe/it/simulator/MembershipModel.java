@@ -12,6 +12,8 @@ import java.util.stream.LongStream;
 
 /** Who is in the cluster, and where the ledger runs. Each member hears of a change in its own time. */
 final class MembershipModel {
+    boolean replacesNodes = true;
+
     private final World world;
     private final Map<NodeId, NodeModel> everyNode = new LinkedHashMap<>();
 
@@ -77,7 +79,7 @@ final class MembershipModel {
             world.records.unload();
             electLedger();
         }
-        if (node.spec.launchId() == null) {
+        if (node.spec.launchId() == null && replacesNodes) {
             world.time.after(
                     world.dice.between(1, 3000), () -> join(node.spec.head(), node.spec.total(), node.spec.labels()));
         }

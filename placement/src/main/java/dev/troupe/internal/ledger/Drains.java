@@ -3,26 +3,37 @@ package dev.troupe.internal.ledger;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.channel.Recent;
+import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Drain;
 import dev.troupe.internal.wire.Event;
+import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The ledger's part in removing nodes: it places nothing more on them, and names the nodes that can take their objects. */
 final class Drains {
     private static final int MOST_RECIPIENTS = 16;
+    private static final int MOST_NAMED = 20;
     private static final int EMPTIED_REMEMBERED = 1000;
 
     private final Ledger ledger;
     private final Set<NodeBook> draining = new LinkedHashSet<>();
     private final Recent<NodeId, Boolean> emptied = new Recent<>(EMPTIED_REMEMBERED);
+
+    /** What each node's drain has killed, by key. */
+    private final Recent<NodeId, Map<String, String>> killed = new Recent<>(EMPTIED_REMEMBERED);
+
     private boolean recipientsChanged;
 
     Drains(Ledger ledger) {
@@ -55,9 +66,11 @@ final class Drains {
         } else if (node.cordonsUnanswered == 0 && draining.remove(node)) {
             String why = requireNonNull(news.refusal());
             node.drain = null;
+            node.overdue = false;
             node.lastBusyMs = ledger.nowMs;
             ledger.events.add(Event.Kind.DRAIN_REFUSED, node.spec.name(), why);
-            ledger.inquiries.drainRefused(node, why);
+            ledger.inquiries.drainEnded(node.spec.id(), why);
+            killed.put(node.spec.id(), new LinkedHashMap<>());
             changed();
             ledger.grants.reconsider();
         }
@@ -75,6 +88,68 @@ final class Drains {
 
     void emptied(NodeId node) {
         emptied.put(node, true);
+        if (node.equals(ledger.self.node()) && !killedOn(node).isEmpty()) {
+            // This ledger leaves with its node, and the next could not say what was killed.
+            ledger.inquiries.drainEnded(node, null);
+        }
+    }
+
+    /**
+     * Returns whether a draining node takes work into a bundle all the same, as its job has work of that group there
+     * which may be waiting for it. An actor without CPUs does not say when it waits.
+     */
+    static boolean isAwaitedIn(Room room, Want want) {
+        NodeBook node = room.node;
+        if (room.bundle == null || node.drain == null || node.overdue || !node.reachable || want.depth == 0) {
+            return false;
+        }
+        GroupAddress group = room.bundle.group();
+        return node.leases.values().stream()
+                .filter(lease -> lease.want.job.equals(want.job) && group.equals(lease.want.shape.group()))
+                .anyMatch(lease -> lease.isTask()
+                        ? lease.lent
+                        : !want.shape.actor() && (lease.lent || lease.amounts.get(Amounts.CPU) == 0));
+    }
+
+    void killed(ToLedger.Killed news, boolean byTheNode) {
+        Map<String, String> names = killedBy(news.node());
+        if (!byTheNode || !names.containsKey(news.key())) {
+            names.put(news.key(), news.what());
+        }
+        NodeBook node = ledger.members.reported.get(news.node());
+        if (byTheNode && node != null) {
+            node.overdue = true;
+        }
+    }
+
+    private Map<String, String> killedBy(NodeId node) {
+        Map<String, String> names = killed.get(node);
+        if (names == null) {
+            names = new LinkedHashMap<>();
+            killed.put(node, names);
+        }
+        return names;
+    }
+
+    /** Names what a node's drain has killed, each name once. */
+    List<String> killedOn(NodeId node) {
+        Map<String, Integer> counts = new LinkedHashMap<>();
+        Objects.requireNonNullElse(killed.get(node), Map.<String, String>of()).values().stream()
+                .filter(what -> !what.isEmpty())
+                .forEach(what -> counts.merge(what, 1, Integer::sum));
+        List<String> names = new ArrayList<>();
+        counts.entrySet().stream()
+                .limit(MOST_NAMED)
+                .forEach(each ->
+                        names.add(each.getKey() + (each.getValue() > 1 ? " (" + each.getValue() + " of them)" : "")));
+        if (counts.size() > MOST_NAMED) {
+            names.add("and "
+                    + counts.values().stream()
+                            .skip(MOST_NAMED)
+                            .mapToInt(count -> count)
+                            .sum() + " more");
+        }
+        return names;
     }
 
     /** A call that was on its way to a node that left in good order never started, so its job may send it again. */
@@ -86,8 +161,15 @@ final class Drains {
         draining.remove(node);
         if (node.drain == null || !(node.reachable || emptied.contains(node.spec.id()))) {
             ledger.events.add(Event.Kind.LOST, node.spec.name(), "it stopped, or was declared down");
+            if (node.drain != null) {
+                killedBy(node.spec.id()).put("", "all that was still on it, as it was lost before it had emptied");
+            }
         } else {
-            ledger.events.add(Event.Kind.DRAINED, node.spec.name(), node.drain.reason());
+            List<String> names = killedOn(node.spec.id());
+            ledger.events.add(
+                    Event.Kind.DRAINED,
+                    node.spec.name(),
+                    node.drain.reason() + (names.isEmpty() ? "" : "; its deadline killed " + String.join(", ", names)));
         }
         changed();
     }

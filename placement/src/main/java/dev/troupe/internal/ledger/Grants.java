@@ -31,27 +31,42 @@ final class Grants {
             .thenComparingLong(request -> request.turn);
 
     private final Ledger ledger;
-    private final Set<Request> unmet = new LinkedHashSet<>();
+    private final Map<Request, RequestQueue.Place> unmet = new LinkedHashMap<>();
+    private final Map<Lane, RequestQueue> lanes = new LinkedHashMap<>();
+    private final Set<Group> broken = new LinkedHashSet<>();
 
     /** Requests that have changed. Unless something was freed, only they need be looked at. */
     private final Set<Request> fresh = new LinkedHashSet<>();
 
     private boolean freed;
+
+    /** The version of the membership against which all requests have been judged. */
+    private long judgedAt = -1;
+
     private long lastLease;
     private long lastTurn;
 
     /** Those who take turns: a job, or one of its experiments. */
-    private record Lane(@Nullable JobBook job, long experiment) {}
+    private record Lane(@Nullable JobBook job, long experiment) {
+        static Lane of(Request request) {
+            return new Lane(request.payer(), request.experiment());
+        }
+    }
 
     /** @param trials how many of the experiment's trials have their resources */
-    private record Queue(double share, long trials, PriorityQueue<Request> requests) {}
+    private record Cursor(double share, long trials, RequestQueue queue, RequestQueue.Place next) {}
 
     Grants(Ledger ledger) {
         this.ledger = ledger;
     }
 
     Collection<Request> unmet() {
-        return unmet;
+        return unmet.keySet();
+    }
+
+    /** Returns the groups that were whole once, and wait for a bundle. */
+    Collection<Group> broken() {
+        return broken;
     }
 
     void demand(JobBook job, ToLedger.Demand demand) {
@@ -88,13 +103,15 @@ final class Grants {
             ledger.claims.drop(request.claims.getLast());
         }
         if (request.unmet() > 0) {
-            if (unmet.add(request)) {
+            if (unmet.containsKey(request)) {
+                enqueue(request);
+            } else {
                 served(request);
             }
             fresh.add(request);
             return;
         }
-        unmet.remove(request);
+        dequeue(request);
         fresh.remove(request);
         ledger.claims.dropAll(request.claims);
         ledger.feasibility.forget(request);
@@ -108,54 +125,96 @@ final class Grants {
         request.waitingSinceMs = ledger.nowMs;
         request.turn = ++lastTurn;
         request.patienceMs = Claims.FIRST_PATIENCE_MS;
+        if (request.unmet() > 0) {
+            enqueue(request);
+        }
+    }
+
+    private void enqueue(Request request) {
+        RequestQueue.Place place = RequestQueue.Place.of(request);
+        RequestQueue.Place old = unmet.put(request, place);
+        if (!place.equals(old)) {
+            RequestQueue queue = lanes.computeIfAbsent(Lane.of(request), _ -> new RequestQueue());
+            if (old != null) {
+                queue.remove(old);
+            }
+            queue.add(place);
+        }
+        if (request instanceof Group group && group.isBroken()) {
+            broken.add(group);
+        }
+    }
+
+    private void dequeue(Request request) {
+        RequestQueue.Place place = unmet.remove(request);
+        if (place != null) {
+            RequestQueue queue = requireNonNull(lanes.get(Lane.of(request)));
+            queue.remove(place);
+            if (queue.isEmpty()) {
+                lanes.remove(Lane.of(request));
+            }
+            if (request instanceof Group group) {
+                broken.remove(group);
+            }
+        }
     }
 
     void flush() {
         while (freed || !fresh.isEmpty()) {
-            List<Request> requests = List.copyOf(freed ? unmet : fresh);
+            boolean all = freed;
             freed = false;
-            serveInOrder(requests);
-            if (fresh.stream().anyMatch(request -> request.unmet() > 0)) {
+            Set<Object> hopeless = new HashSet<>();
+            broken.stream()
+                    .filter(group -> all || fresh.contains(group))
+                    .toList()
+                    .forEach(group -> serve(group, hopeless));
+            serveInOrder(all, hopeless);
+            if (!fresh.isEmpty()) {
                 ledger.scaling.changed();
             }
+            boolean judgeAll = ledger.members.allHaveReported() && judgedAt != ledger.members.version;
+            judgedAt = ledger.members.allHaveReported() ? ledger.members.version : -1;
+            List<Request> changed = List.copyOf(judgeAll ? unmet.keySet() : fresh);
             fresh.clear();
-            requests.stream().filter(request -> request.unmet() > 0).forEach(ledger.feasibility::judge);
+            changed.stream().filter(request -> request.unmet() > 0).forEach(ledger.feasibility::judge);
         }
     }
 
-    private void serveInOrder(List<Request> requests) {
-        Set<Object> hopeless = new HashSet<>();
-        requests.stream()
-                .filter(request -> request instanceof Group group && group.isBroken())
-                .forEach(request -> serve(request, hopeless));
-        Map<Lane, PriorityQueue<Request>> byJob = new LinkedHashMap<>();
-        for (Request request : requests) {
-            if (request.unmet() > 0) {
-                byJob.computeIfAbsent(
-                                new Lane(request.payer(), request.experiment()), _ -> new PriorityQueue<>(WITHIN_A_JOB))
-                        .add(request);
+    private Collection<RequestQueue> freshQueues() {
+        Map<Lane, RequestQueue> queues = new LinkedHashMap<>();
+        for (Request request : fresh) {
+            queues.computeIfAbsent(Lane.of(request), _ -> new RequestQueue()).add(RequestQueue.Place.of(request));
+        }
+        return queues.values();
+    }
+
+    /** A request that is served goes to the back of its queue, where the lane's cursor meets it again. */
+    private void serveInOrder(boolean all, Set<Object> hopeless) {
+        PriorityQueue<Cursor> cursors = new PriorityQueue<>(Comparator.comparingDouble(Cursor::share)
+                .thenComparingLong(Cursor::trials)
+                .thenComparingLong(cursor -> cursor.next.turn()));
+        for (RequestQueue queue : all ? lanes.values() : freshQueues()) {
+            RequestQueue.Place first = queue.next(null, ledger.members.index.mostFreeCpus());
+            if (first != null) {
+                cursors.add(new Cursor(shareOf(first.request()), trialsBeside(first.request()), queue, first));
             }
         }
-        PriorityQueue<Queue> jobs = new PriorityQueue<>(Comparator.comparingDouble(Queue::share)
-                .thenComparingLong(Queue::trials)
-                .thenComparingLong(queue -> queue.requests.element().turn));
-        byJob.values()
-                .forEach(queue -> jobs.add(new Queue(shareOf(queue.element()), trialsBeside(queue.element()), queue)));
-        for (Queue next = jobs.poll(); next != null; next = jobs.poll()) {
-            double share = shareOf(next.requests.element());
-            if (share > next.share) {
+        for (Cursor cursor = cursors.poll(); cursor != null; cursor = cursors.poll()) {
+            Request request = cursor.next.request();
+            double share = shareOf(request);
+            if (share > cursor.share) {
                 // Another lane of its job has been served since.
-                jobs.add(new Queue(share, next.trials, next.requests));
+                cursors.add(new Cursor(share, cursor.trials, cursor.queue, cursor.next));
                 continue;
             }
-            Request request = next.requests.remove();
             boolean served = serve(request, hopeless);
-            if (served && request.unmet() > 0) {
-                next.requests.add(request);
+            if (served && !all && request.unmet() > 0) {
+                cursor.queue.add(RequestQueue.Place.of(request));
             }
-            if (!next.requests.isEmpty()) {
-                jobs.add(new Queue(
-                        shareOf(request), next.trials + (served && request.experiment() != 0 ? 1 : 0), next.requests));
+            RequestQueue.Place next = cursor.queue.next(cursor.next, ledger.members.index.mostFreeCpus());
+            if (next != null) {
+                long trials = cursor.trials + (served && request.experiment() != 0 ? 1 : 0);
+                cursors.add(new Cursor(shareOf(request), trials, cursor.queue, next));
             }
         }
     }
@@ -221,7 +280,7 @@ final class Grants {
     @Nullable
     Room choose(Want want) {
         Constraints constraints = want.shape.constraints();
-        Predicate<Room> fits = room -> room.node.isOpenTo(constraints)
+        Predicate<Room> fits = room -> (room.node.isOpenTo(constraints) || Drains.isAwaitedIn(room, want))
                 && room.openTo(want).seenBy(want.shape).fits(want.shape.resources())
                 && room.couldHold(want.shape)
                 && room.node.admits(want.shape, want.depth);

@@ -31,6 +31,11 @@ final class Group extends Request {
     /** How many of its bundles are only offered. */
     int unanswered;
 
+    /** When it may next ask other broken groups to give way, and how long it paused when they last could not. */
+    long nextExchangeMs;
+
+    long exchangePauseMs;
+
     /** Null until it has been declared to this ledger. */
     @Nullable
     GroupSpec spec;

@@ -88,7 +88,7 @@ final class Groups {
         Stream<Reservation> bundles = id.index() == BundleId.ANY
                 ? group.bundles.values().stream()
                 : Stream.ofNullable(group.bundles.get(id.index()));
-        return bundles.filter(bundle -> bundle.state == Reservation.State.COMMITTED)
+        return bundles.filter(bundle -> bundle.state == Reservation.State.COMMITTED && !bundle.vacating)
                 .map(bundle -> bundle.inside)
                 .toList();
     }
@@ -301,7 +301,7 @@ final class Groups {
         ledger.grants.review(group);
     }
 
-    private void release(Reservation bundle) {
+    void release(Reservation bundle) {
         bundle.group.unanswered -= bundle.state == Reservation.State.OFFERED ? 1 : 0;
         bundle.state = Reservation.State.RELEASED;
         bundle.group.bundles.remove(bundle.id.index(), bundle);

@@ -9,6 +9,7 @@ import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.GroupSpec;
 import dev.troupe.internal.wire.Hosting;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.Shape;
@@ -111,7 +112,7 @@ final class Inquiries {
         String refusal = ledger.drains.order(
                 node, new Drain(Drain.Mode.BY_DEADLINE, remove.graceMs(), "troupe drain asked for it"));
         if (refusal != null) {
-            drainRefused(node, refusal);
+            drainEnded(node.spec.id(), refusal);
         }
     }
 
@@ -125,10 +126,10 @@ final class Inquiries {
         }
     }
 
-    void drainRefused(NodeBook node, String why) {
+    void drainEnded(NodeId node, @Nullable String refusal) {
         for (Inquiry inquiry : open.values()) {
-            if (inquiry.question.query() instanceof Query.Remove && inquiry.silent.remove(node.spec.id()) != null) {
-                inquiry.parts.add(new Finding.Drained(why));
+            if (inquiry.question.query() instanceof Query.Remove && inquiry.silent.remove(node) != null) {
+                inquiry.parts.add(new Finding.Drained(refusal, ledger.drains.killedOn(node)));
             }
         }
     }
@@ -185,7 +186,8 @@ final class Inquiries {
             case Query.Shortage shortage -> shortage((JobId) inquiry.asker, shortage.shape());
             case Query.Explain explain -> Objects.requireNonNullElse(explain(explain.subject()), fromJobs);
             case Query.Stack _, Query.Down _ -> fromJobs;
-            case Query.Remove _ -> inquiry.parts.isEmpty() ? new Finding.Drained(null) : fromJobs;
+            case Query.Remove remove ->
+                inquiry.parts.isEmpty() ? new Finding.Drained(null, ledger.drains.killedOn(remove.node())) : fromJobs;
             case Query.Events _ -> new Finding.Events(ledger.events.oldestFirst());
             case Query.News news -> ledger.events.after(news);
             case Query.Histories query -> ledger.histories.answer(query);

@@ -24,6 +24,8 @@ final class Ledger {
     final Claims claims;
     final Feasibility feasibility;
     final Groups groups;
+    final BrokenGroups brokenGroups;
+    final Crowding crowding;
     final Jobs jobs;
     final Doubts doubts;
     final Drains drains;
@@ -44,6 +46,8 @@ final class Ledger {
         claims = new Claims(this);
         feasibility = new Feasibility(this);
         groups = new Groups(this);
+        brokenGroups = new BrokenGroups(this);
+        crowding = new Crowding(this);
         jobs = new Jobs(this);
         doubts = new Doubts(this);
         drains = new Drains(this);

@@ -103,6 +103,7 @@ public final class LedgerCore implements LedgerRole {
         for (Message message : endpoint.receive(frame, nowMs)) {
             switch (message) {
                 case Advice advice -> ledger.scaling.advised(advice);
+                case ToLedger.Killed killed -> ledger.drains.killed(killed, frame.from() instanceof NodeId);
                 case ToLedger.Inquire inquire -> ledger.inquiries.inquire(frame.from(), inquire);
                 case ToLedger.Surveyed surveyed -> ledger.inquiries.surveyed(frame.from(), surveyed);
                 case ToLedger news when frame.from() instanceof RecordId record -> fromRecord(record, news);
@@ -223,6 +224,8 @@ public final class LedgerCore implements LedgerRole {
         ledger.groups.tick();
         ledger.feasibility.tick();
         ledger.claims.tick();
+        ledger.brokenGroups.tick();
+        ledger.crowding.tick();
         endpoint.tick(nowMs);
     }
 
@@ -247,6 +250,7 @@ public final class LedgerCore implements LedgerRole {
                 || jobs.busy()
                 || ledger.claims.busy()
                 || ledger.groups.busy()
+                || ledger.brokenGroups.busy()
                 || ledger.inquiries.busy()
                 || ledger.doubts.busy()
                 || ledger.scaling.isDue();

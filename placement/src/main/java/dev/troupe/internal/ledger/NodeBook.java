@@ -35,6 +35,9 @@ final class NodeBook {
     @Nullable
     Drain drain;
 
+    /** The deadline of its drain has passed. */
+    boolean overdue;
+
     int cordonsUnanswered;
 
     boolean admitted;
@@ -69,6 +72,11 @@ final class NodeBook {
                 || (tasks < (depth == 0 ? MOST_TASKS : 5 * MOST_TASKS)
                         && (shape.resources().get(Amounts.CPU) > 0 || running < MOST_RUNNING_WITHOUT_CPU)
                         && (!shape.profile().isolated() || runningIsolated < mostIsolated));
+    }
+
+    /** Returns whether it has as many tasks as it may, so that only their end makes room, and all are blocked. */
+    boolean isCrowded() {
+        return tasks >= MOST_TASKS && running == 0;
     }
 
     void count(Shape shape, int leased, int unblocked) {

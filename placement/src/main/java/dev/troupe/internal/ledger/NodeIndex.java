@@ -73,4 +73,10 @@ final class NodeIndex {
                 .map(Key::node)
                 .iterator();
     }
+
+    /** Returns the most CPUs that any one node has left. */
+    long mostFreeCpus() {
+        TreeSet<Key> nodes = byResource.get(Amounts.CPU);
+        return nodes == null ? 0 : Math.max(0, nodes.first().left);
+    }
 }

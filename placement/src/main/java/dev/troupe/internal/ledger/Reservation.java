@@ -21,6 +21,9 @@ final class Reservation extends Occupant {
     final Room inside;
     State state = State.OFFERED;
 
+    /** It takes no more work, as its group gives way to another. */
+    boolean vacating;
+
     /** The job whose share it counts towards. */
     @Nullable
     JobBook payer;

@@ -25,6 +25,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class LedgerCoreTest {
@@ -222,5 +223,27 @@ class LedgerCoreTest {
         assertEquals(
                 new ToJob.Unfit(cpus(16), "it wants 16 CPU, but the largest node has 2"),
                 told(JOB, ToJob.Unfit.class).getLast());
+    }
+
+    @Test
+    void aJobHearsWhenItsBlockedTasksFillTheOnlyNodeAndNotWhileOneRunsOrChildrenHaveRoom() {
+        join(
+                FIRST,
+                2,
+                IntStream.range(0, NodeBook.MOST_TASKS)
+                        .mapToObj(i -> new ToLedger.HeldLease(new LeaseId(1, i), JOB, cpus(1), null, List.of(), i > 0))
+                        .toArray(ToLedger.HeldLease[]::new));
+        demand(cpus(1), NodeBook.MOST_TASKS + 1);
+        pass(Crowding.EVERY_MS);
+        assertEquals(List.of(), told(JOB, ToJob.Crowded.class));
+
+        from(FIRST, new ToLedger.Lent(new LeaseId(1, 0), true));
+        pass(Crowding.EVERY_MS);
+        assertEquals(List.of(new ToJob.Crowded(cpus(1))), told(JOB, ToJob.Crowded.class));
+
+        from(JOB, new ToLedger.Demand(cpus(1), NodeBook.MOST_TASKS + 1, 0, 1, List.of(), false));
+        pass(Crowding.EVERY_MS);
+        assertEquals(1, told(FIRST, ToNode.Grant.class).size());
+        assertEquals(1, told(JOB, ToJob.Crowded.class).size());
     }
 }

@@ -8,6 +8,7 @@ import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -29,6 +30,7 @@ final class Departure {
     private @Nullable Drain drain;
     private long deadlineMs;
     private boolean evicted;
+    private final List<ToLedger.Killed> killed = new ArrayList<>();
     private int adoptions;
     private List<JobId> submitted = List.of();
 
@@ -68,7 +70,10 @@ final class Departure {
     }
 
     boolean takes(ToLedger.HeldLease lease) {
-        return drain == null || (drain.stillTakes(lease.shape().constraints()) && !leases.isEmpty());
+        // The ledger puts work into a bundle that is to move only for a parent that waits there.
+        return drain == null
+                || (drain.hasDeadline() && !evicted && lease.bundle() != null)
+                || (drain.stillTakes(lease.shape().constraints()) && !leases.isEmpty());
     }
 
     /** Tells a new ledger what it cannot know. */
@@ -76,6 +81,7 @@ final class Departure {
         if (drain != null) {
             endpoint.tellLedger(new ToLedger.DrainIs(drain, null, false));
         }
+        killed.forEach(endpoint::tellLedger);
         if (left) {
             endpoint.tellLedger(new ToLedger.Emptied());
         }
@@ -107,7 +113,7 @@ final class Departure {
         effects.accept(new NodeEffect.DismissDrivers());
         if (drain.hasDeadline()) {
             tenancies.all().forEach(tenancy -> endpoint.send(tenancy.id, new ToJob.Draining(true)));
-            leases.releaseBundles();
+            leases.moveBundles();
         }
     }
 
@@ -146,6 +152,7 @@ final class Departure {
     private void giveUp(String why) {
         drain = null;
         evicted = false;
+        killed.clear();
         recipients = null;
         offered = null;
         endpoint.tellLedger(new ToLedger.DrainIs(null, why, false));
@@ -169,6 +176,7 @@ final class Departure {
     void tick(long nowMs) {
         if (drain != null && drain.hasDeadline() && !evicted && nowMs >= deadlineMs) {
             evicted = true;
+            reportKilled();
             tenancies.all().stream()
                     .filter(this::isHosted)
                     .forEach(tenancy -> endpoint.send(tenancy.id, new ToJob.Overdue()));
@@ -180,6 +188,17 @@ final class Departure {
                         workers.stop(worker, "the deadline of its node's drain had passed");
                     });
         }
+    }
+
+    private void reportKilled() {
+        for (Leases.Lease lease : leases.all()) {
+            String kind =
+                    !lease.shape.actor() ? "a task" : lease.shape.profile().process() ? "a rank" : "an actor";
+            killed.add(new ToLedger.Killed(spec.id(), lease.id.toString(), kind + " of job " + lease.job));
+        }
+        submitted.forEach(job ->
+                killed.add(new ToLedger.Killed(spec.id(), job.toString(), "the driver of submitted job " + job)));
+        killed.forEach(endpoint::tellLedger);
     }
 
     void flush() {

@@ -6,6 +6,7 @@ import dev.troupe.internal.channel.Endpoint;
 import dev.troupe.internal.ledger.Tally;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.Shape;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SequencedSet;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The node's leases, its bundles, and the loans within each. */
@@ -39,6 +41,9 @@ final class Leases {
         final SequencedSet<Lease> leases = new LinkedHashSet<>();
         boolean committed;
         boolean released;
+
+        /** Its node is being drained. */
+        boolean moving;
 
         Room(Tally tally, ToNode.@Nullable Reserve bundle) {
             this.tally = tally;
@@ -131,6 +136,9 @@ final class Leases {
         }
         endpoint.tellLedger(new ToLedger.LeaseEnded(id));
         endIfDone(room);
+        if (room.moving) {
+            endMovingBundles();
+        }
         return lease;
     }
 
@@ -143,6 +151,9 @@ final class Leases {
                 maybeOverdrawn.add(lease.room);
             }
             endpoint.tellLedger(new ToLedger.Lent(id, lent));
+            if (lease.room.moving && !lent) {
+                endMovingBundles();
+            }
         }
     }
 
@@ -203,9 +214,25 @@ final class Leases {
         }
     }
 
-    /** Gives up every bundle as soon as it is empty, so that the ledger places it elsewhere. */
-    void releaseBundles() {
-        List.copyOf(bundles.keySet()).forEach(this::release);
+    /** Gives up every bundle as soon as it is not needed here, so that the ledger places it elsewhere. */
+    void moveBundles() {
+        bundles.values().forEach(room -> room.moving = true);
+        endMovingBundles();
+    }
+
+    /** An empty bundle stays while a task of its group is here, or a blocked actor, whose children may need it. */
+    private void endMovingBundles() {
+        Set<GroupAddress> inUse = bundles.entrySet().stream()
+                .filter(each -> each.getValue().leases.stream().anyMatch(lease -> lease.lent || !lease.shape.actor()))
+                .map(each -> each.getKey().group())
+                .collect(Collectors.toSet());
+        bundles.entrySet().stream()
+                .filter(each -> each.getValue().moving
+                        && each.getValue().leases.isEmpty()
+                        && !inUse.contains(each.getKey().group()))
+                .map(Map.Entry::getKey)
+                .toList()
+                .forEach(this::release);
     }
 
     boolean isEmpty() {

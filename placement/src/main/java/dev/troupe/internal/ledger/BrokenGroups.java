@@ -1,0 +1,169 @@
+package dev.troupe.internal.ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Constraints;
+import dev.troupe.internal.wire.ToJob;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps groups that have each lost a bundle from blocking each other. Where one could be whole with what later ones
+ * still hold, those give way: their bundles take no more work, their jobs are asked to move what is in them, and they
+ * are released once all are empty. If some work cannot move, the bundles open again and another group has its turn.
+ * A new ledger starts over.
+ */
+final class BrokenGroups {
+    /** How long a group waits for room to come by itself. */
+    static final long PATIENCE_MS = 5000;
+
+    /** How long bundles may take to empty, and the first pause before the same group tries again. */
+    static final long VACATE_MS = 10_000;
+
+    private static final long LONGEST_PAUSE_MS = 600_000;
+    private static final long ROUND_MS = 500;
+    private static final int MOST_TRIES_A_ROUND = 4;
+
+    private record Exchange(Group taker, List<Reservation> bundles, long endsMs) {}
+
+    private final Ledger ledger;
+    private @Nullable Exchange exchange;
+    private long lastRoundMs;
+
+    BrokenGroups(Ledger ledger) {
+        this.ledger = ledger;
+    }
+
+    void tick() {
+        if (Math.abs(ledger.nowMs - lastRoundMs) < ROUND_MS) {
+            return;
+        }
+        lastRoundMs = ledger.nowMs;
+        if (exchange == null && ledger.grants.broken().size() > 1) {
+            begin();
+        }
+        if (exchange != null) {
+            advance(exchange);
+        }
+    }
+
+    private void begin() {
+        // Those that have lost least come first among equals, so a group that has given way does not take back.
+        List<Group> waiting = ledger.grants.broken().stream()
+                .filter(group -> ledger.nowMs - group.waitingSinceMs >= PATIENCE_MS)
+                .sorted(Comparator.<Group>comparingInt(group -> group.priority)
+                        .thenComparingDouble(group -> (double) group.bundles.size()
+                                / requireNonNull(group.spec).bundles().size())
+                        .reversed()
+                        .thenComparingLong(group -> group.turn))
+                .toList();
+        List<Group> takers = waiting.stream()
+                .filter(group -> ledger.nowMs >= group.nextExchangeMs && ledger.groups.mayPlace(group))
+                .limit(MOST_TRIES_A_ROUND)
+                .toList();
+        for (Group taker : takers) {
+            taker.nextExchangeMs = ledger.nowMs + PATIENCE_MS;
+            List<Reservation> bundles = needed(taker, waiting.reversed());
+            if (!bundles.isEmpty()) {
+                bundles.forEach(bundle -> bundle.vacating = true);
+                exchange = new Exchange(taker, bundles, ledger.nowMs + VACATE_MS);
+                return;
+            }
+        }
+    }
+
+    /** Returns the bundles of the first few givers that would make the taker whole; none if it needs none, or more. */
+    private List<Reservation> needed(Group taker, List<Group> givers) {
+        List<Reservation> offered = new ArrayList<>();
+        if (layout(taker, offered) != null) {
+            return List.of();
+        }
+        List<Group> inOrder = givers.stream()
+                .filter(giver -> !giver.equals(taker) && !giver.bundles.isEmpty())
+                .sorted(Comparator.comparing(giver ->
+                        giver.bundles.values().stream().anyMatch(bundle -> !bundle.inside.occupants.isEmpty())))
+                .toList();
+        for (Group giver : inOrder) {
+            // One that only waits for tasks to end will be whole without help.
+            if (layout(giver, List.of()) == null) {
+                offered.addAll(giver.bundles.values());
+                Map<Integer, Layout.Spot<NodeBook>> layout = layout(taker, offered);
+                if (layout != null) {
+                    Set<NodeBook> used =
+                            layout.values().stream().map(Layout.Spot::node).collect(Collectors.toSet());
+                    return offered.stream()
+                            .filter(bundle -> used.contains(bundle.room.node))
+                            .toList();
+                }
+            }
+        }
+        return List.of();
+    }
+
+    /** Places a group's missing bundles as if the given ones had gone, and the running tasks, which it can claim. */
+    private @Nullable Map<Integer, Layout.Spot<NodeBook>> layout(Group group, List<Reservation> gone) {
+        Set<Occupant> leaving = new HashSet<>(gone);
+        return Layout.plan(requireNonNull(group.spec), group.nodes(), new Layout.Rooms<>() {
+            @Override
+            public Iterable<NodeBook> candidates(Amounts bundle) {
+                return () -> ledger.members.reported.values().stream()
+                        .filter(node -> node.isOpen() && node.room.empty.fits(bundle))
+                        .iterator();
+            }
+
+            @Override
+            public boolean allows(NodeBook node, Constraints place) {
+                return place.allow(node.spec);
+            }
+
+            @Override
+            public Tally roomOn(NodeBook node) {
+                if (!node.isOpen()) {
+                    return new Tally(Amounts.NONE);
+                }
+                Tally room = node.room.tally.firm();
+                node.room.occupants.stream()
+                        .filter(each -> leaving.contains(each) || (each.isTask() && !each.isLent()))
+                        .forEach(each -> each.vacate(room));
+                return room;
+            }
+        });
+    }
+
+    private void advance(Exchange open) {
+        Group taker = open.taker;
+        boolean stands = taker.unmet() > 0
+                && open.bundles.stream()
+                        .allMatch(bundle -> !bundle.gone
+                                && bundle.state == Reservation.State.COMMITTED
+                                && bundle.group.unmet() > 0);
+        List<Occupant> leases = open.bundles.stream()
+                .flatMap(bundle -> bundle.inside.occupants.stream())
+                .toList();
+        if (stands && leases.isEmpty()) {
+            open.bundles.forEach(ledger.groups::release);
+        } else if (stands && ledger.nowMs < open.endsMs) {
+            leases.stream()
+                    .map(Granted.class::cast)
+                    .forEach(lease -> ledger.endpoint.send(lease.want.job.id, new ToJob.Vacate(lease.id)));
+            return;
+        } else if (stands) {
+            taker.exchangePauseMs = Math.clamp(2 * taker.exchangePauseMs, VACATE_MS, LONGEST_PAUSE_MS);
+            taker.nextExchangeMs = ledger.nowMs + taker.exchangePauseMs;
+        }
+        open.bundles.forEach(bundle -> bundle.vacating = false);
+        exchange = null;
+        ledger.grants.reconsider();
+    }
+
+    boolean busy() {
+        return exchange != null;
+    }
+}
