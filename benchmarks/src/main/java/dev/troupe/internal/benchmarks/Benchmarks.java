@@ -33,6 +33,7 @@ public final class Benchmarks {
         workloads.put(Watched.NAME, Watched::run);
         workloads.put(ManyNodes.NAME, ManyNodes::run);
         workloads.put(Soak.NAME, Soak::run);
+        workloads.put(HeadRestarts.NAME, HeadRestarts::run);
         return workloads;
     }
 

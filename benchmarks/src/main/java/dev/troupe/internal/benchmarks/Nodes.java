@@ -21,6 +21,7 @@ final class Nodes implements AutoCloseable {
 
     final Path state;
     private final List<Process> processes = new ArrayList<>();
+    private List<String> headCommand = List.of();
     private int started;
     private @Nullable String head;
 
@@ -42,16 +43,41 @@ final class Nodes implements AutoCloseable {
         command.addAll(List.of(
                 "--port", Integer.toString(FIRST_PORT + 10 * (started++ % 500)), "--object-store-memory", "2g"));
         command.addAll(List.of(options));
+        String address = start(command, processes.size());
+        if (head == null) {
+            head = address;
+            headCommand = command;
+        }
+        return head;
+    }
+
+    /** Returns the address of a node, by the order in which they were added. */
+    static String address(int index) {
+        return "127.0.0.1:" + (FIRST_PORT + 10 * index);
+    }
+
+    /** Kills the head, and returns once it is ready again. */
+    void restartHead() {
+        Process killed = processes.getFirst();
+        kill(0);
+        killed.onExit().join();
+        try {
+            start(headCommand, 0);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private String start(List<String> command, int index) throws IOException {
         Process node = new ProcessBuilder(command)
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
-        processes.add(node);
+        processes.add(index, node);
         String ready = node.inputReader(UTF_8).readLine();
         if (ready == null) {
             throw new IOException("a node did not start");
         }
-        head = head == null ? ready.substring("ready ".length()) : head;
-        return head;
+        return ready.substring("ready ".length());
     }
 
     /** Returns one of the nodes that have not been killed, by its age. */

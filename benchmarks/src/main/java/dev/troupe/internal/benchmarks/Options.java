@@ -13,7 +13,7 @@ record Options(List<String> only, double seconds, int repeats, List<String> peer
         return """
                Usage: benchmarks/run [--only NAME...] [--seconds S] [--repeats N] [--alone]
                Benchmarks Troupe, Ray and Dask on loopback, and prints the ratios.
-                 --only NAME...  workloads to run (default: all but many_nodes and soak): %s
+                 --only NAME...  workloads to run (default: all but many_nodes, soak and head_restarts): %s
                  --seconds S     length of one window (default: 2)
                  --repeats N     samples per figure (default: 3)
                  --alone         leave out Ray and Dask
@@ -25,7 +25,8 @@ record Options(List<String> only, double seconds, int repeats, List<String> peer
         Deque<String> words = new ArrayDeque<>();
         Stream.of(args).forEach(arg -> words.addAll(List.of(arg.split("=", 2))));
         List<String> only = names.stream()
-                .filter(name -> !List.of(ManyNodes.NAME, Soak.NAME).contains(name))
+                .filter(name ->
+                        !List.of(ManyNodes.NAME, Soak.NAME, HeadRestarts.NAME).contains(name))
                 .toList();
         List<String> peers = List.of("ray", "dask");
         double seconds = 2;
