@@ -140,6 +140,14 @@ final class Admission {
         if (!first && !(heads == 1 && again)) {
             return noSeed();
         }
+        Optional<HostPort> busy = answers.keySet().stream()
+                .filter(at -> answers.get(at) instanceof Answer.Busy)
+                .findFirst();
+        if (again && busy.isPresent()) {
+            silentRounds = 0;
+            return new Wait("the node at " + busy.get() + " accepts connections but does not answer, and founding the"
+                    + " cluster again would end its work; if it is stuck, end its process");
+        }
         if (again && answers.containsValue(new Answer.Silent()) && ++silentRounds < SILENT_ROUNDS) {
             return new Wait("some earlier members of the cluster do not answer");
         }

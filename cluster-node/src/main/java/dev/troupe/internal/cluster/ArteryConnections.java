@@ -2,13 +2,14 @@ package dev.troupe.internal.cluster;
 
 import com.typesafe.config.Config;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.SequencedMap;
 import java.util.SequencedSet;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLSession;
-import org.apache.pekko.actor.AbstractActor;
+import org.apache.pekko.actor.AbstractActorWithTimers;
 import org.apache.pekko.actor.ActorCell;
 import org.apache.pekko.actor.ActorRef;
 import org.apache.pekko.actor.ExtendedActorSystem;
@@ -19,13 +20,13 @@ import org.apache.pekko.stream.impl.io.TLSActor;
 
 /**
  * Limits the connections to the Artery port by dropping the oldest. Those that are not authenticated are counted apart,
- * so that strangers cannot push out a member. They have no deadline, since {@link Tripwires} are among them.
+ * so that strangers cannot push out a member. They are also dropped at a deadline.
  *
  * <p>Artery has no such limit and shows no connection to its user. So this leans on two internals of Pekko: each
  * connection has a {@link TLSActor}, which asks for its engine while it is constructed; and that actor aborts the
  * connection when told that its input has failed.
  */
-final class ArteryConnections extends AbstractActor {
+final class ArteryConnections extends AbstractActorWithTimers {
     record Opened(ActorRef connection, SSLEngine engine) {
         /** Must be called on the thread that asks for the engine. */
         static Opened here(SSLEngine engine) {
@@ -36,6 +37,10 @@ final class ArteryConnections extends AbstractActor {
 
     record Authenticated(SSLSession session) {}
 
+    private record Overdue(ActorRef connection) {}
+
+    private final Duration deadline =
+            getContext().getSystem().settings().config().getDuration("troupe.cluster.handshake-timeout");
     private final SequencedMap<ActorRef, SSLEngine> strangers = new LinkedHashMap<>();
     private final SequencedSet<ActorRef> members = new LinkedHashSet<>();
     private final int maxStrangers;
@@ -60,13 +65,21 @@ final class ArteryConnections extends AbstractActor {
         return receiveBuilder()
                 .match(Opened.class, this::opened)
                 .match(Authenticated.class, this::authenticated)
+                .match(Overdue.class, this::overdue)
                 .match(Terminated.class, this::closed)
                 .build();
     }
 
     private void opened(Opened opened) {
         strangers.put(getContext().watch(opened.connection()), opened.engine());
+        getTimers().startSingleTimer(opened.connection(), new Overdue(opened.connection()), deadline);
         trim(strangers.sequencedKeySet(), maxStrangers);
+    }
+
+    private void overdue(Overdue overdue) {
+        if (strangers.remove(overdue.connection()) != null) {
+            drop(overdue.connection(), "the handshake has not ended in time");
+        }
     }
 
     private void authenticated(Authenticated peer) {
@@ -80,14 +93,18 @@ final class ArteryConnections extends AbstractActor {
     }
 
     private void closed(Terminated closed) {
+        getTimers().cancel(closed.actor());
         strangers.remove(closed.actor());
         members.remove(closed.actor());
     }
 
     private void trim(SequencedSet<ActorRef> connections, int limit) {
         while (connections.size() > limit) {
-            var reason = new IOException("the Artery port has more than " + limit + " such connections");
-            connections.removeFirst().tell(new FanIn.OnError(TLSActor.TransportIn(), reason), getSelf());
+            drop(connections.removeFirst(), "the Artery port has more than " + limit + " such connections");
         }
+    }
+
+    private void drop(ActorRef connection, String reason) {
+        connection.tell(new FanIn.OnError(TLSActor.TransportIn(), new IOException(reason)), getSelf());
     }
 }

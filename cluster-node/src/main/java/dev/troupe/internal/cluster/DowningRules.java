@@ -13,7 +13,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Decides which members this one declares down. Every member runs it; heads act, and at times the leader. */
+/**
+ * Decides which members this one declares down. Every member runs it; heads act, and at times the leader. Its waits are
+ * stretched by whatever could explain a silence short of death: starvation at either end, and a recent start.
+ */
 final class DowningRules {
     static final long TICK_MS = 200;
 
@@ -23,15 +26,30 @@ final class DowningRules {
     /** How long an answer to a ping vouches for a member. */
     private static final long FRESH_MS = 1500;
 
+    /** For how long after it is first listed a member is still loading classes. To a new head, that is everyone. */
+    static final long STARTING_MS = 30_000;
+
+    private static final double STRETCH_WHILE_STARTING = 1.5;
+
+    /** A member that is not up has no work that waits for the verdict, and has not yet said how starved it is. */
+    private static final double STRETCH_WHILE_JOINING = 8;
+
+    /** No wait is stretched beyond this. */
+    static final long LONGEST_WAIT_MS = 60_000;
+
     /**
      * A member that is listed and not on its way out.
      *
      * @param heads for a head, how many the cluster is meant to have; zero for another node
-     * @param seniority lower for one that came up earlier
+     * @param seniority lower for one that came up earlier, and {@link Integer#MAX_VALUE} until it is up
      */
     record Listed(NodeId node, int heads, boolean down, int seniority) {
         boolean head() {
             return heads > 0;
+        }
+
+        boolean joining() {
+            return seniority == Integer.MAX_VALUE;
         }
     }
 
@@ -50,11 +68,15 @@ final class DowningRules {
     private final Map<NodeId, Listed> live = new LinkedHashMap<>();
     private final Set<NodeId> downed = new LinkedHashSet<>();
     private final Set<NodeId> dead = new LinkedHashSet<>();
+    private final Set<NodeId> refusing = new LinkedHashSet<>();
+    private final Map<NodeId, Long> listedAtMs = new LinkedHashMap<>();
     private final Map<NodeId, Long> silentSinceMs = new LinkedHashMap<>();
     private final Map<NodeId, Long> answeredAtMs = new LinkedHashMap<>();
     private final Map<Complaint, Long> quarrelSinceMs = new LinkedHashMap<>();
     private List<Listed> members = List.of();
     private List<Complaint> complaints = List.of();
+    private double ownSlowdown = 1;
+    private Map<NodeId, Double> slowdowns = Map.of();
     private boolean leader;
     private long decidedAtMs;
 
@@ -64,7 +86,7 @@ final class DowningRules {
         this.quarrelMs = quarrelMs;
     }
 
-    void viewChanged(List<Listed> newMembers, List<Complaint> newComplaints, boolean isLeader) {
+    void viewChanged(List<Listed> newMembers, List<Complaint> newComplaints, boolean isLeader, long nowMs) {
         members = newMembers;
         leader = isLeader;
         live.clear();
@@ -73,6 +95,9 @@ final class DowningRules {
         downed.retainAll(live.keySet());
         live.keySet().removeAll(downed);
         dead.retainAll(live.keySet());
+        refusing.retainAll(live.keySet());
+        listedAtMs.keySet().retainAll(live.keySet());
+        live.keySet().forEach(node -> listedAtMs.putIfAbsent(node, nowMs));
         complaints = newComplaints.stream()
                 .filter(c -> live.containsKey(c.observer()) && live.containsKey(c.subject()))
                 .toList();
@@ -88,7 +113,21 @@ final class DowningRules {
         }
     }
 
+    /** A member's port refuses connections, which no starvation explains, though a firewall may. */
+    void refused(NodeId node) {
+        if (live.containsKey(node)) {
+            refusing.add(node);
+        }
+    }
+
+    /** Says how starved this member is, and how starved the others last said they were. */
+    void starvationChanged(double own, Map<NodeId, Double> others) {
+        ownSlowdown = own;
+        slowdowns = others;
+    }
+
     void answered(NodeId node, long nowMs) {
+        refusing.remove(node);
         if (silentSinceMs.containsKey(node)) {
             silentSinceMs.put(node, nowMs);
             answeredAtMs.put(node, nowMs);
@@ -120,7 +159,7 @@ final class DowningRules {
         List<Down> downs = verdicts(nowMs);
         if (!downs.isEmpty()) {
             downs.forEach(down -> downed.add(down.node()));
-            viewChanged(members, complaints, leader);
+            viewChanged(members, complaints, leader, nowMs);
         }
         return downs;
     }
@@ -169,7 +208,10 @@ final class DowningRules {
                 .thenComparingInt(Listed::seniority)
                 .thenComparingLong(member -> member.node().value());
         return quarrelSinceMs.entrySet().stream()
-                .filter(quarrel -> nowMs - quarrel.getValue() >= quarrelMs)
+                .filter(quarrel -> nowMs - quarrel.getValue()
+                        >= Math.max(
+                                stretched(quarrelMs, quarrel.getKey().observer(), nowMs),
+                                stretched(quarrelMs, quarrel.getKey().subject(), nowMs)))
                 .flatMap(quarrel ->
                         Stream.of(quarrel.getKey().observer(), quarrel.getKey().subject()))
                 .map(node -> requireNonNull(live.get(node)))
@@ -196,9 +238,22 @@ final class DowningRules {
     // Silence counts only against a member that some failure detector has given up on too.
     private boolean lost(NodeId node, long nowMs) {
         return dead.contains(node)
-                || (nowMs - silentSinceMs.getOrDefault(node, nowMs) >= silenceMs
+                || (nowMs - silentSinceMs.getOrDefault(node, nowMs) >= stretched(silenceMs, node, nowMs)
                         && complaints.stream()
                                 .anyMatch(complaint -> complaint.subject().equals(node)));
+    }
+
+    private long stretched(long waitMs, NodeId node, long nowMs) {
+        if (refusing.contains(node)) {
+            return waitMs;
+        }
+        double stretch = Math.max(ownSlowdown, slowdowns.getOrDefault(node, 1.0));
+        if (requireNonNull(live.get(node)).joining()) {
+            stretch *= STRETCH_WHILE_JOINING;
+        } else if (nowMs - requireNonNull(listedAtMs.get(node)) < STARTING_MS * stretch) {
+            stretch *= STRETCH_WHILE_STARTING;
+        }
+        return Math.max(waitMs, Math.min((long) (waitMs * stretch), LONGEST_WAIT_MS));
     }
 
     private void forget() {

@@ -10,6 +10,8 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.pekko.actor.AbstractActorWithTimers;
 import org.apache.pekko.actor.Address;
 import org.apache.pekko.cluster.Cluster;
@@ -28,6 +30,9 @@ final class DowningShell extends AbstractActorWithTimers {
     /** Published on the event stream when a member's process has plainly ended. */
     record Died(NodeId node) {}
 
+    /** Published when a member refuses a connection, but never accepted one. */
+    record Refused(NodeId node) {}
+
     private record Tick() {}
 
     private final Cluster cluster = Cluster.get(getContext().getSystem());
@@ -35,6 +40,7 @@ final class DowningShell extends AbstractActorWithTimers {
     private final Map<NodeId, Member> members = new LinkedHashMap<>();
     private final DowningRules rules;
     private List<Complaint> complaints = List.of();
+    private Set<NodeId> givenUp = Set.of();
     private boolean leader;
 
     DowningShell() {
@@ -54,6 +60,8 @@ final class DowningShell extends AbstractActorWithTimers {
                 ClusterEvent.LeaderChanged.class,
                 ClusterEvent.ReachabilityChanged.class);
         getContext().getSystem().getEventStream().subscribe(getSelf(), Died.class);
+        getContext().getSystem().getEventStream().subscribe(getSelf(), Refused.class);
+        getContext().getSystem().getEventStream().subscribe(getSelf(), Probes.Health.class);
     }
 
     @Override
@@ -73,17 +81,32 @@ final class DowningShell extends AbstractActorWithTimers {
                 rules.died(node);
                 rules.tick(now).forEach(this::perform);
             }
+            case Refused(NodeId node) -> rules.refused(node);
+            case Probes.Health health -> {
+                rules.starvationChanged(health.slowdown(), health.slowdowns());
+                if (!givenUp.equals(health.givenUp())) {
+                    givenUp = health.givenUp();
+                    showView(now);
+                }
+            }
             case Tick _ -> rules.tick(now).forEach(this::perform);
             case ClusterEvent.ClusterDomainEvent event -> {
                 note(event);
-                rules.viewChanged(
-                        members.values().stream().map(DowningShell::listed).toList(), complaints, leader);
+                showView(now);
             }
             default -> unhandled(message);
         }
         if (rules.busy() && !getTimers().isTimerActive(Tick.class)) {
             getTimers().startSingleTimer(Tick.class, new Tick(), Duration.ofMillis(DowningRules.TICK_MS));
         }
+    }
+
+    private void showView(long nowMs) {
+        List<Complaint> all = Stream.concat(
+                        complaints.stream(), givenUp.stream().map(node -> new Complaint(self, node)))
+                .distinct()
+                .toList();
+        rules.viewChanged(members.values().stream().map(DowningShell::listed).toList(), all, leader, nowMs);
     }
 
     private void note(ClusterEvent.ClusterDomainEvent event) {

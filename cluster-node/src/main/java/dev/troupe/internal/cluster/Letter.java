@@ -20,4 +20,7 @@ sealed interface Letter {
     record Ping() implements Letter {}
 
     record Pong(NodeId from) implements Letter {}
+
+    /** The answer to a ping that is a probe, with the member's {@link Starvation}. */
+    record Probed(NodeId from, double slowdown) implements Letter {}
 }

@@ -6,6 +6,7 @@ import dev.troupe.internal.cluster.Letter.Erase;
 import dev.troupe.internal.cluster.Letter.Piece;
 import dev.troupe.internal.cluster.Letter.Ping;
 import dev.troupe.internal.cluster.Letter.Pong;
+import dev.troupe.internal.cluster.Letter.Probed;
 import dev.troupe.internal.cluster.Letter.RecordPiece;
 import dev.troupe.internal.cluster.Letter.Wake;
 import dev.troupe.internal.wire.NodeId;
@@ -31,6 +32,7 @@ public final class LetterSerializer extends SerializerWithStringManifest impleme
             case Erase _ -> "e";
             case Ping _ -> "i";
             case Pong _ -> "o";
+            case Probed _ -> "p";
         };
     }
 
@@ -48,6 +50,8 @@ public final class LetterSerializer extends SerializerWithStringManifest impleme
             case Erase(String record) -> putText(out, record);
             case Ping _ -> {}
             case Pong(NodeId from) -> out.putLong(from.value());
+            case Probed(NodeId from, double slowdown) ->
+                out.putLong(from.value()).putDouble(slowdown);
         }
     }
 
@@ -60,6 +64,7 @@ public final class LetterSerializer extends SerializerWithStringManifest impleme
             case "e" -> new Erase(text(in));
             case "i" -> new Ping();
             case "o" -> new Pong(new NodeId(in.getLong()));
+            case "p" -> new Probed(new NodeId(in.getLong()), in.getDouble());
             default -> throw new IllegalArgumentException("no letter has the manifest " + manifest);
         };
     }

@@ -92,7 +92,7 @@ public final class Member implements AutoCloseable {
         id = new NodeId(cluster.selfUniqueAddress().longUid());
         address = Membership.firstPortOf(cluster.selfAddress());
         soleHead = settings.embedded() || (settings.head() && settings.heads() == 1);
-        standing = new Standing(id, address, soleHead || settings.head(), roster);
+        standing = new Standing(id, address, soleHead || settings.head(), roster, () -> Membership.gossiped(cluster));
         Splitter splitter = new Splitter(id);
         post = new Post(id, roster, splitter);
         records = new Records(system, roles, storage.journal(system), post, soleHead ? null : splitter);
@@ -300,6 +300,7 @@ public final class Member implements AutoCloseable {
         try {
             Partitions partitions = new Partitions(system);
             partitions.start();
+            ProbeShell.start((ExtendedActorSystem) system.classicSystem(), id, settings.head(), roster);
             post.watchDrops(system);
             post.respect(partitions);
             if (settings.head()) {

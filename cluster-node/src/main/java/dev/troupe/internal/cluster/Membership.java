@@ -1,8 +1,11 @@
 package dev.troupe.internal.cluster;
 
+import dev.troupe.internal.grpc.Answer.Listed;
 import dev.troupe.internal.grpc.HostPort;
 import dev.troupe.internal.wire.NodeId;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.StreamSupport;
 import org.apache.pekko.actor.AbstractActor;
@@ -11,18 +14,27 @@ import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.cluster.Cluster;
 import org.apache.pekko.cluster.ClusterEvent;
 import org.apache.pekko.cluster.MemberStatus;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Turns cluster events into the {@link Roster}. A member is gone once it is down, since that is never undone.
+ * Turns cluster events into the {@link Roster}. A member is gone once it is down, since that is never undone, or once it
+ * has left and fallen silent: its removal needs the consent of all others, and may be long in coming. A member is reachable
+ * if its heartbeats arrive and, on a head, its answers to {@link Probes}.
  *
  * <p>Being quarantined is not taken as being expelled: any member may quarantine others while it stops, and must not take
  * a head with it. A quarantine that lasts makes the two unreachable to each other, which the heads then settle.
  */
 final class Membership extends AbstractActor {
+    private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
+
     private final Cluster cluster = Cluster.get(getContext().getSystem());
     private final Roster roster;
     private final Consumer<String> expelled;
     private final Consumer<String> refused;
+    private final Set<NodeId> withoutHeartbeat = new HashSet<>();
+    private final Set<NodeId> exiting = new HashSet<>();
+    private Set<NodeId> unheard = Set.of();
 
     /** Until its name is known to be free, this member does not count itself as up. */
     private boolean hasName = Configuration.nameIn(cluster.getSelfRoles()).isEmpty();
@@ -52,6 +64,7 @@ final class Membership extends AbstractActor {
                 ClusterEvent.initialStateAsEvents(),
                 ClusterEvent.MemberEvent.class,
                 ClusterEvent.ReachabilityEvent.class);
+        getContext().getSystem().getEventStream().subscribe(getSelf(), Probes.Health.class);
     }
 
     @Override
@@ -63,14 +76,47 @@ final class Membership extends AbstractActor {
         switch (event) {
             case ClusterEvent.MemberEvent change -> changed(change.member());
             case ClusterEvent.ReachabilityEvent change -> {
-                Peer peer = roster.get(idOf(change.member()));
-                if (peer != null) {
-                    roster.put(peer.reachable(change instanceof ClusterEvent.ReachableMember));
+                NodeId node = idOf(change.member());
+                if (change instanceof ClusterEvent.ReachableMember) {
+                    withoutHeartbeat.remove(node);
+                } else if (roster.get(node) != null) {
+                    withoutHeartbeat.add(node);
                 }
+                judge(node);
             }
+            case Probes.Health health -> probed(health.unheard());
             case ClusterEvent.CurrentClusterState state -> claimName(state);
             default -> unhandled(event);
         }
+    }
+
+    private void probed(Set<NodeId> nowUnheard) {
+        Set<NodeId> before = unheard;
+        unheard = nowUnheard;
+        for (NodeId node : unheard) {
+            Peer peer = roster.get(node);
+            if (peer != null && peer.reachable()) {
+                LOG.warn("The heartbeats of member {} arrive, but its messages do not", peer.address());
+            }
+            judge(node);
+        }
+        before.forEach(this::judge);
+    }
+
+    private void judge(NodeId node) {
+        Peer peer = roster.get(node);
+        boolean reachable = !withoutHeartbeat.contains(node) && !unheard.contains(node);
+        if (!reachable && exiting.contains(node)) {
+            remove(node);
+        } else if (peer != null && peer.reachable() != reachable) {
+            roster.put(peer.reachable(reachable));
+        }
+    }
+
+    private void remove(NodeId node) {
+        withoutHeartbeat.remove(node);
+        exiting.remove(node);
+        roster.remove(node);
     }
 
     private void claimName(ClusterEvent.CurrentClusterState state) {
@@ -87,6 +133,15 @@ final class Membership extends AbstractActor {
                             hasName = true;
                             changed(self);
                         }));
+    }
+
+    /** Returns the members that gossip has brought, which the roster may not have yet. Safe for any thread. */
+    static List<Listed> gossiped(Cluster cluster) {
+        return StreamSupport.stream(cluster.state().getMembers().spliterator(), false)
+                .filter(member -> !member.status().equals(MemberStatus.down()))
+                .map(member -> new Listed(
+                        idOf(member), firstPortOf(member.address()), member.hasRole(Configuration.HEAD), false, false))
+                .toList();
     }
 
     /** Returns whether this member knows of another with its name. Safe for any thread. */
@@ -113,7 +168,7 @@ final class Membership extends AbstractActor {
                 expelled.accept(
                         "this node was declared down, because it was cut off from a majority of the heads or from another node");
             } else {
-                roster.remove(node);
+                remove(node);
             }
             return;
         }
@@ -136,5 +191,9 @@ final class Membership extends AbstractActor {
                 known == null || known.reachable(),
                 member.upNumber(),
                 post));
+        if (member.status().equals(MemberStatus.exiting())) {
+            exiting.add(node);
+            judge(node);
+        }
     }
 }

@@ -10,6 +10,7 @@ import dev.troupe.internal.grpc.HostPort;
 import dev.troupe.internal.grpc.Inquiry;
 import dev.troupe.internal.journal.Lineage;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,6 +32,7 @@ import org.slf4j.LoggerFactory;
 final class Scout {
     private static final Logger LOG = LoggerFactory.getLogger(Scout.class);
     private static final Duration ANSWER_WITHIN = Duration.ofSeconds(3);
+    private static final Duration BUSY_ANSWER_WITHIN = Duration.ofSeconds(30);
     private static final Duration SHORT_PAUSE = Duration.ofMillis(250);
     private static final Duration PAUSE = Duration.ofSeconds(1);
 
@@ -70,6 +72,7 @@ final class Scout {
         Admission admission = admission(settings, seeds);
         Lineage atStart = storage.lineage();
         long startMs = LedgerShell.nowMs();
+        Duration answerWithin = ANSWER_WITHIN;
         boolean noted = false;
         boolean warned = false;
         while (!standing.admitted().isDone() && !standing.out().isDone()) {
@@ -78,15 +81,21 @@ final class Scout {
                 admission = admission(settings, seeds);
             }
             Lineage before = standing.lineage();
-            Map<HostPort, Answer> answers = ask(
-                    Stream.concat(seeds.stream(), remembered.stream()).toList(),
-                    answer -> answer instanceof Description other
-                            && other.joined()
-                            && Objects.equals(before, other.lineage()));
+            Predicate<Answer> ofOwnCluster = answer ->
+                    answer instanceof Description other && other.joined() && Objects.equals(before, other.lineage());
+            Map<HostPort, Answer> answers =
+                    ask(Stream.concat(seeds.stream(), remembered.stream()).toList(), answerWithin, ofOwnCluster);
             if (standing.admitted().isDone() || standing.out().isDone()) {
                 return;
             }
             String waitingFor = "the cluster has not let this node in";
+            if (answers.values().stream().noneMatch(ofOwnCluster)) {
+                markBusy(answers);
+            }
+            // Each round starts with a handshake, which a starved process may never finish in the usual time.
+            answerWithin = answers.containsValue(new Answer.Busy())
+                    ? Collections.min(List.of(answerWithin.multipliedBy(2), BUSY_ANSWER_WITHIN))
+                    : ANSWER_WITHIN;
             Admission.Step step = admission.next(storage.lineage(), answers);
             switch (discovered == null ? step : Admission.amongDiscovered(step, seeds.size(), settings)) {
                 case Admission.Refuse(String reason) -> throw new TroupeException(reason);
@@ -114,6 +123,14 @@ final class Scout {
                         "this node could not join within " + patience.toSeconds() + " s: " + waitingFor);
             }
         }
+    }
+
+    // An inquiry that fails proves nothing, since this process may be the starved one.
+    private static void markBusy(Map<HostPort, Answer> answers) {
+        List<HostPort> unanswered = answers.keySet().stream()
+                .filter(at -> answers.get(at) instanceof Answer.Silent || answers.get(at) instanceof Answer.Absent)
+                .toList();
+        OpenPorts.among(unanswered).forEach(at -> answers.put(at, new Answer.Busy()));
     }
 
     private Admission admission(MemberSettings settings, List<HostPort> seeds) {
@@ -181,15 +198,15 @@ final class Scout {
         List<HostPort> others = addresses.stream()
                 .filter(head -> !head.equals(self.self().address()))
                 .toList();
-        return ask(others, answer -> dismissal.apply(answer).isPresent()).values().stream()
+        return ask(others, ANSWER_WITHIN, answer -> dismissal.apply(answer).isPresent()).values().stream()
                 .flatMap(answer -> dismissal.apply(answer).stream())
                 .findFirst();
     }
 
-    private Map<HostPort, Answer> ask(List<HostPort> nodes, Predicate<Answer> enough) {
+    private Map<HostPort, Answer> ask(List<HostPort> nodes, Duration within, Predicate<Answer> enough) {
         try (Inquiry inquiry =
-                new Inquiry(nodes.stream().filter(cutOff.negate()).toList(), credentials.tls(), ANSWER_WITHIN)) {
-            pause(inquiry.done(enough), ANSWER_WITHIN.multipliedBy(2));
+                new Inquiry(nodes.stream().filter(cutOff.negate()).toList(), credentials.tls(), within)) {
+            pause(inquiry.done(enough), within.plus(ANSWER_WITHIN));
             return inquiry.answers();
         }
     }

@@ -5,8 +5,11 @@ import dev.troupe.internal.grpc.Answer.Listed;
 import dev.troupe.internal.grpc.HostPort;
 import dev.troupe.internal.journal.Lineage;
 import dev.troupe.internal.wire.NodeId;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Where this member stands: which cluster it takes itself to be in, and whether it is in, up or out. */
@@ -15,13 +18,15 @@ final class Standing implements Roster.Observer {
     private final HostPort address;
     private final boolean head;
     private final Roster roster;
+    private final Supplier<List<Listed>> gossiped;
     private final CompletableFuture<Void> admitted = new CompletableFuture<>();
     private final CompletableFuture<Void> up = new CompletableFuture<>();
     private final CompletableFuture<Void> out = new CompletableFuture<>();
     private volatile @Nullable Lineage lineage;
     private volatile int heads;
 
-    Standing(NodeId self, HostPort address, boolean head, Roster roster) {
+    Standing(NodeId self, HostPort address, boolean head, Roster roster, Supplier<List<Listed>> gossiped) {
+        this.gossiped = gossiped;
         this.self = self;
         this.address = address;
         this.head = head;
@@ -54,8 +59,16 @@ final class Standing implements Roster.Observer {
 
     Description describe() {
         boolean in = admitted.isDone() && !out.isDone();
-        List<Listed> members = in ? roster.peers().stream().map(Peer::listed).toList() : List.of();
+        List<Listed> members = in ? members() : List.of();
         return new Description(new Listed(self, address, head, in && up.isDone(), true), lineage, heads, members);
+    }
+
+    // A member that a head does not list takes itself for removed, and on a busy head the roster lags behind gossip.
+    private List<Listed> members() {
+        Map<NodeId, Listed> members = new LinkedHashMap<>();
+        roster.peers().forEach(peer -> members.put(peer.node(), peer.listed()));
+        gossiped.get().forEach(member -> members.putIfAbsent(member.node(), member));
+        return List.copyOf(members.values());
     }
 
     @Override

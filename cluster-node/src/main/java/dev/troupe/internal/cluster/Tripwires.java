@@ -25,13 +25,16 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A head's idle connection to each member's Artery port. The kernel closes it when the member's process ends; if the next
- * one is refused, there is no need to wait for heartbeats to fail.
+ * one is refused, there is no need to wait for heartbeats to fail. It never shakes hands, so the member drops it at
+ * the deadline for that, and it connects again.
  */
 final class Tripwires implements Roster.Observer, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Tripwires.class);
 
     /** Also lets a process that is ending get as far as closing its listening socket. */
     private static final Duration RECONNECT_AFTER = Duration.ofMillis(50);
+
+    private static final Duration RETRY_AFTER = Duration.ofSeconds(5);
 
     /** A failure to connect that took longer than this was a timeout, not a refusal. */
     private static final long REFUSAL_MS = 2000;
@@ -82,15 +85,16 @@ final class Tripwires implements Roster.Observer, AutoCloseable {
             this.peer = peer;
         }
 
-        synchronized void connectSoon() {
+        void connectSoon() {
+            connectAfter(RECONNECT_AFTER);
+        }
+
+        private synchronized void connectAfter(Duration delay) {
             disconnect();
             if (!cut) {
                 // Looking up the host may block.
                 system.scheduler()
-                        .scheduleOnce(
-                                RECONNECT_AFTER,
-                                this::connect,
-                                system.dispatchers().lookup(DispatcherSelector.blocking()));
+                        .scheduleOnce(delay, this::connect, system.dispatchers().lookup(DispatcherSelector.blocking()));
             }
         }
 
@@ -105,7 +109,9 @@ final class Tripwires implements Roster.Observer, AutoCloseable {
             long startMs = LedgerShell.nowMs();
             synchronized (this) {
                 try {
-                    if (!cut && !target.isUnresolved()) {
+                    if (target.isUnresolved()) {
+                        connectAfter(RETRY_AFTER);
+                    } else if (!cut) {
                         channel = AsynchronousSocketChannel.open(group);
                         channel.connect(target, this, then(this::connected, failure -> failed(failure, startMs)));
                     }
@@ -133,7 +139,10 @@ final class Tripwires implements Roster.Observer, AutoCloseable {
                     && everConnected) {
                 connectSoon();
             } else {
-                cut();
+                if (!cut && refused) {
+                    system.classicSystem().getEventStream().publish(new DowningShell.Refused(peer.node()));
+                }
+                connectAfter(RETRY_AFTER);
             }
         }
 

@@ -32,4 +32,7 @@ public sealed interface Answer {
 
     /** There may be a node, but it did not answer in time. */
     record Silent() implements Answer {}
+
+    /** It did not answer in time, but its ports accept connections, so its process is there. */
+    record Busy() implements Answer {}
 }

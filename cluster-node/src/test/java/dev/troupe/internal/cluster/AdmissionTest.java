@@ -47,6 +47,15 @@ class AdmissionTest {
     }
 
     @Test
+    void aHeadNeverFoundsAgainPastAMemberThatAcceptsConnections() {
+        Admission admission = admission(1);
+        for (int round = 0; round < 100; round++) {
+            assertInstanceOf(Admission.Wait.class, admission.next(OWN, Map.of(NODE.address(), new Answer.Busy())));
+        }
+        assertEquals(new Admission.Found(), admission.next(OWN, Map.of(NODE.address(), new Answer.Absent())));
+    }
+
+    @Test
     void aHeadJoinsOnlyThroughItsOwnClusterAndGeneration() {
         Description own = member(NODE, OWN, 1);
         assertEquals(new Admission.Join(own), admission(1).next(OWN, Map.of(NODE.address(), own)));

@@ -25,6 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class ArteryConnectionsTest {
     private static final int STRANGERS = 256;
+    private static final Map<String, String> NO_DEADLINE = Map.of("troupe.cluster.handshake-timeout", "1h");
 
     private final int port = freePort();
     private final List<Socket> sockets = new ArrayList<>();
@@ -41,7 +42,7 @@ class ArteryConnectionsTest {
 
     @Test
     void silentStrangersPushOutEachOtherButNoMemberAndANodeStillJoins() throws Exception {
-        try (TestNode head = TestNode.join(head(port, state))) {
+        try (TestNode head = TestNode.join(head(port, state), NO_DEADLINE)) {
             Socket member = authenticated(head);
             Socket oldest = open();
             awaitTurnedAway();
@@ -61,8 +62,23 @@ class ArteryConnectionsTest {
     }
 
     @Test
+    void aHandshakeHasADeadlineAndAConnectionThatMetItStays() throws Exception {
+        try (TestNode head = TestNode.join(head(port, state), Map.of("troupe.cluster.handshake-timeout", "3s"))) {
+            Socket member = authenticated(head);
+            Socket silent = open();
+            Socket stalled = open();
+            stalled.getOutputStream().write(new byte[] {22, 3, 3});
+
+            awaitDropped(silent);
+            awaitDropped(stalled);
+            assertOpen(member);
+            hangUp();
+        }
+    }
+
+    @Test
     void aConnectionThatHasEndedTakesNoPlace() throws Exception {
-        try (TestNode _ = TestNode.join(head(port, state));
+        try (TestNode _ = TestNode.join(head(port, state), NO_DEADLINE);
                 Socket silent = open()) {
             for (int i = 0; i < STRANGERS + 10; i++) {
                 awaitTurnedAway();

@@ -11,6 +11,7 @@ import dev.troupe.internal.wire.NodeId;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -25,10 +26,7 @@ class DowningRulesTest {
 
     @Test
     void aSoleHeadDownsEveryNodeThatIsSilentAndNeverItself() {
-        rules.viewChanged(
-                List.of(head(A, 1), node(B), node(C), node(D)),
-                List.of(missed(A, B), missed(A, C), missed(A, D)),
-                true);
+        view(List.of(head(A, 1), node(B), node(C), node(D)), List.of(missed(A, B), missed(A, C), missed(A, D)), true);
         assertEquals(List.of(), run(2800));
         assertEquals(List.of(B, C, D), run(1000));
         assertFalse(rules.busy());
@@ -36,13 +34,13 @@ class DowningRulesTest {
 
     @Test
     void aNodeNeverDownsAHeadOrItselfWhileAHeadIsListed() {
-        rules.viewChanged(List.of(node(A), head(B, 1), node(C)), List.of(missed(A, B), missed(A, C)), true);
+        view(List.of(node(A), head(B, 1), node(C)), List.of(missed(A, B), missed(A, C)), true);
         assertEquals(List.of(), run(60_000));
     }
 
     @Test
     void aHeadThatWasPausedStartsToCountAgain() {
-        rules.viewChanged(List.of(head(A, 1), node(B)), List.of(missed(A, B)), true);
+        view(List.of(head(A, 1), node(B)), List.of(missed(A, B)), true);
         run(2000);
         nowMs += 10_000;
         assertEquals(List.of(), run(2800));
@@ -50,7 +48,7 @@ class DowningRulesTest {
 
     @Test
     void aPlainDeathNeedsNoWaitButStillAMajority() {
-        rules.viewChanged(List.of(head(A, 3), head(B, 3), head(C, 3), node(D)), List.of(), true);
+        view(List.of(head(A, 3), head(B, 3), head(C, 3), node(D)), List.of(), true);
         rules.died(D);
         assertEquals(List.of(), run(400));
         assertEquals(List.of(D), run(200, B));
@@ -58,66 +56,124 @@ class DowningRulesTest {
 
     @Test
     void aMajorityOfHeadsDownsTheRest() {
-        rules.viewChanged(
-                List.of(head(A, 3), head(B, 3), head(C, 3), node(D)), List.of(missed(B, C), missed(A, D)), false);
+        view(List.of(head(A, 3), head(B, 3), head(C, 3), node(D)), List.of(missed(B, C), missed(A, D)), false);
         assertEquals(List.of(C, D), run(4000, B));
     }
 
     @Test
     void aHeadInAMinorityDownsOnlyItself() {
-        rules.viewChanged(
-                List.of(head(A, 3), head(B, 3), head(C, 3), node(D)), List.of(missed(A, B), missed(A, C)), true);
+        view(List.of(head(A, 3), head(B, 3), head(C, 3), node(D)), List.of(missed(A, B), missed(A, C)), true);
         assertEquals(List.of(A), run(10_000, D));
     }
 
     @Test
     void oneOfTheLastTwoHeadsIsNoMajority() {
-        rules.viewChanged(List.of(head(A, 3), head(B, 3)), List.of(missed(A, B)), true);
+        view(List.of(head(A, 3), head(B, 3)), List.of(missed(A, B)), true);
         assertEquals(List.of(A), run(10_000));
     }
 
     @Test
     void theFirstOfThreeHeadsDecidesUntilTheOthersStart() {
-        rules.viewChanged(List.of(head(A, 3), node(B)), List.of(missed(A, B)), true);
+        view(List.of(head(A, 3), node(B)), List.of(missed(A, B)), true);
         assertEquals(List.of(B), run(4000));
     }
 
     @Test
     void theLeaderClearsTheWayWhenEveryHeadIsDown() {
         List<Listed> members = List.of(node(A), new Listed(B, 1, true, 2), node(C));
-        rules.viewChanged(members, List.of(missed(A, B), missed(A, C)), false);
+        view(members, List.of(missed(A, B), missed(A, C)), false);
         assertEquals(List.of(), run(10_000));
-        rules.viewChanged(members, List.of(missed(A, B), missed(A, C)), true);
+        view(members, List.of(missed(A, B), missed(A, C)), true);
         assertEquals(List.of(C), run(4000));
     }
 
     @Test
     void theLeaderDownsALostHeadOnlyWhenNoMajorityCanBeLeft() {
         List<Complaint> complaints = List.of(missed(A, C), missed(A, D));
-        rules.viewChanged(List.of(node(A), new Listed(B, 3, true, 2), head(C, 3), head(D, 3)), complaints, true);
+        view(List.of(node(A), new Listed(B, 3, true, 2), head(C, 3), head(D, 3)), complaints, true);
         assertEquals(List.of(), run(10_000));
-        rules.viewChanged(
-                List.of(node(A), new Listed(B, 3, true, 2), new Listed(C, 3, true, 3), head(D, 3)), complaints, true);
+        view(List.of(node(A), new Listed(B, 3, true, 2), new Listed(C, 3, true, 3), head(D, 3)), complaints, true);
         assertEquals(List.of(D), run(4000));
     }
 
     @Test
     void ofTwoNodesThatCannotReachEachOtherTheYoungerGoes() {
-        rules.viewChanged(List.of(head(A, 1), node(B), node(C)), List.of(missed(C, B), missed(B, C)), true);
+        view(List.of(head(A, 1), node(B), node(C)), List.of(missed(C, B), missed(B, C)), true);
         assertEquals(List.of(), run(4800, B, C));
         assertEquals(List.of(C), run(10_000, B, C));
     }
 
     @Test
     void aNodeThatCannotReachSeveralGoesAloneHoweverOld() {
-        rules.viewChanged(List.of(head(A, 1), node(B), node(C), node(D)), List.of(missed(B, C), missed(B, D)), true);
+        view(List.of(head(A, 1), node(B), node(C), node(D)), List.of(missed(B, C), missed(B, D)), true);
         assertEquals(List.of(B), run(20_000, B, C, D));
     }
 
     @Test
     void aNodeThatCannotReachTheHeadGoesThoughTheHeadIsYounger() {
-        rules.viewChanged(List.of(new Listed(A, 1, false, 9), node(B)), List.of(missed(B, A)), true);
+        view(List.of(new Listed(A, 1, false, 9), node(B)), List.of(missed(B, A)), true);
         assertEquals(List.of(B), run(10_000, B));
+    }
+
+    @Test
+    void aStarvedHeadWaitsLongerButNotForEver() {
+        rules.starvationChanged(4, Map.of());
+        view(List.of(head(A, 1), node(B)), List.of(missed(A, B)), true);
+        assertEquals(List.of(), run(11_800));
+        assertEquals(List.of(B), run(600));
+
+        rules.starvationChanged(Starvation.MOST, Map.of());
+        view(List.of(head(A, 1), joining(C)), List.of(missed(A, C)), true);
+        assertEquals(List.of(), run(DowningRules.LONGEST_WAIT_MS - 200));
+        assertEquals(List.of(C), run(600));
+    }
+
+    @Test
+    void onlyTheNodeThatSaidItIsStarvedGetsLonger() {
+        rules.starvationChanged(1, Map.of(B, 5.0));
+        view(List.of(head(A, 1), node(B), node(C)), List.of(missed(A, B), missed(A, C)), true);
+        assertEquals(List.of(C), run(14_800));
+        assertEquals(List.of(B), run(600));
+    }
+
+    @Test
+    void aNodeThatHasJustStartedGetsLongerAndOneThatIsJoiningLongerStill() {
+        view(List.of(head(A, 1), node(B)), List.of(), true);
+        rules.viewChanged(
+                List.of(head(A, 1), node(B), node(C), joining(D)),
+                List.of(missed(A, B), missed(A, C), missed(A, D)),
+                true,
+                nowMs);
+        assertEquals(List.of(B), run(4400));
+        assertEquals(List.of(C), run(19_400));
+        assertEquals(List.of(D), run(600));
+    }
+
+    @Test
+    void starvedNodesMayMissEachOtherForLonger() {
+        rules.starvationChanged(1, Map.of(B, 4.0));
+        view(List.of(head(A, 1), node(B), node(C)), List.of(missed(C, B)), true);
+        assertEquals(List.of(), run(19_800, B, C));
+        assertEquals(List.of(C), run(1000, B, C));
+    }
+
+    @Test
+    void starvationExcusesNeitherAPlainDeathNorARefusedConnection() {
+        rules.starvationChanged(Starvation.MOST, Map.of());
+        view(List.of(head(A, 1), node(B), joining(C)), List.of(missed(A, C)), true);
+        rules.died(B);
+        rules.refused(C);
+        assertEquals(List.of(B), run(200));
+        assertEquals(List.of(C), run(3200));
+    }
+
+    /** Shows members that started long ago. */
+    private void view(List<Listed> members, List<Complaint> complaints, boolean leader) {
+        rules.viewChanged(members, complaints, leader, nowMs - 3_600_000);
+    }
+
+    private static Listed joining(NodeId id) {
+        return new Listed(id, 0, false, Integer.MAX_VALUE);
     }
 
     /** Lets time pass, while only the given members answer pings, and returns who was downed. */

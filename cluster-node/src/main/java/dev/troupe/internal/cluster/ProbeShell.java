@@ -1,0 +1,106 @@
+package dev.troupe.internal.cluster;
+
+import dev.troupe.internal.cluster.Probes.Lane;
+import dev.troupe.internal.wire.NodeId;
+import java.time.Duration;
+import java.util.List;
+import org.apache.pekko.actor.AbstractActor;
+import org.apache.pekko.actor.AbstractActorWithTimers;
+import org.apache.pekko.actor.ActorRef;
+import org.apache.pekko.actor.ExtendedActorSystem;
+import org.apache.pekko.actor.Props;
+
+/**
+ * Measures this member's {@link Starvation}, answers probes, and on a head sends them. After each round it publishes
+ * {@link Probes.Health} on the event stream.
+ */
+final class ProbeShell extends AbstractActorWithTimers {
+    private static final String NAME = "troupe-probes";
+    private static final String DISPATCHER = "pekko.actor.internal-dispatcher";
+    static final String PATH = "/system/" + NAME;
+
+    /** Artery picks the lane by the recipient's path, and {@code reference.conf} lists this one with that of the frames. */
+    static final String FRAMES_PATH = PATH + "/frames";
+
+    private record Round() {}
+
+    private record ByFrameLane(Letter letter) {}
+
+    private final ExtendedActorSystem system =
+            (ExtendedActorSystem) getContext().getSystem();
+    private final Duration interval = system.settings().config().getDuration("troupe.cluster.probe-interval");
+    private final ActorRef frameLane =
+            getContext().actorOf(Props.create(FrameLane.class, FrameLane::new).withDispatcher(DISPATCHER), "frames");
+    private final MachineLoad load = new MachineLoad();
+    private final Starvation starvation = new Starvation();
+    private final Probes probes = new Probes();
+    private final NodeId self;
+    private final boolean head;
+    private final Roster roster;
+    private long dueAtMs = LedgerShell.nowMs();
+
+    private ProbeShell(NodeId self, boolean head, Roster roster) {
+        this.self = self;
+        this.head = head;
+        this.roster = roster;
+    }
+
+    static void start(ExtendedActorSystem system, NodeId self, boolean head, Roster roster) {
+        system.systemActorOf(
+                Props.create(ProbeShell.class, () -> new ProbeShell(self, head, roster))
+                        .withDispatcher(DISPATCHER),
+                NAME);
+    }
+
+    @Override
+    public void preStart() {
+        round();
+    }
+
+    @Override
+    public Receive createReceive() {
+        return receiveBuilder()
+                .match(Round.class, _ -> round())
+                .match(Letter.class, letter -> arrived(letter, Lane.ORDINARY))
+                .match(ByFrameLane.class, wrapped -> arrived(wrapped.letter(), Lane.FRAMES))
+                .build();
+    }
+
+    private void arrived(Letter letter, Lane lane) {
+        if (letter instanceof Letter.Probed(NodeId from, double slowdown)) {
+            probes.answered(from, lane, slowdown);
+        } else if (letter instanceof Letter.Ping) {
+            getSender().tell(new Letter.Probed(self, starvation.slowdown()), ActorRef.noSender());
+        }
+    }
+
+    private void round() {
+        long now = LedgerShell.nowMs();
+        starvation.sampled(load.perCore(), now - dueAtMs, now);
+        List<Peer> others = head
+                ? roster.peers().stream()
+                        .filter(peer -> peer.up() && !peer.node().equals(self))
+                        .toList()
+                : List.of();
+        system.getEventStream()
+                .publish(probes.round(others.stream().map(Peer::node).toList(), starvation.slowdown()));
+        for (Peer peer : others) {
+            String address = Membership.arteryAt(peer.address()).toString();
+            system.provider().resolveActorRef(address + PATH).tell(new Letter.Ping(), getSelf());
+            system.provider().resolveActorRef(address + FRAMES_PATH).tell(new Letter.Ping(), frameLane);
+        }
+        dueAtMs = LedgerShell.nowMs() + interval.toMillis();
+        getTimers().startSingleTimer(Round.class, new Round(), interval);
+    }
+
+    private static final class FrameLane extends AbstractActor {
+        @Override
+        public Receive createReceive() {
+            return receiveBuilder()
+                    .match(
+                            Letter.class,
+                            letter -> getContext().getParent().forward(new ByFrameLane(letter), getContext()))
+                    .build();
+        }
+    }
+}
