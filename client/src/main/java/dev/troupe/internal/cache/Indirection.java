@@ -25,6 +25,8 @@ enum Indirection {
 
     VARIABLE("java/lang/System\\.getenv|java/lang/ProcessBuilder\\.environment"),
 
+    PROPERTY("java/lang/(System\\.getPropert(y|ies)|Integer\\.getInteger|Long\\.getLong|Boolean\\.getBoolean)"),
+
     /** Loads classes or resources whose names come from data, from settings or from native code. */
     ANYTHING(
             "java/.*\\.define(Hidden)?Class.*",

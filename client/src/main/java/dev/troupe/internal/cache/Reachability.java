@@ -349,6 +349,7 @@ final class Reachability {
                     variables.add(text);
                 }
             }
+            case PROPERTY -> variables.addAll(Variables.JVM_OPTIONS);
             case ANYTHING -> coverEverything(user, calls);
             case REFLECTION -> {
                 if (!reflects) {

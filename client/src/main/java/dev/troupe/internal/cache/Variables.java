@@ -8,6 +8,9 @@ import java.util.regex.Pattern;
 
 /** An environment as parts of a key. Only digests leave the process, as a value may be a secret. */
 public final class Variables {
+    /** A JVM takes options from these, and so system properties. */
+    static final Set<String> JVM_OPTIONS = Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
+
     private static final String PART = "the variable ";
 
     /** These only name a login or a machine. The manual lists them. */

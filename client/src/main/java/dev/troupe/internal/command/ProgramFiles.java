@@ -58,6 +58,9 @@ final class ProgramFiles {
 
     private static final Set<String> NO_DATA = Set.of("/", "/tmp", "/var/tmp", "/proc", "/sys", "/dev");
 
+    private static final List<String> MODULE_PATHS = List.of("PYTHONPATH", "PERL5LIB", "RUBYLIB", "NODE_PATH");
+
+    private static final int FOLDERS_DEEP = 3;
     private static final int MOST_SCRIPT_BYTES = 1 << 20;
     private static final int MOST_FILES_IN_FOLDER = 10_000;
 
@@ -98,14 +101,19 @@ final class ProgramFiles {
             named.addAll(wordsOf(argument));
             read.addAll(wordsOf(CHANGE_OF_FOLDER.matcher(argument).replaceAll("")));
         }
-        look(named, folder.toFile(), String.join(" ", argv));
+        look(named, folder.toFile(), String.join(" ", argv), "");
         for (String word : read) {
             addFolder(new File(word.replaceFirst("(?s)/[^/]*[*?].*", "")));
         }
         while (!scripts.isEmpty()) {
             File script = scripts.remove();
             String text = new String(Files.readAllBytes(script.toPath()), UTF_8);
-            look(wordsOf(text), requireNonNull(script.getCanonicalFile().getParentFile()), text);
+            File real = script.getCanonicalFile();
+            look(
+                    wordsOf(text),
+                    requireNonNull(real.getParentFile()),
+                    text,
+                    real.getName().replaceFirst(".*(\\..*)|.*", "$1"));
         }
         // A command has a PWD of its own, and `_` is a word in too many languages.
         words.removeAll(Set.of("PWD", "_"));
@@ -126,11 +134,18 @@ final class ProgramFiles {
                 .toList();
     }
 
-    /** Looks for each word as a path, on the PATH, and as a script or a module in any folder that is in sight. */
-    private void look(List<String> named, File beside, String text) throws IOException {
+    /**
+     * Looks for each word as a path, on the PATH, and as a script or a module in any folder that is in sight.
+     *
+     * @param ending that of the script that has the words, which most languages leave out of a module's name
+     */
+    private void look(List<String> named, File beside, String text, String ending) throws IOException {
         boolean dataToo = LEAVES_FOLDER.matcher(text).find();
         Set<File> folders = new LinkedHashSet<>(List.of(folder.toFile(), beside));
-        folders.addAll(foldersIn("PYTHONPATH", ""));
+        for (String variable : MODULE_PATHS) {
+            folders.addAll(foldersIn(variable, ""));
+        }
+        addNamedWithin(folders, named);
         named.stream()
                 .filter(word -> word.startsWith("/") && word.length() > 1)
                 .map(File::new)
@@ -151,7 +166,34 @@ final class ProgramFiles {
             for (File each : folders) {
                 add(new File(each, word), dataToo || each.equals(folder.toFile()));
                 addModule(each, word);
+                if (!ending.isEmpty()) {
+                    add(new File(each, word + (ending.equals(".pl") ? ".pm" : ending)), false);
+                    add(new File(each, word.replaceFirst("\\..*", "") + ending), false);
+                    add(new File(each, word + "/index" + ending), false);
+                }
             }
+        }
+    }
+
+    /** A script may name a folder and a file in it by separate words, as in {@code from models import net}. */
+    private void addNamedWithin(Set<File> folders, List<String> named) {
+        List<File> last = List.copyOf(folders);
+        for (int depth = 0; depth < FOLDERS_DEEP; depth++) {
+            List<File> next = new ArrayList<>();
+            for (File parent : last) {
+                for (String word : named) {
+                    File child = new File(parent, word);
+                    if ((depth == 0 || !word.contains("..")) && child.isDirectory()) {
+                        Path path = child.toPath().normalize();
+                        // What lies around the scratch folder is not the command's.
+                        if ((path.startsWith(folder) || !parent.toPath().startsWith(folder))
+                                && folders.add(path.toFile())) {
+                            next.add(path.toFile());
+                        }
+                    }
+                }
+            }
+            last = next;
         }
     }
 

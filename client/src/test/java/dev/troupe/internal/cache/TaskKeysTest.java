@@ -251,6 +251,15 @@ class TaskKeysTest {
         assertNotEquals(keyOf(app, Map.of("SCALE", "1")), keyOf(app, Map.of("SCALE", "2")));
     }
 
+    @ParameterizedTest
+    @CsvSource({"System.getProperty, JAVA_TOOL_OPTIONS", "Integer.getInteger, JDK_JAVA_OPTIONS"})
+    void aFunctionThatReadsAPropertyDependsOnTheOptionsThatItsJvmInherits(String read, String name) throws Exception {
+        Path app = app("return (Task<?>) () -> " + read + "(\"scale\");", "", "", false);
+
+        assertEquals(keyOf(app, Map.of(name, "-Dscale=1")), keyOf(app, Map.of(name, "-Dscale=1", "OTHER", "2")));
+        assertNotEquals(keyOf(app, Map.of(name, "-Dscale=1")), keyOf(app, Map.of(name, "-Dscale=2")));
+    }
+
     @Test
     void codeThatIsCompiledAgainDuringAJobStandsForNothing() throws Exception {
         Path app = app("return (Task<?>) () -> 1;", "", "", false);

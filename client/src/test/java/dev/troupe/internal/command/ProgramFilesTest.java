@@ -82,6 +82,27 @@ class ProgramFilesTest {
         assertNotEquals(before, partsOf(line));
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '^', textBlock = """
+            train.py | from models import net | models/net.py
+            src/train.py | sys.path.append(join(dirname(__file__), "..", "lib")); import util | lib/util.py
+            train.py | open(Path(__file__).parent / "data" / "rates.csv") | data/rates.csv
+            train.js | require('./util') | util.js
+            train.js | require('./util') | util/index.js
+            train.rb | require_relative 'util' | util.rb
+            train.pl | use My::Util; | My/Util.pm
+            Train.java | void main() { Util.run(); } | Util.java
+            """)
+    void aModuleCountsHoweverItsLanguageNamesIt(String script, String text, String module) throws IOException {
+        write("project/" + script, text);
+        write("project/" + module, "1");
+        Map<String, String> before = partsOf("run,@/project/" + script);
+
+        write("project/" + module, "22");
+
+        assertNotEquals(before, partsOf("run,@/project/" + script));
+    }
+
     @Test
     void aProgramThatComesEarlierOnThePathCounts() throws IOException {
         Map<String, String> before = partsOf("tool");
