@@ -19,6 +19,9 @@ public interface CallerVersion {
     /** Checks that both sides read the same bytes as the same fields. */
     void checkFields(Class<?> type);
 
+    /** Checks that the peer would make the same lambda of this one's name. */
+    void checkSameBody(SerializedLambda lambda);
+
     /** Returns the class whose objects behave here as the peer's objects of this class do. */
     Class<?> toInstantiate(Class<?> type);
 

@@ -1,6 +1,7 @@
 package dev.troupe.internal.codec;
 
 import dev.troupe.SerializationException;
+import java.lang.invoke.SerializedLambda;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,14 @@ final class Classes {
         CallerVersion peer = peer();
         if (peer != null) {
             peer.checkFields(type);
+        }
+    }
+
+    /** Throws unless the process that reads a lambda would give it the body that it has here. */
+    void checkWritable(SerializedLambda lambda) {
+        CallerVersion peer = peer();
+        if (peer != null) {
+            peer.checkSameBody(lambda);
         }
     }
 

@@ -109,12 +109,35 @@ final class Constants {
     private record Found(Field field, boolean unique) {}
 
     private static boolean isUnique(Field field, Object value) {
+        return Layout.isJdk(field.getDeclaringClass()) || isSingleton(field, value) || Contents.cannotChange(value);
+    }
+
+    private static boolean isSingleton(Field field, Object value) {
         Class<?> holder = field.getDeclaringClass();
-        return Layout.isJdk(holder)
-                || field.getName().equals("INSTANCE")
+        return field.getName().equals("INSTANCE")
                 || (holder.isInstance(value) && hasOnlyPrivateConstructors(holder))
-                || (holder.getEnclosingClass() == value.getClass() && hasOnlyPrivateConstructors(value.getClass()))
-                || Contents.cannotChange(value);
+                || (holder.getEnclosingClass() == value.getClass() && hasOnlyPrivateConstructors(value.getClass()));
+    }
+
+    /** Throws if a copy cannot stand in for a constant, as code knows it only by its identity. */
+    static void checkCopyWillDo(Field field, Object own) {
+        Class<?> type = own.getClass();
+        boolean link = Stream.of(type.getDeclaredFields())
+                .anyMatch(each -> each.getType() == type && !Modifier.isStatic(each.getModifiers()));
+        if ((link || isSingleton(field, own)) && !hasOwnEquals(type)) {
+            throw new SerializationException("cannot deserialize the singleton in field "
+                    + field.getDeclaringClass().getName() + "." + field.getName()
+                    + ": its content here is not the sender's, and a copy would not be == to it; send its content in"
+                    + " an ordinary object, or have each process read the field for itself");
+        }
+    }
+
+    private static boolean hasOwnEquals(Class<?> type) {
+        try {
+            return type.getMethod("equals", Object.class).getDeclaringClass() != Object.class;
+        } catch (NoSuchMethodException e) {
+            throw new AssertionError(e);
+        }
     }
 
     private static boolean hasOnlyPrivateConstructors(Class<?> type) {

@@ -99,7 +99,14 @@ final class Contents {
                 Pair pair = left.pop();
                 Object a = pair.left;
                 Object b = pair.right;
-                if (a != b && (a == null || b == null || (matched.put(a, b) != b && !compare(a, b, left)))) {
+                if (a == b) {
+                    continue;
+                } else if (a == null || b == null) {
+                    return false;
+                }
+                // One object has one copy. Without that rule, two cycles of unlike lengths would be followed for ever.
+                Object earlier = Members.isScalar(a) ? null : matched.put(a, b);
+                if (earlier == null ? !compare(a, b, left) : earlier != b) {
                     return false;
                 }
             }

@@ -59,7 +59,7 @@ sealed class Graph extends Kryo permits CanonicalGraph {
         setAutoReset(false);
         setRegistrationRequired(false);
         setOptimizedGenerics(false);
-        lambda = register(LambdaSerializer.class, new Lambdas(new LambdaSerializer(lambdas)));
+        lambda = register(LambdaSerializer.class, new Lambdas(new LambdaSerializer(lambdas, classes)));
         handle = register(Handle.class, new Handles(format));
         buffer = register(ByteBuffer.class, new InPlaceSerializer());
         segment = register(MemorySegment.class, new InPlaceSerializer());

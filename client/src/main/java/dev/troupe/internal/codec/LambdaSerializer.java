@@ -10,8 +10,10 @@ import org.jspecify.annotations.Nullable;
 /** Writes a lambda as its descriptor and its captures. A lambda has no identity to keep. */
 final class LambdaSerializer extends Serializer<Object> {
     private final LambdaFactories factories;
+    private final Classes classes;
 
-    LambdaSerializer(LambdaFactories factories) {
+    LambdaSerializer(LambdaFactories factories, Classes classes) {
+        this.classes = classes;
         this.factories = factories;
     }
 
@@ -21,6 +23,7 @@ final class LambdaSerializer extends Serializer<Object> {
         LambdaClass type = LambdaClass.of(lambda.getClass());
         SerializedLambda form = type.formOf(lambda);
         output.writeBytes(type.descriptor(form));
+        classes.checkWritable(form);
         for (int i = 0; i < form.getCapturedArgCount(); i++) {
             try {
                 kryo.writeClassAndObject(output, form.getCapturedArg(i));

@@ -162,6 +162,8 @@ final class ObjectSerializer extends Serializer<Object> {
             map.keySet().forEach(ObjectSerializer::checkIdentity);
         } else if (object instanceof TreeSet<?> set && Views.isRange(set)) {
             writing.views.add(set);
+        } else if (Views.isSynchronized(object)) {
+            writing.views.add(object);
         } else if (object instanceof NullPointerException thrown && writing.filter == null) {
             // The JVM works out its message on demand, from what does not travel.
             Throwable explained = new NullPointerException(thrown.getMessage()).initCause(thrown.getCause());
@@ -250,18 +252,26 @@ final class ObjectSerializer extends Serializer<Object> {
             // The copy may be unfinished, and others may refer to it already.
             reading.wantSecondPass();
             reading.beforeSecondPass(() -> {
-                if (Contents.areAlike(own, copy)) {
+                if (isOwn(constant, own, copy)) {
                     graph.references.pin(id, own);
                 }
             });
             return copy;
         }
-        Object result = pinned != null || Contents.areAlike(own, copy) ? own : copy;
+        Object result = pinned != null || isOwn(constant, own, copy) ? own : copy;
         graph.references.setReadObject(id, result);
         if (result == own && pinned == null) {
             reading.beforeSecondPass(() -> graph.references.pin(id, own));
         }
         return result;
+    }
+
+    private static boolean isOwn(Field constant, Object own, Object copy) {
+        boolean alike = Contents.areAlike(own, copy);
+        if (!alike) {
+            Constants.checkCopyWillDo(constant, own);
+        }
+        return alike;
     }
 
     private @Nullable Object readOrResolve(Graph graph, Input input, Class<?> type, int id, int found)

@@ -65,7 +65,8 @@ public final class ValueCodec {
             return encodeContent(List.of(blob.content()));
         }
         try {
-            Encoded flat = value.getClass().isHidden() ? encodeIfFlat(value) : null;
+            // Only a graph's lambdas are checked against a peer's version.
+            Encoded flat = value.getClass().isHidden() && classes.peer() == null ? encodeIfFlat(value) : null;
             return flat != null ? flat : atAnyDepth((tag, writing) -> graphs.write(tag, value, writing));
         } catch (RuntimeException | LinkageError | StackOverflowError e) {
             throw Refusal.of(value, e).toException();

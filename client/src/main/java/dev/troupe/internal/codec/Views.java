@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
+import java.util.Properties;
 import java.util.Queue;
 import java.util.SequencedCollection;
 import java.util.SequencedMap;
@@ -37,6 +38,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.DelayQueue;
 import java.util.concurrent.Delayed;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,6 +59,10 @@ final class Views {
             Deque.class,
             BlockingQueue.class,
             ConcurrentMap.class);
+
+    private static final Set<Class<?>> SYNCHRONIZED = Set.of(
+            Collections.synchronizedSet(Set.of()).getClass(),
+            Collections.synchronizedCollection(Set.of()).getClass());
 
     private Views() {}
 
@@ -216,6 +222,15 @@ final class Views {
             }
         }
         if (!others.isEmpty()) {
+            List<Object> wrappers =
+                    others.stream().filter(Views::isSynchronized).toList();
+            // A LinkedHashMap makes a backward view anew each time, but the reverse of that is the one that it keeps.
+            IdentityHashMap<Object, List<Object>> backwards = new IdentityHashMap<>();
+            others.stream()
+                    .filter(view -> view.getClass().getEnclosingClass() == LinkedHashMap.class)
+                    .forEach(view -> backwards
+                            .computeIfAbsent(reversed(view), _ -> new ArrayList<>())
+                            .add(view));
             written.forEachWritten((object, _) -> {
                 if (object instanceof Map<?, ?> map
                         && (Layout.isJdk(map.getClass()) || map instanceof HashMap || map instanceof TreeMap)) {
@@ -226,6 +241,15 @@ final class Views {
                                 || (map instanceof Hashtable && view != null && written.idOf(view) >= 0)) {
                             links.put(view, new PartOf(map, part));
                         }
+                        for (Object backward : backwards.getOrDefault(view, List.of())) {
+                            links.put(view, new PartOf(map, part));
+                            links.put(backward, new Reversed(requireNonNull(view)));
+                        }
+                        if (map instanceof Properties && view instanceof Collection<?> fresh) {
+                            wrappers.stream()
+                                    .filter(wrapper -> isLike((Collection<?>) wrapper, fresh, map))
+                                    .forEach(wrapper -> links.put(wrapper, new PartOf(map, part)));
+                        }
                     }
                 }
             });
@@ -233,11 +257,48 @@ final class Views {
         for (Object view : others) {
             if (view instanceof SortedSet<?> range && !links.containsKey(view) && isRange(range)) {
                 refuseBesideItsWhole(range, writing, written);
+            } else if (view.getClass().getEnclosingClass() == SequencedMap.class) {
+                refuseBesideItsMap((Collection<?>) view, writing, written);
             }
         }
         Sublist.link(sublists, written, writing.copies, links);
         writing.links = links;
         return !links.isEmpty() || writing.hasBlame();
+    }
+
+    /** The views of a Properties are such wrappers, made anew each time. */
+    static boolean isSynchronized(Object object) {
+        return SYNCHRONIZED.contains(object.getClass());
+    }
+
+    /** Returns whether a wrapper is the same view of a map as a fresh one. It gives its map away by locking it. */
+    private static boolean isLike(Collection<?> wrapper, Collection<?> fresh, Map<?, ?> map) {
+        boolean[] locks = {false};
+        var _ = wrapper.toArray(size -> {
+            locks[0] = Thread.holdsLock(map);
+            return new Object[size];
+        });
+        return locks[0]
+                && wrapper.spliterator().getClass() == fresh.spliterator().getClass()
+                && new ArrayList<>(wrapper).equals(new ArrayList<>(fresh));
+    }
+
+    /** Nothing tells which map a sequenced view of a sorted or reversed map shows, but that it has the same content. */
+    private static void refuseBesideItsMap(Collection<?> view, Writing writing, References written) {
+        written.forEachWritten((object, _) -> {
+            if (object instanceof SequencedMap<?, ?> map
+                    && map.size() == view.size()
+                    && writing.copies.stream().noneMatch(copy -> copy instanceof PartOf part && part.map == map)
+                    && Stream.<Collection<?>>of(map.keySet(), map.values(), map.entrySet())
+                            .map(part -> new ArrayList<Object>(part))
+                            .anyMatch(part -> part.equals(new ArrayList<>(view))
+                                    || part.reversed().equals(new ArrayList<>(view)))) {
+                var _ = writing.blame(
+                        view,
+                        "it is a view, and would no longer follow the map that travels with it; send keySet(), values()"
+                                + " or entrySet(), or take the view where it is used");
+            }
+        });
     }
 
     /** Returns whether a sorted set is a range of another, or runs backwards. Only its spliterator gives that away. */

@@ -95,9 +95,22 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
     }
 
     @Override
-    public Optional<Body> bodyOf(SerializedLambda lambda) {
-        Member body = new Member(
+    public void checkSameBody(SerializedLambda lambda) {
+        synchronized (lock) {
+            differences.staleTarget(memberOf(lambda)).findAny().ifPresent(stale -> {
+                throw differences.refusal(stale);
+            });
+        }
+    }
+
+    private static Member memberOf(SerializedLambda lambda) {
+        return new Member(
                 lambda.getImplClass().replace('/', '.'), lambda.getImplMethodName(), lambda.getImplMethodSignature());
+    }
+
+    @Override
+    public Optional<Body> bodyOf(SerializedLambda lambda) {
+        Member body = memberOf(lambda);
         synchronized (lock) {
             differences.checkLinks(List.of(body));
             return differences

@@ -6,7 +6,10 @@ import static dev.troupe.internal.codec.Codecs.copyThroughView;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotSame;
 import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.troupe.SerializationException;
 import dev.troupe.Task;
 import java.math.MathContext;
 import java.nio.ByteOrder;
@@ -23,6 +26,10 @@ class ConstantsTest {
     private static final Counter START = new Counter();
 
     private record Word(String text) {}
+
+    private record Tally(Map<String, Integer> counts) {
+        static final Tally INSTANCE = new Tally(new HashMap<>());
+    }
 
     private static final class Counter {
         int count;
@@ -140,13 +147,39 @@ class ConstantsTest {
     }
 
     @Test
-    void aSingletonThatTheSenderHasChangedArrivesWithTheChange() {
+    void aSingletonThatTheSenderHasChangedIsRefusedByName() {
         Settings.ONLY.values.put("epochs", 5);
         byte[] bytes = CODEC.encode(Settings.ONLY).toBytes();
         Settings.ONLY.values.clear();
 
-        assertEquals(Map.of("epochs", 5), ((Settings) CODEC.decode(bytes)).values);
+        assertRefused(bytes, "Settings.ONLY");
         assertEquals(Map.of(), Settings.ONLY.values);
+    }
+
+    @Test
+    void aSentinelThatTheSenderHasChangedIsRefusedByName() {
+        Tree tree = new Tree();
+        tree.root.left = Tree.NIL;
+        Tree.NIL.left = tree.root;
+        byte[] bytes = CODEC.encode(tree).toBytes();
+        Tree.NIL.left = Tree.NIL;
+
+        assertRefused(bytes, "Tree.NIL");
+    }
+
+    @Test
+    void aConstantThatComparesByValueArrivesWithTheSendersContent() {
+        Tally.INSTANCE.counts.put("a", 1);
+        byte[] bytes = CODEC.encode(Tally.INSTANCE).toBytes();
+        Tally.INSTANCE.counts.clear();
+
+        assertEquals(new Tally(Map.of("a", 1)), CODEC.decode(bytes));
+    }
+
+    private static void assertRefused(byte[] bytes, String field) {
+        String message = assertThrows(SerializationException.class, () -> CODEC.decode(bytes))
+                .getMessage();
+        assertTrue(message.contains(field), message);
     }
 
     @Test

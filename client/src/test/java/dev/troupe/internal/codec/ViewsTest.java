@@ -23,13 +23,16 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.ConcurrentModificationException;
 import java.util.HashMap;
+import java.util.Hashtable;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.SequencedCollection;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -40,7 +43,7 @@ import java.util.jar.Attributes;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-@SuppressWarnings({"IdentityHashMapUsage", "IdentityHashMapBoxing", "unchecked"})
+@SuppressWarnings({"IdentityHashMapUsage", "IdentityHashMapBoxing", "JdkObsolete", "unchecked"})
 class ViewsTest {
     @Test
     void theViewsOfAnIdentityMapCompareByIdentity() {
@@ -61,6 +64,8 @@ class ViewsTest {
                 new LinkedHashMap<>(),
                 new TreeMap<>(),
                 new ConcurrentHashMap<>(),
+                new Hashtable<>(),
+                (Map<String, Integer>) (Map<?, ?>) new Properties(),
                 new ConcurrentSkipListMap<>())) {
             List<Object> all = copy(List.of(map.keySet(), map.values(), map.entrySet(), map));
 
@@ -71,7 +76,37 @@ class ViewsTest {
     }
 
     @Test
-    @SuppressWarnings("JdkObsolete")
+    void aViewOfPropertiesShowsItsOwnAndNoOther() {
+        Properties one = new Properties();
+        one.setProperty("key", "value");
+        Properties other = (Properties) one.clone();
+
+        List<Object> all = copy(List.of(other, one.keySet(), one.values(), one, one.keySet()));
+        ((Properties) all.get(3)).setProperty("more", "too");
+
+        assertEquals(Set.of("key", "more"), all.get(1));
+        assertEquals(Set.of("value", "too"), Set.copyOf((Collection<?>) all.get(2)));
+        assertEquals(one.entrySet(), copy(one.entrySet()));
+    }
+
+    @Test
+    void aSequencedViewFollowsItsMapOrIsRefused() {
+        LinkedHashMap<String, String> linked = new LinkedHashMap<>(Map.of("a", "a"));
+        List<Object> all = copy(List.of(linked.sequencedKeySet().reversed(), linked.sequencedValues(), linked));
+        ((Map<String, String>) all.getLast()).put("b", "b");
+
+        assertEquals(List.of("b", "a"), List.copyOf((Collection<?>) all.get(0)));
+        assertEquals(List.of("a", "b"), List.copyOf((Collection<?>) all.get(1)));
+
+        TreeMap<String, Integer> tree = new TreeMap<>(Map.of("a", 1, "b", 2));
+        for (Collection<?> view : List.of(tree.sequencedKeySet(), tree.sequencedValues(), tree.sequencedEntrySet())) {
+            assertTrue(refusal(List.of(view, tree)).contains("no longer follow"));
+        }
+        assertEquals(tree.keySet(), copy(tree.sequencedKeySet()));
+        assertEquals(tree.entrySet(), copy(tree.sequencedEntrySet()));
+    }
+
+    @Test
     void aReversedViewStillShowsItsCollection() {
         for (SequencedCollection<Integer> backing : List.<SequencedCollection<Integer>>of(
                 new ArrayList<>(),

@@ -251,6 +251,32 @@ class CallersTest {
     }
 
     @Test
+    void aLambdaOfTheActorsReachesOnlyACallerThatHasTheSameBody() throws Exception {
+        String program = """
+                static class Account {
+                    Task<Integer> edited() { return () -> <<1|2>>; }
+                    Task<Integer> indirect() { return () -> fee(); }
+                    Task<Integer> same() { return () -> 3; }
+                }
+                static int fee() { return <<1|2>>; }
+                public static Object actor() { return new Account(); }
+                """;
+        assertRefused(program + function("return Account::edited;"), "class App$Account");
+        assertRefused(program + function("return a -> List.of(a.indirect());"), "App.fee()");
+        assertTrue(redeploy(program + function("return Account::same;")).contains("Lambda"));
+    }
+
+    @Test
+    void aSingletonIsTheActorsOwnUnlessItsClassHasBeenEdited() throws Exception {
+        String program = ACCOUNT + "static class Mode { static final Mode INSTANCE = new Mode(); %s }"
+                + function("Object mode = Mode.INSTANCE; return a -> <<null|mode == Mode.INSTANCE>>;");
+        assertEquals("true", redeploy(program.formatted("int rate = 1;")));
+        assertRefused(program.formatted("int rate = <<1|2>>;"), "App$Mode");
+        assertRefused(program.formatted("<<int|long>> rate;"), "App$Mode");
+        assertRefused(program.formatted("public String toString() { return \"<<a|b>>\"; }"), "App$Mode");
+    }
+
+    @Test
     void anObjectThatAnotherProgramLeftKeepsItsTypeWhenThatProgramIsEdited() throws Exception {
         deploy("public static Object actor() { return new ArrayList<Object>(); }");
         String client = """
