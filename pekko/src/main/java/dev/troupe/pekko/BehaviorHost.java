@@ -64,8 +64,12 @@ final class BehaviorHost<M> implements Resident {
     }
 
     @Override
-    public void evicted() {
-        system.terminate();
+    public void evicted(boolean killed) {
+        if (killed) {
+            system.terminate();
+        } else {
+            system.unsafeUpcast().tell(Witness.LAST);
+        }
     }
 
     record Tell<M>(M message) implements Staged<BehaviorHost<M>, Void> {

@@ -6,10 +6,14 @@ import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.BehaviorInterceptor;
 import org.apache.pekko.actor.typed.Signal;
 import org.apache.pekko.actor.typed.TypedActorContext;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.jspecify.annotations.Nullable;
 
 /** Sees a behavior start, and keeps the exception that ends it, which Pekko would only log. */
 final class Witness<M> extends BehaviorInterceptor<M, M> {
+    /** Stops the behavior once it has handled the messages before this one. */
+    static final Object LAST = new Object();
+
     final CompletableFuture<Boolean> started = new CompletableFuture<>();
     volatile @Nullable Throwable failure;
 
@@ -27,7 +31,7 @@ final class Witness<M> extends BehaviorInterceptor<M, M> {
 
     @Override
     public Behavior<M> aroundReceive(TypedActorContext<M> context, M message, ReceiveTarget<M> target) {
-        return watch(() -> target.apply(context, message));
+        return LAST.equals(message) ? Behaviors.stopped() : watch(() -> target.apply(context, message));
     }
 
     @Override

@@ -61,6 +61,9 @@ final class Actor extends Work {
 
     boolean dirty;
 
+    /** No handle and no call is left. */
+    boolean unheld;
+
     /** How many of its incarnations a drain or a neighbour has ended, which use up no restart. */
     int moves;
 

@@ -224,6 +224,7 @@ final class Actors {
 
     /** No handle and no call is left. */
     void unheld(Actor actor) {
+        actor.unheld = true;
         if (actor.death == null) {
             end(actor, died(actor, "no handle to it was left", null), false);
         }
@@ -259,7 +260,7 @@ final class Actors {
         if (lease != null && actor.foreign) {
             job.calls.vacated(actor);
         } else if (lease != null) {
-            job.peers.tell(lease.worker, new ToProcess.Stop(lease.id));
+            job.peers.tell(lease.worker, new ToProcess.Stop(lease.id, !actor.unheld));
             job.leases.expectToEnd(lease);
         }
     }

@@ -36,13 +36,18 @@ final class Directory {
     /** How long a record may be silent before an actor is tried where it was last seen. */
     private static final long RECORD_PATIENCE_MS = 500;
 
+    /** Likewise for a name. That is longer, as the actor that had it may have been killed since. */
+    private static final long SEARCH_PATIENCE_MS = 3000;
+
     /** How long after a drain's deadline a large state is still kept for the actor's next job. */
     private static final long OVERDUE_MS = 20_000;
 
     private static final int LISTINGS_REMEMBERED = 10_000;
 
     private final Job job;
-    private final Recent<RefId, ActorListing> lastSeen = new Recent<>(LISTINGS_REMEMBERED);
+    private final Recent<String, ActorListing> lastSeen = new Recent<>(LISTINGS_REMEMBERED);
+
+    private final Set<Search> searches = new LinkedHashSet<>();
 
     /** The foreign actors whose records have been asked where they are, with when. */
     private final Map<Actor, Long> asked = new LinkedHashMap<>();
@@ -95,17 +100,39 @@ final class Directory {
     }
 
     void find(String name, Consumer<Reply> answer) {
-        ask(
-                name,
-                new ToRecord.Look(),
-                listing -> answer.accept(
+        Search search = new Search(name, answer, job.nowMs);
+        if (lastSeen.contains(name)) {
+            searches.add(search);
+        }
+        ask(name, new ToRecord.Look(), search::end);
+    }
+
+    /** A question for an actor's name, which its record answers, or else what that said last. */
+    private final class Search {
+        final String name;
+        final long sinceMs;
+        private @Nullable Consumer<Reply> answer;
+
+        Search(String name, Consumer<Reply> answer, long sinceMs) {
+            this.name = name;
+            this.answer = answer;
+            this.sinceMs = sinceMs;
+        }
+
+        void end(@Nullable ActorListing listing) {
+            searches.remove(this);
+            if (answer != null) {
+                answer.accept(
                         listing == null || listing.death() != null
                                 ? new Reply.Done()
                                 : new Reply.Found(
                                         listing.actor(),
                                         listing.place() == null
                                                 ? List.of()
-                                                : listing.place().types())));
+                                                : listing.place().types()));
+            }
+            answer = null;
+        }
     }
 
     void kill(RefId actor, String name, Consumer<Reply> answer) {
@@ -259,7 +286,7 @@ final class Directory {
     private void ask(String name, ToRecord.Change change, Consumer<@Nullable ActorListing> then) {
         job.requests.ask(RecordId.ofActor(name), change, listed -> {
             if (listed.listing() != null) {
-                lastSeen.put(listed.listing().actor(), listed.listing());
+                lastSeen.put(name, listed.listing());
             }
             then.accept(listed.listing());
         });
@@ -268,6 +295,12 @@ final class Directory {
     void tick() {
         if (handingOver) {
             awaitSuccessor(requireNonNull(hosted));
+        }
+        for (Search search : List.copyOf(searches)) {
+            ActorListing listing = lastSeen.get(search.name);
+            if (job.nowMs - search.sinceMs >= SEARCH_PATIENCE_MS && listing != null && listing.place() != null) {
+                search.end(listing);
+            }
         }
         for (Map.Entry<Actor, Long> question : List.copyOf(asked.entrySet())) {
             if (job.nowMs - question.getValue() >= RECORD_PATIENCE_MS) {
@@ -289,8 +322,8 @@ final class Directory {
     /** Calls to an actor that lives do not need the heads. If it has left that place, they come back unstarted. */
     private void tryLastPlace(Actor actor) {
         asked.remove(actor);
-        ActorListing listing = lastSeen.get(actor.id);
-        if (listing != null && listing.place() != null) {
+        ActorListing listing = lastSeen.get(requireNonNull(actor.name));
+        if (listing != null && listing.actor().equals(actor.id) && listing.place() != null) {
             seen(actor, listing);
             actor.reviewAtMs = actor.alive ? job.nowMs + FORGET_IDLE_MS : Long.MAX_VALUE;
         }

@@ -93,7 +93,7 @@ final class Moves {
         }
         // It is left to the drain's deadline, so that the drain names it.
         if (!Actors.lacksItsState(actor)) {
-            job.peers.tell(lease.worker, new ToProcess.Stop(lease.id));
+            job.peers.tell(lease.worker, new ToProcess.Stop(lease.id, false));
         }
     }
 

@@ -159,8 +159,8 @@ public sealed interface ToProcess extends Message {
     /** Bounces the tasks that wait on a lease. */
     record Revoke(LeaseId lease) implements ToProcess {}
 
-    /** Ends the actor on a lease. */
-    record Stop(LeaseId lease) implements ToProcess {}
+    /** Ends the actor on a lease. One that is not killed is moving, or has no handle left. */
+    record Stop(LeaseId lease, boolean killed) implements ToProcess {}
 
     /** Only the driver is told. */
     record OfTrial(TrialNews news) implements ToProcess {}

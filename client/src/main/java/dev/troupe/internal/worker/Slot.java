@@ -46,6 +46,7 @@ final class Slot {
 
     boolean lent;
     boolean stopped;
+    boolean killed;
 
     Slot(LeaseId lease, Tenant owner, ToProcess.@Nullable Construct construct) {
         this.lease = lease;

@@ -234,7 +234,7 @@ final class Slots {
     private void close(Slot slot) {
         slots.remove(slot.lease);
         if (slot.actor instanceof Resident resident) {
-            resident.evicted();
+            resident.evicted(slot.killed);
         }
         slot.actor = null;
         if (slot.stopped) {
@@ -371,7 +371,7 @@ final class Slots {
         unstarted.letGo.run();
     }
 
-    void stop(Tenant owner, LeaseId lease) {
+    void stop(Tenant owner, LeaseId lease, boolean killed) {
         List<Execution> bounced;
         List<Slot.Result> unseen;
         synchronized (this) {
@@ -381,6 +381,7 @@ final class Slots {
                 return;
             }
             slot.stopped = true;
+            slot.killed = killed;
             unseen = slot.held == null ? List.of() : slot.held.takeAll();
             unseen.forEach(result -> result.call().answer(KILLED));
             bounced = bounceWaiting(slot);

@@ -127,7 +127,7 @@ public final class WorkerMain implements Link.Listener {
                 tenant.send(new FromProcess.Dumped(dump.ticket(), slots.stacks(dump.lease(), dump.work())));
             case ToProcess.Revoke revoke -> slots.revoke(revoke.lease());
             case ToProcess.Recorded recorded -> slots.recorded(recorded);
-            case ToProcess.Stop stop -> slots.stop(tenant, stop.lease());
+            case ToProcess.Stop stop -> slots.stop(tenant, stop.lease(), stop.killed());
             case ToProcess.Full news -> session.jobIsFull(news.full());
             case ToProcess.Collect _ -> collector.request();
             case ToProcess.Output _,

@@ -180,6 +180,31 @@ class PekkoTest extends OnEmbeddedCluster {
     }
 
     @Test
+    void aBehaviorThatLosesItsLastHandleStillHandlesItsMailbox() throws InterruptedException {
+        Signal go = Signal.in(folder);
+        Signal handled = Signal.in(folder);
+        tellAndForget(go, handled);
+        Eventually.holds("it has given up its lease", () -> {
+            System.gc();
+            return cluster().nodes().getFirst().available().get("licence") == 1;
+        });
+        go.raise();
+        handled.await(3);
+        assertEquals(3, handled.count());
+    }
+
+    private static void tellAndForget(Signal go, Signal handled) {
+        BehaviorHandle<String> slow = BehaviorHandle.spawn(
+                cluster().actor().resource("licence", 1),
+                () -> Behaviors.receiveMessage(_ -> {
+                    go.await();
+                    handled.raise();
+                    return Behaviors.same();
+                }));
+        Ref.getAll(Stream.of("a", "b", "c").map(slow::tell).toList());
+    }
+
+    @Test
     void anAskTimesOutAndMessagesFailOnceTheBehaviorHasStopped() {
         Signal stopped = Signal.in(folder);
         BehaviorHandle<Note> notes = BehaviorHandle.spawn(cluster().actor(), () -> notebook(stopped));

@@ -6,8 +6,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.troupe.Strategy;
 import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.Reply;
 import dev.troupe.it.simulator.SessionModel.Cell;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -203,7 +206,7 @@ class DrainFaultsTest {
     }
 
     @Test
-    void aDetachedActorIsCalledAfterAPauseThoughItsRecordDoesNotAnswer() {
+    void aDetachedActorIsFoundAndCalledAfterAPauseThoughItsRecordDoesNotAnswer() {
         Stage stage = new Stage(1, 2, 1);
         Plan actor = checkpointedActor(stage, true, 1);
         stage.runFor(30_000);
@@ -212,6 +215,10 @@ class DrainFaultsTest {
         stage.await(Directed.call(stage.driver(), actor, 0));
 
         assertEquals(2, actor.callsShown);
+        List<Reply> replies = new ArrayList<>();
+        stage.driver().ask(new Question.FindActor(actor.name()), replies::add);
+        stage.runUntil("it is found", () -> !replies.isEmpty());
+        assertEquals(actor.id, ((Reply.Found) replies.getFirst()).actor());
         stage.world.records.deaf.clear();
         finish(stage, actor);
     }

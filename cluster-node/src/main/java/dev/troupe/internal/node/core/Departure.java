@@ -196,6 +196,14 @@ final class Departure {
                     !lease.shape.actor() ? "a task" : lease.shape.profile().process() ? "a rank" : "an actor";
             killed.add(new ToLedger.Killed(spec.id(), lease.id.toString(), kind + " of job " + lease.job));
         }
+        // Such a job still has a state that its actor's next node has not read.
+        tenancies.all().stream()
+                .filter(tenancy ->
+                        isHosted(tenancy) && leases.all().stream().noneMatch(lease -> lease.job.equals(tenancy.id)))
+                .forEach(tenancy -> killed.add(new ToLedger.Killed(
+                        spec.id(),
+                        tenancy.id.toString(),
+                        "the unfinished move of the detached actor of job " + tenancy.id)));
         submitted.forEach(job ->
                 killed.add(new ToLedger.Killed(spec.id(), job.toString(), "the driver of submitted job " + job)));
         killed.forEach(endpoint::tellLedger);
