@@ -28,6 +28,7 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 /** Builds values from Jackson's tokens, since Jackson's own tree has no lines and leaves aliases unresolved. */
 public final class Document {
     private static final long MOST_VALUES = 1_000_000;
+    private static final long MOST_YAML_BYTES = 3 << 20;
     private static final String MERGE = "<<";
 
     private final Path file;
@@ -45,6 +46,11 @@ public final class Document {
      * @throws DocumentException if the file cannot be read, is empty, or is not YAML
      */
     public static Value readYaml(Path file) {
+        // The parser has such a limit too, but first takes minutes over one huge line.
+        if (file.toFile().length() > MOST_YAML_BYTES) {
+            throw new DocumentException(
+                    file, 0, "it has more than " + (MOST_YAML_BYTES >> 20) + " MiB; is this the right file?");
+        }
         return read(file, new AnchorFactory(), "YAML");
     }
 

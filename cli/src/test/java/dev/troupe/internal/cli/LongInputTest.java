@@ -42,6 +42,7 @@ class LongInputTest {
 
     @Test
     void ofAFile() throws IOException {
+        assertRefusedBriefly("more than 3 MiB", "tune", file("huge.yaml", "x".repeat(20 << 20)));
         for (String input : LONG) {
             assertRefusedBriefly("hosts:1", "up", "--hostfile", file("hosts", input + "="));
             assertRefusedBriefly("cluster.yaml:1", "up", file("cluster.yaml", input));

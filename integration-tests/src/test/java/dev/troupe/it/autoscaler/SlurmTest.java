@@ -285,6 +285,24 @@ class SlurmTest {
         }
     }
 
+    /** This Slurm has no accounting, without which it knows no other cluster. */
+    @Test
+    void aJobForAnotherClusterIsNotRunOnThisOne() throws Exception {
+        ProcessBuilder up =
+                new Troupe(home).command("up", "--port=0", LOOPBACK, file("{}").toString());
+        up.environment().put("SLURM_CLUSTERS", "elsewhere");
+        assertEquals(0, up.start().waitFor());
+        Background head = Background.read(home.resolve("up")).orElseThrow();
+        try (Cluster cluster = Cluster.connect(head.address())) {
+            cluster.requestCapacity(List.of(Resources.cpus(1)));
+
+            await(
+                    "Slurm has refused",
+                    () -> reasons(head, Event.Kind.LAUNCH_FAILED).toString().contains("SLURM_CLUSTERS"));
+            assertEquals(List.of(), slurm.jobs());
+        }
+    }
+
     @Test
     void aWrongSettingIsRefusedBeforeAnythingStarts() throws Exception {
         Troupe.Result result = new Troupe(home)
