@@ -39,6 +39,10 @@ final class BackPressure {
     static final long GIVE_UP_MS = 600_000;
 
     private static final int RESULT_BYTES = 250;
+
+    /** What the wait for other refs takes. */
+    private static final int WAIT_BYTES = 120;
+
     private static final long LITTLE_BYTES = 16 << 10;
 
     /** Producers go on once this much is free, so that they do not wake for each task. */
@@ -98,6 +102,7 @@ final class BackPressure {
     private static int weightOf(Task task) {
         long weight = TASK_BYTES
                 + (long) RESULT_BYTES * (task.results.size() - 1)
+                + (task.arguments.isEmpty() && task.after.isEmpty() ? 0 : WAIT_BYTES + 24L * task.after.size())
                 + task.invocation.weight()
                 - task.invocation.site().length()
                 + keptBy(task.arguments)
