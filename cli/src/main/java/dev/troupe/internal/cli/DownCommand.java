@@ -8,7 +8,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** Stops the cluster that {@code troupe up} recorded. */
-@Command(name = "down", description = "Stops the cluster that 'troupe up' started, and every node that it launched.")
+@Command(
+        name = "down",
+        description = {
+            "Stops the cluster that 'troupe up' started, and every node that it launched.",
+            "Its jobs' logs and results stay, for the next 'troupe up'."
+        })
 final class DownCommand implements Callable<Integer> {
     @Option(
             names = "--force",

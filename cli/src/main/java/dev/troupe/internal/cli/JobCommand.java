@@ -55,8 +55,9 @@ abstract class JobCommand implements Callable<Integer> {
         @Override
         int run(SubmittedJob job) throws InterruptedException {
             long offset = 0;
+            boolean ended = job.status().state() != Errand.State.RUNNING;
             // The log is whole before the outcome is written, so one more pass after seeing that gets all of it.
-            for (boolean last = !follow; !System.out.checkError(); ) {
+            while (!System.out.checkError()) {
                 Errand.Chunk chunk = (Errand.Chunk) job.ask(new Errand.ReadLog(job.id, offset));
                 if (chunk.offset() > offset) {
                     System.err.println(
@@ -64,11 +65,14 @@ abstract class JobCommand implements Callable<Integer> {
                 }
                 System.out.write(chunk.bytes(), 0, chunk.bytes().length);
                 offset = chunk.offset() + chunk.bytes().length;
-                if (chunk.bytes().length == 0 && last) {
+                if (chunk.bytes().length == 0 && ended) {
+                    job.ask(new Errand.Fetched(job.id, Errand.Output.LOG));
+                    break;
+                } else if (chunk.bytes().length == 0 && !follow) {
                     break;
                 } else if (chunk.bytes().length == 0) {
-                    last = job.status().state() != Errand.State.RUNNING;
-                    Thread.sleep(last ? Duration.ZERO : SubmittedJob.LOOK_EVERY);
+                    ended = job.status().state() != Errand.State.RUNNING;
+                    Thread.sleep(ended ? Duration.ZERO : SubmittedJob.LOOK_EVERY);
                 }
             }
             return 0;

@@ -2,12 +2,15 @@ package dev.troupe.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.troupe.TroupeException;
 import dev.troupe.internal.autoscaler.config.ClusterFile;
 import dev.troupe.internal.autoscaler.provider.OwnLaunches;
 import dev.troupe.internal.autoscaler.provider.Providers;
 import dev.troupe.internal.autoscaler.provider.Sweep;
+import dev.troupe.internal.cluster.StoppedCluster;
 import dev.troupe.internal.home.Background;
 import dev.troupe.internal.journal.StateDirectory;
+import dev.troupe.internal.process.Scratches;
 import dev.troupe.internal.spawn.Detached;
 import dev.troupe.internal.spawn.FolderLock;
 import dev.troupe.internal.spawn.Folders;
@@ -17,6 +20,7 @@ import dev.troupe.provider.NodeProvider;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +30,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The folder of the cluster that {@code troupe up} starts, locked against another {@code up} or {@code down}. The head's
- * record is erased last, so a {@code down} that fails or is killed can be run again. Logs stay until the next start.
+ * record is erased last, so a {@code down} that fails or is killed can be run again. The head's state stays until
+ * {@link #discard}.
  */
 final class RecordedCluster implements AutoCloseable {
     private static final Duration LONGEST_START = Duration.ofMinutes(3);
@@ -36,6 +41,7 @@ final class RecordedCluster implements AutoCloseable {
     private final Path folder = Background.upFolder();
     private final Path config = folder.resolve("cluster.yaml");
     private final Path state = folder.resolve("state");
+    private final Path headOptions = folder.resolve("head-options");
     private final FolderLock lock;
 
     private RecordedCluster(FolderLock lock) {
@@ -57,12 +63,38 @@ final class RecordedCluster implements AutoCloseable {
         return head;
     }
 
+    Optional<HeadOptions> lastOptions() throws IOException {
+        return HeadOptions.read(headOptions);
+    }
+
+    boolean hasClusterFile(Path file) throws IOException {
+        return Files.exists(config) && Files.mismatch(config, file) < 0;
+    }
+
+    /** Deletes all that the last cluster, which must have been stopped, has stored. */
+    void discard() throws IOException {
+        if (StateDirectory.isInUse(state)) {
+            throw new CommandException("a node is running on " + state + "; stop it first");
+        }
+        // The first opens what jobs have made read-only, and the second says what is left.
+        Scratches.delete(state);
+        Folders.delete(state);
+    }
+
     /**
-     * Forgets the last cluster, which must have been stopped, and keeps the next one's {@code cluster.yaml}. The user's
+     * Forgets the nodes of the last cluster, which must have been stopped, and keeps the next one's {@code cluster.yaml}. The user's
      * file may have changed or gone by the time that {@code down} needs the provider.
      */
     void reset(byte @Nullable [] clusterFile) throws IOException {
-        Folders.delete(state);
+        if (Files.exists(state)) {
+            try {
+                StoppedCluster.forgetNodes(state, Files.exists(config));
+            } catch (TroupeException e) {
+                throw new CommandException(e.getMessage() + adviceOn(String.valueOf(e.getMessage())), e);
+            }
+            Folders.delete(Providers.stateIn(state));
+            new OwnLaunches(state).forget();
+        }
         if (clusterFile == null) {
             Files.deleteIfExists(config);
         } else {
@@ -72,17 +104,44 @@ final class RecordedCluster implements AutoCloseable {
         }
     }
 
+    private static String adviceOn(String refusal) {
+        return refusal.contains(" is damaged: ") ? "; 'troupe up --fresh' discards it, with all its jobs' results" : "";
+    }
+
     NodeProvider openProvider() throws IOException {
         return Providers.open(ClusterFile.read(config), Providers.stateIn(state));
     }
 
-    /**
-     * Starts the head and waits until it is ready. If it never is, nothing of the cluster is left running.
-     *
-     * @param scales whether the head launches nodes by the file that was kept
-     */
-    Background start(boolean scales, HeadAddress address, int port, List<String> options)
-            throws IOException, InterruptedException {
+    /** Starts the head and waits until it is ready. If it never is, nothing of the cluster is left running. */
+    Background start(HeadOptions options) throws IOException, InterruptedException {
+        // The provider local knows its nodes by a folder that no other cluster has.
+        if (options.scales() && !ClusterFile.read(config).providerType().equals("local")) {
+            new OwnLaunches(state).begin();
+        }
+        Background head = launch(options);
+        Optional<String> failure = failureOf(head);
+        if (failure.isPresent()) {
+            var _ = stop(head);
+            throw new CommandException(failure.get());
+        }
+        return head;
+    }
+
+    /** Starts a head in place of one that has died. That one's nodes and jobs go on, even if this one fails too. */
+    Background restart(HeadOptions options) throws IOException, InterruptedException {
+        Background head = launch(options);
+        Optional<String> failure = failureOf(head);
+        if (failure.isPresent()) {
+            head.process().find().ifPresent(ProcessHandle::destroyForcibly);
+            throw new CommandException(
+                    failure.get() + "; run 'troupe up' to try again, or 'troupe down' to stop its nodes and jobs");
+        }
+        return head;
+    }
+
+    private Background launch(HeadOptions options) throws IOException {
+        HeadAddress address = options.address();
+        int port = options.port();
         List<String> command = new ArrayList<>(TroupeCommand.line(List.of()));
         command.addAll(List.of(
                 "node",
@@ -92,25 +151,29 @@ final class RecordedCluster implements AutoCloseable {
                 "--advertise-host=" + address.advertised(),
                 "--port=" + port,
                 "--state-dir=" + state));
-        command.addAll(options);
-        if (scales) {
+        command.addAll(options.resources());
+        if (options.scales()) {
             command.add("--config=" + config);
-            // The provider local knows its nodes by a folder that no other cluster has.
-            if (!ClusterFile.read(config).providerType().equals("local")) {
-                new OwnLaunches(state).begin();
-            }
+        }
+        options.write(headOptions);
+        if (Files.exists(Background.logIn(folder))) {
+            Files.move(Background.logIn(folder), folder.resolve("previous.log"), StandardCopyOption.ATOMIC_MOVE);
         }
         Background head =
                 new Background(folder, Detached.start(command, folder, port).process(), address.advertised(), port);
         head.write();
-        Optional<String> failure = awaitReady(head);
-        if (failure.isPresent()) {
-            List<String> log = log().lines().toList();
-            log.stream().skip(Math.max(0, log.size() - LOG_LINES_SHOWN)).forEach(System.err::println);
-            var _ = stop(head);
-            throw new CommandException("the head " + failure.get() + "; its log is " + Background.logIn(folder));
-        }
         return head;
+    }
+
+    /** Waits until the head is ready. If it never is, this shows the end of its log, and says what became of it. */
+    private Optional<String> failureOf(Background head) throws IOException, InterruptedException {
+        Optional<String> failure = awaitReady(head);
+        if (failure.isEmpty()) {
+            return failure;
+        }
+        List<String> log = log().lines().toList();
+        log.stream().skip(Math.max(0, log.size() - LOG_LINES_SHOWN)).forEach(System.err::println);
+        return Optional.of("the head " + failure.get() + "; its log is " + Background.logIn(folder) + adviceOn(log()));
     }
 
     // The head writes to a file and not to a pipe of ours, as it outlives us.

@@ -41,11 +41,13 @@ final class Shipping {
 
     static void download(SubmittedJob job, Path folder) throws IOException, InterruptedException {
         List<String> failures = new ArrayList<>();
+        boolean whole = true;
         for (Map.Entry<String, Errand.Mode> each :
                 ((Errand.Listing) job.ask(new Errand.ListFiles(job.id))).files().entrySet()) {
             if (each.getValue() == Errand.Mode.OTHER) {
                 System.err.println("troupe: " + each.getKey()
                         + " is not copied, as it is no file or folder, or its name is not text");
+                whole = false;
                 continue;
             }
             Path target = folder.resolve(each.getKey()).normalize();
@@ -66,6 +68,9 @@ final class Shipping {
         }
         if (!failures.isEmpty()) {
             throw new CommandException("all was copied but " + String.join(", ", failures));
+        }
+        if (whole) {
+            job.ask(new Errand.Fetched(job.id, Errand.Output.FILES));
         }
     }
 

@@ -42,7 +42,11 @@ final class Tables {
                         each.count() + " " + each.kind() + (each.count() == 1 ? "" : "s"),
                         join(each.resources(), (name, amount) -> shown(name, amount) + " " + name),
                         each.reason()));
-        return table(Kind.NODES, status.nodes()) + (status.pending().isEmpty() ? "" : "\n" + pending);
+        return table(Kind.NODES, status.nodes())
+                + (status.pending().isEmpty() ? "" : "\n" + pending)
+                + status.problems().stream()
+                        .map(problem -> "\nProblem: " + problem + "\n")
+                        .collect(Collectors.joining());
     }
 
     static String of(Kind kind, Listing listing) {

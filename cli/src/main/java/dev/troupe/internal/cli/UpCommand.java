@@ -33,7 +33,8 @@ import picocli.CommandLine.Spec;
         name = "up",
         description = {
             "Starts a cluster in the background, and prints 'ready HOST:PORT'.",
-            "Commands and Cluster.open() use it from then on, until 'troupe down'."
+            "Commands and Cluster.open() use it from then on, until 'troupe down'.",
+            "It carries on with the last cluster's jobs, logs and cache. A head that has died is started as it was."
         },
         footer = {"", "Examples:", "  troupe up", "  troupe up cluster.yaml", "  troupe up --hostfile hosts"},
         sortOptions = false)
@@ -80,6 +81,12 @@ final class UpCommand implements Callable<Integer> {
     @Option(names = "--cpus", paramLabel = "N", description = "The CPUs that the head offers.")
     private @Nullable Double cpus;
 
+    @Option(
+            names = "--fresh",
+            description =
+                    "Discard the last cluster's jobs with their logs and results, its cache, and its detached actors.")
+    private boolean fresh;
+
     @Spec
     private @Nullable CommandSpec spec;
 
@@ -89,13 +96,20 @@ final class UpCommand implements Callable<Integer> {
         ClusterConfig config = file == null ? null : NodeCommand.readConfig(file);
         HostfileNodes nodes = hostfile == null ? null : new HostfileNodes(hostfile, sshConfig);
         try (RecordedCluster cluster = RecordedCluster.lock()) {
-            stopEarlier(cluster);
+            Optional<Background> dead = deadHead(cluster);
+            if (dead.isPresent()) {
+                Optional<HeadOptions> last = cluster.lastOptions();
+                if (last.isPresent() && asksForTheSame(cluster, last.get())) {
+                    return restart(cluster, last.get(), options);
+                }
+                stopRemains(cluster, dead.get());
+            }
             if (nodes != null) {
                 return startOnHosts(cluster, nodes, options);
             }
             HeadAddress address = headAddress(config);
-            cluster.reset(file == null ? null : Files.readAllBytes(file));
-            announce(cluster.start(file != null, address, choosePort(address.listening()), options));
+            reset(cluster, file == null ? null : Files.readAllBytes(file));
+            announce(cluster.start(new HeadOptions(file != null, address, choosePort(address.listening()), options)));
             return 0;
         } catch (IOException e) {
             throw new CommandException("cannot start the cluster: " + e, e);
@@ -119,23 +133,51 @@ final class UpCommand implements Callable<Integer> {
         }
     }
 
-    private static void stopEarlier(RecordedCluster cluster) throws IOException, InterruptedException {
+    private static Optional<Background> deadHead(RecordedCluster cluster) throws IOException {
         Optional<Background> earlier = cluster.head();
         if (earlier.filter(head -> head.process().isAlive()).isPresent()) {
             throw new CommandException(
                     "a cluster is up already, at " + earlier.get().address() + "; run 'troupe down' first");
         }
-        if (earlier.isPresent()) {
-            System.err.println("troupe: the last cluster's head is gone; stopping what is left of that cluster");
-            try {
-                var _ = cluster.stop(earlier.get());
-            } catch (IOException e) {
-                throw new CommandException(
-                        "nodes of the last cluster may still be running; 'troupe down --force' forgets them: "
-                                + e.getMessage(),
-                        e);
-            }
+        return earlier;
+    }
+
+    /** What is left out is as it was. A hostfile asks for nodes to be started, which needs the old ones gone. */
+    private boolean asksForTheSame(RecordedCluster cluster, HeadOptions last) throws IOException {
+        return !fresh
+                && hostfile == null
+                && (file == null || cluster.hasClusterFile(file))
+                && (host == null || host.equals(last.address().host()))
+                && (advertiseHost == null || advertiseHost.equals(last.address().advertised()))
+                && (port == null || port == 0 || port == last.port());
+    }
+
+    private int restart(RecordedCluster cluster, HeadOptions last, List<String> options)
+            throws IOException, InterruptedException {
+        System.err.println(
+                "troupe: the last cluster's head is gone; starting it again, for its nodes and jobs to go on");
+        announce(cluster.restart(
+                cpus == null ? last : new HeadOptions(last.scales(), last.address(), last.port(), options)));
+        return 0;
+    }
+
+    private static void stopRemains(RecordedCluster cluster, Background head) throws InterruptedException {
+        System.err.println("troupe: the last cluster's head is gone; stopping that cluster's nodes and jobs");
+        try {
+            var _ = cluster.stop(head);
+        } catch (IOException e) {
+            throw new CommandException(
+                    "nodes of the last cluster may still be running; 'troupe down --force' forgets them: "
+                            + e.getMessage(),
+                    e);
         }
+    }
+
+    private void reset(RecordedCluster cluster, byte @Nullable [] clusterFile) throws IOException {
+        if (fresh) {
+            cluster.discard();
+        }
+        cluster.reset(clusterFile);
     }
 
     private HeadAddress headAddress(@Nullable ClusterConfig config) throws InterruptedException {
@@ -173,8 +215,8 @@ final class UpCommand implements Callable<Integer> {
             throw new CommandException("no host of " + hostfile + " can be reached, so no cluster is up");
         }
         HeadAddress address = hosts.headAddress(host, advertiseHost);
-        cluster.reset(nodes.clusterFile());
-        Background head = cluster.start(false, address, choosePort(address.listening()), options);
+        reset(cluster, nodes.clusterFile());
+        Background head = cluster.start(new HeadOptions(false, address, choosePort(address.listening()), options));
         Map<Login, String> failures;
         try (NodeProvider provider = cluster.openProvider()) {
             failures = nodes.start(reached, (SshProvider) provider, head.address());

@@ -45,7 +45,8 @@ public final class Addresses {
             throw new ClusterUnavailableException(
                     "the head that 'troupe up' started at " + head.get().address()
                             + " is gone (its log is " + Background.logIn(folder)
-                            + "); run 'troupe up' for a fresh cluster, or 'troupe down' to stop its nodes and forget it");
+                            + "); run 'troupe up' to start it again, or 'troupe down' to stop its nodes and jobs;"
+                            + " both keep the jobs' results");
         }
         return head.map(Background::address);
     }

@@ -24,7 +24,7 @@ final class RoamingTether implements Tether {
     private final List<Addresses.HostPort> given;
 
     /** How long a driver that can reach no node at all waits for one, such as a sole head that is being restarted. */
-    private final Duration patience = Duration.ofSeconds(Long.getLong("troupe.reattach-seconds", 60));
+    private final Duration patience = Patience.withoutHead();
 
     private final Semaphore linkLost = new Semaphore(0);
     private @Nullable Thread keeper;

@@ -81,7 +81,13 @@ final class Directory {
         Actor own = options.detached()
                 ? null
                 : new Actor(spawn.id(), spawn.constructor(), options, name, false, job.entries);
-        ask(name, new ToRecord.Claim(spawn.id(), options.callRetries(), hosting), listing -> {
+        Consumer<Reply> failed = why -> {
+            if (own != null) {
+                job.entries.unpinAll(own.inputs());
+            }
+            answer.accept(why);
+        };
+        ask(name, new ToRecord.Claim(spawn.id(), options.callRetries(), hosting), failed, listing -> {
             boolean granted = listing != null && listing.actor().equals(spawn.id());
             if (own != null && granted) {
                 job.actors.start(own);
@@ -104,7 +110,7 @@ final class Directory {
         if (lastSeen.contains(name)) {
             searches.add(search);
         }
-        ask(name, new ToRecord.Look(), search::end);
+        ask(name, new ToRecord.Look(), search::fail, search::end);
     }
 
     /** A question for an actor's name, which its record answers, or else what that said last. */
@@ -117,6 +123,14 @@ final class Directory {
             this.name = name;
             this.answer = answer;
             this.sinceMs = sinceMs;
+        }
+
+        void fail(Reply why) {
+            searches.remove(this);
+            if (answer != null) {
+                answer.accept(why);
+            }
+            answer = null;
         }
 
         void end(@Nullable ActorListing listing) {
@@ -137,7 +151,7 @@ final class Directory {
 
     void kill(RefId actor, String name, Consumer<Reply> answer) {
         job.actors.kill(actor);
-        ask(name, new ToRecord.Kill(actor), _ -> answer.accept(new Reply.Done()));
+        ask(name, new ToRecord.Kill(actor), answer, _ -> answer.accept(new Reply.Done()));
     }
 
     /** Makes this job the driver of a detached actor. */
@@ -284,7 +298,15 @@ final class Directory {
     }
 
     private void ask(String name, ToRecord.Change change, Consumer<@Nullable ActorListing> then) {
-        job.requests.ask(RecordId.ofActor(name), change, listed -> {
+        ask(name, change, null, then);
+    }
+
+    private void ask(
+            String name,
+            ToRecord.Change change,
+            @Nullable Consumer<Reply> failed,
+            Consumer<@Nullable ActorListing> then) {
+        job.requests.ask(RecordId.ofActor(name), change, failed, listed -> {
             if (listed.listing() != null) {
                 lastSeen.put(name, listed.listing());
             }

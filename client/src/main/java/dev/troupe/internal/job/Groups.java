@@ -57,7 +57,7 @@ final class Groups {
 
     void tick() {
         while (!unrecorded.isEmpty() && job.nowMs >= unrecorded.firstEntry().getValue().recordAtMs) {
-            record(unrecorded.pollFirstEntry().getValue().spec, _ -> {});
+            record(unrecorded.pollFirstEntry().getValue().spec, null);
         }
     }
 
@@ -65,8 +65,11 @@ final class Groups {
         return !unrecorded.isEmpty();
     }
 
-    private void record(GroupSpec spec, Consumer<Reply> answer) {
-        job.requests.ask(spec.address().record(), new ToRecord.Open(spec), listed -> {
+    private void record(GroupSpec spec, @Nullable Consumer<Reply> answer) {
+        job.requests.ask(spec.address().record(), new ToRecord.Open(spec), answer, listed -> {
+            if (answer == null) {
+                return;
+            }
             GroupSpec holder = listed.group();
             answer.accept(
                     holder != null && holder.address().equals(spec.address())
@@ -92,6 +95,7 @@ final class Groups {
         job.requests.ask(
                 new RecordId(RecordId.Kind.GROUP, name),
                 new ToRecord.Look(),
+                answer,
                 listed -> answer.accept(
                         listed.group() == null ? new Reply.Done() : new Reply.FoundGroup(listed.group())));
     }
@@ -104,7 +108,7 @@ final class Groups {
             answer.accept(new Reply.Done());
             return;
         }
-        job.requests.ask(group.record(), new ToRecord.Close(group.id()), _ -> {
+        job.requests.ask(group.record(), new ToRecord.Close(group.id()), answer, _ -> {
             if (group.name() == null && group.id().job() != job.settings.id().value()) {
                 // We may have overtaken the request that opens it, and then its record had nothing to close.
                 job.endpoint.tellLedger(new ToLedger.DropGroup(group, Failure.groupClosed(group)));

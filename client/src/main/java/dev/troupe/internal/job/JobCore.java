@@ -82,6 +82,8 @@ public final class JobCore implements Core {
                     case NodeId node -> fromNode(node, news);
                     case RecordId record
                     when news instanceof ToJob.Listed listed -> job.requests.answered(record, listed);
+                    case RecordId record
+                    when news instanceof ToJob.Unwritable why -> job.requests.refused(record, why.reason());
                     default -> fromHeads(news);
                 }
                 job.settle();
@@ -226,7 +228,7 @@ public final class JobCore implements Core {
             finish();
         }
         // What the job has asked of records, such as closing a detached group, must take effect first.
-        if (finishing && !finishSaid && !job.requests.busy()) {
+        if (finishing && !finishSaid && !job.requests.expectsAnswers()) {
             finishSaid = true;
             job.chronicle.tell();
             job.endpoint.tellLedger(new ToLedger.Finish());

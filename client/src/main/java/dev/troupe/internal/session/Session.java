@@ -224,6 +224,9 @@ public final class Session {
         try {
             Reply answer = reply.get();
             checkOpen();
+            if (answer instanceof Reply.Unavailable unavailable) {
+                throw new ClusterUnavailableException(unavailable.reason());
+            }
             return answer;
         } catch (InterruptedException e) {
             throw Deadline.interrupted(e);

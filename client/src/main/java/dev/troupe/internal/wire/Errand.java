@@ -53,6 +53,14 @@ public sealed interface Errand extends Message {
 
     record ReadFile(JobId job, String path, long offset) implements Errand {}
 
+    /** The client has the whole of this output of a job that has ended. */
+    record Fetched(JobId job, Output output) implements Errand {}
+
+    enum Output {
+        LOG,
+        FILES
+    }
+
     sealed interface Answer extends Message {}
 
     record Done() implements Answer {}

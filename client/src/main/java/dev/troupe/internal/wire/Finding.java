@@ -10,7 +10,15 @@ public sealed interface Finding {
         return 1024;
     }
 
-    record Status(List<NodeStatus> nodes, List<Pending> pending) implements Finding {
+    /** The trouble says why a sole head cannot write its journal. */
+    record Status(
+            List<NodeStatus> nodes,
+            List<Pending> pending,
+            @Nullable String journalTrouble) implements Finding {
+        public Status(List<NodeStatus> nodes, List<Pending> pending) {
+            this(nodes, pending, null);
+        }
+
         @Override
         public int weight() {
             return NodeStatus.weightOf(nodes) + 1024 * (1 + pending.size());

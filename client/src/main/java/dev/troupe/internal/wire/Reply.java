@@ -8,6 +8,9 @@ public sealed interface Reply {
 
     record Refused(String reason) implements Reply {}
 
+    /** The cluster cannot do it now. */
+    record Unavailable(String reason) implements Reply {}
+
     record Found(RefId actor, List<String> types) implements Reply {}
 
     record FoundGroup(GroupSpec spec) implements Reply {}

@@ -82,6 +82,9 @@ public sealed interface ToJob extends Message {
             @Nullable ActorListing listing,
             @Nullable GroupSpec group) implements ToJob {}
 
+    /** A record's head cannot write its journal, so requests to it may go unanswered. */
+    record Unwritable(String reason) implements ToJob {}
+
     /** The node's actors should move to other nodes; or, if not draining, it stays after all. */
     record Draining(boolean draining) implements ToJob {}
 

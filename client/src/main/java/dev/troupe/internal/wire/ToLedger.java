@@ -101,6 +101,16 @@ public sealed interface ToLedger extends Message {
     /** A record wants to hear when this job has ended, and has these actors of it killed. */
     record Follow(JobId job, List<RefId> killed) implements ToLedger {}
 
+    record Archived(JobId job) implements ToLedger {}
+
+    /** What a job's record keeps of it; null if it ended before any ledger had its history. */
+    record Recalled(JobId job, Finding.@Nullable JobRow history) implements ToLedger {
+        @Override
+        public int weight() {
+            return history == null ? 64 : Message.capped(history.history().weight());
+        }
+    }
+
     /** A record wants a job started for its detached actor. The wish lapses unless it is repeated. */
     record Host(Hosting hosting) implements ToLedger {
         @Override

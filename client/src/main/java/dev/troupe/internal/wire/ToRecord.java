@@ -9,6 +9,17 @@ public sealed interface ToRecord extends Message {
 
     record JobEnded(JobId job, String reason) implements ToRecord {}
 
+    /** Has a job's record keep the history of that job, which has ended. It answers with {@link ToLedger.Archived}. */
+    record Archive(String reason, Finding.JobRow history) implements ToRecord {
+        @Override
+        public int weight() {
+            return Message.capped(history.history().weight());
+        }
+    }
+
+    /** Asks a job's record for the history that it keeps. It answers with {@link ToLedger.Recalled}. */
+    record Recall() implements ToRecord {}
+
     /** No node can ever hold this detached actor. */
     record Unhostable(RefId actor, String reason) implements ToRecord {}
 

@@ -4,11 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import com.typesafe.config.Config;
 import dev.troupe.internal.journal.Journal;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.RecordId;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.stream.Collectors;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.DispatcherSelector;
@@ -72,6 +75,15 @@ final class Keeper {
         }));
     }
 
+    /** Lists the jobs whose records say that they have ended, the latest first. It blocks. */
+    static List<JobId> endedJobs(Journal journal) {
+        return journal.endedRecordsBeyond(0).stream()
+                .map(Records::idOf)
+                .filter(record -> record.kind() == RecordId.Kind.JOB)
+                .flatMap(record -> JobId.parse(record.key()).stream())
+                .toList();
+    }
+
     private Behavior<Command> receive(Command command) {
         switch (command) {
             case HeadLeft _ -> {
@@ -98,7 +110,13 @@ final class Keeper {
         sweeping = true;
         Runnable sweep = () -> {
             journal.liveRecords().forEach(record -> records.tell(new Letter.Wake(record)));
-            journal.endedRecordsBeyond(kept).forEach(record -> records.tell(new Letter.Erase(record)));
+            // Jobs are counted apart, or one that closes many groups would push the others' histories out.
+            journal.endedRecordsBeyond(0).stream()
+                    .collect(Collectors.partitioningBy(
+                            record -> Records.idOf(record).kind() == RecordId.Kind.JOB))
+                    .values()
+                    .forEach(ended ->
+                            ended.stream().skip(kept).forEach(record -> records.tell(new Letter.Erase(record))));
         };
         Executor blocking = context.getSystem().dispatchers().lookup(DispatcherSelector.blocking());
         context.pipeToSelf(CompletableFuture.runAsync(sweep, blocking), (_, failure) -> new Swept(failure));

@@ -6,17 +6,21 @@ import dev.troupe.TroupeException;
 import dev.troupe.internal.channel.Core;
 import dev.troupe.internal.channel.LedgerRole;
 import dev.troupe.internal.journal.Journal;
+import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.NodeId;
 import java.time.Duration;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongConsumer;
 import java.util.function.ObjLongConsumer;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.DispatcherSelector;
 import org.apache.pekko.actor.typed.PostStop;
 import org.apache.pekko.actor.typed.PreRestart;
 import org.apache.pekko.actor.typed.SupervisorStrategy;
@@ -34,11 +38,12 @@ final class LedgerShell {
     private static final int MAX_WAITING = 16_384;
 
     private static final int MAX_RUN = 1024;
+    private static final long CHECK_JOURNAL_MS = 250;
 
     sealed interface Command {}
 
     /** Names its shell, since one that failed may have left this in the mailbox. */
-    private record Taken(LedgerShell by, long epoch) implements Command {}
+    private record Taken(LedgerShell by, long epoch, List<JobId> endedJobs) implements Command {}
 
     private record JournalFailed() implements Command {}
 
@@ -58,6 +63,7 @@ final class LedgerShell {
     private final AtomicInteger waiting = new AtomicInteger();
     private final Roster.Observer observer = this::memberChanged;
     private @Nullable LedgerRole core;
+    private long checkJournalAtMs = nowMs();
 
     private LedgerShell(Surroundings around, ActorContext<Command> context, TimerScheduler<Command> timers) {
         this.around = around;
@@ -80,7 +86,12 @@ final class LedgerShell {
     private Behavior<Command> start() {
         ActorRef<LongConsumer> epochs = context.spawnAnonymous(new Epochs(around.journal()));
         context.watchWith(epochs, new JournalFailed());
-        epochs.tell(epoch -> self.tell(new Taken(this, epoch)));
+        Executor blocking = context.getSystem().dispatchers().lookup(DispatcherSelector.blocking());
+        epochs.tell(epoch -> around.journal()
+                .sync()
+                .<Command>thenApplyAsync(_ -> new Taken(this, epoch, Keeper.endedJobs(around.journal())), blocking)
+                .exceptionally(_ -> new JournalFailed())
+                .thenAccept(self::tell));
         return Behaviors.receive(Command.class)
                 .onAnyMessage(this::receive)
                 .onSignal(PostStop.class, _ -> detach())
@@ -90,9 +101,9 @@ final class LedgerShell {
 
     private Behavior<Command> receive(Command command) {
         switch (command) {
-            case Taken(LedgerShell by, long epoch) -> {
+            case Taken(LedgerShell by, long epoch, List<JobId> endedJobs) -> {
                 if (equals(by)) {
-                    begin(epoch);
+                    begin(epoch, endedJobs);
                 }
             }
             case JournalFailed _ -> throw new TroupeException("the ledger could not write its epoch to the journal");
@@ -102,9 +113,10 @@ final class LedgerShell {
         return Behaviors.same();
     }
 
-    private void begin(long epoch) {
+    private void begin(long epoch, List<JobId> endedJobs) {
         context.getLog().info("The ledger runs here, in epoch {}", epoch);
         core = around.factory().create(new LedgerId(epoch, around.self()), around.post()::send, nowMs());
+        core.recall(endedJobs);
         around.roster().watch(observer);
         int members = waiting.get();
         around.post().ledgerHere(frame -> {
@@ -124,6 +136,10 @@ final class LedgerShell {
 
     private void run(LedgerRole ledger, int count, boolean tick) {
         long now = nowMs();
+        if (now >= checkJournalAtMs) {
+            checkJournalAtMs = now + CHECK_JOURNAL_MS;
+            ledger.journalChecked(around.journal().trouble().orElse(null));
+        }
         for (int i = 0; i < count; i++) {
             inputs.remove().accept(ledger, now);
         }

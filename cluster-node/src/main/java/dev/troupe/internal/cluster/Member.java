@@ -203,6 +203,11 @@ public final class Member implements AutoCloseable {
         post.use(shortcuts);
     }
 
+    /** Returns false for a head whose journal takes no writes now. */
+    public boolean canJournal() {
+        return storage.trouble().isEmpty();
+    }
+
     /** Counts the messages that this member had no way or no room for. */
     public long dropped() {
         return post.dropped();
@@ -255,6 +260,7 @@ public final class Member implements AutoCloseable {
             closed = true;
             wasIn = standing.out().complete(null) && standing.admitted().isDone();
         }
+        storage.stopWaiting();
         joined.completeExceptionally(new TroupeException("this node was closed before it had joined"));
         if (scout != null) {
             Waiting.until(scout, SETTLE_WITHIN);

@@ -33,7 +33,7 @@ import org.apache.pekko.persistence.typed.javadsl.RetentionCriteria;
 import org.apache.pekko.persistence.typed.javadsl.SignalHandler;
 import org.jspecify.annotations.Nullable;
 
-/** One record's entity. It journals its core's state before it sends what the core said, and any failure recovers it. */
+/** One record's entity. Its core's state is on the disk before it sends what the core said, and any failure recovers it. */
 final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Entry, Entry> {
     private static final Duration PASSIVATE_AFTER = Duration.ofSeconds(2);
     static final BackoffSupervisorStrategy RESTART =
@@ -65,10 +65,12 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
     private final Setup<S> setup;
     private final ActorContext<Command> context;
     private final TimerScheduler<Command> timers;
-    private final Reassembly reassembly = new Reassembly();
     private @Nullable RecordRole<S> core;
     private @Nullable S journaled;
     private boolean erasing;
+
+    /** Completes when all that the core has said is sent. An answer that writes nothing may rest on a write that waits. */
+    private CompletableFuture<Void> sent = CompletableFuture.completedFuture(null);
 
     private RecordShell(Setup<S> setup, ActorContext<Command> context, TimerScheduler<Command> timers) {
         super(PersistenceId.ofUniqueId(Journal.RECORD + Records.nameOf(setup.id())), RESTART);
@@ -80,7 +82,8 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
     static <S> Behavior<Command> create(Setup<S> setup) {
         Behavior<Command> life =
                 Behaviors.setup(context -> Behaviors.withTimers(timers -> new RecordShell<>(setup, context, timers)));
-        return Behaviors.supervise(life).onFailure(RESTART);
+        return Behaviors.intercept(
+                () -> new RecordGate(setup), Behaviors.supervise(life).onFailure(RESTART));
     }
 
     @Override
@@ -118,7 +121,12 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
         if (erasing) {
             return command instanceof Erased ? Effect().stop() : Effect().none();
         }
+        if (sent.isCompletedExceptionally()) {
+            throw new IllegalStateException("what " + setup.id() + " said could not be sent", sent.exceptionNow());
+        }
         List<Frame> frames = new ArrayList<>();
+        // What is recovered may be a write that an earlier life had not synced.
+        boolean recovered = core == null && !stored.sameAs(Entry.NOTHING);
         if (core == null) {
             core = recover(stored);
             frames.addAll(core.tick());
@@ -126,8 +134,6 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
         RecordRole<S> role = core;
         switch (command) {
             case Whole whole -> frames.addAll(role.receive(whole.frame()));
-            case Letter.RecordPiece part ->
-                reassembly.add(part.piece()).map(role::receive).ifPresent(frames::addAll);
             case Tick _ -> frames.addAll(role.live() ? role.tick() : List.of());
             case Idle _ -> setup.shard().tell(new ClusterSharding.Passivate<>(context.getSelf()));
             case Letter.Erase(String record) -> {
@@ -135,12 +141,21 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
                     return erase(record);
                 }
             }
-            case Letter.Wake _, Erased _ -> {}
+            case Letter.Wake _, Letter.RecordPiece _, Erased _ -> {}
         }
         keepTime(timers, role.live());
         Entry entry = entry(role, stored);
-        return (entry.sameAs(stored) ? Effect().none() : Effect().persist(entry))
-                .thenRun(() -> frames.forEach(setup.post()::send));
+        boolean writes = !entry.sameAs(stored);
+        return (writes ? Effect().persist(entry) : Effect().none()).thenRun(() -> send(frames, writes || recovered));
+    }
+
+    private void send(List<Frame> frames, boolean afterSync) {
+        if (afterSync) {
+            sent = CompletableFuture.allOf(sent, setup.journal().sync().toCompletableFuture());
+        }
+        if (!frames.isEmpty()) {
+            sent = sent.thenRun(() -> frames.forEach(setup.post()::send));
+        }
     }
 
     private RecordRole<S> recover(Entry stored) {

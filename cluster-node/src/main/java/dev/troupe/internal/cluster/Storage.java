@@ -14,6 +14,7 @@ import dev.troupe.internal.journal.StateDirectory.Owner;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.jspecify.annotations.Nullable;
@@ -107,6 +108,16 @@ final class Storage implements AutoCloseable {
                     "The members could not be noted in {}, so a restart may not find them: {}",
                     directory,
                     e.toString());
+        }
+    }
+
+    Optional<String> trouble() {
+        return database == null ? Optional.empty() : database.trouble();
+    }
+
+    void stopWaiting() {
+        if (database != null) {
+            database.stopWaiting();
         }
     }
 

@@ -109,7 +109,7 @@ record Metrics(String cluster, boolean head, LongSupplier dropped) {
     }
 
     private static void nodes(MeterRegistry registry, Status status, Finding.Load load) {
-        for (String state : List.of("up", "draining", "unreachable")) {
+        for (String state : List.of("up", "draining", "unreachable", "unhealthy")) {
             gauge(
                     registry,
                     "nodes",

@@ -13,6 +13,7 @@ import org.apache.pekko.actor.typed.javadsl.Adapter;
 public final class Readiness implements Supplier<CompletionStage<Boolean>> {
     private static final class Answer implements Extension {
         volatile BooleanSupplier serving = () -> false;
+        volatile BooleanSupplier journaling = () -> true;
     }
 
     private static final ExtensionId<Answer> ID = new ExtensionId<>() {
@@ -32,8 +33,13 @@ public final class Readiness implements Supplier<CompletionStage<Boolean>> {
         ID.apply(system).serving = serving;
     }
 
+    /** A head that cannot write its journal is not ready, though it still answers those who ask what is wrong. */
+    public static void followJournal(org.apache.pekko.actor.typed.ActorSystem<?> system, BooleanSupplier journaling) {
+        ID.apply(system).journaling = journaling;
+    }
+
     @Override
     public CompletionStage<Boolean> get() {
-        return CompletableFuture.completedFuture(answer.serving.getAsBoolean());
+        return CompletableFuture.completedFuture(answer.serving.getAsBoolean() && answer.journaling.getAsBoolean());
     }
 }

@@ -19,8 +19,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Properties;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import org.apache.pekko.persistence.typed.javadsl.RetentionCriteria;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -30,9 +33,12 @@ import org.slf4j.LoggerFactory;
 public final class Database implements Journal, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Database.class);
 
-    /** With no write delay, a commit has reached the operating system when it returns, and so survives SIGKILL. Closing does not compact, since that rewrites the file in place. */
+    /** A commit reaches the operating system at once, and the disk by {@link #sync}. Closing does not compact, since that rewrites the file in place. */
     private static final String H2_OPTIONS =
             ";WRITE_DELAY=0;MAX_COMPACT_TIME=0;DB_CLOSE_ON_EXIT=FALSE;TRACE_LEVEL_FILE=0";
+
+    /** The one statement for which H2 calls {@code FileChannel.force}. A commit never does. */
+    private static final String SYNC = "CHECKPOINT SYNC";
 
     /** It has no subquery in FROM, as H2 keeps a plan from each run of one for as long as the connection lives. */
     private static final String RECORDS_NEWEST_FIRST = """
@@ -46,10 +52,15 @@ public final class Database implements Journal, AutoCloseable {
     private final String profile;
     private final String url;
     private final Properties properties = new Properties();
+    private final GroupedSync syncs = new GroupedSync(this::force);
+
+    /** Null for PostgreSQL, which syncs each commit itself. */
+    private final @Nullable JournalDisk disk;
+
     private @Nullable Connection connection;
     private boolean closed;
 
-    private Database(String driverClass, String profile, String url) {
+    private Database(String driverClass, String profile, String url, @Nullable JournalDisk disk) {
         try {
             // DriverManager would look in the calling thread's class loader, and load every driver that it finds.
             driver = Class.forName(driverClass)
@@ -61,6 +72,7 @@ public final class Database implements Journal, AutoCloseable {
         }
         this.profile = profile;
         this.url = url;
+        this.disk = disk;
     }
 
     /** Opens a sole head's journal, or creates it. Nothing is written until the file is known to be sound. */
@@ -70,35 +82,55 @@ public final class Database implements Journal, AutoCloseable {
             throw new TroupeException(
                     "the state directory " + directory + " has a semicolon in its path, which H2 cannot open");
         }
-        String base = "jdbc:h2:file:" + file.resolveSibling("journal");
-        Database database = new Database("org.h2.Driver", "slick.jdbc.H2Profile$", base + H2_OPTIONS);
         try {
-            if (file.toFile().length() > 0) {
-                try (Connection readOnly = database.driver.connect(
-                        base + ";ACCESS_MODE_DATA=r;DB_CLOSE_ON_EXIT=FALSE;TRACE_LEVEL_FILE=0", new Properties())) {
-                    requireMatch(readOnly, directory, "the journal " + file);
-                }
-            } else if (directory.lineage().isPresent()) {
-                throw directory.damaged(file.getFileName() + (Files.exists(file) ? " is empty" : " is missing"));
-            } else {
-                // H2 would leave its mode to the umask.
-                Home.createFile(file);
-            }
-            if (Schema.format(database.connection()).isEmpty()) {
-                Schema.create(database.connection(), "BLOB");
-            }
+            JournalDisk disk = new JournalDisk(requireNonNull(file.getParent()));
+            Database database = new Database("org.h2.Driver", "slick.jdbc.H2Profile$", disk.url() + H2_OPTIONS, disk);
+            database.requireSound(disk, directory);
+            database.prepare(disk, directory);
             return database;
-        } catch (SQLException e) {
-            database.close();
-            throw directory.damaged(file.getFileName() + " cannot be read (" + firstLine(e) + ")");
         } catch (IOException e) {
             throw new TroupeException("the journal " + file + " cannot be made: " + e, e);
         }
     }
 
+    private void requireSound(JournalDisk files, StateDirectory directory) throws IOException {
+        Path file = directory.journalFile();
+        if (file.toFile().length() > 0) {
+            try (Connection readOnly = driver.connect(
+                    files.url() + ";ACCESS_MODE_DATA=r;DB_CLOSE_ON_EXIT=FALSE;TRACE_LEVEL_FILE=0", new Properties())) {
+                requireMatch(readOnly, directory, "the journal " + file);
+            } catch (SQLException e) {
+                throw directory.damaged(file.getFileName() + " cannot be read (" + firstLine(e) + ")");
+            }
+        } else if (directory.lineage().isPresent()) {
+            throw directory.damaged(file.getFileName() + (Files.exists(file) ? " is empty" : " is missing"));
+        } else {
+            // H2 would leave its mode to the umask.
+            Home.createFile(file);
+            directory.syncNames();
+        }
+    }
+
+    private void prepare(JournalDisk files, StateDirectory directory) {
+        Optional<String> trouble = files.trouble();
+        if (trouble.isPresent()) {
+            throw new TroupeException(trouble.get());
+        }
+        try (Statement statement = connection().createStatement()) {
+            Schema.prepare(connection(), "BLOB");
+            // A head that was killed may have left writes that are not on the disk yet.
+            statement.execute(SYNC);
+        } catch (SQLException e) {
+            close();
+            throw new TroupeException(
+                    "the journal " + directory.journalFile() + " cannot be written: " + firstLine(e), e);
+        }
+        files.startWaiting();
+    }
+
     /** Opens the journal that several heads share, and creates it if this is the first of them. */
     public static Database shared(String url, @Nullable String password, StateDirectory directory) {
-        Database database = new Database("org.postgresql.Driver", "slick.jdbc.PostgresProfile$", url);
+        Database database = new Database("org.postgresql.Driver", "slick.jdbc.PostgresProfile$", url, null);
         database.properties.setProperty("connectTimeout", "10");
         database.properties.setProperty("socketTimeout", "30");
         if (password != null) {
@@ -112,9 +144,7 @@ public final class Database implements Journal, AutoCloseable {
                 statement.execute("SELECT pg_advisory_xact_lock(7400)");
             }
             requireMatch(connection, directory, "the journal in PostgreSQL");
-            if (Schema.format(connection).isEmpty()) {
-                Schema.create(connection, "BYTEA");
-            }
+            Schema.prepare(connection, "BYTEA");
             connection.commit();
             connection.setAutoCommit(true);
             return database;
@@ -165,13 +195,49 @@ public final class Database implements Journal, AutoCloseable {
 
     /** Takes the generation after the given one, and returns false if another head has taken it. */
     public boolean advance(Lineage from) {
-        return use(connection -> {
+        boolean taken = use(connection -> {
             try (PreparedStatement update = connection.prepareStatement(
                     "UPDATE \"troupe_journal\" SET \"generation\" = \"generation\" + 1 WHERE \"generation\" = ?")) {
                 update.setLong(1, from.generation());
                 return update.executeUpdate() == 1;
             }
         });
+        force();
+        return taken;
+    }
+
+    @Override
+    public CompletionStage<Void> sync() {
+        return disk == null ? CompletableFuture.completedFuture(null) : syncs.request();
+    }
+
+    private void force() {
+        if (disk == null) {
+            return;
+        }
+        if (disk.hasFailedSync()) {
+            throw new TroupeException(disk.trouble().orElseThrow());
+        }
+        use(connection -> {
+            try (Statement statement = connection.createStatement()) {
+                return statement.execute(SYNC);
+            } catch (SQLException e) {
+                disk.syncFailed(firstLine(e));
+                throw e;
+            }
+        });
+    }
+
+    @Override
+    public Optional<String> trouble() {
+        return disk == null ? Optional.empty() : disk.trouble();
+    }
+
+    /** Fails the writes that wait for room on the disk, which would keep a head from stopping. */
+    public void stopWaiting() {
+        if (disk != null) {
+            disk.stopWaiting();
+        }
     }
 
     @Override
@@ -205,9 +271,13 @@ public final class Database implements Journal, AutoCloseable {
     }
 
     @Override
-    public synchronized void close() {
-        closed = true;
-        disconnect();
+    public void close() {
+        stopWaiting();
+        syncs.close();
+        synchronized (this) {
+            closed = true;
+            disconnect();
+        }
     }
 
     private List<String> records(String manifest, int skipped) {

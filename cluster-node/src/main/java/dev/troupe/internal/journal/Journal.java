@@ -1,6 +1,8 @@
 package dev.troupe.internal.journal;
 
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletionStage;
 import org.apache.pekko.persistence.typed.javadsl.RetentionCriteria;
 
 /** What heads need of the journal that Pekko Persistence does not offer. Calls may block. */
@@ -10,6 +12,12 @@ public interface Journal {
 
     /** Says when to take a snapshot and to trim the events before it. */
     RetentionCriteria retention();
+
+    /** Completes once every write that has been committed so far would survive a power cut. It does not block. */
+    CompletionStage<Void> sync();
+
+    /** Says why the journal takes no writes now, as a sentence without a full stop. */
+    Optional<String> trouble();
 
     List<String> liveRecords();
 

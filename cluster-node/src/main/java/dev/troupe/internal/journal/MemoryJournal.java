@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.stream.Stream;
 import org.apache.pekko.actor.AbstractExtensionId;
 import org.apache.pekko.actor.ClassicActorSystemProvider;
@@ -50,6 +52,16 @@ public final class MemoryJournal implements Journal, Extension {
     @Override
     public RetentionCriteria retention() {
         return RetentionCriteria.disabled();
+    }
+
+    @Override
+    public CompletionStage<Void> sync() {
+        return CompletableFuture.completedFuture(null);
+    }
+
+    @Override
+    public Optional<String> trouble() {
+        return Optional.empty();
     }
 
     @Override

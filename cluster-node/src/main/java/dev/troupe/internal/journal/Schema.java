@@ -11,7 +11,7 @@ import java.util.OptionalInt;
 /** The journal's tables: those that Pekko Persistence JDBC expects, and one row that says whose they are. */
 final class Schema {
     /** Goes up whenever an older release could misread what this one stores. */
-    static final int FORMAT = 1;
+    static final int FORMAT = 2;
 
     private static final String TABLES = """
             CREATE TABLE IF NOT EXISTS "event_journal" (
@@ -49,8 +49,20 @@ final class Schema {
         }
     }
 
+    /** Creates the journal, or marks an older one as this format, which has only added to what records may hold. */
+    static void prepare(Connection connection, String bytesType) throws SQLException {
+        OptionalInt format = format(connection);
+        if (format.isEmpty()) {
+            create(connection, bytesType);
+        } else if (format.getAsInt() < FORMAT) {
+            try (Statement statement = connection.createStatement()) {
+                statement.executeUpdate("UPDATE \"troupe_journal\" SET \"format\" = " + FORMAT);
+            }
+        }
+    }
+
     /** Creates the tables, and the row last, so that an attempt that was cut short can be repeated. */
-    static void create(Connection connection, String bytesType) throws SQLException {
+    private static void create(Connection connection, String bytesType) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             statement.execute(TABLES.replace("BYTES", bytesType));
         }

@@ -207,6 +207,14 @@ public final class StateDirectory implements AutoCloseable {
                 StandardOpenOption.TRUNCATE_EXISTING,
                 StandardOpenOption.SYNC);
         Files.move(draft, path.resolve(MEMORY), StandardCopyOption.ATOMIC_MOVE);
+        syncNames();
         memory = next;
+    }
+
+    /** Forces the names of the directory's files to the disk, which syncing a file does not. */
+    void syncNames() throws IOException {
+        try (FileChannel names = FileChannel.open(path)) {
+            names.force(true);
+        }
     }
 }

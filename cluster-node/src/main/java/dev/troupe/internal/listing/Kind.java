@@ -23,7 +23,7 @@ public enum Kind {
 
     List<String> states() {
         return switch (this) {
-            case NODES -> List.of("up", "draining", "unreachable");
+            case NODES -> List.of("up", "draining", "unreachable", "unhealthy");
             case JOBS -> List.of("running", "succeeded", "failed", "stopped", "ended");
             case TASKS -> List.of("waiting", "queued", "running", "blocked", "succeeded", "failed");
             case ACTORS -> List.of("waiting", "queued", "starting", "alive");

@@ -12,8 +12,8 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** A cluster's nodes and the work that waits. */
-public record Status(List<Node> nodes, List<Pending> pending) {
+/** A cluster's nodes, the work that waits, and what is wrong with the cluster as a whole. */
+public record Status(List<Node> nodes, List<Pending> pending, List<String> problems) {
     /** What is lent counts as available until it is borrowed. */
     public record Node(
             String id,
@@ -46,11 +46,14 @@ public record Status(List<Node> nodes, List<Pending> pending) {
     public static Status of(String cluster) {
         Finding.Status found = Inspector.status(cluster);
         return new Status(
-                found.nodes().stream().map(Status::node).toList(),
-                found.pending().stream().map(Status::pending).toList());
+                found.nodes().stream()
+                        .map(node -> node(node, found.journalTrouble() != null))
+                        .toList(),
+                found.pending().stream().map(Status::pending).toList(),
+                Stream.ofNullable(found.journalTrouble()).toList());
     }
 
-    private static Node node(NodeStatus node) {
+    private static Node node(NodeStatus node, boolean journalFails) {
         NodeSpec spec = node.spec();
         List<Obligation> obligations = node.obligations().stream()
                 .map(each -> new Obligation(each.kind().word(), Objects.toString(each.job(), "")))
@@ -61,7 +64,9 @@ public record Status(List<Node> nodes, List<Pending> pending) {
                 spec.address(),
                 spec.pid(),
                 spec.head(),
-                !node.reachable() ? "unreachable" : node.draining() ? "draining" : "up",
+                !node.reachable()
+                        ? "unreachable"
+                        : journalFails && spec.head() ? "unhealthy" : node.draining() ? "draining" : "up",
                 amounts(spec.total(), spec.total()),
                 amounts(node.available(), spec.total()),
                 Map.of(Amounts.CPU, number(node.lentCpus())),

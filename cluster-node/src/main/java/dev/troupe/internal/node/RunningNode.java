@@ -14,6 +14,7 @@ import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.driver.Addresses;
 import dev.troupe.internal.grpc.HostPort;
 import dev.troupe.internal.http.HttpServer;
+import dev.troupe.internal.http.Readiness;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.store.NodeStore;
 import dev.troupe.internal.submitted.Submissions;
@@ -119,7 +120,11 @@ public final class RunningNode implements AutoCloseable {
         Path state = settings.head() ? settings.stateDirectory() : null;
         Submissions submissions = state == null
                 ? null
-                : new Submissions(state, address(), jobs -> tell((core, _) -> core.submitted(jobs)));
+                : new Submissions(
+                        state,
+                        address(),
+                        member.system().settings().config().getDuration("troupe.cluster.give-up-after"),
+                        jobs -> tell((core, _) -> core.submitted(jobs)));
         Clients links = own(new Clients(member, switchboard, store, workforce, submissions, this::tell));
         own(workforce);
         clients = links;
@@ -165,6 +170,7 @@ public final class RunningNode implements AutoCloseable {
                             scratch.path,
                             () -> admitted.isDone() && !expelled.isDone(),
                             member::dropped)));
+            Readiness.followJournal(member.system(), member::canJournal);
             if (settings.bootstrap() != null) {
                 http.prepare();
             }

@@ -81,6 +81,10 @@ public final class Errands implements AutoCloseable {
             case Errand.ReadLog asked -> jobs.folderOf(asked.job()).log().read(asked.offset());
             case Errand.LogEnd asked ->
                 new Errand.Chunk(jobs.folderOf(asked.job()).log().end(), new byte[0]);
+            case Errand.Fetched news -> {
+                jobs.folderOf(news.job()).noteFetched(news.output());
+                yield new Errand.Done();
+            }
             case Errand.ListFiles asked ->
                 JobFiles.list(jobs.folderOf(asked.job()).work());
             case Errand.ReadFile asked ->

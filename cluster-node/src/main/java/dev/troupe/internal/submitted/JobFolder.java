@@ -1,19 +1,28 @@
 package dev.troupe.internal.submitted;
 
 import dev.troupe.internal.home.Background;
+import dev.troupe.internal.home.Home;
 import dev.troupe.internal.home.ProcessRecord;
 import dev.troupe.internal.wire.Errand;
 import dev.troupe.internal.wire.JobId;
-import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.RandomAccessFile;
+import java.io.UncheckedIOException;
+import java.nio.channels.Channels;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.FileTime;
+import java.util.Iterator;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /**
  * All that is known of one submitted job. Each file is written whole or not at all, by one process.
@@ -22,6 +31,7 @@ import java.util.Properties;
  *   <li>{@code job}: the format, the name and the start, by the head;
  *   <li>{@code process}: its {@link Keeper}, by the head;
  *   <li>{@code outcome} and {@code logs/}, by the keeper;
+ *   <li>{@code fetched-log} and {@code fetched-files}, which are empty, by the head;
  *   <li>{@code app/} and {@code work/}: what was uploaded, and the driver's folder.
  * </ul>
  */
@@ -32,6 +42,7 @@ record JobFolder(Path path) {
     private static final int LOST = 137;
 
     private static final int TERMINATED = 143;
+    private static final int OUTCOME_BYTES = 256;
 
     Path work() {
         return path.resolve("work");
@@ -42,6 +53,8 @@ record JobFolder(Path path) {
     }
 
     void writeStart(String name) throws IOException {
+        // Room for the outcome is taken now, or a job that fills the disk would seem to have been killed.
+        Files.write(path.resolve("outcome.new"), new byte[OUTCOME_BYTES]);
         write("job", Map.of("format", FORMAT, "name", name, "started", System.currentTimeMillis()));
     }
 
@@ -53,6 +66,42 @@ record JobFolder(Path path) {
     void writeStopIfUnsaid() throws IOException {
         if (read("outcome").isEmpty()) {
             writeOutcome(Errand.State.STOPPED, TERMINATED);
+        }
+    }
+
+    void noteFetched(Errand.Output output) {
+        try {
+            Home.createFile(markOf(output));
+        } catch (IOException _) {
+            // The client has what it came for, and the job is only kept for longer.
+        }
+    }
+
+    private Path markOf(Errand.Output output) {
+        return path.resolve("fetched-" + output.name().toLowerCase(Locale.ROOT));
+    }
+
+    /** Returns whether the job has printed or written anything that no client has had. If in doubt, it has. */
+    boolean hasUnfetchedOutput() {
+        return (!Files.exists(markOf(Errand.Output.LOG)) && log().end() > 0)
+                || (!Files.exists(markOf(Errand.Output.FILES)) && hasWrittenFiles());
+    }
+
+    /** All that was shipped is older than the job's record. Folders count, as a copy may be given its source's time. */
+    private boolean hasWrittenFiles() {
+        try (Stream<Path> files = Files.walk(work())) {
+            FileTime started = Files.getLastModifiedTime(path.resolve("job"));
+            boolean wholeSeconds = started.to(TimeUnit.NANOSECONDS) % TimeUnit.SECONDS.toNanos(1) == 0;
+            for (Iterator<Path> each = files.iterator(); each.hasNext(); ) {
+                int age = Files.getLastModifiedTime(each.next(), LinkOption.NOFOLLOW_LINKS)
+                        .compareTo(started);
+                if (age > 0 || (age == 0 && wholeSeconds)) {
+                    return true;
+                }
+            }
+            return false;
+        } catch (IOException | UncheckedIOException _) {
+            return true;
         }
     }
 
@@ -101,8 +150,9 @@ record JobFolder(Path path) {
         Properties text = new Properties();
         values.forEach((key, value) -> text.setProperty(key, value.toString()));
         Path draft = path.resolve(name + ".new");
-        try (FileOutputStream out = new FileOutputStream(draft.toFile())) {
-            text.store(out, null);
+        try (RandomAccessFile out = new RandomAccessFile(draft.toFile(), "rw")) {
+            text.store(Channels.newOutputStream(out.getChannel()), null);
+            out.setLength(out.getFilePointer());
             out.getFD().sync();
         }
         Files.move(draft, path.resolve(name), StandardCopyOption.ATOMIC_MOVE);

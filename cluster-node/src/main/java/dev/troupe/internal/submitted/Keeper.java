@@ -27,28 +27,26 @@ import java.util.concurrent.locks.LockSupport;
 public final class Keeper {
     static final Duration GRACE = Duration.ofSeconds(3);
 
-    /** As long as a driver waits for a head that has gone. */
-    private static final int SECONDS_WITHOUT_HEAD = 60;
-
     private final JobFolder folder;
     private final RotatingLog.Appender log;
     private final CountDownLatch over = new CountDownLatch(1);
     private final CompletableFuture<Optional<OwnedProcess>> driver = new CompletableFuture<>();
     private volatile boolean stopped;
+    private long lostBytes;
 
     private Keeper(JobFolder folder) {
         this.folder = folder;
         log = folder.log().appender();
     }
 
-    /** Takes the job's folder, the file in which its head names itself, and the driver's command line. */
+    /** Takes the job's folder, the file in which its head names itself, the seconds to go on without that head, and the driver's command line. */
     public static void main(String[] args) throws IOException, InterruptedException {
         Locales.restore();
         Keeper keeper = new Keeper(new JobFolder(Path.of(args[0])));
         Runtime.getRuntime().addShutdownHook(new Thread(keeper::stop));
-        Thread.ofPlatform().daemon().start(() -> keeper.watch(Path.of(args[1])));
+        Thread.ofPlatform().daemon().start(() -> keeper.watch(Path.of(args[1]), Long.parseLong(args[2])));
         try {
-            int code = keeper.run(List.of(args).subList(2, args.length));
+            int code = keeper.run(List.of(args).subList(3, args.length));
             keeper.folder.writeOutcome(
                     keeper.stopped ? Errand.State.STOPPED : code == 0 ? Errand.State.SUCCEEDED : Errand.State.FAILED,
                     code);
@@ -85,11 +83,18 @@ public final class Keeper {
         }
     }
 
-    private void append(byte[] bytes) {
+    private synchronized void append(byte[] bytes) {
         try {
+            if (lostBytes > 0) {
+                log.append(("\ntroupe: up to " + lostBytes
+                                + " bytes are missing here, as the head's disk took no writes\n")
+                        .getBytes(UTF_8));
+                lostBytes = 0;
+            }
             log.append(bytes);
         } catch (IOException e) {
             // A full disk costs the log these bytes, and must not stop the job.
+            lostBytes += bytes.length;
         }
     }
 
@@ -110,11 +115,11 @@ public final class Keeper {
         }
     }
 
-    private void watch(Path headFile) {
-        for (int absent = 0; absent < SECONDS_WITHOUT_HEAD; absent = isAlive(headFile) ? 0 : absent + 1) {
+    private void watch(Path headFile, long patienceSeconds) {
+        for (long absent = 0; absent < patienceSeconds; absent = isAlive(headFile) ? 0 : absent + 1) {
             LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(1));
         }
-        say("the job is stopped, as its head has been gone for " + SECONDS_WITHOUT_HEAD + " s");
+        say("the job is stopped, as its head has been gone for " + patienceSeconds + " s");
         System.exit(1);
     }
 

@@ -27,6 +27,16 @@ record RotatingLog(Path folder, long segmentBytes) {
         private @Nullable OutputStream segment;
 
         synchronized void append(byte[] bytes) throws IOException {
+            try {
+                write(bytes);
+            } catch (IOException e) {
+                // Some of them may have been written.
+                size = end();
+                throw e;
+            }
+        }
+
+        private void write(byte[] bytes) throws IOException {
             for (int from = 0, count; from < bytes.length; from += count, size += count) {
                 if (segment == null || size % segmentBytes == 0) {
                     rotate();

@@ -1,5 +1,6 @@
 package dev.troupe.internal.submitted;
 
+import dev.troupe.internal.driver.Patience;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.home.ProcessRecord;
 import dev.troupe.internal.process.Scratches;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,7 +38,8 @@ public final class Submissions implements AutoCloseable {
 
     private static final Logger LOG = LoggerFactory.getLogger(Submissions.class);
     private static final int MOST_RUNNING = 64;
-    private static final int ENDED_KEPT = 200;
+    static final int ENDED_KEPT = 200;
+    private static final int MOST_UNFETCHED = 10_000;
     private static final Duration LOOK_EVERY = Duration.ofMillis(200);
     private static final Duration STOP_TAKES = Keeper.GRACE.plusSeconds(10);
     private static final String UPLOAD = "upload-";
@@ -44,6 +47,7 @@ public final class Submissions implements AutoCloseable {
     private final Path state;
     private final Path root;
     private final String address;
+    private final Duration patience;
     private final Consumer<List<JobId>> runningChanged;
     private final Map<JobId, ProcessRecord> running = new LinkedHashMap<>();
     private @Nullable Thread watcher;
@@ -53,11 +57,13 @@ public final class Submissions implements AutoCloseable {
      * Keeps jobs in a state directory, which the caller has locked.
      *
      * @param address where this head's drivers connect
+     * @param patience how long they go on without it
      * @param runningChanged is told which jobs run, and must not block
      */
-    public Submissions(Path state, String address, Consumer<List<JobId>> runningChanged) {
+    public Submissions(Path state, String address, Duration patience, Consumer<List<JobId>> runningChanged) {
         this.state = state.toAbsolutePath().normalize();
         this.address = address;
+        this.patience = patience;
         this.runningChanged = runningChanged;
         root = rootIn(this.state);
     }
@@ -97,6 +103,11 @@ public final class Submissions implements AutoCloseable {
             throw new IOException(
                     closed ? "the head is stopping" : "the head runs " + MOST_RUNNING + " submitted jobs already");
         }
+        if (forgetOldest() >= MOST_UNFETCHED) {
+            throw new IOException(
+                    "the head keeps " + MOST_UNFETCHED + " old jobs whose output nobody has fetched; fetch some with"
+                            + " 'troupe logs' and 'troupe wait --output', or delete their folders in " + root);
+        }
         JobId id = JobId.of(new SecureRandom().nextLong());
         JobFolder folder = folderOf(id);
         List<String> command = keeperCommand(id, order);
@@ -106,16 +117,17 @@ public final class Submissions implements AutoCloseable {
         new JobFolder(upload).writeStart(order.name());
         Files.move(upload, folder.path(), StandardCopyOption.ATOMIC_MOVE);
         adopt(id, Detached.start(command, folder.path(), 0, env).process());
-        forgetOldest();
         return folder.status().orElseThrow();
     }
 
     private List<String> keeperCommand(JobId id, Errand.Start order) {
         Path folder = folderOf(id).path();
         List<String> command = new ArrayList<>(TroupeCommand.small(Keeper.class));
-        command.addAll(List.of(folder.toString(), root.resolve("head").toString()));
+        command.addAll(
+                List.of(folder.toString(), root.resolve("head").toString(), Long.toString(patience.toSeconds())));
         command.addAll(TroupeCommand.line(List.of(
                 "-Dtroupe.job-id=" + id,
+                "-D" + Patience.SECONDS + "=" + patience.toSeconds(),
                 "-Dtroupe.cache-dir=" + state.resolve("task-cache"),
                 "-Dstdout.encoding=UTF-8",
                 "-Dstderr.encoding=UTF-8")));
@@ -160,13 +172,16 @@ public final class Submissions implements AutoCloseable {
         return watcher != null;
     }
 
-    private void forgetOldest() throws IOException {
-        foldersIn(root).stream()
+    /** Removes the oldest ended jobs, and returns how many of them stay for the sake of their output. */
+    synchronized int forgetOldest() throws IOException {
+        Map<Boolean, List<Path>> unfetched = foldersIn(root).stream()
                 .filter(folder -> JobId.parse(String.valueOf(folder.getFileName()))
                         .filter(id -> !running.containsKey(id))
                         .isPresent())
                 .skip(ENDED_KEPT)
-                .forEach(Scratches::delete);
+                .collect(Collectors.partitioningBy(folder -> new JobFolder(folder).hasUnfetchedOutput()));
+        unfetched.getOrDefault(false, List.of()).forEach(Scratches::delete);
+        return unfetched.getOrDefault(true, List.of()).size();
     }
 
     /** Is locked, as a job that is being started would look like one whose keeper has died. */

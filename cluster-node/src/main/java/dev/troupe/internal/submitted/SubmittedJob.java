@@ -2,6 +2,7 @@ package dev.troupe.internal.submitted;
 
 import dev.troupe.TroupeException;
 import dev.troupe.internal.driver.HeadLine;
+import dev.troupe.internal.driver.Patience;
 import dev.troupe.internal.wire.Errand;
 import dev.troupe.internal.wire.JobId;
 import java.io.IOException;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class SubmittedJob implements AutoCloseable {
     public static final Duration LOOK_EVERY = Duration.ofMillis(100);
 
-    private static final Duration HEAD_MAY_BE_AWAY = Duration.ofSeconds(Long.getLong("troupe.reattach-seconds", 60));
+    private static final Duration HEAD_MAY_BE_AWAY = Patience.withoutHead();
 
     public final JobId id;
     private final String head;

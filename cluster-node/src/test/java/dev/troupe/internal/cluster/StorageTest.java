@@ -7,8 +7,11 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import com.typesafe.config.ConfigFactory;
 import dev.troupe.TroupeException;
+import dev.troupe.internal.driver.Patience;
 import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.RecordId;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -22,10 +25,17 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import jdk.jfr.Event;
+import jdk.jfr.Recording;
+import jdk.jfr.consumer.RecordedEvent;
+import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -66,6 +76,44 @@ class StorageTest {
         }
     }
 
+    private static final class Mark extends Event {}
+
+    @Test
+    void aFoundingAndARecordsAnswerEachFollowASyncOfTheJournal(@TempDir Path other) throws Exception {
+        Path events = other.resolve("events.jfr");
+        try (Recording recording = new Recording()) {
+            recording.enable("jdk.FileForce").withThreshold(Duration.ZERO);
+            recording.start();
+            try (Storage storage = Storage.open(head(freePort(), state))) {
+                new Mark().commit();
+                storage.advance(storage.lineage());
+                new Mark().commit();
+            }
+            try (TestNode head = TestNode.join(head(freePort(), state))) {
+                head.ask(LedgerId.CURRENT, "now", "epoch");
+                new Mark().commit();
+                head.ask(RecordId.ofActor("a"), "end written", "has written");
+                new Mark().commit();
+            }
+            recording.dump(events);
+        }
+        String order = RecordingFile.readAllEvents(events).stream()
+                .sorted(Comparator.comparing(RecordedEvent::getEndTime))
+                .map(event -> !event.hasField("path")
+                        ? "|"
+                        : String.valueOf(event.getString("path")).endsWith("journal.mv.db") ? "s" : "")
+                .collect(Collectors.joining());
+        // One sync at each opening and closing, for each founding, for the ledger's epoch and for the record.
+        assertEquals("s|s|ssss|s|s", order);
+    }
+
+    @Test
+    void driversWaitForAHeadAsLongAsNodesDo() {
+        assertEquals(
+                Patience.DEFAULT,
+                ConfigFactory.parseResources("reference.conf").getDuration("troupe.cluster.give-up-after"));
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {
@@ -87,11 +135,11 @@ class StorageTest {
         Path memory = state.resolve("member.json");
         Path file = state.resolve("journal.mv.db");
         switch (fault) {
-            case "newer directory" -> Files.writeString(memory, "{\"format\": 2, \"other\": []}");
+            case "newer directory" -> Files.writeString(memory, "{\"format\": 99, \"other\": []}");
             case "newer journal" -> {
                 try (Connection journal = journal();
                         Statement statement = journal.createStatement()) {
-                    statement.execute("UPDATE \"troupe_journal\" SET \"format\" = 2");
+                    statement.execute("UPDATE \"troupe_journal\" SET \"format\" = 99");
                 }
             }
             case "garbled directory" ->
@@ -164,7 +212,7 @@ class StorageTest {
     }
 
     private Connection journal() throws SQLException {
-        return DriverManager.getConnection("jdbc:h2:file:" + state.resolve("journal"));
+        return DriverManager.getConnection("jdbc:h2:troupe:" + state.resolve("journal"));
     }
 
     private static List<String> column(Connection journal, String selection) throws SQLException {

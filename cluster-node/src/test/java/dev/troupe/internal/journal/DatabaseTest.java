@@ -1,6 +1,7 @@
 package dev.troupe.internal.journal;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.nio.file.Files;
@@ -13,6 +14,8 @@ import java.sql.PreparedStatement;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 import org.h2.engine.SessionLocal;
 import org.h2.jdbc.JdbcConnection;
@@ -26,7 +29,7 @@ class DatabaseTest {
         Random random = new Random(1);
         try (StateDirectory directory = StateDirectory.open(state, StateDirectory.Owner.SOLE_HEAD);
                 Database database = Database.inDirectory(directory);
-                Connection other = DriverManager.getConnection("jdbc:h2:file:" + state.resolve("journal"));
+                Connection other = DriverManager.getConnection(new JournalDisk(state).url());
                 Statement statement = other.createStatement()) {
             statement.execute("SET RETENTION_TIME 40");
             statement.execute("CREATE TABLE filler (n INT PRIMARY KEY, bytes BLOB)");
@@ -48,7 +51,7 @@ class DatabaseTest {
     void aRecordIsListedByItsLastEventAndListingLeavesNothingInH2(@TempDir Path state) throws Exception {
         try (StateDirectory directory = StateDirectory.open(state, StateDirectory.Owner.SOLE_HEAD);
                 Database database = Database.inDirectory(directory);
-                Connection other = DriverManager.getConnection("jdbc:h2:file:" + state.resolve("journal"));
+                Connection other = DriverManager.getConnection(new JournalDisk(state).url());
                 PreparedStatement insert = other.prepareStatement(
                         "INSERT INTO \"event_journal\" VALUES (DEFAULT, ?, ?, FALSE, '', 0, '', 0, ?, X'', NULL, NULL, NULL)")) {
             for (int i = 0; i < 3; i++) {
@@ -68,6 +71,46 @@ class DatabaseTest {
             for (SessionLocal session : engine.getSessions(false)) {
                 assertEquals(0, session.getViewIndexCache(true).size());
             }
+        }
+    }
+
+    @Test
+    void aJournalOfTheFirstFormatIsMarkedAsThisOne(@TempDir Path state) throws Exception {
+        try (StateDirectory directory = StateDirectory.open(state, StateDirectory.Owner.SOLE_HEAD)) {
+            Database.inDirectory(directory).close();
+            try (Connection other = DriverManager.getConnection(new JournalDisk(state).url());
+                    Statement statement = other.createStatement()) {
+                statement.execute("UPDATE \"troupe_journal\" SET \"format\" = 1");
+            }
+            Database.inDirectory(directory).close();
+            try (Connection other = DriverManager.getConnection(new JournalDisk(state).url())) {
+                assertEquals(Schema.FORMAT, Schema.format(other).orElseThrow());
+            }
+        }
+    }
+
+    @Test
+    void thoseWhoAskDuringASyncShareTheNext() throws Exception {
+        Semaphore begun = new Semaphore(0);
+        Semaphore mayEnd = new Semaphore(0);
+        try (GroupedSync syncs = new GroupedSync(() -> {
+            begun.release();
+            mayEnd.acquireUninterruptibly();
+        })) {
+            var first = syncs.request().toCompletableFuture();
+            begun.acquire();
+            var later = Stream.generate(() -> syncs.request().toCompletableFuture())
+                    .limit(100)
+                    .toList();
+
+            mayEnd.release();
+            first.get();
+            boolean answeredEarly = later.stream().anyMatch(CompletableFuture::isDone);
+            mayEnd.release(later.size());
+            later.forEach(CompletableFuture::join);
+
+            assertFalse(answeredEarly);
+            assertEquals(1, begun.availablePermits());
         }
     }
 

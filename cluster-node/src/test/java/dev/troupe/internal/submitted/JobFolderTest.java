@@ -6,9 +6,12 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.internal.wire.Errand;
+import dev.troupe.internal.wire.JobId;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -45,6 +48,54 @@ class JobFolderTest {
 
         Files.writeString(job.path().resolve("job"), "format=2\n");
         assertTrue(assertThrows(IOException.class, job::status).getMessage().contains("newer release"));
+    }
+
+    private JobFolder endedJob(int number) throws IOException {
+        JobFolder job = new JobFolder(folder.resolve("jobs").resolve(new JobId(number).toString()));
+        Files.createDirectories(job.work());
+        FileTime shipped = FileTime.fromMillis(1000);
+        Files.setLastModifiedTime(Files.writeString(job.work().resolve("input"), "shipped"), shipped);
+        Files.setLastModifiedTime(job.work(), shipped);
+        job.writeStart("App.java");
+        Files.setLastModifiedTime(job.path().resolve("job"), FileTime.fromMillis(1001));
+        job.writeOutcome(Errand.State.SUCCEEDED, 0);
+        return job;
+    }
+
+    @Test
+    void anOldJobIsRemovedOnlyWhenNoneOfItsOutputIsLeftToFetch() throws IOException {
+        JobFolder silent = endedJob(1);
+        JobFolder printer = endedJob(2);
+        JobFolder writer = endedJob(3);
+        for (JobFolder job : List.of(printer, writer)) {
+            try (RotatingLog.Appender log = job.log().appender()) {
+                log.append("42".getBytes(UTF_8));
+            }
+        }
+        Files.writeString(writer.work().resolve("model"), "weights");
+        for (int i = 0; i < Submissions.ENDED_KEPT; i++) {
+            Files.createDirectory(folder.resolve("jobs").resolve(new JobId(100 + i).toString()));
+        }
+        List<JobFolder> old = List.of(silent, printer, writer);
+        assertEquals(Errand.State.SUCCEEDED, silent.status().orElseThrow().state());
+
+        assertEquals(List.of(printer, writer), keptOf(old));
+        printer.noteFetched(Errand.Output.LOG);
+        writer.noteFetched(Errand.Output.LOG);
+        assertEquals(List.of(writer), keptOf(old));
+        writer.noteFetched(Errand.Output.FILES);
+        assertEquals(List.of(), keptOf(old));
+    }
+
+    private List<JobFolder> keptOf(List<JobFolder> old) throws IOException {
+        old.forEach(job -> job.path().toFile().setLastModified(1000));
+        try (Submissions jobs = new Submissions(folder, "", Duration.ZERO, _ -> {})) {
+            int unfetched = jobs.forgetOldest();
+            List<JobFolder> kept =
+                    old.stream().filter(job -> Files.exists(job.path())).toList();
+            assertEquals(kept.size(), unfetched);
+            return kept;
+        }
     }
 
     @Test

@@ -8,6 +8,7 @@ import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.ToLedger;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -18,7 +19,7 @@ import java.util.SequencedMap;
 import java.util.SequencedSet;
 import org.jspecify.annotations.Nullable;
 
-/** What jobs have told of their progress. Those that run tell a new ledger again; the ended ones' goes with this one. */
+/** What jobs have told of their progress. Those that run tell a new ledger again, and the ended ones' records do. */
 final class Histories {
     static final int SPANS = 5000;
 
@@ -26,12 +27,16 @@ final class Histories {
     static final int DETAILED = 20;
 
     static final int ENDED = 200;
+    /** The journal keeps this many of an ended job's spans. */
+    static final int ARCHIVED_SPANS = 500;
+
     private static final int EXPERIMENTS = 5;
+
+    private static final Comparator<Kept> BY_END = Comparator.comparing(kept -> requireNonNull(kept.endedMs));
 
     private final Ledger ledger;
     private final Map<JobId, Kept> table = new LinkedHashMap<>();
     private final SequencedSet<Kept> detailed = new LinkedHashSet<>();
-    private final Deque<JobId> ended = new ArrayDeque<>();
     private History.Counts totals = History.Counts.NONE;
 
     private static final class Kept {
@@ -57,13 +62,30 @@ final class Histories {
     }
 
     void told(JobId job, ToLedger.Progress progress) {
-        History news = progress.news();
         Kept kept = table.computeIfAbsent(job, _ -> new Kept());
+        if (kept.endedMs != null) {
+            return; // An earlier ledger has ended it, and its record is about to say so.
+        }
         // The message that was quickest says most about the job's clock.
         kept.zeroMs = Math.min(kept.zeroMs, ledger.timeMs() - progress.clockMs());
+        totals = totals.plus(progress.news().counts(), 1).plus(kept.counts, -1);
+        add(kept, progress.news());
+    }
+
+    /** Takes up a job that ended under an earlier ledger. The totals are only of what this one has seen. */
+    void restore(Finding.JobRow row) {
+        Kept kept = new Kept();
+        if (table.putIfAbsent(row.job(), kept) == null) {
+            kept.zeroMs = row.zeroMs();
+            kept.endedMs = row.endedMs();
+            add(kept, row.history());
+            forgetBeyondBound();
+        }
+    }
+
+    private void add(Kept kept, History news) {
         kept.name = news.name();
         kept.startedMs = news.startedMs();
-        totals = totals.plus(news.counts(), 1).plus(kept.counts, -1);
         kept.counts = news.counts();
         kept.spans.addAll(news.spans());
         while (kept.spans.size() > SPANS) {
@@ -81,7 +103,7 @@ final class Histories {
         if (detailed.size() > DETAILED) {
             forgetDetail(detailed.stream()
                     .filter(each -> each.endedMs != null)
-                    .findFirst()
+                    .min(BY_END)
                     .orElseGet(detailed::getFirst));
         }
     }
@@ -94,9 +116,9 @@ final class Histories {
         kept.output = "";
     }
 
-    void ended(JobId job) {
+    void ended(JobId job, String reason) {
         Kept kept = table.get(job);
-        if (kept == null) {
+        if (kept == null || kept.endedMs != null) {
             return;
         }
         History.Counts counts = kept.counts;
@@ -104,9 +126,27 @@ final class Histories {
         totals = totals.plus(new History.Counts(unfinished, 0, 0, 0, counts.running(), counts.blocked(), 0, 0, 0), -1);
         kept.counts = counts.atRest();
         kept.endedMs = ledger.timeMs();
-        ended.add(job);
+        History whole = new History(
+                kept.name,
+                kept.startedMs,
+                kept.counts,
+                kept.spans.stream()
+                        .skip(Math.max(0, kept.spans.size() - ARCHIVED_SPANS))
+                        .toList(),
+                kept.faults,
+                kept.output,
+                List.copyOf(kept.experiments.values()));
+        ledger.archive.save(new Finding.JobRow(job, kept.zeroMs, kept.endedMs, whole), reason);
+        forgetBeyondBound();
+    }
+
+    private void forgetBeyondBound() {
+        List<Kept> ended =
+                table.values().stream().filter(kept -> kept.endedMs != null).toList();
         if (ended.size() > ENDED) {
-            forgetDetail(requireNonNull(table.remove(ended.removeFirst())));
+            Kept oldest = Collections.min(ended, BY_END);
+            table.values().remove(oldest);
+            forgetDetail(oldest);
         }
     }
 

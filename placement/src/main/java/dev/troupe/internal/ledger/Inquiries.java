@@ -145,6 +145,11 @@ final class Inquiries {
         for (Iterator<Inquiry> each = open.values().iterator(); each.hasNext(); ) {
             Inquiry inquiry = each.next();
             inquiry.silent.keySet().removeIf(ledger.endpoint::isGone);
+            if (inquiry.question.query() instanceof Query.Histories
+                    && ledger.archive.isRecalling()
+                    && ledger.nowMs < inquiry.deadlineMs + 2 * PATIENCE_MS) {
+                continue;
+            }
             if (ledger.nowMs >= inquiry.deadlineMs
                     || (inquiry.silent.isEmpty() && ledger.members.unreachable.containsAll(ledger.members.awaited))) {
                 each.remove();
@@ -279,7 +284,8 @@ final class Inquiries {
                                         group.spec.bundles().stream().reduce(Amounts.NONE, Amounts::plus),
                                         shortages.of(group));
                         })
-                        .toList());
+                        .toList(),
+                ledger.journalTrouble);
     }
 
     private List<NodeStatus> nodes() {

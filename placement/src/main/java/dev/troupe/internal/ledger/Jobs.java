@@ -163,7 +163,7 @@ final class Jobs {
             return;
         }
         ended.put(id, reason);
-        ledger.histories.ended(id);
+        ledger.histories.ended(id, reason);
         JobBook job = table.remove(id);
         if (job != null) {
             missing.remove(job);

@@ -10,6 +10,7 @@ import java.util.Collections;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The parts of one ledger's state, through which they reach each other. */
 final class Ledger {
@@ -32,9 +33,13 @@ final class Ledger {
     final Scaling scaling;
     final Events events;
     final Histories histories;
+    final HistoryArchive archive;
     final Samples samples;
     final Inquiries inquiries;
     long nowMs;
+
+    @Nullable
+    String journalTrouble;
 
     @SuppressWarnings("NullAway") // The parts only keep the reference until they are first called.
     Ledger(LedgerId self, Outlook outlook, Consumer<Frame> network) {
@@ -54,6 +59,7 @@ final class Ledger {
         scaling = new Scaling(this);
         events = new Events(this);
         histories = new Histories(this);
+        archive = new HistoryArchive(this);
         samples = new Samples(this);
         inquiries = new Inquiries(this);
     }

@@ -93,6 +93,16 @@ public final class LedgerCore implements LedgerRole {
     }
 
     @Override
+    public void recall(List<JobId> endedJobs) {
+        ledger.archive.recall(endedJobs);
+    }
+
+    @Override
+    public void journalChecked(@Nullable String trouble) {
+        ledger.journalTrouble = trouble;
+    }
+
+    @Override
     public void receive(Frame frame, long nowMs) {
         ledger.samples.beforeInput(nowMs);
         ledger.nowMs = nowMs;
@@ -117,6 +127,8 @@ public final class LedgerCore implements LedgerRole {
     private void fromRecord(RecordId record, ToLedger message) {
         switch (message) {
             case ToLedger.Follow follow -> jobs.follow(record, follow);
+            case ToLedger.Archived archived -> ledger.archive.saved(archived.job());
+            case ToLedger.Recalled recalled -> ledger.archive.recalled(recalled);
             case ToLedger.Host host -> jobs.host(host.hosting());
             case ToLedger.WantGroup want -> ledger.groups.declared(want.spec());
             case ToLedger.DropGroup drop -> ledger.groups.dropped(drop);
@@ -239,6 +251,7 @@ public final class LedgerCore implements LedgerRole {
         ledger.grants.flush();
         ledger.drains.flush();
         ledger.scaling.flush();
+        ledger.archive.flush();
         ledger.inquiries.flush();
         ledger.samples.settled(nowMs);
         endpoint.flush(nowMs);
@@ -252,6 +265,7 @@ public final class LedgerCore implements LedgerRole {
                 || ledger.groups.busy()
                 || ledger.brokenGroups.busy()
                 || ledger.inquiries.busy()
+                || ledger.archive.busy()
                 || ledger.doubts.busy()
                 || ledger.scaling.isDue();
     }

@@ -1,6 +1,7 @@
 package dev.troupe.internal.records;
 
 import dev.troupe.internal.channel.RecordRole;
+import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.Message;
@@ -12,20 +13,23 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A job's figures and how it ended. It also stops a job that comes back after an earlier ledger has ended it. */
+/** A job's figures, how it ended, and then its history. It also stops a job that comes back after an earlier ledger has ended it. */
 public final class JobRecord implements RecordRole<JobRecord.State> {
     /**
      * What is journaled.
      *
      * @param ended why the job has ended; null while it runs
+     * @param history what the ledger knew of it when it ended
      */
     public record State(
-            JobId job, ToRecord.Summary summary, @Nullable String ended) {}
+            JobId job, ToRecord.Summary summary, @Nullable String ended, Finding.@Nullable JobRow history) {}
 
+    private final RecordId self;
     private final Reminders reminders;
     private @Nullable State state;
 
     public JobRecord(RecordId self, @Nullable State state) {
+        this.self = self;
         reminders = new Reminders(self);
         this.state = state;
     }
@@ -37,18 +41,36 @@ public final class JobRecord implements RecordRole<JobRecord.State> {
             if (message instanceof ToRecord.Summary summary && frame.from() instanceof JobId job) {
                 summarized(frame, job, summary, out);
             } else if (message instanceof ToRecord.JobEnded ended && state != null && state.ended == null) {
-                state = new State(state.job, state.summary, ended.reason());
+                state = new State(state.job, state.summary, ended.reason(), null);
+            } else if (message instanceof ToRecord.Archive archive) {
+                archive(archive);
+                out.add(reminders.toLedger(
+                        new ToLedger.Archived(archive.history().job())));
+            } else if (message instanceof ToRecord.Recall) {
+                out.add(reminders.toLedger(new ToLedger.Recalled(
+                        JobId.parse(self.key()).orElseThrow(), state == null ? null : state.history)));
             }
         }
         return out;
     }
 
+    private void archive(ToRecord.Archive archive) {
+        if (state == null) {
+            // Every summary was lost.
+            state = new State(
+                    archive.history().job(), new ToRecord.Summary(-1, 0, 0, 0, 0), archive.reason(), archive.history());
+        } else if (state.history == null) {
+            state = new State(
+                    state.job, state.summary, state.ended == null ? archive.reason() : state.ended, archive.history());
+        }
+    }
+
     private void summarized(Frame frame, JobId job, ToRecord.Summary summary, List<Frame> out) {
         if (state == null) {
-            state = new State(job, summary, null);
+            state = new State(job, summary, null, null);
             out.add(reminders.toLedger(new ToLedger.Follow(job, List.of())));
         } else if (summary.version() > state.summary.version()) {
-            state = new State(job, summary, state.ended);
+            state = new State(job, summary, state.ended, state.history);
         }
         if (state.ended != null) {
             out.add(reminders.replyTo(frame, new ToJob.Ended(state.ended)));

@@ -2,20 +2,32 @@ package dev.troupe.internal.ledger;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.troupe.internal.records.JobRecord;
 import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.History;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Query;
+import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.ToLedger;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 
 class HistoriesTest {
-    private final Histories histories = new Ledger(new LedgerId(1, new NodeId(1)), Outlook.OPEN, _ -> {}).histories;
+    private final Deque<Frame> network = new ArrayDeque<>();
+    private final Map<RecordId, JobRecord.State> journal = new HashMap<>();
+    private final Ledger ledger = new Ledger(new LedgerId(1, new NodeId(1)), Outlook.OPEN, network::add);
+    private final Histories histories = ledger.histories;
 
     private void tell(int job, int submitted, int spans) {
         History.Span span = new History.Span(new RefId(job, 0, 1), "", "", null, 0, 0, false);
@@ -42,7 +54,7 @@ class HistoriesTest {
         tell(0, 2, Histories.SPANS + 1);
         for (int job = 1; job <= 2 * Histories.ENDED; job++) {
             tell(job, 2, 1);
-            histories.ended(new JobId(job));
+            histories.ended(new JobId(job), "it finished");
         }
 
         assertEquals(Histories.ENDED + 1, all().size());
@@ -53,12 +65,57 @@ class HistoriesTest {
     }
 
     @Test
+    void endedJobsHistoriesReachTheNextLedgerThoughMessagesAreLost() {
+        List<JobId> latestFirst = new ArrayList<>();
+        for (int job = 1; job <= 2 * Histories.DETAILED; job++) {
+            ledger.nowMs = job;
+            tell(job, job, 3);
+            histories.ended(new JobId(job), "it finished");
+            latestFirst.addFirst(new JobId(job));
+        }
+        exchangeWithRecords(ledger);
+
+        Ledger next = new Ledger(new LedgerId(2, new NodeId(2)), Outlook.OPEN, network::add);
+        next.archive.recall(latestFirst);
+        exchangeWithRecords(next);
+
+        assertEquals(latestFirst.size(), all().size());
+        assertEquals(
+                all(),
+                next.histories
+                        .answer(new Query.Histories(null, Query.Part.SPANS))
+                        .jobs());
+        assertEquals(History.Counts.NONE, next.histories.totals());
+    }
+
+    private void exchangeWithRecords(Ledger asker) {
+        SplittableRandom losses = new SplittableRandom(1);
+        for (; asker.archive.busy(); asker.nowMs += HistoryArchive.REPEAT_MS) {
+            asker.archive.flush();
+            for (Frame frame = network.poll(); frame != null; frame = network.poll()) {
+                if (losses.nextInt(3) == 0) {
+                    continue;
+                }
+                if (frame.to() instanceof RecordId id) {
+                    JobRecord record = new JobRecord(id, journal.get(id));
+                    network.addAll(record.receive(frame));
+                    journal.put(id, record.state());
+                } else if (frame.messages().getFirst() instanceof ToLedger.Archived answer) {
+                    asker.archive.saved(answer.job());
+                } else {
+                    asker.archive.recalled((ToLedger.Recalled) frame.messages().getFirst());
+                }
+            }
+        }
+    }
+
+    @Test
     void theTotalsKeepWhatAnEndedJobFinishedAndDropTheRest() {
         tell(1, 5, 0);
         tell(1, 10, 0);
         assertEquals(8, histories.totals().pending());
 
-        histories.ended(new JobId(1));
+        histories.ended(new JobId(1), "it finished");
 
         assertEquals(new History.Counts(1, 1, 0, 0, 0, 0, 1, 0, 0), histories.totals());
     }

@@ -1,6 +1,7 @@
 package dev.troupe.internal.autoscaler.provider;
 
 import dev.troupe.internal.home.Home;
+import dev.troupe.internal.spawn.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,6 +21,11 @@ public final class OwnLaunches {
     /** Call this before the head starts. Without it nothing is noted, and every launch counts as the cluster's own. */
     public void begin() throws IOException {
         Home.create(folder);
+    }
+
+    /** Call this once all of the cluster's launches have been stopped. */
+    public void forget() throws IOException {
+        Folders.delete(folder);
     }
 
     void note(String id) throws IOException {

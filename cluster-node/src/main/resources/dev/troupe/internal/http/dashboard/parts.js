@@ -7,7 +7,7 @@ const TONES = new Map(Object.entries({
   good: ['up', 'succeeded', 'completed', 'alive', 'joined'],
   busy: ['running', 'starting', 'launch'],
   wary: ['draining', 'blocked', 'paused', 'drain', 'drain-refused', 'unmet'],
-  bad: ['unreachable', 'failed', 'launch-failed', 'lost'],
+  bad: ['unreachable', 'unhealthy', 'failed', 'launch-failed', 'lost'],
 }).flatMap(([tone, states]) => states.map(state => [state, tone])));
 
 export const badge = state => h('span.badge', { class: TONES.get(state) }, words(state));

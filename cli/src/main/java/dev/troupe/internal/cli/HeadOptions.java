@@ -1,0 +1,40 @@
+package dev.troupe.internal.cli;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * How {@code troupe up} starts a head. It is kept, so that a head that has died can be started where its nodes look for it.
+ *
+ * @param scales whether the head launches nodes by the {@code cluster.yaml} that was kept
+ * @param resources the options of {@code troupe node} that say what it offers
+ */
+record HeadOptions(boolean scales, HeadAddress address, int port, List<String> resources) {
+    private static final String FORMAT = "format 1";
+
+    void write(Path file) throws IOException {
+        List<String> lines = new ArrayList<>(List.of(
+                FORMAT, Boolean.toString(scales), address.host(), address.advertised(), Integer.toString(port)));
+        lines.addAll(resources);
+        Files.move(Files.write(Path.of(file + ".new"), lines), file, StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    /** Returns nothing if there is no such file, or one that the failure of the machine has cut short. */
+    static Optional<HeadOptions> read(Path file) throws IOException {
+        List<String> lines = Files.exists(file) ? Files.readAllLines(file) : List.of();
+        return lines.size() >= 5
+                        && lines.getFirst().equals(FORMAT)
+                        && lines.get(4).matches("\\d{1,5}")
+                ? Optional.of(new HeadOptions(
+                        Boolean.parseBoolean(lines.get(1)),
+                        new HeadAddress(lines.get(2), lines.get(3)),
+                        Integer.parseInt(lines.get(4)),
+                        lines.subList(5, lines.size())))
+                : Optional.empty();
+    }
+}

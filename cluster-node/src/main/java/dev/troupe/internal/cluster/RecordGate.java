@@ -1,0 +1,59 @@
+package dev.troupe.internal.cluster;
+
+import dev.troupe.internal.cluster.RecordShell.Command;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToRecord;
+import java.util.List;
+import java.util.Optional;
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.BehaviorInterceptor;
+import org.apache.pekko.actor.typed.TypedActorContext;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+
+/**
+ * Stands before a journaled record, and tells those who ask why the journal takes no writes. The record itself could not,
+ * as it hears nothing while it writes or recovers.
+ */
+final class RecordGate extends BehaviorInterceptor<Command, Command> {
+    private final RecordShell.Setup<?> setup;
+    private final Reassembly reassembly = new Reassembly();
+
+    RecordGate(RecordShell.Setup<?> setup) {
+        super(Command.class);
+        this.setup = setup;
+    }
+
+    @Override
+    public Behavior<Command> aroundReceive(
+            TypedActorContext<Command> context, Command command, ReceiveTarget<Command> record) {
+        Command whole = command instanceof Letter.RecordPiece part
+                ? reassembly
+                        .add(part.piece())
+                        .map(frame -> new RecordShell.Whole(part.record(), frame))
+                        .orElse(null)
+                : command;
+        if (whole == null || (whole instanceof RecordShell.Whole letter && !admit(letter.frame()))) {
+            return Behaviors.same();
+        }
+        return record.apply(context, whole);
+    }
+
+    /** What would make a new actor or group is kept out, so that none appears after its caller has been refused. */
+    private boolean admit(Frame frame) {
+        boolean admitted = true;
+        for (Message message : frame.messages()) {
+            if (message instanceof ToRecord.Request request) {
+                Optional<String> trouble = setup.journal().trouble();
+                if (trouble.isPresent()) {
+                    List<Message> refusal = List.of(new ToJob.Unwritable(trouble.get()));
+                    setup.post().send(new Frame(setup.id(), frame.from(), frame.route(), 0, 0, refusal));
+                    admitted &=
+                            !(request.change() instanceof ToRecord.Claim || request.change() instanceof ToRecord.Open);
+                }
+            }
+        }
+        return admitted;
+    }
+}

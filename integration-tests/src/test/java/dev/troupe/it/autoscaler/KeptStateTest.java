@@ -1,0 +1,129 @@
+package dev.troupe.it.autoscaler;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.troupe.Cluster;
+import dev.troupe.ClusterUnavailableException;
+import dev.troupe.internal.driver.Inspector;
+import dev.troupe.internal.home.Background;
+import dev.troupe.internal.listing.Status;
+import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.Query;
+import dev.troupe.testkit.TestCluster;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What a sole head has stored outlasts its crash, {@code down}, {@code up}, and a disk that takes no writes. */
+@Tag("slow")
+class KeptStateTest {
+    @TempDir
+    Path home;
+
+    private Troupe troupe;
+
+    @BeforeEach
+    void makeHome() {
+        troupe = new Troupe(home);
+    }
+
+    @AfterEach
+    void down() throws Exception {
+        troupe.down();
+    }
+
+    private String succeeds(String... arguments) throws Exception {
+        Troupe.Result result = troupe.run(arguments);
+        assertEquals(0, result.code(), result::toString);
+        return result.out().strip();
+    }
+
+    private static List<Finding.JobRow> histories(Background head) {
+        return ((Finding.Histories) Inspector.inspect(head.address(), new Query.Histories(null, Query.Part.SPANS)))
+                .jobs();
+    }
+
+    @Test
+    void aJobGoesOnAcrossACrashAndOnlyFreshDiscardsWhatItLeft() throws Exception {
+        Path program = Files.writeString(home.resolve("Waiter.java"), """
+                import java.nio.file.*;
+                public class Waiter {
+                    public static void main(String[] args) throws Exception {
+                        while (Files.notExists(Path.of(args[0]))) Thread.sleep(50);
+                        Files.writeString(Path.of("result"), "42");
+                        System.out.println("written");
+                    }
+                }
+                """);
+        Background head = troupe.up("--cpus=1");
+        try (Cluster cluster = Cluster.builder().address(head.address()).open()) {
+            assertEquals(1, cluster.submit(() -> 1).get());
+        }
+        List<Finding.JobRow> history = histories(head);
+        assertEquals(1, history.getFirst().history().spans().size());
+        String id = succeeds("submit", program.toString(), home.resolve("go").toString());
+
+        head.process().find().orElseThrow().destroyForcibly();
+        TestCluster.await("the head is dead", () -> !head.process().isAlive());
+        assertEquals("ready " + head.address(), succeeds("up"));
+        Files.createFile(home.resolve("go"));
+        succeeds("wait", id);
+        troupe.down();
+
+        assertEquals(history, histories(troupe.up()));
+        assertEquals("written", succeeds("logs", id));
+        succeeds("wait", "--output", home.resolve("fetched").toString(), id);
+        assertEquals("42", Files.readString(home.resolve("fetched/result")));
+        Path folder = home.resolve("up/state/jobs/" + id);
+        assertTrue(Files.exists(folder.resolve("fetched-log")) && Files.exists(folder.resolve("fetched-files")));
+        troupe.down();
+
+        assertEquals(List.of(), histories(troupe.up("--fresh")));
+        assertFalse(Files.exists(folder));
+    }
+
+    @Test
+    void whileTheDiskTakesNoWritesSpawnSaysSoAndAfterwardsAllWorks() throws Exception {
+        Background head = troupe.up("--cpus=1");
+        try (Cluster cluster = Cluster.builder().address(head.address()).open()) {
+            assertEquals(1, cluster.submit(() -> 1).get());
+
+            limitFileSize(head, "1");
+            String why = assertThrows(
+                            ClusterUnavailableException.class,
+                            () -> cluster.actor().named("refused").detached().spawn(() -> "first"))
+                    .getMessage();
+            assertTrue(why.contains("cannot write its journal in " + home.toRealPath()), why);
+            Status status = Status.of(head.address());
+            assertEquals(List.of(why), status.problems());
+            assertEquals("unhealthy", status.nodes().getFirst().state());
+
+            limitFileSize(head, "unlimited");
+            TestCluster.await(
+                    "the head is well",
+                    () -> Status.of(head.address()).problems().isEmpty());
+            assertEquals(Optional.empty(), cluster.findActor("refused", String.class));
+            cluster.actor()
+                    .named("refused")
+                    .detached()
+                    .spawn(() -> "second")
+                    .ready()
+                    .get();
+        }
+    }
+
+    /** A write past the limit fails as one to a full disk does, and setting it needs no root. */
+    private static void limitFileSize(Background head, String bytes) throws Exception {
+        var command = new ProcessBuilder("prlimit", "--pid=" + head.process().pid(), "--fsize=" + bytes + ":");
+        assertEquals(0, command.inheritIO().start().waitFor());
+    }
+}
