@@ -75,6 +75,10 @@ final class HeadRestarts {
                     spinners.add(spinner());
                 }
                 run.restartUnderLoad(bench, nodes, cluster, counters);
+                // A node that is told to stop waits for its actors.
+                if (run.faults.isEmpty()) {
+                    counters.forEach(ActorHandle::kill);
+                }
             } finally {
                 spinners.forEach(Process::destroyForcibly);
             }
