@@ -1,5 +1,6 @@
 package dev.troupe.testkit;
 
+import dev.troupe.internal.process.TemporaryFolder;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -154,7 +155,7 @@ final class Footprint {
 
     /** Other programs use the same folders, so only names that hold our process id count. */
     private static List<String> files() {
-        return Stream.of(System.getProperty("java.io.tmpdir"), "/tmp")
+        return Stream.of(TemporaryFolder.path().toString(), "/tmp", "/var/tmp")
                 .flatMap(folder -> list(Path.of(folder), "troupe-*-" + PID + "-*").stream())
                 .map(file -> "file " + file)
                 .distinct()

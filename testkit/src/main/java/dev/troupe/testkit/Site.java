@@ -140,9 +140,10 @@ final class Site implements AutoCloseable {
                 .collect(Collectors.toSet());
     }
 
-    /** Lists a node's scratch folder, which may go at any moment. */
+    /** Lists a node's scratch folders, which may go at any moment. If ours is in memory, it spills elsewhere. */
     List<Path> scratchFiles(long pid) {
-        return children(folder.toFile())
+        return Stream.of(folder.toFile(), new File("/var/tmp"))
+                .flatMap(Site::children)
                 .filter(scratch -> scratch.getName().startsWith("troupe-node-" + pid + "-"))
                 .flatMap(Site::children)
                 .map(File::toPath)

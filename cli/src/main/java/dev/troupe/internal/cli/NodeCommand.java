@@ -115,7 +115,8 @@ final class NodeCommand implements Runnable {
             names = "--spill-quota",
             paramLabel = "SIZE",
             converter = Size.class,
-            description = "How much of the disk large values may take. Default: 90%% of what is free.")
+            description =
+                    "How much of the disk large values may take. Default: most of what is free, but for 16%% of the disk.")
     private @Nullable Long spillQuotaBytes;
 
     @Option(

@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.troupe.internal.process.TemporaryFolder;
 import dev.troupe.internal.wire.StoreMessage.InArena;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -65,8 +66,8 @@ final class Mappings {
     }
 
     private static MemorySegment copyToFile(MemorySegment bytes) throws IOException {
-        try (FileChannel file =
-                FileChannel.open(Files.createTempFile("troupe-", ".value"), READ, WRITE, DELETE_ON_CLOSE)) {
+        try (FileChannel file = FileChannel.open(
+                Files.createTempFile(TemporaryFolder.path(), "troupe-", ".value"), READ, WRITE, DELETE_ON_CLOSE)) {
             for (long done = 0; done < bytes.byteSize(); ) {
                 done += file.write(bytes.asSlice(done, Math.min(STEP_BYTES, bytes.byteSize() - done))
                         .asByteBuffer());

@@ -1,6 +1,7 @@
 package dev.troupe.internal.driver;
 
 import dev.troupe.internal.codec.Encoded;
+import dev.troupe.internal.process.TemporaryFolder;
 import dev.troupe.internal.wire.RefId;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -33,7 +34,7 @@ final class Spool implements AutoCloseable {
         int live;
 
         Segment() throws IOException {
-            Path path = Files.createTempFile("troupe-functions-", "");
+            Path path = Files.createTempFile(TemporaryFolder.path(), "troupe-functions-", "");
             try {
                 // Unlike a channel, it is not closed by an interrupt of one of the threads that submit.
                 file = new RandomAccessFile(path.toFile(), "rw");

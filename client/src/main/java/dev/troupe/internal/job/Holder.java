@@ -28,6 +28,10 @@ final class Holder {
     /** We asked its node to end it, so nothing that dies with it is to blame. */
     boolean ending;
 
+    /** How it is using up its node's memory; null unless its node says that it is. */
+    @Nullable
+    String overrun;
+
     Holder(WorkerId id, @Nullable NodeId node) {
         this.id = id;
         this.node = node;

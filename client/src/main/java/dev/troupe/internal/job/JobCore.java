@@ -112,6 +112,7 @@ public final class JobCore implements Core {
                 }
                 job.leases.workerLost(lost.worker(), lost.cause(), lost.loss());
             }
+            case ToJob.Overrunning news -> job.peers.worker(news.worker(), node).overrun = news.how();
             case ToJob.Copied copied -> job.blobs.copied(copied.blob(), node);
             case ToJob.Dropped dropped -> job.blobs.dropped(dropped.blob(), node, "where it was damaged or evicted");
             case ToJob.Draining news when news.draining() -> job.moves.drain(node);
@@ -169,7 +170,7 @@ public final class JobCore implements Core {
     private void nodeGone(NodeId node, ToJob.Loss loss) {
         job.blobs.nodeGone(node);
         for (WorkerId worker : job.peers.workersOn(node)) {
-            job.leases.workerLost(worker, "node " + job.peers.nameOf(node) + " was lost", loss);
+            job.tasks.lostWithNode(job.peers.worker(worker, node), job.peers.nameOf(node), loss);
         }
         job.moves.stay(node);
         job.handovers.nodeGone(node);

@@ -24,6 +24,9 @@ final class Lease {
 
     boolean blocked;
 
+    /** What its node has been told of its tasks. */
+    boolean retriable = true;
+
     /** It takes no more work, and goes back once it is empty. */
     boolean recalled;
 

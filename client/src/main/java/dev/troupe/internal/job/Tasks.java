@@ -10,6 +10,8 @@ import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.TaskOptions;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.ToProcess;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -121,6 +123,10 @@ final class Tasks {
             return false;
         }
         lease.stalled |= !task.isPipelined();
+        if (lease.retriable != task.isRepeatable()) {
+            lease.retriable = task.isRepeatable();
+            job.endpoint.send(lease.node, new ToNode.Retriable(lease.id, lease.retriable));
+        }
         Invocation invocation = task.invocation;
         job.leases.send(
                 task,
@@ -265,6 +271,16 @@ final class Tasks {
                                                 : "")
                                         + " lost its worker" + tries + ": " + cause));
             }
+        }
+    }
+
+    /** The kernel may kill a whole container for one worker's overrun, so that counts as a crash of the worker. */
+    void lostWithNode(Holder worker, String node, ToJob.Loss loss) {
+        String cause = "node " + node + " was lost";
+        if (worker.overrun != null && loss == ToJob.Loss.WITH_ITS_NODE) {
+            job.leases.workerLost(worker.id, cause + " as it ran out of memory: " + worker.overrun, ToJob.Loss.CRASHED);
+        } else {
+            job.leases.workerLost(worker.id, cause, loss);
         }
     }
 

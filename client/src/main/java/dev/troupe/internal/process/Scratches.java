@@ -13,9 +13,9 @@ import java.util.stream.Stream;
 public final class Scratches {
     private Scratches() {}
 
-    /** Returns the folder, which may not exist yet. It lies beside the node's socket. */
-    public static Path of(Path socket, WorkerId owner) {
-        return socket.resolveSibling("work-" + Long.toHexString(owner.value()));
+    /** Returns the folder, which may not exist yet. It lies in the node's own. */
+    public static Path of(Path nodeFolder, WorkerId owner) {
+        return nodeFolder.resolve("work-" + Long.toHexString(owner.value()));
     }
 
     /** Removes as much of a folder as it can. It follows no link, and opens what a program has made read-only. */

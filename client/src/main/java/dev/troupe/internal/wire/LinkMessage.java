@@ -4,7 +4,7 @@ import java.util.List;
 
 /** What a process and its node say about the link between them. */
 public sealed interface LinkMessage extends Message {
-    /** Asks for a {@link Pong}, so that a silent node is noticed. */
+    /** Asks for a {@link Pong}, so that a silent node or worker is noticed. */
     record Ping() implements LinkMessage {}
 
     record Pong() implements LinkMessage {}
@@ -37,6 +37,9 @@ public sealed interface LinkMessage extends Message {
     /** Starts a job's session in a worker. The first job owns the worker; later ones only call its actors. */
     record Enter(JobId job, List<String> classPath, Profile profile, NodeId node, String nodeName)
             implements LinkMessage {}
+
+    /** Has a worker exit in order, so that its shutdown hooks run. It reads nothing after this. */
+    record Exit(long graceMs) implements LinkMessage {}
 
     /** A guest job has ended. */
     record Leave(JobId job) implements LinkMessage {}

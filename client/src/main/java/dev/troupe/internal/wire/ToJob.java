@@ -26,6 +26,13 @@ public sealed interface ToJob extends Message {
     /** A worker has ended, and its leases with it. Nothing more comes from it. */
     record WorkerLost(WorkerId worker, String cause, Loss loss) implements ToJob {}
 
+    /**
+     * The node is running out of memory, and this worker holds most. If the node is lost now, the worker is to blame.
+     *
+     * @param how the figures, in words; null once the danger has passed
+     */
+    record Overrunning(WorkerId worker, @Nullable String how) implements ToJob {}
+
     /** How a worker ended, which decides what its work is charged. */
     enum Loss {
         /** Something that ran in it may be to blame. */

@@ -25,6 +25,9 @@ public sealed interface ToNode extends Message {
     /** Ends a worker whose work ignores an interrupt. */
     record EndWorker(WorkerId worker) implements ToNode {}
 
+    /** Whether the tasks on a lease may run again if their worker is ended. They may until this says otherwise. */
+    record Retriable(LeaseId lease, boolean retriable) implements ToNode {}
+
     record Free(BlobId blob) implements ToNode {}
 
     /** A copy's primary is lost, so it is the primary now. */

@@ -18,6 +18,9 @@ final class Printing extends OutputStream {
     private final boolean error;
     private final Supplier<@Nullable Tenant> owner;
 
+    /** The process's own stream, which the node reads. It takes what shutdown hooks print. */
+    private final PrintStream original;
+
     /** For threads that belong to no task. */
     private final Lines stray = new Lines();
 
@@ -34,6 +37,7 @@ final class Printing extends OutputStream {
     private Printing(boolean error, Supplier<@Nullable Tenant> owner) {
         this.error = error;
         this.owner = owner;
+        original = error ? System.err : System.out;
     }
 
     static void capture(Supplier<@Nullable Tenant> owner) {
@@ -60,7 +64,9 @@ final class Printing extends OutputStream {
     public void write(byte[] bytes, int offset, int length) {
         Execution execution = (Execution) Activity.current();
         Tenant tenant = execution == null || execution.tenant.session.hasEnded() ? owner.get() : execution.tenant;
-        if (tenant == null) {
+        if (tenant == null || tenant.session.hasEnded()) {
+            original.write(bytes, offset, length);
+            original.flush();
             return;
         }
         ByteArrayOutputStream line = linesOf(execution).of(error);

@@ -6,10 +6,10 @@ import dev.troupe.Cluster;
 import dev.troupe.internal.blob.BlobClient;
 import dev.troupe.internal.code.SystemLoader;
 import dev.troupe.internal.code.UserLoader;
+import dev.troupe.internal.link.Clock;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.link.SocketLink;
 import dev.troupe.internal.process.Locales;
-import dev.troupe.internal.process.Scratches;
 import dev.troupe.internal.process.Warden;
 import dev.troupe.internal.redeploy.Callers;
 import dev.troupe.internal.session.Collector;
@@ -23,9 +23,11 @@ import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.WorkerId;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** The worker's {@code main}, and what it does with each message from its node. */
@@ -38,6 +40,7 @@ public final class WorkerMain implements Link.Listener {
 
     private final WorkerId self;
     private final boolean leadsGroup;
+    private final Link link;
     private final Outbox outbox;
     private final BlobClient blobs;
     private final Slots slots;
@@ -48,18 +51,19 @@ public final class WorkerMain implements Link.Listener {
     private WorkerMain(WorkerId self, boolean leadsGroup, Link link) {
         this.self = self;
         this.leadsGroup = leadsGroup;
+        this.link = link;
         outbox = new Outbox(link);
         blobs = new BlobClient(link, true);
         slots = new Slots(outbox, this::idle);
     }
 
-    /** Takes the node's socket, the worker's id, and whether it leads a process group of its own. Its input is the token. */
+    /** Takes the node's socket, the worker's id, whether it leads a process group, and its scratch folder. Its input is the token. */
     public static void main(String[] args) throws IOException {
         Locales.restore();
         Link link =
                 SocketLink.connect(Path.of(args[0]), System.in.readAllBytes(), "the node does not take its own token");
         WorkerMain worker = new WorkerMain(new WorkerId(Long.parseLong(args[1])), Boolean.parseBoolean(args[2]), link);
-        scratch = Scratches.of(Path.of(args[0]), worker.self);
+        scratch = Path.of(args[3]);
         Printing.capture(() -> owner);
         // A task that calls System.exit must not take its neighbours' results, or its own last words, with it.
         Runtime.getRuntime().addShutdownHook(new Thread(worker.outbox::flush));
@@ -88,6 +92,8 @@ public final class WorkerMain implements Link.Listener {
                     receive(requireNonNull(guests.get(guest.job())), (ToProcess) guest.message());
                 case LinkMessage.Enter enter -> enter(enter);
                 case LinkMessage.Leave leave -> leave(leave.job());
+                case LinkMessage.Ping _ -> link.send(new LinkMessage.Pong());
+                case LinkMessage.Exit exit -> exit(Duration.ofMillis(exit.graceMs()));
                 case StoreMessage.Collect _ -> collector.request();
                 case StoreMessage store -> blobs.receive(store);
                 default -> throw new IllegalArgumentException("a worker cannot act on " + message);
@@ -146,6 +152,28 @@ public final class WorkerMain implements Link.Listener {
         if (tenant != null && tenant.session.holdsRefs()) {
             collector.request();
         }
+    }
+
+    /**
+     * Runs the shutdown hooks, and exits. This is done on the link's own thread, as HotSpot would wait 300 ms for one
+     * that is in a native call, such as a read.
+     */
+    private void exit(Duration grace) {
+        Tenant tenant = owner;
+        if (tenant != null) {
+            // No answer could be read any more, so a hook that asks the cluster must fail, and not wait.
+            tenant.session.end("its worker is exiting");
+        }
+        Thread.ofPlatform().name("troupe-exit").daemon().start(() -> {
+            // The node kills us first, unless it has died.
+            long endMs = Clock.nowMs() + 2 * grace.toMillis();
+            while (Clock.nowMs() < endMs) {
+                var _ = Thread.interrupted();
+                LockSupport.parkNanos(grace.toNanos() / 10);
+            }
+            closed("its shutdown hooks did not end");
+        });
+        System.exit(0);
     }
 
     @Override

@@ -4,6 +4,7 @@ import static dev.troupe.internal.job.Rig.CPU;
 import static dev.troupe.internal.job.Rig.retries;
 import static dev.troupe.internal.job.Rig.value;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.TaskTimeoutException;
 import dev.troupe.internal.channel.Core;
@@ -85,6 +86,46 @@ class TasksTest {
 
         assertEquals(0, rig.demandFor(CPU.asIsolated()));
         assertEquals(1, rig.sentTo(rig.lease(1, 2, CPU)).size());
+    }
+
+    @Test
+    void aTaskThatTakesItsNodeDownByItsMemoryIsIsolatedAndThenCharged() {
+        RefId task = rig.submit(retries(1));
+        for (int node = 1; node <= 3; node++) {
+            Seat seat = rig.lease(node, node, node == 1 ? CPU : CPU.asIsolated());
+            assertEquals(List.of(task), rig.sentTo(seat));
+            rig.from(seat.node(), new ToJob.Overrunning(seat.worker(), "it held a lot"));
+            rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node(), ToJob.Loss.WITH_ITS_NODE));
+        }
+
+        String message = ((Failure) rig.outcomes.get(task).getFirst()).message();
+        assertTrue(message.endsWith("node node-3 was lost as it ran out of memory: it held a lot"), message);
+    }
+
+    @Test
+    void aShortageThatHasPassedIsNotCharged() {
+        RefId task = rig.submit(new TaskOptions(CPU.asIsolated(), 1, List.of(), 0, null, 0));
+        for (int node = 1; node <= 3; node++) {
+            Seat seat = rig.lease(node, node, CPU.asIsolated());
+            assertEquals(List.of(task), rig.sentTo(seat));
+            rig.from(seat.node(), new ToJob.Overrunning(seat.worker(), "it held a lot"));
+            rig.from(seat.node(), new ToJob.Overrunning(seat.worker(), null));
+            rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node(), ToJob.Loss.WITH_ITS_NODE));
+        }
+
+        assertEquals(Map.of(), rig.outcomes);
+    }
+
+    @Test
+    void aNodeIsToldOnlyWhenALeaseChangesBetweenRetriableTasksAndOthers() {
+        List<RefId> tasks =
+                List.of(rig.submit(retries(1)), rig.submit(retries(0)), rig.submit(retries(0)), rig.submit(retries(1)));
+        Seat seat = rig.lease(1, 1, CPU);
+        tasks.forEach(task -> rig.finish(seat, task, value(1)));
+
+        assertEquals(
+                List.of(new ToNode.Retriable(seat.lease(), false), new ToNode.Retriable(seat.lease(), true)),
+                rig.told(ToNode.Retriable.class));
     }
 
     @Test

@@ -119,6 +119,7 @@ final class Clients implements AutoCloseable {
                     case StoreMessage _, CodeMessage _ -> store.receive(number, message);
                     case Errand errand -> run(errand);
                     case LinkMessage.Ping _ -> link.send(new LinkMessage.Pong());
+                    case LinkMessage.Pong _ when worker != null -> worker.ponged();
                     case LinkMessage.Attach request -> attach(request);
                     case LinkMessage.Moving _ -> graceMs = MOVING_GRACE_MS;
                     case LinkMessage.Inspect(Query.Down down) ->
@@ -134,6 +135,7 @@ final class Clients implements AutoCloseable {
             }
             WorkerProcess from = worker;
             if (from != null && !reports.isEmpty()) {
+                from.output.catchUp();
                 LentThreads.lendDuring(() -> node.accept((core, _) -> core.fromWorker(from.id, reports)));
             }
         }

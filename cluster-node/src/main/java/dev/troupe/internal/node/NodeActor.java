@@ -63,9 +63,9 @@ final class NodeActor {
             Consumer<String> failed) {}
 
     /** A Worker actor or a Process actor. */
-    private record Child(Consumer<List<? extends Message>> tell, Runnable stop) {
+    private record Child(Consumer<List<? extends Message>> tell, Consumer<Boolean> stop, Runnable resumeOutput) {
         /** The core may hold back a worker's end for a moment, and meanwhile still gives it orders. */
-        static final Child ENDED = new Child(_ -> {}, () -> {});
+        static final Child ENDED = new Child(_ -> {}, _ -> {}, () -> {});
     }
 
     private final ActorContext<Input> context;
@@ -149,8 +149,10 @@ final class NodeActor {
             case NodeEffect.StartWorker start -> startWorker(start);
             case NodeEffect.StopWorker stop -> {
                 wanted.remove(stop.worker());
-                workers.getOrDefault(stop.worker(), Child.ENDED).stop.run();
+                workers.getOrDefault(stop.worker(), Child.ENDED).stop.accept(stop.orderly());
             }
+            case NodeEffect.ResumeOutput resume ->
+                workers.getOrDefault(resume.worker(), Child.ENDED).resumeOutput.run();
             case NodeEffect.FetchCode fetch -> fetchCode(fetch);
             case NodeEffect.Free free -> parts.store.free(List.of(free.blob()));
             case NodeEffect.Promote promote -> parts.store.promote(promote.blob());
@@ -179,7 +181,9 @@ final class NodeActor {
                 WorkerActor.behavior(process, start.profile(), parts.workforce, self),
                 "worker-" + Long.toHexString(start.worker().value()));
         wanted.add(start.worker());
-        workers.put(start.worker(), new Child(process::send, () -> actor.tell(new WorkerActor.Kill())));
+        workers.put(
+                start.worker(),
+                new Child(process::send, orderly -> actor.tell(new WorkerActor.Stop(orderly)), process.output::resume));
         context.watchWith(actor, new WorkerEnded(start.worker(), "was stopped, as its actor failed"));
     }
 
@@ -191,7 +195,8 @@ final class NodeActor {
                 start.worker(),
                 new Child(
                         messages -> actor.tell(process -> messages.forEach(process::receive)),
-                        () -> actor.tell(ProcessCore::dismiss)));
+                        _ -> actor.tell(ProcessCore::dismiss),
+                        () -> {}));
         context.watchWith(actor, new WorkerEnded(start.worker(), "was stopped, as its actor failed"));
     }
 

@@ -14,7 +14,6 @@ import dev.troupe.internal.wire.NodeId;
 import dev.troupe.provider.NodeProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
@@ -69,10 +68,9 @@ public record NodeOptions(
         return Providers.open(cluster, Providers.stateIn(owner));
     }
 
-    StoreSettings storeSettings(NodeId self, Path scratch, Credentials credentials) throws IOException {
-        long quota = spillQuotaBytes != null
-                ? spillQuotaBytes
-                : Files.getFileStore(scratch).getUsableSpace() * 9 / 10;
+    StoreSettings storeSettings(NodeId self, NodeFolders folders, Credentials credentials) throws IOException {
+        Path scratch = folders.spill(spillQuotaBytes != null);
+        SpillQuota quota = spillQuotaBytes != null ? new SpillQuota(spillQuotaBytes, 0) : SpillQuota.byDefault(scratch);
         InetSocketAddress bind = member.embedded()
                 ? null
                 : new InetSocketAddress(member.host(), member.port() + RunningNode.OBJECT_PORT_OFFSET);
@@ -80,7 +78,8 @@ public record NodeOptions(
                 self,
                 scratch,
                 storeCapacity(),
-                quota,
+                quota.bytes(),
+                quota.keepFreeBytes(),
                 bind,
                 credentials,
                 Home.directory().resolve("code"),

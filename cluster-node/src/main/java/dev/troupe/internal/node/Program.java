@@ -109,6 +109,7 @@ final class Program {
         env.put("PMI_PORT", listening.address());
         env.put("PMI_ID", Integer.toString(order.pmiId()));
         OwnedProcess started = OwnedProcess.start(builder);
+        Processes.offerToOomKiller(started.pid());
         pumps.add(new Pump(started.output(), sink(ProcessCore.Outlet.OUT)));
         pumps.add(new Pump(started.errors(), sink(ProcessCore.Outlet.ERR)));
         return started;
@@ -181,7 +182,7 @@ final class Program {
         closePort();
     }
 
-    private Optional<OwnedProcess> started() {
+    Optional<OwnedProcess> started() {
         return process.getNow(Optional.empty());
     }
 

@@ -16,6 +16,7 @@ import dev.troupe.internal.grpc.HostPort;
 import dev.troupe.internal.http.HttpServer;
 import dev.troupe.internal.http.Readiness;
 import dev.troupe.internal.link.Link;
+import dev.troupe.internal.process.TemporaryFolder;
 import dev.troupe.internal.store.NodeStore;
 import dev.troupe.internal.submitted.Submissions;
 import dev.troupe.internal.wire.Amounts;
@@ -108,14 +109,15 @@ public final class RunningNode implements AutoCloseable {
 
     private synchronized Runnable assemble() throws IOException {
         MemberSettings settings = options.member();
-        Scratch scratch = own(Scratch.create());
+        NodeFolders folders = own(new NodeFolders(TemporaryFolder.path()));
+        Path scratch = folders.work();
         Member member = own(Member.create(settings, options.name(), Cores.of(options)));
         Credentials credentials = member.credentials();
         NodeStore store =
-                own(NodeStore.open(options.storeSettings(member.id(), scratch.path, credentials), new StoreNews()));
+                own(NodeStore.open(options.storeSettings(member.id(), folders, credentials), new StoreNews()));
         member.use(store.shortcuts());
-        SocketServer server = own(new SocketServer(scratch.path, credentials.token()));
-        Workforce workforce = new Workforce(server.path, credentials.token());
+        SocketServer server = own(new SocketServer(folders.socket(), credentials.token()));
+        Workforce workforce = new Workforce(server.path, scratch, credentials.token());
         Switchboard switchboard = new Switchboard(member, frame -> tell((core, nowMs) -> core.receive(frame, nowMs)));
         Path state = settings.head() ? settings.stateDirectory() : null;
         Submissions submissions = state == null
@@ -127,6 +129,7 @@ public final class RunningNode implements AutoCloseable {
                         jobs -> tell((core, _) -> core.submitted(jobs)));
         Clients links = own(new Clients(member, switchboard, store, workforce, submissions, this::tell));
         own(workforce);
+        own(new WorkerMonitor(workforce, this::tell));
         clients = links;
         heads = member::headAddresses;
         NodeSpec spec = new NodeSpec(
@@ -167,7 +170,7 @@ public final class RunningNode implements AutoCloseable {
                     new HttpServer.Host(
                             new HostPort(settings.advertiseHost(), settings.port()),
                             settings.head(),
-                            scratch.path,
+                            scratch,
                             () -> admitted.isDone() && !expelled.isDone(),
                             member::dropped)));
             Readiness.followJournal(member.system(), member::canJournal);

@@ -20,9 +20,6 @@ final class Scratch implements AutoCloseable {
     private static final String PREFIX = "troupe-node-";
     private static final String OWN_PREFIX = PREFIX + ProcessHandle.current().pid() + "-";
 
-    /** A Unix socket's path may have about 100 bytes. */
-    private static final int LONGEST_PARENT = 50;
-
     final Path path;
     private final FileChannel lock;
 
@@ -31,9 +28,7 @@ final class Scratch implements AutoCloseable {
         this.lock = lock;
     }
 
-    static Scratch create() throws IOException {
-        Path parent = Path.of(System.getProperty("java.io.tmpdir")).toAbsolutePath();
-        parent = parent.toString().length() > LONGEST_PARENT ? Path.of("/tmp") : parent;
+    static Scratch create(Path parent) throws IOException {
         sweep(parent);
         Path path = Files.createTempDirectory(parent, OWN_PREFIX);
         FileChannel lock =

@@ -10,7 +10,7 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
 final class WorkerActor {
     sealed interface Command {}
 
-    record Kill() implements Command {}
+    record Stop(boolean orderly) implements Command {}
 
     private record Ended(String how) implements Command {}
 
@@ -26,7 +26,12 @@ final class WorkerActor {
             context.pipeToSelf(process.ended, (how, _) -> new Ended(how));
             return Behaviors.<Command>receive(
                     (_, command) -> switch (command) {
-                        case Kill _ -> {
+                        case Stop stop
+                        when stop.orderly() -> {
+                            process.dismiss();
+                            yield Behaviors.same();
+                        }
+                        case Stop _ -> {
                             process.kill();
                             yield Behaviors.same();
                         }

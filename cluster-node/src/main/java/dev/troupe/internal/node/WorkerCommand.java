@@ -12,6 +12,7 @@ import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -24,10 +25,12 @@ final class WorkerCommand {
             // After this error nothing in a JVM can be trusted, so it counts as a crash.
             "-XX:+ExitOnOutOfMemoryError",
             "-XX:+DisplayVMOutputToStderr",
-            // The file would be left behind by a worker that is killed, as all are.
+            // The file would be left behind by a worker that is killed.
             "-XX:-UsePerfData",
             "--enable-native-access=ALL-UNNAMED",
             "--sun-misc-unsafe-memory-access=allow");
+
+    private static final Pattern DEBUG_AGENT = Pattern.compile("-agentlib:jdwp|-Xrunjdwp|-agentpath:\\S*jdwp");
 
     private static final String CLASS_PATH = Stream.of(
                     WorkerMain.class,
@@ -52,7 +55,16 @@ final class WorkerCommand {
         }
     }
 
-    static ProcessBuilder of(WorkerId id, Profile profile, Path socket) {
+    /** Returns whether a debugger can suspend the JVM, which then looks just like a frozen one. */
+    static boolean hasDebugAgent(ProcessBuilder command) {
+        return Stream.concat(
+                        command.command().stream(),
+                        Stream.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
+                                .map(name -> command.environment().getOrDefault(name, "")))
+                .anyMatch(DEBUG_AGENT.asPredicate());
+    }
+
+    static ProcessBuilder of(WorkerId id, Profile profile, Path socket, Path folder) {
         List<String> command = new ArrayList<>(OwnedProcess.SETSID.stream().toList());
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(FLAGS);
@@ -67,7 +79,8 @@ final class WorkerCommand {
                 WorkerMain.class.getName(),
                 socket.toString(),
                 Long.toString(id.value()),
-                Boolean.toString(LEADS_GROUP)));
+                Boolean.toString(LEADS_GROUP),
+                folder.toString()));
         ProcessBuilder builder = new ProcessBuilder(command);
         Inheritance.trim(builder.environment());
         builder.environment().putAll(profile.env());

@@ -1,22 +1,19 @@
 package dev.troupe.internal.node;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.process.Locales;
 import dev.troupe.internal.process.Scratches;
+import dev.troupe.internal.wire.LinkMessage;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.WorkerId;
 import dev.troupe.internal.worker.ProcessGroups;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
@@ -26,29 +23,34 @@ import org.jspecify.annotations.Nullable;
 
 /** One worker's OS process, with its streams, its descendants and its link. Safe for any thread. */
 final class WorkerProcess {
-    private static final int CHUNK_BYTES = 16 * 1024;
-    private static final int LAST_WORDS = 600;
+    /** How long its shutdown hooks may take. */
+    private static final Duration EXIT_GRACE = Duration.ofSeconds(5);
 
     /** How long to wait for the rest of a dead worker's messages and output, which a stray child could hold open. */
     private static final Duration DRAIN = Duration.ofSeconds(2);
 
     final WorkerId id;
+    final WorkerOutput output = new WorkerOutput();
 
     /** Completes with how it ended, once the process and its group are gone and all that it said has been passed on. */
     final CompletableFuture<String> ended = new CompletableFuture<>();
 
-    private final Path folder;
+    final Path folder;
+
     private final CountDownLatch linkClosed = new CountDownLatch(1);
     private final List<Message> unsent = new ArrayList<>();
     private @Nullable Link link;
     private @Nullable Process process;
     private boolean killed;
     private volatile boolean launched;
-    private volatile String lastWords = "";
+    private volatile boolean debugged;
+    private volatile boolean answered;
+    private boolean pinged;
+    private boolean dismissed;
+    private @Nullable Duration cpuTime;
 
-    interface Output {
-        void wrote(boolean error, String lines);
-    }
+    /** What it had started when it was dismissed, if it leads no group by which that could be found later. */
+    private volatile List<ProcessHandle> family = List.of();
 
     WorkerProcess(WorkerId id, Path folder) {
         this.id = id;
@@ -56,11 +58,12 @@ final class WorkerProcess {
     }
 
     /** Starts the process on a thread of its own, which then waits for it. */
-    void start(ProcessBuilder command, byte[] token, Output output) {
+    void start(ProcessBuilder command, byte[] token, WorkerOutput.Sink sink) {
         launched = true;
+        debugged = WorkerCommand.hasDebugAgent(command);
         Thread.ofPlatform().name("troupe-worker-" + id).daemon().start(() -> {
             try {
-                ended.complete(run(command, token, output));
+                ended.complete(run(command, token, sink));
             } catch (IOException | InterruptedException | RuntimeException e) {
                 kill();
                 ended.complete("could not be started: " + e.getMessage());
@@ -68,7 +71,8 @@ final class WorkerProcess {
         });
     }
 
-    private String run(ProcessBuilder command, byte[] token, Output output) throws IOException, InterruptedException {
+    private String run(ProcessBuilder command, byte[] token, WorkerOutput.Sink sink)
+            throws IOException, InterruptedException {
         Process started = Locales.forJvm(command).start();
         synchronized (this) {
             process = started;
@@ -76,19 +80,19 @@ final class WorkerProcess {
                 kill();
             }
         }
+        Processes.offerToOomKiller(started.pid());
         // Not in its command line or environment, which others can read and its children inherit.
         try (OutputStream input = started.getOutputStream()) {
             input.write(token);
         } catch (IOException _) {
             // It has ended already, and its code says why.
         }
-        List<Thread> readers =
-                List.of(relay(started.getInputStream(), false, output), relay(started.getErrorStream(), true, output));
+        output.relay(started.getInputStream(), false, "troupe-worker-output-" + id, sink);
+        output.relay(started.getErrorStream(), true, "troupe-worker-output-" + id, sink);
         int code = started.waitFor();
+        family.forEach(ProcessHandle::destroyForcibly);
         ProcessGroups.kill(started.toHandle(), WorkerCommand.LEADS_GROUP);
-        for (Thread reader : readers) {
-            var _ = reader.join(DRAIN);
-        }
+        output.finish(DRAIN);
         Link connected;
         synchronized (this) {
             killed = true;
@@ -100,36 +104,8 @@ final class WorkerProcess {
         }
         Scratches.delete(folder);
         String how = code > 128 && code < 160 ? "was killed by signal " + (code - 128) : "exited with code " + code;
+        String lastWords = output.lastWords();
         return lastWords.isBlank() ? how : how + ": " + lastWords.strip();
-    }
-
-    private Thread relay(InputStream stream, boolean error, Output output) {
-        return Thread.ofPlatform().name("troupe-worker-output-" + id).daemon().start(() -> {
-            try (BufferedReader reader = new BufferedReader(new InputStreamReader(stream, UTF_8))) {
-                StringBuilder lines = new StringBuilder();
-                for (int next = reader.read(); next >= 0; next = reader.read()) {
-                    lines.append((char) next);
-                    if (lines.length() >= CHUNK_BYTES * (next == '\n' ? 1 : 2) || (next == '\n' && !reader.ready())) {
-                        pass(lines, error, output);
-                    }
-                }
-                pass(lines, error, output);
-            } catch (IOException e) {
-                // The JDK closes the stream of a process that has ended.
-            }
-        });
-    }
-
-    private void pass(StringBuilder lines, boolean error, Output output) {
-        if (!lines.isEmpty()) {
-            String text = lines.toString();
-            lines.setLength(0);
-            if (error) {
-                String words = lastWords + text;
-                lastWords = words.substring(Math.max(0, words.length() - LAST_WORDS));
-            }
-            output.wrote(error, text);
-        }
     }
 
     /** Returns false if it is too late for that. */
@@ -154,9 +130,59 @@ final class WorkerProcess {
     /** A worker without its link is of no use. It is given a moment to exit by itself, so that its own code is seen. */
     void linkClosed() {
         linkClosed.countDown();
+        killAfter(DRAIN);
+    }
+
+    /** Has it exit in order, and kills it if that takes too long. One that has not connected has run nothing. */
+    synchronized void dismiss() {
+        if (link == null || process == null) {
+            kill();
+        } else if (!dismissed && !killed) {
+            dismissed = true;
+            family = WorkerCommand.LEADS_GROUP
+                    ? List.of()
+                    : process.descendants().toList();
+            link.send(new LinkMessage.Exit(EXIT_GRACE.toMillis()));
+            killAfter(EXIT_GRACE);
+        }
+    }
+
+    synchronized Optional<ProcessHandle> handle() {
+        return Optional.ofNullable(process).map(Process::toHandle);
+    }
+
+    void ponged() {
+        answered = true;
+    }
+
+    /** Pings it, and returns whether it has answered since the last probe, or has some excuse. For one thread only. */
+    boolean probe() {
+        Process running;
+        synchronized (this) {
+            running = process;
+            boolean heard = answered;
+            if (link != null && (heard || !pinged)) {
+                answered = false;
+                pinged = true;
+                link.send(new LinkMessage.Ping());
+            }
+            if (heard || running == null || killed) {
+                return true;
+            }
+        }
+        // A collection of any length takes CPU time, unless it waits to write its log to a pipe that we hold back.
+        Duration before = cpuTime;
+        cpuTime = running.info().totalCpuDuration().orElse(null);
+        return cpuTime == null
+                || !cpuTime.equals(before)
+                || output.isHeldBack()
+                || Processes.isExcused(Processes.threadStates(running.pid()), debugged);
+    }
+
+    private void killAfter(Duration patience) {
         Thread.ofPlatform().name("troupe-worker-exit-" + id).daemon().start(() -> {
             try {
-                var _ = ended.get(DRAIN.toMillis(), TimeUnit.MILLISECONDS);
+                var _ = ended.get(patience.toMillis(), TimeUnit.MILLISECONDS);
             } catch (TimeoutException | ExecutionException | InterruptedException e) {
                 kill();
             }

@@ -5,46 +5,60 @@ import dev.troupe.internal.process.Scratches;
 import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.WorkerId;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The node's worker JVMs and programs. It sees to it that none outlives the node, whatever became of their actors. */
 final class Workforce implements AutoCloseable {
     private final Path socket;
+    private final Path folder;
     private final byte[] token;
     private final Map<WorkerId, WorkerProcess> processes = new ConcurrentHashMap<>();
-    private final Set<Program> programs = ConcurrentHashMap.newKeySet();
+    private final Map<WorkerId, Program> programs = new ConcurrentHashMap<>();
     private boolean closed;
 
-    Workforce(Path socket, byte[] token) {
+    Workforce(Path socket, Path folder, byte[] token) {
+        this.folder = folder;
         this.token = token;
         this.socket = socket;
     }
 
     WorkerProcess add(WorkerId id) {
-        WorkerProcess process = new WorkerProcess(id, Scratches.of(socket, id));
+        WorkerProcess process = new WorkerProcess(id, Scratches.of(folder, id));
         processes.put(id, process);
         var _ = process.ended.whenComplete((_, _) -> processes.remove(id));
         return process;
     }
 
     synchronized Program addProgram(WorkerId id) {
-        Program program = new Program(Scratches.of(socket, id));
-        programs.add(program);
-        var _ = program.gone.whenComplete((_, _) -> programs.remove(program));
+        Program program = new Program(Scratches.of(folder, id));
+        programs.put(id, program);
+        var _ = program.gone.whenComplete((_, _) -> programs.remove(id));
         if (closed) {
             program.discard();
         }
         return program;
     }
 
-    synchronized void start(WorkerProcess process, Profile profile, WorkerProcess.Output output) {
+    synchronized void start(WorkerProcess process, Profile profile, WorkerOutput.Sink output) {
         if (!closed) {
-            process.start(WorkerCommand.of(process.id, profile, socket), token, output);
+            process.start(WorkerCommand.of(process.id, profile, socket, process.folder), token, output);
         }
+    }
+
+    List<WorkerProcess> jvms() {
+        return List.copyOf(processes.values());
+    }
+
+    /** Returns the JVMs and the programs that have been started. */
+    Map<Long, WorkerId> byPid() {
+        Map<Long, WorkerId> found = new HashMap<>();
+        processes.forEach((id, process) -> process.handle().ifPresent(handle -> found.put(handle.pid(), id)));
+        programs.forEach((id, program) -> program.started().ifPresent(running -> found.put(running.pid(), id)));
+        return found;
     }
 
     /** Gives a worker its link, or closes the link if we are not waiting for that worker. */
@@ -62,8 +76,11 @@ final class Workforce implements AutoCloseable {
     public synchronized void close() {
         closed = true;
         List<WorkerProcess> all = List.copyOf(processes.values());
-        all.forEach(WorkerProcess::kill);
-        List<Program> left = List.copyOf(programs);
+        for (WorkerProcess process : all) {
+            process.output.unblock();
+            process.dismiss();
+        }
+        List<Program> left = List.copyOf(programs.values());
         left.forEach(Program::discard);
         left.forEach(Program::awaitEnd);
         all.forEach(WorkerProcess::awaitEnd);

@@ -56,7 +56,13 @@ final class Faults {
                 world.membership.running().stream()
                         .flatMap(node -> node.workers.values().stream())
                         .toList(),
-                WorkerModel::crash);
+                worker -> {
+                    if (worker.id.value() % 3 == 0) {
+                        worker.useUpMemory();
+                    } else {
+                        worker.crash();
+                    }
+                });
     }
 
     private void corruptCopy() {

@@ -112,7 +112,7 @@ final class NodeModel extends Shell {
             }
             case NodeEffect.StartWorker start ->
                 workers.put(start.worker(), new WorkerModel(world, this, start.worker(), start.profile()));
-            case NodeEffect.StopWorker stop -> stop(workers.get(stop.worker()));
+            case NodeEffect.StopWorker stop -> stop(workers.get(stop.worker()), stop.orderly());
             case NodeEffect.TellWorker tell -> workers.get(tell.worker()).tell(tell.messages());
             case NodeEffect.FetchCode fetch -> fetchCode(fetch.job());
             case NodeEffect.Free free -> store.free(free.blob());
@@ -125,7 +125,8 @@ final class NodeModel extends Shell {
             case NodeEffect.Provision provision -> world.provider.order(this, provision.order());
             case NodeEffect.Leave _ -> world.departures.leave(this);
             case NodeEffect.Answer answer -> world.departures.answers.add((Finding.Drained) answer.finding());
-            case NodeEffect.ReportStore _ -> throw new AssertionError("nobody asked for " + effect);
+            case NodeEffect.ReportStore _, NodeEffect.ResumeOutput _ ->
+                throw new AssertionError("nobody asked for " + effect);
         }
     }
 
@@ -139,10 +140,10 @@ final class NodeModel extends Shell {
         route(frame);
     }
 
-    private void stop(WorkerModel worker) {
+    private void stop(WorkerModel worker, boolean orderly) {
         worker.evicted = isOverdue() && core.isCordoned() && !core.leases().isEmpty();
         world.departures.overrun += worker.evicted ? 1 : 0;
-        world.time.after(world.dice.between(0, 20), worker::stop);
+        world.time.after(world.dice.between(0, orderly ? 200 : 20), worker::stop);
     }
 
     private void stop(ProcessModel process) {

@@ -1,5 +1,6 @@
 package dev.troupe.it.simulator;
 
+import dev.troupe.internal.node.core.MemoryUse;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobId;
@@ -293,6 +294,16 @@ final class WorkerModel {
             List<Message> batch = outbox;
             outbox = new ArrayList<>();
             out.send(0, () -> node.tell(core -> core.fromWorker(id, batch)));
+        }
+    }
+
+    /** It runs on until its node ends it. */
+    void useUpMemory() {
+        if (alive) {
+            world.history.event(this + " uses up its node's memory");
+            crashed = true;
+            world.history.processesLost++;
+            node.tell(core -> core.memoryRunsOut(new MemoryUse("its machine", 100, 0), Map.of(id, 90L), world.nowMs()));
         }
     }
 

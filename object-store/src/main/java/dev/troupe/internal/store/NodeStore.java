@@ -72,7 +72,7 @@ public final class NodeStore implements AutoCloseable {
             throws IOException {
         ArenaFile arena = ArenaFile.create(tuning.sharedMemory(), settings.scratch(), settings.capacityBytes());
         this.server = server;
-        storage = new Storage(arena, settings.scratch());
+        storage = new Storage(arena, settings.scratch(), settings.keepFreeBytes());
         peers = new Peers(
                 settings.self(), settings.credentials(), server == null ? Duration.ZERO : tuning.stallLimit());
         shortcuts = new Shortcuts(settings.self(), settings.credentials(), threads::start);

@@ -38,8 +38,10 @@ final class Storage implements AutoCloseable {
 
     private final ArenaFile arena;
     private final Path folder;
+    private final long keepFreeBytes;
 
-    Storage(ArenaFile arena, Path folder) {
+    Storage(ArenaFile arena, Path folder, long keepFreeBytes) {
+        this.keepFreeBytes = keepFreeBytes;
         this.arena = arena;
         this.folder = folder.toAbsolutePath();
     }
@@ -56,15 +58,24 @@ final class Storage implements AutoCloseable {
         switch (spot) {
             case Spot.Memory memory -> arena.reserve(memory);
             case Spot.Disk(long copy, long size) -> {
-                try (FileChannel file = PrivateFiles.create(fileOf(copy))) {
+                try (FileChannel file = create(copy, size)) {
                     PrivateFiles.writeZeros(file, 0, size);
                 }
             }
         }
     }
 
+    /** Other pods share the disk, so what was free when the quota was set may have gone. */
+    private FileChannel create(long copy, long size) throws IOException {
+        if (keepFreeBytes > 0 && folder.toFile().getUsableSpace() - size < keepFreeBytes) {
+            throw new IOException("the disk of " + folder + " must keep " + (keepFreeBytes >> 20)
+                    + " MiB free, or its pods would be evicted");
+        }
+        return PrivateFiles.create(fileOf(copy));
+    }
+
     int spill(long copy, Spot.Memory from) throws IOException {
-        try (FileChannel file = PrivateFiles.create(fileOf(copy))) {
+        try (FileChannel file = create(copy, from.size())) {
             return checksummed(from, (bytes, offset) -> PrivateFiles.write(file, bytes, offset));
         }
     }

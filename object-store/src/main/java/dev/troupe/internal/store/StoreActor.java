@@ -7,7 +7,6 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.PostStop;
-import org.apache.pekko.actor.typed.SupervisorStrategy;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
 import org.slf4j.Logger;
@@ -33,9 +32,12 @@ final class StoreActor {
         this.listener = listener;
     }
 
-    /** A fresh core could not know which pages other processes have mapped, so a failure keeps the old one. */
+    /**
+     * A failure stops the actor, and so its node. The core may be half way through a change, and a fresh one could not
+     * know which pages other processes have mapped.
+     */
     Behavior<Desk.Command> behavior() {
-        Behavior<Desk.Command> serving = Behaviors.setup(context -> Behaviors.withTimers(timers -> {
+        return Behaviors.setup(context -> Behaviors.withTimers(timers -> {
             desk.connect(context.getSelf()::tell);
             return Behaviors.receive(Desk.Command.class)
                     .onAnyMessage(command -> receive(command, timers))
@@ -45,7 +47,6 @@ final class StoreActor {
                     })
                     .build();
         }));
-        return Behaviors.supervise(serving).onFailure(RuntimeException.class, SupervisorStrategy.resume());
     }
 
     private Behavior<Desk.Command> receive(Desk.Command command, TimerScheduler<Desk.Command> timers) {
@@ -54,20 +55,25 @@ final class StoreActor {
             case Desk.Happened(var event) -> {
                 long now = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos);
                 for (StoreEffect effect : core.handle(event, now)) {
-                    try {
-                        perform(effect, now, timers);
-                    } catch (RuntimeException e) {
-                        LOG.error("The object store failed at {}", effect, e);
-                    }
+                    perform(effect, now, timers);
                 }
             }
         }
         return Behaviors.same();
     }
 
+    /** This runs the code of one client's link, whose failure is not the store's. */
+    private void answer(StoreEffect.Answer answer) {
+        try {
+            desk.answer(answer);
+        } catch (RuntimeException e) {
+            LOG.error("A client of the object store failed at {}", answer, e);
+        }
+    }
+
     private void perform(StoreEffect effect, long now, TimerScheduler<Desk.Command> timers) {
         switch (effect) {
-            case StoreEffect.Answer answer -> desk.answer(answer);
+            case StoreEffect.Answer answer -> answer(answer);
             case StoreEffect.Work work -> labour.start(work);
             case StoreEffect.CancelFetch(long copy) -> labour.cancelFetch(copy);
             case StoreEffect.DeleteFile(long copy) -> labour.deleteFile(copy);

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * How a node's store is set up.
  *
  * @param scratch a private folder for spill files, which the node creates and deletes
+ * @param keepFreeBytes how much of the disk spill files must leave free, even within the quota
  * @param bind where to listen for other nodes; null if there are none
  * @param codeCache the folder of jars, shared by the nodes of one user on a machine
  * @param fullWait how long a writer waits for room
@@ -20,6 +21,7 @@ public record StoreSettings(
         Path scratch,
         long capacityBytes,
         long spillQuotaBytes,
+        long keepFreeBytes,
         @Nullable InetSocketAddress bind,
         Credentials credentials,
         Path codeCache,

@@ -345,7 +345,7 @@ class NodeStoreTest {
     void portInUseIsNamed() throws Exception {
         Rig.Node first = rig.node(MIB, 0);
         StoreSettings same = new StoreSettings(
-                new NodeId(9), rig.folder, MIB, 0, first.address(), Rig.CREDENTIALS, rig.folder, Duration.ZERO);
+                new NodeId(9), rig.folder, MIB, 0, 0, first.address(), Rig.CREDENTIALS, rig.folder, Duration.ZERO);
 
         assertMentions(
                 ":" + first.address().getPort(), assertThrows(IOException.class, () -> NodeStore.open(same, first)));

@@ -54,6 +54,7 @@ final class Rig implements AfterEachCallback {
     final ExecutorService background = Executors.newCachedThreadPool();
     Tuning tuning = Tuning.STANDARD;
     Duration fullWait = PATIENCE;
+    long keepFreeBytes;
 
     static BlobId blob(long number) {
         return new BlobId(JOB, WorkerId.DRIVER, number);
@@ -132,13 +133,21 @@ final class Rig implements AfterEachCallback {
         final List<BlobId> dropped = new CopyOnWriteArrayList<>();
         final NodeStore store;
         volatile Consumer<List<JobId>> whenPressed = _ -> {};
-        private final ActorSystem<?> system;
+        final ActorSystem<?> system;
 
         private Node(long capacityBytes, long spillQuotaBytes) throws IOException {
             InetSocketAddress anyPort = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
             store = NodeStore.open(
                     new StoreSettings(
-                            id, scratch, capacityBytes, spillQuotaBytes, anyPort, CREDENTIALS, codeCache, fullWait),
+                            id,
+                            scratch,
+                            capacityBytes,
+                            spillQuotaBytes,
+                            keepFreeBytes,
+                            anyPort,
+                            CREDENTIALS,
+                            codeCache,
+                            fullWait),
                     tuning,
                     this);
             system = ActorSystem.create(store.behavior(), "store", ConfigFactory.parseString("pekko.loglevel = OFF"));

@@ -107,6 +107,37 @@ class SpillingTest {
     }
 
     @Test
+    void aDiskThatOthersHaveFilledToItsReserveIsNotWrittenToWithinTheQuota() throws Exception {
+        rig.fullWait = Duration.ofMillis(300);
+        rig.keepFreeBytes = rig.folder.toFile().getTotalSpace();
+        Rig.Node node = rig.node(MIB, 8 * MIB);
+        Client client = node.client(true);
+        client.write(1, MIB);
+
+        assertMentions("must keep", assertThrows(StoreFullException.class, () -> client.write(2, MIB)));
+
+        client.assertReads(1, MIB);
+        assertEquals(List.of(), Rig.filesIn(node.scratch));
+    }
+
+    @Test
+    void aStoreThatFailsHalfWayStops() throws Exception {
+        Rig.Node node = rig.node(MIB, 8 * MIB);
+        Client client = node.client(true);
+        client.write(1, MIB);
+        node.whenPressed = _ -> {
+            throw new IllegalStateException("a fault");
+        };
+
+        var _ = rig.background.submit(() -> {
+            client.write(2, MIB);
+            return null;
+        });
+
+        eventually("the actor has stopped", () -> node.system.whenTerminated().isCompleted());
+    }
+
+    @Test
     void diskThatFailsLosesNothingAndIsUsedAgainWhenItWorks() throws Exception {
         rig.fullWait = Duration.ofMillis(300);
         Rig.Node node = rig.node(MIB, 8 * MIB);

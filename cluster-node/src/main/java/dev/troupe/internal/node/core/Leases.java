@@ -157,6 +157,15 @@ final class Leases {
         }
     }
 
+    void setRetriable(LeaseId id, boolean retriable) {
+        Lease lease = table.get(id);
+        if (lease != null && retriable) {
+            lease.worker.unretriable.remove(id);
+        } else if (lease != null) {
+            lease.worker.unretriable.add(id);
+        }
+    }
+
     void recall(LeaseId id) {
         Lease lease = table.get(id);
         if (lease != null && !lease.recalled && !lease.shape.actor()) {

@@ -46,6 +46,11 @@ public final class NodeCore implements Core {
     private final Tenancies tenancies;
     private final Departure departure;
     private final Preemption preemption;
+    private final MemoryGuard memory;
+
+    /** A worker is here once for each piece of its output that its shell has not been answered for. */
+    private final List<Worker> heldBack = new ArrayList<>();
+
     private boolean admitted;
     private final Recent<NodeId, Boolean> removed = new Recent<>(REMOVALS_REMEMBERED);
     private final Map<Long, Query> inquiries = new LinkedHashMap<>();
@@ -58,6 +63,7 @@ public final class NodeCore implements Core {
         workers = new Workers(spec, effects);
         tenancies = new Tenancies(spec, endpoint, workers, effects);
         preemption = new Preemption(workers, this::reportExit);
+        memory = new MemoryGuard(endpoint, workers);
         departure = new Departure(spec, endpoint, leases, workers, tenancies, effects);
     }
 
@@ -141,12 +147,27 @@ public final class NodeCore implements Core {
         endpoint.send(batchFor, new ToJob.FromWorker(id, batch));
     }
 
-    /** Passes on what the JVM itself or a child process wrote. That cannot be held back, so a flood is dropped. */
+    /** Passes on what the JVM itself or a child process wrote. More is read only while its job keeps up. */
     public void workerWrote(WorkerId id, boolean error, String text) {
         Worker worker = workers.find(id);
-        if (worker != null && !endpoint.isBackedUp(worker.kind.job())) {
+        if (worker != null) {
             fromWorker(id, List.of(new FromProcess.Printed(null, error, text)));
+            heldBack.add(worker);
         }
+    }
+
+    /** Says of each worker JVM whether it has shown a sign of life since the last probe. */
+    public void workersProbed(Map<WorkerId, Boolean> alive) {
+        alive.forEach(workers::probed);
+    }
+
+    /** Memory is short, or soon will be. The map has what each worker holds, with its descendants. */
+    public void memoryRunsOut(MemoryUse use, Map<WorkerId, Long> bytes, long nowMs) {
+        memory.runningOut(use, bytes, nowMs);
+    }
+
+    public void memoryIsAmple() {
+        memory.ample();
     }
 
     /** Returns the drain that is under way, if there is one. */
@@ -271,6 +292,7 @@ public final class NodeCore implements Core {
                     workers.stop(worker, "work in it ignored an interrupt");
                 }
             }
+            case ToNode.Retriable news -> leases.setRetriable(news.lease(), news.retriable());
             case ToNode.Adopt order -> departure.adopt(from.id, order);
             case ToNode.HandedOver answer -> departure.handedOver(from.id, answer);
             case ToNode.Free free -> effects.accept(new NodeEffect.Free(free.blob()));
@@ -359,6 +381,20 @@ public final class NodeCore implements Core {
         leases.recallOverdraft();
         departure.flush();
         endpoint.flush(nowMs);
+        if (!heldBack.isEmpty()) {
+            heldBack.removeIf(this::resumeOutput);
+        }
+    }
+
+    private boolean resumeOutput(Worker worker) {
+        if (workers.find(worker.id) == null) {
+            return true;
+        }
+        boolean keepsUp = !endpoint.isBackedUp(worker.kind.job());
+        if (keepsUp) {
+            effects.accept(new NodeEffect.ResumeOutput(worker.id));
+        }
+        return keepsUp;
     }
 
     @Override

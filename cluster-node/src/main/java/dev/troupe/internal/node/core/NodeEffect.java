@@ -21,8 +21,15 @@ public sealed interface NodeEffect {
 
     record StartWorker(WorkerId worker, Profile profile) implements NodeEffect {}
 
-    /** The shell reports the exit, as of any worker. */
-    record StopWorker(WorkerId worker) implements NodeEffect {}
+    /**
+     * The shell reports the exit, as of any worker.
+     *
+     * @param orderly whether it may run its shutdown hooks first, for a bounded time
+     */
+    record StopWorker(WorkerId worker, boolean orderly) implements NodeEffect {}
+
+    /** A piece of the worker's own output has been passed on, so the shell may read another. */
+    record ResumeOutput(WorkerId worker) implements NodeEffect {}
 
     record TellWorker(WorkerId worker, List<? extends Message> messages) implements NodeEffect {}
 

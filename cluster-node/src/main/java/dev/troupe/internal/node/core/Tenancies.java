@@ -96,23 +96,23 @@ final class Tenancies {
         List<ToProcess> waiting = worker.waiting.remove(tenancy.id);
         if (waiting != null) {
             worker.entered.add(tenancy.id);
-            effects.accept(new NodeEffect.TellWorker(
-                    worker.id,
+            workers.tell(
+                    worker,
                     List.of(new LinkMessage.Enter(
-                            tenancy.id, tenancy.classPath, introduction.profile(), spec.id(), spec.name()))));
+                            tenancy.id, tenancy.classPath, introduction.profile(), spec.id(), spec.name())));
             tell(worker, tenancy.id, waiting);
         }
     }
 
     private void tell(Worker worker, JobId from, List<ToProcess> messages) {
         boolean own = from.equals(worker.kind.job());
-        effects.accept(new NodeEffect.TellWorker(
-                worker.id,
+        workers.tell(
+                worker,
                 own
                         ? messages
                         : messages.stream()
                                 .map(message -> new LinkMessage.Guest(from, message))
-                                .toList()));
+                                .toList());
     }
 
     void codeFetched(JobId job, List<String> classPath) {
@@ -168,9 +168,9 @@ final class Tenancies {
         for (Worker worker : workers.all()) {
             worker.waiting.remove(job);
             if (worker.kind.job().equals(job)) {
-                workers.stop(worker, "its job ended");
+                workers.stop(worker, "its job ended", true);
             } else if (worker.entered.remove(job)) {
-                effects.accept(new NodeEffect.TellWorker(worker.id, List.of(new LinkMessage.Leave(job))));
+                workers.tell(worker, List.of(new LinkMessage.Leave(job)));
             }
         }
     }

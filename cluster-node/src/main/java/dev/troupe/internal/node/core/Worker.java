@@ -5,6 +5,7 @@ import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.WorkerId;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -37,10 +38,38 @@ final class Worker {
     /** One of its classes may be broken, so it gets no more leases, and stops with its last. */
     boolean spoiled;
 
+    /** It is being stopped without its shutdown hooks. */
+    boolean killed;
+
+    /** The GPUs that it sees, on which it may hold memory until it exits. */
+    final List<Integer> gpus;
+
+    /** How much of them its leases hold. */
+    final long gpuShare;
+
+    /** The workers that must have left its GPUs before it starts. */
+    final Set<WorkerId> predecessors = new LinkedHashSet<>();
+
+    /** What its shell is to do once they have. */
+    final List<NodeEffect> deferred = new ArrayList<>();
+
+    /** Those of its leases whose tasks must not run twice. */
+    final Set<LeaseId> unretriable = new LinkedHashSet<>();
+
+    /** How many probes in a row have found no sign of life. */
+    int probesFailed;
+
     long idleSinceMs;
 
-    Worker(WorkerId id, Kind kind) {
+    Worker(WorkerId id, Kind kind, List<Integer> gpus, long gpuShare) {
         this.id = id;
         this.kind = kind;
+        this.gpus = gpus;
+        this.gpuShare = gpuShare;
+    }
+
+    /** Returns whether all that it runs could simply run again. An actor would lose its state. */
+    boolean isRetriable() {
+        return leases.isEmpty() || (!kind.actors() && unretriable.isEmpty());
     }
 }

@@ -2,6 +2,7 @@ package dev.troupe.internal.node.core;
 
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.LeaseId;
+import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.Profile;
@@ -10,6 +11,7 @@ import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -18,6 +20,7 @@ import java.util.Map;
 import java.util.SequencedSet;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 final class Workers {
     /** How long an isolated worker with no lease stays warm. A shared one stays until its job ends. */
     static final long IDLE_MS = 10_000;
+
+    static final int FROZEN_PROBES = 15;
 
     private static final String CUDA_DEVICES = "CUDA_VISIBLE_DEVICES";
 
@@ -56,12 +61,18 @@ final class Workers {
     Worker assign(ToLedger.HeldLease lease) {
         Shape shape = lease.shape();
         Worker.Kind kind = new Worker.Kind(lease.job(), shape.actor(), confined(lease));
+        long share = shape.resources().get(Amounts.GPU);
+        Predicate<Worker> suits = each -> each.kind.equals(kind) && each.gpuShare == share;
+        List<Worker> leaving = lease.gpus().isEmpty()
+                ? List.of()
+                : table.values().stream()
+                        .filter(each -> each.leases.isEmpty() && !Collections.disjoint(each.gpus, lease.gpus()))
+                        .filter(each -> !(idle.contains(each) && suits.test(each)))
+                        .toList();
+        leaving.forEach(each -> stop(each, "its GPU was leased again"));
         Worker worker = shape.profile().isolated()
-                ? idle.reversed().stream()
-                        .filter(each -> each.kind.equals(kind))
-                        .findFirst()
-                        .orElseGet(() -> start(kind))
-                : shared.computeIfAbsent(kind, this::start);
+                ? idle.reversed().stream().filter(suits).findFirst().orElseGet(() -> start(kind, lease, leaving))
+                : shared.computeIfAbsent(kind, _ -> start(kind, lease, leaving));
         idle.remove(worker);
         worker.leases.add(lease.id());
         return worker;
@@ -82,16 +93,32 @@ final class Workers {
         return profile.withJvmOptions(options);
     }
 
-    private Worker start(Worker.Kind kind) {
+    private Worker start(Worker.Kind kind, ToLedger.HeldLease lease, List<Worker> predecessors) {
         // Unique in the cluster without asking anyone, as node ids are random.
-        Worker worker = new Worker(new WorkerId(new SplittableRandom(node.value() + ++started).nextLong() | 1), kind);
-        table.put(worker.id, worker);
-        effects.accept(new NodeEffect.StartWorker(worker.id, kind.profile()));
+        WorkerId id = new WorkerId(new SplittableRandom(node.value() + ++started).nextLong() | 1);
+        Worker worker =
+                new Worker(id, kind, lease.gpus(), lease.shape().resources().get(Amounts.GPU));
+        table.put(id, worker);
+        predecessors.forEach(each -> worker.predecessors.add(each.id));
+        perform(worker, new NodeEffect.StartWorker(id, kind.profile()));
         return worker;
+    }
+
+    void tell(Worker worker, List<? extends Message> messages) {
+        perform(worker, new NodeEffect.TellWorker(worker.id, messages));
+    }
+
+    private void perform(Worker worker, NodeEffect effect) {
+        if (worker.predecessors.isEmpty()) {
+            effects.accept(effect);
+        } else {
+            worker.deferred.add(effect);
+        }
     }
 
     void unassign(Worker worker, LeaseId lease, long nowMs) {
         worker.leases.remove(lease);
+        worker.unretriable.remove(lease);
         if (worker.kind.profile().process() || (worker.spoiled && worker.leases.isEmpty())) {
             stop(worker, "its lease ended");
         } else if (worker.leases.isEmpty() && worker.kind.profile().isolated() && worker.stoppedFor == null) {
@@ -108,19 +135,50 @@ final class Workers {
         retire(worker);
     }
 
+    /** Stops a worker: in order if nothing runs in it, and otherwise at once. */
     void stop(Worker worker, String reason) {
-        if (worker.stoppedFor == null) {
-            worker.stoppedFor = reason;
-            retire(worker);
-            effects.accept(new NodeEffect.StopWorker(worker.id));
+        stop(worker, reason, worker.leases.isEmpty());
+    }
+
+    void stop(Worker worker, String reason, boolean orderly) {
+        if (worker.killed || (orderly && worker.stoppedFor != null)) {
+            return;
+        }
+        worker.stoppedFor = worker.stoppedFor == null ? reason : worker.stoppedFor;
+        worker.killed = !orderly;
+        retire(worker);
+        if (!worker.predecessors.isEmpty()) {
+            // Only its shell can report its end. It is started with nothing to do, and so never touches its GPUs.
+            effects.accept(worker.deferred.getFirst());
+            worker.predecessors.clear();
+            worker.deferred.clear();
+        }
+        effects.accept(new NodeEffect.StopWorker(worker.id, orderly));
+    }
+
+    /** A probe comes about once a second. They are counted, and not timed, as the node may have been paused too. */
+    void probed(WorkerId id, boolean alive) {
+        Worker worker = table.get(id);
+        if (worker != null) {
+            worker.probesFailed = alive ? 0 : worker.probesFailed + 1;
+            if (worker.probesFailed >= FROZEN_PROBES) {
+                stop(worker, "it was frozen: for " + FROZEN_PROBES + " s it neither answered nor ran", false);
+            }
         }
     }
 
     @Nullable
     Worker exited(WorkerId id) {
         Worker worker = table.remove(id);
-        if (worker != null) {
-            retire(worker);
+        if (worker == null) {
+            return null;
+        }
+        retire(worker);
+        for (Worker next : worker.gpus.isEmpty() ? List.<Worker>of() : table.values()) {
+            if (next.predecessors.remove(id) && next.predecessors.isEmpty()) {
+                next.deferred.forEach(effects);
+                next.deferred.clear();
+            }
         }
         return worker;
     }

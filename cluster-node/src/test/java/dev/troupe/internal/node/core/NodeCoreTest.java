@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.internal.wire.Address;
 import dev.troupe.internal.wire.Amounts;
@@ -202,6 +203,160 @@ class NodeCoreTest {
         assertNotEquals(worker, grant(cpus(1, false)).worker());
         assertEquals(List.of(), losses(0));
         assertEquals(List.of(ToJob.Loss.CRASHED), losses(Preemption.NOTICE_WAIT_MS));
+    }
+
+    private <T> List<T> done(Class<T> type) {
+        return effects.stream().filter(type::isInstance).map(type::cast).toList();
+    }
+
+    private static Shape gpu(long share, String variant) {
+        return new Shape(new Amounts(Map.of(Amounts.GPU, share)), false, Profile.SHARED.withEnv("VARIANT", variant));
+    }
+
+    private List<WorkerId> started() {
+        return done(NodeEffect.StartWorker.class).stream()
+                .map(NodeEffect.StartWorker::worker)
+                .toList();
+    }
+
+    @Test
+    void workersExitInOrderWhenIdleAndWithTheirJobButNotWhenTheyIgnoreAnInterrupt() {
+        ToJob.Leased idle = grant(cpus(1, false).asIsolated());
+        ToJob.Leased stubborn = grant(cpus(1, false));
+        ToJob.Leased actor = grant(cpus(1, true));
+
+        from(JOB, new ToNode.Return(idle.lease()));
+        core.tick(Workers.IDLE_MS);
+        from(JOB, new ToNode.EndWorker(stubborn.worker()));
+        from(LEDGER, new ToNode.JobEnded(JOB, "it ended"));
+
+        assertEquals(
+                List.of(
+                        new NodeEffect.StopWorker(idle.worker(), true),
+                        new NodeEffect.StopWorker(stubborn.worker(), false),
+                        new NodeEffect.StopWorker(actor.worker(), true)),
+                done(NodeEffect.StopWorker.class));
+    }
+
+    @Test
+    void outputIsHeldBackWhileItsJobLagsAndNoneIsDropped() {
+        WorkerId worker = grant(cpus(1, false)).worker();
+        int pieces = 3000;
+        for (int i = 0; i < pieces; i++) {
+            core.workerWrote(worker, false, "line\n");
+            core.flush(0);
+        }
+        assertTrue(done(NodeEffect.ResumeOutput.class).size() < pieces);
+
+        for (int round = 0; round < 3; round++) {
+            long last = done(NodeEffect.Send.class).stream()
+                    .filter(send -> send.frame().to().equals(JOB))
+                    .mapToLong(send -> send.frame().number())
+                    .max()
+                    .orElseThrow();
+            core.receive(new Frame(JOB, NODE, ROUTE, 0, last, List.of()), 0);
+            core.flush(0);
+        }
+
+        assertEquals(pieces, done(NodeEffect.ResumeOutput.class).size());
+        assertEquals(pieces, told(JOB, ToJob.FromWorker.class).size());
+    }
+
+    @Test
+    void aWorkerIsKilledOnlyAfterAnUnbrokenRunOfProbesWithNoSignOfLife() {
+        WorkerId worker = grant(cpus(1, false)).worker();
+        for (int probe = 1; probe < 2 * Workers.FROZEN_PROBES; probe++) {
+            core.workersProbed(Map.of(worker, probe == Workers.FROZEN_PROBES));
+        }
+        assertEquals(List.of(), done(NodeEffect.StopWorker.class));
+
+        core.workersProbed(Map.of(worker, false));
+
+        assertEquals(List.of(new NodeEffect.StopWorker(worker, false)), done(NodeEffect.StopWorker.class));
+        assertTrue(causeOfExit(worker).contains("frozen"));
+    }
+
+    private String causeOfExit(WorkerId worker) {
+        core.workerExited(worker, "was killed by signal 9");
+        core.flush(0);
+        return told(JOB, ToJob.WorkerLost.class).getLast().cause();
+    }
+
+    private void memoryLeft(long mib, Map<WorkerId, Long> mibHeld, long nowMs) {
+        Map<WorkerId, Long> bytes = new HashMap<>(mibHeld);
+        bytes.replaceAll((_, held) -> held << 20);
+        core.memoryRunsOut(new MemoryUse("its cgroup", 2000L << 20, mib << 20), bytes, nowMs);
+        core.flush(nowMs);
+    }
+
+    @Test
+    void theLargestRetriableWorkerGoesFirstAndTheNextOnlyIfThatDidNotHelp() {
+        WorkerId actor = grant(cpus(1, true)).worker();
+        ToJob.Leased once = grant(cpus(1, false).asIsolated());
+        WorkerId large = grant(cpus(1, false)).worker();
+        WorkerId tiny = grant(cpus(1, false).asIsolated()).worker();
+        from(JOB, new ToNode.Retriable(once.lease(), false));
+        Map<WorkerId, Long> all = Map.of(actor, 700L, once.worker(), 600L, large, 400L, tiny, 30L);
+
+        memoryLeft(50, all, 0);
+        memoryLeft(50, all, 5000);
+        assertEquals(List.of(new NodeEffect.StopWorker(large, false)), done(NodeEffect.StopWorker.class));
+        assertTrue(causeOfExit(large)
+                .contains("out of memory: its cgroup had 50 of 2000 MiB left, and the worker held 400"));
+
+        Map<WorkerId, Long> rest = Map.of(actor, 1100L, once.worker(), 600L, tiny, 30L);
+        memoryLeft(50, rest, 5100);
+        assertEquals(1, done(NodeEffect.StopWorker.class).size());
+        memoryLeft(50, rest, 5000 + MemoryGuard.SETTLE_MS);
+        assertEquals(actor, done(NodeEffect.StopWorker.class).getLast().worker());
+    }
+
+    @Test
+    void aJobIsWarnedOfItsWorkersGrowthAndOfItsEnd() {
+        WorkerId worker = grant(cpus(1, false)).worker();
+
+        memoryLeft(900, Map.of(worker, 500L), 0);
+        memoryLeft(700, Map.of(worker, 700L), 100);
+        core.memoryIsAmple();
+        core.flush(200);
+
+        assertEquals(
+                List.of(true, false),
+                told(JOB, ToJob.Overrunning.class).stream()
+                        .map(news -> news.how() != null)
+                        .toList());
+        assertEquals(List.of(), done(NodeEffect.StopWorker.class));
+    }
+
+    @Test
+    void noWorkerPaysForMemoryThatOtherProgramsHold() {
+        memoryLeft(10, Map.of(grant(cpus(1, false)).worker(), 40L), 0);
+
+        assertEquals(List.of(), done(NodeEffect.StopWorker.class));
+    }
+
+    @Test
+    void aGpuIsClearedOfIdleJvmsBeforeOtherWorkStartsOnIt() {
+        ToJob.Leased first = grant(gpu(10_000, "a"));
+        from(JOB, new ToNode.Return(first.lease()));
+        ToJob.Leased same = grant(gpu(10_000, "a"));
+        assertEquals(first.worker(), same.worker());
+        from(JOB, new ToNode.Return(same.lease()));
+
+        ToJob.Leased half = grant(gpu(5_000, "a"));
+        ToJob.Leased other = grant(gpu(5_000, "b"));
+        from(JOB, new ToNode.Introduce(new Code(List.of()), Profile.SHARED));
+        from(JOB, new ToNode.Deliver(other.worker(), List.of(new ToProcess.Collect())));
+        core.codeFetched(JOB, List.of());
+        assertEquals(List.of(new NodeEffect.StopWorker(first.worker(), true)), done(NodeEffect.StopWorker.class));
+        assertEquals(List.of(first.worker()), started());
+        assertEquals(List.of(), done(NodeEffect.TellWorker.class));
+
+        core.workerExited(first.worker(), "exited");
+        assertEquals(List.of(first.worker(), half.worker(), other.worker()), started());
+        assertEquals(
+                List.of(new ToProcess.Collect()),
+                done(NodeEffect.TellWorker.class).getLast().messages());
     }
 
     @Test

@@ -1,0 +1,114 @@
+package dev.troupe.internal.node;
+
+import dev.troupe.internal.node.core.MemoryUse;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** Reads how much memory is left to the machine, and to each cgroup around this process, and reports the tightest. */
+final class MemoryGauge {
+    /** The names of a cgroup's files and figures. Version 1 counts swap together with memory. */
+    private enum Version {
+        ONE(
+                "memory.limit_in_bytes",
+                "memory.usage_in_bytes",
+                "memory.memsw.limit_in_bytes",
+                "memory.memsw.usage_in_bytes",
+                "total_"),
+        TWO("memory.max", "memory.current", "memory.swap.max", "memory.swap.current", "");
+
+        final String limit;
+        final String usage;
+        final String swapLimit;
+        final String swapUsage;
+        final String statPrefix;
+
+        Version(String limit, String usage, String swapLimit, String swapUsage, String statPrefix) {
+            this.limit = limit;
+            this.usage = usage;
+            this.swapLimit = swapLimit;
+            this.swapUsage = swapUsage;
+            this.statPrefix = statPrefix;
+        }
+    }
+
+    private record Group(Path folder, Version version) {}
+
+    private final Path proc;
+    private final List<Group> groups = new ArrayList<>();
+
+    MemoryGauge(Path proc) {
+        this.proc = proc;
+        List<String> mounts =
+                Processes.read(proc.resolve("self/mountinfo")).lines().toList();
+        for (String line : Processes.read(proc.resolve("self/cgroup")).lines().toList()) {
+            String[] fields = line.split(":", 3);
+            if (fields.length == 3 && fields[1].isEmpty()) {
+                mounts.stream()
+                        .filter(mount -> mount.contains(" - cgroup2 "))
+                        .forEach(mount -> addGroups(mount, fields[2], Version.TWO));
+            } else if (fields.length == 3 && List.of(fields[1].split(",", -1)).contains("memory")) {
+                mounts.stream()
+                        .filter(mount -> mount.matches(".* - cgroup .*[ ,]memory(,.*)?"))
+                        .forEach(mount -> addGroups(mount, fields[2], Version.ONE));
+            }
+        }
+    }
+
+    /** A limit may be on any ancestor, as Slurm's is on the job. A container has only its own part mounted. */
+    private void addGroups(String mount, String own, Version version) {
+        String[] fields = mount.split(" ", -1);
+        Path root = Path.of(fields[3].translateEscapes());
+        Path top = Path.of(fields[4].translateEscapes());
+        for (Path group = Path.of(own); group != null && group.startsWith(root); group = group.getParent()) {
+            groups.add(new Group(top.resolve(root.relativize(group)), version));
+        }
+    }
+
+    /** Returns nothing on a system that has no such files. */
+    Optional<MemoryUse> read() {
+        Map<String, Long> machine = Processes.figures(proc.resolve("meminfo"));
+        Long total = machine.get("MemTotal");
+        Long available = machine.get("MemAvailable");
+        if (total == null || available == null) {
+            return Optional.empty();
+        }
+        long swapFree = machine.getOrDefault("SwapFree", 0L);
+        List<MemoryUse> uses = new ArrayList<>(List.of(new MemoryUse("its machine", total, available + swapFree)));
+        groups.forEach(group -> read(group, swapFree).ifPresent(uses::add));
+        return uses.stream().min(Comparator.comparingLong(MemoryUse::slackBytes));
+    }
+
+    private static Optional<MemoryUse> read(Group group, long swapFree) {
+        Version version = group.version;
+        OptionalLong limit = number(group, version.limit);
+        OptionalLong usage = limit.isEmpty() ? limit : number(group, version.usage);
+        Map<String, Long> stat = usage.isEmpty() ? Map.of() : Processes.figures(group.folder.resolve("memory.stat"));
+        if (stat.isEmpty()) {
+            return Optional.empty();
+        }
+        // Shared memory is on neither list of file pages, as the kernel cannot drop it.
+        long cache = stat.getOrDefault(version.statPrefix + "inactive_file", 0L)
+                + stat.getOrDefault(version.statPrefix + "active_file", 0L)
+                + stat.getOrDefault("slab_reclaimable", 0L);
+        long free = limit.getAsLong() - usage.getAsLong();
+        OptionalLong swapLimit = swapFree == 0 ? OptionalLong.empty() : number(group, version.swapLimit);
+        long swap = swapLimit.isEmpty()
+                ? swapFree
+                : swapLimit.getAsLong()
+                        - number(group, version.swapUsage).orElse(0)
+                        - (version == Version.ONE ? free : 0);
+        return Optional.of(new MemoryUse(
+                "its cgroup", limit.getAsLong(), Math.max(0, free + cache + Math.clamp(swap, 0, swapFree))));
+    }
+
+    /** No limit is "max" in version 2, and a number of 19 digits in version 1. */
+    private static OptionalLong number(Group group, String file) {
+        String text = Processes.read(group.folder.resolve(file)).strip();
+        return text.matches("\\d{1,18}") ? OptionalLong.of(Long.parseLong(text)) : OptionalLong.empty();
+    }
+}
