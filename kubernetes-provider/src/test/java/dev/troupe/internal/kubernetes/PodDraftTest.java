@@ -136,7 +136,7 @@ class PodDraftTest {
                 phase: Failed
                 initContainerStatuses: [{name: setup, state: {terminated: {exitCode: 2, message: "no\\ndisk"}}}]
                 """));
-        assertEquals(new PodState.Stuck("cannot start: ImagePullBackOff"), state("""
+        assertEquals(new PodState.Waiting("is pending: ImagePullBackOff", true), state("""
                 initContainerStatuses: [{name: setup, state: {waiting: {reason: ImagePullBackOff}}}]
                 containerStatuses: [{name: node, state: {waiting: {reason: PodInitializing}}}]
                 """));
