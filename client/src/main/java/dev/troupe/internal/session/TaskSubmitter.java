@@ -148,7 +148,7 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
                         Amounts.NONE,
                         false,
                         ((TaskSubmitter) session.cluster().task())
-                                .wishes
+                                .effective()
                                 .shape()
                                 .profile(),
                         Constraints.NONE.in(effective.shape().constraints().bundle()));
