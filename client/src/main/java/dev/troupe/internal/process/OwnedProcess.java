@@ -51,6 +51,16 @@ public final class OwnedProcess implements AutoCloseable {
         return new OwnedProcess(Warden.start(builder));
     }
 
+    /** Returns whether this process could start the program. */
+    public static boolean isInstalled(String name) {
+        try {
+            var _ = find(name, new ProcessBuilder());
+            return true;
+        } catch (IOException _) {
+            return false;
+        }
+    }
+
     private static Path find(String name, ProcessBuilder builder) throws IOException {
         Path directory =
                 builder.directory() == null ? Path.of("") : builder.directory().toPath();

@@ -3,6 +3,7 @@ package dev.troupe.internal.node;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.TroupeException;
+import dev.troupe.internal.process.OwnedProcess;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.time.Duration;
@@ -19,7 +20,6 @@ import org.jspecify.annotations.Nullable;
 final class Gpus {
     private static final Duration PATIENCE = Duration.ofSeconds(20);
     private static final Pattern LINE = Pattern.compile("\\s*(GPU \\d+:|MIG ).*\\(UUID: (\\S+)\\)\\s*");
-    private static final Pattern NOT_INSTALLED = Pattern.compile("error(=|: )2\\b");
     private static final String INDEX = "\\d{1,9}";
 
     private record Device(String uuid, List<String> slices) {
@@ -63,8 +63,7 @@ final class Gpus {
                 }
             }
         } catch (IOException e) {
-            if (query == null
-                    && NOT_INSTALLED.matcher(String.valueOf(e.getMessage())).find()) {
+            if (query == null && !OwnedProcess.isInstalled(program)) {
                 return new Gpus(List.of());
             }
             trouble = "cannot be run (" + e.getMessage() + ")";
