@@ -23,14 +23,12 @@ import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
-    private static final JavaClasses PRODUCT = new ClassFileImporter()
-            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
-            // The command's jar brings second copies of the modules, which would hide the first.
-            .withImportOption(location -> !location.contains("/target/lib/"))
-            .importPackages("dev.troupe");
+    private static JavaClasses product;
 
     private static final Set<String> RUNTIME =
             Set.of("api", "client", "placement", "object-store", "autoscaler-actor", "cluster-node", "tune-actors");
@@ -66,6 +64,21 @@ class ArchitectureTest {
             .map(name -> "dev.troupe.internal." + name)
             .toArray(String[]::new);
 
+    @BeforeAll
+    static void read() {
+        product = new ClassFileImporter()
+                .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+                // The command's jar brings second copies of the modules, which would hide the first.
+                .withImportOption(location -> !location.contains("/target/lib/"))
+                .importPackages("dev.troupe");
+    }
+
+    /** Its five million objects would slow every collection in the tests that follow, and stores wait on those. */
+    @AfterAll
+    static void forget() {
+        product = null;
+    }
+
     private static DescribedPredicate<JavaClass> inModules(Set<String> modules) {
         return DescribedPredicate.describe(
                 "are in " + modules,
@@ -86,7 +99,7 @@ class ArchitectureTest {
                     .should()
                     .dependOnClassesThat(
                             inModules(forbidden).and(JavaClass.Predicates.resideInAPackage("dev.troupe..")))
-                    .check(PRODUCT);
+                    .check(product);
         });
     }
 
@@ -97,7 +110,7 @@ class ArchitectureTest {
                 .should()
                 .onlyDependOnClassesThat()
                 .resideInAnyPackage("java..", "dev.troupe..", "org.jspecify..")
-                .check(PRODUCT);
+                .check(product);
     }
 
     @Test
@@ -107,7 +120,7 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.apache.pekko..", "scala..")
-                .check(PRODUCT);
+                .check(product);
     }
 
     @Test
@@ -121,7 +134,7 @@ class ArchitectureTest {
                         "dev.troupe.tune",
                         "dev.troupe.testkit",
                         "dev.troupe.internal..")
-                .check(PRODUCT);
+                .check(product);
     }
 
     @Test
@@ -152,7 +165,7 @@ class ArchitectureTest {
                         .or(DescribedPredicate.describe(
                                 "are primitive",
                                 type -> type.getBaseComponentType().isPrimitive())))
-                .check(PRODUCT);
+                .check(product);
     }
 
     @Test
@@ -168,7 +181,7 @@ class ArchitectureTest {
                 .callMethod(Math.class, "random")
                 .orShould()
                 .callConstructor(SplittableRandom.class)
-                .check(PRODUCT);
+                .check(product);
     }
 
     @Test
@@ -191,6 +204,6 @@ class ArchitectureTest {
                         .and(DescribedPredicate.not(JavaClass.Predicates.belongToAnyOf(
                                 View.class, ClassPaths.class, PackedCode.class, SystemLoader.class)))
                         .or(JavaClass.Predicates.assignableTo(ObjectInput.class)))
-                .check(PRODUCT);
+                .check(product);
     }
 }
