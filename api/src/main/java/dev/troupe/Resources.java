@@ -1,5 +1,6 @@
 package dev.troupe;
 
+import dev.troupe.internal.spi.Excerpt;
 import java.math.BigDecimal;
 import java.util.Collections;
 import java.util.Map;
@@ -44,13 +45,13 @@ public final class Resources {
             throw new IllegalArgumentException("a resource needs a name");
         }
         if (!(amount >= 0 && amount <= LARGEST)) {
-            throw new IllegalArgumentException(
-                    "the amount of " + name + " must be a number from 0 to " + LARGEST + ", but is " + amount);
+            throw new IllegalArgumentException("the amount of " + Excerpt.of(name) + " must be a number from 0 to "
+                    + LARGEST + ", but is " + amount);
         }
         long rounded = Math.round(amount * UNITS);
         if (rounded == 0 && amount > 0) {
             throw new IllegalArgumentException(
-                    "the amount of " + name + " must be 0 or at least 0.0001, but is " + amount);
+                    "the amount of " + Excerpt.of(name) + " must be 0 or at least 0.0001, but is " + amount);
         }
         SortedMap<String, Long> changed = new TreeMap<>(units);
         changed.put(name, rounded);

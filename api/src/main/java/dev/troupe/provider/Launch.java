@@ -3,6 +3,7 @@ package dev.troupe.provider;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Resources;
+import dev.troupe.internal.spi.Excerpt;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,7 +23,8 @@ public final class Launch {
     private Launch(String id, String nodeType, Resources resources, List<String> arguments, Map<String, ?> nodeConfig) {
         if (!ID.matcher(id).matches()) {
             throw new IllegalArgumentException(
-                    "a launch id is up to 40 lower-case letters, digits and inner hyphens, but this is '" + id + "'");
+                    "a launch id is up to 40 lower-case letters, digits and inner hyphens, but this is '"
+                            + Excerpt.of(id) + "'");
         }
         this.id = id;
         this.nodeType = requireNonNull(nodeType, "nodeType");

@@ -1,5 +1,6 @@
 package dev.troupe.tune;
 
+import dev.troupe.internal.spi.Excerpt;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -73,7 +74,8 @@ public final class Parameter {
     private double number(String what) {
         Double number = numbers.get(what);
         if (number == null) {
-            throw new IllegalStateException("the parameter " + name + " is " + kind + ", and has no " + what);
+            throw new IllegalStateException(
+                    "the parameter " + Excerpt.of(name) + " is " + kind + ", and has no " + what);
         }
         return number;
     }

@@ -1,5 +1,6 @@
 package dev.troupe.tune;
 
+import dev.troupe.internal.spi.Excerpt;
 import dev.troupe.internal.spi.Numeral;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -51,7 +52,7 @@ public final class Params {
                 yield Collections.unmodifiableMap(copy);
             }
             case null, default ->
-                throw new IllegalArgumentException("a value of the parameter " + name
+                throw new IllegalArgumentException("a value of the parameter " + Excerpt.of(name)
                         + " must be text, a finite number, a boolean, an enum constant, or a list or map of these, but is "
                         + (value == null || value instanceof Double
                                 ? value
@@ -74,7 +75,8 @@ public final class Params {
     public Object get(String name) {
         Object value = values.get(name);
         if (value == null) {
-            throw new IllegalArgumentException("there is no parameter " + name + ", only " + values.keySet());
+            throw new IllegalArgumentException(
+                    "there is no parameter " + Excerpt.of(name) + ", only " + Excerpt.of(values.keySet()));
         }
         return value;
     }
@@ -116,7 +118,8 @@ public final class Params {
     }
 
     private IllegalArgumentException mistaken(String name, String wanted) {
-        return new IllegalArgumentException("the parameter " + name + " is " + get(name) + ", which is not " + wanted);
+        return new IllegalArgumentException(
+                "the parameter " + Excerpt.of(name) + " is " + Excerpt.of(get(name)) + ", which is not " + wanted);
     }
 
     public Map<String, Object> asMap() {

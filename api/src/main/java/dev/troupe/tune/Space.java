@@ -1,5 +1,6 @@
 package dev.troupe.tune;
 
+import dev.troupe.internal.spi.Excerpt;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -117,10 +118,13 @@ public final class Space {
             Parameter parent = parameters.stream()
                     .filter(each -> each.name().equals(name))
                     .findFirst()
-                    .orElseThrow(() -> new IllegalArgumentException(
-                            "there is no parameter " + name + " to depend on; add it as a choice or a grid first"));
+                    .orElseThrow(() -> new IllegalArgumentException("there is no parameter " + Excerpt.of(name)
+                            + " to depend on; add it as a choice or a grid first"));
             require(!parent.values().isEmpty(), name, "is no choice or grid, so nothing can depend on it");
-            require(parent.values().contains(plain), name, "is never " + plain + ", only one of " + parent.values());
+            require(
+                    parent.values().contains(plain),
+                    name,
+                    "is never " + Excerpt.of(plain) + ", only one of " + Excerpt.of(parent.values()));
             List<Parameter> branch = Stream.concat(
                             parent.dependents(plain).parameters.stream(), dependents.parameters.stream())
                     .toList();
@@ -157,7 +161,7 @@ public final class Space {
             List<Object> plain =
                     Stream.of(values).map(each -> Params.plain(name, each)).toList();
             require(!plain.isEmpty(), name, "needs at least one value");
-            require(Set.copyOf(plain).size() == plain.size(), name, "has a value twice in " + plain);
+            require(Set.copyOf(plain).size() == plain.size(), name, "has a value twice in " + Excerpt.of(plain));
             return add(new Parameter(name, kind, Map.of(), plain, Map.of()));
         }
 
@@ -190,7 +194,7 @@ public final class Space {
 
         private static void require(boolean holds, String name, String otherwise) {
             if (!holds) {
-                throw new IllegalArgumentException("the parameter " + name + " " + otherwise);
+                throw new IllegalArgumentException("the parameter " + Excerpt.of(name) + " " + otherwise);
             }
         }
     }

@@ -1,6 +1,6 @@
 package dev.troupe.internal.document;
 
-import dev.troupe.internal.wire.Excerpt;
+import dev.troupe.internal.spi.Excerpt;
 import java.nio.file.Path;
 
 /** A mistake in a user's file. The message starts with the file and, where there is one, the line. */

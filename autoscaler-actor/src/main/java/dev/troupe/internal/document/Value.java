@@ -2,7 +2,7 @@ package dev.troupe.internal.document;
 
 import com.fasterxml.jackson.core.JsonToken;
 import dev.troupe.Resources;
-import dev.troupe.internal.wire.Excerpt;
+import dev.troupe.internal.spi.Excerpt;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.ArrayList;

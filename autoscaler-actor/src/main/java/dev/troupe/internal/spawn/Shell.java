@@ -3,7 +3,7 @@ package dev.troupe.internal.spawn;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.troupe.internal.wire.Excerpt;
+import dev.troupe.internal.spi.Excerpt;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

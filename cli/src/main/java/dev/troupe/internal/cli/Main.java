@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.cluster.Member;
 import dev.troupe.internal.process.Locales;
-import dev.troupe.internal.wire.Excerpt;
+import dev.troupe.internal.spi.Excerpt;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Objects;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.Blob;
 import dev.troupe.Command;
 import dev.troupe.Ref;
-import dev.troupe.internal.wire.Excerpt;
+import dev.troupe.internal.spi.Excerpt;
 import dev.troupe.internal.wire.GroupSpec;
 import java.util.Collection;
 import java.util.List;

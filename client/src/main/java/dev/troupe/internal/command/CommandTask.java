@@ -12,7 +12,7 @@ import dev.troupe.internal.process.Pump;
 import dev.troupe.internal.process.Scratches;
 import dev.troupe.internal.session.NodeLookup;
 import dev.troupe.internal.session.Variadic;
-import dev.troupe.internal.wire.Excerpt;
+import dev.troupe.internal.spi.Excerpt;
 import dev.troupe.internal.wire.ProcessNews;
 import dev.troupe.internal.wire.TaskOptions;
 import dev.troupe.internal.worker.WorkerMain;

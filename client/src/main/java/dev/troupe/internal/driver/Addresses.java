@@ -2,7 +2,7 @@ package dev.troupe.internal.driver;
 
 import dev.troupe.ClusterUnavailableException;
 import dev.troupe.internal.home.Background;
-import dev.troupe.internal.wire.Excerpt;
+import dev.troupe.internal.spi.Excerpt;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

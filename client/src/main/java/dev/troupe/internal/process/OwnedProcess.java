@@ -1,6 +1,6 @@
 package dev.troupe.internal.process;
 
-import dev.troupe.internal.wire.Excerpt;
+import dev.troupe.internal.spi.Excerpt;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -77,9 +77,17 @@ final class Proc {
 
     /** Returns what a descriptor has open: a path, or a name such as {@code pipe:[7]}. */
     static String target(long pid, String descriptor) {
+        return link(pid, "fd/" + descriptor);
+    }
+
+    /** Returns the name of the file that it runs. */
+    static String program(long pid) {
+        return new File(link(pid, "exe")).getName();
+    }
+
+    private static String link(long pid, String name) {
         try {
-            return Files.readSymbolicLink(Path.of("/proc/" + pid + "/fd/" + descriptor))
-                    .toString();
+            return Files.readSymbolicLink(Path.of("/proc/" + pid + "/" + name)).toString();
         } catch (IOException gone) {
             return "";
         }

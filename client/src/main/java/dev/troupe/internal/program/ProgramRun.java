@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One attempt at a trial. However it ends, the program and its descendants have ended too. */
@@ -31,11 +32,13 @@ record ProgramRun(Program program, Trial trial, Path folder, PrintStream output)
         // Beside the folder and not in it, as a checkpoint may be the whole folder.
         Path scratch = Files.createTempDirectory(requireNonNull(folder.getParent()), "reports")
                 .toRealPath();
-        try {
+        try (Saves saves = new Saves(
+                Stream.concat(Stream.of(folder), trial.checkpointDirectory().filter(Files::isDirectory).stream())
+                        .toList())) {
             HeldOutput held = HeldOutput.isSupported() ? new HeldOutput(scratch.resolve("stdout")) : null;
             try (OwnedProcess process = start(argv, held)) {
                 Reports reports = new Reports(program.metric());
-                Snapshots snapshots = new Snapshots(folder, scratch, new Witness(process.pid(), held));
+                Snapshots snapshots = new Snapshots(folder, scratch, new Witness(process.pid(), held), saves);
                 try (Transcript transcript =
                         new Transcript(process, held == null ? process.output() : held, reports, snapshots, output)) {
                     try {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
+import dev.troupe.internal.spi.Excerpt;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -18,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 final class Reports {
     private static final String CHECKPOINT = "checkpoint";
     private static final int MOST_NAMES = 50;
-    private static final int LONGEST_QUOTE = 200;
 
     // Python writes NaN and Infinity.
     private static final JsonFactory JSON = JsonFactory.builder()
@@ -55,13 +55,13 @@ final class Reports {
             return object;
         }
         if (blank.matcher(line).lookingAt()) {
-            lastBlank = shorten(line.strip());
+            lastBlank = Excerpt.of(line.strip());
         }
         object.ifPresent(report -> report.metrics.keySet().stream()
                 .takeWhile(_ -> otherNames.size() < MOST_NAMES)
-                .forEach(name -> otherNames.add(shorten(name))));
+                .forEach(name -> otherNames.add(Excerpt.of(name))));
         if (line.contains('"' + metric + '"') || line.contains("'" + metric + "'")) {
-            nearMiss = shorten(line.strip());
+            nearMiss = Excerpt.of(line.strip());
         }
         return Optional.empty();
     }
@@ -99,10 +99,6 @@ final class Reports {
         return Optional.ofNullable(lastBlank)
                 .map(line -> "ended with no number for " + metric + ", in " + line
                         + "; leave the metric out of a line that has no value for it");
-    }
-
-    static String shorten(String text) {
-        return text.length() > LONGEST_QUOTE ? text.substring(0, LONGEST_QUOTE) + "..." : text;
     }
 
     /** Says that there was no report, in words that follow the program's name. */

@@ -1,5 +1,6 @@
 package dev.troupe.internal.program;
 
+import dev.troupe.internal.spi.Excerpt;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileVisitOption;
@@ -21,12 +22,23 @@ import org.jspecify.annotations.Nullable;
 /**
  * Copies the folders that a program's reports name, and lets a report pass only once its copy is known to be of its iteration.
  *
- * <p>That is known at once if the program has done nothing since the report. A report that may have come late is believed only
+ * <p>That is known at once if the program has done nothing since the report, and has not kept that in a buffer while it saved
+ * again. A report that may have come late is believed only
  * of a folder that no other report names, so it waits for the next report, or for the program's end.
  */
 final class Snapshots {
-    private static final String REMEDY =
-            "; print and flush each report straight to standard output, or save each checkpoint to a new folder and keep it";
+    private static final String NEW_FOLDERS = ", or save each checkpoint to a new folder and keep it";
+    private static final String REMEDY = "; print and flush each report straight to standard output" + NEW_FOLDERS;
+
+    /** How a report came out of the program. */
+    enum Arrival {
+        /** With more behind it, or a buffer's worth before it. */
+        CROWDED,
+        /** By itself, though perhaps from a buffer. */
+        ALONE,
+        /** With the line's end as a write of its own, as from Python's unbuffered print. A buffer would have joined the two. */
+        UNBUFFERED
+    }
 
     /** A report that may be passed on, with the copy of its checkpoint. */
     record Iteration(Map<String, Double> metrics, @Nullable Path checkpoint) {}
@@ -47,24 +59,25 @@ final class Snapshots {
     private final Path working;
     private final Path scratch;
     private final Witness witness;
+    private final Saves saves;
     private final Set<Path> named = new HashSet<>();
     private final Set<Path> namedWhileEmpty = new HashSet<>();
     private @Nullable Doubted doubted;
     private int copies;
 
-    Snapshots(Path working, Path scratch, Witness witness) {
+    Snapshots(Path working, Path scratch, Witness witness, Saves saves) {
         this.working = working;
         this.scratch = scratch;
         this.witness = witness;
+        this.saves = saves;
     }
 
     /**
      * Takes a report while the program is held, and returns those that may now pass.
      *
      * @param later the reports that were read with it, and follow it
-     * @param alone whether nothing was read after it, nor a buffer's worth before it
      */
-    List<Iteration> take(Reports.Report report, List<Reports.Report> later, boolean alone)
+    List<Iteration> take(Reports.Report report, List<Reports.Report> later, Arrival arrival)
             throws Unsound, InterruptedException {
         List<Iteration> ready = new ArrayList<>();
         String name = report.checkpoint();
@@ -77,11 +90,12 @@ final class Snapshots {
             ready.add(earlier.iteration);
         }
         if (name == null) {
+            saves.reported();
             ready.add(new Iteration(report.metrics(), null));
             return ready;
         }
         try {
-            copy(report, name, later, alone).ifPresent(ready::add);
+            copy(report, name, later, arrival).ifPresent(ready::add);
         } catch (NoSuchFileException e) {
             throw changed(name);
         } catch (UncheckedIOException e) {
@@ -98,9 +112,11 @@ final class Snapshots {
                 .map(last -> succeeded ? last.iteration : new Iteration(last.iteration.metrics, null));
     }
 
-    private Optional<Iteration> copy(Reports.Report report, String name, List<Reports.Report> later, boolean alone)
+    private Optional<Iteration> copy(Reports.Report report, String name, List<Reports.Report> later, Arrival arrival)
             throws Unsound, IOException, InterruptedException {
         witness.awaitStop();
+        saves.reported();
+        boolean alone = arrival != Arrival.CROWDED;
         Path folder = folderOf(name);
         if (name.indexOf('\0') >= 0 || !Files.isDirectory(folder)) {
             throw new Unsound(about(name) + ", which is not a folder"
@@ -114,7 +130,11 @@ final class Snapshots {
                 .map(Stamp::changed)
                 .max(Comparator.naturalOrder())
                 .orElseThrow();
-        Optional<String> doubt = witness.doubt(alone, folder, changed);
+        Optional<String> doubt = witness.doubt(alone, folder, changed).map(why -> why + REMEDY);
+        Optional<String> uneven = saves.doubt(folder);
+        if (doubt.isEmpty() && arrival != Arrival.UNBUFFERED && !witness.isShellsReport()) {
+            doubt = uneven.map(why -> "a report may have waited in a buffer, as " + why + NEW_FOLDERS);
+        }
         boolean fresh = named.add(folder);
         if (doubt.isPresent() && (!fresh || names(later, folder))) {
             throw reused(name, doubt.get());
@@ -125,7 +145,7 @@ final class Snapshots {
             throw changed(name);
         } else if (unfinished.isPresent()) {
             throw new Unsound(about(name) + " while it had " + unfinished.get() + " there open for writing"
-                    + doubt.map(why -> ": " + why + REMEDY).orElse("; close the file before the report"));
+                    + doubt.map(why -> ": " + why).orElse("; close the file before the report"));
         }
         requireSavedFirst(name, folder, before);
         Path copy = scratch.resolve("checkpoint-" + copies++);
@@ -180,11 +200,11 @@ final class Snapshots {
     }
 
     private static String about(String name) {
-        return "named the checkpoint '" + Reports.shorten(name) + "'";
+        return "named the checkpoint '" + Excerpt.of(name) + "'";
     }
 
     private static Unsound reused(String name, String why) {
-        return new Unsound(about(name) + " in several reports, and it may hold a later iteration: " + why + REMEDY);
+        return new Unsound(about(name) + " in several reports, and it may hold a later iteration: " + why);
     }
 
     private static Unsound changed(String name) {

@@ -6,6 +6,7 @@ import dev.troupe.internal.command.Tail;
 import dev.troupe.internal.launch.WholeLines;
 import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.internal.process.Pump;
+import dev.troupe.internal.program.Snapshots.Arrival;
 import dev.troupe.internal.program.Snapshots.Iteration;
 import dev.troupe.internal.program.Snapshots.Unsound;
 import java.io.IOException;
@@ -42,6 +43,7 @@ final class Transcript implements AutoCloseable {
     private final Thread closer;
     private boolean withinLongLine;
     private boolean endsLine;
+    private boolean onlyEndsLine;
     private volatile boolean dismissed;
     private volatile @Nullable Unsound unsound;
 
@@ -52,6 +54,7 @@ final class Transcript implements AutoCloseable {
         pumps = List.of(
                 new Pump(stdout, chunk -> {
                     endsLine = chunk[chunk.length - 1] == '\n';
+                    onlyEndsLine = endsLine && chunk.length == 1;
                     outLines.output(0, false, chunk);
                 }),
                 new Pump(process.errors(), chunk -> {
@@ -103,10 +106,11 @@ final class Transcript implements AutoCloseable {
         }
         withinLongLine = bytes[bytes.length - 1] != '\n';
         boolean prompt = endsWithReport && endsLine && (lines.size() == 1 || bytes.length < BUFFER_BYTES);
+        Arrival last = !prompt ? Arrival.CROWDED : onlyEndsLine ? Arrival.UNBUFFERED : Arrival.ALONE;
         try {
             for (int i = 0; i < found.size() && !dismissed && unsound == null; i++) {
                 List<Reports.Report> later = found.subList(i + 1, found.size());
-                for (Iteration each : snapshots.take(found.get(i), later, prompt && later.isEmpty())) {
+                for (Iteration each : snapshots.take(found.get(i), later, later.isEmpty() ? last : Arrival.CROWDED)) {
                     room.acquire();
                     waiting.add(Optional.of(each));
                 }

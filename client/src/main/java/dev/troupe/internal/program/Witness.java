@@ -7,6 +7,7 @@ import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Tells whether a program can have touched its files since it made the report that has just been read. */
@@ -17,6 +18,10 @@ final class Witness {
     private static final String BUFFERED = "more output came with the report, as it does if output is buffered";
     private static final String RELAYED = "the report came through another process, such as tee";
     private static final String UNHELD = "the thread or process that made the report could not be held";
+
+    /** A shell flushes after each command, and these tools end at once. */
+    private static final Set<String> SHELLS =
+            Set.of("sh", "dash", "bash", "zsh", "busybox", "echo", "printf", "cat", "jq");
 
     private final long leader;
     private final @Nullable HeldOutput output;
@@ -69,6 +74,14 @@ final class Witness {
 
     private boolean isAtWrite(long pid) {
         return output != null && Proc.isStoppedAtWrite(pid, output.path().toString());
+    }
+
+    /** Returns whether a shell script printed the report, which then cannot have waited in a buffer. */
+    boolean isShellsReport() {
+        List<Long> atWrite = family.stream().filter(this::isAtWrite).toList();
+        List<Long> writers =
+                atWrite.isEmpty() ? family.stream().filter(this::isWriter).toList() : atWrite;
+        return !writers.isEmpty() && writers.stream().map(Proc::program).allMatch(SHELLS::contains);
     }
 
     /** Returns a file in the folder that the program has open for writing. */

@@ -5,7 +5,7 @@ import dev.troupe.CommandRef;
 import dev.troupe.CommandResult;
 import dev.troupe.Ref;
 import dev.troupe.internal.command.CommandSpec;
-import dev.troupe.internal.wire.Excerpt;
+import dev.troupe.internal.spi.Excerpt;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,5 +1,6 @@
 package dev.troupe.internal.wire;
 
+import dev.troupe.internal.spi.Excerpt;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;

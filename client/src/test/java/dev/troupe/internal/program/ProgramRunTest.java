@@ -245,6 +245,79 @@ class ProgramRunTest {
         assertEachCheckpointIsOfItsIteration(trial.checkpoints.size());
     }
 
+    /** Perl buffers its output. An epoch takes some time, as a real one does. */
+    private void runPerl(String body) throws Exception {
+        Files.writeString(folder.resolve("train.pl"), """
+                use File::Path qw(make_path remove_tree);
+                sub put { open MODEL, ">$_[0]"; print MODEL "$i\\n$i"; close MODEL }
+                sub save { make_path $_[0]; put "$_[0]/model" }
+                sub swap_file { make_path "ck"; put "ck/new"; rename "ck/new", "ck/model" }
+                sub swap_folder { save "new"; remove_tree "ck"; rename "new", "ck" }
+                sub report { print qq({"loss": $i, "checkpoint": "$_[0]"}\\n) }
+                sub flush { STDOUT->flush }
+                for $i (1..3) { %s; select undef, undef, undef, %s }
+                """.formatted(body, body.contains("flush; report") ? 0.5 : 0));
+        run("perl train.pl");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"save 'ck'", "swap_file", "swap_folder"})
+    void aLoneReportThatIsFlushedOnlyAfterTheNextSaveFailsTheTrial(String save) {
+        String message = assertThrows(CommandFailedException.class, () -> runPerl(save + "; flush; report 'ck'"))
+                .getMessage();
+
+        assertTrue(message.contains("was saved twice with no report between"), message);
+        assertEquals(List.of(), trial.checkpoints);
+    }
+
+    @Test
+    void checkpointsFromBeforeALateFlushAreKept() {
+        assertThrows(CommandFailedException.class, () -> runPerl("save 'ck'; flush; report 'ck'; flush if $i != 2"));
+
+        assertEachCheckpointIsOfItsIteration(1);
+    }
+
+    @Test
+    void aFolderThatABufferingProgramNamesAgainUnsavedFailsTheTrial() {
+        String message = assertThrows(
+                        CommandFailedException.class, () -> runPerl("save 'ck' if $i == 1; report 'ck'; flush"))
+                .getMessage();
+
+        assertTrue(message.contains("name it only after a save"), message);
+        assertEachCheckpointIsOfItsIteration(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "save 'ck'; report 'ck'",
+                "swap_file; report 'ck'",
+                "swap_folder; report 'ck'",
+                "remove_tree 'runs'; save 'runs/ck'; report 'runs/ck'",
+                "save $i; save $i; report $i"
+            })
+    void aBufferingProgramThatFlushesEachReportIsBelieved(String body) throws Exception {
+        runPerl(body + "; flush");
+
+        assertEachCheckpointIsOfItsIteration(3);
+    }
+
+    @Test
+    void anUnbufferedProgramMaySaveMoreOrLessOftenThanItReports() throws Exception {
+        Files.writeString(folder.resolve("train.py"), """
+                import json, os
+                os.mkdir("ck")
+                for saves in [0, 1], [], [2, 3]:
+                    for step in saves:
+                        with open("ck/model", "w") as model:
+                            model.write(str(step))
+                    print(json.dumps({"loss": 1, "checkpoint": "ck"}))
+                """);
+        run("python3 train.py");
+
+        assertEquals(List.of("1", "1", "3"), trial.checkpoints);
+    }
+
     @Test
     void aJvmInAnotherGroupIsHeldToo() throws Exception {
         Files.writeString(folder.resolve("Train.java"), """

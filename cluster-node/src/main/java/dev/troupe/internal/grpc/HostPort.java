@@ -1,7 +1,7 @@
 package dev.troupe.internal.grpc;
 
 import dev.troupe.TroupeException;
-import dev.troupe.internal.wire.Excerpt;
+import dev.troupe.internal.spi.Excerpt;
 
 /** A node's first port. An IPv6 host is held without its brackets. */
 public record HostPort(String host, int port) {

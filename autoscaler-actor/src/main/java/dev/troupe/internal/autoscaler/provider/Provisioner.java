@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.provider.BatchProvider.Standing;
 import dev.troupe.internal.channel.Recent;
-import dev.troupe.internal.wire.Excerpt;
+import dev.troupe.internal.spi.Excerpt;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.ToRecord;
 import dev.troupe.provider.NodeProvider;

@@ -2,7 +2,7 @@ package dev.troupe.internal.autoscaler.slurm;
 
 import dev.troupe.Resources;
 import dev.troupe.internal.document.Times;
-import dev.troupe.internal.wire.Excerpt;
+import dev.troupe.internal.spi.Excerpt;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

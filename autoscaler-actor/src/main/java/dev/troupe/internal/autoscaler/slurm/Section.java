@@ -1,7 +1,7 @@
 package dev.troupe.internal.autoscaler.slurm;
 
 import dev.troupe.internal.document.Spelling;
-import dev.troupe.internal.wire.Excerpt;
+import dev.troupe.internal.spi.Excerpt;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,6 +1,6 @@
 package dev.troupe.internal.autoscaler.ssh;
 
-import dev.troupe.internal.wire.Excerpt;
+import dev.troupe.internal.spi.Excerpt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;

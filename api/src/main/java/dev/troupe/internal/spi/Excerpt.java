@@ -1,4 +1,4 @@
-package dev.troupe.internal.wire;
+package dev.troupe.internal.spi;
 
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -16,7 +16,8 @@ public final class Excerpt {
     private Excerpt() {}
 
     /** Returns the start of the input's first line. */
-    public static String of(String input) {
+    public static String of(Object value) {
+        String input = value.toString();
         String line = head(input, LINE_CHARS).lines().findFirst().orElse("");
         return line.length() == input.length() ? input : line + CUT;
     }

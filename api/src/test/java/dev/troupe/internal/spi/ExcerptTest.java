@@ -1,4 +1,4 @@
-package dev.troupe.internal.wire;
+package dev.troupe.internal.spi;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
