@@ -1,9 +1,6 @@
 package dev.troupe.internal.codec;
 
 import dev.troupe.SerializationException;
-import java.io.IOException;
-import java.io.InputStream;
-import java.lang.classfile.ClassFile;
 import java.lang.classfile.constantpool.FieldRefEntry;
 import java.lang.classfile.constantpool.PoolEntry;
 import java.lang.reflect.Field;
@@ -31,6 +28,8 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings({"ReferenceEquality", "IdentityHashMapUsage"})
 final class Constants {
+    final Sentinels sentinels = new Sentinels(this);
+
     private final Classes classes;
     private final Set<Class<?>> met = ConcurrentHashMap.newKeySet();
     private final Queue<Class<?>> unsearched = new ConcurrentLinkedQueue<>();
@@ -49,6 +48,7 @@ final class Constants {
     void meet(Class<?> type) {
         if (!met.contains(type)) {
             unsearched.add(type);
+            sentinels.meet(type);
             version.incrementAndGet();
             met.add(type);
         }
@@ -119,25 +119,20 @@ final class Constants {
                 || (holder.getEnclosingClass() == value.getClass() && hasOnlyPrivateConstructors(value.getClass()));
     }
 
-    /** Throws if a copy cannot stand in for a constant, as code knows it only by its identity. */
-    static void checkCopyWillDo(Field field, Object own) {
+    /** Throws if a copy cannot stand in for a constant, as code would not take it for the same. */
+    static void checkCopyWillDo(Field field, Object own, Object copy) {
         Class<?> type = own.getClass();
         boolean link = Stream.of(type.getDeclaredFields())
                 .anyMatch(each -> each.getType() == type && !Modifier.isStatic(each.getModifiers()));
-        if ((link || isSingleton(field, own)) && !hasOwnEquals(type)) {
-            throw new SerializationException("cannot deserialize the singleton in field "
-                    + field.getDeclaringClass().getName() + "." + field.getName()
-                    + ": its content here is not the sender's, and a copy would not be == to it; send its content in"
-                    + " an ordinary object, or have each process read the field for itself");
+        if ((link || isSingleton(field, own)) && !own.equals(copy)) {
+            throw differs(field.getDeclaringClass().getName() + "." + field.getName());
         }
     }
 
-    private static boolean hasOwnEquals(Class<?> type) {
-        try {
-            return type.getMethod("equals", Object.class).getDeclaringClass() != Object.class;
-        } catch (NoSuchMethodException e) {
-            throw new AssertionError(e);
-        }
+    static SerializationException differs(String constant) {
+        return new SerializationException("cannot deserialize the constant " + constant
+                + ": its content here is not the sender's, and a copy would not be == to it; send its content in an"
+                + " ordinary object, have each process read the constant for itself, or mark its caches transient");
     }
 
     private static boolean hasOnlyPrivateConstructors(Class<?> type) {
@@ -224,11 +219,8 @@ final class Constants {
 
     /** A bare Object has no class to say where it is kept, but the code that compares with it names its field. */
     private void addSentinelsUsedBy(Class<?> user) {
-        try (InputStream file = user.getResourceAsStream("/" + user.getName().replace('.', '/') + ".class")) {
-            if (file == null) {
-                return;
-            }
-            for (PoolEntry entry : ClassFile.of().parse(file.readAllBytes()).constantPool()) {
+        FieldUse.classFileOf(user).ifPresent(file -> {
+            for (PoolEntry entry : file.constantPool()) {
                 if (entry instanceof FieldRefEntry used && used.type().equalsString("Ljava/lang/Object;")) {
                     Field field = named(
                             used.owner().asInternalName().replace('/', '.'),
@@ -238,9 +230,7 @@ final class Constants {
                     }
                 }
             }
-        } catch (IOException | IllegalArgumentException _) {
-            // Its own fields have been searched all the same.
-        }
+        });
     }
 
     /** Returns the {@code getInstance} of a singleton that is made on demand and kept in this field, or null. */

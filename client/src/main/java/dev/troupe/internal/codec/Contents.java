@@ -28,7 +28,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Looks through all that an object leads to. Transient fields do not count. */
+/** Looks through all that an object leads to. Transient fields and remembered hash codes do not count. */
 @SuppressWarnings("ReferenceEquality")
 final class Contents {
     private static final Set<Class<?>> IMMUTABLE = Set.of(
@@ -41,6 +41,7 @@ final class Contents {
             for (Class<?> level = type; level != null && Layout.isOpen(level); level = level.getSuperclass()) {
                 fields.addAll(FieldLevel.stateOf(level));
             }
+            fields.removeIf(field -> FieldUse.remembersHash(type, field));
             fields.forEach(field -> field.setAccessible(true));
             return fields;
         }
@@ -49,6 +50,19 @@ final class Contents {
     private Contents() {}
 
     private record Pair(@Nullable Object left, @Nullable Object right) {}
+
+    static List<Field> fieldsOf(Class<?> type) {
+        return FIELDS.get(type);
+    }
+
+    /** The field must be accessible. */
+    static @Nullable Object valueOf(Field field, Object object) {
+        try {
+            return field.get(object);
+        } catch (IllegalAccessException e) {
+            throw new IllegalStateException(e);
+        }
+    }
 
     /** Returns whether an object is sure to be immutable, at any depth. */
     static boolean cannotChange(Object root) {
@@ -65,6 +79,7 @@ final class Contents {
                 fixed = Array.getLength(object) == 0;
             } else if (Layout.isOpen(type)) {
                 fixed = !extendsJdkState(type)
+                        && (type.isHidden() || !hasTransientData(type))
                         && FIELDS.get(type).stream().allMatch(field -> Modifier.isFinal(field.getModifiers()));
             } else {
                 fixed = IMMUTABLE.contains(type)
@@ -79,6 +94,11 @@ final class Contents {
             left.addAll(partsOf(object));
         }
         return true;
+    }
+
+    private static boolean hasTransientData(Class<?> type) {
+        return Layout.of(type).form() instanceof Layout.Levels form
+                && form.extra().mayChange();
     }
 
     private static boolean extendsJdkState(Class<?> type) {
@@ -159,7 +179,7 @@ final class Contents {
                         : a.toString().equals(b.toString()));
     }
 
-    private static List<@Nullable Object> partsOf(Object object) {
+    static List<@Nullable Object> partsOf(Object object) {
         List<@Nullable Object> parts = new ArrayList<>();
         Class<?> type = object.getClass();
         if (type.isHidden() && object instanceof Serializable) {
@@ -174,12 +194,8 @@ final class Contents {
                 && Layout.of(type).hasOwnMethods()) {
             open = false; // Its fields are a table, whose layout may differ from its copy's.
         }
-        try {
-            for (Field field : open ? FIELDS.get(type) : List.<Field>of()) {
-                parts.add(field.get(object));
-            }
-        } catch (IllegalAccessException e) {
-            throw new IllegalStateException(e);
+        for (Field field : open ? FIELDS.get(type) : List.<Field>of()) {
+            parts.add(valueOf(field, object));
         }
         if (!open || extendsJdkState(type)) {
             switch (object) {

@@ -3,7 +3,6 @@ package dev.troupe.internal.codec;
 import com.esotericsoftware.kryo.kryo5.io.Input;
 import com.esotericsoftware.kryo.kryo5.io.Output;
 import java.io.Serializable;
-import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -11,40 +10,46 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The fields that Java serialization would drop, though their class has not asked for that: the transient ones of a
- * class that is not Serializable, and those that a class with its own methods inherits from one that is not. Each is
- * written by name after the rest, unless it leads to something that cannot travel.
+ * The fields that Java serialization would drop, though no method of their class makes up for that: transient ones,
+ * and those that a class with its own methods inherits from one that is not Serializable. Each is written by name after
+ * the rest, unless it leads to something that cannot travel.
  */
 final class ExtraFields {
-    /** A hash code that was remembered may be wrong in another process, and is worked out again there. */
-    private static final Pattern HASH_CACHE =
-            Pattern.compile("(?i)_?(cached|memoized)?_?hash(code)?(cache|IsZero|\\$.*)?");
+    private static final Pattern NATIVE_POINTER = Pattern.compile("(?i).*(ptr|handle|peer)|native.*");
 
+    private final Class<?> type;
     private final Map<String, Field> fields = new LinkedHashMap<>();
     private final List<Field> hashCaches = new ArrayList<>();
 
+    /** For each field that has been left out, the fields that say whether it has been made. */
+    private final Map<Field, List<Field>> guards = new ConcurrentHashMap<>();
+
+    ExtraFields(Class<?> type) {
+        this.type = type;
+    }
+
     void addTransient(Class<?> level, boolean travel) {
         for (Field field : sortedFields(level)) {
-            if (!Modifier.isTransient(field.getModifiers())) {
-                continue;
-            }
-            boolean small = field.getType() == int.class || field.getType() == boolean.class;
-            if (small && HASH_CACHE.matcher(field.getName()).matches()) {
+            if (FieldUse.remembersHash(type, field)) {
                 field.setAccessible(true);
                 hashCaches.add(field);
-            } else if (travel) {
+            } else if (travel && Modifier.isTransient(field.getModifiers())) {
                 add(field);
             }
         }
     }
 
     void addInherited(Class<?> level) {
-        FieldLevel.stateOf(level).forEach(this::add);
+        FieldLevel.stateOf(level).stream()
+                .filter(field -> !FieldUse.remembersHash(type, field))
+                .forEach(this::add);
     }
 
     private static List<Field> sortedFields(Class<?> level) {
@@ -63,51 +68,128 @@ final class ExtraFields {
         return fields.isEmpty();
     }
 
+    /** Returns whether a field can be set to something that the object has not worked out for itself. */
+    boolean mayChange() {
+        return fields.values().stream()
+                .anyMatch(field -> !Modifier.isFinal(field.getModifiers())
+                        && !FieldUse.of(type).isDerived(field));
+    }
+
     void write(Graph graph, Output output, Object object) throws IllegalAccessException {
         Writing writing = graph.writing();
-        Field omitted = null;
-        Field set = null;
+        // Half a connection is worse than none. Only a Serializable class has said that it can do without a field.
+        boolean mayOmit = !writing.optional || object instanceof Serializable;
+        List<Field> omitted = mayOmit ? omissions(writing, object) : List.of();
         for (Map.Entry<String, Field> entry : fields.entrySet()) {
             Field field = entry.getValue();
-            Object value = field.get(object);
-            if (field.getType().isPrimitive()) {
-                set = Modifier.isTransient(field.getModifiers()) && !value.equals(zeroOf(field)) ? field : set;
-            } else if (value != null && !writing.optional && (isTied(value) || writing.omits(field, value))) {
-                omitted = field;
-                continue;
+            if (!omitted.contains(field)) {
+                graph.writeObjectOrNull(output, entry.getKey(), String.class);
+                writeOptional(graph, output, field, object, mayOmit);
             }
-            graph.writeObjectOrNull(output, entry.getKey(), String.class);
-            writeField(graph, output, field, object, value);
         }
         graph.writeObjectOrNull(output, null, String.class);
-        if (omitted != null && set != null) {
-            // The one may be a count that must be kept, or a flag that says that the other has been opened.
-            throw new Refusal(
-                    object.getClass().getName(),
-                    "its transient field " + omitted.getName() + " cannot travel, and its transient field "
-                            + set.getName() + " has a value that may depend on it; make the class Serializable to"
-                            + " have both reset, or remove `transient` from " + set.getName() + " to keep it");
+    }
+
+    private List<Field> omissions(Writing writing, Object object) throws IllegalAccessException {
+        List<Field> omitted = new ArrayList<>();
+        Field resource = null;
+        for (Field field : fields.values()) {
+            Object value = field.get(object);
+            if (value == null || !(writing.lean || isTied(field, value) || writing.omits(field, value))) {
+                continue;
+            }
+            omitted.add(field);
+            omitted.addAll(guardsOf(field));
+            // An exception is better off without a field than as a stand-in.
+            if (writing.filter == null && !isLogger(field)) {
+                checkNotMissed(field, value);
+                resource = field;
+            }
         }
+        for (Field field : resource == null ? List.<Field>of() : fields.values()) {
+            if (field.getType().isPrimitive()
+                    && Modifier.isTransient(field.getModifiers())
+                    && !omitted.contains(field)
+                    && !Objects.equals(field.get(object), FieldLevel.zeroOf(field))) {
+                // It may be a count that must be kept, or a position in what has been left out.
+                throw refusal(
+                        Objects.requireNonNull(resource),
+                        "its transient field " + field.getName() + " has a value that may depend on it; remove"
+                                + " `transient` from " + field.getName() + " to keep it, or reset it first");
+            }
+        }
+        return omitted;
+    }
+
+    private List<Field> guardsOf(Field omitted) {
+        return guards.computeIfAbsent(omitted, _ -> {
+            FieldUse use = FieldUse.of(type);
+            boolean lazy = use.guards(omitted, omitted);
+            return fields.values().stream()
+                    .filter(field -> Modifier.isTransient(field.getModifiers()))
+                    // Scala marks the transient lazy vals that it has made in the bits of one field.
+                    .filter(field -> field.getName().startsWith("bitmap$trans")
+                            || ((field.getType().isPrimitive()
+                                            ? field.getType() == boolean.class
+                                            : !lazy || field.equals(omitted))
+                                    && use.guards(field, omitted)))
+                    .toList();
+        });
+    }
+
+    /** Throws if the class would not make a field again, and would go on without it to another answer. */
+    private void checkNotMissed(Field field, Object value) {
+        if (guardsOf(field).isEmpty()
+                && Modifier.isTransient(field.getModifiers())
+                && !(value instanceof AutoCloseable || value instanceof Thread || isListener(field.getType()))
+                && (value instanceof Comparator || FieldUse.of(type).isTested(field))) {
+            throw refusal(
+                    field,
+                    "the class would go on without it; make it on first use, make what it holds Serializable, or set"
+                            + " it to null first");
+        }
+    }
+
+    private Refusal refusal(Field omitted, String more) {
+        return new Refusal(type.getName(), "its transient field " + omitted.getName() + " cannot travel, and " + more);
+    }
+
+    private static boolean isLogger(Field field) {
+        return field.getType().getSimpleName().matches("\\w*Log(ger)?");
+    }
+
+    private static boolean isListener(Class<?> kind) {
+        return kind.isInterface()
+                && Stream.of(kind.getMethods())
+                        .allMatch(each ->
+                                each.getReturnType() == void.class || !Modifier.isAbstract(each.getModifiers()));
     }
 
     /** Spares a second draft in the commonest cases. */
-    private static boolean isTied(Object value) {
-        Class<?> type = value.getClass();
-        return type.isHidden()
+    private static boolean isTied(Field field, Object value) {
+        if (field.getType() == long.class) {
+            return (Long) value != 0 && NATIVE_POINTER.matcher(field.getName()).matches();
+        }
+        return value.getClass().isHidden()
                 ? !(value instanceof Serializable)
-                : value instanceof Thread || value instanceof ThreadLocal || value instanceof ClassLoader;
+                : value instanceof Thread
+                        || value instanceof ThreadLocal
+                        || value instanceof ClassLoader
+                        || value.getClass().getName().equals("java.util.logging.Logger");
     }
 
-    private static void writeField(Graph graph, Output output, Field field, Object object, @Nullable Object value)
+    /** Writes a field. If that fails and it may be left out, the next draft does so. */
+    static void writeOptional(Graph graph, Output output, Field field, Object object, boolean mayOmit)
             throws IllegalAccessException {
         Writing writing = graph.writing();
         boolean outer = writing.optional;
+        int omissions = writing.omissions();
         writing.optional = true;
         try {
             FieldLevel.writeField(graph, output, field, object);
         } catch (Refusal refusal) {
-            // Only the outermost is left out: half a connection is worse than none.
-            if (!outer && value != null && !refusal.tooDeep()) {
+            Object value = field.get(object);
+            if (mayOmit && value != null && !refusal.tooDeep() && writing.omissions() == omissions) {
                 writing.omit(field, value);
             }
             throw refusal;
@@ -135,15 +217,11 @@ final class ExtraFields {
             Field field = hashCaches.get(i);
             reading.beforeSecondPass(() -> {
                 try {
-                    field.set(object, zeroOf(field));
+                    field.set(object, FieldLevel.zeroOf(field));
                 } catch (IllegalAccessException e) {
                     throw new IllegalStateException(e);
                 }
             });
         }
-    }
-
-    private static Object zeroOf(Field primitive) {
-        return Array.get(Array.newInstance(primitive.getType(), 1), 0);
     }
 }

@@ -2,19 +2,31 @@ package dev.troupe.internal.codec;
 
 import com.esotericsoftware.kryo.kryo5.io.Input;
 import com.esotericsoftware.kryo.kryo5.io.Output;
+import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Copies a class's fields by reflection. */
 final class FieldLevel implements Level {
     private final List<Field> fields;
 
-    FieldLevel(Class<?> type) {
-        fields = stateOf(type);
+    /** Those in which the object remembers its hash code. They are written as they were before it did. */
+    private final List<Field> hashCaches;
+
+    FieldLevel(Class<?> level, Class<?> type) {
+        fields = stateOf(level);
         fields.forEach(field -> field.setAccessible(true));
+        hashCaches = fields.stream()
+                .filter(field -> FieldUse.remembersHash(type, field))
+                .toList();
+    }
+
+    static @Nullable Object zeroOf(Field field) {
+        return Array.get(Array.newInstance(field.getType(), 1), 0);
     }
 
     static List<Field> stateOf(Class<?> type) {
@@ -27,7 +39,11 @@ final class FieldLevel implements Level {
     @Override
     public void write(Graph graph, Output output, Object object) throws IllegalAccessException {
         for (Field field : fields) {
-            writeField(graph, output, field, object);
+            if (!hashCaches.isEmpty() && hashCaches.contains(field)) {
+                graph.writeClassAndObject(output, zeroOf(field));
+            } else {
+                writeField(graph, output, field, object);
+            }
         }
     }
 

@@ -72,6 +72,7 @@ sealed class Graph extends Kryo permits CanonicalGraph {
         for (Class<?> type : PrimitiveArraySerializer.TYPES) {
             register(type, new PrimitiveArraySerializer());
         }
+        register(Sentinels.PREFACED, new Sentinels.Preface());
     }
 
     /** The objects keep their numbers until {@link #clear}. */
@@ -194,7 +195,7 @@ sealed class Graph extends Kryo permits CanonicalGraph {
         if (type.isArray()) {
             return new ObjectArraySerializer();
         } else if (Enum.class.isAssignableFrom(type)) {
-            return new EnumNames(enumOf(type));
+            return new EnumSerializer(enumOf(type));
         } else if (type == BigInteger.class) {
             return new DefaultSerializers.BigIntegerSerializer();
         } else if (type == BigDecimal.class) {
@@ -249,35 +250,6 @@ sealed class Graph extends Kryo permits CanonicalGraph {
         @Override
         public Class<?> read(Kryo kryo, Input input, Class<? extends Class<?>> type) {
             return classes.named(input.readString());
-        }
-    }
-
-    /** Writes a constant by name, which still means the same when its enum has been reordered. */
-    @SuppressWarnings("unchecked")
-    private static final class EnumNames extends DefaultSerializers.EnumSerializer {
-        private final Class<? extends Enum> type;
-
-        EnumNames(Class<? extends Enum> type) {
-            super(type);
-            this.type = type;
-        }
-
-        @Override
-        public void write(Kryo kryo, Output output, Enum constant) {
-            kryo.writeObject(output, constant.name());
-        }
-
-        @Override
-        public Enum read(Kryo kryo, Input input, Class<? extends Enum> named) {
-            if (((Graph) kryo).reading().firstFormat) {
-                return super.read(kryo, input, named);
-            }
-            String name = kryo.readObject(input, String.class);
-            try {
-                return Enum.valueOf(type, name);
-            } catch (IllegalArgumentException e) {
-                throw Refusal.unreadable(type.getName(), e);
-            }
         }
     }
 

@@ -5,12 +5,13 @@ import static java.util.Objects.requireNonNull;
 import java.lang.foreign.Arena;
 import java.lang.reflect.Field;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Writes and reads graphs of objects, each with a {@link Graph} from a small pool. It is thread-safe and re-entrant. */
-@SuppressWarnings("IdentityHashMapUsage")
+@SuppressWarnings({"ReferenceEquality", "IdentityHashMapUsage"})
 final class Graphs {
     final Constants constants;
 
@@ -51,12 +52,13 @@ final class Graphs {
     }
 
     private <T> T write(byte tag, Object value, Writing writing, BiFunction<Graph, Encoded, T> finish) {
+        Object root = value;
         while (true) {
             Graph graph = borrow();
             int omissions = writing.omissions();
             Encoded encoded;
             try {
-                encoded = graph.encode(tag, value, writing);
+                encoded = graph.encode(tag, root, writing);
             } catch (RuntimeException e) {
                 if (writing.omissions() == omissions) {
                     throw e;
@@ -64,7 +66,9 @@ final class Graphs {
                 writing.startAgain();
                 continue;
             }
-            if (!Views.link(writing, graph.references) && passesRehearsal(graph, encoded, writing)) {
+            Object drafted = root;
+            root = writing.filter == null ? constants.sentinels.preface(root, graph.references) : root;
+            if (root == drafted && !Views.link(writing, graph.references) && passesRehearsal(graph, encoded, writing)) {
                 T result = finish.apply(graph, encoded);
                 giveBack(graph);
                 return result;
@@ -76,8 +80,15 @@ final class Graphs {
 
     /** Reads a draft back if it has suspects, so that what would arrive changed is refused here. */
     private boolean passesRehearsal(Graph writer, Encoded encoded, Writing writing) {
-        if (writing.suspects.isEmpty() || writing.filter != null) {
+        if (writing.filter != null) {
             return true;
+        }
+        if (Members.blameFixedHash(writing, writer.references)) {
+            return false;
+        }
+        List<Rebuilt.Doubt> doubts = Rebuilt.doubts(writing, writer.references);
+        if (doubts == null || (doubts.isEmpty() && writing.suspects.isEmpty())) {
+            return doubts != null;
         }
         Graph reader = borrow();
         Reading reading = new Reading(writing, null);
@@ -87,9 +98,14 @@ final class Graphs {
             var _ = reader.decode(Source.ofGraph(encoded, arena), reading);
             culprit = Members.firstChanged(writing.suspects, writer.references, reader.references);
             why = "it would not find all its members";
+            if (culprit == null && Rebuilt.blameChanged(doubts, writing, writer.references, reader.references)) {
+                return false;
+            }
             giveBack(reader);
+        } catch (Refusal refusal) {
+            throw refusal;
         } catch (RuntimeException e) {
-            if (e.getCause() instanceof ClassNotFoundException) {
+            if (e.getCause() instanceof ClassNotFoundException || writing.suspects.isEmpty()) {
                 return true; // Only the receiver is sure to find the value's classes by name.
             }
             culprit = writing.suspects.stream()
@@ -103,9 +119,7 @@ final class Graphs {
             return true;
         }
         why += "; let its members' hashCode and order depend only on plain fields that do not lead back to it";
-        if (!writing.blame(culprit, why)) {
-            throw new Refusal(culprit.getClass().getName(), why);
-        }
+        writing.refuse(culprit, why);
         return false;
     }
 

@@ -10,6 +10,7 @@ import java.lang.reflect.Modifier;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.EventObject;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -88,6 +89,13 @@ record Layout(
         if (Thread.class.isAssignableFrom(type) || ClassLoader.class.isAssignableFrom(type)) {
             return tiedToProcess();
         }
+        if (Rebuilt.isPosition(type)) {
+            return new Refused(
+                    "it is a position in a table that is laid out anew where it arrives; copy what it shows");
+        }
+        if (EventObject.class.isAssignableFrom(type)) {
+            return new Refused("it would arrive without its source; send what it says in a record");
+        }
         if (!isOpen(type) && !Serializable.class.isAssignableFrom(type) && type != Object.class) {
             UnaryOperator<Object> substitute = Substitutes.forType(type);
             if (substitute != null) {
@@ -111,16 +119,16 @@ record Layout(
         return hierarchy(type).anyMatch(level -> LOSSY.stream().anyMatch(level.getName()::endsWith));
     }
 
-    private static Stream<Class<?>> hierarchy(Class<?> type) {
+    static Stream<Class<?>> hierarchy(Class<?> type) {
         return Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass);
     }
 
     private static Form fields(Class<?> type) {
         List<Level> levels = hierarchy(type)
                 .filter(Layout::isOpen)
-                .<Level>map(FieldLevel::new)
+                .<Level>map(level -> new FieldLevel(level, type))
                 .toList();
-        return new Levels(levels.reversed(), new ExtraFields(), SerialAccess.blankConstructor(type), false);
+        return new Levels(levels.reversed(), new ExtraFields(type), SerialAccess.blankConstructor(type), false);
     }
 
     private static Refused tiedToProcess() {
@@ -149,23 +157,26 @@ record Layout(
     private static Form levels(Class<?> type) {
         Constructor<?> serial = Serializable.class.isAssignableFrom(type) ? SerialAccess.serialConstructor(type) : null;
         List<Level> levels = new ArrayList<>();
-        ExtraFields extra = new ExtraFields();
+        ExtraFields extra = new ExtraFields(type);
         boolean serializable = Serializable.class.isAssignableFrom(type);
+        boolean resolved = serializable && SerialAccess.hook("readResolve", type) != null;
         boolean hooked = false;
         Class<?> below = type;
         for (Class<?> level = type;
                 level != null && level != Object.class;
                 below = level, level = level.getSuperclass()) {
+            SerialLevel hooks = Serializable.class.isAssignableFrom(level) ? new SerialLevel(level) : null;
+            hooked |= hooks != null && hooks.isCustom();
             if (isOpen(level)) {
-                extra.addTransient(level, !serializable);
+                // The methods of a class, or of a subclass, may see to its transient fields.
+                boolean restored = hooked && (Rebuilt.isContainerClass(type) || FieldUse.restoresTransients(type));
+                extra.addTransient(level, !restored && !resolved);
             }
-            if (Serializable.class.isAssignableFrom(level)) {
-                SerialLevel hooks = new SerialLevel(level);
+            if (hooks != null) {
                 if (!isOpen(type) && hooks.needsJdkStreams() && !holdsUsersObjects(type)) {
                     return new Substituted(Substitutes::serialized);
                 }
-                hooked |= hooks.isCustom();
-                levels.addFirst(hooks.isCustom() || !isOpen(level) ? hooks : new FieldLevel(level));
+                levels.addFirst(hooks.isCustom() || !isOpen(level) ? hooks : new FieldLevel(level, type));
             } else if (serial != null && (hooked || !isOpen(level))) {
                 if (!hooked && isOpen(below) && hasState(level)) {
                     return inheritsClosedState(level);
@@ -180,7 +191,7 @@ record Layout(
                 }
                 break;
             } else if (isOpen(level)) {
-                levels.addFirst(new FieldLevel(level));
+                levels.addFirst(new FieldLevel(level, type));
             } else if (!Modifier.isAbstract(level.getModifiers())
                     || !FieldLevel.stateOf(level).isEmpty()) {
                 return inheritsClosedState(level);

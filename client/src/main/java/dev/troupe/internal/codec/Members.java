@@ -5,6 +5,8 @@ import java.lang.reflect.Method;
 import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -50,7 +52,7 @@ final class Members {
         }
         try {
             for (Object key : keysOf(container)) {
-                if (!isScalar(key) && !(key instanceof Enum) && (ordered || !HASHED_BY_IDENTITY.get(key.getClass()))) {
+                if (!isScalar(key) && !(key instanceof Enum) && (ordered || !isHashedByIdentity(key.getClass()))) {
                     return true;
                 }
             }
@@ -58,6 +60,10 @@ final class Members {
         } catch (RuntimeException unfinished) {
             return true;
         }
+    }
+
+    static boolean isHashedByIdentity(Class<?> type) {
+        return HASHED_BY_IDENTITY.get(type);
     }
 
     static boolean isScalar(@Nullable Object value) {
@@ -115,6 +121,29 @@ final class Members {
                     "only " + sizeOf(container) + " of its " + expected
                             + " keys are distinct; one has changed since it was added, or differs only in what does not travel");
         }
+    }
+
+    /** Blames a key that no equal key would find where it arrives, and returns whether there is one. */
+    static boolean blameFixedHash(Writing writing, References written) {
+        if (writing.fixedHashes.isEmpty()) {
+            return false;
+        }
+        Set<Object> fixed = Collections.newSetFromMap(new IdentityHashMap<>());
+        fixed.addAll(writing.fixedHashes);
+        List<Object> keys = new ArrayList<>();
+        written.forEachWritten((object, _) -> {
+            boolean sorted = object instanceof SortedSet || object instanceof SortedMap;
+            if ((object instanceof Set || object instanceof Map) && !sorted) {
+                keysOf(object).stream().filter(fixed::contains).limit(1).forEach(keys::add);
+            }
+        });
+        if (!keys.isEmpty()) {
+            writing.refuse(
+                    keys.getFirst(),
+                    "it is a key, and its constructor takes its hash code from an enum's, which differs from process to"
+                            + " process; work it out in hashCode(), or from the enum's name()");
+        }
+        return !keys.isEmpty();
     }
 
     /** Returns the first suspect whose copy differs from it, or null. */

@@ -36,17 +36,21 @@ final class ObjectSerializer extends Serializer<Object> {
 
     private final Layout layout;
     private final Constants.Finder constants;
+    private final @Nullable Rebuilt rebuilt;
     private final int flags;
     private final boolean open;
     private final boolean plain;
     private final boolean namedAlone;
+    private final boolean fixedHash;
     private boolean rehearsed;
 
     ObjectSerializer(Class<?> type, Constants all) {
         layout = Layout.of(type);
         constants = all.new Finder(type);
+        rebuilt = Rebuilt.of(type);
         plain = layout.isPlain();
         open = Layout.isOpen(type);
+        fixedHash = open && plain && FieldUse.fixesHashOfEnum(type);
         namedAlone = Layout.isJdk(type) && type != Object.class;
         boolean table = Set.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type);
         flags = layout.form() instanceof Layout.Levels form
@@ -79,6 +83,12 @@ final class ObjectSerializer extends Serializer<Object> {
                 writing.owner = open ? object.getClass() : owner;
                 writeOrReplace(graph, output, object);
                 writing.owner = owner;
+            }
+            if (fixedHash && constant == null) {
+                writing.fixedHashes.add(object);
+            }
+            if (rebuilt != null) {
+                writing.rebuilt.add(new Rebuilt.Written(rebuilt, object, id, graph.references.writtenCount()));
             }
             if ((flags & TABLE) != 0) {
                 boolean mayMove = Members.mayMove(object, graph.references.writtenCount());
@@ -269,7 +279,7 @@ final class ObjectSerializer extends Serializer<Object> {
     private static boolean isOwn(Field constant, Object own, Object copy) {
         boolean alike = Contents.areAlike(own, copy);
         if (!alike) {
-            Constants.checkCopyWillDo(constant, own);
+            Constants.checkCopyWillDo(constant, own, copy);
         }
         return alike;
     }

@@ -33,10 +33,10 @@ final class Scalars {
             case null -> output.writeByte(NULL);
             case Integer number -> tag(output, INT).writeVarInt(number, false);
             case Long number -> tag(output, LONG).writeVarLong(number, false);
-            case Double number -> tag(output, DOUBLE).writeDouble(number);
+            case Double number -> tag(output, DOUBLE).writeLong(Double.doubleToRawLongBits(number));
             case String text -> tag(output, STRING).writeString(text);
             case Boolean truth -> tag(output, BOOLEAN).writeBoolean(truth);
-            default -> tag(output, FLOAT).writeFloat((Float) value);
+            default -> tag(output, FLOAT).writeInt(Float.floatToRawIntBits((Float) value));
         }
     }
 

@@ -165,12 +165,12 @@ final class SerialOutput extends ObjectOutputStream {
 
     @Override
     public void writeFloat(float value) throws IOException {
-        data().writeFloat(value);
+        data().writeInt(Float.floatToRawIntBits(value));
     }
 
     @Override
     public void writeDouble(double value) throws IOException {
-        data().writeDouble(value);
+        data().writeLong(Double.doubleToRawLongBits(value));
     }
 
     @Override

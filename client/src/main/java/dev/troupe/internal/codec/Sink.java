@@ -32,6 +32,17 @@ final class Sink extends Output {
         }
     }
 
+    // Kryo's would make every NaN the same.
+    @Override
+    public void writeDouble(double value) {
+        writeLong(Double.doubleToRawLongBits(value));
+    }
+
+    @Override
+    public void writeFloat(float value) {
+        writeInt(Float.floatToRawIntBits(value));
+    }
+
     void align() {
         writeBytes(new byte[(int) (-total() & (ALIGNMENT - 1))]);
     }

@@ -8,6 +8,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -139,9 +140,15 @@ final class ThrownWriter {
                 link.getClass() == NullPointerException.class ? new NullPointerException(link.getMessage()) : link;
         Throwable cause = causeOf(link);
         Throwable[] suppressed = link.getSuppressed();
+        UnaryOperator<@Nullable Object> filter = value -> detach(value, source, cause, suppressed);
+        byte[] whole = stateOf(source, filter, false);
+        return whole.length > 0 ? whole : stateOf(source, filter, true);
+    }
+
+    private byte[] stateOf(Throwable link, UnaryOperator<@Nullable Object> filter, boolean lean) {
         return attempt(
                 () -> {
-                    Encoded state = codec.encodeLink(source, value -> detach(value, source, cause, suppressed));
+                    Encoded state = codec.encodeLink(link, filter, lean);
                     return state.size() <= maxStateBytes ? state.toBytes() : null;
                 },
                 new byte[0]);

@@ -56,7 +56,7 @@ public final class ValueCodec {
      * @throws SerializationException if anything in the value cannot travel
      */
     public Encoded encode(@Nullable Object value) {
-        if (value == null || Scalars.includes(value)) {
+        if (value == null || isFlat(value)) {
             Output output = new Output(value instanceof String text ? text.length() + 8 : 10, -1);
             Scalars.write(output, value);
             return new Bytes(output.toBytes(), List.of());
@@ -167,8 +167,10 @@ public final class ValueCodec {
         return ThrownReader.revive(t, this);
     }
 
-    Encoded encodeLink(Throwable link, UnaryOperator<@Nullable Object> filter) {
-        return graphs.write(GRAPH, link, new Writing(DeepStack.ORDINARY_DEPTH, filter, null));
+    Encoded encodeLink(Throwable link, UnaryOperator<@Nullable Object> filter, boolean lean) {
+        Writing writing = new Writing(DeepStack.ORDINARY_DEPTH, filter, null);
+        writing.lean = lean;
+        return graphs.write(GRAPH, link, writing);
     }
 
     @Nullable
@@ -177,7 +179,12 @@ public final class ValueCodec {
         return graphs.read(source, new Reading(source.readByte() == FIRST_GRAPH, filter));
     }
 
-    private static @Nullable Encoded encodeIfFlat(Object lambda) {
+    private boolean isFlat(@Nullable Object value) {
+        return Scalars.includes(value) && !graphs.constants.sentinels.includes(value);
+    }
+
+    private @Nullable Encoded encodeIfFlat(Object lambda) {
+        graphs.constants.meet(lambda.getClass());
         LambdaClass type = LambdaClass.of(lambda.getClass());
         Encoded constant = type.constant;
         if (constant != null) {
@@ -186,7 +193,7 @@ public final class ValueCodec {
         SerializedLambda form = type.formOf(lambda);
         int count = form.getCapturedArgCount();
         for (int i = 0; i < count; i++) {
-            if (!Scalars.includes(form.getCapturedArg(i))) {
+            if (!isFlat(form.getCapturedArg(i))) {
                 return null;
             }
         }

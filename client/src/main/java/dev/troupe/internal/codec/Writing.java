@@ -2,8 +2,10 @@ package dev.troupe.internal.codec;
 
 import java.lang.reflect.Field;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +38,14 @@ final class Writing {
     /** The objects, by number, that only a rehearsal can show to arrive whole. */
     final List<Suspect> suspects = new ArrayList<>();
 
+    final List<Rebuilt.Written> rebuilt = new ArrayList<>(0);
+
+    /** The objects whose hash codes will not be those of their equals in another process. */
+    final List<Object> fixedHashes = new ArrayList<>(0);
+
+    /** Whether to leave out all {@link ExtraFields}, for an exception that is too large with them. */
+    boolean lean;
+
     /** What to write for each view whose backing is in the value. Null until that has been looked for. */
     @Nullable
     Map<Object, Object> links;
@@ -48,6 +58,7 @@ final class Writing {
     boolean optional;
 
     private final List<Omission> omissions = new ArrayList<>();
+    private @Nullable Set<Enum<?>> mentioned;
     private @Nullable Object blamed;
     private String blame = "";
 
@@ -67,6 +78,9 @@ final class Writing {
         views.clear();
         copies.clear();
         suspects.clear();
+        rebuilt.clear();
+        fixedHashes.clear();
+        mentioned = null;
         owner = null;
         optional = false;
     }
@@ -74,6 +88,12 @@ final class Writing {
     @Nullable
     Object linkOf(Object view) {
         return links == null ? null : links.get(view);
+    }
+
+    /** Returns whether the fields of a constant are due. An exception is better off without them. */
+    boolean isFirstMention(Enum<?> constant) {
+        mentioned = mentioned != null ? mentioned : new HashSet<>();
+        return filter == null && mentioned.add(constant);
     }
 
     int omissions() {
@@ -100,6 +120,13 @@ final class Writing {
         blamed = object;
         blame = why;
         return fresh;
+    }
+
+    /** Like {@link #blame}, but throws if that has been tried. */
+    void refuse(Object object, String why) {
+        if (!blame(object, why)) {
+            throw new Refusal(object.getClass().getName(), why);
+        }
     }
 
     boolean hasBlame() {

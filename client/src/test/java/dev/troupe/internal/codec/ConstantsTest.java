@@ -168,15 +168,15 @@ class ConstantsTest {
     }
 
     @Test
-    void aConstantThatComparesByValueArrivesWithTheSendersContent() {
+    void aSingletonThatComparesByValueIsRefusedToo() {
         Tally.INSTANCE.counts.put("a", 1);
         byte[] bytes = CODEC.encode(Tally.INSTANCE).toBytes();
         Tally.INSTANCE.counts.clear();
 
-        assertEquals(new Tally(Map.of("a", 1)), CODEC.decode(bytes));
+        assertRefused(bytes, "Tally.INSTANCE");
     }
 
-    private static void assertRefused(byte[] bytes, String field) {
+    static void assertRefused(byte[] bytes, String field) {
         String message = assertThrows(SerializationException.class, () -> CODEC.decode(bytes))
                 .getMessage();
         assertTrue(message.contains(field), message);

@@ -28,7 +28,6 @@ class FieldsTest {
     private static final class Plain {
         transient Object first;
         transient Object second;
-        transient int hash = 7;
     }
 
     private static final class Counting {
@@ -67,7 +66,7 @@ class FieldsTest {
     }
 
     @Test
-    void aTransientFieldTravelsUnlessItsClassIsSerializable() {
+    void aTransientFieldTravelsWhetherOrNotItsClassIsSerializable() {
         Counting counting = new Counting();
         counting.count = 3;
         counting.resource = List.of(counting);
@@ -76,8 +75,7 @@ class FieldsTest {
 
         assertEquals(3, arrived.count);
         assertSame(arrived, ((List<?>) arrived.resource).getFirst());
-        assertNull(copy(new Declared()).cache);
-        assertEquals(0, copy(new Plain()).hash);
+        assertEquals("filled", copy(new Declared()).cache);
     }
 
     @Test
@@ -118,6 +116,19 @@ class FieldsTest {
     @Test
     void aRecordWhoseConstructorWouldChangeItAgainIsRefused() {
         assertTrue(refusal(new Doubled(1)).contains("field value"));
+    }
+
+    @Test
+    void aNanKeepsItsBits() {
+        double missing = Double.longBitsToDouble(0x7ff80000000007a2L);
+        float small = Float.intBitsToFloat(0xffc00123);
+
+        for (double arrived : List.of(copy(missing), copy(List.of(missing)).getFirst())) {
+            assertEquals(0x7ff80000000007a2L, Double.doubleToRawLongBits(arrived));
+        }
+        for (float arrived : List.of(copy(small), copy(List.of(small)).getFirst())) {
+            assertEquals(0xffc00123, Float.floatToRawIntBits(arrived));
+        }
     }
 
     @Test
