@@ -55,6 +55,7 @@ final class Actors {
         Actor actor = new Actor(spawn.id(), spawn.constructor(), spawn.options(), null, false, job.entries);
         actor.entry = job.entries.create(actor.id, from, "");
         actor.entry.actor = actor;
+        job.backPressure.submitted(actor, from, spawn.parent());
         unnamedWithResources += takesResources(actor) ? 1 : 0;
         start(actor);
     }
@@ -141,6 +142,7 @@ final class Actors {
         ActorListing.Place place = new ActorListing.Place(lease.node, lease.worker.id, lease.id, types);
         job.directory.publish(actor, place, false);
         job.calls.opened(actor);
+        job.backPressure.finished(actor);
         actor.checkpointed = place.isCheckpointed();
         actor.needsLatestState = place.needsLatestState();
         if (actor.options.restarts() == 0) {
@@ -245,6 +247,7 @@ final class Actors {
         actor.stopWaiting();
         job.story.note(actor.id, Story.Step.ENDED, death.message());
         job.calls.failAll(actor, death);
+        job.backPressure.finished(actor);
         job.entries.unpinAll(actor.inputs());
         unnamedWithResources -= takesResources(actor) ? 1 : 0;
         actor.moving &= crashed;
@@ -269,7 +272,8 @@ final class Actors {
         actor.lease = null;
         job.leases.giveBack(lease);
         if (actor.death == null) {
-            moved(actor);
+            startAgainForFree(
+                    actor, lease.worker.retired ? "a killed actor ran on in its JVM" : "its node is being drained");
         }
     }
 

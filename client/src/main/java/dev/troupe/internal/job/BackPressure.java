@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds producers back while unfinished tasks and calls take too much of the heap that the job runs in.
+ * Holds producers back while unfinished tasks, calls and spawns take too much of the heap that the job runs in.
  *
  * <p>The workers together, and the driver, each have a soft limit. A producer waits there while its work is finishing.
  * If none does, that work may be waiting for the producer, so the limit doubles. Only at the ceiling is a wait refused.
@@ -38,6 +38,7 @@ final class BackPressure {
     /** Work that runs may be waiting for the producer by means that we cannot see. */
     static final long GIVE_UP_MS = 600_000;
 
+    private static final int ACTOR_BYTES = 1000;
     private static final int RESULT_BYTES = 250;
 
     /** What the wait for other refs takes. */
@@ -84,29 +85,33 @@ final class BackPressure {
         ceiling = job.settings.queueBytes();
     }
 
-    void submitted(Task task, Holder from, @Nullable AttemptId by) {
+    void submitted(Work work, Holder from, @Nullable AttemptId by) {
         Object producer = by == null ? from : by;
         Account account = lastAccount;
         if (account == null || !account.producer.equals(producer)) {
             account = accounts.computeIfAbsent(producer, _ -> new Account(producer, from.node != null));
             lastAccount = account;
         }
-        task.account = account;
-        task.heapBytes = weightOf(task);
-        count(account, task.heapBytes);
+        work.account = account;
+        work.heapBytes = weightOf(work);
+        count(account, work.heapBytes);
         if (isFull(from, 0) && toldFull.add(from)) {
             job.peers.tell(from, new ToProcess.Full(true));
         }
     }
 
-    private static int weightOf(Task task) {
-        long weight = TASK_BYTES
-                + (long) RESULT_BYTES * (task.results.size() - 1)
-                + (task.arguments.isEmpty() && task.after.isEmpty() ? 0 : WAIT_BYTES + 24L * task.after.size())
-                + task.invocation.weight()
-                - task.invocation.site().length()
-                + keptBy(task.arguments)
-                + keptBy(task.captures);
+    private static int weightOf(Work work) {
+        long weight = work.invocation.weight()
+                - work.invocation.site().length()
+                + keptBy(work.arguments)
+                + keptBy(work.captures);
+        if (work instanceof Task task) {
+            weight += TASK_BYTES
+                    + (long) RESULT_BYTES * (task.results.size() - 1)
+                    + (task.arguments.isEmpty() && task.after.isEmpty() ? 0 : WAIT_BYTES + 24L * task.after.size());
+        } else {
+            weight += ACTOR_BYTES;
+        }
         return (int) Math.min(weight, Integer.MAX_VALUE);
     }
 
@@ -120,16 +125,16 @@ final class BackPressure {
         return kept;
     }
 
-    void finished(Task task) {
-        Account account = task.account;
+    void finished(Work work) {
+        Account account = work.account;
         if (account == null) {
             return;
         }
-        task.account = null;
+        work.account = null;
         if (account.held || (!held.isEmpty() && bytes > ceiling - MOST_SLACK_BYTES)) {
             progressMs = job.nowMs;
         }
-        count(account, -task.heapBytes);
+        count(account, -work.heapBytes);
         if (account.bytes == 0) {
             accounts.remove(account.producer);
             lastAccount = null;
@@ -231,7 +236,7 @@ final class BackPressure {
     }
 
     private String trouble(long stalledMs) {
-        return "the job's unfinished tasks and calls take " + (bytes >> 20)
+        return "the job's unfinished tasks, calls and spawns take " + (bytes >> 20)
                 + " MiB, which is all that they may of its driver's heap, and none has finished for "
                 + stalledMs / 1000 + " s; submit fewer at a time, as map does, or give the driver a larger heap";
     }

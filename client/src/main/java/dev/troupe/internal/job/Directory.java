@@ -2,7 +2,6 @@ package dev.troupe.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.troupe.internal.channel.Recent;
 import dev.troupe.internal.wire.ActorAddress;
 import dev.troupe.internal.wire.ActorListing;
 import dev.troupe.internal.wire.ActorOptions;
@@ -19,13 +18,14 @@ import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Reply;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.TaskOptions;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.ToRecord;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The job's dealings with actor records: it claims names, says where its named actors are, and finds others'. */
@@ -33,24 +33,20 @@ final class Directory {
     private static final long LOOK_AGAIN_MS = 50;
     private static final long FORGET_IDLE_MS = 10_000;
 
-    /** How long a record may be silent before an actor is tried where it was last seen. */
+    /** How long a record may be silent before the nodes are asked where an actor is. */
     private static final long RECORD_PATIENCE_MS = 500;
 
-    /** Likewise for a name. That is longer, as the actor that had it may have been killed since. */
+    /** Likewise for a name. That is longer, as only its record is sure to know of a recent kill. */
     private static final long SEARCH_PATIENCE_MS = 3000;
+
+    private static final long LOCATE_AGAIN_MS = 1000;
+    private static final int MOST_NAMES_AT_ONCE = 100;
 
     /** How long after a drain's deadline a large state is still kept for the actor's next job. */
     private static final long OVERDUE_MS = 20_000;
 
-    private static final int LISTINGS_REMEMBERED = 10_000;
-
     private final Job job;
-    private final Recent<String, ActorListing> lastSeen = new Recent<>(LISTINGS_REMEMBERED);
-
     private final Set<Search> searches = new LinkedHashSet<>();
-
-    /** The foreign actors whose records have been asked where they are, with when. */
-    private final Map<Actor, Long> asked = new LinkedHashMap<>();
 
     /** This job has a large state that the next incarnation of its detached actor has yet to read. */
     private boolean handingOver;
@@ -66,7 +62,7 @@ final class Directory {
         this.job = job;
     }
 
-    void claim(FromProcess.Spawn spawn, Consumer<Reply> answer) {
+    void claim(Holder from, FromProcess.Spawn spawn, Consumer<Reply> answer) {
         ActorOptions options = spawn.options();
         String name = options.name() == null ? spawn.id().toString() : options.name();
         Hosting hosting = options.detached()
@@ -90,6 +86,7 @@ final class Directory {
         ask(name, new ToRecord.Claim(spawn.id(), options.callRetries(), hosting), failed, listing -> {
             boolean granted = listing != null && listing.actor().equals(spawn.id());
             if (own != null && granted) {
+                job.backPressure.submitted(own, from, spawn.parent());
                 job.actors.start(own);
                 if (requireNonNull(listing).death() != null) {
                     job.actors.kill(own.id);
@@ -106,46 +103,62 @@ final class Directory {
     }
 
     void find(String name, Consumer<Reply> answer) {
-        Search search = new Search(name, answer, job.nowMs);
-        if (lastSeen.contains(name)) {
-            searches.add(search);
-        }
-        ask(name, new ToRecord.Look(), search::fail, search::end);
+        Search search = new Search(name, null, job.nowMs + SEARCH_PATIENCE_MS, listing -> {
+            answer.accept(found(listing));
+            return true;
+        });
+        searches.add(search);
+        Consumer<Reply> once = reply -> {
+            if (searches.remove(search)) {
+                answer.accept(reply);
+            }
+        };
+        ask(name, new ToRecord.Look(), once, listing -> once.accept(found(listing)));
     }
 
-    /** A question for an actor's name, which its record answers, or else what that said last. */
-    private final class Search {
+    private static Reply found(@Nullable ActorListing listing) {
+        return listing == null || listing.death() != null
+                ? new Reply.Done()
+                : new Reply.Found(
+                        listing.actor(),
+                        listing.place() == null ? List.of() : listing.place().types());
+    }
+
+    /** A question that a record has yet to answer. The node that runs the actor may answer instead. */
+    private static final class Search {
         final String name;
-        final long sinceMs;
-        private @Nullable Consumer<Reply> answer;
+        final @Nullable Actor actor;
+        final Predicate<ActorListing> accepts;
+        long locateAtMs;
+        boolean locating;
 
-        Search(String name, Consumer<Reply> answer, long sinceMs) {
+        Search(String name, @Nullable Actor actor, long locateAtMs, Predicate<ActorListing> accepts) {
             this.name = name;
-            this.answer = answer;
-            this.sinceMs = sinceMs;
+            this.actor = actor;
+            this.locateAtMs = locateAtMs;
+            this.accepts = accepts;
         }
+    }
 
-        void fail(Reply why) {
-            searches.remove(this);
-            if (answer != null) {
-                answer.accept(why);
+    void located(ToJob.Located news) {
+        for (Search search : List.copyOf(searches)) {
+            if (search.locating && search.name.equals(news.name()) && search.accepts.test(news.listing())) {
+                searches.remove(search);
             }
-            answer = null;
         }
+    }
 
-        void end(@Nullable ActorListing listing) {
-            searches.remove(this);
-            if (answer != null) {
-                answer.accept(
-                        listing == null || listing.death() != null
-                                ? new Reply.Done()
-                                : new Reply.Found(
-                                        listing.actor(),
-                                        listing.place() == null
-                                                ? List.of()
-                                                : listing.place().types()));
+    private void askNodes() {
+        Set<String> names = new LinkedHashSet<>();
+        for (Search search : searches) {
+            if (job.nowMs >= search.locateAtMs && names.size() < MOST_NAMES_AT_ONCE) {
+                names.add(search.name);
+                search.locating = true;
+                search.locateAtMs = job.nowMs + LOCATE_AGAIN_MS;
             }
-            answer = null;
+        }
+        if (!names.isEmpty() && job.attachedTo != null) {
+            job.endpoint.post(job.attachedTo, null, new ToNode.Locate(List.copyOf(names)));
         }
     }
 
@@ -212,6 +225,10 @@ final class Directory {
         JobId self = job.settings.id();
         ActorListing listing =
                 new ActorListing(actor.id, self, actor.incarnation, actor.options.callRetries(), place, death);
+        if (actor.lease != null) {
+            job.endpoint.send(
+                    actor.lease.node, new ToNode.Advertise(actor.lease.id, actor.name, place == null ? null : listing));
+        }
         ask(actor.name, new ToRecord.Update(listing, move), recorded -> {
             if (recorded == null
                     || !recorded.actor().equals(actor.id)
@@ -263,9 +280,12 @@ final class Directory {
             }
         } else if (actor.death == null && actor.unfinishedCalls > 0 && job.nowMs >= actor.reviewAtMs) {
             actor.reviewAtMs = Long.MAX_VALUE;
-            asked.put(actor, job.nowMs);
-            ask(requireNonNull(actor.name), new ToRecord.Look(), listing -> {
-                asked.remove(actor);
+            String name = requireNonNull(actor.name);
+            Search search =
+                    new Search(name, actor, job.nowMs + RECORD_PATIENCE_MS, listing -> tryPlace(actor, listing));
+            searches.add(search);
+            ask(name, new ToRecord.Look(), listing -> {
+                searches.remove(search);
                 seen(actor, listing);
             });
         }
@@ -306,29 +326,14 @@ final class Directory {
             ToRecord.Change change,
             @Nullable Consumer<Reply> failed,
             Consumer<@Nullable ActorListing> then) {
-        job.requests.ask(RecordId.ofActor(name), change, failed, listed -> {
-            if (listed.listing() != null) {
-                lastSeen.put(name, listed.listing());
-            }
-            then.accept(listed.listing());
-        });
+        job.requests.ask(RecordId.ofActor(name), change, failed, listed -> then.accept(listed.listing()));
     }
 
     void tick() {
         if (handingOver) {
             awaitSuccessor(requireNonNull(hosted));
         }
-        for (Search search : List.copyOf(searches)) {
-            ActorListing listing = lastSeen.get(search.name);
-            if (job.nowMs - search.sinceMs >= SEARCH_PATIENCE_MS && listing != null && listing.place() != null) {
-                search.end(listing);
-            }
-        }
-        for (Map.Entry<Actor, Long> question : List.copyOf(asked.entrySet())) {
-            if (job.nowMs - question.getValue() >= RECORD_PATIENCE_MS) {
-                tryLastPlace(question.getKey());
-            }
-        }
+        askNodes();
         for (Actor actor : List.copyOf(foreign)) {
             boolean idle = actor.unfinishedCalls == 0 && (actor.lease == null || actor.lease.attempts.isEmpty());
             if (idle && (!actor.alive || job.nowMs >= actor.reviewAtMs)) {
@@ -342,13 +347,12 @@ final class Directory {
     }
 
     /** Calls to an actor that lives do not need the heads. If it has left that place, they come back unstarted. */
-    private void tryLastPlace(Actor actor) {
-        asked.remove(actor);
-        ActorListing listing = lastSeen.get(requireNonNull(actor.name));
-        if (listing != null && listing.actor().equals(actor.id) && listing.place() != null) {
+    private boolean tryPlace(Actor actor, ActorListing listing) {
+        if (listing.actor().equals(actor.id)) {
             seen(actor, listing);
             actor.reviewAtMs = actor.alive ? job.nowMs + FORGET_IDLE_MS : Long.MAX_VALUE;
         }
+        return actor.alive;
     }
 
     /** Notes that a foreign actor is in use, which a tick may not see if its calls are short. */
@@ -360,7 +364,7 @@ final class Directory {
 
     private void forget(Actor actor) {
         foreign.remove(actor);
-        asked.remove(actor);
+        searches.removeIf(search -> actor.equals(search.actor));
         job.actors.remove(actor);
         if (actor.lease != null) {
             job.leases.remove(actor.lease);

@@ -13,7 +13,7 @@ import java.util.Set;
 final class Evictions {
     private final Job job;
 
-    /** Actors on a draining node that stay while tasks of their group are there. */
+    /** Actors whose move must wait, and is considered again at each tick. */
     private final Set<Actor> postponed = new LinkedHashSet<>();
 
     Evictions(Job job) {
@@ -59,6 +59,10 @@ final class Evictions {
             postponed.add(actor);
         }
         return waits;
+    }
+
+    void postpone(Actor actor) {
+        postponed.add(actor);
     }
 
     void tick() {

@@ -28,6 +28,9 @@ final class Holder {
     /** We asked its node to end it, so nothing that dies with it is to blame. */
     boolean ending;
 
+    /** A killed actor runs on in it, so it takes nothing new, and ends with its last lease. */
+    boolean retired;
+
     /** How it is using up its node's memory; null unless its node says that it is. */
     @Nullable
     String overrun;

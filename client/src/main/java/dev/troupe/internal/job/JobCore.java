@@ -126,6 +126,7 @@ public final class JobCore implements Core {
             }
             case ToJob.HandOver order -> job.handovers.begin(node, order);
             case ToJob.Adopted answer -> job.handovers.adopted(node, answer);
+            case ToJob.Located located -> job.directory.located(located);
             case ToJob.Pressed _ -> job.peers.askToCollect();
             default -> fromHeads(message);
         }

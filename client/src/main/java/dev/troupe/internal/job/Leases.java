@@ -160,27 +160,39 @@ final class Leases {
         }
         for (Lease lease : List.copyOf(interrupted)) {
             Holder worker = lease.worker;
-            if (job.nowMs >= lease.patienceEndsMs
-                    && !worker.ending
-                    && worker.leases.stream().allMatch(Leases::isExpendable)) {
+            if (job.nowMs < lease.patienceEndsMs || worker.ending) {
+                continue;
+            }
+            if (worker.leases.stream().allMatch(Leases::isExpendable)) {
                 worker.ending = true;
                 job.endpoint.send(lease.node, new ToNode.EndWorker(worker.id));
-                worker.leases.stream()
-                        .filter(each -> each.actor == null && each.attempts.isEmpty())
-                        .toList()
-                        .forEach(this::giveBack);
+                giveBackUnused(worker);
+            } else if (lease.actor != null) {
+                retireWorkerOf(lease);
             }
         }
     }
 
+    /** Gives up on a killed actor whose neighbours live. Its JVM ends once they have moved or ended. */
+    private void retireWorkerOf(Lease lease) {
+        Holder worker = lease.worker;
+        worker.retired = true;
+        job.endpoint.send(lease.node, new ToNode.RetireWorker(worker.id));
+        giveBack(lease);
+        giveBackUnused(worker);
+        List.copyOf(worker.leases).forEach(each -> job.moves.consider(requireNonNull(each.actor)));
+    }
+
+    private void giveBackUnused(Holder worker) {
+        worker.leases.stream()
+                .filter(each -> each.actor == null && each.attempts.isEmpty())
+                .toList()
+                .forEach(this::giveBack);
+    }
+
     private static boolean isExpendable(Lease lease) {
         if (lease.actor != null) {
-            Actor actor = lease.actor;
-            return actor.death != null
-                    || (actor.options.restarts() > 0
-                            && !actor.foreign
-                            && lease.attempts.isEmpty()
-                            && !Actors.lacksItsState(actor));
+            return lease.actor.death != null;
         }
         return lease.attempts.values().stream()
                 .allMatch(attempt -> !attempt.isCurrent() || attempt.task.isRepeatable());
@@ -209,7 +221,7 @@ final class Leases {
         Set<Actor> spared = new HashSet<>(crashed ? Blame.spare(lost) : List.of());
         for (Lease lease : lost) {
             if (lease.actor != null) {
-                job.actors.processLost(lease.actor, lease, cause, loss, worker.ending || spared.contains(lease.actor));
+                job.actors.processLost(lease.actor, lease, cause, loss, spared.contains(lease.actor));
             }
         }
     }

@@ -70,12 +70,25 @@ final class Moves {
                 && actor.isMovable()
                 && (lease.recalled
                         || losesItsJob(actor)
+                        || (lease.worker.retired && leavesRetiredWorker(actor, lease))
                         || (draining.contains(lease.node) && !job.evictions.postpones(actor, lease)))) {
             actor.alive = false;
             actor.moving = true;
             job.story.note(actor.id, Story.Step.MOVING, lease.worker);
             job.peers.tell(lease.worker, new ToProcess.Save(lease.id, actor.id, 0));
         }
+    }
+
+    /** A call that runs beside others may be waiting for a later one, which a move would hold back for good. */
+    private boolean leavesRetiredWorker(Actor actor, Lease lease) {
+        if (!actor.checkpointed || actor.options.detached() || (lease.width() > 1 && actor.name != null)) {
+            return false;
+        }
+        boolean waits = lease.width() > 1 && !lease.attempts.isEmpty();
+        if (waits) {
+            job.evictions.postpone(actor);
+        }
+        return !waits;
     }
 
     void saved(Actor actor, Lease lease, Outcome outcome) {
@@ -91,8 +104,8 @@ final class Moves {
         } else if (!(outcome instanceof Payload.Inline inline && inline.bytes().length == 0)) {
             keep(actor, (Payload) outcome);
         }
-        // It is left to the drain's deadline, so that the drain names it.
-        if (!Actors.lacksItsState(actor)) {
+        // In a drain it is left to the deadline, so that the drain names it.
+        if (!Actors.lacksItsState(actor) || lease.worker.retired) {
             job.peers.tell(lease.worker, new ToProcess.Stop(lease.id, false));
         }
     }

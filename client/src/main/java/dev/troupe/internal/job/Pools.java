@@ -113,7 +113,7 @@ final class Pools {
         if (lease.attempts.isEmpty()) {
             lease.stalled = false;
             lease.blocked = false;
-            if (lease.recalled || lease.worker.ending) {
+            if (lease.recalled || lease.worker.ending || lease.worker.retired) {
                 job.leases.giveBack(lease);
                 return;
             }

@@ -127,7 +127,7 @@ final class ProcessInbox {
         switch (ask.question()) {
             case Question.Echo _ -> answer.accept(new Reply.Done());
             case Question.Room room -> job.backPressure.ask(from, room, answer);
-            case Question.Claim claim -> job.directory.claim(claim.spawn(), answer);
+            case Question.Claim claim -> job.directory.claim(from, claim.spawn(), answer);
             case Question.FindActor find -> job.directory.find(find.name(), answer);
             case Question.KillActor kill -> job.directory.kill(kill.actor(), kill.name(), answer);
             case Question.Inquire inquire ->

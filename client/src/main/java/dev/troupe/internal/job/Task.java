@@ -67,11 +67,6 @@ final class Task extends Work {
     @Nullable
     SequencedSet<Task> children;
 
-    /** Whose unfinished work it counts as, and for how much; null once it has finished. */
-    BackPressure.@Nullable Account account;
-
-    int heapBytes;
-
     private boolean unfinished = true;
 
     Task(

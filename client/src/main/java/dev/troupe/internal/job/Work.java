@@ -31,6 +31,11 @@ abstract sealed class Work permits Task, Actor {
     @Nullable
     Waiter waiter;
 
+    /** Whose unfinished work it counts as, and for how much; null once it has finished, or is constructed. */
+    BackPressure.@Nullable Account account;
+
+    int heapBytes;
+
     Work(RefId id, Invocation invocation, Entries entries) {
         this.id = id;
         this.invocation = invocation;

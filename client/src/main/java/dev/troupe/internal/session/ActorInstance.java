@@ -87,6 +87,7 @@ final class ActorInstance<A> implements ActorHandle<A>, Handle {
     @Override
     public void kill() {
         if (address.name() == null) {
+            session.checkNotFenced();
             session.locked(() -> session.send(new FromProcess.Kill(heldAddress().id())));
         } else {
             session.ask(new Question.KillActor(address.id(), address.name()));

@@ -99,7 +99,7 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
             return claimed(id, constructor.send(invocation -> claim(id, invocation)));
         }
         return constructor.send(invocation -> {
-            session.send(new FromProcess.Spawn(id, invocation, effective()));
+            session.send(order(id, invocation));
             return new ActorInstance<>(session, new ActorAddress(id, null), session.refs.mint(id, false));
         });
     }
@@ -124,7 +124,12 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
     }
 
     private CompletableFuture<Reply> claim(RefId id, Invocation constructor) {
-        return session.pose(new Question.Claim(new FromProcess.Spawn(id, constructor, effective())));
+        return session.pose(new Question.Claim(order(id, constructor)));
+    }
+
+    private FromProcess.Spawn order(RefId id, Invocation constructor) {
+        Activity parent = session.activity();
+        return new FromProcess.Spawn(id, constructor, effective(), parent == null ? null : parent.asParent());
     }
 
     private <A> ActorHandle<A> claimed(RefId id, CompletableFuture<Reply> reply) {

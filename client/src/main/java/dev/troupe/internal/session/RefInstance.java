@@ -143,6 +143,7 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle {
     public void cancel() {
         Cell current = cell();
         if (!current.done || current.outcome instanceof Failure) {
+            session.checkNotFenced();
             session.locked(() -> session.send(new FromProcess.Cancel(cell().id)));
         }
     }

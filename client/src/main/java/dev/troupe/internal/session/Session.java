@@ -90,6 +90,13 @@ public final class Session {
         return port.isRemote() ? Activity.current() : null;
     }
 
+    void checkNotFenced() {
+        Activity activity = activity();
+        if (activity != null) {
+            activity.checkNotFenced();
+        }
+    }
+
     /** Reserves some numbers for ids, and returns the first. */
     long mint(int count) {
         return lastNumber.getAndAdd(count) + 1;
@@ -119,6 +126,7 @@ public final class Session {
 
     /** Like {@link #compute}, for an action that starts something in the job, which must therefore still run. */
     <T> T starting(Supplier<T> action) {
+        checkNotFenced();
         throttle();
         lock();
         try {

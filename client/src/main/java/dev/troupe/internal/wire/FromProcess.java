@@ -38,7 +38,15 @@ public sealed interface FromProcess extends Message {
     }
 
     /** Starts an actor that has no name. The sender holds it once. */
-    record Spawn(RefId id, Invocation constructor, ActorOptions options) implements FromProcess {
+    record Spawn(
+            RefId id,
+            Invocation constructor,
+            ActorOptions options,
+            @Nullable AttemptId parent) implements FromProcess {
+        public Spawn(RefId id, Invocation constructor, ActorOptions options) {
+            this(id, constructor, options, null);
+        }
+
         @Override
         public int weight() {
             return 128 + constructor.weight();

@@ -89,6 +89,9 @@ public sealed interface ToJob extends Message {
             @Nullable ActorListing listing,
             @Nullable GroupSpec group) implements ToJob {}
 
+    /** Answers {@link ToNode.Locate}, from the node that runs the actor. */
+    record Located(String name, ActorListing listing) implements ToJob {}
+
     /** A record's head cannot write its journal, so requests to it may go unanswered. */
     record Unwritable(String reason) implements ToJob {}
 

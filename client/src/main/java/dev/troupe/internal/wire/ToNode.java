@@ -25,6 +25,15 @@ public sealed interface ToNode extends Message {
     /** Ends a worker whose work ignores an interrupt. */
     record EndWorker(WorkerId worker) implements ToNode {}
 
+    /** Gives a worker no more leases, and stops it with its last. */
+    record RetireWorker(WorkerId worker) implements ToNode {}
+
+    /** A named actor takes calls on this lease; or, with no listing, it no longer does. */
+    record Advertise(LeaseId lease, String name, @Nullable ActorListing listing) implements ToNode {}
+
+    /** Asks all nodes for actors whose records are silent. It is posted to the job's own node, which passes it on. */
+    record Locate(List<String> names) implements ToNode {}
+
     /** Whether the tasks on a lease may run again if their worker is ended. They may until this says otherwise. */
     record Retriable(LeaseId lease, boolean retriable) implements ToNode {}
 

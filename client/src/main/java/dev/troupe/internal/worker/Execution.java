@@ -134,6 +134,7 @@ final class Execution extends Activity {
     /** Answers for it now, whatever it goes on to do. */
     void answer(Failure failure) {
         answered = true;
+        fence(thread);
         tenant.send(new FromProcess.Finished(work.lease(), work.id(), List.of(failure), 0));
     }
 

@@ -5,14 +5,20 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.troupe.internal.wire.ActorOptions;
+import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.AttemptId;
 import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.WorkerId;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -115,5 +121,32 @@ class BackPressureTest {
         });
 
         assertEquals(CEILING / 2 / 50_000, count);
+    }
+
+    @Test
+    void aTaskThatSpawnsIsHeldUntilItsActorsAreConstructedOrKilled() {
+        Shape shape = new Shape(Amounts.NONE, true, Profile.SHARED);
+        Invocation constructor = new Invocation(
+                new Payload.Inline(new byte[50_000], List.of()), List.of(), Invocation.Form.VALUE, "App.java");
+        ActorOptions options = new ActorOptions(shape, 0, 0, 1, null, false, 0);
+        List<RefId> actors = new ArrayList<>();
+        Runnable spawn = () -> {
+            actors.add(rig.mint(seat.worker()));
+            rig.worker(seat, new FromProcess.Spawn(actors.getLast(), constructor, options, new AttemptId(parent, 0)));
+        };
+        assertEquals(1 + CEILING / 4 / 51_000, fill(spawn));
+        spawn.run();
+        long request = ask(parent);
+
+        rig.driver(new FromProcess.Kill(actors.getLast()));
+        rig.pass(100);
+        assertNull(answerTo(request));
+        for (int i = 0; i < 2; i++) {
+            Rig.Seat home = rig.lease(1, 2, shape);
+            rig.worker(home, new FromProcess.Constructed(home.lease(), List.of()));
+        }
+        rig.pass(100);
+
+        assertEquals(new Reply.Done(), answerTo(request));
     }
 }

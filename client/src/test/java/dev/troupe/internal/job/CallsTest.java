@@ -2,6 +2,7 @@ package dev.troupe.internal.job;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.troupe.Checkpointed;
 import dev.troupe.internal.job.Rig.Seat;
 import dev.troupe.internal.wire.ActorAddress;
 import dev.troupe.internal.wire.ActorOptions;
@@ -15,6 +16,7 @@ import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.List;
@@ -99,5 +101,55 @@ class CallsTest {
         rig.finish(rebuilder, argument, rig.write(rebuilder));
 
         assertEquals(List.of(needed, waiting, behind), invoked());
+    }
+
+    /** Kills a second actor in the worker, which never stops. */
+    private Seat killStubbornNeighbour(int worker) {
+        RefId stubborn = rig.mint(WorkerId.DRIVER);
+        rig.driver(new FromProcess.Spawn(stubborn, function(), new ActorOptions(ACTOR, 0, 0, 1, null, false, 0)));
+        Seat seat = construct(worker);
+        rig.driver(new FromProcess.Kill(stubborn));
+        rig.pass(2 * Leases.INTERRUPT_PATIENCE_MS);
+        return seat;
+    }
+
+    @Test
+    void aKilledActorThatRunsOnGivesUpItsLeaseAndCostsItsNeighbourNothing() {
+        spawn(1, 0);
+        construct(10);
+
+        Seat stubborn = killStubbornNeighbour(10);
+
+        assertEquals(List.of(new ToNode.RetireWorker(stubborn.worker())), rig.told(ToNode.RetireWorker.class));
+        assertEquals(List.of(new ToNode.Return(stubborn.lease())), rig.told(ToNode.Return.class));
+        assertEquals(List.of(), rig.told(ToNode.EndWorker.class));
+        assertEquals(List.of(call()), invoked());
+    }
+
+    @Test
+    void aCheckpointedNeighbourWithoutRestartsMovesAwayOnceItsConcurrentCallsAreOver() {
+        rig.driver(new FromProcess.Spawn(actor, function(), new ActorOptions(ACTOR, 0, 0, 2, null, false, 0)));
+        Seat old = rig.lease(9, 10, ACTOR);
+        rig.worker(old, new FromProcess.Constructed(old.lease(), List.of(Checkpointed.class.getName())));
+        RefId running = call();
+        killStubbornNeighbour(10);
+        assertEquals(List.of(), rig.told(ToProcess.Save.class));
+
+        rig.finish(old, running, Payload.NOTHING);
+        rig.pass(100);
+        RefId later = call();
+        Payload state = Rig.value(6);
+        rig.finish(old, actor, state);
+        rig.worker(old, new FromProcess.Stopped(old.lease()));
+        construct(11);
+
+        assertEquals(
+                state,
+                rig.told(ToProcess.Construct.class)
+                        .getLast()
+                        .arguments()
+                        .getLast()
+                        .value());
+        assertEquals(List.of(running, later), invoked());
     }
 }

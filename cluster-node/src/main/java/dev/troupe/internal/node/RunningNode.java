@@ -340,6 +340,7 @@ public final class RunningNode implements AutoCloseable {
             if (!node.equals(self)) {
                 store.peerUp(node, new InetSocketAddress(host, firstPort + OBJECT_PORT_OFFSET));
                 links.membersChanged();
+                tell((core, _) -> core.memberUp(node));
             }
         }
 

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.troupe.ActorDiedException;
 import dev.troupe.ActorHandle;
 import dev.troupe.Checkpointed;
+import dev.troupe.Cluster;
 import dev.troupe.Ref;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
@@ -140,19 +141,55 @@ class ActorCrashesTest extends OnEmbeddedCluster {
         stubborn.kill();
 
         Eventually.holds("its JVM has ended", () -> ProcessHandle.of(jvm).isEmpty());
-        Eventually.holds("its neighbour is back", () -> answers(neighbour));
         assertNotEquals(jvm, neighbour.call(_ -> pid()).get());
         crash(neighbour);
         assertEquals(6, neighbour.call(a -> a.state[0]).get());
         neighbour.kill();
     }
 
-    /** A call that is sent before the job has heard of the JVM's end fails. */
-    private static boolean answers(ActorHandle<?> actor) {
-        try {
-            return actor.call(_ -> true).get();
-        } catch (ActorDiedException e) {
-            return false;
-        }
+    @Test
+    void aKilledActorBesideOneThatCannotMoveIsCutOffAndItsJvmEndsWithThatOne() throws InterruptedException {
+        ActorHandle<AtomicInteger> neighbour = cluster().actor().restarts(1).spawn(() -> new AtomicInteger());
+        neighbour.run(n -> n.set(6)).get();
+        ActorHandle<Object> stubborn = cluster().actor().cpus(1).spawn(Object::new);
+        long jvm = stubborn.call(_ -> pid()).get();
+        Signal started = Signal.in(folder);
+        Signal refused = Signal.in(folder);
+        Signal never = Signal.in(folder);
+        Cluster cluster = cluster();
+        Ref<Void> call = stubborn.run(_ -> {
+            started.raise();
+            while (true) {
+                try {
+                    var _ = Thread.interrupted();
+                    neighbour.call(AtomicInteger::get).get();
+                } catch (ActorDiedException e) {
+                    break;
+                } catch (RuntimeException interrupted) {
+                    // It ignores that.
+                }
+            }
+            assertThrows(ActorDiedException.class, neighbour::kill);
+            assertThrows(ActorDiedException.class, () -> cluster.submit(() -> 1));
+            refused.raise();
+            never.awaitStubbornly();
+        });
+        started.await();
+
+        stubborn.kill();
+
+        assertThrows(ActorDiedException.class, call::get);
+        refused.await();
+        Eventually.holds("new actors go elsewhere", () -> {
+            ActorHandle<Object> newcomer = cluster.spawn(Object::new);
+            long home = newcomer.call(_ -> pid()).get();
+            newcomer.kill();
+            return home != jvm;
+        });
+        assertEquals(
+                List.of(6L, jvm),
+                neighbour.call(n -> List.of((long) n.get(), pid())).get());
+        neighbour.kill();
+        Eventually.holds("its JVM has ended", () -> ProcessHandle.of(jvm).isEmpty());
     }
 }

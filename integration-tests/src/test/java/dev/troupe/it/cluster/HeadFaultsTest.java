@@ -8,12 +8,14 @@ import static dev.troupe.it.cluster.Jobs.on;
 import static dev.troupe.testkit.TestCluster.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.troupe.Cluster;
 import dev.troupe.Ref;
 import dev.troupe.testkit.TestCluster;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -71,6 +73,24 @@ class HeadFaultsTest {
         job.flow(folder).assertRight();
         job.assertActorIsIntact();
         assertEquals(ALL, members(job.cluster));
+    }
+
+    @Test
+    @Tag("slow")
+    void aJobThatNeverKnewADetachedActorFindsAndCallsItWhileTheHeadIsDown() {
+        var counter = connect(nodes).actor().named("counter").detached().spawn(() -> new AtomicInteger(6));
+        counter.ready().get();
+        Cluster stranger = connect(nodes);
+
+        nodes.node("head").kill();
+
+        var found = stranger.findActor("counter", AtomicInteger.class).orElseThrow();
+        assertEquals(7, found.call(AtomicInteger::incrementAndGet).get());
+        found = connect(nodes, "b").findActor("counter", AtomicInteger.class).orElseThrow();
+        assertEquals(8, found.call(AtomicInteger::incrementAndGet).get());
+        nodes.node("head").restart();
+        assertEquals(8, counter.call(AtomicInteger::get).get());
+        counter.kill();
     }
 
     /** ray#64349 */

@@ -224,6 +224,22 @@ class DrainFaultsTest {
     }
 
     @Test
+    void aJobThatNeverKnewADetachedActorCallsAndFindsItThoughItsRecordDoesNotAnswer() {
+        Stage stage = new Stage(1, 2, 1);
+        Plan actor = checkpointedActor(stage, true, 1);
+        stage.world.records.deaf.add(RecordId.ofActor(actor.name()));
+
+        stage.await(Directed.call(stage.newJob(), actor, 0));
+        List<Reply> replies = new ArrayList<>();
+        stage.newJob().ask(new Question.FindActor(actor.name()), replies::add);
+        stage.runUntil("it is found", () -> !replies.isEmpty());
+
+        assertEquals(actor.id, ((Reply.Found) replies.getFirst()).actor());
+        stage.world.records.deaf.clear();
+        finish(stage, actor);
+    }
+
+    @Test
     void aBundleMovesWithItsNodesDrain() {
         Stage stage = new Stage(1, 3, 1);
         GroupPlan group = stage.reserve(stage.driver(), Strategy.STRICT_SPREAD, 2, 1);

@@ -58,7 +58,7 @@ final class MembershipModel {
         NodeModel node = new NodeModel(world, new NodeSpec(id, name, name, 0, head, total, labels, gpuIds, launchId));
         world.history.event(name + " joins with " + total);
         everyNode.put(id, node);
-        members.forEach(member -> node.view.add(member.id));
+        members.forEach(member -> node.sawUp(member.id));
         node.view.add(id);
         announce(member -> member.sawUp(id));
         members.add(node);

@@ -175,6 +175,7 @@ final class NodeModel extends Shell {
 
     void sawUp(NodeId member) {
         view.add(member);
+        core.memberUp(member);
         tellLedger(role -> role.memberUp(member, world.nowMs()));
     }
 

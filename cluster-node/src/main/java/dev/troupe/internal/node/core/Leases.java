@@ -89,6 +89,10 @@ final class Leases {
         return table.values();
     }
 
+    boolean contains(LeaseId id) {
+        return table.containsKey(id);
+    }
+
     List<ToLedger.HeldBundle> bundles() {
         return bundles.values().stream()
                 .map(room -> {

@@ -47,6 +47,7 @@ public final class NodeCore implements Core {
     private final Departure departure;
     private final Preemption preemption;
     private final MemoryGuard memory;
+    private final NamedActors namedActors;
 
     /** A worker is here once for each piece of its output that its shell has not been answered for. */
     private final List<Worker> heldBack = new ArrayList<>();
@@ -64,6 +65,7 @@ public final class NodeCore implements Core {
         tenancies = new Tenancies(spec, endpoint, workers, effects);
         preemption = new Preemption(workers, this::reportExit);
         memory = new MemoryGuard(endpoint, workers);
+        namedActors = new NamedActors(spec.id(), endpoint, leases::contains, effects);
         departure = new Departure(spec, endpoint, leases, workers, tenancies, effects);
     }
 
@@ -113,7 +115,12 @@ public final class NodeCore implements Core {
         endpoint.tellLedger(detached);
     }
 
+    public void memberUp(NodeId node) {
+        namedActors.members.add(node);
+    }
+
     public void memberRemoved(NodeId node) {
+        namedActors.members.remove(node);
         removed.put(node, true);
         endpoint.tellLedger(new ToLedger.Removed(node));
     }
@@ -245,6 +252,10 @@ public final class NodeCore implements Core {
 
     @Override
     public void receive(Frame frame, long nowMs) {
+        if (!frame.messages().isEmpty() && frame.messages().getFirst() instanceof ToNode.Locate question) {
+            namedActors.locate(frame, question);
+            return;
+        }
         if (frame.from() instanceof LedgerId ledger && endpoint.follow(ledger)) {
             report(ledger);
         } else if (frame.from() instanceof JobId job && endpoint.isGone(job)) {
@@ -292,6 +303,13 @@ public final class NodeCore implements Core {
                     workers.stop(worker, "work in it ignored an interrupt");
                 }
             }
+            case ToNode.RetireWorker retire -> {
+                Worker worker = workers.find(retire.worker());
+                if (worker != null) {
+                    workers.spoil(worker);
+                }
+            }
+            case ToNode.Advertise news -> namedActors.advertise(news);
             case ToNode.Retriable news -> leases.setRetriable(news.lease(), news.retriable());
             case ToNode.Adopt order -> departure.adopt(from.id, order);
             case ToNode.HandedOver answer -> departure.handedOver(from.id, answer);

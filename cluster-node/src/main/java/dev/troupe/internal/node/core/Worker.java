@@ -35,7 +35,7 @@ final class Worker {
     /** A drain stopped it, so nothing that ran in it is to blame. */
     boolean evicted;
 
-    /** One of its classes may be broken, so it gets no more leases, and stops with its last. */
+    /** A class in it may be broken, or a killed actor runs on, so it gets no more leases, and stops with its last. */
     boolean spoiled;
 
     /** It is being stopped without its shutdown hooks. */
