@@ -160,13 +160,17 @@ final class Groups {
         awaited.keySet().forEach(group -> job.endpoint.tellLedger(new ToLedger.AwaitGroup(group)));
     }
 
-    /** A group is reserved, or has ended with the given failure. */
-    void changed(GroupAddress group, @Nullable Failure end) {
+    void answerWaits(GroupAddress group, @Nullable Failure end) {
         List<Entry> waiting = awaited.remove(group);
         if (waiting != null) {
             waiting.forEach(entry -> job.entries.publish(entry, end == null ? Payload.NOTHING : end));
             job.entries.unpinAll(waiting);
         }
+    }
+
+    /** A group is reserved, or has ended with the given failure. */
+    void changed(GroupAddress group, @Nullable Failure end) {
+        answerWaits(group, end);
         if (end != null) {
             ended.put(group, end);
             if (unrecorded.remove(group) != null) {

@@ -137,6 +137,7 @@ public final class JobCore implements Core {
             case ToJob.NodeGone gone -> nodeGone(gone.node(), gone.loss());
             case ToJob.Unfit unfit -> job.pools.unfit(unfit);
             case ToJob.Crowded crowded -> job.pools.crowded(crowded.shape());
+            case ToJob.GroupStuck stuck -> job.groups.answerWaits(stuck.group(), stuck.why());
             case ToJob.Vacate vacate -> job.evictions.vacate(vacate.lease());
             case ToJob.ActorKilled killed -> job.actors.kill(killed.actor());
             case ToJob.Found found -> job.inquiries.found(found);

@@ -68,6 +68,9 @@ public sealed interface ToJob extends Message {
     /** A group is reserved, or has ended with the given failure. */
     record GroupIs(GroupAddress group, @Nullable Failure ended) implements ToJob {}
 
+    /** A broken group is not likely to be whole again. Those who wait for that fail, and what runs in it goes on. */
+    record GroupStuck(GroupAddress group, Failure why) implements ToJob {}
+
     /** Another job has killed one of this job's named actors. */
     record ActorKilled(RefId actor) implements ToJob {}
 

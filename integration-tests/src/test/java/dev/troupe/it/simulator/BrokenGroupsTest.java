@@ -1,8 +1,12 @@
 package dev.troupe.it.simulator;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Strategy;
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.Finding;
 import dev.troupe.it.simulator.SessionModel.Cell;
 import java.util.ArrayList;
 import java.util.List;
@@ -79,6 +83,75 @@ class BrokenGroupsTest {
         closeAndAwaitTheOther(groups.getLast());
         stage.await(Directed.call(stage.driver(), movable, 0));
         assertEquals(2, movable.starts);
+        stage.finish();
+    }
+
+    /** Returns a task for the lost bundle of each group. */
+    private List<Cell> deadlock() {
+        for (GroupPlan group : groups) {
+            Plan actor = Directed.actorIn(stage.driver(), group, surviving(group), false);
+            stage.runUntil("the actor runs", () -> actor.starts == 1);
+            stage.driver().named.add(actor);
+        }
+        List<Integer> lost = groups.stream().map(group -> 1 - surviving(group)).toList();
+        loseANode();
+        stage.runFor(1000);
+        List<Cell> tasks = new ArrayList<>();
+        for (GroupPlan group : groups) {
+            Cell task = Directed.task(stage.driver(), Directed.in(group, lost.get(tasks.size()), false), 0);
+            task.fact.plan.group = group;
+            tasks.add(task);
+        }
+        return tasks;
+    }
+
+    private void runForMinutes(int minutes) {
+        for (int i = 0; i < 2 * minutes; i++) {
+            stage.runFor(30_000);
+        }
+    }
+
+    private static void assertDeadlocked(Cell cell) {
+        Failure failure = assertInstanceOf(Failure.class, cell.outcome);
+        assertEquals(Failure.Kind.UNSCHEDULABLE, failure.kind());
+        assertTrue(failure.message().contains("has lost a bundle too"), failure.message());
+    }
+
+    @Test
+    void whereNeitherCanGiveWayOneFailsFirstAndTheOtherIsWholeOnceThatIsClosed() {
+        List<Cell> tasks = deadlock();
+
+        runForMinutes(1);
+        List<Finding.Pending> pending =
+                stage.world.membership.ledgerHost().ledger.core().status().pending();
+        assertEquals(
+                4,
+                pending.stream()
+                        .filter(each -> each.reason().predicate().contains("has lost a bundle too"))
+                        .count());
+        assertTrue(tasks.stream().allMatch(task -> task.outcome == null));
+
+        runForMinutes(5);
+        int failed = tasks.getFirst().outcome == null ? 1 : 0;
+        assertDeadlocked(tasks.get(failed));
+        closeAndAwaitTheOther(groups.get(failed));
+        stage.await(tasks.get(1 - failed));
+        stage.finish();
+    }
+
+    @Test
+    void whereNeitherGivesWayEveryWaitEndsAndTheActorsLive() {
+        List<Cell> waits = new ArrayList<>(deadlock());
+        runForMinutes(1);
+        groups.forEach(group -> waits.add(GroupMoves.ready(stage.driver(), group)));
+
+        runForMinutes(10);
+
+        waits.forEach(BrokenGroupsTest::assertDeadlocked);
+        for (Plan actor : stage.driver().named) {
+            stage.await(Directed.call(stage.driver(), actor, 0));
+            assertEquals(1, actor.starts);
+        }
         stage.finish();
     }
 

@@ -31,7 +31,16 @@ final class BrokenGroups {
     private static final long ROUND_MS = 500;
     private static final int MOST_TRIES_A_ROUND = 4;
 
+    /** Those that have lost least come first among equals, so a group that has given way does not take back. */
+    static final Comparator<Group> PRECEDENCE = Comparator.<Group>comparingInt(group -> group.priority)
+            .thenComparingDouble(group -> (double) group.bundles.size()
+                    / requireNonNull(group.spec).bundles().size())
+            .reversed()
+            .thenComparingLong(group -> group.turn);
+
     private record Exchange(Group taker, List<Reservation> bundles, long endsMs) {}
+
+    final GroupDeadlocks deadlocks;
 
     private final Ledger ledger;
     private @Nullable Exchange exchange;
@@ -39,6 +48,7 @@ final class BrokenGroups {
 
     BrokenGroups(Ledger ledger) {
         this.ledger = ledger;
+        deadlocks = new GroupDeadlocks(ledger, group -> needed(group, waiting().reversed()));
     }
 
     void tick() {
@@ -52,18 +62,18 @@ final class BrokenGroups {
         if (exchange != null) {
             advance(exchange);
         }
+        deadlocks.tick();
+    }
+
+    private List<Group> waiting() {
+        return ledger.grants.broken().stream()
+                .filter(group -> ledger.nowMs - group.waitingSinceMs >= PATIENCE_MS)
+                .sorted(PRECEDENCE)
+                .toList();
     }
 
     private void begin() {
-        // Those that have lost least come first among equals, so a group that has given way does not take back.
-        List<Group> waiting = ledger.grants.broken().stream()
-                .filter(group -> ledger.nowMs - group.waitingSinceMs >= PATIENCE_MS)
-                .sorted(Comparator.<Group>comparingInt(group -> group.priority)
-                        .thenComparingDouble(group -> (double) group.bundles.size()
-                                / requireNonNull(group.spec).bundles().size())
-                        .reversed()
-                        .thenComparingLong(group -> group.turn))
-                .toList();
+        List<Group> waiting = waiting();
         List<Group> takers = waiting.stream()
                 .filter(group -> ledger.nowMs >= group.nextExchangeMs && ledger.groups.mayPlace(group))
                 .limit(MOST_TRIES_A_ROUND)
@@ -157,6 +167,7 @@ final class BrokenGroups {
         } else if (stands) {
             taker.exchangePauseMs = Math.clamp(2 * taker.exchangePauseMs, VACATE_MS, LONGEST_PAUSE_MS);
             taker.nextExchangeMs = ledger.nowMs + taker.exchangePauseMs;
+            deadlocks.notVacatedFor(taker);
         }
         open.bundles.forEach(bundle -> bundle.vacating = false);
         exchange = null;

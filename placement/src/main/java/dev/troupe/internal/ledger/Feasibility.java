@@ -118,7 +118,7 @@ final class Feasibility {
         return group.experiment() == 0 ? "group " + group.address : "a trial's group";
     }
 
-    private void refuse(Request request, String why) {
+    void refuse(Request request, String why) {
         hoping.remove(request);
         request.hopeEndsMs = 0;
         switch (request) {

@@ -91,6 +91,10 @@ final class Shortages {
         if (group.isComplete() || !ledger.groups.mayPlace(group)) {
             return new Reason.Delayed("its nodes to answer");
         }
+        String deadlock = ledger.brokenGroups.deadlocks.causeFor(group);
+        if (deadlock != null) {
+            return new Reason.Delayed(deadlock);
+        }
         List<Amounts> missing = Layout.order(spec.bundles()).stream()
                 .filter(index -> !group.bundles.containsKey(index))
                 .map(spec.bundles()::get)
