@@ -169,7 +169,8 @@ public final class JobCore implements Core {
         }
     }
 
-    private void nodeGone(NodeId node, ToJob.Loss loss) {
+    private void nodeGone(NodeId node, ToJob.Loss reported) {
+        ToJob.Loss loss = job.peers.isUnanswered(node) ? ToJob.Loss.IDLE : reported;
         job.blobs.nodeGone(node);
         for (WorkerId worker : job.peers.workersOn(node)) {
             job.tasks.lostWithNode(job.peers.worker(worker, node), job.peers.nameOf(node), loss);

@@ -1,6 +1,7 @@
 package dev.troupe.internal.job;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
@@ -32,6 +33,9 @@ final class Peers {
     private final Map<WorkerId, Holder> workers = new LinkedHashMap<>();
     private final List<Holder> withMail = new ArrayList<>();
 
+    /** The nodes that have not answered yet, with their workers whose mail waits for that. They may be long gone. */
+    private final Map<NodeId, List<Holder>> unanswered = new HashMap<>();
+
     Peers(Job job, Consumer<ToProcess> toDriver) {
         this.job = job;
         this.toDriver = toDriver;
@@ -46,6 +50,7 @@ final class Peers {
             return false;
         }
         nodeNames.put(node, node.toString());
+        unanswered.put(node, new ArrayList<>());
         job.endpoint.send(node, new ToNode.Introduce(job.settings.code(), job.settings.profile()));
         job.endpoint.tellLedger(new ToLedger.Uses(node));
         return true;
@@ -54,6 +59,12 @@ final class Peers {
     void greetedBy(NodeSpec node) {
         nodeNames.put(node.id(), node.name());
         specs.put(node.id(), node);
+        withMail.addAll(requireNonNullElse(unanswered.remove(node.id()), List.of()));
+    }
+
+    /** Returns whether nothing can have reached a node's workers. */
+    boolean isUnanswered(NodeId node) {
+        return unanswered.containsKey(node);
     }
 
     /** Returns whether work of a shape could ever run on a node, as far as the job can tell. */
@@ -85,6 +96,7 @@ final class Peers {
     void forget(NodeId node) {
         nodeNames.remove(node);
         specs.remove(node);
+        unanswered.remove(node);
         job.endpoint.forget(node);
     }
 
@@ -129,6 +141,11 @@ final class Peers {
     void flush() {
         for (int i = 0; i < withMail.size(); i++) {
             Holder worker = withMail.get(i);
+            List<Holder> held = unanswered.isEmpty() ? null : unanswered.get(worker.node);
+            if (held != null) {
+                held.add(worker);
+                continue;
+            }
             if (!worker.lost) {
                 deliver(requireNonNull(worker.node), worker.id, worker.outbox);
             }

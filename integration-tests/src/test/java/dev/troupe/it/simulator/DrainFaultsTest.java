@@ -168,7 +168,7 @@ class DrainFaultsTest {
     }
 
     @Test
-    void aFirstCallThatIsSentAfterAnActorsNodeHasLeftIsSentAgain() {
+    void aFirstCallThatIsMadeAfterAnActorsNodeHasLeftGoesOnlyToItsNextWorker() {
         Stage stage = new Stage(1, 2, 1);
         Plan actor = checkpointedActor(stage, false);
         NodeModel node = stage.nodeOf(actor);
@@ -182,7 +182,7 @@ class DrainFaultsTest {
         Cell call = Directed.call(other, actor, 0);
 
         stage.await(call);
-        assertEquals(2, call.fact.plan.sentTo.size());
+        assertEquals(1, call.fact.plan.sentTo.size());
         finish(stage, actor);
     }
 
