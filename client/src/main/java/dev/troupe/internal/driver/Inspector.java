@@ -23,6 +23,7 @@ public final class Inspector {
     /** Long enough for the heads to change while we wait. */
     private static final Duration PATIENCE = Duration.ofSeconds(20);
 
+    private static final Duration BRIEF_PATIENCE = Duration.ofSeconds(3);
     private static final Duration HANDOVER_PATIENCE = Duration.ofMinutes(30);
 
     private Inspector() {}
@@ -45,10 +46,11 @@ public final class Inspector {
 
     /** Removes the node that has the given name, id or address, and waits until it has gone or has refused. */
     public static Finding.Drained drain(String addresses, String node, Duration deadline) {
-        if (inspect(addresses, new Query.Down(node)) instanceof Finding.Drained downed) {
-            return downed;
+        List<NodeStatus> before = nodesIfAHeadAnswers(addresses);
+        if (inspect(addresses, new Query.Down(node)) instanceof Finding.Drained) {
+            return downed(before.stream().filter(each -> each.spec().isCalled(node)));
         }
-        List<NodeStatus> nodes = status(addresses).nodes();
+        List<NodeStatus> nodes = before.isEmpty() ? status(addresses).nodes() : before;
         List<NodeStatus> named =
                 nodes.stream().filter(each -> each.spec().isCalled(node)).toList();
         if (named.size() != 1) {
@@ -68,9 +70,34 @@ public final class Inspector {
                 ? new Query.Remove(target.id(), deadline.toMillis())
                 : new Query.Down(target.address());
         Finding found = inspect(Home.directory(), String.join(",", others), query, deadline.plus(HANDOVER_PATIENCE));
-        return found instanceof Finding.Drained drained
-                ? drained
-                : new Finding.Drained("it was unreachable a moment ago; try again");
+        if (!(found instanceof Finding.Drained drained)) {
+            return new Finding.Drained("it was unreachable a moment ago; try again");
+        }
+        return query instanceof Query.Down ? downed(named.stream()) : drained;
+    }
+
+    /** A member can be declared down without a head, but only a head knows what is on it. */
+    private static List<NodeStatus> nodesIfAHeadAnswers(String addresses) {
+        try {
+            return ((Finding.Status) inspect(Home.directory(), addresses, new Query.Status(), BRIEF_PATIENCE)).nodes();
+        } catch (ClusterUnavailableException _) {
+            return List.of();
+        }
+    }
+
+    /** Names the work that has ended with a node. A driver attaches to another, and a bundle is placed again. */
+    private static Finding.Drained downed(Stream<NodeStatus> node) {
+        return new Finding.Drained(
+                null,
+                node.flatMap(each -> each.obligations().stream())
+                        .flatMap(work -> switch (work.kind()) {
+                            case RUNNING_TASK, BLOCKED_TASK -> Stream.of("the tasks of job " + work.job());
+                            case ACTOR -> Stream.of("the actors of job " + work.job());
+                            case PROCESS -> Stream.of("the programs of job " + work.job());
+                            case BUNDLE, DRIVER, TRANSFER -> Stream.empty();
+                        })
+                        .distinct()
+                        .toList());
     }
 
     public static Finding inspect(String addresses, Query query) {

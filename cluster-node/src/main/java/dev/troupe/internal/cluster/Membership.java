@@ -168,6 +168,11 @@ final class Membership extends AbstractActor {
                 expelled.accept(
                         "this node was declared down, because it was cut off from a majority of the heads or from another node");
             } else {
+                // A crash is found before a heartbeat is missed, and would pass for the end of a drain.
+                Peer lost = roster.get(node);
+                if (lost != null && lost.reachable() && !exiting.contains(node)) {
+                    roster.put(lost.reachable(false));
+                }
                 remove(node);
             }
             return;

@@ -4,6 +4,7 @@ import static dev.troupe.testkit.NodeConfig.head;
 import static dev.troupe.testkit.NodeConfig.node;
 import static dev.troupe.testkit.TestCluster.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertLinesMatch;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -15,12 +16,17 @@ import dev.troupe.PlacementGroup;
 import dev.troupe.Ref;
 import dev.troupe.Resources;
 import dev.troupe.TaskContext;
+import dev.troupe.internal.driver.Inspector;
+import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.testkit.TestCluster;
 import dev.troupe.testkit.TestNode;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -59,6 +65,35 @@ class DrainTest {
         return new Troupe(folder)
                 .run(Stream.concat(Stream.of(command, "--cluster", nodes.address()), Stream.of(arguments))
                         .toArray(String[]::new));
+    }
+
+    private NodeStatus old() {
+        return Inspector.status(nodes.home(), nodes.address()).nodes().getLast();
+    }
+
+    @Test
+    void aNodeThatCrashesDuringItsDrainIsNotCalledSafelyDrained() throws Exception {
+        nodes.connect().actor().named("fixed").spawn(Object::new).ready().get();
+        FutureTask<Troupe.Result> drain = new FutureTask<>(() -> troupe("drain", "--deadline", "5m", "old"));
+        Thread.ofVirtual().start(drain);
+        await("the node drains", () -> old().draining());
+
+        nodes.node("old").kill();
+
+        assertEquals(1, drain.get().code());
+        assertTrue(drain.get().err().contains("it was lost before it had emptied"), drain.get()::toString);
+    }
+
+    @Test
+    void aDrainThatDeclaresANodeDownNamesItsWork() {
+        nodes.connect().actor().named("fixed").spawn(Object::new).ready().get();
+        nodes.node("old").pause();
+        await("the node is unreachable", () -> !old().reachable());
+
+        Finding.Drained drained = Inspector.drain(nodes.address(), "old", Duration.ZERO);
+
+        assertLinesMatch(List.of("the actors of job \\w+"), drained.killed());
+        nodes.node("old").kill();
     }
 
     @Test
