@@ -54,7 +54,11 @@ public final class CommandTask implements Variadic {
     record Outlets(Pump.Sink out, Pump.Sink err) {}
 
     /** How a command ended. The trouble follows the program's name in a sentence, and is null if it succeeded. */
-    record Ending(int code, @Nullable String trouble) {}
+    record Ending(int code, @Nullable String trouble, boolean outOfMemory) {
+        Ending(int code, @Nullable String trouble) {
+            this(code, trouble, false);
+        }
+    }
 
     public CommandTask(CommandSpec spec, TaskOptions options) {
         argv = spec.argv();
@@ -140,7 +144,11 @@ public final class CommandTask implements Variadic {
                         .map(name -> "did not write its output '" + name + "' as a file")
                         .orElse(null);
         if (trouble != null) {
-            throw failure(argv.getFirst(), ending.code(), trouble, err.toString());
+            CommandFailedException failure = failure(argv.getFirst(), ending.code(), trouble, err.toString());
+            if (ending.outOfMemory()) {
+                failure.initCause(new OutOfMemoryError(trouble));
+            }
+            throw failure;
         }
         return Stream.<Object>concat(
                         Stream.of(new Printed(out.toString(), err.toString())),
@@ -185,7 +193,10 @@ public final class CommandTask implements Variadic {
                 key.succeeded();
             }
             written.putAll(folder.read(code == 0 ? files : List.of(), arena));
-            return endingOf(new ProcessNews.Exit(code, null));
+            return process.whyKilled()
+                    .filter(_ -> code != 0)
+                    .map(why -> new Ending(code, why, true))
+                    .orElseGet(() -> endingOf(new ProcessNews.Exit(code, null)));
         } finally {
             pumps.forEach(Pump::abandon);
         }

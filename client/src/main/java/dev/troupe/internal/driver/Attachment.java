@@ -35,6 +35,7 @@ final class Attachment implements Link.Listener {
     private volatile boolean open = true;
     private volatile boolean delivering;
     private volatile boolean dismissed;
+    private volatile boolean hasHead;
 
     Attachment(Driver driver, Connection connection, @Nullable PackedCode code) {
         this.driver = driver;
@@ -78,6 +79,15 @@ final class Attachment implements Link.Listener {
         return dismissed;
     }
 
+    /** Returns whether the node had a head in reach when it last answered a ping. */
+    boolean hasHead() {
+        return hasHead;
+    }
+
+    private void ponged(boolean withHead) {
+        hasHead = withHead;
+    }
+
     private void dismiss() {
         dismissed = true;
     }
@@ -99,6 +109,8 @@ final class Attachment implements Link.Listener {
                 case Frame frame -> frames.add(frame);
                 case LinkMessage.Welcome welcome -> welcome(welcome);
                 case LinkMessage.Dismissed _ -> dismiss();
+                case LinkMessage.Pong _ -> ponged(true);
+                case LinkMessage.Headless _ -> ponged(false);
                 case StoreMessage.Collect _ -> driver.collect();
                 case StoreMessage store -> blobs.receive(store);
                 case CodeMessage code when upload != null -> upload.receive(code);

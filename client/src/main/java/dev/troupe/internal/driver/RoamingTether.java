@@ -23,7 +23,7 @@ final class RoamingTether implements Tether {
     private final PackedCode packed;
     private final List<Addresses.HostPort> given;
 
-    /** How long a driver that can reach no node at all waits for one, such as a sole head that is being restarted. */
+    /** How long a driver waits for a head. The time for which its node has waited for one counts too. */
     private final Duration patience = Patience.withoutHead();
 
     private final Semaphore linkLost = new Semaphore(0);
@@ -64,25 +64,26 @@ final class RoamingTether implements Tether {
     private void keep(Hold first) {
         Driver driver = first.attachment.driver;
         Hold hold = first;
-        long heardNanos = System.nanoTime();
+        long hadHeadNanos = System.nanoTime();
         try {
             while (true) {
                 var _ = linkLost.tryAcquire(PING_EVERY.toMillis(), TimeUnit.MILLISECONDS);
                 boolean open = hold.attachment.isOpen();
                 // Counting pings, not time, keeps a pause of this JVM from being held against the node.
                 if (open && hold.attachment.ping() < PINGS_MISSED_TO_MOVE) {
-                    heardNanos = System.nanoTime();
+                    hadHeadNanos = hold.attachment.hasHead() ? System.nanoTime() : hadHeadNanos;
                     if (!hold.attachment.isDismissed()) {
                         continue;
                     }
                 }
                 Hold next = move(driver, hold, open);
+                Duration waited = Duration.ofNanos(System.nanoTime() - hadHeadNanos);
                 if (next != null) {
                     hold = next;
-                    heardNanos = System.nanoTime();
-                } else if (System.nanoTime() - heardNanos > patience.toNanos()) {
+                } else if (waited.compareTo(patience) > 0) {
                     driver.end("the cluster is lost: its node at " + hold.address
-                            + " went away, and no other has answered for " + patience.toSeconds() + " s");
+                            + " went away, no other answers, and there has been no head for " + waited.toSeconds()
+                            + " s");
                     return;
                 }
             }

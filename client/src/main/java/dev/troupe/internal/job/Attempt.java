@@ -10,6 +10,10 @@ final class Attempt {
     /** When its timeout runs out; zero if it has none, or has not started. */
     long deadlineMs;
 
+    /** When it was sent, if it has a timeout and has not started; otherwise null. */
+    @Nullable
+    Long unstartedSinceMs;
+
     /** Where the cache will keep its results, if that depends on its node; null until the node has been heard. */
     @Nullable
     String cacheEntry;

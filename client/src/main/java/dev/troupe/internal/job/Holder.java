@@ -31,6 +31,9 @@ final class Holder {
     /** A killed actor runs on in it, so it takes nothing new, and ends with its last lease. */
     boolean retired;
 
+    /** Its node finds no sign of life in it. */
+    boolean frozen;
+
     /** How it is using up its node's memory; null unless its node says that it is. */
     @Nullable
     String overrun;

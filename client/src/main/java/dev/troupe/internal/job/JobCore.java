@@ -113,6 +113,7 @@ public final class JobCore implements Core {
                 job.leases.workerLost(lost.worker(), lost.cause(), lost.loss());
             }
             case ToJob.Overrunning news -> job.peers.worker(news.worker(), node).overrun = news.how();
+            case ToJob.Frozen news -> job.tasks.frozen(job.peers.worker(news.worker(), node), news.frozen());
             case ToJob.Copied copied -> job.blobs.copied(copied.blob(), node);
             case ToJob.Dropped dropped -> job.blobs.dropped(dropped.blob(), node, "where it was damaged or evicted");
             case ToJob.Draining news when news.draining() -> job.moves.drain(node);

@@ -128,7 +128,7 @@ final class Tasks {
             job.endpoint.send(lease.node, new ToNode.Retriable(lease.id, lease.retriable));
         }
         Invocation invocation = task.invocation;
-        job.leases.send(
+        Attempt attempt = job.leases.send(
                 task,
                 lease,
                 new ToProcess.Run(
@@ -142,11 +142,36 @@ final class Tasks {
                         task.options.timeoutMs() > 0,
                         task.cacheEntry != null,
                         Heritage.of(task.options.shape(), task.priority())));
+        if (task.options.timeoutMs() > 0) {
+            attempt.unstartedSinceMs = job.nowMs;
+            if (lease.worker.frozen) {
+                startClock(attempt, job.nowMs);
+            }
+        }
         return true;
     }
 
     void started(Attempt attempt) {
-        attempt.deadlineMs = job.nowMs + attempt.task.options.timeoutMs();
+        attempt.unstartedSinceMs = null;
+        startClock(attempt, job.nowMs);
+    }
+
+    /** A frozen worker starts nothing, so while it is frozen the timeouts of what waits for it run. */
+    void frozen(Holder worker, boolean frozen) {
+        worker.frozen = frozen;
+        for (Lease lease : worker.leases) {
+            for (Attempt attempt : lease.attempts.values()) {
+                if (frozen && attempt.unstartedSinceMs != null) {
+                    startClock(attempt, Math.max(attempt.unstartedSinceMs, job.nowMs - ToJob.Frozen.NOTICED_AFTER_MS));
+                } else if (attempt.unstartedSinceMs != null) {
+                    timed.remove(attempt);
+                }
+            }
+        }
+    }
+
+    private void startClock(Attempt attempt, long sinceMs) {
+        attempt.deadlineMs = sinceMs + attempt.task.options.timeoutMs();
         timed.add(attempt);
     }
 
@@ -174,7 +199,9 @@ final class Tasks {
     }
 
     private void retryOrFail(Task task, Failure failure, List<String> types) {
-        if (task.retriesUsed < task.options.retries() && !Collections.disjoint(types, task.options.retryOn())) {
+        if (task.retriesUsed < task.options.retries()
+                && (failure.kind() == Failure.Kind.COMMAND_OUT_OF_MEMORY
+                        || !Collections.disjoint(types, task.options.retryOn()))) {
             task.retriesUsed++;
             retry(task, failure.message());
         } else {

@@ -48,7 +48,9 @@ public final class OwnedProcess implements AutoCloseable {
                                         Stream.of(program.toString()),
                                         argv.stream().skip(1))
                                 .toList());
-        return new OwnedProcess(Warden.start(builder));
+        Process process = Warden.start(builder);
+        PidFiles.add(process.pid());
+        return new OwnedProcess(process);
     }
 
     /** Returns whether this process could start the program. */
@@ -130,6 +132,11 @@ public final class OwnedProcess implements AutoCloseable {
         return code;
     }
 
+    /** Returns the words that follow its name in a sentence, if its node has killed it for want of memory. */
+    public Optional<String> whyKilled() {
+        return PidFiles.whyKilled(process.pid());
+    }
+
     /** From now on the group outlives the program, until {@link #kill}. Returns whether the program still runs. */
     public boolean linger() {
         lingers = true;
@@ -155,5 +162,6 @@ public final class OwnedProcess implements AutoCloseable {
     public void close() {
         kill();
         process.onExit().join();
+        PidFiles.remove(process.pid());
     }
 }

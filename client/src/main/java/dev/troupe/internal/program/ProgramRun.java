@@ -70,7 +70,7 @@ record ProgramRun(Program program, Trial trial, Path folder, PrintStream output)
         }
         int code = process.awaitUnlessPreempted();
         Optional<String> trouble = code != 0
-                ? Optional.of(new ProcessNews.Exit(code, null).predicate())
+                ? process.whyKilled().or(() -> Optional.of(new ProcessNews.Exit(code, null).predicate()))
                 : reported ? reports.whyUnfinished() : Optional.of(reports.whyNone());
         if (trouble.isPresent()) {
             throw CommandTask.failure(name, code, trouble.get(), transcript.errors());

@@ -149,7 +149,7 @@ public final class Values {
         Throwable cause = failure.cause() == null ? null : codec.revive(failure.cause());
         return switch (failure.kind()) {
             case TASK_FAILED -> new TaskFailedException(message, cause);
-            case COMMAND_FAILED ->
+            case COMMAND_FAILED, COMMAND_OUT_OF_MEMORY ->
                 cause instanceof CommandFailedException failed
                         ? new CommandFailedException(message, failed.exitCode(), failed.stderr())
                         : new TaskFailedException(message, cause);

@@ -15,7 +15,9 @@ public record Failure(Kind kind, String message, @Nullable Thrown cause) impleme
         TIMED_OUT,
         SERIALIZATION,
         CLUSTER_UNAVAILABLE,
-        COMMAND_FAILED
+        COMMAND_FAILED,
+        /** Its node killed it. Like a crash, that is retried whatever {@code retryOn} says. */
+        COMMAND_OUT_OF_MEMORY
     }
 
     public Failure(Kind kind, String message) {

@@ -9,6 +9,9 @@ public sealed interface LinkMessage extends Message {
 
     record Pong() implements LinkMessage {}
 
+    /** What a driver gets in place of a {@link Pong} while its node has no head in reach. */
+    record Headless() implements LinkMessage {}
+
     /** A driver's first message: route this job's frames to me. */
     record Attach(JobId job, int attachment) implements LinkMessage {}
 

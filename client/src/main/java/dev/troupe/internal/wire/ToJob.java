@@ -33,6 +33,11 @@ public sealed interface ToJob extends Message {
      */
     record Overrunning(WorkerId worker, @Nullable String how) implements ToJob {}
 
+    /** A worker has neither answered nor run for {@link #NOTICED_AFTER_MS}, or does so again. */
+    record Frozen(WorkerId worker, boolean frozen) implements ToJob {
+        public static final long NOTICED_AFTER_MS = 2000;
+    }
+
     /** How a worker ended, which decides what its work is charged. */
     enum Loss {
         /** Something that ran in it may be to blame. */

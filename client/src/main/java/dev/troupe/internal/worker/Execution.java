@@ -216,6 +216,8 @@ final class Execution extends Activity {
     /** What a function of our own throws is the task's failure, and not the cause of it. */
     private static Failure.Kind kindOf(Throwable thrown) {
         return switch (thrown) {
+            case CommandFailedException failed
+            when failed.getCause() instanceof OutOfMemoryError -> Failure.Kind.COMMAND_OUT_OF_MEMORY;
             case CommandFailedException _ -> Failure.Kind.COMMAND_FAILED;
             case UnschedulableException _ -> Failure.Kind.UNSCHEDULABLE;
             case WorkerLostException _ -> Failure.Kind.WORKER_LOST;

@@ -10,6 +10,7 @@ import dev.troupe.internal.link.Clock;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.link.SocketLink;
 import dev.troupe.internal.process.Locales;
+import dev.troupe.internal.process.PidFiles;
 import dev.troupe.internal.process.Warden;
 import dev.troupe.internal.redeploy.Callers;
 import dev.troupe.internal.session.Collector;
@@ -64,6 +65,7 @@ public final class WorkerMain implements Link.Listener {
                 SocketLink.connect(Path.of(args[0]), System.in.readAllBytes(), "the node does not take its own token");
         WorkerMain worker = new WorkerMain(new WorkerId(Long.parseLong(args[1])), Boolean.parseBoolean(args[2]), link);
         scratch = Path.of(args[3]);
+        PidFiles.keepIn(scratch());
         Printing.capture(() -> owner);
         // A task that calls System.exit must not take its neighbours' results, or its own last words, with it.
         Runtime.getRuntime().addShutdownHook(new Thread(worker.outbox::flush));

@@ -232,6 +232,10 @@ public final class Member implements AutoCloseable {
         return !lost.isEmpty();
     }
 
+    public boolean hasHead() {
+        return roster.hasHead();
+    }
+
     /** Returns the addresses of the heads that are up and in reach. */
     public List<String> headAddresses() {
         return roster.peers().stream()

@@ -1,11 +1,8 @@
 package dev.troupe.internal.cluster;
 
 import dev.troupe.internal.cluster.RecordShell.Command;
+import dev.troupe.internal.records.Refusals;
 import dev.troupe.internal.wire.Frame;
-import dev.troupe.internal.wire.Message;
-import dev.troupe.internal.wire.ToJob;
-import dev.troupe.internal.wire.ToRecord;
-import java.util.List;
 import java.util.Optional;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.BehaviorInterceptor;
@@ -40,20 +37,9 @@ final class RecordGate extends BehaviorInterceptor<Command, Command> {
         return record.apply(context, whole);
     }
 
-    /** What would make a new actor or group is kept out, so that none appears after its caller has been refused. */
     private boolean admit(Frame frame) {
-        boolean admitted = true;
-        for (Message message : frame.messages()) {
-            if (message instanceof ToRecord.Request request) {
-                Optional<String> trouble = setup.journal().trouble();
-                if (trouble.isPresent()) {
-                    List<Message> refusal = List.of(new ToJob.Unwritable(trouble.get()));
-                    setup.post().send(new Frame(setup.id(), frame.from(), frame.route(), 0, 0, refusal));
-                    admitted &=
-                            !(request.change() instanceof ToRecord.Claim || request.change() instanceof ToRecord.Open);
-                }
-            }
-        }
-        return admitted;
+        Optional<String> trouble = setup.journal().trouble();
+        trouble.flatMap(why -> Refusals.answer(frame, why)).ifPresent(setup.post()::send);
+        return trouble.isEmpty() || Refusals.admits(frame);
     }
 }

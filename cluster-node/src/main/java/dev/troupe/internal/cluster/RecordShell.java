@@ -18,6 +18,7 @@ import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.BackoffSupervisorStrategy;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.DispatcherSelector;
+import org.apache.pekko.actor.typed.PreRestart;
 import org.apache.pekko.actor.typed.SupervisorStrategy;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
@@ -69,6 +70,9 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
     private @Nullable S journaled;
     private boolean erasing;
 
+    /** What the journal has been given, and has not confirmed. */
+    private @Nullable Entry writing;
+
     /** Completes when all that the core has said is sent. An answer that writes nothing may rest on a write that waits. */
     private CompletableFuture<Void> sent = CompletableFuture.completedFuture(null);
 
@@ -109,6 +113,12 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
                     core = null;
                     context.getSelf().tell(new Letter.Wake(Records.nameOf(setup.id())));
                 })
+                .onSignal(PreRestart.instance(), _ -> {
+                    if (writing != null) {
+                        setup.journal().writeFailed(writing.json().length);
+                        writing = null;
+                    }
+                })
                 .build();
     }
 
@@ -146,10 +156,12 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
         keepTime(timers, role.live());
         Entry entry = entry(role, stored);
         boolean writes = !entry.sameAs(stored);
+        writing = writes ? entry : null;
         return (writes ? Effect().persist(entry) : Effect().none()).thenRun(() -> send(frames, writes || recovered));
     }
 
     private void send(List<Frame> frames, boolean afterSync) {
+        writing = null;
         if (afterSync) {
             sent = CompletableFuture.allOf(sent, setup.journal().sync().toCompletableFuture());
         }

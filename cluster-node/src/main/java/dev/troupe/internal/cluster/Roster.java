@@ -37,6 +37,10 @@ final class Roster {
                 .toList();
     }
 
+    boolean hasHead() {
+        return peers.values().stream().anyMatch(peer -> peer.head() && peer.reachable());
+    }
+
     /** Returns where heads have been lately, including those that have gone, which may start there again. */
     synchronized List<HostPort> headsSeen() {
         return List.copyOf(headsSeen);

@@ -57,6 +57,9 @@ public final class Database implements Journal, AutoCloseable {
     /** Null for PostgreSQL, which syncs each commit itself. */
     private final @Nullable JournalDisk disk;
 
+    /** Null for H2. */
+    private volatile @Nullable ServerProbe probe;
+
     private @Nullable Connection connection;
     private boolean closed;
 
@@ -147,6 +150,10 @@ public final class Database implements Journal, AutoCloseable {
             Schema.prepare(connection, "BYTEA");
             connection.commit();
             connection.setAutoCommit(true);
+            ServerProbe probe =
+                    new ServerProbe(() -> requireNonNull(database.driver.connect(url, database.properties)), url);
+            database.probe = probe;
+            probe.start();
             return database;
         } catch (SQLException e) {
             database.close();
@@ -230,7 +237,14 @@ public final class Database implements Journal, AutoCloseable {
 
     @Override
     public Optional<String> trouble() {
-        return disk == null ? Optional.empty() : disk.trouble();
+        return disk != null ? disk.trouble() : requireNonNull(probe).trouble();
+    }
+
+    @Override
+    public void writeFailed(int bytes) {
+        if (probe != null) {
+            probe.writeFailed(bytes);
+        }
     }
 
     /** Fails the writes that wait for room on the disk, which would keep a head from stopping. */
@@ -274,6 +288,9 @@ public final class Database implements Journal, AutoCloseable {
     public void close() {
         stopWaiting();
         syncs.close();
+        if (probe != null) {
+            probe.close();
+        }
         synchronized (this) {
             closed = true;
             disconnect();
@@ -333,7 +350,7 @@ public final class Database implements Journal, AutoCloseable {
         }
     }
 
-    private static String firstLine(SQLException e) {
+    static String firstLine(SQLException e) {
         return String.valueOf(e.getMessage()).lines().findFirst().orElse("");
     }
 }

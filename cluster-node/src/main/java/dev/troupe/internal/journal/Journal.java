@@ -19,6 +19,9 @@ public interface Journal {
     /** Says why the journal takes no writes now, as a sentence without a full stop. */
     Optional<String> trouble();
 
+    /** A record's write of so many bytes has failed, which {@link #trouble} might not find out by itself. */
+    default void writeFailed(int bytes) {}
+
     List<String> liveRecords();
 
     /** Returns the records that are no longer live, except for the most recently written. */

@@ -118,6 +118,8 @@ final class Clients implements AutoCloseable {
                     case Frame frame -> switchboard.route(frame);
                     case StoreMessage _, CodeMessage _ -> store.receive(number, message);
                     case Errand errand -> run(errand);
+                    case LinkMessage.Ping _
+                    when attach != null && !member.hasHead() -> link.send(new LinkMessage.Headless());
                     case LinkMessage.Ping _ -> link.send(new LinkMessage.Pong());
                     case LinkMessage.Pong _ when worker != null -> worker.ponged();
                     case LinkMessage.Attach request -> attach(request);

@@ -151,6 +151,7 @@ final class NodeActor {
                 wanted.remove(stop.worker());
                 workers.getOrDefault(stop.worker(), Child.ENDED).stop.accept(stop.orderly());
             }
+            case NodeEffect.KillCommand kill -> parts.workforce.killCommand(kill.worker(), kill.pid(), kill.why());
             case NodeEffect.ResumeOutput resume ->
                 workers.getOrDefault(resume.worker(), Child.ENDED).resumeOutput.run();
             case NodeEffect.FetchCode fetch -> fetchCode(fetch);

@@ -2,15 +2,12 @@ package dev.troupe.internal.node;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.troupe.internal.wire.WorkerId;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -56,10 +53,8 @@ final class Processes {
                 || (hasDebugAgent && !threadStates.contains("T"));
     }
 
-    /** Returns the memory that ending each worker would free: its own and its descendants', but for files and the store. */
-    static Map<WorkerId, Long> bytesHeld(Map<Long, WorkerId> byPid) {
-        Map<WorkerId, Long> bytes = new LinkedHashMap<>();
-        byPid.values().forEach(worker -> bytes.put(worker, 0L));
+    /** Returns the memory that ending each of our descendants would free: its own and its descendants', but for files and the store. */
+    static Map<Long, Long> bytesHeld() {
         Map<Long, Long> parents = new HashMap<>();
         Map<Long, Long> sizes = new HashMap<>();
         ProcessHandle.current().descendants().forEach(process -> {
@@ -67,12 +62,13 @@ final class Processes {
             parents.put(process.pid(), status.getOrDefault("PPid", 0L));
             sizes.put(process.pid(), status.getOrDefault("RssAnon", 0L) + status.getOrDefault("VmSwap", 0L));
         });
+        Map<Long, Long> bytes = new HashMap<>();
         sizes.forEach((pid, size) -> {
             Long ancestor = pid;
-            for (int steps = parents.size(); ancestor != null && !byPid.containsKey(ancestor) && steps > 0; steps--) {
+            for (int steps = parents.size(); ancestor != null && sizes.containsKey(ancestor) && steps > 0; steps--) {
+                bytes.merge(ancestor, size, Long::sum);
                 ancestor = parents.get(ancestor);
             }
-            Optional.ofNullable(ancestor).map(byPid::get).ifPresent(worker -> bytes.merge(worker, size, Long::sum));
         });
         return bytes;
     }

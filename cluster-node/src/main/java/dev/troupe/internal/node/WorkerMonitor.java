@@ -1,10 +1,13 @@
 package dev.troupe.internal.node;
 
 import dev.troupe.internal.node.core.MemoryUse;
+import dev.troupe.internal.node.core.RunningCommand;
+import dev.troupe.internal.process.PidFiles;
 import dev.troupe.internal.wire.WorkerId;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -57,8 +60,15 @@ final class WorkerMonitor implements AutoCloseable {
         MemoryUse use = byPid.isEmpty() ? null : gauge.read().orElse(null);
         if (use != null && use.runsOutWithin(READINGS_AHEAD, last == null ? use : last)) {
             alarmed = READINGS_TO_CALM;
-            Map<WorkerId, Long> bytes = Processes.bytesHeld(byPid);
-            node.accept((core, nowMs) -> core.memoryRunsOut(use, bytes, nowMs));
+            Map<Long, Long> held = Processes.bytesHeld();
+            Map<WorkerId, Long> bytes = new LinkedHashMap<>();
+            byPid.forEach((pid, worker) -> bytes.put(worker, held.getOrDefault(pid, 0L)));
+            List<RunningCommand> commands = workforce.jvms().stream()
+                    .flatMap(worker -> PidFiles.listedIn(worker.folder).stream()
+                            .filter(held::containsKey)
+                            .map(pid -> new RunningCommand(worker.id, pid, held.getOrDefault(pid, 0L))))
+                    .toList();
+            node.accept((core, nowMs) -> core.memoryRunsOut(use, bytes, commands, nowMs));
         } else if (alarmed > 0 && --alarmed == 0) {
             node.accept((core, _) -> core.memoryIsAmple());
         }

@@ -2,6 +2,7 @@ package dev.troupe.internal.node;
 
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.process.Locales;
+import dev.troupe.internal.process.PidFiles;
 import dev.troupe.internal.process.Scratches;
 import dev.troupe.internal.wire.LinkMessage;
 import dev.troupe.internal.wire.Message;
@@ -177,6 +178,19 @@ final class WorkerProcess {
                 || !cpuTime.equals(before)
                 || output.isHeldBack()
                 || Processes.isExcused(Processes.threadStates(running.pid()), debugged);
+    }
+
+    /** Kills one of its commands. The worker ends what is left of the command's group, as after any exit. */
+    void killCommand(long pid, String why) {
+        handle().flatMap(worker ->
+                        worker.children().filter(child -> child.pid() == pid).findAny())
+                .ifPresent(command -> {
+                    PidFiles.explain(folder, pid, why);
+                    List<ProcessHandle> descendants = command.descendants().toList();
+                    // First, or a shell might outlive its child and exit with zero.
+                    command.destroyForcibly();
+                    descendants.forEach(ProcessHandle::destroyForcibly);
+                });
     }
 
     private void killAfter(Duration patience) {

@@ -49,6 +49,13 @@ final class Workforce implements AutoCloseable {
         }
     }
 
+    void killCommand(WorkerId worker, long pid, String why) {
+        WorkerProcess process = processes.get(worker);
+        if (process != null) {
+            process.killCommand(pid, why);
+        }
+    }
+
     List<WorkerProcess> jvms() {
         return List.copyOf(processes.values());
     }

@@ -6,8 +6,11 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Cluster;
+import dev.troupe.Command;
+import dev.troupe.CommandFailedException;
 import dev.troupe.Ref;
 import dev.troupe.Resources;
+import dev.troupe.TaskTimeoutException;
 import dev.troupe.WorkerLostException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -16,6 +19,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Tag;
@@ -148,6 +152,24 @@ class WorkerLifeTest {
         }
     }
 
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void aTaskThatIsSentToAFrozenWorkerFailsWithItsTimeout() throws Exception {
+        try (Cluster cluster = Cluster.local(Resources.cpus(1))) {
+            long frozen = cluster.submit(() -> pid()).get();
+            assertEquals(
+                    0,
+                    new ProcessBuilder("/bin/sh", "-c", "kill -STOP " + frozen)
+                            .start()
+                            .waitFor());
+
+            Ref<Integer> task = cluster.task().timeout(Duration.ofSeconds(1)).submit(() -> 1);
+
+            assertThrows(TaskTimeoutException.class, task::get);
+            assertTrue(cluster.submit(() -> pid()).get() != frozen);
+        }
+    }
+
     private static Optional<ProcessHandle> debuggee() {
         return ProcessHandle.current()
                 .children()
@@ -180,6 +202,42 @@ class WorkerLifeTest {
             String message = assertThrows(WorkerLostException.class, hog::get).getMessage();
             assertTrue(message.contains("running out of memory: its machine had 100 of 4000 MiB left"), message);
             assertEquals(bystander, cluster.submit(() -> pid()).get());
+        } finally {
+            System.clearProperty("troupe.proc");
+        }
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void aCommandThatUsesUpTheMemoryIsRetriedAndFailsAloneAndItsWorkerGoesOn() throws Exception {
+        memoryLeft(3000);
+        Path starts = folder.resolve("starts");
+        System.setProperty("troupe.proc", folder.toString());
+        try (Cluster cluster = Cluster.local(Resources.cpus(2))) {
+            Signal release = Signal.in(folder);
+            Ref<Long> neighbour = cluster.task().retries(0).submit(() -> {
+                release.await();
+                return pid();
+            });
+            long worker = cluster.submit(() -> pid()).get();
+            // The shell reports the shortage itself, once sort holds its endless line.
+            String hog = "echo >> $0/starts; cp $0/ample $0/next; mv $0/next $0/meminfo;"
+                    + " (head -c 300M /dev/zero; cp $0/short $0/next; mv $0/next $0/meminfo; sleep 600) | sort > /dev/null";
+            Files.copy(folder.resolve("meminfo"), folder.resolve("ample"));
+            Files.writeString(folder.resolve("short"), "MemTotal: 4096000 kB\nMemAvailable: 102400 kB\n");
+
+            var command = cluster.task().retries(1).command(Command.of("sh", "-c", hog, folder.toString()));
+
+            CommandFailedException failure = assertThrows(CommandFailedException.class, command::get);
+            assertTrue(
+                    failure.getMessage()
+                            .contains(
+                                    "running out of memory: its machine had 100 of 4000 MiB left, and the command held"),
+                    failure.getMessage());
+            assertEquals(137, failure.exitCode());
+            assertEquals(2, Files.readAllLines(starts).size());
+            release.raise();
+            assertEquals(worker, neighbour.get());
         } finally {
             System.clearProperty("troupe.proc");
         }

@@ -244,6 +244,22 @@ class ExecTest {
     }
 
     @Test
+    @Tag("slow")
+    void aDrainThatKillsRanksAtItsDeadlineNamesThemAndFails() throws Exception {
+        Process exec = shell.start("exec troupe exec -n 3 " + STAYERS);
+        List<ProcessRecord> processes = shell.awaitProcesses("pids", 6);
+
+        Shell.Ended drain =
+                new Shell(Files.createDirectory(folder.resolve("other")), nodes).run("troupe drain --deadline 1s a");
+
+        assertEquals(1, drain.code(), drain::toString);
+        assertMentions(drain.err(), "its drain killed: a rank of job ", "(2 of them)");
+        assertEquals(1, shell.await(exec).code());
+        Shell.awaitEnd(processes);
+        assertEquals(0, nodes.node("a").awaitExit());
+    }
+
+    @Test
     void aCommandWhoseRankIsLostWithItsNodeStartsAgainAtNoCharge() throws Exception {
         Cluster cluster = connect(nodes);
         CommandRef command = cluster.task()

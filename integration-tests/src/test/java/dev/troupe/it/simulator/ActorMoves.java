@@ -99,6 +99,8 @@ final class ActorMoves {
                 script.ask(new Question.Claim(new FromProcess.Spawn(plan.id, constructor, plan.actor)), reply -> {
                     // Its name may have been its own, and have passed to another before the answer got through.
                     plan.refused = reply instanceof Reply.Refused && !plan.killed && plan.starts == 0;
+                    // A claim that the journal refused may have been written before, and is then undone.
+                    plan.killed |= reply instanceof Reply.Unavailable;
                     if (reply instanceof Reply.Done) {
                         script.named.add(plan);
                     }

@@ -42,7 +42,8 @@ final class Causes {
                         || (plan.group != null && plan.group.mayBeUnschedulable())
                         || (plan.pinnedTo != null && (plan.pinnedTo.lost || plan.pinnedTo.left));
             case ACTOR_DIED -> plan.target != null && (mayHaveDied(plan.target) || mayHaveMetADrain(plan));
-            case OBJECT_LOST, STORE_FULL, SERIALIZATION, CLUSTER_UNAVAILABLE, COMMAND_FAILED -> false;
+            case OBJECT_LOST, STORE_FULL, SERIALIZATION, CLUSTER_UNAVAILABLE, COMMAND_FAILED, COMMAND_OUT_OF_MEMORY ->
+                false;
         };
     }
 

@@ -18,7 +18,7 @@ final class Faults {
     }
 
     void plan() {
-        List<Runnable> kinds = new ArrayList<>(List.of(this::crashWorker, this::corruptCopy));
+        List<Runnable> kinds = new ArrayList<>(List.of(this::crashWorker, this::freezeWorker, this::corruptCopy));
         if (!world.scenario.embedded()) {
             kinds.addAll(List.of(
                     () -> onNode(this::kill),
@@ -26,6 +26,7 @@ final class Faults {
                     () -> onNode(this::cutOff),
                     this::changeHead,
                     this::changeHead,
+                    () -> world.records.refuseWrites(dice.oneOf(300, 2000, 6000)),
                     this::troubleDriver));
         }
         int atMs = 0;
@@ -63,6 +64,12 @@ final class Faults {
                         worker.crash();
                     }
                 });
+    }
+
+    private void freezeWorker() {
+        onNode(node -> onOneOf(
+                List.copyOf(node.workers.values()),
+                worker -> node.freeze(worker, dice.oneOf(1, 4, Integer.MAX_VALUE))));
     }
 
     private void corruptCopy() {

@@ -94,6 +94,7 @@ final class GroupMoves {
             // Its name may have been its own, and have passed to another before the answer got through.
             group.refused = reply instanceof Reply.Refused && !group.mayHaveEnded();
             group.known |= reply instanceof Reply.Done;
+            group.closed |= reply instanceof Reply.Unavailable;
             then.accept(group);
         });
     }

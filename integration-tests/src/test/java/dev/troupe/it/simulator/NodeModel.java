@@ -14,6 +14,7 @@ import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.WorkerId;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -34,6 +35,9 @@ final class NodeModel extends Shell {
     final Set<NodeId> view = new LinkedHashSet<>();
     final Set<NodeId> unreachable = new LinkedHashSet<>();
     private final NodeCore core;
+
+    /** What each frozen worker has been told since. */
+    private final Map<WorkerId, List<Message>> frozen = new LinkedHashMap<>();
 
     /** The last ledger that ran here; null if none has. */
     LedgerModel ledger;
@@ -112,6 +116,11 @@ final class NodeModel extends Shell {
             }
             case NodeEffect.StartWorker start ->
                 workers.put(start.worker(), new WorkerModel(world, this, start.worker(), start.profile()));
+            case NodeEffect.StopWorker stop
+            when frozen.remove(stop.worker()) != null ->
+                workers.get(stop.worker()).crash();
+            case NodeEffect.TellWorker tell
+            when frozen.containsKey(tell.worker()) -> frozen.get(tell.worker()).addAll(tell.messages());
             case NodeEffect.StopWorker stop -> stop(workers.get(stop.worker()), stop.orderly());
             case NodeEffect.TellWorker tell -> workers.get(tell.worker()).tell(tell.messages());
             case NodeEffect.FetchCode fetch -> fetchCode(fetch.job());
@@ -125,7 +134,7 @@ final class NodeModel extends Shell {
             case NodeEffect.Provision provision -> world.provider.order(this, provision.order());
             case NodeEffect.Leave _ -> world.departures.leave(this);
             case NodeEffect.Answer answer -> world.departures.answers.add((Finding.Drained) answer.finding());
-            case NodeEffect.ReportStore _, NodeEffect.ResumeOutput _ ->
+            case NodeEffect.ReportStore _, NodeEffect.ResumeOutput _, NodeEffect.KillCommand _ ->
                 throw new AssertionError("nobody asked for " + effect);
         }
     }
@@ -150,6 +159,28 @@ final class NodeModel extends Shell {
         world.departures.overrun +=
                 isOverdue() && core.isCordoned() && !core.leases().isEmpty() ? 1 : 0;
         process.tell(process.core::dismiss);
+    }
+
+    /** The worker hears nothing and fails so many probes, unless it is killed first. What it runs goes on. */
+    void freeze(WorkerModel worker, int probes) {
+        if (worker.alive && frozen.putIfAbsent(worker.id, new ArrayList<>()) == null) {
+            world.history.event(worker + " freezes");
+            probe(worker, probes);
+        }
+    }
+
+    private void probe(WorkerModel worker, int failuresLeft) {
+        world.time.after(1000, () -> {
+            if (!worker.alive || !frozen.containsKey(worker.id)) {
+                return;
+            }
+            tell(node -> node.workersProbed(Map.of(worker.id, failuresLeft == 0)));
+            if (failuresLeft == 0) {
+                worker.tell(frozen.remove(worker.id));
+            } else {
+                probe(worker, failuresLeft - 1);
+            }
+        });
     }
 
     void mayBeDrainedWithin(long graceMs) {

@@ -5,15 +5,19 @@ import dev.troupe.internal.channel.RecordRole;
 import dev.troupe.internal.records.ActorRecord;
 import dev.troupe.internal.records.GroupRecord;
 import dev.troupe.internal.records.JobRecord;
+import dev.troupe.internal.records.Refusals;
 import dev.troupe.internal.tune.trial.TrialCore;
 import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.RecordId;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** The journal, and the records that are in memory. They run beside the ledger, and are recovered when it moves. */
 final class RecordsModel {
@@ -23,6 +27,11 @@ final class RecordsModel {
     private final World world;
     private final Map<RecordId, Object> journal = new LinkedHashMap<>();
     private final Map<RecordId, Entity> loaded = new HashMap<>();
+
+    private final Set<RecordId> backingOff = new HashSet<>();
+
+    /** The journal takes no writes until then. */
+    private long refusesUntilMs;
 
     RecordsModel(World world) {
         this.world = world;
@@ -42,9 +51,40 @@ final class RecordsModel {
         if (deaf.contains(frame.to())) {
             return;
         }
+        if (refusesWrites()) {
+            Refusals.answer(frame, "it is full")
+                    .ifPresent(answer -> world.network.send(world.membership.ledgerHost(), answer));
+            if (!Refusals.admits(frame)) {
+                return;
+            }
+        }
+        if (backingOff.contains(frame.to())) {
+            return;
+        }
         world.fleet.told(frame);
         Entity entity = load((RecordId) frame.to());
-        entity.commit(entity.core.receive(frame));
+        if (entity.equals(loaded.get(entity.id))) {
+            entity.commit(entity.core.receive(frame));
+        }
+    }
+
+    void refuseWrites(int forMs) {
+        world.history.event("the journal refuses writes for " + forMs + " ms");
+        refusesUntilMs = Math.max(refusesUntilMs, world.nowMs() + forMs);
+    }
+
+    private boolean refusesWrites() {
+        return world.nowMs() < refusesUntilMs;
+    }
+
+    /** Lists the latest first. */
+    List<JobId> endedJobs() {
+        return journal.values().stream()
+                .flatMap(state -> state instanceof JobRecord.State job && job.ended() != null
+                        ? Stream.of(job.job())
+                        : Stream.empty())
+                .toList()
+                .reversed();
     }
 
     Object stateOf(RecordId id) {
@@ -91,6 +131,18 @@ final class RecordsModel {
         }
 
         void commit(List<Frame> frames) {
+            if (refusesWrites() && !Objects.equals(core.state(), journal.get(id))) {
+                // Its actor fails and backs off, and what it was about to say is lost.
+                loaded.remove(id);
+                backingOff.add(id);
+                world.time.after(world.dice.between(100, 500), () -> {
+                    backingOff.remove(id);
+                    if (world.membership.ledgerHost() != null) {
+                        load(id);
+                    }
+                });
+                return;
+            }
             if (core.state() != null) {
                 journal.put(id, core.state());
             }

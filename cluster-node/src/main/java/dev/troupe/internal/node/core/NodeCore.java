@@ -64,7 +64,7 @@ public final class NodeCore implements Core {
         workers = new Workers(spec, effects);
         tenancies = new Tenancies(spec, endpoint, workers, effects);
         preemption = new Preemption(workers, this::reportExit);
-        memory = new MemoryGuard(endpoint, workers);
+        memory = new MemoryGuard(endpoint, workers, effects);
         namedActors = new NamedActors(spec.id(), endpoint, leases::contains, effects);
         departure = new Departure(spec, endpoint, leases, workers, tenancies, effects);
     }
@@ -165,12 +165,22 @@ public final class NodeCore implements Core {
 
     /** Says of each worker JVM whether it has shown a sign of life since the last probe. */
     public void workersProbed(Map<WorkerId, Boolean> alive) {
-        alive.forEach(workers::probed);
+        alive.forEach((id, lives) -> {
+            Worker worker = workers.find(id);
+            if (worker != null && workers.probed(worker, lives)) {
+                endpoint.send(worker.kind.job(), new ToJob.Frozen(id, !lives));
+            }
+        });
     }
 
     /** Memory is short, or soon will be. The map has what each worker holds, with its descendants. */
     public void memoryRunsOut(MemoryUse use, Map<WorkerId, Long> bytes, long nowMs) {
-        memory.runningOut(use, bytes, nowMs);
+        memoryRunsOut(use, bytes, List.of(), nowMs);
+    }
+
+    /** Likewise, where the workers run commands that could be ended alone. */
+    public void memoryRunsOut(MemoryUse use, Map<WorkerId, Long> bytes, List<RunningCommand> commands, long nowMs) {
+        memory.runningOut(use, bytes, commands, nowMs);
     }
 
     public void memoryIsAmple() {

@@ -28,6 +28,13 @@ public sealed interface NodeEffect {
      */
     record StopWorker(WorkerId worker, boolean orderly) implements NodeEffect {}
 
+    /**
+     * Kill a command, and leave its worker.
+     *
+     * @param why the words that follow its name in its error
+     */
+    record KillCommand(WorkerId worker, long pid, String why) implements NodeEffect {}
+
     /** A piece of the worker's own output has been passed on, so the shell may read another. */
     record ResumeOutput(WorkerId worker) implements NodeEffect {}
 

@@ -156,15 +156,20 @@ final class Workers {
         effects.accept(new NodeEffect.StopWorker(worker.id, orderly));
     }
 
-    /** A probe comes about once a second. They are counted, and not timed, as the node may have been paused too. */
-    void probed(WorkerId id, boolean alive) {
-        Worker worker = table.get(id);
-        if (worker != null) {
-            worker.probesFailed = alive ? 0 : worker.probesFailed + 1;
-            if (worker.probesFailed >= FROZEN_PROBES) {
-                stop(worker, "it was frozen: for " + FROZEN_PROBES + " s it neither answered nor ran", false);
-            }
+    /**
+     * Returns whether the worker has frozen or thawed. A probe comes about once a second. They are counted, and not timed,
+     * as the node may have been paused too.
+     */
+    boolean probed(Worker worker, boolean alive) {
+        if (worker.killed) {
+            return false;
         }
+        boolean wasAlive = worker.probesFailed == 0;
+        worker.probesFailed = alive ? 0 : worker.probesFailed + 1;
+        if (worker.probesFailed >= FROZEN_PROBES) {
+            stop(worker, "it was frozen: for " + FROZEN_PROBES + " s it neither answered nor ran", false);
+        }
+        return alive != wasAlive;
     }
 
     @Nullable

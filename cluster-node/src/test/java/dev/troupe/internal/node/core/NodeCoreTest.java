@@ -274,6 +274,9 @@ class NodeCoreTest {
 
         assertEquals(List.of(new NodeEffect.StopWorker(worker, false)), done(NodeEffect.StopWorker.class));
         assertTrue(causeOfExit(worker).contains("frozen"));
+        assertEquals(
+                List.of(true, false, true),
+                told(JOB, ToJob.Frozen.class).stream().map(ToJob.Frozen::frozen).toList());
     }
 
     private String causeOfExit(WorkerId worker) {
@@ -309,6 +312,26 @@ class NodeCoreTest {
         assertEquals(1, done(NodeEffect.StopWorker.class).size());
         memoryLeft(50, rest, 5000 + MemoryGuard.SETTLE_MS);
         assertEquals(actor, done(NodeEffect.StopWorker.class).getLast().worker());
+    }
+
+    @Test
+    void aCommandIsEndedAloneUnlessItsWorkerHoldsMore() {
+        WorkerId worker = grant(cpus(1, false)).worker();
+        MemoryUse use = new MemoryUse("its cgroup", 2000L << 20, 50L << 20);
+        RunningCommand small = new RunningCommand(worker, 11, 100L << 20);
+        List<RunningCommand> both = List.of(small, new RunningCommand(worker, 12, 900L << 20));
+
+        core.memoryRunsOut(use, Map.of(worker, 1200L << 20), both, 0);
+        core.memoryRunsOut(use, Map.of(worker, 1200L << 20), both, 5000);
+        assertEquals(
+                List.of(12L),
+                done(NodeEffect.KillCommand.class).stream()
+                        .map(NodeEffect.KillCommand::pid)
+                        .toList());
+        assertEquals(List.of(), done(NodeEffect.StopWorker.class));
+
+        core.memoryRunsOut(use, Map.of(worker, 1200L << 20), List.of(small), 6000);
+        assertEquals(List.of(new NodeEffect.StopWorker(worker, false)), done(NodeEffect.StopWorker.class));
     }
 
     @Test
