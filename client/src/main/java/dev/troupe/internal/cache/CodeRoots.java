@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * equal roots are walked alike in every JVM.
  *
  * @param home the class that has the function
- * @param body the function's own lambda, if it is one
+ * @param body the function's own lambda, or the method that it refers to
  * @param whyUnknown null unless there are roots that could not be found
  */
 record CodeRoots(
@@ -25,6 +25,7 @@ record CodeRoots(
         List<String> classes,
         List<Use> uses,
         @Nullable String whyUnknown) {
+    static final String URL = "java/net/URL";
     static final CodeRoots NONE = new CodeRoots("", null, List.of(), List.of(), null);
 
     static CodeRoots unknown(String why) {
@@ -34,7 +35,7 @@ record CodeRoots(
     static CodeRoots of(Fingerprint value) {
         List<String> classes = value.classes().stream()
                 .map(CodeRoots::nameOf)
-                .filter(name -> !Indirection.isPlatform(name))
+                .filter(name -> name.equals(URL) || !Indirection.isPlatform(name))
                 .toList();
         List<Use> uses =
                 value.lambdas().stream().flatMap(form -> usesOf(form).stream()).toList();
@@ -44,7 +45,7 @@ record CodeRoots(
     /** Returns the roots of a task's own function, without what it captures. */
     static CodeRoots ofFunction(SerializedLambda form) {
         List<Use> uses = usesOf(form);
-        Call body = isExpression(form) ? (Call) uses.removeLast() : null;
+        Call body = uses.getLast() instanceof Call ? (Call) uses.removeLast() : null;
         return new CodeRoots(form.getCapturingClass(), body, List.of(), uses, null);
     }
 

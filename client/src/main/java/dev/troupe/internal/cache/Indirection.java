@@ -13,6 +13,20 @@ enum Indirection {
 
     PROGRAM("dev/troupe/Command\\.of|java/lang/ProcessBuilder\\.start.*|java/lang/Runtime\\.exec"),
 
+    SERVER(
+            "java/net/(Server|Datagram|Multicast)?Socket\\.(<init>|connect)",
+            "java/net/InetAddress\\.get(All)?ByName",
+            "java/net/http/(HttpClient\\.send.*|WebSocket\\$Builder\\.buildAsync)",
+            "java/nio/channels/.*(Socket|Datagram)Channel\\.open",
+            "java/nio/channels/spi/.*\\.open.*(Socket|Datagram)Channel",
+            "javax/net/.*\\.createSocket",
+            "javax?/sql/.*\\.(get.*Connection|connect)",
+            "java/rmi/.*\\.(lookup|getRegistry)",
+            "javax/naming/.*Context\\.(<init>|doLookup)",
+            "javax/management/remote/.*\\.connect"),
+
+    NATIVE("java/lang/(System|Runtime)\\.load(Library)?|java/lang/foreign/Linker\\.downcallHandle"),
+
     OTHER_CLASS_PATH("java/net/URLClassLoader\\.(<init>|newInstance)|java/lang/module/ModuleFinder\\.of"),
 
     CLASS_BY_NAME("java/lang/Class\\.forName|java/.*Loader\\.(loadClass|findSystemClass)|.*\\$Lookup\\.findClass"),
@@ -27,11 +41,9 @@ enum Indirection {
 
     PROPERTY("java/lang/(System\\.getPropert(y|ies)|Integer\\.getInteger|Long\\.getLong|Boolean\\.getBoolean)"),
 
-    /** Loads classes or resources whose names come from data, from settings or from native code. */
+    /** Loads classes or resources whose names come from data or from settings. */
     ANYTHING(
             "java/.*\\.define(Hidden)?Class.*",
-            "java/lang/(System|Runtime)\\.load(Library)?",
-            "java/lang/foreign/SymbolLookup\\.(library|loader)Lookup",
             "java/lang/Class\\.(getDeclaredClasses|getClasses|getNestMembers|getNestHost)",
             "java/lang/Package\\.get(Implementation|Specification).*",
             "java/lang/invoke/MethodType\\.fromMethodDescriptorString",
@@ -76,6 +88,10 @@ enum Indirection {
 
     Indirection(String... methods) {
         this.methods = Pattern.compile(String.join("|", methods));
+    }
+
+    boolean leavesTheJvm() {
+        return this == PROGRAM || this == SERVER || this == NATIVE;
     }
 
     static Optional<Indirection> of(String owner, String method) {

@@ -52,7 +52,15 @@ final class MethodCode {
             String name,
             String descriptor,
             boolean virtual,
-            @Nullable ConstantDesc constant) implements Use {}
+            @Nullable ConstantDesc constant) implements Use {
+        String describe() {
+            return "calls " + owner.substring(owner.lastIndexOf('/') + 1) + "." + name;
+        }
+
+        String madeBy(String user) {
+            return user.replace('/', '.') + " " + describe();
+        }
+    }
 
     record Access(String owner, String field) implements Use {}
 

@@ -1,5 +1,7 @@
 package dev.troupe.internal.cache;
 
+import static dev.troupe.internal.cache.Source.Origin.COMPUTED;
+import static dev.troupe.internal.cache.Source.Origin.GIVEN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.cache.MethodCode.Access;
@@ -78,6 +80,9 @@ final class Reachability {
     private final Set<String> opened = new HashSet<>();
     private final NavigableMap<String, String> parts = new TreeMap<>();
     private final NavigableSet<String> variables = new TreeSet<>();
+    private final Outreach outreach;
+    private final String function;
+    private boolean anyClass;
     private boolean anyVariable;
     private boolean reflects;
     private boolean loadsBundles;
@@ -88,12 +93,17 @@ final class Reachability {
         this.files = files;
         ClassCode first = code.find(roots.home());
         home = first == null ? null : first.origin;
+        outreach = new Outreach(code, roots);
+        function = roots.body() == null ? roots.home() : "";
         whyEverything = roots.whyUnknown();
+        anyClass = whyEverything != null;
         roots.uses().forEach(use -> use(use, roots.home()));
         roots.classes().forEach(this::arrives);
         Call body = roots.body();
-        if (body != null) {
+        if (body != null && body.name().startsWith("lambda$") && !Indirection.isPlatform(body.owner())) {
             startIn(body);
+        } else if (body != null) {
+            use(body, roots.home());
         }
     }
 
@@ -101,6 +111,16 @@ final class Reachability {
         IMPLICIT_SERVICES.forEach(this::coverImplicitProviders);
         while (!todo.isEmpty()) {
             todo.remove().run();
+        }
+        FileNames opens = outreach.files(type -> whyEverything != null || opened.contains(type));
+        if (anyClass) {
+            Outreach.refuseIfAnyClassHasIt(
+                    code,
+                    files.entries().stream()
+                            .filter(entry -> !isLibrary(entry))
+                            .flatMap(entry -> files.classesIn(entry).stream()),
+                    reached,
+                    "" + whyEverything);
         }
         if (whyEverything != null) {
             parts.clear();
@@ -111,7 +131,7 @@ final class Reachability {
                 files.entries().stream().filter(this::isLibrary).forEach(this::addLibrary);
             }
         }
-        return new TaskCode.Coverage(parts, variables, anyVariable);
+        return new TaskCode.Coverage(parts, variables, anyVariable, opens);
     }
 
     private void addPart(ClassCode type, NavigableSet<String> members) {
@@ -150,6 +170,7 @@ final class Reachability {
         if (owner == null || !owner.methods.containsKey(signature)) {
             throw new Uncacheable("its code in " + body.owner().replace('/', '.') + " is not on the job's class path");
         }
+        outreach.reached(owner, signature);
         cover(owner, "function " + owner.method(signature).digest);
         owner.method(signature).uses.forEach(use -> use(use, owner.name));
     }
@@ -213,8 +234,10 @@ final class Reachability {
         MethodCode method = type.method(signature);
         cover(type, signature + " " + method.digest);
         method.uses.forEach(use -> use(use, type.name));
+        outreach.reached(type, signature);
         if (declared.flags().has(AccessFlag.NATIVE)) {
-            coverEverything(type.name, "has a native method");
+            throw new Uncacheable(
+                    type.name.replace('/', '.') + " has a native method, and what that does is not known");
         }
     }
 
@@ -236,6 +259,7 @@ final class Reachability {
     private void call(Call call, String user) {
         String signature = call.name() + call.descriptor();
         if (seen.add(call)) {
+            outreach.called(call, user);
             initialize(call.owner());
             if (call.name().equals("<init>")) {
                 Stream.ofNullable(code.find(call.owner())).forEach(owner -> reach(owner, signature));
@@ -265,6 +289,9 @@ final class Reachability {
         initialize(type);
         TaskCode.Ancestry ancestry = code.ancestryOf(type);
         boolean calledFromOutside = !PASSIVE.containsAll(ancestry.outside());
+        boolean onlyAsTheFunction = type.equals(function)
+                && ancestry.outside().stream()
+                        .allMatch(each -> PASSIVE.contains(each) || each.startsWith("dev/troupe/"));
         for (ClassCode level : ancestry.classes()) {
             cover(level, level.layout());
             setOf(instancesOf, level.name).add(type);
@@ -276,6 +303,7 @@ final class Reachability {
                 if ((calledFromOutside && overrides)
                         || CALLBACKS.contains(method.methodName().stringValue())) {
                     reach(level, signature);
+                    outreach.exposed(level, signature, onlyAsTheFunction ? GIVEN : COMPUTED);
                 }
             });
             level.fieldsNamed("serialVersionUID").forEach(field -> cover(level, field));
@@ -305,7 +333,10 @@ final class Reachability {
                 cover(level, "all " + whole.digest());
                 level.methods.keySet().stream()
                         .filter(signature -> !signature.contains("lambda$") && !signature.contains("Lambda$("))
-                        .forEach(signature -> reach(level, signature));
+                        .forEach(signature -> {
+                            reach(level, signature);
+                            outreach.exposed(level, signature, COMPUTED);
+                        });
                 whole.types().forEach(mentioned -> exposeTo(level.name, mentioned));
                 if (Indirection.asksForClassesByName(whole.texts())) {
                     coverEverything(level.name, "has JSON name its classes");
@@ -315,8 +346,8 @@ final class Reachability {
     }
 
     private void follow(Indirection indirection, Call call, String user) {
-        String calls = "calls " + call.owner().substring(call.owner().lastIndexOf('/') + 1) + "." + call.name();
-        String who = user.replace('/', '.') + " " + calls;
+        String calls = call.describe();
+        String who = call.madeBy(user);
         String text = call.constant() instanceof String constant
                         && !call.descriptor().startsWith("(Ljava/lang/String;Ljava/lang/String;")
                 ? constant
@@ -325,9 +356,12 @@ final class Reachability {
             case ACTOR -> throw new Uncacheable(who + ", and an actor's state and code are not known");
             case PROGRAM ->
                 throw new Uncacheable(who + ", and what that runs is not known; cache the command itself instead");
+            case SERVER -> throw new Uncacheable(who + ", and a server's answer is not known");
+            case NATIVE -> throw new Uncacheable(who + ", and what native code does is not known");
             case OTHER_CLASS_PATH -> throw new Uncacheable(who + ", and so may run code from outside the class path");
             case CLASS_BY_NAME -> {
                 if (text == null || text.startsWith("[")) {
+                    anyClass = true;
                     coverEverything(user, calls);
                 } else {
                     arrives(text.replace('.', '/'));
@@ -337,6 +371,7 @@ final class Reachability {
                 if (call.constant() instanceof ClassDesc service) {
                     providersOf(MethodCode.nameOf(service).replace('/', '.')).forEach(this::open);
                 } else {
+                    anyClass = true;
                     coverEverything(user, calls);
                 }
             }

@@ -1,6 +1,7 @@
 package dev.troupe.internal.cache;
 
 import dev.troupe.internal.channel.Recent;
+import java.lang.classfile.MethodModel;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -27,8 +28,13 @@ final class TaskCode {
      * @param parts digests, by what a user would call the thing
      * @param variables those of the environment that it reads by name
      * @param anyVariable whether it may read others
+     * @param files null if it opens none
      */
-    record Coverage(NavigableMap<String, String> parts, NavigableSet<String> variables, boolean anyVariable) {}
+    record Coverage(
+            NavigableMap<String, String> parts,
+            NavigableSet<String> variables,
+            boolean anyVariable,
+            @Nullable FileNames files) {}
 
     /** A type and all its supertypes: those that can be followed, and the first on each path that cannot. */
     record Ancestry(Set<ClassCode> classes, Set<String> outside) {}
@@ -88,6 +94,13 @@ final class TaskCode {
             }
             return ancestry;
         });
+    }
+
+    /** Returns the methods that a call names, nearest first, or none if it leads to code that is not followed. */
+    List<MethodModel> declarationsOf(MethodCode.Call call) {
+        return ancestryOf(call.owner()).classes.stream()
+                .flatMap(level -> Stream.ofNullable(level.methods.get(call.name() + call.descriptor())))
+                .toList();
     }
 
     /** A method of the JDK may be called by the name of a subclass, as those of a class loader are. */

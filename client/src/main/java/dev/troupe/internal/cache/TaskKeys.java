@@ -1,10 +1,13 @@
 package dev.troupe.internal.cache;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.Cluster;
 import dev.troupe.internal.codec.Fingerprint;
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.spi.Bound;
 import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.Reply;
 import java.lang.invoke.SerializedLambda;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -12,9 +15,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TimeZone;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +34,15 @@ public final class TaskKeys implements AutoCloseable {
         private final CodeRoots roots;
         private final boolean command;
 
+        /** Those that could name a file; null if they are not all known. */
+        private final @Nullable Set<String> texts;
+
         private Input(String digest, CodeRoots roots, boolean command) {
+            this(digest, roots, command, roots.whyUnknown() == null ? Set.of() : null);
+        }
+
+        private Input(String digest, CodeRoots roots, boolean command, @Nullable Set<String> texts) {
+            this.texts = texts == null || texts.size() > Fingerprint.MOST_TEXTS ? null : texts;
             this.digest = digest;
             this.roots = roots;
             this.command = command;
@@ -79,7 +92,8 @@ public final class TaskKeys implements AutoCloseable {
         if (!print.bytes().handles().stream().allMatch(Cluster.class::isInstance)) {
             throw new Uncacheable("an argument contains an actor or a group, whose state is not known");
         }
-        return new Input(new CacheKeys().add(print.bytes().parts()).finish(), CodeRoots.of(print), false);
+        return new Input(
+                new CacheKeys().add(print.bytes().parts()).finish(), CodeRoots.of(print), false, print.texts());
     }
 
     public Input function(Object function) {
@@ -130,11 +144,19 @@ public final class TaskKeys implements AutoCloseable {
         CacheKeys digest = new CacheKeys().add(first.digest).add(how);
         others.forEach(other -> digest.add(other.digest));
         CodeRoots roots = others.stream().map(other -> other.roots).distinct().reduce(first.roots, CodeRoots::and);
-        return new Input(digest.finish(), roots, first.command);
+        List<Input> all = Stream.concat(Stream.of(first), others.stream()).toList();
+        Set<String> texts = all.stream().anyMatch(each -> each.texts == null)
+                ? null
+                : all.stream()
+                        .flatMap(each -> requireNonNull(each.texts).stream())
+                        .distinct()
+                        .limit(Fingerprint.MOST_TEXTS + 1)
+                        .collect(Collectors.toSet());
+        return new Input(digest.finish(), roots, first.command, texts);
     }
 
     /**
-     * Returns a task's key, or nothing if that depends on a node and none has been heard.
+     * Returns a task's key, or nothing if that depends on what a node has yet to say.
      *
      * @param node what the node has that is about to run it
      * @throws Uncacheable if it can have none
@@ -160,7 +182,30 @@ public final class TaskKeys implements AutoCloseable {
             }
             groups.add(Variables.select(node, coverage.variables(), coverage.anyVariable()));
         }
+        Reply.Survey survey = surveyOf(call);
+        if (survey != null) {
+            Map<String, String> opened = new TreeMap<>();
+            for (String name : Stream.concat(survey.read().stream(), survey.written().stream())
+                    .toList()) {
+                String digest = node == null ? null : node.get(OpenedFiles.PART + name);
+                if (digest == null) {
+                    return Optional.empty();
+                }
+                opened.put(OpenedFiles.PART + name, digest);
+            }
+            groups.add(opened);
+        }
         return Optional.of(new TaskKey(call.digest, groups));
+    }
+
+    /** Returns the files that a node must add to a function's key, if there are any. */
+    public Reply.@Nullable Survey surveyOf(Input function, List<Input> arguments) {
+        return surveyOf(and(function, "call", arguments));
+    }
+
+    private Reply.@Nullable Survey surveyOf(Input call) {
+        FileNames names = code.coverageOf(call.roots).files();
+        return names == null ? null : names.surveyFor(call.texts);
     }
 
     /** Throws {@link Uncacheable} if a file that went into a key has changed since. Safe for any thread. */

@@ -34,7 +34,7 @@ public final class Variables {
         Predicate<String> counts = name ->
                 named.contains(name) || (others && !NAMES_ONLY.matcher(name).matches());
         Map<String, String> chosen = new TreeMap<>(parts);
-        chosen.keySet().removeIf(part -> !counts.test(part.substring(PART.length())));
+        chosen.keySet().removeIf(part -> !part.startsWith(PART) || !counts.test(part.substring(PART.length())));
         return chosen;
     }
 }

@@ -5,7 +5,9 @@ import com.esotericsoftware.kryo.kryo5.Registration;
 import com.esotericsoftware.kryo.kryo5.Serializer;
 import com.esotericsoftware.kryo.kryo5.io.Input;
 import com.esotericsoftware.kryo.kryo5.io.Output;
+import java.io.File;
 import java.lang.invoke.SerializedLambda;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -16,6 +18,9 @@ import java.util.function.BiConsumer;
 /** Writes one value for a {@link Fingerprint}: collections that have no order are sorted, and all code is noted. */
 @SuppressWarnings({"rawtypes", "unchecked"}) // Kryo's signatures.
 final class CanonicalGraph extends Graph {
+    private static final int LONGEST_PATH = 4096;
+
+    private final Set<String> texts = new HashSet<>();
     private final Map<Class<?>, Registration> registrations = new HashMap<>();
     private final Set<Class<?>> classes = new HashSet<>();
     private final Map<Class<?>, SerializedLambda> lambdas = new HashMap<>();
@@ -31,7 +36,7 @@ final class CanonicalGraph extends Graph {
     Fingerprint fingerprintOf(Object value, Writing draft) {
         writing = true;
         Encoded bytes = encode((byte) 0, value, draft);
-        return new Fingerprint(bytes, classes, List.copyOf(lambdas.values()));
+        return new Fingerprint(bytes, classes, List.copyOf(lambdas.values()), texts);
     }
 
     @Override
@@ -55,6 +60,15 @@ final class CanonicalGraph extends Graph {
             });
         }
         classes.add(type);
+        if (type == String.class || File.class.isAssignableFrom(type) || Path.class.isAssignableFrom(type)) {
+            return writing(usual, (output, name) -> {
+                String text = name.toString();
+                if (texts.size() <= Fingerprint.MOST_TEXTS && text.length() <= LONGEST_PATH && !text.contains("\0")) {
+                    texts.add(text);
+                }
+                usual.getSerializer().write(this, output, name);
+            });
+        }
         if (type == Class.class) {
             return writing(usual, (output, named) -> {
                 classes.add((Class<?>) named);

@@ -10,8 +10,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param bytes cannot be decoded
  * @param classes those of its objects, and those that it has as values
+ * @param texts its strings and paths that could name a file; one more than {@link #MOST_TEXTS} if there are more
  */
-public record Fingerprint(Encoded bytes, Set<Class<?>> classes, List<SerializedLambda> lambdas) {
+public record Fingerprint(Encoded bytes, Set<Class<?>> classes, List<SerializedLambda> lambdas, Set<String> texts) {
+    public static final int MOST_TEXTS = 256;
+
     static Fingerprint of(@Nullable Object value, Classes classes, HandleFormat handles) {
         Object[] whole = {value};
         QuietKryo.prepare();

@@ -12,7 +12,7 @@ final class Scalars {
     private static final byte INT = 1;
     private static final byte LONG = 2;
     private static final byte DOUBLE = 3;
-    private static final byte STRING = 4;
+    static final byte STRING = 4;
     private static final byte BOOLEAN = 5;
     private static final byte FLOAT = 6;
 

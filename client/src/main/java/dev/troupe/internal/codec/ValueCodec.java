@@ -135,6 +135,11 @@ public final class ValueCodec {
         return tag >= FLAT_LAMBDA && tag != FILE;
     }
 
+    /** Returns whether an encoding is a scalar that is a string. */
+    public static boolean isText(MemorySegment encoding) {
+        return encoding.byteSize() > 0 && encoding.get(ValueLayout.JAVA_BYTE, 0) == Scalars.STRING;
+    }
+
     /** Returns what a lambda or a method reference stands for, or nothing for any other object. */
     public static Optional<SerializedLambda> formOf(Object function) {
         return function.getClass().isHidden()

@@ -3,20 +3,16 @@ package dev.troupe.internal.command;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.troupe.internal.cache.CacheKeys;
+import dev.troupe.internal.cache.FileDigests;
+import dev.troupe.internal.cache.Uncacheable;
 import dev.troupe.internal.cache.Variables;
-import dev.troupe.internal.channel.Recent;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -33,7 +29,7 @@ import java.util.stream.Stream;
 
 /**
  * What a command draws on at this node, as parts of a cache key: its environment, its program, the files and folders that
- * its arguments name, and the files that the scripts among those name in turn. No language is parsed. Every word that could
+ * its arguments name, the files that the scripts among those name in turn, and the {@link Installation} of each. No language is parsed. Every word that could
  * name a file is taken to.
  */
 final class ProgramFiles {
@@ -62,20 +58,11 @@ final class ProgramFiles {
 
     private static final int FOLDERS_DEEP = 3;
     private static final int MOST_SCRIPT_BYTES = 1 << 20;
-    private static final int MOST_FILES_IN_FOLDER = 10_000;
-
-    /** A larger file is known by its size, inode and times. */
-    private static final long MOST_DIGESTED_BYTES = 256L << 20;
-
-    /** A file's times are coarse, so one that is younger than this could change again without showing it. */
-    private static final Duration SETTLED = Duration.ofSeconds(2);
-
-    /** By a file's name, size, inode and times. Guarded by itself. */
-    private static final Recent<String, String> DIGESTS = new Recent<>(10_000);
 
     private final Path folder;
     private final Map<String, String> env;
     private final Map<String, String> parts = new TreeMap<>();
+    private final Installation installation;
     private final Set<String> words = new HashSet<>();
     private final Set<File> seen = new HashSet<>();
     private final Deque<File> scripts = new ArrayDeque<>();
@@ -83,12 +70,15 @@ final class ProgramFiles {
     private ProgramFiles(Path folder, Map<String, String> env) {
         this.folder = folder;
         this.env = env;
+        installation = new Installation(env, parts);
     }
 
     /** The folder must have the command's inputs. */
     static Map<String, String> partsOf(List<String> argv, Path folder, Map<String, String> env) {
         try {
             return new ProgramFiles(folder, env).survey(argv);
+        } catch (Uncacheable e) {
+            return Map.of(UNKNOWN + e.getMessage(), "");
         } catch (IOException | UncheckedIOException | InvalidPathException e) {
             return Map.of(UNKNOWN + "a file that it names cannot be read: " + e, "");
         }
@@ -105,10 +95,14 @@ final class ProgramFiles {
         for (String word : read) {
             addFolder(new File(word.replaceFirst("(?s)/[^/]*[*?].*", "")));
         }
+        addUnnamed(String.join("\n", argv), "its command line");
         while (!scripts.isEmpty()) {
             File script = scripts.remove();
             String text = new String(Files.readAllBytes(script.toPath()), UTF_8);
             File real = script.getCanonicalFile();
+            if (!ScriptText.isInstalled(real)) {
+                addUnnamed(text, "the script " + script.getName());
+            }
             look(
                     wordsOf(text),
                     requireNonNull(real.getParentFile()),
@@ -121,12 +115,26 @@ final class ProgramFiles {
         return parts;
     }
 
+    private void addUnnamed(String text, String where) throws IOException {
+        ScriptText.refuseServers(text, where);
+        String read = REDIRECTION
+                .matcher(CHANGE_OF_FOLDER.matcher(text).replaceAll(""))
+                .replaceAll(" ");
+        for (File each : ScriptText.foldersIn(expand(read, "$"))) {
+            addFolder(each);
+        }
+    }
+
+    private String expand(String text, String unknown) {
+        return VARIABLE.matcher(text)
+                .replaceAll(variable -> Matcher.quoteReplacement(
+                        env.getOrDefault(variable.group(1) == null ? "HOME" : variable.group(1), unknown)));
+    }
+
     /** Leaves out what a shell would only write to. */
     private List<String> wordsOf(String text) {
         WORD.matcher(text).results().forEach(word -> words.add(word.group()));
-        String read = VARIABLE.matcher(REDIRECTION.matcher(text).replaceAll(" "))
-                .replaceAll(variable -> Matcher.quoteReplacement(
-                        env.getOrDefault(variable.group(1) == null ? "HOME" : variable.group(1), " ")));
+        String read = expand(REDIRECTION.matcher(text).replaceAll(" "), " ");
         return Stream.of(WORD, QUOTED)
                 .flatMap(pattern -> pattern.matcher(read).results())
                 .map(MatchResult::group)
@@ -232,7 +240,8 @@ final class ProgramFiles {
         if (seen.add(path.toFile())) {
             // The inputs are in the key already.
             if (!path.startsWith(folder)) {
-                parts.put("the file " + path, digestOf(file));
+                parts.put("the file " + path, FileDigests.of(file));
+                installation.add(path.toFile());
             }
             if (file.length() <= MOST_SCRIPT_BYTES && file.canRead() && isScript(file, path.startsWith(folder))) {
                 scripts.add(file);
@@ -252,55 +261,16 @@ final class ProgramFiles {
         }
     }
 
-    /** A folder is known by the names, sizes and times of its files. */
     private void addFolder(File named) throws IOException {
         if (!named.isAbsolute() || !named.isDirectory() || !seen.add(named)) {
             return;
         }
         Path top = named.toPath().normalize();
-        if (NO_DATA.contains(top.toString()) || NO_FILES.matcher(top.toString()).matches()) {
+        if (top.startsWith(folder)
+                || NO_DATA.contains(top.toString())
+                || NO_FILES.matcher(top.toString()).matches()) {
             return;
         }
-        try (Stream<Path> all = Files.walk(top, FileVisitOption.FOLLOW_LINKS)) {
-            List<Path> files = all.limit(MOST_FILES_IN_FOLDER + 1).sorted().toList();
-            if (files.size() > MOST_FILES_IN_FOLDER) {
-                parts.put(UNKNOWN + "it names " + top + ", which has over " + MOST_FILES_IN_FOLDER + " files", "");
-                return;
-            }
-            CacheKeys listing = new CacheKeys();
-            for (Path file : files) {
-                listing.add(file + (Files.isRegularFile(file) ? stampOf(file).toString() : ""));
-            }
-            parts.put("the folder " + top, listing.finish());
-        }
-    }
-
-    /** It has no device number, as each machine has its own for a shared disk. */
-    private static Map<String, Object> stampOf(Path file) throws IOException {
-        return new TreeMap<>(Files.readAttributes(file, "unix:size,ino,ctime,lastModifiedTime"));
-    }
-
-    private static String digestOf(File file) throws IOException {
-        Map<String, Object> status = stampOf(file.toPath());
-        if (file.length() > MOST_DIGESTED_BYTES || !file.canRead()) {
-            return CacheKeys.of(List.of(status.toString()));
-        }
-        synchronized (DIGESTS) {
-            String known = DIGESTS.get(file + " " + status);
-            if (known != null) {
-                return known;
-            }
-        }
-        Instant changed = ((FileTime) requireNonNull(status.get("ctime"))).toInstant();
-        boolean settled = changed.plus(SETTLED).isBefore(Instant.now());
-        try (InputStream content = Files.newInputStream(file.toPath())) {
-            String digest = CacheKeys.of(content);
-            if (settled) {
-                synchronized (DIGESTS) {
-                    DIGESTS.put(file + " " + status, digest);
-                }
-            }
-            return digest;
-        }
+        parts.put("the folder " + top, FileDigests.ofFolder(top));
     }
 }

@@ -110,7 +110,12 @@ final class CacheClerk implements AutoCloseable {
             List<TaskKeys.Input> arguments = inputsOf(payloads.subList(1, payloads.size()));
             Optional<TaskKey> key = keys.keyOf(order.settings(), function, arguments, order.node());
             if (key.isEmpty()) {
-                return new FromProcess.LookedUp(order.task(), ASK_THE_NODE, List.of());
+                return new FromProcess.LookedUp(
+                        order.task(),
+                        ASK_THE_NODE,
+                        List.of(),
+                        "",
+                        order.node() == null ? null : keys.surveyOf(function, arguments));
             }
             String entry = key.get().entry();
             List<Outcome> results = restore(entry);
@@ -173,7 +178,7 @@ final class CacheClerk implements AutoCloseable {
     /** Decodes what has objects in it: its bytes do not say what code they bring, and may differ between equal values. */
     private TaskKeys.Input inputOf(MemorySegment bytes, Supplier<@Nullable Object> decoding, boolean function) {
         if (!ValueCodec.holdsObjects(bytes)) {
-            return TaskKeys.data(digestOf(bytes));
+            return ValueCodec.isText(bytes) ? keys.argument(decoding.get()) : TaskKeys.data(digestOf(bytes));
         }
         if (bytes.byteSize() > Runtime.getRuntime().maxMemory() / HEAP_PER_DECODED_BYTE) {
             return TaskKeys.unread(digestOf(bytes), "a value is too large for the driver to look into");

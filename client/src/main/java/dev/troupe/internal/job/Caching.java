@@ -3,6 +3,7 @@ package dev.troupe.internal.job;
 import static dev.troupe.internal.wire.FromProcess.LookedUp.ASK_THE_NODE;
 import static dev.troupe.internal.wire.FromProcess.LookedUp.NO_ENTRY;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.troupe.internal.channel.Recent;
 import dev.troupe.internal.wire.FromProcess;
@@ -89,8 +90,9 @@ final class Caching {
         }
         ask(task, question.node(), answer -> {
             finishes(task, attempt.isCurrent(), answer);
-            attempt.cacheEntry = answer.entry();
-            reply.accept(attempt.isCurrent() ? new Reply.Done() : new Reply.Halt());
+            attempt.cacheEntry = answer.survey() == null ? answer.entry() : null;
+            reply.accept(
+                    attempt.isCurrent() ? requireNonNullElse(answer.survey(), new Reply.Done()) : new Reply.Halt());
         });
     }
 

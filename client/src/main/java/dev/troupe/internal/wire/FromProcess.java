@@ -73,8 +73,11 @@ public sealed interface FromProcess extends Message {
      * @param entry the name of the task's entry; null if an argument could not be read just now
      * @param results empty if there is no such entry
      * @param why the reason that there are no results, which follows "as" in a sentence
+     * @param survey the files that the node must add to the key, if it has yet to
      */
-    record LookedUp(RefId task, @Nullable String entry, List<Outcome> results, String why) implements FromProcess {
+    record LookedUp(
+            RefId task, @Nullable String entry, List<Outcome> results, String why, Reply.@Nullable Survey survey)
+            implements FromProcess {
         /** In place of an entry: the task can have none. */
         public static final String NO_ENTRY = "";
 
@@ -83,6 +86,10 @@ public sealed interface FromProcess extends Message {
 
         public LookedUp(RefId task, @Nullable String entry, List<Outcome> results) {
             this(task, entry, results, "");
+        }
+
+        public LookedUp(RefId task, @Nullable String entry, List<Outcome> results, String why) {
+            this(task, entry, results, why, null);
         }
     }
 

@@ -17,6 +17,13 @@ public sealed interface Reply {
 
     record Informed(Finding finding) implements Reply {}
 
+    /**
+     * Has a cached function's node add these files to its key, and ask again.
+     *
+     * @param remembers whether the function sets static fields, which outlast it
+     */
+    record Survey(List<String> read, List<String> written, boolean remembers) implements Reply {}
+
     /** The trial or the task that has asked is not to go on. */
     record Halt() implements Reply {}
 }

@@ -182,8 +182,10 @@ final class Execution extends Activity {
         } else if (work instanceof ToProcess.Run run && run.timed()) {
             tenant.send(new FromProcess.Started(work.lease(), work.id()));
         }
+        NodeLookup lookup = null;
         if (work instanceof ToProcess.Run run && run.cached()) {
-            function = NodeLookup.before(function, tenant.session, work.id());
+            lookup = new NodeLookup(tenant.session, work.id());
+            function = lookup.before(function);
         }
         if (function instanceof Staged<?, ?> staged) {
             function = Functions.begin(staged, arguments.removeFirst());
@@ -204,6 +206,10 @@ final class Execution extends Activity {
             }
         } catch (Throwable e) {
             return failed(function instanceof Variadic ? kindOf(e) : Failure.Kind.TASK_FAILED, e, start);
+        }
+        if (lookup != null) {
+            var _ = Thread.interrupted();
+            lookup.after(tenant.began);
         }
         if (result instanceof Variadic.Perishable perishable) {
             try (perishable) {

@@ -9,11 +9,16 @@ import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LinkMessage;
 import dev.troupe.internal.wire.WorkerId;
+import java.time.Instant;
 
 /** A job in this worker: the one that owns it, or a guest that calls one of its actors. */
 final class Tenant implements Port {
     final UserLoader loader;
     final Session session;
+
+    /** No code of the job's has run here before this. */
+    final Instant began = Instant.now();
+
     final String nodeName;
 
     private final JobId job;

@@ -13,9 +13,11 @@ import dev.troupe.internal.codec.Handle;
 import dev.troupe.internal.codec.HandleFormat;
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.Reply;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -48,7 +50,7 @@ class TaskKeysTest {
 
     /** WORD is what an edit changes, and OTHER what an unrelated one does. */
     private static final String APP = """
-            import dev.troupe.*; import java.io.*; import java.util.*; import java.util.function.*;
+            import dev.troupe.*; import java.io.*; import java.util.*; import java.util.function.*; import java.nio.file.*;
             public class App {
                 interface Rule extends Serializable { Object apply(); }
                 public static Object argument;
@@ -181,6 +183,18 @@ class TaskKeysTest {
                 "Cluster.current().findActor(\"a\", App.class)",
                 "Cluster.current().command(Command.of(\"a\"))",
                 "new ProcessBuilder(\"a\").start()",
+                "new java.net.Socket(\"localhost\", 1)",
+                "java.nio.channels.SocketChannel.open()",
+                "java.net.http.HttpClient.newHttpClient().send(null, null)",
+                "java.net.URI.create(\"http://localhost\").toURL().openStream()",
+                "java.sql.DriverManager.getConnection(\"jdbc:a\")",
+                "{ System.loadLibrary(\"a\"); return 1; }",
+                "new FileReader(\"a\" + System.nanoTime())",
+                "new FileReader(\"A\".toLowerCase())",
+                "new File(\"a\").lastModified()",
+                "List.of(Path.of(\"a\")).stream().map(Files::exists).toList()",
+                "List.of(\"A\").stream().map(a -> new File(a).exists()).toList()",
+                "{ File f = new File(\"a\"); while (f.exists()) f = new File(f, \"b\"); return f; }",
                 "new java.net.URLClassLoader(null)"
             })
     void aTaskThatReachesBeyondTheClassPathHasNoKey(String expression) throws Exception {
@@ -188,6 +202,91 @@ class TaskKeysTest {
 
         assertTrue(
                 assertThrows(Uncacheable.class, () -> entryOf(app)).getMessage().startsWith("App calls "));
+    }
+
+    private Reply.Survey surveyOf(String function, String classes) throws Exception {
+        List<Path> path = Stream.concat(Stream.of(app(function, classes, "", false)), libraries.stream())
+                .toList();
+        try (UserLoader loader = UserLoader.of(path);
+                TaskKeys keys = keys(path, loader)) {
+            Class<?> app = loader.loadClass("App");
+            return keys.surveyOf(
+                    keys.function(app.getMethod("function").invoke(null)),
+                    List.of(keys.argument(app.getField("argument").get(null))));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            return (Task<?>) () -> "is " + Files.readString(Path.of("d/a")).trim(); | ''
+            return (Task<?>) () -> { try (var in = new BufferedReader(new FileReader("d/a"))) { return in.readLine(); } }; | ''
+            return (Task<?>) () -> Files.readAllLines(A.FILE); | class A { static final Path FILE = Paths.get("d", "a"); }
+            return (Task<?>) () -> A.ALL; | class A { static final Object ALL = new File("d", "a").exists(); }
+            Path p = Path.of("d/a"); return (Task<?>) () -> A.a(1L, p); | class A { static Object a(long n, Path p) throws Exception { return new Scanner(p.toFile()); } }
+            File f = new File("d"); return (Task<?>) () -> Files.size(f.toPath().resolve("a")); | ''
+            String s = "D".toLowerCase(); return (Task<?>) () -> new FileInputStream(s + "/a"); | ''
+            argument = Path.of("d/a"); return (Task1<Path, ?>) Files::readString; | ''
+            argument = new A("d/a"); return (Task1<A, ?>) a -> new FileReader(a.name()); | record A(String name) {}
+            argument = "d/a"; return new A(); | class A implements Task1<String, Object> { public Object call(String s) throws Exception { return new FileReader(s); } }
+            return new A("d/a"); | record A(String s) implements Task<Object> { public Object call() throws Exception { return new FileReader(s); } }
+            argument = new String[] {"d/a"}; return (Task1<String[], ?>) all -> new FileReader(all[0]); | ''
+            var all = List.of(Path.of("d/a")); return (Task<?>) () -> { var out = new ArrayList<>(); for (Path p : all) out.add(Files.size(p)); return out; }; | ''
+            """)
+    void theNameOfAFileIsTracedToAConstantACaptureOrAnArgument(String function, String classes) throws Exception {
+        Reply.Survey survey = surveyOf(function, classes);
+
+        assertTrue(survey.read().contains("d/a"), survey::toString);
+        assertEquals(List.of(), survey.written());
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            Integer n = 1; return (Task<?>) () -> new FileReader("a" + n); | ''
+            var all = new ArrayList<>(List.of("a")); return (Task<?>) () -> { all.set(0, "B".toLowerCase()); return new FileReader(all.get(0)); }; | ''
+            return (Task<?>) () -> { A a = new A(); a.name = a.name.toUpperCase(); return new FileReader(a.name); }; | class A { String name = "a"; }
+            return (Task<?>) () -> new FileReader(((A) () -> "B".toLowerCase()).name()); | interface A { String name(); }
+            return (Task<?>) () -> Optional.of("A").map(new A()); | class A implements Function<String, Object> { public Object apply(String s) { return new File(s).exists(); } }
+            var url = java.net.URI.create("file:/a").toURL(); return (Task<?>) () -> url.openStream(); | ''
+            return (Task<?>) () -> Class.forName("a".toUpperCase()); | class A { static Object a = new File("a").exists(); }
+            """)
+    void aFunctionWhoseFilesCannotBeToldHasNoKey(String function, String classes) {
+        assertThrows(Uncacheable.class, () -> surveyOf(function, classes));
+    }
+
+    @Test
+    void aFileThatALibraryIsGivenCountsAndAResourceIsNoServer() throws Exception {
+        libraries.add(locationOf(com.fasterxml.jackson.core.JsonFactory.class));
+        libraries.add(
+                jarOf(
+                        compile(
+                                "Lib",
+                                "public class Lib { public static Object a(String s) throws Exception { return new java.io.FileReader(s); } }")));
+        String function = "return (Task<?>) () -> List.of(Lib.a(\"a\"), App.class.getResource(\"r.txt\").openStream(),"
+                + " new com.fasterxml.jackson.core.JsonFactory().createParser(new File(\"b\")), new FileWriter(\"c\"));";
+
+        assertEquals(new Reply.Survey(List.of("a", "b"), List.of("c"), false), surveyOf(function, ""));
+    }
+
+    @Test
+    void aLogThatATaskOnlyAppendsToDoesNotCount() throws Exception {
+        String function = """
+                return (Task<?>) () -> List.of(new FileWriter("a" + System.nanoTime(), true), new FileWriter("b", false),
+                    Files.writeString(Path.of("c"), "ran", StandardOpenOption.CREATE, StandardOpenOption.APPEND));""";
+
+        assertEquals(new Reply.Survey(List.of(), List.of("b"), false), surveyOf(function, ""));
+    }
+
+    @Test
+    void aFileThatAStaticFieldMayHoldMustBeOlderThanTheWorker() throws Exception {
+        Path file = Files.writeString(folder.resolve("data"), "new");
+        Reply.Survey survey = surveyOf(
+                "return (Task<?>) () -> A.SIZE;",
+                "class A { static final Object SIZE = new File(\"" + file + "\").length(); }");
+
+        OpenedFiles files = new OpenedFiles(survey);
+
+        assertThrows(Uncacheable.class, () -> files.after(Instant.EPOCH));
+        assertEquals(files.before(), files.after(Instant.MAX));
     }
 
     @Test

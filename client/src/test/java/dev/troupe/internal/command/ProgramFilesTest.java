@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ProgramFilesTest {
     @TempDir
@@ -101,6 +103,86 @@ class ProgramFilesTest {
         write("project/" + module, "22");
 
         assertNotEquals(before, partsOf("run,@/project/" + script));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            venv/bin/python | venv/lib/python3.13/site-packages/x/deep/core.py
+            venv/bin/python | .local/lib/python3.13/site-packages/x-2.dist-info/RECORD
+            venv/bin/python | editable/x/core.py
+            conda/bin/samtools | conda/conda-meta/htslib-2.json
+            conda/bin/conda | conda/envs/a/lib/python3.13/site-packages/x.py
+            .pyenv/shims/python | .pyenv/versions/3.13/lib/python3.13/site-packages/x.py
+            bin/Rscript | R/x86_64-pc-linux-gnu-library/4.4/x/DESCRIPTION
+            bin/perl | perl5/lib/perl5/X.pm
+            site/src/main.js | site/node_modules/x/package.json
+            """)
+    void aPackageThatIsInstalledOrUpdatedCountsAndWhatARunLeavesBehindDoesNot(String program, String file)
+            throws IOException {
+        assertTrue(write(program, "").toFile().setExecutable(true));
+        write("editable/setup.py", "");
+        write("venv/lib/python3.13/site-packages/x.pth", folder + "/editable\n");
+        Map<String, String> without = partsOf("@/" + program);
+        write(file, "1");
+        Map<String, String> with = partsOf("@/" + program);
+        assertNotEquals(without, with);
+
+        write(Path.of(file).resolveSibling("__pycache__/x.pyc").toString(), "");
+        write("editable/results.csv", "");
+        assertEquals(with, partsOf("@/" + program));
+
+        write(file, "22");
+        assertNotEquals(with, partsOf("@/" + program));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "cat @/parts/p-$i.txt",
+                "cat ~/parts/*.txt",
+                "D=@/parts; cat $D/p-$i.txt",
+                "open(f'@/parts/p-{i}.txt')",
+                "open('@/parts/p-' + i)",
+                "open(join('@/parts', name))"
+            })
+    void aFolderInWhichAScriptMakesUpNamesCounts(String text) throws IOException {
+        write("app/step", text.replace("@", folder.toString()));
+        write("parts/p-1.txt", "1");
+        Map<String, String> before = partsOf("sh,@/app/step");
+        write("app/unrelated", "");
+        assertEquals(before, partsOf("sh,@/app/step"));
+
+        write("parts/p-1.txt", "22");
+
+        assertNotEquals(before, partsOf("sh,@/app/step"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '^', textBlock = """
+            tool,http://localhost/a | # none | true
+            sh,-c,curl -s $URL | # none | true
+            python,@/app/main.py | urlopen("https://localhost/a") | true
+            python,@/app/main.py | # curl "https://localhost/a" | false
+            """)
+    void aCommandThatAsksAServerIsNotCached(String line, String script, boolean asks) throws IOException {
+        write("app/main.py", script);
+
+        assertEquals(asks, partsOf(line).keySet().stream().anyMatch(part -> part.startsWith(ProgramFiles.UNKNOWN)));
+    }
+
+    @Test
+    void aSharedLibraryThatAProgramLinksCounts() throws IOException {
+        Path home = Path.of(System.getProperty("java.home"));
+        Path program =
+                Files.copy(home.resolve("bin/java"), write("own/x/note", "").resolveSibling("program"));
+        Path library = Files.copy(
+                home.resolve("lib/libjli.so"), write("own/lib/note", "").resolveSibling("libjli.so"));
+        Map<String, String> before = partsOf(program.toString());
+        assertEquals(before, partsOf(program.toString()));
+
+        Files.write(library, new byte[1], StandardOpenOption.APPEND);
+
+        assertNotEquals(before, partsOf(program.toString()));
     }
 
     @Test

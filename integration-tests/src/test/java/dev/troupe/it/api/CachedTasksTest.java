@@ -31,54 +31,53 @@ class CachedTasksTest extends OnEmbeddedCluster {
     /** The cache outlives the tests, so each takes a version of its own. */
     private final String version = UUID.randomUUID().toString();
 
-    private static Ref<String> describe(TaskBuilder tasks, Signal ran, Object capture, Ref<?> argument) {
+    private static Ref<String> describe(TaskBuilder tasks, Object capture, Ref<?> argument) {
         return tasks.submit(
-                value -> ran.raise() + " " + capture + " " + value.getClass().getSimpleName(), argument);
+                value -> UUID.randomUUID() + " " + capture + " "
+                        + value.getClass().getSimpleName(),
+                argument);
     }
 
     @Test
     void aTaskRunsAgainExactlyWhenItsVersionCaptureArgumentOrEnvironmentDiffers() {
-        Signal ran = Signal.in(folder);
         TaskBuilder cached = cluster().task().cached(version);
         byte[] large = new byte[1 << 20];
         byte[] nearly = large.clone();
         nearly[large.length - 1] = 1;
         List<Supplier<Ref<String>>> tasks = List.of(
-                () -> describe(cached, ran, 1, cluster().put(1)),
-                () -> describe(cached, ran, 1L, cluster().put(1)),
-                () -> describe(cached, ran, 1, cluster().put(2)),
-                () -> describe(cached, ran, 1, cluster().put(large)),
-                () -> describe(cached, ran, 1, cluster().put(nearly)),
-                () -> describe(cached, ran, 1, Ref.all(List.of(cluster().put(1)))),
+                () -> describe(cached, 1, cluster().put(1)),
+                () -> describe(cached, 1L, cluster().put(1)),
+                () -> describe(cached, 1, cluster().put(2)),
+                () -> describe(cached, 1, cluster().put(large)),
+                () -> describe(cached, 1, cluster().put(nearly)),
+                () -> describe(cached, 1, Ref.all(List.of(cluster().put(1)))),
                 () -> describe(
-                        cached,
-                        ran,
-                        1,
-                        Ref.all(List.of(cluster().put(1), cluster().put(1)))),
-                () -> describe(cached.env("A", "b"), ran, 1, cluster().put(1)),
-                () -> describe(cached.cached(version + "2"), ran, 1, cluster().put(1)));
+                        cached, 1, Ref.all(List.of(cluster().put(1), cluster().put(1)))),
+                () -> describe(cached.env("A", "b"), 1, cluster().put(1)),
+                () -> describe(cached.cached(version + "2"), 1, cluster().put(1)));
 
         List<String> first = tasks.stream().map(task -> task.get().get()).toList();
         List<String> second = tasks.stream().map(task -> task.get().get()).toList();
 
         assertEquals(first, second);
-        assertEquals(tasks.size(), ran.count());
+        assertEquals(
+                tasks.size(),
+                first.stream().map(text -> text.split(" ", -1)[0]).distinct().count());
     }
 
     @Test
     void largeManyAndEmptyResultsAreKeptAndATaskThatIsFoundNeedsNoResources() {
-        Signal ran = Signal.in(folder);
-        Task<List<long[]>> parts = () ->
-                List.of(new long[] {ran.raise()}, LongStream.range(0, 1 << 17).toArray());
-        Action nothing = ran::raise;
+        Task<List<long[]>> parts = () -> List.of(
+                new long[] {System.nanoTime()}, LongStream.range(0, 1 << 17).toArray());
+        Action nothing = () -> {};
         TaskBuilder cached = cluster().task().cached(version);
-        Ref.getAll(cached.submitMany(2, parts));
+        List<long[]> made = Ref.getAll(cached.submitMany(2, parts));
         cached.run(nothing).get();
 
         List<long[]> found = Ref.getAll(cached.cpus(1000).submitMany(2, parts));
         assertNull(cached.cpus(1000).run(nothing).get());
 
-        assertEquals(2, ran.count());
+        assertArrayEquals(made.getFirst(), found.getFirst());
         assertArrayEquals(LongStream.range(0, 1 << 17).toArray(), found.get(1));
     }
 
@@ -120,6 +119,48 @@ class CachedTasksTest extends OnEmbeddedCluster {
         CommandRef edited = cached.command(command);
         assertTrue(edited.get().stdout().startsWith("new "));
         assertTrue(edited.explain().endsWith("a change in the file " + script + "."), edited::explain);
+    }
+
+    @Test
+    void aFunctionRunsAgainExactlyWhenItsFileAppearsChangesOrGoes() throws IOException {
+        Path file = folder.resolve("rates");
+        Ref<String> name = cluster().put(file.toString());
+        Supplier<Ref<String>> read = () -> cluster()
+                .task()
+                .cached(version)
+                .submit(
+                        text -> (Files.exists(Path.of(text)) ? Files.readString(Path.of(text)) : "none") + " "
+                                + UUID.randomUUID(),
+                        name);
+        String absent = read.get().get();
+        for (String content : List.of("1", "2")) {
+            Files.writeString(file, content);
+            Ref<String> edited = read.get();
+
+            assertTrue(edited.get().startsWith(content + " "), edited::get);
+            assertTrue(edited.explain().endsWith("a change in the file " + file + "."), edited::explain);
+            assertEquals(edited.get(), read.get().get());
+        }
+        Files.delete(file);
+        assertEquals(absent, read.get().get());
+    }
+
+    @Test
+    void aFunctionThatWritesAFileRunsAgainOnceThatIsGoneOrAltered() throws IOException {
+        Path file = folder.resolve("output");
+        Task<String> write = () -> {
+            String made = UUID.randomUUID().toString();
+            Files.writeString(file, made);
+            return made;
+        };
+        TaskBuilder cached = cluster().task().cached(version);
+        assertEquals(cached.submit(write).get(), cached.submit(write).get());
+
+        Files.delete(file);
+        assertEquals(cached.submit(write).get(), Files.readString(file));
+
+        Files.writeString(file, "altered");
+        assertEquals(cached.submit(write).get(), Files.readString(file));
     }
 
     @Test
