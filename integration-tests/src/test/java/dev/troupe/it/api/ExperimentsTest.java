@@ -1,5 +1,6 @@
 package dev.troupe.it.api;
 
+import static java.util.Collections.nCopies;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -8,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.File;
 import dev.troupe.CancelledException;
 import dev.troupe.Cluster;
 import dev.troupe.Resources;
@@ -531,9 +533,11 @@ class ExperimentsTest extends OnEmbeddedCluster {
         Signal started = Signal.in(folder);
         Signal secondIsDone = Signal.in(folder);
         Signal turn = Signal.in(folder);
+        File claim = folder.resolve("claim").toFile();
         FutureTask<Results> first = new FutureTask<>(() -> experiment(trial -> {
                     // One ends when it is told to, and the others would hold their CPUs for ever.
-                    (started.raise() == 1 ? turn : secondIsDone).await();
+                    started.raise();
+                    (claim.createNewFile() ? turn : secondIsDone).await();
                     trial.report(Map.of("loss", 1));
                 })
                 .trials(6)
@@ -553,6 +557,8 @@ class ExperimentsTest extends OnEmbeddedCluster {
 
         assertEquals(4, second.get().trials().size());
         secondIsDone.raise();
-        assertEquals(6, first.get().trials().size());
+        assertEquals(
+                nCopies(6, Optional.empty()),
+                first.get().trials().stream().map(TrialResult::error).toList());
     }
 }

@@ -196,7 +196,7 @@ final class Grants {
         for (RequestQueue queue : all ? lanes.values() : freshQueues()) {
             RequestQueue.Place first = queue.next(null, ledger.members.index.mostFreeCpus());
             if (first != null) {
-                cursors.add(new Cursor(shareOf(first.request()), trialsBeside(first.request()), queue, first));
+                cursors.add(new Cursor(shareOf(first.request()), first.request().runningTrials(), queue, first));
             }
         }
         for (Cursor cursor = cursors.poll(); cursor != null; cursor = cursors.poll()) {
@@ -217,15 +217,6 @@ final class Grants {
                 cursors.add(new Cursor(shareOf(request), trials, cursor.queue, next));
             }
         }
-    }
-
-    private static long trialsBeside(Request request) {
-        JobBook job = request.payer();
-        return job == null || request.experiment() == 0
-                ? 0
-                : job.groups.stream()
-                        .filter(group -> group.experiment() == request.experiment() && group.isComplete())
-                        .count();
     }
 
     double shareOf(Request request) {

@@ -1,5 +1,6 @@
 package dev.troupe.internal.ledger;
 
+import java.util.Objects;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,24 @@ abstract sealed class Request permits Want, Group {
     /** Returns the experiment whose trial it is, or zero. */
     long experiment() {
         return 0;
+    }
+
+    /** Returns how many trials of its experiment have their resources. */
+    long runningTrials() {
+        JobBook job = payer();
+        return job == null || experiment() == 0
+                ? 0
+                : job.groups.stream()
+                        .filter(group -> group.experiment() == experiment() && group.isComplete())
+                        .count();
+    }
+
+    /** A trial that has waited long still comes after those of its job's experiments that run fewer trials. */
+    boolean yieldsTo(Request other) {
+        return other.experiment() != 0
+                && other.experiment() != experiment()
+                && Objects.equals(payer(), other.payer())
+                && other.runningTrials() < runningTrials();
     }
 
     /** Returns the job whose share it counts towards, or null for a detached group. */

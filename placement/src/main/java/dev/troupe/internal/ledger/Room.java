@@ -34,6 +34,7 @@ final class Room {
         Tally open = tally.copy();
         claims.stream()
                 .takeWhile(claim -> !claim.request().equals(request))
+                .filter(claim -> !claim.request().yieldsTo(request))
                 .forEach(claim -> open.take(claim.amounts(), List.of()));
         return open;
     }

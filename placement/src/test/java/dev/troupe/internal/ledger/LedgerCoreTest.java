@@ -2,6 +2,13 @@ package dev.troupe.internal.ledger;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.TrialId;
+import dev.troupe.internal.wire.GroupSpec;
+import dev.troupe.internal.wire.GroupAddress;
+import dev.troupe.Strategy;
 import dev.troupe.internal.channel.Endpoint;
 import dev.troupe.internal.wire.Address;
 import dev.troupe.internal.wire.Amounts;
@@ -112,6 +119,27 @@ class LedgerCoreTest {
                         told(FIRST, ToNode.Grant.class).getFirst().lease().id()));
 
         assertEquals(3, told(FIRST, ToNode.Grant.class).size());
+    }
+
+    @Test
+    void aLaterExperimentGetsTheNextFreeCpuHoweverLongTheFirstOnesTrialsHaveWaited() {
+        join(FIRST, 2);
+        from(JOB, new ToLedger.Register(ROUTE, true));
+        for (int trial = 0; trial < 5; trial++) {
+            var group = new GroupAddress(new RefId(1, 0, trial), null, new TrialId(JOB, trial < 4 ? 1 : 2, "t" + trial));
+            from(JOB, new ToLedger.WantGroup(new GroupSpec(group, List.of(cpus(1).resources()), Strategy.PACK, 0, JOB)));
+            pass(Claims.STARVED_MS);
+        }
+        BundleId ending = told(FIRST, ToNode.Reserve.class).getFirst().bundle();
+
+        from(JOB, new ToLedger.DropGroup(ending.group(), new Failure(Failure.Kind.CANCELLED, "it has ended", null)));
+        from(FIRST, new ToLedger.BundleEnded(ending));
+
+        assertEquals(
+                List.of("t0", "t1", "t4"),
+                told(FIRST, ToNode.Reserve.class).stream()
+                        .map(offer -> offer.bundle().group().trial().name())
+                        .toList());
     }
 
     @Test
