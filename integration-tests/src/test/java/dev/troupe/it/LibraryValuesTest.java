@@ -5,6 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import com.google.common.base.Suppliers;
+import com.google.common.base.Supplier;
 import com.esotericsoftware.kryo.kryo5.io.Input;
 import com.esotericsoftware.kryo.kryo5.io.Output;
 import com.google.common.cache.Cache;
@@ -61,6 +63,23 @@ class LibraryValuesTest {
         String message = assertThrows(SerializationException.class, () -> codec.encode(value))
                 .getMessage();
         assertTrue(message.matches(pattern), message);
+    }
+
+    private static final class Draw implements Supplier<Long>, Serializable {
+        private long draws;
+
+        @Override
+        public Long get() {
+            return ++draws;
+        }
+    }
+
+    @Test
+    void aMemoizedSupplierKeepsItsValue() {
+        Supplier<Long> once = Suppliers.memoize(new Draw());
+        assertEquals(1, once.get());
+
+        assertEquals(1, copy(once).get());
     }
 
     @Test

@@ -29,10 +29,11 @@ record Layout(
         Form form, @Nullable MethodHandle replace, @Nullable MethodHandle resolve) {
     /**
      * Classes whose {@code writeReplace} gives JSON text or another class, so that a long would come back as an int, or
-     * a number as a string. They are matched by the end of their names, as libraries shade them.
+     * a number as a string; and one that would forget its value. They are matched by the end of their names, as
+     * libraries shade them.
      */
     private static final List<String> LOSSY = List.of(
-            ".jackson.databind.node.BaseJsonNode", ".gson.internal.LinkedTreeMap", ".gson.internal.LazilyParsedNumber");
+            ".jackson.databind.node.BaseJsonNode", ".gson.internal.LinkedTreeMap", ".gson.internal.LazilyParsedNumber", ".base.Suppliers$MemoizingSupplier");
 
     private static final ClassValue<Layout> OF = new ClassValue<>() {
         @Override
@@ -128,7 +129,9 @@ record Layout(
                 .filter(Layout::isOpen)
                 .<Level>map(level -> new FieldLevel(level, type))
                 .toList();
-        return new Levels(levels.reversed(), new ExtraFields(type), SerialAccess.blankConstructor(type), false);
+        ExtraFields extra = new ExtraFields(type);
+        hierarchy(type).filter(Layout::isOpen).forEach(level -> extra.addTransient(level, true));
+        return new Levels(levels.reversed(), extra, SerialAccess.blankConstructor(type), false);
     }
 
     private static Refused tiedToProcess() {

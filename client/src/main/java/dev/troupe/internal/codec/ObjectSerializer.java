@@ -2,6 +2,7 @@ package dev.troupe.internal.codec;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.function.Consumer;
 import com.esotericsoftware.kryo.kryo5.Kryo;
 import com.esotericsoftware.kryo.kryo5.Serializer;
 import com.esotericsoftware.kryo.kryo5.io.Input;
@@ -37,6 +38,7 @@ final class ObjectSerializer extends Serializer<Object> {
     private final Layout layout;
     private final Constants.Finder constants;
     private final @Nullable Rebuilt rebuilt;
+    private final @Nullable Consumer<Object> lossCheck;
     private final int flags;
     private final boolean open;
     private final boolean plain;
@@ -48,6 +50,7 @@ final class ObjectSerializer extends Serializer<Object> {
         layout = Layout.of(type);
         constants = all.new Finder(type);
         rebuilt = Rebuilt.of(type);
+        lossCheck = LossyJdkForms.checkFor(type);
         plain = layout.isPlain();
         open = Layout.isOpen(type);
         fixedHash = open && plain && FieldUse.fixesHashOfEnum(type);
@@ -112,6 +115,9 @@ final class ObjectSerializer extends Serializer<Object> {
     }
 
     private void writeOrReplace(Graph graph, Output output, Object object) throws Throwable {
+        if (lossCheck != null) {
+            lossCheck.accept(object);
+        }
         MethodHandle replace = layout.replace();
         if (replace == null) {
             writeState(graph, output, object, object);

@@ -8,6 +8,8 @@ import static org.junit.jupiter.api.Assertions.assertNotSame;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import javax.swing.tree.DefaultMutableTreeNode;
+import java.util.logging.LogRecord;
 import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.Serializable;
@@ -149,6 +151,16 @@ class TransientFieldsTest {
     @Test
     void anEventThatWouldLoseItsSourceIsRefused() {
         assertTrue(refusal(new EventObject("button")).contains("source"));
+    }
+
+    @Test
+    void whatTheJdksOwnFormWouldDropOrTurnIntoTextIsRefused() {
+        assertEquals("leaf", copy(new DefaultMutableTreeNode("leaf")).getUserObject());
+        assertTrue(refusal(new DefaultMutableTreeNode(new Object())).contains("userObject"));
+
+        LogRecord logged = new LogRecord(java.util.logging.Level.INFO, "{0}");
+        logged.setParameters(new Object[] {7});
+        assertTrue(refusal(logged).contains("parameters"));
     }
 
     @Test
