@@ -2,6 +2,8 @@ package dev.troupe.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.troupe.internal.spi.Excerpt;
+import java.io.StringWriter;
 import com.sun.source.tree.ClassTree;
 import com.sun.source.tree.CompilationUnitTree;
 import com.sun.source.tree.MethodTree;
@@ -48,9 +50,12 @@ record Compilation(String mainClass, SortedMap<String, String> others) {
             files.setLocationFromPaths(StandardLocation.CLASS_PATH, classPath);
             files.setLocationFromPaths(StandardLocation.SOURCE_PATH, sourceRoot(source.folder(), packageName));
             files.setLocationFromPaths(StandardLocation.CLASS_OUTPUT, List.of(output));
-            JavacTask task = (JavacTask) compiler.getTask(null, files, null, OPTIONS, null, List.of(source));
+            StringWriter diagnostics = new StringWriter();
+            JavacTask task = (JavacTask) compiler.getTask(diagnostics, files, null, OPTIONS, null, List.of(source));
             List<JavaFileObject> parsed = filesParsedBy(task);
-            if (!task.call()) {
+            boolean compiled = task.call();
+            diagnostics.toString().lines().map(Excerpt::within).forEach(System.err::println);
+            if (!compiled) {
                 throw new CommandException(source.getName() + " does not compile");
             }
 

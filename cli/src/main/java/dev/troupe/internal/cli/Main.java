@@ -2,6 +2,9 @@ package dev.troupe.internal.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import java.nio.file.Path;
+import java.nio.file.Files;
+import java.io.IOException;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.cluster.Member;
 import dev.troupe.internal.process.Locales;
@@ -32,6 +35,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
 public final class Main {
     private static final int FAILED = 1;
     private static final int MISUSED = 2;
+    private static final int FILE_TYPE = 0xF000;
+    private static final int PIPE = 0x1000;
 
     private static final List<Class<?>> COMMANDS = List.of(
             RunCommand.class,
@@ -72,9 +77,19 @@ public final class Main {
         } catch (App.Failure failure) {
             throw requireNonNull(failure.getCause()); // The JVM reports it, just as under `java`.
         }
+        if (code == 0 && !Stream.of(args).limit(1).allMatch("run"::equals) && outputIsLost()) {
+            System.err.println("troupe: cannot write to standard output; its disk may be full");
+            code = FAILED;
+        }
         if (code != 0) {
             System.exit(code);
         }
+    }
+
+    /** A pipe's reader, such as {@code head}, may stop when it has had enough. */
+    private static boolean outputIsLost() throws IOException {
+        Path output = Path.of("/dev/stdout");
+        return System.out.checkError() && ((int) Files.getAttribute(output, "unix:mode") & FILE_TYPE) != PIPE;
     }
 
     /** Reading a command's options takes time, so if the arguments start with one's name, the others are left out. */

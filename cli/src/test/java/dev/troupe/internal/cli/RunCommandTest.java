@@ -23,6 +23,10 @@ class RunCommandTest {
     Path folder;
 
     private Outcome troupe(String... args) throws Exception {
+        return Outcome.of(new ProcessBuilder(line(args)).directory(folder.toFile()), folder);
+    }
+
+    private List<String> line(String... args) {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
@@ -32,7 +36,18 @@ class RunCommandTest {
                 System.getProperty("java.class.path"),
                 Main.class.getName()));
         command.addAll(List.of(args));
-        return Outcome.of(new ProcessBuilder(command).directory(folder.toFile()), folder);
+        return command;
+    }
+
+    @Test
+    void aCommandWhoseOutputCannotBeWrittenFails() throws Exception {
+        List<String> command = new ArrayList<>(List.of("sh", "-c", "\"$@\" > /dev/full", "sh"));
+        command.addAll(line("--version"));
+
+        Outcome outcome = Outcome.of(new ProcessBuilder(command), folder);
+
+        assertEquals(1, outcome.code());
+        assertTrue(outcome.err().contains("cannot write to standard output"), outcome.err());
     }
 
     @Test
@@ -87,6 +102,16 @@ class RunCommandTest {
         assertEquals(1, outcome.code());
         assertTrue(outcome.err().startsWith("Bad.java:2: error: incompatible types"), outcome.err());
         assertTrue(outcome.err().endsWith("troupe: Bad.java does not compile\n"), outcome.err());
+    }
+
+    @Test
+    void aCompileErrorQuotesOnlyAPartOfAHugeLine() throws Exception {
+        Files.writeString(folder.resolve("Long.java"), "void main() { /* " + "a ".repeat(500_000) + "*/ int x = true; }");
+
+        String err = troupe("run", "Long.java").err();
+
+        assertTrue(err.length() < 2000, () -> err.length() + " characters");
+        assertTrue(err.contains("int x = true;"), err);
     }
 
     @Test
