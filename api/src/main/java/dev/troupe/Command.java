@@ -1,6 +1,6 @@
 package dev.troupe;
 
-import dev.troupe.internal.spi.Implementation;
+import dev.troupe.internal.spi.CommandFactory;
 import java.util.List;
 
 /**
@@ -22,7 +22,7 @@ public interface Command {
 
     /** Like {@link #of(String...)}. */
     static Command of(List<String> argv) {
-        return Implementation.get().command(argv);
+        return CommandFactory.get().command(argv);
     }
 
     /** Puts a file in the folder before the program starts. If the ref fails, so does the command, without running. */

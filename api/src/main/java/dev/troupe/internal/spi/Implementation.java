@@ -2,7 +2,6 @@ package dev.troupe.internal.spi;
 
 import dev.troupe.Cluster;
 import dev.troupe.ClusterBuilder;
-import dev.troupe.Command;
 import dev.troupe.Ref;
 import dev.troupe.TaskContext;
 import java.time.Duration;
@@ -17,8 +16,6 @@ public interface Implementation {
     }
 
     ClusterBuilder builder();
-
-    Command command(List<String> argv);
 
     Cluster currentCluster();
 

@@ -1,5 +1,6 @@
 package dev.troupe.internal.codec;
 
+import dev.troupe.internal.code.WorkerJars;
 import dev.troupe.SerializationException;
 import java.lang.invoke.SerializedLambda;
 import java.util.Map;
@@ -74,11 +75,11 @@ final class Classes {
         }
     }
 
-    /** A driver's class path may hold a second copy of this module, whose classes the runtime would not recognize. */
+    /** A driver's class path may hold a second copy of Troupe, whose classes the runtime would not recognize. */
     private static @Nullable Class<?> ours(String name) {
         try {
             Class<?> type = Class.forName(name, false, Classes.class.getClassLoader());
-            return type.getProtectionDomain().equals(Classes.class.getProtectionDomain()) ? type : null;
+            return WorkerJars.contain(type) ? type : null;
         } catch (ClassNotFoundException e) {
             return null;
         }

@@ -1,7 +1,12 @@
 package dev.troupe.internal.command;
 
+import static dev.troupe.internal.process.FileNames.normal;
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.wire.TaskOptions;
+import dev.troupe.internal.spi.CommandFactory;
+import dev.troupe.internal.session.Variadic;
+import dev.troupe.internal.session.SubmittableCommand;
 import dev.troupe.Blob;
 import dev.troupe.Command;
 import dev.troupe.Ref;
@@ -25,33 +30,22 @@ public record CommandSpec(
         Map<String, Ref<Blob>> inputs,
         List<String> outputs,
         @Nullable String stdout,
-        int ranks) implements Command {
-    public static CommandSpec of(List<String> argv) {
-        List<String> words = List.copyOf(argv);
-        if (words.isEmpty() || words.getFirst().isEmpty() || words.stream().anyMatch(word -> word.contains("\0"))) {
-            throw new IllegalArgumentException("a command needs a program, and can have no NUL in it");
+        int ranks) implements SubmittableCommand {
+    /** Makes the command that {@code Command.of} returns. */
+    public static final class Factory implements CommandFactory {
+        @Override
+        public Command command(List<String> argv) {
+            List<String> words = List.copyOf(argv);
+            if (words.isEmpty() || words.getFirst().isEmpty() || words.stream().anyMatch(word -> word.contains("\0"))) {
+                throw new IllegalArgumentException("a command needs a program, and can have no NUL in it");
+            }
+            return new CommandSpec(words, Map.of(), List.of(), null, 0);
         }
-        return new CommandSpec(words, Map.of(), List.of(), null, 0);
     }
 
-    public static CommandSpec of(Command command) {
-        if (requireNonNull(command, "command") instanceof CommandSpec spec) {
-            return spec;
-        }
-        throw new IllegalArgumentException(
-                "Command.of did not make this command: " + command.getClass().getName());
-    }
-
-    /** Returns the one way to write a file's name. */
-    public static String normal(String name) {
-        List<String> parts = Stream.of(name.split("/", -1))
-                .filter(part -> !part.isEmpty() && !part.equals("."))
-                .toList();
-        if (parts.isEmpty() || parts.contains("..") || name.startsWith("/") || name.contains("\0")) {
-            throw new IllegalArgumentException("'" + Excerpt.of(name)
-                    + "' is not the name of a file inside the command's folder, such as data.txt or in/data.txt");
-        }
-        return String.join("/", parts);
+    @Override
+    public Variadic task(TaskOptions options) {
+        return new CommandTask(this, options);
     }
 
     private static String fresh(String name, Collection<String> taken, String kind) {

@@ -60,7 +60,7 @@ public final class CommandTask implements Variadic {
         }
     }
 
-    public CommandTask(CommandSpec spec, TaskOptions options) {
+    CommandTask(CommandSpec spec, TaskOptions options) {
         argv = spec.argv();
         argv.forEach(argument -> Locales.requireUndamaged("the argument '" + Excerpt.of(argument) + "'", argument));
         inputs = List.copyOf(spec.inputs().keySet());

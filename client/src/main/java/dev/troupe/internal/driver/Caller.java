@@ -5,8 +5,8 @@ import dev.troupe.internal.credentials.CredentialsFile;
 import java.nio.file.Path;
 
 /** Who connects to a node: the home in which it finds local nodes' sockets, and the credentials that it shows. */
-record Caller(Path home, Credentials credentials) {
-    static Caller at(Path home) {
+public record Caller(Path home, Credentials credentials) {
+    public static Caller at(Path home) {
         return new Caller(home, CredentialsFile.of(home));
     }
 }

@@ -2,10 +2,8 @@ package dev.troupe.internal.driver;
 
 import dev.troupe.Cluster;
 import dev.troupe.ClusterBuilder;
-import dev.troupe.Command;
 import dev.troupe.Ref;
 import dev.troupe.TaskContext;
-import dev.troupe.internal.command.CommandSpec;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.session.Activity;
 import dev.troupe.internal.session.Following;
@@ -30,11 +28,6 @@ public final class ClientImplementation implements Implementation {
     /** Returns a builder whose drivers use the sockets of the nodes with the given home, and gRPC for all others. */
     public static ClusterBuilder builder(Path home) {
         return new Opener(home, null, null, null, null, Profile.SHARED);
-    }
-
-    @Override
-    public Command command(List<String> argv) {
-        return CommandSpec.of(argv);
     }
 
     @Override

@@ -27,20 +27,20 @@ import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 
 /** A link to a node, by the fastest way that there is. */
-record Connection(Link link, boolean sameMachine) {
+public record Connection(Link link, boolean sameMachine) {
     /** How long users wait to learn that there is no cluster, which leaves time to start a JVM and compile within ten seconds. */
     private static final Duration FIRST_CONTACT = Duration.ofSeconds(5);
 
     private static final Duration LONGEST_TRY = Duration.ofSeconds(5);
     private static final Duration PAUSE = Duration.ofMillis(200);
 
-    interface Use<T> {
+    public interface Use<T> {
         /** Takes over the connection's link, and closes it if it throws. */
         T of(Addresses.HostPort address, Connection connection, Duration timeout)
                 throws IOException, InterruptedException;
     }
 
-    static Connection open(Caller caller, Addresses.HostPort address, Duration timeout) throws IOException {
+    public static Connection open(Caller caller, Addresses.HostPort address, Duration timeout) throws IOException {
         Path pointer = LocalSockets.pointer(caller.home(), address.host(), address.port());
         if (!"grpc".equals(System.getProperty("troupe.transport")) && Files.exists(pointer)) {
             try {
@@ -62,7 +62,7 @@ record Connection(Link link, boolean sameMachine) {
     }
 
     /** Tries the addresses in turn, again and again, as a node that is starting refuses at first. */
-    static <T> T first(Caller caller, List<Addresses.HostPort> addresses, Use<T> use) {
+    public static <T> T first(Caller caller, List<Addresses.HostPort> addresses, Use<T> use) {
         long end = System.nanoTime() + FIRST_CONTACT.toNanos();
         Map<Addresses.HostPort, String> reasons = new LinkedHashMap<>();
         try {
@@ -94,7 +94,7 @@ record Connection(Link link, boolean sameMachine) {
     }
 
     /** Waits for what a link's listener completes. A peer of another protocol version or cluster is not worth another try. */
-    static <T> T await(CompletableFuture<T> answer, Duration timeout) throws IOException, InterruptedException {
+    public static <T> T await(CompletableFuture<T> answer, Duration timeout) throws IOException, InterruptedException {
         try {
             return answer.get(timeout.toNanos(), TimeUnit.NANOSECONDS);
         } catch (TimeoutException e) {

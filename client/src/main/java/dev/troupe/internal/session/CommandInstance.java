@@ -4,7 +4,8 @@ import dev.troupe.Blob;
 import dev.troupe.CommandRef;
 import dev.troupe.CommandResult;
 import dev.troupe.Ref;
-import dev.troupe.internal.command.CommandSpec;
+import dev.troupe.internal.spi.Excerpt;
+import dev.troupe.internal.process.FileNames;
 import dev.troupe.internal.spi.Excerpt;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -24,7 +25,7 @@ record CommandInstance(Ref<CommandResult> result, Map<String, Ref<Blob>> files) 
 
     @Override
     public Ref<Blob> file(String name) {
-        Ref<Blob> file = files.get(CommandSpec.normal(name));
+        Ref<Blob> file = files.get(FileNames.normal(name));
         if (file == null) {
             throw new IllegalArgumentException("the command has no output '" + Excerpt.of(name) + "'; it has "
                     + files.keySet() + ". Declare one with output or stdoutTo");

@@ -16,8 +16,6 @@ import dev.troupe.Task3;
 import dev.troupe.TaskBuilder;
 import dev.troupe.internal.cache.TaskKeys;
 import dev.troupe.internal.codec.Snapshot;
-import dev.troupe.internal.command.CommandSpec;
-import dev.troupe.internal.command.CommandTask;
 import dev.troupe.internal.spi.Applier;
 import dev.troupe.internal.spi.Bound;
 import dev.troupe.internal.wire.Amounts;
@@ -136,11 +134,13 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
 
     @Override
     public CommandRef command(Command command) {
-        CommandSpec spec = CommandSpec.of(command);
+        if (!(requireNonNull(command, "command") instanceof SubmittableCommand spec)) {
+            throw new IllegalArgumentException(
+                    "Command.of did not make this command: " + command.getClass().getName());
+        }
         TaskOptions effective = effective();
-        CommandTask task = new CommandTask(spec, effective);
         Submission submission = new Submission(
-                session, task, Invocation.Form.MANY, spec.inputs().values().toArray(Ref<?>[]::new));
+                session, spec.task(effective), Invocation.Form.MANY, spec.inputs().values().toArray(Ref<?>[]::new));
         // Ranks hold the resources. The task that starts them only waits, and ends with their group if they have one.
         Shape shape = spec.ranks() == 0
                 ? effective.shape()

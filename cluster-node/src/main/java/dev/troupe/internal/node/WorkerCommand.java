@@ -1,14 +1,12 @@
 package dev.troupe.internal.node;
 
-import dev.troupe.Cluster;
+import dev.troupe.internal.code.WorkerJars;
 import dev.troupe.internal.process.Inheritance;
 import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.internal.spawn.AotCache;
 import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.WorkerId;
-import dev.troupe.internal.worker.WorkerMain;
 import java.io.File;
-import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,28 +30,10 @@ final class WorkerCommand {
 
     private static final Pattern DEBUG_AGENT = Pattern.compile("-agentlib:jdwp|-Xrunjdwp|-agentpath:\\S*jdwp");
 
-    private static final String CLASS_PATH = Stream.of(
-                    WorkerMain.class,
-                    Cluster.class,
-                    com.fasterxml.jackson.core.JsonFactory.class,
-                    com.esotericsoftware.kryo.kryo5.Kryo.class)
-            .map(WorkerCommand::locationOf)
-            .distinct()
-            .collect(Collectors.joining(File.pathSeparator));
+    private static final String CLASS_PATH =
+            WorkerJars.paths().stream().map(Path::toString).collect(Collectors.joining(File.pathSeparator));
 
     private WorkerCommand() {}
-
-    private static String locationOf(Class<?> type) {
-        try {
-            return Path.of(type.getProtectionDomain()
-                            .getCodeSource()
-                            .getLocation()
-                            .toURI())
-                    .toString();
-        } catch (URISyntaxException e) {
-            throw new IllegalStateException("cannot find the jar of " + type, e);
-        }
-    }
 
     /** Returns whether a debugger can suspend the JVM, which then looks just like a frozen one. */
     static boolean hasDebugAgent(ProcessBuilder command) {
@@ -76,7 +56,7 @@ final class WorkerCommand {
         command.addAll(List.of(
                 "-cp",
                 CLASS_PATH,
-                WorkerMain.class.getName(),
+                WorkerJars.MAIN,
                 socket.toString(),
                 Long.toString(id.value()),
                 Boolean.toString(LEADS_GROUP),

@@ -1,0 +1,50 @@
+package dev.troupe.internal.code;
+
+import java.net.URI;
+import java.nio.file.Path;
+import java.security.ProtectionDomain;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * The jars that make up a worker. Each is known by the name of one of its classes, so that a node can start workers
+ * without being compiled against the code that handles users' values.
+ */
+public final class WorkerJars {
+    public static final String MAIN = "dev.troupe.internal.worker.WorkerMain";
+
+    private static final List<ProtectionDomain> JARS = Stream.of(
+                    MAIN,
+                    "dev.troupe.Cluster",
+                    "dev.troupe.internal.wire.JobId",
+                    "dev.troupe.internal.code.WorkerJars",
+                    "dev.troupe.internal.codec.Encoded",
+                    "dev.troupe.internal.job.JobSettings",
+                    "dev.troupe.internal.command.Printed",
+                    "com.fasterxml.jackson.core.JsonToken",
+                    "com.esotericsoftware.kryo.kryo5.KryoException")
+            .flatMap(WorkerJars::jarOf)
+            .distinct()
+            .toList();
+
+    private WorkerJars() {}
+
+    private static Stream<ProtectionDomain> jarOf(String className) {
+        try {
+            return Stream.of(Class.forName(className, false, WorkerJars.class.getClassLoader())
+                    .getProtectionDomain());
+        } catch (ClassNotFoundException e) {
+            return Stream.empty(); // A module's own tests run without the modules above it.
+        }
+    }
+
+    public static List<Path> paths() {
+        return JARS.stream()
+                .map(jar -> Path.of(URI.create(jar.getCodeSource().getLocation().toString())))
+                .toList();
+    }
+
+    public static boolean contain(Class<?> type) {
+        return JARS.contains(type.getProtectionDomain());
+    }
+}
