@@ -278,6 +278,24 @@
           </configuration>
         </plugin>
         <plugin>
+          <groupId>com.diffplug.spotless</groupId>
+          <artifactId>spotless-maven-plugin</artifactId>
+          <version>3.11.0</version>
+          <configuration>
+            <java>
+              <includes>
+                <include>src/*/java/**/*.java</include>
+                <include>*.java</include>
+                <include>tune-tribuo/*.java</include>
+                <include>maven/src/**/*.java</include>
+              </includes>
+              <palantirJavaFormat>
+                <version>2.103.0</version>
+              </palantirJavaFormat>
+            </java>
+          </configuration>
+        </plugin>
+        <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
@@ -365,34 +383,14 @@
       </build>
     </profile>
 
-    <!-- The linters run inside Maven's own JVM, so they need it to be 25. -Dlint.skip turns them off. -->
+    <!-- The linters run inside Maven's own JVM, so they need it to be 25. -->
     <profile>
       <id>lint</id>
-      <activation>
-        <jdk>[25,26)</jdk>
-        <property>
-          <name>!lint.skip</name>
-        </property>
-      </activation>
       <build>
         <plugins>
           <plugin>
             <groupId>com.diffplug.spotless</groupId>
             <artifactId>spotless-maven-plugin</artifactId>
-            <version>3.11.0</version>
-            <configuration>
-              <java>
-                <includes>
-                  <include>src/*/java/**/*.java</include>
-                  <include>*.java</include>
-                  <include>tune-tribuo/*.java</include>
-                  <include>maven/src/**/*.java</include>
-                </includes>
-                <palantirJavaFormat>
-                  <version>2.103.0</version>
-                </palantirJavaFormat>
-              </java>
-            </configuration>
             <executions>
               <execution>
                 <phase>process-sources</phase>

@@ -3,7 +3,7 @@
 FROM maven:3-eclipse-temurin-25 AS build
 WORKDIR /src
 COPY . .
-RUN mvn -B -ntp -Dmaven.test.skip -Dlint.skip -pl cli -am package
+RUN mvn -B -ntp -Dmaven.test.skip -pl cli -am package
 
 # A whole JDK, as `troupe run` compiles source files.
 FROM eclipse-temurin:25-jdk

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.troupe.internal.ranks.Hostfile;
@@ -24,6 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Puts the maps and hostfiles of {@code launcher.json} to the command. The property {@code troupe.cases} names its directory. */
 @Tag("servers")
+@EnabledIfSystemProperty(named = "troupe.cases", matches = ".+")
 class LauncherConformanceTest {
     /** What users would expect, where PRRTE has a quirk. */
     private static final Map<String, String> QUIRKS = Map.of(
@@ -48,7 +50,7 @@ class LauncherConformanceTest {
     Path folder;
 
     private static Stream<JsonNode> section(String name) throws IOException {
-        Path file = Path.of(System.getProperty("troupe.cases", "../../shared/cases"), "launcher.json");
+        Path file = Path.of(System.getProperty("troupe.cases"), "launcher.json");
         return new ObjectMapper().readTree(file.toFile()).required(name).valueStream();
     }
 

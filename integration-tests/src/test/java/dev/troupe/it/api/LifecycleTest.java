@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import org.junit.jupiter.api.Tag;
 import dev.troupe.Cluster;
 import dev.troupe.ClusterUnavailableException;
 import dev.troupe.Ref;
@@ -32,6 +33,7 @@ class LifecycleTest {
     Path folder;
 
     @Test
+    @Tag("slow")
     void fiftyClustersLeaveNothingBehind() {
         for (int i = 0; i < 50; i++) {
             try (Cluster cluster = Cluster.local(Resources.cpus(1))) {
@@ -48,7 +50,8 @@ class LifecycleTest {
     void aStartThatFailsHalfWayLeavesNothingBehind() {
         System.setProperty("troupe.object-store-memory", "0");
         try {
-            assertThrows(RuntimeException.class, Cluster::local);
+            String message = assertThrows(IllegalArgumentException.class, Cluster::local).getMessage();
+ assertTrue(message.contains("store"), message);
         } finally {
             System.clearProperty("troupe.object-store-memory");
         }
@@ -121,6 +124,7 @@ class LifecycleTest {
     }
 
     @Test
+    @Tag("slow")
     void aLongJobsMemoryStaysFlat() throws IOException, InterruptedException {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
         Process program = new ProcessBuilder(

@@ -56,6 +56,7 @@ class SchedulingTest extends OnEmbeddedCluster {
             feed.run();
             return large.isDone();
         });
+        assertEquals(1, large.get());
         Ref.getAll(stream);
     }
 

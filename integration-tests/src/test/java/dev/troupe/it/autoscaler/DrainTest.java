@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertLinesMatch;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import org.junit.jupiter.api.Tag;
 import dev.troupe.ActorDiedException;
 import dev.troupe.ActorHandle;
 import dev.troupe.Checkpointed;
@@ -32,6 +33,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class DrainTest {
     @RegisterExtension
     final TestCluster nodes = TestCluster.of(head("head").cpus(0), node("old").cpus(2));

@@ -2,6 +2,7 @@ package dev.troupe.it.autoscaler;
 
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
+import org.junit.jupiter.api.Tag;
 import dev.troupe.internal.autoscaler.provider.LocalProvider;
 import dev.troupe.internal.home.Background;
 import dev.troupe.provider.NodeProvider;
@@ -11,6 +12,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class LocalProviderContractTest extends NodeProviderContract {
     @TempDir
     static Path home;

@@ -35,6 +35,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Clusters that {@code troupe up} starts, and that grow and shrink by themselves. */
+@Tag("slow")
 class ScalingTest {
     @TempDir
     Path home;
@@ -65,7 +66,6 @@ class ScalingTest {
 
     /** ray#46492. */
     @Test
-    @Tag("slow")
     void aBlockedParentKeepsItsNodeAndEveryNodeGoesWhenIdle() throws Exception {
         String examples = System.getProperty("checkout") + "/examples/";
         Background head = troupe.up(examples + "blocked-parent.yaml");
@@ -83,7 +83,6 @@ class ScalingTest {
 
     /** ray#21458. */
     @Test
-    @Tag("slow")
     void severalExperimentsGrowAClusterFromNoWorkersAndNoTrialFails() throws Exception {
         Background head = troupe.up(Files.writeString(
                         home.resolve("cluster.yaml"),

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import org.junit.jupiter.api.Tag;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
@@ -50,6 +51,7 @@ class UpAndDownTest {
     }
 
     @Test
+    @Tag("slow")
     void theRecordedClusterIsUsedAndDownStopsItsNodesThoughItsHeadIsDead() throws Exception {
         Path file = Files.writeString(home.resolve("cluster.yaml"), CONFIG);
         ClusterConfig config = ClusterFile.read(file);

@@ -54,6 +54,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A client with no credentials, or another cluster's, gets nothing from any port, and the node carries on. */
+@Tag("slow")
 class ClosedPortsTest {
     private static final int GRPC = 0;
     private static final int ARTERY = 2;
@@ -244,7 +245,6 @@ class ClosedPortsTest {
     }
 
     @Test
-    @Tag("slow")
     void aNodeWithOtherCredentialsIsToldSoAndTheCommandsThatItNamesLetItsMachineIn() throws Exception {
         Shell shell = new Shell(folder, folder.resolve("home"), nodes.address());
 

@@ -23,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class ExamplesOnNodesTest {
     private static final long STORE_BYTES = 16 * MIB;
     private static final String FOUR_TIMES_THE_STORES = Long.toString(Math.ceilDiv(4 * 3 * STORE_BYTES, 1_000_000));
@@ -58,7 +59,6 @@ class ExamplesOnNodesTest {
     }
 
     @Test
-    @Tag("slow")
     void theWordCountEqualsTheShellsOnThreeNodes() throws Exception {
         try (Program count = wordCount()) {
             assertCounts(count);
@@ -66,7 +66,6 @@ class ExamplesOnNodesTest {
     }
 
     @Test
-    @Tag("slow")
     void theWordCountEqualsTheShellsWhenANodeIsKilledMidway() throws Exception {
         try (Program count = wordCount()) {
             await(
@@ -103,7 +102,6 @@ class ExamplesOnNodesTest {
     }
 
     @Test
-    @Tag("slow")
     void theSortVerifiesWhenANodeIsKilledMidway() throws Exception {
         try (Program sort = sort()) {
             await("node a spills", () -> !nodes.node("a").spillFiles().isEmpty());

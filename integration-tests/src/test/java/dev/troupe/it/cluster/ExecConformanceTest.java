@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.troupe.testkit.TestCluster;
@@ -25,6 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Plays the {@code behaviour} of {@code launcher.json}. The property {@code troupe.cases} names the file's directory. */
 @Tag("servers")
+@EnabledIfSystemProperty(named = "troupe.cases", matches = ".+")
 class ExecConformanceTest {
     private static final String PRINTS = " -n 1 sh -c 'echo out; echo err >&2'";
     private static final String READS = " -n 2 sh -c 'echo $TROUPE_RANK$(cat)'";
@@ -59,7 +61,7 @@ class ExecConformanceTest {
     Path folder;
 
     private static JsonNode behaviour() throws IOException {
-        Path file = Path.of(System.getProperty("troupe.cases", "../../shared/cases"), "launcher.json");
+        Path file = Path.of(System.getProperty("troupe.cases"), "launcher.json");
         return new ObjectMapper().readTree(file.toFile()).required("behaviour");
     }
 

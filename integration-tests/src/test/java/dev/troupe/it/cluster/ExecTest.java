@@ -43,6 +43,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class ExecTest {
     /** Ranks that say who they and a child of theirs are, and stay. */
     private static final String STAYERS = "sh -c 'sleep 600 & echo $! >> pids; echo $$ >> pids; wait'";
@@ -276,7 +277,6 @@ class ExecTest {
     }
 
     @Test
-    @Tag("slow")
     void aStrangerGetsNothingFromThePmiPortWhichEndsWithALaunchThatCarriesOn() throws Exception {
         Files.writeString(folder.resolve("rank"), """
                 echo $PMI_PORT > port

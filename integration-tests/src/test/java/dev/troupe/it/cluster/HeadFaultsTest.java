@@ -95,6 +95,7 @@ class HeadFaultsTest {
 
     /** ray#64349 */
     @Test
+    @Tag("slow")
     void nodesAndActorsCarryOnThroughRestartAfterRestartOfTheHead() {
         Workload job = new Workload(connect(nodes), "a");
         for (int restart = 0; restart < 3; restart++) {

@@ -13,6 +13,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import org.junit.jupiter.api.Tag;
 import dev.troupe.Cluster;
 import dev.troupe.ObjectLostException;
 import dev.troupe.Ref;
@@ -27,6 +28,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What becomes of large values whose node is lost. */
+@Tag("slow")
 class LineageTest {
     /** The tasks ask for a slot. Only one node at a time has it, so we know where their results lie. */
     @RegisterExtension

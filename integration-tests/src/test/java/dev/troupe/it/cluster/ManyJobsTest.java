@@ -7,6 +7,7 @@ import static dev.troupe.testkit.TestCluster.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import org.junit.jupiter.api.Tag;
 import dev.troupe.Cluster;
 import dev.troupe.Ref;
 import dev.troupe.testkit.TestCluster;
@@ -22,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class ManyJobsTest {
     private static final int HISTORY = 20;
     private static final int JOBS = 300;

@@ -105,6 +105,7 @@ class NodeFaultsTest {
     }
 
     @Test
+    @Tag("slow")
     void theJobSurvivesAPartitionThatHealsAtOnce() {
         Workload job = new Workload(connect(nodes), "safe");
         Workload.Round round = job.hold(folder, "safe", "a", "b");
@@ -123,6 +124,7 @@ class NodeFaultsTest {
 
     /** ray#50814 */
     @Test
+    @Tag("slow")
     void aCutLinkNeitherRepeatsNorReordersCallsAndAKillLeavesNonePending() throws IOException {
         Gate cut = Gate.in(folder);
         Gate end = Gate.in(folder);

@@ -49,7 +49,6 @@ class MavenUserTest {
                 copy,
                 "install",
                 "-Dmaven.test.skip",
-                "-Dlint.skip",
                 "-pl",
                 "!distribution,!integration-tests,!examples,!benchmarks");
     }

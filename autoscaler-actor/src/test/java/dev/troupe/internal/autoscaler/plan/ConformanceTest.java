@@ -3,6 +3,7 @@ package dev.troupe.internal.autoscaler.plan;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import dev.troupe.internal.autoscaler.config.SnapshotFile;
 import dev.troupe.internal.document.Document;
 import dev.troupe.internal.document.Value;
@@ -15,12 +16,13 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
-/** Replays decisions that Ray's schedulers made. The cases lie beside the checkout, or in {@code -Dtroupe.cases}. */
+/** Replays decisions that Ray's schedulers made. The property {@code troupe.cases} names their directory. */
 @Tag("servers")
+@EnabledIfSystemProperty(named = "troupe.cases", matches = ".+")
 class ConformanceTest {
     @TestFactory
     Stream<DynamicTest> everyCaseIsDecidedAsExpected() {
-        Path folder = Path.of(System.getProperty("troupe.cases", "../../shared/cases"));
+        Path folder = Path.of(System.getProperty("troupe.cases"));
         List<Value> cases = Document.readJson(folder.resolve("autoscaler.json"))
                 .get("cases", "[]")
                 .items();

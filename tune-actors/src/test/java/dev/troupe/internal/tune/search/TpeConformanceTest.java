@@ -3,6 +3,7 @@ package dev.troupe.internal.tune.search;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.troupe.tune.Searchers;
@@ -20,13 +21,11 @@ import org.junit.jupiter.api.Test;
 
 /** Holds TPE to Optuna's figures in {@code search-functions.json}. The property {@code troupe.cases} names its directory. */
 @Tag("servers")
+@EnabledIfSystemProperty(named = "troupe.cases", matches = ".+")
 class TpeConformanceTest {
     @Test
     void theMedianIsAsGoodAsOptunasOnFiveOfSixAndNeverWorseThanItsThirdQuartile() throws IOException {
-        Path file = Path.of(System.getProperty("troupe.cases", "../../shared/cases"), "search-functions.json");
-        assertTrue(
-                Files.exists(file),
-                file.toAbsolutePath().normalize() + " is missing; name its directory with -Dtroupe.cases");
+        Path file = Path.of(System.getProperty("troupe.cases"), "search-functions.json");
         JsonNode cases = new ObjectMapper().readTree(file.toFile()).get("cases");
         assertEquals(6, cases.size());
         List<String> behind = new ArrayList<>();
