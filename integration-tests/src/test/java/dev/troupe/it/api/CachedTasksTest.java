@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.util.HashSet;
+import java.util.Set;
 import dev.troupe.Action;
 import dev.troupe.ActorHandle;
 import dev.troupe.Cluster;
@@ -92,14 +94,11 @@ class CachedTasksTest extends OnEmbeddedCluster {
 
     @Test
     void aTaskThatATaskSubmitsIsCachedToo() {
-        Signal ran = Signal.in(folder);
         String same = version;
         Task<Long> parent =
-                () -> Cluster.current().task().cached(same).submit(ran::raise).get();
+                () -> Cluster.current().task().cached(same).submit(System::nanoTime).get();
 
-        assertEquals(
-                List.of(1L, 1L),
-                List.of(cluster().submit(parent).get(), cluster().submit(parent).get()));
+        assertEquals(cluster().submit(parent).get(), cluster().submit(parent).get());
     }
 
     @ParameterizedTest
@@ -195,15 +194,17 @@ class CachedTasksTest extends OnEmbeddedCluster {
 
     @Test
     void failuresAndResultsWithRefsAreNotKeptAndACapturedRefIsRefused() {
-        Signal ran = Signal.in(folder);
         TaskBuilder cached = cluster().task().cached(version);
+        Action failing = () -> {
+            throw new IllegalStateException("at " + System.nanoTime());
+        };
+        Task<Ref<Long>> putting = () -> Cluster.current().put(System.nanoTime());
+        Set<Object> seen = new HashSet<>();
         for (int round = 0; round < 2; round++) {
-            assertThrows(
-                    TaskFailedException.class,
-                    cached.submit(() -> ran.raise() / List.of().size())::get);
-            cached.submit(() -> Cluster.current().put(ran.raise())).get();
+            seen.add(assertThrows(TaskFailedException.class, cached.run(failing)::get).getCause().getMessage());
+            seen.add(cached.submit(putting).get().get());
         }
-        assertEquals(4, ran.count());
+        assertEquals(4, seen.size());
 
         Ref<Integer> captured = cluster().put(1);
         assertMentions(
