@@ -1,6 +1,7 @@
 package dev.troupe.testkit;
 
 import dev.troupe.internal.code.ClassPaths;
+import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.testkit.NodeLogging;
 import dev.troupe.internal.testkit.NodeMain;
@@ -8,7 +9,6 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -92,7 +92,7 @@ final class NodeJvm {
         run(new ProcessBuilder(java(
                 LIBRARIES,
                 List.of("-Xshare:dump", "-XX:SharedClassListFile=" + classes, "-XX:SharedArchiveFile=" + draft))));
-        Files.move(draft, archive, StandardCopyOption.ATOMIC_MOVE);
+        AtomicFile.rename(draft, archive);
     }
 
     private static void run(ProcessBuilder command) throws IOException {

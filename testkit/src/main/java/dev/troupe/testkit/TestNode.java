@@ -1,8 +1,10 @@
 package dev.troupe.testkit;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.credentials.CredentialsFile;
+import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.process.Locales;
 import dev.troupe.internal.testkit.NodeMain;
 import java.io.IOException;
@@ -10,7 +12,6 @@ import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -184,8 +185,7 @@ public final class TestNode {
 
     private void writeCuts() {
         try {
-            Path draft = Files.writeString(folder.resolve("cut.draft"), String.join("\n", cutFrom));
-            Files.move(draft, folder.resolve("cut"), StandardCopyOption.ATOMIC_MOVE);
+            AtomicFile.replace(folder.resolve("cut"), String.join("\n", cutFrom).getBytes(UTF_8));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

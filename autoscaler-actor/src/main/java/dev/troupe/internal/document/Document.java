@@ -4,9 +4,6 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.io.IOContext;
-import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
-import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
 import java.io.IOException;
 import java.io.Reader;
 import java.nio.charset.CharacterCodingException;
@@ -15,29 +12,51 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.composer.Composer;
+import org.yaml.snakeyaml.composer.ComposerException;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
-import org.yaml.snakeyaml.events.NodeEvent;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.NodeTuple;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.nodes.Tag;
+import org.yaml.snakeyaml.parser.ParserImpl;
+import org.yaml.snakeyaml.reader.StreamReader;
 import org.yaml.snakeyaml.reader.UnicodeReader;
+import org.yaml.snakeyaml.resolver.Resolver;
 
-/** Builds values from Jackson's tokens, since Jackson's own tree has no lines and leaves aliases unresolved. */
+/** Builds values, which know their lines, from SnakeYAML's nodes or Jackson's tokens. */
 public final class Document {
     private static final long MOST_VALUES = 1_000_000;
     private static final long MOST_YAML_BYTES = 3 << 20;
+    private static final int DEEPEST = 500;
     private static final String MERGE = "<<";
+    private static final Map<Tag, JsonToken> KINDS = Map.of(
+            Tag.NULL,
+            JsonToken.VALUE_NULL,
+            Tag.INT,
+            JsonToken.VALUE_NUMBER_INT,
+            Tag.FLOAT,
+            JsonToken.VALUE_NUMBER_FLOAT);
 
     private final Path file;
-    private final JsonParser parser;
-    private final Map<String, Element> anchors = new HashMap<>();
+    private final IdentityHashMap<Node, Element> anchored = new IdentityHashMap<>();
+    private @Nullable Element root;
 
-    private Document(Path file, JsonParser parser) {
+    private interface Format {
+        void parse(Document document, Reader text) throws IOException;
+    }
+
+    private Document(Path file) {
         this.file = file;
-        this.parser = parser;
     }
 
     /**
@@ -51,7 +70,7 @@ public final class Document {
             throw new DocumentException(
                     file, 0, "it has more than " + (MOST_YAML_BYTES >> 20) + " MiB; is this the right file?");
         }
-        return read(file, new AnchorFactory(), "YAML");
+        return read(file, Document::parseYaml);
     }
 
     /**
@@ -60,29 +79,39 @@ public final class Document {
      * @throws DocumentException if the file cannot be read, is empty, or is not JSON
      */
     public static Value readJson(Path file) {
-        return read(file, new JsonFactory(), "JSON");
+        return read(file, Document::parseJson);
     }
 
-    private static Value read(Path file, JsonFactory format, String formatName) {
-        try (Reader text = new UnicodeReader(Files.newInputStream(file));
-                JsonParser parser = format.createParser(text)) {
-            return new Value(file, "", new Document(file, parser).root());
+    private static Value read(Path file, Format format) {
+        Document document = new Document(file);
+        try (Reader text = new UnicodeReader(Files.newInputStream(file))) {
+            format.parse(document, text);
         } catch (NoSuchFileException e) {
             throw new DocumentException(file, 0, "there is no such file");
         } catch (AccessDeniedException e) {
             throw new DocumentException(file, 0, "you may not read this file");
-        } catch (IOException e) {
-            throw unreadable(file, formatName, e);
+        } catch (IOException | YAMLException e) {
+            throw unreadable(file, e);
         }
+        if (document.root == null) {
+            throw new DocumentException(file, 0, "the file is empty");
+        }
+        return new Value(file, "", document.root);
     }
 
-    private static DocumentException unreadable(Path file, String formatName, IOException failure) {
+    private static DocumentException unreadable(Path file, Exception failure) {
         Throwable cause = failure;
         while (cause.getCause() != null) {
             cause = cause.getCause();
         }
         if (cause instanceof CharacterCodingException) {
             return new DocumentException(file, 0, "this is not UTF-8 text; save it as UTF-8");
+        }
+        if (cause instanceof ComposerException alias) {
+            return new DocumentException(
+                    file,
+                    alias.getProblemMark().getLine() + 1,
+                    alias.getProblem() + ": it names no anchor above it; quote it if it is text");
         }
         if (cause instanceof MarkedYAMLException yaml && yaml.getProblemMark() != null) {
             String context = yaml.getContextMark() == null
@@ -99,74 +128,75 @@ public final class Document {
             return new DocumentException(
                     file,
                     syntax.getLocation().getLineNr(),
-                    "this is not " + formatName + ": "
-                            + syntax.getOriginalMessage().replaceAll(" \\([^(]*\\[Source.*", ""));
+                    "this is not JSON: " + syntax.getOriginalMessage().replaceAll(" \\([^(]*\\[Source.*", ""));
         }
         return new DocumentException(file, 0, "it cannot be read: " + cause.getMessage());
     }
 
-    private Element root() throws IOException {
-        Element root = null;
-        while (parser.nextToken() != null) {
-            Element next = element(line());
-            if (next.kind() != JsonToken.VALUE_NULL) {
-                if (root != null) {
-                    throw new DocumentException(file, next.line(), "a second document starts here; a file holds one");
-                }
-                root = next;
+    private void addRoot(Element next) {
+        if (next.kind() != JsonToken.VALUE_NULL) {
+            if (root != null) {
+                throw new DocumentException(file, next.line(), "a second document starts here; a file holds one");
             }
+            root = next;
         }
-        if (root == null) {
-            throw new DocumentException(file, 0, "the file is empty");
-        }
-        return root;
     }
 
-    private Element element(int line) throws IOException {
-        String anchor = parser instanceof AnchorParser yaml ? yaml.anchor() : null;
-        if (parser instanceof AnchorParser yaml && yaml.isCurrentAlias()) {
-            Element target = anchors.get(parser.getText());
-            if (target == null) {
-                throw new DocumentException(
-                        file, line, "*" + parser.getText() + " names no anchor above it; quote it if it is text");
-            }
-            return target.at(line);
+    private void parseYaml(Reader text) {
+        LoaderOptions options = new LoaderOptions();
+        // No object is built from a tag, and aliases are bounded by the values that they stand for.
+        options.setTagInspector(_ -> true);
+        options.setMaxAliasesForCollections(Integer.MAX_VALUE);
+        options.setNestingDepthLimit(DEEPEST);
+        Composer nodes = new Composer(new ParserImpl(new StreamReader(text), options), new Resolver(), options);
+        while (nodes.checkNode()) {
+            addRoot(element(nodes.getNode()));
         }
-        Element element = switch (parser.currentToken()) {
-            case START_OBJECT -> map(line);
-            case START_ARRAY -> list(line);
-            default -> Element.scalar(parser.currentToken(), line, parser.getText());
-        };
-        if (element.size() > MOST_VALUES) {
-            throw new DocumentException(file, line, "this holds more than " + MOST_VALUES + " values");
+    }
+
+    private Element element(Node node) {
+        int line = node.getStartMark().getLine() + 1;
+        if (anchored.containsKey(node)) {
+            return anchored.get(node);
+        } else if (node.isTwoStepsConstruction()) {
+            throw new DocumentException(file, line, "&" + node.getAnchor() + " holds an alias of itself");
         }
-        if (anchor != null) {
-            anchors.put(anchor, element);
+        Element element = bounded(
+                switch (node) {
+                    case MappingNode map -> map(line, map);
+                    case SequenceNode list ->
+                        Element.list(
+                                line,
+                                list.getValue().stream().map(this::element).toList());
+                    default -> scalar(line, (ScalarNode) node);
+                });
+        if (node.getAnchor() != null) {
+            anchored.put(node, element);
         }
         return element;
     }
 
-    private Element list(int line) throws IOException {
-        List<Element> items = new ArrayList<>();
-        while (parser.nextToken() != JsonToken.END_ARRAY) {
-            items.add(element(line()));
+    /** Words such as yes and off stay text. */
+    private static Element scalar(int line, ScalarNode node) {
+        Tag tag = node.getTag();
+        String text = node.getValue();
+        JsonToken kind = KINDS.getOrDefault(tag, JsonToken.VALUE_STRING);
+        if (tag.equals(Tag.BOOL) && text.matches("(?i)true|false")) {
+            kind = Boolean.parseBoolean(text) ? JsonToken.VALUE_TRUE : JsonToken.VALUE_FALSE;
         }
-        return Element.list(line, items);
+        return Element.scalar(kind, line, text);
     }
 
-    private Element map(int line) throws IOException {
+    private Element map(int line, MappingNode map) {
         Map<String, Element> entries = new LinkedHashMap<>();
-        while (parser.nextToken() != JsonToken.END_OBJECT) {
-            String key = parser.currentName();
-            int keyLine = line();
-            parser.nextToken();
-            Element earlier = entries.put(key, element(keyLine));
-            if (earlier != null) {
-                throw new DocumentException(
-                        file, keyLine, key + " is set here and on line " + earlier.line() + "; remove one");
+        for (NodeTuple entry : map.getValue()) {
+            Element key = element(entry.getKeyNode());
+            if (!key.kind().isScalarValue()) {
+                throw new DocumentException(file, key.line(), "a key here is a list or a map; quote it if it is text");
             }
+            put(entries, key.text(), element(entry.getValueNode()).at(key.line()));
         }
-        Element merged = parser instanceof AnchorParser ? entries.remove(MERGE) : null;
+        Element merged = entries.remove(MERGE);
         if (merged != null) {
             for (Element source : merged.kind() == JsonToken.START_ARRAY ? merged.items() : List.of(merged)) {
                 if (source.kind() != JsonToken.START_OBJECT) {
@@ -178,31 +208,52 @@ public final class Document {
         return Element.map(line, entries);
     }
 
-    private int line() {
-        return parser.currentTokenLocation().getLineNr();
-    }
-
-    private static final class AnchorFactory extends YAMLFactory {
-        private static final long serialVersionUID = 1;
-
-        @Override
-        protected YAMLParser _createParser(Reader text, IOContext context) {
-            int features = _yamlParserFeatures
-                    | YAMLParser.Feature.EMPTY_STRING_AS_NULL.getMask()
-                    | YAMLParser.Feature.PARSE_BOOLEAN_LIKE_WORDS_AS_STRINGS.getMask();
-            return new AnchorParser(context, _parserFeatures, features, text);
+    private void parseJson(Reader text) throws IOException {
+        try (JsonParser json = new JsonFactory().createParser(text)) {
+            while (json.nextToken() != null) {
+                addRoot(element(json));
+            }
         }
     }
 
-    /** Jackson's parser does not tell the anchor of a scalar. */
-    private static final class AnchorParser extends YAMLParser {
-        AnchorParser(IOContext context, int parserFeatures, int yamlFeatures, Reader text) {
-            super(context, parserFeatures, yamlFeatures, new LoaderOptions(), null, text);
-        }
+    private Element element(JsonParser json) throws IOException {
+        int line = json.currentTokenLocation().getLineNr();
+        return bounded(
+                switch (json.currentToken()) {
+                    case FIELD_NAME -> {
+                        json.nextToken();
+                        yield element(json).at(line);
+                    }
+                    case START_ARRAY -> {
+                        List<Element> items = new ArrayList<>();
+                        while (json.nextToken() != JsonToken.END_ARRAY) {
+                            items.add(element(json));
+                        }
+                        yield Element.list(line, items);
+                    }
+                    case START_OBJECT -> {
+                        Map<String, Element> entries = new LinkedHashMap<>();
+                        while (json.nextToken() != JsonToken.END_OBJECT) {
+                            put(entries, json.currentName(), element(json));
+                        }
+                        yield Element.map(line, entries);
+                    }
+                    default -> Element.scalar(json.currentToken(), line, json.getText());
+                });
+    }
 
-        @Nullable
-        String anchor() {
-            return _lastEvent instanceof NodeEvent node ? node.getAnchor() : null;
+    private void put(Map<String, Element> entries, String key, Element value) {
+        Element earlier = entries.put(key, value);
+        if (earlier != null) {
+            throw new DocumentException(
+                    file, value.line(), key + " is set here and on line " + earlier.line() + "; remove one");
         }
+    }
+
+    private Element bounded(Element element) {
+        if (element.size() > MOST_VALUES) {
+            throw new DocumentException(file, element.line(), "this holds more than " + MOST_VALUES + " values");
+        }
+        return element;
     }
 }

@@ -11,7 +11,7 @@ public final class Spelling {
     private Spelling() {}
 
     /** Returns the nearest of the words, if it is near enough to be worth suggesting. */
-    public static Optional<String> nearest(String written, Collection<String> words) {
+    static Optional<String> nearest(String written, Collection<String> words) {
         String bare = bare(written);
         return words.stream()
                 // What is far longer than a word is not near it, and may be too long to compare.
@@ -19,6 +19,16 @@ public final class Spelling {
                 .filter(word -> distance(bare, bare(word)) <= Math.max(1, bare.length() / 3)
                         || (bare.length() >= 4 && bare(word).startsWith(bare)))
                 .min(Comparator.comparingInt(word -> distance(bare, bare(word))));
+    }
+
+    /** Says what to write instead: the nearest of the words, or else any of them. */
+    public static String advice(String written, Collection<String> words) {
+        return advice(
+                written, words, words.isEmpty() ? "there is none to choose" : "use one of " + String.join(", ", words));
+    }
+
+    public static String advice(String written, Collection<String> words, String otherwise) {
+        return nearest(written, words).map(near -> "did you mean " + near + "?").orElse(otherwise);
     }
 
     static boolean isAnagram(String one, String other) {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -111,15 +112,33 @@ public final class Value {
                 skipped.add(value.path);
             } else if (!known.contains(key)) {
                 throw value.error("is not a known key; "
-                        + Spelling.nearest(
-                                        key,
-                                        Stream.concat(known.stream(), ignored.stream())
-                                                .toList())
-                                .map(near -> "did you mean " + near + "?")
-                                .orElse("check its indentation, or use one of " + String.join(", ", known)));
+                        + Spelling.advice(
+                                key,
+                                Stream.concat(known.stream(), ignored.stream()).toList(),
+                                "check its indentation, or use one of " + String.join(", ", known)));
             }
         });
         return skipped;
+    }
+
+    /** Refuses the keys that have another name here. */
+    public void refuseKeys(Map<String, String> ourNames) {
+        entries().forEach((key, value) -> {
+            if (ourNames.containsKey(key)) {
+                throw value.error("is not a known key; use " + ourNames.get(key));
+            }
+        });
+    }
+
+    /** Returns what is made of this value, and refuses at this line what the maker refuses. */
+    public <T> T check(Supplier<T> maker) {
+        try {
+            return maker.get();
+        } catch (DocumentException e) {
+            throw e;
+        } catch (IllegalArgumentException e) {
+            throw error("is wrong: " + e.getMessage());
+        }
     }
 
     public String text() {
@@ -136,13 +155,7 @@ public final class Value {
     public String oneOf(Collection<String> choices) {
         String chosen = text().strip();
         if (!choices.contains(chosen)) {
-            throw error("cannot be '" + Excerpt.of(chosen) + "'; "
-                    + Spelling.nearest(chosen, choices)
-                            .map(near -> "did you mean " + near + "?")
-                            .orElse(
-                                    choices.isEmpty()
-                                            ? "there is none to choose"
-                                            : "use one of " + String.join(", ", choices)));
+            throw error("cannot be '" + Excerpt.of(chosen) + "'; " + Spelling.advice(chosen, choices));
         }
         return chosen;
     }
@@ -168,6 +181,12 @@ public final class Value {
         return new BigDecimal(digits.replace("_", ""));
     }
 
+    private BigDecimal integer() {
+        BigDecimal number = decimal("a whole number, such as 2");
+        expect(number.stripTrailingZeros().scale() <= 0, "a whole number, such as 2");
+        return number;
+    }
+
     public double number() {
         return decimal("a number, such as 2 or 0.5").doubleValue();
     }
@@ -181,8 +200,7 @@ public final class Value {
 
     /** Returns a whole number that is not negative. */
     public int count() {
-        BigDecimal number = decimal("a whole number, such as 2");
-        expect(number.stripTrailingZeros().scale() <= 0, "a whole number, such as 2");
+        BigDecimal number = integer();
         expect(number.signum() >= 0, "0 or more");
         expect(number.doubleValue() <= Integer.MAX_VALUE, "at most " + Integer.MAX_VALUE);
         return number.intValue();
@@ -194,8 +212,7 @@ public final class Value {
     }
 
     public long whole() {
-        BigDecimal number = decimal("a whole number, such as 2");
-        expect(number.stripTrailingZeros().scale() <= 0, "a whole number, such as 2");
+        BigDecimal number = integer();
         expect(number.toBigInteger().bitLength() < Long.SIZE, "between -2^63 and 2^63");
         return number.longValue();
     }
@@ -222,11 +239,8 @@ public final class Value {
                 throw value.error("sets " + name + " a second time; remove one");
             }
             double amount = name.endsWith("memory") ? (double) value.bytes() : value.amount();
-            try {
-                resources = resources.with(name, amount);
-            } catch (IllegalArgumentException e) {
-                throw value.error("is wrong: " + e.getMessage());
-            }
+            Resources before = resources;
+            resources = value.check(() -> before.with(name, amount));
         }
         return resources;
     }

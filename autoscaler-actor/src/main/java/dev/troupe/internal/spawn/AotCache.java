@@ -3,6 +3,7 @@ package dev.troupe.internal.spawn;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.TaskBuilder;
+import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.home.Home;
 import java.io.File;
 import java.io.IOException;
@@ -10,7 +11,6 @@ import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
@@ -181,7 +181,7 @@ public final class AotCache {
         try (FileChannel written = FileChannel.open(draft, StandardOpenOption.READ)) {
             written.force(true);
         }
-        return Files.move(Files.setLastModifiedTime(draft, began), target, StandardCopyOption.ATOMIC_MOVE);
+        return AtomicFile.rename(Files.setLastModifiedTime(draft, began), target);
     }
 
     private Path train(Path scratch, String training) throws IOException, InterruptedException {

@@ -34,7 +34,12 @@ public final class Shell {
 
     /** Returns {@code bin/jdk.bash}, for a script that starts a JVM on another machine. */
     public static String jdkFunctions() {
-        try (InputStream text = requireNonNull(Shell.class.getResourceAsStream("jdk.bash"))) {
+        return script(Shell.class, "jdk.bash");
+    }
+
+    /** Returns a script that lies beside a class. */
+    public static String script(Class<?> beside, String name) {
+        try (InputStream text = requireNonNull(beside.getResourceAsStream(name), name)) {
             return new String(text.readAllBytes(), UTF_8);
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -6,9 +6,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 
 /** The options that name a user's program. */
@@ -49,9 +47,9 @@ final class AppOptions {
     }
 
     /** Finds the program, and compiles it if need be. */
-    App app(CommandSpec command) {
+    App app() {
         if (namesAFile() && words.isEmpty()) {
-            throw new ParameterException(command.commandLine(), "Missing APP, a .java file or a jar");
+            throw new UsageException("Missing APP, a .java file or a jar");
         }
         List<Path> libraries = App.parseClassPath(classPath);
         return namesAFile()

@@ -3,6 +3,8 @@ package dev.troupe.internal.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.Cluster;
+import dev.troupe.internal.home.AtomicFile;
+import dev.troupe.internal.home.Home;
 import dev.troupe.internal.spawn.Folders;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -12,9 +14,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileTime;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
@@ -84,7 +84,7 @@ final class CompiledApps {
             Compilation compilation = Compilation.run(source, classPath, output);
             Path classes = classesFor(key, compilation.others());
             try {
-                Files.move(output, classes, StandardCopyOption.ATOMIC_MOVE);
+                AtomicFile.rename(output, classes);
             } catch (FileSystemException e) {
                 if (!Files.isDirectory(classes)) { // Otherwise another run has just made the same.
                     throw e;
@@ -92,10 +92,7 @@ final class CompiledApps {
             }
             List<String> lines = new ArrayList<>(List.of(compilation.mainClass()));
             lines.addAll(compilation.others().keySet());
-            Files.move(
-                    Files.write(scratch.resolve("note"), lines),
-                    folder.resolve(key + ".txt"),
-                    StandardCopyOption.ATOMIC_MOVE);
+            AtomicFile.rename(Files.write(scratch.resolve("note"), lines), folder.resolve(key + ".txt"));
             return new Entry(classes, compilation.mainClass());
         } finally {
             Folders.delete(scratch);
@@ -104,9 +101,7 @@ final class CompiledApps {
 
     private Path newScratch() {
         try {
-            // Troupe's home also holds credentials, and this may be its first use.
-            Files.createDirectories(
-                    folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+            Home.create(folder);
             dropUnused();
             return Files.createTempDirectory(folder, "scratch-");
         } catch (IOException e) {
@@ -122,8 +117,7 @@ final class CompiledApps {
                 try {
                     if (Files.getLastModifiedTime(entry).toInstant().isBefore(oldest)) {
                         // Renamed first, so that nobody takes half a folder for a whole one.
-                        Folders.delete(Files.move(
-                                entry, folder.resolve("dropped-" + UUID.randomUUID()), StandardCopyOption.ATOMIC_MOVE));
+                        Folders.delete(AtomicFile.rename(entry, folder.resolve("dropped-" + UUID.randomUUID())));
                     }
                 } catch (NoSuchFileException | UncheckedIOException e) {
                     LoggerFactory.getLogger(CompiledApps.class).debug("Another run is dropping {} too", entry, e);

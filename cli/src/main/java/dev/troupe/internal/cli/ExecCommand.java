@@ -1,7 +1,5 @@
 package dev.troupe.internal.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.troupe.Cluster;
 import dev.troupe.ClusterBuilder;
 import dev.troupe.Resources;
@@ -22,11 +20,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** Launches the ranks of a program, as {@code prun} does. */
 @Command(
@@ -120,17 +115,9 @@ final class ExecCommand implements Callable<Integer> {
             description = "The program, which every node must have, and its arguments.")
     private List<String> argv = new ArrayList<>();
 
-    @Spec
-    private @Nullable CommandSpec spec;
-
     @Override
     public Integer call() throws InterruptedException {
-        Launch.Wishes wishes;
-        try {
-            wishes = wishes();
-        } catch (IllegalArgumentException e) {
-            throw new ParameterException(requireNonNull(spec).commandLine(), e.getMessage());
-        }
+        Launch.Wishes wishes = UsageException.check(this::wishes);
         Function<Predicate<String>, List<Host>> hosts = where.hosts();
         if (dryRun && where.namesHosts() && cluster == null) {
             return print(mapWithoutCluster(wishes.mapping(), hosts.apply(RankOptions::mayBeAnAddress)));

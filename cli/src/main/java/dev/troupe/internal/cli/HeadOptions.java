@@ -1,9 +1,11 @@
 package dev.troupe.internal.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.troupe.internal.home.AtomicFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -21,7 +23,7 @@ record HeadOptions(boolean scales, HeadAddress address, int port, List<String> r
         List<String> lines = new ArrayList<>(List.of(
                 FORMAT, Boolean.toString(scales), address.host(), address.advertised(), Integer.toString(port)));
         lines.addAll(resources);
-        Files.move(Files.write(Path.of(file + ".new"), lines), file, StandardCopyOption.ATOMIC_MOVE);
+        AtomicFile.replace(file, (String.join("\n", lines) + "\n").getBytes(UTF_8));
     }
 
     /** Returns nothing if there is no such file, or one that the failure of the machine has cut short. */

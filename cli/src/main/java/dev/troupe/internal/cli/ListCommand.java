@@ -14,7 +14,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /** Groups the listings, one subcommand for each kind. */
@@ -93,7 +92,7 @@ final class ListCommand {
             try {
                 filter.check(kind);
             } catch (IllegalArgumentException e) {
-                throw new ParameterException(spec.commandLine(), e.getMessage());
+                throw new UsageException(String.valueOf(e.getMessage()));
             }
             Listing listing = kind.list(options.cluster(), filter);
             listing.silent()

@@ -23,7 +23,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 
 /**
  * Parses the command line, and turns failures into one line and an exit code. A command reports what the user can put
- * right by throwing {@link CommandException}, and a usage error by throwing picocli's {@link ParameterException}.
+ * right by throwing {@link CommandException}, and a usage error by throwing {@link UsageException}.
  */
 @Command(
         name = "troupe",
@@ -141,6 +141,8 @@ public final class Main {
             Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
             if (cause instanceof App.Failure failure) {
                 throw failure;
+            } else if (cause instanceof UsageException) {
+                return misused(new ParameterException(e.getCommandLine(), cause.getMessage()));
             }
             return failed(line, cause);
         }

@@ -1,7 +1,5 @@
 package dev.troupe.internal.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.troupe.Resources;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.config.ClusterFile;
@@ -27,10 +25,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** Runs a node in this JVM until it is stopped or expelled. */
 @Command(
@@ -148,9 +143,6 @@ final class NodeCommand implements Runnable {
     @Option(names = "--detached", hidden = true)
     private boolean detached;
 
-    @Spec
-    private @Nullable CommandSpec spec;
-
     static final class Size implements CommandLine.ITypeConverter<Long> {
         @Override
         public Long convert(String text) {
@@ -214,13 +206,13 @@ final class NodeCommand implements Runnable {
 
     private NodeOptions options() {
         if (!head && seeds.isEmpty() && bootstrap == null) {
-            throw misuse("Give --head to found a cluster, or --seed-nodes to join one");
+            throw new UsageException("Give --head to found a cluster, or --seed-nodes to join one");
         }
         if (name != null && name.isBlank()) {
-            throw misuse("Invalid value for option '--name': it is empty");
+            throw new UsageException("Invalid value for option '--name': it is empty");
         }
         if (configFile != null && !head) {
-            throw misuse("Only a head has an autoscaler, so --config needs --head");
+            throw new UsageException("Only a head has an autoscaler, so --config needs --head");
         }
         ClusterConfig config = configFile == null ? null : readConfig(configFile);
         ClusterConfig.NodeType headType = config == null ? null : config.headType();
@@ -264,7 +256,7 @@ final class NodeCommand implements Runnable {
                     config,
                     launchId);
         } catch (IllegalArgumentException e) {
-            throw misuse("Invalid option: " + e.getMessage());
+            throw new UsageException("Invalid option: " + e.getMessage());
         }
     }
 
@@ -287,9 +279,5 @@ final class NodeCommand implements Runnable {
             offered = offered.with(each.getKey(), each.getValue());
         }
         return offered;
-    }
-
-    private ParameterException misuse(String message) {
-        return new ParameterException(requireNonNull(spec).commandLine(), message);
     }
 }

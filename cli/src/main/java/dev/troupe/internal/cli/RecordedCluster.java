@@ -8,6 +8,7 @@ import dev.troupe.internal.autoscaler.provider.OwnLaunches;
 import dev.troupe.internal.autoscaler.provider.Providers;
 import dev.troupe.internal.autoscaler.provider.Sweep;
 import dev.troupe.internal.cluster.StoppedCluster;
+import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.home.Background;
 import dev.troupe.internal.journal.StateDirectory;
 import dev.troupe.internal.process.Scratches;
@@ -20,7 +21,6 @@ import dev.troupe.provider.NodeProvider;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -157,7 +157,7 @@ final class RecordedCluster implements AutoCloseable {
         }
         options.write(headOptions);
         if (Files.exists(Background.logIn(folder))) {
-            Files.move(Background.logIn(folder), folder.resolve("previous.log"), StandardCopyOption.ATOMIC_MOVE);
+            AtomicFile.rename(Background.logIn(folder), folder.resolve("previous.log"));
         }
         Background head =
                 new Background(folder, Detached.start(command, folder, port).process(), address.advertised(), port);

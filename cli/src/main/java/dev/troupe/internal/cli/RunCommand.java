@@ -1,16 +1,9 @@
 package dev.troupe.internal.cli;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.troupe.Resources;
-import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** Runs a driver in this JVM. */
 @Command(
@@ -47,38 +40,15 @@ final class RunCommand implements Runnable {
     @Mixin
     private AppOptions program = new AppOptions();
 
-    @Spec
-    private @Nullable CommandSpec spec;
-
     @Override
     public void run() {
-        passOptionsOn();
-        program.app(requireNonNull(spec)).run(program.arguments());
-    }
-
-    private void passOptionsOn() {
+        ClusterOption.allowEmbedded(cluster, cpus);
+        if (cluster != null) {
+            System.setProperty("troupe.cluster", cluster);
+        }
         if (program.noCache) {
             System.setProperty("troupe.no-cache", "true");
         }
-        if (cluster != null) {
-            if (cluster.isBlank()) {
-                throw misuse("Invalid value for option '--cluster': it is empty");
-            }
-            System.setProperty("troupe.cluster", cluster);
-        }
-        if (cpus != null) {
-            try {
-                double amount = Resources.cpus(cpus).get("CPU");
-                System.setProperty(
-                        "troupe.cpus",
-                        BigDecimal.valueOf(amount).stripTrailingZeros().toPlainString());
-            } catch (IllegalArgumentException e) {
-                throw misuse("Invalid value for option '--cpus': " + e.getMessage());
-            }
-        }
-    }
-
-    private ParameterException misuse(String message) {
-        return new ParameterException(requireNonNull(spec).commandLine(), message);
+        program.app().run(program.arguments());
     }
 }

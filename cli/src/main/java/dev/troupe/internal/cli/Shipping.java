@@ -2,15 +2,14 @@ package dev.troupe.internal.cli;
 
 import dev.troupe.TroupeException;
 import dev.troupe.internal.driver.HeadLine;
+import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.program.WorkingFolder;
 import dev.troupe.internal.submitted.SubmittedJob;
 import dev.troupe.internal.wire.Errand;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -76,20 +75,14 @@ final class Shipping {
 
     /** A file that is there stays as it is until the new one is whole. */
     private static void download(SubmittedJob job, String path, Path target) throws IOException, InterruptedException {
-        Path draft = target.resolveSibling(".troupe-" + job.id);
-        try {
-            try (OutputStream out = Files.newOutputStream(draft)) {
-                byte[] chunk;
-                long offset = 0;
-                do {
-                    chunk = ((Errand.Chunk) job.ask(new Errand.ReadFile(job.id, path, offset))).bytes();
-                    out.write(chunk);
-                    offset += chunk.length;
-                } while (chunk.length == Errand.CHUNK_BYTES);
-            }
-            Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
-        } finally {
-            Files.deleteIfExists(draft);
-        }
+        AtomicFile.replace(target, target.resolveSibling(".troupe-" + job.id), false, out -> {
+            byte[] chunk;
+            long offset = 0;
+            do {
+                chunk = ((Errand.Chunk) job.ask(new Errand.ReadFile(job.id, path, offset))).bytes();
+                out.write(chunk);
+                offset += chunk.length;
+            } while (chunk.length == Errand.CHUNK_BYTES);
+        });
     }
 }

@@ -4,14 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.Reader;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import javax.tools.SimpleJavaFileObject;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** The file that {@code troupe run} was given, read once, so that what is hashed is what is compiled. */
 final class SourceFile extends SimpleJavaFileObject {
-    private static final String BYTE_ORDER_MARK = "\ufeff";
 
     private final Path path;
     private final String text;
@@ -33,9 +34,8 @@ final class SourceFile extends SimpleJavaFileObject {
     }
 
     static SourceFile read(Path path) throws IOException {
-        try {
-            String text = Files.readString(path);
-            text = text.startsWith(BYTE_ORDER_MARK) ? text.substring(1) : text;
+        try (Reader reader = new UnicodeReader(Files.newInputStream(path))) {
+            String text = reader.readAllAsString();
             return new SourceFile(path, text.startsWith("#!") ? "//" + text.substring(2) : text);
         } catch (CharacterCodingException e) {
             throw new CommandException("cannot compile " + path + ": it is not UTF-8 text", e);

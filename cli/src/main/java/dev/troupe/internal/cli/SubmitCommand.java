@@ -1,7 +1,5 @@
 package dev.troupe.internal.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.troupe.internal.code.ClassPaths;
 import dev.troupe.internal.code.UserLoader;
 import dev.troupe.internal.driver.HeadLine;
@@ -18,10 +16,7 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** Starts a driver on a head. */
 @Command(
@@ -58,21 +53,13 @@ final class SubmitCommand implements Callable<Integer> {
     @Mixin
     private AppOptions program = new AppOptions();
 
-    @Spec
-    private @Nullable CommandSpec spec;
-
     @Override
     public Integer call() throws InterruptedException {
-        Map<String, String> env;
-        try {
-            env = Variables.exported(variables);
-        } catch (IllegalArgumentException e) {
-            throw new ParameterException(requireNonNull(spec).commandLine(), e.getMessage());
-        }
+        Map<String, String> env = UsageException.check(() -> Variables.exported(variables));
         if (directory != null && !Files.isDirectory(directory)) {
             throw new CommandException("cannot ship " + directory + ": there is no such folder");
         }
-        App app = program.app(requireNonNull(spec));
+        App app = program.app();
         try (HeadLine head = HeadLine.open(Heads.pick(cluster.addresses()))) {
             List<String> classPath = new ArrayList<>();
             for (Path entry : withManifestEntries(app)) {

@@ -1,12 +1,9 @@
 package dev.troupe.internal.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.troupe.Blob;
 import dev.troupe.Cluster;
 import dev.troupe.ClusterBuilder;
 import dev.troupe.Ref;
-import dev.troupe.Resources;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.driver.Addresses;
 import dev.troupe.internal.driver.HeadLine;
@@ -32,11 +29,8 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** Tunes any program, as its {@code experiment.yaml} says. */
 @Command(
@@ -98,12 +92,10 @@ final class TuneCommand implements Callable<Integer> {
     @Parameters(paramLabel = "FILE", description = "The experiment.yaml.")
     private Path path = Path.of("");
 
-    @Spec
-    private @Nullable CommandSpec spec;
-
     @Override
     public Integer call() throws InterruptedException {
-        ClusterBuilder builder = builder();
+        ClusterOption.allowEmbedded(cluster, cpus);
+        ClusterBuilder builder = Cluster.builder().classPath(List.of());
         ExperimentFile file = ExperimentFile.read(path);
         // Whatever the experiment itself refuses is refused before anything starts.
         var _ = file.configure(Experiment.of(_ -> {}));
@@ -113,7 +105,7 @@ final class TuneCommand implements Callable<Integer> {
         }
         Optional<Path> directory = Optional.ofNullable(keptIn).or(file::directory);
         AtomicInteger signalCode = new AtomicInteger();
-        try (Cluster opened = builder.open()) {
+        try (Cluster opened = (cluster == null ? builder : builder.address(cluster)).open()) {
             Shipped shipped = ship(opened, working, directory);
             Experiment configured = file.configure(
                     ProgramExperiments.of(new ProgramTrainable(file.program(), shipped.archive), shipped.digests));
@@ -138,26 +130,6 @@ final class TuneCommand implements Callable<Integer> {
                             : e.getMessage()));
             return signalCode.get();
         }
-    }
-
-    private ClusterBuilder builder() {
-        ClusterBuilder builder = Cluster.builder().classPath(List.of());
-        if (cluster != null && cluster.isBlank()) {
-            throw misuse("Invalid value for option '--cluster': it is empty");
-        }
-        try {
-            if (cpus != null) {
-                System.setProperty(
-                        "troupe.cpus", Double.toString(Resources.cpus(cpus).get("CPU")));
-            }
-        } catch (IllegalArgumentException e) {
-            throw misuse("Invalid value for option '--cpus': " + e.getMessage());
-        }
-        return cluster == null ? builder : builder.address(cluster);
-    }
-
-    private ParameterException misuse(String message) {
-        return new ParameterException(requireNonNull(spec).commandLine(), message);
     }
 
     private record Shipped(Ref<Blob> archive, Map<String, String> digests) {}

@@ -1,8 +1,5 @@
 package dev.troupe.internal.cli;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.troupe.Resources;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.ssh.Login;
 import dev.troupe.internal.autoscaler.ssh.SshProvider;
@@ -22,11 +19,8 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** Starts a head in the background, and records it as the cluster to use. */
 @Command(
@@ -87,9 +81,6 @@ final class UpCommand implements Callable<Integer> {
                     "Discard the last cluster's jobs with their logs and results, its cache, and its detached actors.")
     private boolean fresh;
 
-    @Spec
-    private @Nullable CommandSpec spec;
-
     @Override
     public Integer call() throws InterruptedException {
         List<String> options = headOptions();
@@ -118,19 +109,15 @@ final class UpCommand implements Callable<Integer> {
 
     private List<String> headOptions() {
         if (file != null && hostfile != null) {
-            throw misuse("Give a cluster.yaml or --hostfile, and not both");
+            throw new UsageException("Give a cluster.yaml or --hostfile, and not both");
         }
         if (sshConfig != null && hostfile == null) {
-            throw misuse("--ssh-config needs --hostfile; in a cluster.yaml, write provider.ssh_config");
+            throw new UsageException("--ssh-config needs --hostfile; in a cluster.yaml, write provider.ssh_config");
         }
         if (cpus == null) {
             return hostfile == null ? List.of() : List.of("--cpus=0", "--gpus=0");
         }
-        try {
-            return List.of("--cpus=" + Resources.cpus(cpus).get("CPU"));
-        } catch (IllegalArgumentException e) {
-            throw misuse("Invalid value for option '--cpus': " + e.getMessage());
-        }
+        return List.of("--cpus=" + ClusterOption.checkCpus(cpus));
     }
 
     private static Optional<Background> deadHead(RecordedCluster cluster) throws IOException {
@@ -245,10 +232,6 @@ final class UpCommand implements Callable<Integer> {
         Addresses.named()
                 .ifPresent(other -> System.err.println("troupe: warning: TROUPE_CLUSTER is set, so commands will use "
                         + other + " and not this cluster"));
-    }
-
-    private ParameterException misuse(String message) {
-        return new ParameterException(requireNonNull(spec).commandLine(), message);
     }
 
     private int choosePort(InetAddress listening) throws IOException {

@@ -2,6 +2,7 @@ package dev.troupe.internal.cache;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.home.Home;
 import java.io.File;
 import java.io.IOException;
@@ -14,8 +15,6 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -184,20 +183,15 @@ public final class TaskCache {
         parts.add(MemorySegment.ofArray(
                 ByteBuffer.allocate(Integer.BYTES).putInt(checksum(parts)).array()));
         makeRoom(Math.max(size, LEAST_ENTRY_BYTES));
-        Path draft = Files.createTempFile(folder, entry, ".draft");
-        try (FileChannel channel = FileChannel.open(draft, StandardOpenOption.WRITE)) {
+        AtomicFile.replace(file, Files.createTempFile(folder, entry, ".draft"), true, out -> {
             for (ByteBuffer slice : slicesOf(parts)) {
                 while (slice.hasRemaining()) {
-                    channel.write(slice);
+                    out.getChannel().write(slice);
                 }
             }
-            channel.force(false);
-            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-            if (latest.size() < MOST_INDEXED) {
-                latest.put(callOf(entry), entry);
-            }
-        } finally {
-            Files.deleteIfExists(draft);
+        });
+        if (latest.size() < MOST_INDEXED) {
+            latest.put(callOf(entry), entry);
         }
     }
 

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.TroupeException;
+import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.home.Home;
 import java.io.IOException;
 import java.io.InputStream;
@@ -12,7 +13,6 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -112,7 +112,8 @@ public final class CredentialsFile {
 
     /** Processes that start together must end up with the same credentials, so the first to finish wins. */
     private static void create(Path file) throws IOException {
-        Path draft = draft(file, Authority.issue(file.toString()));
+        String text = Authority.issue(file.toString()).export();
+        Path draft = Files.writeString(draftOf(file), text, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
         try {
             try {
                 Files.createLink(file, draft);
@@ -140,12 +141,11 @@ public final class CredentialsFile {
     /** Writes a file that only its owner can read, in one step. */
     public static void write(Path file, Credentials credentials) {
         try {
-            Path draft = draft(file, credentials);
-            try {
-                Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-            } finally {
-                Files.deleteIfExists(draft);
-            }
+            AtomicFile.replace(
+                    file,
+                    draftOf(file),
+                    true,
+                    out -> out.write(credentials.export().getBytes(UTF_8)));
         } catch (IOException e) {
             throw new TroupeException("cannot write credentials to " + file + ": " + e, e);
         }
@@ -171,11 +171,9 @@ public final class CredentialsFile {
         }
     }
 
-    private static Path draft(Path file, Credentials credentials) throws IOException {
-        Path folder = requireNonNull(file.toAbsolutePath().getParent());
-        Home.create(folder);
-        // A temporary file is its owner's alone.
-        Path draft = Files.createTempFile(folder, ".credentials-", "");
-        return Files.writeString(draft, credentials.export(), StandardOpenOption.WRITE, StandardOpenOption.SYNC);
+    /** A temporary file is its owner's alone. */
+    private static Path draftOf(Path file) throws IOException {
+        return Files.createTempFile(
+                Home.create(requireNonNull(file.toAbsolutePath().getParent())), ".credentials-", "");
     }
 }

@@ -5,7 +5,6 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Optional;
 
@@ -52,8 +51,8 @@ public record Background(Path folder, ProcessRecord process, String host, int po
     }
 
     public void write() throws IOException {
-        Path draft = Files.writeString(folder.resolve(FILE + ".new"), process + "\n" + port + "\n" + host + "\n");
-        Files.move(draft, folder.resolve(FILE), StandardCopyOption.ATOMIC_MOVE);
+        AtomicFile.replace(
+                folder.resolve(FILE), (process + "\n" + port + "\n" + host + "\n").getBytes(StandardCharsets.UTF_8));
     }
 
     public void erase() throws IOException {

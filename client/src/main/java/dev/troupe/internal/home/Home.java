@@ -24,6 +24,13 @@ public final class Home {
         return home.toAbsolutePath();
     }
 
+    /** Reads a path as a user writes it, where {@code ~} is the user's own home. */
+    public static Path expand(String path) {
+        return path.equals("~") || path.startsWith("~/")
+                ? Path.of(System.getProperty("user.home"), path.substring(1))
+                : Path.of(path);
+    }
+
     /** Makes a folder and its missing parents, for their owner alone whatever the umask, and returns it. */
     public static Path create(Path folder) throws IOException {
         if (!Files.isDirectory(folder)) {

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.troupe.TroupeException;
+import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.home.Home;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -199,14 +199,8 @@ public final class StateDirectory implements AutoCloseable {
     }
 
     private void store(Memory next) throws IOException {
-        Path draft = Home.createFile(path.resolve(MEMORY + ".new"));
-        Files.write(
-                draft,
-                Json.write(next),
-                StandardOpenOption.CREATE,
-                StandardOpenOption.TRUNCATE_EXISTING,
-                StandardOpenOption.SYNC);
-        Files.move(draft, path.resolve(MEMORY), StandardCopyOption.ATOMIC_MOVE);
+        Path file = path.resolve(MEMORY);
+        AtomicFile.replace(file, Home.createFile(AtomicFile.draftOf(file)), true, out -> out.write(Json.write(next)));
         syncNames();
         memory = next;
     }

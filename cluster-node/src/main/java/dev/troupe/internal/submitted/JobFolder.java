@@ -1,5 +1,6 @@
 package dev.troupe.internal.submitted;
 
+import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.home.Background;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.home.ProcessRecord;
@@ -7,14 +8,11 @@ import dev.troupe.internal.wire.Errand;
 import dev.troupe.internal.wire.JobId;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
-import java.nio.channels.Channels;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileTime;
 import java.util.Iterator;
 import java.util.Locale;
@@ -54,7 +52,7 @@ record JobFolder(Path path) {
 
     void writeStart(String name) throws IOException {
         // Room for the outcome is taken now, or a job that fills the disk would seem to have been killed.
-        Files.write(path.resolve("outcome.new"), new byte[OUTCOME_BYTES]);
+        Files.write(AtomicFile.draftOf(path.resolve("outcome")), new byte[OUTCOME_BYTES]);
         write("job", Map.of("format", FORMAT, "name", name, "started", System.currentTimeMillis()));
     }
 
@@ -149,12 +147,7 @@ record JobFolder(Path path) {
     private void write(String name, Map<String, Object> values) throws IOException {
         Properties text = new Properties();
         values.forEach((key, value) -> text.setProperty(key, value.toString()));
-        Path draft = path.resolve(name + ".new");
-        try (RandomAccessFile out = new RandomAccessFile(draft.toFile(), "rw")) {
-            text.store(Channels.newOutputStream(out.getChannel()), null);
-            out.setLength(out.getFilePointer());
-            out.getFD().sync();
-        }
-        Files.move(draft, path.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+        Path file = path.resolve(name);
+        AtomicFile.replace(file, AtomicFile.draftOf(file), true, out -> text.store(out, null));
     }
 }

@@ -1,6 +1,7 @@
 package dev.troupe.internal.submitted;
 
 import dev.troupe.internal.driver.Patience;
+import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.home.ProcessRecord;
 import dev.troupe.internal.process.Scratches;
@@ -12,7 +13,6 @@ import dev.troupe.internal.wire.JobId;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -115,7 +115,7 @@ public final class Submissions implements AutoCloseable {
         order.env().forEach((name, value) -> env.put(VARIABLE + env.size(), name + "=" + value));
         Files.createDirectories(upload.resolve("work"));
         new JobFolder(upload).writeStart(order.name());
-        Files.move(upload, folder.path(), StandardCopyOption.ATOMIC_MOVE);
+        AtomicFile.rename(upload, folder.path());
         adopt(id, Detached.start(command, folder.path(), 0, env).process());
         return folder.status().orElseThrow();
     }

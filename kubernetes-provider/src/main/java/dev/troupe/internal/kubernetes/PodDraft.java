@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElseGet;
 import com.fasterxml.jackson.databind.JsonMappingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.troupe.internal.credentials.CredentialsFile;
+import dev.troupe.internal.document.Section;
 import dev.troupe.internal.document.Sizes;
 import dev.troupe.provider.Launch;
 import io.fabric8.kubernetes.api.model.Container;
@@ -79,7 +80,7 @@ final class PodDraft {
     }
 
     private static Pod template(String where, Map<String, Object> written) {
-        Settings.checkKeys(where, written, List.of("metadata", "spec", "apiVersion", "kind"));
+        var _ = new Section(where, written).only(List.of("metadata", "spec", "apiVersion", "kind"));
         if (!written.getOrDefault("kind", "Pod").equals("Pod")) {
             throw new IllegalArgumentException(where + " must be a pod, but its kind is " + written.get("kind"));
         }

@@ -1,6 +1,7 @@
 package dev.troupe.internal.kubernetes;
 
-import dev.troupe.internal.document.Spelling;
+import dev.troupe.internal.document.Section;
+import dev.troupe.internal.home.Home;
 import io.fabric8.kubernetes.client.Config;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,46 +30,32 @@ record Settings(
     private static final Duration START_TIMEOUT = Duration.ofMinutes(4);
 
     static Settings of(Map<String, Object> written) {
-        checkKeys("provider", written, KEYS);
-        String namespace = text(written, "namespace");
+        Section provider = new Section("provider", written).only(KEYS);
+        String namespace = text(provider, "namespace");
         if (namespace != null && !Names.isDnsLabel(namespace)) {
             throw new IllegalArgumentException("provider.namespace cannot be '" + namespace
                     + "'; use up to 63 lower-case letters, digits and inner hyphens");
         }
-        String secret = text(written, "credentials_secret");
+        String secret = text(provider, "credentials_secret");
         if (secret != null && !secret.matches("[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?")) {
             // The value is not shown, as it may be the credentials themselves.
             throw new IllegalArgumentException("provider.credentials_secret must be the name of a Secret");
         }
-        String minutes = text(written, "start_timeout_minutes");
+        String minutes = text(provider, "start_timeout_minutes");
         return new Settings(
-                text(written, "kubeconfig"),
-                text(written, "context"),
+                text(provider, "kubeconfig"),
+                text(provider, "context"),
                 namespace,
-                text(written, "image"),
+                text(provider, "image"),
                 secret == null ? "troupe" : secret,
                 minutes == null ? START_TIMEOUT : startTimeout(minutes));
     }
 
-    static void checkKeys(String owner, Map<String, Object> written, List<String> known) {
-        for (String key : written.keySet()) {
-            if (!known.contains(key)) {
-                throw new IllegalArgumentException(owner + "." + key + " is not a known key for kubernetes; "
-                        + Spelling.nearest(key, known)
-                                .map(near -> "did you mean " + near + "?")
-                                .orElse("check its indentation, or use one of " + String.join(", ", known)));
-            }
-        }
-    }
-
-    private static @Nullable String text(Map<String, Object> written, String key) {
-        Object value = written.get(key);
-        if (value instanceof Map || value instanceof List) {
-            throw new IllegalArgumentException("provider." + key + " must be one value, not a list or a map");
-        }
-        return value == null || value.toString().isBlank()
+    /** A blank value counts as none. */
+    private static @Nullable String text(Section provider, String key) {
+        return String.valueOf(provider.values().get(key)).isBlank()
                 ? null
-                : value.toString().strip();
+                : provider.line(key).orElse(null);
     }
 
     private static Duration startTimeout(String minutes) {
@@ -117,11 +104,7 @@ record Settings(
     }
 
     private Config load() {
-        Path file = kubeconfig == null
-                ? null
-                : kubeconfig.startsWith("~/")
-                        ? Path.of(System.getProperty("user.home"), kubeconfig.substring(2))
-                        : Path.of(kubeconfig).toAbsolutePath();
+        Path file = kubeconfig == null ? null : Home.expand(kubeconfig).toAbsolutePath();
         if (file != null && !Files.isRegularFile(file)) {
             throw new IllegalArgumentException("provider.kubeconfig names " + file + ", which is not a file");
         }

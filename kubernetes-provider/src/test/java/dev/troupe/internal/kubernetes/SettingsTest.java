@@ -49,11 +49,9 @@ class SettingsTest {
 
     @Test
     void aWrongSettingIsNamed() {
-        refusal(
-                "provider.namspace is not a known key for kubernetes; did you mean namespace?",
-                Map.of("namspace", "a"));
+        refusal("provider.namspace is not a known key here; did you mean namespace?", Map.of("namspace", "a"));
         refusal("provider.namespace cannot be 'a/b'", Map.of("namespace", "a/b"));
-        refusal("provider.image must be one value", Map.of("image", List.of("a")));
+        refusal("provider.image must be text, but has a list", Map.of("image", List.of("a")));
         refusal("provider.credentials_secret must be the name", Map.of("credentials_secret", "-----BEGIN"));
         refusal("start_timeout_minutes must be a number above 0", Map.of("start_timeout_minutes", "5m"));
         refusal("start_timeout_minutes must be a number above 0", Map.of("start_timeout_minutes", 0L));

@@ -1,13 +1,12 @@
 package dev.troupe.internal.ranks;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.ranks.LaunchRefusal.Kind;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -24,6 +23,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** Reads a hostfile as PRRTE does, and also as people save one. */
 public final class Hostfile {
@@ -56,21 +56,20 @@ public final class Hostfile {
 
     /** Reads a file in UTF-8, or in UTF-16 if it has the byte-order mark of that. */
     public static String textOf(Path file) {
-        byte[] bytes;
         try (InputStream in = Files.newInputStream(file)) {
-            bytes = in.readNBytes(MOST_BYTES + 1);
+            byte[] bytes = in.readNBytes(MOST_BYTES + 1);
+            if (bytes.length > MOST_BYTES) {
+                throw new LaunchRefusal(Kind.PARSE_ERROR, "the hostfile " + file + " has more than 16 MiB");
+            }
+            return new UnicodeReader(new ByteArrayInputStream(bytes)).readAllAsString();
+        } catch (CharacterCodingException e) {
+            throw new LaunchRefusal(Kind.PARSE_ERROR, "the hostfile " + file + " is not UTF-8 text; save it as UTF-8");
         } catch (IOException e) {
             String why = e instanceof NoSuchFileException
                     ? "there is no such file"
                     : e instanceof AccessDeniedException ? "permission is denied" : String.valueOf(e.getMessage());
             throw new LaunchRefusal(Kind.HOSTFILE_MISSING, "cannot read the hostfile " + file + ": " + why);
         }
-        if (bytes.length > MOST_BYTES) {
-            throw new LaunchRefusal(Kind.PARSE_ERROR, "the hostfile " + file + " has more than 16 MiB");
-        }
-        boolean wide = bytes.length > 1
-                && Set.of(0xfffe, 0xfeff).contains(ByteBuffer.wrap(bytes).getShort() & 0xffff);
-        return new String(bytes, wide ? StandardCharsets.UTF_16 : UTF_8);
     }
 
     /**

@@ -77,6 +77,10 @@ class HostfileTest {
                 folder.resolve("hosts"), "\uFEFFaa.example.org:3\r\nbb:1\r\n", StandardCharsets.UTF_16LE);
 
         assertEquals(HOSTS, parse(Hostfile.textOf(file)));
+        Files.writeString(file, "aa # caf\u00e9\n", StandardCharsets.ISO_8859_1);
+        assertTrue(assertThrows(LaunchRefusal.class, () -> Hostfile.textOf(file))
+                .getMessage()
+                .endsWith("save it as UTF-8"));
     }
 
     @Test

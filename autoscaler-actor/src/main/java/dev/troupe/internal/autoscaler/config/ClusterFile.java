@@ -252,9 +252,10 @@ public final class ClusterFile {
         if (!installed.contains(type)) {
             throw provider.get("type", LOCAL)
                     .error("is " + type + ", but Troupe has no such provider; "
-                            + Spelling.nearest(type, installed)
-                                    .map(near -> "did you mean " + near + "?")
-                                    .orElse("use " + String.join(" or ", installed)
+                            + Spelling.advice(
+                                    type,
+                                    installed,
+                                    "use " + String.join(" or ", installed)
                                             + ", put a provider's jar in TROUPE_HOME/providers, or start the machines yourself"
                                             + " and run 'troupe node --seed-nodes' on each"));
         }

@@ -1,5 +1,6 @@
 package dev.troupe.internal.autoscaler.config;
 
+import dev.troupe.Strategy;
 import dev.troupe.internal.autoscaler.plan.Snapshot;
 import dev.troupe.internal.autoscaler.plan.Snapshot.Demand;
 import dev.troupe.internal.autoscaler.plan.Snapshot.Group;
@@ -114,10 +115,10 @@ public final class SnapshotFile {
     private static Group group(Value group) {
         group.checkKeys(List.of("strategy", "bundles", "barred_nodes"), List.of());
         String strategy = group.get("strategy", "PACK")
-                .oneOf(Stream.of(Group.Strategy.values()).map(Enum::name).toList());
+                .oneOf(Stream.of(Strategy.values()).map(Enum::name).toList());
         return new Group(
                 group.path(),
-                Group.Strategy.valueOf(strategy),
+                Strategy.valueOf(strategy),
                 demands(group, "bundles"),
                 items(group, "barred_nodes").stream().map(Value::text).collect(Collectors.toSet()));
     }

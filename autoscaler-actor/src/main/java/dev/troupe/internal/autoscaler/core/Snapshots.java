@@ -70,7 +70,7 @@ final class Snapshots {
     private static Snapshot.Group groupOf(Picture.WaitingGroup group) {
         return new Snapshot.Group(
                 group.id(),
-                Snapshot.Group.Strategy.valueOf(group.strategy().name()),
+                group.strategy(),
                 counted(group.bundles()),
                 group.holders().stream().map(NodeId::toString).collect(Collectors.toSet()));
     }

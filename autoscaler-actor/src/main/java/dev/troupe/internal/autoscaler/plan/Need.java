@@ -1,5 +1,6 @@
 package dev.troupe.internal.autoscaler.plan;
 
+import dev.troupe.Strategy;
 import dev.troupe.internal.autoscaler.plan.Snapshot.Demand;
 import dev.troupe.internal.autoscaler.plan.Snapshot.Group;
 import dev.troupe.internal.wire.Amounts;
@@ -64,7 +65,7 @@ final class Need {
     static List<Need> of(Catalog catalog, Group group) {
         List<Demand> bundles =
                 group.bundles().stream().filter(bundle -> bundle.count() > 0).toList();
-        boolean together = group.strategy() == Group.Strategy.STRICT_PACK && !bundles.isEmpty();
+        boolean together = group.strategy() == Strategy.STRICT_PACK && !bundles.isEmpty();
         return of(catalog, together ? List.of(sum(bundles)) : bundles, group.id());
     }
 

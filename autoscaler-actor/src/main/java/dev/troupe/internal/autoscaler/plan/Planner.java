@@ -1,5 +1,6 @@
 package dev.troupe.internal.autoscaler.plan;
 
+import dev.troupe.Strategy;
 import dev.troupe.internal.autoscaler.plan.Plan.Purpose;
 import dev.troupe.internal.autoscaler.plan.Plan.Unmet;
 import dev.troupe.internal.autoscaler.plan.Snapshot.Group;
@@ -76,7 +77,7 @@ public final class Planner {
             List<Need> impossible = place(group, needs, trial, new int[catalog.types.size()]);
             if (!impossible.isEmpty()) {
                 unmet.addAll(explain(impossible, trial));
-            } else if (group.strategy() == Group.Strategy.STRICT_SPREAD) {
+            } else if (group.strategy() == Strategy.STRICT_SPREAD) {
                 unmet.addAll(explain(place(group, needs, fleet, added(Purpose.GROUP)), fleet));
             } else {
                 bundles.addAll(needs);
@@ -109,7 +110,7 @@ public final class Planner {
     }
 
     private static List<Need> place(Group group, List<Need> needs, Fleet fleet, int[] added) {
-        if (group.strategy() != Group.Strategy.STRICT_SPREAD) {
+        if (group.strategy() != Strategy.STRICT_SPREAD) {
             return grow(fleet, fleet.pack(needs), added);
         }
         List<Need> left = new ArrayList<>();

@@ -1,5 +1,6 @@
 package dev.troupe.internal.autoscaler.plan;
 
+import dev.troupe.Strategy;
 import dev.troupe.internal.wire.Amounts;
 import java.time.Duration;
 import java.util.List;
@@ -139,12 +140,5 @@ public record Snapshot(
      *
      * @param barredNodes the ids of nodes that a strict spread may not use, as its other bundles are there
      */
-    public record Group(String id, Strategy strategy, List<Demand> bundles, Set<String> barredNodes) {
-        public enum Strategy {
-            PACK,
-            SPREAD,
-            STRICT_PACK,
-            STRICT_SPREAD
-        }
-    }
+    public record Group(String id, Strategy strategy, List<Demand> bundles, Set<String> barredNodes) {}
 }

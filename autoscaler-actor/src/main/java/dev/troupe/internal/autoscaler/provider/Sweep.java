@@ -27,15 +27,10 @@ public final class Sweep {
     private Sweep() {}
 
     /**
-     * Returns the ids that it stopped, once the provider lists none.
+     * Returns the ids that it stopped, once the provider lists none. It leaves the instances that are another cluster's.
      *
      * @throws IOException if the provider fails or hangs; an instance that cannot be stopped does not spare the others
      */
-    public static Set<String> stopAll(NodeProvider provider) throws IOException, InterruptedException {
-        return stopAll(provider, _ -> true);
-    }
-
-    /** Likewise, but leaves the instances that are another cluster's. */
     public static Set<String> stopAll(NodeProvider provider, Predicate<String> own)
             throws IOException, InterruptedException {
         return stopAll(provider, own, PATIENCE);

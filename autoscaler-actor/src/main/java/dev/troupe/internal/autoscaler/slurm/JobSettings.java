@@ -1,6 +1,7 @@
 package dev.troupe.internal.autoscaler.slurm;
 
 import dev.troupe.Resources;
+import dev.troupe.internal.document.Section;
 import dev.troupe.internal.document.Times;
 import dev.troupe.internal.spi.Excerpt;
 import java.util.ArrayList;

@@ -1,9 +1,8 @@
 package dev.troupe.internal.autoscaler.slurm;
 
+import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.internal.spawn.Tool;
-import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -70,8 +69,7 @@ final class Slurm {
 
     static void requireInstalled() throws IOException {
         for (String program : List.of("sbatch", "squeue", "scancel")) {
-            if (Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
-                    .noneMatch(folder -> Files.isExecutable(Path.of(folder, program)))) {
+            if (!OwnedProcess.isInstalled(program)) {
                 throw new IOException("the provider slurm needs " + program
                         + ", which is not on the PATH; run the head on a machine that can submit jobs");
             }

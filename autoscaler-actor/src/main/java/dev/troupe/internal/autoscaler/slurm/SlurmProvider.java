@@ -3,12 +3,12 @@ package dev.troupe.internal.autoscaler.slurm;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.provider.BatchProvider;
 import dev.troupe.internal.autoscaler.slurm.Slurm.Job;
+import dev.troupe.internal.document.Section;
 import dev.troupe.internal.home.Home;
 import dev.troupe.provider.Launch;
 import dev.troupe.provider.NodeProvider;
 import dev.troupe.provider.ProviderContext;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -17,7 +17,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** Submits a job for each launch. All that it knows is in Slurm's queue, where the job is named {@code troupe:CLUSTER:ID}. */
 public final class SlurmProvider implements BatchProvider {
@@ -31,12 +30,10 @@ public final class SlurmProvider implements BatchProvider {
         settings = context.settings();
         prefix = "troupe:" + context.clusterName() + ":";
         Section section = JobSettings.providerSection(settings);
-        Path configuration = path(section, "slurm_conf");
-        if (configuration != null && !Files.isRegularFile(configuration)) {
-            throw section.error("slurm_conf", "is " + configuration + ", but there is no such file");
-        }
-        Path parent = path(section, "log_directory");
-        logs = new Logs((parent == null ? Home.directory().resolve("slurm") : parent).resolve(context.clusterName()));
+        Path configuration = section.file("slurm_conf").orElse(null);
+        Path parent =
+                section.absolutePath("log_directory").orElse(Home.directory().resolve("slurm"));
+        logs = new Logs(parent.resolve(context.clusterName()));
         Slurm.requireInstalled();
         slurm = new Slurm(configuration);
         queue = new QueueReader(slurm::jobs);
@@ -52,17 +49,6 @@ public final class SlurmProvider implements BatchProvider {
         public NodeProvider open(ProviderContext context) throws IOException {
             return new SlurmProvider(context);
         }
-    }
-
-    private static @Nullable Path path(Section section, String key) {
-        Path path = section.line(key)
-                .map(text ->
-                        Path.of(text.startsWith("~/") ? System.getProperty("user.home") + text.substring(1) : text))
-                .orElse(null);
-        if (path != null && !path.isAbsolute()) {
-            throw section.error(key, "must start with / or ~/, but is '" + path + "'");
-        }
-        return path;
     }
 
     @Override

@@ -1,13 +1,14 @@
 package dev.troupe.internal.autoscaler.ssh;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.troupe.internal.credentials.CredentialsFile;
+import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.spawn.FolderLock;
 import dev.troupe.internal.spawn.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -57,9 +58,10 @@ final class Claims {
         try (var _ = FolderLock.take(folder)) {
             Path file = folder.resolve("cluster.key");
             if (!Files.exists(file)) {
-                replace(
+                AtomicFile.replaceSynced(
                         file,
-                        Jars.digest(clusterName + " " + CredentialsFile.own().bearerToken()));
+                        Jars.digest(clusterName + " " + CredentialsFile.own().bearerToken())
+                                .getBytes(UTF_8));
             }
             return Files.readString(file);
         }
@@ -132,9 +134,8 @@ final class Claims {
     }
 
     private void store(String id, Claim claim) throws IOException {
-        replace(
-                Files.createDirectories(folder.resolve(id)).resolve(FILE),
-                FORMAT + " " + claim.phase() + (claim.host() == null ? "" : " " + claim.host()) + "\n");
+        String line = FORMAT + " " + claim.phase() + (claim.host() == null ? "" : " " + claim.host()) + "\n";
+        AtomicFile.replaceSynced(Files.createDirectories(folder.resolve(id)).resolve(FILE), line.getBytes(UTF_8));
         if (claim.phase() == Phase.STOPPED) {
             List<String> old = readAll().entrySet().stream()
                     .filter(each -> each.getValue().phase() == Phase.STOPPED)
@@ -145,12 +146,5 @@ final class Claims {
                 Folders.delete(folder.resolve(each));
             }
         }
-    }
-
-    private static void replace(Path file, String text) throws IOException {
-        Path draft = file.resolveSibling(file.getFileName() + ".new");
-        Files.deleteIfExists(draft);
-        Files.writeString(draft, text, StandardOpenOption.CREATE_NEW, StandardOpenOption.SYNC);
-        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
     }
 }

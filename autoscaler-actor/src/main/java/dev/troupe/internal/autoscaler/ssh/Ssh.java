@@ -1,13 +1,11 @@
 package dev.troupe.internal.autoscaler.ssh;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.troupe.internal.spawn.Shell;
 import dev.troupe.internal.spawn.Tool;
 import java.io.IOException;
-import java.io.InputStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -76,7 +74,7 @@ public final class Ssh {
                 + "\nhome=" + Shell.quote(requireNonNullElse(settings.home(), ""))
                 + "\njava_home=" + Shell.quote(requireNonNullElse(settings.javaHome(), ""))
                 + "\nheads_jdk=" + Shell.quote(System.getProperty("java.home"))
-                + "\n" + Shell.jdkFunctions() + resource("host.bash") + Shell.line(call) + "\n\0";
+                + "\n" + Shell.jdkFunctions() + Shell.script(Ssh.class, "host.bash") + Shell.line(call) + "\n\0";
         return answerIn(runPastDrops(Tool.of(command(host))
                 // BatchMode does not reach the ssh that makes a ProxyJump. With no terminal, this is its last way to
                 // ask.
@@ -153,11 +151,5 @@ public final class Ssh {
             return said + " (its sshd dropped " + MOST_TRIES + " logins in a row; see its log, and its MaxStartups)";
         }
         return said.isEmpty() ? "ssh failed, and did not say why" : said;
-    }
-
-    private static String resource(String name) throws IOException {
-        try (InputStream in = requireNonNull(Ssh.class.getResourceAsStream(name), name)) {
-            return new String(in.readAllBytes(), UTF_8);
-        }
     }
 }

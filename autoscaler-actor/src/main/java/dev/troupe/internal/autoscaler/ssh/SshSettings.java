@@ -1,7 +1,6 @@
 package dev.troupe.internal.autoscaler.ssh;
 
-import dev.troupe.internal.document.Spelling;
-import java.nio.file.Files;
+import dev.troupe.internal.document.Section;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,34 +35,27 @@ public record SshSettings(
     private static final int HIGHEST_FIRST_PORT = 65_532;
 
     public static SshSettings of(Map<String, Object> settings) {
-        Section provider = new Section("provider.", settings, KEYS);
+        Section provider = new Section("provider", settings).only(KEYS);
         if (!(settings.getOrDefault("auth", Map.of()) instanceof Map<?, ?> credentials)) {
             throw new IllegalArgumentException("auth must be a map, as in {ssh_user: me}");
         }
-        Section auth = new Section("auth.", credentials, AUTH_KEYS);
-        String user = auth.text("ssh_user");
-        if (user != null) {
-            Login.checkUser(user);
-        }
-        String port = provider.text("node_port");
-        if (port != null && (!port.matches("\\d{1,5}") || Integer.parseInt(port) > HIGHEST_FIRST_PORT)) {
-            throw provider.error("node_port", "is " + port + ", but must be a port up to " + HIGHEST_FIRST_PORT);
-        }
+        Section auth = new Section("auth", credentials).only(AUTH_KEYS);
+        auth.line("ssh_user").ifPresent(Login::checkUser);
         return new SshSettings(
-                provider.hosts(),
-                provider.text("head_ip"),
-                user,
-                auth.file("ssh_private_key"),
-                provider.file(CONFIG),
-                provider.text("java_home"),
-                provider.text("troupe_home"),
-                port == null ? 0 : Integer.parseInt(port));
+                hostsIn(provider),
+                provider.line("head_ip").orElse(null),
+                auth.line("ssh_user").orElse(null),
+                auth.file("ssh_private_key").orElse(null),
+                provider.file(CONFIG).orElse(null),
+                provider.line("java_home").orElse(null),
+                provider.line("troupe_home").orElse(null),
+                provider.whole("node_port", 0, HIGHEST_FIRST_PORT).orElse(0));
     }
 
     /** Returns the hosts on which a node type may run, given its {@code node_config}. */
     public List<Login> hostsFor(Map<String, Object> nodeConfig) {
-        Section type = new Section("node_config.", nodeConfig, List.of(HOSTS));
-        List<Login> chosen = nodeConfig.isEmpty() ? hosts : type.hosts();
+        Section type = new Section("node_config", nodeConfig).only(List.of(HOSTS));
+        List<Login> chosen = nodeConfig.isEmpty() ? hosts : hostsIn(type);
         for (Login host : chosen) {
             if (!hosts.contains(host)) {
                 throw type.error(HOSTS, "names " + host + ", which is not in provider." + HOSTS);
@@ -72,74 +64,23 @@ public record SshSettings(
         return chosen;
     }
 
-    private record Section(String prefix, Map<?, ?> values, List<String> known) {
-        Section {
-            for (Object key : values.keySet()) {
-                if (!known.contains(String.valueOf(key))) {
-                    throw new IllegalArgumentException(prefix + key + " is not a setting of the ssh provider; "
-                            + Spelling.nearest(String.valueOf(key), known)
-                                    .map(near -> "did you mean " + near + "?")
-                                    .orElse("use " + String.join(", ", known)
-                                            + ", and put ssh's other options in its own configuration"));
-                }
-            }
+    private static List<Login> hostsIn(Section section) {
+        if (!(section.values().get(HOSTS) instanceof List<?> listed) || listed.isEmpty()) {
+            throw section.error(HOSTS, "must list the hosts, as in [aa, me@bb:2222]");
         }
-
-        @Nullable
-        String text(String key) {
-            Object value = values.get(key);
-            return value == null ? null : word(key, value);
+        List<Login> hosts = new ArrayList<>();
+        for (String text : section.texts(HOSTS)) {
+            Login host;
+            try {
+                host = Login.parse(text.strip());
+            } catch (IllegalArgumentException e) {
+                throw section.error(HOSTS, "is wrong: " + e.getMessage());
+            }
+            if (hosts.contains(host)) {
+                throw section.error(HOSTS, "names " + host + " twice, but a host runs one node");
+            }
+            hosts.add(host);
         }
-
-        private String word(String key, Object value) {
-            if (!(value instanceof String || value instanceof Long || value instanceof Integer)
-                    || value.toString().isBlank()) {
-                throw error(key, "has '" + value + "' where it needs text");
-            }
-            return value.toString();
-        }
-
-        /** The head and a later {@code troupe down} must find the same file, wherever they are run. */
-        @Nullable
-        Path file(String key) {
-            String text = text(key);
-            if (text == null) {
-                return null;
-            }
-            Path file =
-                    text.startsWith("~/") ? Path.of(System.getProperty("user.home"), text.substring(2)) : Path.of(text);
-            if (!file.isAbsolute()) {
-                throw error(key, "is " + text + ", but must begin with / or ~/");
-            }
-            if (!Files.isReadable(file) || Files.isDirectory(file)) {
-                throw error(key, "is " + text + ", which is not a file that can be read");
-            }
-            return file;
-        }
-
-        List<Login> hosts() {
-            if (!(values.get(HOSTS) instanceof List<?> listed) || listed.isEmpty()) {
-                throw error(HOSTS, "must list the hosts, as in [aa, me@bb:2222]");
-            }
-            List<Login> hosts = new ArrayList<>();
-            for (Object each : listed) {
-                String text = word(HOSTS, each).strip();
-                Login host;
-                try {
-                    host = Login.parse(text);
-                } catch (IllegalArgumentException e) {
-                    throw new IllegalArgumentException(prefix + HOSTS + ": " + e.getMessage(), e);
-                }
-                if (hosts.contains(host)) {
-                    throw error(HOSTS, "names " + host + " twice, but a host runs one node");
-                }
-                hosts.add(host);
-            }
-            return List.copyOf(hosts);
-        }
-
-        IllegalArgumentException error(String key, String what) {
-            return new IllegalArgumentException(prefix + key + " " + what);
-        }
+        return List.copyOf(hosts);
     }
 }

@@ -92,6 +92,28 @@ class ClusterFileTest {
     }
 
     @Test
+    void yamlThatIsNoFiniteTreeOfTextKeysIsRefused() {
+        StringBuilder doubling = new StringBuilder("a0: &a0 [x]\n");
+        for (int i = 1; i < 60; i++) {
+            doubling.append("a%d: &a%<d [*a%d, *a%<d]\n".formatted(i, i - 1));
+        }
+        Map.of(
+                        doubling.toString(),
+                        "more than 1000000 values",
+                        "a: &a [*a]",
+                        "alias of itself",
+                        "a: {{b}}",
+                        "quote it",
+                        "[".repeat(5000),
+                        "Nesting Depth")
+                .forEach((text, words) -> {
+                    String message = assertThrows(DocumentException.class, () -> read(text))
+                            .getMessage();
+                    assertTrue(message.contains(words), message);
+                });
+    }
+
+    @Test
     void anchorsAndMergesAreFollowed() throws IOException {
         ClusterConfig config = read("""
                 max_workers: &most 7

@@ -5,11 +5,11 @@ import static dev.troupe.internal.autoscaler.plan.Scene.gpus;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.troupe.Strategy;
 import dev.troupe.internal.autoscaler.plan.Plan.Obstacle;
 import dev.troupe.internal.autoscaler.plan.Plan.Purpose;
 import dev.troupe.internal.autoscaler.plan.Snapshot.Demand;
 import dev.troupe.internal.autoscaler.plan.Snapshot.Group;
-import dev.troupe.internal.autoscaler.plan.Snapshot.Group.Strategy;
 import dev.troupe.internal.autoscaler.plan.Snapshot.Node;
 import dev.troupe.internal.autoscaler.plan.Snapshot.NodeType;
 import dev.troupe.internal.wire.Amounts;

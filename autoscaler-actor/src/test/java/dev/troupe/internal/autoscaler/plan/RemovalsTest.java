@@ -3,6 +3,7 @@ package dev.troupe.internal.autoscaler.plan;
 import static dev.troupe.internal.autoscaler.plan.Scene.cpus;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.troupe.Strategy;
 import dev.troupe.internal.autoscaler.plan.Plan.Purpose;
 import dev.troupe.internal.autoscaler.plan.Plan.Removal;
 import dev.troupe.internal.autoscaler.plan.Plan.Stay;
@@ -70,7 +71,7 @@ class RemovalsTest {
     @Test
     void waitingWorkAndGroupsKeepTheNodesThatTheyWouldUse() {
         Stream.of("a", "b", "c").forEach(id -> scene.idle(id, "four", 100));
-        scene.group(Snapshot.Group.Strategy.PACK, cpus(4), 1);
+        scene.group(Strategy.PACK, cpus(4), 1);
         scene.demand(cpus(3), 1);
 
         assertEquals(List.of("c"), scene.terminations());

@@ -1,6 +1,7 @@
 package dev.troupe.internal.autoscaler.plan;
 
 import dev.troupe.Resources;
+import dev.troupe.Strategy;
 import dev.troupe.internal.autoscaler.plan.Snapshot.Demand;
 import dev.troupe.internal.autoscaler.plan.Snapshot.Group;
 import dev.troupe.internal.autoscaler.plan.Snapshot.Limits;
@@ -62,7 +63,7 @@ final class Scene {
         demands.add(new Demand(each, count));
     }
 
-    void group(Group.Strategy strategy, Amounts each, long count, String... barred) {
+    void group(Strategy strategy, Amounts each, long count, String... barred) {
         groups.add(new Group("g" + groups.size(), strategy, List.of(new Demand(each, count)), Set.of(barred)));
     }
 

@@ -3,7 +3,7 @@ package dev.troupe.internal.autoscaler.plan;
 import static dev.troupe.internal.autoscaler.plan.Scene.cpus;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import dev.troupe.internal.autoscaler.plan.Snapshot.Group;
+import dev.troupe.Strategy;
 import dev.troupe.internal.autoscaler.plan.Snapshot.NodeType;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +32,7 @@ class SharedLaunchesTest {
     @Test
     void nodesThatOnePurposeHasNoUseForServeTheNext() {
         trios(1, 30);
-        scene.group(Group.Strategy.STRICT_SPREAD, cpus(1), 2);
+        scene.group(Strategy.STRICT_SPREAD, cpus(1), 2);
         scene.demand(cpus(1), 1);
         assertEquals(Map.of("trio", 3), scene.launches());
 

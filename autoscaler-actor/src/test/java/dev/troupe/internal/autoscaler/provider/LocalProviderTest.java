@@ -55,7 +55,7 @@ class LocalProviderTest {
 
     @AfterEach
     void stopAll() throws Exception {
-        var _ = Sweep.stopAll(provider());
+        var _ = Sweep.stopAll(provider(), _ -> true);
     }
 
     @Test
@@ -75,7 +75,7 @@ class LocalProviderTest {
         assertEquals(Set.of("n0", "n1", "n2"), provider().running());
         assertEquals(
                 3, awaitStarts(3).stream().map(words -> words[4]).distinct().count());
-        assertEquals(Set.of("n0", "n1", "n2"), Sweep.stopAll(provider()));
+        assertEquals(Set.of("n0", "n1", "n2"), Sweep.stopAll(provider(), _ -> true));
         assertEquals(3, awaitStarts(3).size());
     }
 

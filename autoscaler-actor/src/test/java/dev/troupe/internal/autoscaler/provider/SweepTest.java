@@ -53,7 +53,7 @@ class SweepTest {
             }
         };
 
-        assertEquals(Set.of("a", "late"), Sweep.stopAll(provider));
+        assertEquals(Set.of("a", "late"), Sweep.stopAll(provider, _ -> true));
     }
 
     @Test
@@ -68,8 +68,8 @@ class SweepTest {
             }
         };
 
-        String message =
-                assertThrows(IOException.class, () -> Sweep.stopAll(provider)).getMessage();
+        String message = assertThrows(IOException.class, () -> Sweep.stopAll(provider, _ -> true))
+                .getMessage();
 
         assertTrue(message.contains("stop stuck") && message.contains("no answer"), message);
         assertEquals(Set.of("stuck"), provider.instances);

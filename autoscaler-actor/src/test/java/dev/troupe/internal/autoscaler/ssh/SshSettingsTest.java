@@ -56,8 +56,8 @@ class SshSettingsTest {
             worker_ips: ['$(id)']               | {}                        | '$(id)' is not the name of a host
             worker_ips: ['-x@aa']               | {}                        | '-x' is not the name of a user
             worker_ips: ['aa:99999']            | {}                        | the port of aa is '99999'
-            worker_ips: [[aa]]                  | {}                        | where it needs text
-            worker_ips: [aa], node_port: high   | {}                        | provider.node_port is high
+            worker_ips: [[aa]]                  | {}                        | must be text, but has a list
+            worker_ips: [aa], node_port: high   | {}                        | provider.node_port must be a whole number from 0 to 65532
             worker_ips: [aa], ssh_config: here  | {}                        | must begin with / or ~/
             worker_ips: [aa]                    | {ssh_usr: me}             | did you mean ssh_user?
             worker_ips: [aa]                    | {ssh_user: a b}           | 'a b' is not the name of a user

@@ -1,5 +1,6 @@
 package dev.troupe.internal.store.code;
 
+import dev.troupe.internal.home.AtomicFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -7,7 +8,6 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
@@ -134,7 +134,7 @@ public final class CodeCache {
             trim();
             // Jars are not checked again, so a power cut must not leave a name without its bytes.
             file.force(false);
-            Files.move(path, target, StandardCopyOption.ATOMIC_MOVE);
+            AtomicFile.rename(path, target);
         }
 
         @Override

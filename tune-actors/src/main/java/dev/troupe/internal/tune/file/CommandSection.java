@@ -1,11 +1,12 @@
 package dev.troupe.internal.tune.file;
 
+import dev.troupe.internal.document.Spelling;
 import dev.troupe.internal.document.Value;
 import dev.troupe.internal.program.Template;
+import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.tune.Space;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.regex.Pattern;
 
 /** Reads {@code command}, as groups of arguments that a trial gets whole or not at all. */
@@ -94,11 +95,11 @@ final class CommandSection {
         } catch (IllegalArgumentException e) {
             throw where.error("has a { that is not closed; for a brace, write {{");
         }
-        Set<String> known = SpaceSection.names(space);
+        List<String> known = Spaces.names(space);
         for (String name : names) {
             if (!known.contains(name)) {
                 throw where.error("has {" + name + "}, which is not in the space (for a brace, write {{); "
-                        + Hints.choose(name, known));
+                        + Spelling.advice(name, known));
             }
         }
         return argument;

@@ -7,6 +7,7 @@ import dev.troupe.Strategy;
 import dev.troupe.internal.document.Document;
 import dev.troupe.internal.document.Times;
 import dev.troupe.internal.document.Value;
+import dev.troupe.internal.home.Home;
 import dev.troupe.internal.program.Program;
 import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.tune.Experiment;
@@ -74,7 +75,7 @@ public final class ExperimentFile {
     private ExperimentFile(Path file) {
         this.file = file;
         root = Document.readYaml(file);
-        Hints.refuse(root, RAY_KEYS);
+        root.refuseKeys(RAY_KEYS);
         root.checkKeys(KEYS, List.of());
         space = root.find("space")
                 .map(SpaceSection::read)
@@ -149,12 +150,8 @@ public final class ExperimentFile {
     }
 
     private Path path(Value value) {
-        String text = value.text().strip();
         try {
-            return (text.equals("~") || text.startsWith("~/")
-                            ? Path.of(System.getProperty("user.home"), text.substring(1))
-                            : folder().resolve(text))
-                    .normalize();
+            return folder().resolve(Home.expand(value.text().strip())).normalize();
         } catch (InvalidPathException e) {
             throw value.error("is not a path: " + e.getReason());
         }
@@ -191,11 +188,7 @@ public final class ExperimentFile {
                 .map(given -> given.isMap() ? List.of(given) : given.items())
                 .orElse(List.of())) {
             Map<String, Object> values = SpaceSection.point(point, space);
-            try {
-                var _ = Spaces.complete(space, Params.of(values), 0);
-            } catch (IllegalArgumentException e) {
-                throw point.error("is wrong: " + e.getMessage());
-            }
+            var _ = point.check(() -> Spaces.complete(space, Params.of(values), 0));
             set(point, each -> each.tryFirst(values));
         }
         set("searcher", Methods::searcher, Experiment::searcher);
@@ -263,12 +256,6 @@ public final class ExperimentFile {
     }
 
     private void set(Value given, UnaryOperator<Experiment> setting) {
-        settings.add(each -> {
-            try {
-                return setting.apply(each);
-            } catch (IllegalArgumentException e) {
-                throw given.error("is wrong: " + e.getMessage());
-            }
-        });
+        settings.add(each -> given.check(() -> setting.apply(each)));
     }
 }

@@ -2,6 +2,7 @@ package dev.troupe.internal.tune.file;
 
 import dev.troupe.internal.document.DocumentException;
 import dev.troupe.internal.document.Value;
+import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.tune.Scheduler;
 import dev.troupe.tune.Schedulers;
 import dev.troupe.tune.Searcher;
@@ -11,7 +12,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** Reads a searcher or a scheduler: its type alone, or a map of its type and settings. */
@@ -53,22 +53,16 @@ final class Methods {
     static Scheduler scheduler(Value given, Optional<Value> limit, Space space) {
         Methods method = new Methods(given, "asha", "median", "hyperband", "population_based", "pbt", "none");
         Optional<Integer> most = method.find(MAX_ITERATIONS).or(() -> limit).map(Value::positiveCount);
-        try {
-            return switch (method.type) {
-                case "asha" -> method.asha(most);
-                case "median" -> method.median();
-                case "hyperband" -> method.hyperBand(most);
-                case "population_based", "pbt" -> method.populationBased(space);
-                default -> {
-                    method.takes();
-                    yield Schedulers.none();
-                }
-            };
-        } catch (DocumentException e) {
-            throw e;
-        } catch (IllegalArgumentException e) {
-            throw given.error("is wrong: " + e.getMessage());
-        }
+        return given.check(() -> switch (method.type) {
+            case "asha" -> method.asha(most);
+            case "median" -> method.median();
+            case "hyperband" -> method.hyperBand(most);
+            case "population_based", "pbt" -> method.populationBased(space);
+            default -> {
+                method.takes();
+                yield Schedulers.none();
+            }
+        });
     }
 
     private Scheduler asha(Optional<Integer> most) {
@@ -96,7 +90,7 @@ final class Methods {
 
     private Scheduler populationBased(Space space) {
         takes("interval", "quantile", "mutate");
-        Set<String> names = SpaceSection.names(space);
+        List<String> names = Spaces.names(space);
         return Schedulers.populationBased(
                 find("interval").map(Value::count).orElseThrow(() -> lacks("interval", 5)),
                 find("quantile").map(Value::number).orElse(0.25),
@@ -111,7 +105,7 @@ final class Methods {
                     Stream.concat(Stream.of("type"), Stream.of(settings)).toList();
             Map<String, String> renamed = new HashMap<>(RAY_KEYS);
             renamed.values().retainAll(keys);
-            Hints.refuse(given, renamed);
+            given.refuseKeys(renamed);
             given.checkKeys(keys, List.of());
         }
     }

@@ -2,14 +2,13 @@ package dev.troupe.internal.tune.file;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.troupe.internal.document.DocumentException;
+import dev.troupe.internal.document.Spelling;
 import dev.troupe.internal.document.Value;
 import dev.troupe.internal.program.Template;
 import dev.troupe.internal.spi.Numeral;
-import dev.troupe.tune.Parameter;
+import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.tune.Space;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -34,13 +33,8 @@ final class SpaceSection {
     static Space read(Value section) {
         Space.Builder space = Space.builder();
         for (Map.Entry<String, Value> each : section.entries().entrySet()) {
-            try {
-                space = add(space, each.getKey(), each.getValue());
-            } catch (DocumentException e) {
-                throw e;
-            } catch (IllegalArgumentException e) {
-                throw each.getValue().error("is wrong: " + e.getMessage());
-            }
+            Space.Builder before = space;
+            space = each.getValue().check(() -> add(before, each.getKey(), each.getValue()));
         }
         return space.build();
     }
@@ -51,7 +45,7 @@ final class SpaceSection {
         } else if (!parameter.isMap() && !parameter.typed().isEmpty()) {
             return space.choice(name, constant(parameter));
         }
-        Hints.refuse(parameter, RAY_KINDS);
+        parameter.refuseKeys(RAY_KINDS);
         parameter.checkKeys(KEYS, List.of());
         List<String> kinds = parameter.entries().keySet().stream()
                 .filter(key -> !key.equals(WHEN))
@@ -163,7 +157,8 @@ final class SpaceSection {
                         .findFirst())
                 .map(SpaceSection::value)
                 .orElseThrow(() -> branch.error("names no value of " + values.path() + "; "
-                        + Hints.choose(key, scalars.stream().map(Value::typed).toList())));
+                        + Spelling.advice(
+                                key, scalars.stream().map(Value::typed).toList())));
     }
 
     /** Refuses a parameter that changes nothing for the program. One that others depend on decides which of them it gets. */
@@ -188,16 +183,6 @@ final class SpaceSection {
                                 value -> parameter.name().equals(name) || isListed(parameter.dependents(value), name)));
     }
 
-    /** Returns the names that some point has. */
-    static Set<String> names(Space space) {
-        Set<String> names = new LinkedHashSet<>();
-        for (Parameter parameter : space.parameters()) {
-            names.add(parameter.name());
-            parameter.values().forEach(value -> names.addAll(names(parameter.dependents(value))));
-        }
-        return names;
-    }
-
     static boolean everyPointHas(Space space, String name) {
         return space.parameters().stream()
                 .anyMatch(parameter -> parameter.name().equals(name)
@@ -207,11 +192,11 @@ final class SpaceSection {
     }
 
     static Map<String, Object> point(Value point, Space space) {
-        Set<String> names = names(space);
+        List<String> names = Spaces.names(space);
         Map<String, Object> values = new LinkedHashMap<>();
         point.entries().forEach((name, given) -> {
             if (!names.contains(name)) {
-                throw given.error("is not in the space; " + Hints.choose(name, names));
+                throw given.error("is not in the space; " + Spelling.advice(name, names));
             }
             values.put(name, isListed(space, name) ? value(given) : given.plain());
         });

@@ -1,6 +1,7 @@
 package dev.troupe.internal.tune.store;
 
 import dev.troupe.Blob;
+import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.process.Scratches;
 import dev.troupe.internal.spawn.FolderLock;
 import dev.troupe.internal.trial.FolderZip;
@@ -15,7 +16,6 @@ import dev.troupe.internal.tune.view.TrialFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -112,7 +112,7 @@ public final class Directory implements AutoCloseable {
     }
 
     public void keep(long ticket, String trial, Checkpoint checkpoint) throws IOException {
-        Files.move(draft(Long.toString(ticket)), folderOf(root, trial, checkpoint), StandardCopyOption.ATOMIC_MOVE);
+        AtomicFile.rename(draft(Long.toString(ticket)), folderOf(root, trial, checkpoint));
     }
 
     public void dropDraft(long ticket) {
@@ -134,7 +134,7 @@ public final class Directory implements AutoCloseable {
             }
         }
         Files.createDirectories(root.resolve(order.trial()));
-        Files.move(draft, folderOf(root, order.trial(), order.to()), StandardCopyOption.ATOMIC_MOVE);
+        AtomicFile.rename(draft, folderOf(root, order.trial(), order.to()));
     }
 
     private static void link(Path file, Path copy) throws IOException {

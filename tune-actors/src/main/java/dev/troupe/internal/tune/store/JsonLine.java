@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.troupe.internal.spi.Numeral;
+import dev.troupe.internal.tune.view.Formats;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -22,32 +23,10 @@ final class JsonLine {
     static byte[] write(Object value) throws IOException {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (JsonGenerator json = JSON.createGenerator(bytes)) {
-            write(value, json);
+            Formats.value(json, value);
         }
         bytes.write('\n');
         return bytes.toByteArray();
-    }
-
-    private static void write(Object value, JsonGenerator json) throws IOException {
-        switch (value) {
-            case Map<?, ?> map -> {
-                json.writeStartObject();
-                for (Map.Entry<?, ?> field : map.entrySet()) {
-                    json.writeFieldName((String) field.getKey());
-                    write(field.getValue(), json);
-                }
-                json.writeEndObject();
-            }
-            case List<?> list -> {
-                json.writeStartArray();
-                for (Object each : list) {
-                    write(each, json);
-                }
-                json.writeEndArray();
-            }
-            case Numeral typed -> json.writeNumber(typed.toString());
-            default -> json.writeObject(value);
-        }
     }
 
     static Object read(byte[] line) throws IOException {

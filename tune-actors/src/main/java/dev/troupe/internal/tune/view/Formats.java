@@ -1,26 +1,19 @@
 package dev.troupe.internal.tune.view;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import dev.troupe.internal.spi.Numeral;
-import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What the files have in common: how values are spelled in JSON and CSV, and how a file is replaced. */
-final class Formats {
+/** What the files have in common: how values are spelled in JSON and CSV. */
+public final class Formats {
     /** Writes NaN and Infinity bare, as Python does and as pandas and JavaScript read them. */
     static final JsonFactory JSON =
             JsonFactory.builder().disable(JsonWriteFeature.WRITE_NAN_AS_STRINGS).build();
@@ -30,7 +23,7 @@ final class Formats {
     private Formats() {}
 
     /** Writes a value of a type that a parameter may have. */
-    static void value(JsonGenerator json, Object value) throws IOException {
+    public static void value(JsonGenerator json, Object value) throws IOException {
         if (value instanceof List<?> list) {
             json.writeStartArray();
             for (Object each : list) {
@@ -53,9 +46,10 @@ final class Formats {
 
     /** Returns text as it is, and any other value of a parameter as JSON. */
     static String text(Object value) {
-        if (!(value instanceof List<?> || value instanceof Map<?, ?>)) {
-            return value.toString();
-        }
+        return value instanceof List<?> || value instanceof Map<?, ?> ? json(value) : value.toString();
+    }
+
+    static String json(Object value) {
         StringWriter text = new StringWriter();
         try (JsonGenerator json = JSON.createGenerator(text)) {
             value(json, value);
@@ -96,27 +90,5 @@ final class Formats {
             start += MOVED.length();
         }
         return MOVED + metric;
-    }
-
-    static void replace(Path file, String content) throws IOException {
-        replace(file, content.getBytes(UTF_8));
-    }
-
-    /** A reader sees the old content or the new. Nothing is synced, as the journal can give all of it again. */
-    static void replace(Path file, byte[] content) throws IOException {
-        Path draft = file.resolveSibling("." + file.getFileName() + ".tmp");
-        try {
-            try (OutputStream out = new FileOutputStream(draft.toFile())) {
-                out.write(content);
-            }
-            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-        } catch (IOException e) {
-            try {
-                Files.deleteIfExists(draft);
-            } catch (IOException also) {
-                e.addSuppressed(also);
-            }
-            throw e;
-        }
     }
 }

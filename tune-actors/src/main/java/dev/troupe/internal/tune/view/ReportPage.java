@@ -2,6 +2,7 @@ package dev.troupe.internal.tune.view;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.troupe.internal.home.AtomicFile;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -44,7 +45,7 @@ public final class ReportPage {
         page.writeBytes(resource("charts.js"));
         page.writeBytes(resource("report.js"));
         page.writeBytes("</script>\n</body>\n</html>\n".getBytes(UTF_8));
-        Formats.replace(file, page.toByteArray());
+        AtomicFile.replace(file, page.toByteArray());
     }
 
     private static byte[] resource(String name) throws IOException {

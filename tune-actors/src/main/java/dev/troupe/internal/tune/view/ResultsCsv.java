@@ -1,5 +1,8 @@
 package dev.troupe.internal.tune.view;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.troupe.internal.home.AtomicFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -39,7 +42,7 @@ public final class ResultsCsv {
             }
             csv.append(cells.add(inert(Text.gist(row.error()))));
         }
-        Formats.replace(file, csv.toString());
+        AtomicFile.replace(file, csv.toString().getBytes(UTF_8));
     }
 
     private static String header(List<String> metrics, Set<String> parameters) {

@@ -3,6 +3,7 @@ package dev.troupe.internal.tune.view;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.tune.view.Overview.Report;
 import dev.troupe.internal.tune.view.Overview.Row;
 import dev.troupe.internal.tune.view.Overview.State;
@@ -13,19 +14,25 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.time.LocalDateTime;
 import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
 import java.util.Arrays;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes a trial's {@code params.json}, {@code result.json} and {@code progress.csv} as Ray Tune lays them out. A metric
  * that has the name of one of Ray's fields is written as {@code metrics/NAME}. One thread at a time may write a folder.
+ * Nothing is synced, as the journal can give all of it again.
  */
 public final class TrialFiles {
     private static final String PARAMS = "params.json";
@@ -37,6 +44,7 @@ public final class TrialFiles {
             "timestamp,checkpoint_dir_name,done,training_iteration,trial_id,date,hostname,time_this_iter_s,time_total_s";
 
     private static final Set<String> TAKEN = Set.of((FIELDS + ",config").split(",", -1));
+    private static final DateTimeFormatter DATE = DateTimeFormatter.ofPattern("uuuu-MM-dd_HH-mm-ss", Locale.ROOT);
     private static final int TOTAL_MAX_BYTES = 32;
     private static final int PAGE_BYTES = 4096;
 
@@ -164,7 +172,7 @@ public final class TrialFiles {
                 return;
             }
         }
-        Formats.replace(file, content);
+        AtomicFile.replace(file, content);
     }
 
     private static String header(Set<String> metrics) {
@@ -176,27 +184,27 @@ public final class TrialFiles {
     }
 
     private record Line(String trial, Report report, long totalMs, boolean done) {
-        String json() throws IOException {
-            StringWriter text = new StringWriter();
-            try (JsonGenerator json = Formats.JSON.createGenerator(text)) {
-                json.writeStartObject();
-                for (Map.Entry<String, Double> metric : new TreeMap<>(report.metrics()).entrySet()) {
-                    json.writeNumberField(Formats.column(metric.getKey(), TAKEN), metric.getValue());
-                }
-                json.writeNumberField("timestamp", report.atMs() / 1000);
-                json.writeStringField("checkpoint_dir_name", report.checkpoint());
-                json.writeBooleanField("done", done);
-                json.writeNumberField("training_iteration", report.iteration());
-                json.writeStringField("trial_id", trial);
-                json.writeStringField("date", date());
-                json.writeStringField("hostname", report.node());
-                json.writeNumberField("time_this_iter_s", report.tookMs() / 1000.0);
-                json.writeNumberField("time_total_s", totalMs / 1000.0);
-                json.writeFieldName("config");
-                Formats.value(json, report.params().asMap());
-                json.writeEndObject();
-            }
-            return text.append('\n').toString();
+        /** Returns Ray's fields, in the order of {@link #FIELDS}. */
+        private List<@Nullable Object> fields() {
+            return Arrays.asList(
+                    report.atMs() / 1000,
+                    report.checkpoint(),
+                    done,
+                    report.iteration(),
+                    trial,
+                    DATE.format(Instant.ofEpochMilli(report.atMs()).atZone(ZoneId.systemDefault())),
+                    report.node(),
+                    report.tookMs() / 1000.0,
+                    totalMs / 1000.0);
+        }
+
+        String json() {
+            Map<String, @Nullable Object> line = new LinkedHashMap<>();
+            new TreeMap<>(report.metrics()).forEach((name, value) -> line.put(Formats.column(name, TAKEN), value));
+            Iterator<String> names = List.of(FIELDS.split(",", -1)).iterator();
+            fields().forEach(value -> line.put(names.next(), value));
+            line.put("config", report.params().asMap());
+            return Formats.json(line) + "\n";
         }
 
         String csv(Set<String> metrics) {
@@ -204,28 +212,13 @@ public final class TrialFiles {
             for (String metric : metrics) {
                 cells.add(Formats.cell(report.metrics().get(metric)));
             }
-            return cells.add(Long.toString(report.atMs() / 1000))
-                    .add(Formats.cell(Objects.requireNonNullElse(report.checkpoint(), "")))
-                    .add(done ? "True" : "False")
-                    .add(Integer.toString(report.iteration()))
-                    .add(Formats.cell(trial))
-                    .add(date())
-                    .add(Formats.cell(report.node()))
-                    .add(Double.toString(report.tookMs() / 1000.0))
-                    .add(Double.toString(totalMs / 1000.0))
-                    .toString();
-        }
-
-        /** Returns local time as in 2026-03-01_17-05-00. */
-        private String date() {
-            LocalDateTime time = LocalDateTime.ofInstant(Instant.ofEpochMilli(report.atMs()), ZoneId.systemDefault());
-            StringBuilder date = new StringBuilder(time.toLocalDate().toString());
-            char separator = '_';
-            for (int part : new int[] {time.getHour(), time.getMinute(), time.getSecond()}) {
-                date.append(separator).append(part / 10).append(part % 10);
-                separator = '-';
+            for (Object value : fields()) {
+                cells.add(
+                        value instanceof Boolean truth
+                                ? (truth ? "True" : "False")
+                                : Formats.cell(Objects.toString(value, "")));
             }
-            return date.toString();
+            return cells.toString();
         }
     }
 }
