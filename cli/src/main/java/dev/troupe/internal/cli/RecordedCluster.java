@@ -90,7 +90,7 @@ final class RecordedCluster implements AutoCloseable {
             try {
                 StoppedCluster.forgetNodes(state, Files.exists(config));
             } catch (TroupeException e) {
-                throw new CommandException(e.getMessage() + adviceOn(String.valueOf(e.getMessage())), e);
+                throw new CommandException(String.valueOf(e.getMessage()), e);
             }
             Folders.delete(Providers.stateIn(state));
             new OwnLaunches(state).forget();
@@ -102,10 +102,6 @@ final class RecordedCluster implements AutoCloseable {
             // Wrong settings are found here, or else they would also keep `down` from ever finishing.
             openProvider().close();
         }
-    }
-
-    private static String adviceOn(String refusal) {
-        return refusal.contains(" is damaged: ") ? "; 'troupe up --fresh' discards it, with all its jobs' results" : "";
     }
 
     NodeProvider openProvider() throws IOException {
@@ -173,7 +169,7 @@ final class RecordedCluster implements AutoCloseable {
         }
         List<String> log = log().lines().toList();
         log.stream().skip(Math.max(0, log.size() - LOG_LINES_SHOWN)).forEach(System.err::println);
-        return Optional.of("the head " + failure.get() + "; its log is " + Background.logIn(folder) + adviceOn(log()));
+        return Optional.of("the head " + failure.get() + "; its log is " + Background.logIn(folder));
     }
 
     // The head writes to a file and not to a pipe of ours, as it outlives us.

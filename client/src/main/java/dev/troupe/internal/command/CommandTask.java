@@ -144,7 +144,9 @@ public final class CommandTask implements Variadic {
                         .map(name -> "did not write its output '" + name + "' as a file")
                         .orElse(null);
         if (trouble != null) {
-            CommandFailedException failure = failure(argv.getFirst(), ending.code(), trouble, err.toString());
+            // What ended a launch is a sentence of its own.
+            String subject = argv.getFirst() + (ranks > 0 && ending.trouble() != null ? ":" : "");
+            CommandFailedException failure = failure(subject, ending.code(), trouble, err.toString());
             if (ending.outOfMemory()) {
                 failure.initCause(new OutOfMemoryError(trouble));
             }
@@ -212,11 +214,6 @@ public final class CommandTask implements Variadic {
         String end =
                 String.join("\n", lines.subList(Math.max(0, lines.size() - STDERR_LINES_IN_MESSAGE), lines.size()));
         return new CommandFailedException(
-                program
-                        + (trouble.startsWith("rank ") ? ": " : " ")
-                        + trouble
-                        + (end.isBlank() ? "" : ". Its standard error ends:\n" + end),
-                code,
-                errors);
+                program + " " + trouble + (end.isBlank() ? "" : ". Its standard error ends:\n" + end), code, errors);
     }
 }

@@ -24,7 +24,6 @@ public final class Credentials {
     private static final int FORMAT = 1;
     private static final Pattern HEADING =
             Pattern.compile("^# Troupe credentials, format (\\d{1,9})\\b", Pattern.MULTILINE);
-    private static final String REFUSAL = " does not accept these credentials. ";
 
     private final byte[] certificate;
     private final byte[] authority;
@@ -148,14 +147,9 @@ public final class Credentials {
 
     /** Says that a peer has other credentials than these, and what to copy where. */
     public String refusedBy(String peer) {
-        return peer + REFUSAL + "They are from " + origin
+        return peer + " does not accept these credentials. They are from " + origin
                 + ", and its cluster has others. On a machine of that cluster, run "
                 + "'troupe credentials export FILE'; bring FILE here, and run 'troupe credentials import FILE'";
-    }
-
-    /** Returns whether a text is from {@link #refusedBy}, so that trying again is of no use. */
-    public static boolean isRefusal(String reason) {
-        return reason.contains(REFUSAL);
     }
 
     @Override

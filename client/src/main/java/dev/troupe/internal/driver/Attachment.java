@@ -1,5 +1,6 @@
 package dev.troupe.internal.driver;
 
+import dev.troupe.ClusterUnavailableException;
 import dev.troupe.internal.blob.BlobClient;
 import dev.troupe.internal.blob.CodeUpload;
 import dev.troupe.internal.code.PackedCode;
@@ -129,6 +130,11 @@ final class Attachment implements Link.Listener {
         } else {
             welcomed.completeExceptionally(new IOException("it belongs to another cluster"));
         }
+    }
+
+    @Override
+    public void refused(String reason) {
+        welcomed.completeExceptionally(new ClusterUnavailableException(reason));
     }
 
     @Override

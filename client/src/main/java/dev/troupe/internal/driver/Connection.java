@@ -4,12 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.CancelledException;
 import dev.troupe.ClusterUnavailableException;
-import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.link.Dialer;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.link.LocalSockets;
 import dev.troupe.internal.link.SocketLink;
-import dev.troupe.internal.wire.Wire;
 import java.io.IOException;
 import java.net.UnknownHostException;
 import java.nio.file.Files;
@@ -101,7 +99,7 @@ public record Connection(Link link, boolean sameMachine) {
             throw new IOException("no answer", e);
         } catch (ExecutionException e) {
             String reason = String.valueOf(requireNonNull(e.getCause()).getMessage());
-            if (Wire.isVersionMismatch(reason) || Credentials.isRefusal(reason)) {
+            if (e.getCause() instanceof ClusterUnavailableException) {
                 throw new ClusterUnavailableException(reason);
             }
             throw new IOException(reason, e);

@@ -121,6 +121,11 @@ public final class Inspector {
                     }
 
                     @Override
+                    public void refused(String reason) {
+                        alive.completeExceptionally(new ClusterUnavailableException(reason));
+                    }
+
+                    @Override
                     public void closed(String reason) {
                         alive.completeExceptionally(new IOException(reason));
                         finding.completeExceptionally(new IOException(reason));

@@ -1,7 +1,6 @@
 package dev.troupe.internal.job;
 
 import dev.troupe.TaskTimeoutException;
-import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.AttemptId;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
@@ -288,15 +287,7 @@ final class Tasks {
                 fail(
                         task,
                         new Failure(
-                                Failure.Kind.WORKER_LOST,
-                                task.describe()
-                                        + (exceededMemory(task, cause)
-                                                ? " exceeded its memory of "
-                                                        + Amounts.show(task.shape()
-                                                                .resources()
-                                                                .get(Amounts.MEMORY)) + " bytes, and"
-                                                : "")
-                                        + " lost its worker" + tries + ": " + cause));
+                                Failure.Kind.WORKER_LOST, task.describe() + " lost its worker" + tries + ": " + cause));
             }
         }
     }
@@ -309,10 +300,6 @@ final class Tasks {
         } else {
             job.leases.workerLost(worker.id, cause, loss);
         }
-    }
-
-    private static boolean exceededMemory(Task task, String cause) {
-        return task.shape().resources().get(Amounts.MEMORY) > 0 && cause.contains(OutOfMemoryError.class.getName());
     }
 
     /** Cancels the children of an attempt that is over, except those whose refs have reached someone else. */

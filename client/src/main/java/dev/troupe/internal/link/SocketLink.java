@@ -205,7 +205,7 @@ public final class SocketLink implements Link {
         }
         received.position(received.position() + count).flip();
         if (!greeted && received.remaining() >= 8) {
-            checkGreeting(received.getInt(), received.getInt());
+            checkGreeting(received.getInt(), received.getInt(), listener);
         }
         List<Message> messages = new ArrayList<>();
         int needed = BUFFER_BYTES;
@@ -237,8 +237,9 @@ public final class SocketLink implements Link {
         return true;
     }
 
-    private void checkGreeting(int magic, int version) {
+    private void checkGreeting(int magic, int version, Listener listener) {
         if (magic == REFUSED) {
+            listener.refused(refusal);
             throw new WireException(refusal, null);
         }
         if (magic == FULL) {
@@ -248,7 +249,9 @@ public final class SocketLink implements Link {
             throw new WireException(name + " does not speak Troupe's protocol", null);
         }
         if (version != Wire.VERSION) {
-            throw new WireException(Wire.versionMismatch(name, version), null);
+            String mismatch = Wire.versionMismatch(name, version);
+            listener.refused(mismatch);
+            throw new WireException(mismatch, null);
         }
         greeted = true;
     }

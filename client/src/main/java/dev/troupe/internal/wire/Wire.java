@@ -12,7 +12,6 @@ public final class Wire {
     /** Peers must have the same version; each transport checks it before it reads a message. */
     public static final int VERSION = 7;
 
-    private static final String SPEAKS = " speaks Troupe protocol version ";
     private static final Format MESSAGE = Formats.of(Message.class);
 
     private Wire() {}
@@ -55,14 +54,9 @@ public final class Wire {
         return messages;
     }
 
-    /** Returns whether a link closed for the reason that {@link #versionMismatch} gives. */
-    public static boolean isVersionMismatch(String reason) {
-        return reason.contains(SPEAKS);
-    }
-
     /** Says what to do about a peer of another version. */
     public static String versionMismatch(String peer, int peerVersion) {
-        return peer + SPEAKS + peerVersion + ", but this process speaks version " + VERSION
+        return peer + " speaks Troupe protocol version " + peerVersion + ", but this process speaks version " + VERSION
                 + "; use the same release of Troupe on both";
     }
 }

@@ -72,14 +72,17 @@ final class LedgerShell {
         this.timers = timers;
     }
 
-    /** Makes this head a candidate. The oldest one runs the ledger. */
-    static void offer(ActorSystem<?> system, Surroundings around) {
+    static Behavior<Command> behavior(Surroundings around) {
         Behavior<Command> life = Behaviors.setup(
                 context -> Behaviors.withTimers(timers -> new LedgerShell(around, context, timers).start()));
-        Behavior<Command> lives = Behaviors.supervise(life)
+        return Behaviors.supervise(life)
                 .onFailure(SupervisorStrategy.restartWithBackoff(Duration.ofMillis(100), Duration.ofSeconds(2), 0.2));
+    }
+
+    /** Makes this head a candidate. The oldest one runs the ledger. */
+    static void offer(ActorSystem<?> system, Surroundings around) {
         ClusterSingleton.get(system)
-                .init(SingletonActor.of(lives, "ledger")
+                .init(SingletonActor.of(behavior(around), "ledger")
                         .withSettings(ClusterSingletonSettings.create(system).withRole(Configuration.HEAD)));
     }
 

@@ -135,7 +135,8 @@ public final class StateDirectory implements AutoCloseable {
 
     TroupeException damaged(String how) {
         return new TroupeException("the state directory " + path + " is damaged: " + how
-                + "; restore it, or use an empty one to start a new cluster");
+                + "; restore it, or use an empty one to start a new cluster. For a cluster of 'troupe up',"
+                + " 'troupe up --fresh' discards it, with all its jobs' results");
     }
 
     private void lock() throws IOException {

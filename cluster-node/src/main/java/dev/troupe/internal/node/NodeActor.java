@@ -4,6 +4,7 @@ import dev.troupe.internal.link.Clock;
 import dev.troupe.internal.node.core.NodeCore;
 import dev.troupe.internal.node.core.NodeEffect;
 import dev.troupe.internal.node.core.ProcessCore;
+import dev.troupe.internal.node.core.WorkerExit;
 import dev.troupe.internal.store.NodeStore;
 import dev.troupe.internal.wire.Drain;
 import dev.troupe.internal.wire.Finding;
@@ -42,10 +43,14 @@ final class NodeActor {
     /** The node is closing, so nothing that happens from here on is news. */
     static final Input SILENCE = (_, _) -> {};
 
-    record WorkerEnded(WorkerId worker, String how) implements Input {
+    record WorkerEnded(WorkerId worker, WorkerExit exit) implements Input {
+        WorkerEnded(WorkerId worker, String how) {
+            this(worker, WorkerExit.of(how));
+        }
+
         @Override
         public void applyTo(NodeCore core, long nowMs) {
-            core.workerExited(worker, how);
+            core.workerExited(worker, exit);
         }
     }
 
@@ -111,8 +116,7 @@ final class NodeActor {
         if (input instanceof WorkerEnded ended) {
             workers.remove(ended.worker);
             if (wanted.remove(ended.worker)) {
-                // What follows the colon is the user's own output, which is for the job to see.
-                LOG.info("Worker {} has crashed: it {}", ended.worker, ended.how.split(": ", 2)[0]);
+                LOG.info("Worker {} has crashed: it {}", ended.worker, ended.exit.how());
             }
         }
         input.applyTo(core, nowMs);

@@ -1,5 +1,6 @@
 package dev.troupe.internal.node;
 
+import dev.troupe.internal.node.core.WorkerExit;
 import dev.troupe.internal.wire.Profile;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
@@ -12,7 +13,7 @@ final class WorkerActor {
 
     record Stop(boolean orderly) implements Command {}
 
-    private record Ended(String how) implements Command {}
+    private record Ended(WorkerExit exit) implements Command {}
 
     private WorkerActor() {}
 
@@ -23,7 +24,7 @@ final class WorkerActor {
                     process,
                     profile,
                     (error, lines) -> node.tell((core, _) -> core.workerWrote(process.id, error, lines)));
-            context.pipeToSelf(process.ended, (how, _) -> new Ended(how));
+            context.pipeToSelf(process.ended, (exit, _) -> new Ended(exit));
             return Behaviors.<Command>receive(
                     (_, command) -> switch (command) {
                         case Stop stop
@@ -36,7 +37,7 @@ final class WorkerActor {
                             yield Behaviors.same();
                         }
                         case Ended ended -> {
-                            node.tell(new NodeActor.WorkerEnded(process.id, ended.how()));
+                            node.tell(new NodeActor.WorkerEnded(process.id, ended.exit()));
                             yield Behaviors.stopped();
                         }
                     },

@@ -1,6 +1,7 @@
 package dev.troupe.internal.node;
 
 import dev.troupe.internal.link.Link;
+import dev.troupe.internal.node.core.WorkerExit;
 import dev.troupe.internal.process.Locales;
 import dev.troupe.internal.process.PidFiles;
 import dev.troupe.internal.process.Scratches;
@@ -34,7 +35,7 @@ final class WorkerProcess {
     final WorkerOutput output = new WorkerOutput();
 
     /** Completes with how it ended, once the process and its group are gone and all that it said has been passed on. */
-    final CompletableFuture<String> ended = new CompletableFuture<>();
+    final CompletableFuture<WorkerExit> ended = new CompletableFuture<>();
 
     final Path folder;
 
@@ -67,12 +68,12 @@ final class WorkerProcess {
                 ended.complete(run(command, token, sink));
             } catch (IOException | InterruptedException | RuntimeException e) {
                 kill();
-                ended.complete("could not be started: " + e.getMessage());
+                failedToStart(e);
             }
         });
     }
 
-    private String run(ProcessBuilder command, byte[] token, WorkerOutput.Sink sink)
+    private WorkerExit run(ProcessBuilder command, byte[] token, WorkerOutput.Sink sink)
             throws IOException, InterruptedException {
         Process started = Locales.forJvm(command).start();
         synchronized (this) {
@@ -106,7 +107,23 @@ final class WorkerProcess {
         Scratches.delete(folder);
         String how = code > 128 && code < 160 ? "was killed by signal " + (code - 128) : "exited with code " + code;
         String lastWords = output.lastWords();
-        return lastWords.isBlank() ? how : how + ": " + lastWords.strip();
+        return new WorkerExit(causeOf(code, lastWords), how, lastWords);
+    }
+
+    /** HotSpot exits with 3 when its heap is full. So may a task, and only the JVM's last words tell the two apart. */
+    private static WorkerExit.Cause causeOf(int code, String lastWords) {
+        return switch (code) {
+            case 128 + 15 -> WorkerExit.Cause.SIGTERM;
+            case 3 ->
+                lastWords.contains(OutOfMemoryError.class.getName())
+                        ? WorkerExit.Cause.HEAP_FULL
+                        : WorkerExit.Cause.OTHER;
+            default -> WorkerExit.Cause.OTHER;
+        };
+    }
+
+    void failedToStart(Exception cause) {
+        ended.complete(WorkerExit.of("could not be started: " + cause.getMessage()));
     }
 
     /** Returns false if it is too late for that. */

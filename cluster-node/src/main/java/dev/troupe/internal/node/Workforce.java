@@ -45,7 +45,12 @@ final class Workforce implements AutoCloseable {
 
     synchronized void start(WorkerProcess process, Profile profile, WorkerOutput.Sink output) {
         if (!closed) {
-            process.start(WorkerCommand.of(process.id, profile, socket, process.folder), token, output);
+            try {
+                process.start(WorkerCommand.of(process.id, profile, socket, process.folder), token, output);
+            } catch (RuntimeException e) {
+                // Were its actor to fail here, the process would never end, and would stay in the table.
+                process.failedToStart(e);
+            }
         }
     }
 

@@ -42,8 +42,8 @@ final class Fakes {
 
     record Note(String text, boolean live, NodeId owner) {}
 
-    /** Keeps the text after "live " or "end ", answers every frame with what it has, and while live ticks its owner. */
-    private static final class Notebook implements RecordRole<Note> {
+    /** Keeps the text after "live " or "end ", answers every frame with what it has, and while live ticks its owner. It fails after it has taken the text after "fail ". */
+    static final class Notebook implements RecordRole<Note> {
         private final RecordId self;
         private Note note;
 
@@ -57,6 +57,9 @@ final class Fakes {
             String[] words = text(frame).split(" ", 2);
             if (words.length == 2) {
                 note = new Note(words[1], words[0].equals("live"), (NodeId) frame.from());
+            }
+            if (words[0].equals("fail")) {
+                throw new IllegalStateException("asked to fail");
             }
             return List.of(frame(self, frame.from(), "has " + (note == null ? "nothing" : note.text())));
         }

@@ -193,11 +193,15 @@ public final class NodeCore implements Core {
     }
 
     /** A worker has exited, and all that it said has been passed on. */
-    public void workerExited(WorkerId id, String how) {
-        preemption.workerExited(id, how);
+    public void workerExited(WorkerId id, WorkerExit exit) {
+        preemption.workerExited(id, exit);
     }
 
-    private void reportExit(WorkerId id, String how) {
+    public void workerExited(WorkerId id, String how) {
+        workerExited(id, WorkerExit.of(how));
+    }
+
+    private void reportExit(WorkerId id, WorkerExit exit) {
         Worker worker = workers.exited(id);
         if (worker == null) {
             return;
@@ -205,6 +209,9 @@ public final class NodeCore implements Core {
         ToJob.Loss loss =
                 worker.leases.isEmpty() ? ToJob.Loss.IDLE : worker.evicted ? ToJob.Loss.EVICTED : ToJob.Loss.CRASHED;
         worker.leases.forEach(leases::end);
+        String how = exit.cause() == WorkerExit.Cause.HEAP_FULL && worker.heapBytes > 0
+                ? "exceeded its memory of " + worker.heapBytes + " bytes, and " + exit.describe()
+                : exit.describe();
         String cause = "worker " + id + " on node " + spec.name() + " "
                 + (worker.stoppedFor == null ? how : "was stopped, as " + worker.stoppedFor);
         Set<JobId> concerned = new LinkedHashSet<>(List.of(worker.kind.job()));

@@ -13,40 +13,41 @@ import java.util.function.BiConsumer;
 final class Preemption {
     static final long NOTICE_WAIT_MS = 2_000;
 
-    private static final String SIGTERM = "was killed by signal 15";
-
     private final Workers workers;
-    private final BiConsumer<WorkerId, String> exits;
-    private final Map<WorkerId, String> held = new LinkedHashMap<>();
+    private final BiConsumer<WorkerId, WorkerExit> exits;
+    private final Map<WorkerId, WorkerExit> held = new LinkedHashMap<>();
     private final Map<WorkerId, Long> deadlinesMs = new LinkedHashMap<>();
     private boolean noticed;
 
-    Preemption(Workers workers, BiConsumer<WorkerId, String> exits) {
+    Preemption(Workers workers, BiConsumer<WorkerId, WorkerExit> exits) {
         this.workers = workers;
         this.exits = exits;
     }
 
     /** Passes the exit on, now or at a later tick. */
-    void workerExited(WorkerId id, String how) {
+    void workerExited(WorkerId id, WorkerExit exit) {
         if (held.containsKey(id)) {
             return;
         }
         Worker worker = workers.find(id);
-        if (worker == null || worker.stoppedFor != null || worker.leases.isEmpty() || !how.startsWith(SIGTERM)) {
-            exits.accept(id, how);
+        if (worker == null
+                || worker.stoppedFor != null
+                || worker.leases.isEmpty()
+                || exit.cause() != WorkerExit.Cause.SIGTERM) {
+            exits.accept(id, exit);
         } else if (noticed) {
             worker.evicted = true;
             worker.stoppedFor = "its node was told to stop";
-            exits.accept(id, how);
+            exits.accept(id, exit);
         } else {
             workers.spoil(worker);
-            held.put(id, how);
+            held.put(id, exit);
         }
     }
 
     void noticeGiven() {
         noticed = true;
-        Map<WorkerId, String> preempted = new LinkedHashMap<>(held);
+        Map<WorkerId, WorkerExit> preempted = new LinkedHashMap<>(held);
         held.clear();
         deadlinesMs.clear();
         preempted.forEach(this::workerExited);

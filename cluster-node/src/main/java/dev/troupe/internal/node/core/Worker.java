@@ -56,6 +56,9 @@ final class Worker {
     /** Those of its leases whose tasks must not run twice. */
     final Set<LeaseId> unretriable = new LinkedHashSet<>();
 
+    /** The memory that its leases asked for; zero if they did not. */
+    long heapBytes;
+
     /** How many probes in a row have found no sign of life. */
     int probesFailed;
 

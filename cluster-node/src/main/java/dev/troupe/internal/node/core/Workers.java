@@ -86,11 +86,15 @@ final class Workers {
             profile = profile.withEnv(CUDA_DEVICES, devices);
         }
         List<String> options = new ArrayList<>(devices.isEmpty() ? List.of() : List.of("-Dtroupe.gpu-ids=" + devices));
-        long bytes = lease.shape().resources().get(Amounts.MEMORY) / Amounts.ONE;
+        long bytes = heapBytes(lease);
         if (bytes > 0) {
             options.add("-Xmx" + bytes / 1024 + "k");
         }
         return profile.withJvmOptions(options);
+    }
+
+    private static long heapBytes(ToLedger.HeldLease lease) {
+        return lease.shape().resources().get(Amounts.MEMORY) / Amounts.ONE;
     }
 
     private Worker start(Worker.Kind kind, ToLedger.HeldLease lease, List<Worker> predecessors) {
@@ -98,6 +102,7 @@ final class Workers {
         WorkerId id = new WorkerId(new SplittableRandom(node.value() + ++started).nextLong() | 1);
         Worker worker =
                 new Worker(id, kind, lease.gpus(), lease.shape().resources().get(Amounts.GPU));
+        worker.heapBytes = heapBytes(lease);
         table.put(id, worker);
         predecessors.forEach(each -> worker.predecessors.add(each.id));
         perform(worker, new NodeEffect.StartWorker(id, kind.profile()));

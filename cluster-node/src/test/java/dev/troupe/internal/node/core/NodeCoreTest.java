@@ -185,10 +185,11 @@ class NodeCoreTest {
                 .limit(3)
                 .toList();
 
-        core.workerExited(workers.get(0), "was killed by signal 15");
+        core.workerExited(workers.get(0), new WorkerExit(WorkerExit.Cause.SIGTERM, "was killed by signal 15", ""));
         assertEquals(List.of(), losses(0));
         core.noticeGiven(30_000, 0);
-        core.workerExited(workers.get(1), "was killed by signal 15: last words");
+        core.workerExited(
+                workers.get(1), new WorkerExit(WorkerExit.Cause.SIGTERM, "was killed by signal 15", "last words"));
         core.workerExited(workers.get(2), "was killed by signal 11");
 
         assertEquals(List.of(ToJob.Loss.EVICTED, ToJob.Loss.EVICTED, ToJob.Loss.CRASHED), losses(0));
@@ -198,7 +199,7 @@ class NodeCoreTest {
     void aWorkerThatGetsSigtermAloneHasCrashedAndIsGivenNoMoreWork() {
         WorkerId worker = grant(cpus(1, false)).worker();
 
-        core.workerExited(worker, "was killed by signal 15");
+        core.workerExited(worker, new WorkerExit(WorkerExit.Cause.SIGTERM, "was killed by signal 15", ""));
 
         assertNotEquals(worker, grant(cpus(1, false)).worker());
         assertEquals(List.of(), losses(0));

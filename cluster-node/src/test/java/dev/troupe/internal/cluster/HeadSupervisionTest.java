@@ -1,0 +1,125 @@
+package dev.troupe.internal.cluster;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+
+import com.typesafe.config.ConfigFactory;
+import dev.troupe.internal.channel.RecordRole;
+import dev.troupe.internal.journal.Journal;
+import dev.troupe.internal.journal.MemoryJournal;
+import dev.troupe.internal.wire.LedgerId;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.RecordId;
+import java.time.Duration;
+import org.apache.pekko.actor.testkit.typed.javadsl.ActorTestKit;
+import org.apache.pekko.actor.testkit.typed.javadsl.FishingOutcomes;
+import org.apache.pekko.actor.testkit.typed.javadsl.TestProbe;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What the failure of each of a head's actors does, with cores that fail when they are told to. */
+class HeadSupervisionTest {
+    private static final NodeId SELF = new NodeId(1);
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+    private final ActorTestKit kit = ActorTestKit.create(ConfigFactory.parseString("pekko.actor.provider = local")
+            .withFallback(MemoryJournal.config())
+            .withFallback(ConfigFactory.parseResources("reference.conf").getConfig("troupe.tuning"))
+            .withFallback(ConfigFactory.load())
+            .resolve());
+    private final TestProbe<String> node = kit.createTestProbe();
+    private final Journal journal = MemoryJournal.of(kit.system());
+    private final Roster roster = new Roster();
+    private final Post post = new Post(SELF, roster, new Splitter(SELF));
+
+    HeadSupervisionTest() {
+        post.open(kit.system(), frame -> node.ref().tell(Fakes.text(frame)), _ -> {});
+    }
+
+    @AfterEach
+    void stop() {
+        kit.shutdownTestKit();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"GROUP", "AUTOSCALER"})
+    void aJournaledRecordStartsAgainFromTheJournalAndGoesOnTicking(RecordId.Kind kind) {
+        RecordId id = new RecordId(kind, "x");
+        ActorRef<RecordShell.Command> record = kit.spawn(RecordShell.create(setup(id)));
+        tell(record, id, "live kept");
+        assertEquals("has kept", next("has"));
+
+        tell(record, id, "fail unwritten");
+        tell(record, id, "look");
+
+        assertEquals("has kept", next("has"));
+        assertEquals("tick x", next("tick"));
+    }
+
+    @Test
+    void aTrialStartsAgainEmptyAndTakesItsNextOrder() {
+        RecordId id = new RecordId(RecordId.Kind.TRIAL, "x");
+        ActorRef<RecordShell.Command> trial = kit.spawn(UnjournaledShell.create(setup(id)));
+        tell(trial, id, "live first");
+        assertEquals("has first", next("has"));
+
+        tell(trial, id, "fail second");
+        tell(trial, id, "look");
+        tell(trial, id, "live third");
+
+        assertEquals("has nothing", next("has"));
+        assertEquals("has third", next("has"));
+    }
+
+    @Test
+    void theLedgerStartsAgainInTheNextEpochAndHearsOfTheMembersAgain() {
+        roster.put(new Peer(SELF, null, true, true, true, 0, null));
+        Records records = new Records(kit.system(), Fakes.ROLES, journal, post, null);
+        kit.spawn(LedgerShell.behavior(
+                new LedgerShell.Surroundings(SELF, Fakes.ROLES.ledger(), journal, roster, post, records)));
+        assertEquals("epoch 1 of 1", askLedger());
+
+        post.send(Fakes.frame(SELF, LedgerId.CURRENT, "fail"));
+
+        assertEquals("epoch 2 of 1", node.awaitAssert(PATIENCE, () -> {
+            String answer = askLedger();
+            assertNotEquals("epoch 1 of 1", answer);
+            return answer;
+        }));
+    }
+
+    /** Frames are dropped while no ledger runs. */
+    private String askLedger() {
+        return node.awaitAssert(PATIENCE, () -> {
+            post.send(Fakes.frame(SELF, LedgerId.CURRENT, "who"));
+            return node.receiveMessage(Duration.ofMillis(200));
+        });
+    }
+
+    private RecordShell.Setup<Fakes.Note> setup(RecordId id) {
+        RecordRole.Factory<Fakes.Note> factory = Fakes.Notebook::new;
+        return new RecordShell.Setup<>(
+                id,
+                kit.createTestProbe(ClusterSharding.ShardCommand.class).ref(),
+                journal,
+                post,
+                new Roles.Role<>(factory, Fakes.Note.class));
+    }
+
+    private static void tell(ActorRef<RecordShell.Command> record, RecordId id, String text) {
+        record.tell(new RecordShell.Whole(Records.nameOf(id), Fakes.frame(SELF, id, text)));
+    }
+
+    private String next(String start) {
+        return node.fishForMessage(
+                        PATIENCE,
+                        text -> text.startsWith(start)
+                                ? FishingOutcomes.complete()
+                                : FishingOutcomes.continueAndIgnore())
+                .getLast();
+    }
+}
