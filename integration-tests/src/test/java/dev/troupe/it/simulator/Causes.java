@@ -3,6 +3,7 @@ package dev.troupe.it.simulator;
 import dev.troupe.internal.wire.ActorOptions;
 import dev.troupe.internal.wire.Failure;
 import java.util.HashSet;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -57,7 +58,7 @@ final class Causes {
     }
 
     private long count(Plan plan, Predicate<WorkerModel> test) {
-        return plan.sentTo.stream().map(world.history.workers::get).filter(test).count();
+        return plan.sentTo.stream().map(world.history.workers::get).filter(Objects::nonNull).filter(test).count();
     }
 
     private static boolean mayBeCancelled(Plan plan) {

@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Strategy;
 import dev.troupe.internal.wire.Constraints;
-import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.Reply;
@@ -98,15 +97,15 @@ class DrainFaultsTest {
     @Test
     void aDrainWithNoRecipientIsRefusedAndTheNodeCarriesOn() {
         Stage stage = new Stage(1, 1, 1);
-        stage.head.store.full = true;
+        stage.head.store.limitTo(0, 0);
         Cell value = valueOnANode(stage);
 
         drain(stage, stage.nodes.getFirst(), 0);
         stage.runUntil("the drain is answered", () -> !stage.world.departures.answers.isEmpty());
 
-        assertEquals(
-                List.of(new Finding.Drained("node head-0 cannot take its objects: its store is full")),
-                stage.world.departures.answers);
+        assertEquals(1, stage.world.departures.answers.size());
+        String refusal = stage.world.departures.answers.getFirst().refusal();
+        assertTrue(refusal.matches("node head-0 cannot take its objects: .* has no room for .*"), refusal);
         stage.await(Directed.task(stage.driver(), Directed.cpus(1), 0, value));
         stage.finish();
     }
@@ -115,7 +114,7 @@ class DrainFaultsTest {
     void aSecondDrainThatCrossesTheRefusalOfTheFirstIsAnsweredToo() {
         for (int afterMs = 0; afterMs < 40; afterMs++) {
             Stage stage = new Stage(1, 1, 1);
-            stage.head.store.full = true;
+            stage.head.store.limitTo(0, 0);
             valueOnANode(stage);
 
             drain(stage, stage.nodes.getFirst(), GRACE_MS);

@@ -38,7 +38,7 @@ final class Faults {
             world.time.after(atMs, dice.pick(kinds));
         }
         for (int i = dice.oneOf(0, 2, 10); i > 0; i--) {
-            world.time.after(dice.between(10, world.scenario.stormMs()), () -> onNode(node -> node.store.evictCache()));
+            world.time.after(dice.between(10, world.scenario.stormMs()), () -> onNode(node -> node.store.squeeze()));
         }
     }
 
@@ -77,7 +77,10 @@ final class Faults {
                 world.membership.running().stream()
                         .filter(node -> !node.store.blobs().isEmpty())
                         .toList(),
-                node -> onOneOf(node.store.blobs(), node.store::corrupt));
+                node -> {
+                    node.store.squeeze();
+                    world.time.after(200, node.store::damageFile);
+                });
     }
 
     void kill(NodeModel node) {

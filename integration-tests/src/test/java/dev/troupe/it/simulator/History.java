@@ -1,5 +1,6 @@
 package dev.troupe.it.simulator;
 
+import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.GroupAddress;
@@ -28,6 +29,7 @@ final class History {
     private record Note(long atMs, RefId subject, String what, Object where) {}
 
     final Map<WorkerId, WorkerModel> workers = new HashMap<>();
+    final Map<BlobId, Value> blobs = new HashMap<>();
     final Map<GroupAddress, GroupPlan> groups = new LinkedHashMap<>();
 
     /** How many workers have crashed, and nodes been lost. */

@@ -3,6 +3,7 @@ package dev.troupe.it.simulator;
 import dev.troupe.internal.ledger.LedgerCore;
 import dev.troupe.internal.node.core.NodeCore;
 import dev.troupe.internal.node.core.NodeEffect;
+import dev.troupe.internal.store.core.StoreEvent;
 import dev.troupe.internal.wire.BundleId;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Frame;
@@ -26,7 +27,7 @@ import java.util.function.Consumer;
 final class NodeModel extends Shell {
     final NodeId id;
     final NodeSpec spec;
-    final StoreModel store;
+    final SimulatedStore store;
     final Timeline.Pipe mailbox;
     final Timeline.Pipe gossip;
     final Map<WorkerId, WorkerModel> workers = new LinkedHashMap<>();
@@ -63,7 +64,7 @@ final class NodeModel extends Shell {
         super(world);
         this.spec = spec;
         id = spec.id();
-        store = new StoreModel(world, this);
+        store = new SimulatedStore(world, this);
         mailbox = world.time.pipe();
         gossip = world.time.pipe();
         core = new NodeCore(spec, this::perform);
@@ -125,7 +126,7 @@ final class NodeModel extends Shell {
             case NodeEffect.TellWorker tell -> workers.get(tell.worker()).tell(tell.messages());
             case NodeEffect.FetchCode fetch -> fetchCode(fetch.job());
             case NodeEffect.Free free -> store.free(free.blob());
-            case NodeEffect.Promote promote -> store.promote(promote.blob());
+            case NodeEffect.Promote promote -> store.post(new StoreEvent.Promoted(promote.blob()));
             case NodeEffect.FreeAll all -> store.endJob(all.job());
             case NodeEffect.HostJob order -> JobModel.host(world, this, order);
             case NodeEffect.Admitted _ -> admitted = true;

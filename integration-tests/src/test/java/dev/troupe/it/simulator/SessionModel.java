@@ -235,10 +235,9 @@ final class SessionModel {
         NodeModel node = port.node();
         BlobId blob = new BlobId(job.id, self, mintId(1).number());
         send(new FromProcess.Writing(blob, node.id));
-        world.time.after(world.dice.between(1, 10), () -> {
-            if (!ended && port.isOpen() && node.equals(port.node())) {
-                node.store.write(blob, value);
-                long size = world.dice.oneOf(100_000, 4_000_000);
+        long size = world.dice.oneOf(100_000, 4_000_000);
+        node.store.write(blob, size, value, () -> !ended && port.isOpen() && node.equals(port.node()), written -> {
+            if (written) {
                 then.accept(new Payload.Stored(blob, size, value.refs(), List.of(node.id)));
             } else if (!ended) {
                 send(new FromProcess.Abandon(blob));
