@@ -59,6 +59,8 @@ class ArchitectureTest {
                     "tune.trial",
                     "node.core",
                     "store.core",
+                    "worker.core",
+                    "session.core",
                     "autoscaler.core",
                     "autoscaler.plan")
             .map(name -> "dev.troupe.internal." + name)

@@ -47,7 +47,7 @@ final class HandleTokens implements HandleFormat {
             case RefInstance<?> ref
             when !ref.session.hasJob() -> {
                 output.writeByte(JOBLESS);
-                Jobless.write((Payload.Gathered) requireNonNull(ref.cell().outcome), output);
+                Jobless.write((Payload.Gathered) requireNonNull(ref.cell().outcome()), output);
             }
             case RefInstance<?> ref -> {
                 if (!ref.session.equals(session)) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Cluster;
 import dev.troupe.PlacementGroup;
+import dev.troupe.internal.session.core.Cell;
 import dev.troupe.internal.wire.ActorAddress;
 import dev.troupe.internal.wire.ActorOptions;
 import dev.troupe.internal.wire.Amounts;
@@ -23,7 +24,6 @@ import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RefId;
-import dev.troupe.internal.wire.Reply;
 import dev.troupe.internal.wire.Seating;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.Wire;
@@ -44,8 +44,7 @@ public final class ProcessClient {
     }
 
     public List<NodeStatus> nodes() {
-        Finding found = ((Reply.Informed) session.ask(new Question.Inquire(new Query.Status()))).finding();
-        return ((Finding.Status) found).nodes();
+        return ((Finding.Status) session.inquire(new Query.Status())).nodes();
     }
 
     /**
@@ -67,8 +66,7 @@ public final class ProcessClient {
     }
 
     public List<Finding.GroupRow> groups() {
-        Finding found = ((Reply.Informed) session.ask(new Question.Inquire(new Query.Groups()))).finding();
-        return ((Finding.Groups) found).groups();
+        return ((Finding.Groups) session.inquire(new Query.Groups())).groups();
     }
 
     /** Returns the sizes of a bundle, or of all its group's; none if the ledger does not know the group. */
@@ -122,10 +120,10 @@ public final class ProcessClient {
                 session.send(new FromProcess.Call(id, new ActorAddress(anchor.cell().id, null), invocation, null));
                 Cell cell = session.refs.mint(id, true).cell();
                 session.refs.listen(cell, () -> {
-                    if (cell.outcome instanceof Payload.Inline answer) {
+                    if (cell.outcome() instanceof Payload.Inline answer) {
                         answered.accept((ProcessNews) Wire.messageIn(answer));
                     } else {
-                        failed.accept((Failure) requireNonNull(cell.outcome));
+                        failed.accept((Failure) requireNonNull(cell.outcome()));
                     }
                 });
             });

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.Ref;
 import dev.troupe.internal.blob.BlobUnavailableException;
 import dev.troupe.internal.codec.Handle;
+import dev.troupe.internal.session.core.Cell;
+import dev.troupe.internal.session.core.RefTable;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.FromProcess;
@@ -22,9 +24,9 @@ import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 
 /** One instance of a ref. It holds the object until it is released or collected. */
-final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle {
+final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle, RefTable.Instance {
     final Session session;
-    RefTable.@Nullable Tracker tracker;
+    TrackedRefs.@Nullable Tracker tracker;
 
     private final RefId id;
     private volatile @Nullable Cell cell;
@@ -66,7 +68,8 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle {
     }
 
     /** Called under the lock, this also keeps the instance from being let go before the message that names it is sent. */
-    Cell cell() {
+    @Override
+    public Cell cell() {
         Cell current = cell;
         if (current == null) {
             throw new IllegalStateException("ref " + id + " was released");
@@ -100,7 +103,7 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle {
     @SuppressWarnings({"unchecked", "NullAway"}) // T is what the task returned, which may be null.
     private T valueOf(Cell source, Deadline deadline) {
         while (true) {
-            Outcome outcome = source.outcome;
+            Outcome outcome = source.outcome();
             if (outcome instanceof Failure failure) {
                 throw session.values().exceptionOf(failure);
             } else if (outcome instanceof Payload payload) {
@@ -125,7 +128,7 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle {
             return deadline.await(arrived);
         } finally {
             if (arrived.getCount() > 0) {
-                session.locked(() -> Waits.unlisten(source, listener));
+                session.locked(() -> source.unlisten(listener));
             }
         }
     }
@@ -133,16 +136,16 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle {
     @Override
     public boolean isDone() {
         Cell current = cell();
-        if (!current.done) {
+        if (!current.isDone()) {
             session.locked(() -> session.refs.watch(current));
         }
-        return current.done;
+        return current.isDone();
     }
 
     @Override
     public void cancel() {
         Cell current = cell();
-        if (!current.done || current.outcome instanceof Failure) {
+        if (!current.isDone() || current.outcome() instanceof Failure) {
             session.checkNotFenced();
             session.locked(() -> session.send(new FromProcess.Cancel(cell().id)));
         }
@@ -152,11 +155,11 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle {
     public String explain() {
         Cell current = cell();
         // Of a task that is over, the job knows only what the cache had for it.
-        boolean asks = !current.done || (session.hasJob() && !session.hasEnded());
+        boolean asks = !current.isDone() || (session.hasJob() && !session.hasEnded());
         Finding found = asks ? ((Reply.Informed) session.ask(new Question.Explain(id))).finding() : null;
         // An outcome that came meanwhile is newer than the answer, and the job may have forgotten it.
-        if (found == null || current.done) {
-            Reason state = new Reason.Settled(current.outcome instanceof Failure failure ? failure.message() : null);
+        if (found == null || current.isDone()) {
+            Reason state = new Reason.Settled(current.outcome() instanceof Failure failure ? failure.message() : null);
             found = new Finding.Explained(
                     "ref " + id,
                     found instanceof Finding.Explained(var _, Reason.Cached cached)
@@ -180,7 +183,7 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle {
             }
         };
         session.locked(() -> {
-            cell().users++;
+            session.refs.use(cell());
             // Reading may wait for a fetch, and what users chain to the stage may wait for anything.
             session.refs.listen(
                     source,

@@ -3,10 +3,13 @@ package dev.troupe.internal.session;
 import dev.troupe.Cluster;
 import dev.troupe.ClusterUnavailableException;
 import dev.troupe.internal.codec.ValueCodec;
+import dev.troupe.internal.session.core.Cell;
 import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Reply;
@@ -32,7 +35,7 @@ public final class Session {
     final JobId job;
     final WorkerId self;
     final Port port;
-    final RefTable refs;
+    final TrackedRefs refs;
     /** Guarded by the lock. */
     final Map<Long, TrialLine.Listener> experiments = new HashMap<>();
 
@@ -58,7 +61,7 @@ public final class Session {
         this.job = job;
         this.self = self;
         this.port = port;
-        refs = new RefTable(this);
+        refs = new TrackedRefs(this);
         values = new Values(this, new ValueCodec(userClasses, new HandleTokens(this)));
         cluster = new SessionCluster(this, profile);
     }
@@ -107,7 +110,7 @@ public final class Session {
     }
 
     public void locked(Runnable action) {
-        lock();
+        lock.lock();
         try {
             action.run();
         } finally {
@@ -116,7 +119,7 @@ public final class Session {
     }
 
     public <T extends @Nullable Object> T compute(Supplier<T> action) {
-        lock();
+        lock.lock();
         try {
             return action.get();
         } finally {
@@ -128,18 +131,13 @@ public final class Session {
     <T> T starting(Supplier<T> action) {
         checkNotFenced();
         throttle();
-        lock();
+        lock.lock();
         try {
             checkOpen();
             return action.get();
         } finally {
             unlock();
         }
-    }
-
-    @SuppressWarnings("LockNotBeforeTry")
-    private void lock() {
-        lock.lock();
     }
 
     private void unlock() {
@@ -225,6 +223,10 @@ public final class Session {
 
     Reply ask(Question question) {
         return answerTo(starting(() -> pose(question)));
+    }
+
+    Finding inquire(Query query) {
+        return ((Reply.Informed) ask(new Question.Inquire(query))).finding();
     }
 
     Reply answerTo(CompletableFuture<Reply> reply) {

@@ -1,7 +1,5 @@
 package dev.troupe.internal.session;
 
-import dev.troupe.Action;
-import dev.troupe.Action1;
 import dev.troupe.ActorBuilder;
 import dev.troupe.ActorHandle;
 import dev.troupe.Blob;
@@ -9,16 +7,11 @@ import dev.troupe.Cluster;
 import dev.troupe.Command;
 import dev.troupe.CommandRef;
 import dev.troupe.GroupBuilder;
-import dev.troupe.Mapping;
 import dev.troupe.NodeInfo;
 import dev.troupe.PlacementGroup;
 import dev.troupe.Ref;
 import dev.troupe.Resources;
 import dev.troupe.Task;
-import dev.troupe.Task1;
-import dev.troupe.Task2;
-import dev.troupe.Task3;
-import dev.troupe.TaskBuilder;
 import dev.troupe.internal.codec.Handle;
 import dev.troupe.internal.wire.ActorAddress;
 import dev.troupe.internal.wire.Amounts;
@@ -36,13 +29,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The cluster as a driver, a task or an actor sees it. */
-final class SessionCluster implements Cluster, Handle {
+final class SessionCluster implements Cluster, SubmitOverloads, Handle {
     final Session session;
-    private final TaskBuilder tasks;
+    private final TaskSubmitter tasks;
     private final ActorBuilder actors;
 
     SessionCluster(Session session, Profile profile) {
@@ -57,72 +49,13 @@ final class SessionCluster implements Cluster, Handle {
     }
 
     @Override
-    public TaskBuilder task() {
+    public TaskSubmitter task() {
         return tasks;
     }
 
     @Override
     public ActorBuilder actor() {
         return actors;
-    }
-
-    @Override
-    public <R extends @Nullable Object> Ref<R> submit(Task<R> task) {
-        return tasks.submit(task);
-    }
-
-    @Override
-    public <A extends @Nullable Object, R extends @Nullable Object> Ref<R> submit(Task1<? super A, R> task, Ref<A> a) {
-        return tasks.submit(task, a);
-    }
-
-    @Override
-    public <A extends @Nullable Object, B extends @Nullable Object, R extends @Nullable Object> Ref<R> submit(
-            Task2<? super A, ? super B, R> task, Ref<A> a, Ref<B> b) {
-        return tasks.submit(task, a, b);
-    }
-
-    @Override
-    public <
-                    A extends @Nullable Object,
-                    B extends @Nullable Object,
-                    C extends @Nullable Object,
-                    R extends @Nullable Object>
-            Ref<R> submit(Task3<? super A, ? super B, ? super C, R> task, Ref<A> a, Ref<B> b, Ref<C> c) {
-        return tasks.submit(task, a, b, c);
-    }
-
-    @Override
-    public <R extends @Nullable Object> List<Ref<R>> submitMany(int count, Task<? extends List<? extends R>> task) {
-        return tasks.submitMany(count, task);
-    }
-
-    @Override
-    public <A extends @Nullable Object, R extends @Nullable Object> List<Ref<R>> submitMany(
-            int count, Task1<? super A, ? extends List<? extends R>> task, Ref<A> a) {
-        return tasks.submitMany(count, task, a);
-    }
-
-    @Override
-    public <T extends @Nullable Object, R extends @Nullable Object> Mapping<R> map(
-            Iterable<T> inputs, Task1<? super T, R> function) {
-        return tasks.map(inputs, function);
-    }
-
-    @Override
-    public <T extends @Nullable Object, R extends @Nullable Object> Mapping<R> map(
-            Stream<T> inputs, Task1<? super T, R> function) {
-        return tasks.map(inputs, function);
-    }
-
-    @Override
-    public Ref<Void> run(Action action) {
-        return tasks.run(action);
-    }
-
-    @Override
-    public <A extends @Nullable Object> Ref<Void> run(Action1<? super A> action, Ref<A> a) {
-        return tasks.run(action, a);
     }
 
     @Override
@@ -192,8 +125,7 @@ final class SessionCluster implements Cluster, Handle {
     }
 
     static List<NodeInfo> nodes(Session session, Query query) {
-        Finding finding = ((Reply.Informed) session.ask(new Question.Inquire(query))).finding();
-        return ((Finding.Status) finding)
+        return ((Finding.Status) session.inquire(query))
                 .nodes().stream().<NodeInfo>map(SeenNode::new).toList();
     }
 

@@ -2,17 +2,11 @@ package dev.troupe.internal.session;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.troupe.Action;
-import dev.troupe.Action1;
 import dev.troupe.Command;
 import dev.troupe.CommandRef;
-import dev.troupe.Mapping;
 import dev.troupe.Ref;
 import dev.troupe.Resources;
-import dev.troupe.Task;
 import dev.troupe.Task1;
-import dev.troupe.Task2;
-import dev.troupe.Task3;
 import dev.troupe.TaskBuilder;
 import dev.troupe.internal.cache.TaskKeys;
 import dev.troupe.internal.codec.Snapshot;
@@ -36,7 +30,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A task builder, and the submission of tasks. */
-final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilder, Applier {
+final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilder, SubmitOverloads, Applier {
     private static final int DEFAULT_RETRIES = 3;
 
     private final TaskOptions options;
@@ -77,12 +71,21 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
 
     @Override
     TaskSubmitter with(Wishes changed) {
+        return with(changed, after, version);
+    }
+
+    private TaskSubmitter with(Wishes changed, List<RefInstance<?>> awaited, @Nullable String cachedAs) {
         return new TaskSubmitter(
-                session, changed, options.retries(), options.retryOn(), options.timeoutMs(), after, version);
+                session, changed, options.retries(), options.retryOn(), options.timeoutMs(), awaited, cachedAs);
     }
 
     private TaskBuilder with(int retries, List<String> retryOn, long timeoutMs) {
         return new TaskSubmitter(session, wishes, retries, retryOn, timeoutMs, after, version);
+    }
+
+    @Override
+    public TaskSubmitter task() {
+        return this;
     }
 
     @Override
@@ -109,27 +112,13 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
 
     @Override
     public TaskBuilder after(Ref<?>... refs) {
-        return new TaskSubmitter(
-                session,
-                wishes,
-                options.retries(),
-                options.retryOn(),
-                options.timeoutMs(),
-                Stream.concat(after.stream(), Submission.instancesOf(session, refs).stream())
-                        .toList(),
-                version);
+        Stream<RefInstance<?>> more = Submission.instancesOf(session, refs).stream();
+        return with(wishes, Stream.concat(after.stream(), more).toList(), version);
     }
 
     @Override
     public TaskBuilder cached(String newVersion) {
-        return new TaskSubmitter(
-                session,
-                wishes,
-                options.retries(),
-                options.retryOn(),
-                options.timeoutMs(),
-                after,
-                requireNonNull(newVersion, "version"));
+        return with(wishes, after, requireNonNull(newVersion, "version"));
     }
 
     @Override
@@ -156,80 +145,25 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
     }
 
     @Override
-    public <R extends @Nullable Object> Ref<R> submit(Task<R> task) {
-        return one(new Submission(session, task, Invocation.Form.VALUE));
-    }
-
-    @Override
-    public <A extends @Nullable Object, R extends @Nullable Object> Ref<R> submit(Task1<? super A, R> task, Ref<A> a) {
-        return one(new Submission(session, task, Invocation.Form.VALUE, a));
-    }
-
-    @Override
-    public <A extends @Nullable Object, B extends @Nullable Object, R extends @Nullable Object> Ref<R> submit(
-            Task2<? super A, ? super B, R> task, Ref<A> a, Ref<B> b) {
-        return one(new Submission(session, task, Invocation.Form.VALUE, a, b));
-    }
-
-    @Override
-    public <
-                    A extends @Nullable Object,
-                    B extends @Nullable Object,
-                    C extends @Nullable Object,
-                    R extends @Nullable Object>
-            Ref<R> submit(Task3<? super A, ? super B, ? super C, R> task, Ref<A> a, Ref<B> b, Ref<C> c) {
-        return one(new Submission(session, task, Invocation.Form.VALUE, a, b, c));
-    }
-
-    @Override
-    public <R extends @Nullable Object> List<Ref<R>> submitMany(int count, Task<? extends List<? extends R>> task) {
-        return many(atLeast(1, "the number of results", count), new Submission(session, task, Invocation.Form.MANY));
-    }
-
-    @Override
-    public <A extends @Nullable Object, R extends @Nullable Object> List<Ref<R>> submitMany(
-            int count, Task1<? super A, ? extends List<? extends R>> task, Ref<A> a) {
-        return many(atLeast(1, "the number of results", count), new Submission(session, task, Invocation.Form.MANY, a));
-    }
-
-    @Override
-    public <T extends @Nullable Object, R extends @Nullable Object> Mapping<R> map(
-            Iterable<T> inputs, Task1<? super T, R> function) {
-        return new TaskMapping<>(requireNonNull(inputs, "inputs"), () -> {}, applying(function));
-    }
-
-    @Override
-    @SuppressWarnings("StreamToIterable") // A second pass is documented to fail.
-    public <T extends @Nullable Object, R extends @Nullable Object> Mapping<R> map(
-            Stream<T> inputs, Task1<? super T, R> function) {
-        return new TaskMapping<>(inputs::iterator, inputs::close, applying(function));
-    }
-
-    @Override
     public <T extends @Nullable Object, R extends @Nullable Object> Function<T, Ref<R>> applying(
             Task1<? super T, R> function) {
         Snapshot snapshot = session.values().codec().snapshot(requireNonNull(function, "the function is null"));
-        return input ->
-                snapshot.send(copy -> one(new Submission(session, new Bound(copy, input), Invocation.Form.VALUE)));
+        return input -> snapshot.send(copy -> one(new Bound(copy, input), Invocation.Form.VALUE));
     }
 
-    @Override
-    public Ref<Void> run(Action action) {
-        return one(new Submission(session, action, Invocation.Form.NOTHING));
-    }
-
-    @Override
-    public <A extends @Nullable Object> Ref<Void> run(Action1<? super A> action, Ref<A> a) {
-        return one(new Submission(session, action, Invocation.Form.NOTHING, a));
-    }
-
-    private <R extends @Nullable Object> Ref<R> one(Submission submission) {
+    <R extends @Nullable Object> Ref<R> one(Object function, Invocation.Form form, Ref<?>... arguments) {
+        Submission submission = new Submission(session, function, form, arguments);
         TaskOptions effective = keyed(effective(), submission, 1, false);
         return submission.send(invocation -> session.refs.mint(send(invocation, 1, effective), true));
     }
 
-    private <R extends @Nullable Object> List<Ref<R>> many(int count, Submission submission) {
-        return many(count, submission, effective().shape(), false);
+    <R extends @Nullable Object> List<Ref<R>> many(int count, Object function, Ref<?>... arguments) {
+        atLeast(1, "the number of results", count);
+        return many(
+                count,
+                new Submission(session, function, Invocation.Form.MANY, arguments),
+                effective().shape(),
+                false);
     }
 
     private <R extends @Nullable Object> List<Ref<R>> many(

@@ -3,6 +3,7 @@ package dev.troupe.internal.session;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Ref;
+import dev.troupe.internal.session.core.Cell;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Payload;
@@ -31,11 +32,11 @@ public final class Waits {
         Deadline deadline = new Deadline(timeout);
         List<RefInstance<?>> instances = instancesOf(refs);
         if (!awaitSome(instances, instances.size(), true, deadline)) {
-            long done = instances.stream().filter(ref -> ref.cell().done).count();
+            long done = instances.stream().filter(ref -> ref.cell().isDone()).count();
             throw deadline.expired("only " + done + " of " + instances.size() + " refs were ready");
         }
         for (RefInstance<?> ref : instances) {
-            if (ref.cell().outcome instanceof Failure failure) {
+            if (ref.cell().outcome() instanceof Failure failure) {
                 throw ref.session.values().exceptionOf(failure);
             }
         }
@@ -64,7 +65,7 @@ public final class Waits {
         List<F> done = new ArrayList<>();
         for (Iterator<F> each = refs.iterator(); done.size() < count && each.hasNext(); ) {
             F ref = each.next();
-            if (RefInstance.of(ref).cell().done) {
+            if (RefInstance.of(ref).cell().isDone()) {
                 done.add(ref);
             }
         }
@@ -93,7 +94,7 @@ public final class Waits {
                 .orElse(null);
         if (session == null) {
             List<Payload> lists = instancesOf(refs).stream()
-                    .map(ref -> (Payload) requireNonNull(ref.cell().outcome))
+                    .map(ref -> (Payload) requireNonNull(ref.cell().outcome()))
                     .toList();
             return Jobless.gather(lists);
         }
@@ -122,7 +123,7 @@ public final class Waits {
         CountDownLatch enough = new CountDownLatch(1);
         AtomicInteger missing = new AtomicInteger(count);
         List<Listening> listening = listen(refs, (_, cell) -> () -> {
-            if (missing.decrementAndGet() == 0 || (failureEnds && cell.outcome instanceof Failure)) {
+            if (missing.decrementAndGet() == 0 || (failureEnds && cell.outcome() instanceof Failure)) {
                 enough.countDown();
             }
         });
@@ -131,8 +132,8 @@ public final class Waits {
         } finally {
             if (missing.get() > count - refs.size()) {
                 for (Listening each : listening) {
-                    if (!each.cell.done) {
-                        each.session.locked(() -> unlisten(each.cell, each.listener));
+                    if (!each.cell.isDone()) {
+                        each.session.locked(() -> each.cell.unlisten(each.listener));
                     }
                 }
             }
@@ -151,7 +152,7 @@ public final class Waits {
                     Cell cell = refs.get(i).cell();
                     Runnable listener = listenerFor.apply(i, cell);
                     listening.add(new Listening(session, cell, listener));
-                    if (cell.done) {
+                    if (cell.isDone()) {
                         session.afterwards(listener);
                     } else {
                         session.refs.listen(cell, listener);
@@ -161,11 +162,5 @@ public final class Waits {
             session.port.flush();
         }
         return listening;
-    }
-
-    static void unlisten(Cell cell, Runnable listener) {
-        if (cell.listeners != null) {
-            cell.listeners.remove(listener);
-        }
     }
 }

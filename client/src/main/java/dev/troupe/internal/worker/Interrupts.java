@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 
 /**
  * Interrupts running work, but not within a class's static initializer: a class whose initializer fails can never be
- * used again in this JVM, by any work. The lock is that of the slots.
+ * used again in this JVM, by any work. The lock is that of the worker's core.
  */
 final class Interrupts {
     private static final Duration LOOK_AGAIN = Duration.ofMillis(10);
@@ -26,7 +26,7 @@ final class Interrupts {
     }
 
     /** Needs the lock. */
-    void interrupt(Execution execution) {
+    void interrupt(RunningWork execution) {
         anyAsked = true;
         execution.interrupted = true;
         if (!deliver(execution)) {
@@ -36,7 +36,7 @@ final class Interrupts {
 
     /** A class is usually initialized right after it is loaded, so an interrupt that has not been acted on waits for that. */
     void classLoaded() {
-        if (Activity.current() instanceof Execution execution && anyAsked) {
+        if (Activity.current() instanceof RunningWork execution && anyAsked) {
             synchronized (lock) {
                 if (execution.interrupted && Thread.currentThread().equals(execution.thread) && Thread.interrupted()) {
                     deliverLater(execution, AFTER_LOADING);
@@ -53,9 +53,9 @@ final class Interrupts {
                         .anyMatch(ExceptionInInitializerError.class::isInstance);
     }
 
-    private static boolean deliver(Execution execution) {
+    private static boolean deliver(RunningWork execution) {
         Thread thread = execution.thread;
-        if (execution.over || thread == null) {
+        if (thread == null) {
             return true;
         }
         boolean safe = Stream.of(thread.getStackTrace())
@@ -66,7 +66,7 @@ final class Interrupts {
         return safe;
     }
 
-    private void deliverLater(Execution execution, Duration first) {
+    private void deliverLater(RunningWork execution, Duration first) {
         if (execution.interruptDue) {
             return;
         }

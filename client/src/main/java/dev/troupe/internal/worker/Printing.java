@@ -62,7 +62,7 @@ final class Printing extends OutputStream {
 
     @Override
     public void write(byte[] bytes, int offset, int length) {
-        Execution execution = (Execution) Activity.current();
+        RunningWork execution = (RunningWork) Activity.current();
         Tenant tenant = execution == null || execution.tenant.session.hasEnded() ? owner.get() : execution.tenant;
         if (tenant == null || tenant.session.hasEnded()) {
             original.write(bytes, offset, length);
@@ -86,7 +86,7 @@ final class Printing extends OutputStream {
         }
     }
 
-    private Lines linesOf(@Nullable Execution execution) {
+    private Lines linesOf(@Nullable RunningWork execution) {
         if (execution == null) {
             return stray;
         }
@@ -98,7 +98,7 @@ final class Printing extends OutputStream {
     }
 
     /** Sends the lines that some work has left unfinished. */
-    static void finish(Execution execution) {
+    static void finish(RunningWork execution) {
         Lines lines = execution.lines;
         if (lines != null) {
             send(execution.tenant, execution, false, lines.out);
@@ -106,7 +106,8 @@ final class Printing extends OutputStream {
         }
     }
 
-    private static void send(Tenant tenant, @Nullable Execution execution, boolean error, ByteArrayOutputStream line) {
+    private static void send(
+            Tenant tenant, @Nullable RunningWork execution, boolean error, ByteArrayOutputStream line) {
         String text = line.toString(UTF_8);
         line.reset();
         if (!text.isEmpty()) {

@@ -9,10 +9,11 @@ import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LinkMessage;
 import dev.troupe.internal.wire.WorkerId;
+import dev.troupe.internal.worker.core.Execution;
 import java.time.Instant;
 
 /** A job in this worker: the one that owns it, or a guest that calls one of its actors. */
-final class Tenant implements Port {
+final class Tenant implements Port, Execution.JobSender {
     final UserLoader loader;
     final Session session;
 
@@ -43,8 +44,8 @@ final class Tenant implements Port {
         session = new Session(job, self, loaders.forValues(), enter.profile(), this);
     }
 
-    /** Queues a message to the job, and leaves the flush to the caller. */
-    void report(FromProcess message) {
+    @Override
+    public void report(FromProcess message) {
         outbox.add(guest ? new LinkMessage.Guest(job, message) : message);
     }
 

@@ -44,7 +44,7 @@ public final class WorkerMain implements Link.Listener {
     private final Link link;
     private final Outbox outbox;
     private final BlobClient blobs;
-    private final Slots slots;
+    private final WorkerThreads threads;
     private final Collector collector = new Collector();
     private final Map<JobId, Tenant> guests = new HashMap<>();
     private @Nullable Callers callers;
@@ -55,7 +55,7 @@ public final class WorkerMain implements Link.Listener {
         this.link = link;
         outbox = new Outbox(link);
         blobs = new BlobClient(link, true);
-        slots = new Slots(outbox, this::idle);
+        threads = new WorkerThreads(outbox, this::idle);
     }
 
     /** Takes the node's socket, the worker's id, whether it leads a process group, and its scratch folder. Its input is the token. */
@@ -87,11 +87,12 @@ public final class WorkerMain implements Link.Listener {
 
     @Override
     public void received(List<Message> messages) {
+        long nowNanos = System.nanoTime();
         for (Message message : messages) {
             switch (message) {
-                case ToProcess own -> receive(requireNonNull(owner), own);
+                case ToProcess own -> receive(requireNonNull(owner), own, nowNanos);
                 case LinkMessage.Guest guest ->
-                    receive(requireNonNull(guests.get(guest.job())), (ToProcess) guest.message());
+                    receive(requireNonNull(guests.get(guest.job())), (ToProcess) guest.message(), nowNanos);
                 case LinkMessage.Enter enter -> enter(enter);
                 case LinkMessage.Leave leave -> leave(leave.job());
                 case LinkMessage.Ping _ -> link.send(new LinkMessage.Pong());
@@ -101,15 +102,15 @@ public final class WorkerMain implements Link.Listener {
                 default -> throw new IllegalArgumentException("a worker cannot act on " + message);
             }
         }
-        slots.wake();
+        threads.wake();
     }
 
     private void enter(LinkMessage.Enter enter) {
         List<Path> classPath = enter.classPath().stream().map(Path::of).toList();
         if (callers == null) {
-            UserLoader loader = UserLoader.of(classPath, slots.interrupts::classLoaded);
+            UserLoader loader = UserLoader.of(classPath, threads.interrupts::classLoaded);
             SystemLoader.replaceWith(loader, classPath);
-            callers = new Callers(loader, classPath, slots::actorClasses);
+            callers = new Callers(loader, classPath, threads::actorClasses);
             owner = new Tenant(enter, self, new Callers.Loaders(loader, loader), false, outbox, blobs);
         } else {
             guests.put(enter.job(), new Tenant(enter, self, callers.enter(classPath), true, outbox, blobs));
@@ -124,18 +125,19 @@ public final class WorkerMain implements Link.Listener {
         }
     }
 
-    private void receive(Tenant tenant, ToProcess message) {
+    private void receive(Tenant tenant, ToProcess message, long nowNanos) {
         Session session = tenant.session;
         switch (message) {
-            case ToProcess.Work work -> slots.add(tenant, work);
+            case ToProcess.Work work -> threads.add(tenant, work, nowNanos);
             case ToProcess.Resolved resolved -> session.locked(() -> session.resolved(resolved));
             case ToProcess.Answer answer -> session.locked(() -> session.answered(answer));
-            case ToProcess.Interrupt interrupt -> slots.interrupt(interrupt.lease(), interrupt.task());
+            case ToProcess.Interrupt interrupt ->
+                threads.decide(core -> core.interrupt(interrupt.lease(), interrupt.task()));
             case ToProcess.Dump dump ->
-                tenant.send(new FromProcess.Dumped(dump.ticket(), slots.stacks(dump.lease(), dump.work())));
-            case ToProcess.Revoke revoke -> slots.revoke(revoke.lease());
-            case ToProcess.Recorded recorded -> slots.recorded(recorded);
-            case ToProcess.Stop stop -> slots.stop(tenant, stop.lease(), stop.killed());
+                tenant.send(new FromProcess.Dumped(dump.ticket(), threads.stacks(dump.lease(), dump.work())));
+            case ToProcess.Revoke revoke -> threads.decide(core -> core.revoke(revoke.lease()));
+            case ToProcess.Recorded recorded -> threads.decide(core -> core.recorded(recorded));
+            case ToProcess.Stop stop -> threads.decide(core -> core.stop(tenant, stop));
             case ToProcess.Full news -> session.jobIsFull(news.full());
             case ToProcess.Collect _ -> collector.request();
             case ToProcess.Output _,

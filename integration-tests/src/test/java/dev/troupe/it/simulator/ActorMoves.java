@@ -11,7 +11,6 @@ import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.Reply;
 import dev.troupe.internal.wire.Shape;
-import dev.troupe.it.simulator.SessionModel.Cell;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -49,7 +48,7 @@ final class ActorMoves {
 
     private static List<Plan> known(Script script) {
         List<Plan> actors = new ArrayList<>(script.named);
-        script.hand.stream().filter(cell -> !cell.fact.isReadable()).forEach(cell -> actors.add(cell.fact.plan));
+        script.hand.stream().filter(ref -> !ref.fact.isReadable()).forEach(ref -> actors.add(ref.fact.plan));
         return actors;
     }
 
@@ -72,7 +71,7 @@ final class ActorMoves {
         return plan;
     }
 
-    private static List<Cell> pure(Script script, Predicate<Fact> test) {
+    private static List<SimulatedRef> pure(Script script, Predicate<Fact> test) {
         return script.some(script.dice.oneOf(0, 0, 1), fact -> fact.pure && test.test(fact));
     }
 
@@ -81,7 +80,8 @@ final class ActorMoves {
         start(script, plan, pure(script, Fact::isArgument), pure(script, Fact::travels), () -> script.sleep(0, next));
     }
 
-    static void start(Script script, Plan plan, List<Cell> arguments, List<Cell> captured, Runnable next) {
+    static void start(
+            Script script, Plan plan, List<SimulatedRef> arguments, List<SimulatedRef> captured, Runnable next) {
         Fact handle = script.world.history.add(new Fact(plan.id, Fact.Kind.HANDLE, plan.job));
         handle.plan = plan;
         handle.pure = false;
@@ -135,7 +135,8 @@ final class ActorMoves {
         plan.order = ++script.callsMade;
         Fact result = ObjectMoves.resultOf(script, plan, false);
         Consumer<Invocation> send = invocation -> {
-            AttemptId caller = script.run() == null ? null : script.run().asCaller();
+            AttemptId caller =
+                    script.run() == null ? null : script.run().attempt.asCaller();
             script.session.send(
                     new FromProcess.Call(plan.id, new ActorAddress(actor.id, actor.name()), invocation, caller));
             script.hand.add(script.session.mint(result, true));

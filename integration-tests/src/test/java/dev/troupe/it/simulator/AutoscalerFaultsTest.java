@@ -13,7 +13,6 @@ import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.it.simulator.ProviderModel.Machine;
 import dev.troupe.it.simulator.ProviderModel.Mishap;
-import dev.troupe.it.simulator.SessionModel.Cell;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -78,9 +77,9 @@ class AutoscalerFaultsTest {
     @ValueSource(longs = {1, 2, 3})
     void aBlockedParentKeepsItsNodeWhileEveryOtherGoes(long seed) {
         Stage stage = stage(seed, IDLE_MS, type("only", 8, 20));
-        Cell result = Directed.task(stage.driver(), Directed.cpus(1), 0);
+        SimulatedRef result = Directed.task(stage.driver(), Directed.cpus(1), 0);
         Plan parent = result.fact.plan;
-        List<Cell> children = new ArrayList<>();
+        List<SimulatedRef> children = new ArrayList<>();
         List<Runnable> rest = new ArrayList<>();
         parent.body = (script, next) -> {
             IntStream.range(0, 100)
@@ -105,7 +104,7 @@ class AutoscalerFaultsTest {
     void aNodeWithTheOnlyCopyOfAnObjectGoesOnlyOnceTheCopyHasMoved() {
         Stage stage = stage(1, 1);
         stage.head.store.fetchMs = 2 * A_WHILE_MS;
-        Cell value = Directed.largeValue(stage.driver());
+        SimulatedRef value = Directed.largeValue(stage.driver());
         stage.await(value);
 
         stage.runFor(A_WHILE_MS);
@@ -120,10 +119,10 @@ class AutoscalerFaultsTest {
     @Test
     void aNodeThatHasOnlyASlowFetchStays() {
         Stage stage = stage(1, 1);
-        Cell value = Directed.largeValue(stage.driver());
+        SimulatedRef value = Directed.largeValue(stage.driver());
         stage.await(value);
         stage.runUntil("the value has moved", () -> running(stage).isEmpty());
-        Cell reader = Directed.task(stage.driver(), Directed.cpus(0), 0, value);
+        SimulatedRef reader = Directed.task(stage.driver(), Directed.cpus(0), 0, value);
         stage.runUntil("a node has joined", () -> running(stage).stream().anyMatch(Objects::nonNull));
         running(stage).getFirst().store.fetchMs = A_WHILE_MS;
 
@@ -349,7 +348,7 @@ class AutoscalerFaultsTest {
         for (boolean done = false; !done; steps++) {
             Stage stage = stage(1, 60_000, type("only", 1, 10));
             stage.world.provider.longestBootMs = 100;
-            Cell task = stage.submit(stage.driver(), 1, 0);
+            SimulatedRef task = stage.submit(stage.driver(), 1, 0);
             for (int i = 0; i < steps; i++) {
                 stage.world.step();
             }
@@ -369,7 +368,7 @@ class AutoscalerFaultsTest {
         Stage stage = stage(1, 1);
         stage.world.provider.mishaps = _ -> launches(stage) == 0 ? Mishap.JOINS_TOO_LATE : Mishap.NONE;
         stage.world.provider.stopMs = A_WHILE_MS;
-        Cell task = Directed.task(stage.driver(), Directed.cpus(1), A_WHILE_MS);
+        SimulatedRef task = Directed.task(stage.driver(), Directed.cpus(1), A_WHILE_MS);
         stage.runUntil("the launch is given up", () -> launches(stage) == 1 && stage.world.provider.isBusy());
 
         stage.world.membership.restartLedger();

@@ -7,7 +7,6 @@ import dev.troupe.internal.autoscaler.core.Autoscaler;
 import dev.troupe.internal.autoscaler.plan.Snapshot;
 import dev.troupe.internal.wire.Event;
 import dev.troupe.it.simulator.ProviderModel.Mishap;
-import dev.troupe.it.simulator.SessionModel.Cell;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +39,7 @@ class BatchQueueTest {
     @Test
     void aQueuedLaunchOutlastsTheLaunchTimeoutAndAHeadChangeAndCountsAsTwoNodes() {
         Stage stage = stage(3 * A_WHILE_MS);
-        List<Cell> tasks = List.of(
+        List<SimulatedRef> tasks = List.of(
                 Directed.task(stage.driver(), Directed.cpus(1), 0), Directed.task(stage.driver(), Directed.cpus(1), 0));
         stage.runFor(A_WHILE_MS);
         assertEquals(List.of("it waits its turn"), stage.reasonsFor(Event.Kind.QUEUED));
@@ -56,7 +55,7 @@ class BatchQueueTest {
     @Test
     void aJobThatIsCancelledInTheQueueIsExplainedAndOrderedAgain() {
         Stage stage = stage(A_WHILE_MS);
-        Cell task = Directed.task(stage.driver(), Directed.cpus(1), 0);
+        SimulatedRef task = Directed.task(stage.driver(), Directed.cpus(1), 0);
         stage.runFor(LAUNCH_TIMEOUT_MS);
 
         stage.world.provider.machines.forEach(machine -> machine.stopped = true);
@@ -106,7 +105,7 @@ class BatchQueueTest {
     void aLaunchIsStoppedOnlyOnceTheObjectsOfAllItsNodesHaveMoved() {
         Stage stage = stage(0);
         stage.head.store.fetchMs = 2 * A_WHILE_MS;
-        Cell value = Directed.largeValue(stage.driver());
+        SimulatedRef value = Directed.largeValue(stage.driver());
         stage.await(value);
 
         stage.runFor(A_WHILE_MS);

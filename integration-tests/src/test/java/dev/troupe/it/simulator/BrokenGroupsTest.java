@@ -7,7 +7,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.troupe.Strategy;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Finding;
-import dev.troupe.it.simulator.SessionModel.Cell;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -87,7 +86,7 @@ class BrokenGroupsTest {
     }
 
     /** Returns a task for the lost bundle of each group. */
-    private List<Cell> deadlock() {
+    private List<SimulatedRef> deadlock() {
         for (GroupPlan group : groups) {
             Plan actor = Directed.actorIn(stage.driver(), group, surviving(group), false);
             stage.runUntil("the actor runs", () -> actor.starts == 1);
@@ -96,9 +95,9 @@ class BrokenGroupsTest {
         List<Integer> lost = groups.stream().map(group -> 1 - surviving(group)).toList();
         loseANode();
         stage.runFor(1000);
-        List<Cell> tasks = new ArrayList<>();
+        List<SimulatedRef> tasks = new ArrayList<>();
         for (GroupPlan group : groups) {
-            Cell task = Directed.task(stage.driver(), Directed.in(group, lost.get(tasks.size()), false), 0);
+            SimulatedRef task = Directed.task(stage.driver(), Directed.in(group, lost.get(tasks.size()), false), 0);
             task.fact.plan.group = group;
             tasks.add(task);
         }
@@ -111,15 +110,15 @@ class BrokenGroupsTest {
         }
     }
 
-    private static void assertDeadlocked(Cell cell) {
-        Failure failure = assertInstanceOf(Failure.class, cell.outcome);
+    private static void assertDeadlocked(SimulatedRef ref) {
+        Failure failure = assertInstanceOf(Failure.class, ref.outcome());
         assertEquals(Failure.Kind.UNSCHEDULABLE, failure.kind());
         assertTrue(failure.message().contains("has lost a bundle too"), failure.message());
     }
 
     @Test
     void whereNeitherCanGiveWayOneFailsFirstAndTheOtherIsWholeOnceThatIsClosed() {
-        List<Cell> tasks = deadlock();
+        List<SimulatedRef> tasks = deadlock();
 
         runForMinutes(1);
         List<Finding.Pending> pending =
@@ -129,10 +128,10 @@ class BrokenGroupsTest {
                 pending.stream()
                         .filter(each -> each.reason().predicate().contains("has lost a bundle too"))
                         .count());
-        assertTrue(tasks.stream().allMatch(task -> task.outcome == null));
+        assertTrue(tasks.stream().allMatch(task -> task.outcome() == null));
 
         runForMinutes(5);
-        int failed = tasks.getFirst().outcome == null ? 1 : 0;
+        int failed = tasks.getFirst().outcome() == null ? 1 : 0;
         assertDeadlocked(tasks.get(failed));
         closeAndAwaitTheOther(groups.get(failed));
         stage.await(tasks.get(1 - failed));
@@ -141,7 +140,7 @@ class BrokenGroupsTest {
 
     @Test
     void whereNeitherGivesWayEveryWaitEndsAndTheActorsLive() {
-        List<Cell> waits = new ArrayList<>(deadlock());
+        List<SimulatedRef> waits = new ArrayList<>(deadlock());
         runForMinutes(1);
         groups.forEach(group -> waits.add(GroupMoves.ready(stage.driver(), group)));
 
@@ -157,10 +156,10 @@ class BrokenGroupsTest {
 
     @Test
     void parentsThatWaitForChildrenInTheLostBundlesBothFinish() {
-        List<Cell> parents = new ArrayList<>();
+        List<SimulatedRef> parents = new ArrayList<>();
         for (GroupPlan group : groups) {
             int home = surviving(group);
-            Cell parent = TaskMoves.submitPlain(stage.driver(), Directed.in(group, home, false), 100);
+            SimulatedRef parent = TaskMoves.submitPlain(stage.driver(), Directed.in(group, home, false), 100);
             parent.fact.plan.group = group;
             parent.fact.plan.body = (script, next) ->
                     script.get(TaskMoves.submitPlain(script, Directed.in(group, 1 - home, false), 0), _ -> next.run());

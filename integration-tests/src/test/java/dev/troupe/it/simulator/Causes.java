@@ -57,8 +57,12 @@ final class Causes {
         return count(plan, worker -> worker.isolated && worker.crashed);
     }
 
-    private long count(Plan plan, Predicate<WorkerModel> test) {
-        return plan.sentTo.stream().map(world.history.workers::get).filter(Objects::nonNull).filter(test).count();
+    private long count(Plan plan, Predicate<SimulatedWorker> test) {
+        return plan.sentTo.stream()
+                .map(world.history.workers::get)
+                .filter(Objects::nonNull)
+                .filter(test)
+                .count();
     }
 
     private static boolean mayBeCancelled(Plan plan) {
@@ -75,7 +79,7 @@ final class Causes {
                 || parent.plan.timed
                 || !parent.worker.alive
                 || parent.worker.node.lost
-                || parent.slot.stopped
+                || parent.worker.stoppedLeases.contains(parent.work.lease())
                 || (parent.plan.target != null
                         && (parent.plan.target.killed || mayHaveLostItsGroup(parent.plan.target)))
                 || mayBeCancelled(parent.plan);
@@ -88,7 +92,7 @@ final class Causes {
     private boolean mayHaveDied(Plan actor) {
         ActorOptions options = actor.actor;
         // A detached actor has a job and a worker before its constructor is sent.
-        long losses = options.detached() ? world.history.processesLost : count(actor, WorkerModel::isLost);
+        long losses = options.detached() ? world.history.processesLost : count(actor, SimulatedWorker::isLost);
         return actor.killed
                 || mayHaveLostItsGroup(actor)
                 || actor.thrown > 0
@@ -123,7 +127,7 @@ final class Causes {
     boolean mayHaveLostState(Plan actor) {
         return wasEvicted(actor)
                 || actor.killed
-                || (actor.actor.detached() ? world.history.processesLost : count(actor, WorkerModel::isLost)) > 0;
+                || (actor.actor.detached() ? world.history.processesLost : count(actor, SimulatedWorker::isLost)) > 0;
     }
 
     private boolean mayFailAtAll(Fact fact) {

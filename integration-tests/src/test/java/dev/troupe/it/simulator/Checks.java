@@ -30,17 +30,16 @@ final class Checks {
     }
 
     private static void workHasLeases(NodeModel node, List<ToLedger.HeldLease> leases) {
-        for (WorkerModel worker : node.workers.values()) {
-            for (WorkerModel.Slot slot : worker.slots.values()) {
-                if (worker.alive && !slot.running.isEmpty()) {
-                    Plan plan = slot.running.getFirst().plan;
+        for (SimulatedWorker worker : node.workers.values()) {
+            for (Run run : worker.runs) {
+                if (worker.alive && run.startNanos > 0) {
                     ToLedger.HeldLease lease = leases.stream()
-                            .filter(each -> each.id().equals(slot.lease))
+                            .filter(each -> each.id().equals(run.work.lease()))
                             .findFirst()
-                            .orElseThrow(
-                                    () -> Invariant.WORK_HAS_A_LEASE.broken(plan.id, "runs on a lease that has ended"));
-                    if (plan.shape != null) {
-                        RoomChecks.checkPlace(plan, lease, worker);
+                            .orElseThrow(() ->
+                                    Invariant.WORK_HAS_A_LEASE.broken(run.plan.id, "runs on a lease that has ended"));
+                    if (run.plan.shape != null) {
+                        RoomChecks.checkPlace(run.plan, lease, worker);
                     }
                 }
             }
@@ -50,17 +49,19 @@ final class Checks {
     /** What a worker has made may still be on its way to the job, so only what it has been sent is checked. */
     private static void heldRefsAreKept(JobModel job) {
         Inspection inspection = job.core().inspect();
-        for (SessionModel session : job.sessions) {
+        for (SimulatedSession session : job.sessions) {
             boolean driver = session.self.equals(WorkerId.DRIVER);
             if (session.ended || (!driver && session.port.node().lost)) {
                 continue;
             }
-            for (SessionModel.Cell cell : session.cells.values()) {
-                if (cell.holds > 0 && (driver || cell.accepted) && !inspection.isHeldBy(cell.fact.id, session.self)) {
+            session.instances.forEach((id, refs) -> {
+                boolean held = (driver || session.received.contains(id))
+                        && refs.stream().anyMatch(ref -> !ref.borrowed && (ref.tracked || ref.outcome() == null));
+                if (held && !inspection.isHeldBy(id, session.self)) {
                     throw Invariant.HELD_REF_IS_KEPT.broken(
-                            cell.fact.id, "is held by " + session.self + ", which the job does not know");
+                            id, "is held by " + session.self + ", which the job does not know");
                 }
-            }
+            });
         }
     }
 

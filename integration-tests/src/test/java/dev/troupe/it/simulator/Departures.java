@@ -81,7 +81,9 @@ final class Departures {
         Invariant.REMOVAL_SPARES_WORK.require(
                 node.core().leases().isEmpty()
                         && node.core().bundles().isEmpty()
-                        && node.workers.values().stream().allMatch(worker -> !worker.alive || worker.slots.isEmpty()),
+                        && node.workers.values().stream()
+                                .allMatch(worker ->
+                                        !worker.alive || worker.core.slots().isEmpty()),
                 null,
                 node + " leaves with work");
         boolean hasDrivers = node.links.values().stream().anyMatch(JobModel.Link::isInUse);

@@ -10,7 +10,6 @@ import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.TaskOptions;
-import dev.troupe.it.simulator.SessionModel.Cell;
 import java.util.List;
 
 /** Work for tests to start. None of it has a retry, so it fails if anything is done to it. */
@@ -21,11 +20,11 @@ final class Directed {
         return new Shape(Stage.cpus(count), false, Profile.SHARED);
     }
 
-    static Cell task(Script script, Shape shape, int durationMs, Cell... arguments) {
+    static SimulatedRef task(Script script, Shape shape, int durationMs, SimulatedRef... arguments) {
         Plan plan = plan(script, durationMs);
         Fact result = ObjectMoves.resultOf(script, plan, true);
         result.nests = false;
-        AttemptId parent = script.run() == null ? null : script.run().asParent();
+        AttemptId parent = script.run() == null ? null : script.run().attempt.asParent();
         ObjectMoves.invoke(
                 script,
                 plan,
@@ -58,10 +57,10 @@ final class Directed {
     }
 
     /** Makes a value that is in the store of the node that ran its task, and nowhere else. */
-    static Cell largeValue(Script script) {
-        Cell cell = task(script, cpus(1), 0);
-        cell.fact.large = true;
-        return cell;
+    static SimulatedRef largeValue(Script script) {
+        SimulatedRef ref = task(script, cpus(1), 0);
+        ref.fact.large = true;
+        return ref;
     }
 
     /** Starts a named actor, which has no restarts. */
@@ -91,7 +90,7 @@ final class Directed {
         return plan;
     }
 
-    static Cell call(Script script, Plan actor, int durationMs) {
+    static SimulatedRef call(Script script, Plan actor, int durationMs) {
         Plan plan = plan(script, durationMs);
         plan.target = actor;
         plan.order = ++script.callsMade;

@@ -7,7 +7,6 @@ import dev.troupe.Strategy;
 import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Shape;
-import dev.troupe.it.simulator.SessionModel.Cell;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -40,14 +39,14 @@ class DrainDeadlineTest {
     void aParentInABundleGetsItsChildrenAndNoNewParentStartsThere(int childsBundle, boolean headChanges) {
         GroupPlan group = packed();
         NodeModel node = group.nodes().get(0);
-        Cell parent = Directed.task(stage.driver(), Directed.in(group, 0, false), 1000);
+        SimulatedRef parent = Directed.task(stage.driver(), Directed.in(group, 0, false), 1000);
         parent.fact.plan.body = (script, next) -> script.getAll(
                 Stream.generate(() -> TaskMoves.submitPlain(script, Directed.in(group, childsBundle, false), 50))
                         .limit(3)
                         .toList(),
                 next);
         stage.runUntil("the parent runs", () -> parent.fact.plan.starts == 1);
-        Cell later = Directed.task(stage.driver(), Directed.in(group, 0, false), 0);
+        SimulatedRef later = Directed.task(stage.driver(), Directed.in(group, 0, false), 0);
 
         drain(node, GRACE_MS);
         if (headChanges) {
@@ -66,7 +65,7 @@ class DrainDeadlineTest {
     void anActorMovesOnlyAfterTheParentThatCallsItInItsGroup() {
         GroupPlan group = packed();
         Plan actor = Directed.actorIn(stage.driver(), group, 1, true);
-        Cell parent = Directed.task(stage.driver(), Directed.in(group, 0, false), 1000);
+        SimulatedRef parent = Directed.task(stage.driver(), Directed.in(group, 0, false), 1000);
         parent.fact.plan.body = (script, next) -> script.get(Directed.call(script, actor, 0), _ -> next.run());
         stage.runUntil("both run", () -> parent.fact.plan.starts == 1 && actor.starts == 1);
 
@@ -84,7 +83,7 @@ class DrainDeadlineTest {
         stage.runUntil("the actor runs", () -> actor.starts == 1);
         NodeModel node = stage.nodeOf(actor);
         Shape there = Directed.cpus(1).with(new Constraints(List.of(), node.spec.name(), false, null));
-        Cell task = Directed.task(stage.driver(), there, 60_000);
+        SimulatedRef task = Directed.task(stage.driver(), there, 60_000);
         stage.runUntil("the task runs", () -> task.fact.plan.starts == 1);
 
         drain(node, 500);
@@ -97,7 +96,7 @@ class DrainDeadlineTest {
 
     @Test
     void aNodeThatIsLostDuringItsDrainIsNotCalledSafelyDrained() {
-        Cell task = stage.submit(stage.driver(), 1, 20_000);
+        SimulatedRef task = stage.submit(stage.driver(), 1, 20_000);
         stage.runUntil("the task runs", () -> task.fact.plan.starts == 1);
         NodeModel node = stage.nodeOf(task.fact.plan);
         drain(node, GRACE_MS);

@@ -8,7 +8,6 @@ import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.Reply;
-import dev.troupe.it.simulator.SessionModel.Cell;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -24,8 +23,8 @@ class DrainFaultsTest {
         stage.world.departures.drain(stage.head, node, graceMs);
     }
 
-    private static Cell valueOnANode(Stage stage) {
-        Cell value = Directed.largeValue(stage.driver());
+    private static SimulatedRef valueOnANode(Stage stage) {
+        SimulatedRef value = Directed.largeValue(stage.driver());
         stage.await(value);
         return value;
     }
@@ -52,11 +51,11 @@ class DrainFaultsTest {
     @ValueSource(ints = {0, 1, 2, 3, 5, 10, 50, 100, 300})
     void anObjectSurvivesTheDrainOfTheNodeThatItIsMovingTo(int afterMs) {
         Stage stage = new Stage(1, 2, 1);
-        Cell value = valueOnANode(stage);
+        SimulatedRef value = valueOnANode(stage);
         NodeModel first = stage.nodeOf(value.fact.plan);
         NodeModel second = stage.nodes.get(1 - stage.nodes.indexOf(first));
         // Objects go to busy nodes first.
-        Cell busy = Directed.task(
+        SimulatedRef busy = Directed.task(
                 stage.driver(),
                 Directed.cpus(1).with(new Constraints(List.of(), second.spec.name(), false, null)),
                 400);
@@ -98,7 +97,7 @@ class DrainFaultsTest {
     void aDrainWithNoRecipientIsRefusedAndTheNodeCarriesOn() {
         Stage stage = new Stage(1, 1, 1);
         stage.head.store.limitTo(0, 0);
-        Cell value = valueOnANode(stage);
+        SimulatedRef value = valueOnANode(stage);
 
         drain(stage, stage.nodes.getFirst(), 0);
         stage.runUntil("the drain is answered", () -> !stage.world.departures.answers.isEmpty());
@@ -133,7 +132,7 @@ class DrainFaultsTest {
         for (boolean done = false; !done; steps++) {
             Stage stage = new Stage(1, 1, 2);
             NodeModel node = stage.nodes.getFirst();
-            Cell value = valueOnANode(stage);
+            SimulatedRef value = valueOnANode(stage);
             Plan actor = checkpointedActor(stage, detached);
             stage.world.departures.notice(node, GRACE_MS);
             for (int i = 0; i < steps; i++) {
@@ -178,7 +177,7 @@ class DrainFaultsTest {
 
         // The record has not heard of the move, and names the old node.
         stage.world.records.deaf.clear();
-        Cell call = Directed.call(other, actor, 0);
+        SimulatedRef call = Directed.call(other, actor, 0);
 
         stage.await(call);
         assertEquals(1, call.fact.plan.sentTo.size());
@@ -199,7 +198,7 @@ class DrainFaultsTest {
 
         stage.runUntil("the actor has moved", () -> actor.starts == 2);
         stage.await(Directed.call(stage.driver(), actor, 0));
-        List.copyOf(stage.nodeOf(actor).workers.values()).forEach(WorkerModel::crash);
+        List.copyOf(stage.nodeOf(actor).workers.values()).forEach(SimulatedWorker::crash);
         stage.runUntil("its one restart is left", () -> actor.starts == 3);
         finish(stage, actor);
     }

@@ -1,7 +1,6 @@
 package dev.troupe.it.simulator;
 
 import dev.troupe.Strategy;
-import dev.troupe.it.simulator.SessionModel.Cell;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -21,7 +20,7 @@ final class Envelope {
         Script driver = stage.driver();
         stage.world.checksEachEvent = false;
         long start = System.nanoTime();
-        List<Cell> answers = new ArrayList<>();
+        List<SimulatedRef> answers = new ArrayList<>();
         for (int i = 0; i < nodes / 2; i++) {
             Strategy strategy = stage.world.dice.pick(List.of(Strategy.values()));
             answers.add(GroupMoves.ready(driver, stage.reserve(driver, strategy, 4, 2)));

@@ -32,7 +32,7 @@ final class ExperimentModel {
     private final ExperimentPlan plan;
     private final Script script;
     private final World world;
-    private final SessionModel session;
+    private final SimulatedSession session;
     private final Runnable then;
     private final ExperimentChecks checks;
     private final Map<GroupAddress, TrialWish> wishes = new LinkedHashMap<>();
@@ -94,7 +94,7 @@ final class ExperimentModel {
         }
         // A checkpoint is fetched and written by another thread, so later news may overtake its report.
         Script disk = new Script(world, session);
-        disk.hand.add(session.use(reported.report().checkpoint()));
+        disk.hand.add(session.borrow(reported.report().checkpoint()));
         disk.get(disk.hand.getFirst(), failure -> {
             disk.stop();
             script.sleep(

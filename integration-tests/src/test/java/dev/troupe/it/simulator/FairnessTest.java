@@ -4,7 +4,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Strategy;
-import dev.troupe.it.simulator.SessionModel.Cell;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -35,7 +34,7 @@ class FairnessTest {
         stage.runFor(1000);
         assertEquals(0, stage.freeCpus());
 
-        Cell task = stage.submit(stage.newJob(), 1, TASK_MS);
+        SimulatedRef task = stage.submit(stage.newJob(), 1, TASK_MS);
 
         // This includes the start of its worker, of up to 200 ms.
         long ms = stage.runUntil("the newcomer runs", () -> task.fact.plan.starts > 0);

@@ -7,7 +7,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Strategy;
 import dev.troupe.internal.wire.Payload;
-import dev.troupe.it.simulator.SessionModel.Cell;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiPredicate;
@@ -56,16 +55,16 @@ class GroupFaultsTest {
         atEveryStep((step, victim) -> {
             Stage stage = new Stage(1, NODES, CPUS);
             GroupPlan group = stage.reserve(stage.driver(), strategy, bundles, 1);
-            Cell ready = GroupMoves.ready(stage.driver(), group);
+            SimulatedRef ready = GroupMoves.ready(stage.driver(), group);
             if (!killAfter(
                     stage,
                     step,
                     victim,
-                    () -> ready.outcome != null && group.nodes().size() == bundles)) {
+                    () -> ready.outcome() != null && group.nodes().size() == bundles)) {
                 return false;
             }
             String where = "member " + victim + " died at step " + step;
-            assertInstanceOf(Payload.class, ready.outcome, where);
+            assertInstanceOf(Payload.class, ready.outcome(), where);
             assertEquals(bundles, group.nodes().size(), where);
             assertNull(new GroupWatch(stage.world).troubleWith(group), where);
             assertEquals(bundles, stage.bundles().size(), where);

@@ -8,7 +8,6 @@ import dev.troupe.internal.wire.GroupSpec;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.Reply;
-import dev.troupe.it.simulator.SessionModel.Cell;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -108,7 +107,7 @@ final class GroupMoves {
         });
     }
 
-    static Cell ready(Script script, GroupPlan group) {
+    static SimulatedRef ready(Script script, GroupPlan group) {
         Plan plan = script.world.history.add(new Plan(script.session.mintId(1), script));
         plan.group = group;
         Fact fact = script.world.history.add(new Fact(plan.id, Fact.Kind.READINESS, plan.job));

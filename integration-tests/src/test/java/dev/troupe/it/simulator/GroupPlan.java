@@ -18,7 +18,7 @@ final class GroupPlan {
     private static final long HOPE_MS = 5 * 60_000;
 
     final GroupSpec spec;
-    final SessionModel maker;
+    final SimulatedSession maker;
     final JobModel job;
     /** The bundles that some node has held at some time. */
     final Set<Integer> held = new HashSet<>();
@@ -29,7 +29,7 @@ final class GroupPlan {
     boolean refused;
     boolean closed;
 
-    GroupPlan(GroupSpec spec, SessionModel maker) {
+    GroupPlan(GroupSpec spec, SimulatedSession maker) {
         this.spec = spec;
         this.maker = maker;
         job = maker.job;

@@ -25,10 +25,11 @@ import java.util.Objects;
 /** What has really happened. It judges each start, value and outcome as it occurs. */
 final class History {
     private static final int BULKY_BYTES = 60_000;
+    private static final int INDEX_OFFSET = 36;
 
     private record Note(long atMs, RefId subject, String what, Object where) {}
 
-    final Map<WorkerId, WorkerModel> workers = new HashMap<>();
+    final Map<WorkerId, SimulatedWorker> workers = new HashMap<>();
     final Map<BlobId, Value> blobs = new HashMap<>();
     final Map<GroupAddress, GroupPlan> groups = new LinkedHashMap<>();
 
@@ -70,16 +71,18 @@ final class History {
 
     Payload.Inline encode(Value value) {
         values.add(value);
-        int size = value.of() != null && value.of().bulky ? BULKY_BYTES : Integer.BYTES;
-        return new Payload.Inline(
-                ByteBuffer.allocate(size).putInt(values.size() - 1).array(), value.refs());
+        // A worker tells functions apart by their first bytes, and there are to be few.
+        ByteBuffer bytes = ByteBuffer.allocate(value.of() != null && value.of().bulky ? BULKY_BYTES : 40)
+                .putInt(0, values.size() % 2)
+                .putInt(INDEX_OFFSET, values.size() - 1);
+        return new Payload.Inline(bytes.array(), value.refs());
     }
 
     /** Returns null for the result of work that returns nothing. */
     Value decode(Payload.Inline inline) {
         return inline.bytes().length == 0
                 ? null
-                : values.get(ByteBuffer.wrap(inline.bytes()).getInt());
+                : values.get(ByteBuffer.wrap(inline.bytes()).getInt(INDEX_OFFSET));
     }
 
     /** Notes which workers a job has sent work to, as it may be lost before it arrives. */
@@ -107,14 +110,14 @@ final class History {
         }
         if (plan.shape != null) {
             Invariant.WORK_RUNS_WHERE_IT_ASKED.require(
-                    Objects.equals(Heritage.of(plan.shape, plan.priority), run.heritage()),
+                    Objects.equals(Heritage.of(plan.shape, plan.priority), run.attempt.heritage()),
                     plan.id,
                     "passes on the wrong group or priority");
         }
         if (plan.target != null) {
             plan.target.callsBegun++;
-            run.slot.calls++;
-            requireOrder(run.slot.lastCalls, plan);
+            run.actor().calls++;
+            requireOrder(run.actor().lastCalls, plan);
             // An incarnation that has been given up cannot know it, and nobody sees what it does.
             if (plan.starts == 0 && !run.worker.node.lost) {
                 requireOrder(plan.target.lastCalls, plan);

@@ -24,14 +24,14 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /** A driver, or the job of a detached actor: the real core, and its link to one node after another. */
-final class JobModel extends Shell implements SessionModel.Port {
+final class JobModel extends Shell implements SimulatedSession.Port {
     static final long REMOTE_GRACE_MS = 15_000;
 
     final JobId id;
     final boolean hosted;
 
     /** The driver's session comes first, and then those of the job's workers. */
-    final List<SessionModel> sessions = new ArrayList<>();
+    final List<SimulatedSession> sessions = new ArrayList<>();
 
     private final JobCore core;
     private final Deque<ToProcess> inbox = new ArrayDeque<>();
@@ -129,7 +129,7 @@ final class JobModel extends Shell implements SessionModel.Port {
         id = settings.id();
         core = new JobCore(settings, this::emit, inbox::add);
         world.jobs.put(id, this);
-        sessions.add(new SessionModel(world, this, WorkerId.DRIVER, this));
+        sessions.add(new SimulatedSession(world, this, WorkerId.DRIVER, this));
     }
 
     /** Starts a driver, and runs its program once it is attached. */
@@ -217,7 +217,7 @@ final class JobModel extends Shell implements SessionModel.Port {
         }
     }
 
-    SessionModel session() {
+    SimulatedSession session() {
         return sessions.getFirst();
     }
 

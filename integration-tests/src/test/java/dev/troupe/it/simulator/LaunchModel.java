@@ -41,7 +41,7 @@ final class LaunchModel implements Gang.Effects {
     private final Script script;
     private final World world;
     private final Runnable then;
-    private final List<RefId> actors = new ArrayList<>();
+    private final List<SimulatedRef> actors = new ArrayList<>();
     private final Map<Integer, Gang.Place> places = new TreeMap<>();
     private final Map<Integer, String> printed = new HashMap<>();
     private Gang gang;
@@ -56,11 +56,10 @@ final class LaunchModel implements Gang.Effects {
         world.launches.add(this);
         Shape shape = new Shape(Amounts.NONE, true, Profile.PROCESS, new Constraints(List.of(), null, true, null));
         for (int rank = 0; rank < size; rank++) {
-            actors.add(script.session.mintId(1));
+            RefId id = script.session.mintId(1);
             script.session.send(new FromProcess.Spawn(
-                    actors.getLast(),
-                    invocationOf(Payload.NOTHING),
-                    new ActorOptions(shape, 0, 0, 64, null, false, 0)));
+                    id, invocationOf(Payload.NOTHING), new ActorOptions(shape, 0, 0, 64, null, false, 0)));
+            actors.add(script.session.mint(id, false));
             call(rank, new ProcessCall.Locate());
             call(rank, new ProcessCall.Read());
         }
@@ -84,9 +83,12 @@ final class LaunchModel implements Gang.Effects {
     @Override
     public void call(int rank, ProcessCall call) {
         RefId id = script.session.mintId(1);
-        script.session.unjudged.put(id, outcome -> script.sleep(0, () -> step(() -> heard(rank, outcome))));
         script.session.send(new FromProcess.Call(
-                id, new ActorAddress(actors.get(rank), null), invocationOf(Wire.inline(call)), null));
+                id, new ActorAddress(actors.get(rank).cell().id, null), invocationOf(Wire.inline(call)), null));
+        SimulatedRef answer = script.session.mint(id, true);
+        script.session.table.listen(
+                answer.cell(), script.unlessStopped(() -> step(() -> heard(rank, answer.outcome()))));
+        script.session.discard(answer);
     }
 
     private void heard(int rank, Outcome outcome) {
@@ -144,9 +146,9 @@ final class LaunchModel implements Gang.Effects {
                     null,
                     "rank " + rank + " printed " + seen);
         }
-        for (RefId actor : actors) {
-            script.session.send(new FromProcess.Kill(actor));
-            script.session.send(new FromProcess.Release(actor, 1));
+        for (SimulatedRef actor : actors) {
+            script.session.send(new FromProcess.Kill(actor.cell().id));
+            script.session.release(actor);
         }
         then.run();
     }

@@ -30,7 +30,7 @@ final class NodeModel extends Shell {
     final SimulatedStore store;
     final Timeline.Pipe mailbox;
     final Timeline.Pipe gossip;
-    final Map<WorkerId, WorkerModel> workers = new LinkedHashMap<>();
+    final Map<WorkerId, SimulatedWorker> workers = new LinkedHashMap<>();
     final Map<WorkerId, ProcessModel> processes = new LinkedHashMap<>();
     final Map<JobId, JobModel.Link> links = new LinkedHashMap<>();
     final Set<NodeId> view = new LinkedHashSet<>();
@@ -116,7 +116,7 @@ final class NodeModel extends Shell {
                 process.tell(() -> tell.messages().forEach(process.core::receive));
             }
             case NodeEffect.StartWorker start ->
-                workers.put(start.worker(), new WorkerModel(world, this, start.worker(), start.profile()));
+                workers.put(start.worker(), new SimulatedWorker(world, this, start.worker(), start.profile()));
             case NodeEffect.StopWorker stop
             when frozen.remove(stop.worker()) != null ->
                 workers.get(stop.worker()).crash();
@@ -150,7 +150,7 @@ final class NodeModel extends Shell {
         route(frame);
     }
 
-    private void stop(WorkerModel worker, boolean orderly) {
+    private void stop(SimulatedWorker worker, boolean orderly) {
         worker.evicted = isOverdue() && core.isCordoned() && !core.leases().isEmpty();
         world.departures.overrun += worker.evicted ? 1 : 0;
         world.time.after(world.dice.between(0, orderly ? 200 : 20), worker::stop);
@@ -163,14 +163,14 @@ final class NodeModel extends Shell {
     }
 
     /** The worker hears nothing and fails so many probes, unless it is killed first. What it runs goes on. */
-    void freeze(WorkerModel worker, int probes) {
+    void freeze(SimulatedWorker worker, int probes) {
         if (worker.alive && frozen.putIfAbsent(worker.id, new ArrayList<>()) == null) {
             world.history.event(worker + " freezes");
             probe(worker, probes);
         }
     }
 
-    private void probe(WorkerModel worker, int failuresLeft) {
+    private void probe(SimulatedWorker worker, int failuresLeft) {
         world.time.after(1000, () -> {
             if (!worker.alive || !frozen.containsKey(worker.id)) {
                 return;
@@ -247,7 +247,7 @@ final class NodeModel extends Shell {
             if (ledger != null) {
                 ledger.alive = false;
             }
-            workers.values().forEach(WorkerModel::stop);
+            workers.values().forEach(SimulatedWorker::stop);
             List.copyOf(links.values()).forEach(link -> link.close(0));
         }
     }

@@ -4,7 +4,7 @@ import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
-import dev.troupe.it.simulator.SessionModel.Cell;
+import dev.troupe.internal.wire.ToProcess;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -28,44 +28,43 @@ final class ObjectMoves {
 
     /** An actor that waited for a call to itself, or for a task that makes one, would wait for ever. */
     static boolean mayAwait(Script script, Fact fact) {
-        return fact.isReadable() && (Workload.inDriver(script) || script.run().slot.construct == null || fact.pure);
+        return fact.isReadable()
+                && (Workload.inDriver(script) || script.run().work instanceof ToProcess.Run || fact.pure);
     }
 
-    static boolean arePure(List<Cell> cells) {
-        return cells.stream().allMatch(cell -> cell.fact.pure);
+    static boolean arePure(List<SimulatedRef> refs) {
+        return refs.stream().allMatch(ref -> ref.fact.pure);
     }
 
     private static void put(Script script, Runnable next) {
-        List<Cell> inner = script.some(script.dice.oneOf(0, 0, 1, 2), Fact::travels);
+        List<SimulatedRef> inner = script.some(script.dice.oneOf(0, 0, 1, 2), Fact::travels);
         put(script, inner, script.dice.chance(script.world.scenario.large()), next);
     }
 
     /** Puts a value that contains some refs, and takes its ref in hand. */
-    static void put(Script script, List<Cell> inner, boolean large, Runnable next) {
-        SessionModel session = script.session;
+    static void put(Script script, List<SimulatedRef> inner, boolean large, Runnable next) {
+        SimulatedSession session = script.session;
         Fact fact = script.world.history.add(new Fact(session.mintId(1), Fact.Kind.PUT, session.job));
         fact.large = large;
         fact.nests = !inner.isEmpty();
         fact.pure = arePure(inner);
-        script.pack(new Value(fact, null, SessionModel.idsOf(inner)), fact.large, payload -> {
+        script.pack(new Value(fact, null, SimulatedSession.idsOf(inner)), fact.large, payload -> {
             if (!fact.large && inner.isEmpty()) {
                 script.hand.add(session.local(fact, payload));
             } else {
                 session.share(inner);
                 session.send(new FromProcess.Put(fact.id, payload));
-                Cell cell = session.mint(fact, false);
-                cell.inner = payload.refs().stream().map(session::use).toList();
-                cell.watched = true;
-                cell.outcome = payload;
-                script.hand.add(cell);
+                SimulatedRef ref = session.mint(fact, false);
+                session.table.known(ref.cell(), payload);
+                script.hand.add(ref);
             }
             next.run();
         });
     }
 
     private static void gather(Script script, Runnable next) {
-        SessionModel session = script.session;
-        List<Cell> parts = script.some(script.dice.between(1, 3), Fact::isArgument);
+        SimulatedSession session = script.session;
+        List<SimulatedRef> parts = script.some(script.dice.between(1, 3), Fact::isArgument);
         if (!parts.isEmpty()) {
             Fact fact = script.world.history.add(new Fact(session.mintId(1), Fact.Kind.GATHERING, session.job));
             fact.parts = parts.stream().map(part -> part.fact).toList();
@@ -77,8 +76,13 @@ final class ObjectMoves {
     }
 
     /** Packs a function that captures some refs, and has the step send it. A large one becomes the first argument. */
-    static void invoke(Script script, Plan plan, List<Cell> arguments, List<Cell> captures, Consumer<Invocation> step) {
-        SessionModel session = script.session;
+    static void invoke(
+            Script script,
+            Plan plan,
+            List<SimulatedRef> arguments,
+            List<SimulatedRef> captures,
+            Consumer<Invocation> step) {
+        SimulatedSession session = script.session;
         boolean spooled = Workload.inDriver(script);
         Fact function = script.dice.chance(script.world.scenario.large() / 4)
                 ? script.world.history.add(
@@ -89,7 +93,7 @@ final class ObjectMoves {
             plan.inputs.add(function);
         }
         arguments.forEach(argument -> plan.inputs.add(argument.fact));
-        Value value = new Value(function, null, SessionModel.idsOf(captures));
+        Value value = new Value(function, null, SimulatedSession.idsOf(captures));
         script.pack(value, function != null, payload -> {
             List<RefId> ids = new ArrayList<>(session.share(arguments));
             session.share(captures);

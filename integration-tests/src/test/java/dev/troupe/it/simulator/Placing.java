@@ -36,7 +36,7 @@ final class Placing {
             return plain;
         }
         Dice dice = script.dice;
-        Heritage heritage = script.run() == null ? null : script.run().heritage();
+        Heritage heritage = script.run() == null ? null : script.run().attempt.heritage();
         plan.priority = dice.chance(0.15) ? dice.oneOf(-1, 1, 5) : heritage == null ? 0 : heritage.priority();
 
         if (heritage != null && heritage.group() != null && dice.chance(0.8)) {

@@ -76,7 +76,7 @@ final class RoomChecks {
     }
 
     /** Checks the lease and the JVM that a task or an actor has been given. */
-    static void checkPlace(Plan plan, ToLedger.HeldLease lease, WorkerModel worker) {
+    static void checkPlace(Plan plan, ToLedger.HeldLease lease, SimulatedWorker worker) {
         NodeSpec node = worker.node.spec;
         BundleId asked = plan.shape.constraints().bundle();
         BundleId given = lease.bundle();

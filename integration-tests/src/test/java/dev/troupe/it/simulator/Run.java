@@ -1,41 +1,94 @@
 package dev.troupe.it.simulator;
 
 import dev.troupe.Checkpointed;
-import dev.troupe.internal.wire.AttemptId;
+import dev.troupe.internal.session.core.Cell;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
-import dev.troupe.internal.wire.Heritage;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Thrown;
 import dev.troupe.internal.wire.ToProcess;
-import dev.troupe.it.simulator.SessionModel.Cell;
+import dev.troupe.internal.worker.core.Execution;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 
-/** One attempt at a task, a call or a constructor in a worker: it reads the arguments, follows its plan, and reports. */
+/** The thread of one attempt at a task, a call or a constructor: it reads the arguments, and follows its plan. */
 final class Run extends Script {
     static final String FLAKY = "Flaky";
 
+    /** What the worker's core knows it as. */
+    final class Attempt extends Execution {
+        private final List<Cell> held;
+
+        Attempt(JobSender job) {
+            super(job, Run.this.work);
+            held = session.table.accept(refsReceived());
+            session.received.addAll(refsReceived());
+        }
+
+        Run run() {
+            return Run.this;
+        }
+
+        @Override
+        protected List<Outcome> results() {
+            session.share(nested);
+            return results.isEmpty() ? List.of(Payload.NOTHING) : List.copyOf(results);
+        }
+
+        @Override
+        protected void abandonResults() {
+            for (Outcome result : results) {
+                if (result instanceof Payload.Stored stored) {
+                    session.send(new FromProcess.Abandon(stored.blob()));
+                }
+            }
+            results.clear();
+        }
+
+        @Override
+        protected void dropRefs() {
+            if (startNanos == 0) {
+                note("goes back unstarted");
+                worker.runs.remove(Run.this);
+            }
+            stop();
+            held.forEach(session.table::drop);
+        }
+
+        @Override
+        protected void interrupt(boolean fenced) {
+            note("is interrupted");
+            if (!plan.stubborn || !begun || blocked) {
+                world.time.after(0, Run.this::abort);
+            }
+        }
+    }
+
     final Plan plan;
-    final WorkerModel worker;
-    final WorkerModel.Slot slot;
-    private final ToProcess.Work work;
-    private final List<Cell> held;
+    final SimulatedWorker worker;
+    final ToProcess.Work work;
+    final Attempt attempt;
     private final List<Outcome> results = new ArrayList<>();
-    private boolean answered;
-    private boolean over;
-    private boolean wasHeld;
-    boolean begun;
 
-    /** It waits for a lost argument, and holds back only its own caller. */
-    boolean aside;
+    /** The refs inside its results. */
+    private final List<SimulatedRef> nested = new ArrayList<>();
 
-    /** What it does once it has its argument and there is room again; null until then. */
-    Runnable returning;
+    private boolean begun;
+    private boolean blocked;
+    private boolean ended;
 
-    boolean blocked;
+    /** How many calls its actor had finished with this one; zero if the result shows nothing of that. */
+    private int callsDone;
+
+    /** What it does when there may be room for it to step back; null unless it waits for that. */
+    private Runnable returning;
+
+    /** Zero until a thread has taken it up. */
+    long startNanos;
+
     boolean threw;
 
     /** The job has interrupted it, so its report must count for nothing. */
@@ -44,16 +97,12 @@ final class Run extends Script {
     /** Someone has read a value that it made. */
     boolean seen;
 
-    Run(World world, WorkerModel worker, WorkerModel.Slot slot, SessionModel session, ToProcess.Work work) {
+    Run(World world, SimulatedWorker worker, SimulatedSession session, Execution.JobSender job, ToProcess.Work work) {
         super(world, session);
         this.worker = worker;
-        this.slot = slot;
         this.work = work;
         plan = world.history.plan(work.id());
-        List<RefId> refs = new ArrayList<>(
-                work.function() == null ? List.of() : work.function().refs());
-        work.arguments().forEach(argument -> refs.addAll(argument.value().refs()));
-        held = session.accept(refs);
+        attempt = new Attempt(job);
     }
 
     @Override
@@ -61,42 +110,35 @@ final class Run extends Script {
         return this;
     }
 
-    AttemptId asParent() {
-        return new AttemptId(
-                work.id(), work instanceof ToProcess.Run task ? task.attempt() : slot.construct.incarnation());
-    }
-
-    Heritage heritage() {
-        return work instanceof ToProcess.Run task ? task.heritage() : slot.construct.heritage();
-    }
-
-    AttemptId asCaller() {
-        return slot.construct == null ? asParent() : new AttemptId(slot.construct.id(), slot.construct.incarnation());
+    /** Returns the actor that it is a call to. */
+    SimulatedActor actor() {
+        return (SimulatedActor) attempt.slot().actor();
     }
 
     @Override
     void blocked(boolean value) {
-        blocked = value;
-        worker.review(slot);
+        if (blocked != value) {
+            blocked = value;
+            worker.core.waits(attempt, value ? 1 : -1).forEach(Execution::retire);
+        }
     }
 
     void start() {
+        startNanos = worker.nowNanos();
         world.time.after(0, () -> {
-            if (isRunning()) {
-                readArgument(0);
-            } else {
+            if (!isRunning()) {
                 abort();
+            } else if (work instanceof ToProcess.Save) {
+                save();
+            } else {
+                readArgument(0);
             }
         });
     }
 
     private void readArgument(int index) {
-        if (work instanceof ToProcess.Save) {
-            save();
-            return;
-        }
         if (index == work.arguments().size()) {
-            worker.stepBack(this, unlessStopped(this::begin));
+            begin();
             return;
         }
         ToProcess.Argument argument = work.arguments().get(index);
@@ -107,9 +149,49 @@ final class Run extends Script {
                 take(refs);
                 readArgument(index + 1);
             } else if (isRunning()) {
-                missed(argument.id(), index);
+                missed(argument, () -> readArgument(index + 1));
             }
         });
+    }
+
+    private void missed(ToProcess.Argument argument, Runnable next) {
+        note("cannot read an argument");
+        switch (attempt.missed(argument)) {
+            case BOUNCE ->
+                sleep(SimulatedSession.PAUSE_AFTER_MISS_MS, () -> {
+                    attempt.bounce();
+                    end();
+                });
+            case FAIL -> fail(new Failure(Failure.Kind.OBJECT_LOST, "its saved state is lost"));
+            case FETCH -> {
+                worker.startThreadIf(worker.core.stepAside(attempt, worker.nowNanos()), attempt.slot());
+                SimulatedRef ref = session.borrow(argument.id());
+                hand.add(ref);
+                get(ref, failure -> {
+                    release(ref);
+                    if (failure == null) {
+                        stepBack(next);
+                    } else {
+                        fail(failure);
+                    }
+                });
+            }
+        }
+    }
+
+    private void stepBack(Runnable next) {
+        if (worker.core.stepBack(attempt)) {
+            next.run();
+        } else {
+            returning = () -> stepBack(next);
+        }
+    }
+
+    void wake() {
+        if (returning != null) {
+            sleep(0, returning);
+            returning = null;
+        }
     }
 
     private boolean restores() {
@@ -122,76 +204,65 @@ final class Run extends Script {
     }
 
     private void save() {
-        begun = true;
         note("saves its state");
         plan.saves++;
-        if (!plan.checkpointed) {
-            finish(List.of(Payload.NOTHING));
-            return;
+        if (actor() instanceof SimulatedActor.Saving saving) {
+            packState(saving, state -> {
+                results.add(state);
+                end();
+            });
+        } else {
+            end();
         }
-        Fact state = stateIn(session.mintId(1));
-        state.calls = slot.calls;
-        pack(
-                new Value(state, null, List.of()),
-                !slot.construct.detached() && dice.chance(world.scenario.large()),
-                payload -> finish(List.of(payload)));
     }
 
-    private void restore() {
-        slot.calls = restores() ? stateIn(work.arguments().getLast().id()).calls : 0;
+    private void packState(SimulatedActor.Saving actor, Consumer<Payload> then) {
+        Fact state = stateIn(session.mintId(1));
+        state.calls = actor.save();
+        boolean large = attempt.inlineStateBytes() == Payload.INLINE_BYTES && dice.chance(world.scenario.large());
+        pack(new Value(state, null, List.of()), large, then);
+    }
+
+    private void construct() {
+        SimulatedActor actor = plan.checkpointed ? new SimulatedActor.Saving() : new SimulatedActor();
+        if (restores()) {
+            ((SimulatedActor.Saving) actor)
+                    .restore(stateIn(work.arguments().getLast().id()).calls);
+        }
+        if (attempt.constructed(actor, List.of(plan.checkpointed ? Checkpointed.class.getName() : "Actor"))) {
+            packState((SimulatedActor.Saving) actor, state -> {
+                attempt.handOver(state);
+                end();
+            });
+        } else {
+            end();
+        }
+    }
+
+    private void checkState() {
+        int calls = restores() ? stateIn(work.arguments().getLast().id()).calls : 0;
         Invariant.MOVED_STATE_IS_INTACT.require(
-                !plan.checkpointed || slot.calls == plan.callsBegun || new Causes(world).mayHaveLostState(plan),
-                plan.id,
-                "has forgotten calls");
+                calls == plan.callsBegun || new Causes(world).mayHaveLostState(plan), plan.id, "has forgotten calls");
         Invariant.STATE_IS_NOT_OLDER_THAN_RESULTS.require(
-                !plan.checkpointed || slot.calls >= plan.callsShown || worker.node.lost,
+                calls >= plan.callsShown || worker.node.lost,
                 plan.id,
                 "has forgotten calls whose results were passed on");
-    }
-
-    Object caller() {
-        return work instanceof ToProcess.Invoke call ? List.of(session.job.id, call.caller()) : this;
-    }
-
-    boolean saves() {
-        return work instanceof ToProcess.Save;
-    }
-
-    /** A task whose argument is lost goes back. A call must keep its place, so it waits. */
-    private void missed(RefId argument, int index) {
-        note("cannot read an argument");
-        if (work instanceof ToProcess.Run) {
-            sleep(SessionModel.PAUSE_AFTER_MISS_MS, () -> end(new FromProcess.Bounced(work.lease(), work.id())));
-            return;
-        }
-        aside = true;
-        worker.advance(slot);
-        Cell cell = session.use(argument);
-        hand.add(cell);
-        get(cell, failure -> {
-            release(cell);
-            if (failure == null) {
-                readArgument(index + 1);
-            } else {
-                finish(List.of(failure));
-            }
-        });
     }
 
     private void begin() {
         if (work.function() != null) {
             take(work.function().refs());
         }
-        if (work instanceof ToProcess.Run task && task.timed()) {
-            session.send(new FromProcess.Started(work.lease(), work.id()));
-        }
+        attempt.argumentsRead();
         begun = true;
         note("starts");
-        if (work instanceof ToProcess.Construct) {
-            restore();
+        if (work instanceof ToProcess.Construct && plan.checkpointed) {
+            checkState();
         }
         int earlier = world.history.started(this);
-        worker.advance(slot);
+        if (attempt.slot().isConcurrent()) {
+            worker.startThreadIf(worker.core.begun(attempt, worker.nowNanos()), attempt.slot());
+        }
         sleep(
                 earlier < plan.overruns ? plan.overrunMs : plan.durationMs,
                 () -> body().make(this, () -> conclude(earlier)));
@@ -212,126 +283,73 @@ final class Run extends Script {
             note("throws");
             threw = true;
             plan.thrown++;
-            finish(List.of(
-                    new Failure(Failure.Kind.TASK_FAILED, FLAKY, new Thrown(List.of(FLAKY), FLAKY, new byte[0]))));
+            fail(new Failure(Failure.Kind.TASK_FAILED, FLAKY, new Thrown(List.of(FLAKY), FLAKY, new byte[0])));
         } else if (work instanceof ToProcess.Construct) {
-            end(new FromProcess.Constructed(
-                    work.lease(), List.of(plan.checkpointed ? Checkpointed.class.getName() : "Actor")));
+            construct();
         } else {
             keepRefs();
-            packResults(new ArrayList<>());
+            packResults();
         }
     }
 
     /** An actor keeps some of the refs that it is given, until a later call replaces them. */
     private void keepRefs() {
-        if (slot.construct != null && session.equals(slot.owner) && dice.chance(0.5)) {
-            slot.kept.forEach(session::drop);
-            slot.kept.clear();
-            session.share(some(1, Fact::isLeaf)).forEach(id -> slot.kept.add(session.use(id)));
+        if (plan.target != null && worker.isOwner(session) && dice.chance(0.5)) {
+            List<SimulatedRef> kept = actor().kept;
+            kept.forEach(session::discard);
+            kept.clear();
+            session.share(some(1, Fact::isLeaf)).forEach(id -> kept.add(session.use(id)));
         }
     }
 
-    private void packResults(List<Cell> nested) {
+    private void packResults() {
         if (results.size() == plan.results.size()) {
-            session.share(nested);
-            finish(List.copyOf(results));
+            end();
             return;
         }
         Fact result = plan.results.get(results.size());
-        List<Cell> inner = some(result.nests ? dice.between(1, 2) : 0, Fact::travels);
+        List<SimulatedRef> inner = some(result.nests ? dice.between(1, 2) : 0, Fact::travels);
         nested.addAll(inner);
-        pack(new Value(result, this, SessionModel.idsOf(inner)), result.large, payload -> {
+        pack(new Value(result, this, SimulatedSession.idsOf(inner)), result.large, payload -> {
             results.add(payload);
-            packResults(nested);
+            packResults();
         });
     }
 
-    void interrupt() {
-        note("is interrupted");
-        if (!plan.stubborn || !begun || blocked) {
-            world.time.after(0, this::abort);
-        }
-    }
-
     void abort() {
-        finish(List.of(new Failure(Failure.Kind.TASK_FAILED, "it was interrupted")));
+        fail(new Failure(Failure.Kind.TASK_FAILED, "it was interrupted"));
     }
 
-    private void finish(List<Outcome> outcomes) {
-        if (!over && (answered || outcomes.getFirst() instanceof Failure)) {
-            for (Outcome result : results) {
-                if (result instanceof Payload.Stored stored) {
-                    session.send(new FromProcess.Abandon(stored.blob()));
-                }
-            }
+    private void fail(Failure failure) {
+        if (!ended && worker.alive) {
+            attempt.abandonResults();
+            attempt.fail(failure, false);
+            end();
         }
-        end(new FromProcess.Finished(work.lease(), work.id(), outcomes, 1000L * plan.durationMs + 100));
     }
 
-    private void end(FromProcess report) {
-        if (over || !worker.alive) {
-            return;
-        }
-        over = true;
-        note(report instanceof FromProcess.Bounced ? "is bounced" : "ends");
+    private void end() {
+        ended = true;
+        halt();
+        note("ends");
         blocked(false);
-        slot.running.remove(this);
-        boolean answersCall = !answered && work instanceof ToProcess.Invoke && plan.target.checkpointed;
-        if (answersCall && slot.construct.restarts()) {
-            holdBack(report);
-        } else {
-            passOn(report, answersCall ? slot.calls - slot.running.size() : 0);
+        worker.runs.remove(this);
+        if (plan.target != null && begun) {
+            callsDone = actor().calls
+                    - (int) worker.running()
+                            .filter(other -> other.begun && other.work.lease().equals(work.lease()))
+                            .count();
         }
-        worker.review(slot);
-        worker.advance(slot);
+        Execution next = worker.core.finish(attempt, worker.nowNanos() - startNanos + 100_000, worker.nowNanos());
+        attempt.leave();
+        worker.takeUp(next);
     }
 
-    /** Saves after each call, unless others run. */
-    private void holdBack(FromProcess report) {
-        int calls = slot.calls
-                - (int) slot.running.stream().filter(run -> run.begun).count();
-        Outcome outcome = new Failure(Failure.Kind.TASK_FAILED, "another call was running");
-        if (slot.running.isEmpty()) {
-            Fact state = world.history.add(new Fact(slot.owner.mintId(1), Fact.Kind.STATE, slot.owner.job));
-            state.calls = calls;
-            outcome = world.history.encode(new Value(state, null, List.of()));
+    /** The worker has sent the last word on it. */
+    void reported() {
+        if (callsDone > 0 && !worker.node.lost && !worker.stoppedLeases.contains(work.lease())) {
+            plan.target.callsShown = Math.max(plan.target.callsShown, callsDone);
         }
-        plan.target.wasUnsaved |= outcome instanceof Failure;
-        wasHeld = true;
-        slot.held.put(this, () -> passOn(report, calls));
-        slot.owner.send(new FromProcess.Saved(slot.lease, 1, outcome));
-    }
-
-    private void passOn(FromProcess report, int calls) {
-        if (!answered) {
-            session.send(report);
-            if (calls > 0 && !worker.node.lost) {
-                plan.target.callsShown = Math.max(plan.target.callsShown, calls);
-            }
-        } else if (slot.stopped && report instanceof FromProcess.Finished finished && wasHeld) {
-            finished.outcomes().stream()
-                    .filter(Payload.Stored.class::isInstance)
-                    .forEach(stored -> session.send(new FromProcess.Abandon(((Payload.Stored) stored).blob())));
-        }
-        stop();
-        letGo();
-    }
-
-    /** Answers for it now, whatever it goes on to do. */
-    void answer(Failure failure) {
-        answered = true;
-        session.send(new FromProcess.Finished(work.lease(), work.id(), List.of(failure), 0));
-    }
-
-    void bounce() {
-        note("is bounced");
-        session.send(new FromProcess.Bounced(work.lease(), work.id()));
-        letGo();
-    }
-
-    void letGo() {
-        held.forEach(session::drop);
     }
 
     private void note(String what) {

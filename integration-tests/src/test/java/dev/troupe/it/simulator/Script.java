@@ -6,7 +6,6 @@ import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Reply;
-import dev.troupe.it.simulator.SessionModel.Cell;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -18,8 +17,8 @@ class Script {
 
     final World world;
     final Dice dice;
-    final SessionModel session;
-    final List<Cell> hand = new ArrayList<>();
+    final SimulatedSession session;
+    final List<SimulatedRef> hand = new ArrayList<>();
 
     /** The named and detached actors that it knows. Handles to the others are refs in its hand. */
     final List<Plan> named = new ArrayList<>();
@@ -31,7 +30,7 @@ class Script {
 
     private boolean over;
 
-    Script(World world, SessionModel session) {
+    Script(World world, SimulatedSession session) {
         this.world = world;
         this.session = session;
         dice = world.dice;
@@ -75,9 +74,10 @@ class Script {
     }
 
     /** Picks up to so many refs of the hand that pass a test. */
-    final List<Cell> some(int most, Predicate<Fact> test) {
-        List<Cell> choices = hand.stream().filter(cell -> test.test(cell.fact)).toList();
-        List<Cell> picked = new ArrayList<>();
+    final List<SimulatedRef> some(int most, Predicate<Fact> test) {
+        List<SimulatedRef> choices =
+                hand.stream().filter(ref -> test.test(ref.fact)).toList();
+        List<SimulatedRef> picked = new ArrayList<>();
         for (int left = choices.isEmpty() ? 0 : most; left > 0; left--) {
             picked.add(dice.pick(choices));
         }
@@ -91,50 +91,49 @@ class Script {
         }
     }
 
-    final void release(Cell cell) {
-        hand.remove(cell);
-        session.drop(cell);
+    final void release(SimulatedRef ref) {
+        hand.remove(ref);
+        session.release(ref);
     }
 
     /** Waits for a ref and reads it, as {@code Ref.get} does. Answers with its failure, or null. */
-    final void get(Cell cell, Consumer<Failure> then) {
-        awaited = cell.fact;
+    final void get(SimulatedRef ref, Consumer<Failure> then) {
+        awaited = ref.fact;
         Runnable again = () -> {
             blocked(false);
-            get(cell, then);
+            get(ref, then);
         };
-        switch (cell.outcome) {
+        switch (ref.outcome()) {
             case null -> {
                 blocked(true);
-                session.listen(cell, unlessStopped(again));
+                session.table.listen(ref.cell(), unlessStopped(again));
             }
             case Failure failure -> {
                 awaited = null;
                 then.accept(failure);
             }
             case Payload payload ->
-                session.read(cell.fact, payload, refs -> {
+                session.read(ref.fact, payload, refs -> {
                     if (isRunning() && refs == null) {
                         blocked(true);
-                        sleep(SessionModel.PAUSE_AFTER_MISS_MS, () -> {
-                            session.doubt(cell, payload);
+                        sleep(SimulatedSession.PAUSE_AFTER_MISS_MS, () -> {
+                            session.table.doubt(ref.cell(), payload);
                             again.run();
                         });
                     } else if (isRunning()) {
                         awaited = null;
-                        // Another thread may have replaced the outcome, and let go of the refs in this one.
-                        take(payload.equals(cell.outcome) ? refs : List.of());
+                        take(refs);
                         then.accept(null);
                     }
                 });
         }
     }
 
-    final void getAll(List<Cell> cells, Runnable then) {
-        if (cells.isEmpty()) {
+    final void getAll(List<SimulatedRef> refs, Runnable then) {
+        if (refs.isEmpty()) {
             then.run();
         } else {
-            get(cells.getFirst(), _ -> getAll(cells.subList(1, cells.size()), then));
+            get(refs.getFirst(), _ -> getAll(refs.subList(1, refs.size()), then));
         }
     }
 
@@ -153,14 +152,15 @@ class Script {
         });
     }
 
-    /** Ends the script. Its refs go when the collector gets to them. */
-    final void stop() {
+    final void halt() {
         over = true;
         awaited = null;
-        List<Cell> garbage = List.copyOf(hand);
+    }
+
+    /** Ends the script. Its refs go when the collector gets to them. */
+    final void stop() {
+        halt();
+        hand.forEach(session::discard);
         hand.clear();
-        if (!garbage.isEmpty()) {
-            world.time.after(dice.oneOf(0, 3, 500), () -> garbage.forEach(session::drop));
-        }
     }
 }

@@ -52,7 +52,9 @@ final class SimulatedStore {
         this.world = world;
         this.node = node;
         mailbox = world.time.pipe();
-        limitTo(world.scenario.faults() == 0 ? 1L << 30 : world.dice.oneOf(3 << 20, 5 << 20, 13 << 20, 1 << 29), DISK_BYTES);
+        limitTo(
+                world.scenario.faults() == 0 ? 1L << 30 : world.dice.oneOf(3 << 20, 5 << 20, 13 << 20, 1 << 29),
+                DISK_BYTES);
     }
 
     /** Sets the size of a store that has not been used yet. */
@@ -161,10 +163,16 @@ final class SimulatedStore {
         post(new StoreEvent.ReadAsked(ticket, blob, size, sources, forPeer));
     }
 
-    /** Answers with null if the blob cannot be had. */
+    /** Answers with null if the blob cannot be had. In a storm a fetch may fail though its source has the blob. */
     void open(Payload.Stored stored, Consumer<Value> then) {
-        read(stored.blob(), stored.size(), stored.nodes(), false, world.dice.oneOf(0, 0, 30), (value, _) ->
-                then.accept(node.alive ? value : null));
+        boolean fails = world.isStormy() && !stored.nodes().contains(node.id) && world.dice.chance(2 * world.scenario.loss());
+        read(
+                stored.blob(),
+                stored.size(),
+                fails ? List.of() : stored.nodes(),
+                false,
+                world.dice.oneOf(0, 0, 30),
+                (value, _) -> then.accept(node.alive ? value : null));
     }
 
     void adopt(ToNode.Adopt order) {
@@ -181,13 +189,15 @@ final class SimulatedStore {
     private void fetch(StoreEffect.Fetch fetch) {
         NodeModel source = world.membership.node(fetch.source());
         fetching.add(fetch.copy());
-        world.time.after(fetchMs, () -> source.store.read(
-                fetch.blob(),
-                fetch.into().size(),
-                List.of(),
-                true,
-                world.dice.between(0, 29),
-                (value, _) -> endFetch(fetch.copy(), fetch.into(), node.reaches(source) ? value : null)));
+        world.time.after(
+                fetchMs,
+                () -> source.store.read(
+                        fetch.blob(),
+                        fetch.into().size(),
+                        List.of(),
+                        true,
+                        world.dice.between(0, 29),
+                        (value, _) -> endFetch(fetch.copy(), fetch.into(), node.reaches(source) ? value : null)));
     }
 
     private void endFetch(long copy, Spot into, Value value) {
@@ -217,7 +227,12 @@ final class SimulatedStore {
     /** Has a neighbour take all the memory for a moment, so that cached copies are evicted and the others spilled. */
     void squeeze() {
         BlobId filler = new BlobId(NEIGHBOUR, WorkerId.DRIVER, ++lastTicket);
-        write(filler, core.report().capacityBytes(), null, () -> true, _ -> post(new StoreEvent.Freed(List.of(filler))));
+        write(
+                filler,
+                core.report().capacityBytes(),
+                null,
+                () -> true,
+                _ -> post(new StoreEvent.Freed(List.of(filler))));
     }
 
     /** Damages a file, which the store finds out when it next reads it. */

@@ -18,7 +18,6 @@ import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.Reply;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.ToLedger;
-import dev.troupe.it.simulator.SessionModel.Cell;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -91,9 +90,9 @@ final class Stage {
     }
 
     /** Returns how long the ref took to succeed. */
-    long await(Cell cell) {
-        long ms = runUntil(cell.fact.id + " resolves", () -> cell.outcome != null);
-        require(cell.outcome instanceof Payload, cell.fact.id + " has not succeeded: " + cell.outcome);
+    long await(SimulatedRef ref) {
+        long ms = runUntil(ref.fact.id + " resolves", () -> ref.outcome() != null);
+        require(ref.outcome() instanceof Payload, ref.fact.id + " has not succeeded: " + ref.outcome());
         return ms;
     }
 
@@ -106,14 +105,14 @@ final class Stage {
         return world.history.groups.get(address);
     }
 
-    Cell submit(Script script, int cpus, int durationMs) {
+    SimulatedRef submit(Script script, int cpus, int durationMs) {
         return TaskMoves.submitPlain(script, new Shape(cpus(cpus), false, Profile.SHARED), durationMs);
     }
 
     /** Keeps so many tasks of one CPU under way for good. */
     void streamTasks(Script script, int width, int meanMs) {
         for (int i = 0; i < width; i++) {
-            Cell task = submit(script, 1, world.dice.between(meanMs / 2, 3 * meanMs / 2));
+            SimulatedRef task = submit(script, 1, world.dice.between(meanMs / 2, 3 * meanMs / 2));
             script.get(task, _ -> {
                 script.release(task);
                 streamTasks(script, 1, meanMs);
@@ -125,7 +124,7 @@ final class Stage {
     void streamGroups(Script script, int width, int meanMs) {
         for (int i = 0; i < width; i++) {
             GroupPlan group = reserve(script, Strategy.PACK, 1, 1);
-            Cell ready = GroupMoves.ready(script, group);
+            SimulatedRef ready = GroupMoves.ready(script, group);
             script.get(ready, _ -> {
                 script.release(ready);
                 script.sleep(
@@ -171,11 +170,11 @@ final class Stage {
     }
 
     /** Reads a ref as its holder does, which fails the test if the value is lost. */
-    void read(Cell cell) {
+    void read(SimulatedRef ref) {
         List<Failure> failures = new ArrayList<>();
-        driver().get(cell, failures::add);
-        runUntil(cell.fact.id + " is read", () -> !failures.isEmpty());
-        require(failures.getFirst() == null, cell.fact.id + " cannot be read: " + failures.getFirst());
+        driver().get(ref, failures::add);
+        runUntil(ref.fact.id + " is read", () -> !failures.isEmpty());
+        require(failures.getFirst() == null, ref.fact.id + " cannot be read: " + failures.getFirst());
     }
 
     /** Returns the node that a task or an actor was last sent to. */

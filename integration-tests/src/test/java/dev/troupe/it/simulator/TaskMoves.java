@@ -13,7 +13,6 @@ import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.TaskOptions;
-import dev.troupe.it.simulator.SessionModel.Cell;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -46,9 +45,9 @@ final class TaskMoves {
         Dice dice = script.dice;
         int count = dice.oneOf(1, 1, 1, 1, 2, 5);
         Plan plan = script.world.history.add(new Plan(script.session.mintId(count), script));
-        List<Cell> arguments = script.some(dice.oneOf(0, 1, 1, 2), Fact::isArgument);
-        List<Cell> captures = script.some(dice.oneOf(0, 0, 1, 2), Fact::travels);
-        List<Cell> after = script.some(dice.chance(0.1) ? 1 : 0, Fact::isArgument);
+        List<SimulatedRef> arguments = script.some(dice.oneOf(0, 1, 1, 2), Fact::isArgument);
+        List<SimulatedRef> captures = script.some(dice.oneOf(0, 0, 1, 2), Fact::travels);
+        List<SimulatedRef> after = script.some(dice.chance(0.1) ? 1 : 0, Fact::isArgument);
         boolean pure = Stream.of(arguments, captures, after).allMatch(ObjectMoves::arePure);
         boolean bulky = count == 5 && dice.chance(0.1);
         for (int i = 0; i < count; i++) {
@@ -56,7 +55,7 @@ final class TaskMoves {
         }
         TaskOptions options = options(script, plan);
         ObjectMoves.invoke(script, plan, arguments, captures, invocation -> {
-            after.forEach(cell -> plan.inputs.add(cell.fact));
+            after.forEach(ref -> plan.inputs.add(ref.fact));
             send(script, plan, invocation, script.session.share(after), options);
             script.sleep(0, next);
         });
@@ -75,7 +74,7 @@ final class TaskMoves {
     }
 
     /** Submits a task that only takes its time. */
-    static Cell submitPlain(Script script, Shape shape, int durationMs) {
+    static SimulatedRef submitPlain(Script script, Shape shape, int durationMs) {
         TaskOptions options = new TaskOptions(shape, 3, List.of(), 0, null, 0);
         Plan plan = script.world.history.add(new Plan(script.session.mintId(1), script));
         plan.retries = options.retries();
@@ -92,7 +91,7 @@ final class TaskMoves {
     }
 
     private static void send(Script script, Plan plan, Invocation invocation, List<RefId> after, TaskOptions options) {
-        AttemptId parent = script.run() == null ? null : script.run().asParent();
+        AttemptId parent = script.run() == null ? null : script.run().attempt.asParent();
         script.session.send(new FromProcess.Submit(plan.id, invocation, plan.results.size(), after, options, parent));
         plan.results.forEach(result -> script.hand.add(script.session.mint(result, true)));
     }
@@ -135,11 +134,11 @@ final class TaskMoves {
     }
 
     private static void cancel(Script script, Runnable next) {
-        for (Cell cell : script.some(1, Fact::isReadable)) {
-            if (cell.outcome == null || cell.outcome instanceof Failure) {
-                markCancelled(cell.fact);
-                script.world.history.note(cell.fact.id, "is cancelled", null);
-                script.session.send(new FromProcess.Cancel(cell.fact.id));
+        for (SimulatedRef ref : script.some(1, Fact::isReadable)) {
+            if (ref.outcome() == null || ref.outcome() instanceof Failure) {
+                markCancelled(ref.fact);
+                script.world.history.note(ref.fact.id, "is cancelled", null);
+                script.session.send(new FromProcess.Cancel(ref.fact.id));
             }
         }
         next.run();

@@ -15,7 +15,6 @@ import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.TaskOptions;
 import dev.troupe.internal.wire.TrialNews;
 import dev.troupe.internal.wire.TrialWish;
-import dev.troupe.it.simulator.SessionModel.Cell;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -50,7 +49,7 @@ final class TrialAttempt {
     }
 
     /** Stores the checkpoint that it starts from, if there is one, and submits the task. */
-    void start(SessionModel driver, Consumer<Event.Finished> then) {
+    void start(SimulatedSession driver, Consumer<Event.Finished> then) {
         Script thread = new Script(world, driver);
         if (launch.from() == null) {
             submit(thread, then);
@@ -131,7 +130,7 @@ final class TrialAttempt {
             run.sleep(durationMs, then);
             return;
         }
-        Cell child =
+        SimulatedRef child =
                 Directed.task(run, shapeOfBundle(launch.wish().group().bundles().size() - 1), durationMs);
         child.fact.plan.group = plan.group;
         child.fact.large = false;
@@ -150,7 +149,7 @@ final class TrialAttempt {
         return new Shape(group.bundles().get(index), false, Profile.SHARED, place);
     }
 
-    private void report(Script run, int step, List<Cell> checkpoint, Runnable end) {
+    private void report(Script run, int step, List<SimulatedRef> checkpoint, Runnable end) {
         TrialNews.Report report = new TrialNews.Report(
                 launch.wish().trial(),
                 launch.wish().tally().attempts(),
@@ -191,7 +190,7 @@ final class TrialAttempt {
                 || workersOf(plan).anyMatch(worker -> worker.isolated && worker.crashed);
     }
 
-    private Stream<WorkerModel> workersOf(Plan work) {
+    private Stream<SimulatedWorker> workersOf(Plan work) {
         return work.sentTo.stream().map(world.history.workers::get);
     }
 

@@ -177,7 +177,7 @@ final class World {
                 return;
             }
             script.getAll(
-                    script.hand.stream().filter(cell -> cell.fact.isReadable()).toList(),
+                    script.hand.stream().filter(ref -> ref.fact.isReadable()).toList(),
                     () -> workload.farewell(script, () -> {
                         script.stop();
                         finishWhenEmpty(job, 100);
@@ -234,8 +234,7 @@ final class World {
     private Stream<Script> runs() {
         return membership.running().stream()
                 .flatMap(node -> node.workers.values().stream())
-                .flatMap(worker -> worker.slots.values().stream())
-                .flatMap(slot -> slot.running.stream())
+                .flatMap(SimulatedWorker::running)
                 .sorted(Comparator.comparingInt(run -> -run.plan.depth))
                 .map(Script.class::cast);
     }

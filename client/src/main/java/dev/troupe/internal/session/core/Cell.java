@@ -1,4 +1,4 @@
-package dev.troupe.internal.session;
+package dev.troupe.internal.session.core;
 
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.RefId;
@@ -6,8 +6,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What a process knows of one ref, which all its instances there share. Guarded by the session's lock. */
-final class Cell {
-    final RefId id;
+public final class Cell {
+    public final RefId id;
 
     /** How often the job has given it to this process. */
     int holds;
@@ -27,15 +27,38 @@ final class Cell {
     boolean local;
 
     /** Its one instance, while that is pending and has gone nowhere, and so needs no watching for collection. */
-    @Nullable
-    RefInstance<?> untracked;
+    RefTable.@Nullable Instance untracked;
 
     List<Cell> inner = List.of();
 
     @Nullable
     List<Runnable> listeners;
 
-    Cell(RefId id) {
+    public Cell(RefId id) {
         this.id = id;
+    }
+
+    /** Makes the cell of a small value, which the job need not hear of yet. Needs no lock. */
+    public static Cell local(RefId id, Outcome outcome) {
+        Cell cell = new Cell(id);
+        cell.users = 1;
+        cell.local = true;
+        cell.outcome = outcome;
+        cell.done = true;
+        return cell;
+    }
+
+    public @Nullable Outcome outcome() {
+        return outcome;
+    }
+
+    public boolean isDone() {
+        return done;
+    }
+
+    public void unlisten(Runnable listener) {
+        if (listeners != null) {
+            listeners.remove(listener);
+        }
     }
 }

@@ -1,4 +1,4 @@
-package dev.troupe.internal.worker;
+package dev.troupe.internal.worker.core;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -10,46 +10,45 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Holds back the results of an actor's calls until its job has a state that includes them, or knows that it has none.
- * It decides when to save: before any call that may take long, and otherwise once for a run of calls. It has no clock.
+ * It decides when to save: before any call that may take long, and otherwise once for a run of calls.
  */
-final class HeldResults<R> {
+final class HeldResults {
     /** How long results wait for the calls that still run. Those may be waiting for one of the results. */
-    static final long PATIENCE_NANOS = 50_000_000;
+    private static final long PATIENCE_NANOS = 50_000_000;
 
     private static final long BRIEF_NANOS = 250_000;
     private static final long LEAST_RUN_NANOS = 2_000_000;
     private static final int MOST_FUNCTIONS = 256;
 
     private final Set<Long> briefFunctions = new HashSet<>();
-    private final Deque<Batch<R>> unconfirmed = new ArrayDeque<>();
-    private List<R> unsaved = new ArrayList<>();
+    private final Deque<Batch> unconfirmed = new ArrayDeque<>();
+    private List<Execution> unsaved = new ArrayList<>();
     private long sinceNanos;
     private long saveNanos;
     private long batches;
     private boolean behind;
 
-    private record Batch<R>(long number, List<R> results) {}
+    private record Batch(long number, List<Execution> results) {}
 
     /** Returns whether it is the first result of its batch. */
-    boolean hold(R result, long function, long tookNanos, long nowNanos) {
-        if (tookNanos > Math.max(BRIEF_NANOS, saveNanos)) {
+    boolean hold(Execution call, long nowNanos) {
+        long function = call.function();
+        if (call.tookNanos > Math.max(BRIEF_NANOS, saveNanos)) {
             briefFunctions.remove(function);
         } else if (briefFunctions.size() < MOST_FUNCTIONS) {
             briefFunctions.add(function);
         }
-        unsaved.add(result);
+        unsaved.add(call);
         if (unsaved.size() == 1) {
             sinceNanos = nowNanos;
         }
         return unsaved.size() == 1;
     }
 
-    /** Returns whether the state must be saved before a call of the given function starts, or before going idle. */
-    boolean isSaveDue(@Nullable Long nextFunction, long nowNanos) {
+    /** Returns whether the state must be saved before the given call starts, or before going idle. */
+    boolean isSaveDue(@Nullable Execution next, long nowNanos) {
         return !unsaved.isEmpty()
-                && (nextFunction == null
-                        || !briefFunctions.contains(nextFunction)
-                        || nowNanos - sinceNanos > runNanos());
+                && (next == null || !briefFunctions.contains(next.function()) || nowNanos - sinceNanos > runNanos());
     }
 
     /** Saving takes at most about a fifth of a busy actor's time. */
@@ -70,7 +69,7 @@ final class HeldResults<R> {
     /** Closes the open batch, as its state is being saved or has been given up. Returns its number. */
     long close(boolean saving) {
         behind = !saving;
-        unconfirmed.add(new Batch<>(++batches, unsaved));
+        unconfirmed.add(new Batch(++batches, unsaved));
         unsaved = new ArrayList<>();
         return batches;
     }
@@ -80,15 +79,11 @@ final class HeldResults<R> {
     }
 
     /** Returns the results that may be passed on, now that the job has heard of a batch. */
-    List<R> confirmed(long number) {
-        List<R> free = new ArrayList<>();
+    List<Execution> confirmed(long number) {
+        List<Execution> free = new ArrayList<>();
         while (!unconfirmed.isEmpty() && unconfirmed.element().number <= number) {
             free.addAll(unconfirmed.remove().results);
         }
         return free;
-    }
-
-    List<R> takeAll() {
-        return confirmed(close(false));
     }
 }

@@ -1,0 +1,135 @@
+package dev.troupe.internal.worker.core;
+
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.LeaseId;
+import dev.troupe.internal.wire.ToProcess;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One lease's place in the worker: what waits there, what runs there, and the actor if it has one. */
+public final class Slot {
+    final LeaseId lease;
+
+    /** The job that holds the lease. */
+    final Execution.JobSender owner;
+
+    /** Null if the lease is for tasks. */
+    final ToProcess.@Nullable Construct construct;
+
+    final Deque<Execution> waiting = new ArrayDeque<>();
+    final List<Execution> running = new ArrayList<>(1);
+
+    /** The running calls that wait for a lost argument. They hold back their own callers, and take up no room. */
+    final List<Execution> aside = new ArrayList<>(0);
+
+    volatile @Nullable Object actor;
+
+    /** Null unless its actor must be saved before results are passed on. */
+    @Nullable
+    HeldResults held;
+
+    /** Threads that serve it, or are on their way to. */
+    int threads;
+
+    /** A call is reading its arguments, so the next may not begin: it could overtake. */
+    boolean starting;
+
+    /** Its actor is moving, so the last thing that waits or runs here is the saving of its state. */
+    boolean saving;
+
+    boolean lent;
+    boolean stopped;
+    boolean killed;
+
+    Slot(LeaseId lease, Execution.JobSender owner, ToProcess.@Nullable Construct construct) {
+        this.lease = lease;
+        this.owner = owner;
+        this.construct = construct;
+    }
+
+    public @Nullable Object actor() {
+        return actor;
+    }
+
+    public Stream<Execution> running() {
+        return running.stream();
+    }
+
+    /** Returns whether its calls must say when they have {@link WorkerCore#begun}. */
+    public boolean isConcurrent() {
+        return construct != null && construct.concurrency() > 1;
+    }
+
+    boolean hasRoom() {
+        return !starting && running.size() - aside.size() < (construct == null ? 1 : construct.concurrency());
+    }
+
+    boolean hasReturning() {
+        return !aside.isEmpty() && aside.stream().anyMatch(call -> call.returning);
+    }
+
+    boolean isSaveDue(long nowNanos) {
+        return held != null && held.isSaveDue(waiting.peek(), nowNanos);
+    }
+
+    /** Returns the work that may start now, if there is any. */
+    private @Nullable Execution peekNext(long nowNanos) {
+        if (!hasRoom() || hasReturning()) {
+            return null;
+        }
+        Execution next = aside.isEmpty()
+                ? waiting.peek()
+                : waiting.stream()
+                        .filter(each -> aside.stream().noneMatch(each::hasCallerOf))
+                        .findFirst()
+                        .orElse(null);
+        return next == null || (!running.isEmpty() && (next.work instanceof ToProcess.Save || isSaveDue(nowNanos)))
+                ? null
+                : next;
+    }
+
+    @Nullable
+    Execution takeNext(long nowNanos) {
+        Execution next = peekNext(nowNanos);
+        if (next != null) {
+            waiting.removeFirstOccurrence(next);
+        }
+        return next;
+    }
+
+    /** Counts another thread, and returns true, if work may start and none is on its way to it. */
+    boolean claimThread(long nowNanos) {
+        boolean needed = threads == running.size() && peekNext(nowNanos) != null;
+        threads += needed ? 1 : 0;
+        return needed;
+    }
+
+    /** Lends the lease's CPUs while all that runs on it is blocked. Returns whether that has changed. */
+    boolean reviewLoan() {
+        boolean blocked = (construct == null || construct.lends()) && !running.isEmpty();
+        for (int i = 0; blocked && i < running.size(); i++) {
+            blocked = running.get(i).waits > 0;
+        }
+        if (blocked == lent) {
+            return false;
+        }
+        lent = blocked;
+        owner.report(new FromProcess.Blocked(lease, blocked));
+        return true;
+    }
+
+    /** Last first, as the job puts each back at the head of its queue. */
+    List<Execution> bounceAllBut(int first) {
+        List<Execution> bounced = waiting.size() > first ? new ArrayList<>() : List.of();
+        while (waiting.size() > first) {
+            Execution last = waiting.removeLast();
+            last.job.send(new FromProcess.Bounced(lease, last.work.id()));
+            bounced.add(last);
+        }
+        return bounced;
+    }
+}

@@ -1,0 +1,237 @@
+package dev.troupe.internal.worker.core;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Checkpointed;
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.LeaseId;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.ToProcess;
+import dev.troupe.internal.worker.core.Execution.JobSender;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Owns a worker's slots, one for each lease: what waits and runs there, when the CPUs are lent, and when an actor is
+ * saved. One caller's calls start in order; no task waits behind one that is blocked; a checkpointed actor's results go
+ * out only once the job has recorded their batch; and {@code Stopped} follows a slot's last thread. It keeps nothing
+ * across a crash, after which the job sends the work again.
+ *
+ * <p>The shell calls it under one lock, so the job hears of decisions in the order in which they were made. Once it has
+ * unlocked, it must {@link Execution#retire} the work that a method returns in a list, and start a thread for the slot
+ * if a method says so. That thread runs what {@link #next} and {@link #finish} give it, until they give it null.
+ */
+public final class WorkerCore {
+    public interface Effects {
+        Execution executionOf(JobSender job, ToProcess.Work work);
+
+        void giveUpSavingAfter(long nanos, Slot slot, long batch);
+
+        /** The calls that wait to {@link #stepBack} should try again. */
+        void wakeReturning();
+
+        void evict(Object actor, boolean killed);
+    }
+
+    public enum Admission {
+        QUEUED,
+        NEEDS_THREAD,
+        /** It must be retired. */
+        BOUNCED
+    }
+
+    private static final Failure KILLED = new Failure(Failure.Kind.ACTOR_DIED, "the actor was killed");
+
+    private final Effects effects;
+    private final Map<LeaseId, Slot> slots = new HashMap<>();
+
+    public WorkerCore(Effects effects) {
+        this.effects = effects;
+    }
+
+    public Collection<Slot> slots() {
+        return slots.values();
+    }
+
+    public Admission add(Execution execution, long nowNanos) {
+        ToProcess.Work work = execution.work;
+        Slot slot = slots.get(work.lease());
+        if (slot == null && (work instanceof ToProcess.Run || work instanceof ToProcess.Construct)) {
+            slot = new Slot(work.lease(), execution.job, work instanceof ToProcess.Construct it ? it : null);
+            slots.put(slot.lease, slot);
+        }
+        // A task must not queue behind one that is blocked, which may be waiting for it.
+        if (slot == null || slot.stopped || slot.saving || (slot.lent && slot.construct == null)) {
+            execution.job.send(new FromProcess.Bounced(work.lease(), work.id()));
+            return Admission.BOUNCED;
+        }
+        execution.slot = slot;
+        slot.waiting.add(execution);
+        slot.saving = work instanceof ToProcess.Save;
+        return slot.claimThread(nowNanos) ? Admission.NEEDS_THREAD : Admission.QUEUED;
+    }
+
+    public @Nullable Execution next(Slot slot, long nowNanos) {
+        Execution execution = slot.held != null && slot.running.isEmpty() && slot.isSaveDue(nowNanos)
+                ? effects.executionOf(
+                        slot.owner,
+                        new ToProcess.Save(
+                                slot.lease, requireNonNull(slot.construct).id(), slot.held.close(true)))
+                : slot.takeNext(nowNanos);
+        if (execution != null) {
+            execution.slot = slot;
+            slot.running.add(execution);
+            slot.starting = slot.isConcurrent();
+            slot.reviewLoan();
+        } else if (--slot.threads == 0 && (slot.construct == null || slot.stopped)) {
+            close(slot);
+        }
+        return execution;
+    }
+
+    public @Nullable Execution finish(Execution execution, long tookNanos, long nowNanos) {
+        Slot slot = execution.slot();
+        execution.tookNanos = tookNanos;
+        slot.running.remove(execution);
+        slot.starting &= slot.aside.remove(execution) || execution.begun;
+        wakeReturning(slot);
+        if (execution.answered) {
+            execution.abandonResults();
+        } else if (slot.held != null && execution.work instanceof ToProcess.Invoke) {
+            execution.held = true;
+            if (slot.held.hold(execution, nowNanos) && !(slot.running.isEmpty() && slot.isSaveDue(nowNanos))) {
+                effects.giveUpSavingAfter(slot.held.patienceNanos(), slot, slot.held.openBatch());
+            }
+        } else {
+            execution.job.report(execution.lastWord());
+            if (slot.held != null) {
+                slot.held.saved(tookNanos);
+            } else if (execution.work instanceof ToProcess.Construct construct
+                    && construct.restarts()
+                    && slot.actor instanceof Checkpointed
+                    && !(slot.actor instanceof Checkpointed.Lossy)) {
+                slot.held = new HeldResults();
+            }
+        }
+        slot.reviewLoan();
+        return next(slot, nowNanos);
+    }
+
+    /** Tells the job that it has no state for a batch, if calls have kept that from being saved until now. */
+    public boolean giveUpSaving(Slot slot, long batch, long nowNanos) {
+        if (slot.held == null || slot.held.openBatch() != batch) {
+            return false;
+        }
+        Failure why = new Failure(Failure.Kind.TASK_FAILED, "another call was running");
+        slot.owner.send(new FromProcess.Saved(slot.lease, slot.held.close(false), why));
+        return slot.claimThread(nowNanos);
+    }
+
+    /** A call to a concurrent actor is about to enter the user's code, so the next may start. */
+    public boolean begun(Execution execution, long nowNanos) {
+        execution.begun = true;
+        return letNextStart(execution.slot(), nowNanos);
+    }
+
+    /** A call must wait for a lost argument. Other callers go on, as the task that rebuilds it may be one of them. */
+    public boolean stepAside(Execution execution, long nowNanos) {
+        execution.slot().aside.add(execution);
+        return letNextStart(execution.slot(), nowNanos);
+    }
+
+    private boolean letNextStart(Slot slot, long nowNanos) {
+        slot.starting = false;
+        wakeReturning(slot);
+        return slot.claimThread(nowNanos);
+    }
+
+    /** Returns whether a call that stepped aside may go on. If not, nothing new starts until it has, or has ended. */
+    public boolean stepBack(Execution execution) {
+        Slot slot = execution.slot();
+        execution.returning = !slot.hasRoom();
+        if (!execution.returning) {
+            slot.aside.remove(execution);
+            slot.starting = slot.isConcurrent();
+        }
+        return !execution.returning;
+    }
+
+    private void wakeReturning(Slot slot) {
+        if (slot.hasReturning()) {
+            effects.wakeReturning();
+        }
+    }
+
+    /** One more of its threads is in a Troupe wait, or one fewer. Those may outlive it. */
+    public List<Execution> waits(Execution execution, int change) {
+        Slot slot = execution.slot();
+        execution.waits += change;
+        return slot.reviewLoan() && slot.lent && slot.construct == null ? slot.bounceAllBut(0) : List.of();
+    }
+
+    public List<Execution> recorded(ToProcess.Recorded recorded) {
+        Slot slot = slots.get(recorded.lease());
+        return slot == null || slot.held == null ? List.of() : slot.held.confirmed(recorded.batch());
+    }
+
+    /** The first task is left to run, or a worker that is slow to start would never get to run anything. */
+    public List<Execution> revoke(LeaseId lease) {
+        Slot slot = slots.get(lease);
+        return slot == null ? List.of() : slot.bounceAllBut(slot.running.isEmpty() ? 1 : 0);
+    }
+
+    public List<Execution> interrupt(LeaseId lease, RefId id) {
+        Slot slot = slots.get(lease);
+        if (slot == null) {
+            return List.of();
+        }
+        Predicate<Execution> meant = each -> each.work.id().equals(id);
+        slot.running.stream().filter(meant).forEach(execution -> execution.interrupt(false));
+        List<Execution> unstarted = slot.waiting.stream().filter(meant).limit(1).toList();
+        for (Execution execution : unstarted) {
+            slot.waiting.remove(execution);
+            execution.answer(new Failure(Failure.Kind.CANCELLED, "it was cancelled"));
+        }
+        return unstarted;
+    }
+
+    public List<Execution> stop(JobSender owner, ToProcess.Stop stop) {
+        Slot slot = slots.get(stop.lease());
+        if (slot == null) {
+            owner.send(new FromProcess.Stopped(stop.lease()));
+            return List.of();
+        }
+        slot.stopped = true;
+        slot.killed = stop.killed();
+        List<Execution> ended = slot.held == null ? new ArrayList<>() : slot.held.confirmed(slot.held.close(false));
+        ended.forEach(call -> call.answer(KILLED));
+        ended.addAll(slot.bounceAllBut(0));
+        for (Execution execution : slot.running) {
+            // Answered now, as a caller in another job would otherwise wait on a call that ignores the interrupt.
+            execution.answer(KILLED);
+            execution.interrupt(true);
+        }
+        if (slot.threads == 0) {
+            close(slot);
+        }
+        return ended;
+    }
+
+    private void close(Slot slot) {
+        slots.remove(slot.lease);
+        Object actor = slot.actor;
+        if (actor != null) {
+            effects.evict(actor, slot.killed);
+        }
+        slot.actor = null;
+        if (slot.stopped) {
+            slot.owner.send(new FromProcess.Stopped(slot.lease));
+        }
+    }
+}

@@ -1,0 +1,33 @@
+package dev.troupe.it.simulator;
+
+import dev.troupe.internal.session.core.Cell;
+import dev.troupe.internal.session.core.RefTable;
+import dev.troupe.internal.wire.Outcome;
+
+/** One instance of a ref in users' code. */
+final class SimulatedRef implements RefTable.Instance {
+    /** Null if it is a rank or a call to one, which the history knows nothing of. */
+    final Fact fact;
+
+    private final Cell cell;
+
+    /** The job keeps it for another reason than a hold by this process. */
+    boolean borrowed;
+
+    boolean tracked;
+    boolean unreachable;
+
+    SimulatedRef(Fact fact, Cell cell) {
+        this.fact = fact;
+        this.cell = cell;
+    }
+
+    @Override
+    public Cell cell() {
+        return cell;
+    }
+
+    Outcome outcome() {
+        return cell.outcome();
+    }
+}
