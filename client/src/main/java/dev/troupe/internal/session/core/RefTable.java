@@ -9,8 +9,11 @@ import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -106,9 +109,7 @@ public abstract class RefTable {
             inner.forEach(this::drop);
             return;
         }
-        List<Cell> stale = cell.inner;
-        cell.inner = inner;
-        stale.forEach(this::drop);
+        cell.inner = cell.inner.isEmpty() ? inner : union(cell.inner, inner);
         if (cell.untracked != null
                 && (outcome instanceof Payload.Inline || outcome instanceof Failure)
                 && inner.isEmpty()) {
@@ -118,6 +119,13 @@ public abstract class RefTable {
         }
         trackFirst(cell);
         complete(cell, outcome);
+    }
+
+    /** The refs in a value that is replaced stay too, as another thread may have its bytes and be about to read them. */
+    private List<Cell> union(List<Cell> stale, List<Cell> fresh) {
+        Set<Cell> all = new LinkedHashSet<>();
+        Stream.concat(stale.stream(), fresh.stream()).filter(cell -> !all.add(cell)).forEach(this::drop);
+        return List.copyOf(all);
     }
 
     private void complete(Cell cell, Outcome outcome) {
