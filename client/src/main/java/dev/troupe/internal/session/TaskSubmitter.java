@@ -124,12 +124,15 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
     @Override
     public CommandRef command(Command command) {
         if (!(requireNonNull(command, "command") instanceof SubmittableCommand spec)) {
-            throw new IllegalArgumentException(
-                    "Command.of did not make this command: " + command.getClass().getName());
+            throw new IllegalArgumentException("Command.of did not make this command: "
+                    + command.getClass().getName());
         }
         TaskOptions effective = effective();
         Submission submission = new Submission(
-                session, spec.task(effective), Invocation.Form.MANY, spec.inputs().values().toArray(Ref<?>[]::new));
+                session,
+                spec.task(effective),
+                Invocation.Form.MANY,
+                spec.inputs().values().toArray(Ref<?>[]::new));
         // Ranks hold the resources. The task that starts them only waits, and ends with their group if they have one.
         Shape shape = spec.ranks() == 0
                 ? effective.shape()

@@ -165,7 +165,8 @@ final class SimulatedStore {
 
     /** Answers with null if the blob cannot be had. In a storm a fetch may fail though its source has the blob. */
     void open(Payload.Stored stored, Consumer<Value> then) {
-        boolean fails = world.isStormy() && !stored.nodes().contains(node.id) && world.dice.chance(2 * world.scenario.loss());
+        boolean fails =
+                world.isStormy() && !stored.nodes().contains(node.id) && world.dice.chance(2 * world.scenario.loss());
         read(
                 stored.blob(),
                 stored.size(),

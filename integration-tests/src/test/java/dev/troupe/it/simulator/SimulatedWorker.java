@@ -257,7 +257,9 @@ final class SimulatedWorker implements WorkerCore.Effects {
     void stop() {
         if (alive) {
             Invariant.EVERYTHING_COMES_BACK.require(
-                    stopping.isEmpty() || !core.slots().isEmpty(), null, this + " never said that an actor had stopped");
+                    stopping.isEmpty() || !core.slots().isEmpty(),
+                    null,
+                    this + " never said that an actor had stopped");
             alive = false;
             jobs.values().forEach(job -> job.session.end());
             out.send(

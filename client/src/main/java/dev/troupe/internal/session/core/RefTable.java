@@ -124,7 +124,9 @@ public abstract class RefTable {
     /** The refs in a value that is replaced stay too, as another thread may have its bytes and be about to read them. */
     private List<Cell> union(List<Cell> stale, List<Cell> fresh) {
         Set<Cell> all = new LinkedHashSet<>();
-        Stream.concat(stale.stream(), fresh.stream()).filter(cell -> !all.add(cell)).forEach(this::drop);
+        Stream.concat(stale.stream(), fresh.stream())
+                .filter(cell -> !all.add(cell))
+                .forEach(this::drop);
         return List.copyOf(all);
     }
 
