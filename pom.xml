@@ -45,6 +45,7 @@
     <pekko.version>1.2.1</pekko.version>
     <pekko-http.version>1.3.0</pekko-http.version>
     <pekko-management.version>1.1.1</pekko-management.version>
+    <grpc.version>1.82.2</grpc.version>
     <jackson.version>2.21.6</jackson.version>
     <slf4j.version>2.0.17</slf4j.version>
 
@@ -188,7 +189,22 @@
       <dependency>
         <groupId>io.grpc</groupId>
         <artifactId>grpc-okhttp</artifactId>
-        <version>1.67.1</version>
+        <version>${grpc.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.grpc</groupId>
+        <artifactId>grpc-services</artifactId>
+        <version>${grpc.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.protobuf</groupId>
+        <artifactId>protobuf-java</artifactId>
+        <version>3.25.9</version>
+      </dependency>
+      <dependency>
+        <groupId>com.zaxxer</groupId>
+        <artifactId>HikariCP</artifactId>
+        <version>7.1.0</version>
       </dependency>
       <dependency>
         <groupId>io.micrometer</groupId>

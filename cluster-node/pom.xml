@@ -54,14 +54,23 @@
       <groupId>org.apache.pekko</groupId>
       <artifactId>pekko-persistence-jdbc_2.13</artifactId>
     </dependency>
+    <!-- The journal's pool. Slick asks for an old one, and an application takes the version that is declared nearest. -->
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+      <scope>runtime</scope>
+    </dependency>
     <dependency>
       <groupId>org.apache.pekko</groupId>
       <artifactId>pekko-grpc-runtime_2.13</artifactId>
       <exclusions>
-        <!-- Netty loads native code, for which the JDK warns a driver; gRPC's OkHttp transport dials instead. -->
+        <!--
+          Netty loads native code, for which the JDK warns a driver; gRPC's OkHttp transport dials instead. The rest of
+          gRPC comes with that, so that an application gets one version of it.
+        -->
         <exclusion>
           <groupId>io.grpc</groupId>
-          <artifactId>grpc-netty-shaded</artifactId>
+          <artifactId>*</artifactId>
         </exclusion>
       </exclusions>
     </dependency>
@@ -80,6 +89,14 @@
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-okhttp</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-services</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-java</artifactId>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>

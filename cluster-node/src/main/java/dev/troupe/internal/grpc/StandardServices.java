@@ -3,10 +3,13 @@ package dev.troupe.internal.grpc;
 import static dev.troupe.internal.grpc.GrpcServer.BYTES;
 
 import com.google.protobuf.Descriptors.FileDescriptor;
-import com.google.protobuf.TextFormat;
-import dev.troupe.internal.grpc.Health.State;
-import grpc.reflection.v1alpha.reflection.ReflectionProto;
+import com.google.protobuf.InvalidProtocolBufferException;
 import io.grpc.Status;
+import io.grpc.health.v1.HealthCheckRequest;
+import io.grpc.health.v1.HealthCheckResponse;
+import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
+import io.grpc.health.v1.HealthProto;
+import io.grpc.reflection.v1.ServerReflectionProto;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -35,6 +38,7 @@ import org.apache.pekko.util.ByteString;
  * protobuf, so no descriptor would be true of them.
  */
 final class StandardServices {
+    private static final String HEALTH = "grpc.health.v1.Health";
     private static final String REFLECTION = "grpc.reflection.v1.ServerReflection";
     private static final String REFLECT = "/" + REFLECTION + "/ServerReflectionInfo";
     private static final String REFLECT_ALPHA = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo";
@@ -49,27 +53,22 @@ final class StandardServices {
     StandardServices(ActorSystem<?> system, BooleanSupplier up) {
         this.system = system;
         this.up = up;
+        // Pekko serves only v1alpha, from which v1 differs in name alone.
         reflection = ServerReflection.create(
-                List.of(new Service(Health.SERVICE, Health.FILE), new Service(REFLECTION, reflectionV1())), system);
-    }
-
-    /** Pekko has only v1alpha, from which v1 differs in name alone. */
-    private static FileDescriptor reflectionV1() {
-        var file = ReflectionProto.javaDescriptor().toProto().toBuilder().clearOptions();
-        // These options are for Scala's generator, and have no text form.
-        file.getMessageTypeBuilderList()
-                .forEach(message -> message.getFieldBuilderList().forEach(field -> field.clearOptions()));
-        return Health.describe(TextFormat.printer().printToString(file).replace("v1alpha", "v1"));
+                List.of(
+                        new Service(HEALTH, HealthProto.getDescriptor()),
+                        new Service(REFLECTION, ServerReflectionProto.getDescriptor())),
+                system);
     }
 
     CompletionStage<HttpResponse> serve(HttpRequest request, GrpcProtocolReader reader, GrpcProtocolWriter writer) {
         CompletionStage<HttpResponse> response = switch (request.getUri().path()) {
             case REFLECT, REFLECT_ALPHA -> reflect(request);
-            case "/" + Health.SERVICE + "/Check" ->
+            case "/" + HEALTH + "/Check" ->
                 serviceIn(request, reader)
                         .thenApply(service -> GrpcMarshalling.marshal(
                                 check(service), BYTES, writer, system, GrpcExceptionHandler.defaultMapper()));
-            case "/" + Health.SERVICE + "/Watch" ->
+            case "/" + HEALTH + "/Watch" ->
                 serviceIn(request, reader)
                         .thenApply(service -> GrpcMarshalling.marshalStream(
                                 watch(service), BYTES, writer, system, GrpcExceptionHandler.defaultMapper()));
@@ -96,22 +95,35 @@ final class StandardServices {
 
     private CompletionStage<String> serviceIn(HttpRequest request, GrpcProtocolReader reader) {
         return GrpcMarshalling.unmarshal(request.entity(), BYTES, Materializer.matFromSystem(system), reader)
-                .thenApplyAsync(Health::serviceIn, Runnable::run);
+                .thenApplyAsync(StandardServices::serviceIn, Runnable::run);
     }
 
-    private State stateOf(String service) {
-        if (!service.isEmpty() && !service.equals(Protocol.SERVICE)) {
-            return State.SERVICE_UNKNOWN;
+    private static String serviceIn(byte[] request) {
+        try {
+            return HealthCheckRequest.parseFrom(request).getService();
+        } catch (InvalidProtocolBufferException e) {
+            throw new GrpcServiceException(
+                    Status.INVALID_ARGUMENT.withDescription("this is no HealthCheckRequest: " + e.getMessage()));
         }
-        return up.getAsBoolean() ? State.SERVING : State.NOT_SERVING;
+    }
+
+    private static byte[] response(ServingStatus state) {
+        return HealthCheckResponse.newBuilder().setStatus(state).build().toByteArray();
+    }
+
+    private ServingStatus stateOf(String service) {
+        if (!service.isEmpty() && !service.equals(Protocol.SERVICE)) {
+            return ServingStatus.SERVICE_UNKNOWN;
+        }
+        return up.getAsBoolean() ? ServingStatus.SERVING : ServingStatus.NOT_SERVING;
     }
 
     private byte[] check(String service) {
-        State state = stateOf(service);
-        if (state == State.SERVICE_UNKNOWN) {
+        ServingStatus state = stateOf(service);
+        if (state == ServingStatus.SERVICE_UNKNOWN) {
             throw new GrpcServiceException(Status.NOT_FOUND.withDescription("name no service, or " + Protocol.SERVICE));
         }
-        return Health.response(state);
+        return response(state);
     }
 
     private Source<byte[], NotUsed> watch(String service) {
@@ -119,6 +131,6 @@ final class StandardServices {
                 .concat(Source.tick(LOOK_EVERY, LOOK_EVERY, true))
                 .map(_ -> stateOf(service))
                 .dropRepeated()
-                .map(Health::response);
+                .map(StandardServices::response);
     }
 }
