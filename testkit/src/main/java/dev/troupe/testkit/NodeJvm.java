@@ -3,10 +3,10 @@ package dev.troupe.testkit;
 import dev.troupe.internal.code.ClassPaths;
 import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.home.Home;
-import dev.troupe.internal.testkit.NodeLogging;
 import dev.troupe.internal.testkit.NodeMain;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -30,8 +30,18 @@ final class NodeJvm {
             "-XX:+ExitOnOutOfMemoryError",
             "--enable-native-access=ALL-UNNAMED",
             "--sun-misc-unsafe-memory-access=allow",
-            "-Dslf4j.provider=" + NodeLogging.class.getName(),
-            "-Dslf4j.internal.verbosity=WARN");
+            "-Dslf4j.provider=org.slf4j.simple.SimpleServiceProvider",
+            "-Dslf4j.internal.verbosity=WARN",
+            "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+            "-Dorg.slf4j.simpleLogger.log.dev.troupe=info",
+            "-Dorg.slf4j.simpleLogger.log.org.apache.pekko.cluster.Cluster=info",
+            "-Dorg.slf4j.simpleLogger.showDateTime=true",
+            "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
+            "-Dorg.slf4j.simpleLogger.showThreadName=false",
+            "-Dorg.slf4j.simpleLogger.showShortLogName=true");
+
+    /** A resource and no dependency, so that the testkit brings no second logging back end into its users' tests. */
+    private static final String LOGGING_JAR = "slf4j-simple.jar";
 
     private static final int ARCHIVES_KEPT = 3;
 
@@ -45,8 +55,14 @@ final class NodeJvm {
 
     private NodeJvm() {}
 
-    static ProcessBuilder command(List<String> options, String... arguments) {
-        List<String> command = java(CLASS_PATH, options);
+    /** The folder is the node's own, and gets a copy of its logging back end. */
+    static ProcessBuilder command(Path folder, List<String> options, String... arguments) throws IOException {
+        Path logging = folder.resolve(LOGGING_JAR);
+        try (InputStream jar = NodeJvm.class.getResourceAsStream(LOGGING_JAR)) {
+            Files.copy(jar, logging, StandardCopyOption.REPLACE_EXISTING);
+        }
+        List<String> command =
+                java(Stream.concat(CLASS_PATH.stream(), Stream.of(logging)).toList(), options);
         command.add(NodeMain.class.getName());
         command.addAll(List.of(arguments));
         return new ProcessBuilder(command).redirectInput(new File("/dev/null"));
@@ -77,6 +93,7 @@ final class NodeJvm {
         int port = Ports.next();
         Path settings = NodeConfig.head("rehearsal").writeTo(scratch, port, List.of("127.0.0.1:" + port));
         run(command(
+                scratch,
                 List.of("-XX:DumpLoadedClassList=" + classes, "-Dtroupe.home=" + scratch),
                 settings.toString(),
                 "exit"));
