@@ -3,6 +3,7 @@ package dev.troupe.internal.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.Cluster;
+import dev.troupe.internal.credentials.Sha256;
 import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.spawn.Folders;
@@ -16,7 +17,6 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -149,12 +149,8 @@ final class CompiledApps {
     }
 
     private static String hash(List<String> parts) {
-        try {
-            MessageDigest digest = MessageDigest.getInstance("SHA-256");
-            parts.forEach(part -> digest.update((part.length() + ":" + part).getBytes(UTF_8)));
-            return HexFormat.of().formatHex(digest.digest(), 0, 16);
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every JDK has SHA-256", e);
-        }
+        MessageDigest digest = Sha256.start();
+        parts.forEach(part -> digest.update((part.length() + ":" + part).getBytes(UTF_8)));
+        return HexFormat.of().formatHex(digest.digest(), 0, 16);
     }
 }

@@ -1,5 +1,6 @@
 package dev.troupe.internal.cache;
 
+import dev.troupe.internal.credentials.Sha256;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -8,7 +9,6 @@ import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
@@ -19,15 +19,7 @@ import java.util.stream.Stream;
 public final class CacheKeys {
     private static final int SLICE_BYTES = 1 << 20;
 
-    private final MessageDigest digest;
-
-    public CacheKeys() {
-        try {
-            digest = MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new AssertionError("every JDK has it", e);
-        }
-    }
+    private final MessageDigest digest = Sha256.start();
 
     public static String of(Collection<String> texts) {
         CacheKeys key = new CacheKeys();

@@ -1,17 +1,14 @@
 package dev.troupe.internal.code;
 
 import dev.troupe.internal.credentials.CredentialsFile;
+import dev.troupe.internal.credentials.Sha256;
+import dev.troupe.internal.process.Scratches;
 import dev.troupe.internal.wire.Code;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
-import java.security.DigestOutputStream;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,7 +22,6 @@ public final class PackedCode implements AutoCloseable {
     private static final Map<Stamp, String> HASHES = new ConcurrentHashMap<>();
 
     private final Map<String, Path> files = new LinkedHashMap<>();
-    private final List<Path> made = new ArrayList<>();
     private @Nullable Path scratch;
 
     private record Stamp(Path jar, long size, FileTime modified) {}
@@ -66,12 +62,8 @@ public final class PackedCode implements AutoCloseable {
     /** Removes the jars that were made from folders. */
     @Override
     public void close() {
-        try {
-            for (Path path : made.reversed()) {
-                Files.deleteIfExists(path);
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException("cannot remove " + scratch, e);
+        if (scratch != null) {
+            Scratches.delete(scratch);
         }
     }
 
@@ -93,10 +85,8 @@ public final class PackedCode implements AutoCloseable {
         if (scratch == null) {
             scratch = Files.createTempDirectory(
                     "troupe-code-" + ProcessHandle.current().pid() + "-");
-            made.add(scratch);
         }
-        made.add(scratch.resolve(made.size() + ".jar"));
-        return made.getLast();
+        return scratch.resolve(files.size() + ".jar");
     }
 
     private static String rememberedHash(Path jar) throws IOException {
@@ -113,12 +103,6 @@ public final class PackedCode implements AutoCloseable {
     }
 
     private static String hash(Path file) throws IOException {
-        try {
-            MessageDigest digest = MessageDigest.getInstance("SHA-256");
-            Files.copy(file, new DigestOutputStream(OutputStream.nullOutputStream(), digest));
-            return HexFormat.of().formatHex(digest.digest());
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every JDK has SHA-256", e);
-        }
+        return HexFormat.of().formatHex(Sha256.of(file));
     }
 }

@@ -112,11 +112,7 @@ public final class Credentials {
 
     /** Returns the SHA-256 fingerprint of the nodes' certificate, which a browser shows. */
     public String fingerprint() {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(certificate));
-        } catch (GeneralSecurityException e) {
-            throw new IllegalStateException("this JDK lacks SHA-256", e);
-        }
+        return HexFormat.of().formatHex(Sha256.start().digest(certificate));
     }
 
     /** Returns 32 bytes that only a holder of the key can compute from the message. The token is not enough. */

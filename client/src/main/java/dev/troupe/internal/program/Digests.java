@@ -2,14 +2,10 @@ package dev.troupe.internal.program;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.credentials.Sha256;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.DigestOutputStream;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
@@ -24,7 +20,7 @@ public final class Digests {
     private Digests() {}
 
     public static String of(byte[] content) {
-        return shorten(sha256().digest(content));
+        return shorten(Sha256.start().digest(content));
     }
 
     /**
@@ -47,7 +43,7 @@ public final class Digests {
                     && experiments.stream().noneMatch(file::startsWith)
                     && Files.mismatch(file, experimentFile) >= 0
                     && !isOwnOutput(file)) {
-                digests.put(folder.relativize(file).toString(), of(file));
+                digests.put(folder.relativize(file).toString(), shorten(Sha256.of(file)));
             }
         }
         return digests;
@@ -62,23 +58,7 @@ public final class Digests {
         return false;
     }
 
-    private static String of(Path file) throws IOException {
-        MessageDigest digest = sha256();
-        try (InputStream in = Files.newInputStream(file)) {
-            in.transferTo(new DigestOutputStream(OutputStream.nullOutputStream(), digest));
-        }
-        return shorten(digest.digest());
-    }
-
     private static String shorten(byte[] digest) {
         return HexFormat.of().formatHex(digest, 0, BYTES);
-    }
-
-    private static MessageDigest sha256() {
-        try {
-            return MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new AssertionError("every JDK has it", e);
-        }
     }
 }

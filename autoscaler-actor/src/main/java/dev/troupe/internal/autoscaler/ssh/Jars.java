@@ -4,13 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.code.ClassPaths;
 import dev.troupe.internal.code.PackedCode;
+import dev.troupe.internal.credentials.Sha256;
 import dev.troupe.internal.wire.Code;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
@@ -59,10 +58,6 @@ final class Jars {
 
     /** Returns enough of a SHA-256 to name a folder by. */
     static String digest(String text) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)), 0, 12);
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every JDK has SHA-256", e);
-        }
+        return HexFormat.of().formatHex(Sha256.start().digest(text.getBytes(UTF_8)), 0, 12);
     }
 }

@@ -1,6 +1,8 @@
 package dev.troupe.internal.store.code;
 
+import dev.troupe.internal.credentials.Sha256;
 import dev.troupe.internal.home.AtomicFile;
+import dev.troupe.internal.home.Home;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -11,9 +13,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -52,8 +52,7 @@ public final class CodeCache {
 
     Draft draft(String hash) throws IOException {
         Path target = pathOf(hash);
-        Files.createDirectories(
-                folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        Home.create(folder);
         return new Draft(hash, target, Files.createTempFile(folder, hash, ".part"));
     }
 
@@ -106,7 +105,7 @@ public final class CodeCache {
         private final Path target;
         private final Path path;
         private final FileChannel file;
-        private final MessageDigest digest = sha256();
+        private final MessageDigest digest = Sha256.start();
 
         private Draft(String hash, Path target, Path path) throws IOException {
             this.hash = hash;
@@ -142,14 +141,6 @@ public final class CodeCache {
             try (file) {
                 Files.deleteIfExists(path);
             }
-        }
-    }
-
-    private static MessageDigest sha256() {
-        try {
-            return MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every JDK has SHA-256", e);
         }
     }
 }
