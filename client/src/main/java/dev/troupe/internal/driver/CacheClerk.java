@@ -14,6 +14,7 @@ import dev.troupe.internal.channel.Recent;
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.codec.View;
 import dev.troupe.internal.home.Home;
+import dev.troupe.internal.link.IdlePools;
 import dev.troupe.internal.session.Port;
 import dev.troupe.internal.session.Session;
 import dev.troupe.internal.session.Values;
@@ -36,9 +37,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -72,25 +70,14 @@ final class CacheClerk implements AutoCloseable {
     private final TaskKeys keys;
 
     /** Two lanes, so that finished tasks do not hold their leases behind a backlog of lookups. */
-    private final ExecutorService lookups = lane();
+    private final ExecutorService lookups = IdlePools.of(1, "troupe-cache");
 
-    private final ExecutorService writes = lane();
+    private final ExecutorService writes = IdlePools.of(1, "troupe-cache");
 
     CacheClerk(Session session, Port port, List<Path> classPath) {
         keys = new TaskKeys(classPath, session.values().codec()::fingerprintOf);
         this.session = session;
         this.port = port;
-    }
-
-    private static ExecutorService lane() {
-        return new ThreadPoolExecutor(
-                0,
-                1,
-                1,
-                TimeUnit.SECONDS,
-                new LinkedBlockingQueue<>(),
-                Thread.ofPlatform().name("troupe-cache").daemon().factory(),
-                new ThreadPoolExecutor.DiscardPolicy());
     }
 
     void lookUp(ToProcess.LookUp order) {

@@ -9,6 +9,7 @@ import dev.troupe.internal.codec.Encoded;
 import dev.troupe.internal.job.JobCore;
 import dev.troupe.internal.job.JobSettings;
 import dev.troupe.internal.link.Clock;
+import dev.troupe.internal.link.IdlePools;
 import dev.troupe.internal.session.Collector;
 import dev.troupe.internal.session.Port;
 import dev.troupe.internal.session.Session;
@@ -38,8 +39,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -69,14 +68,7 @@ public final class Driver implements Port {
     private final Thread exitHook = Thread.ofPlatform().name("troupe-exit").unstarted(this::close);
     private final Collector collector = new Collector();
     private final Spool spool = new Spool();
-    private final ExecutorService restorer = new ThreadPoolExecutor(
-            0,
-            1,
-            1,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
-            Thread.ofPlatform().name("troupe-spool").daemon().factory(),
-            new ThreadPoolExecutor.DiscardPolicy());
+    private final ExecutorService restorer = IdlePools.of(1, "troupe-spool");
     private final CountDownLatch over = new CountDownLatch(1);
     private final AtomicInteger attachments = new AtomicInteger();
     private final Object closeLock = new Object();

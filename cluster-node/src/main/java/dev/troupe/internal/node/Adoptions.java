@@ -3,6 +3,7 @@ package dev.troupe.internal.node;
 import dev.troupe.internal.blob.BlobClient;
 import dev.troupe.internal.blob.BlobUnavailableException;
 import dev.troupe.internal.codec.View;
+import dev.troupe.internal.link.IdlePools;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.store.NodeStore;
 import dev.troupe.internal.wire.Message;
@@ -10,9 +11,7 @@ import dev.troupe.internal.wire.StoreMessage;
 import dev.troupe.internal.wire.ToNode;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -27,21 +26,13 @@ final class Adoptions implements AutoCloseable {
     private final NodeStore store;
     private final Link link;
     private final BlobClient blobs;
-    private final ThreadPoolExecutor threads = new ThreadPoolExecutor(
-            AT_ONCE,
-            AT_ONCE,
-            1,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
-            Thread.ofPlatform().name("troupe-adopt").daemon().factory(),
-            new ThreadPoolExecutor.DiscardPolicy());
+    private final ThreadPoolExecutor threads = IdlePools.of(AT_ONCE, "troupe-adopt");
 
     Adoptions(NodeStore store, Clients clients) {
         this.store = store;
         MemoryLink ends = new MemoryLink();
         link = ends;
         blobs = new BlobClient(link, true);
-        threads.allowCoreThreadTimeOut(true);
         clients.accept(ends.peer(), true);
         link.listen(new Link.Listener() {
             @Override

@@ -2,6 +2,7 @@ package dev.troupe.internal.node;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.link.IdlePools;
 import dev.troupe.internal.node.core.ProcessCore;
 import dev.troupe.internal.process.Inheritance;
 import dev.troupe.internal.process.Locales;
@@ -21,10 +22,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -39,10 +37,10 @@ final class Program {
     final CompletableFuture<Void> gone = new CompletableFuture<>();
 
     /** Starts and signals the process, in order. */
-    private final ExecutorService control = lane("troupe-program");
+    private final ExecutorService control = IdlePools.of(1, "troupe-program");
 
-    private final ExecutorService input = lane("troupe-program-input");
-    private final ExecutorService pmiAnswers = lane("troupe-program-pmi");
+    private final ExecutorService input = IdlePools.of(1, "troupe-program-input");
+    private final ExecutorService pmiAnswers = IdlePools.of(1, "troupe-program-pmi");
     private final Map<ProcessCore.Outlet, Semaphore> taken = new EnumMap<>(ProcessCore.Outlet.class);
     private final List<Pump> pumps = new CopyOnWriteArrayList<>();
     private final CompletableFuture<Optional<OwnedProcess>> process = new CompletableFuture<>();
@@ -52,17 +50,6 @@ final class Program {
     Program(Path folder) {
         this.folder = folder;
         Stream.of(ProcessCore.Outlet.values()).forEach(outlet -> taken.put(outlet, new Semaphore(0)));
-    }
-
-    private static ExecutorService lane(String name) {
-        return new ThreadPoolExecutor(
-                0,
-                1,
-                1,
-                TimeUnit.SECONDS,
-                new LinkedBlockingQueue<>(),
-                Thread.ofPlatform().name(name).daemon().factory(),
-                new ThreadPoolExecutor.DiscardPolicy());
     }
 
     void start(ProcessCall.Start order, Map<String, String> confinement, Consumer<ProcessActor.Input> actor) {

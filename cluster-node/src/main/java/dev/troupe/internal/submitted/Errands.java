@@ -2,6 +2,7 @@ package dev.troupe.internal.submitted;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.link.IdlePools;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.process.Scratches;
 import dev.troupe.internal.wire.Errand;
@@ -11,9 +12,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the errands of one link in order, on a thread that may block. What it has uploaded and not started goes with it. */
@@ -24,14 +23,7 @@ public final class Errands implements AutoCloseable {
     private final @Nullable Submissions submissions;
     private final Link link;
     private final NodeId node;
-    private final ThreadPoolExecutor lane = new ThreadPoolExecutor(
-            0,
-            1,
-            1,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
-            Thread.ofPlatform().name("troupe-errands").daemon().factory(),
-            new ThreadPoolExecutor.DiscardPolicy());
+    private final ThreadPoolExecutor lane = IdlePools.of(1, "troupe-errands");
     private @Nullable Path upload;
     private final JobFiles.Quota quota = new JobFiles.Quota();
 

@@ -1,12 +1,11 @@
 package dev.troupe.internal.store;
 
+import dev.troupe.internal.link.IdlePools;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -20,22 +19,11 @@ final class Threads implements AutoCloseable {
     private static final long IDLE_SECONDS = 20;
     private static final long STOP_SECONDS = 10;
 
-    private final ThreadPoolExecutor disk = new ThreadPoolExecutor(
-            DISK_THREADS,
-            DISK_THREADS,
-            IDLE_SECONDS,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
-            named("troupe-store-disk-"));
+    private final ThreadPoolExecutor disk = IdlePools.of(DISK_THREADS, "troupe-store-disk");
 
     // Bounded by its users: a thread for each fetch, connection, busy client and class path.
     private final ThreadPoolExecutor waiting = new ThreadPoolExecutor(
-            0, Integer.MAX_VALUE, IDLE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), named("troupe-store-io-"));
-
-    Threads() {
-        disk.allowCoreThreadTimeOut(true);
-        disk.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
-    }
+            0, Integer.MAX_VALUE, IDLE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), Thread.ofPlatform().daemon().name("troupe-store-io-", 1).factory());
 
     /** Runs work that needs nothing but this machine. Drops it once closed. */
     Executor disk() {
@@ -83,10 +71,6 @@ final class Threads implements AutoCloseable {
 
     boolean stopped() {
         return disk.isTerminated() && waiting.isTerminated();
-    }
-
-    private static ThreadFactory named(String prefix) {
-        return Thread.ofPlatform().daemon().name(prefix, 1).factory();
     }
 
     private final class Lane implements Executor {
