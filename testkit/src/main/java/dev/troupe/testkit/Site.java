@@ -2,9 +2,9 @@ package dev.troupe.testkit;
 
 import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.credentials.CredentialsFile;
+import dev.troupe.internal.home.ProcessRecord;
 import java.io.File;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -158,13 +158,7 @@ final class Site implements AutoCloseable {
 
     /** Unlike {@link ProcessHandle#isAlive}, does not count a process that has ended and waits to be reaped. */
     static boolean isRunning(ProcessHandle process) {
-        try {
-            String stat = Files.readString(
-                    Path.of("/proc", Long.toString(process.pid()), "stat"), StandardCharsets.ISO_8859_1);
-            return process.isAlive() && !stat.startsWith(") Z", stat.lastIndexOf(')'));
-        } catch (IOException goneOrNotLinux) {
-            return process.isAlive();
-        }
+        return process.isAlive() && ProcessRecord.of(process).isPresent();
     }
 
     @Override

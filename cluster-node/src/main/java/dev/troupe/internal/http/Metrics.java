@@ -10,7 +10,7 @@ import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.History;
 import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.StoreReport;
-import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -21,13 +21,11 @@ import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.lang.ref.Reference;
 import java.math.BigDecimal;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
-import java.util.function.ToDoubleFunction;
 import org.apache.pekko.http.javadsl.model.ContentTypes;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 
@@ -38,19 +36,17 @@ record Metrics(String cluster, boolean head, LongSupplier dropped) {
 
     HttpResponse scrape() {
         PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-        // A function's meter holds its object weakly, so these are in use until the scrape is done.
-        List<Object> held = new ArrayList<>();
+        // A function's timer holds its object weakly, so this is in use until the scrape is done.
+        Finding.Load load = null;
         try {
-            FunctionCounter.builder("troupe.messages.dropped", dropped, LongSupplier::getAsLong)
-                    .description("Messages that this node had no way or no room for. They are sent again.")
-                    .register(registry);
+            String help = "Messages that this node had no way or no room for. They are sent again.";
+            counter(registry, "messages.dropped", help, dropped.getAsLong());
             new JvmMemoryMetrics().bindTo(registry);
             new JvmThreadMetrics().bindTo(registry);
             new FileDescriptorMetrics().bindTo(registry);
             if (head) {
-                Finding.Load load = (Finding.Load) Inspector.inspect(cluster, new Query.Load());
-                held.add(load);
-                tasks(registry, load);
+                load = (Finding.Load) Inspector.inspect(cluster, new Query.Load());
+                tasks(registry, load.tasks());
                 nodes(registry, Status.of(cluster), load);
                 stores(registry, (Finding.Objects) Inspector.inspect(cluster, new Query.Stores()));
             }
@@ -58,38 +54,19 @@ record Metrics(String cluster, boolean head, LongSupplier dropped) {
             return HttpResponse.create()
                     .withEntity(ContentTypes.parse("text/plain; version=0.0.4; charset=UTF-8"), text.getBytes(UTF_8));
         } finally {
-            Reference.reachabilityFence(held);
+            Reference.reachabilityFence(load);
             registry.close();
         }
     }
 
-    private static void tasks(MeterRegistry registry, Finding.Load load) {
-        History.Counts counts = load.tasks();
+    private static void tasks(MeterRegistry registry, History.Counts counts) {
         Map.of("pending", counts.pending(), "running", counts.running(), "blocked", counts.blocked())
                 .forEach((state, count) ->
                         gauge(registry, "tasks", "Unfinished tasks and calls.", count, "state", state));
-        counter(
-                registry,
-                "tasks.finished",
-                "Tasks and calls that have ended.",
-                load,
-                each -> each.tasks().succeeded(),
-                "state",
-                "succeeded");
-        counter(
-                registry,
-                "tasks.finished",
-                "Tasks and calls that have ended.",
-                load,
-                each -> each.tasks().failed(),
-                "state",
-                "failed");
-        counter(
-                registry,
-                "tasks.retried",
-                "Attempts after a task's first.",
-                load,
-                each -> each.tasks().retried());
+        Map.of("succeeded", counts.succeeded(), "failed", counts.failed())
+                .forEach((state, count) ->
+                        counter(registry, "tasks.finished", "Tasks and calls that have ended.", count, "state", state));
+        counter(registry, "tasks.retried", "Attempts after a task's first.", counts.retried());
         FunctionTimer.builder(
                         "troupe.task.queue",
                         counts,
@@ -137,8 +114,7 @@ record Metrics(String cluster, boolean head, LongSupplier dropped) {
                     registry,
                     "node.events",
                     "Launches, joins, drains, losses and stops of nodes.",
-                    load,
-                    each -> each.events().getOrDefault(kind, 0L),
+                    load.events().getOrDefault(kind, 0L),
                     "kind",
                     kind.word());
         }
@@ -198,16 +174,11 @@ record Metrics(String cluster, boolean head, LongSupplier dropped) {
                 .register(registry);
     }
 
-    private static void counter(
-            MeterRegistry registry,
-            String name,
-            String help,
-            Finding.Load load,
-            ToDoubleFunction<Finding.Load> count,
-            String... labels) {
-        FunctionCounter.builder("troupe." + name, load, count)
+    private static void counter(MeterRegistry registry, String name, String help, long count, String... labels) {
+        Counter.builder("troupe." + name)
                 .description(help)
                 .tags(labels)
-                .register(registry);
+                .register(registry)
+                .increment((double) count);
     }
 }

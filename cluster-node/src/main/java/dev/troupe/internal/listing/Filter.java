@@ -9,8 +9,6 @@ public record Filter(
         @Nullable String state,
         @Nullable String node,
         @Nullable String name) {
-    public static final Filter NONE = new Filter(null, null, null, null);
-
     /** Throws {@link IllegalArgumentException} unless the job could be one, and the state is one of the kind's. */
     public void check(Kind kind) {
         if (job != null && JobId.parse(job).isEmpty()) {
