@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The Job core: what its shell calls, and what it does with word from nodes, the ledger and records. */
 public final class JobCore implements Core {
-    private static final long SUMMARY_EVERY_MS = 5000;
+    private static final long ANNOUNCE_EVERY_MS = 5000;
 
     private final Job job;
     private final ProcessInbox inbox;
@@ -27,8 +27,8 @@ public final class JobCore implements Core {
     private boolean finishing;
     private boolean finishSaid;
     private boolean over;
-    private long summaryAtMs;
-    private long summarized = -1;
+    private long announceAtMs;
+    private long announced = -1;
 
     /** Makes a job that sends its frames to the network, and hands what it tells the driver to the driver. */
     public JobCore(JobSettings settings, Consumer<Frame> network, Consumer<ToProcess> driver) {
@@ -62,7 +62,7 @@ public final class JobCore implements Core {
         if (!finishing && !over) {
             finishing = true;
             job.caching.summarize();
-            summarize();
+            announce();
         }
     }
 
@@ -198,8 +198,8 @@ public final class JobCore implements Core {
         job.trials.tick();
         job.requests.tick();
         job.settle();
-        if (nowMs >= summaryAtMs && summarized != changes()) {
-            summarize();
+        if (nowMs >= announceAtMs && announced != changes()) {
+            announce();
         }
         job.chronicle.tick();
         job.endpoint.tick(nowMs);
@@ -209,14 +209,10 @@ public final class JobCore implements Core {
         return job.tasks.submitted + job.tasks.succeeded + job.tasks.failed + job.tasks.retried;
     }
 
-    private void summarize() {
-        Tasks tasks = job.tasks;
-        summarized = changes();
-        summaryAtMs = job.nowMs + SUMMARY_EVERY_MS;
-        job.endpoint.post(
-                RecordId.of(job.settings.id()),
-                null,
-                new ToRecord.Summary(summarized, tasks.submitted, tasks.succeeded, tasks.failed, tasks.retried));
+    private void announce() {
+        announced = changes();
+        announceAtMs = job.nowMs + ANNOUNCE_EVERY_MS;
+        job.endpoint.post(RecordId.of(job.settings.id()), null, new ToRecord.Running());
     }
 
     @Override
@@ -259,6 +255,6 @@ public final class JobCore implements Core {
                         || job.backPressure.busy()
                         || job.trials.busy()
                         || job.chronicle.busy()
-                        || summarized != changes());
+                        || announced != changes());
     }
 }

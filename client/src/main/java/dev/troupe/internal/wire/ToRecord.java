@@ -4,8 +4,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What jobs and the ledger tell a record. Each is safe to repeat, and is repeated until it has had its effect. */
 public sealed interface ToRecord extends Message {
-    /** A job's figures so far. A higher version replaces a lower one. */
-    record Summary(long version, long submitted, long succeeded, long failed, long retried) implements ToRecord {}
+    /** The job that sends this is at work. If it was ended meanwhile, it is answered with {@link ToJob.Ended}. */
+    record Running() implements ToRecord {}
 
     record JobEnded(JobId job, String reason) implements ToRecord {}
 

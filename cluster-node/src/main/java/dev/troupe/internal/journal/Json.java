@@ -1,6 +1,7 @@
 package dev.troupe.internal.journal;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.PropertyAccessor;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.DeserializationContext;
@@ -10,6 +11,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.module.SimpleModule;
+import dev.troupe.internal.records.JobRecord;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +24,12 @@ public final class Json {
             .setVisibility(PropertyAccessor.FIELD, Visibility.ANY)
             .disable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
             .registerModule(new RecordKeys());
+
+    static {
+        // Stored journals have a job's counts of tasks under this name.
+        MAPPER.configOverride(JobRecord.State.class)
+                .setIgnorals(JsonIgnoreProperties.Value.forIgnoredProperties("summary"));
+    }
 
     private Json() {}
 

@@ -13,7 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A job's figures, how it ended, and then its history. It also stops a job that comes back after an earlier ledger has ended it. */
+/** How a job ended, and then its history. It also stops a job that comes back after an earlier ledger has ended it. */
 public final class JobRecord implements RecordRole<JobRecord.State> {
     /**
      * What is journaled.
@@ -21,8 +21,7 @@ public final class JobRecord implements RecordRole<JobRecord.State> {
      * @param ended why the job has ended; null while it runs
      * @param history what the ledger knew of it when it ended
      */
-    public record State(
-            JobId job, ToRecord.Summary summary, @Nullable String ended, Finding.@Nullable JobRow history) {}
+    public record State(JobId job, @Nullable String ended, Finding.@Nullable JobRow history) {}
 
     private final RecordId self;
     private final Reminders reminders;
@@ -38,10 +37,10 @@ public final class JobRecord implements RecordRole<JobRecord.State> {
     public List<Frame> receive(Frame frame) {
         List<Frame> out = new ArrayList<>();
         for (Message message : frame.messages()) {
-            if (message instanceof ToRecord.Summary summary && frame.from() instanceof JobId job) {
-                summarized(frame, job, summary, out);
+            if (message instanceof ToRecord.Running && frame.from() instanceof JobId job) {
+                heardFrom(frame, job, out);
             } else if (message instanceof ToRecord.JobEnded ended && state != null && state.ended == null) {
-                state = new State(state.job, state.summary, ended.reason(), null);
+                state = new State(state.job, ended.reason(), null);
             } else if (message instanceof ToRecord.Archive archive) {
                 archive(archive);
                 out.add(reminders.toLedger(
@@ -56,23 +55,18 @@ public final class JobRecord implements RecordRole<JobRecord.State> {
 
     private void archive(ToRecord.Archive archive) {
         if (state == null) {
-            // Every summary was lost.
-            state = new State(
-                    archive.history().job(), new ToRecord.Summary(-1, 0, 0, 0, 0), archive.reason(), archive.history());
+            // All that the job said was lost.
+            state = new State(archive.history().job(), archive.reason(), archive.history());
         } else if (state.history == null) {
-            state = new State(
-                    state.job, state.summary, state.ended == null ? archive.reason() : state.ended, archive.history());
+            state = new State(state.job, state.ended == null ? archive.reason() : state.ended, archive.history());
         }
     }
 
-    private void summarized(Frame frame, JobId job, ToRecord.Summary summary, List<Frame> out) {
+    private void heardFrom(Frame frame, JobId job, List<Frame> out) {
         if (state == null) {
-            state = new State(job, summary, null, null);
+            state = new State(job, null, null);
             out.add(reminders.toLedger(new ToLedger.Follow(job, List.of())));
-        } else if (summary.version() > state.summary.version()) {
-            state = new State(job, summary, state.ended, state.history);
-        }
-        if (state.ended != null) {
+        } else if (state.ended != null) {
             out.add(reminders.replyTo(frame, new ToJob.Ended(state.ended)));
         }
     }

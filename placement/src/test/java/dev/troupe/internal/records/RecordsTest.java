@@ -137,18 +137,16 @@ class RecordsTest {
     }
 
     @Test
-    void aJobsRecordKeepsItsLatestFiguresAndStopsItIfItComesBackAfterItsEnd() {
+    void aJobsRecordStopsItIfItComesBackAfterItsEnd() {
         JobRecord job = new JobRecord(RecordId.of(OWNER), null);
-        ToRecord.Summary latest = new ToRecord.Summary(2, 1, 1, 0, 0);
-        assertEquals(List.of(new ToLedger.Follow(OWNER, List.of())), tell(job, OWNER, latest));
+        assertEquals(List.of(new ToLedger.Follow(OWNER, List.of())), tell(job, OWNER, new ToRecord.Running()));
         tell(job, LEDGER, new ToRecord.JobEnded(OWNER, "its driver went away"));
 
         JobRecord recovered = new JobRecord(RecordId.of(OWNER), job.state());
 
         assertEquals(
                 List.of(new ToJob.Ended("its driver went away")),
-                tell(recovered, OWNER, new ToRecord.Summary(1, 1, 0, 0, 0)));
-        assertEquals(latest, recovered.state().summary());
+                tell(recovered, OWNER, new ToRecord.Running()));
         assertFalse(recovered.live());
     }
 }
