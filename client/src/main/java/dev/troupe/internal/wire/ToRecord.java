@@ -93,9 +93,5 @@ public sealed interface ToRecord extends Message {
             String launch,
             boolean stopped,
             @Nullable String error,
-            @Nullable String queued) implements ToRecord {
-        public Provisioned(String launch, boolean stopped, @Nullable String error) {
-            this(launch, stopped, error, null);
-        }
-    }
+            @Nullable String queued) implements ToRecord {}
 }

@@ -146,14 +146,14 @@ final class ProviderModel {
 
     private ToRecord.Provisioned standing(String launch) {
         if (queueMs == null) {
-            return new ToRecord.Provisioned(launch, false, null);
+            return new ToRecord.Provisioned(launch, false, null, null);
         }
         if (world.isStormy() && world.dice.chance(0.2)) {
             return new ToRecord.Provisioned(launch, false, null, "the queue cannot be read");
         }
         List<Machine> own = of(launch);
         return own.isEmpty()
-                ? new ToRecord.Provisioned(launch, false, "its job has ended")
+                ? new ToRecord.Provisioned(launch, false, "its job has ended", null)
                 : new ToRecord.Provisioned(
                         launch, false, null, world.nowMs() < own.getFirst().startMs ? "it waits its turn" : null);
     }
@@ -188,7 +188,7 @@ final class ProviderModel {
 
     private void answer(Call call, boolean stopped, String error) {
         underWay.remove(call);
-        send(call.head, new ToRecord.Provisioned(call.launch, stopped, error));
+        send(call.head, new ToRecord.Provisioned(call.launch, stopped, error, null));
     }
 
     private static void send(NodeModel head, ToRecord.Provisioned answer) {

@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
  * @param timeAtZeroMs the time since the epoch at which the ledger's clock reads zero
  */
 public record Outlook(boolean closed, @Nullable List<Type> types, long timeAtZeroMs) {
-    public static final Outlook CLOSED = new Outlook(true, null, 0);
     public static final Outlook OPEN = new Outlook(false, null, 0);
 
     public record Type(Amounts total, Map<String, String> labels, int most) {}

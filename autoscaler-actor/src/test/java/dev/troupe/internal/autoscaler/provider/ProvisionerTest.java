@@ -65,7 +65,7 @@ class ProvisionerTest {
     @Test
     void aProvidersErrorIsPassedOnInItsOwnWords() throws InterruptedException {
         provisioner.order(new ToNode.Provision("refused", "small"));
-        assertEquals(new ToRecord.Provisioned("refused", false, "over quota"), answers.take());
+        assertEquals(new ToRecord.Provisioned("refused", false, "over quota", null), answers.take());
     }
 
     @Test
@@ -74,14 +74,14 @@ class ProvisionerTest {
         assertEquals("launch hung", calls.take());
         provisioner.order(new ToNode.Provision("hung", "small"));
         provisioner.order(new ToNode.Provision("fine", "small"));
-        assertEquals(new ToRecord.Provisioned("fine", false, null), answers.take());
+        assertEquals(new ToRecord.Provisioned("fine", false, null, null), answers.take());
 
         provisioner.order(new ToNode.Provision("hung", null));
-        assertEquals(new ToRecord.Provisioned("hung", false, "it did not answer in time"), answers.take());
+        assertEquals(new ToRecord.Provisioned("hung", false, "it did not answer in time", null), answers.take());
         provisioner.order(new ToNode.Provision("hung", "small"));
         provisioner.order(new ToNode.Provision("hung", null));
 
-        assertEquals(new ToRecord.Provisioned("hung", true, null), answers.take());
+        assertEquals(new ToRecord.Provisioned("hung", true, null, null), answers.take());
         assertEquals(List.of("launch fine", "stop hung"), List.copyOf(calls));
     }
 }
