@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.slf4j.spi.SLF4JServiceProvider;
 
-class NodeLogTest {
+class NodeJvmTest {
     @RegisterExtension
     final TestCluster nodes = TestCluster.of(NodeConfig.head("head"));
 
