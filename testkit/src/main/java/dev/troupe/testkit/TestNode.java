@@ -127,7 +127,9 @@ public final class TestNode {
             options.add("-Dtroupe.cluster.partition-file=" + folder.resolve("cut"));
             options.addAll(config.extraJvmOptions());
             var log = ProcessBuilder.Redirect.appendTo(folder.resolve("log").toFile());
-            ProcessBuilder command = NodeJvm.command(folder, options,
+            ProcessBuilder command = NodeJvm.command(
+                            folder,
+                            options,
                             config.writeTo(folder, port, site.headAddresses()).toString())
                     .redirectOutput(log)
                     .redirectError(log);

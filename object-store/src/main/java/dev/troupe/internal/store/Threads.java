@@ -23,7 +23,12 @@ final class Threads implements AutoCloseable {
 
     // Bounded by its users: a thread for each fetch, connection, busy client and class path.
     private final ThreadPoolExecutor waiting = new ThreadPoolExecutor(
-            0, Integer.MAX_VALUE, IDLE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), Thread.ofPlatform().daemon().name("troupe-store-io-", 1).factory());
+            0,
+            Integer.MAX_VALUE,
+            IDLE_SECONDS,
+            TimeUnit.SECONDS,
+            new SynchronousQueue<>(),
+            Thread.ofPlatform().daemon().name("troupe-store-io-", 1).factory());
 
     /** Runs work that needs nothing but this machine. Drops it once closed. */
     Executor disk() {

@@ -144,9 +144,7 @@ class RecordsTest {
 
         JobRecord recovered = new JobRecord(RecordId.of(OWNER), job.state());
 
-        assertEquals(
-                List.of(new ToJob.Ended("its driver went away")),
-                tell(recovered, OWNER, new ToRecord.Running()));
+        assertEquals(List.of(new ToJob.Ended("its driver went away")), tell(recovered, OWNER, new ToRecord.Running()));
         assertFalse(recovered.live());
     }
 }
