@@ -3,9 +3,9 @@ package dev.troupe.internal.job;
 import org.jspecify.annotations.Nullable;
 
 /** One sending of a task to a lease. It stays there until the worker reports on it or is lost. */
-final class Attempt {
-    final Task task;
-    final Lease lease;
+final class Attempt implements WorkState {
+    final JobTask task;
+    final JobLease lease;
 
     /** When its timeout runs out; zero if it has none, or has not started. */
     long deadlineMs;
@@ -18,13 +18,13 @@ final class Attempt {
     @Nullable
     String cacheEntry;
 
-    Attempt(Task task, Lease lease) {
+    Attempt(JobTask task, JobLease lease) {
         this.task = task;
         this.lease = lease;
     }
 
     /** Returns whether its report counts. It does not once it has been cancelled or has timed out. */
     boolean isCurrent() {
-        return equals(task.attempt);
+        return equals(task.state);
     }
 }

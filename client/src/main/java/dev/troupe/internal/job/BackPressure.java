@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -62,12 +63,14 @@ final class BackPressure {
         }
     }
 
-    private record Held(Holder process, Question.Room question, Consumer<Reply> answer) {}
+    private record Held(JobProcess process, Question.Room question, Consumer<Reply> answer) {}
 
-    private final Job job;
+    private final EventLoop loop;
+    private final JobPeers peers;
     private final long ceiling;
+    private final Predicate<Set<RefId>> mayProgress;
     private final Map<Object, Account> accounts = new HashMap<>();
-    private final Set<Holder> toldFull = new LinkedHashSet<>();
+    private final Set<JobProcess> toldFull = new LinkedHashSet<>();
     private final List<Held> held = new ArrayList<>();
     private @Nullable Account lastAccount;
     private long bytes;
@@ -80,12 +83,14 @@ final class BackPressure {
     private long progressMs;
     private boolean warned;
 
-    BackPressure(Job job) {
-        this.job = job;
-        ceiling = job.settings.queueBytes();
+    BackPressure(EventLoop loop, JobPeers peers, long ceiling, Predicate<Set<RefId>> mayProgress) {
+        this.loop = loop;
+        this.peers = peers;
+        this.ceiling = ceiling;
+        this.mayProgress = mayProgress;
     }
 
-    void submitted(Work work, Holder from, @Nullable AttemptId by) {
+    void submitted(WorkItem work, JobProcess from, @Nullable AttemptId by) {
         Object producer = by == null ? from : by;
         Account account = lastAccount;
         if (account == null || !account.producer.equals(producer)) {
@@ -96,16 +101,16 @@ final class BackPressure {
         work.heapBytes = weightOf(work);
         count(account, work.heapBytes);
         if (isFull(from, 0) && toldFull.add(from)) {
-            job.peers.tell(from, new ToProcess.Full(true));
+            peers.tell(from, new ToProcess.Full(true));
         }
     }
 
-    private static int weightOf(Work work) {
+    private static int weightOf(WorkItem work) {
         long weight = work.invocation.weight()
                 - work.invocation.site().length()
                 + keptBy(work.arguments)
                 + keptBy(work.captures);
-        if (work instanceof Task task) {
+        if (work instanceof JobTask task) {
             weight += TASK_BYTES
                     + (long) RESULT_BYTES * (task.results.size() - 1)
                     + (task.arguments.isEmpty() && task.after.isEmpty() ? 0 : WAIT_BYTES + 24L * task.after.size());
@@ -116,23 +121,23 @@ final class BackPressure {
     }
 
     /** A small value lies in this heap too. It is counted with the first task that pins it. */
-    private static long keptBy(List<Entry> inputs) {
+    private static long keptBy(List<RefEntry> inputs) {
         long kept = 0;
         for (int i = 0; i < inputs.size(); i++) {
-            Entry input = inputs.get(i);
+            RefEntry input = inputs.get(i);
             kept += input.pins == 1 && input.outcome instanceof Payload.Inline value ? value.weight() : 0;
         }
         return kept;
     }
 
-    void finished(Work work) {
+    void finished(WorkItem work) {
         Account account = work.account;
         if (account == null) {
             return;
         }
         work.account = null;
         if (account.held || (!held.isEmpty() && bytes > ceiling - MOST_SLACK_BYTES)) {
-            progressMs = job.nowMs;
+            progressMs = loop.nowMs;
         }
         count(account, -work.heapBytes);
         if (account.bytes == 0) {
@@ -161,17 +166,17 @@ final class BackPressure {
         return Math.min(MOST_SLACK_BYTES, ceiling / 64);
     }
 
-    private boolean isFull(Holder process, long slack) {
+    private boolean isFull(JobProcess process, long slack) {
         return bytes + slack > ceiling
                 || (process.node == null
                         ? bytes + slack > driverLimit() + driverExtra
                         : workersBytes + slack > workersLimit() + workersExtra);
     }
 
-    void ask(Holder from, Question.Room question, Consumer<Reply> answer) {
+    void ask(JobProcess from, Question.Room question, Consumer<Reply> answer) {
         Held asker = new Held(from, question, answer);
         if (!letsPass(asker)) {
-            progressMs = held.isEmpty() ? job.nowMs : progressMs;
+            progressMs = held.isEmpty() ? loop.nowMs : progressMs;
             held.add(asker);
             accountsOf(asker).forEach(account -> account.held = true);
         }
@@ -195,7 +200,7 @@ final class BackPressure {
             return false;
         }
         if (!full && toldFull.remove(asker.process)) {
-            job.peers.tell(asker.process, new ToProcess.Full(false));
+            peers.tell(asker.process, new ToProcess.Full(false));
         }
         answer(asker, new Reply.Done());
         return true;
@@ -209,21 +214,21 @@ final class BackPressure {
     void tick() {
         toldFull.removeIf(process -> process.lost);
         held.removeIf(asker -> asker.process.lost || letsPass(asker));
-        long stalledMs = job.nowMs - progressMs;
+        long stalledMs = loop.nowMs - progressMs;
         if (held.isEmpty() || stalledMs < STALL_MS) {
             return;
         }
         if (bytes + slack() <= ceiling) {
             driverExtra = Math.max(driverExtra, 2 * bytes - driverLimit());
             workersExtra = Math.max(workersExtra, 2 * workersBytes - workersLimit());
-            progressMs = job.nowMs;
-        } else if (stalledMs >= GIVE_UP_MS || !job.deadlocks.mayProgress(heldWork())) {
+            progressMs = loop.nowMs;
+        } else if (stalledMs >= GIVE_UP_MS || !mayProgress.test(heldWork())) {
             Reply refusal = new Reply.Refused("no more can be submitted: " + trouble(stalledMs));
             held.forEach(asker -> answer(asker, refusal));
             held.clear();
         } else if (stalledMs >= WARN_MS && !warned) {
             warned = true;
-            job.peers.warn(
+            peers.warn(
                     "submitting waits, and fails unless something finishes within ten minutes: " + trouble(stalledMs));
         }
     }

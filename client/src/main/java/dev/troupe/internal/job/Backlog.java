@@ -17,49 +17,49 @@ import org.jspecify.annotations.Nullable;
 
 /** The work that waits for a lease of one shape: by priority, children before parents, and near its large arguments. */
 final class Backlog {
-    private record Placed(Work work, long patienceEndsMs) {}
+    private record Placed(WorkItem work, long patienceEndsMs) {}
 
     /** The key has the priority in its high half, and the depth in its low half. */
-    private final NavigableMap<Long, Deque<Work>> byRank = new TreeMap<>();
+    private final NavigableMap<Long, Deque<WorkItem>> byRank = new TreeMap<>();
 
     private final Map<NodeId, Deque<Placed>> byNode = new LinkedHashMap<>();
-    private final Pool pool;
+    private final WorkState.Queued queued;
     private int size;
 
-    Backlog(Pool pool) {
-        this.pool = pool;
+    Backlog(LeasePool pool) {
+        queued = new WorkState.Queued(pool);
     }
 
-    private static long rankOf(Work work) {
-        return ((long) work.priority() << 32) | work.depth;
+    private static long rankOf(WorkItem work) {
+        return ((long) work.options.priority() << 32) | work.depth;
     }
 
     int size() {
         return size;
     }
 
-    void add(Work work, boolean first) {
-        Deque<Work> queue = byRank.computeIfAbsent(rankOf(work), _ -> new ArrayDeque<>());
+    void add(WorkItem work, boolean first) {
+        Deque<WorkItem> queue = byRank.computeIfAbsent(rankOf(work), _ -> new ArrayDeque<>());
         if (first) {
             queue.addFirst(work);
         } else {
             queue.addLast(work);
         }
-        work.queuedIn = pool;
+        work.state = queued;
         size++;
     }
 
     /** Adds work that only the given node may take until its patience ends. */
-    void addNear(Work work, NodeId node, long patienceEndsMs) {
+    void addNear(WorkItem work, NodeId node, long patienceEndsMs) {
         byNode.computeIfAbsent(node, _ -> new ArrayDeque<>()).add(new Placed(work, patienceEndsMs));
-        work.queuedIn = pool;
+        work.state = queued;
         size++;
     }
 
     /** Leaves the work where it is, to be skipped later. Work that is withdrawn never comes back. */
-    void withdraw(Work work) {
-        work.queuedIn = null;
-        pool.changed();
+    void withdraw(WorkItem work) {
+        work.state = WorkState.Step.READY;
+        queued.pool().changed();
         if (--size == 0) {
             byRank.clear();
             byNode.clear();
@@ -68,11 +68,12 @@ final class Backlog {
 
     /** Takes the next work for an idle lease on the given node. */
     @Nullable
-    Work take(NodeId node, long nowMs) {
+    WorkItem take(NodeId node, long nowMs) {
         Deque<Placed> near = byNode.isEmpty() ? null : byNode.get(node);
-        Work work = near == null
+        WorkItem work = near == null
                 ? null
-                : takeIf(other -> other.priority() > near.element().work().priority());
+                : takeIf(other ->
+                        other.options.priority() > near.element().work().options.priority());
         if (work == null && near != null) {
             work = takeNear(node, Long.MAX_VALUE);
         }
@@ -88,15 +89,15 @@ final class Backlog {
         return work;
     }
 
-    /** Takes the next work that has no favourite node, if it passes the test. */
+    /** Takes the next work that has no preferred node, if it passes the test. */
     @Nullable
-    Work takeIf(Predicate<Work> test) {
+    WorkItem takeIf(Predicate<WorkItem> test) {
         while (!byRank.isEmpty()) {
-            Deque<Work> foremost = requireNonNull(byRank.get(byRank.lastKey()));
-            Work work = foremost.peek();
+            Deque<WorkItem> foremost = requireNonNull(byRank.get(byRank.lastKey()));
+            WorkItem work = foremost.peek();
             if (work == null) {
                 byRank.pollLastEntry();
-            } else if (work.queuedIn == null) {
+            } else if (!(work.state instanceof WorkState.Queued)) {
                 foremost.remove();
             } else if (test.test(work)) {
                 foremost.remove();
@@ -109,14 +110,14 @@ final class Backlog {
         return null;
     }
 
-    private @Nullable Work takeNear(NodeId node, long impatientByMs) {
+    private @Nullable WorkItem takeNear(NodeId node, long impatientByMs) {
         Deque<Placed> queue = byNode.get(node);
         while (queue != null && !queue.isEmpty() && queue.element().patienceEndsMs() <= impatientByMs) {
-            Work work = queue.remove().work();
+            WorkItem work = queue.remove().work();
             if (queue.isEmpty()) {
                 byNode.remove(node);
             }
-            if (work.queuedIn != null) {
+            if (work.state instanceof WorkState.Queued) {
                 withdraw(work);
                 return work;
             }
@@ -145,7 +146,7 @@ final class Backlog {
         return top;
     }
 
-    List<NodeId> favourites() {
+    List<NodeId> preferredNodes() {
         return byNode.isEmpty() ? List.of() : List.copyOf(byNode.keySet());
     }
 
@@ -155,22 +156,22 @@ final class Backlog {
     }
 
     /** Returns the work of the highest rank. */
-    List<Work> foremost() {
+    List<WorkItem> foremost() {
         prune();
         long top = topRank();
         return all().filter(work -> rankOf(work) == top).toList();
     }
 
-    List<Work> takeAll() {
-        List<Work> all = all().toList();
+    List<WorkItem> takeAll() {
+        List<WorkItem> all = all().toList();
         all.forEach(this::withdraw);
         return all;
     }
 
-    private Stream<Work> all() {
+    private Stream<WorkItem> all() {
         return Stream.concat(
                         byRank.values().stream().flatMap(Deque::stream),
                         byNode.values().stream().flatMap(Deque::stream).map(Placed::work))
-                .filter(work -> work.queuedIn != null);
+                .filter(work -> work.state instanceof WorkState.Queued);
     }
 }

@@ -2,12 +2,16 @@ package dev.troupe.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.channel.Endpoint;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.GroupAddress;
+import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.Reason;
 import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.ToJob;
+import dev.troupe.internal.wire.ToLedger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -15,43 +19,67 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds out what a task, an actor or a ref is waiting for. Where that is resources, the ledger knows the rest. */
-final class Explanations {
+record Explanations(
+        Endpoint endpoint,
+        JobPeers peers,
+        PendingQueries queries,
+        RefGraph refs,
+        JobLeases leases,
+        CacheLookups cache,
+        OwnActors actors,
+        JobGroups groups,
+        Inspection inspection) {
     private static final int MOST_ROWS = 10_000;
 
-    private final Job job;
-
-    Explanations(Job job) {
-        this.job = job;
+    void answer(ToJob.Survey survey) {
+        // Tickets belong to one ledger, so a late answer must not go to the next.
+        LedgerId asker = requireNonNull(endpoint.ledger());
+        Consumer<Finding> answer = part -> endpoint.send(asker, new ToLedger.Surveyed(survey.ticket(), part));
+        switch (survey.query()) {
+            case Query.Objects _ -> answer.accept(new Finding.Objects(inspection.objects(), List.of(), List.of()));
+            case Query.Works of -> answer.accept(new Finding.Works(of.actors() ? actorRows() : taskRows(), List.of()));
+            case Query.Explain explain -> explain(explain.subject(), answer);
+            case Query.Stack stack -> stack(stack.subject(), answer);
+            default -> throw new IllegalArgumentException("a job cannot answer " + survey.query());
+        }
     }
 
-    private Stream<Actor> liveActors() {
-        return job.actors.all().stream().filter(actor -> !actor.foreign && actor.death == null);
+    private void stack(String subject, Consumer<Finding> answer) {
+        WorkItem work = find(subject);
+        JobLease lease = switch (work) {
+            case JobTask task -> task.state instanceof Attempt attempt ? attempt.lease : null;
+            case OwnActor.Construction construction -> construction.actor.state.lease();
+            case null -> null;
+        };
+        if (work == null || lease == null) {
+            explain(subject, answer);
+            return;
+        }
+        String who = subjectOf(work) + " in " + peers.describe(lease.worker);
+        queries.askForStack(lease, work.id, text -> answer.accept(new Finding.Stack(who, text)));
     }
 
-    private Stream<Task> unfinishedTasks() {
-        return job.entries.all().stream()
-                .filter(entry -> entry.producer != null && entry.producer.isUnfinished())
-                .map(entry -> requireNonNull(entry.producer))
-                .distinct();
+    private Stream<OwnActor> liveActors() {
+        return actors.all().stream().filter(actor -> !actor.isDead());
     }
 
     /** Finds work by its id or its name. Of several with one name, it takes the oldest. */
-    @Nullable
-    Work find(String subject) {
-        Entry entry = entryOf(subject);
+    private @Nullable WorkItem find(String subject) {
+        RefEntry entry = entryOf(subject);
         if (entry != null) {
-            return entry.actor != null ? entry.actor : job.tasks.unfinished(entry.id);
+            return entry.actor != null ? entry.actor.construction : refs.unfinishedProducer(entry.id);
         }
-        return Stream.<Work>concat(liveActors(), unfinishedTasks())
-                .filter(work -> subject.equals(work.name()) || (work instanceof Actor && isId(subject, work.id)))
+        return Stream.<WorkItem>concat(liveActors().map(actor -> actor.construction), refs.unfinishedTasks())
+                .filter(work -> subject.equals(work.options.name())
+                        || (work instanceof OwnActor.Construction && isId(subject, work.id)))
                 .findFirst()
                 .orElse(null);
     }
 
-    private @Nullable Entry entryOf(String subject) {
-        boolean ours = subject.startsWith(job.settings.id() + "-");
+    private @Nullable RefEntry entryOf(String subject) {
+        boolean ours = subject.startsWith(peers.job + "-");
         return ours
-                ? job.entries.all().stream()
+                ? refs.all().stream()
                         .filter(entry -> isId(subject, entry.id))
                         .findFirst()
                         .orElse(null)
@@ -62,36 +90,43 @@ final class Explanations {
         return subject.endsWith(Long.toString(id.number())) && subject.equals(id.toString());
     }
 
-    static String subjectOf(Work work) {
-        String kind = work instanceof Task task ? (task.target == null ? "task " : "call ") : "actor ";
-        return kind + work.id + " (" + (work.name() == null ? work.shortSite() : work.name()) + ")";
+    private static String subjectOf(WorkItem work) {
+        String kind = work instanceof JobTask task ? (task.target == null ? "task " : "call ") : "actor ";
+        return kind + work.id + " (" + work.shortName() + ")";
     }
 
-    void explain(String subject, Consumer<Finding> answer) {
-        Entry entry = entryOf(subject);
-        Work work = entry == null ? find(subject) : null;
+    private void explain(String subject, Consumer<Finding> answer) {
+        RefEntry entry = entryOf(subject);
+        WorkItem work = entry == null ? find(subject) : null;
         if (entry != null) {
-            explain(entry, answer::accept);
+            explain(entry, answer);
         } else if (work != null) {
             reasonOf(
                     work,
-                    reason -> answer.accept(
-                            new Finding.Explained(subjectOf(work), job.caching.explain(work.id, reason))));
+                    reason -> answer.accept(new Finding.Explained(subjectOf(work), cache.explain(work.id, reason))));
         } else {
-            answer.accept(job.caching.explained().stream()
+            answer.accept(cache.explained().stream()
                     .filter(id -> isId(subject, id))
-                    .<Finding>map(
-                            id -> new Finding.Explained("ref " + id, job.caching.explain(id, new Reason.Released())))
+                    .<Finding>map(id -> new Finding.Explained("ref " + id, cache.explain(id, new Reason.Released())))
                     .findFirst()
                     .orElseGet(() -> new Finding.Unknown(List.of())));
         }
     }
 
-    void explain(Entry entry, Consumer<Finding.Explained> answer) {
-        Work work = entry.actor != null ? entry.actor : job.tasks.unfinished(entry.id);
+    void explain(RefId id, Consumer<Finding> answer) {
+        RefEntry entry = refs.find(id);
+        if (entry == null) {
+            answer.accept(new Finding.Explained("ref " + id, cache.explain(id, new Reason.Settled(null))));
+        } else {
+            explain(entry, answer);
+        }
+    }
+
+    private void explain(RefEntry entry, Consumer<Finding> answer) {
+        WorkItem work = entry.actor != null ? entry.actor.construction : refs.unfinishedProducer(entry.id);
         Consumer<Reason> then = reason -> answer.accept(new Finding.Explained(
-                work == null ? "ref " + entry.id : subjectOf(work), job.caching.explain(entry.id, reason)));
-        GroupAddress group = job.groups.awaitedBy(entry);
+                work == null ? "ref " + entry.id : subjectOf(work), cache.explain(entry.id, reason)));
+        GroupAddress group = groups.awaitedBy(entry);
         if (work != null) {
             reasonOf(work, then);
         } else if (group != null) {
@@ -100,7 +135,7 @@ final class Explanations {
                     why -> then.accept(new Reason.Awaits("group " + group, why)));
         } else if (entry.outcome instanceof Failure failure) {
             then.accept(new Reason.Settled(failure.message()));
-        } else if (Entries.haveValues(List.of(entry))) {
+        } else if (RefGraph.haveValues(List.of(entry))) {
             then.accept(new Reason.Settled(null));
         } else {
             then.accept(
@@ -110,31 +145,33 @@ final class Explanations {
         }
     }
 
-    private void reasonOf(Work work, Consumer<Reason> then) {
-        if (work.waiter != null) {
-            then.accept(awaitsArgument(work.waiter.inputs));
-        } else if (work.queuedIn != null) {
-            job.pools.declare(work.queuedIn);
-            askLedger(new Query.Shortage(work.shape()), then);
-        } else if (work instanceof Task task && task.lookingUp) {
-            then.accept(new Reason.Delayed("its driver to look in the task cache"));
-        } else if (work instanceof Actor actor) {
-            then.accept(whereIs(actor));
-        } else if (work instanceof Task task && task.attempt != null) {
-            then.accept(new Reason.Placed(
-                    stateOf(task, task.attempt.lease), List.of(job.peers.nameOf(task.attempt.lease.node))));
-        } else {
-            Actor target = requireNonNull(((Task) work).target);
-            if (target.alive) {
-                then.accept(new Reason.BehindCalls(target.label()));
-            } else {
-                reasonOf(target, why -> then.accept(new Reason.Awaits(target.label(), why)));
+    private void reasonOf(WorkItem work, Consumer<Reason> then) {
+        switch (work.state) {
+            case InputWait wait -> then.accept(awaitsArgument(wait.inputs));
+            case WorkState.Queued queued -> {
+                leases.declareDemand(queued.pool());
+                askLedger(new Query.Shortage(work.shape()), then);
             }
+            case Attempt attempt -> then.accept(placed(stateOf(attempt.task, attempt.lease), attempt.lease));
+            case WorkState.Step.IN_CACHE_LOOKUP ->
+                then.accept(new Reason.Delayed("its driver to look in the task cache"));
+            case WorkState.Step _ when work instanceof OwnActor.Construction it -> then.accept(whereIs(it.actor));
+            case WorkState.Step _ -> reasonOfCall(requireNonNull(((JobTask) work).target), then);
+        }
+    }
+
+    private void reasonOfCall(Callee target, Consumer<Reason> then) {
+        if (target.isAlive()) {
+            then.accept(new Reason.BehindCalls(target.label()));
+        } else if (target instanceof OwnActor own) {
+            reasonOf(own.construction, why -> then.accept(new Reason.Awaits(target.label(), why)));
+        } else {
+            then.accept(new Reason.Awaits(target.label(), whereIs(target)));
         }
     }
 
     private void askLedger(Query query, Consumer<Reason> then) {
-        job.inquiries.askLedger(
+        queries.askLedger(
                 query,
                 finding -> then.accept(
                         finding instanceof Finding.Explained explained
@@ -142,38 +179,41 @@ final class Explanations {
                                 : new Reason.Delayed("the heads to hear of it")));
     }
 
-    private Reason awaitsArgument(List<Entry> inputs) {
-        List<Entry> missing = missing(inputs).toList();
+    private Reason awaitsArgument(List<RefEntry> inputs) {
+        List<RefEntry> missing = missing(inputs).toList();
         if (missing.isEmpty()) {
             return new Reason.Delayed("its last argument to be handed over");
         }
-        Entry first = missing.getFirst();
-        Task maker = job.tasks.unfinished(first.id);
+        RefEntry first = missing.getFirst();
+        JobTask maker = refs.unfinishedProducer(first.id);
         return new Reason.AwaitsArgument(
                 first.id + (maker == null ? "" : ", from " + maker.label()), missing.size() - 1);
     }
 
-    private static Stream<Entry> missing(List<Entry> inputs) {
+    private static Stream<RefEntry> missing(List<RefEntry> inputs) {
         return inputs.stream()
                 .flatMap(input -> input.parts != null
                         ? missing(input.parts)
                         : Stream.of(input).filter(each -> each.outcome == null));
     }
 
-    private Reason whereIs(Actor actor) {
-        if (actor.death != null) {
-            return new Reason.Settled(actor.death.message());
-        }
-        if (actor.lease == null) {
-            return new Reason.Delayed("the job that runs it to start it");
-        }
-        String state = !actor.alive
-                ? "is being constructed"
-                : actor.lease.attempts.isEmpty() ? "is alive" : "is running a call";
-        return new Reason.Placed(state, List.of(job.peers.nameOf(actor.lease.node)));
+    private Reason whereIs(Callee actor) {
+        return switch (actor.state) {
+            case ActorState.Unplaced _ -> new Reason.Delayed("the job that runs it to start it");
+            case ActorState.Constructing(JobLease lease) -> placed("is being constructed", lease);
+            case ActorState.Moving(JobLease lease) -> placed("is being constructed", lease);
+            case ActorState.Alive(JobLease lease) ->
+                placed(actor.hasCallsOut() ? "is running a call" : "is alive", lease);
+            case ActorState.Dying dying -> new Reason.Settled(dying.death().message());
+            case ActorState.Dead(Failure death) -> new Reason.Settled(death.message());
+        };
     }
 
-    private static String stateOf(Task task, Lease lease) {
+    private Reason placed(String state, JobLease lease) {
+        return new Reason.Placed(state, List.of(peers.nameOf(lease.node)));
+    }
+
+    private static String stateOf(JobTask task, JobLease lease) {
         int ahead = (int) lease.attempts.keySet().stream()
                 .takeWhile(id -> !id.equals(task.id))
                 .count();
@@ -183,19 +223,19 @@ final class Explanations {
         return lease.blocked ? "is blocked in a wait of its own, and lends its CPUs," : "is running";
     }
 
-    List<Finding.WorkRow> actors() {
+    private List<Finding.WorkRow> actorRows() {
         return liveActors()
                 .limit(MOST_ROWS)
-                .map(actor -> actor.lease == null
-                        ? unplaced(actor)
-                        : rowOf(actor, actor.alive ? "alive" : "starting", actor.lease))
+                .map(actor -> actor.state.lease() == null
+                        ? unplaced(actor.construction)
+                        : rowOf(actor.construction, actor.isAlive() ? "alive" : "starting", actor.state.lease()))
                 .toList();
     }
 
     /** Lists what has a worker first, so that a long queue does not hide it. */
-    List<Finding.WorkRow> tasks() {
+    private List<Finding.WorkRow> taskRows() {
         List<Finding.WorkRow> rows = new ArrayList<>();
-        for (Lease lease : job.leases.all()) {
+        for (JobLease lease : leases.all()) {
             int place = 0;
             for (Attempt attempt : lease.attempts.values()) {
                 String state = place++ >= lease.width() ? "queued" : lease.blocked ? "blocked" : "running";
@@ -204,23 +244,19 @@ final class Explanations {
                 }
             }
         }
-        unfinishedTasks()
-                .filter(task -> task.attempt == null)
+        refs.unfinishedTasks()
+                .filter(task -> !(task.state instanceof Attempt))
                 .limit(Math.max(0, MOST_ROWS - rows.size()))
                 .forEach(task -> rows.add(unplaced(task)));
         return rows;
     }
 
-    private Finding.WorkRow unplaced(Work work) {
-        return rowOf(work, work.waiter != null ? "waiting" : "queued", null);
+    private Finding.WorkRow unplaced(WorkItem work) {
+        return rowOf(work, work.state instanceof InputWait ? "waiting" : "queued", null);
     }
 
-    private Finding.WorkRow rowOf(Work work, String state, @Nullable Lease lease) {
+    private Finding.WorkRow rowOf(WorkItem work, String state, @Nullable JobLease lease) {
         return new Finding.WorkRow(
-                work.id,
-                job.settings.id(),
-                work.name() == null ? work.shortSite() : work.name(),
-                state,
-                lease == null ? null : job.peers.nameOf(lease.node));
+                work.id, peers.job, work.shortName(), state, lease == null ? null : peers.nameOf(lease.node));
     }
 }

@@ -11,16 +11,14 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Reads a job's state for people: listings, the stories of troubled tasks, and a recount of its books. */
+/** Reads a job's state for people: listings, the stories of troubled tasks, and a recount of what it counts. */
 public final class Inspection {
     /** A listing names this many objects of a job at most, the largest. */
     private static final int MOST_ROWS = 10_000;
@@ -28,24 +26,42 @@ public final class Inspection {
     private static final int MOST_HOLDERS = 8;
     private static final int MOST_STORIES = 40;
 
-    private final Job job;
+    private final JobPeers peers;
+    private final BlobLocations blobs;
+    private final RefGraph refs;
+    private final JobLeases leases;
+    private final TaskEventLog log;
+    private final OwnActors actors;
+    private final ForeignActors foreignActors;
 
-    Inspection(Job job) {
-        this.job = job;
+    Inspection(
+            JobPeers peers,
+            BlobLocations blobs,
+            RefGraph refs,
+            JobLeases leases,
+            TaskEventLog log,
+            OwnActors actors,
+            ForeignActors foreignActors) {
+        this.peers = peers;
+        this.blobs = blobs;
+        this.refs = refs;
+        this.leases = leases;
+        this.log = log;
+        this.actors = actors;
+        this.foreignActors = foreignActors;
     }
 
     /** Lists the values that the job keeps, with who holds each. */
     public List<Finding.ObjectRow> objects() {
-        List<Entry> largest = job.entries.all().stream()
+        List<RefEntry> largest = refs.all().stream()
                 .filter(entry -> entry.outcome instanceof Payload)
                 .sorted(Comparator.comparingLong(Inspection::sizeOf).reversed())
                 .limit(MOST_ROWS)
                 .toList();
-        Map<Entry, List<String>> holders = new LinkedHashMap<>();
+        Map<RefEntry, List<String>> holders = new LinkedHashMap<>();
         largest.forEach(entry -> holders.put(
                 entry,
-                new ArrayList<>(
-                        entry.holders().stream().map(job.peers::describe).toList())));
+                new ArrayList<>(entry.holders().stream().map(peers::describe).toList())));
         forEachPin((entry, by) -> {
             List<String> names = holders.get(entry);
             if (names != null && names.size() <= MOST_HOLDERS) {
@@ -61,7 +77,7 @@ public final class Inspection {
         return rows;
     }
 
-    private static long sizeOf(Entry entry) {
+    private static long sizeOf(RefEntry entry) {
         return switch (entry.outcome) {
             case Payload.Stored stored -> stored.size();
             case Payload.Inline inline -> inline.bytes().length;
@@ -69,57 +85,47 @@ public final class Inspection {
         };
     }
 
-    private void forEachPin(BiConsumer<Entry, Supplier<String>> visitor) {
-        for (Entry entry : job.entries.all()) {
+    private void forEachPin(BiConsumer<RefEntry, Supplier<String>> visitor) {
+        for (RefEntry entry : refs.all()) {
             entry.inner.forEach(inner -> visitor.accept(inner, () -> "object " + entry.id));
             if (entry.parts != null && !entry.dormant) {
                 entry.parts.forEach(part -> visitor.accept(part, () -> "object " + entry.id));
             }
         }
-        for (Task task : unfinishedTasks()) {
+        for (JobTask task : refs.unfinishedTasks().toList()) {
             Stream.concat(task.inputs().stream(), task.after.stream())
                     .forEach(input -> visitor.accept(input, () -> "task " + task.id));
             if (task.target != null && task.target.entry != null) {
                 visitor.accept(task.target.entry, () -> "call " + task.id);
             }
         }
-        for (Actor actor : job.actors.all()) {
-            if (actor.death == null) {
-                Stream.concat(actor.inputs().stream(), Stream.ofNullable(actor.checkpoint))
+        for (OwnActor actor : actors.all()) {
+            if (!actor.isDead()) {
+                Stream.concat(actor.construction.inputs().stream(), Stream.ofNullable(actor.checkpoint))
                         .forEach(input -> visitor.accept(input, () -> "actor " + actor.id));
             }
         }
     }
 
-    private Set<Task> unfinishedTasks() {
-        Set<Task> tasks = new LinkedHashSet<>();
-        for (Entry entry : job.entries.all()) {
-            if (entry.producer != null && entry.producer.isUnfinished()) {
-                tasks.add(entry.producer);
-            }
-        }
-        return tasks;
-    }
-
     /** Returns whether the job counts a process among the holders of a ref. */
     public boolean isHeldBy(RefId id, WorkerId process) {
-        Entry entry = job.entries.find(id);
+        RefEntry entry = refs.find(id);
         return entry != null && entry.holders().stream().anyMatch(holder -> holder.id.equals(process));
     }
 
     /** Returns whether a value that the job keeps is in this blob. */
     public boolean keeps(BlobId blob) {
-        return job.blobs.sizeOf(blob) > 0;
+        return blobs.sizeOf(blob) > 0;
     }
 
     /** Tells what is still known of one task or actor. */
     public String storyOf(RefId id) {
-        return story(id, job.story.tell(job.peers).getOrDefault(id, List.of()));
+        return story(id, log.read(peers).getOrDefault(id, List.of()));
     }
 
     /** Tells the stories of the tasks that are unfinished, or did not simply succeed at their first attempt. */
     public String troubledStories() {
-        Map<RefId, List<String>> stories = job.story.tell(job.peers);
+        Map<RefId, List<String>> stories = log.read(peers);
         stories.values().removeIf(steps -> steps.size() <= 3 && steps.getLast().equals("succeeded"));
         List<RefId> ids = List.copyOf(stories.keySet());
         return ids.subList(Math.max(0, ids.size() - MOST_STORIES), ids.size()).stream()
@@ -130,22 +136,21 @@ public final class Inspection {
     private String story(RefId id, List<String> steps) {
         StringBuilder text = new StringBuilder(id + "\n");
         steps.forEach(step -> text.append("  ").append(step).append('\n'));
-        Task task = job.tasks.unfinished(id);
+        JobTask task = refs.unfinishedProducer(id);
         if (task != null) {
             text.append("  now: ").append(whereIs(task)).append('\n');
         }
         return text.toString();
     }
 
-    private String whereIs(Task task) {
-        if (task.attempt != null) {
-            return (task.attempt.lease.blocked ? "blocked in " : "with ")
-                    + job.peers.describe(task.attempt.lease.worker);
+    private String whereIs(JobTask task) {
+        if (task.state instanceof Attempt attempt) {
+            return (attempt.lease.blocked ? "blocked in " : "with ") + peers.describe(attempt.lease.worker);
         }
-        if (task.waiter != null) {
+        if (task.state instanceof InputWait wait) {
             return "awaits "
-                    + task.waiter.inputs.stream()
-                            .filter(input -> !Entries.haveValues(List.of(input)))
+                    + wait.inputs.stream()
+                            .filter(input -> !RefGraph.haveValues(List.of(input)))
                             .map(input -> input.id)
                             .toList();
         }
@@ -157,9 +162,9 @@ public final class Inspection {
     /** Recounts what the job counts as it goes, and describes each difference. */
     public List<String> inconsistencies() {
         List<String> found = new ArrayList<>();
-        Map<Entry, Integer> pins = new HashMap<>();
+        Map<RefEntry, Integer> pins = new HashMap<>();
         forEachPin((entry, _) -> pins.merge(entry, 1, Integer::sum));
-        for (Entry entry : job.entries.all()) {
+        for (RefEntry entry : refs.all()) {
             // Watches and claims that are under way pin as well, so the count may be higher, but never lower.
             if (entry.pins < pins.getOrDefault(entry, 0)) {
                 found.add(entry.id + " counts " + entry.pins + " pins but has " + pins.get(entry));
@@ -168,12 +173,12 @@ public final class Inspection {
                 found.add(entry.id + " is held but dormant");
             }
             if (entry.outcome instanceof Payload.Stored stored
-                    && job.blobs.nodesOf(stored.blob()).isEmpty()) {
+                    && blobs.nodesOf(stored.blob()).isEmpty()) {
                 found.add(entry.id + " has a stored value but no copy");
             }
         }
         pins.keySet().stream()
-                .filter(entry -> !entry.equals(job.entries.find(entry.id)))
+                .filter(entry -> !entry.equals(refs.find(entry.id)))
                 .map(entry -> entry.id + " is pinned but was freed")
                 .sorted()
                 .forEach(found::add);
@@ -182,14 +187,14 @@ public final class Inspection {
 
     /** Describes all that the job still has. Once every ref is released and every task has ended, that is nothing. */
     public List<String> leftovers() {
-        List<String> left = new ArrayList<>(job.lineage.leftovers());
-        job.entries
-                .all()
+        List<String> left = new ArrayList<>(refs.lineage.leftovers());
+        refs.all()
                 .forEach(entry -> left.add("entry " + entry.id + " with " + entry.pins + " pins, held by "
-                        + entry.holders().stream().map(job.peers::describe).toList()));
-        job.blobs.all().forEach(blob -> left.add("blob " + blob));
-        job.leases.all().forEach(lease -> left.add("lease " + lease.id));
-        job.actors.all().forEach(actor -> left.add("actor " + actor.id));
+                        + entry.holders().stream().map(peers::describe).toList()));
+        blobs.all().forEach(blob -> left.add("blob " + blob));
+        leases.all().forEach(lease -> left.add("lease " + lease.id));
+        actors.all().forEach(actor -> left.add("actor " + actor.id));
+        foreignActors.all().forEach(actor -> left.add("actor " + actor.id));
         return left;
     }
 }

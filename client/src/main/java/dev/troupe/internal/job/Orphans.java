@@ -13,14 +13,14 @@ import java.util.Set;
 
 /** Tells whether the refs of a dead attempt's children have reached anyone but the process that submitted them. */
 final class Orphans {
-    private final Holder submitter;
+    private final JobProcess submitter;
 
     /** A parent that waits for its children with {@code Ref.all} has not passed them on by doing so. */
-    private final Map<Entry, List<Entry>> gatheredIn = new HashMap<>();
+    private final Map<RefEntry, List<RefEntry>> gatheredIn = new HashMap<>();
 
-    Orphans(Holder submitter) {
+    Orphans(JobProcess submitter) {
         this.submitter = submitter;
-        for (Entry gathering : submitter.gatherings) {
+        for (RefEntry gathering : submitter.gatherings) {
             if (!gathering.dormant) {
                 requireNonNull(gathering.parts)
                         .forEach(part -> gatheredIn
@@ -30,15 +30,15 @@ final class Orphans {
         }
     }
 
-    boolean areOf(Holder holder) {
+    boolean areOf(JobProcess holder) {
         return submitter.equals(holder);
     }
 
-    boolean hasEscaped(Entry entry) {
-        Set<Entry> seen = new HashSet<>(List.of(entry));
-        Deque<Entry> open = new ArrayDeque<>(List.of(entry));
-        for (Entry next = open.poll(); next != null; next = open.poll()) {
-            List<Entry> gatherings = gatheredIn.getOrDefault(next, List.of());
+    boolean hasEscaped(RefEntry entry) {
+        Set<RefEntry> seen = new HashSet<>(List.of(entry));
+        Deque<RefEntry> open = new ArrayDeque<>(List.of(entry));
+        for (RefEntry next = open.poll(); next != null; next = open.poll()) {
+            List<RefEntry> gatherings = gatheredIn.getOrDefault(next, List.of());
             if (next.pins > next.watches + gatherings.size()
                     || !next.holders().stream().allMatch(this::areOf)) {
                 return true;

@@ -1,0 +1,164 @@
+package dev.troupe.internal.job;
+
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.GroupAddress;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.Outcome;
+import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToProcess;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Moves the job's actors off a draining node, a bundle that gives way or a retired worker: each finishes its calls,
+ * saves its state, stops, and starts elsewhere.
+ */
+final class ActorMigration {
+    private static final String DRAINED = "its node is being drained";
+
+    private final JobPeers peers;
+    private final RefGraph refs;
+    private final JobLeases leases;
+    private final TaskEventLog log;
+    private final OwnActors actors;
+
+    /** Actors whose move must wait, and is considered again at each tick. */
+    private final Set<OwnActor> postponed = new LinkedHashSet<>();
+
+    ActorMigration(JobPeers peers, RefGraph refs, JobLeases leases, TaskEventLog log, OwnActors actors) {
+        this.peers = peers;
+        this.refs = refs;
+        this.leases = leases;
+        this.log = log;
+        this.actors = actors;
+    }
+
+    void drain(NodeId node) {
+        peers.draining.add(node);
+        List.copyOf(actors.all()).forEach(this::consider);
+    }
+
+    /** The deadline has passed on the node of a detached actor's job, which ends the actor wherever it runs. */
+    void overdue(NodeId node) {
+        for (OwnActor actor : List.copyOf(actors.all())) {
+            JobLease lease = actor.state.lease();
+            if (lease == null || !actor.options.detached()) {
+                continue;
+            }
+            reportKilled(node, lease);
+            // On its job's node an eviction reaches it.
+            if (losesItsJob(actor) && !lease.node.equals(peers.attachedTo)) {
+                if (actor.isMovable()) {
+                    actors.restartForFree(actor, DRAINED);
+                } else {
+                    actors.end(actor, actor.died("the node of its job was drained", null), OwnActors.Ending.CRASHED);
+                }
+            }
+        }
+    }
+
+    /** Tells the ledger the name of what the deadline of a drain has killed on a lease. */
+    void reportKilled(NodeId node, JobLease lease) {
+        WorkItem work = lease.actor instanceof OwnActor actor
+                ? (actor.isDead() ? null : actor.construction)
+                : lease.currentTasks().stream().findFirst().orElse(null);
+        // The node's own words for a rank are better than those of the actor that stands for it.
+        if (lease.pool != null && (work == null || !work.shape().profile().process())) {
+            String what = work == null ? "" : work.label() + " of job " + peers.job;
+            peers.tellLedger(new ToLedger.Killed(node, lease.id.toString(), what));
+        }
+    }
+
+    /** A detached actor's job cannot leave its node, so the actor must start again under another. */
+    private boolean losesItsJob(OwnActor actor) {
+        return actor.options.detached() && peers.draining.contains(peers.attachedTo);
+    }
+
+    /** Moves an actor if it has a reason to leave, and may be constructed again. */
+    void consider(OwnActor actor) {
+        if (actor.state instanceof ActorState.Unplaced && losesItsJob(actor)) {
+            // It has not been constructed, so any actor may move.
+            actors.restartForFree(actor, DRAINED);
+        } else if (actor.state instanceof ActorState.Alive(JobLease lease)
+                && actor.isMovable()
+                && mustLeave(actor, lease)) {
+            move(actor);
+        }
+    }
+
+    private boolean mustLeave(OwnActor actor, JobLease lease) {
+        // A call that runs beside others may be waiting for a later one, which a move would hold back for good.
+        boolean flees = lease.worker.retired
+                && actor.checkpointed
+                && !actor.options.detached()
+                && (actor.concurrency == 1 || actor.name == null);
+        boolean drains = peers.draining.contains(lease.node);
+        if (losesItsJob(actor)
+                || (flees && (actor.concurrency == 1 || !actor.hasCallsOut()))
+                || (drains && !hasGroupTasksBeside(actor, lease))) {
+            return true;
+        }
+        if (flees || drains) {
+            postponed.add(actor);
+        }
+        return false;
+    }
+
+    /** A task that calls it would keep its bundle from following it. */
+    private boolean hasGroupTasksBeside(OwnActor actor, JobLease lease) {
+        GroupAddress group = actor.options.shape().group();
+        return group != null
+                && leases.all().stream()
+                        .anyMatch(other -> other.node.equals(lease.node)
+                                && other.pool != null
+                                && !other.pool.shape.actor()
+                                && group.equals(other.pool.shape.group()));
+    }
+
+    void move(OwnActor actor) {
+        if (actor.state instanceof ActorState.Alive(JobLease lease) && actor.isMovable()) {
+            actor.state = new ActorState.Moving(lease);
+            log.note(actor.id, TaskEventLog.Step.MOVING, lease.worker);
+            peers.tell(lease.worker, new ToProcess.Save(lease.id, actor.id, 0));
+        }
+    }
+
+    void saved(OwnActor actor, JobLease lease, Outcome outcome) {
+        if (actor.isDead()) {
+            refs.discard(outcome);
+            return;
+        }
+        if (outcome instanceof Failure failure) {
+            if (actor.stateIsOld != null || !actor.needsLatestState) {
+                actor.stateIsOld = "saving it failed: " + failure.message();
+                peers.warn(actor.describe() + " cannot take its latest state along: " + actor.stateIsOld);
+            }
+        } else if (!(outcome instanceof Payload.Inline inline && inline.bytes().length == 0)) {
+            actors.keepState(actor, (Payload) outcome);
+        }
+        // In a drain it is left to the deadline, so that the drain names it.
+        if (!actor.lacksItsState() || lease.worker.retired) {
+            peers.tell(lease.worker, new ToProcess.Stop(lease.id, false));
+        }
+    }
+
+    void stopped(OwnActor actor, JobLease lease) {
+        actor.leaveLease();
+        leases.release(lease);
+        if (!actor.isDead()) {
+            actors.restartForFree(actor, lease.worker.retired ? "a killed actor ran on in its JVM" : DRAINED);
+        }
+    }
+
+    void tick() {
+        List<OwnActor> due = List.copyOf(postponed);
+        postponed.clear();
+        due.stream().filter(Callee::isAlive).forEach(this::consider);
+    }
+
+    boolean busy() {
+        return !postponed.isEmpty();
+    }
+}

@@ -1,0 +1,45 @@
+package dev.troupe.internal.job;
+
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.ToProcess;
+import dev.troupe.internal.wire.WorkerId;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A process that runs the job's code, and may hold its refs: the driver, or a worker. */
+final class JobProcess {
+    final WorkerId id;
+
+    /** Null for the driver. */
+    final @Nullable NodeId node;
+
+    final Set<JobLease> leases = new LinkedHashSet<>();
+
+    /** The entries that it has made with {@code Ref.all}. */
+    final Set<RefEntry> gatherings = new LinkedHashSet<>();
+
+    List<ToProcess> outbox = new ArrayList<>();
+    int entriesHeld;
+    boolean lost;
+
+    /** We asked its node to end it, so nothing that dies with it is to blame. */
+    boolean ending;
+
+    /** A killed actor runs on in it, so it takes nothing new, and ends with its last lease. */
+    boolean retired;
+
+    /** Its node finds no sign of life in it. */
+    boolean frozen;
+
+    /** How it is using up its node's memory; null unless its node says that it is. */
+    @Nullable
+    String overrun;
+
+    JobProcess(WorkerId id, @Nullable NodeId node) {
+        this.id = id;
+        this.node = node;
+    }
+}

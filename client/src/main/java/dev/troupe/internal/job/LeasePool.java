@@ -1,0 +1,125 @@
+package dev.troupe.internal.job;
+
+import dev.troupe.internal.wire.Shape;
+import dev.troupe.internal.wire.ToLedger;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.SequencedSet;
+
+/** The job's leases of one shape, and the work that waits for them. */
+final class LeasePool {
+    /** How much work may queue on a lease: enough to cover the way to the worker and back. */
+    private static final int PIPELINE_MICROS = 8000;
+
+    private static final int DEEPEST_PIPELINE = 512;
+
+    /** About how long a new node takes to come. A backlog that will be done by then asks for none. */
+    private static final long NODE_START_MS = 3000;
+
+    /** With no task finished for this long, which covers the start of a JVM, the tasks are taken to be long. */
+    private static final long LONG_TASK_MS = 1500;
+
+    final Shape shape;
+    final Backlog backlog = new Backlog(this);
+    final SequencedSet<JobLease> idle = new LinkedHashSet<>();
+    int leases;
+    boolean dirty;
+
+    /** It is among the pools that a tick looks at. */
+    boolean watched;
+
+    /** Blocked tasks wait for its work, though that may be nobody's children. */
+    boolean awaited;
+
+    /** Until when the ledger's word holds that its nodes are full of blocked tasks. */
+    long crowdedUntilMs;
+
+    ToLedger.Demand declared;
+
+    /** When a task last finished, or the pool began to wait for its first. */
+    long progressMs;
+
+    private final Collection<LeasePool> dirtyPools;
+    private final Collection<LeasePool> watchedPools;
+    private long observed;
+    private double meanMicros = -1;
+
+    /** Unlike the mean that sets the pipeline's depth, this follows slowly and counts long tasks in full. */
+    private double meanRunMicros;
+
+    LeasePool(Shape shape, Collection<LeasePool> dirtyPools, Collection<LeasePool> watchedPools) {
+        this.dirtyPools = dirtyPools;
+        this.watchedPools = watchedPools;
+        this.shape = shape;
+        declared = new ToLedger.Demand(shape, 0, 0, 0, List.of(), false);
+    }
+
+    void markDirty() {
+        changed();
+        if (!dirty) {
+            dirty = true;
+            dirtyPools.add(this);
+        }
+    }
+
+    void changed() {
+        if (!watched) {
+            watched = true;
+            watchedPools.add(this);
+        }
+    }
+
+    /** Returns whether the passing of time leaves it as it is, and the ledger knows all. */
+    boolean isSteady() {
+        return idle.isEmpty() && wanted() > 0 && !declared.brief() && wanted() == declared.leases();
+    }
+
+    int wanted() {
+        return leases + backlog.size();
+    }
+
+    ToLedger.Demand demand(long nowMs) {
+        boolean waits = backlog.size() > 0;
+        awaited &= waits;
+        // With nothing waiting, the leases keep the standing of the work that they were granted for.
+        return new ToLedger.Demand(
+                shape,
+                wanted(),
+                waits ? backlog.priority() : declared.priority(),
+                waits ? Math.max(awaited ? 1 : 0, backlog.depth()) : declared.depth(),
+                backlog.preferredNodes(),
+                waits && isBrief(nowMs));
+    }
+
+    /** Until a task has finished, or has run for a while, nothing says that the tasks are long. */
+    private boolean isBrief(long nowMs) {
+        return !shape.actor()
+                && nowMs - progressMs < LONG_TASK_MS
+                && backlog.size() * meanRunMicros / Math.max(1, leases) < 1000.0 * NODE_START_MS;
+    }
+
+    /** Returns whether the ledger must hear now. Small growth while it has unmet demand anyway can wait for a tick. */
+    boolean demandIsUrgent() {
+        if (backlog.size() == 0) {
+            return false;
+        }
+        int said = declared.leases();
+        return (wanted() > said && (said <= leases || wanted() >= 2 * said))
+                || backlog.priority() != declared.priority()
+                || backlog.depth() > declared.depth()
+                || !declared.near().containsAll(backlog.preferredNodes());
+    }
+
+    void observe(long micros, long nowMs) {
+        progressMs = nowMs;
+        meanRunMicros += (micros - meanRunMicros) / Math.min(++observed, 32);
+        // One long task must not keep short ones from being pipelined for long.
+        double bounded = Math.min((double) micros, 2.0 * PIPELINE_MICROS);
+        meanMicros = meanMicros < 0 ? bounded : 0.75 * meanMicros + 0.25 * bounded;
+    }
+
+    int pipelineDepth() {
+        return meanMicros < 0 ? 1 : (int) Math.min(DEEPEST_PIPELINE, 1 + PIPELINE_MICROS / (meanMicros + 1));
+    }
+}
