@@ -83,9 +83,7 @@ final class Comparison {
                 "--repeats=" + options.repeats(),
                 "--only"));
         command.addAll(names);
-        Process process = new ProcessBuilder(command)
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start();
+        Process process = Nodes.launch(command);
         process.inputReader(UTF_8).lines().forEach(output);
         return process.onExit().join().exitValue() == 0;
     }

@@ -26,6 +26,8 @@ public final class LedgerBenchmarks {
     private static final int GRANTS = 50_000;
     private static final Shape ONE_CPU = new Shape(Amounts.of(Resources.cpus(1)), false, Profile.SHARED);
 
+    private static final Bench BENCH = new Bench(0, 3, System.out::println, System::nanoTime);
+
     private LedgerBenchmarks() {}
 
     public static void main(String[] args) {
@@ -33,22 +35,21 @@ public final class LedgerBenchmarks {
             System.err.println("usage: benchmarks/ledger");
             System.exit(2);
         }
-        Bench bench = new Bench(0, 3, System.out::println, System::nanoTime);
-        bench.report("ledger_10000_groups", bench.sample(LedgerBenchmarks::placeGroups), "s");
-        bench.report("ledger_close_while_5000_wait", bench.sample(LedgerBenchmarks::millisPerClose), "ms");
-        bench.report("ledger_10000_bundles", bench.sample(LedgerBenchmarks::placeLargestGroup), "s");
+        BENCH.report("ledger_10000_groups", BENCH.sample(LedgerBenchmarks::placeGroups), "s");
+        BENCH.report("ledger_close_while_5000_wait", BENCH.sample(LedgerBenchmarks::millisPerClose), "ms");
+        BENCH.report("ledger_10000_bundles", BENCH.sample(LedgerBenchmarks::placeLargestGroup), "s");
         microsPerGrant(20);
         for (int nodes : List.of(20, 200, NODES)) {
-            bench.report("ledger_grant_" + nodes + "_nodes", bench.sample(() -> microsPerGrant(nodes)), "us");
+            BENCH.report("ledger_grant_" + nodes + "_nodes", BENCH.sample(() -> microsPerGrant(nodes)), "us");
         }
-        bench.report("ledger_contested_second", bench.sample(LedgerBenchmarks::contestedSecond), "s");
+        BENCH.report("ledger_contested_second", BENCH.sample(LedgerBenchmarks::contestedSecond), "s");
     }
 
     private static double placeGroups() {
         BareLedger ledger = new BareLedger(NODES);
         JobId job = ledger.newJob();
         List<GroupSpec> groups = groups(job, 1);
-        double seconds = seconds(() -> groups.forEach(group -> reserve(ledger, job, group)));
+        double seconds = BENCH.timed(() -> groups.forEach(group -> reserve(ledger, job, group)));
         if (ledger.reservedGroups() != GROUPS) {
             throw new IllegalStateException("only " + ledger.reservedGroups() + " groups were reserved");
         }
@@ -60,7 +61,7 @@ public final class LedgerBenchmarks {
         BareLedger ledger = new BareLedger(NODES);
         JobId job = ledger.newJob();
         groups(job, 4).forEach(group -> reserve(ledger, job, group));
-        return 1e3 / CLOSES * seconds(() -> IntStream.range(0, CLOSES).forEach(_ -> ledger.closeGroup(job)));
+        return 1e3 / CLOSES * BENCH.timed(() -> IntStream.range(0, CLOSES).forEach(_ -> ledger.closeGroup(job)));
     }
 
     /** Groups of every strategy, with 1 to 4 bundles of several sizes. */
@@ -86,7 +87,7 @@ public final class LedgerBenchmarks {
     private static double placeLargestGroup() {
         BareLedger ledger = new BareLedger(NODES);
         JobId job = ledger.newJob();
-        return seconds(() -> {
+        return BENCH.timed(() -> {
             reserve(
                     ledger,
                     job,
@@ -112,7 +113,7 @@ public final class LedgerBenchmarks {
     private static double microsPerGrant(int nodes) {
         BareLedger ledger = new BareLedger(nodes);
         demand(ledger, ledger.newJob(), Integer.MAX_VALUE);
-        return 1e6 / GRANTS * seconds(() -> IntStream.range(0, GRANTS).forEach(_ -> ledger.endLease()));
+        return 1e6 / GRANTS * BENCH.timed(() -> IntStream.range(0, GRANTS).forEach(_ -> ledger.endLease()));
     }
 
     /** What one second costs while 20 jobs want more of a full cluster whose tasks do not end. */
@@ -121,16 +122,10 @@ public final class LedgerBenchmarks {
         List<JobId> jobs = Stream.generate(ledger::newJob).limit(20).toList();
         jobs.forEach(job -> demand(ledger, job, NODES * BareLedger.CPUS / jobs.size()));
         jobs.forEach(job -> demand(ledger, job, Integer.MAX_VALUE));
-        return seconds(() -> LongStream.range(0, 1000 / Core.TICK_MS).forEach(_ -> ledger.tick()));
+        return BENCH.timed(() -> LongStream.range(0, 1000 / Core.TICK_MS).forEach(_ -> ledger.tick()));
     }
 
     private static void demand(BareLedger ledger, JobId job, int leases) {
         ledger.tell(job, new ToLedger.Demand(ONE_CPU, leases, 0, 0, List.of(), false));
-    }
-
-    private static double seconds(Runnable work) {
-        long start = System.nanoTime();
-        work.run();
-        return (System.nanoTime() - start) / 1e9;
     }
 }

@@ -33,6 +33,13 @@ final class Nodes implements AutoCloseable {
         return requireNonNull(System.getenv("TROUPE_COMMAND"), "start this with benchmarks/run");
     }
 
+    /** Starts a process whose errors are shown. */
+    static Process launch(List<String> command) throws IOException {
+        return new ProcessBuilder(command)
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+    }
+
     /** Starts a node, the first one as the head, and returns the head's address once the node is ready. */
     String add(String... options) throws IOException {
         List<String> command = new ArrayList<>(List.of(command(), "node"));
@@ -69,9 +76,7 @@ final class Nodes implements AutoCloseable {
     }
 
     private String start(List<String> command, int index) throws IOException {
-        Process node = new ProcessBuilder(command)
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start();
+        Process node = launch(command);
         processes.add(index, node);
         String ready = node.inputReader(UTF_8).readLine();
         if (ready == null) {
@@ -94,9 +99,7 @@ final class Nodes implements AutoCloseable {
 
     /** Returns a request to the first head's HTTP port. */
     static HttpRequest request(String path) throws IOException {
-        Process token = new ProcessBuilder(command(), "token")
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start();
+        Process token = launch(List.of(command(), "token"));
         return HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + (FIRST_PORT + 1) + path))
                 .version(HttpClient.Version.HTTP_1_1)
                 .header("Authorization", "Bearer " + token.inputReader(UTF_8).readLine())

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 
 /** The workloads that start and kill processes. */
 final class Starts {
@@ -27,10 +28,8 @@ final class Starts {
             double[] samples = new double[bench.repeats() + 1];
             for (int i = 0; i < samples.length; i++) {
                 long start = System.nanoTime();
-                Process run = new ProcessBuilder(
-                                Nodes.command(), "run", "--cluster=local", "--cpus=2", program.toString())
-                        .redirectError(ProcessBuilder.Redirect.INHERIT)
-                        .start();
+                Process run = Nodes.launch(
+                        List.of(Nodes.command(), "run", "--cluster=local", "--cpus=2", program.toString()));
                 Bench.check("READY 0".equals(run.inputReader(UTF_8).readLine()), "the program");
                 samples[i] = (System.nanoTime() - start) / 1e9;
                 run.onExit().join();

@@ -38,17 +38,15 @@ final class TwoNodes {
         try (Arena arena = Arena.ofShared()) {
             MemorySegment array = OneNode.largeArray(arena);
             for (int i = 0; i < OneNode.LARGE_WARM_UPS; i++) {
-                transfer(cluster, far, array);
+                transfer(bench, cluster, far, array);
             }
-            bench.report("object_transfer", bench.sample(() -> transfer(cluster, far, array)), "GB/s");
+            bench.report("object_transfer", bench.sample(() -> transfer(bench, cluster, far, array)), "GB/s");
         }
     }
 
-    private static double transfer(Cluster cluster, TaskBuilder far, MemorySegment array) {
+    private static double transfer(Bench bench, Cluster cluster, TaskBuilder far, MemorySegment array) {
         Ref<MemorySegment> ref = cluster.put(array);
-        long start = System.nanoTime();
-        far.submit(OneNode::lastElement, ref).get();
-        double seconds = (System.nanoTime() - start) / 1e9;
+        double seconds = bench.timed(() -> far.submit(OneNode::lastElement, ref).get());
         ref.release();
         return OneNode.LARGE_GIGABYTES / seconds;
     }

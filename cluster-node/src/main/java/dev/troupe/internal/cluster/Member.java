@@ -170,7 +170,7 @@ public final class Member implements AutoCloseable {
         system.getWhenTerminated().thenRunAsync(() -> expel("this node's actor system has stopped"), Runnable::run);
         Executor blocking = system.dispatchers().lookup(DispatcherSelector.blocking());
         journalStarted = CompletableFuture.runAsync(this::startJournal, blocking);
-        var _ = standing.up()
+        var _ = standing.up
                 .runAfterBothAsync(journalStarted, this::cameUp, blocking)
                 .whenComplete((_, failure) -> {
                     if (failure != null) {
@@ -188,7 +188,7 @@ public final class Member implements AutoCloseable {
 
     /** The ledger may greet a node that is about to be refused its name, and repeats what is not answered. */
     private void deliver(Listener node, Frame frame) {
-        if (standing.up().isDone() || !Membership.hasNamesake(cluster)) {
+        if (standing.up.isDone() || !Membership.hasNamesake(cluster)) {
             node.received(frame);
         }
     }
@@ -262,7 +262,7 @@ public final class Member implements AutoCloseable {
                 return;
             }
             closed = true;
-            wasIn = standing.out().complete(null) && standing.admitted().isDone();
+            wasIn = standing.out.complete(null) && standing.admitted.isDone();
         }
         storage.stopWaiting();
         joined.completeExceptionally(new TroupeException("this node was closed before it had joined"));
@@ -347,7 +347,7 @@ public final class Member implements AutoCloseable {
 
     private void changed(Listener node, @Nullable Peer before, @Nullable Peer after) {
         // A member that stops sees all the others go, which must not be noted or passed on.
-        if (standing.out().isDone()) {
+        if (standing.out.isDone()) {
             return;
         }
         if ((before == null || after == null) && roster.get(id) != null) {
@@ -375,7 +375,7 @@ public final class Member implements AutoCloseable {
 
     private void cameUp() {
         synchronized (this) {
-            if (standing.out().isDone()) {
+            if (standing.out.isDone()) {
                 return;
             }
             // Only now does the roster have every member that the ledger must hear of before its first flush.
@@ -397,7 +397,7 @@ public final class Member implements AutoCloseable {
     }
 
     private void expel(String reason) {
-        if (standing.out().complete(null)
+        if (standing.out.complete(null)
                 && !joined.completeExceptionally(new TroupeException(reason))
                 && !joined.isCompletedExceptionally()) {
             requireNonNull(listener).expelled(reason);

@@ -8,9 +8,9 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.StreamSupport;
-import org.apache.pekko.actor.AbstractActor;
 import org.apache.pekko.actor.Address;
 import org.apache.pekko.actor.ExtendedActorSystem;
+import org.apache.pekko.actor.UntypedAbstractActor;
 import org.apache.pekko.cluster.Cluster;
 import org.apache.pekko.cluster.ClusterEvent;
 import org.apache.pekko.cluster.MemberStatus;
@@ -25,7 +25,7 @@ import org.slf4j.LoggerFactory;
  * <p>Being quarantined is not taken as being expelled: any member may quarantine others while it stops, and must not take
  * a head with it. A quarantine that lasts makes the two unreachable to each other, which the heads then settle.
  */
-final class Membership extends AbstractActor {
+final class Membership extends UntypedAbstractActor {
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
 
     private final Cluster cluster = Cluster.get(getContext().getSystem());
@@ -68,11 +68,7 @@ final class Membership extends AbstractActor {
     }
 
     @Override
-    public Receive createReceive() {
-        return receiveBuilder().matchAny(this::receive).build();
-    }
-
-    private void receive(Object event) {
+    public void onReceive(Object event) {
         switch (event) {
             case ClusterEvent.MemberEvent change -> changed(change.member());
             case ClusterEvent.ReachabilityEvent change -> {

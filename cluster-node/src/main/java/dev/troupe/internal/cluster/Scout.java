@@ -61,12 +61,12 @@ final class Scout {
         patience = system.settings().config().getDuration("troupe.cluster.give-up-after");
         warnAfter = system.settings().config().getDuration("troupe.cluster.warn-after");
         roster.watch((_, _) -> changes.release());
-        var _ = standing.out().thenRun(changes::release);
+        var _ = standing.out.thenRun(changes::release);
     }
 
     /** Returns when the cluster lists this member, or it is out; throws {@link TroupeException} for a refusal. */
     void enter(MemberSettings settings, Storage storage) {
-        Contacts discovered = settings.bootstrap() == null ? null : Contacts.discover(system, standing.admitted());
+        Contacts discovered = settings.bootstrap() == null ? null : Contacts.discover(system, standing.admitted);
         List<HostPort> seeds = settings.seeds().stream().map(HostPort::parse).toList();
         List<HostPort> remembered = storage.members();
         Admission admission = admission(settings, seeds);
@@ -75,7 +75,7 @@ final class Scout {
         Duration answerWithin = ANSWER_WITHIN;
         boolean noted = false;
         boolean warned = false;
-        while (!standing.admitted().isDone() && !standing.out().isDone()) {
+        while (!standing.admitted.isDone() && !standing.out.isDone()) {
             if (discovered != null && !seeds.equals(discovered.seeds())) {
                 seeds = discovered.seeds();
                 admission = admission(settings, seeds);
@@ -85,7 +85,7 @@ final class Scout {
                     answer instanceof Description other && other.joined() && Objects.equals(before, other.lineage());
             Map<HostPort, Answer> answers =
                     ask(Stream.concat(seeds.stream(), remembered.stream()).toList(), answerWithin, ofOwnCluster);
-            if (standing.admitted().isDone() || standing.out().isDone()) {
+            if (standing.admitted.isDone() || standing.out.isDone()) {
                 return;
             }
             String waitingFor = "the cluster has not let this node in";
@@ -102,7 +102,7 @@ final class Scout {
                 case Admission.Join(Description through) -> {
                     standing.belongTo(requireNonNull(through.lineage()), through.heads());
                     cluster.join(Membership.arteryAt(through.self().address()));
-                    pause(standing.admitted(), PAUSE);
+                    pause(standing.admitted, PAUSE);
                 }
                 case Admission.Found _ -> found(storage, requireNonNull(atStart), settings.heads());
                 case Admission.Wait(String reason) -> {
@@ -115,10 +115,10 @@ final class Scout {
                         LOG.warn("Waiting to join, for up to {} s: {}", patience.toSeconds(), reason);
                         warned = true;
                     }
-                    pause(standing.admitted(), LedgerShell.nowMs() - startMs < 10_000 ? SHORT_PAUSE : PAUSE);
+                    pause(standing.admitted, LedgerShell.nowMs() - startMs < 10_000 ? SHORT_PAUSE : PAUSE);
                 }
             }
-            if (!standing.admitted().isDone() && LedgerShell.nowMs() - startMs > patience.toMillis()) {
+            if (!standing.admitted.isDone() && LedgerShell.nowMs() - startMs > patience.toMillis()) {
                 throw new TroupeException(
                         "this node could not join within " + patience.toSeconds() + " s: " + waitingFor);
             }
@@ -148,9 +148,9 @@ final class Scout {
         if (storage.advance(atStart)) {
             standing.belongTo(atStart.next(), heads);
             cluster.join(cluster.selfAddress());
-            pause(standing.admitted(), patience);
+            pause(standing.admitted, patience);
         } else {
-            pause(standing.admitted(), PAUSE);
+            pause(standing.admitted, PAUSE);
         }
     }
 
@@ -158,14 +158,14 @@ final class Scout {
     Optional<String> keepWatch() {
         long ledAtMs = LedgerShell.nowMs();
         boolean warned = false;
-        while (!standing.out().isDone()) {
+        while (!standing.out.isDone()) {
             changes.drainPermits();
             List<Peer> peers = roster.peers();
             List<Peer> heads = peers.stream().filter(Peer::head).toList();
-            boolean led = standing.up().isDone() && heads.stream().anyMatch(Peer::reachable);
+            boolean led = standing.up.isDone() && heads.stream().anyMatch(Peer::reachable);
             warned &= !led;
             if (led && peers.stream().allMatch(Peer::reachable)) {
-                if (!standing.out().isDone()) {
+                if (!standing.out.isDone()) {
                     changes.acquireUninterruptibly();
                 }
                 ledAtMs = LedgerShell.nowMs();
@@ -179,11 +179,11 @@ final class Scout {
                 LOG.warn("No head is in reach; this node stops if it has none for {} s", patience.toSeconds());
                 warned = true;
             }
-            Optional<String> dismissal = standing.up().isDone() ? askHeads(heads) : Optional.empty();
+            Optional<String> dismissal = standing.up.isDone() ? askHeads(heads) : Optional.empty();
             if (dismissal.isPresent()) {
                 return dismissal;
             }
-            pause(standing.up().isDone() ? standing.out() : standing.up(), PAUSE);
+            pause(standing.up.isDone() ? standing.out : standing.up, PAUSE);
         }
         return Optional.empty();
     }
@@ -212,6 +212,6 @@ final class Scout {
     }
 
     private void pause(CompletableFuture<?> until, Duration atMost) {
-        Waiting.until(CompletableFuture.anyOf(until, standing.out()), atMost);
+        Waiting.until(CompletableFuture.anyOf(until, standing.out), atMost);
     }
 }

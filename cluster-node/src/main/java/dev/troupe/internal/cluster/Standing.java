@@ -19,9 +19,15 @@ final class Standing implements Roster.Observer {
     private final boolean head;
     private final Roster roster;
     private final Supplier<List<Listed>> gossiped;
-    private final CompletableFuture<Void> admitted = new CompletableFuture<>();
-    private final CompletableFuture<Void> up = new CompletableFuture<>();
-    private final CompletableFuture<Void> out = new CompletableFuture<>();
+
+    /** Completes when the cluster lists this member. */
+    final CompletableFuture<Void> admitted = new CompletableFuture<>();
+
+    final CompletableFuture<Void> up = new CompletableFuture<>();
+
+    /** Completes when this member has been refused, expelled or closed. */
+    final CompletableFuture<Void> out = new CompletableFuture<>();
+
     private volatile @Nullable Lineage lineage;
     private volatile int heads;
 
@@ -41,20 +47,6 @@ final class Standing implements Roster.Observer {
     @Nullable
     Lineage lineage() {
         return lineage;
-    }
-
-    /** Completes when the cluster lists this member. */
-    CompletableFuture<Void> admitted() {
-        return admitted;
-    }
-
-    CompletableFuture<Void> up() {
-        return up;
-    }
-
-    /** Completes when this member has been refused, expelled or closed. */
-    CompletableFuture<Void> out() {
-        return out;
     }
 
     Description describe() {

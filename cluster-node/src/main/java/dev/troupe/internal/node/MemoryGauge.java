@@ -12,28 +12,15 @@ import java.util.OptionalLong;
 /** Reads how much memory is left to the machine, and to each cgroup around this process, and reports the tightest. */
 final class MemoryGauge {
     /** The names of a cgroup's files and figures. Version 1 counts swap together with memory. */
-    private enum Version {
-        ONE(
+    private record Version(String limit, String usage, String swapLimit, String swapUsage, String statPrefix) {
+        static final Version ONE = new Version(
                 "memory.limit_in_bytes",
                 "memory.usage_in_bytes",
                 "memory.memsw.limit_in_bytes",
                 "memory.memsw.usage_in_bytes",
-                "total_"),
-        TWO("memory.max", "memory.current", "memory.swap.max", "memory.swap.current", "");
-
-        final String limit;
-        final String usage;
-        final String swapLimit;
-        final String swapUsage;
-        final String statPrefix;
-
-        Version(String limit, String usage, String swapLimit, String swapUsage, String statPrefix) {
-            this.limit = limit;
-            this.usage = usage;
-            this.swapLimit = swapLimit;
-            this.swapUsage = swapUsage;
-            this.statPrefix = statPrefix;
-        }
+                "total_");
+        static final Version TWO =
+                new Version("memory.max", "memory.current", "memory.swap.max", "memory.swap.current", "");
     }
 
     private record Group(Path folder, Version version) {}
@@ -101,7 +88,7 @@ final class MemoryGauge {
                 ? swapFree
                 : swapLimit.getAsLong()
                         - number(group, version.swapUsage).orElse(0)
-                        - (version == Version.ONE ? free : 0);
+                        - (version.equals(Version.ONE) ? free : 0);
         return Optional.of(new MemoryUse(
                 "its cgroup", limit.getAsLong(), Math.max(0, free + cache + Math.clamp(swap, 0, swapFree))));
     }

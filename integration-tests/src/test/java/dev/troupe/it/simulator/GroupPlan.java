@@ -56,7 +56,7 @@ final class GroupPlan {
 
     /** Returns whether the bundles that have no node yet could be given one, with the given room on each. */
     boolean fits(Map<Integer, NodeModel> placed, Function<NodeModel, Tally> room) {
-        return Layout.place(spec.bundles(), spec.strategy(), placed, new Layout.Rooms<>() {
+        return Layout.plan(spec.bundles(), spec.strategy(), placed, new Layout.Rooms<>() {
                     @Override
                     public Iterable<NodeModel> candidates(Amounts bundle) {
                         return job.world.membership.running();

@@ -3,7 +3,6 @@ package dev.troupe.internal.ledger;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.wire.Amounts;
-import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.ToJob;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -120,30 +119,15 @@ final class BrokenGroups {
     /** Places a group's missing bundles as if the given ones had gone, and the running tasks, which it can claim. */
     private @Nullable Map<Integer, Layout.Spot<NodeBook>> layout(Group group, List<Reservation> gone) {
         Set<Occupant> leaving = new HashSet<>(gone);
-        return Layout.plan(requireNonNull(group.spec), group.nodes(), new Layout.Rooms<>() {
-            @Override
-            public Iterable<NodeBook> candidates(Amounts bundle) {
-                return () -> ledger.members.reported.values().stream()
-                        .filter(node -> node.isOpen() && node.room.empty.fits(bundle))
-                        .iterator();
+        return group.layout(ledger.members::couldHold, node -> {
+            if (!node.isOpen()) {
+                return new Tally(Amounts.NONE);
             }
-
-            @Override
-            public boolean allows(NodeBook node, Constraints place) {
-                return place.allow(node.spec);
-            }
-
-            @Override
-            public Tally roomOn(NodeBook node) {
-                if (!node.isOpen()) {
-                    return new Tally(Amounts.NONE);
-                }
-                Tally room = node.room.tally.firm();
-                node.room.occupants.stream()
-                        .filter(each -> leaving.contains(each) || (each.isTask() && !each.isLent()))
-                        .forEach(each -> each.vacate(room));
-                return room;
-            }
+            Tally room = node.room.tally.firm();
+            node.room.occupants.stream()
+                    .filter(each -> leaving.contains(each) || each.isRunningTask())
+                    .forEach(each -> each.vacate(room));
+            return room;
         });
     }
 

@@ -3,8 +3,6 @@ package dev.troupe.internal.ledger;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.wire.Amounts;
-import dev.troupe.internal.wire.BundleId;
-import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.GroupSpec;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -41,9 +39,9 @@ final class Claims {
 
     /** Compared by identity, as one request may make two claims that look alike. */
     static final class Claim {
-        private final Request request;
-        private final Room room;
-        private final Amounts amounts;
+        final Request request;
+        final Room room;
+        final Amounts amounts;
         private final List<Occupant> awaited;
         private final long endsMs;
 
@@ -55,16 +53,11 @@ final class Claims {
             this.endsMs = endsMs;
         }
 
-        Request request() {
-            return request;
-        }
-
-        Room room() {
-            return room;
-        }
-
-        Amounts amounts() {
-            return amounts;
+        /** Adds to a tally what the claim still waits for, as if that had gone. */
+        private void vacate(Tally tally) {
+            awaited.stream()
+                    .filter(occupant -> !occupant.gone && !occupant.isLent())
+                    .forEach(occupant -> occupant.vacate(tally));
         }
     }
 
@@ -151,9 +144,7 @@ final class Claims {
         boolean late = ledger.nowMs >= claim.endsMs;
         Tally then = claim.room.tally.copy();
         for (Claim each : claim.room.claims.subList(0, claim.room.claims.indexOf(claim) + 1)) {
-            each.awaited.stream()
-                    .filter(occupant -> !occupant.gone && !occupant.isLent())
-                    .forEach(occupant -> occupant.vacate(then));
+            each.vacate(then);
             if (!each.equals(claim)) {
                 then.take(each.amounts, List.of());
             }
@@ -183,12 +174,7 @@ final class Claims {
         if (!contested || amounts.units().isEmpty()) {
             return;
         }
-        BundleId bundle = want.shape.constraints().bundle();
-        List<Room> rooms = bundle != null
-                ? ledger.groups.roomsFor(bundle)
-                : ledger.members.reported.values().stream()
-                        .map(node -> node.room)
-                        .toList();
+        List<Room> rooms = ledger.rooms(want.shape.constraints().bundle()).toList();
         // Tasks end soon, or are at least asked to. Only if no room can be cleared of them do we wait for anything
         // else.
         for (boolean anyOccupant : List.of(false, true)) {
@@ -225,25 +211,10 @@ final class Claims {
             return;
         }
         for (boolean anyOccupant : List.of(false, true)) {
-            Map<Integer, Layout.Spot<NodeBook>> layout = Layout.plan(spec, group.nodes(), new Layout.Rooms<>() {
-                @Override
-                public Iterable<NodeBook> candidates(Amounts bundle) {
-                    return () -> ledger.members.reported.values().stream()
-                            .filter(node -> node.isOpen() && node.room.empty.fits(bundle))
-                            .iterator();
-                }
-
-                @Override
-                public boolean allows(NodeBook node, Constraints place) {
-                    return place.allow(node.spec);
-                }
-
-                @Override
-                public Tally roomOn(NodeBook node) {
-                    Tally cleared = unclaimed(group, node.room, true);
-                    yielding(group, node.room, anyOccupant, true).forEach(occupant -> occupant.vacate(cleared));
-                    return cleared;
-                }
+            Map<Integer, Layout.Spot<NodeBook>> layout = group.layout(ledger.members::couldHold, node -> {
+                Tally cleared = unclaimed(group, node.room, true);
+                yielding(group, node.room, anyOccupant, true).forEach(occupant -> occupant.vacate(cleared));
+                return cleared;
             });
             if (layout != null) {
                 Map<NodeBook, Amounts> sums = new LinkedHashMap<>();
@@ -265,9 +236,7 @@ final class Claims {
     private Tally unclaimed(Request request, Room room, boolean starved) {
         Tally left = request instanceof Group ? room.tally.firm() : room.tally.copy();
         for (Claim claim : binding(request, room, starved)) {
-            claim.awaited.stream()
-                    .filter(occupant -> !occupant.gone && !occupant.isLent())
-                    .forEach(occupant -> occupant.vacate(left));
+            claim.vacate(left);
             left.take(claim.amounts, List.of());
         }
         return left;

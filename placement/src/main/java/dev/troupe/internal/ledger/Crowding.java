@@ -1,12 +1,10 @@
 package dev.troupe.internal.ledger;
 
-import dev.troupe.internal.wire.BundleId;
 import dev.troupe.internal.wire.ToJob;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * Tells a job when its own blocked tasks fill all the nodes on which its waiting tasks could run. Only the job can tell
@@ -48,11 +46,8 @@ final class Crowding {
         if (want.unmet() == 0) {
             return false;
         }
-        BundleId bundle = want.shape.constraints().bundle();
-        Stream<Room> all = bundle == null
-                ? ledger.members.reported.values().stream().map(node -> node.room)
-                : ledger.groups.roomsFor(bundle).stream();
-        List<Room> rooms = all.filter(room -> room.node.drain == null && room.couldHold(want.shape))
+        List<Room> rooms = ledger.rooms(want.shape.constraints().bundle())
+                .filter(room -> room.node.drain == null && room.couldHold(want.shape))
                 .toList();
         return !rooms.isEmpty()
                 && rooms.stream().allMatch(room -> room.node.isCrowded() && !room.node.admits(want.shape, want.depth));

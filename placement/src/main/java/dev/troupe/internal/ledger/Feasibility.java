@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -196,7 +197,7 @@ final class Feasibility {
         if (verdict == null) {
             List<NodeBook> nodes = withLaunchable(spec.bundles().size());
             verdict = Optional.ofNullable(
-                    fitsEmpty(spec, group.nodes(), nodes)
+                    fitsEmpty(group, nodes)
                             ? null
                             : !spec.places().isEmpty()
                                     ? whyNotAtItsPlaces(spec)
@@ -222,32 +223,19 @@ final class Feasibility {
     }
 
     /** Returns whether a group could be completed if the nodes held nothing but its surviving bundles. */
-    private static boolean fitsEmpty(GroupSpec spec, Map<Integer, NodeBook> surviving, List<NodeBook> nodes) {
-        return Layout.plan(spec, surviving, new Layout.Rooms<>() {
-                    @Override
-                    public Iterable<NodeBook> candidates(Amounts bundle) {
-                        return nodes;
-                    }
-
-                    @Override
-                    public boolean allows(NodeBook node, Constraints place) {
-                        return place.allow(node.spec);
-                    }
-
-                    @Override
-                    public Tally roomOn(NodeBook node) {
-                        Tally room = new Tally(node.spec.total());
-                        surviving.forEach((index, place) -> {
-                            if (place.equals(node)) {
-                                room.take(
-                                        spec.bundles().get(index),
-                                        room.devicesFor(spec.bundles().get(index)));
-                            }
-                        });
-                        return room;
-                    }
-                })
-                != null;
+    private static boolean fitsEmpty(Group group, List<NodeBook> nodes) {
+        List<Amounts> sizes = requireNonNull(group.spec).bundles();
+        Map<Integer, NodeBook> surviving = group.nodes();
+        Function<NodeBook, Tally> roomOn = node -> {
+            Tally room = new Tally(node.spec.total());
+            surviving.forEach((index, place) -> {
+                if (place.equals(node)) {
+                    room.take(sizes.get(index), room.devicesFor(sizes.get(index)));
+                }
+            });
+            return room;
+        };
+        return group.layout(_ -> nodes, roomOn) != null;
     }
 
     private String whyNotAtItsPlaces(GroupSpec spec) {

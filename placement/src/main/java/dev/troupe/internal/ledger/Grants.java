@@ -253,7 +253,7 @@ final class Grants {
             job.spreadCount++;
         }
         want.claims.stream()
-                .filter(claim -> claim.room().equals(room))
+                .filter(claim -> claim.room.equals(room))
                 .findFirst()
                 .ifPresent(ledger.claims::drop);
         Granted lease = new Granted(
@@ -276,7 +276,7 @@ final class Grants {
                 && room.couldHold(want.shape)
                 && room.node.admits(want.shape, want.depth);
         Room claimed = want.claims.stream()
-                .map(Claims.Claim::room)
+                .map(claim -> claim.room)
                 .filter(fits)
                 .findFirst()
                 .orElse(null);

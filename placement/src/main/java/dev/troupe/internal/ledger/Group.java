@@ -1,5 +1,9 @@
 package dev.troupe.internal.ledger;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.GroupSpec;
@@ -9,6 +13,8 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What the ledger knows of one placement group. */
@@ -74,6 +80,33 @@ final class Group extends Request {
         Map<Integer, NodeBook> nodes = new TreeMap<>();
         bundles.forEach((index, bundle) -> nodes.put(index, bundle.room.node));
         return nodes;
+    }
+
+    /** Returns the indexes of the bundles that have no node. It must have been declared. */
+    IntStream missing() {
+        return IntStream.range(0, requireNonNull(spec).bundles().size()).filter(index -> !bundles.containsKey(index));
+    }
+
+    /** Finds a place for each missing bundle, or returns null. The functions are those of {@link Layout.Rooms}. */
+    @Nullable
+    Map<Integer, Layout.Spot<NodeBook>> layout(
+            Function<Amounts, Iterable<NodeBook>> candidates, Function<NodeBook, Tally> roomOn) {
+        return Layout.plan(requireNonNull(spec), nodes(), new Layout.Rooms<>() {
+            @Override
+            public Iterable<NodeBook> candidates(Amounts bundle) {
+                return candidates.apply(bundle);
+            }
+
+            @Override
+            public boolean allows(NodeBook node, Constraints place) {
+                return place.allow(node.spec);
+            }
+
+            @Override
+            public Tally roomOn(NodeBook node) {
+                return roomOn.apply(node);
+            }
+        });
     }
 
     @Override

@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,7 +79,7 @@ final class GroupDeadlocks {
         wait.nextCheckMs = ledger.nowMs + BrokenGroups.PATIENCE_MS;
         // A task that runs will end by itself.
         wait.blockers = needed.apply(group).stream()
-                .filter(bundle -> !bundle.inside.occupants.stream().allMatch(GroupDeadlocks::isRunningTask))
+                .filter(bundle -> !bundle.inside.occupants.stream().allMatch(Occupant::isRunningTask))
                 .map(bundle -> bundle.group)
                 .distinct()
                 .toList();
@@ -104,8 +103,7 @@ final class GroupDeadlocks {
 
     private boolean mayGetANode(Group group) {
         var bundles = requireNonNull(group.spec).bundles();
-        return IntStream.range(0, bundles.size())
-                .filter(index -> !group.bundles.containsKey(index))
+        return group.missing()
                 .mapToObj(bundles::get)
                 .allMatch(bundle ->
                         ledger.outlook.launchable().stream().anyMatch(type -> new Tally(type.total()).fits(bundle)));
@@ -130,10 +128,6 @@ final class GroupDeadlocks {
                 && group.bundles.values().stream()
                         .filter(bundle -> bundle.inside.couldHold(want.shape))
                         .noneMatch(bundle -> bundle.vacating
-                                || bundle.inside.occupants.stream().anyMatch(GroupDeadlocks::isRunningTask));
-    }
-
-    private static boolean isRunningTask(Occupant occupant) {
-        return occupant.isTask() && !occupant.isLent();
+                                || bundle.inside.occupants.stream().anyMatch(Occupant::isRunningTask));
     }
 }

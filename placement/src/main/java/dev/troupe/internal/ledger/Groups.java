@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.internal.channel.Recent;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
-import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.GroupSpec;
@@ -206,22 +205,9 @@ final class Groups {
         if (!group.leaving.isEmpty() || !ledger.members.allHaveReported() || isHopeless(group, hopeless)) {
             return false;
         }
-        Map<Integer, Layout.Spot<NodeBook>> layout = Layout.plan(spec, group.nodes(), new Layout.Rooms<>() {
-            @Override
-            public Iterable<NodeBook> candidates(Amounts bundle) {
-                return nodesWithRoomFor(bundle);
-            }
-
-            @Override
-            public boolean allows(NodeBook node, Constraints place) {
-                return place.allow(node.spec);
-            }
-
-            @Override
-            public Tally roomOn(NodeBook node) {
-                return node.isOpen() ? node.room.openTo(group).firm() : new Tally(Amounts.NONE);
-            }
-        });
+        Map<Integer, Layout.Spot<NodeBook>> layout = group.layout(
+                this::nodesWithRoomFor,
+                node -> node.isOpen() ? node.room.openTo(group).firm() : new Tally(Amounts.NONE));
         if (layout == null) {
             hopeless.add(likenessOf(group));
             spec.bundles().stream()

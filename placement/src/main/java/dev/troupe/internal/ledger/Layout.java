@@ -78,22 +78,10 @@ public final class Layout<N> {
     }
 
     /**
-     * Returns a node for each bundle that has none, or null if no layout was found.
+     * Returns a spot for each bundle that has none, or null if no layout was found.
      *
      * @param surviving the bundles that are placed already, and must not move
      */
-    public static <N> @Nullable Map<Integer, N> place(
-            List<Amounts> bundles, Strategy strategy, Map<Integer, N> surviving, Rooms<N> rooms) {
-        Map<Integer, Spot<N>> spots = plan(bundles, strategy, surviving, rooms);
-        if (spots == null) {
-            return null;
-        }
-        Map<Integer, N> nodes = new TreeMap<>();
-        spots.forEach((index, spot) -> nodes.put(index, spot.node()));
-        return nodes;
-    }
-
-    /** Does as {@link #place} does, and says which GPUs the layout counts on. */
     public static <N> @Nullable Map<Integer, Spot<N>> plan(
             List<Amounts> bundles, Strategy strategy, Map<Integer, N> surviving, Rooms<N> rooms) {
         Layout<N> layout = new Layout<>(bundles, strategy, surviving, rooms);

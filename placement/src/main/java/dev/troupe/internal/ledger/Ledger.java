@@ -3,6 +3,7 @@ package dev.troupe.internal.ledger;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.channel.Endpoint;
+import dev.troupe.internal.wire.BundleId;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.NodeStatus;
@@ -67,6 +68,13 @@ final class Ledger {
     /** Returns the time since the epoch. */
     long timeMs() {
         return outlook.timeAtZeroMs() + nowMs;
+    }
+
+    /** Returns the rooms that work may be put in: those of the given bundle, or without one the nodes' own. */
+    Stream<Room> rooms(@Nullable BundleId bundle) {
+        return bundle == null
+                ? members.reported.values().stream().map(node -> node.room)
+                : groups.roomsFor(bundle).stream();
     }
 
     /** Returns all that keeps a node from being idle. */

@@ -1,5 +1,6 @@
 package dev.troupe.internal.ledger;
 
+import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.NodeId;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -53,10 +54,14 @@ final class Members {
 
     private void count(NodeBook node, int sign) {
         version++;
-        node.spec
-                .total()
-                .units()
-                .forEach((resource, units) -> totals.merge(resource, sign * (double) units, Double::sum));
+        JobBook.add(totals, node.spec.total(), sign);
+    }
+
+    /** Returns, lazily, the open nodes that could hold the amounts if they were empty. */
+    Iterable<NodeBook> couldHold(Amounts amounts) {
+        return () -> reported.values().stream()
+                .filter(node -> node.isOpen() && node.room.empty.fits(amounts))
+                .iterator();
     }
 
     List<NodeBook> named(String name) {

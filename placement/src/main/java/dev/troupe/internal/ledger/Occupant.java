@@ -31,6 +31,10 @@ abstract sealed class Occupant permits Granted, Reservation {
     /** Returns whether it is a task's lease, which can be asked back. */
     abstract boolean isTask();
 
+    final boolean isRunningTask() {
+        return isTask() && !isLent();
+    }
+
     /** Adds what it has to a tally, as if it had gone. */
     final void vacate(Tally tally) {
         tally.giveBack(amounts, gpus);

@@ -28,14 +28,14 @@ final class Room {
 
     /** Returns what a request may take, which leaves alone what others have claimed before it. Do not change it. */
     Tally openTo(Request request) {
-        if (claims.isEmpty() || claims.getFirst().request().equals(request)) {
+        if (claims.isEmpty() || claims.getFirst().request.equals(request)) {
             return tally;
         }
         Tally open = tally.copy();
         claims.stream()
-                .takeWhile(claim -> !claim.request().equals(request))
-                .filter(claim -> !claim.request().yieldsTo(request))
-                .forEach(claim -> open.take(claim.amounts(), List.of()));
+                .takeWhile(claim -> !claim.request.equals(request))
+                .filter(claim -> !claim.request.yieldsTo(request))
+                .forEach(claim -> open.take(claim.amounts, List.of()));
         return open;
     }
 

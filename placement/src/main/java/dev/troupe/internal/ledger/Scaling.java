@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /** The ledger's dealings with the autoscaler: it sends a picture whenever something changes, and checks the advice. */
 final class Scaling {
@@ -148,10 +147,8 @@ final class Scaling {
                 waiting.addAll(placedBundlesOf(group));
             } else if (request instanceof Group group) {
                 GroupSpec spec = requireNonNull(group.spec);
-                List<Amounts> missing = IntStream.range(0, spec.bundles().size())
-                        .filter(index -> !group.bundles.containsKey(index))
-                        .mapToObj(spec.bundles()::get)
-                        .toList();
+                List<Amounts> missing =
+                        group.missing().mapToObj(spec.bundles()::get).toList();
                 groups.add(new Picture.WaitingGroup(
                         group.address.toString(),
                         spec.strategy(),
@@ -177,9 +174,8 @@ final class Scaling {
     private static List<Picture.Waiting> placedBundlesOf(Group group) {
         GroupSpec spec = requireNonNull(group.spec);
         Map<Shape, Integer> counts = new LinkedHashMap<>();
-        IntStream.range(0, spec.bundles().size())
-                .filter(index -> !group.bundles.containsKey(index)
-                        && spec.places().get(index).node() == null)
+        group.missing()
+                .filter(index -> spec.places().get(index).node() == null)
                 .forEach(index -> counts.merge(
                         new Shape(
                                 spec.bundles().get(index),

@@ -42,9 +42,8 @@ final class Shortages {
 
     private Reason ofWant(Want want) {
         BundleId bundle = want.shape.constraints().bundle();
-        List<Room> rooms = (bundle == null ? nodeRooms() : ledger.groups.roomsFor(bundle).stream())
-                .filter(room -> room.couldHold(want.shape))
-                .toList();
+        List<Room> rooms =
+                ledger.rooms(bundle).filter(room -> room.couldHold(want.shape)).toList();
         Group group = bundle == null ? null : ledger.groups.find(bundle.group());
         if (group != null && rooms.isEmpty()) {
             return new Reason.Awaits("group " + group.address, of(group));
@@ -148,12 +147,8 @@ final class Shortages {
 
     private Stream<Room> roomsOf(GroupSpec spec) {
         Set<Constraints> places = new HashSet<>(spec.places());
-        return nodeRooms()
+        return ledger.rooms(null)
                 .filter(room -> places.isEmpty() || places.stream().anyMatch(place -> place.allow(room.node.spec)));
-    }
-
-    private Stream<Room> nodeRooms() {
-        return ledger.members.reported.values().stream().map(node -> node.room);
     }
 
     /** Names the resource that most of the rooms lack, or returns null if an open one lacks nothing. */
@@ -193,9 +188,7 @@ final class Shortages {
             room.claims.stream()
                     .filter(claim -> !request.claims.contains(claim))
                     .forEach(claim -> units.merge(
-                            "a claim for work that has waited longer",
-                            claim.amounts().get(resource),
-                            Long::sum));
+                            "a claim for work that has waited longer", claim.amounts.get(resource), Long::sum));
         }
         return units.entrySet().stream()
                 .filter(each -> each.getValue() > 0)
