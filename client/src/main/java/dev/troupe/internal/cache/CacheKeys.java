@@ -44,17 +44,15 @@ public final class CacheKeys {
     public CacheKeys add(List<MemorySegment> parts) {
         long size = parts.stream().mapToLong(MemorySegment::byteSize).sum();
         digest.update(ByteBuffer.allocate(Long.BYTES).putLong(size).flip());
-        for (MemorySegment part : parts) {
-            slicesOf(part).forEach(digest::update);
-        }
+        // Copies, as a segment over an array of anything but bytes has no buffer.
+        slicesOf(parts, SLICE_BYTES).forEach(slice -> digest.update(slice.toArray(ValueLayout.JAVA_BYTE)));
         return this;
     }
 
-    /** Copies, as a segment over an array of anything but bytes has no buffer. */
-    private static Stream<byte[]> slicesOf(MemorySegment part) {
-        return LongStream.iterate(0, offset -> offset < part.byteSize(), offset -> offset + SLICE_BYTES)
-                .mapToObj(offset -> part.asSlice(offset, Math.min(SLICE_BYTES, part.byteSize() - offset))
-                        .toArray(ValueLayout.JAVA_BYTE));
+    static Stream<MemorySegment> slicesOf(List<MemorySegment> parts, int mostBytes) {
+        return parts.stream()
+                .flatMap(part -> LongStream.iterate(0, at -> at < part.byteSize(), at -> at + mostBytes)
+                        .mapToObj(at -> part.asSlice(at, Math.min(mostBytes, part.byteSize() - at))));
     }
 
     public String finish() {

@@ -122,43 +122,42 @@ final class ClassPathFiles implements AutoCloseable {
 
     private String digestOf(Entry entry, String label, Predicate<String> chosen) {
         return digests.computeIfAbsent(entry.path + "\0" + label, _ -> {
-            try (Stream<String> all = namesIn(entry)) {
-                List<String> names = all.filter(chosen).sorted().toList();
-                CacheKeys digest = new CacheKeys();
-                for (String name : names) {
-                    try (InputStream content = open(entry, name)) {
-                        digest.add(name).add(CacheKeys.of(content));
-                    }
+            List<String> names = namesIn(entry).stream().filter(chosen).sorted().toList();
+            CacheKeys digest = new CacheKeys();
+            for (String name : names) {
+                try (InputStream content = open(entry, name)) {
+                    digest.add(name).add(CacheKeys.of(content));
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
                 }
-                return names.isEmpty() ? "" : digest.finish();
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
             }
+            return names.isEmpty() ? "" : digest.finish();
         });
     }
 
     /** Returns internal names, sorted. */
-    List<String> classesIn(Entry entry) {
-        try (Stream<String> all = namesIn(entry)) {
-            return all.filter(name -> name.endsWith(".class"))
-                    .map(name -> name.substring(0, name.length() - ".class".length()))
-                    .sorted()
+    Stream<String> classesIn(Entry entry) {
+        return namesIn(entry).stream()
+                .filter(name -> name.endsWith(".class"))
+                .map(name -> name.substring(0, name.length() - ".class".length()))
+                .sorted();
+    }
+
+    private static List<String> namesIn(Entry entry) {
+        if (entry.jar != null) {
+            return entry.jar
+                    .versionedStream()
+                    .filter(each -> !each.isDirectory())
+                    .map(ZipEntry::getName)
+                    .toList();
+        }
+        try (Stream<Path> all = Files.walk(entry.path, FileVisitOption.FOLLOW_LINKS)) {
+            return all.filter(Files::isRegularFile)
+                    .map(file -> entry.path.relativize(file).toString())
                     .toList();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-    }
-
-    @SuppressWarnings("StreamResourceLeak") // The caller closes it.
-    private static Stream<String> namesIn(Entry entry) throws IOException {
-        return entry.jar != null
-                ? entry.jar
-                        .versionedStream()
-                        .filter(each -> !each.isDirectory())
-                        .map(ZipEntry::getName)
-                : Files.walk(entry.path, FileVisitOption.FOLLOW_LINKS)
-                        .filter(Files::isRegularFile)
-                        .map(file -> entry.path.relativize(file).toString());
     }
 
     @Override

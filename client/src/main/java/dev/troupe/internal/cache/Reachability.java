@@ -114,13 +114,7 @@ final class Reachability {
         }
         FileNames opens = outreach.files(type -> whyEverything != null || opened.contains(type));
         if (anyClass) {
-            Outreach.refuseIfAnyClassHasIt(
-                    code,
-                    files.entries().stream()
-                            .filter(entry -> !isLibrary(entry))
-                            .flatMap(entry -> files.classesIn(entry).stream()),
-                    reached,
-                    "" + whyEverything);
+            Outreach.refuseIfAnyClassHasIt(code, ownClasses(), reached, "" + whyEverything);
         }
         if (whyEverything != null) {
             parts.clear();
@@ -156,6 +150,10 @@ final class Reachability {
                             .toList()),
                     (one, other) -> CacheKeys.of(List.of(one, other)));
         }
+    }
+
+    private Stream<String> ownClasses() {
+        return files.entries().stream().filter(entry -> !isLibrary(entry)).flatMap(files::classesIn);
     }
 
     private boolean isLibrary(ClassPathFiles.Entry entry) {
@@ -413,9 +411,7 @@ final class Reachability {
         if (!loadsBundles) {
             loadsBundles = true;
             coverResources(null);
-            files.entries().stream()
-                    .filter(entry -> !isLibrary(entry))
-                    .flatMap(entry -> files.classesIn(entry).stream())
+            ownClasses()
                     .filter(type -> code.ancestryOf(type).outside().stream()
                             .anyMatch(parent -> parent.endsWith("ResourceBundle")))
                     .forEach(this::arrives);

@@ -24,7 +24,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 
@@ -234,10 +233,8 @@ public final class TaskCache {
     }
 
     private static List<ByteBuffer> slicesOf(List<MemorySegment> parts) {
-        return parts.stream()
-                .flatMap(part -> LongStream.iterate(0, at -> at < part.byteSize(), at -> at + SLICE_BYTES)
-                        .mapToObj(at -> part.asSlice(at, Math.min(SLICE_BYTES, part.byteSize() - at))
-                                .asByteBuffer()))
+        return CacheKeys.slicesOf(parts, SLICE_BYTES)
+                .map(MemorySegment::asByteBuffer)
                 .toList();
     }
 }

@@ -4,15 +4,8 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 
 /** An encoding that is one array. */
-final class Bytes implements Encoded {
-    private final byte[] bytes;
-    private final List<Handle> handles;
-
-    Bytes(byte[] bytes, List<Handle> handles) {
-        this.bytes = bytes;
-        this.handles = handles;
-    }
-
+@SuppressWarnings("ArrayRecordComponent") // Never changed or compared.
+record Bytes(byte[] bytes, List<Handle> handles) implements Encoded {
     @Override
     public long size() {
         return bytes.length;
@@ -26,10 +19,5 @@ final class Bytes implements Encoded {
     @Override
     public byte[] toBytes() {
         return bytes;
-    }
-
-    @Override
-    public List<Handle> handles() {
-        return handles;
     }
 }

@@ -1,8 +1,5 @@
 package dev.troupe.internal.codec;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.lang.classfile.ClassFile;
 import java.lang.classfile.CodeElement;
 import java.lang.classfile.instruction.LineNumber;
 import java.lang.classfile.instruction.LocalVariable;
@@ -48,17 +45,11 @@ final class Captures {
     }
 
     private static List<CodeElement> codeOf(Class<?> lambda, SerializedLambda form) {
-        try (InputStream file = lambda.getNestHost().getResourceAsStream("/" + form.getImplClass() + ".class")) {
-            if (file == null) {
-                return List.of();
-            }
-            return ClassFile.of().parse(file.readAllBytes()).methods().stream()
-                    .filter(method -> method.methodName().equalsString(form.getImplMethodName()))
-                    .flatMap(method -> method.code().stream())
-                    .flatMap(code -> code.elementStream())
-                    .toList();
-        } catch (IOException | IllegalArgumentException unreadable) {
-            return List.of();
-        }
+        return FieldUse.classFileOf(lambda.getNestHost(), form.getImplClass()).stream()
+                .flatMap(file -> file.methods().stream())
+                .filter(method -> method.methodName().equalsString(form.getImplMethodName()))
+                .flatMap(method -> method.code().stream())
+                .flatMap(code -> code.elementStream())
+                .toList();
     }
 }

@@ -37,11 +37,11 @@ final class Contents {
     private static final ClassValue<List<Field>> FIELDS = new ClassValue<>() {
         @Override
         protected List<Field> computeValue(Class<?> type) {
-            List<Field> fields = new ArrayList<>();
-            for (Class<?> level = type; level != null && Layout.isOpen(level); level = level.getSuperclass()) {
-                fields.addAll(FieldLevel.stateOf(level));
-            }
-            fields.removeIf(field -> FieldUse.remembersHash(type, field));
+            List<Field> fields = Layout.hierarchy(type)
+                    .takeWhile(Layout::isOpen)
+                    .flatMap(level -> FieldLevel.stateOf(level).stream())
+                    .filter(field -> !FieldUse.remembersHash(type, field))
+                    .toList();
             fields.forEach(field -> field.setAccessible(true));
             return fields;
         }
@@ -189,9 +189,7 @@ final class Contents {
             return parts;
         }
         boolean open = !type.isArray() && Layout.isOpen(type);
-        if (open
-                && (object instanceof Collection || object instanceof Map)
-                && Layout.of(type).hasOwnMethods()) {
+        if (open && Members.isContainer(object) && Layout.of(type).hasOwnMethods()) {
             open = false; // Its fields are a table, whose layout may differ from its copy's.
         }
         for (Field field : open ? FIELDS.get(type) : List.<Field>of()) {

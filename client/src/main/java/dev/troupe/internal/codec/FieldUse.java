@@ -58,7 +58,11 @@ final class FieldUse {
     }
 
     static Optional<ClassModel> classFileOf(Class<?> type) {
-        try (InputStream file = type.getResourceAsStream("/" + type.getName().replace('.', '/') + ".class")) {
+        return classFileOf(type, type.getName().replace('.', '/'));
+    }
+
+    static Optional<ClassModel> classFileOf(Class<?> neighbour, String internalName) {
+        try (InputStream file = neighbour.getResourceAsStream("/" + internalName + ".class")) {
             return file == null ? Optional.empty() : Optional.of(ClassFile.of().parse(file.readAllBytes()));
         } catch (IOException | IllegalArgumentException e) {
             return Optional.empty();
@@ -66,14 +70,11 @@ final class FieldUse {
     }
 
     static List<Instruction> codeOf(MethodModel method) {
-        List<Instruction> code = new ArrayList<>();
-        method.code()
-                .ifPresent(body -> body.forEach(element -> {
-                    if (element instanceof Instruction instruction) {
-                        code.add(instruction);
-                    }
-                }));
-        return code;
+        return method.code().stream()
+                .flatMap(body -> body.elementStream())
+                .filter(Instruction.class::isInstance)
+                .map(Instruction.class::cast)
+                .toList();
     }
 
     private void note(MethodModel method, Set<String> own) {
@@ -147,12 +148,7 @@ final class FieldUse {
 
     /** Returns whether a class's {@code readObject} may see to its transient fields: it sets one, or may by reflection. */
     static boolean restoresTransients(Class<?> type) {
-        List<Field> fields = Layout.hierarchy(type)
-                .filter(Layout::isOpen)
-                .flatMap(level -> Stream.of(level.getDeclaredFields()))
-                .filter(field -> Modifier.isTransient(field.getModifiers()))
-                .toList();
-        return fields.stream()
+        return Layout.transientFields(type)
                 .anyMatch(field -> Modifier.isFinal(field.getModifiers())
                         || of(type).setBy(READ_OBJECT).contains(field.getName()));
     }

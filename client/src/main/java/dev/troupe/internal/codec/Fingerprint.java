@@ -19,21 +19,13 @@ public record Fingerprint(Encoded bytes, Set<Class<?>> classes, List<SerializedL
         Object[] whole = {value};
         QuietKryo.prepare();
         try {
-            try {
-                return atDepth(DeepStack.ORDINARY_DEPTH, whole, classes, handles);
-            } catch (Refusal refusal) {
-                if (!refusal.tooDeep()) {
-                    throw refusal;
-                }
-                return DeepStack.call(() -> atDepth(DeepStack.MAX_DEPTH, whole, classes, handles));
-            }
+            return ValueCodec.atAnyDepth(null, (_, writing) -> write(whole, writing, classes, handles));
         } catch (RuntimeException | LinkageError | StackOverflowError e) {
             throw Refusal.of(whole, e).toException();
         }
     }
 
-    private static Fingerprint atDepth(int maxDepth, Object value, Classes classes, HandleFormat handles) {
-        Writing writing = new Writing(maxDepth, null, null);
+    private static Fingerprint write(Object value, Writing writing, Classes classes, HandleFormat handles) {
         while (true) {
             int omissions = writing.omissions();
             try {

@@ -18,12 +18,10 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -46,20 +44,15 @@ sealed class Graph extends Kryo permits CanonicalGraph {
     private @Nullable Reading reading;
     private @Nullable UnaryOperator<@Nullable Object> filter;
 
-    Graph(Classes classes, LambdaFactories lambdas, HandleFormat format, Constants constants) {
-        this(classes, lambdas, format, constants, new References());
-    }
-
     // The order of registration is part of the format.
-    private Graph(
-            Classes classes, LambdaFactories lambdas, HandleFormat format, Constants constants, References references) {
-        super(new Names(classes), references);
-        this.references = references;
+    Graph(Classes classes, LambdaFactories lambdas, HandleFormat format, Constants constants) {
+        super(new Names(classes), new References());
+        references = (References) getReferenceResolver();
         this.constants = constants;
         setAutoReset(false);
         setRegistrationRequired(false);
         setOptimizedGenerics(false);
-        lambda = register(LambdaSerializer.class, new Lambdas(new LambdaSerializer(lambdas, classes)));
+        lambda = register(LambdaSerializer.class, new LambdaSerializer(lambdas, classes));
         handle = register(Handle.class, new Handles(format));
         buffer = register(ByteBuffer.class, new InPlaceSerializer());
         segment = register(MemorySegment.class, new InPlaceSerializer());
@@ -135,7 +128,7 @@ sealed class Graph extends Kryo permits CanonicalGraph {
     }
 
     private static boolean isClosed(Object object) {
-        return (object instanceof Collection || object instanceof Map) && !Layout.isOpen(object.getClass());
+        return Members.isContainer(object) && !Layout.isOpen(object.getClass());
     }
 
     /** Throws, unless the failure may be due to an unfinished object, which a second pass will find whole. */
@@ -250,33 +243,6 @@ sealed class Graph extends Kryo permits CanonicalGraph {
         @Override
         public Class<?> read(Kryo kryo, Input input, Class<? extends Class<?>> type) {
             return classes.named(input.readString());
-        }
-    }
-
-    /** Keeps a lambda's identity, by which a set of listeners finds it. Like a record, it is made after its parts. */
-    private final class Lambdas extends Serializer<Object> {
-        private final LambdaSerializer parts;
-
-        Lambdas(LambdaSerializer parts) {
-            this.parts = parts;
-        }
-
-        @Override
-        public void write(Kryo kryo, Output output, Object function) {
-            Class<?> owner = writing().owner;
-            writing().owner = null;
-            int id = references.beginLate(function);
-            parts.write(kryo, output, function);
-            references.endLate(function, id, output);
-            writing().owner = owner;
-        }
-
-        @Override
-        public Object read(Kryo kryo, Input input, Class<?> type) {
-            Object function = parts.read(kryo, input, type);
-            constants.meet(function.getClass());
-            Object inner = reading().firstFormat ? null : references.innerCopy(input);
-            return inner != null ? inner : function;
         }
     }
 

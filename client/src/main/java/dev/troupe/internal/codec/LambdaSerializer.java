@@ -7,7 +7,10 @@ import com.esotericsoftware.kryo.kryo5.io.Output;
 import java.lang.invoke.SerializedLambda;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a lambda as its descriptor and its captures. A lambda has no identity to keep. */
+/**
+ * Writes a lambda as its descriptor and its captures. It keeps its identity, by which a set of listeners finds it. Like a
+ * record, it is made after its parts.
+ */
 final class LambdaSerializer extends Serializer<Object> {
     private final LambdaFactories factories;
     private final Classes classes;
@@ -19,7 +22,11 @@ final class LambdaSerializer extends Serializer<Object> {
 
     @Override
     public void write(Kryo kryo, Output output, Object lambda) {
-        ((Graph) kryo).references.checkDepth();
+        Graph graph = (Graph) kryo;
+        Class<?> owner = graph.writing().owner;
+        graph.writing().owner = null;
+        int id = graph.references.beginLate(lambda);
+        graph.references.checkDepth();
         LambdaClass type = LambdaClass.of(lambda.getClass());
         SerializedLambda form = type.formOf(lambda);
         output.writeBytes(type.descriptor(form));
@@ -32,15 +39,21 @@ final class LambdaSerializer extends Serializer<Object> {
                 throw refusal.tooDeep() ? refusal : refusal.via(Captures.describe(lambda.getClass(), form, i));
             }
         }
+        graph.references.endLate(lambda, id, output);
+        graph.writing().owner = owner;
     }
 
     @Override
     public Object read(Kryo kryo, Input input, Class<?> type) {
+        Graph graph = (Graph) kryo;
         LambdaFactory factory = factories.read(input);
         @Nullable Object[] captures = new Object[factory.captureCount()];
         for (int i = 0; i < captures.length; i++) {
             captures[i] = kryo.readClassAndObject(input);
         }
-        return factory.make(captures);
+        Object lambda = factory.make(captures);
+        graph.constants.meet(lambda.getClass());
+        Object inner = graph.reading().firstFormat ? null : graph.references.innerCopy(input);
+        return inner != null ? inner : lambda;
     }
 }

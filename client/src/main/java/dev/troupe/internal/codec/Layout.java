@@ -33,7 +33,10 @@ record Layout(
      * libraries shade them.
      */
     private static final List<String> LOSSY = List.of(
-            ".jackson.databind.node.BaseJsonNode", ".gson.internal.LinkedTreeMap", ".gson.internal.LazilyParsedNumber", ".base.Suppliers$MemoizingSupplier");
+            ".jackson.databind.node.BaseJsonNode",
+            ".gson.internal.LinkedTreeMap",
+            ".gson.internal.LazilyParsedNumber",
+            ".base.Suppliers$MemoizingSupplier");
 
     private static final ClassValue<Layout> OF = new ClassValue<>() {
         @Override
@@ -124,6 +127,14 @@ record Layout(
         return Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass);
     }
 
+    /** Returns those of the open classes in a hierarchy. */
+    static Stream<Field> transientFields(Class<?> type) {
+        return hierarchy(type)
+                .filter(Layout::isOpen)
+                .flatMap(level -> Stream.of(level.getDeclaredFields()))
+                .filter(field -> Modifier.isTransient(field.getModifiers()));
+    }
+
     private static Form fields(Class<?> type) {
         List<Level> levels = hierarchy(type)
                 .filter(Layout::isOpen)
@@ -158,10 +169,10 @@ record Layout(
     }
 
     private static Form levels(Class<?> type) {
-        Constructor<?> serial = Serializable.class.isAssignableFrom(type) ? SerialAccess.serialConstructor(type) : null;
+        boolean serializable = Serializable.class.isAssignableFrom(type);
+        Constructor<?> serial = serializable ? SerialAccess.serialConstructor(type) : null;
         List<Level> levels = new ArrayList<>();
         ExtraFields extra = new ExtraFields(type);
-        boolean serializable = Serializable.class.isAssignableFrom(type);
         boolean resolved = serializable && SerialAccess.hook("readResolve", type) != null;
         boolean hooked = false;
         Class<?> below = type;

@@ -62,6 +62,10 @@ final class Members {
         }
     }
 
+    static boolean isContainer(@Nullable Object value) {
+        return value instanceof Collection || value instanceof Map;
+    }
+
     static boolean isHashedByIdentity(Class<?> type) {
         return HASHED_BY_IDENTITY.get(type);
     }

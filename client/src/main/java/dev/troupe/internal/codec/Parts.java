@@ -12,13 +12,16 @@ record Parts(List<MemorySegment> parts, List<Handle> handles, long size) impleme
     @Override
     public byte[] toBytes() {
         byte[] bytes = new byte[Math.toIntExact(size)];
-        MemorySegment whole = MemorySegment.ofArray(bytes);
+        copyTo(MemorySegment.ofArray(bytes));
+        return bytes;
+    }
+
+    void copyTo(MemorySegment whole) {
         long offset = 0;
         for (MemorySegment part : parts) {
             MemorySegment.copy(part, 0, whole, offset, part.byteSize());
             offset += part.byteSize();
         }
-        return bytes;
     }
 
     private static long sizeOf(List<MemorySegment> parts) {

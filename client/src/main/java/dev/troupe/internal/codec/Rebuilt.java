@@ -12,7 +12,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,11 +45,8 @@ final class Rebuilt {
         asMap = asMapOf(type);
         insides = type.getName().contains("mmutable")
                 ? List.of()
-                : Layout.hierarchy(type)
-                        .filter(Layout::isOpen)
-                        .flatMap(level -> Stream.of(level.getDeclaredFields()))
-                        .filter(field ->
-                                (field.getModifiers() & (Modifier.TRANSIENT | Modifier.STATIC)) == Modifier.TRANSIENT)
+                : Layout.transientFields(type)
+                        .filter(field -> !Modifier.isStatic(field.getModifiers()))
                         .filter(field -> !field.getType().isPrimitive() && field.trySetAccessible())
                         .toList();
     }
@@ -123,11 +119,7 @@ final class Rebuilt {
         Class<?> kind = value.getClass();
         return kind.isArray()
                 ? Array.getLength(value) > 0
-                : isContainer(value) || type.equals(kind.getEnclosingClass());
-    }
-
-    private static boolean isContainer(Object value) {
-        return value instanceof Collection || value instanceof Map;
+                : Members.isContainer(value) || type.equals(kind.getEnclosingClass());
     }
 
     /** Returns the containers of a draft that only reading it back can vouch for, or null if one has been blamed. */
@@ -140,7 +132,8 @@ final class Rebuilt {
         for (Written each : writing.rebuilt) {
             Set<Object> shared = each.kind.insidesOf(each.container);
             for (Object inside : shared) {
-                boolean node = !isContainer(inside) && !inside.getClass().isArray() && written.idOf(inside) < 0;
+                boolean node =
+                        !Members.isContainer(inside) && !inside.getClass().isArray() && written.idOf(inside) < 0;
                 if (node && owners.computeIfAbsent(inside, _ -> each).container != each.container) {
                     writing.refuse(each.container, detaches(each));
                     return null;
@@ -193,7 +186,7 @@ final class Rebuilt {
     private static boolean isHeldApartFromItsViews(Written each, References written) {
         boolean[] held = {false};
         written.forEachWritten((object, id) -> {
-            boolean view = isContainer(object)
+            boolean view = Members.isContainer(object)
                     && object.getClass().getPackageName().equals(each.kind.type.getPackageName())
                     && Layout.of(object.getClass()).isPlain();
             held[0] |= !view && (id < each.id || id >= each.endId) && leadsTo(object, each.container);

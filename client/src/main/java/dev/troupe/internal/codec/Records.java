@@ -2,8 +2,6 @@ package dev.troupe.internal.codec;
 
 import java.io.InvalidObjectException;
 import java.lang.reflect.Field;
-import java.util.Collection;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +38,7 @@ final class Records {
             if (kept == given) {
                 continue;
             }
-            if (given instanceof Collection || given instanceof Map) {
+            if (Members.isContainer(given)) {
                 // In a cycle, the constructor may have copied a collection that was still being filled.
                 graph.reading().validateAtEnd(() -> check(Members.sizeOf(kept) == Members.sizeOf(given), field), 0);
             } else if (given == null || Members.isScalar(given) || given instanceof Enum || isJdkValue(given)) {
@@ -70,8 +68,7 @@ final class Records {
 
     static boolean holdsCollection(Layout.Components form, Object record) throws IllegalAccessException {
         for (Field field : form.fields()) {
-            Object value = field.get(record);
-            if (value instanceof Collection || value instanceof Map) {
+            if (Members.isContainer(field.get(record))) {
                 return true;
             }
         }

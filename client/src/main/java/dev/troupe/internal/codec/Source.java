@@ -32,16 +32,12 @@ final class Source extends Input {
     /** Returns a source for a graph that this process has encoded, past its tag. A large one is copied to the arena. */
     static Source ofGraph(Encoded encoded, Arena arena) {
         Source source;
-        if (encoded instanceof Bytes) {
-            source = new Source(encoded.toBytes());
-        } else {
-            MemorySegment whole = arena.allocate(encoded.size(), Sink.ALIGNMENT);
-            long offset = 0;
-            for (MemorySegment part : encoded.parts()) {
-                MemorySegment.copy(part, 0, whole, offset, part.byteSize());
-                offset += part.byteSize();
-            }
+        if (encoded instanceof Parts parts) {
+            MemorySegment whole = arena.allocate(parts.size(), Sink.ALIGNMENT);
+            parts.copyTo(whole);
             source = of(whole);
+        } else {
+            source = new Source(encoded.toBytes());
         }
         source.readByte();
         return source;

@@ -1,7 +1,6 @@
 package dev.troupe.internal.codec;
 
 import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
 import java.nio.file.Path;
 import java.time.ZoneId;
 import java.time.temporal.TemporalAccessor;
@@ -20,7 +19,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,15 +29,14 @@ import org.jspecify.annotations.Nullable;
 final class StableOrder {
     private static final int DEPTH = 6;
 
-    private static final Set<Class<?>> UNORDERED = Stream.of(
-                    Set.of().getClass(),
-                    Set.of(1).getClass(),
-                    Map.of().getClass(),
-                    Map.of(1, 1).getClass(),
-                    HashSet.class,
-                    HashMap.class,
-                    ConcurrentHashMap.class)
-            .collect(Collectors.toUnmodifiableSet());
+    private static final Set<Class<?>> UNORDERED = Set.of(
+            Set.of().getClass(),
+            Set.of(1).getClass(),
+            Map.of().getClass(),
+            Map.of(1, 1).getClass(),
+            HashSet.class,
+            HashMap.class,
+            ConcurrentHashMap.class);
 
     /** For each depth, so that what many members share is hashed once. */
     private final List<IdentityHashMap<Object, Long>> known =
@@ -122,7 +119,8 @@ final class StableOrder {
                     yield Arrays.deepHashCode(new Object[] {value});
                 }
                 List<@Nullable Object> state = new ArrayList<>();
-                fields.computeIfAbsent(type, StableOrder::fieldsOf).forEach(field -> state.add(read(field, value)));
+                fields.computeIfAbsent(type, StableOrder::fieldsOf)
+                        .forEach(field -> state.add(Contents.valueOf(field, value)));
                 String name =
                         type.isHidden() ? LambdaClass.of(type).formOf(value).getImplMethodName() : type.getName();
                 yield hashInOrder(hash(name), state, depth);
@@ -139,25 +137,11 @@ final class StableOrder {
     }
 
     private static List<Field> fieldsOf(Class<?> type) {
-        List<Field> found = new ArrayList<>();
-        for (Class<?> level = type;
-                level != null && !Handle.class.isAssignableFrom(level);
-                level = level.getSuperclass()) {
-            Stream.of(level.getDeclaredFields())
-                    .filter(field -> (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0)
-                    .filter(Field::trySetAccessible)
-                    .sorted(Comparator.comparing(Field::getName))
-                    .forEach(found::add);
-        }
-        return found;
-    }
-
-    private static @Nullable Object read(Field field, Object owner) {
-        try {
-            return field.get(owner);
-        } catch (IllegalAccessException e) {
-            throw new AssertionError("it was made accessible", e);
-        }
+        return Layout.hierarchy(type)
+                .takeWhile(level -> !Handle.class.isAssignableFrom(level))
+                .flatMap(level -> FieldLevel.stateOf(level).stream())
+                .filter(Field::trySetAccessible)
+                .toList();
     }
 
     private static long hash(String text) {

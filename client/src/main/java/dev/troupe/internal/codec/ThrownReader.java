@@ -9,18 +9,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what {@link ThrownWriter} wrote. */
-final class ThrownReader {
-    private final ValueCodec codec;
-    private final Input input;
-
-    private ThrownReader(ValueCodec codec, byte[] encoded) {
-        this.codec = codec;
-        this.input = new Input(encoded);
-    }
+record ThrownReader(ValueCodec codec, Input input) {
 
     static Throwable revive(Thrown thrown, ValueCodec codec) {
         try {
-            return new ThrownReader(codec, thrown.encoded()).readChain();
+            return new ThrownReader(codec, new Input(thrown.encoded())).readChain();
         } catch (RuntimeException | Error onlyTheSummary) {
             Throwable standIn = new RemoteException(thrown.types(), thrown.summary(), null);
             standIn.setStackTrace(new StackTraceElement[0]);

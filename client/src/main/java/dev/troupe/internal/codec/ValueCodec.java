@@ -67,7 +67,9 @@ public final class ValueCodec {
         try {
             // Only a graph's lambdas are checked against a peer's version.
             Encoded flat = value.getClass().isHidden() && classes.peer() == null ? encodeIfFlat(value) : null;
-            return flat != null ? flat : atAnyDepth((tag, writing) -> graphs.write(tag, value, writing));
+            return flat != null
+                    ? flat
+                    : atAnyDepth(Snapshot.current(), (tag, writing) -> graphs.write(tag, value, writing));
         } catch (RuntimeException | LinkageError | StackOverflowError e) {
             throw Refusal.of(value, e).toException();
         }
@@ -86,7 +88,7 @@ public final class ValueCodec {
             // The copy must be of the function's own classes, whichever loader they have.
             ClassLoader loader = function.getClass().getClassLoader();
             Graphs readers = loader == null || isOwn(loader) ? graphs : new ValueCodec(loader, handles).graphs;
-            return atAnyDepth((tag, writing) -> graphs.snapshot(tag, function, writing, readers));
+            return atAnyDepth(Snapshot.current(), (tag, writing) -> graphs.snapshot(tag, function, writing, readers));
         } catch (TroupeException e) {
             throw e;
         } catch (RuntimeException | LinkageError | StackOverflowError e) {
@@ -216,8 +218,7 @@ public final class ValueCodec {
         return encoded;
     }
 
-    private static <T> T atAnyDepth(BiFunction<Byte, Writing, T> write) {
-        Snapshot snapshot = Snapshot.current();
+    static <T> T atAnyDepth(@Nullable Snapshot snapshot, BiFunction<Byte, Writing, T> write) {
         try {
             return write.apply(GRAPH, new Writing(DeepStack.ORDINARY_DEPTH, null, snapshot));
         } catch (Refusal refusal) {

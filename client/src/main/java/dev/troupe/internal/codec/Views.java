@@ -138,10 +138,8 @@ final class Views {
             return new NoWeakKeys();
         } else if (view instanceof DelayQueue<?> queue) {
             return new Delays(new ArrayList<>(queue));
-        } else if (view instanceof SequencedCollection || view instanceof SequencedMap) {
-            if (isReversed(type)) {
-                return new Reversed(reversed(view));
-            }
+        } else if ((view instanceof SequencedCollection || view instanceof SequencedMap) && isReversed(type)) {
+            return new Reversed(reversed(view));
         }
         if (type.getEnclosingClass() == IdentityHashMap.class) {
             return byIdentity((Collection<?>) view);

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.SequencedSet;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,12 +24,8 @@ final class PmiServer {
     /** What a rank has done that must end the job. */
     record Breach(int rank, int code, String predicate) {}
 
-    interface Answers {
-        void send(int rank, String lines);
-    }
-
     private final int size;
-    private final Answers answers;
+    private final BiConsumer<Integer, String> answers;
     private final Map<String, String> store = new HashMap<>();
     private final Map<Integer, StringBuilder> unfinished = new HashMap<>();
     /** The ranks between their init and their finalize. */
@@ -41,7 +38,7 @@ final class PmiServer {
     private long storedBytes;
     private @Nullable Breach breach;
 
-    PmiServer(List<String> nodePerRank, Answers answers) {
+    PmiServer(List<String> nodePerRank, BiConsumer<Integer, String> answers) {
         size = nodePerRank.size();
         this.answers = answers;
         String mapping = mapping(nodePerRank);
@@ -202,6 +199,6 @@ final class PmiServer {
     }
 
     private void answer(int rank, String text) {
-        answers.send(rank, "cmd=" + text + "\n");
+        answers.accept(rank, "cmd=" + text + "\n");
     }
 }
