@@ -18,19 +18,26 @@
   </licenses>
 
   <modules>
-    <module>api</module>
-    <module>client</module>
+    <module>core/api</module>
+    <module>core/protocol</module>
+    <module>core/job</module>
+    <module>core/platform</module>
+    <module>core/codec</module>
+    <module>core/client</module>
+    <module>core/programs</module>
+    <module>core/pekko</module>
     <module>placement</module>
     <module>object-store</module>
     <module>autoscaler-actor</module>
-    <module>kubernetes-provider</module>
+    <module>providers/ssh</module>
+    <module>providers/slurm</module>
+    <module>providers/kubernetes</module>
     <module>cluster-node</module>
     <module>tune-actors</module>
-    <module>runtime</module>
-    <module>pekko</module>
     <module>cli</module>
-    <module>distribution</module>
-    <module>bom</module>
+    <module>packaging/runtime</module>
+    <module>packaging/distribution</module>
+    <module>packaging/bom</module>
     <module>testkit</module>
     <module>integration-tests</module>
     <module>examples</module>
@@ -67,7 +74,32 @@
       </dependency>
       <dependency>
         <groupId>dev.troupe</groupId>
+        <artifactId>troupe-protocol</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.troupe</groupId>
+        <artifactId>troupe-job</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.troupe</groupId>
+        <artifactId>troupe-platform</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.troupe</groupId>
+        <artifactId>troupe-codec</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.troupe</groupId>
         <artifactId>troupe-client</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.troupe</groupId>
+        <artifactId>troupe-programs</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -83,6 +115,16 @@
       <dependency>
         <groupId>dev.troupe</groupId>
         <artifactId>troupe-autoscaler-actor</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.troupe</groupId>
+        <artifactId>troupe-ssh-provider</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.troupe</groupId>
+        <artifactId>troupe-slurm-provider</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

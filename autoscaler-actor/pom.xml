@@ -9,32 +9,16 @@
   </parent>
 
   <artifactId>troupe-autoscaler-actor</artifactId>
-  <description>The autoscaler, its planner, cluster.yaml and node providers.</description>
+  <description>The autoscaler, its planner, cluster.yaml and the local provider.</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.troupe</groupId>
-      <artifactId>troupe-placement</artifactId>
+      <artifactId>troupe-platform</artifactId>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
     </dependency>
   </dependencies>
-
-  <build>
-    <resources>
-      <resource>
-        <directory>src/main/resources</directory>
-      </resource>
-      <!-- Providers find and start a JDK on other machines as bin/troupe does here. -->
-      <resource>
-        <directory>../bin</directory>
-        <includes>
-          <include>jdk.bash</include>
-        </includes>
-        <targetPath>dev/troupe/internal/spawn</targetPath>
-      </resource>
-    </resources>
-  </build>
 </project>

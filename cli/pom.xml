@@ -17,6 +17,14 @@
       <artifactId>troupe-tune-actors</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-ssh-provider</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-slurm-provider</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

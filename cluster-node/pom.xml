@@ -14,6 +14,10 @@
   <dependencies>
     <dependency>
       <groupId>dev.troupe</groupId>
+      <artifactId>troupe-job</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.troupe</groupId>
       <artifactId>troupe-placement</artifactId>
     </dependency>
     <dependency>
@@ -23,6 +27,12 @@
     <dependency>
       <groupId>dev.troupe</groupId>
       <artifactId>troupe-object-store</artifactId>
+    </dependency>
+    <!-- Only its workers run this, so the compiler keeps users' values out of nodes. -->
+    <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-programs</artifactId>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.pekko</groupId>

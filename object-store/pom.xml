@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.troupe</groupId>
-      <artifactId>troupe-client</artifactId>
+      <artifactId>troupe-platform</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.pekko</groupId>

@@ -17,6 +17,10 @@
       <artifactId>troupe-cluster-node</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-programs</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.apache.commons</groupId>
       <artifactId>commons-rng-simple</artifactId>
       <version>1.7</version>

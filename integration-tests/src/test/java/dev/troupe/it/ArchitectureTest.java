@@ -2,26 +2,27 @@ package dev.troupe.it;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import dev.troupe.internal.code.ClassPaths;
-import dev.troupe.internal.code.PackedCode;
-import dev.troupe.internal.code.SystemLoader;
-import dev.troupe.internal.codec.View;
+import dev.troupe.internal.code.UserLoader;
 import dev.troupe.internal.tune.view.Overview;
 import java.io.ByteArrayOutputStream;
 import java.io.ObjectInput;
 import java.time.Duration;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -30,24 +31,26 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
     private static JavaClasses product;
 
-    private static final Set<String> RUNTIME =
-            Set.of("api", "client", "placement", "object-store", "autoscaler-actor", "cluster-node", "tune-actors");
-
-    /** The modules that each module may use beside itself, directly or through another. */
+    /** Each module, by the last part of its path, with those that it builds on. It may use theirs too. */
     private static final Map<String, Set<String>> ARROWS = Map.ofEntries(
-            Map.entry("pekko", Set.of("api")),
             Map.entry("api", Set.of()),
-            Map.entry("client", Set.of("api")),
-            Map.entry("placement", Set.of("api", "client")),
-            Map.entry("object-store", Set.of("api", "client")),
-            Map.entry("autoscaler-actor", Set.of("api", "client", "placement")),
-            Map.entry("kubernetes-provider", Set.of("api", "client", "placement", "autoscaler-actor")),
-            Map.entry("cluster-node", Set.of("api", "client", "placement", "object-store", "autoscaler-actor")),
-            Map.entry(
-                    "tune-actors",
-                    Set.of("api", "client", "placement", "object-store", "autoscaler-actor", "cluster-node")),
-            Map.entry("testkit", RUNTIME),
-            Map.entry("cli", RUNTIME));
+            Map.entry("pekko", Set.of("api")),
+            Map.entry("protocol", Set.of("api")),
+            Map.entry("job", Set.of("protocol")),
+            Map.entry("placement", Set.of("protocol")),
+            Map.entry("platform", Set.of("protocol")),
+            Map.entry("codec", Set.of("platform")),
+            Map.entry("client", Set.of("job", "codec")),
+            Map.entry("programs", Set.of("client")),
+            Map.entry("object-store", Set.of("platform")),
+            Map.entry("autoscaler-actor", Set.of("platform")),
+            Map.entry("ssh", Set.of("platform")),
+            Map.entry("kubernetes", Set.of("platform")),
+            Map.entry("slurm", Set.of("autoscaler-actor")),
+            Map.entry("cluster-node", Set.of("job", "placement", "object-store", "autoscaler-actor")),
+            Map.entry("tune-actors", Set.of("cluster-node", "programs")),
+            Map.entry("testkit", Set.of("tune-actors")),
+            Map.entry("cli", Set.of("tune-actors", "ssh")));
 
     private static final String[] CORES = Stream.of(
                     "channel",
@@ -90,19 +93,47 @@ class ArchitectureTest {
                         .isPresent());
     }
 
+    private static Stream<String> withAllBeneath(String module) {
+        return Stream.concat(Stream.of(module), ARROWS.get(module).stream().flatMap(ArchitectureTest::withAllBeneath));
+    }
+
     @Test
     void modulesFollowTheArrows() {
-        ARROWS.forEach((module, allowed) -> {
+        for (String module : ARROWS.keySet()) {
             Set<String> forbidden = new HashSet<>(ARROWS.keySet());
-            forbidden.removeAll(allowed);
-            forbidden.remove(module);
+            withAllBeneath(module).forEach(forbidden::remove);
             noClasses()
                     .that(inModules(Set.of(module)))
                     .should()
-                    .dependOnClassesThat(
-                            inModules(forbidden).and(JavaClass.Predicates.resideInAPackage("dev.troupe..")))
+                    .dependOnClassesThat(JavaClass.Predicates.resideInAPackage("dev.troupe..")
+                            .and(inModules(forbidden)))
                     .check(product);
-        });
+        }
+    }
+
+    /** The API's static methods call its service interfaces, which return its types. So those count as one. */
+    @Test
+    void packagesHaveNoCycles() {
+        slices().matching("dev.(**)")
+                .should()
+                .beFreeOfCycles()
+                .ignoreDependency(
+                        inModules(Set.of("api")), JavaClass.Predicates.resideInAPackage("dev.troupe.internal.spi"))
+                .check(product);
+    }
+
+    @Test
+    void noTwoClassesHaveOneName() {
+        assertEquals(
+                List.of(),
+                product.stream()
+                        .filter(type ->
+                                type.isTopLevelClass() && !type.getName().endsWith("package-info"))
+                        .collect(Collectors.groupingBy(JavaClass::getSimpleName))
+                        .values()
+                        .stream()
+                        .filter(types -> types.size() > 1)
+                        .toList());
     }
 
     @Test
@@ -118,7 +149,7 @@ class ArchitectureTest {
     @Test
     void whatRunsBesideUsersCodeHasNoPekko() {
         noClasses()
-                .that(inModules(Set.of("client")))
+                .that(inModules(withAllBeneath("programs").collect(Collectors.toSet())))
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.apache.pekko..", "scala..")
@@ -189,23 +220,13 @@ class ArchitectureTest {
     @Test
     void nothingThatRunsInANodeCanDeserializeUsersBytes() {
         noClasses()
-                .that(inModules(Set.of("placement", "object-store", "autoscaler-actor", "cluster-node"))
-                        .or(JavaClass.Predicates.resideInAnyPackage(CORES))
-                        .or(JavaClass.Predicates.resideInAnyPackage(
-                                "dev.troupe.internal.wire", "dev.troupe.internal.link", "dev.troupe.internal.blob")))
-                // It names Kryo only to put its jar on a worker's class path.
+                .that(inModules(withAllBeneath("cluster-node").collect(Collectors.toSet())))
                 .and()
-                .doNotHaveSimpleName("WorkerCommand")
+                .resideOutsideOfPackage(UserLoader.class.getPackageName())
                 .should()
-                .dependOnClassesThat(JavaClass.Predicates.resideInAnyPackage(
-                                "dev.troupe.internal.codec",
-                                "dev.troupe.internal.code",
-                                "dev.troupe.internal.session",
-                                "com.esotericsoftware.kryo.kryo5")
-                        // A view only holds bytes, and the others list and hash files without loading them.
-                        .and(DescribedPredicate.not(JavaClass.Predicates.belongToAnyOf(
-                                View.class, ClassPaths.class, PackedCode.class, SystemLoader.class)))
-                        .or(JavaClass.Predicates.assignableTo(ObjectInput.class)))
+                .dependOnClassesThat(JavaClass.Predicates.assignableTo(ObjectInput.class)
+                        .or(JavaClass.Predicates.equivalentTo(UserLoader.class))
+                        .or(JavaClass.Predicates.resideInAPackage("com.esotericsoftware.kryo.kryo5")))
                 .check(product);
     }
 }

@@ -1,8 +1,8 @@
 package dev.troupe.testkit;
 
-import dev.troupe.internal.driver.Inspector;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.connect.QueryClient;
 import dev.troupe.internal.wire.NodeStatus;
+import dev.troupe.internal.wire.QueryResult;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,13 +31,13 @@ final class Leftovers {
     private boolean areGone() {
         found.clear();
         if (site.hasMajority()) {
-            findWork(Inspector.status(site.home, site.addresses()));
-            findObjects(Inspector.objects(site.home, site.addresses()));
+            findWork(QueryClient.status(site.home, site.addresses()));
+            findObjects(QueryClient.objects(site.home, site.addresses()));
         }
         return found.isEmpty();
     }
 
-    private void findWork(Finding.Status status) {
+    private void findWork(QueryResult.Status status) {
         Set<Long> listed =
                 status.nodes().stream().map(node -> node.spec().pid()).collect(Collectors.toSet());
         site.living().stream()
@@ -56,9 +56,9 @@ final class Leftovers {
         status.pending().forEach(each -> found.add("waiting work of job " + each.job()));
     }
 
-    private void findObjects(Finding.Objects listing) {
+    private void findObjects(QueryResult.Objects listing) {
         listing.silent().forEach(who -> found.add(who + ", which does not answer"));
-        for (Finding.StoreRow store : listing.stores()) {
+        for (QueryResult.StoreRow store : listing.stores()) {
             store.report().blobs().forEach(blob -> found.add(blob + " in the store of " + store.node()));
         }
         for (TestNode node : site.living()) {

@@ -91,7 +91,7 @@ final class NodeJvm {
 
     private static void makeArchive(Path archive, Path scratch) throws IOException {
         Path classes = scratch.resolve("classes");
-        int port = Ports.next();
+        int port = TestPorts.next();
         Path settings = NodeConfig.head("rehearsal").writeTo(scratch, port, List.of("127.0.0.1:" + port));
         run(command(
                 scratch,

@@ -21,7 +21,7 @@ final class Site implements AutoCloseable {
     final Path home;
     final List<TestNode> nodes = new CopyOnWriteArrayList<>();
 
-    private final Warden warden;
+    private final NodeReaper warden;
     private final Set<ProcessHandle> paused = ConcurrentHashMap.newKeySet();
 
     /** What killed nodes had started. It is no longer among our descendants, but must end all the same. */
@@ -33,7 +33,7 @@ final class Site implements AutoCloseable {
         folder = Files.createTempDirectory(
                 Path.of("/tmp"), "troupe-test-" + ProcessHandle.current().pid() + "-");
         try {
-            warden = new Warden(folder);
+            warden = new NodeReaper(folder);
         } catch (IOException e) {
             Files.delete(folder);
             throw e;

@@ -26,7 +26,7 @@ public final class TestNode {
 
     final NodeConfig config;
     private final Site site;
-    private final int port = Ports.next();
+    private final int port = TestPorts.next();
     private final Path folder;
     private final Set<String> cutFrom = new TreeSet<>();
     private volatile @Nullable Process process;

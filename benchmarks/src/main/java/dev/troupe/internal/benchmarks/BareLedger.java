@@ -4,9 +4,10 @@ import dev.troupe.Resources;
 import dev.troupe.internal.channel.Core;
 import dev.troupe.internal.channel.Endpoint;
 import dev.troupe.internal.ledger.LedgerCore;
-import dev.troupe.internal.ledger.Outlook;
+import dev.troupe.internal.ledger.ScalingOutlook;
 import dev.troupe.internal.wire.Address;
 import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.DriverRoute;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.GroupAddress;
@@ -17,7 +18,6 @@ import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.RecordId;
-import dev.troupe.internal.wire.Route;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
@@ -32,10 +32,10 @@ final class BareLedger {
     static final int CPUS = 32;
 
     private static final LedgerId LEDGER = new LedgerId(1, new NodeId(1));
-    private static final Route ROUTE = new Route(new NodeId(1), 1);
+    private static final DriverRoute ROUTE = new DriverRoute(new NodeId(1), 1);
 
     private final Deque<Frame> network = new ArrayDeque<>();
-    private final LedgerCore core = new LedgerCore(LEDGER, Outlook.OPEN, network::add);
+    private final LedgerCore core = new LedgerCore(LEDGER, ScalingOutlook.OPEN, network::add);
     private final Map<Address, Endpoint> peers = new HashMap<>();
     private final Deque<Map.Entry<Address, LeaseId>> leases = new ArrayDeque<>();
     private final Deque<GroupAddress> reserved = new ArrayDeque<>();

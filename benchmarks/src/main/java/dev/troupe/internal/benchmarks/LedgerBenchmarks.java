@@ -7,7 +7,7 @@ import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.GroupSpec;
 import dev.troupe.internal.wire.JobId;
-import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.ToLedger;
@@ -24,7 +24,7 @@ public final class LedgerBenchmarks {
     private static final int GROUPS = 10_000;
     private static final int CLOSES = 100;
     private static final int GRANTS = 50_000;
-    private static final Shape ONE_CPU = new Shape(Amounts.of(Resources.cpus(1)), false, Profile.SHARED);
+    private static final Shape ONE_CPU = new Shape(Amounts.of(Resources.cpus(1)), false, JvmProfile.SHARED);
 
     private static final Bench BENCH = new Bench(0, 3, System.out::println, System::nanoTime);
 

@@ -49,15 +49,15 @@ final class OneNode {
         workloads.put("put_small", OneNode::putSmall);
         workloads.put("put_large", OneNode::putLarge);
         workloads.put("get_large_in_task", OneNode::getLargeInTask);
-        workloads.put("wait_1k", Graphs::wait1k);
-        workloads.put("chain_1k", Graphs::chain1k);
+        workloads.put("wait_1k", TaskGraphs::wait1k);
+        workloads.put("chain_1k", TaskGraphs::chain1k);
         workloads.put("pg_create_remove", OneNode::groupCreateRemove);
-        workloads.put("actor_create", Graphs::actorCreate);
-        workloads.put("nested_fib", Graphs::nestedFib);
-        workloads.put("queue_100k", Graphs::queue100k);
+        workloads.put("actor_create", TaskGraphs::actorCreate);
+        workloads.put("nested_fib", TaskGraphs::nestedFib);
+        workloads.put("queue_100k", TaskGraphs::queue100k);
         workloads.put("tune_trials", OneNode::tuneTrials);
-        workloads.put("efficiency", Scale::efficiency);
-        workloads.put("sizes", Scale::sizes);
+        workloads.put("efficiency", ScaleBenchmarks::efficiency);
+        workloads.put("sizes", ScaleBenchmarks::sizes);
         return workloads;
     }
 

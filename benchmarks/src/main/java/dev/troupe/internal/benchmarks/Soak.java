@@ -59,8 +59,8 @@ final class Soak {
             Ref<byte[]> large = cluster.submit(() -> new byte[1 << 20]);
             Bench.check(
                     cluster.task().spread().submit(bytes -> bytes.length, large).get() == 1 << 20, "a task");
-            Ref.getAll(Graphs.empty(cluster, OneNode.BATCH));
-            Graphs.chain(cluster, 20);
+            Ref.getAll(TaskGraphs.empty(cluster, OneNode.BATCH));
+            TaskGraphs.chain(cluster, 20);
             actor.run(OneNode.Pinger::ping).get();
             actor.kill();
             large.release();

@@ -29,7 +29,8 @@ final class Watched {
             String job = cluster.jobId();
             HttpRequest page = Nodes.request("/api/v1/live?of=status&of=jobs/" + job + "&of=jobs/" + job + "/timeline");
             HttpRequest metrics = Nodes.request("/metrics");
-            DoubleSupplier rate = () -> bench.stepsPerSecond(() -> Ref.getAll(Graphs.empty(cluster, OneNode.BATCH)));
+            DoubleSupplier rate =
+                    () -> bench.stepsPerSecond(() -> Ref.getAll(TaskGraphs.empty(cluster, OneNode.BATCH)));
             double[] shares = new double[PAIRS_PER_REPEAT * bench.repeats()];
             // Windows differ by more than watching costs, so each is set beside its neighbour.
             for (int i = -PAIRS_PER_REPEAT; i < shares.length; i++) {

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.internal.spawn.AotCache;
-import dev.troupe.internal.spawn.Ports;
+import dev.troupe.internal.spawn.FreePorts;
 import dev.troupe.internal.spawn.TroupeCommand;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -23,7 +23,7 @@ final class BriefRehearsalCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         RehearseCommand.endWithParent();
-        int port = Ports.findFree(Set.of());
+        int port = FreePorts.findFree(Set.of());
         List<String> line = new ArrayList<>(TroupeCommand.line(List.of("-XX:TieredStopAtLevel=1")));
         line.addAll(List.of("node", "--head", "--cpus=2", "--object-store-memory=16m", "--port=" + port));
         try (OwnedProcess head =

@@ -1,7 +1,7 @@
 package dev.troupe.internal.cli;
 
 import dev.troupe.Resources;
-import dev.troupe.internal.driver.Addresses;
+import dev.troupe.internal.connect.Addresses;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;

@@ -2,16 +2,16 @@ package dev.troupe.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.troupe.internal.spi.Excerpt;
-import java.io.StringWriter;
 import com.sun.source.tree.ClassTree;
 import com.sun.source.tree.CompilationUnitTree;
 import com.sun.source.tree.MethodTree;
 import com.sun.source.util.JavacTask;
 import com.sun.source.util.TaskEvent;
 import com.sun.source.util.TaskListener;
+import dev.troupe.internal.spi.Excerpt;
 import java.io.File;
 import java.io.IOException;
+import java.io.StringWriter;
 import java.io.Writer;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package dev.troupe.internal.cli;
 
-import dev.troupe.internal.home.Background;
+import dev.troupe.internal.home.BackgroundNode;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -24,7 +24,7 @@ final class DownCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         try (RecordedCluster cluster = RecordedCluster.lock()) {
-            Optional<Background> head = cluster.head();
+            Optional<BackgroundNode> head = cluster.head();
             if (head.isEmpty()) {
                 System.err.println("troupe: no cluster is up");
                 return 0;

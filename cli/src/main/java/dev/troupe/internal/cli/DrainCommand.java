@@ -1,8 +1,8 @@
 package dev.troupe.internal.cli;
 
-import dev.troupe.internal.document.Times;
-import dev.troupe.internal.driver.Inspector;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.connect.QueryClient;
+import dev.troupe.internal.document.Durations;
+import dev.troupe.internal.wire.QueryResult;
 import java.time.Duration;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -38,7 +38,7 @@ final class DrainCommand implements Runnable {
     static final class Time implements CommandLine.ITypeConverter<Duration> {
         @Override
         public Duration convert(String text) {
-            return Times.parse(text)
+            return Durations.parse(text)
                     .orElseThrow(() -> new CommandLine.TypeConversionException(
                             "'" + text + "' is not a time; write it like 500ms, 30s, 10m or 2h"));
         }
@@ -46,7 +46,7 @@ final class DrainCommand implements Runnable {
 
     @Override
     public void run() {
-        Finding.Drained found = Inspector.drain(options.cluster(), node, deadline);
+        QueryResult.Drained found = QueryClient.drain(options.cluster(), node, deadline);
         String killed = found.killed().stream().map(name -> "\n  " + name).collect(Collectors.joining());
         if (found.refusal() != null) {
             throw new CommandException("node " + node + " is not drained: " + found.refusal()

@@ -4,7 +4,7 @@ import dev.troupe.Cluster;
 import dev.troupe.ClusterBuilder;
 import dev.troupe.Resources;
 import dev.troupe.internal.ranks.Host;
-import dev.troupe.internal.ranks.Mapping;
+import dev.troupe.internal.ranks.RankMapping;
 import dev.troupe.internal.wire.Amounts;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -117,19 +117,19 @@ final class ExecCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        Launch.Wishes wishes = UsageException.check(this::wishes);
+        ExecRun.Wishes wishes = UsageException.check(this::wishes);
         Function<Predicate<String>, List<Host>> hosts = where.hosts();
         if (dryRun && where.namesHosts() && cluster == null) {
             return print(mapWithoutCluster(wishes.mapping(), hosts.apply(RankOptions::mayBeAnAddress)));
         }
         ClusterBuilder builder = Cluster.builder().classPath(List.of());
         try (Cluster opened = (cluster == null ? builder : builder.address(cluster)).open()) {
-            Launch launch = new Launch(opened, wishes, hosts, localHost);
+            ExecRun launch = new ExecRun(opened, wishes, hosts, localHost);
             return dryRun ? print(launch.map()) : launch.run();
         }
     }
 
-    private Launch.Wishes wishes() {
+    private ExecRun.Wishes wishes() {
         if (runtimeOptions != null) {
             throw new IllegalArgumentException(
                     "--runtime-options is not supported: the first rank to fail always ends the rest");
@@ -153,11 +153,11 @@ final class ExecCommand implements Callable<Integer> {
         }
         Amounts gpusPerRank = Amounts.of(Resources.none().with(Amounts.GPU, gpus));
         gpusPerRank.checkGpus();
-        return new Launch.Wishes(
+        return new ExecRun.Wishes(
                 where.mapping(),
                 gpusPerRank,
                 argv,
-                Variables.exported(variables),
+                EnvOptions.exported(variables),
                 directory,
                 stdin.toLowerCase(Locale.ROOT),
                 Terminal.Marks.parse(output),
@@ -166,16 +166,16 @@ final class ExecCommand implements Callable<Integer> {
                         : Duration.ofMillis((long) Math.min(1e15, Math.ceil(timeoutSeconds * 1000))));
     }
 
-    private List<String> mapWithoutCluster(Mapping mapping, List<Host> hosts) {
+    private List<String> mapWithoutCluster(RankMapping mapping, List<Host> hosts) {
         Set<String> local =
-                !mapping.noLocal() ? Set.of() : localHost != null ? Set.of(localHost) : Launch.namesOfThisMachine();
+                !mapping.noLocal() ? Set.of() : localHost != null ? Set.of(localHost) : ExecRun.namesOfThisMachine();
         return mapping.map(Host.without(hosts, local::contains, "--nolocal").stream()
                 .map(host -> host.withSlots(host.slotsOr(defaultSlots)))
                 .toList());
     }
 
     private int print(List<String> ranks) {
-        Table table = new Table("RANK", "NODE");
+        TextTable table = new TextTable("RANK", "NODE");
         IntStream.range(0, ranks.size()).forEach(rank -> table.add(rank, ranks.get(rank)));
         System.out.print(json ? ListingOptions.json(Map.of("ranks", ranks)) : table.toString());
         return 0;

@@ -1,8 +1,8 @@
 package dev.troupe.internal.cli;
 
-import dev.troupe.internal.driver.Inspector;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.connect.QueryClient;
 import dev.troupe.internal.wire.Query;
+import dev.troupe.internal.wire.QueryResult;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -22,14 +22,14 @@ final class ExplainCommand implements Runnable {
 
     @Override
     public void run() {
-        Finding found = Inspector.inspect(options.cluster(), new Query.Explain(subject));
-        if (!(found instanceof Finding.Explained explained)) {
-            throw unknown(subject, (Finding.Unknown) found);
+        QueryResult found = QueryClient.inspect(options.cluster(), new Query.Explain(subject));
+        if (!(found instanceof QueryResult.Explained explained)) {
+            throw unknown(subject, (QueryResult.Unknown) found);
         }
         options.print(new Explanation(explained.subject(), explained.sentence()), () -> explained.sentence() + "\n");
     }
 
-    static CommandException unknown(String subject, Finding.Unknown found) {
+    static CommandException unknown(String subject, QueryResult.Unknown found) {
         String silent = found.silent().isEmpty() ? "" : " (" + String.join(", ", found.silent()) + " did not answer)";
         return new CommandException("nothing on the cluster has the id or name '" + subject + "'" + silent
                 + "; it may have ended. See 'troupe list --help'.");

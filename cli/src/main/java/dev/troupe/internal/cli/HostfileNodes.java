@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.troupe.Resources;
-import dev.troupe.internal.autoscaler.ssh.Answers;
-import dev.troupe.internal.autoscaler.ssh.Login;
+import dev.troupe.internal.autoscaler.ssh.HostResults;
 import dev.troupe.internal.autoscaler.ssh.SshProvider;
 import dev.troupe.internal.autoscaler.ssh.SshSettings;
-import dev.troupe.internal.driver.Inspector;
+import dev.troupe.internal.autoscaler.ssh.SshTarget;
+import dev.troupe.internal.connect.QueryClient;
 import dev.troupe.internal.ranks.Host;
 import dev.troupe.internal.ranks.Hostfile;
 import dev.troupe.provider.Launch;
@@ -31,14 +31,14 @@ final class HostfileNodes {
     private static final Duration LONGEST_LISTING = Duration.ofMinutes(1);
     private static final Duration LOOK_EVERY = Duration.ofMillis(100);
 
-    private final Map<Login, Host> hosts = new LinkedHashMap<>();
-    private final Map<Login, String> ids = new LinkedHashMap<>();
+    private final Map<SshTarget, Host> hosts = new LinkedHashMap<>();
+    private final Map<SshTarget, String> ids = new LinkedHashMap<>();
     private final Map<String, Object> provider = new LinkedHashMap<>();
 
     HostfileNodes(Path file, @Nullable Path sshConfig) {
         for (Hostfile.Entry entry : Hostfile.entries(file.toString(), Hostfile.textOf(file))) {
             try {
-                Login login = Login.of(entry.user(), entry.host().name(), entry.port());
+                SshTarget login = SshTarget.of(entry.user(), entry.host().name(), entry.port());
                 hosts.put(login, entry.host());
                 ids.put(login, "host-" + hosts.size());
             } catch (IllegalArgumentException e) {
@@ -46,7 +46,8 @@ final class HostfileNodes {
             }
         }
         provider.put(
-                SshSettings.HOSTS, hosts.keySet().stream().map(Login::toString).toList());
+                SshSettings.HOSTS,
+                hosts.keySet().stream().map(SshTarget::toString).toList());
         if (sshConfig != null) {
             if (!Files.isReadable(sshConfig) || Files.isDirectory(sshConfig)) {
                 throw new CommandException("--ssh-config is " + sshConfig + ", which is not a file that can be read");
@@ -68,17 +69,18 @@ final class HostfileNodes {
     }
 
     /** Starts nodes on these hosts and waits for them to join. It returns why each of the others did not. */
-    Map<Login, String> start(Collection<Login> reached, SshProvider ssh, String head) throws InterruptedException {
-        Answers<String> started = Answers.from(reached, login -> {
+    Map<SshTarget, String> start(Collection<SshTarget> reached, SshProvider ssh, String head)
+            throws InterruptedException {
+        HostResults<String> started = HostResults.from(reached, login -> {
             Launch launch = order(login, head);
             ssh.launch(launch);
             return launch.id();
         });
-        Answers<String> ready = Answers.from(started.values().keySet(), login -> {
+        HostResults<String> ready = HostResults.from(started.values().keySet(), login -> {
             ssh.awaitReady(requireNonNull(ids.get(login)));
             return requireNonNull(hosts.get(login)).name();
         });
-        Map<Login, String> failures = new LinkedHashMap<>();
+        Map<SshTarget, String> failures = new LinkedHashMap<>();
         // A failed launch names its host, which our caller does for all.
         started.failures().forEach((login, why) -> failures.put(login, withoutName(login, why)));
         failures.putAll(ready.failures());
@@ -86,19 +88,19 @@ final class HostfileNodes {
         return failures;
     }
 
-    private static String withoutName(Login login, String why) {
+    private static String withoutName(SshTarget login, String why) {
         String name = login + ": ";
         return why.startsWith(name) ? why.substring(name.length()) : why;
     }
 
     /** The next command may name any of the nodes, so the head must know them all. This returns those it does not. */
-    private static List<Login> awaitListing(Map<Login, String> names, String head) throws InterruptedException {
+    private static List<SshTarget> awaitListing(Map<SshTarget, String> names, String head) throws InterruptedException {
         long began = System.nanoTime();
         while (true) {
-            Set<String> listed = Inspector.status(head).nodes().stream()
+            Set<String> listed = QueryClient.status(head).nodes().stream()
                     .map(node -> node.spec().name())
                     .collect(Collectors.toSet());
-            List<Login> missing = names.keySet().stream()
+            List<SshTarget> missing = names.keySet().stream()
                     .filter(login -> !listed.contains(names.get(login)))
                     .toList();
             if (missing.isEmpty() || System.nanoTime() - began > LONGEST_LISTING.toNanos()) {
@@ -108,7 +110,7 @@ final class HostfileNodes {
         }
     }
 
-    private Launch order(Login login, String head) {
+    private Launch order(SshTarget login, String head) {
         Host host = requireNonNull(hosts.get(login));
         List<String> arguments = new ArrayList<>(List.of("--seed-nodes=" + head, "--name=" + host.name()));
         if (host.slots() != null) {

@@ -1,7 +1,7 @@
 package dev.troupe.internal.cli;
 
 import dev.troupe.internal.submitted.SubmittedJob;
-import dev.troupe.internal.wire.Errand;
+import dev.troupe.internal.wire.SubmissionRequest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,9 +36,10 @@ abstract class JobCommand implements Callable<Integer> {
     static final class Stop extends JobCommand {
         @Override
         int run(SubmittedJob job) throws InterruptedException {
-            Errand.State state = job.status(new Errand.Stop(job.id)).state();
+            SubmissionRequest.State state =
+                    job.status(new SubmissionRequest.Stop(job.id)).state();
             System.out.println(
-                    state == Errand.State.STOPPED
+                    state == SubmissionRequest.State.STOPPED
                             ? "stopped " + job.id
                             : "job " + job.id + " had " + state.word() + " already");
             return 0;
@@ -55,23 +56,24 @@ abstract class JobCommand implements Callable<Integer> {
         @Override
         int run(SubmittedJob job) throws InterruptedException {
             long offset = 0;
-            boolean ended = job.status().state() != Errand.State.RUNNING;
+            boolean ended = job.status().state() != SubmissionRequest.State.RUNNING;
             // The log is whole before the outcome is written, so one more pass after seeing that gets all of it.
             while (!System.out.checkError()) {
-                Errand.Chunk chunk = (Errand.Chunk) job.ask(new Errand.ReadLog(job.id, offset));
+                SubmissionRequest.Chunk chunk =
+                        (SubmissionRequest.Chunk) job.ask(new SubmissionRequest.ReadLog(job.id, offset));
                 if (chunk.offset() > offset) {
                     System.err.println(
-                            "troupe: " + Table.size(chunk.offset() - offset) + " of the log are no longer kept");
+                            "troupe: " + TextTable.size(chunk.offset() - offset) + " of the log are no longer kept");
                 }
                 System.out.write(chunk.bytes(), 0, chunk.bytes().length);
                 offset = chunk.offset() + chunk.bytes().length;
                 if (chunk.bytes().length == 0 && ended) {
-                    job.ask(new Errand.Fetched(job.id, Errand.Output.LOG));
+                    job.ask(new SubmissionRequest.Fetched(job.id, SubmissionRequest.Output.LOG));
                     break;
                 } else if (chunk.bytes().length == 0 && !follow) {
                     break;
                 } else if (chunk.bytes().length == 0) {
-                    ended = job.status().state() != Errand.State.RUNNING;
+                    ended = job.status().state() != SubmissionRequest.State.RUNNING;
                     Thread.sleep(ended ? Duration.ZERO : SubmittedJob.LOOK_EVERY);
                 }
             }
@@ -94,16 +96,17 @@ abstract class JobCommand implements Callable<Integer> {
                 if (folder != null) {
                     Files.createDirectories(folder);
                 }
-                Errand.Status status = job.status();
-                for (; status.state() == Errand.State.RUNNING; status = job.status()) {
+                SubmissionRequest.Status status = job.status();
+                for (; status.state() == SubmissionRequest.State.RUNNING; status = job.status()) {
                     Thread.sleep(SubmittedJob.LOOK_EVERY);
                 }
                 if (folder != null) {
-                    Shipping.download(job, folder);
+                    JobFileTransfer.download(job, folder);
                 }
-                if (status.state() != Errand.State.SUCCEEDED) {
+                if (status.state() != SubmissionRequest.State.SUCCEEDED) {
                     System.err.println("troupe: job " + job.id
-                            + (status.state() == Errand.State.STOPPED ? " was stopped" : " failed") + ", with code "
+                            + (status.state() == SubmissionRequest.State.STOPPED ? " was stopped" : " failed")
+                            + ", with code "
                             + status.code() + "; see 'troupe logs " + job.id + "'");
                 }
                 return status.code();

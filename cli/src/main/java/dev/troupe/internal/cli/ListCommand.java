@@ -3,8 +3,8 @@ package dev.troupe.internal.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.listing.Filter;
-import dev.troupe.internal.listing.Kind;
 import dev.troupe.internal.listing.Listing;
+import dev.troupe.internal.listing.ListingKind;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -87,7 +87,7 @@ final class ListCommand {
 
         @Override
         public Integer call() throws InterruptedException {
-            Kind kind = Kind.valueOf(requireNonNull(spec).name().toUpperCase(Locale.ROOT));
+            ListingKind kind = ListingKind.valueOf(requireNonNull(spec).name().toUpperCase(Locale.ROOT));
             Filter filter = new Filter(job, state, null, null);
             try {
                 filter.check(kind);
@@ -99,10 +99,10 @@ final class ListCommand {
                     .forEach(who ->
                             System.err.println("troupe: " + who + " did not answer, so the listing is not complete"));
             Map<String, Object> json = new LinkedHashMap<>(Map.of(kind.word(), listing.rows()));
-            if (kind == Kind.OBJECTS) {
+            if (kind == ListingKind.OBJECTS) {
                 json.put("stores", listing.stores());
             }
-            options.print(json, () -> Tables.of(kind, listing));
+            options.print(json, () -> ListingTables.of(kind, listing));
             return 0;
         }
     }

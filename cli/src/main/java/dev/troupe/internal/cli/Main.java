@@ -2,14 +2,14 @@ package dev.troupe.internal.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.io.IOException;
 import dev.troupe.TroupeException;
-import dev.troupe.internal.cluster.Member;
+import dev.troupe.internal.cluster.ClusterMember;
 import dev.troupe.internal.process.Locales;
 import dev.troupe.internal.spi.Excerpt;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -69,7 +69,7 @@ public final class Main {
     public static void main(String[] args) throws Throwable {
         Locales.restore();
         if (args.length > 0 && args[0].equals("node")) {
-            Member.prepare();
+            ClusterMember.prepare();
         }
         int code;
         try {

@@ -5,8 +5,8 @@ import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.config.ClusterFile;
 import dev.troupe.internal.autoscaler.provider.Providers;
 import dev.troupe.internal.cluster.MemberSettings;
-import dev.troupe.internal.document.Sizes;
-import dev.troupe.internal.driver.Addresses;
+import dev.troupe.internal.connect.Addresses;
+import dev.troupe.internal.document.ByteSizes;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.node.Machine;
 import dev.troupe.internal.node.NodeOptions;
@@ -147,7 +147,7 @@ final class NodeCommand implements Runnable {
         @Override
         public Long convert(String text) {
             try {
-                return Sizes.parse(text);
+                return ByteSizes.parse(text);
             } catch (IllegalArgumentException e) {
                 throw new CommandLine.TypeConversionException(e.getMessage());
             }

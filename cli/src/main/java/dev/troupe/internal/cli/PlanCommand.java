@@ -68,7 +68,7 @@ final class PlanCommand implements Runnable {
     }
 
     private static String text(List<Reason> reasons) {
-        Table table = new Table("ACTION", "COUNT", "WHAT", "REASON");
+        TextTable table = new TextTable("ACTION", "COUNT", "WHAT", "REASON");
         reasons.forEach(each -> table.add(each.action, each.count, each.what, each.reason));
         return reasons.isEmpty() ? "Nothing to launch or to remove.\n" : table.toString();
     }

@@ -2,7 +2,7 @@ package dev.troupe.internal.cli;
 
 import dev.troupe.internal.ranks.Host;
 import dev.troupe.internal.ranks.Hostfile;
-import dev.troupe.internal.ranks.Mapping;
+import dev.troupe.internal.ranks.RankMapping;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -93,7 +93,7 @@ final class RankOptions {
     }
 
     /** Throws {@link IllegalArgumentException} for a usage error. */
-    Mapping mapping() {
+    RankMapping mapping() {
         checkOnce("--hostfile", hostfiles);
         checkOnce("--map-by", mapBys);
         String mapBy = mapBys.isEmpty() ? "" : mapBys.getFirst();
@@ -128,7 +128,7 @@ final class RankOptions {
         if (!List.of("slot", "node").contains(numbering)) {
             throw new IllegalArgumentException("--rank-by takes slot or node, so '" + rankBy + "' is not supported");
         }
-        return new Mapping(
+        return new RankMapping(
                 ranks,
                 counts.isEmpty() ? 0 : counts.getFirst(),
                 policy.equals("node"),
@@ -144,9 +144,9 @@ final class RankOptions {
     }
 
     private static void checkCount(int count) {
-        if (count < 1 || count > Mapping.MOST_RANKS) {
+        if (count < 1 || count > RankMapping.MOST_RANKS) {
             throw new IllegalArgumentException(
-                    "A number of ranks is from 1 to " + Mapping.MOST_RANKS + ", unlike " + count);
+                    "A number of ranks is from 1 to " + RankMapping.MOST_RANKS + ", unlike " + count);
         }
     }
 }

@@ -4,15 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.TroupeException;
 import dev.troupe.internal.autoscaler.config.ClusterFile;
+import dev.troupe.internal.autoscaler.provider.InstanceCleanup;
 import dev.troupe.internal.autoscaler.provider.OwnLaunches;
 import dev.troupe.internal.autoscaler.provider.Providers;
-import dev.troupe.internal.autoscaler.provider.Sweep;
 import dev.troupe.internal.cluster.StoppedCluster;
 import dev.troupe.internal.home.AtomicFile;
-import dev.troupe.internal.home.Background;
+import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.internal.journal.StateDirectory;
-import dev.troupe.internal.process.Scratches;
-import dev.troupe.internal.spawn.Detached;
+import dev.troupe.internal.process.ScratchFolders;
+import dev.troupe.internal.spawn.DetachedProcess;
 import dev.troupe.internal.spawn.FolderLock;
 import dev.troupe.internal.spawn.Folders;
 import dev.troupe.internal.spawn.TroupeCommand;
@@ -38,7 +38,7 @@ final class RecordedCluster implements AutoCloseable {
     private static final Duration LOOK_EVERY = Duration.ofMillis(25);
     private static final int LOG_LINES_SHOWN = 40;
 
-    private final Path folder = Background.upFolder();
+    private final Path folder = BackgroundNode.upFolder();
     private final Path config = folder.resolve("cluster.yaml");
     private final Path state = folder.resolve("state");
     private final Path headOptions = folder.resolve("head-options");
@@ -49,12 +49,12 @@ final class RecordedCluster implements AutoCloseable {
     }
 
     static RecordedCluster lock() throws IOException, InterruptedException {
-        return new RecordedCluster(FolderLock.take(Background.upFolder()));
+        return new RecordedCluster(FolderLock.take(BackgroundNode.upFolder()));
     }
 
     /** Refuses a head on another machine that shares the folder, as login nodes do. From here it would look dead. */
-    Optional<Background> head() throws IOException {
-        Optional<Background> head = Background.read(folder);
+    Optional<BackgroundNode> head() throws IOException {
+        Optional<BackgroundNode> head = BackgroundNode.read(folder);
         if (head.isPresent() && !head.get().process().isAlive() && StateDirectory.isInUse(state)) {
             throw new CommandException("a cluster is up at " + head.get().address()
                     + ", with a head that was not started on this machine by 'troupe up'; stop it where it runs,"
@@ -77,7 +77,7 @@ final class RecordedCluster implements AutoCloseable {
             throw new CommandException("a node is running on " + state + "; stop it first");
         }
         // The first opens what jobs have made read-only, and the second says what is left.
-        Scratches.delete(state);
+        ScratchFolders.delete(state);
         Folders.delete(state);
     }
 
@@ -109,12 +109,12 @@ final class RecordedCluster implements AutoCloseable {
     }
 
     /** Starts the head and waits until it is ready. If it never is, nothing of the cluster is left running. */
-    Background start(HeadOptions options) throws IOException, InterruptedException {
+    BackgroundNode start(HeadOptions options) throws IOException, InterruptedException {
         // The provider local knows its nodes by a folder that no other cluster has.
         if (options.scales() && !ClusterFile.read(config).providerType().equals("local")) {
             new OwnLaunches(state).begin();
         }
-        Background head = launch(options);
+        BackgroundNode head = launch(options);
         Optional<String> failure = failureOf(head);
         if (failure.isPresent()) {
             var _ = stop(head);
@@ -124,8 +124,8 @@ final class RecordedCluster implements AutoCloseable {
     }
 
     /** Starts a head in place of one that has died. That one's nodes and jobs go on, even if this one fails too. */
-    Background restart(HeadOptions options) throws IOException, InterruptedException {
-        Background head = launch(options);
+    BackgroundNode restart(HeadOptions options) throws IOException, InterruptedException {
+        BackgroundNode head = launch(options);
         Optional<String> failure = failureOf(head);
         if (failure.isPresent()) {
             head.process().find().ifPresent(ProcessHandle::destroyForcibly);
@@ -135,7 +135,7 @@ final class RecordedCluster implements AutoCloseable {
         return head;
     }
 
-    private Background launch(HeadOptions options) throws IOException {
+    private BackgroundNode launch(HeadOptions options) throws IOException {
         HeadAddress address = options.address();
         int port = options.port();
         List<String> command = new ArrayList<>(TroupeCommand.line(List.of()));
@@ -152,28 +152,28 @@ final class RecordedCluster implements AutoCloseable {
             command.add("--config=" + config);
         }
         options.write(headOptions);
-        if (Files.exists(Background.logIn(folder))) {
-            AtomicFile.rename(Background.logIn(folder), folder.resolve("previous.log"));
+        if (Files.exists(BackgroundNode.logIn(folder))) {
+            AtomicFile.rename(BackgroundNode.logIn(folder), folder.resolve("previous.log"));
         }
-        Background head =
-                new Background(folder, Detached.start(command, folder, port).process(), address.advertised(), port);
+        BackgroundNode head = new BackgroundNode(
+                folder, DetachedProcess.start(command, folder, port).process(), address.advertised(), port);
         head.write();
         return head;
     }
 
     /** Waits until the head is ready. If it never is, this shows the end of its log, and says what became of it. */
-    private Optional<String> failureOf(Background head) throws IOException, InterruptedException {
+    private Optional<String> failureOf(BackgroundNode head) throws IOException, InterruptedException {
         Optional<String> failure = awaitReady(head);
         if (failure.isEmpty()) {
             return failure;
         }
         List<String> log = log().lines().toList();
         log.stream().skip(Math.max(0, log.size() - LOG_LINES_SHOWN)).forEach(System.err::println);
-        return Optional.of("the head " + failure.get() + "; its log is " + Background.logIn(folder));
+        return Optional.of("the head " + failure.get() + "; its log is " + BackgroundNode.logIn(folder));
     }
 
     // The head writes to a file and not to a pipe of ours, as it outlives us.
-    private Optional<String> awaitReady(Background head) throws IOException, InterruptedException {
+    private Optional<String> awaitReady(BackgroundNode head) throws IOException, InterruptedException {
         long began = System.nanoTime();
         while (!log().contains("ready " + head.address())) {
             if (!head.process().isAlive()) {
@@ -188,16 +188,16 @@ final class RecordedCluster implements AutoCloseable {
     }
 
     private String log() throws IOException {
-        return new String(Files.readAllBytes(Background.logIn(folder)), UTF_8);
+        return new String(Files.readAllBytes(BackgroundNode.logIn(folder)), UTF_8);
     }
 
     /** Stops the head first, so that it launches nothing more, and returns how many instances there were. */
-    int stop(Background head) throws IOException, InterruptedException {
+    int stop(BackgroundNode head) throws IOException, InterruptedException {
         stopHead(head);
         int stopped = 0;
         if (Files.exists(config)) {
             try (NodeProvider provider = openProvider()) {
-                stopped = Sweep.stopAll(provider, new OwnLaunches(state)::includes)
+                stopped = InstanceCleanup.stopAll(provider, new OwnLaunches(state)::includes)
                         .size();
             }
         }
@@ -206,15 +206,15 @@ final class RecordedCluster implements AutoCloseable {
     }
 
     /** Stops the head, and gives up on the nodes that are left. */
-    void forget(Background head) throws IOException, InterruptedException {
+    void forget(BackgroundNode head) throws IOException, InterruptedException {
         stopHead(head);
         head.erase();
     }
 
-    private void stopHead(Background head) throws IOException, InterruptedException {
+    private void stopHead(BackgroundNode head) throws IOException, InterruptedException {
         Submissions.stopAll(state);
         // The local provider's nodes are the head's children too, but they are the provider's to stop.
-        Detached.stop(head.process(), child -> !isLaunchedNode(child));
+        DetachedProcess.stop(head.process(), child -> !isLaunchedNode(child));
         Submissions.stopAll(state);
     }
 

@@ -7,14 +7,14 @@ import dev.troupe.Resources;
 import dev.troupe.TaskBuilder;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.cluster.MemberSettings;
-import dev.troupe.internal.driver.Addresses;
-import dev.troupe.internal.home.Background;
+import dev.troupe.internal.connect.Addresses;
+import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.node.NodeOptions;
 import dev.troupe.internal.node.RunningNode;
 import dev.troupe.internal.spawn.AotCache;
 import dev.troupe.internal.spawn.Folders;
-import dev.troupe.internal.spawn.Ports;
+import dev.troupe.internal.spawn.FreePorts;
 import dev.troupe.tune.Experiment;
 import dev.troupe.tune.Space;
 import java.io.IOException;
@@ -72,9 +72,9 @@ final class RehearseCommand implements Callable<Integer> {
     private static RunningNode node(List<String> seeds, @Nullable Path state, @Nullable ClusterConfig config)
             throws IOException {
         boolean head = seeds.isEmpty();
-        int port = Ports.findFree(Set.of());
-        MemberSettings member =
-                new MemberSettings(false, head, Background.HOST, Background.HOST, port, seeds, 1, state, null, null);
+        int port = FreePorts.findFree(Set.of());
+        MemberSettings member = new MemberSettings(
+                false, head, BackgroundNode.HOST, BackgroundNode.HOST, port, seeds, 1, state, null, null);
         RunningNode node = new RunningNode(new NodeOptions(
                 member, "rehearsal-" + port, Resources.cpus(head ? 0 : 1), Map.of(), STORE_BYTES, null, config, null));
         node.start();

@@ -1,7 +1,7 @@
 package dev.troupe.internal.cli;
 
 import dev.troupe.internal.gang.Gang;
-import dev.troupe.internal.launch.Crew;
+import dev.troupe.internal.launch.RankLauncher;
 import dev.troupe.internal.link.Clock;
 import java.io.IOException;
 import java.lang.reflect.Method;
@@ -22,7 +22,7 @@ final class Signals implements AutoCloseable {
 
     private final List<Runnable> restorations = new ArrayList<>();
 
-    Signals(Crew crew) {
+    Signals(RankLauncher crew) {
         FORWARDED.forEach(name -> handle(name, () -> crew.tell(gang -> gang.signal(name))));
         ENDING.forEach((name, code) -> handle(name, () -> {
             crew.tell(gang -> gang.fail(new Gang.Result(code, "", false), name, Clock.nowMs()));

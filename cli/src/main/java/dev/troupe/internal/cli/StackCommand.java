@@ -1,8 +1,8 @@
 package dev.troupe.internal.cli;
 
-import dev.troupe.internal.driver.Inspector;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.connect.QueryClient;
 import dev.troupe.internal.wire.Query;
+import dev.troupe.internal.wire.QueryResult;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -20,12 +20,12 @@ final class StackCommand implements Runnable {
 
     @Override
     public void run() {
-        switch (Inspector.inspect(options.cluster(), new Query.Stack(subject))) {
-            case Finding.Stack stack ->
+        switch (QueryClient.inspect(options.cluster(), new Query.Stack(subject))) {
+            case QueryResult.Stack stack ->
                 options.print(new Stack(stack.subject(), stack.text()), () -> stack.subject() + "\n" + stack.text());
-            case Finding.Explained explained ->
+            case QueryResult.Explained explained ->
                 throw new CommandException("it is not running: " + explained.sentence());
-            case Finding found -> throw ExplainCommand.unknown(subject, (Finding.Unknown) found);
+            case QueryResult found -> throw ExplainCommand.unknown(subject, (QueryResult.Unknown) found);
         }
     }
 }

@@ -15,6 +15,6 @@ final class StatusCommand implements Runnable {
     @Override
     public void run() {
         Status status = Status.of(options.cluster());
-        options.print(status, () -> Tables.of(status));
+        options.print(status, () -> ListingTables.of(status));
     }
 }

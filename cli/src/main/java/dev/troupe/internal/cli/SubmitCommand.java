@@ -2,9 +2,9 @@ package dev.troupe.internal.cli;
 
 import dev.troupe.internal.code.ClassPaths;
 import dev.troupe.internal.code.UserLoader;
-import dev.troupe.internal.driver.HeadLine;
+import dev.troupe.internal.connect.SubmissionClient;
 import dev.troupe.internal.submitted.Heads;
-import dev.troupe.internal.wire.Errand;
+import dev.troupe.internal.wire.SubmissionRequest;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -55,23 +55,24 @@ final class SubmitCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        Map<String, String> env = UsageException.check(() -> Variables.exported(variables));
+        Map<String, String> env = UsageException.check(() -> EnvOptions.exported(variables));
         if (directory != null && !Files.isDirectory(directory)) {
             throw new CommandException("cannot ship " + directory + ": there is no such folder");
         }
         App app = program.app();
-        try (HeadLine head = HeadLine.open(Heads.pick(cluster.addresses()))) {
+        try (SubmissionClient head = SubmissionClient.open(Heads.pick(cluster.addresses()))) {
             List<String> classPath = new ArrayList<>();
             for (Path entry : withManifestEntries(app)) {
                 classPath.add("app/" + classPath.size() + (Files.isDirectory(entry) ? "" : ".jar"));
-                Shipping.upload(head, entry, classPath.getLast(), List.of());
+                JobFileTransfer.upload(head, entry, classPath.getLast(), List.of());
             }
             if (directory != null) {
-                Shipping.upload(head, directory, "work", List.of());
+                JobFileTransfer.upload(head, directory, "work", List.of());
             }
-            Errand start = new Errand.Start(
+            SubmissionRequest start = new SubmissionRequest.Start(
                     program.name(), classPath, app.mainClass(), program.arguments(), env, program.noCache);
-            System.out.println(((Errand.Jobs) head.ask(start)).jobs().getFirst().id());
+            System.out.println(
+                    ((SubmissionRequest.Jobs) head.ask(start)).jobs().getFirst().id());
             return 0;
         } catch (IOException e) {
             throw new CommandException(

@@ -3,7 +3,7 @@ package dev.troupe.internal.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.gang.Gang;
-import dev.troupe.internal.launch.Crew;
+import dev.troupe.internal.launch.RankLauncher;
 import dev.troupe.internal.launch.WholeLines;
 import java.io.ByteArrayOutputStream;
 import java.io.FileDescriptor;
@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Ties the ranks' streams to this process's own. It passes on bytes, whatever they encode. */
-final class Terminal implements Crew.Streams, AutoCloseable {
+final class Terminal implements RankLauncher.Streams, AutoCloseable {
     private static final int INPUT_CHUNK_BYTES = 64 * 1024;
 
     /** What a shell reports for a program that died of SIGPIPE. */
@@ -69,7 +69,7 @@ final class Terminal implements Crew.Streams, AutoCloseable {
     }
 
     private final Marks marks;
-    private final Crew crew;
+    private final RankLauncher crew;
     private final WholeLines lines;
     private Gang.@Nullable Result writeFailure;
 
@@ -85,7 +85,7 @@ final class Terminal implements Crew.Streams, AutoCloseable {
     private final ExecutorService reader = Executors.newSingleThreadExecutor(
             Thread.ofPlatform().name("troupe-input").daemon().factory());
 
-    Terminal(Marks marks, int ranks, Crew crew) {
+    Terminal(Marks marks, int ranks, RankLauncher crew) {
         this.marks = marks;
         this.crew = crew;
         raw = ranks == 1 && !marks.any();

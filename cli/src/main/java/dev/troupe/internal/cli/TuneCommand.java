@@ -5,16 +5,16 @@ import dev.troupe.Cluster;
 import dev.troupe.ClusterBuilder;
 import dev.troupe.Ref;
 import dev.troupe.TroupeException;
-import dev.troupe.internal.driver.Addresses;
-import dev.troupe.internal.driver.HeadLine;
+import dev.troupe.internal.connect.Addresses;
+import dev.troupe.internal.connect.SubmissionClient;
 import dev.troupe.internal.program.Digests;
+import dev.troupe.internal.program.DurableUpload;
 import dev.troupe.internal.program.ProgramTrainable;
-import dev.troupe.internal.program.Shipment;
 import dev.troupe.internal.program.WorkingFolder;
 import dev.troupe.internal.submitted.Heads;
 import dev.troupe.internal.tune.ProgramExperiments;
 import dev.troupe.internal.tune.file.ExperimentFile;
-import dev.troupe.internal.wire.Errand;
+import dev.troupe.internal.wire.SubmissionRequest;
 import dev.troupe.tune.Experiment;
 import dev.troupe.tune.Results;
 import java.io.IOException;
@@ -140,7 +140,7 @@ final class TuneCommand implements Callable<Integer> {
             try {
                 List<Path> files =
                         WorkingFolder.pack(working, directory.stream().toList(), archive);
-                return new Shipped(Shipment.of(archive, cluster), Digests.ofCode(working, files, path));
+                return new Shipped(DurableUpload.of(archive, cluster), Digests.ofCode(working, files, path));
             } finally {
                 Files.deleteIfExists(archive);
             }
@@ -172,15 +172,17 @@ final class TuneCommand implements Callable<Integer> {
         if (allowChanges) {
             arguments.addFirst("--allow-changes");
         }
-        try (HeadLine head = HeadLine.open(Heads.pick(addresses))) {
-            Shipping.upload(head, path, "app/experiment.yaml", List.of());
-            Shipping.upload(head, working, "app/working", directory.stream().toList());
+        try (SubmissionClient head = SubmissionClient.open(Heads.pick(addresses))) {
+            JobFileTransfer.upload(head, path, "app/experiment.yaml", List.of());
+            JobFileTransfer.upload(
+                    head, working, "app/working", directory.stream().toList());
             if (directory.filter(Files::exists).isPresent()) {
-                Shipping.upload(head, directory.get(), "work/" + inJob, List.of());
+                JobFileTransfer.upload(head, directory.get(), "work/" + inJob, List.of());
             }
-            Errand start =
-                    new Errand.Start(String.valueOf(path.getFileName()), List.of(), "", arguments, Map.of(), false);
-            System.out.println(((Errand.Jobs) head.ask(start)).jobs().getFirst().id());
+            SubmissionRequest start = new SubmissionRequest.Start(
+                    String.valueOf(path.getFileName()), List.of(), "", arguments, Map.of(), false);
+            System.out.println(
+                    ((SubmissionRequest.Jobs) head.ask(start)).jobs().getFirst().id());
             return 0;
         } catch (IOException e) {
             throw new CommandException(

@@ -1,7 +1,7 @@
 package dev.troupe.internal.cli;
 
-import dev.troupe.internal.program.Program;
-import dev.troupe.internal.program.Template;
+import dev.troupe.internal.program.ArgumentTemplate;
+import dev.troupe.internal.program.TrialProgram;
 import dev.troupe.tune.Results;
 import dev.troupe.tune.TrialResult;
 import java.util.LinkedHashMap;
@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code troupe tune} says when an experiment has ended. */
-record TuneSummary(Results results, Program program) {
+record TuneSummary(Results results, TrialProgram program) {
     private List<TrialResult> failed() {
         return results.trials().stream()
                 .filter(trial -> trial.status() == TrialResult.Status.FAILED)
@@ -41,7 +41,7 @@ record TuneSummary(Results results, Program program) {
     }
 
     String text() {
-        Table table = new Table(
+        TextTable table = new TextTable(
                 "trials",
                 results.trials().size() + (failed().isEmpty() ? "" : ", of which " + failed().size() + " failed"));
         results.best().ifPresent(best -> {
@@ -59,7 +59,7 @@ record TuneSummary(Results results, Program program) {
 
     private static String pairs(Map<String, ?> values) {
         return values.entrySet().stream()
-                .map(each -> each.getKey() + "=" + Template.format(each.getValue()))
+                .map(each -> each.getKey() + "=" + ArgumentTemplate.format(each.getValue()))
                 .collect(Collectors.joining(" "))
                 .replaceAll("\\p{Cc}", "?");
     }

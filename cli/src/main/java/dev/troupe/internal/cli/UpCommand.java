@@ -1,12 +1,12 @@
 package dev.troupe.internal.cli;
 
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
-import dev.troupe.internal.autoscaler.ssh.Login;
 import dev.troupe.internal.autoscaler.ssh.SshProvider;
 import dev.troupe.internal.autoscaler.ssh.SshSettings;
-import dev.troupe.internal.driver.Addresses;
-import dev.troupe.internal.home.Background;
-import dev.troupe.internal.spawn.Ports;
+import dev.troupe.internal.autoscaler.ssh.SshTarget;
+import dev.troupe.internal.connect.Addresses;
+import dev.troupe.internal.home.BackgroundNode;
+import dev.troupe.internal.spawn.FreePorts;
 import dev.troupe.provider.NodeProvider;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -87,7 +87,7 @@ final class UpCommand implements Callable<Integer> {
         ClusterConfig config = file == null ? null : NodeCommand.readConfig(file);
         HostfileNodes nodes = hostfile == null ? null : new HostfileNodes(hostfile, sshConfig);
         try (RecordedCluster cluster = RecordedCluster.lock()) {
-            Optional<Background> dead = deadHead(cluster);
+            Optional<BackgroundNode> dead = deadHead(cluster);
             if (dead.isPresent()) {
                 Optional<HeadOptions> last = cluster.lastOptions();
                 if (last.isPresent() && asksForTheSame(cluster, last.get())) {
@@ -120,8 +120,8 @@ final class UpCommand implements Callable<Integer> {
         return List.of("--cpus=" + ClusterOption.checkCpus(cpus));
     }
 
-    private static Optional<Background> deadHead(RecordedCluster cluster) throws IOException {
-        Optional<Background> earlier = cluster.head();
+    private static Optional<BackgroundNode> deadHead(RecordedCluster cluster) throws IOException {
+        Optional<BackgroundNode> earlier = cluster.head();
         if (earlier.filter(head -> head.process().isAlive()).isPresent()) {
             throw new CommandException(
                     "a cluster is up already, at " + earlier.get().address() + "; run 'troupe down' first");
@@ -148,7 +148,7 @@ final class UpCommand implements Callable<Integer> {
         return 0;
     }
 
-    private static void stopRemains(RecordedCluster cluster, Background head) throws InterruptedException {
+    private static void stopRemains(RecordedCluster cluster, BackgroundNode head) throws InterruptedException {
         System.err.println("troupe: the last cluster's head is gone; stopping that cluster's nodes and jobs");
         try {
             var _ = cluster.stop(head);
@@ -177,7 +177,7 @@ final class UpCommand implements Callable<Integer> {
         }
         boolean spreads = config != null && !config.providerType().equals("local");
         return HeadAddress.choose(
-                host, advertiseHost, () -> spreads || host != null ? HeadAddress.ofThisMachine() : Background.HOST);
+                host, advertiseHost, () -> spreads || host != null ? HeadAddress.ofThisMachine() : BackgroundNode.HOST);
     }
 
     private SshSettings sshSettings(ClusterConfig config) {
@@ -196,15 +196,15 @@ final class UpCommand implements Callable<Integer> {
     private int startOnHosts(RecordedCluster cluster, HostfileNodes nodes, List<String> options)
             throws IOException, InterruptedException {
         SshHosts hosts = SshHosts.greet(nodes.settings());
-        Set<Login> reached = hosts.greetings().values().keySet();
+        Set<SshTarget> reached = hosts.greetings().values().keySet();
         report(hosts.greetings().failures());
         if (reached.isEmpty()) {
             throw new CommandException("no host of " + hostfile + " can be reached, so no cluster is up");
         }
         HeadAddress address = hosts.headAddress(host, advertiseHost);
         reset(cluster, nodes.clusterFile());
-        Background head = cluster.start(new HeadOptions(false, address, choosePort(address.listening()), options));
-        Map<Login, String> failures;
+        BackgroundNode head = cluster.start(new HeadOptions(false, address, choosePort(address.listening()), options));
+        Map<SshTarget, String> failures;
         try (NodeProvider provider = cluster.openProvider()) {
             failures = nodes.start(reached, (SshProvider) provider, head.address());
         }
@@ -223,11 +223,11 @@ final class UpCommand implements Callable<Integer> {
         return 0;
     }
 
-    private static void report(Map<Login, String> failures) {
+    private static void report(Map<SshTarget, String> failures) {
         failures.forEach((login, why) -> System.err.println("troupe: " + login + " failed: " + why));
     }
 
-    private static void announce(Background head) {
+    private static void announce(BackgroundNode head) {
         System.out.println("ready " + head.address());
         Addresses.named()
                 .ifPresent(other -> System.err.println("troupe: warning: TROUPE_CLUSTER is set, so commands will use "
@@ -235,9 +235,9 @@ final class UpCommand implements Callable<Integer> {
     }
 
     private int choosePort(InetAddress listening) throws IOException {
-        if (port == null && Ports.areFree(listening, Addresses.DEFAULT_PORT)) {
+        if (port == null && FreePorts.areFree(listening, Addresses.DEFAULT_PORT)) {
             return Addresses.DEFAULT_PORT;
         }
-        return port == null || port == 0 ? Ports.findFree(listening, Set.of()) : port;
+        return port == null || port == 0 ? FreePorts.findFree(listening, Set.of()) : port;
     }
 }

@@ -25,7 +25,7 @@ class ExecOptionsTest {
             throws IOException {
         Files.createFile(folder.resolve("input"));
 
-        assertEquals(needed, Launch.namesAFileIn(folder.toString(), List.of(argv.split("\\+"))));
+        assertEquals(needed, ExecRun.namesAFileIn(folder.toString(), List.of(argv.split("\\+"))));
     }
 
     @ParameterizedTest

@@ -38,7 +38,7 @@ class LauncherTest {
         for (String name : List.of("bin/troupe", "bin/jdk.bash")) {
             script("a checkout/" + name, Files.readString(Path.of("..", name)));
         }
-        script("a checkout/api/src/main/A.java", "");
+        script("a checkout/core/api/src/main/A.java", "");
         script("tools/mvn", "#!/bin/sh\necho built >> builds; mkdir -p cli/target; touch cli/target/troupe.jar");
         jdk("17.0.15");
         jdk("25.0.1");
@@ -126,7 +126,7 @@ class LauncherTest {
         assertEquals(1, builds());
 
         Files.setLastModifiedTime(
-                checkout.resolve("api/src/main/A.java"),
+                checkout.resolve("core/api/src/main/A.java"),
                 FileTime.from(Instant.now().plusSeconds(60)));
         environment.put("TROUPE_NO_BUILD", "1");
         assertEquals("", launch().err());

@@ -106,7 +106,8 @@ class RunCommandTest {
 
     @Test
     void aCompileErrorQuotesOnlyAPartOfAHugeLine() throws Exception {
-        Files.writeString(folder.resolve("Long.java"), "void main() { /* " + "a ".repeat(500_000) + "*/ int x = true; }");
+        Files.writeString(
+                folder.resolve("Long.java"), "void main() { /* " + "a ".repeat(500_000) + "*/ int x = true; }");
 
         String err = troupe("run", "Long.java").err();
 

@@ -4,9 +4,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.troupe.internal.autoscaler.ssh.Answers;
-import dev.troupe.internal.autoscaler.ssh.Login;
-import dev.troupe.internal.autoscaler.ssh.Route;
+import dev.troupe.internal.autoscaler.ssh.HostResults;
+import dev.troupe.internal.autoscaler.ssh.SshEndpoints;
+import dev.troupe.internal.autoscaler.ssh.SshTarget;
 import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,8 +20,9 @@ import org.junit.jupiter.api.io.TempDir;
 /** Nothing here connects to anything. */
 class SshHostsTest {
     private static SshHosts seen(String headIp, String caller, String host) {
-        Route route = new Route(InetAddress.ofLiteral(caller), InetAddress.ofLiteral(host));
-        return new SshHosts(headIp, new Answers<>(Map.of(Login.of(null, "aa", null), Optional.of(route)), Map.of()));
+        SshEndpoints route = new SshEndpoints(InetAddress.ofLiteral(caller), InetAddress.ofLiteral(host));
+        return new SshHosts(
+                headIp, new HostResults<>(Map.of(SshTarget.of(null, "aa", null), Optional.of(route)), Map.of()));
     }
 
     private static void assertRefused(String words, Executable call) {
@@ -57,7 +58,7 @@ class SshHostsTest {
         assertEquals(
                 List.of("aa", "me@bb", "you@cc:2222"),
                 new HostfileNodes(file, null)
-                        .settings().hosts().stream().map(Login::toString).toList());
+                        .settings().hosts().stream().map(SshTarget::toString).toList());
 
         Files.writeString(file, "aa port=none\n");
         assertRefused("the port of aa is 'none'", () -> new HostfileNodes(file, null));

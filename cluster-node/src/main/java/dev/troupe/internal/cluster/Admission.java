@@ -2,10 +2,10 @@ package dev.troupe.internal.cluster;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.troupe.internal.grpc.Answer;
-import dev.troupe.internal.grpc.Answer.Description;
 import dev.troupe.internal.grpc.HostPort;
-import dev.troupe.internal.journal.Lineage;
+import dev.troupe.internal.grpc.ProbeResult;
+import dev.troupe.internal.grpc.ProbeResult.Description;
+import dev.troupe.internal.journal.ClusterIdentity;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Wire;
 import java.util.ArrayList;
@@ -69,18 +69,18 @@ final class Admission {
      * @param own what a head's journal says now, or what another node remembers
      * @param answers from the seeds, and from the members that a head remembers
      */
-    Step next(@Nullable Lineage own, Map<HostPort, Answer> answers) {
+    Step next(@Nullable ClusterIdentity own, Map<HostPort, ProbeResult> answers) {
         List<Description> usable = new ArrayList<>();
-        for (Map.Entry<HostPort, Answer> answer : answers.entrySet()) {
+        for (Map.Entry<HostPort, ProbeResult> answer : answers.entrySet()) {
             HostPort at = answer.getKey();
-            if (answer.getValue() instanceof Answer.OtherVersion(int version)) {
+            if (answer.getValue() instanceof ProbeResult.OtherVersion(int version)) {
                 return new Refuse(Wire.versionMismatch("the node at " + at, version));
             }
-            if (answer.getValue() instanceof Answer.Stranger && seeds.contains(at)) {
+            if (answer.getValue() instanceof ProbeResult.Stranger && seeds.contains(at)) {
                 return new Refuse(refusal.apply(at));
             }
             if (answer.getValue() instanceof Description other && other.joined()) {
-                Lineage theirs = requireNonNull(other.lineage());
+                ClusterIdentity theirs = requireNonNull(other.lineage());
                 // The address of a remembered member may since have gone to a node of another cluster.
                 if (!seeds.contains(at) && own != null && !own.clusterId().equals(theirs.clusterId())) {
                     continue;
@@ -106,7 +106,8 @@ final class Admission {
                 .orElseGet(() -> heads > 0 ? foundOrWait(requireNonNull(own), answers) : noSeed());
     }
 
-    private Optional<String> objection(@Nullable Lineage own, HostPort at, Description other, Lineage theirs) {
+    private Optional<String> objection(
+            @Nullable ClusterIdentity own, HostPort at, Description other, ClusterIdentity theirs) {
         if (heads > 0 && other.heads() != heads) {
             return Optional.of("the cluster at " + at + " was founded with --heads " + other.heads()
                     + ", but this head has --heads " + heads);
@@ -132,7 +133,7 @@ final class Admission {
         return Optional.empty();
     }
 
-    private Step foundOrWait(Lineage own, Map<HostPort, Answer> answers) {
+    private Step foundOrWait(ClusterIdentity own, Map<HostPort, ProbeResult> answers) {
         boolean first = seeds.isEmpty()
                 || (answers.get(seeds.getFirst()) instanceof Description seed
                         && seed.self().node().equals(self));
@@ -141,14 +142,14 @@ final class Admission {
             return noSeed();
         }
         Optional<HostPort> busy = answers.keySet().stream()
-                .filter(at -> answers.get(at) instanceof Answer.Busy)
+                .filter(at -> answers.get(at) instanceof ProbeResult.Busy)
                 .findFirst();
         if (again && busy.isPresent()) {
             silentRounds = 0;
             return new Wait("the node at " + busy.get() + " accepts connections but does not answer, and founding the"
                     + " cluster again would end its work; if it is stuck, end its process");
         }
-        if (again && answers.containsValue(new Answer.Silent()) && ++silentRounds < SILENT_ROUNDS) {
+        if (again && answers.containsValue(new ProbeResult.Silent()) && ++silentRounds < SILENT_ROUNDS) {
             return new Wait("some earlier members of the cluster do not answer");
         }
         // With a majority of the heads outside it, what may be left of the old cluster has no say any more.
@@ -197,8 +198,8 @@ final class Admission {
 
     /** Returns why a member must go, if what a head says of the cluster shows that it must. */
     static Optional<String> dismissal(Description self, Description head) {
-        Lineage own = requireNonNull(self.lineage());
-        Lineage theirs = head.lineage();
+        ClusterIdentity own = requireNonNull(self.lineage());
+        ClusterIdentity theirs = head.lineage();
         if (theirs == null || !head.self().head() || !head.self().up()) {
             return Optional.empty();
         }

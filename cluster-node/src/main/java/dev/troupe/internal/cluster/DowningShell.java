@@ -72,8 +72,8 @@ final class DowningShell extends AbstractActorWithTimers {
     private void receive(Object message) {
         long now = LedgerShell.nowMs();
         switch (message) {
-            case Letter.Ping _ -> getSender().tell(new Letter.Pong(self), getSelf());
-            case Letter.Pong(NodeId from) -> {
+            case ArteryMessage.Ping _ -> getSender().tell(new ArteryMessage.Pong(self), getSelf());
+            case ArteryMessage.Pong(NodeId from) -> {
                 rules.answered(from, now);
                 rules.decide(now).forEach(this::perform);
             }
@@ -126,7 +126,7 @@ final class DowningShell extends AbstractActorWithTimers {
             case DowningRules.Ping(NodeId node) ->
                 getContext()
                         .actorSelection(getSelf().path().toStringWithAddress(address(node)))
-                        .tell(new Letter.Ping(), getSelf());
+                        .tell(new ArteryMessage.Ping(), getSelf());
             case DowningRules.Down(NodeId node, String reason) -> {
                 LOG.warn("Node {} at {} is declared down: {}", node, Membership.firstPortOf(address(node)), reason);
                 cluster.down(address(node));
@@ -141,7 +141,7 @@ final class DowningShell extends AbstractActorWithTimers {
     private static Listed listed(Member member) {
         return new Listed(
                 Membership.idOf(member),
-                Configuration.headsIn(member.getRoles()),
+                MemberConfig.headsIn(member.getRoles()),
                 member.status().equals(MemberStatus.down()),
                 member.upNumber());
     }

@@ -53,7 +53,12 @@ final class LedgerShell {
 
     /** What every life needs. */
     record Surroundings(
-            NodeId self, LedgerRole.Factory factory, Journal journal, Roster roster, Post post, Records records) {}
+            NodeId self,
+            LedgerRole.Factory factory,
+            Journal journal,
+            MemberList roster,
+            FrameSender post,
+            RecordSharding records) {}
 
     private final Surroundings around;
     private final ActorContext<Command> context;
@@ -61,7 +66,7 @@ final class LedgerShell {
     private final TimerScheduler<Command> timers;
     private final Queue<ObjLongConsumer<LedgerRole>> inputs = new ConcurrentLinkedQueue<>();
     private final AtomicInteger waiting = new AtomicInteger();
-    private final Roster.Observer observer = this::memberChanged;
+    private final MemberList.Observer observer = this::memberChanged;
     private @Nullable LedgerRole core;
     private long checkJournalAtMs = nowMs();
 
@@ -83,7 +88,7 @@ final class LedgerShell {
     static void offer(ActorSystem<?> system, Surroundings around) {
         ClusterSingleton.get(system)
                 .init(SingletonActor.of(behavior(around), "ledger")
-                        .withSettings(ClusterSingletonSettings.create(system).withRole(Configuration.HEAD)));
+                        .withSettings(ClusterSingletonSettings.create(system).withRole(MemberConfig.HEAD)));
     }
 
     private Behavior<Command> start() {
@@ -92,7 +97,8 @@ final class LedgerShell {
         Executor blocking = context.getSystem().dispatchers().lookup(DispatcherSelector.blocking());
         epochs.tell(epoch -> around.journal()
                 .sync()
-                .<Command>thenApplyAsync(_ -> new Taken(this, epoch, Keeper.endedJobs(around.journal())), blocking)
+                .<Command>thenApplyAsync(
+                        _ -> new Taken(this, epoch, RecordSweeper.endedJobs(around.journal())), blocking)
                 .exceptionally(_ -> new JournalFailed())
                 .thenAccept(self::tell));
         return Behaviors.receive(Command.class)
@@ -128,7 +134,7 @@ final class LedgerShell {
             }
         });
         run(core, members, false);
-        context.spawnAnonymous(Keeper.create(around.journal(), around.roster(), around.records()));
+        context.spawnAnonymous(RecordSweeper.create(around.journal(), around.roster(), around.records()));
     }
 
     private void run(boolean tick) {
@@ -163,7 +169,7 @@ final class LedgerShell {
             NodeId node = requireNonNull(before).node();
             enqueue((ledger, now) -> ledger.memberRemoved(node, now));
         } else if (after.up()) {
-            boolean cameUp = Roster.cameUp(before, after);
+            boolean cameUp = MemberList.cameUp(before, after);
             if (cameUp) {
                 enqueue((ledger, now) -> ledger.memberUp(after.node(), now));
             }

@@ -1,7 +1,7 @@
 package dev.troupe.internal.cluster;
 
-import dev.troupe.internal.grpc.Answer.Listed;
 import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.grpc.ProbeResult.Listed;
 import dev.troupe.internal.wire.NodeId;
 import java.util.HashSet;
 import java.util.List;
@@ -18,7 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Turns cluster events into the {@link Roster}. A member is gone once it is down, since that is never undone, or once it
+ * Turns cluster events into the {@link MemberList}. A member is gone once it is down, since that is never undone, or once it
  * has left and fallen silent: its removal needs the consent of all others, and may be long in coming. A member is reachable
  * if its heartbeats arrive and, on a head, its answers to {@link Probes}.
  *
@@ -29,7 +29,7 @@ final class Membership extends UntypedAbstractActor {
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
 
     private final Cluster cluster = Cluster.get(getContext().getSystem());
-    private final Roster roster;
+    private final MemberList roster;
     private final Consumer<String> expelled;
     private final Consumer<String> refused;
     private final Set<NodeId> withoutHeartbeat = new HashSet<>();
@@ -37,9 +37,9 @@ final class Membership extends UntypedAbstractActor {
     private Set<NodeId> unheard = Set.of();
 
     /** Until its name is known to be free, this member does not count itself as up. */
-    private boolean hasName = Configuration.nameIn(cluster.getSelfRoles()).isEmpty();
+    private boolean hasName = MemberConfig.nameIn(cluster.getSelfRoles()).isEmpty();
 
-    Membership(Roster roster, Consumer<String> expelled, Consumer<String> refused) {
+    Membership(MemberList roster, Consumer<String> expelled, Consumer<String> refused) {
         this.refused = refused;
         this.roster = roster;
         this.expelled = expelled;
@@ -54,7 +54,7 @@ final class Membership extends UntypedAbstractActor {
     }
 
     static Address arteryAt(HostPort node) {
-        return new Address("pekko", Configuration.SYSTEM, node.uriHost(), node.port() + HostPort.ARTERY);
+        return new Address("pekko", MemberConfig.SYSTEM, node.uriHost(), node.port() + HostPort.ARTERY);
     }
 
     @Override
@@ -136,7 +136,7 @@ final class Membership extends UntypedAbstractActor {
         return StreamSupport.stream(cluster.state().getMembers().spliterator(), false)
                 .filter(member -> !member.status().equals(MemberStatus.down()))
                 .map(member -> new Listed(
-                        idOf(member), firstPortOf(member.address()), member.hasRole(Configuration.HEAD), false, false))
+                        idOf(member), firstPortOf(member.address()), member.hasRole(MemberConfig.HEAD), false, false))
                 .toList();
     }
 
@@ -150,7 +150,7 @@ final class Membership extends UntypedAbstractActor {
 
     private static Admission.Named named(org.apache.pekko.cluster.Member member) {
         return new Admission.Named(
-                Configuration.nameIn(member.getRoles()).orElse(""), firstPortOf(member.address()), member.upNumber());
+                MemberConfig.nameIn(member.getRoles()).orElse(""), firstPortOf(member.address()), member.upNumber());
     }
 
     private boolean isSelf(org.apache.pekko.cluster.Member member) {
@@ -183,11 +183,11 @@ final class Membership extends UntypedAbstractActor {
         }
         var post = ((ExtendedActorSystem) getContext().getSystem())
                 .provider()
-                .resolveActorRef(member.address() + Post.PATH);
+                .resolveActorRef(member.address() + FrameSender.PATH);
         roster.put(new Peer(
                 node,
                 firstPortOf(member.address()),
-                member.hasRole(Configuration.HEAD),
+                member.hasRole(MemberConfig.HEAD),
                 up,
                 known == null || known.reachable(),
                 member.upNumber(),

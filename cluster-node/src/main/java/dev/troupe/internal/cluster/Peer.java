@@ -1,7 +1,7 @@
 package dev.troupe.internal.cluster;
 
-import dev.troupe.internal.grpc.Answer.Listed;
 import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.grpc.ProbeResult.Listed;
 import dev.troupe.internal.wire.NodeId;
 
 /**

@@ -24,7 +24,7 @@ final class ProbeShell extends AbstractActorWithTimers {
 
     private record Round() {}
 
-    private record ByFrameLane(Letter letter) {}
+    private record ByFrameLane(ArteryMessage letter) {}
 
     private final ExtendedActorSystem system =
             (ExtendedActorSystem) getContext().getSystem();
@@ -36,16 +36,16 @@ final class ProbeShell extends AbstractActorWithTimers {
     private final Probes probes = new Probes();
     private final NodeId self;
     private final boolean head;
-    private final Roster roster;
+    private final MemberList roster;
     private long dueAtMs = LedgerShell.nowMs();
 
-    private ProbeShell(NodeId self, boolean head, Roster roster) {
+    private ProbeShell(NodeId self, boolean head, MemberList roster) {
         this.self = self;
         this.head = head;
         this.roster = roster;
     }
 
-    static void start(ExtendedActorSystem system, NodeId self, boolean head, Roster roster) {
+    static void start(ExtendedActorSystem system, NodeId self, boolean head, MemberList roster) {
         system.systemActorOf(
                 Props.create(ProbeShell.class, () -> new ProbeShell(self, head, roster))
                         .withDispatcher(DISPATCHER),
@@ -61,16 +61,16 @@ final class ProbeShell extends AbstractActorWithTimers {
     public Receive createReceive() {
         return receiveBuilder()
                 .match(Round.class, _ -> round())
-                .match(Letter.class, letter -> arrived(letter, Lane.ORDINARY))
+                .match(ArteryMessage.class, letter -> arrived(letter, Lane.ORDINARY))
                 .match(ByFrameLane.class, wrapped -> arrived(wrapped.letter(), Lane.FRAMES))
                 .build();
     }
 
-    private void arrived(Letter letter, Lane lane) {
-        if (letter instanceof Letter.Probed(NodeId from, double slowdown)) {
+    private void arrived(ArteryMessage letter, Lane lane) {
+        if (letter instanceof ArteryMessage.Probed(NodeId from, double slowdown)) {
             probes.answered(from, lane, slowdown);
-        } else if (letter instanceof Letter.Ping) {
-            getSender().tell(new Letter.Probed(self, starvation.slowdown()), ActorRef.noSender());
+        } else if (letter instanceof ArteryMessage.Ping) {
+            getSender().tell(new ArteryMessage.Probed(self, starvation.slowdown()), ActorRef.noSender());
         }
     }
 
@@ -86,8 +86,8 @@ final class ProbeShell extends AbstractActorWithTimers {
                 .publish(probes.round(others.stream().map(Peer::node).toList(), starvation.slowdown()));
         for (Peer peer : others) {
             String address = Membership.arteryAt(peer.address()).toString();
-            system.provider().resolveActorRef(address + PATH).tell(new Letter.Ping(), getSelf());
-            system.provider().resolveActorRef(address + FRAMES_PATH).tell(new Letter.Ping(), frameLane);
+            system.provider().resolveActorRef(address + PATH).tell(new ArteryMessage.Ping(), getSelf());
+            system.provider().resolveActorRef(address + FRAMES_PATH).tell(new ArteryMessage.Ping(), frameLane);
         }
         dueAtMs = LedgerShell.nowMs() + interval.toMillis();
         getTimers().startSingleTimer(Round.class, new Round(), interval);
@@ -98,7 +98,7 @@ final class ProbeShell extends AbstractActorWithTimers {
         public Receive createReceive() {
             return receiveBuilder()
                     .match(
-                            Letter.class,
+                            ArteryMessage.class,
                             letter -> getContext().getParent().forward(new ByFrameLane(letter), getContext()))
                     .build();
         }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Drops Artery's warning for each failed attempt to reconnect, of which there are several a second while a peer is away,
  * and the one that a peer is unreachable, which a sole head causes whenever it stops. If an absence comes to matter,
- * {@link DowningShell} or {@link Scout} warns.
+ * {@link DowningShell} or {@link SeedProber} warns.
  */
 public final class QuietReconnects extends Slf4jLoggingFilter {
     public QuietReconnects(ActorSystem.Settings settings, EventStream events) {

@@ -15,7 +15,7 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
  */
 final class RecordGate extends BehaviorInterceptor<Command, Command> {
     private final RecordShell.Setup<?> setup;
-    private final Reassembly reassembly = new Reassembly();
+    private final FrameAssembler reassembly = new FrameAssembler();
 
     RecordGate(RecordShell.Setup<?> setup) {
         super(Command.class);
@@ -25,7 +25,7 @@ final class RecordGate extends BehaviorInterceptor<Command, Command> {
     @Override
     public Behavior<Command> aroundReceive(
             TypedActorContext<Command> context, Command command, ReceiveTarget<Command> record) {
-        Command whole = command instanceof Letter.RecordPiece part
+        Command whole = command instanceof ArteryMessage.RecordPiece part
                 ? reassembly
                         .add(part.piece())
                         .map(frame -> new RecordShell.Whole(part.record(), frame))

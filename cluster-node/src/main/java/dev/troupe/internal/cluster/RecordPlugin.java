@@ -6,5 +6,5 @@ import dev.troupe.internal.wire.RecordId;
 public interface RecordPlugin {
     RecordId.Kind kind();
 
-    Roles.Role<?> role();
+    HeadCores.Role<?> role();
 }

@@ -1,8 +1,8 @@
 package dev.troupe.internal.cluster;
 
 import dev.troupe.internal.channel.RecordRole;
-import dev.troupe.internal.journal.Entry;
 import dev.troupe.internal.journal.Journal;
+import dev.troupe.internal.journal.JournalEntry;
 import dev.troupe.internal.journal.Json;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.RecordId;
@@ -35,7 +35,7 @@ import org.apache.pekko.persistence.typed.javadsl.SignalHandler;
 import org.jspecify.annotations.Nullable;
 
 /** One record's entity. Its core's state is on the disk before it sends what the core said, and any failure recovers it. */
-final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Entry, Entry> {
+final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, JournalEntry, JournalEntry> {
     private static final Duration PASSIVATE_AFTER = Duration.ofSeconds(2);
     static final BackoffSupervisorStrategy RESTART =
             SupervisorStrategy.restartWithBackoff(Duration.ofMillis(100), Duration.ofSeconds(2), 0.2);
@@ -43,7 +43,8 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
     sealed interface Command {}
 
     /** A command that sharding can route. */
-    sealed interface Addressed extends Command permits Whole, Letter.RecordPiece, Letter.Wake, Letter.Erase {
+    sealed interface Addressed extends Command
+            permits Whole, ArteryMessage.RecordPiece, ArteryMessage.Wake, ArteryMessage.Erase {
         String record();
     }
 
@@ -60,8 +61,8 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
             RecordId id,
             ActorRef<ClusterSharding.ShardCommand> shard,
             Journal journal,
-            Post post,
-            Roles.Role<S> kind) {}
+            FrameSender post,
+            HeadCores.Role<S> kind) {}
 
     private final Setup<S> setup;
     private final ActorContext<Command> context;
@@ -71,13 +72,13 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
     private boolean erasing;
 
     /** What the journal has been given, and has not confirmed. */
-    private @Nullable Entry writing;
+    private @Nullable JournalEntry writing;
 
     /** Completes when all that the core has said is sent. An answer that writes nothing may rest on a write that waits. */
     private CompletableFuture<Void> sent = CompletableFuture.completedFuture(null);
 
     private RecordShell(Setup<S> setup, ActorContext<Command> context, TimerScheduler<Command> timers) {
-        super(PersistenceId.ofUniqueId(Journal.RECORD + Records.nameOf(setup.id())), RESTART);
+        super(PersistenceId.ofUniqueId(Journal.RECORD + RecordSharding.nameOf(setup.id())), RESTART);
         this.setup = setup;
         this.context = context;
         this.timers = timers;
@@ -91,12 +92,12 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
     }
 
     @Override
-    public Entry emptyState() {
-        return Entry.NOTHING;
+    public JournalEntry emptyState() {
+        return JournalEntry.NOTHING;
     }
 
     @Override
-    public EventHandler<Entry, Entry> eventHandler() {
+    public EventHandler<JournalEntry, JournalEntry> eventHandler() {
         return (_, entry) -> entry;
     }
 
@@ -106,12 +107,12 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
     }
 
     @Override
-    public SignalHandler<Entry> signalHandler() {
+    public SignalHandler<JournalEntry> signalHandler() {
         return newSignalHandlerBuilder()
                 .onSignal(RecoveryCompleted.instance(), _ -> {
                     // After a failed write, the old core is ahead of the journal.
                     core = null;
-                    context.getSelf().tell(new Letter.Wake(Records.nameOf(setup.id())));
+                    context.getSelf().tell(new ArteryMessage.Wake(RecordSharding.nameOf(setup.id())));
                 })
                 .onSignal(PreRestart.instance(), _ -> {
                     if (writing != null) {
@@ -123,11 +124,11 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
     }
 
     @Override
-    public CommandHandler<Command, Entry, Entry> commandHandler() {
+    public CommandHandler<Command, JournalEntry, JournalEntry> commandHandler() {
         return this::receive;
     }
 
-    private Effect<Entry, Entry> receive(Entry stored, Command command) {
+    private Effect<JournalEntry, JournalEntry> receive(JournalEntry stored, Command command) {
         if (erasing) {
             return command instanceof Erased ? Effect().stop() : Effect().none();
         }
@@ -136,7 +137,7 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
         }
         List<Frame> frames = new ArrayList<>();
         // What is recovered may be a write that an earlier life had not synced.
-        boolean recovered = core == null && !stored.sameAs(Entry.NOTHING);
+        boolean recovered = core == null && !stored.sameAs(JournalEntry.NOTHING);
         if (core == null) {
             core = recover(stored);
             frames.addAll(core.tick());
@@ -146,15 +147,15 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
             case Whole whole -> frames.addAll(role.receive(whole.frame()));
             case Tick _ -> frames.addAll(role.live() ? role.tick() : List.of());
             case Idle _ -> setup.shard().tell(new ClusterSharding.Passivate<>(context.getSelf()));
-            case Letter.Erase(String record) -> {
+            case ArteryMessage.Erase(String record) -> {
                 if (!role.live()) {
                     return erase(record);
                 }
             }
-            case Letter.Wake _, Letter.RecordPiece _, Erased _ -> {}
+            case ArteryMessage.Wake _, ArteryMessage.RecordPiece _, Erased _ -> {}
         }
         keepTime(timers, role.live());
-        Entry entry = entry(role, stored);
+        JournalEntry entry = entry(role, stored);
         boolean writes = !entry.sameAs(stored);
         writing = writes ? entry : null;
         return (writes ? Effect().persist(entry) : Effect().none()).thenRun(() -> send(frames, writes || recovered));
@@ -170,9 +171,9 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
         }
     }
 
-    private RecordRole<S> recover(Entry stored) {
+    private RecordRole<S> recover(JournalEntry stored) {
         try {
-            journaled = stored.sameAs(Entry.NOTHING)
+            journaled = stored.sameAs(JournalEntry.NOTHING)
                     ? null
                     : Json.read(stored.json(), setup.kind().stateClass());
         } catch (IOException e) {
@@ -181,11 +182,11 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
         return setup.kind().factory().create(setup.id(), journaled);
     }
 
-    private Entry entry(RecordRole<S> role, Entry stored) {
+    private JournalEntry entry(RecordRole<S> role, JournalEntry stored) {
         S state = role.state();
         byte[] json = Objects.equals(state, journaled) ? stored.json() : Json.write(state);
         journaled = state;
-        return new Entry(state != null && role.live(), json);
+        return new JournalEntry(state != null && role.live(), json);
     }
 
     static void keepTime(TimerScheduler<Command> timers, boolean live) {
@@ -200,7 +201,7 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Ent
     }
 
     // The entity stops afterwards, whatever came of it; a record that is still there is found by the next sweep.
-    private Effect<Entry, Entry> erase(String record) {
+    private Effect<JournalEntry, JournalEntry> erase(String record) {
         erasing = true;
         Executor blocking = context.getSystem().dispatchers().lookup(DispatcherSelector.blocking());
         context.pipeToSelf(

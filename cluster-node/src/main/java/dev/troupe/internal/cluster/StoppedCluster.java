@@ -1,7 +1,7 @@
 package dev.troupe.internal.cluster;
 
+import dev.troupe.internal.journal.ClusterIdentity;
 import dev.troupe.internal.journal.Database;
-import dev.troupe.internal.journal.Lineage;
 import dev.troupe.internal.journal.StateDirectory;
 import dev.troupe.internal.wire.RecordId;
 import java.io.IOException;
@@ -20,11 +20,11 @@ public final class StoppedCluster {
      */
     public static void forgetNodes(Path state, boolean launched) throws IOException {
         try (StateDirectory directory = StateDirectory.open(state, StateDirectory.Owner.SOLE_HEAD)) {
-            Optional<Lineage> lineage = directory.lineage();
+            Optional<ClusterIdentity> lineage = directory.lineage();
             if (lineage.isPresent()) {
                 if (launched) {
                     try (Database journal = Database.inDirectory(directory)) {
-                        journal.erase(Records.nameOf(RecordId.AUTOSCALER));
+                        journal.erase(RecordSharding.nameOf(RecordId.AUTOSCALER));
                     }
                 }
                 directory.remember(lineage.get(), List.of());

@@ -15,7 +15,7 @@ final class UnjournaledShell {
     private final RecordShell.Setup<?> setup;
     private final ActorRef<Command> self;
     private final TimerScheduler<Command> timers;
-    private final Reassembly reassembly = new Reassembly();
+    private final FrameAssembler reassembly = new FrameAssembler();
     private final RecordRole<?> core;
 
     private UnjournaledShell(RecordShell.Setup<?> setup, ActorRef<Command> self, TimerScheduler<Command> timers) {
@@ -34,7 +34,7 @@ final class UnjournaledShell {
     private Behavior<Command> receive(Command command) {
         List<Frame> frames = switch (command) {
             case RecordShell.Whole whole -> core.receive(whole.frame());
-            case Letter.RecordPiece part ->
+            case ArteryMessage.RecordPiece part ->
                 reassembly.add(part.piece()).map(core::receive).orElse(List.of());
             case RecordShell.Tick _ when core.live() -> core.tick();
             default -> List.of();

@@ -19,7 +19,7 @@ final class DialedLink extends ChunkedLink {
     private final HostPort node;
     private final Credentials credentials;
     private final int version;
-    private final Connection connection;
+    private final GrpcChannel connection;
     private final ClientCall<byte[], byte[]> call;
     private final CompletableFuture<Link> opened = new CompletableFuture<>();
     private final AtomicBoolean woken = new AtomicBoolean();
@@ -29,13 +29,13 @@ final class DialedLink extends ChunkedLink {
         this.credentials = credentials;
         this.node = node;
         this.version = version;
-        connection = new Connection(node, credentials.tls());
-        call = connection.call(Protocol.ATTACH, CallOptions.DEFAULT);
+        connection = new GrpcChannel(node, credentials.tls());
+        call = connection.call(NodeService.ATTACH, CallOptions.DEFAULT);
     }
 
     /** Completes when the node has taken the link. */
     CompletableFuture<Link> open() {
-        call.start(new Events(), Protocol.headers(version));
+        call.start(new Events(), NodeService.headers(version));
         return opened;
     }
 
@@ -85,9 +85,9 @@ final class DialedLink extends ChunkedLink {
     private final class Events extends ClientCall.Listener<byte[]> {
         @Override
         public void onHeaders(Metadata headers) {
-            if (Protocol.version(headers).isEmpty()) {
+            if (NodeService.version(headers).isEmpty()) {
                 opened.completeExceptionally(new IOException(node + " is not a Troupe node"));
-            } else if (!refusedForVersion(headers) && headers.containsKey(Protocol.ATTACHED)) {
+            } else if (!refusedForVersion(headers) && headers.containsKey(NodeService.ATTACHED)) {
                 opened.complete(DialedLink.this);
             }
         }
@@ -109,16 +109,16 @@ final class DialedLink extends ChunkedLink {
                 opened.completeExceptionally(
                         new ClusterUnavailableException(credentials.refusedBy("the node at " + node)));
             } else if (!refusedForVersion(trailers)) {
-                opened.completeExceptionally(new IOException(Connection.explain(status)));
+                opened.completeExceptionally(new IOException(GrpcChannel.explain(status)));
             }
             end(
                     status.isOk()
                             ? "the link was closed"
-                            : "the connection to " + node + " was lost: " + Connection.explain(status));
+                            : "the connection to " + node + " was lost: " + GrpcChannel.explain(status));
         }
 
         private boolean refusedForVersion(Metadata headers) {
-            int theirs = Protocol.version(headers).orElse(version);
+            int theirs = NodeService.version(headers).orElse(version);
             if (theirs != version) {
                 opened.completeExceptionally(
                         new ClusterUnavailableException(Wire.versionMismatch("the node at " + node, theirs)));

@@ -1,7 +1,7 @@
 package dev.troupe.internal.grpc;
 
 import dev.troupe.internal.credentials.Tls;
-import dev.troupe.internal.grpc.Answer.Description;
+import dev.troupe.internal.grpc.ProbeResult.Description;
 import dev.troupe.internal.journal.Json;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.wire.Wire;
@@ -29,7 +29,7 @@ import org.apache.pekko.stream.Materializer;
 import org.apache.pekko.util.ByteString;
 import org.jspecify.annotations.Nullable;
 
-/** Serves {@link Protocol} and the {@link StandardServices} with Pekko gRPC, for as long as the actor system runs. */
+/** Serves {@link NodeService} and the {@link StandardServices} with Pekko gRPC, for as long as the actor system runs. */
 public final class GrpcServer {
     static final ProtobufSerializer<byte[]> BYTES = new ProtobufSerializer<>() {
         @Override
@@ -95,8 +95,8 @@ public final class GrpcServer {
                             .withStatus(StatusCodes.UNSUPPORTED_MEDIA_TYPE)
                             .withEntity("This is the gRPC port of a Troupe node.\n"));
                 })
-                .thenApply(response ->
-                        response.addHeader(RawHeader.create(Protocol.VERSION_HEADER, Integer.toString(Wire.VERSION))));
+                .thenApply(response -> response.addHeader(
+                        RawHeader.create(NodeService.VERSION_HEADER, Integer.toString(Wire.VERSION))));
     }
 
     private CompletionStage<HttpResponse> route(
@@ -104,7 +104,7 @@ public final class GrpcServer {
         if (request.getUri().path().startsWith("/grpc.")) {
             return standard().serve(request.removeHeader("grpc-accept-encoding"), reader, writer);
         }
-        String version = request.getHeader(Protocol.VERSION_HEADER)
+        String version = request.getHeader(NodeService.VERSION_HEADER)
                 .map(HttpHeader::value)
                 .orElse("");
         if (!version.equals(Integer.toString(Wire.VERSION))) {
@@ -115,7 +115,7 @@ public final class GrpcServer {
                     Status.FAILED_PRECONDITION.withDescription(Wire.versionMismatch("the caller", theirs)));
         }
         return switch (request.getUri().path()) {
-            case "/" + Protocol.DESCRIBE ->
+            case "/" + NodeService.DESCRIBE ->
                 GrpcMarshalling.unmarshal(request.entity(), BYTES, materializer, reader)
                         .thenApplyAsync(
                                 _ -> GrpcMarshalling.marshal(
@@ -125,7 +125,7 @@ public final class GrpcServer {
                                         system,
                                         GrpcExceptionHandler.defaultMapper()),
                                 Runnable::run);
-            case "/" + Protocol.ATTACH ->
+            case "/" + NodeService.ATTACH ->
                 description.get().self().up()
                         ? attach(request, reader, writer)
                         : refuse(
@@ -165,7 +165,7 @@ public final class GrpcServer {
                                             writer,
                                             system,
                                             GrpcExceptionHandler.defaultMapper())
-                                    .addHeader(RawHeader.create(Protocol.ATTACHED.name(), "yes"));
+                                    .addHeader(RawHeader.create(NodeService.ATTACHED.name(), "yes"));
                         },
                         Runnable::run);
     }

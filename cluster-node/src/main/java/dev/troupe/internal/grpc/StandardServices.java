@@ -34,7 +34,7 @@ import org.apache.pekko.stream.javadsl.Source;
 import org.apache.pekko.util.ByteString;
 
 /**
- * Health and reflection, which any gRPC tool knows. Reflection leaves out {@link Protocol}: its messages are not
+ * Health and reflection, which any gRPC tool knows. Reflection leaves out {@link NodeService}: its messages are not
  * protobuf, so no descriptor would be true of them.
  */
 final class StandardServices {
@@ -112,7 +112,7 @@ final class StandardServices {
     }
 
     private ServingStatus stateOf(String service) {
-        if (!service.isEmpty() && !service.equals(Protocol.SERVICE)) {
+        if (!service.isEmpty() && !service.equals(NodeService.SERVICE)) {
             return ServingStatus.SERVICE_UNKNOWN;
         }
         return up.getAsBoolean() ? ServingStatus.SERVING : ServingStatus.NOT_SERVING;
@@ -121,7 +121,8 @@ final class StandardServices {
     private byte[] check(String service) {
         ServingStatus state = stateOf(service);
         if (state == ServingStatus.SERVICE_UNKNOWN) {
-            throw new GrpcServiceException(Status.NOT_FOUND.withDescription("name no service, or " + Protocol.SERVICE));
+            throw new GrpcServiceException(
+                    Status.NOT_FOUND.withDescription("name no service, or " + NodeService.SERVICE));
         }
         return response(state);
     }

@@ -9,7 +9,7 @@ final class Assets {
 
     static HttpResponse named(String name) throws IOException {
         if (!name.matches("[\\w-]+(\\.[\\w-]+)+")) {
-            throw new Refusal(404, "there is no such file");
+            throw new HttpStatusException(404, "there is no such file");
         }
         return Responses.resource((name.startsWith("uPlot.")
                         ? "META-INF/resources/webjars/uplot/1.6.30/dist/"

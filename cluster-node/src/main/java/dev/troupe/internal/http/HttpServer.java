@@ -3,7 +3,7 @@ package dev.troupe.internal.http;
 import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.credentials.Tls;
 import dev.troupe.internal.grpc.HostPort;
-import dev.troupe.internal.http.Listener.Transport;
+import dev.troupe.internal.http.HttpListener.Transport;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -51,9 +51,9 @@ public final class HttpServer implements AutoCloseable {
 
     private record Parts(
             Function<HttpRequest, CompletionStage<HttpResponse>> management,
-            Gate gate,
+            Authenticator gate,
             Routes routes,
-            Memberships memberships) {}
+            MembershipGuard memberships) {}
 
     private final ActorSystem<?> system;
     private final Credentials credentials;
@@ -71,7 +71,7 @@ public final class HttpServer implements AutoCloseable {
 
     /** Listens for as long as the actor system runs. */
     public void listen(HostPort at) {
-        new Listener(system, credentials.tls(), this::handle).listen(at);
+        new HttpListener(system, credentials.tls(), this::handle).listen(at);
     }
 
     /**
@@ -86,7 +86,7 @@ public final class HttpServer implements AutoCloseable {
     private synchronized Parts parts() {
         if (parts == null) {
             String cluster = host.address.toString();
-            Orders orders = new Orders(cluster, system, threads, host.scratch);
+            WriteRoutes orders = new WriteRoutes(cluster, system, threads, host.scratch);
             String names =
                     host.address.host() + "," + system.settings().config().getString("troupe.http-hosts");
             parts = new Parts(
@@ -96,17 +96,17 @@ public final class HttpServer implements AutoCloseable {
                                     ConnectionContext.httpsServer(credentials.tls()::serverForAnyone)))
                             .seal()
                             .handler(system),
-                    new Gate(
+                    new Authenticator(
                             credentials,
                             Stream.of(names.split(",", -1))
                                     .filter(name -> !name.isBlank())
                                     .toList()),
                     new Routes(
-                            new Reads(cluster),
+                            new ReadRoutes(cluster),
                             orders,
-                            new Live(threads),
+                            new EventStream(threads),
                             new Metrics(cluster, host.head, host.dropped)),
-                    new Memberships(orders, system));
+                    new MembershipGuard(orders, system));
         }
         return parts;
     }
@@ -126,7 +126,7 @@ public final class HttpServer implements AutoCloseable {
         try {
             return route(parts(), request, transport == Transport.TLS);
         } catch (Exception e) {
-            Refusal refusal = Routes.refusalFor(e);
+            HttpStatusException refusal = Routes.refusalFor(e);
             return Responses.error(refusal.status, String.valueOf(refusal.getMessage()));
         }
     }
@@ -149,7 +149,7 @@ public final class HttpServer implements AutoCloseable {
                             .get();
         }
         if (!host.serving.getAsBoolean()) {
-            throw new Refusal(503, "this node is not in a cluster just now");
+            throw new HttpStatusException(503, "this node is not in a cluster just now");
         }
         Object answer = all.routes.answer(request);
         return answer instanceof HttpResponse response ? response : Responses.json(200, answer);

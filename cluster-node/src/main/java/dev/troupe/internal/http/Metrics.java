@@ -2,13 +2,13 @@ package dev.troupe.internal.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.troupe.internal.driver.Inspector;
+import dev.troupe.internal.connect.QueryClient;
 import dev.troupe.internal.listing.Status;
 import dev.troupe.internal.wire.Amounts;
-import dev.troupe.internal.wire.Event;
-import dev.troupe.internal.wire.Finding;
-import dev.troupe.internal.wire.History;
+import dev.troupe.internal.wire.ClusterEvent;
+import dev.troupe.internal.wire.JobHistory;
 import dev.troupe.internal.wire.Query;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.StoreReport;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionTimer;
@@ -37,7 +37,7 @@ record Metrics(String cluster, boolean head, LongSupplier dropped) {
     HttpResponse scrape() {
         PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
         // A function's timer holds its object weakly, so this is in use until the scrape is done.
-        Finding.Load load = null;
+        QueryResult.Load load = null;
         try {
             String help = "Messages that this node had no way or no room for. They are sent again.";
             counter(registry, "messages.dropped", help, dropped.getAsLong());
@@ -45,10 +45,10 @@ record Metrics(String cluster, boolean head, LongSupplier dropped) {
             new JvmThreadMetrics().bindTo(registry);
             new FileDescriptorMetrics().bindTo(registry);
             if (head) {
-                load = (Finding.Load) Inspector.inspect(cluster, new Query.Load());
+                load = (QueryResult.Load) QueryClient.inspect(cluster, new Query.Load());
                 tasks(registry, load.tasks());
                 nodes(registry, Status.of(cluster), load);
-                stores(registry, (Finding.Objects) Inspector.inspect(cluster, new Query.Stores()));
+                stores(registry, (QueryResult.Objects) QueryClient.inspect(cluster, new Query.Stores()));
             }
             String text = registry.scrape();
             return HttpResponse.create()
@@ -59,7 +59,7 @@ record Metrics(String cluster, boolean head, LongSupplier dropped) {
         }
     }
 
-    private static void tasks(MeterRegistry registry, History.Counts counts) {
+    private static void tasks(MeterRegistry registry, JobHistory.Counts counts) {
         Map.of("pending", counts.pending(), "running", counts.running(), "blocked", counts.blocked())
                 .forEach((state, count) ->
                         gauge(registry, "tasks", "Unfinished tasks and calls.", count, "state", state));
@@ -70,22 +70,22 @@ record Metrics(String cluster, boolean head, LongSupplier dropped) {
         FunctionTimer.builder(
                         "troupe.task.queue",
                         counts,
-                        History.Counts::runs,
-                        History.Counts::queuedMs,
+                        JobHistory.Counts::runs,
+                        JobHistory.Counts::queuedMs,
                         TimeUnit.MILLISECONDS)
                 .description("The time from having all arguments to starting.")
                 .register(registry);
         FunctionTimer.builder(
                         "troupe.task.run",
                         counts,
-                        History.Counts::runs,
-                        History.Counts::runMicros,
+                        JobHistory.Counts::runs,
+                        JobHistory.Counts::runMicros,
                         TimeUnit.MICROSECONDS)
                 .description("The time that attempts ran in their workers.")
                 .register(registry);
     }
 
-    private static void nodes(MeterRegistry registry, Status status, Finding.Load load) {
+    private static void nodes(MeterRegistry registry, Status status, QueryResult.Load load) {
         for (String state : List.of("up", "draining", "unreachable", "unhealthy")) {
             gauge(
                     registry,
@@ -109,7 +109,7 @@ record Metrics(String cluster, boolean head, LongSupplier dropped) {
                 "cpus.wanted",
                 "The CPUs that waiting work asks for.",
                 load.samples().getLast().wanted() / (double) Amounts.ONE);
-        for (Event.Kind kind : Event.Kind.values()) {
+        for (ClusterEvent.Kind kind : ClusterEvent.Kind.values()) {
             counter(
                     registry,
                     "node.events",
@@ -147,9 +147,9 @@ record Metrics(String cluster, boolean head, LongSupplier dropped) {
         return amounts.getOrDefault(name, BigDecimal.ZERO).doubleValue();
     }
 
-    private static void stores(MeterRegistry registry, Finding.Objects found) {
+    private static void stores(MeterRegistry registry, QueryResult.Objects found) {
         List<StoreReport> stores =
-                found.stores().stream().map(Finding.StoreRow::report).toList();
+                found.stores().stream().map(QueryResult.StoreRow::report).toList();
         gauge(
                 registry,
                 "store.capacity.bytes",

@@ -36,7 +36,7 @@ final class Responses {
     static HttpResponse resource(String path) throws IOException {
         try (InputStream in = Responses.class.getClassLoader().getResourceAsStream(path)) {
             if (in == null) {
-                throw new Refusal(404, "there is no such file");
+                throw new HttpStatusException(404, "there is no such file");
             }
             String type = switch (path.substring(path.lastIndexOf('.') + 1)) {
                 case "html" -> "text/html; charset=UTF-8";

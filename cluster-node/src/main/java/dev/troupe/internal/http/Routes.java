@@ -2,7 +2,7 @@ package dev.troupe.internal.http;
 
 import dev.troupe.ClusterUnavailableException;
 import dev.troupe.TroupeException;
-import dev.troupe.internal.listing.Kind;
+import dev.troupe.internal.listing.ListingKind;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -23,7 +23,7 @@ final class Routes {
 
     /** Returns a response, or a value to answer with as JSON. */
     interface Handler {
-        Object handle(Call call) throws IOException, InterruptedException;
+        Object handle(HttpCall call) throws IOException, InterruptedException;
     }
 
     /** A path may have one part {@code {id}}. */
@@ -31,9 +31,9 @@ final class Routes {
 
     private final Map<Signature, Handler> table = new LinkedHashMap<>();
 
-    Routes(Reads reads, Orders orders, Live live, Metrics metrics) {
+    Routes(ReadRoutes reads, WriteRoutes orders, EventStream live, Metrics metrics) {
         add("GET", API + "status", "", _ -> reads.status());
-        for (Kind kind : Kind.values()) {
+        for (ListingKind kind : ListingKind.values()) {
             add("GET", API + kind.word(), "job state node name offset limit", call -> reads.page(kind, call));
         }
         add("GET", API + "load", "", _ -> reads.load());
@@ -75,14 +75,14 @@ final class Routes {
                             .allMatch(i -> i == id || pattern.get(i).equals(parts.get(i)))) {
                 if (signature.method.equals(request.method().value())) {
                     return route.getValue()
-                            .handle(new Call(request, id < 0 ? "" : parts.get(id), queryOf(request, signature)));
+                            .handle(new HttpCall(request, id < 0 ? "" : parts.get(id), queryOf(request, signature)));
                 }
                 methods.add(signature.method);
             }
         }
         throw methods.isEmpty()
-                ? new Refusal(404, "there is no such route; " + API + "openapi.json lists them")
-                : new Refusal(405, "this route takes " + String.join(" or ", methods));
+                ? new HttpStatusException(404, "there is no such route; " + API + "openapi.json lists them")
+                : new HttpStatusException(405, "this route takes " + String.join(" or ", methods));
     }
 
     private static Map<String, List<String>> queryOf(HttpRequest request, Signature signature) {
@@ -91,7 +91,7 @@ final class Routes {
             if (signature.parameters.contains(pair.first())) {
                 query.computeIfAbsent(pair.first(), _ -> new ArrayList<>()).add(pair.second());
             } else if (!pair.first().isEmpty()) {
-                throw new Refusal(
+                throw new HttpStatusException(
                         400,
                         "this route has no parameter '" + pair.first() + "'"
                                 + (signature.parameters.isEmpty()
@@ -103,17 +103,17 @@ final class Routes {
     }
 
     /** Says what a handler's failure means to the caller. */
-    static Refusal refusalFor(Exception failure) {
+    static HttpStatusException refusalFor(Exception failure) {
         String message = Objects.toString(failure.getMessage(), failure.toString());
         return switch (failure) {
-            case Refusal refusal -> refusal;
-            case IllegalUriException _ -> new Refusal(400, message);
-            case ClusterUnavailableException _, IOException _ -> new Refusal(503, message);
-            case InterruptedException _ -> new Refusal(503, "this node is stopping");
-            case TroupeException _ -> new Refusal(409, message);
+            case HttpStatusException refusal -> refusal;
+            case IllegalUriException _ -> new HttpStatusException(400, message);
+            case ClusterUnavailableException _, IOException _ -> new HttpStatusException(503, message);
+            case InterruptedException _ -> new HttpStatusException(503, "this node is stopping");
+            case TroupeException _ -> new HttpStatusException(409, message);
             default -> {
                 LoggerFactory.getLogger(Routes.class).error("An HTTP request has failed", failure);
-                yield new Refusal(500, failure.toString());
+                yield new HttpStatusException(500, failure.toString());
             }
         };
     }

@@ -168,11 +168,11 @@ public final class Database implements Journal, AutoCloseable {
     private static void requireMatch(Connection connection, StateDirectory directory, String what) throws SQLException {
         OptionalInt format = Schema.format(connection);
         format.ifPresent(number -> Schema.requireKnown(number, what));
-        Lineage remembered = directory.lineage().orElse(null);
+        ClusterIdentity remembered = directory.lineage().orElse(null);
         if (remembered == null) {
             return;
         }
-        Lineage stored = format.isPresent() ? Schema.lineage(connection) : null;
+        ClusterIdentity stored = format.isPresent() ? Schema.lineage(connection) : null;
         if (stored == null || !stored.clusterId().equals(remembered.clusterId())) {
             throw new TroupeException(
                     "the state directory " + directory + " belongs to cluster " + remembered.clusterId() + ", but "
@@ -196,12 +196,12 @@ public final class Database implements Journal, AutoCloseable {
         return ConfigFactory.parseMap(settings);
     }
 
-    public Lineage lineage() {
+    public ClusterIdentity lineage() {
         return use(Schema::lineage);
     }
 
     /** Takes the generation after the given one, and returns false if another head has taken it. */
-    public boolean advance(Lineage from) {
+    public boolean advance(ClusterIdentity from) {
         boolean taken = use(connection -> {
             try (PreparedStatement update = connection.prepareStatement(
                     "UPDATE \"troupe_journal\" SET \"generation\" = \"generation\" + 1 WHERE \"generation\" = ?")) {
@@ -261,12 +261,12 @@ public final class Database implements Journal, AutoCloseable {
 
     @Override
     public List<String> liveRecords() {
-        return records(EntrySerializer.LIVE, 0);
+        return records(JournalEntrySerializer.LIVE, 0);
     }
 
     @Override
     public List<String> endedRecordsBeyond(int kept) {
-        return records(EntrySerializer.ENDED, kept);
+        return records(JournalEntrySerializer.ENDED, kept);
     }
 
     @Override

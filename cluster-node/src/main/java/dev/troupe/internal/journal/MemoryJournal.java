@@ -81,7 +81,8 @@ public final class MemoryJournal implements Journal, Extension {
 
     private Stream<String> newestFirst(boolean live) {
         return newest.reversed().values().stream()
-                .filter(event -> event.persistenceId().startsWith(RECORD) && ((Entry) event.payload()).live() == live)
+                .filter(event ->
+                        event.persistenceId().startsWith(RECORD) && ((JournalEntry) event.payload()).live() == live)
                 .map(event -> event.persistenceId().substring(RECORD.length()));
     }
 }

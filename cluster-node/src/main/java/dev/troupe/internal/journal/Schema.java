@@ -69,19 +69,19 @@ final class Schema {
         try (PreparedStatement insert =
                 connection.prepareStatement("INSERT INTO \"troupe_journal\" VALUES (?, ?, 0)")) {
             insert.setInt(1, FORMAT);
-            insert.setString(2, Lineage.fresh().clusterId());
+            insert.setString(2, ClusterIdentity.fresh().clusterId());
             insert.executeUpdate();
         }
     }
 
-    static Lineage lineage(Connection connection) throws SQLException {
+    static ClusterIdentity lineage(Connection connection) throws SQLException {
         try (Statement statement = connection.createStatement();
                 ResultSet row =
                         statement.executeQuery("SELECT \"cluster_id\", \"generation\" FROM \"troupe_journal\"")) {
             if (!row.next()) {
                 throw new SQLException("the table troupe_journal is empty");
             }
-            return new Lineage(row.getString(1), row.getLong(2));
+            return new ClusterIdentity(row.getString(1), row.getLong(2));
         }
     }
 

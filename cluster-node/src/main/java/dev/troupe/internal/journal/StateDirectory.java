@@ -45,7 +45,7 @@ public final class StateDirectory implements AutoCloseable {
         }
     }
 
-    private record Memory(int format, Owner owner, @Nullable Lineage lineage, List<String> members) {
+    private record Memory(int format, Owner owner, @Nullable ClusterIdentity lineage, List<String> members) {
         Memory {
             requireNonNull(owner);
             members = List.copyOf(members);
@@ -91,7 +91,7 @@ public final class StateDirectory implements AutoCloseable {
     }
 
     /** Returns the cluster that the node last belonged to. */
-    public synchronized Optional<Lineage> lineage() {
+    public synchronized Optional<ClusterIdentity> lineage() {
         return Optional.ofNullable(memory.lineage());
     }
 
@@ -100,7 +100,7 @@ public final class StateDirectory implements AutoCloseable {
         return memory.members();
     }
 
-    public synchronized void remember(Lineage lineage, List<String> members) throws IOException {
+    public synchronized void remember(ClusterIdentity lineage, List<String> members) throws IOException {
         Memory next = new Memory(Schema.FORMAT, memory.owner(), lineage, members);
         if (lock != null && !next.equals(memory)) {
             created.clear();

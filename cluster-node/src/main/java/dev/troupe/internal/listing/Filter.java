@@ -10,7 +10,7 @@ public record Filter(
         @Nullable String node,
         @Nullable String name) {
     /** Throws {@link IllegalArgumentException} unless the job could be one, and the state is one of the kind's. */
-    public void check(Kind kind) {
+    public void check(ListingKind kind) {
         if (job != null && JobId.parse(job).isEmpty()) {
             throw new IllegalArgumentException("'" + job + "' is not the id of a job, which 'troupe list jobs' shows");
         }

@@ -1,10 +1,10 @@
 package dev.troupe.internal.listing;
 
-import dev.troupe.internal.driver.Inspector;
+import dev.troupe.internal.connect.QueryClient;
 import dev.troupe.internal.wire.Amounts;
-import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.NodeStatus;
+import dev.troupe.internal.wire.QueryResult;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +44,7 @@ public record Status(List<Node> nodes, List<Pending> pending, List<String> probl
     public record Pending(String job, String kind, int count, Map<String, BigDecimal> resources, String reason) {}
 
     public static Status of(String cluster) {
-        Finding.Status found = Inspector.status(cluster);
+        QueryResult.Status found = QueryClient.status(cluster);
         return new Status(
                 found.nodes().stream()
                         .map(node -> node(node, found.journalTrouble() != null))
@@ -74,7 +74,7 @@ public record Status(List<Node> nodes, List<Pending> pending, List<String> probl
                 obligations);
     }
 
-    private static Pending pending(Finding.Pending pending) {
+    private static Pending pending(QueryResult.Pending pending) {
         return new Pending(
                 Objects.toString(pending.job(), ""),
                 pending.kind(),

@@ -1,10 +1,10 @@
 package dev.troupe.internal.listing;
 
-import dev.troupe.internal.wire.Finding;
-import dev.troupe.internal.wire.History;
+import dev.troupe.internal.wire.JobHistory;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.Query;
+import dev.troupe.internal.wire.QueryResult;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -19,15 +19,15 @@ public record Timeline(List<Map<String, Object>> traceEvents, Extent otherData) 
     /** How many attempts have ended, and how many of those are in the trace. */
     public record Extent(long attempts, int shown) {}
 
-    private record Placed(History.Span span, long startMicros, long micros) {}
+    private record Placed(JobHistory.Span span, long startMicros, long micros) {}
 
     public static Optional<Timeline> of(String cluster, JobId job) {
-        return Jobs.histories(cluster, job, Query.Part.SPANS).stream()
+        return JobListing.histories(cluster, job, Query.Part.SPANS).stream()
                 .findFirst()
                 .map(Timeline::of);
     }
 
-    static Timeline of(Finding.JobRow row) {
+    static Timeline of(QueryResult.JobRow row) {
         List<Map<String, Object>> events = new ArrayList<>();
         Map<String, List<Placed>> byNode = place(row).stream()
                 .collect(Collectors.groupingBy(each -> each.span.node(), TreeMap::new, Collectors.toList()));
@@ -70,10 +70,10 @@ public record Timeline(List<Map<String, Object>> traceEvents, Extent otherData) 
     }
 
     /** Reports arrive in batches, so an attempt has ended when the job heard of it, or when the next on its lease began. */
-    private static List<Placed> place(Finding.JobRow row) {
+    private static List<Placed> place(QueryResult.JobRow row) {
         List<Placed> placed = new ArrayList<>();
         Map<LeaseId, Long> nextStart = new HashMap<>();
-        for (History.Span span : row.history().spans().reversed()) {
+        for (JobHistory.Span span : row.history().spans().reversed()) {
             long micros = Math.max(1, span.micros());
             long start = 1000 * (row.zeroMs() + span.heardMs()) - micros;
             if (span.lease() != null) {

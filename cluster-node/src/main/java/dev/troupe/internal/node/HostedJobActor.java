@@ -4,9 +4,9 @@ import dev.troupe.internal.job.JobCore;
 import dev.troupe.internal.job.JobSettings;
 import dev.troupe.internal.link.Clock;
 import dev.troupe.internal.node.core.NodeEffect;
+import dev.troupe.internal.wire.DriverRoute;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.NodeId;
-import dev.troupe.internal.wire.Route;
 import dev.troupe.internal.wire.ToProcess;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
@@ -27,16 +27,16 @@ final class HostedJobActor {
     private final String name;
     private boolean over;
 
-    private HostedJobActor(ActorContext<Input> context, NodeEffect.HostJob order, Switchboard switchboard) {
+    private HostedJobActor(ActorContext<Input> context, NodeEffect.HostJob order, FrameRouter switchboard) {
         name = order.hosting().name();
         ticks = new Ticks<>(context, new Input(null));
         core = new JobCore(JobSettings.hosting(order.job(), order.hosting()), switchboard::route, this::told);
     }
 
-    static Behavior<Input> behavior(NodeEffect.HostJob order, NodeId node, Switchboard switchboard) {
+    static Behavior<Input> behavior(NodeEffect.HostJob order, NodeId node, FrameRouter switchboard) {
         return Behaviors.setup(context -> {
             HostedJobActor shell = new HostedJobActor(context, order, switchboard);
-            shell.core.attached(new Route(node, 0), Clock.nowMs());
+            shell.core.attached(new DriverRoute(node, 0), Clock.nowMs());
             shell.core.host(order.hosting());
             shell.ticks.flush(shell.core, Clock.nowMs());
             return Behaviors.receiveMessage(shell::receive);

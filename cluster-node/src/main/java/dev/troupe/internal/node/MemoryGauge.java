@@ -31,8 +31,9 @@ final class MemoryGauge {
     MemoryGauge(Path proc) {
         this.proc = proc;
         List<String> mounts =
-                Processes.read(proc.resolve("self/mountinfo")).lines().toList();
-        for (String line : Processes.read(proc.resolve("self/cgroup")).lines().toList()) {
+                ProcessTable.read(proc.resolve("self/mountinfo")).lines().toList();
+        for (String line :
+                ProcessTable.read(proc.resolve("self/cgroup")).lines().toList()) {
             String[] fields = line.split(":", 3);
             if (fields.length == 3 && fields[1].isEmpty()) {
                 mounts.stream()
@@ -58,7 +59,7 @@ final class MemoryGauge {
 
     /** Returns nothing on a system that has no such files. */
     Optional<MemoryUse> read() {
-        Map<String, Long> machine = Processes.figures(proc.resolve("meminfo"));
+        Map<String, Long> machine = ProcessTable.figures(proc.resolve("meminfo"));
         Long total = machine.get("MemTotal");
         Long available = machine.get("MemAvailable");
         if (total == null || available == null) {
@@ -74,7 +75,7 @@ final class MemoryGauge {
         Version version = group.version;
         OptionalLong limit = number(group, version.limit);
         OptionalLong usage = limit.isEmpty() ? limit : number(group, version.usage);
-        Map<String, Long> stat = usage.isEmpty() ? Map.of() : Processes.figures(group.folder.resolve("memory.stat"));
+        Map<String, Long> stat = usage.isEmpty() ? Map.of() : ProcessTable.figures(group.folder.resolve("memory.stat"));
         if (stat.isEmpty()) {
             return Optional.empty();
         }
@@ -95,7 +96,7 @@ final class MemoryGauge {
 
     /** No limit is "max" in version 2, and a number of 19 digits in version 1. */
     private static OptionalLong number(Group group, String file) {
-        String text = Processes.read(group.folder.resolve(file)).strip();
+        String text = ProcessTable.read(group.folder.resolve(file)).strip();
         return text.matches("\\d{1,18}") ? OptionalLong.of(Long.parseLong(text)) : OptionalLong.empty();
     }
 }

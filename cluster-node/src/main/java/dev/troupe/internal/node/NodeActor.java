@@ -7,11 +7,11 @@ import dev.troupe.internal.node.core.ProcessCore;
 import dev.troupe.internal.node.core.WorkerExit;
 import dev.troupe.internal.store.NodeStore;
 import dev.troupe.internal.wire.Drain;
-import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.WorkerId;
 import java.nio.file.Path;
@@ -57,11 +57,11 @@ final class NodeActor {
     /** What the actor performs its effects on. */
     record Parts(
             NodeSpec spec,
-            Switchboard switchboard,
+            FrameRouter switchboard,
             NodeStore store,
-            Workforce workforce,
-            Clients clients,
-            Adoptions adoptions,
+            WorkerSupervisor workforce,
+            ClientLinks clients,
+            BlobAdoption adoptions,
             Consumer<ToNode.Provision> provisioner,
             Runnable admitted,
             Runnable drained,
@@ -168,7 +168,8 @@ final class NodeActor {
                         (store, _) -> (node, _) -> node.storeReported(
                                 report.ledger(),
                                 report.ticket(),
-                                new Finding.StoreRow(parts.spec.name(), report.withBlobs() ? store : store.totals())));
+                                new QueryResult.StoreRow(
+                                        parts.spec.name(), report.withBlobs() ? store : store.totals())));
             case NodeEffect.HostJob order -> hostJob(order);
             case NodeEffect.Answer answer -> parts.clients.answer(answer.ticket(), answer.finding());
             case NodeEffect.DismissDrivers _ -> parts.clients.dismissDrivers();

@@ -2,7 +2,7 @@ package dev.troupe.internal.node;
 
 import dev.troupe.Resources;
 import dev.troupe.internal.cluster.MemberSettings;
-import dev.troupe.internal.document.Sizes;
+import dev.troupe.internal.document.ByteSizes;
 import dev.troupe.internal.link.Embedding;
 import dev.troupe.internal.link.Link;
 import java.util.List;
@@ -43,6 +43,6 @@ public final class NodeEmbedding implements Embedding {
 
     private static @Nullable Long sizeOf(String property) {
         String size = System.getProperty(property);
-        return size == null ? null : Sizes.parse(size);
+        return size == null ? null : ByteSizes.parse(size);
     }
 }

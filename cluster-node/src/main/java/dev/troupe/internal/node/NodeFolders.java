@@ -19,7 +19,7 @@ final class NodeFolders implements AutoCloseable {
     private static final Path ON_DISK = Path.of("/var/tmp");
 
     private final Path temporary;
-    private final Map<Path, Scratch> byParent = new HashMap<>();
+    private final Map<Path, NodeTempFolder> byParent = new HashMap<>();
 
     NodeFolders(Path temporary) {
         this.temporary = temporary;
@@ -55,9 +55,9 @@ final class NodeFolders implements AutoCloseable {
     }
 
     private Path in(Path parent) throws IOException {
-        Scratch scratch = byParent.get(parent);
+        NodeTempFolder scratch = byParent.get(parent);
         if (scratch == null) {
-            scratch = Scratch.create(parent);
+            scratch = NodeTempFolder.create(parent);
             byParent.put(parent, scratch);
         }
         return scratch.path;
@@ -65,7 +65,7 @@ final class NodeFolders implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        for (Scratch scratch : byParent.values()) {
+        for (NodeTempFolder scratch : byParent.values()) {
             scratch.close();
         }
     }

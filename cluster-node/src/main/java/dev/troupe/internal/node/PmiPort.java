@@ -2,7 +2,7 @@ package dev.troupe.internal.node;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.troupe.internal.process.Pump;
+import dev.troupe.internal.process.StreamPump;
 import java.io.EOFException;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -41,9 +41,9 @@ final class PmiPort implements AutoCloseable {
     private final ServerSocket server;
     private final Thread acceptor;
     private volatile @Nullable Socket caller;
-    private volatile @Nullable Pump pump;
+    private volatile @Nullable StreamPump pump;
 
-    PmiPort(int id, Pump.Sink sink) throws IOException {
+    PmiPort(int id, StreamPump.Sink sink) throws IOException {
         server = new ServerSocket(0, 64, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
         acceptor = Thread.ofPlatform().name("troupe-pmi").daemon().unstarted(() -> accept(id, sink));
         acceptor.start();
@@ -54,7 +54,7 @@ final class PmiPort implements AutoCloseable {
     }
 
     /** Each caller is heard on a thread of its own, so that a silent stranger does not keep the rank waiting. */
-    private void accept(int id, Pump.Sink sink) {
+    private void accept(int id, StreamPump.Sink sink) {
         while (!server.isClosed()) {
             try {
                 Socket accepted = server.accept();
@@ -87,7 +87,7 @@ final class PmiPort implements AutoCloseable {
         return !newcomer.socket.isClosed();
     }
 
-    private void serve(Socket accepted, int id, Pump.Sink sink) {
+    private void serve(Socket accepted, int id, StreamPump.Sink sink) {
         try (accepted) {
             String greeting = greetingOf(accepted);
             if (List.of(greeting.strip().split(" ", -1)).contains("pmiid=" + id)) {
@@ -99,7 +99,7 @@ final class PmiPort implements AutoCloseable {
     }
 
     /** One after another, as a rank may be a script that runs several MPI programs. */
-    private void relay(Socket rank, String greeting, Pump.Sink sink) throws IOException, InterruptedException {
+    private void relay(Socket rank, String greeting, StreamPump.Sink sink) throws IOException, InterruptedException {
         turn.acquire();
         try {
             synchronized (this) {
@@ -108,7 +108,7 @@ final class PmiPort implements AutoCloseable {
             InputStream input = rank.getInputStream();
             sink.accept(greeting.getBytes(ISO_8859_1));
             CountDownLatch hungUp = new CountDownLatch(1);
-            pump = new Pump(closing(input, hungUp), sink);
+            pump = new StreamPump(closing(input, hungUp), sink);
             hungUp.await();
         } finally {
             turn.release();
@@ -151,7 +151,7 @@ final class PmiPort implements AutoCloseable {
 
     /** Waits until what a rank sent before it exited has been passed on. */
     void awaitEnd() throws IOException, InterruptedException {
-        Pump current = pump;
+        StreamPump current = pump;
         if (current != null) {
             current.awaitEnd();
         }
@@ -172,7 +172,7 @@ final class PmiPort implements AutoCloseable {
         try (server) {
             acceptor.interrupt();
             callers.forEach(Caller::dismiss);
-            Pump current = pump;
+            StreamPump current = pump;
             if (current != null) {
                 current.abandon();
             }

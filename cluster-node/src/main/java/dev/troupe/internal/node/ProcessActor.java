@@ -3,10 +3,10 @@ package dev.troupe.internal.node;
 import dev.troupe.internal.node.core.NodeEffect;
 import dev.troupe.internal.node.core.ProcessCore;
 import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.ProcessCall;
-import dev.troupe.internal.wire.ProcessNews;
-import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.ProcessReply;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,15 +23,15 @@ final class ProcessActor implements ProcessCore.Effects {
     }
 
     private final WorkerId id;
-    private final Program program;
-    private final Profile profile;
+    private final ProgramIo program;
+    private final JvmProfile profile;
     private final ActorRef<Input> self;
     private final ActorRef<NodeActor.Input> node;
     private final List<Message> reports = new ArrayList<>();
     private boolean over;
 
     private ProcessActor(
-            NodeEffect.StartWorker order, Program program, ActorRef<Input> self, ActorRef<NodeActor.Input> node) {
+            NodeEffect.StartWorker order, ProgramIo program, ActorRef<Input> self, ActorRef<NodeActor.Input> node) {
         id = order.worker();
         profile = order.profile();
         this.program = program;
@@ -40,10 +40,10 @@ final class ProcessActor implements ProcessCore.Effects {
     }
 
     static Behavior<Input> behavior(
-            NodeEffect.StartWorker order, String nodeName, Program program, ActorRef<NodeActor.Input> node) {
+            NodeEffect.StartWorker order, String nodeName, ProgramIo program, ActorRef<NodeActor.Input> node) {
         return Behaviors.setup(context -> {
             ProcessActor shell = new ProcessActor(order, program, context.getSelf(), node);
-            ProcessCore core = new ProcessCore(new ProcessNews.Located(nodeName, program.folder.toString()), shell);
+            ProcessCore core = new ProcessCore(new ProcessReply.Located(nodeName, program.folder.toString()), shell);
             return Behaviors.<Input>receive(
                     (_, input) -> {
                         input.applyTo(core);

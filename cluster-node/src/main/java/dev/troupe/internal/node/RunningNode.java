@@ -7,11 +7,11 @@ import dev.troupe.ClusterUnavailableException;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.provider.Provisioner;
-import dev.troupe.internal.cluster.LentThreads;
-import dev.troupe.internal.cluster.Member;
+import dev.troupe.internal.cluster.CallerRunsExecutor;
+import dev.troupe.internal.cluster.ClusterMember;
 import dev.troupe.internal.cluster.MemberSettings;
+import dev.troupe.internal.connect.Addresses;
 import dev.troupe.internal.credentials.Credentials;
-import dev.troupe.internal.driver.Addresses;
 import dev.troupe.internal.grpc.HostPort;
 import dev.troupe.internal.http.HttpServer;
 import dev.troupe.internal.http.Readiness;
@@ -64,7 +64,7 @@ public final class RunningNode implements AutoCloseable {
     private volatile boolean drained;
     private volatile Supplier<List<String>> heads = List::of;
     private volatile @Nullable ActorRef<NodeActor.Input> actor;
-    private @Nullable Clients clients;
+    private @Nullable ClientLinks clients;
 
     /** Prepares a node, which can be closed from here on, during its start too. */
     public RunningNode(NodeOptions options) {
@@ -111,14 +111,14 @@ public final class RunningNode implements AutoCloseable {
         MemberSettings settings = options.member();
         NodeFolders folders = own(new NodeFolders(TemporaryFolder.path()));
         Path scratch = folders.work();
-        Member member = own(Member.create(settings, options.name(), Cores.of(options)));
+        ClusterMember member = own(ClusterMember.create(settings, options.name(), NodeHeadCores.of(options)));
         Credentials credentials = member.credentials();
         NodeStore store =
                 own(NodeStore.open(options.storeSettings(member.id(), folders, credentials), new StoreNews()));
         member.use(store.shortcuts());
         SocketServer server = own(new SocketServer(folders.socket(), credentials.token()));
-        Workforce workforce = new Workforce(server.path, scratch, credentials.token());
-        Switchboard switchboard = new Switchboard(member, frame -> tell((core, nowMs) -> core.receive(frame, nowMs)));
+        WorkerSupervisor workforce = new WorkerSupervisor(server.path, scratch, credentials.token());
+        FrameRouter switchboard = new FrameRouter(member, frame -> tell((core, nowMs) -> core.receive(frame, nowMs)));
         Path state = settings.head() ? settings.stateDirectory() : null;
         Submissions submissions = state == null
                 ? null
@@ -127,7 +127,7 @@ public final class RunningNode implements AutoCloseable {
                         address(),
                         member.system().settings().config().getDuration("troupe.cluster.give-up-after"),
                         jobs -> tell((core, _) -> core.submitted(jobs)));
-        Clients links = own(new Clients(member, switchboard, store, workforce, submissions, this::tell));
+        ClientLinks links = own(new ClientLinks(member, switchboard, store, workforce, submissions, this::tell));
         own(workforce);
         own(new WorkerMonitor(workforce, this::tell));
         clients = links;
@@ -148,14 +148,16 @@ public final class RunningNode implements AutoCloseable {
                 store,
                 workforce,
                 links,
-                own(new Adoptions(store, links)),
+                own(new BlobAdoption(store, links)),
                 provisioner(member, switchboard),
                 () -> admitted.complete(null),
                 this::drained,
                 expelled::complete);
         actor = member.system()
                 .systemActorOf(
-                        NodeActor.behavior(assembled), "node", DispatcherSelector.fromConfig(LentThreads.DISPATCHER));
+                        NodeActor.behavior(assembled),
+                        "node",
+                        DispatcherSelector.fromConfig(CallerRunsExecutor.DISPATCHER));
         // The actor hears nothing more once we close, or the death of its workers would be blamed on their tasks.
         own(this::silence);
         if (submissions != null) {
@@ -190,7 +192,7 @@ public final class RunningNode implements AutoCloseable {
         return settings.embedded() ? () -> {} : () -> server.advertise(settings.advertiseHost(), settings.port());
     }
 
-    private Consumer<ToNode.Provision> provisioner(Member member, Switchboard switchboard) throws IOException {
+    private Consumer<ToNode.Provision> provisioner(ClusterMember member, FrameRouter switchboard) throws IOException {
         ClusterConfig config = options.config();
         if (config == null) {
             return order ->
@@ -308,13 +310,13 @@ public final class RunningNode implements AutoCloseable {
         }
     }
 
-    private final class MemberNews implements Member.Listener {
+    private final class MemberNews implements ClusterMember.Listener {
         private final NodeId self;
-        private final Switchboard switchboard;
+        private final FrameRouter switchboard;
         private final NodeStore store;
-        private final Clients links;
+        private final ClientLinks links;
 
-        MemberNews(NodeId self, Switchboard switchboard, NodeStore store, Clients links) {
+        MemberNews(NodeId self, FrameRouter switchboard, NodeStore store, ClientLinks links) {
             this.self = self;
             this.switchboard = switchboard;
             this.store = store;

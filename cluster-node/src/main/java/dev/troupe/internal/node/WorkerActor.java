@@ -1,7 +1,7 @@
 package dev.troupe.internal.node;
 
 import dev.troupe.internal.node.core.WorkerExit;
-import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.JvmProfile;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.PostStop;
@@ -18,7 +18,7 @@ final class WorkerActor {
     private WorkerActor() {}
 
     static Behavior<Command> behavior(
-            WorkerProcess process, Profile profile, Workforce workforce, ActorRef<NodeActor.Input> node) {
+            WorkerProcess process, JvmProfile profile, WorkerSupervisor workforce, ActorRef<NodeActor.Input> node) {
         return Behaviors.setup(context -> {
             workforce.start(
                     process,

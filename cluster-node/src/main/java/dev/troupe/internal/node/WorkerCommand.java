@@ -1,10 +1,10 @@
 package dev.troupe.internal.node;
 
 import dev.troupe.internal.code.WorkerJars;
-import dev.troupe.internal.process.Inheritance;
+import dev.troupe.internal.process.InheritedEnvironment;
 import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.internal.spawn.AotCache;
-import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.WorkerId;
 import java.io.File;
 import java.nio.file.Path;
@@ -44,7 +44,7 @@ final class WorkerCommand {
                 .anyMatch(DEBUG_AGENT.asPredicate());
     }
 
-    static ProcessBuilder of(WorkerId id, Profile profile, Path socket, Path folder) {
+    static ProcessBuilder of(WorkerId id, JvmProfile profile, Path socket, Path folder) {
         List<String> command = new ArrayList<>(OwnedProcess.SETSID.stream().toList());
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(FLAGS);
@@ -62,7 +62,7 @@ final class WorkerCommand {
                 Boolean.toString(LEADS_GROUP),
                 folder.toString()));
         ProcessBuilder builder = new ProcessBuilder(command);
-        Inheritance.trim(builder.environment());
+        InheritedEnvironment.trim(builder.environment());
         builder.environment().putAll(profile.env());
         return builder;
     }

@@ -21,13 +21,13 @@ final class WorkerMonitor implements AutoCloseable {
     /** How long a danger is taken to last, as programs take their memory in bursts. */
     private static final int READINGS_TO_CALM = 10;
 
-    private final Workforce workforce;
+    private final WorkerSupervisor workforce;
     private final Consumer<NodeActor.Input> node;
     private final Thread thread;
     private @Nullable MemoryUse last;
     private int alarmed;
 
-    WorkerMonitor(Workforce workforce, Consumer<NodeActor.Input> node) {
+    WorkerMonitor(WorkerSupervisor workforce, Consumer<NodeActor.Input> node) {
         this.workforce = workforce;
         this.node = node;
         Path proc = Boolean.parseBoolean(System.getProperty("troupe.watch-memory", "true"))
@@ -60,7 +60,7 @@ final class WorkerMonitor implements AutoCloseable {
         MemoryUse use = byPid.isEmpty() ? null : gauge.read().orElse(null);
         if (use != null && use.runsOutWithin(READINGS_AHEAD, last == null ? use : last)) {
             alarmed = READINGS_TO_CALM;
-            Map<Long, Long> held = Processes.bytesHeld();
+            Map<Long, Long> held = ProcessTable.bytesHeld();
             Map<WorkerId, Long> bytes = new LinkedHashMap<>();
             byPid.forEach((pid, worker) -> bytes.put(worker, held.getOrDefault(pid, 0L)));
             List<RunningCommand> commands = workforce.jvms().stream()

@@ -4,11 +4,11 @@ import dev.troupe.internal.link.Link;
 import dev.troupe.internal.node.core.WorkerExit;
 import dev.troupe.internal.process.Locales;
 import dev.troupe.internal.process.PidFiles;
-import dev.troupe.internal.process.Scratches;
+import dev.troupe.internal.process.ProcessGroups;
+import dev.troupe.internal.process.ScratchFolders;
 import dev.troupe.internal.wire.LinkMessage;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.WorkerId;
-import dev.troupe.internal.worker.ProcessGroups;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -82,7 +82,7 @@ final class WorkerProcess {
                 kill();
             }
         }
-        Processes.offerToOomKiller(started.pid());
+        ProcessTable.offerToOomKiller(started.pid());
         // Not in its command line or environment, which others can read and its children inherit.
         try (OutputStream input = started.getOutputStream()) {
             input.write(token);
@@ -104,7 +104,7 @@ final class WorkerProcess {
             connected.close();
             linkClosed.await();
         }
-        Scratches.delete(folder);
+        ScratchFolders.delete(folder);
         String how = code > 128 && code < 160 ? "was killed by signal " + (code - 128) : "exited with code " + code;
         String lastWords = output.lastWords();
         return new WorkerExit(causeOf(code, lastWords), how, lastWords);
@@ -194,7 +194,7 @@ final class WorkerProcess {
         return cpuTime == null
                 || !cpuTime.equals(before)
                 || output.isHeldBack()
-                || Processes.isExcused(Processes.threadStates(running.pid()), debugged);
+                || ProcessTable.isExcused(ProcessTable.threadStates(running.pid()), debugged);
     }
 
     /** Kills one of its commands. The worker ends what is left of the command's group, as after any exit. */

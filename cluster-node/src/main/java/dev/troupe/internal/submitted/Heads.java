@@ -1,12 +1,12 @@
 package dev.troupe.internal.submitted;
 
 import dev.troupe.TroupeException;
-import dev.troupe.internal.driver.Addresses;
-import dev.troupe.internal.driver.HeadLine;
-import dev.troupe.internal.driver.Inspector;
-import dev.troupe.internal.wire.Errand;
+import dev.troupe.internal.connect.Addresses;
+import dev.troupe.internal.connect.QueryClient;
+import dev.troupe.internal.connect.SubmissionClient;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeStatus;
+import dev.troupe.internal.wire.SubmissionRequest;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,7 +19,7 @@ public final class Heads {
 
     /** Returns the heads, each with an address that this machine can reach it at. */
     public static Map<String, NodeStatus> of(String cluster) {
-        List<NodeStatus> nodes = Inspector.status(cluster).nodes();
+        List<NodeStatus> nodes = QueryClient.status(cluster).nodes();
         List<NodeStatus> heads =
                 nodes.stream().filter(node -> node.spec().head()).toList();
         Map<String, NodeStatus> found = new LinkedHashMap<>();
@@ -50,8 +50,8 @@ public final class Heads {
     }
 
     private static Optional<NodeId> headAt(String address) {
-        try (HeadLine line = HeadLine.open(address)) {
-            return Optional.of(((Errand.Head) line.ask(new Errand.Identify())).node());
+        try (SubmissionClient line = SubmissionClient.open(address)) {
+            return Optional.of(((SubmissionRequest.Head) line.ask(new SubmissionRequest.Identify())).node());
         } catch (IOException | TroupeException e) {
             return Optional.empty();
         } catch (InterruptedException e) {

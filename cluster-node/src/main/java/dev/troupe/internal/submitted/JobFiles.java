@@ -3,7 +3,7 @@ package dev.troupe.internal.submitted;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.process.FileNames;
-import dev.troupe.internal.wire.Errand;
+import dev.troupe.internal.wire.SubmissionRequest;
 import java.io.IOException;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
@@ -28,7 +28,7 @@ final class JobFiles {
         private long files;
         private String lastPath = "";
 
-        void charge(Errand.Upload piece) throws IOException {
+        void charge(SubmissionRequest.Upload piece) throws IOException {
             bytes += piece.bytes().length;
             files += piece.path().equals(lastPath) ? 0 : 1;
             lastPath = piece.path();
@@ -50,22 +50,22 @@ final class JobFiles {
     }
 
     /** The folder has only what this client has uploaded, and so no links. */
-    static void append(Path folder, Errand.Upload upload) throws IOException {
+    static void append(Path folder, SubmissionRequest.Upload upload) throws IOException {
         Path file = inside(folder, upload.path());
         if (!file.startsWith(folder.resolve("work")) && !file.startsWith(folder.resolve("app"))) {
             throw new IOException(upload.path() + " is not inside the job's folder");
         }
-        if (upload.mode() == Errand.Mode.FOLDER) {
+        if (upload.mode() == SubmissionRequest.Mode.FOLDER) {
             Files.createDirectories(file);
             return;
         }
         Files.createDirectories(requireNonNull(file.getParent()));
         Files.write(file, upload.bytes(), StandardOpenOption.CREATE, StandardOpenOption.APPEND);
-        var _ = upload.mode() == Errand.Mode.PROGRAM && file.toFile().setExecutable(true);
+        var _ = upload.mode() == SubmissionRequest.Mode.PROGRAM && file.toFile().setExecutable(true);
     }
 
-    static Errand.Listing list(Path folder) throws IOException {
-        Map<String, Errand.Mode> files = new LinkedHashMap<>();
+    static SubmissionRequest.Listing list(Path folder) throws IOException {
+        Map<String, SubmissionRequest.Mode> files = new LinkedHashMap<>();
         try (Stream<Path> all = Files.walk(folder)) {
             all.skip(1)
                     .limit(MOST_FILES + 1L)
@@ -75,30 +75,32 @@ final class JobFiles {
             throw new IOException(
                     "the job's folder has more than " + MOST_FILES + " files; it is " + folder + " on its head");
         }
-        return new Errand.Listing(files);
+        return new SubmissionRequest.Listing(files);
     }
 
-    private static Errand.Mode modeOf(Path file) {
+    private static SubmissionRequest.Mode modeOf(Path file) {
         if (!FileNames.survives(file)) {
-            return Errand.Mode.OTHER;
+            return SubmissionRequest.Mode.OTHER;
         }
         if (Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
-            return Files.isExecutable(file) ? Errand.Mode.PROGRAM : Errand.Mode.FILE;
+            return Files.isExecutable(file) ? SubmissionRequest.Mode.PROGRAM : SubmissionRequest.Mode.FILE;
         }
-        return Files.isDirectory(file, LinkOption.NOFOLLOW_LINKS) ? Errand.Mode.FOLDER : Errand.Mode.OTHER;
+        return Files.isDirectory(file, LinkOption.NOFOLLOW_LINKS)
+                ? SubmissionRequest.Mode.FOLDER
+                : SubmissionRequest.Mode.OTHER;
     }
 
-    static Errand.Chunk read(Path folder, String path, long offset) throws IOException {
+    static SubmissionRequest.Chunk read(Path folder, String path, long offset) throws IOException {
         Path file = inside(folder, path).toRealPath();
         if (!file.startsWith(folder.toRealPath()) || !Files.isRegularFile(file)) {
             throw new IOException(path + " is not a file inside the job's folder");
         }
-        return new Errand.Chunk(offset, read(file, offset));
+        return new SubmissionRequest.Chunk(offset, read(file, offset));
     }
 
     static byte[] read(Path file, long offset) throws IOException {
         try (FileChannel channel = FileChannel.open(file)) {
-            return Channels.newInputStream(channel.position(offset)).readNBytes(Errand.CHUNK_BYTES);
+            return Channels.newInputStream(channel.position(offset)).readNBytes(SubmissionRequest.CHUNK_BYTES);
         }
     }
 }

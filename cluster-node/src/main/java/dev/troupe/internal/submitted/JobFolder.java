@@ -1,11 +1,11 @@
 package dev.troupe.internal.submitted;
 
 import dev.troupe.internal.home.AtomicFile;
-import dev.troupe.internal.home.Background;
+import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.home.ProcessRecord;
-import dev.troupe.internal.wire.Errand;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.SubmissionRequest;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -27,7 +27,7 @@ import java.util.stream.Stream;
  *
  * <ul>
  *   <li>{@code job}: the format, the name and the start, by the head;
- *   <li>{@code process}: its {@link Keeper}, by the head;
+ *   <li>{@code process}: its {@link DriverSupervisor}, by the head;
  *   <li>{@code outcome} and {@code logs/}, by the keeper;
  *   <li>{@code fetched-log} and {@code fetched-files}, which are empty, by the head;
  *   <li>{@code app/} and {@code work/}: what was uploaded, and the driver's folder.
@@ -56,18 +56,18 @@ record JobFolder(Path path) {
         write("job", Map.of("format", FORMAT, "name", name, "started", System.currentTimeMillis()));
     }
 
-    void writeOutcome(Errand.State state, int code) throws IOException {
+    void writeOutcome(SubmissionRequest.State state, int code) throws IOException {
         write("outcome", Map.of("state", state, "code", code, "ended", System.currentTimeMillis()));
     }
 
     /** A keeper that is stopped while its JVM starts has no time to say so. */
     void writeStopIfUnsaid() throws IOException {
         if (read("outcome").isEmpty()) {
-            writeOutcome(Errand.State.STOPPED, TERMINATED);
+            writeOutcome(SubmissionRequest.State.STOPPED, TERMINATED);
         }
     }
 
-    void noteFetched(Errand.Output output) {
+    void noteFetched(SubmissionRequest.Output output) {
         try {
             Home.createFile(markOf(output));
         } catch (IOException _) {
@@ -75,14 +75,14 @@ record JobFolder(Path path) {
         }
     }
 
-    private Path markOf(Errand.Output output) {
+    private Path markOf(SubmissionRequest.Output output) {
         return path.resolve("fetched-" + output.name().toLowerCase(Locale.ROOT));
     }
 
     /** Returns whether the job has printed or written anything that no client has had. If in doubt, it has. */
     boolean hasUnfetchedOutput() {
-        return (!Files.exists(markOf(Errand.Output.LOG)) && log().end() > 0)
-                || (!Files.exists(markOf(Errand.Output.FILES)) && hasWrittenFiles());
+        return (!Files.exists(markOf(SubmissionRequest.Output.LOG)) && log().end() > 0)
+                || (!Files.exists(markOf(SubmissionRequest.Output.FILES)) && hasWrittenFiles());
     }
 
     /** All that was shipped is older than the job's record. Folders count, as a copy may be given its source's time. */
@@ -104,11 +104,11 @@ record JobFolder(Path path) {
     }
 
     Optional<ProcessRecord> keeper() throws IOException {
-        return Background.read(path).map(Background::process).filter(ProcessRecord::isAlive);
+        return BackgroundNode.read(path).map(BackgroundNode::process).filter(ProcessRecord::isAlive);
     }
 
     /** Returns nothing if the folder holds no job. */
-    Optional<Errand.Status> status() throws IOException {
+    Optional<SubmissionRequest.Status> status() throws IOException {
         Optional<JobId> id = JobId.parse(String.valueOf(path.getFileName()));
         Properties job = read("job");
         if (id.isEmpty() || job.isEmpty()) {
@@ -122,10 +122,10 @@ record JobFolder(Path path) {
                 throw new IOException("job " + id.get() + " was stored by a newer release of Troupe");
             }
             String started = job.getProperty("started");
-            return Optional.of(new Errand.Status(
+            return Optional.of(new SubmissionRequest.Status(
                     id.get(),
                     job.getProperty("name", ""),
-                    Errand.State.valueOf(outcome.getProperty("state", kept ? "RUNNING" : "FAILED")),
+                    SubmissionRequest.State.valueOf(outcome.getProperty("state", kept ? "RUNNING" : "FAILED")),
                     Integer.parseInt(outcome.getProperty("code", Integer.toString(LOST))),
                     Long.parseLong(started),
                     Long.parseLong(outcome.getProperty("ended", started))));

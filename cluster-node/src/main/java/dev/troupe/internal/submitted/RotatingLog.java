@@ -2,7 +2,7 @@ package dev.troupe.internal.submitted;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.troupe.internal.wire.Errand;
+import dev.troupe.internal.wire.SubmissionRequest;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -70,16 +70,16 @@ record RotatingLog(Path folder, long segmentBytes) {
     }
 
     /** Returns the next bytes that are still kept, which are none at the end. */
-    Errand.Chunk read(long offset) throws IOException {
+    SubmissionRequest.Chunk read(long offset) throws IOException {
         while (true) {
             TreeSet<Long> starts = starts();
             long from = starts.isEmpty() ? offset : Math.max(offset, starts.first());
             Long start = starts.floor(from);
             if (start == null) {
-                return new Errand.Chunk(from, new byte[0]);
+                return new SubmissionRequest.Chunk(from, new byte[0]);
             }
             try {
-                return new Errand.Chunk(from, JobFiles.read(fileAt(start), from - start));
+                return new SubmissionRequest.Chunk(from, JobFiles.read(fileAt(start), from - start));
             } catch (NoSuchFileException e) {
                 // It has just been rotated away.
             }

@@ -1,15 +1,15 @@
 package dev.troupe.internal.submitted;
 
-import dev.troupe.internal.driver.Patience;
+import dev.troupe.internal.connect.HeadTimeout;
 import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.home.ProcessRecord;
-import dev.troupe.internal.process.Scratches;
-import dev.troupe.internal.spawn.Detached;
+import dev.troupe.internal.process.ScratchFolders;
+import dev.troupe.internal.spawn.DetachedProcess;
 import dev.troupe.internal.spawn.Folders;
 import dev.troupe.internal.spawn.TroupeCommand;
-import dev.troupe.internal.wire.Errand;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.SubmissionRequest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,7 +41,7 @@ public final class Submissions implements AutoCloseable {
     static final int ENDED_KEPT = 200;
     private static final int MOST_UNFETCHED = 10_000;
     private static final Duration LOOK_EVERY = Duration.ofMillis(200);
-    private static final Duration STOP_TAKES = Keeper.GRACE.plusSeconds(10);
+    private static final Duration STOP_TAKES = DriverSupervisor.GRACE.plusSeconds(10);
     private static final String UPLOAD = "upload-";
 
     private final Path state;
@@ -75,7 +75,7 @@ public final class Submissions implements AutoCloseable {
             Optional<JobId> id = JobId.parse(name);
             Optional<ProcessRecord> keeper = new JobFolder(folder).keeper();
             if (name.startsWith(UPLOAD)) {
-                Scratches.delete(folder);
+                ScratchFolders.delete(folder);
             } else if (id.isPresent() && keeper.isPresent()) {
                 adopt(id.get(), keeper.get());
             }
@@ -98,7 +98,7 @@ public final class Submissions implements AutoCloseable {
         return new JobFolder(root.resolve(job.toString()));
     }
 
-    synchronized Errand.Status start(Path upload, Errand.Start order) throws IOException {
+    synchronized SubmissionRequest.Status start(Path upload, SubmissionRequest.Start order) throws IOException {
         if (closed || running.size() >= MOST_RUNNING) {
             throw new IOException(
                     closed ? "the head is stopping" : "the head runs " + MOST_RUNNING + " submitted jobs already");
@@ -116,18 +116,18 @@ public final class Submissions implements AutoCloseable {
         Files.createDirectories(upload.resolve("work"));
         new JobFolder(upload).writeStart(order.name());
         AtomicFile.rename(upload, folder.path());
-        adopt(id, Detached.start(command, folder.path(), 0, env).process());
+        adopt(id, DetachedProcess.start(command, folder.path(), 0, env).process());
         return folder.status().orElseThrow();
     }
 
-    private List<String> keeperCommand(JobId id, Errand.Start order) {
+    private List<String> keeperCommand(JobId id, SubmissionRequest.Start order) {
         Path folder = folderOf(id).path();
-        List<String> command = new ArrayList<>(TroupeCommand.small(Keeper.class));
+        List<String> command = new ArrayList<>(TroupeCommand.small(DriverSupervisor.class));
         command.addAll(
                 List.of(folder.toString(), root.resolve("head").toString(), Long.toString(patience.toSeconds())));
         command.addAll(TroupeCommand.line(List.of(
                 "-Dtroupe.job-id=" + id,
-                "-D" + Patience.SECONDS + "=" + patience.toSeconds(),
+                "-D" + HeadTimeout.SECONDS + "=" + patience.toSeconds(),
                 "-Dtroupe.cache-dir=" + state.resolve("task-cache"),
                 "-Dstdout.encoding=UTF-8",
                 "-Dstderr.encoding=UTF-8")));
@@ -180,16 +180,16 @@ public final class Submissions implements AutoCloseable {
                         .isPresent())
                 .skip(ENDED_KEPT)
                 .collect(Collectors.partitioningBy(folder -> new JobFolder(folder).hasUnfetchedOutput()));
-        unfetched.getOrDefault(false, List.of()).forEach(Scratches::delete);
+        unfetched.getOrDefault(false, List.of()).forEach(ScratchFolders::delete);
         return unfetched.getOrDefault(true, List.of()).size();
     }
 
     /** Is locked, as a job that is being started would look like one whose keeper has died. */
-    synchronized List<Errand.Status> describe(@Nullable JobId job) throws IOException {
+    synchronized List<SubmissionRequest.Status> describe(@Nullable JobId job) throws IOException {
         if (job != null) {
             return folderOf(job).status().stream().toList();
         }
-        List<Errand.Status> all = new ArrayList<>();
+        List<SubmissionRequest.Status> all = new ArrayList<>();
         for (Path folder : foldersIn(root)) {
             try {
                 new JobFolder(folder).status().ifPresent(all::add);
@@ -207,7 +207,7 @@ public final class Submissions implements AutoCloseable {
             job.keeper().ifPresent(keeper -> keepers.put(job, keeper));
         }
         keepers.values().forEach(keeper -> keeper.find().ifPresent(ProcessHandle::destroy));
-        if (!Detached.awaitEnd(keepers.values(), STOP_TAKES)) {
+        if (!DetachedProcess.awaitEnd(keepers.values(), STOP_TAKES)) {
             keepers.values().forEach(keeper -> keeper.find().ifPresent(ProcessHandle::destroyForcibly));
         }
         for (JobFolder job : keepers.keySet()) {

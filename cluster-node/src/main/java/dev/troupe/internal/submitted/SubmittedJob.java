@@ -1,10 +1,10 @@
 package dev.troupe.internal.submitted;
 
 import dev.troupe.TroupeException;
-import dev.troupe.internal.driver.HeadLine;
-import dev.troupe.internal.driver.Patience;
-import dev.troupe.internal.wire.Errand;
+import dev.troupe.internal.connect.HeadTimeout;
+import dev.troupe.internal.connect.SubmissionClient;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.SubmissionRequest;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
 public final class SubmittedJob implements AutoCloseable {
     public static final Duration LOOK_EVERY = Duration.ofMillis(100);
 
-    private static final Duration HEAD_MAY_BE_AWAY = Patience.withoutHead();
+    private static final Duration HEAD_MAY_BE_AWAY = HeadTimeout.withoutHead();
 
     public final JobId id;
     private final String head;
-    private @Nullable HeadLine line;
+    private @Nullable SubmissionClient line;
 
     private SubmittedJob(JobId id, String head) {
         this.id = id;
@@ -32,8 +32,10 @@ public final class SubmittedJob implements AutoCloseable {
                         () -> new TroupeException("'" + text + "' is not the id of a job; see 'troupe list jobs'"));
         List<String> silent = new ArrayList<>();
         for (String head : Heads.of(cluster).keySet()) {
-            try (HeadLine line = HeadLine.open(head)) {
-                if (!((Errand.Jobs) line.ask(new Errand.Describe(id))).jobs().isEmpty()) {
+            try (SubmissionClient line = SubmissionClient.open(head)) {
+                if (!((SubmissionRequest.Jobs) line.ask(new SubmissionRequest.Describe(id)))
+                        .jobs()
+                        .isEmpty()) {
                     return new SubmittedJob(id, head);
                 }
             } catch (IOException e) {
@@ -46,10 +48,10 @@ public final class SubmittedJob implements AutoCloseable {
                         : ", but these did not answer: " + String.join(", ", silent)));
     }
 
-    public Errand.Answer ask(Errand errand) throws InterruptedException {
+    public SubmissionRequest.Answer ask(SubmissionRequest errand) throws InterruptedException {
         for (long began = System.nanoTime(); ; Thread.sleep(LOOK_EVERY.multipliedBy(5))) {
             try {
-                line = line == null ? HeadLine.open(head) : line;
+                line = line == null ? SubmissionClient.open(head) : line;
                 return line.ask(errand);
             } catch (IOException e) {
                 close();
@@ -63,15 +65,15 @@ public final class SubmittedJob implements AutoCloseable {
         }
     }
 
-    public Errand.Status status(Errand errand) throws InterruptedException {
-        return ((Errand.Jobs) ask(errand))
+    public SubmissionRequest.Status status(SubmissionRequest errand) throws InterruptedException {
+        return ((SubmissionRequest.Jobs) ask(errand))
                 .jobs().stream()
                         .findFirst()
                         .orElseThrow(() -> new TroupeException("the head at " + head + " no longer has job " + id));
     }
 
-    public Errand.Status status() throws InterruptedException {
-        return status(new Errand.Describe(id));
+    public SubmissionRequest.Status status() throws InterruptedException {
+        return status(new SubmissionRequest.Describe(id));
     }
 
     @Override

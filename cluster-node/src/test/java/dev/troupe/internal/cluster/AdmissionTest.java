@@ -5,11 +5,11 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.troupe.internal.grpc.Answer;
-import dev.troupe.internal.grpc.Answer.Description;
-import dev.troupe.internal.grpc.Answer.Listed;
 import dev.troupe.internal.grpc.HostPort;
-import dev.troupe.internal.journal.Lineage;
+import dev.troupe.internal.grpc.ProbeResult;
+import dev.troupe.internal.grpc.ProbeResult.Description;
+import dev.troupe.internal.grpc.ProbeResult.Listed;
+import dev.troupe.internal.journal.ClusterIdentity;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Wire;
 import java.util.List;
@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class AdmissionTest {
-    private static final Lineage OWN = new Lineage("cafe", 2);
+    private static final ClusterIdentity OWN = new ClusterIdentity("cafe", 2);
     private static final Listed SELF = listed(1, true);
     private static final Listed HEAD = listed(2, true);
     private static final Listed NODE = listed(3, false);
@@ -40,7 +40,7 @@ class AdmissionTest {
     @Test
     void aSoleHeadAsksASilentMemberAgainBeforeItFoundsAgain() {
         Admission admission = admission(1);
-        Map<HostPort, Answer> silent = Map.of(NODE.address(), new Answer.Silent());
+        Map<HostPort, ProbeResult> silent = Map.of(NODE.address(), new ProbeResult.Silent());
         assertInstanceOf(Admission.Wait.class, admission.next(OWN, silent));
         assertInstanceOf(Admission.Wait.class, admission.next(OWN, silent));
         assertEquals(new Admission.Found(), admission.next(OWN, silent));
@@ -50,16 +50,16 @@ class AdmissionTest {
     void aHeadNeverFoundsAgainPastAMemberThatAcceptsConnections() {
         Admission admission = admission(1);
         for (int round = 0; round < 100; round++) {
-            assertInstanceOf(Admission.Wait.class, admission.next(OWN, Map.of(NODE.address(), new Answer.Busy())));
+            assertInstanceOf(Admission.Wait.class, admission.next(OWN, Map.of(NODE.address(), new ProbeResult.Busy())));
         }
-        assertEquals(new Admission.Found(), admission.next(OWN, Map.of(NODE.address(), new Answer.Absent())));
+        assertEquals(new Admission.Found(), admission.next(OWN, Map.of(NODE.address(), new ProbeResult.Absent())));
     }
 
     @Test
     void aHeadJoinsOnlyThroughItsOwnClusterAndGeneration() {
         Description own = member(NODE, OWN, 1);
         assertEquals(new Admission.Join(own), admission(1).next(OWN, Map.of(NODE.address(), own)));
-        for (Lineage other : List.of(new Lineage("cafe", 1), new Lineage("beef", 2))) {
+        for (ClusterIdentity other : List.of(new ClusterIdentity("cafe", 1), new ClusterIdentity("beef", 2))) {
             assertEquals(new Admission.Found(), admission(1).next(OWN, Map.of(NODE.address(), member(NODE, other, 1))));
         }
         assertInstanceOf(
@@ -69,7 +69,7 @@ class AdmissionTest {
     @Test
     void severalHeadsFoundAgainOnlyThroughTheFirstSeedAndWithAMajorityWaiting() {
         Description self = new Description(SELF, OWN, 3, List.of());
-        Map<HostPort, Answer> both =
+        Map<HostPort, ProbeResult> both =
                 Map.of(SELF.address(), self, HEAD.address(), new Description(HEAD, OWN, 3, List.of()));
         assertInstanceOf(Admission.Wait.class, admission(3, SELF, HEAD).next(OWN, Map.of(SELF.address(), self)));
         assertInstanceOf(Admission.Wait.class, admission(3, HEAD, SELF).next(OWN, both));
@@ -78,7 +78,7 @@ class AdmissionTest {
 
     @Test
     void aSeedWithOtherCredentialsIsRefusedAndAFormerMembersAddressIsPassedOver() {
-        Map<HostPort, Answer> stranger = Map.of(HEAD.address(), new Answer.Stranger());
+        Map<HostPort, ProbeResult> stranger = Map.of(HEAD.address(), new ProbeResult.Stranger());
         assertEquals(
                 new Admission.Refuse("refused by " + HEAD.address()),
                 admission(0, HEAD).next(null, stranger));
@@ -99,7 +99,7 @@ class AdmissionTest {
     void aSeedOfAnotherVersionIsRefused() {
         assertEquals(
                 new Admission.Refuse(Wire.versionMismatch("the node at " + HEAD.address(), 99)),
-                admission(0, HEAD).next(null, Map.of(HEAD.address(), new Answer.OtherVersion(99))));
+                admission(0, HEAD).next(null, Map.of(HEAD.address(), new ProbeResult.OtherVersion(99))));
     }
 
     @Test
@@ -109,7 +109,7 @@ class AdmissionTest {
         assertTrue(Admission.dismissal(self, member(HEAD, OWN.next(), 1)).isPresent());
         assertFalse(Admission.dismissal(self, new Description(HEAD, OWN, 1, List.of(HEAD, NODE)))
                 .isPresent());
-        assertFalse(Admission.dismissal(self, member(HEAD, new Lineage("cafe", 1), 1))
+        assertFalse(Admission.dismissal(self, member(HEAD, new ClusterIdentity("cafe", 1), 1))
                 .isPresent());
         assertFalse(Admission.dismissal(self, member(listed(4, false), OWN, 1)).isPresent());
     }
@@ -123,7 +123,7 @@ class AdmissionTest {
                 seed -> "refused by " + seed);
     }
 
-    private static Description member(Listed who, Lineage lineage, int heads) {
+    private static Description member(Listed who, ClusterIdentity lineage, int heads) {
         return new Description(who, lineage, heads, List.of(who));
     }
 

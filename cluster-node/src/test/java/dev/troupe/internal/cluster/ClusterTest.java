@@ -9,7 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.TroupeException;
-import dev.troupe.internal.journal.Lineage;
+import dev.troupe.internal.journal.ClusterIdentity;
 import dev.troupe.internal.journal.StateDirectory;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LedgerId;
@@ -94,7 +94,7 @@ class ClusterTest {
     @Test
     void aSecondHeadAndANodeOfAnotherClusterAreRefused(@TempDir Path elsewhere) throws Exception {
         try (StateDirectory directory = StateDirectory.open(elsewhere.resolve("node"), StateDirectory.Owner.OTHER)) {
-            directory.remember(new Lineage("cafe", 1), List.of());
+            directory.remember(new ClusterIdentity("cafe", 1), List.of());
         }
         try (TestNode head = TestNode.join(head(port, state, "localhost:" + port))) {
             Path fresh = elsewhere.resolve("head");

@@ -8,12 +8,12 @@ import ch.qos.logback.core.read.ListAppender;
 import com.sun.management.UnixOperatingSystemMXBean;
 import dev.troupe.internal.journal.Journal;
 import dev.troupe.internal.journal.MemoryJournal;
+import dev.troupe.internal.wire.DriverRoute;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.RecordId;
-import dev.troupe.internal.wire.Route;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.Set;
@@ -41,7 +41,7 @@ class EmbeddedMemberTest {
             assertEquals("here", node.heard.await("has"));
             assertEquals(RECORD.key(), node.heard.await("tick"));
             assertEquals(
-                    List.of(Records.nameOf(RECORD)),
+                    List.of(RecordSharding.nameOf(RECORD)),
                     MemoryJournal.of(node.member.system()).liveRecords());
         }
     }
@@ -64,7 +64,7 @@ class EmbeddedMemberTest {
                 node.member.send(new Frame(
                         self,
                         new JobId(1),
-                        new Route(via, 1),
+                        new DriverRoute(via, 1),
                         0,
                         0,
                         Fakes.frame(self, self, "via " + via).messages()));

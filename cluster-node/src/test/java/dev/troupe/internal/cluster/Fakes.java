@@ -18,13 +18,13 @@ import java.util.function.Consumer;
 
 /** Roles that do just enough to show how they are driven, and frames that carry a text. */
 final class Fakes {
-    static final Roles ROLES = new Roles(
+    static final HeadCores ROLES = new HeadCores(
             Ledger::new,
             Map.of(
                     RecordId.Kind.JOB,
-                    new Roles.Role<>(Notebook::new, Note.class),
+                    new HeadCores.Role<>(Notebook::new, Note.class),
                     RecordId.Kind.ACTOR,
-                    new Roles.Role<>(Notebook::new, Note.class)));
+                    new HeadCores.Role<>(Notebook::new, Note.class)));
 
     private Fakes() {}
 

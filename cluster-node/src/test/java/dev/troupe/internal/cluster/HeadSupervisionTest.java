@@ -33,8 +33,8 @@ class HeadSupervisionTest {
             .resolve());
     private final TestProbe<String> node = kit.createTestProbe();
     private final Journal journal = MemoryJournal.of(kit.system());
-    private final Roster roster = new Roster();
-    private final Post post = new Post(SELF, roster, new Splitter(SELF));
+    private final MemberList roster = new MemberList();
+    private final FrameSender post = new FrameSender(SELF, roster, new FrameSplitter(SELF));
 
     HeadSupervisionTest() {
         post.open(kit.system(), frame -> node.ref().tell(Fakes.text(frame)), _ -> {});
@@ -78,7 +78,7 @@ class HeadSupervisionTest {
     @Test
     void theLedgerStartsAgainInTheNextEpochAndHearsOfTheMembersAgain() {
         roster.put(new Peer(SELF, null, true, true, true, 0, null));
-        Records records = new Records(kit.system(), Fakes.ROLES, journal, post, null);
+        RecordSharding records = new RecordSharding(kit.system(), Fakes.ROLES, journal, post, null);
         kit.spawn(LedgerShell.behavior(
                 new LedgerShell.Surroundings(SELF, Fakes.ROLES.ledger(), journal, roster, post, records)));
         assertEquals("epoch 1 of 1", askLedger());
@@ -107,11 +107,11 @@ class HeadSupervisionTest {
                 kit.createTestProbe(ClusterSharding.ShardCommand.class).ref(),
                 journal,
                 post,
-                new Roles.Role<>(factory, Fakes.Note.class));
+                new HeadCores.Role<>(factory, Fakes.Note.class));
     }
 
     private static void tell(ActorRef<RecordShell.Command> record, RecordId id, String text) {
-        record.tell(new RecordShell.Whole(Records.nameOf(id), Fakes.frame(SELF, id, text)));
+        record.tell(new RecordShell.Whole(RecordSharding.nameOf(id), Fakes.frame(SELF, id, text)));
     }
 
     private String next(String start) {

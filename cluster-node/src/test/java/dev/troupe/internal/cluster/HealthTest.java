@@ -97,7 +97,7 @@ class HealthTest {
             }
             assertFalse(head.heard.has("removed"));
 
-            Systems.stop(node.member.system());
+            ActorSystems.stop(node.member.system());
             head.heard.await("removed " + node.member.id());
             assertFalse(head.heard.has("unreachable " + node.member.id()));
         }

@@ -18,11 +18,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /** A member in this JVM, which turns all it hears into lines. */
-final class TestNode implements Member.Listener, AutoCloseable {
+final class TestNode implements ClusterMember.Listener, AutoCloseable {
     /** Below the range from which the kernel picks ports, so that one found free stays free. */
     private static final AtomicInteger PORTS = new AtomicInteger(10_000 + 4 * new SplittableRandom().nextInt(5000));
 
-    final Member member;
+    final ClusterMember member;
     final Lines heard = new Lines();
     private final Consumer<String> out;
 
@@ -31,7 +31,7 @@ final class TestNode implements Member.Listener, AutoCloseable {
     }
 
     private TestNode(MemberSettings settings, String name, Consumer<String> out) {
-        member = Member.create(settings, name, Fakes.ROLES);
+        member = ClusterMember.create(settings, name, Fakes.ROLES);
         this.out = out == null ? heard::add : out;
     }
 

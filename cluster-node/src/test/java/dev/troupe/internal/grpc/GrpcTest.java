@@ -9,9 +9,9 @@ import com.typesafe.config.ConfigFactory;
 import dev.troupe.ClusterUnavailableException;
 import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.credentials.CredentialsFile;
-import dev.troupe.internal.grpc.Answer.Description;
-import dev.troupe.internal.grpc.Answer.Listed;
-import dev.troupe.internal.journal.Lineage;
+import dev.troupe.internal.grpc.ProbeResult.Description;
+import dev.troupe.internal.grpc.ProbeResult.Listed;
+import dev.troupe.internal.journal.ClusterIdentity;
 import dev.troupe.internal.link.Dialer;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.wire.Code;
@@ -153,18 +153,18 @@ class GrpcTest {
         int other;
         try (ServerSocket silent = new ServerSocket(0, 8, InetAddress.getLoopbackAddress())) {
             other = silent.getLocalPort();
-            assertEquals(new Answer.Silent(), ask(other, Duration.ofMillis(200)));
+            assertEquals(new ProbeResult.Silent(), ask(other, Duration.ofMillis(200)));
             assertThrows(
                     IOException.class, () -> new GrpcDialer().dial(HOST, other, CREDENTIALS, Duration.ofMillis(200)));
         }
-        assertEquals(new Answer.Absent(), ask(other, PATIENCE));
+        assertEquals(new ProbeResult.Absent(), ask(other, PATIENCE));
         var failure = assertThrows(IOException.class, () -> new GrpcDialer().dial(HOST, other, CREDENTIALS, PATIENCE));
         assertTrue(failure.getMessage().contains("refused"), failure.getMessage());
     }
 
-    private static Answer ask(int at, Duration timeout) {
+    private static ProbeResult ask(int at, Duration timeout) {
         HostPort node = new HostPort(HOST, at);
-        try (Inquiry inquiry = new Inquiry(List.of(node), CREDENTIALS.tls(), timeout)) {
+        try (NodeProbe inquiry = new NodeProbe(List.of(node), CREDENTIALS.tls(), timeout)) {
             inquiry.done(_ -> false).join();
             return inquiry.answers().get(node);
         }
@@ -172,7 +172,7 @@ class GrpcTest {
 
     private static Description description() {
         Listed self = new Listed(new NodeId(-5), new HostPort(HOST, 7400), true, UP.get(), true);
-        return new Description(self, new Lineage("cafe", 2), 1, List.of(self));
+        return new Description(self, new ClusterIdentity("cafe", 2), 1, List.of(self));
     }
 
     private static final class Heard implements Link.Listener {

@@ -4,15 +4,15 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.troupe.internal.listing.Course;
-import dev.troupe.internal.listing.Experiments;
-import dev.troupe.internal.listing.Groups;
-import dev.troupe.internal.listing.Jobs;
+import dev.troupe.internal.listing.ExperimentListing;
+import dev.troupe.internal.listing.GroupListing;
+import dev.troupe.internal.listing.JobListing;
 import dev.troupe.internal.listing.Listing;
+import dev.troupe.internal.listing.LoadHistory;
+import dev.troupe.internal.listing.ObjectListing;
 import dev.troupe.internal.listing.Status;
 import dev.troupe.internal.listing.Timeline;
-import dev.troupe.internal.listing.Values;
-import dev.troupe.internal.listing.Works;
+import dev.troupe.internal.listing.WorkListing;
 import java.io.IOException;
 import java.lang.reflect.RecordComponent;
 import java.util.HashSet;
@@ -49,7 +49,9 @@ class OpenApiTest {
             }
         }
 
-        assertEquals(new Routes(new Reads(""), new Orders("", null, null, null), null, null).signatures(), described);
+        assertEquals(
+                new Routes(new ReadRoutes(""), new WriteRoutes("", null, null, null), null, null).signatures(),
+                described);
     }
 
     @Test
@@ -59,23 +61,23 @@ class OpenApiTest {
                 Map.entry("Node", Status.Node.class),
                 Map.entry("Obligation", Status.Obligation.class),
                 Map.entry("Pending", Status.Pending.class),
-                Map.entry("Job", Jobs.Item.class),
-                Map.entry("TaskCounts", Jobs.Tasks.class),
-                Map.entry("JobDetail", Jobs.Detail.class),
-                Map.entry("Failure", Jobs.Fault.class),
-                Map.entry("Log", Reads.Log.class),
+                Map.entry("Job", JobListing.Item.class),
+                Map.entry("TaskCounts", JobListing.Tasks.class),
+                Map.entry("JobDetail", JobListing.Detail.class),
+                Map.entry("Failure", JobListing.Fault.class),
+                Map.entry("Log", ReadRoutes.Log.class),
                 Map.entry("Timeline", Timeline.class),
                 Map.entry("Extent", Timeline.Extent.class),
-                Map.entry("Work", Works.Item.class),
-                Map.entry("Object", Values.Item.class),
-                Map.entry("Copy", Values.Copy.class),
+                Map.entry("Work", WorkListing.Item.class),
+                Map.entry("Object", ObjectListing.Item.class),
+                Map.entry("Copy", ObjectListing.Copy.class),
                 Map.entry("Store", Listing.Store.class),
-                Map.entry("Group", Groups.Item.class),
-                Map.entry("Bundle", Groups.Part.class),
-                Map.entry("Experiment", Experiments.Item.class),
-                Map.entry("Trial", Experiments.Trial.class),
-                Map.entry("Event", Course.Item.class),
-                Map.entry("Sample", Course.Sample.class));
+                Map.entry("Group", GroupListing.Item.class),
+                Map.entry("Bundle", GroupListing.Part.class),
+                Map.entry("Experiment", ExperimentListing.Item.class),
+                Map.entry("Trial", ExperimentListing.Trial.class),
+                Map.entry("Event", LoadHistory.Item.class),
+                Map.entry("Sample", LoadHistory.Sample.class));
 
         for (var schema : file().at("/components/schemas").properties()) {
             List<String> fields = schema.getKey().equals("Error")

@@ -57,11 +57,11 @@ class DatabaseTest {
             for (int i = 0; i < 3; i++) {
                 insert.setString(1, Journal.RECORD + i);
                 insert.setLong(2, 1);
-                insert.setString(3, EntrySerializer.LIVE);
+                insert.setString(3, JournalEntrySerializer.LIVE);
                 insert.executeUpdate();
                 assertEquals(List.of("" + i), database.liveRecords());
                 insert.setLong(2, 2);
-                insert.setString(3, EntrySerializer.ENDED);
+                insert.setString(3, JournalEntrySerializer.ENDED);
                 insert.executeUpdate();
                 assertEquals(List.of(), database.liveRecords());
             }

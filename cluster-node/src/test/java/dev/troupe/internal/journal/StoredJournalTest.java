@@ -4,7 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.internal.records.JobRecord;
-import dev.troupe.internal.wire.History;
+import dev.troupe.internal.wire.JobHistory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -31,15 +31,15 @@ class StoredJournalTest {
                         ORDER BY "sequence_number" DESC""")) {
             assertTrue(database.endedRecordsBeyond(0).contains("job/792ffa60244f"));
             assertTrue(rows.next());
-            History history =
+            JobHistory history =
                     Json.read(rows.getBytes(1), JobRecord.State.class).history().history();
 
             assertEquals(2, history.counts().succeeded());
             assertEquals(2, history.spans().size());
             assertEquals(
-                    List.of(List.of(new History.Point(1, 1)), List.of(new History.Point(1, 1))),
+                    List.of(List.of(new JobHistory.Point(1, 1)), List.of(new JobHistory.Point(1, 1))),
                     history.experiments().getFirst().trials().stream()
-                            .map(History.Trial::curve)
+                            .map(JobHistory.Trial::curve)
                             .toList());
         }
     }

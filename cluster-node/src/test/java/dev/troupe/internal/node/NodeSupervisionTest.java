@@ -10,9 +10,9 @@ import dev.troupe.internal.store.StoreSettings;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeSpec;
-import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.WorkerId;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
@@ -83,11 +83,11 @@ class NodeSupervisionTest {
         Path socket = folder.resolve("s");
         try (var server =
                         ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket));
-                Workforce workforce = new Workforce(socket, folder, new byte[1])) {
+                WorkerSupervisor workforce = new WorkerSupervisor(socket, folder, new byte[1])) {
             WorkerProcess process = workforce.add(new WorkerId(1));
             TestProbe<NodeActor.Input> node = kit.createTestProbe();
             ActorRef<WorkerActor.Command> worker =
-                    kit.spawn(WorkerActor.behavior(process, Profile.SHARED, workforce, node.ref()));
+                    kit.spawn(WorkerActor.behavior(process, JvmProfile.SHARED, workforce, node.ref()));
             try (var _ = server.accept()) {
                 worker.<Object>unsafeUpcast().tell(NONSENSE);
 
@@ -100,11 +100,11 @@ class NodeSupervisionTest {
 
     @Test
     void aWorkerWhoseCommandCannotBeMadeEndsWithTheCause() {
-        try (Workforce workforce = new Workforce(folder.resolve("s"), folder, new byte[1])) {
+        try (WorkerSupervisor workforce = new WorkerSupervisor(folder.resolve("s"), folder, new byte[1])) {
             TestProbe<NodeActor.Input> node = kit.createTestProbe();
 
             kit.spawn(WorkerActor.behavior(
-                    workforce.add(new WorkerId(1)), Profile.SHARED.withEnv("A", "\0"), workforce, node.ref()));
+                    workforce.add(new WorkerId(1)), JvmProfile.SHARED.withEnv("A", "\0"), workforce, node.ref()));
 
             String how = node.expectMessageClass(NodeActor.WorkerEnded.class, PATIENCE)
                     .exit()

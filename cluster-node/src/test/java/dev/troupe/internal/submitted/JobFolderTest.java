@@ -5,8 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.troupe.internal.wire.Errand;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.SubmissionRequest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,7 +32,7 @@ class JobFolderTest {
 
         assertEquals(40, log.read(0).offset());
         StringBuilder read = new StringBuilder();
-        for (Errand.Chunk chunk = log.read(0);
+        for (SubmissionRequest.Chunk chunk = log.read(0);
                 chunk.bytes().length > 0;
                 chunk = log.read(chunk.offset() + chunk.bytes().length)) {
             read.append(new String(chunk.bytes(), UTF_8));
@@ -44,7 +44,7 @@ class JobFolderTest {
     void aJobWhoseKeeperLeftNoOutcomeHasFailedAndOneOfANewerFormatIsRefused() throws IOException {
         JobFolder job = new JobFolder(Files.createDirectory(folder.resolve("00000000002a")));
         job.writeStart("App.java");
-        assertEquals(Errand.State.FAILED, job.status().orElseThrow().state());
+        assertEquals(SubmissionRequest.State.FAILED, job.status().orElseThrow().state());
 
         Files.writeString(job.path().resolve("job"), "format=2\n");
         assertTrue(assertThrows(IOException.class, job::status).getMessage().contains("newer release"));
@@ -58,7 +58,7 @@ class JobFolderTest {
         Files.setLastModifiedTime(job.work(), shipped);
         job.writeStart("App.java");
         Files.setLastModifiedTime(job.path().resolve("job"), FileTime.fromMillis(1001));
-        job.writeOutcome(Errand.State.SUCCEEDED, 0);
+        job.writeOutcome(SubmissionRequest.State.SUCCEEDED, 0);
         return job;
     }
 
@@ -77,13 +77,14 @@ class JobFolderTest {
             Files.createDirectory(folder.resolve("jobs").resolve(new JobId(100 + i).toString()));
         }
         List<JobFolder> old = List.of(silent, printer, writer);
-        assertEquals(Errand.State.SUCCEEDED, silent.status().orElseThrow().state());
+        assertEquals(
+                SubmissionRequest.State.SUCCEEDED, silent.status().orElseThrow().state());
 
         assertEquals(List.of(printer, writer), keptOf(old));
-        printer.noteFetched(Errand.Output.LOG);
-        writer.noteFetched(Errand.Output.LOG);
+        printer.noteFetched(SubmissionRequest.Output.LOG);
+        writer.noteFetched(SubmissionRequest.Output.LOG);
         assertEquals(List.of(writer), keptOf(old));
-        writer.noteFetched(Errand.Output.FILES);
+        writer.noteFetched(SubmissionRequest.Output.FILES);
         assertEquals(List.of(), keptOf(old));
     }
 
@@ -105,25 +106,28 @@ class JobFolderTest {
         for (String path : List.of("../secret", secret.toString(), "work/../outcome")) {
             assertThrows(
                     IOException.class,
-                    () -> JobFiles.append(job, new Errand.Upload(path, Errand.Mode.FILE, new byte[1])));
+                    () -> JobFiles.append(
+                            job, new SubmissionRequest.Upload(path, SubmissionRequest.Mode.FILE, new byte[1])));
         }
         Files.createSymbolicLink(job.resolve("link"), secret);
 
         assertThrows(IOException.class, () -> JobFiles.read(job, "link", 0));
-        assertEquals(Map.of("link", Errand.Mode.OTHER), JobFiles.list(job).files());
+        assertEquals(
+                Map.of("link", SubmissionRequest.Mode.OTHER), JobFiles.list(job).files());
         assertEquals("mine", Files.readString(secret));
     }
 
     @Test
     void anUploadIsRefusedBeyondItsBytesAndItsFiles() throws IOException {
         JobFiles.Quota large = new JobFiles.Quota();
-        Errand.Upload piece = new Errand.Upload("work/one", Errand.Mode.FILE, new byte[1 << 15]);
+        SubmissionRequest.Upload piece =
+                new SubmissionRequest.Upload("work/one", SubmissionRequest.Mode.FILE, new byte[1 << 15]);
         for (long sent = 0; sent < JobFiles.MOST_UPLOADED_BYTES; sent += piece.bytes().length) {
             large.charge(piece);
         }
         JobFiles.Quota many = new JobFiles.Quota();
         for (int i = 0; i < JobFiles.MOST_FILES; i++) {
-            many.charge(new Errand.Upload("work/" + i, Errand.Mode.FILE, new byte[0]));
+            many.charge(new SubmissionRequest.Upload("work/" + i, SubmissionRequest.Mode.FILE, new byte[0]));
         }
 
         assertTrue(assertThrows(IOException.class, () -> large.charge(piece))

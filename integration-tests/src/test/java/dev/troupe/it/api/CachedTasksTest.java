@@ -6,8 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.util.HashSet;
-import java.util.Set;
 import dev.troupe.Action;
 import dev.troupe.ActorHandle;
 import dev.troupe.Cluster;
@@ -20,7 +18,9 @@ import dev.troupe.TaskFailedException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
@@ -95,8 +95,8 @@ class CachedTasksTest extends OnEmbeddedCluster {
     @Test
     void aTaskThatATaskSubmitsIsCachedToo() {
         String same = version;
-        Task<Long> parent =
-                () -> Cluster.current().task().cached(same).submit(System::nanoTime).get();
+        Task<Long> parent = () ->
+                Cluster.current().task().cached(same).submit(System::nanoTime).get();
 
         assertEquals(cluster().submit(parent).get(), cluster().submit(parent).get());
     }
@@ -201,7 +201,9 @@ class CachedTasksTest extends OnEmbeddedCluster {
         Task<Ref<Long>> putting = () -> Cluster.current().put(System.nanoTime());
         Set<Object> seen = new HashSet<>();
         for (int round = 0; round < 2; round++) {
-            seen.add(assertThrows(TaskFailedException.class, cached.run(failing)::get).getCause().getMessage());
+            seen.add(assertThrows(TaskFailedException.class, cached.run(failing)::get)
+                    .getCause()
+                    .getMessage());
             seen.add(cached.submit(putting).get().get());
         }
         assertEquals(4, seen.size());

@@ -9,7 +9,6 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.io.File;
 import dev.troupe.CancelledException;
 import dev.troupe.Cluster;
 import dev.troupe.Resources;
@@ -29,6 +28,7 @@ import dev.troupe.tune.Trainable;
 import dev.troupe.tune.Trial;
 import dev.troupe.tune.TrialResult;
 import dev.troupe.tune.TrialResult.Status;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -6,7 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import org.junit.jupiter.api.Tag;
 import dev.troupe.Cluster;
 import dev.troupe.ClusterUnavailableException;
 import dev.troupe.Ref;
@@ -22,6 +21,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -50,8 +50,9 @@ class LifecycleTest {
     void aStartThatFailsHalfWayLeavesNothingBehind() {
         System.setProperty("troupe.object-store-memory", "0");
         try {
-            String message = assertThrows(IllegalArgumentException.class, Cluster::local).getMessage();
- assertTrue(message.contains("store"), message);
+            String message =
+                    assertThrows(IllegalArgumentException.class, Cluster::local).getMessage();
+            assertTrue(message.contains("store"), message);
         } finally {
             System.clearProperty("troupe.object-store-memory");
         }

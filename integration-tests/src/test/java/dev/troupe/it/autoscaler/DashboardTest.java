@@ -9,7 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import dev.troupe.Cluster;
 import dev.troupe.Ref;
 import dev.troupe.TaskFailedException;
-import dev.troupe.internal.home.Background;
+import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.tune.Experiment;
 import dev.troupe.tune.Space;
 import java.io.IOException;
@@ -51,7 +51,7 @@ class DashboardTest {
     @Test
     void aUserSignsInWatchesAJobAndIsToldWhenThePageIsStale() throws Exception {
         Troupe troupe = new Troupe(home);
-        Background head = troupe.up(Files.writeString(
+        BackgroundNode head = troupe.up(Files.writeString(
                         home.resolve("cluster.yaml"),
                         "{provider: {type: local}, available_node_types: {small: {resources: {CPU: 2}, max_workers: 2, object_store_memory: 64m}}}")
                 .toString());

@@ -8,7 +8,6 @@ import static org.junit.jupiter.api.Assertions.assertLinesMatch;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import org.junit.jupiter.api.Tag;
 import dev.troupe.ActorDiedException;
 import dev.troupe.ActorHandle;
 import dev.troupe.Checkpointed;
@@ -17,9 +16,9 @@ import dev.troupe.PlacementGroup;
 import dev.troupe.Ref;
 import dev.troupe.Resources;
 import dev.troupe.TaskContext;
-import dev.troupe.internal.driver.Inspector;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.connect.QueryClient;
 import dev.troupe.internal.wire.NodeStatus;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.testkit.TestCluster;
 import dev.troupe.testkit.TestNode;
 import java.io.IOException;
@@ -29,6 +28,7 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -70,7 +70,7 @@ class DrainTest {
     }
 
     private NodeStatus old() {
-        return Inspector.status(nodes.home(), nodes.address()).nodes().getLast();
+        return QueryClient.status(nodes.home(), nodes.address()).nodes().getLast();
     }
 
     @Test
@@ -92,7 +92,7 @@ class DrainTest {
         nodes.node("old").pause();
         await("the node is unreachable", () -> !old().reachable());
 
-        Finding.Drained drained = Inspector.drain(nodes.address(), "old", Duration.ZERO);
+        QueryResult.Drained drained = QueryClient.drain(nodes.address(), "old", Duration.ZERO);
 
         assertLinesMatch(List.of("the actors of job \\w+"), drained.killed());
         nodes.node("old").kill();

@@ -7,11 +7,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Cluster;
 import dev.troupe.ClusterUnavailableException;
-import dev.troupe.internal.driver.Inspector;
-import dev.troupe.internal.home.Background;
+import dev.troupe.internal.connect.QueryClient;
+import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.internal.listing.Status;
-import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Query;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.testkit.TestCluster;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -47,8 +47,9 @@ class KeptStateTest {
         return result.out().strip();
     }
 
-    private static List<Finding.JobRow> histories(Background head) {
-        return ((Finding.Histories) Inspector.inspect(head.address(), new Query.Histories(null, Query.Part.SPANS)))
+    private static List<QueryResult.JobRow> histories(BackgroundNode head) {
+        return ((QueryResult.Histories)
+                        QueryClient.inspect(head.address(), new Query.Histories(null, Query.Part.SPANS)))
                 .jobs();
     }
 
@@ -64,11 +65,11 @@ class KeptStateTest {
                     }
                 }
                 """);
-        Background head = troupe.up("--cpus=1");
+        BackgroundNode head = troupe.up("--cpus=1");
         try (Cluster cluster = Cluster.builder().address(head.address()).open()) {
             assertEquals(1, cluster.submit(() -> 1).get());
         }
-        List<Finding.JobRow> history = histories(head);
+        List<QueryResult.JobRow> history = histories(head);
         assertEquals(1, history.getFirst().history().spans().size());
         String id = succeeds("submit", program.toString(), home.resolve("go").toString());
 
@@ -93,7 +94,7 @@ class KeptStateTest {
 
     @Test
     void whileTheDiskTakesNoWritesSpawnSaysSoAndAfterwardsAllWorks() throws Exception {
-        Background head = troupe.up("--cpus=1");
+        BackgroundNode head = troupe.up("--cpus=1");
         try (Cluster cluster = Cluster.builder().address(head.address()).open()) {
             assertEquals(1, cluster.submit(() -> 1).get());
 
@@ -122,7 +123,7 @@ class KeptStateTest {
     }
 
     /** A write past the limit fails as one to a full disk does, and setting it needs no root. */
-    private static void limitFileSize(Background head, String bytes) throws Exception {
+    private static void limitFileSize(BackgroundNode head, String bytes) throws Exception {
         var command = new ProcessBuilder("prlimit", "--pid=" + head.process().pid(), "--fsize=" + bytes + ":");
         assertEquals(0, command.inheritIO().start().waitFor());
     }

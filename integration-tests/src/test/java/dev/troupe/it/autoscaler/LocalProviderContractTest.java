@@ -2,14 +2,14 @@ package dev.troupe.it.autoscaler;
 
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
-import org.junit.jupiter.api.Tag;
 import dev.troupe.internal.autoscaler.provider.LocalProvider;
-import dev.troupe.internal.home.Background;
+import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.provider.NodeProvider;
 import dev.troupe.testkit.NodeProviderContract;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 @Tag("slow")
@@ -17,7 +17,7 @@ class LocalProviderContractTest extends NodeProviderContract {
     @TempDir
     static Path home;
 
-    private static Background head;
+    private static BackgroundNode head;
 
     @BeforeAll
     static void startHead() throws Exception {

@@ -5,8 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.internal.credentials.CredentialsFile;
-import dev.troupe.internal.home.Background;
-import dev.troupe.internal.spawn.Ports;
+import dev.troupe.internal.home.BackgroundNode;
+import dev.troupe.internal.spawn.FreePorts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -72,7 +72,7 @@ class QuietLogsTest {
         for (Process node : nodes) {
             node.destroyForcibly().waitFor();
         }
-        if (Background.read(home.resolve("up")).isPresent()) {
+        if (BackgroundNode.read(home.resolve("up")).isPresent()) {
             troupe.down();
         }
     }
@@ -125,7 +125,7 @@ class QuietLogsTest {
     }
 
     private int freePort() throws IOException {
-        int port = Ports.findFree(ports);
+        int port = FreePorts.findFree(ports);
         ports.add(port);
         return port;
     }

@@ -8,13 +8,13 @@ import dev.troupe.Cluster;
 import dev.troupe.Ref;
 import dev.troupe.Resources;
 import dev.troupe.TaskContext;
-import dev.troupe.internal.driver.Inspector;
-import dev.troupe.internal.home.Background;
-import dev.troupe.internal.wire.Event;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.connect.QueryClient;
+import dev.troupe.internal.home.BackgroundNode;
+import dev.troupe.internal.wire.ClusterEvent;
 import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.internal.wire.Query;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.tune.Experiment;
 import dev.troupe.tune.Results;
 import java.nio.file.Files;
@@ -52,15 +52,15 @@ class ScalingTest {
         troupe.down();
     }
 
-    private static List<NodeSpec> workers(Background head) {
-        return Inspector.status(head.address()).nodes().stream()
+    private static List<NodeSpec> workers(BackgroundNode head) {
+        return QueryClient.status(head.address()).nodes().stream()
                 .map(NodeStatus::spec)
                 .filter(node -> !node.head())
                 .toList();
     }
 
-    private static long count(Background head, Event.Kind kind) {
-        return ((Finding.Events) Inspector.inspect(head.address(), new Query.Events()))
+    private static long count(BackgroundNode head, ClusterEvent.Kind kind) {
+        return ((QueryResult.Events) QueryClient.inspect(head.address(), new Query.Events()))
                 .events().stream().filter(event -> event.kind() == kind).count();
     }
 
@@ -68,14 +68,16 @@ class ScalingTest {
     @Test
     void aBlockedParentKeepsItsNodeAndEveryNodeGoesWhenIdle() throws Exception {
         String examples = System.getProperty("checkout") + "/examples/";
-        Background head = troupe.up(examples + "blocked-parent.yaml");
+        BackgroundNode head = troupe.up(examples + "blocked-parent.yaml");
 
         Troupe.Result run = troupe.run("run", examples + "BlockedParent.java");
 
         assertTrue(run.code() == 0 && run.out().contains("3 children ran on"), run::toString);
-        await("every launch has been stopped", () -> count(head, Event.Kind.STOP) == count(head, Event.Kind.LAUNCH));
+        await(
+                "every launch has been stopped",
+                () -> count(head, ClusterEvent.Kind.STOP) == count(head, ClusterEvent.Kind.LAUNCH));
         assertEquals(List.of(), workers(head));
-        assertEquals(0, count(head, Event.Kind.LOST));
+        assertEquals(0, count(head, ClusterEvent.Kind.LOST));
         assertTrue(troupe.run("list", "events")
                 .out()
                 .matches("(?s).*launch .*waiting work needs it.*drained .*idle for more than 1.2 s.*"));
@@ -84,7 +86,7 @@ class ScalingTest {
     /** ray#21458. */
     @Test
     void severalExperimentsGrowAClusterFromNoWorkersAndNoTrialFails() throws Exception {
-        Background head = troupe.up(Files.writeString(
+        BackgroundNode head = troupe.up(Files.writeString(
                         home.resolve("cluster.yaml"),
                         "{provider: {type: local}, available_node_types: {small: {resources: {CPU: 2}, max_workers: 3, object_store_memory: 64m}}}")
                 .toString());
@@ -114,12 +116,12 @@ class ScalingTest {
                                 .toList());
             }
         }
-        assertEquals(3, count(head, Event.Kind.LAUNCH));
+        assertEquals(3, count(head, ClusterEvent.Kind.LAUNCH));
     }
 
     @Test
     void aNodeThatGetsSigtermHandsOverItsObjectsAndIsReplaced() throws Exception {
-        Background head = troupe.up(Files.writeString(
+        BackgroundNode head = troupe.up(Files.writeString(
                         home.resolve("cluster.yaml"),
                         "{provider: {type: local}, available_node_types: {small: {resources: {CPU: 1}, max_workers: 1, object_store_memory: 64m}}}")
                 .toString());
@@ -140,7 +142,7 @@ class ScalingTest {
             assertEquals(1 << 20, onlyCopy.get().length);
             assertEquals(
                     List.of(2L, 1L, 0L),
-                    Stream.of(Event.Kind.LAUNCH, Event.Kind.DRAINED, Event.Kind.LOST)
+                    Stream.of(ClusterEvent.Kind.LAUNCH, ClusterEvent.Kind.DRAINED, ClusterEvent.Kind.LOST)
                             .map(kind -> count(head, kind))
                             .toList());
         }

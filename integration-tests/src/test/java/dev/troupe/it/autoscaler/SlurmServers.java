@@ -3,8 +3,8 @@ package dev.troupe.it.autoscaler;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.troupe.internal.spawn.Ports;
-import dev.troupe.internal.spawn.Tool;
+import dev.troupe.internal.spawn.FreePorts;
+import dev.troupe.internal.spawn.ToolRun;
 import dev.troupe.testkit.TestCluster;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -68,7 +68,7 @@ final class SlurmServers {
         String host = root ? "localhost" : run("hostname", "-s");
         InetAddress address = InetAddress.getByName(host);
         assertTrue(address.isLoopbackAddress(), "run this as root, or where the machine's name is a loopback address");
-        int port = Ports.findFree(address, Set.of());
+        int port = FreePorts.findFree(address, Set.of());
         String text = CONFIGURATION;
         for (int i = 0; i < 3; i++) {
             text = text.replace("PORT" + i, Integer.toString(port + i));
@@ -123,7 +123,7 @@ final class SlurmServers {
     /** Runs a command that must succeed, and returns its output. */
     String run(String... command) {
         try {
-            Tool.Result result = Tool.of(List.of(command))
+            ToolRun.Result result = ToolRun.of(List.of(command))
                     .env(Map.of("SLURM_CONF", configuration.toString()))
                     .run();
             assertEquals(0, result.code(), result::toString);

@@ -16,14 +16,14 @@ import dev.troupe.WorkerLostException;
 import dev.troupe.internal.autoscaler.provider.BatchProvider;
 import dev.troupe.internal.autoscaler.provider.BatchProvider.Standing;
 import dev.troupe.internal.autoscaler.slurm.SlurmProvider;
+import dev.troupe.internal.connect.QueryClient;
 import dev.troupe.internal.credentials.CredentialsFile;
-import dev.troupe.internal.driver.Inspector;
-import dev.troupe.internal.home.Background;
-import dev.troupe.internal.wire.Event;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.home.BackgroundNode;
+import dev.troupe.internal.wire.ClusterEvent;
 import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.internal.wire.Query;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.provider.Launch;
 import dev.troupe.provider.NodeProvider;
 import dev.troupe.provider.ProviderContext;
@@ -71,7 +71,7 @@ class SlurmTest {
     @AfterEach
     void down() throws Exception {
         try {
-            if (Background.read(home.resolve("up")).isPresent()) {
+            if (BackgroundNode.read(home.resolve("up")).isPresent()) {
                 new Troupe(home).down();
                 assertEquals(List.of(), slurm.jobs());
             }
@@ -82,7 +82,7 @@ class SlurmTest {
 
     @Nested
     class Contract extends NodeProviderContract {
-        private static Background head;
+        private static BackgroundNode head;
         private static Troupe troupe;
 
         @BeforeAll
@@ -138,24 +138,24 @@ class SlurmTest {
                 """.formatted(slurm.configuration, home.resolve(AWKWARD), nodeConfig));
     }
 
-    private static List<NodeSpec> workers(Background head) {
-        return Inspector.status(head.address()).nodes().stream()
+    private static List<NodeSpec> workers(BackgroundNode head) {
+        return QueryClient.status(head.address()).nodes().stream()
                 .map(NodeStatus::spec)
                 .filter(node -> !node.head())
                 .toList();
     }
 
-    private static List<String> reasons(Background head, Event.Kind kind) {
-        return ((Finding.Events) Inspector.inspect(head.address(), new Query.Events()))
+    private static List<String> reasons(BackgroundNode head, ClusterEvent.Kind kind) {
+        return ((QueryResult.Events) QueryClient.inspect(head.address(), new Query.Events()))
                 .events().stream()
                         .filter(event -> event.kind() == kind)
-                        .map(Event::reason)
+                        .map(ClusterEvent::reason)
                         .toList();
     }
 
     @Test
     void aJobOfTwoMachinesWaitsItsTurnOutlivesOneOfItsNodesAndEndsWhenIdle() throws Exception {
-        Background head = new Troupe(home)
+        BackgroundNode head = new Troupe(home)
                 .up(
                         LOOPBACK,
                         file("{nodes: 2, partition: closed, interface: lo}").toString());
@@ -166,7 +166,7 @@ class SlurmTest {
                     .toList();
             await(
                     "the wait is explained",
-                    () -> reasons(head, Event.Kind.QUEUED).stream()
+                    () -> reasons(head, ClusterEvent.Kind.QUEUED).stream()
                             .anyMatch(reason -> reason.endsWith("is PENDING: PartitionDown")));
             String job = slurm.jobs().getFirst();
             assertEquals("2 1G", slurm.run("squeue", "-h", "-o", "%D %m"));
@@ -209,11 +209,11 @@ class SlurmTest {
             actors.getLast().kill();
             await(
                     "the launch is stopped",
-                    () -> reasons(head, Event.Kind.STOP).size() == 1
+                    () -> reasons(head, ClusterEvent.Kind.STOP).size() == 1
                             && slurm.jobs().isEmpty());
             assertEquals(1 << 20, onlyCopy.get().length);
-            assertEquals(1, reasons(head, Event.Kind.LAUNCH).size());
-            assertEquals(1, reasons(head, Event.Kind.DRAINED).size());
+            assertEquals(1, reasons(head, ClusterEvent.Kind.LAUNCH).size());
+            assertEquals(1, reasons(head, ClusterEvent.Kind.DRAINED).size());
             String log = Files.readString(home.resolve(AWKWARD)
                     .resolve("demo/troupe-" + node.launchId().replace("_1", "") + ".log"));
             assertTrue(log.contains("0: ready 127.0.0.1:") && log.contains("1: ready 127.0.0.1:"), log);
@@ -229,7 +229,7 @@ class SlurmTest {
     /** Slurm looks at time limits twice a minute. With a long notice, a limit that is cut short is due at the next look. */
     @Test
     void aNodeFinishesItsWorkAndHandsOverItsObjectsBeforeTheWallTimeEnds() throws Exception {
-        Background head = new Troupe(home)
+        BackgroundNode head = new Troupe(home)
                 .up(LOOPBACK, file("{time: 1h, notice_seconds: 300}").toString());
         String started = home.resolve("started").toString();
         String finish = home.resolve("finish").toString();
@@ -245,16 +245,18 @@ class SlurmTest {
             String job = slurm.jobs().getFirst();
 
             slurm.run("scontrol", "update", "JobId=" + job, "TimeLimit=5");
-            await("the node drains", () -> !reasons(head, Event.Kind.DRAIN).isEmpty());
+            await(
+                    "the node drains",
+                    () -> !reasons(head, ClusterEvent.Kind.DRAIN).isEmpty());
             Files.createFile(Path.of(finish));
             Ref.await(List.of(onlyRun), 1, Duration.ofMinutes(1));
 
             await(
                     "the job is over",
                     () -> !slurm.jobs().contains(job)
-                            && !reasons(head, Event.Kind.DRAINED).isEmpty());
+                            && !reasons(head, ClusterEvent.Kind.DRAINED).isEmpty());
             assertEquals(1 << 20, onlyRun.get().length);
-            assertEquals(List.of(), reasons(head, Event.Kind.LOST));
+            assertEquals(List.of(), reasons(head, ClusterEvent.Kind.LOST));
             cluster.requestCapacity(List.of(Resources.cpus(1)));
             await("there is a job for 'down' to cancel", () -> !slurm.jobs().isEmpty());
         }
@@ -263,7 +265,7 @@ class SlurmTest {
     /** Pre-emption with a grace time signals a job's steps just as this scancel does. */
     @Test
     void workThatIsPreemptedIsNotBlamed() throws Exception {
-        Background head = new Troupe(home).up(LOOPBACK, file("{}").toString());
+        BackgroundNode head = new Troupe(home).up(LOOPBACK, file("{}").toString());
         String started = home.resolve("started").toString();
         String ran = home.resolve("ran").toString();
         try (Cluster cluster = Cluster.connect(head.address())) {
@@ -292,13 +294,15 @@ class SlurmTest {
                 new Troupe(home).command("up", "--port=0", LOOPBACK, file("{}").toString());
         up.environment().put("SLURM_CLUSTERS", "elsewhere");
         assertEquals(0, up.start().waitFor());
-        Background head = Background.read(home.resolve("up")).orElseThrow();
+        BackgroundNode head = BackgroundNode.read(home.resolve("up")).orElseThrow();
         try (Cluster cluster = Cluster.connect(head.address())) {
             cluster.requestCapacity(List.of(Resources.cpus(1)));
 
             await(
                     "Slurm has refused",
-                    () -> reasons(head, Event.Kind.LAUNCH_FAILED).toString().contains("SLURM_CLUSTERS"));
+                    () -> reasons(head, ClusterEvent.Kind.LAUNCH_FAILED)
+                            .toString()
+                            .contains("SLURM_CLUSTERS"));
             assertEquals(List.of(), slurm.jobs());
         }
     }

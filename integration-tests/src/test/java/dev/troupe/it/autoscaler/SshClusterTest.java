@@ -8,16 +8,16 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.troupe.Cluster;
 import dev.troupe.Ref;
 import dev.troupe.TaskContext;
+import dev.troupe.internal.connect.QueryClient;
 import dev.troupe.internal.credentials.CredentialsFile;
-import dev.troupe.internal.driver.Inspector;
-import dev.troupe.internal.home.Background;
+import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.internal.home.ProcessRecord;
 import dev.troupe.internal.wire.Amounts;
-import dev.troupe.internal.wire.Event;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.ClusterEvent;
 import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.internal.wire.Query;
+import dev.troupe.internal.wire.QueryResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,8 +58,8 @@ class SshClusterTest {
         }
     }
 
-    private static List<NodeSpec> workers(Background head) {
-        return Inspector.status(head.address()).nodes().stream()
+    private static List<NodeSpec> workers(BackgroundNode head) {
+        return QueryClient.status(head.address()).nodes().stream()
                 .map(NodeStatus::spec)
                 .filter(node -> !node.head())
                 .sorted(Comparator.comparing(NodeSpec::name))
@@ -73,8 +73,8 @@ class SshClusterTest {
                 .toList();
     }
 
-    private static long count(Background head, Event.Kind kind) {
-        return ((Finding.Events) Inspector.inspect(head.address(), new Query.Events()))
+    private static long count(BackgroundNode head, ClusterEvent.Kind kind) {
+        return ((QueryResult.Events) QueryClient.inspect(head.address(), new Query.Events()))
                 .events().stream().filter(event -> event.kind() == kind).count();
     }
 
@@ -114,7 +114,7 @@ class SshClusterTest {
                         sshd.config(),
                         System.getProperty("user.name"),
                         AWKWARD.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n")));
-        Background head = troupe.up(file.toString());
+        BackgroundNode head = troupe.up(file.toString());
         String gate = home.resolve("gate").toString();
         List<ProcessRecord> nodes;
         try (Cluster cluster = Cluster.connect(head.address())) {
@@ -136,10 +136,10 @@ class SshClusterTest {
         await(
                 "both nodes have gone",
                 () -> workers(head).isEmpty() && nodes.stream().noneMatch(ProcessRecord::isAlive));
-        await("both launches are stopped", () -> count(head, Event.Kind.STOP) == 2);
+        await("both launches are stopped", () -> count(head, ClusterEvent.Kind.STOP) == 2);
         assertEquals(
                 List.of(2L, 0L, 0L),
-                Stream.of(Event.Kind.LAUNCH, Event.Kind.LAUNCH_FAILED, Event.Kind.LOST)
+                Stream.of(ClusterEvent.Kind.LAUNCH, ClusterEvent.Kind.LAUNCH_FAILED, ClusterEvent.Kind.LOST)
                         .map(kind -> count(head, kind))
                         .toList());
         assertEquals(1, shared.resolve("ssh/code").toFile().list().length);
@@ -167,7 +167,7 @@ class SshClusterTest {
                 "locked failed: .*Permission denied",
                 "only 2 of 5 hosts");
 
-        Background head = Background.read(home.resolve("up")).orElseThrow();
+        BackgroundNode head = BackgroundNode.read(home.resolve("up")).orElseThrow();
         List<NodeSpec> workers = workers(head);
         List<ProcessRecord> nodes = processes(workers);
         assertEquals(
@@ -207,6 +207,6 @@ class SshClusterTest {
                 troupe.run("up", "--port=0", "--hostfile=" + file, "--ssh-config=" + sshd.config()),
                 "bare failed: it has no JDK 25",
                 "no cluster is up");
-        assertEquals(Optional.empty(), Background.read(home.resolve("up")));
+        assertEquals(Optional.empty(), BackgroundNode.read(home.resolve("up")));
     }
 }

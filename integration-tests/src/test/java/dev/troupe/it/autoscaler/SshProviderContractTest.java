@@ -1,7 +1,7 @@
 package dev.troupe.it.autoscaler;
 
 import dev.troupe.internal.autoscaler.ssh.SshProvider;
-import dev.troupe.internal.home.Background;
+import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.provider.NodeProvider;
 import dev.troupe.testkit.NodeProviderContract;
 import java.nio.file.Path;
@@ -19,7 +19,7 @@ class SshProviderContractTest extends NodeProviderContract {
     static Path home;
 
     private static Sshd sshd;
-    private static Background head;
+    private static BackgroundNode head;
 
     @BeforeAll
     static void start() throws Exception {

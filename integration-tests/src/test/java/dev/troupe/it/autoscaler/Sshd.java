@@ -5,8 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.internal.process.OwnedProcess;
-import dev.troupe.internal.spawn.Ports;
-import dev.troupe.internal.spawn.Tool;
+import dev.troupe.internal.spawn.FreePorts;
+import dev.troupe.internal.spawn.ToolRun;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -22,7 +22,7 @@ import java.util.Set;
 /** OpenSSH's server on loopback, and a client's configuration in which aliases make several hosts of it. */
 final class Sshd implements AutoCloseable {
     private final Path folder;
-    private final int port = Ports.findFree(Set.of());
+    private final int port = FreePorts.findFree(Set.of());
     private final Map<String, String> hosts = new LinkedHashMap<>();
     private final OwnedProcess server;
 
@@ -33,7 +33,8 @@ final class Sshd implements AutoCloseable {
         this.folder = Files.createDirectories(folder);
         closed.bind(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0));
         for (String key : List.of("host-key", "key")) {
-            Tool.Result made = Tool.of(List.of("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder + "/" + key))
+            ToolRun.Result made = ToolRun.of(
+                            List.of("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder + "/" + key))
                     .run();
             assertEquals(0, made.code(), made::toString);
         }

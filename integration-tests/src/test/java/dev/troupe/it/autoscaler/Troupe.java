@@ -3,7 +3,7 @@ package dev.troupe.it.autoscaler;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.troupe.internal.credentials.CredentialsFile;
-import dev.troupe.internal.home.Background;
+import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.internal.home.Home;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -43,11 +43,11 @@ record Troupe(Path home) {
     }
 
     /** Starts a cluster on free ports, and returns its head. */
-    Background up(String... arguments) throws IOException, InterruptedException {
+    BackgroundNode up(String... arguments) throws IOException, InterruptedException {
         Result result = run(
                 Stream.concat(Stream.of("up", "--port=0"), Stream.of(arguments)).toArray(String[]::new));
         assertEquals(0, result.code, result::toString);
-        Background head = Background.read(home.resolve("up")).orElseThrow();
+        BackgroundNode head = BackgroundNode.read(home.resolve("up")).orElseThrow();
         assertEquals("ready " + head.address() + "\n", result.out);
         return head;
     }

@@ -4,14 +4,13 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import org.junit.jupiter.api.Tag;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.config.ClusterFile;
 import dev.troupe.internal.autoscaler.provider.Providers;
-import dev.troupe.internal.home.Background;
-import dev.troupe.internal.spawn.Ports;
+import dev.troupe.internal.home.BackgroundNode;
+import dev.troupe.internal.spawn.FreePorts;
 import dev.troupe.provider.NodeProvider;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -22,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -41,7 +41,7 @@ class UpAndDownTest {
 
     @AfterEach
     void down() throws Exception {
-        if (Background.read(home.resolve("up")).isPresent()) {
+        if (BackgroundNode.read(home.resolve("up")).isPresent()) {
             troupe.down();
         }
     }
@@ -55,7 +55,7 @@ class UpAndDownTest {
     void theRecordedClusterIsUsedAndDownStopsItsNodesThoughItsHeadIsDead() throws Exception {
         Path file = Files.writeString(home.resolve("cluster.yaml"), CONFIG);
         ClusterConfig config = ClusterFile.read(file);
-        Background head = troupe.up(file.toString());
+        BackgroundNode head = troupe.up(file.toString());
         Files.delete(file);
 
         JsonNode node = new ObjectMapper()
@@ -84,16 +84,16 @@ class UpAndDownTest {
 
             assertEquals(Set.of(), provider.running());
         }
-        assertEquals(Optional.empty(), Background.read(home.resolve("up")));
+        assertEquals(Optional.empty(), BackgroundNode.read(home.resolve("up")));
     }
 
     @Test
     void aHeadThatCannotStartShowsItsLogAndIsNotRecorded() throws Exception {
-        int port = Ports.findFree(Set.of());
+        int port = FreePorts.findFree(Set.of());
         try (ServerSocket _ = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
             assertFails(troupe.run("up", "--port=" + port), "cannot listen on");
         }
-        assertEquals(Optional.empty(), Background.read(home.resolve("up")));
+        assertEquals(Optional.empty(), BackgroundNode.read(home.resolve("up")));
     }
 
     @Test

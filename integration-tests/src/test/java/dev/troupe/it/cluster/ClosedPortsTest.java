@@ -249,7 +249,7 @@ class ClosedPortsTest {
         Shell shell = new Shell(folder, folder.resolve("home"), nodes.address());
 
         Shell.Ended refused = shell.run("troupe node --seed-nodes " + nodes.address() + " --port "
-                + dev.troupe.internal.spawn.Ports.findFree(Set.of()));
+                + dev.troupe.internal.spawn.FreePorts.findFree(Set.of()));
         assertEquals(1, refused.code());
         assertTrue(refused.err().contains("troupe credentials export FILE"), refused.err());
 

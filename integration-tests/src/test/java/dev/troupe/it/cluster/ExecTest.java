@@ -20,11 +20,11 @@ import dev.troupe.Resources;
 import dev.troupe.Strategy;
 import dev.troupe.internal.gang.Gang;
 import dev.troupe.internal.home.ProcessRecord;
-import dev.troupe.internal.launch.Crew;
+import dev.troupe.internal.launch.RankLauncher;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.NodeStatus;
-import dev.troupe.internal.wire.Seating;
+import dev.troupe.internal.wire.RankPlacement;
 import dev.troupe.testkit.TestCluster;
 import java.net.ConnectException;
 import java.net.Socket;
@@ -167,16 +167,16 @@ class ExecTest {
     /** prrte#265 */
     @Test
     void fourHundredQuickProgramsEachGiveTheirCode() throws Exception {
-        Seating two = new Seating(
+        RankPlacement two = new RankPlacement(
                 Collections.nCopies(2, Amounts.of(Resources.cpus(1))),
                 List.of(),
                 Strategy.SPREAD,
                 List.of(
-                        new Seating.Seat(0, Amounts.NONE, Constraints.NONE),
-                        new Seating.Seat(1, Amounts.NONE, Constraints.NONE)));
+                        new RankPlacement.Seat(0, Amounts.NONE, Constraints.NONE),
+                        new RankPlacement.Seat(1, Amounts.NONE, Constraints.NONE)));
         for (int round = 0; round < 400; round++) {
             try (Cluster cluster = nodes.connect(builder -> builder.classPath(List.of()));
-                    Crew crew = Crew.gather(cluster, two, 0, false, "rank")) {
+                    RankLauncher crew = RankLauncher.gather(cluster, two, 0, false, "rank")) {
                 assertTrue(crew.awaitSeats(Duration.ofMinutes(1)));
                 Gang.Program program =
                         new Gang.Program(List.of(round % 10 == 0 ? "false" : "true"), Map.of(), true, Set.of(0), 1);

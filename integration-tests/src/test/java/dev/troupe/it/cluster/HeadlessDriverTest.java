@@ -12,7 +12,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.troupe.Cluster;
 import dev.troupe.ClusterUnavailableException;
 import dev.troupe.Ref;
-import dev.troupe.internal.driver.Patience;
+import dev.troupe.internal.connect.HeadTimeout;
 import dev.troupe.testkit.TestCluster;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Tag;
@@ -28,11 +28,11 @@ class HeadlessDriverTest {
     @Test
     void theTimeThatADriversNodeWasWithoutAHeadCountsAsTheDriversOwn() {
         Cluster cluster;
-        System.setProperty(Patience.SECONDS, "1");
+        System.setProperty(HeadTimeout.SECONDS, "1");
         try {
             cluster = connect(nodes, "a");
         } finally {
-            System.clearProperty(Patience.SECONDS);
+            System.clearProperty(HeadTimeout.SECONDS);
         }
         assertEquals(1, cluster.submit(() -> 1).get());
         Ref<Void> endless = cluster.task().run(() -> new CountDownLatch(1).await());

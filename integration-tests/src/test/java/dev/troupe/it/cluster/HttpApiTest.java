@@ -12,8 +12,8 @@ import dev.troupe.Ref;
 import dev.troupe.TaskFailedException;
 import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.home.Home;
-import dev.troupe.internal.listing.Kind;
-import dev.troupe.internal.spawn.Ports;
+import dev.troupe.internal.listing.ListingKind;
+import dev.troupe.internal.spawn.FreePorts;
 import dev.troupe.testkit.NodeConfig;
 import dev.troupe.testkit.TestCluster;
 import dev.troupe.tune.Experiment;
@@ -213,7 +213,7 @@ class HttpApiTest {
 
     @Test
     void aJarIsSubmittedFollowedAndStopped() throws Exception {
-        int port = Ports.findFree(Set.of());
+        int port = FreePorts.findFree(Set.of());
         other = "127.0.0.1:" + port;
         // Only the command's own class path can start a driver.
         try (Program head = new Program(
@@ -286,7 +286,7 @@ class HttpApiTest {
         Jobs.assertMentions(api(404, "POST", "nodes/nope/drain").get("error").asText(), "no such node");
         Jobs.assertMentions(api(405, "DELETE", "jobs").get("error").asText(), "GET or POST");
         Jobs.assertMentions(api(409, "POST", "nodes/head/drain").get("error").asText(), "only head");
-        for (Kind kind : Kind.values()) {
+        for (ListingKind kind : ListingKind.values()) {
             assertTrue(get(kind.word()).get(kind.word()).isArray());
         }
     }

@@ -10,8 +10,8 @@ import dev.troupe.Ref;
 import dev.troupe.TaskBuilder;
 import dev.troupe.TaskContext;
 import dev.troupe.internal.code.ClassPaths;
-import dev.troupe.internal.driver.Inspector;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.connect.QueryClient;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.StoreReport;
 import dev.troupe.testkit.NodeConfig;
 import dev.troupe.testkit.TestCluster;
@@ -83,12 +83,12 @@ final class Jobs {
         return new TreeSet<>(cluster.nodes().stream().map(NodeInfo::name).toList());
     }
 
-    static Finding.Status status(TestCluster nodes) {
-        return Inspector.status(nodes.home(), nodes.address());
+    static QueryResult.Status status(TestCluster nodes) {
+        return QueryClient.status(nodes.home(), nodes.address());
     }
 
-    static Finding.Objects objects(TestCluster nodes) {
-        return Inspector.objects(nodes.home(), nodes.address());
+    static QueryResult.Objects objects(TestCluster nodes) {
+        return QueryClient.objects(nodes.home(), nodes.address());
     }
 
     static StoreReport store(TestCluster nodes, String node) {

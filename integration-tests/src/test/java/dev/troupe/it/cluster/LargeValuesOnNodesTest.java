@@ -20,7 +20,7 @@ import dev.troupe.ActorHandle;
 import dev.troupe.Blob;
 import dev.troupe.Cluster;
 import dev.troupe.Ref;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.StoreReport;
 import dev.troupe.testkit.TestCluster;
 import java.io.IOException;
@@ -93,8 +93,8 @@ class LargeValuesOnNodesTest {
 
         await("the stores hold the kept value alone", () -> {
             System.gc();
-            Finding.Objects listing = objects(nodes);
-            List<Finding.ObjectRow> large =
+            QueryResult.Objects listing = objects(nodes);
+            List<QueryResult.ObjectRow> large =
                     listing.objects().stream().filter(row -> row.blob() != null).toList();
             return large.size() == 1
                     && large.getFirst().id().toString().equals(kept.id())
@@ -103,7 +103,7 @@ class LargeValuesOnNodesTest {
         assertArrayEquals(numbers(1, 2 * MIB), kept.get());
     }
 
-    private static boolean isExplained(StoreReport store, Finding.ObjectRow object) {
+    private static boolean isExplained(StoreReport store, QueryResult.ObjectRow object) {
         long places = store.blobs().stream()
                 .filter(copy -> copy.id().equals(object.blob()))
                 .mapToLong(copy -> (copy.inMemory() ? 1L : 0L) + (copy.spilled() ? 1L : 0L))

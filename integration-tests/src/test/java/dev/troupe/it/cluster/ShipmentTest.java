@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.troupe.Blob;
 import dev.troupe.Cluster;
 import dev.troupe.Ref;
-import dev.troupe.internal.program.Shipment;
+import dev.troupe.internal.program.DurableUpload;
 import dev.troupe.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,7 +29,7 @@ class ShipmentTest {
         new Random(1).nextBytes(content);
         Path file = Files.write(folder.resolve("archive"), content);
         try (Cluster cluster = Jobs.connect(nodes, "a")) {
-            Ref<Blob> shipped = Shipment.of(file, cluster);
+            Ref<Blob> shipped = DurableUpload.of(file, cluster);
             Files.delete(file);
             Jobs.awaitDone(List.of(shipped));
             assertTrue(Jobs.store(nodes, "head").blobs().stream()

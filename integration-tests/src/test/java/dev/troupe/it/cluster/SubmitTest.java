@@ -8,7 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.troupe.internal.home.ProcessRecord;
-import dev.troupe.internal.spawn.Ports;
+import dev.troupe.internal.spawn.FreePorts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,7 +58,7 @@ class SubmitTest {
 
     @BeforeEach
     void start() throws IOException {
-        shell = new Shell(folder, folder.resolve("home"), "127.0.0.1:" + Ports.findFree(Set.of()));
+        shell = new Shell(folder, folder.resolve("home"), "127.0.0.1:" + FreePorts.findFree(Set.of()));
         Files.writeString(folder.resolve("App.java"), APP);
         startHead();
     }

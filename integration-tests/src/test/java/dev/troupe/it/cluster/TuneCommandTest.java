@@ -9,7 +9,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.troupe.internal.home.ProcessRecord;
-import dev.troupe.internal.spawn.Ports;
+import dev.troupe.internal.spawn.FreePorts;
 import dev.troupe.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -115,7 +115,7 @@ class TuneCommandTest {
         assertEquals(143, ended.code(), ended::toString);
         Shell.awaitEnd(sleepers);
 
-        int port = Ports.findFree(Set.of());
+        int port = FreePorts.findFree(Set.of());
         Shell there = shell("127.0.0.1:" + port);
         Program head =
                 new Program(folder, there.home(), "node", "--head", "--port=" + port, "--object-store-memory=16m");

@@ -12,10 +12,10 @@ import dev.troupe.NodeInfo;
 import dev.troupe.Ref;
 import dev.troupe.TaskContext;
 import dev.troupe.fixtures.Postgres;
-import dev.troupe.internal.driver.Inspector;
-import dev.troupe.internal.wire.Event;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.connect.QueryClient;
+import dev.troupe.internal.wire.ClusterEvent;
 import dev.troupe.internal.wire.Query;
+import dev.troupe.internal.wire.QueryResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -63,13 +63,14 @@ class KubernetesClusterTest {
                         () -> api.get("pods").get("items").size() == 3);
                 await("only the heads are left", () -> nodeNames(cluster).equals(names));
                 assertEquals(3, kubelet.alive());
-                assertEquals(2, reasons(heads.getFirst(), Event.Kind.DRAINED).size());
-                assertEquals(List.of(), reasons(heads.getFirst(), Event.Kind.LOST));
+                assertEquals(
+                        2, reasons(heads.getFirst(), ClusterEvent.Kind.DRAINED).size());
+                assertEquals(List.of(), reasons(heads.getFirst(), ClusterEvent.Kind.LOST));
 
                 Ref<String> stuck = cluster.task().resource("licence", 1).submit(() -> "ran");
                 await(
                         "the user can see why no node comes",
-                        () -> reasons(heads.getFirst(), Event.Kind.LAUNCH_FAILED)
+                        () -> reasons(heads.getFirst(), ClusterEvent.Kind.LAUNCH_FAILED)
                                 .toString()
                                 .contains("ErrImagePull: absent not found"));
                 stuck.cancel();
@@ -170,11 +171,11 @@ class KubernetesClusterTest {
         return cluster.nodes().stream().map(NodeInfo::name).sorted().toList();
     }
 
-    private static List<String> reasons(String head, Event.Kind kind) {
-        return ((Finding.Events) Inspector.inspect(head, new Query.Events()))
+    private static List<String> reasons(String head, ClusterEvent.Kind kind) {
+        return ((QueryResult.Events) QueryClient.inspect(head, new Query.Events()))
                 .events().stream()
                         .filter(event -> event.kind() == kind)
-                        .map(Event::reason)
+                        .map(ClusterEvent::reason)
                         .toList();
     }
 

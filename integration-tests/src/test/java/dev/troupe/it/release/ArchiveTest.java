@@ -16,7 +16,12 @@ class ArchiveTest {
         Path unpacked = Files.createDirectory(folder.resolve("my tools"));
         Path own = Files.createDirectory(folder.resolve("user"));
         Commands user = new Commands(own, own.resolve("home"));
-        user.run("tar", "-xzf", Commands.CHECKOUT.resolve("distribution/target/" + name + ".tar.gz"), "-C", unpacked);
+        user.run(
+                "tar",
+                "-xzf",
+                Commands.CHECKOUT.resolve("packaging/distribution/target/" + name + ".tar.gz"),
+                "-C",
+                unpacked);
         Path link = Files.createSymbolicLink(own.resolve("troupe"), Path.of("../my tools", name, "bin/troupe"));
         Path texts = Files.createDirectory(own.resolve("texts"));
         Files.writeString(texts.resolve("a.txt"), "to be or not to be, to see");

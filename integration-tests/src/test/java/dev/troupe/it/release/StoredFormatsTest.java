@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.internal.cache.TaskCache;
 import dev.troupe.internal.codec.ValueCodec;
-import dev.troupe.internal.spawn.Ports;
+import dev.troupe.internal.spawn.FreePorts;
 import java.lang.foreign.Arena;
 import java.lang.foreign.ValueLayout;
 import java.nio.file.Files;
@@ -46,7 +46,7 @@ class StoredFormatsTest {
                         "--cpus=2",
                         "--state-dir=state",
                         "--object-store-memory=64m",
-                        "--port=" + Ports.findFree(Set.of())))
+                        "--port=" + FreePorts.findFree(Set.of())))
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
         try {

@@ -6,10 +6,10 @@ import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.AttemptId;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Invocation;
+import dev.troupe.internal.wire.JobReply;
+import dev.troupe.internal.wire.JobRequest;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.Payload;
-import dev.troupe.internal.wire.Profile;
-import dev.troupe.internal.wire.Question;
-import dev.troupe.internal.wire.Reply;
 import dev.troupe.internal.wire.Shape;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -56,7 +56,7 @@ final class ActorMoves {
         Dice dice = script.dice;
         long units = Math.min(cpuUnitsLeft, dice.oneOf(0, 0, 5000, 10_000));
         cpuUnitsLeft -= units;
-        Shape shape = new Shape(new Amounts(Map.of(Amounts.CPU, units)), true, Profile.SHARED);
+        Shape shape = new Shape(new Amounts(Map.of(Amounts.CPU, units)), true, JvmProfile.SHARED);
         Plan plan = script.world.history.add(new Plan(script.session.mintId(1), script));
         plan.actor = new ActorOptions(
                 Placing.choose(script, plan, dice.chance(0.1) ? shape.asIsolated() : shape),
@@ -96,12 +96,12 @@ final class ActorMoves {
         boolean detached = script.dice.chance(0.5);
         Plan plan = plan(script, detached && script.dice.chance(0.2) ? null : script.dice.pick(NAMES), detached);
         Consumer<Invocation> claim = constructor ->
-                script.ask(new Question.Claim(new FromProcess.Spawn(plan.id, constructor, plan.actor)), reply -> {
+                script.ask(new JobRequest.Claim(new FromProcess.Spawn(plan.id, constructor, plan.actor)), reply -> {
                     // Its name may have been its own, and have passed to another before the answer got through.
-                    plan.refused = reply instanceof Reply.Refused && !plan.killed && plan.starts == 0;
+                    plan.refused = reply instanceof JobReply.Refused && !plan.killed && plan.starts == 0;
                     // A claim that the journal refused may have been written before, and is then undone.
-                    plan.killed |= reply instanceof Reply.Unavailable;
-                    if (reply instanceof Reply.Done) {
+                    plan.killed |= reply instanceof JobReply.Unavailable;
+                    if (reply instanceof JobReply.Done) {
                         script.named.add(plan);
                     }
                     next.run();
@@ -115,8 +115,8 @@ final class ActorMoves {
     }
 
     private static void find(Script script, Runnable next) {
-        script.ask(new Question.FindActor(script.dice.pick(NAMES)), reply -> {
-            if (reply instanceof Reply.Found found) {
+        script.ask(new JobRequest.FindActor(script.dice.pick(NAMES)), reply -> {
+            if (reply instanceof JobReply.Found found) {
                 script.named.add(script.world.history.plan(found.actor()));
             }
             next.run();
@@ -165,7 +165,7 @@ final class ActorMoves {
             script.session.send(new FromProcess.Kill(actor.id));
             next.run();
         } else {
-            script.ask(new Question.KillActor(actor.id, actor.name()), _ -> next.run());
+            script.ask(new JobRequest.KillActor(actor.id, actor.name()), _ -> next.run());
         }
     }
 

@@ -5,10 +5,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Strategy;
 import dev.troupe.internal.autoscaler.core.Autoscaler;
-import dev.troupe.internal.autoscaler.plan.Snapshot;
+import dev.troupe.internal.autoscaler.plan.PlannerInput;
 import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.ClusterEvent;
 import dev.troupe.internal.wire.Constraints;
-import dev.troupe.internal.wire.Event;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.it.simulator.ProviderModel.Machine;
@@ -37,17 +37,19 @@ class AutoscalerFaultsTest {
     /** Long enough for an idle node to go, and for a lost one to be replaced. */
     private static final int A_WHILE_MS = 15_000;
 
-    private static Snapshot.NodeType type(String name, int cpus, int most) {
-        return new Snapshot.NodeType(name, Stage.cpus(cpus), Map.of(), 0, most, null, true);
+    private static PlannerInput.NodeType type(String name, int cpus, int most) {
+        return new PlannerInput.NodeType(name, Stage.cpus(cpus), Map.of(), 0, most, null, true);
     }
 
-    private static Stage stage(long seed, int idleMs, Snapshot.NodeType... types) {
+    private static Stage stage(long seed, int idleMs, PlannerInput.NodeType... types) {
         return new Stage(
                 seed,
                 0,
                 0,
                 new Autoscaler.Settings(
-                        List.of(types), new Snapshot.Limits(1000, 1.0, Duration.ofMillis(idleMs)), LAUNCH_TIMEOUT_MS));
+                        List.of(types),
+                        new PlannerInput.Limits(1000, 1.0, Duration.ofMillis(idleMs)),
+                        LAUNCH_TIMEOUT_MS));
     }
 
     private static Stage stage(int cpus, int most) {
@@ -95,7 +97,7 @@ class AutoscalerFaultsTest {
         assertEquals(
                 100, children.stream().filter(child -> child.fact.succeeded).count());
         assertEquals(20, launches(stage));
-        assertEquals(List.of(), stage.reasonsFor(Event.Kind.DRAIN_REFUSED));
+        assertEquals(List.of(), stage.reasonsFor(ClusterEvent.Kind.DRAIN_REFUSED));
         stage.finish();
     }
 
@@ -139,7 +141,7 @@ class AutoscalerFaultsTest {
         stage.runFor(A_WHILE_MS);
 
         stage.await(Directed.call(stage.driver(), actor, 0));
-        assertEquals(List.of(), stage.reasonsFor(Event.Kind.DRAIN));
+        assertEquals(List.of(), stage.reasonsFor(ClusterEvent.Kind.DRAIN));
         stage.finish();
     }
 
@@ -151,7 +153,7 @@ class AutoscalerFaultsTest {
                 0,
                 0,
                 new Autoscaler.Settings(
-                        List.of(type("only", 4, 200)), new Snapshot.Limits(200, 1.0, Duration.ZERO), 60_000));
+                        List.of(type("only", 4, 200)), new PlannerInput.Limits(200, 1.0, Duration.ZERO), 60_000));
         stage.world.provider.longestBootMs = 5000;
 
         startActors(stage, 64, 4);
@@ -196,7 +198,7 @@ class AutoscalerFaultsTest {
 
         assertEquals(List.of(stage.nodeOf(actor)), running(stage));
         assertEquals(Stage.cpus(8), stage.nodeOf(actor).spec.total());
-        assertEquals(List.of(cause + "; the type rests for 2 s"), stage.reasonsFor(Event.Kind.LAUNCH_FAILED));
+        assertEquals(List.of(cause + "; the type rests for 2 s"), stage.reasonsFor(ClusterEvent.Kind.LAUNCH_FAILED));
         stage.finish();
     }
 
@@ -299,7 +301,9 @@ class AutoscalerFaultsTest {
                 1,
                 2,
                 new Autoscaler.Settings(
-                        List.of(type("only", 8, 10)), new Snapshot.Limits(10, 1.0, Duration.ZERO), LAUNCH_TIMEOUT_MS));
+                        List.of(type("only", 8, 10)),
+                        new PlannerInput.Limits(10, 1.0, Duration.ZERO),
+                        LAUNCH_TIMEOUT_MS));
 
         Stream.generate(() -> stage.submit(stage.driver(), 1, durationMs))
                 .limit(300)

@@ -4,8 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.internal.autoscaler.core.Autoscaler;
-import dev.troupe.internal.autoscaler.plan.Snapshot;
-import dev.troupe.internal.wire.Event;
+import dev.troupe.internal.autoscaler.plan.PlannerInput;
+import dev.troupe.internal.wire.ClusterEvent;
 import dev.troupe.it.simulator.ProviderModel.Mishap;
 import java.time.Duration;
 import java.util.List;
@@ -18,13 +18,13 @@ class BatchQueueTest {
     private static final int A_WHILE_MS = 15_000;
 
     private static Stage stage(int queueMs) {
-        Snapshot.NodeType pair = new Snapshot.NodeType("pair", Stage.cpus(1), Map.of(), 0, 4, null, true, 2);
+        PlannerInput.NodeType pair = new PlannerInput.NodeType("pair", Stage.cpus(1), Map.of(), 0, 4, null, true, 2);
         Stage stage = new Stage(
                 1,
                 0,
                 0,
                 new Autoscaler.Settings(
-                        List.of(pair), new Snapshot.Limits(4, 1.0, Duration.ofSeconds(3)), LAUNCH_TIMEOUT_MS));
+                        List.of(pair), new PlannerInput.Limits(4, 1.0, Duration.ofSeconds(3)), LAUNCH_TIMEOUT_MS));
         stage.world.provider.queueMs = () -> queueMs;
         stage.world.provider.longestBootMs = 100;
         return stage;
@@ -42,13 +42,13 @@ class BatchQueueTest {
         List<SimulatedRef> tasks = List.of(
                 Directed.task(stage.driver(), Directed.cpus(1), 0), Directed.task(stage.driver(), Directed.cpus(1), 0));
         stage.runFor(A_WHILE_MS);
-        assertEquals(List.of("it waits its turn"), stage.reasonsFor(Event.Kind.QUEUED));
+        assertEquals(List.of("it waits its turn"), stage.reasonsFor(ClusterEvent.Kind.QUEUED));
 
         new Faults(stage.world).kill(stage.head);
         tasks.forEach(stage::await);
 
         assertEquals(2, stage.world.provider.machines.size());
-        assertEquals(List.of(), stage.reasonsFor(Event.Kind.LAUNCH_FAILED));
+        assertEquals(List.of(), stage.reasonsFor(ClusterEvent.Kind.LAUNCH_FAILED));
         stage.finish();
     }
 
@@ -63,7 +63,7 @@ class BatchQueueTest {
 
         assertEquals(
                 List.of("the provider failed: its job has ended; the type rests for 2 s"),
-                stage.reasonsFor(Event.Kind.LAUNCH_FAILED));
+                stage.reasonsFor(ClusterEvent.Kind.LAUNCH_FAILED));
         stage.finish();
     }
 
@@ -72,7 +72,7 @@ class BatchQueueTest {
         Stage stage = stage(0);
         Plan actor = startActor(stage);
         stage.runFor(A_WHILE_MS);
-        assertEquals(List.of(), stage.reasonsFor(Event.Kind.DRAIN));
+        assertEquals(List.of(), stage.reasonsFor(ClusterEvent.Kind.DRAIN));
 
         stage.world.provider.machines.stream()
                 .map(machine -> machine.node)
@@ -83,7 +83,7 @@ class BatchQueueTest {
         stage.runFor(A_WHILE_MS);
 
         stage.await(Directed.call(stage.driver(), actor, 0));
-        assertEquals(List.of(), stage.reasonsFor(Event.Kind.STOP));
+        assertEquals(List.of(), stage.reasonsFor(ClusterEvent.Kind.STOP));
         stage.finish();
     }
 
@@ -96,8 +96,8 @@ class BatchQueueTest {
         stage.runFor(A_WHILE_MS);
 
         stage.await(Directed.call(stage.driver(), actor, 0));
-        assertEquals(1, stage.reasonsFor(Event.Kind.LAUNCH_FAILED).size());
-        assertEquals(List.of(), stage.reasonsFor(Event.Kind.STOP));
+        assertEquals(1, stage.reasonsFor(ClusterEvent.Kind.LAUNCH_FAILED).size());
+        assertEquals(List.of(), stage.reasonsFor(ClusterEvent.Kind.STOP));
         stage.finish();
     }
 

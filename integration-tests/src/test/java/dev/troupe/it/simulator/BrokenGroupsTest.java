@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Strategy;
 import dev.troupe.internal.wire.Failure;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.QueryResult;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -121,7 +121,7 @@ class BrokenGroupsTest {
         List<SimulatedRef> tasks = deadlock();
 
         runForMinutes(1);
-        List<Finding.Pending> pending =
+        List<QueryResult.Pending> pending =
                 stage.world.membership.ledgerHost().ledger.core().status().pending();
         assertEquals(
                 4,

@@ -2,7 +2,7 @@ package dev.troupe.it.simulator;
 
 import dev.troupe.internal.job.Inspection;
 import dev.troupe.internal.ledger.LedgerCore;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.ArrayList;
@@ -104,7 +104,7 @@ final class Checks {
             }
         }
         LedgerCore ledger = world.membership.ledgerHost().ledger.core();
-        Finding.Status status = ledger.status();
+        QueryResult.Status status = ledger.status();
         ledger.groups().groups().forEach(group -> left.add(group.toString()));
         status.pending().forEach(pending -> left.add(pending.toString()));
         status.nodes().stream()

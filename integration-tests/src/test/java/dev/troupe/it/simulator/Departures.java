@@ -1,7 +1,7 @@
 package dev.troupe.it.simulator;
 
-import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Query;
+import dev.troupe.internal.wire.QueryResult;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -10,7 +10,7 @@ final class Departures {
     private static final long HANDOVER_AFTER_NOTICE_MS = 30_000;
 
     /** The answers to {@link #drain}, in the order in which they came. */
-    final List<Finding.Drained> answers = new ArrayList<>();
+    final List<QueryResult.Drained> answers = new ArrayList<>();
 
     /** How many deadlines have passed while their nodes still had work. */
     int overrun;

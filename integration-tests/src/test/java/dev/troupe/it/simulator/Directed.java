@@ -6,8 +6,8 @@ import dev.troupe.internal.wire.AttemptId;
 import dev.troupe.internal.wire.BundleId;
 import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.FromProcess;
-import dev.troupe.internal.wire.Profile;
-import dev.troupe.internal.wire.Question;
+import dev.troupe.internal.wire.JobRequest;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.TaskOptions;
 import java.util.List;
@@ -17,7 +17,7 @@ final class Directed {
     private Directed() {}
 
     static Shape cpus(int count) {
-        return new Shape(Stage.cpus(count), false, Profile.SHARED);
+        return new Shape(Stage.cpus(count), false, JvmProfile.SHARED);
     }
 
     static SimulatedRef task(Script script, Shape shape, int durationMs, SimulatedRef... arguments) {
@@ -36,7 +36,7 @@ final class Directed {
     }
 
     static Shape in(GroupPlan group, int bundle, boolean actor) {
-        return new Shape(Stage.cpus(1), actor, Profile.SHARED)
+        return new Shape(Stage.cpus(1), actor, JvmProfile.SHARED)
                 .with(new Constraints(List.of(), null, false, new BundleId(group.spec.address(), bundle)));
     }
 
@@ -52,7 +52,7 @@ final class Directed {
                 List.of(),
                 List.of(),
                 constructor -> script.ask(
-                        new Question.Claim(new FromProcess.Spawn(plan.id, constructor, plan.actor)), _ -> {}));
+                        new JobRequest.Claim(new FromProcess.Spawn(plan.id, constructor, plan.actor)), _ -> {}));
         return plan;
     }
 
@@ -71,21 +71,21 @@ final class Directed {
     static Plan actor(Script script, int cpus, boolean detached, int restarts) {
         Plan plan = plan(script, 0);
         plan.actor = new ActorOptions(
-                new Shape(Stage.cpus(cpus), true, Profile.SHARED), restarts, 0, 1, "actor-" + plan.id, detached, 0);
+                new Shape(Stage.cpus(cpus), true, JvmProfile.SHARED), restarts, 0, 1, "actor-" + plan.id, detached, 0);
         ObjectMoves.invoke(
                 script,
                 plan,
                 List.of(),
                 List.of(),
                 constructor -> script.ask(
-                        new Question.Claim(new FromProcess.Spawn(plan.id, constructor, plan.actor)), _ -> {}));
+                        new JobRequest.Claim(new FromProcess.Spawn(plan.id, constructor, plan.actor)), _ -> {}));
         return plan;
     }
 
     /** Starts an actor that has no name, and so no record. */
     static Plan unnamedActor(Script script, int cpus) {
         Plan plan = plan(script, 0);
-        plan.actor = new ActorOptions(new Shape(Stage.cpus(cpus), true, Profile.SHARED), 0, 0, 1, null, false, 0);
+        plan.actor = new ActorOptions(new Shape(Stage.cpus(cpus), true, JvmProfile.SHARED), 0, 0, 1, null, false, 0);
         ActorMoves.start(script, plan, List.of(), List.of(), () -> {});
         return plan;
     }
@@ -108,7 +108,7 @@ final class Directed {
 
     static void kill(Script script, Plan actor) {
         actor.killed = true;
-        script.ask(new Question.KillActor(actor.id, actor.name()), _ -> {});
+        script.ask(new JobRequest.KillActor(actor.id, actor.name()), _ -> {});
     }
 
     private static Plan plan(Script script, int durationMs) {

@@ -5,7 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 
 import dev.troupe.Strategy;
 import dev.troupe.internal.wire.Constraints;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.Shape;
 import java.util.List;
 import java.util.stream.Stream;
@@ -29,7 +29,7 @@ class DrainDeadlineTest {
         stage.world.departures.drain(stage.head, node, graceMs);
     }
 
-    private Finding.Drained answer() {
+    private QueryResult.Drained answer() {
         stage.runUntil("the drain is answered", () -> !stage.world.departures.answers.isEmpty());
         return stage.world.departures.answers.getFirst();
     }
@@ -55,7 +55,7 @@ class DrainDeadlineTest {
         }
 
         stage.await(parent);
-        assertEquals(new Finding.Drained(null), answer());
+        assertEquals(new QueryResult.Drained(null), answer());
         stage.await(later);
         assertNotEquals(node, stage.nodeOf(later.fact.plan));
         stage.finish();
@@ -72,7 +72,7 @@ class DrainDeadlineTest {
         drain(group.nodes().get(0), GRACE_MS);
 
         stage.await(parent);
-        assertEquals(new Finding.Drained(null), answer());
+        assertEquals(new QueryResult.Drained(null), answer());
         stage.runUntil("the actor has moved", () -> actor.starts == 2);
         stage.finish();
     }
@@ -90,7 +90,8 @@ class DrainDeadlineTest {
 
         String job = " of job " + stage.driver().session.job.id;
         assertEquals(
-                new Finding.Drained(null, List.of("actor " + actor.name() + job, "task Script.java" + job)), answer());
+                new QueryResult.Drained(null, List.of("actor " + actor.name() + job, "task Script.java" + job)),
+                answer());
         stage.finish();
     }
 

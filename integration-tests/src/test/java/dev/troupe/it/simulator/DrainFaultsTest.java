@@ -5,9 +5,9 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Strategy;
 import dev.troupe.internal.wire.Constraints;
-import dev.troupe.internal.wire.Question;
+import dev.troupe.internal.wire.JobReply;
+import dev.troupe.internal.wire.JobRequest;
 import dev.troupe.internal.wire.RecordId;
-import dev.troupe.internal.wire.Reply;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -213,10 +213,10 @@ class DrainFaultsTest {
         stage.await(Directed.call(stage.driver(), actor, 0));
 
         assertEquals(2, actor.callsShown);
-        List<Reply> replies = new ArrayList<>();
-        stage.driver().ask(new Question.FindActor(actor.name()), replies::add);
+        List<JobReply> replies = new ArrayList<>();
+        stage.driver().ask(new JobRequest.FindActor(actor.name()), replies::add);
         stage.runUntil("it is found", () -> !replies.isEmpty());
-        assertEquals(actor.id, ((Reply.Found) replies.getFirst()).actor());
+        assertEquals(actor.id, ((JobReply.Found) replies.getFirst()).actor());
         stage.world.records.deaf.clear();
         finish(stage, actor);
     }
@@ -228,11 +228,11 @@ class DrainFaultsTest {
         stage.world.records.deaf.add(RecordId.ofActor(actor.name()));
 
         stage.await(Directed.call(stage.newJob(), actor, 0));
-        List<Reply> replies = new ArrayList<>();
-        stage.newJob().ask(new Question.FindActor(actor.name()), replies::add);
+        List<JobReply> replies = new ArrayList<>();
+        stage.newJob().ask(new JobRequest.FindActor(actor.name()), replies::add);
         stage.runUntil("it is found", () -> !replies.isEmpty());
 
-        assertEquals(actor.id, ((Reply.Found) replies.getFirst()).actor());
+        assertEquals(actor.id, ((JobReply.Found) replies.getFirst()).actor());
         stage.world.records.deaf.clear();
         finish(stage, actor);
     }

@@ -1,12 +1,12 @@
 package dev.troupe.it.simulator;
 
-import dev.troupe.internal.tune.core.Book;
 import dev.troupe.internal.tune.core.Checkpoint;
-import dev.troupe.internal.tune.core.Effect;
+import dev.troupe.internal.tune.core.ExperimentEffect;
+import dev.troupe.internal.tune.core.ExperimentSettings;
+import dev.troupe.internal.tune.core.ExperimentState;
 import dev.troupe.internal.tune.core.Fact;
-import dev.troupe.internal.tune.core.Settings;
-import dev.troupe.internal.tune.core.TrialBook;
-import dev.troupe.internal.wire.TrialWish;
+import dev.troupe.internal.tune.core.TrialState;
+import dev.troupe.internal.wire.DesiredTrialState;
 import dev.troupe.tune.TrialResult;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -45,7 +45,7 @@ final class ExperimentChecks {
         truthOf(trial).checkpoints.add(checkpoint);
     }
 
-    void inherit(Effect.Inherit order) {
+    void inherit(ExperimentEffect.Inherit order) {
         Invariant.ITERATIONS_COUNT_ONCE.require(
                 truthOf(order.donor()).checkpoints.contains(order.from()), null, order + " finds no checkpoint");
         keep(order.trial(), order.to());
@@ -58,7 +58,7 @@ final class ExperimentChecks {
     }
 
     void launched(TrialAttempt attempt) {
-        TrialWish wish = attempt.launch.wish();
+        DesiredTrialState wish = attempt.launch.wish();
         Truth trial = truthOf(wish.trial().name());
         if (trial.last != null && trial.last.launch.wish().trial().equals(wish.trial())) {
             Invariant.ONE_ATTEMPT_COUNTS.require(
@@ -108,7 +108,7 @@ final class ExperimentChecks {
 
     private void ended(Truth trial, Fact.Ended ended) {
         trial.checkpoints.removeAll(trial.borrowed);
-        Settings.Limits limits = plan.settings().limits();
+        ExperimentSettings.Limits limits = plan.settings().limits();
         Invariant.LOSS_IS_NO_FAILURE.require(
                 (ended.status() == TrialResult.Status.FAILED) == (trial.failures > limits.failures()),
                 trial.last.id(),
@@ -121,17 +121,17 @@ final class ExperimentChecks {
                 "is complete at iteration " + trial.iteration);
     }
 
-    Book replay() {
-        Book book = new Book(plan.settings());
+    ExperimentState replay() {
+        ExperimentState book = new ExperimentState(plan.settings());
         journal.forEach(book::replay);
         return book;
     }
 
     /** Checks the book of a run that is over, by itself or by an interrupt. */
-    void conclude(Book book, boolean interrupted) {
+    void conclude(ExperimentState book, boolean interrupted) {
         Invariant.FACTS_REPLAY.require(
                 contentOf(book).equals(contentOf(replay())), null, "the book is not the sum of " + journal);
-        for (TrialBook trial : book.trials()) {
+        for (TrialState trial : book.trials()) {
             List<Double> steps = trial.row(false).reports().stream()
                     .map(report -> report.metrics().get(ExperimentPlan.STEP))
                     .toList();
@@ -142,19 +142,19 @@ final class ExperimentChecks {
                     trial.id() + " has kept " + steps + " and " + trial.checkpoints() + ", not "
                             + truthOf(trial.id()).checkpoints);
         }
-        Settings.Limits limits = plan.settings().limits();
+        ExperimentSettings.Limits limits = plan.settings().limits();
         boolean cutShort = interrupted
                 || (limits.failFast() && trials.values().stream().anyMatch(trial -> trial.failures > limits.failures()))
                 || journal.stream()
                         .anyMatch(fact -> fact instanceof Fact.Reported report
                                 && report.metrics().get(ExperimentPlan.LOSS) <= limits.target());
         Invariant.EXPERIMENT_ENDS.require(
-                cutShort || book.trials().stream().filter(TrialBook::ended).count() == limits.trials(),
+                cutShort || book.trials().stream().filter(TrialState::ended).count() == limits.trials(),
                 null,
                 "an experiment is over before its trials are: " + journal);
     }
 
-    private static List<?> contentOf(Book book) {
+    private static List<?> contentOf(ExperimentState book) {
         return book.trials().stream()
                 .map(trial -> List.of(trial.row(false), trial.checkpoints()))
                 .toList();

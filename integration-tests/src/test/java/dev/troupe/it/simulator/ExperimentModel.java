@@ -1,17 +1,17 @@
 package dev.troupe.it.simulator;
 
-import dev.troupe.internal.tune.core.Book;
-import dev.troupe.internal.tune.core.Effect;
-import dev.troupe.internal.tune.core.Event;
 import dev.troupe.internal.tune.core.ExperimentCore;
+import dev.troupe.internal.tune.core.ExperimentEffect;
+import dev.troupe.internal.tune.core.ExperimentEvent;
+import dev.troupe.internal.tune.core.ExperimentState;
 import dev.troupe.internal.tune.view.Overview;
+import dev.troupe.internal.wire.DesiredTrialState;
+import dev.troupe.internal.wire.DesiredTrialState.Phase;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.GroupAddress;
-import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.JobReply;
 import dev.troupe.internal.wire.TrialId;
-import dev.troupe.internal.wire.TrialNews;
-import dev.troupe.internal.wire.TrialWish;
-import dev.troupe.internal.wire.TrialWish.Phase;
+import dev.troupe.internal.wire.TrialUpdate;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -35,12 +35,12 @@ final class ExperimentModel {
     private final SimulatedSession session;
     private final Runnable then;
     private final ExperimentChecks checks;
-    private final Map<GroupAddress, TrialWish> wishes = new LinkedHashMap<>();
+    private final Map<GroupAddress, DesiredTrialState> wishes = new LinkedHashMap<>();
     private final Map<String, TrialAttempt> running = new HashMap<>();
     private final Set<Long> unanswered = new LinkedHashSet<>();
     private int attempts;
     private long number;
-    private Book book;
+    private ExperimentState book;
     private ExperimentCore core;
 
     ExperimentModel(Script script, ExperimentPlan plan, Runnable then) {
@@ -71,7 +71,7 @@ final class ExperimentModel {
                 trial -> new GroupAddress(session.mintId(1), null, new TrialId(session.job.id, run, trial)));
         session.experiments.put(run, news -> heard(run, news));
         world.history.event("job " + session.job.id + " runs " + plan);
-        handle(run, new Event.Began());
+        handle(run, new ExperimentEvent.Began());
     }
 
     private void interruptAndResume() {
@@ -81,9 +81,9 @@ final class ExperimentModel {
         }
     }
 
-    private void heard(long run, TrialNews news) {
-        Runnable handling = () -> handle(run, new Event.Heard(news, world.nowMs()));
-        if (!(news instanceof TrialNews.Reported reported)) {
+    private void heard(long run, TrialUpdate news) {
+        Runnable handling = () -> handle(run, new ExperimentEvent.Heard(news, world.nowMs()));
+        if (!(news instanceof TrialUpdate.Reported reported)) {
             script.sleep(0, handling);
             return;
         }
@@ -99,11 +99,13 @@ final class ExperimentModel {
             disk.stop();
             script.sleep(
                     world.dice.oneOf(0, 2, 2, 200),
-                    failure == null ? handling : () -> answer(reported.ticket(), new Reply.Refused(failure.message())));
+                    failure == null
+                            ? handling
+                            : () -> answer(reported.ticket(), new JobReply.Refused(failure.message())));
         });
     }
 
-    private void handle(long run, Event event) {
+    private void handle(long run, ExperimentEvent event) {
         if (run != number || result != null) {
             return;
         }
@@ -115,28 +117,30 @@ final class ExperimentModel {
         }
     }
 
-    private void perform(Effect effect) {
+    private void perform(ExperimentEffect effect) {
         switch (effect) {
-            case Effect.Keep keep -> checks.keep(keep.trial(), keep.checkpoint());
-            case Effect.Inherit order -> checks.inherit(order);
-            case Effect.Show _ -> {}
-            case Effect.Write write -> write.facts().forEach(checks::write);
-            case Effect.Discard discard -> checks.discard(discard.trial(), discard.checkpoint());
-            case Effect.Answer answer -> answer(answer.ticket(), answer.goOn() ? new Reply.Done() : new Reply.Halt());
-            case Effect.Steer steer -> steer(steer.wish());
-            case Effect.Launch launch -> launch(launch);
-            case Effect.Cancel cancel -> running.get(cancel.trial()).cancel();
-            case Effect.Refuse refuse -> throw Invariant.EXPERIMENT_ENDS.broken(null, "it is refused: " + refuse);
+            case ExperimentEffect.Keep keep -> checks.keep(keep.trial(), keep.checkpoint());
+            case ExperimentEffect.Inherit order -> checks.inherit(order);
+            case ExperimentEffect.Show _ -> {}
+            case ExperimentEffect.Write write -> write.facts().forEach(checks::write);
+            case ExperimentEffect.Discard discard -> checks.discard(discard.trial(), discard.checkpoint());
+            case ExperimentEffect.Answer answer ->
+                answer(answer.ticket(), answer.goOn() ? new JobReply.Done() : new JobReply.Halt());
+            case ExperimentEffect.Steer steer -> steer(steer.wish());
+            case ExperimentEffect.Launch launch -> launch(launch);
+            case ExperimentEffect.Cancel cancel -> running.get(cancel.trial()).cancel();
+            case ExperimentEffect.Refuse refuse ->
+                throw Invariant.EXPERIMENT_ENDS.broken(null, "it is refused: " + refuse);
         }
     }
 
-    private void answer(long ticket, Reply reply) {
+    private void answer(long ticket, JobReply reply) {
         if (unanswered.remove(ticket)) {
             session.send(new FromProcess.Verdict(ticket, reply));
         }
     }
 
-    private void steer(TrialWish wish) {
+    private void steer(DesiredTrialState wish) {
         GroupAddress address = wish.group().address();
         wishes.put(address, wish);
         world.history.groups.computeIfAbsent(address, _ -> new GroupPlan(wish.group(), session)).closed =
@@ -145,7 +149,7 @@ final class ExperimentModel {
         session.send(new FromProcess.Steer(wish));
     }
 
-    private void launch(Effect.Launch launch) {
+    private void launch(ExperimentEffect.Launch launch) {
         TrialAttempt attempt = new TrialAttempt(world, plan, launch, ++attempts);
         checks.launched(attempt);
         running.put(launch.wish().trial().name(), attempt);
@@ -155,15 +159,15 @@ final class ExperimentModel {
 
     private void close(boolean interrupted) {
         session.experiments.remove(number);
-        List.copyOf(unanswered).forEach(ticket -> answer(ticket, new Reply.Halt()));
-        core.handle(new Event.Interrupted()).forEach(this::perform);
+        List.copyOf(unanswered).forEach(ticket -> answer(ticket, new JobReply.Halt()));
+        core.handle(new ExperimentEvent.Interrupted()).forEach(this::perform);
         checks.conclude(book, interrupted);
         unreleased().forEach(wish -> {
             throw Invariant.TRIALS_GIVE_BACK.broken(wish.group().address().id(), "is still wanted");
         });
     }
 
-    private Stream<TrialWish> unreleased() {
+    private Stream<DesiredTrialState> unreleased() {
         return wishes.values().stream().filter(wish -> wish.phase() != Phase.RESTING);
     }
 

@@ -1,7 +1,7 @@
 package dev.troupe.it.simulator;
 
 import dev.troupe.Strategy;
-import dev.troupe.internal.tune.core.Settings;
+import dev.troupe.internal.tune.core.ExperimentSettings;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.tune.Scheduler;
 import dev.troupe.tune.Schedulers;
@@ -20,7 +20,7 @@ import java.util.Map;
  * @param delegation how often an iteration waits for a task of its own, and throws if that fails
  */
 record ExperimentPlan(
-        Settings settings,
+        ExperimentSettings settings,
         int iterations,
         int checkpointEvery,
         int iterationMs,
@@ -43,7 +43,7 @@ record ExperimentPlan(
                 Schedulers.hyperBand(iterations, 2),
                 Schedulers.medianPausing(1, 1),
                 Schedulers.populationBased(1, 0.5)));
-        Settings.Limits limits = new Settings.Limits(
+        ExperimentSettings.Limits limits = new ExperimentSettings.Limits(
                 dice.between(2, 5),
                 dice.oneOf(1, 2, 100, 100),
                 dice.oneOf(iterations, 100),
@@ -64,15 +64,19 @@ record ExperimentPlan(
 
     /** Two trials of one CPU, which keep a checkpoint at each of three iterations, and may not fail. */
     static ExperimentPlan plain(double delegation) {
-        Settings.Limits limits = new Settings.Limits(2, 2, 100, Double.NaN, 0, false, 1);
+        ExperimentSettings.Limits limits = new ExperimentSettings.Limits(2, 2, 100, Double.NaN, 0, false, 1);
         return new ExperimentPlan(
                 settings(1, Schedulers.none(), limits, Strategy.PACK, List.of(Stage.cpus(1))), 3, 1, 20, 0, delegation);
     }
 
-    private static Settings settings(
-            long seed, Scheduler scheduler, Settings.Limits limits, Strategy strategy, List<Amounts> bundles) {
+    private static ExperimentSettings settings(
+            long seed,
+            Scheduler scheduler,
+            ExperimentSettings.Limits limits,
+            Strategy strategy,
+            List<Amounts> bundles) {
         Space space = Space.builder().uniform("x", 0, 1).build();
-        return new Settings(
+        return new ExperimentSettings(
                 space, LOSS, false, seed, List.of(), Searchers.random(), scheduler, limits, strategy, bundles);
     }
 }

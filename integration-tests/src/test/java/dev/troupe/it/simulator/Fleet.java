@@ -2,17 +2,17 @@ package dev.troupe.it.simulator;
 
 import dev.troupe.internal.autoscaler.core.Autoscaler;
 import dev.troupe.internal.autoscaler.core.Instance;
-import dev.troupe.internal.autoscaler.plan.Snapshot;
-import dev.troupe.internal.ledger.Outlook;
-import dev.troupe.internal.wire.Advice;
+import dev.troupe.internal.autoscaler.plan.PlannerInput;
+import dev.troupe.internal.ledger.ScalingOutlook;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Drain;
 import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.LoadSnapshot;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeStatus;
-import dev.troupe.internal.wire.Picture;
 import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.ScalingDecision;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -45,7 +45,7 @@ final class Fleet {
         int small = perLaunch * dice.between(1, batch ? 2 : 3);
         settings = new Autoscaler.Settings(
                 List.of(
-                        new Snapshot.NodeType(
+                        new PlannerInput.NodeType(
                                 "small",
                                 Stage.cpus(2),
                                 Map.of(Placing.ZONE, "b"),
@@ -54,7 +54,7 @@ final class Fleet {
                                 null,
                                 true,
                                 perLaunch),
-                        new Snapshot.NodeType(
+                        new PlannerInput.NodeType(
                                 "large",
                                 large,
                                 Map.of(Placing.ZONE, "a"),
@@ -62,7 +62,7 @@ final class Fleet {
                                 dice.between(1, 3),
                                 null,
                                 true)),
-                new Snapshot.Limits(small + dice.between(1, 2), 1.0, Duration.ofMillis(dice.oneOf(0, 100, 1500))),
+                new PlannerInput.Limits(small + dice.between(1, 2), 1.0, Duration.ofMillis(dice.oneOf(0, 100, 1500))),
                 dice.oneOf(6000, 10_000));
         double trouble = dice.percent(0, 20, 50);
         world.provider.queueMs = batch ? () -> dice.oneOf(0, 500, 12_000) : null;
@@ -78,7 +78,7 @@ final class Fleet {
         world.history.event("the caps are lowered");
         settings = new Autoscaler.Settings(
                 settings.types().stream()
-                        .map(type -> new Snapshot.NodeType(
+                        .map(type -> new PlannerInput.NodeType(
                                 type.name(),
                                 type.resources(),
                                 type.labels(),
@@ -93,7 +93,7 @@ final class Fleet {
         world.membership.restartLedger();
     }
 
-    Snapshot.NodeType type(String name) {
+    PlannerInput.NodeType type(String name) {
         return settings.types().stream()
                 .filter(type -> type.name().equals(name))
                 .findFirst()
@@ -104,13 +104,13 @@ final class Fleet {
         return settings.launchTimeoutMs();
     }
 
-    Outlook outlook() {
-        return new Outlook(
+    ScalingOutlook outlook() {
+        return new ScalingOutlook(
                 world.scenario.embedded(),
                 settings == null
                         ? null
                         : settings.types().stream()
-                                .map(type -> new Outlook.Type(type.resources(), type.labels(), type.max()))
+                                .map(type -> new ScalingOutlook.Type(type.resources(), type.labels(), type.max()))
                                 .toList(),
                 0);
     }
@@ -118,13 +118,13 @@ final class Fleet {
     /** Notes the nodes that are leaving, or that the autoscaler removes for being over a cap, as those may be replaced before they have gone. */
     void told(Frame frame) {
         for (Message message : frame.messages()) {
-            if (message instanceof Advice advice) {
+            if (message instanceof ScalingDecision advice) {
                 advice.retire().stream()
                         .filter(each -> each.drain().mode() == Drain.Mode.WHEN_FREE)
                         .forEach(each -> cordoned.add(each.node()));
-            } else if (message instanceof Picture picture) {
+            } else if (message instanceof LoadSnapshot picture) {
                 picture.nodes().stream()
-                        .filter(Picture.Node::draining)
+                        .filter(LoadSnapshot.Node::draining)
                         .forEach(node -> cordoned.add(node.spec().id()));
             }
         }
@@ -146,7 +146,7 @@ final class Fleet {
                 .toList()) {
             int most = rules.types().stream()
                     .filter(type -> type.name().equals(fresh.type()))
-                    .mapToInt(Snapshot.NodeType::max)
+                    .mapToInt(PlannerInput.NodeType::max)
                     .sum();
             Invariant.CAPS_HOLD.require(
                     counted.stream()

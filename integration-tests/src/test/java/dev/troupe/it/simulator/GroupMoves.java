@@ -6,8 +6,8 @@ import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.GroupSpec;
 import dev.troupe.internal.wire.JobId;
-import dev.troupe.internal.wire.Question;
-import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.JobReply;
+import dev.troupe.internal.wire.JobRequest;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -84,23 +84,23 @@ final class GroupMoves {
         script.world.history.groups.put(spec.address(), group);
         script.world.history.note(spec.address().id(), "is reserved", spec);
         if (spec.address().name() == null && spec.owner() != null) {
-            script.ask(new Question.OpenGroup(spec), _ -> group.known = true);
+            script.ask(new JobRequest.OpenGroup(spec), _ -> group.known = true);
             group.known = Workload.inDriver(script);
             then.accept(group);
             return;
         }
-        script.ask(new Question.OpenGroup(spec), reply -> {
+        script.ask(new JobRequest.OpenGroup(spec), reply -> {
             // Its name may have been its own, and have passed to another before the answer got through.
-            group.refused = reply instanceof Reply.Refused && !group.mayHaveEnded();
-            group.known |= reply instanceof Reply.Done;
-            group.closed |= reply instanceof Reply.Unavailable;
+            group.refused = reply instanceof JobReply.Refused && !group.mayHaveEnded();
+            group.known |= reply instanceof JobReply.Done;
+            group.closed |= reply instanceof JobReply.Unavailable;
             then.accept(group);
         });
     }
 
     private static void find(Script script, Runnable next) {
-        script.ask(new Question.FindGroup(script.dice.pick(NAMES)), reply -> {
-            if (reply instanceof Reply.FoundGroup found) {
+        script.ask(new JobRequest.FindGroup(script.dice.pick(NAMES)), reply -> {
+            if (reply instanceof JobReply.FoundGroup found) {
                 script.world.history.groups.get(found.spec().address()).known = true;
             }
             next.run();
@@ -119,7 +119,7 @@ final class GroupMoves {
     static void close(Script script, GroupPlan group, Runnable next) {
         group.closed = true;
         script.world.history.note(group.spec.address().id(), "is closed", null);
-        script.ask(new Question.CloseGroup(group.spec.address()), _ -> next.run());
+        script.ask(new JobRequest.CloseGroup(group.spec.address()), _ -> next.run());
     }
 
     private static void closeEach(Script script, Iterator<GroupPlan> groups, Runnable next) {

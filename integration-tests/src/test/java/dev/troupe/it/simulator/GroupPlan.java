@@ -1,7 +1,7 @@
 package dev.troupe.it.simulator;
 
-import dev.troupe.internal.ledger.Layout;
-import dev.troupe.internal.ledger.Tally;
+import dev.troupe.internal.ledger.BundlePlacer;
+import dev.troupe.internal.ledger.FreeResources;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.GroupSpec;
 import dev.troupe.internal.wire.ToLedger;
@@ -46,7 +46,7 @@ final class GroupPlan {
     boolean mayBeUnschedulable() {
         World world = job.world;
         return world.scenario.embedded()
-                ? !fits(Map.of(), node -> new Tally(node.spec.total()))
+                ? !fits(Map.of(), node -> new FreeResources(node.spec.total()))
                 : world.nowMs() > HOPE_MS;
     }
 
@@ -55,15 +55,15 @@ final class GroupPlan {
     }
 
     /** Returns whether the bundles that have no node yet could be given one, with the given room on each. */
-    boolean fits(Map<Integer, NodeModel> placed, Function<NodeModel, Tally> room) {
-        return Layout.plan(spec.bundles(), spec.strategy(), placed, new Layout.Rooms<>() {
+    boolean fits(Map<Integer, NodeModel> placed, Function<NodeModel, FreeResources> room) {
+        return BundlePlacer.plan(spec.bundles(), spec.strategy(), placed, new BundlePlacer.Rooms<>() {
                     @Override
                     public Iterable<NodeModel> candidates(Amounts bundle) {
                         return job.world.membership.running();
                     }
 
                     @Override
-                    public Tally roomOn(NodeModel node) {
+                    public FreeResources roomOn(NodeModel node) {
                         return room.apply(node);
                     }
                 })

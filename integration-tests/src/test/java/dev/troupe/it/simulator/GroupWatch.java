@@ -1,12 +1,12 @@
 package dev.troupe.it.simulator;
 
 import dev.troupe.Strategy;
+import dev.troupe.internal.ledger.FreeResources;
 import dev.troupe.internal.ledger.LedgerCore;
-import dev.troupe.internal.ledger.Tally;
 import dev.troupe.internal.wire.Amounts;
-import dev.troupe.internal.wire.Finding;
-import dev.troupe.internal.wire.Reason;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.WaitReason;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -88,11 +88,11 @@ final class GroupWatch {
                 : null;
     }
 
-    private static Tally roomOn(NodeModel node) {
+    private static FreeResources roomOn(NodeModel node) {
         if (node.core().isCordoned() || !node.admitted) {
-            return new Tally(Amounts.NONE);
+            return new FreeResources(Amounts.NONE);
         }
-        Tally room = new Tally(node.spec.total());
+        FreeResources room = new FreeResources(node.spec.total());
         node.core().bundles().forEach(bundle -> room.take(bundle.amounts(), bundle.gpus()));
         node.core().leases().stream()
                 .filter(lease -> lease.bundle() == null)
@@ -101,12 +101,12 @@ final class GroupWatch {
     }
 
     private void breakDeadlock(LedgerCore ledger) {
-        List<Finding.GroupRow> open = ledger.groups().groups().stream()
+        List<QueryResult.GroupRow> open = ledger.groups().groups().stream()
                 .filter(row -> row.spec().address().trial() == null)
                 .toList();
         boolean lacks = ledger.status().pending().stream()
-                .map(Finding.Pending::reason)
-                .anyMatch(reason -> reason instanceof Reason.Shortfall || reason instanceof Reason.Impossible);
+                .map(QueryResult.Pending::reason)
+                .anyMatch(reason -> reason instanceof WaitReason.Shortfall || reason instanceof WaitReason.Impossible);
         if (lacks && !open.isEmpty()) {
             GroupPlan victim =
                     world.history.groups.get(world.dice.pick(open).spec().address());

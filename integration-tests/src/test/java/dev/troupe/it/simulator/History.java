@@ -4,7 +4,7 @@ import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.GroupAddress;
-import dev.troupe.internal.wire.Heritage;
+import dev.troupe.internal.wire.InheritedOptions;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
@@ -110,7 +110,7 @@ final class History {
         }
         if (plan.shape != null) {
             Invariant.WORK_RUNS_WHERE_IT_ASKED.require(
-                    Objects.equals(Heritage.of(plan.shape, plan.priority), run.attempt.heritage()),
+                    Objects.equals(InheritedOptions.of(plan.shape, plan.priority), run.attempt.heritage()),
                     plan.id,
                     "passes on the wrong group or priority");
         }

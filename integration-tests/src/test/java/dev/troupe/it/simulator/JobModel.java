@@ -4,13 +4,13 @@ import dev.troupe.internal.job.JobCore;
 import dev.troupe.internal.job.JobSettings;
 import dev.troupe.internal.node.core.NodeEffect;
 import dev.troupe.internal.wire.Code;
+import dev.troupe.internal.wire.DriverRoute;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.Payload;
-import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.RefId;
-import dev.troupe.internal.wire.Route;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToProcess;
@@ -139,8 +139,8 @@ final class JobModel extends Shell implements SimulatedSession.Port {
         JobModel job = new JobModel(
                 world,
                 world.scenario.tightLineage()
-                        ? new JobSettings(id, code, Profile.SHARED, true, 3000, 1 << 20)
-                        : new JobSettings(id, code, Profile.SHARED, true),
+                        ? new JobSettings(id, code, JvmProfile.SHARED, true, 3000, 1 << 20)
+                        : new JobSettings(id, code, JvmProfile.SHARED, true),
                 false);
         job.attach();
         job.whenAttached(() -> program.accept(job));
@@ -185,7 +185,7 @@ final class JobModel extends Shell implements SimulatedSession.Port {
         world.history.event("job " + id + " attaches to " + node);
         link = new Link(node, number);
         node.links.put(id, link);
-        core.attached(new Route(node.id, number), world.nowMs());
+        core.attached(new DriverRoute(node.id, number), world.nowMs());
         flushSoon();
     }
 

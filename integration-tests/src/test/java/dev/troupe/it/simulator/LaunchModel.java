@@ -10,11 +10,11 @@ import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Invocation;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.ProcessCall;
-import dev.troupe.internal.wire.ProcessNews;
-import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.ProcessReply;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.Wire;
@@ -54,7 +54,7 @@ final class LaunchModel implements Gang.Effects {
         this.then = then;
         world = script.world;
         world.launches.add(this);
-        Shape shape = new Shape(Amounts.NONE, true, Profile.PROCESS, new Constraints(List.of(), null, true, null));
+        Shape shape = new Shape(Amounts.NONE, true, JvmProfile.PROCESS, new Constraints(List.of(), null, true, null));
         for (int rank = 0; rank < size; rank++) {
             RefId id = script.session.mintId(1);
             script.session.send(new FromProcess.Spawn(
@@ -96,7 +96,7 @@ final class LaunchModel implements Gang.Effects {
             finish(new Gang.Result(1, failure.message(), true));
         } else if (outcome instanceof Failure failure) {
             gang.lost(rank, failure.message(), world.nowMs());
-        } else if (Wire.messageIn((Payload.Inline) outcome) instanceof ProcessNews.Located located) {
+        } else if (Wire.messageIn((Payload.Inline) outcome) instanceof ProcessReply.Located located) {
             places.put(rank, new Gang.Place(located.node(), located.folder()));
             if (places.size() == size) {
                 Gang.Program program =
@@ -105,7 +105,7 @@ final class LaunchModel implements Gang.Effects {
                 gang.start();
             }
         } else {
-            gang.receive(rank, (ProcessNews) Wire.messageIn((Payload.Inline) outcome), world.nowMs());
+            gang.receive(rank, (ProcessReply) Wire.messageIn((Payload.Inline) outcome), world.nowMs());
         }
     }
 

@@ -2,11 +2,11 @@ package dev.troupe.it.simulator;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import dev.troupe.internal.wire.Event;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.ClusterEvent;
+import dev.troupe.internal.wire.JobReply;
+import dev.troupe.internal.wire.JobRequest;
 import dev.troupe.internal.wire.Query;
-import dev.troupe.internal.wire.Question;
-import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.QueryResult;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -14,12 +14,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class NewsTest {
     private final Stage stage = new Stage(1, 2, 1);
-    private final List<Event> heard = new ArrayList<>();
+    private final List<ClusterEvent> heard = new ArrayList<>();
     private int answers;
 
     private void follow(Query.News question) {
-        stage.driver().ask(new Question.Inquire(question), reply -> {
-            Finding.News news = (Finding.News) ((Reply.Informed) reply).finding();
+        stage.driver().ask(new JobRequest.Inquire(question), reply -> {
+            QueryResult.News news = (QueryResult.News) ((JobReply.Informed) reply).finding();
             answers++;
             heard.addAll(news.events());
             follow(news.next());
@@ -39,7 +39,7 @@ class NewsTest {
         assertEquals(before, answers);
 
         stage.world.departures.drain(stage.head, stage.nodes.getFirst(), 30_000);
-        stage.runUntil("the drain is heard of", () -> heard.getLast().kind() == Event.Kind.DRAINED);
+        stage.runUntil("the drain is heard of", () -> heard.getLast().kind() == ClusterEvent.Kind.DRAINED);
 
         assertEquals(
                 List.of("joined", "joined", "joined", "drain", "drained"),

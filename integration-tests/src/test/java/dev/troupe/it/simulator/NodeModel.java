@@ -5,13 +5,13 @@ import dev.troupe.internal.node.core.NodeCore;
 import dev.troupe.internal.node.core.NodeEffect;
 import dev.troupe.internal.store.core.StoreEvent;
 import dev.troupe.internal.wire.BundleId;
-import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.WorkerId;
@@ -134,7 +134,7 @@ final class NodeModel extends Shell {
             case NodeEffect.Adopt adopt -> store.adopt(adopt.order());
             case NodeEffect.Provision provision -> world.provider.order(this, provision.order());
             case NodeEffect.Leave _ -> world.departures.leave(this);
-            case NodeEffect.Answer answer -> world.departures.answers.add((Finding.Drained) answer.finding());
+            case NodeEffect.Answer answer -> world.departures.answers.add((QueryResult.Drained) answer.finding());
             case NodeEffect.ReportStore _, NodeEffect.ResumeOutput _, NodeEffect.KillCommand _ ->
                 throw new AssertionError("nobody asked for " + effect);
         }

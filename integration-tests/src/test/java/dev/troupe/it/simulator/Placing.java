@@ -3,7 +3,7 @@ package dev.troupe.it.simulator;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
 import dev.troupe.internal.wire.Constraints;
-import dev.troupe.internal.wire.Heritage;
+import dev.troupe.internal.wire.InheritedOptions;
 import dev.troupe.internal.wire.Selector;
 import dev.troupe.internal.wire.Shape;
 import java.util.List;
@@ -36,7 +36,8 @@ final class Placing {
             return plain;
         }
         Dice dice = script.dice;
-        Heritage heritage = script.run() == null ? null : script.run().attempt.heritage();
+        InheritedOptions heritage =
+                script.run() == null ? null : script.run().attempt.heritage();
         plan.priority = dice.chance(0.15) ? dice.oneOf(-1, 1, 5) : heritage == null ? 0 : heritage.priority();
 
         if (heritage != null && heritage.group() != null && dice.chance(0.8)) {

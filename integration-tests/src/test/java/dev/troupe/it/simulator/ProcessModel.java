@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.troupe.internal.node.core.ProcessCore;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.ProcessCall;
-import dev.troupe.internal.wire.ProcessNews;
+import dev.troupe.internal.wire.ProcessReply;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -34,7 +34,7 @@ final class ProcessModel implements ProcessCore.Effects {
         this.node = node;
         this.id = id;
         mailbox = world.time.pipe();
-        core = new ProcessCore(new ProcessNews.Located(node.spec.name(), "folder"), this);
+        core = new ProcessCore(new ProcessReply.Located(node.spec.name(), "folder"), this);
     }
 
     void tell(Runnable input) {
@@ -80,7 +80,7 @@ final class ProcessModel implements ProcessCore.Effects {
     private void exit(int code) {
         if (running) {
             running = false;
-            core.exited(new ProcessNews.Exit(code, null));
+            core.exited(new ProcessReply.Exit(code, null));
             tell(core::drained);
         }
     }

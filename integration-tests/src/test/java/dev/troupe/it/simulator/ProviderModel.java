@@ -1,7 +1,7 @@
 package dev.troupe.it.simulator;
 
 import dev.troupe.internal.autoscaler.core.Instance;
-import dev.troupe.internal.autoscaler.plan.Snapshot;
+import dev.troupe.internal.autoscaler.plan.PlannerInput;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.ToNode;
@@ -27,7 +27,7 @@ final class ProviderModel {
 
     static final class Machine {
         final String id;
-        final Snapshot.NodeType type;
+        final PlannerInput.NodeType type;
         final long orderedMs;
 
         /** Null until it has booted. */
@@ -38,7 +38,7 @@ final class ProviderModel {
         /** When it leaves the queue. */
         long startMs;
 
-        Machine(String id, Snapshot.NodeType type, long orderedMs) {
+        Machine(String id, PlannerInput.NodeType type, long orderedMs) {
             this.id = id;
             this.type = type;
             this.orderedMs = orderedMs;
@@ -97,7 +97,7 @@ final class ProviderModel {
                 world.time.after(stopMs + world.dice.between(0, 50), () -> stop(call));
             }
         } else if (!stopsOrdered.contains(call) && underWay.add(call)) {
-            Snapshot.NodeType type = world.fleet.type(order.type());
+            PlannerInput.NodeType type = world.fleet.type(order.type());
             long orderedMs = world.nowMs();
             world.time.after(
                     world.dice.oneOf(1, 50, world.isStormy() ? 3000 : 1),

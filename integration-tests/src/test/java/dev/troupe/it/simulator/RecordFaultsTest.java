@@ -2,11 +2,11 @@ package dev.troupe.it.simulator;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.JobReply;
+import dev.troupe.internal.wire.JobRequest;
 import dev.troupe.internal.wire.Query;
-import dev.troupe.internal.wire.Question;
-import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.QueryResult;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -17,11 +17,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RecordFaultsTest {
     private final Stage stage = new Stage(1, 1, 2);
 
-    private List<Finding.JobRow> historyOf(JobId job) {
-        List<Reply> replies = new ArrayList<>();
-        stage.driver().ask(new Question.Inquire(new Query.Histories(job, Query.Part.SPANS)), replies::add);
+    private List<QueryResult.JobRow> historyOf(JobId job) {
+        List<JobReply> replies = new ArrayList<>();
+        stage.driver().ask(new JobRequest.Inquire(new Query.Histories(job, Query.Part.SPANS)), replies::add);
         stage.runUntil("the history is listed", () -> !replies.isEmpty());
-        return ((Finding.Histories) ((Reply.Informed) replies.getFirst()).finding()).jobs();
+        return ((QueryResult.Histories) ((JobReply.Informed) replies.getFirst()).finding()).jobs();
     }
 
     @ParameterizedTest
@@ -32,7 +32,7 @@ class RecordFaultsTest {
         stage.world.records.refuseWrites(refusedMs);
         other.session.job.finish();
         stage.runFor(5000);
-        List<Finding.JobRow> before = historyOf(other.session.job.id);
+        List<QueryResult.JobRow> before = historyOf(other.session.job.id);
         assertEquals(1, before.getFirst().history().spans().size());
 
         stage.world.membership.restartLedger();

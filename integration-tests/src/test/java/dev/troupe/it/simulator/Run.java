@@ -1,7 +1,7 @@
 package dev.troupe.it.simulator;
 
 import dev.troupe.Checkpointed;
-import dev.troupe.internal.session.core.Cell;
+import dev.troupe.internal.session.core.RefState;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Outcome;
@@ -20,7 +20,7 @@ final class Run extends Script {
 
     /** What the worker's core knows it as. */
     final class Attempt extends Execution {
-        private final List<Cell> held;
+        private final List<RefState> held;
 
         Attempt(JobSender job) {
             super(job, Run.this.work);

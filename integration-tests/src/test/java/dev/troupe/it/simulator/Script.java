@@ -2,10 +2,10 @@ package dev.troupe.it.simulator;
 
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.JobReply;
+import dev.troupe.internal.wire.JobRequest;
 import dev.troupe.internal.wire.Payload;
-import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RefId;
-import dev.troupe.internal.wire.Reply;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -60,7 +60,7 @@ class Script {
         world.time.after(ms, unlessStopped(next));
     }
 
-    final void ask(Question question, Consumer<Reply> then) {
+    final void ask(JobRequest question, Consumer<JobReply> then) {
         session.ask(question, reply -> sleep(0, () -> then.accept(reply)));
     }
 

@@ -1,6 +1,6 @@
 package dev.troupe.it.simulator;
 
-import dev.troupe.internal.session.core.Cell;
+import dev.troupe.internal.session.core.RefState;
 import dev.troupe.internal.session.core.RefTable;
 import dev.troupe.internal.wire.Outcome;
 
@@ -9,7 +9,7 @@ final class SimulatedRef implements RefTable.Instance {
     /** Null if it is a rank or a call to one, which the history knows nothing of. */
     final Fact fact;
 
-    private final Cell cell;
+    private final RefState cell;
 
     /** The job keeps it for another reason than a hold by this process. */
     boolean borrowed;
@@ -17,13 +17,13 @@ final class SimulatedRef implements RefTable.Instance {
     boolean tracked;
     boolean unreachable;
 
-    SimulatedRef(Fact fact, Cell cell) {
+    SimulatedRef(Fact fact, RefState cell) {
         this.fact = fact;
         this.cell = cell;
     }
 
     @Override
-    public Cell cell() {
+    public RefState cell() {
         return cell;
     }
 

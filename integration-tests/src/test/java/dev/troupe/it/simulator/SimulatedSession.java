@@ -1,17 +1,17 @@
 package dev.troupe.it.simulator;
 
-import dev.troupe.internal.session.core.Cell;
+import dev.troupe.internal.session.core.RefState;
 import dev.troupe.internal.session.core.RefTable;
 import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.JobReply;
+import dev.troupe.internal.wire.JobRequest;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
-import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RefId;
-import dev.troupe.internal.wire.Reply;
 import dev.troupe.internal.wire.ToProcess;
-import dev.troupe.internal.wire.TrialNews;
+import dev.troupe.internal.wire.TrialUpdate;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -64,10 +64,10 @@ final class SimulatedSession {
     final Set<RefId> received = new HashSet<>();
 
     /** Who hears of the trials of each experiment that runs. */
-    final Map<Long, Consumer<TrialNews>> experiments = new HashMap<>();
+    final Map<Long, Consumer<TrialUpdate>> experiments = new HashMap<>();
 
     private final World world;
-    private final Map<Long, Consumer<Reply>> questions = new HashMap<>();
+    private final Map<Long, Consumer<JobReply>> questions = new HashMap<>();
     private long lastNumber;
     boolean ended;
 
@@ -99,11 +99,11 @@ final class SimulatedSession {
     }
 
     SimulatedRef mint(RefId id, boolean outcomeFollows) {
-        return table.mint(instanceOf(new Cell(id)), outcomeFollows);
+        return table.mint(instanceOf(new RefState(id)), outcomeFollows);
     }
 
     SimulatedRef local(Fact fact, Outcome outcome) {
-        return instanceOf(Cell.local(fact.id, outcome));
+        return instanceOf(RefState.local(fact.id, outcome));
     }
 
     /** Makes another instance of a ref, as reading a value does. */
@@ -119,7 +119,7 @@ final class SimulatedSession {
         return ref;
     }
 
-    private SimulatedRef instanceOf(Cell cell) {
+    private SimulatedRef instanceOf(RefState cell) {
         SimulatedRef ref = new SimulatedRef(world.history.fact(cell.id), cell);
         instances.computeIfAbsent(cell.id, _ -> new ArrayList<>()).add(ref);
         return ref;
@@ -151,7 +151,7 @@ final class SimulatedSession {
         }
     }
 
-    void ask(Question question, Consumer<Reply> then) {
+    void ask(JobRequest question, Consumer<JobReply> then) {
         long request = mintId(1).number();
         questions.put(request, then);
         send(new FromProcess.Ask(request, question));
@@ -167,12 +167,12 @@ final class SimulatedSession {
         }
     }
 
-    private void heard(TrialNews news) {
-        Consumer<TrialNews> listener = experiments.get(news.trial().experiment());
+    private void heard(TrialUpdate news) {
+        Consumer<TrialUpdate> listener = experiments.get(news.trial().experiment());
         if (listener != null) {
             listener.accept(news);
-        } else if (news instanceof TrialNews.Reported report) {
-            send(new FromProcess.Verdict(report.ticket(), new Reply.Halt()));
+        } else if (news instanceof TrialUpdate.Reported report) {
+            send(new FromProcess.Verdict(report.ticket(), new JobReply.Halt()));
         }
     }
 

@@ -1,10 +1,10 @@
 package dev.troupe.it.simulator;
 
-import dev.troupe.internal.store.core.Limits;
-import dev.troupe.internal.store.core.Spot;
+import dev.troupe.internal.store.core.BlobLocation;
 import dev.troupe.internal.store.core.StoreCore;
 import dev.troupe.internal.store.core.StoreEffect;
 import dev.troupe.internal.store.core.StoreEvent;
+import dev.troupe.internal.store.core.StoreLimits;
 import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.NodeId;
@@ -38,7 +38,7 @@ final class SimulatedStore {
     private final NodeModel node;
     private final Timeline.Pipe mailbox;
     private final Map<Long, Consumer<StoreEffect.Answer>> askers = new HashMap<>();
-    private final Map<Spot, Value> contents = new HashMap<>();
+    private final Map<BlobLocation, Value> contents = new HashMap<>();
     private final Set<Long> fetching = new HashSet<>();
     private final Set<Long> badFiles = new HashSet<>();
     private final Set<JobId> endedJobs = new HashSet<>();
@@ -59,7 +59,7 @@ final class SimulatedStore {
 
     /** Sets the size of a store that has not been used yet. */
     void limitTo(long memoryBytes, long diskBytes) {
-        Limits limits = new Limits(memoryBytes, diskBytes, 60_000, world.dice.oneOf(1, 8), 6 << 20);
+        StoreLimits limits = new StoreLimits(memoryBytes, diskBytes, 60_000, world.dice.oneOf(1, 8), 6 << 20);
         core = new StoreCore(node.id, limits, new SplittableRandom(world.dice.bits()));
     }
 
@@ -79,7 +79,7 @@ final class SimulatedStore {
             case StoreEffect.Work work -> world.time.after(world.dice.oneOf(0, 1, 20), () -> post(onDisk(work)));
             case StoreEffect.CancelFetch(long copy) -> endFetch(copy, null, null);
             case StoreEffect.DeleteFile(long copy) -> {
-                contents.keySet().removeIf(spot -> spot instanceof Spot.Disk file && file.copy() == copy);
+                contents.keySet().removeIf(spot -> spot instanceof BlobLocation.Disk file && file.copy() == copy);
                 badFiles.remove(copy);
             }
             case StoreEffect.TellCopied(var blob) -> say(blob.job(), new ToJob.Copied(blob));
@@ -98,23 +98,23 @@ final class SimulatedStore {
         long copy = work.copy();
         if (work instanceof StoreEffect.Load && badFiles.contains(copy)) {
             return new StoreEvent.WorkFailed(copy, StoreEvent.Fault.CORRUPT, "its file is damaged");
-        } else if (work instanceof StoreEffect.Load(var _, Spot into, var _)) {
-            put(into, contents.get(new Spot.Disk(copy, into.size())));
+        } else if (work instanceof StoreEffect.Load(var _, BlobLocation into, var _)) {
+            put(into, contents.get(new BlobLocation.Disk(copy, into.size())));
         } else if (!(work instanceof StoreEffect.Checksum)
                 && world.isStormy()
                 && world.dice.chance(world.scenario.loss() / 2)) {
             return new StoreEvent.WorkFailed(copy, StoreEvent.Fault.LOCAL, "no space left on device");
-        } else if (work instanceof StoreEffect.Spill(var _, Spot from)) {
-            put(new Spot.Disk(copy, from.size()), contents.get(from));
+        } else if (work instanceof StoreEffect.Spill(var _, BlobLocation from)) {
+            put(new BlobLocation.Disk(copy, from.size()), contents.get(from));
         }
         return new StoreEvent.WorkDone(copy, 0);
     }
 
     /** Writing to memory destroys whatever it overlaps. */
-    private void put(Spot spot, Value value) {
-        if (spot instanceof Spot.Memory(long offset, long size)) {
+    private void put(BlobLocation spot, Value value) {
+        if (spot instanceof BlobLocation.Memory(long offset, long size)) {
             contents.keySet()
-                    .removeIf(other -> other instanceof Spot.Memory old
+                    .removeIf(other -> other instanceof BlobLocation.Memory old
                             && old.offset() < offset + size
                             && offset < old.offset() + old.size());
         }
@@ -201,7 +201,7 @@ final class SimulatedStore {
                         (value, _) -> endFetch(fetch.copy(), fetch.into(), node.reaches(source) ? value : null)));
     }
 
-    private void endFetch(long copy, Spot into, Value value) {
+    private void endFetch(long copy, BlobLocation into, Value value) {
         if (!fetching.remove(copy)) {
             return;
         }
@@ -238,13 +238,13 @@ final class SimulatedStore {
 
     /** Damages a file, which the store finds out when it next reads it. */
     void damageFile() {
-        List<Spot.Disk> files = contents.keySet().stream()
-                .filter(spot -> spot instanceof Spot.Disk && contents.get(spot) != null)
-                .map(Spot.Disk.class::cast)
-                .sorted(Comparator.comparingLong(Spot.Disk::copy))
+        List<BlobLocation.Disk> files = contents.keySet().stream()
+                .filter(spot -> spot instanceof BlobLocation.Disk && contents.get(spot) != null)
+                .map(BlobLocation.Disk.class::cast)
+                .sorted(Comparator.comparingLong(BlobLocation.Disk::copy))
                 .toList();
         if (!files.isEmpty()) {
-            Spot.Disk file = world.dice.pick(files);
+            BlobLocation.Disk file = world.dice.pick(files);
             badFiles.add(file.copy());
             world.history.damaged(contents.get(file));
         }

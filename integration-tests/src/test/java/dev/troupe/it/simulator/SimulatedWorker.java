@@ -4,10 +4,10 @@ import dev.troupe.internal.node.core.MemoryUse;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.LinkMessage;
 import dev.troupe.internal.wire.Message;
-import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.WorkerId;
@@ -69,7 +69,7 @@ final class SimulatedWorker implements WorkerCore.Effects {
 
     final WorkerId id;
     final NodeModel node;
-    final Profile profile;
+    final JvmProfile profile;
     final boolean isolated;
     final WorkerCore core = new WorkerCore(this);
 
@@ -94,7 +94,7 @@ final class SimulatedWorker implements WorkerCore.Effects {
     /** It was stopped after the deadline of a drain. */
     boolean evicted;
 
-    SimulatedWorker(World world, NodeModel node, WorkerId id, Profile profile) {
+    SimulatedWorker(World world, NodeModel node, WorkerId id, JvmProfile profile) {
         this.world = world;
         this.node = node;
         this.id = id;

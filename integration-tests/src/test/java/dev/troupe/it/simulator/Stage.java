@@ -6,16 +6,16 @@ import dev.troupe.internal.autoscaler.core.Autoscaler;
 import dev.troupe.internal.channel.RecordRole;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
-import dev.troupe.internal.wire.Event;
+import dev.troupe.internal.wire.ClusterEvent;
 import dev.troupe.internal.wire.Failure;
-import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.GroupSpec;
+import dev.troupe.internal.wire.JobReply;
+import dev.troupe.internal.wire.JobRequest;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.Payload;
-import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.Query;
-import dev.troupe.internal.wire.Question;
-import dev.troupe.internal.wire.Reply;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.ToLedger;
 import java.util.ArrayList;
@@ -106,7 +106,7 @@ final class Stage {
     }
 
     SimulatedRef submit(Script script, int cpus, int durationMs) {
-        return TaskMoves.submitPlain(script, new Shape(cpus(cpus), false, Profile.SHARED), durationMs);
+        return TaskMoves.submitPlain(script, new Shape(cpus(cpus), false, JvmProfile.SHARED), durationMs);
     }
 
     /** Keeps so many tasks of one CPU under way for good. */
@@ -157,15 +157,15 @@ final class Stage {
     }
 
     /** Returns the reasons of the ledger's events of one kind, once the autoscaler has passed on its own. */
-    List<String> reasonsFor(Event.Kind kind) {
+    List<String> reasonsFor(ClusterEvent.Kind kind) {
         runFor(RecordRole.TICK_MS + 10);
-        List<Reply> replies = new ArrayList<>();
-        driver().ask(new Question.Inquire(new Query.Events()), replies::add);
+        List<JobReply> replies = new ArrayList<>();
+        driver().ask(new JobRequest.Inquire(new Query.Events()), replies::add);
         runUntil("the events are listed", () -> !replies.isEmpty());
-        Finding.Events found = (Finding.Events) ((Reply.Informed) replies.getFirst()).finding();
+        QueryResult.Events found = (QueryResult.Events) ((JobReply.Informed) replies.getFirst()).finding();
         return found.events().stream()
                 .filter(event -> event.kind() == kind)
-                .map(Event::reason)
+                .map(ClusterEvent::reason)
                 .toList();
     }
 

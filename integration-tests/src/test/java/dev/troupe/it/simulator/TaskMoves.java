@@ -6,10 +6,10 @@ import dev.troupe.internal.wire.AttemptId;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Invocation;
+import dev.troupe.internal.wire.JobRequest;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.Payload;
-import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.Query;
-import dev.troupe.internal.wire.Question;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.TaskOptions;
@@ -22,13 +22,13 @@ final class TaskMoves {
     static final String CUSTOM = "license";
     private static final List<Shape> CPU_ONLY = List.of(cpus(10_000), cpus(10_000), cpus(10_000), cpus(5000), cpus(0));
     private static final Shape LICENSED =
-            new Shape(new Amounts(Map.of(Amounts.CPU, 2500L, CUSTOM, 6000L)), false, Profile.SHARED);
+            new Shape(new Amounts(Map.of(Amounts.CPU, 2500L, CUSTOM, 6000L)), false, JvmProfile.SHARED);
     private static final Shape IMPOSSIBLE = cpus(640_000);
 
     private TaskMoves() {}
 
     private static Shape cpus(long units) {
-        return new Shape(new Amounts(Map.of(Amounts.CPU, units)), false, Profile.SHARED);
+        return new Shape(new Amounts(Map.of(Amounts.CPU, units)), false, JvmProfile.SHARED);
     }
 
     static void offerTo(Workload workload) {
@@ -38,7 +38,7 @@ final class TaskMoves {
         workload.offer(
                 1,
                 Workload::inDriver,
-                (script, next) -> script.ask(new Question.Inquire(new Query.Status()), _ -> next.run()));
+                (script, next) -> script.ask(new JobRequest.Inquire(new Query.Status()), _ -> next.run()));
     }
 
     private static void submit(Script script, Runnable next) {

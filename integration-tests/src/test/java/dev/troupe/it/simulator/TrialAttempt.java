@@ -1,27 +1,27 @@
 package dev.troupe.it.simulator;
 
-import dev.troupe.internal.tune.core.Effect;
-import dev.troupe.internal.tune.core.Event;
+import dev.troupe.internal.tune.core.ExperimentEffect;
+import dev.troupe.internal.tune.core.ExperimentEvent;
 import dev.troupe.internal.wire.BundleId;
 import dev.troupe.internal.wire.Constraints;
+import dev.troupe.internal.wire.DesiredTrialState;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.GroupSpec;
-import dev.troupe.internal.wire.Profile;
-import dev.troupe.internal.wire.Question;
+import dev.troupe.internal.wire.JobReply;
+import dev.troupe.internal.wire.JobRequest;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.RefId;
-import dev.troupe.internal.wire.Reply;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.TaskOptions;
-import dev.troupe.internal.wire.TrialNews;
-import dev.troupe.internal.wire.TrialWish;
+import dev.troupe.internal.wire.TrialUpdate;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** One attempt at a trial: a task in the trial's group, whose function iterates, reports and misbehaves. */
 final class TrialAttempt {
-    final Effect.Launch launch;
+    final ExperimentEffect.Launch launch;
 
     /** Its place among all the attempts of its experiment. */
     final int serial;
@@ -41,7 +41,7 @@ final class TrialAttempt {
     /** The task whose failure it has thrown; null if there is none. */
     private Plan failedChild;
 
-    TrialAttempt(World world, ExperimentPlan experiment, Effect.Launch launch, int serial) {
+    TrialAttempt(World world, ExperimentPlan experiment, ExperimentEffect.Launch launch, int serial) {
         this.world = world;
         this.experiment = experiment;
         this.launch = launch;
@@ -49,7 +49,7 @@ final class TrialAttempt {
     }
 
     /** Stores the checkpoint that it starts from, if there is one, and submits the task. */
-    void start(SimulatedSession driver, Consumer<Event.Finished> then) {
+    void start(SimulatedSession driver, Consumer<ExperimentEvent.Finished> then) {
         Script thread = new Script(world, driver);
         if (launch.from() == null) {
             submit(thread, then);
@@ -62,8 +62,8 @@ final class TrialAttempt {
         return world.dice.chance(world.scenario.large());
     }
 
-    private void submit(Script thread, Consumer<Event.Finished> then) {
-        TrialWish wish = launch.wish();
+    private void submit(Script thread, Consumer<ExperimentEvent.Finished> then) {
+        DesiredTrialState wish = launch.wish();
         Shape shape = shapeOfBundle(0);
         plan = world.history.add(new Plan(thread.session.mintId(1), thread));
         plan.shape = wish.tally().isolated() ? shape.asIsolated() : shape;
@@ -82,7 +82,7 @@ final class TrialAttempt {
             thread.get(thread.hand.getFirst(), failure -> {
                 finished = true;
                 thread.stop();
-                then.accept(new Event.Finished(
+                then.accept(new ExperimentEvent.Finished(
                         wish.trial().name(),
                         wish.tally().attempts(),
                         endingOf(failure),
@@ -91,14 +91,14 @@ final class TrialAttempt {
         });
     }
 
-    private Event.Ending endingOf(Failure failure) {
+    private ExperimentEvent.Ending endingOf(Failure failure) {
         if (failure == null) {
-            return Event.Ending.RETURNED;
+            return ExperimentEvent.Ending.RETURNED;
         }
         return switch (failure.kind()) {
-            case WORKER_LOST -> Event.Ending.DIED;
-            case CANCELLED, OBJECT_LOST, UNSCHEDULABLE, CLUSTER_UNAVAILABLE -> Event.Ending.DEPRIVED;
-            default -> deprived ? Event.Ending.DEPRIVED : Event.Ending.THREW;
+            case WORKER_LOST -> ExperimentEvent.Ending.DIED;
+            case CANCELLED, OBJECT_LOST, UNSCHEDULABLE, CLUSTER_UNAVAILABLE -> ExperimentEvent.Ending.DEPRIVED;
+            default -> deprived ? ExperimentEvent.Ending.DEPRIVED : ExperimentEvent.Ending.THREW;
         };
     }
 
@@ -146,29 +146,29 @@ final class TrialAttempt {
     private Shape shapeOfBundle(int index) {
         GroupSpec group = launch.wish().group();
         Constraints place = new Constraints(List.of(), null, false, new BundleId(group.address(), index));
-        return new Shape(group.bundles().get(index), false, Profile.SHARED, place);
+        return new Shape(group.bundles().get(index), false, JvmProfile.SHARED, place);
     }
 
     private void report(Script run, int step, List<SimulatedRef> checkpoint, Runnable end) {
-        TrialNews.Report report = new TrialNews.Report(
+        TrialUpdate.Report report = new TrialUpdate.Report(
                 launch.wish().trial(),
                 launch.wish().tally().attempts(),
                 List.of(
-                        new TrialNews.Metric(ExperimentPlan.ATTEMPT, serial),
-                        new TrialNews.Metric(
+                        new TrialUpdate.Metric(ExperimentPlan.ATTEMPT, serial),
+                        new TrialUpdate.Metric(
                                 ExperimentPlan.LOSS, launch.params().getDouble("x")),
-                        new TrialNews.Metric(ExperimentPlan.STEP, step)),
+                        new TrialUpdate.Metric(ExperimentPlan.STEP, step)),
                 1,
                 run.session.share(checkpoint).stream().findFirst().orElse(null),
                 false);
         world.history.note(plan.id, "reports iteration " + step, null);
-        run.ask(new Question.Report(report), verdict -> {
+        run.ask(new JobRequest.Report(report), verdict -> {
             checkpoint.forEach(run::release);
-            if (verdict instanceof Reply.Refused) {
+            if (verdict instanceof JobReply.Refused) {
                 deprived = true;
                 plan.throwings = 1;
             }
-            if (verdict instanceof Reply.Done) {
+            if (verdict instanceof JobReply.Done) {
                 iterate(run, step + 1, end);
             } else {
                 end.run();

@@ -1,8 +1,8 @@
 package dev.troupe.internal.store;
 
 import dev.troupe.internal.blob.ArenaHeader;
-import dev.troupe.internal.store.core.Spot;
-import dev.troupe.internal.store.transfer.Holdings;
+import dev.troupe.internal.store.core.BlobLocation;
+import dev.troupe.internal.store.transfer.BlobSource;
 import dev.troupe.internal.wire.StoreMessage.InArena;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -107,7 +107,7 @@ final class ArenaFile implements AutoCloseable {
     }
 
     /** Commits every page below the end of the spot. Pages stay committed, and so warm, for the node's life. */
-    synchronized void reserve(Spot.Memory spot) throws IOException {
+    synchronized void reserve(BlobLocation.Memory spot) throws IOException {
         long capacityBytes = whole.byteSize() - ArenaHeader.BYTES;
         while (reservedBytes < Math.min(capacityBytes, spot.offset() + Math.max(1, spot.size()))) {
             long next = Math.min(capacityBytes, reservedBytes + PrivateFiles.STEP_BYTES);
@@ -116,15 +116,15 @@ final class ArenaFile implements AutoCloseable {
         }
     }
 
-    MemorySegment bytes(Spot.Memory spot) {
+    MemorySegment bytes(BlobLocation.Memory spot) {
         return whole.asSlice(ArenaHeader.BYTES + spot.offset(), spot.size());
     }
 
-    Holdings.Range range(Spot.Memory spot) {
-        return new Holdings.Range(file, ArenaHeader.BYTES + spot.offset(), spot.size());
+    BlobSource.Range range(BlobLocation.Memory spot) {
+        return new BlobSource.Range(file, ArenaHeader.BYTES + spot.offset(), spot.size());
     }
 
-    InArena access(Spot.Memory spot, int slot, long stamp) {
+    InArena access(BlobLocation.Memory spot, int slot, long stamp) {
         return new InArena(path.toString(), token, ArenaHeader.BYTES + spot.offset(), slot, stamp);
     }
 

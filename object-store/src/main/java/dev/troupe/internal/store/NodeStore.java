@@ -4,12 +4,12 @@ import dev.troupe.internal.link.Link;
 import dev.troupe.internal.store.code.CodeCache;
 import dev.troupe.internal.store.code.CodeFetcher;
 import dev.troupe.internal.store.code.CodeIntake;
-import dev.troupe.internal.store.core.Limits;
 import dev.troupe.internal.store.core.StoreCore;
 import dev.troupe.internal.store.core.StoreEvent;
+import dev.troupe.internal.store.core.StoreLimits;
 import dev.troupe.internal.store.transfer.ObjectServer;
-import dev.troupe.internal.store.transfer.Peers;
 import dev.troupe.internal.store.transfer.Shortcuts;
+import dev.troupe.internal.store.transfer.TransferClient;
 import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.Code;
 import dev.troupe.internal.wire.CodeMessage;
@@ -54,32 +54,32 @@ public final class NodeStore implements AutoCloseable {
         void pressed(List<JobId> jobs);
     }
 
-    private final Desk desk = new Desk();
-    private final Threads threads = new Threads();
-    private final Storage storage;
+    private final StoreMailbox desk = new StoreMailbox();
+    private final StoreThreads threads = new StoreThreads();
+    private final BlobStorage storage;
     private final @Nullable ObjectServer server;
-    private final Peers peers;
+    private final TransferClient peers;
     private final Shortcuts shortcuts;
-    private final Slots slots;
+    private final ArenaSlots slots;
     private final CodeCache cache;
     private final CodeFetcher codeFetcher;
     private final StoreActor actor;
-    private final Map<Long, Attachment> attachments = new ConcurrentHashMap<>();
+    private final Map<Long, StoreConnection> attachments = new ConcurrentHashMap<>();
     private final Map<Object, CompletableFuture<?>> promises = new ConcurrentHashMap<>();
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private NodeStore(StoreSettings settings, Tuning tuning, Listener listener, @Nullable ObjectServer server)
+    private NodeStore(StoreSettings settings, StoreConstants tuning, Listener listener, @Nullable ObjectServer server)
             throws IOException {
         ArenaFile arena = ArenaFile.create(tuning.sharedMemory(), settings.scratch(), settings.capacityBytes());
         this.server = server;
-        storage = new Storage(arena, settings.scratch(), settings.keepFreeBytes());
-        peers = new Peers(
+        storage = new BlobStorage(arena, settings.scratch(), settings.keepFreeBytes());
+        peers = new TransferClient(
                 settings.self(), settings.credentials(), server == null ? Duration.ZERO : tuning.stallLimit());
         shortcuts = new Shortcuts(settings.self(), settings.credentials(), threads::start);
-        slots = new Slots(arena, desk, threads);
+        slots = new ArenaSlots(arena, desk, threads);
         cache = new CodeCache(settings.codeCache(), tuning.codeCacheBytes());
         codeFetcher = new CodeFetcher(settings.self(), cache, peers);
-        Limits limits = new Limits(
+        StoreLimits limits = new StoreLimits(
                 settings.capacityBytes(),
                 settings.spillQuotaBytes(),
                 settings.fullWait().toMillis(),
@@ -90,9 +90,9 @@ public final class NodeStore implements AutoCloseable {
         actor = new StoreActor(
                 core,
                 desk,
-                new Labour(storage, peers, threads, desk),
+                new StoreIo(storage, peers, threads, desk),
                 listener,
-                () -> attachments.values().forEach(Attachment::askToCollect));
+                () -> attachments.values().forEach(StoreConnection::askToCollect));
         if (server != null) {
             server.start(new StoreHoldings(desk, storage, cache), shortcuts, threads.waiting());
         }
@@ -100,10 +100,10 @@ public final class NodeStore implements AutoCloseable {
 
     /** Sets up the store's memory and listens for other nodes. It serves once {@link #behavior()} runs. */
     public static NodeStore open(StoreSettings settings, Listener listener) throws IOException {
-        return open(settings, Tuning.STANDARD, listener);
+        return open(settings, StoreConstants.STANDARD, listener);
     }
 
-    static NodeStore open(StoreSettings settings, Tuning tuning, Listener listener) throws IOException {
+    static NodeStore open(StoreSettings settings, StoreConstants tuning, Listener listener) throws IOException {
         InetSocketAddress bind = settings.bind();
         ObjectServer server = bind == null
                 ? null
@@ -135,8 +135,8 @@ public final class NodeStore implements AutoCloseable {
 
     /** Starts to serve a process. The store only sends on the link. */
     public void attach(long client, Link link) {
-        Attachment earlier = attachments.put(
-                client, new Attachment(link, desk, storage, slots, threads.lane(), new CodeIntake(cache, link)));
+        StoreConnection earlier = attachments.put(
+                client, new StoreConnection(link, desk, storage, slots, threads.lane(), new CodeIntake(cache, link)));
         if (earlier != null) {
             earlier.detach();
         }
@@ -144,7 +144,7 @@ public final class NodeStore implements AutoCloseable {
 
     /** Takes a {@link StoreMessage} or a {@link CodeMessage}. One from an unknown client is dropped. */
     public void receive(long client, Message message) {
-        Attachment attachment = attachments.get(client);
+        StoreConnection attachment = attachments.get(client);
         if (attachment == null) {
             return;
         }
@@ -159,7 +159,7 @@ public final class NodeStore implements AutoCloseable {
 
     /** Drops a process's pins and unsealed writes. Pages that it still touches follow when it lets go or dies. */
     public void detach(long client) {
-        Attachment attachment = attachments.remove(client);
+        StoreConnection attachment = attachments.remove(client);
         if (attachment != null) {
             attachment.detach();
         }
@@ -209,7 +209,7 @@ public final class NodeStore implements AutoCloseable {
 
     public CompletionStage<StoreReport> report() {
         CompletableFuture<StoreReport> report = promise();
-        desk.send(new Desk.Report(report));
+        desk.send(new StoreMailbox.Report(report));
         return report;
     }
 
@@ -234,7 +234,7 @@ public final class NodeStore implements AutoCloseable {
         } catch (IOException | IllegalStateException e) {
             LOG.warn("The object store did not close cleanly: {}", e.toString());
         }
-        attachments.values().forEach(Attachment::abandon);
+        attachments.values().forEach(StoreConnection::abandon);
         attachments.clear();
     }
 

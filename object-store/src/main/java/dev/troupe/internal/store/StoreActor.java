@@ -15,16 +15,16 @@ import org.slf4j.LoggerFactory;
 /** Feeds the core, and hands out its effects. */
 final class StoreActor {
     private static final Logger LOG = LoggerFactory.getLogger(StoreActor.class);
-    private static final Desk.Command WAKE = new Desk.Happened(new StoreEvent.TimePassed());
+    private static final StoreMailbox.Command WAKE = new StoreMailbox.Happened(new StoreEvent.TimePassed());
 
     private final StoreCore core;
-    private final Desk desk;
-    private final Labour labour;
+    private final StoreMailbox desk;
+    private final StoreIo labour;
     private final NodeStore.Listener listener;
     private final Runnable pressReaders;
     private final long startNanos = System.nanoTime();
 
-    StoreActor(StoreCore core, Desk desk, Labour labour, NodeStore.Listener listener, Runnable pressReaders) {
+    StoreActor(StoreCore core, StoreMailbox desk, StoreIo labour, NodeStore.Listener listener, Runnable pressReaders) {
         this.pressReaders = pressReaders;
         this.core = core;
         this.desk = desk;
@@ -36,10 +36,10 @@ final class StoreActor {
      * A failure stops the actor, and so its node. The core may be half way through a change, and a fresh one could not
      * know which pages other processes have mapped.
      */
-    Behavior<Desk.Command> behavior() {
+    Behavior<StoreMailbox.Command> behavior() {
         return Behaviors.setup(context -> Behaviors.withTimers(timers -> {
             desk.connect(context.getSelf()::tell);
-            return Behaviors.receive(Desk.Command.class)
+            return Behaviors.receive(StoreMailbox.Command.class)
                     .onAnyMessage(command -> receive(command, timers))
                     .onSignal(PostStop.class, _ -> {
                         desk.disconnect();
@@ -49,10 +49,11 @@ final class StoreActor {
         }));
     }
 
-    private Behavior<Desk.Command> receive(Desk.Command command, TimerScheduler<Desk.Command> timers) {
+    private Behavior<StoreMailbox.Command> receive(
+            StoreMailbox.Command command, TimerScheduler<StoreMailbox.Command> timers) {
         switch (command) {
-            case Desk.Report(var reply) -> reply.complete(core.report());
-            case Desk.Happened(var event) -> {
+            case StoreMailbox.Report(var reply) -> reply.complete(core.report());
+            case StoreMailbox.Happened(var event) -> {
                 long now = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos);
                 for (StoreEffect effect : core.handle(event, now)) {
                     perform(effect, now, timers);
@@ -71,7 +72,7 @@ final class StoreActor {
         }
     }
 
-    private void perform(StoreEffect effect, long now, TimerScheduler<Desk.Command> timers) {
+    private void perform(StoreEffect effect, long now, TimerScheduler<StoreMailbox.Command> timers) {
         switch (effect) {
             case StoreEffect.Answer answer -> answer(answer);
             case StoreEffect.Work work -> labour.start(work);

@@ -1,11 +1,11 @@
 package dev.troupe.internal.store;
 
 import dev.troupe.internal.store.code.CodeCache;
-import dev.troupe.internal.store.core.Spot;
+import dev.troupe.internal.store.core.BlobLocation;
 import dev.troupe.internal.store.core.StoreEffect;
 import dev.troupe.internal.store.core.StoreEvent;
-import dev.troupe.internal.store.transfer.Holdings;
-import dev.troupe.internal.store.transfer.Item;
+import dev.troupe.internal.store.transfer.BlobSource;
+import dev.troupe.internal.store.transfer.TransferItem;
 import dev.troupe.internal.wire.BlobId;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -17,26 +17,26 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Holds this node's blobs and jars in place while another node fetches them. */
-final class StoreHoldings implements Holdings {
-    private final Desk desk;
-    private final Storage storage;
+final class StoreHoldings implements BlobSource {
+    private final StoreMailbox desk;
+    private final BlobStorage storage;
     private final CodeCache cache;
 
-    StoreHoldings(Desk desk, Storage storage, CodeCache cache) {
+    StoreHoldings(StoreMailbox desk, BlobStorage storage, CodeCache cache) {
         this.desk = desk;
         this.storage = storage;
         this.cache = cache;
     }
 
     @Override
-    public Hold hold(Item item) {
+    public Hold hold(TransferItem item) {
         return switch (item) {
-            case Item.OfBlob(BlobId blob, long size) -> {
+            case TransferItem.OfBlob(BlobId blob, long size) -> {
                 BlobHold hold = new BlobHold();
                 desk.post(new StoreEvent.ReadAsked(hold.ticket, blob, size, List.of(), true));
                 yield hold;
             }
-            case Item.OfCode(String hash) -> new JarHold(hash);
+            case TransferItem.OfCode(String hash) -> new JarHold(hash);
         };
     }
 
@@ -55,8 +55,8 @@ final class StoreHoldings implements Holdings {
                 return null;
             }
             return switch (grant.spot()) {
-                case Spot.Memory memory -> storage.arena().range(memory);
-                case Spot.Disk(long copy, long size) -> {
+                case BlobLocation.Memory memory -> storage.arena().range(memory);
+                case BlobLocation.Disk(long copy, long size) -> {
                     file = FileChannel.open(storage.fileOf(copy));
                     yield new Range(file, 0, size);
                 }

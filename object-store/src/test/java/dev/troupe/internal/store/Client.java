@@ -2,7 +2,7 @@ package dev.troupe.internal.store;
 
 import dev.troupe.internal.blob.BlobClient;
 import dev.troupe.internal.blob.CodeUpload;
-import dev.troupe.internal.codec.View;
+import dev.troupe.internal.blob.View;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.wire.Code;
 import dev.troupe.internal.wire.CodeMessage;

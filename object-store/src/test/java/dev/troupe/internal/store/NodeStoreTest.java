@@ -17,7 +17,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.internal.blob.BlobUnavailableException;
-import dev.troupe.internal.codec.View;
+import dev.troupe.internal.blob.View;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.StoreMessage;
 import dev.troupe.internal.wire.StoreReport;
@@ -299,7 +299,7 @@ class NodeStoreTest {
 
     @Test
     void withoutSharedMemoryTheStoreUsesAMappedFile() throws Exception {
-        rig.tuning = new Tuning(rig.folder.resolve("absent"), Rig.PATIENCE, 8, MIB, MIB);
+        rig.tuning = new StoreConstants(rig.folder.resolve("absent"), Rig.PATIENCE, 8, MIB, MIB);
         Rig.Node node = rig.node(MIB, 0);
         Client client = node.client(true);
 

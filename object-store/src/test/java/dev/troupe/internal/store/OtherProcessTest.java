@@ -6,7 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.troupe.internal.blob.BlobClient;
-import dev.troupe.internal.codec.View;
+import dev.troupe.internal.blob.View;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.StoreMessage;

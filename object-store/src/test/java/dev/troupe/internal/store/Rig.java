@@ -52,7 +52,7 @@ final class Rig implements AfterEachCallback {
     private final AtomicLong lastId = new AtomicLong();
     final Path folder = temporaryFolder();
     final ExecutorService background = Executors.newCachedThreadPool();
-    Tuning tuning = Tuning.STANDARD;
+    StoreConstants tuning = StoreConstants.STANDARD;
     Duration fullWait = PATIENCE;
     long keepFreeBytes;
 

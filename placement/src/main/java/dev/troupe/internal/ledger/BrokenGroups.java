@@ -103,10 +103,11 @@ final class BrokenGroups {
             // One that only waits for tasks to end will be whole without help.
             if (layout(giver, List.of()) == null) {
                 offered.addAll(giver.bundles.values());
-                Map<Integer, Layout.Spot<NodeBook>> layout = layout(taker, offered);
+                Map<Integer, BundlePlacer.Spot<LedgerNode>> layout = layout(taker, offered);
                 if (layout != null) {
-                    Set<NodeBook> used =
-                            layout.values().stream().map(Layout.Spot::node).collect(Collectors.toSet());
+                    Set<LedgerNode> used = layout.values().stream()
+                            .map(BundlePlacer.Spot::node)
+                            .collect(Collectors.toSet());
                     return offered.stream()
                             .filter(bundle -> used.contains(bundle.room.node))
                             .toList();
@@ -117,13 +118,13 @@ final class BrokenGroups {
     }
 
     /** Places a group's missing bundles as if the given ones had gone, and the running tasks, which it can claim. */
-    private @Nullable Map<Integer, Layout.Spot<NodeBook>> layout(Group group, List<Reservation> gone) {
+    private @Nullable Map<Integer, BundlePlacer.Spot<LedgerNode>> layout(Group group, List<Reservation> gone) {
         Set<Occupant> leaving = new HashSet<>(gone);
         return group.layout(ledger.members::couldHold, node -> {
             if (!node.isOpen()) {
-                return new Tally(Amounts.NONE);
+                return new FreeResources(Amounts.NONE);
             }
-            Tally room = node.room.tally.firm();
+            FreeResources room = node.room.tally.firm();
             node.room.occupants.stream()
                     .filter(each -> leaving.contains(each) || each.isRunningTask())
                     .forEach(each -> each.vacate(room));
@@ -145,7 +146,7 @@ final class BrokenGroups {
             open.bundles.forEach(ledger.groups::release);
         } else if (stands && ledger.nowMs < open.endsMs) {
             leases.stream()
-                    .map(Granted.class::cast)
+                    .map(GrantedLease.class::cast)
                     .forEach(lease -> ledger.endpoint.send(lease.want.job.id, new ToJob.Vacate(lease.id)));
             return;
         } else if (stands) {

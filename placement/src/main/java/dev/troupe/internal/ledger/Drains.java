@@ -2,10 +2,10 @@ package dev.troupe.internal.ledger;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.troupe.internal.channel.Recent;
+import dev.troupe.internal.channel.BoundedMap;
 import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.ClusterEvent;
 import dev.troupe.internal.wire.Drain;
-import dev.troupe.internal.wire.Event;
 import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.ToJob;
@@ -28,11 +28,11 @@ final class Drains {
     private static final int EMPTIED_REMEMBERED = 1000;
 
     private final Ledger ledger;
-    private final Set<NodeBook> draining = new LinkedHashSet<>();
-    private final Recent<NodeId, Boolean> emptied = new Recent<>(EMPTIED_REMEMBERED);
+    private final Set<LedgerNode> draining = new LinkedHashSet<>();
+    private final BoundedMap<NodeId, Boolean> emptied = new BoundedMap<>(EMPTIED_REMEMBERED);
 
     /** What each node's drain has killed, by key. */
-    private final Recent<NodeId, Map<String, String>> killed = new Recent<>(EMPTIED_REMEMBERED);
+    private final BoundedMap<NodeId, Map<String, String>> killed = new BoundedMap<>(EMPTIED_REMEMBERED);
 
     private boolean recipientsChanged;
 
@@ -42,7 +42,7 @@ final class Drains {
 
     /** Cordons a node. Returns why it may not go, or null if it has been asked to. */
     @Nullable
-    String order(NodeBook node, Drain drain) {
+    String order(LedgerNode node, Drain drain) {
         if (node.spec.head()
                 && ledger.members.reported.values().stream()
                         .noneMatch(other -> !other.equals(node) && other.spec.head() && other.drain == null)) {
@@ -57,7 +57,7 @@ final class Drains {
     }
 
     /** The node's word on its drain, which is the last. It may have begun one by itself, or before this ledger. */
-    void reported(NodeBook node, ToLedger.DrainIs news) {
+    void reported(LedgerNode node, ToLedger.DrainIs news) {
         node.cordonsUnanswered -= news.answersCordon() ? 1 : 0;
         if (news.drain() != null) {
             begin(node, news.drain());
@@ -68,7 +68,7 @@ final class Drains {
             node.drain = null;
             node.overdue = false;
             node.lastBusyMs = ledger.nowMs;
-            ledger.events.add(Event.Kind.DRAIN_REFUSED, node.spec.name(), why);
+            ledger.events.add(ClusterEvent.Kind.DRAIN_REFUSED, node.spec.name(), why);
             ledger.inquiries.drainEnded(node.spec.id(), why);
             killed.put(node.spec.id(), new LinkedHashMap<>());
             changed();
@@ -76,9 +76,9 @@ final class Drains {
         }
     }
 
-    private void begin(NodeBook node, Drain drain) {
+    private void begin(LedgerNode node, Drain drain) {
         if (node.drain == null || drain.mode().compareTo(node.drain.mode()) > 0) {
-            ledger.events.add(Event.Kind.DRAIN, node.spec.name(), drain.reason());
+            ledger.events.add(ClusterEvent.Kind.DRAIN, node.spec.name(), drain.reason());
             node.drain = drain;
             draining.add(node);
             ledger.scaling.cordoned();
@@ -98,8 +98,8 @@ final class Drains {
      * Returns whether a draining node takes work into a bundle all the same, as its job has work of that group there
      * which may be waiting for it. An actor without CPUs does not say when it waits.
      */
-    static boolean isAwaitedIn(Room room, Want want) {
-        NodeBook node = room.node;
+    static boolean isAwaitedIn(ResourceScope room, LeaseDemand want) {
+        LedgerNode node = room.node;
         if (room.bundle == null || node.drain == null || node.overdue || !node.reachable || want.depth == 0) {
             return false;
         }
@@ -116,7 +116,7 @@ final class Drains {
         if (!byTheNode || !names.containsKey(news.key())) {
             names.put(news.key(), news.what());
         }
-        NodeBook node = ledger.members.reported.get(news.node());
+        LedgerNode node = ledger.members.reported.get(news.node());
         if (byTheNode && node != null) {
             node.overdue = true;
         }
@@ -157,17 +157,17 @@ final class Drains {
         return new ToJob.NodeGone(gone, emptied.contains(gone) ? ToJob.Loss.IDLE : ToJob.Loss.WITH_ITS_NODE);
     }
 
-    void removed(NodeBook node) {
+    void removed(LedgerNode node) {
         draining.remove(node);
         if (node.drain == null || !(node.reachable || emptied.contains(node.spec.id()))) {
-            ledger.events.add(Event.Kind.LOST, node.spec.name(), "it stopped, or was declared down");
+            ledger.events.add(ClusterEvent.Kind.LOST, node.spec.name(), "it stopped, or was declared down");
             if (node.drain != null) {
                 killedBy(node.spec.id()).put("", "all that was still on it, as it was lost before it had emptied");
             }
         } else {
             List<String> names = killedOn(node.spec.id());
             ledger.events.add(
-                    Event.Kind.DRAINED,
+                    ClusterEvent.Kind.DRAINED,
                     node.spec.name(),
                     node.drain.reason() + (names.isEmpty() ? "" : "; its deadline killed " + String.join(", ", names)));
         }
@@ -184,7 +184,7 @@ final class Drains {
             recipientsChanged = false;
             // Busy nodes first and idle ones last, which may be the next to go.
             List<NodeId> recipients = ledger.members.reported.values().stream()
-                    .filter(NodeBook::isOpen)
+                    .filter(LedgerNode::isOpen)
                     .sorted(Comparator.comparingInt(
                             node -> !node.room.occupants.isEmpty() ? 0 : node.spec.head() ? 1 : 2))
                     .limit(MOST_RECIPIENTS)

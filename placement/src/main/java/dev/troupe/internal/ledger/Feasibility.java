@@ -2,7 +2,7 @@ package dev.troupe.internal.ledger;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.troupe.internal.channel.Recent;
+import dev.troupe.internal.channel.BoundedMap;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
 import dev.troupe.internal.wire.Constraints;
@@ -35,7 +35,7 @@ final class Feasibility {
     private final Set<Request> hoping = new LinkedHashSet<>();
 
     /** The verdicts on groups for the current members, as thousands may look alike. */
-    private Recent<Object, Optional<String>> verdicts = new Recent<>(1);
+    private BoundedMap<Object, Optional<String>> verdicts = new BoundedMap<>(1);
 
     private long verdictsAt = -1;
 
@@ -53,11 +53,11 @@ final class Feasibility {
     }
 
     void judge(Request request) {
-        if (request instanceof Want want && want.shape.constraints().bundle() != null) {
+        if (request instanceof LeaseDemand want && want.shape.constraints().bundle() != null) {
             judgeInGroup(want, want.shape.constraints().bundle());
         } else if (ledger.members.allHaveReported() && request.judgedAt != ledger.members.version) {
             request.judgedAt = ledger.members.version;
-            request.unfit = request instanceof Want want ? whyUnfit(want.shape) : whyUnfit((Group) request);
+            request.unfit = request instanceof LeaseDemand want ? whyUnfit(want.shape) : whyUnfit((Group) request);
             if (request.unfit == null) {
                 forget(request);
             } else if (ledger.outlook.closed()
@@ -72,7 +72,7 @@ final class Feasibility {
     }
 
     /** Bundles do not grow, so there is nothing to hope for. */
-    private void judgeInGroup(Want want, BundleId bundle) {
+    private void judgeInGroup(LeaseDemand want, BundleId bundle) {
         GroupSpec spec = ledger.groups.specOf(bundle.group());
         if (spec == null || want.unfit != null) {
             return;
@@ -80,7 +80,7 @@ final class Feasibility {
         List<Amounts> sizes = bundle.index() == BundleId.ANY
                 ? spec.bundles()
                 : List.of(spec.bundles().get(bundle.index()));
-        if (sizes.stream().distinct().noneMatch(size -> new Tally(size).fits(want.shape.resources()))) {
+        if (sizes.stream().distinct().noneMatch(size -> new FreeResources(size).fits(want.shape.resources()))) {
             String has = bundle.index() == BundleId.ANY
                     ? "no bundle of group " + bundle.group() + " has that much"
                     : bundle + " has only " + sizes.getFirst();
@@ -89,7 +89,7 @@ final class Feasibility {
             refuse(want, want.unfit);
             return;
         }
-        List<Room> rooms = ledger.groups.roomsFor(bundle);
+        List<ResourceScope> rooms = ledger.groups.roomsFor(bundle);
         if (rooms.size() == sizes.size() && rooms.stream().noneMatch(room -> room.couldHold(want.shape))) {
             want.unfit =
                     bundle + " is on no node that its onNode and label options allow; drop them, or use outsideGroup()";
@@ -98,14 +98,14 @@ final class Feasibility {
     }
 
     private void warn(Request request, String why) {
-        JobBook job = request.payer();
+        LedgerJob job = request.payer();
         boolean said = request.experiment() != 0
                 && hoping.stream()
                         .anyMatch(other -> !other.equals(request)
                                 && Objects.equals(other.payer(), job)
                                 && other.experiment() == request.experiment());
         if (job != null && job.unstarted == null && !said) {
-            String what = request instanceof Want want
+            String what = request instanceof LeaseDemand want
                     ? (want.shape.actor() ? "an actor" : "a task")
                     : describe((Group) request);
             ledger.endpoint.send(
@@ -127,28 +127,28 @@ final class Feasibility {
                 ledger.groups.end(
                         group,
                         new Failure(Failure.Kind.UNSCHEDULABLE, describe(group) + " cannot be reserved: " + why));
-            case Want want
+            case LeaseDemand want
             when want.job.unstarted != null ->
                 ledger.endpoint.post(
                         RecordId.ofActor(want.job.unstarted.name()),
                         null,
                         new ToRecord.Unhostable(want.job.unstarted.actor(), why));
-            case Want want -> ledger.endpoint.send(want.job.id, new ToJob.Unfit(want.shape, why));
+            case LeaseDemand want -> ledger.endpoint.send(want.job.id, new ToJob.Unfit(want.shape, why));
         }
     }
 
     private @Nullable String whyUnfit(Shape shape) {
-        Collection<NodeBook> all = ledger.members.reported.values();
+        Collection<LedgerNode> all = ledger.members.reported.values();
         if (all.stream().anyMatch(node -> node.room.couldHold(shape))) {
             return null;
         }
         Constraints constraints = shape.constraints();
         List<Amounts> launchable = ledger.outlook.launchable().stream()
                 .filter(type -> constraints.node() == null && constraints.allow(type.labels()))
-                .map(Outlook.Type::total)
+                .map(ScalingOutlook.Type::total)
                 .toList();
         Amounts least = shape.resources().units().isEmpty() ? new Amounts(Map.of(Amounts.CPU, 1L)) : shape.resources();
-        if (launchable.stream().anyMatch(total -> new Tally(total).fits(least))) {
+        if (launchable.stream().anyMatch(total -> new FreeResources(total).fits(least))) {
             return null;
         }
         if (constraints.node() != null
@@ -190,12 +190,12 @@ final class Feasibility {
         GroupSpec spec = requireNonNull(group.spec);
         if (verdictsAt != ledger.members.version) {
             verdictsAt = ledger.members.version;
-            verdicts = new Recent<>(1024);
+            verdicts = new BoundedMap<>(1024);
         }
-        Object likeness = Groups.likenessOf(group);
+        Object likeness = GroupScheduler.likenessOf(group);
         Optional<String> verdict = verdicts.get(likeness);
         if (verdict == null) {
-            List<NodeBook> nodes = withLaunchable(spec.bundles().size());
+            List<LedgerNode> nodes = withLaunchable(spec.bundles().size());
             verdict = Optional.ofNullable(
                     fitsEmpty(group, nodes)
                             ? null
@@ -212,22 +212,22 @@ final class Feasibility {
     }
 
     /** Returns the members, and stand-ins for up to the given number of further nodes of each type. */
-    private List<NodeBook> withLaunchable(int most) {
-        List<NodeBook> nodes = new ArrayList<>(ledger.members.reported.values());
-        for (Outlook.Type type : ledger.outlook.launchable()) {
+    private List<LedgerNode> withLaunchable(int most) {
+        List<LedgerNode> nodes = new ArrayList<>(ledger.members.reported.values());
+        for (ScalingOutlook.Type type : ledger.outlook.launchable()) {
             NodeSpec spec =
                     new NodeSpec(ledger.self.node(), "", "", 0, false, type.total(), type.labels(), List.of(), null);
-            IntStream.range(0, Math.min(most, type.most())).forEach(_ -> nodes.add(new NodeBook(spec)));
+            IntStream.range(0, Math.min(most, type.most())).forEach(_ -> nodes.add(new LedgerNode(spec)));
         }
         return nodes;
     }
 
     /** Returns whether a group could be completed if the nodes held nothing but its surviving bundles. */
-    private static boolean fitsEmpty(Group group, List<NodeBook> nodes) {
+    private static boolean fitsEmpty(Group group, List<LedgerNode> nodes) {
         List<Amounts> sizes = requireNonNull(group.spec).bundles();
-        Map<Integer, NodeBook> surviving = group.nodes();
-        Function<NodeBook, Tally> roomOn = node -> {
-            Tally room = new Tally(node.spec.total());
+        Map<Integer, LedgerNode> surviving = group.nodes();
+        Function<LedgerNode, FreeResources> roomOn = node -> {
+            FreeResources room = new FreeResources(node.spec.total());
             surviving.forEach((index, place) -> {
                 if (place.equals(node)) {
                     room.take(sizes.get(index), room.devicesFor(sizes.get(index)));
@@ -250,7 +250,7 @@ final class Feasibility {
 
     private static String whyUnfit(GroupSpec spec, List<Amounts> totals) {
         for (Amounts bundle : spec.bundles().stream().distinct().toList()) {
-            if (totals.stream().noneMatch(total -> new Tally(total).fits(bundle))) {
+            if (totals.stream().noneMatch(total -> new FreeResources(total).fits(bundle))) {
                 return "bundle " + spec.bundles().indexOf(bundle) + " " + tooLarge(bundle, totals, "node");
             }
         }

@@ -29,7 +29,7 @@ final class Group extends Request {
     final Set<JobId> watchers = new LinkedHashSet<>();
 
     /** The demand for leases inside it. */
-    final Set<Want> wants = new LinkedHashSet<>();
+    final Set<LeaseDemand> wants = new LinkedHashSet<>();
 
     final long firstHeardMs;
     /** A bundle of it has been committed, even if none is left. */
@@ -47,7 +47,7 @@ final class Group extends Request {
     GroupSpec spec;
 
     @Nullable
-    JobBook owner;
+    LedgerJob owner;
 
     @Nullable
     Failure ended;
@@ -76,8 +76,8 @@ final class Group extends Request {
         return wasWhole && !isComplete();
     }
 
-    Map<Integer, NodeBook> nodes() {
-        Map<Integer, NodeBook> nodes = new TreeMap<>();
+    Map<Integer, LedgerNode> nodes() {
+        Map<Integer, LedgerNode> nodes = new TreeMap<>();
         bundles.forEach((index, bundle) -> nodes.put(index, bundle.room.node));
         return nodes;
     }
@@ -87,23 +87,23 @@ final class Group extends Request {
         return IntStream.range(0, requireNonNull(spec).bundles().size()).filter(index -> !bundles.containsKey(index));
     }
 
-    /** Finds a place for each missing bundle, or returns null. The functions are those of {@link Layout.Rooms}. */
+    /** Finds a place for each missing bundle, or returns null. The functions are those of {@link BundlePlacer.Rooms}. */
     @Nullable
-    Map<Integer, Layout.Spot<NodeBook>> layout(
-            Function<Amounts, Iterable<NodeBook>> candidates, Function<NodeBook, Tally> roomOn) {
-        return Layout.plan(requireNonNull(spec), nodes(), new Layout.Rooms<>() {
+    Map<Integer, BundlePlacer.Spot<LedgerNode>> layout(
+            Function<Amounts, Iterable<LedgerNode>> candidates, Function<LedgerNode, FreeResources> roomOn) {
+        return BundlePlacer.plan(requireNonNull(spec), nodes(), new BundlePlacer.Rooms<>() {
             @Override
-            public Iterable<NodeBook> candidates(Amounts bundle) {
+            public Iterable<LedgerNode> candidates(Amounts bundle) {
                 return candidates.apply(bundle);
             }
 
             @Override
-            public boolean allows(NodeBook node, Constraints place) {
+            public boolean allows(LedgerNode node, Constraints place) {
                 return place.allow(node.spec);
             }
 
             @Override
-            public Tally roomOn(NodeBook node) {
+            public FreeResources roomOn(LedgerNode node) {
                 return roomOn.apply(node);
             }
         });
@@ -116,7 +116,7 @@ final class Group extends Request {
 
     @Override
     @Nullable
-    JobBook payer() {
+    LedgerJob payer() {
         return owner;
     }
 

@@ -105,8 +105,8 @@ final class GroupDeadlocks {
         var bundles = requireNonNull(group.spec).bundles();
         return group.missing()
                 .mapToObj(bundles::get)
-                .allMatch(bundle ->
-                        ledger.outlook.launchable().stream().anyMatch(type -> new Tally(type.total()).fits(bundle)));
+                .allMatch(bundle -> ledger.outlook.launchable().stream()
+                        .anyMatch(type -> new FreeResources(type.total()).fits(bundle)));
     }
 
     private void refuse(Group group, String why) {
@@ -119,7 +119,7 @@ final class GroupDeadlocks {
                 .forEach(want -> ledger.feasibility.refuse(want, why));
     }
 
-    private boolean needsALostBundle(Want want, Group group) {
+    private boolean needsALostBundle(LeaseDemand want, Group group) {
         int index = requireNonNull(want.shape.constraints().bundle()).index();
         if (index != BundleId.ANY) {
             return !group.bundles.containsKey(index);

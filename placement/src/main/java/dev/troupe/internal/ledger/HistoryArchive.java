@@ -1,7 +1,7 @@
 package dev.troupe.internal.ledger;
 
-import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToRecord;
@@ -34,12 +34,12 @@ final class HistoryArchive {
         this.ledger = ledger;
     }
 
-    void save(Finding.JobRow history, String reason) {
+    void save(QueryResult.JobRow history, String reason) {
         // An embedded cluster has no other head, and its journal is in the user's heap.
         if (!ledger.outlook.closed()) {
             saves.put(history.job(), new Request(new ToRecord.Archive(reason, history)));
         }
-        if (saves.size() > Histories.ENDED) {
+        if (saves.size() > JobHistories.ENDED) {
             saves.pollFirstEntry();
         }
     }
@@ -50,7 +50,7 @@ final class HistoryArchive {
 
     void recall(List<JobId> latestFirst) {
         latestFirst.stream()
-                .limit(Histories.ENDED)
+                .limit(JobHistories.ENDED)
                 .forEach(job -> recalls.put(job, new Request(new ToRecord.Recall())));
     }
 

@@ -17,52 +17,52 @@ import org.jspecify.annotations.Nullable;
 final class Ledger {
     final LedgerId self;
 
-    final Outlook outlook;
+    final ScalingOutlook outlook;
 
     final Endpoint endpoint;
-    final Members members = new Members();
-    final Books books;
-    final Grants grants;
-    final Claims claims;
+    final LedgerNodes members = new LedgerNodes();
+    final Allocations books;
+    final LeaseGranter grants;
+    final LeaseRevocation claims;
     final Feasibility feasibility;
-    final Groups groups;
+    final GroupScheduler groups;
     final BrokenGroups brokenGroups;
-    final Crowding crowding;
-    final Jobs jobs;
-    final Doubts doubts;
+    final NestingDeadlock crowding;
+    final LedgerJobs jobs;
+    final UnknownNodes doubts;
     final Drains drains;
-    final Scaling scaling;
-    final Events events;
-    final Histories histories;
+    final AutoscalerLink scaling;
+    final EventLog events;
+    final JobHistories histories;
     final HistoryArchive archive;
-    final Samples samples;
-    final Inquiries inquiries;
+    final LoadSamples samples;
+    final LedgerQueries inquiries;
     long nowMs;
 
     @Nullable
     String journalTrouble;
 
     @SuppressWarnings("NullAway") // The parts only keep the reference until they are first called.
-    Ledger(LedgerId self, Outlook outlook, Consumer<Frame> network) {
+    Ledger(LedgerId self, ScalingOutlook outlook, Consumer<Frame> network) {
         this.self = self;
         this.outlook = outlook;
         endpoint = new Endpoint(self, network);
-        books = new Books(this);
-        grants = new Grants(this);
-        claims = new Claims(this);
+        books = new Allocations(this);
+        grants = new LeaseGranter(this);
+        claims = new LeaseRevocation(this);
         feasibility = new Feasibility(this);
-        groups = new Groups(this);
+        groups = new GroupScheduler(this);
         brokenGroups = new BrokenGroups(this);
-        crowding = new Crowding(this);
-        jobs = new Jobs(this);
-        doubts = new Doubts(this);
+        crowding = new NestingDeadlock(this);
+        jobs = new LedgerJobs(this);
+        doubts = new UnknownNodes(this);
         drains = new Drains(this);
-        scaling = new Scaling(this);
-        events = new Events(this);
-        histories = new Histories(this);
+        scaling = new AutoscalerLink(this);
+        events = new EventLog(this);
+        histories = new JobHistories(this);
         archive = new HistoryArchive(this);
-        samples = new Samples(this);
-        inquiries = new Inquiries(this);
+        samples = new LoadSamples(this);
+        inquiries = new LedgerQueries(this);
     }
 
     /** Returns the time since the epoch. */
@@ -71,14 +71,14 @@ final class Ledger {
     }
 
     /** Returns the rooms that work may be put in: those of the given bundle, or without one the nodes' own. */
-    Stream<Room> rooms(@Nullable BundleId bundle) {
+    Stream<ResourceScope> rooms(@Nullable BundleId bundle) {
         return bundle == null
                 ? members.reported.values().stream().map(node -> node.room)
                 : groups.roomsFor(bundle).stream();
     }
 
     /** Returns all that keeps a node from being idle. */
-    Stream<NodeStatus.Obligation> obligationsOf(NodeBook node) {
+    Stream<NodeStatus.Obligation> obligationsOf(LedgerNode node) {
         Stream<NodeStatus.Obligation> drivers = jobs.all().stream()
                 .filter(job ->
                         job.isAttached() && requireNonNull(job.route).node().equals(node.spec.id()))

@@ -4,16 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.channel.Endpoint;
 import dev.troupe.internal.channel.LedgerRole;
-import dev.troupe.internal.wire.Advice;
-import dev.troupe.internal.wire.Event;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.ClusterEvent;
+import dev.troupe.internal.wire.DriverRoute;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.RecordId;
-import dev.troupe.internal.wire.Route;
+import dev.troupe.internal.wire.ScalingDecision;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
@@ -25,22 +25,22 @@ import org.jspecify.annotations.Nullable;
 public final class LedgerCore implements LedgerRole {
     private final Ledger ledger;
     private final Endpoint endpoint;
-    private final Members members;
-    private final Jobs jobs;
+    private final LedgerNodes members;
+    private final LedgerJobs jobs;
     private boolean pictureWasWhole;
 
-    public LedgerCore(LedgerId self, Outlook outlook, Consumer<Frame> network) {
+    public LedgerCore(LedgerId self, ScalingOutlook outlook, Consumer<Frame> network) {
         ledger = new Ledger(self, outlook, network);
         endpoint = ledger.endpoint;
         members = ledger.members;
         jobs = ledger.jobs;
     }
 
-    public Finding.Status status() {
+    public QueryResult.Status status() {
         return ledger.inquiries.status();
     }
 
-    public Finding.Groups groups() {
+    public QueryResult.Groups groups() {
         return ledger.inquiries.groups();
     }
 
@@ -65,7 +65,7 @@ public final class LedgerCore implements LedgerRole {
         ledger.doubts.clear(node);
         members.awaited.remove(node);
         members.unreachable.remove(node);
-        NodeBook book = members.reported.get(node);
+        LedgerNode book = members.reported.get(node);
         if (book != null) {
             List.copyOf(book.leases.values()).forEach(ledger.books::remove);
             List.copyOf(book.bundles.values()).forEach(ledger.groups::gone);
@@ -85,7 +85,7 @@ public final class LedgerCore implements LedgerRole {
         } else if (!endpoint.isGone(node)) {
             members.unreachable.add(node);
         }
-        NodeBook book = members.reported.get(node);
+        LedgerNode book = members.reported.get(node);
         if (book != null) {
             book.reachable = reachable;
             ledger.drains.changed();
@@ -112,7 +112,7 @@ public final class LedgerCore implements LedgerRole {
         }
         for (Message message : endpoint.receive(frame, nowMs)) {
             switch (message) {
-                case Advice advice -> ledger.scaling.advised(advice);
+                case ScalingDecision advice -> ledger.scaling.advised(advice);
                 case ToLedger.Killed killed -> ledger.drains.killed(killed, frame.from() instanceof NodeId);
                 case ToLedger.Inquire inquire -> ledger.inquiries.inquire(frame.from(), inquire);
                 case ToLedger.Surveyed surveyed -> ledger.inquiries.surveyed(frame.from(), surveyed);
@@ -137,7 +137,7 @@ public final class LedgerCore implements LedgerRole {
     }
 
     private void fromNode(NodeId id, ToLedger message) {
-        NodeBook node = members.reported.get(id);
+        LedgerNode node = members.reported.get(id);
         if (message instanceof ToLedger.Report report && members.awaited.remove(id)) {
             admit(report);
         } else if (node != null) {
@@ -172,28 +172,29 @@ public final class LedgerCore implements LedgerRole {
             return;
         }
         // The driver may have moved while there was no ledger to tell this node.
-        Route route = jobs.of(id).route;
+        DriverRoute route = jobs.of(id).route;
         if (route != null && route.attachment() > 1) {
             endpoint.send(node, new ToNode.JobMoved(id, route));
         }
     }
 
     private void admit(ToLedger.Report report) {
-        NodeBook node = new NodeBook(report.node());
+        LedgerNode node = new LedgerNode(report.node());
         node.lastBusyMs = ledger.nowMs;
 
         members.add(node);
         ledger.drains.changed();
         if (report.isFirst()) {
             ledger.events.add(
-                    Event.Kind.JOINED,
+                    ClusterEvent.Kind.JOINED,
                     node.spec.name(),
                     "it offers " + node.spec.total().inRoundWords());
         }
         report.bundles().forEach(bundle -> ledger.groups.reported(node, bundle));
         for (ToLedger.HeldLease held : report.leases()) {
-            Room room = held.bundle() == null ? node.room : requireNonNull(node.bundles.get(held.bundle())).inside;
-            Granted lease = new Granted(held.id(), jobs.of(held.job()).want(held.shape()), room, held.gpus());
+            ResourceScope room =
+                    held.bundle() == null ? node.room : requireNonNull(node.bundles.get(held.bundle())).inside;
+            GrantedLease lease = new GrantedLease(held.id(), jobs.of(held.job()).want(held.shape()), room, held.gpus());
             ledger.books.add(lease);
             ledger.books.lend(lease, held.lent());
             ledger.groups.wantedBy(lease.want);
@@ -207,7 +208,7 @@ public final class LedgerCore implements LedgerRole {
         if (jobs.hasEnded(id)) {
             return;
         }
-        JobBook job = jobs.of(id);
+        LedgerJob job = jobs.of(id);
         switch (message) {
             case ToLedger.Register register -> jobs.register(job, register);
             case ToLedger.Demand demand -> ledger.grants.demand(job, demand);

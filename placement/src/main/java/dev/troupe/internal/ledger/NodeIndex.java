@@ -12,17 +12,17 @@ import java.util.stream.Stream;
 
 /** For each resource, the nodes in order of how much they have left, so that finding room does not visit them all. */
 final class NodeIndex {
-    private record Key(long left, int occupants, NodeBook node) {}
+    private record Key(long left, int occupants, LedgerNode node) {}
 
     private static final Comparator<Key> ROOMIEST_FIRST = Comparator.<Key>comparingLong(key -> -key.left)
             .thenComparingInt(Key::occupants)
             .thenComparingLong(key -> key.node.spec.id().value());
 
     private final Map<String, TreeSet<Key>> byResource = new HashMap<>();
-    private final Map<NodeBook, Map<String, Key>> keys = new HashMap<>();
+    private final Map<LedgerNode, Map<String, Key>> keys = new HashMap<>();
 
     /** Files a node anew after a change. */
-    void update(NodeBook node) {
+    void update(LedgerNode node) {
         remove(node);
         Map<String, Key> filed = new HashMap<>();
         Stream.concat(Stream.of(Amounts.CPU), node.spec.total().units().keySet().stream())
@@ -36,7 +36,7 @@ final class NodeIndex {
         keys.put(node, filed);
     }
 
-    void remove(NodeBook node) {
+    void remove(LedgerNode node) {
         Map<String, Key> filed = keys.remove(node);
         if (filed != null) {
             filed.forEach((resource, key) -> {
@@ -50,7 +50,7 @@ final class NodeIndex {
     }
 
     /** Returns, lazily and the roomiest first, the nodes that have enough of the rarest resource that is wanted. */
-    Iterable<NodeBook> withRoomFor(Amounts wanted) {
+    Iterable<LedgerNode> withRoomFor(Amounts wanted) {
         String rarest = Amounts.CPU;
         int fewest = Integer.MAX_VALUE;
         for (Map.Entry<String, Long> each : wanted.units().entrySet()) {

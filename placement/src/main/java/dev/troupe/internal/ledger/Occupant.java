@@ -5,8 +5,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A lease or a bundle: something that takes resources from a room. */
-abstract sealed class Occupant permits Granted, Reservation {
-    final Room room;
+abstract sealed class Occupant permits GrantedLease, Reservation {
+    final ResourceScope room;
     final Amounts amounts;
     final List<Integer> gpus;
 
@@ -15,11 +15,11 @@ abstract sealed class Occupant permits Granted, Reservation {
     /** The turn of that claim's request. No later request counts on it, so one that stays for long is seldom waited for. */
     long awaitedAtTurn;
 
-    Claims.@Nullable Lapse outlasted;
+    LeaseRevocation.@Nullable Lapse outlasted;
 
     boolean gone;
 
-    Occupant(Room room, Amounts amounts, List<Integer> gpus) {
+    Occupant(ResourceScope room, Amounts amounts, List<Integer> gpus) {
         this.room = room;
         this.amounts = amounts;
         this.gpus = gpus;
@@ -36,7 +36,7 @@ abstract sealed class Occupant permits Granted, Reservation {
     }
 
     /** Adds what it has to a tally, as if it had gone. */
-    final void vacate(Tally tally) {
+    final void vacate(FreeResources tally) {
         tally.giveBack(amounts, gpus);
         tally.keep(isTask() ? Amounts.NONE : amounts, -1);
     }

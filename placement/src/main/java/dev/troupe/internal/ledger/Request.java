@@ -1,13 +1,13 @@
 package dev.troupe.internal.ledger;
 
-import java.util.Objects;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Something that waits for resources: a job's demand for one shape, or a placement group. */
-abstract sealed class Request permits Want, Group {
-    final List<Claims.Claim> claims = new ArrayList<>();
+abstract sealed class Request permits LeaseDemand, Group {
+    final List<LeaseRevocation.Claim> claims = new ArrayList<>();
     int priority;
 
     /** How deeply nested its work is. */
@@ -22,7 +22,7 @@ abstract sealed class Request permits Want, Group {
     /** When it last tried to make a claim. */
     long lastTryMs;
     /** How long its next claim may keep resources idle. */
-    long patienceMs = Claims.FIRST_PATIENCE_MS;
+    long patienceMs = LeaseRevocation.FIRST_PATIENCE_MS;
 
     /** Why no node could hold it; null if one could. */
     @Nullable
@@ -44,7 +44,7 @@ abstract sealed class Request permits Want, Group {
 
     /** Returns how many trials of its experiment have their resources. */
     long runningTrials() {
-        JobBook job = payer();
+        LedgerJob job = payer();
         return job == null || experiment() == 0
                 ? 0
                 : job.groups.stream()
@@ -61,5 +61,5 @@ abstract sealed class Request permits Want, Group {
     }
 
     /** Returns the job whose share it counts towards, or null for a detached group. */
-    abstract @Nullable JobBook payer();
+    abstract @Nullable LedgerJob payer();
 }

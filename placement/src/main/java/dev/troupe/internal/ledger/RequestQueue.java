@@ -5,7 +5,7 @@ import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Requests in the order of {@link Grants#WITHIN_A_JOB}, where finding the next one that some number of CPUs could serve
+ * Requests in the order of {@link LeaseGranter#WITHIN_A_JOB}, where finding the next one that some number of CPUs could serve
  * takes logarithmic time, however many larger ones are ahead of it. It is a treap whose nodes know the least that their
  * subtree needs.
  */
@@ -14,7 +14,7 @@ final class RequestQueue {
     record Place(Request request, int priority, int depth, long turn, long cpus) {
         static Place of(Request request) {
             // Groups, and work inside a bundle, do not go by the CPUs that a node has free.
-            long cpus = request instanceof Want want && want.shape.group() == null
+            long cpus = request instanceof LeaseDemand want && want.shape.group() == null
                     ? want.shape.resources().get(Amounts.CPU)
                     : 0;
             return new Place(request, request.priority, request.depth, request.turn, cpus);

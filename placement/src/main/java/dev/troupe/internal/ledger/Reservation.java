@@ -18,7 +18,7 @@ final class Reservation extends Occupant {
 
     final BundleId id;
     final Group group;
-    final Room inside;
+    final ResourceScope inside;
     State state = State.OFFERED;
 
     /** It takes no more work, as its group gives way to another. */
@@ -26,13 +26,13 @@ final class Reservation extends Occupant {
 
     /** The job whose share it counts towards. */
     @Nullable
-    JobBook payer;
+    LedgerJob payer;
 
-    Reservation(BundleId id, Group group, NodeBook node, Amounts amounts, List<Integer> gpus) {
+    Reservation(BundleId id, Group group, LedgerNode node, Amounts amounts, List<Integer> gpus) {
         super(node.room, amounts, gpus);
         this.id = id;
         this.group = group;
-        inside = new Room(node, id, new Tally(amounts, gpus));
+        inside = new ResourceScope(node, id, new FreeResources(amounts, gpus));
     }
 
     @Override

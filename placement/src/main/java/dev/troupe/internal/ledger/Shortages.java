@@ -5,7 +5,7 @@ import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
 import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.GroupSpec;
-import dev.troupe.internal.wire.Reason;
+import dev.troupe.internal.wire.WaitReason;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -30,26 +30,26 @@ final class Shortages {
         this.ledger = ledger;
     }
 
-    Reason of(Request request) {
+    WaitReason of(Request request) {
         if (request.unfit != null) {
-            return new Reason.Impossible(request.unfit);
+            return new WaitReason.Impossible(request.unfit);
         }
         return switch (request) {
-            case Want want -> ofWant(want);
+            case LeaseDemand want -> ofWant(want);
             case Group group -> ofGroup(group);
         };
     }
 
-    private Reason ofWant(Want want) {
+    private WaitReason ofWant(LeaseDemand want) {
         BundleId bundle = want.shape.constraints().bundle();
-        List<Room> rooms =
+        List<ResourceScope> rooms =
                 ledger.rooms(bundle).filter(room -> room.couldHold(want.shape)).toList();
         Group group = bundle == null ? null : ledger.groups.find(bundle.group());
         if (group != null && rooms.isEmpty()) {
-            return new Reason.Awaits("group " + group.address, of(group));
+            return new WaitReason.Awaits("group " + group.address, of(group));
         }
         Amounts wanted = want.shape.resources();
-        Reason shortage = want.unmet() == 0
+        WaitReason shortage = want.unmet() == 0
                 ? null
                 : shortage(
                         want,
@@ -62,25 +62,25 @@ final class Shortages {
             return shortage;
         }
         if (want.unmet() > 0 && rooms.isEmpty() && ledger.outlook.types() != null) {
-            return new Reason.Delayed(LAUNCH);
+            return new WaitReason.Delayed(LAUNCH);
         }
         if (want.unmet() == 0 || rooms.isEmpty() || ledger.grants.choose(want) != null) {
-            return new Reason.Delayed("a lease that is on its way");
+            return new WaitReason.Delayed("a lease that is on its way");
         }
         boolean closed = rooms.stream().noneMatch(room -> room.node.isOpen());
-        return new Reason.Delayed(
+        return new WaitReason.Delayed(
                 closed
                         ? "a node that is unreachable or draining"
                         : "other tasks to end, as the nodes run as many as they may");
     }
 
-    private Reason ofGroup(Group group) {
+    private WaitReason ofGroup(Group group) {
         GroupSpec spec = group.spec;
         if (spec == null) {
-            return new Reason.Delayed("its record to declare it");
+            return new WaitReason.Delayed("its record to declare it");
         }
         if (group.isReady()) {
-            return new Reason.Placed(
+            return new WaitReason.Placed(
                     "is reserved",
                     group.nodes().values().stream()
                             .map(node -> node.spec.name())
@@ -88,13 +88,13 @@ final class Shortages {
                             .toList());
         }
         if (group.isComplete() || !ledger.groups.mayPlace(group)) {
-            return new Reason.Delayed("its nodes to answer");
+            return new WaitReason.Delayed("its nodes to answer");
         }
         String deadlock = ledger.brokenGroups.deadlocks.causeFor(group);
         if (deadlock != null) {
-            return new Reason.Delayed(deadlock);
+            return new WaitReason.Delayed(deadlock);
         }
-        List<Amounts> missing = Layout.order(spec.bundles()).stream()
+        List<Amounts> missing = BundlePlacer.order(spec.bundles()).stream()
                 .filter(index -> !group.bundles.containsKey(index))
                 .map(spec.bundles()::get)
                 .toList();
@@ -103,28 +103,29 @@ final class Shortages {
                 ? List.of(sum)
                 : missing.stream().distinct().toList();
         String count = missing.size() == 1 ? "a bundle of " : missing.size() + " bundles of ";
-        Function<Room, Tally> open = room -> room.openTo(group).firm();
+        Function<ResourceScope, FreeResources> open = room -> room.openTo(group).firm();
         for (Amounts unit : units) {
-            List<Room> rooms =
+            List<ResourceScope> rooms =
                     roomsOf(spec).filter(room -> room.empty.fits(unit)).toList();
             if (rooms.isEmpty()) {
-                return new Reason.Delayed(LAUNCH);
+                return new WaitReason.Delayed(LAUNCH);
             }
-            Reason shortage = rooms.stream().anyMatch(room -> open.apply(room).fits(unit))
-                    ? null
-                    : shortage(
-                            group,
-                            unit,
-                            rooms,
-                            open,
-                            "node",
-                            units.size() == 1 && unit.equals(missing.getFirst()) ? count : "");
+            WaitReason shortage =
+                    rooms.stream().anyMatch(room -> open.apply(room).fits(unit))
+                            ? null
+                            : shortage(
+                                    group,
+                                    unit,
+                                    rooms,
+                                    open,
+                                    "node",
+                                    units.size() == 1 && unit.equals(missing.getFirst()) ? count : "");
             if (shortage != null) {
                 return shortage;
             }
         }
         // Each would fit alone, so it is the resource of which least is left for them all together.
-        List<Room> rooms = roomsOf(spec)
+        List<ResourceScope> rooms = roomsOf(spec)
                 .filter(room -> missing.stream().anyMatch(room.empty::fits))
                 .toList();
         String resource = Collections.min(
@@ -133,10 +134,10 @@ final class Shortages {
                                 .mapToDouble(room -> open.apply(room).get(name))
                                 .sum()
                         / sum.get(name)));
-        List<Room> used = rooms.stream()
+        List<ResourceScope> used = rooms.stream()
                 .filter(room -> open.apply(room).get(resource) < room.empty.get(resource))
                 .toList();
-        return new Reason.Shortfall(
+        return new WaitReason.Shortfall(
                 missing.size() + " bundles with " + sum.inWords() + " in all",
                 resource,
                 used.size(),
@@ -145,22 +146,22 @@ final class Shortages {
                 holders(group, resource, used));
     }
 
-    private Stream<Room> roomsOf(GroupSpec spec) {
+    private Stream<ResourceScope> roomsOf(GroupSpec spec) {
         Set<Constraints> places = new HashSet<>(spec.places());
         return ledger.rooms(null)
                 .filter(room -> places.isEmpty() || places.stream().anyMatch(place -> place.allow(room.node.spec)));
     }
 
     /** Names the resource that most of the rooms lack, or returns null if an open one lacks nothing. */
-    private static @Nullable Reason shortage(
+    private static @Nullable WaitReason shortage(
             Request request,
             Amounts wanted,
-            List<Room> rooms,
-            Function<Room, Tally> open,
+            List<ResourceScope> rooms,
+            Function<ResourceScope, FreeResources> open,
             String place,
             String prefix) {
-        Map<String, List<Room>> lacking = new TreeMap<>();
-        for (Room room : rooms) {
+        Map<String, List<ResourceScope>> lacking = new TreeMap<>();
+        for (ResourceScope room : rooms) {
             String resource = open.apply(room).shortOf(wanted);
             if (resource != null) {
                 lacking.computeIfAbsent(resource, _ -> new ArrayList<>()).add(room);
@@ -170,7 +171,7 @@ final class Shortages {
         }
         return lacking.entrySet().stream()
                 .max(Comparator.comparingInt(each -> each.getValue().size()))
-                .map(worst -> new Reason.Shortfall(
+                .map(worst -> new WaitReason.Shortfall(
                         prefix + wanted.inWords(),
                         worst.getKey(),
                         worst.getValue().size(),
@@ -180,9 +181,9 @@ final class Shortages {
                 .orElse(null);
     }
 
-    private static List<Reason.Holding> holders(Request request, String resource, List<Room> rooms) {
+    private static List<WaitReason.Holding> holders(Request request, String resource, List<ResourceScope> rooms) {
         Map<String, Long> units = new TreeMap<>();
-        for (Room room : rooms) {
+        for (ResourceScope room : rooms) {
             room.occupants.forEach(
                     occupant -> units.merge(occupant.holder(), occupant.amounts.get(resource), Long::sum));
             room.claims.stream()
@@ -194,7 +195,7 @@ final class Shortages {
                 .filter(each -> each.getValue() > 0)
                 .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
                 .limit(MOST_HOLDERS)
-                .map(each -> new Reason.Holding(each.getKey(), each.getValue()))
+                .map(each -> new WaitReason.Holding(each.getKey(), each.getValue()))
                 .toList();
     }
 }

@@ -3,7 +3,7 @@ package dev.troupe.internal.records;
 import dev.troupe.internal.channel.RecordRole;
 import dev.troupe.internal.wire.ActorListing;
 import dev.troupe.internal.wire.Frame;
-import dev.troupe.internal.wire.Hosting;
+import dev.troupe.internal.wire.HostedActorSpec;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.RecordId;
@@ -30,10 +30,10 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
      */
     public record State(
             ActorListing listing,
-            @Nullable Hosting hosting,
+            @Nullable HostedActorSpec hosting,
             long lastUpdate,
             List<Doomed> doomed,
-            List<Claimed> claims) {}
+            List<NameClaim> claims) {}
 
     public record Doomed(JobId owner, RefId actor) {}
 
@@ -73,17 +73,17 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
     private @Nullable State changed(JobId from, ToRecord.Request request) {
         return switch (request.change()) {
             case ToRecord.Look _, ToRecord.Open _, ToRecord.Close _ -> state;
-            case ToRecord.Claim claim -> claimed(new Claimed(from, request.number()), claim);
+            case ToRecord.Claim claim -> claimed(new NameClaim(from, request.number()), claim);
             case ToRecord.Update update -> state == null ? null : updated(state, from, request.number(), update);
             case ToRecord.Kill kill -> state == null || !isLiving(state, kill.actor()) ? state : killed(state);
         };
     }
 
-    private State claimed(Claimed request, ToRecord.Claim claim) {
+    private State claimed(NameClaim request, ToRecord.Claim claim) {
         if (state != null && request.isDecidedIn(state.claims)) {
             return state;
         }
-        List<Claimed> claims = request.addedTo(state == null ? List.of() : state.claims);
+        List<NameClaim> claims = request.addedTo(state == null ? List.of() : state.claims);
         if (state != null
                 && (state.listing.death() == null || state.listing.actor().equals(claim.actor()))) {
             return new State(state.listing, state.hosting, state.lastUpdate, state.doomed, claims);
@@ -103,7 +103,7 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
                     : without(current, doomed -> doomed.equals(new Doomed(from, told.actor())));
         }
         if (told.death() == null) {
-            Hosting hosting =
+            HostedActorSpec hosting =
                     current.hosting == null || told.place() == null ? current.hosting : current.hosting.constructed();
             return new State(told, hosting, number, current.doomed, current.claims);
         }
@@ -142,7 +142,7 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
     }
 
     private static State lost(State current, String death, ToRecord.Move move) {
-        Hosting hosting = current.hosting;
+        HostedActorSpec hosting = current.hosting;
         if (hosting == null
                 || (!move.free()
                         && hosting.incarnation() - hosting.moves()
@@ -152,7 +152,7 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
         return startAgain(current, hosting.next(move.state(), move.free()));
     }
 
-    private static State startAgain(State current, Hosting next) {
+    private static State startAgain(State current, HostedActorSpec next) {
         ActorListing old = current.listing;
         return new State(
                 new ActorListing(old.actor(), null, next.incarnation(), old.callRetries(), null, null),

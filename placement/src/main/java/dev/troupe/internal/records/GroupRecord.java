@@ -26,7 +26,7 @@ public final class GroupRecord implements RecordRole<GroupRecord.State> {
      * @param unheard groups that were closed here, and that no ledger has yet confirmed to have ended
      * @param claims the last request to open a group of each of the jobs that made one most recently
      */
-    public record State(GroupSpec spec, @Nullable Failure ended, List<GroupAddress> unheard, List<Claimed> claims) {}
+    public record State(GroupSpec spec, @Nullable Failure ended, List<GroupAddress> unheard, List<NameClaim> claims) {}
 
     private final Reminders reminders;
     private @Nullable State state;
@@ -45,7 +45,7 @@ public final class GroupRecord implements RecordRole<GroupRecord.State> {
                 when frame.from() instanceof JobId job -> {
                     State before = state;
                     state = request.change() instanceof ToRecord.Open open
-                            ? opened(new Claimed(job, request.number()), open.spec())
+                            ? opened(new NameClaim(job, request.number()), open.spec())
                             : changed(request.change());
                     out.addAll(Objects.equals(before, state) ? List.of() : remind(true));
                     out.add(reminders.replyTo(
@@ -75,7 +75,7 @@ public final class GroupRecord implements RecordRole<GroupRecord.State> {
         return state != null && (state.ended == null || change instanceof ToRecord.Open) ? state.spec : null;
     }
 
-    private State opened(Claimed request, GroupSpec spec) {
+    private State opened(NameClaim request, GroupSpec spec) {
         if (state == null) {
             return new State(spec, null, List.of(), List.of(request));
         }

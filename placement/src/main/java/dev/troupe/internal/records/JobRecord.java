@@ -1,10 +1,10 @@
 package dev.troupe.internal.records;
 
 import dev.troupe.internal.channel.RecordRole;
-import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
@@ -21,7 +21,7 @@ public final class JobRecord implements RecordRole<JobRecord.State> {
      * @param ended why the job has ended; null while it runs
      * @param history what the ledger knew of it when it ended
      */
-    public record State(JobId job, @Nullable String ended, Finding.@Nullable JobRow history) {}
+    public record State(JobId job, @Nullable String ended, QueryResult.@Nullable JobRow history) {}
 
     private final RecordId self;
     private final Reminders reminders;

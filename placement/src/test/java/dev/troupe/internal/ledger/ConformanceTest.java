@@ -4,7 +4,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.troupe.Strategy;
@@ -12,24 +11,23 @@ import dev.troupe.internal.channel.Endpoint;
 import dev.troupe.internal.wire.Address;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
-import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.GroupSpec;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeSpec;
-import dev.troupe.internal.wire.Profile;
-import dev.troupe.internal.wire.Reason;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
+import dev.troupe.internal.wire.WaitReason;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -44,6 +42,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -56,7 +55,7 @@ class ConformanceTest {
     private static final JobId BYSTANDER = new JobId(9);
 
     private final Deque<Frame> network = new ArrayDeque<>();
-    private final LedgerCore core = new LedgerCore(LEDGER, Outlook.OPEN, network::add);
+    private final LedgerCore core = new LedgerCore(LEDGER, ScalingOutlook.OPEN, network::add);
     private final Map<Address, Endpoint> nodes = new LinkedHashMap<>();
     private final Map<String, Amounts> available = new TreeMap<>();
     private final Map<Endpoint, LeaseId> busy = new LinkedHashMap<>();
@@ -146,7 +145,7 @@ class ConformanceTest {
         String name = node.required("id").asText();
         Amounts total = amountsOf(node.required("total"));
         Amounts free = amountsOf(node.required("available"));
-        Tally tally = new Tally(total);
+        FreeResources tally = new FreeResources(total);
         List<ToLedger.HeldBundle> bundles = new ArrayList<>();
         surviving.forEach((index, place) -> {
             if (place.equals(name)) {
@@ -156,9 +155,9 @@ class ConformanceTest {
                 tally.take(size, bundles.getLast().gpus());
             }
         });
-        Tally rest = tally.copy();
+        FreeResources rest = tally.copy();
         rest.take(free, List.of());
-        Shape shape = new Shape(rest.available(), true, Profile.SHARED);
+        Shape shape = new Shape(rest.available(), true, JvmProfile.SHARED);
         ToLedger.HeldLease lease = new ToLedger.HeldLease(
                 new LeaseId(1, id.value()), BYSTANDER, shape, null, tally.devicesFor(shape.resources()), false);
 
@@ -196,7 +195,7 @@ class ConformanceTest {
         }
     }
 
-    private Finding.GroupRow row() {
+    private QueryResult.GroupRow row() {
         return core.groups().groups().getFirst();
     }
 
@@ -205,9 +204,9 @@ class ConformanceTest {
             return "placed";
         }
         return switch (core.status().pending().getFirst().reason()) {
-            case Reason.Shortfall _ -> "wait";
-            case Reason.Impossible _ -> "never";
-            case Reason other -> other.predicate();
+            case WaitReason.Shortfall _ -> "wait";
+            case WaitReason.Impossible _ -> "never";
+            case WaitReason other -> other.predicate();
         };
     }
 }

@@ -2,29 +2,29 @@ package dev.troupe.internal.ledger;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import dev.troupe.internal.wire.Failure;
-import dev.troupe.internal.wire.BundleId;
-import dev.troupe.internal.wire.RefId;
-import dev.troupe.internal.wire.TrialId;
-import dev.troupe.internal.wire.GroupSpec;
-import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.Strategy;
 import dev.troupe.internal.channel.Endpoint;
 import dev.troupe.internal.wire.Address;
 import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.BundleId;
+import dev.troupe.internal.wire.DriverRoute;
+import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.GroupAddress;
+import dev.troupe.internal.wire.GroupSpec;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeSpec;
-import dev.troupe.internal.wire.Profile;
-import dev.troupe.internal.wire.Route;
+import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
+import dev.troupe.internal.wire.TrialId;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -40,16 +40,16 @@ class LedgerCoreTest {
     private static final NodeId FIRST = new NodeId(1);
     private static final NodeId SECOND = new NodeId(2);
     private static final JobId JOB = new JobId(7);
-    private static final Route ROUTE = new Route(FIRST, 1);
+    private static final DriverRoute ROUTE = new DriverRoute(FIRST, 1);
 
     private final Deque<Frame> network = new ArrayDeque<>();
-    private final LedgerCore core = new LedgerCore(LEDGER, Outlook.OPEN, network::add);
+    private final LedgerCore core = new LedgerCore(LEDGER, ScalingOutlook.OPEN, network::add);
     private final Map<Address, Endpoint> peers = new LinkedHashMap<>();
     private final Map<Address, List<Message>> told = new HashMap<>();
     private long nowMs = 1;
 
     private static Shape cpus(int count) {
-        return new Shape(new Amounts(Map.of(Amounts.CPU, count * 10_000L)), false, Profile.SHARED);
+        return new Shape(new Amounts(Map.of(Amounts.CPU, count * 10_000L)), false, JvmProfile.SHARED);
     }
 
     private Endpoint peer(Address address) {
@@ -126,9 +126,12 @@ class LedgerCoreTest {
         join(FIRST, 2);
         from(JOB, new ToLedger.Register(ROUTE, true));
         for (int trial = 0; trial < 5; trial++) {
-            var group = new GroupAddress(new RefId(1, 0, trial), null, new TrialId(JOB, trial < 4 ? 1 : 2, "t" + trial));
-            from(JOB, new ToLedger.WantGroup(new GroupSpec(group, List.of(cpus(1).resources()), Strategy.PACK, 0, JOB)));
-            pass(Claims.STARVED_MS);
+            var group =
+                    new GroupAddress(new RefId(1, 0, trial), null, new TrialId(JOB, trial < 4 ? 1 : 2, "t" + trial));
+            from(
+                    JOB,
+                    new ToLedger.WantGroup(new GroupSpec(group, List.of(cpus(1).resources()), Strategy.PACK, 0, JOB)));
+            pass(LeaseRevocation.STARVED_MS);
         }
         BundleId ending = told(FIRST, ToNode.Reserve.class).getFirst().bundle();
 
@@ -170,7 +173,7 @@ class LedgerCoreTest {
     void aNewLedgerEndsNoJobUntilEveryMemberHasReported() {
         core.memberUp(SECOND, nowMs);
         join(FIRST, 1, new ToLedger.HeldLease(new LeaseId(1, 1), JOB, cpus(1), null, List.of(), false));
-        pass(2 * Jobs.REATTACH_MS);
+        pass(2 * LedgerJobs.REATTACH_MS);
         assertEquals(List.of(), told(FIRST, ToNode.JobEnded.class));
 
         core.memberRemoved(SECOND, nowMs);
@@ -185,11 +188,11 @@ class LedgerCoreTest {
         demand(cpus(1), 1);
         from(FIRST, new ToLedger.Detached(JOB, ROUTE, 1000));
         pass(999);
-        from(JOB, new ToLedger.Register(new Route(FIRST, 2), true));
-        pass(Jobs.REATTACH_MS);
+        from(JOB, new ToLedger.Register(new DriverRoute(FIRST, 2), true));
+        pass(LedgerJobs.REATTACH_MS);
         assertEquals(List.of(), told(FIRST, ToNode.JobEnded.class));
 
-        from(FIRST, new ToLedger.Detached(JOB, new Route(FIRST, 2), 1000));
+        from(FIRST, new ToLedger.Detached(JOB, new DriverRoute(FIRST, 2), 1000));
         pass(1000);
 
         assertEquals(1, told(FIRST, ToNode.JobEnded.class).size());
@@ -217,9 +220,9 @@ class LedgerCoreTest {
         join(FIRST, 1);
         demand(cpus(1), 0);
         from(JOB, new ToLedger.Uses(SECOND));
-        pass(Doubts.PATIENCE_MS - 1);
+        pass(UnknownNodes.PATIENCE_MS - 1);
         join(SECOND, 1);
-        pass(Doubts.PATIENCE_MS);
+        pass(UnknownNodes.PATIENCE_MS);
 
         assertEquals(List.of(), told(JOB, ToJob.NodeGone.class));
     }
@@ -258,19 +261,19 @@ class LedgerCoreTest {
         join(
                 FIRST,
                 2,
-                IntStream.range(0, NodeBook.MOST_TASKS)
+                IntStream.range(0, LedgerNode.MOST_TASKS)
                         .mapToObj(i -> new ToLedger.HeldLease(new LeaseId(1, i), JOB, cpus(1), null, List.of(), i > 0))
                         .toArray(ToLedger.HeldLease[]::new));
-        demand(cpus(1), NodeBook.MOST_TASKS + 1);
-        pass(Crowding.EVERY_MS);
+        demand(cpus(1), LedgerNode.MOST_TASKS + 1);
+        pass(NestingDeadlock.EVERY_MS);
         assertEquals(List.of(), told(JOB, ToJob.Crowded.class));
 
         from(FIRST, new ToLedger.Lent(new LeaseId(1, 0), true));
-        pass(Crowding.EVERY_MS);
+        pass(NestingDeadlock.EVERY_MS);
         assertEquals(List.of(new ToJob.Crowded(cpus(1))), told(JOB, ToJob.Crowded.class));
 
-        from(JOB, new ToLedger.Demand(cpus(1), NodeBook.MOST_TASKS + 1, 0, 1, List.of(), false));
-        pass(Crowding.EVERY_MS);
+        from(JOB, new ToLedger.Demand(cpus(1), LedgerNode.MOST_TASKS + 1, 0, 1, List.of(), false));
+        pass(NestingDeadlock.EVERY_MS);
         assertEquals(1, told(FIRST, ToNode.Grant.class).size());
         assertEquals(1, told(JOB, ToJob.Crowded.class).size());
     }

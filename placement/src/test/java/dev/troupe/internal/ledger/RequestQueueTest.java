@@ -4,7 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.JobId;
-import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.Shape;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -23,7 +23,7 @@ class RequestQueueTest {
         List<RequestQueue.Place> all = new ArrayList<>();
         for (int turn = 1; turn <= 1000; turn++) {
             Amounts cpus = new Amounts(Map.of(Amounts.CPU, random.nextLong(100)));
-            Want want = new Want(new JobBook(new JobId(1)), new Shape(cpus, false, Profile.SHARED));
+            LeaseDemand want = new LeaseDemand(new LedgerJob(new JobId(1)), new Shape(cpus, false, JvmProfile.SHARED));
             want.priority = random.nextInt(-1, 2);
             want.depth = random.nextInt(3);
             want.turn = turn;
@@ -40,7 +40,7 @@ class RequestQueueTest {
             assertEquals(
                     all.stream()
                             .filter(place -> place.cpus() <= free)
-                            .sorted(Comparator.comparing(RequestQueue.Place::request, Grants.WITHIN_A_JOB))
+                            .sorted(Comparator.comparing(RequestQueue.Place::request, LeaseGranter.WITHIN_A_JOB))
                             .toList(),
                     found);
         }

@@ -12,12 +12,12 @@ import dev.troupe.internal.wire.Address;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Code;
 import dev.troupe.internal.wire.Frame;
-import dev.troupe.internal.wire.Hosting;
+import dev.troupe.internal.wire.HostedActorSpec;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
-import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
@@ -59,9 +59,9 @@ class RecordsTest {
 
     private static ToRecord.Claim detached(RefId actor, int restarts) {
         ActorOptions options =
-                new ActorOptions(new Shape(Amounts.NONE, true, Profile.SHARED), restarts, 0, 1, "counter", true, 0);
+                new ActorOptions(new Shape(Amounts.NONE, true, JvmProfile.SHARED), restarts, 0, 1, "counter", true, 0);
         return new ToRecord.Claim(
-                actor, 0, Hosting.of(actor, "counter", options, new byte[1], "App.java", new Code(List.of())));
+                actor, 0, HostedActorSpec.of(actor, "counter", options, new byte[1], "App.java", new Code(List.of())));
     }
 
     @Test

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.Cluster;
 import dev.troupe.Resources;
 import dev.troupe.Strategy;
-import dev.troupe.internal.tune.core.Settings;
+import dev.troupe.internal.tune.core.ExperimentSettings;
 import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.GroupSpec;
@@ -214,11 +214,11 @@ final class ExperimentOptions implements Experiment, Cloneable {
 
     @Override
     public Results run(Cluster cluster) {
-        return Run.toItsEnd(this, cluster);
+        return ExperimentRun.toItsEnd(this, cluster);
     }
 
     /** Throws an {@link IllegalArgumentException} if the options do not fit together. */
-    Settings settings(long seed) {
+    ExperimentSettings settings(long seed) {
         if (metric == null) {
             throw new IllegalArgumentException("the experiment has no metric; name one with minimize or maximize");
         }
@@ -231,7 +231,7 @@ final class ExperimentOptions implements Experiment, Cloneable {
             });
         }
         long wholeGrid = Math.min(Spaces.gridSize(space), Integer.MAX_VALUE - points.size()) + points.size();
-        Settings.Limits limits = new Settings.Limits(
+        ExperimentSettings.Limits limits = new ExperimentSettings.Limits(
                 trials > 0 ? trials : (int) wholeGrid,
                 maxConcurrent,
                 maxIterations,
@@ -239,7 +239,7 @@ final class ExperimentOptions implements Experiment, Cloneable {
                 maxFailures,
                 failFast,
                 checkpoints);
-        return new Settings(
+        return new ExperimentSettings(
                 space,
                 metric,
                 maximize,

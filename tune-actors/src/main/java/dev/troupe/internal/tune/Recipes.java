@@ -2,10 +2,10 @@ package dev.troupe.internal.tune;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.troupe.internal.program.ArgumentTemplate;
 import dev.troupe.internal.program.Digests;
-import dev.troupe.internal.program.Program;
 import dev.troupe.internal.program.ProgramTrainable;
-import dev.troupe.internal.program.Template;
+import dev.troupe.internal.program.TrialProgram;
 import dev.troupe.internal.tune.store.Recipe;
 import java.io.IOException;
 import java.io.InputStream;
@@ -44,13 +44,13 @@ final class Recipes {
     static Recipe of(ExperimentOptions options, int iterations) {
         Map<String, String> inputs = new TreeMap<>();
         if (options.function instanceof ProgramTrainable trainable) {
-            Program program = trainable.program();
+            TrialProgram program = trainable.program();
             program.env().forEach((name, value) -> inputs.put("the variable " + name, digest(value)));
             List<String> words = program.command().stream()
                     .flatMap(List::stream)
-                    .map(Template::text)
+                    .map(ArgumentTemplate::text)
                     .toList();
-            return new Recipe("the command " + Template.format(words), inputs, options.files, iterations);
+            return new Recipe("the command " + ArgumentTemplate.format(words), inputs, options.files, iterations);
         }
         options.env.forEach((name, value) -> inputs.put("the variable " + name, digest(value)));
         Class<?> type = options.function.getClass();

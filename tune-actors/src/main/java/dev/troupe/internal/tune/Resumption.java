@@ -1,7 +1,7 @@
 package dev.troupe.internal.tune;
 
 import dev.troupe.internal.program.ProgramTrainable;
-import dev.troupe.internal.tune.store.Directory;
+import dev.troupe.internal.tune.store.ExperimentDirectory;
 import dev.troupe.internal.tune.store.Recipe;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +16,7 @@ final class Resumption {
      *
      * @throws IllegalArgumentException if they may not
      */
-    static List<String> check(ExperimentOptions options, Recipe recipe, Directory directory) {
+    static List<String> check(ExperimentOptions options, Recipe recipe, ExperimentDirectory directory) {
         boolean program = options.function instanceof ProgramTrainable;
         String trials = "the trials in " + directory.root();
         Recipe stored = directory.journal().recipe().orElse(null);

@@ -2,10 +2,10 @@ package dev.troupe.internal.tune;
 
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.trial.Checkpoints;
-import dev.troupe.internal.tune.core.Book;
 import dev.troupe.internal.tune.core.Checkpoint;
-import dev.troupe.internal.tune.core.TrialBook;
-import dev.troupe.internal.tune.store.Directory;
+import dev.troupe.internal.tune.core.ExperimentState;
+import dev.troupe.internal.tune.core.TrialState;
+import dev.troupe.internal.tune.store.ExperimentDirectory;
 import dev.troupe.internal.tune.view.Overview;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.Results;
@@ -25,10 +25,10 @@ final class StoredResults implements Results {
     private final Path directory;
     private @Nullable TrialResult best;
 
-    StoredResults(Overview overview, Book book, Directory stored, ValueCodec codec) {
+    StoredResults(Overview overview, ExperimentState book, ExperimentDirectory stored, ValueCodec codec) {
         directory = stored.root();
         String bestId = overview.best().map(Overview.Row::id).orElse(null);
-        for (TrialBook trial : book.trials()) {
+        for (TrialState trial : book.trials()) {
             Checkpoint last =
                     trial.checkpoints().isEmpty() ? null : trial.checkpoints().getLast();
             Saved saved = last == null ? null : new Saved(stored.contentOf(trial.id(), last), last.folder(), codec);

@@ -1,7 +1,7 @@
 package dev.troupe.internal.tune;
 
+import dev.troupe.internal.cluster.HeadCores;
 import dev.troupe.internal.cluster.RecordPlugin;
-import dev.troupe.internal.cluster.Roles;
 import dev.troupe.internal.tune.trial.TrialCore;
 import dev.troupe.internal.wire.RecordId;
 
@@ -13,7 +13,7 @@ public final class TrialPlugin implements RecordPlugin {
     }
 
     @Override
-    public Roles.Role<?> role() {
-        return new Roles.Role<>((self, _) -> new TrialCore(self), Void.class);
+    public HeadCores.Role<?> role() {
+        return new HeadCores.Role<>((self, _) -> new TrialCore(self), Void.class);
     }
 }

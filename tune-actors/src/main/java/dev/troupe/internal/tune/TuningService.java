@@ -1,11 +1,11 @@
 package dev.troupe.internal.tune;
 
-import dev.troupe.internal.spi.Tuning;
+import dev.troupe.internal.spi.ExperimentFactory;
 import dev.troupe.tune.Experiment;
 import dev.troupe.tune.Trainable;
 
 /** The entry from the API. */
-public final class TuningService implements Tuning {
+public final class TuningService implements ExperimentFactory {
     @Override
     public Experiment experiment(Trainable function) {
         return new ExperimentOptions(function);

@@ -1,7 +1,7 @@
 package dev.troupe.internal.autoscaler.config;
 
 import dev.troupe.Resources;
-import dev.troupe.internal.autoscaler.plan.Snapshot;
+import dev.troupe.internal.autoscaler.plan.PlannerInput;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.provider.Launch;
 import java.time.Duration;
@@ -39,8 +39,8 @@ public record ClusterConfig(
         ignoredKeys = List.copyOf(ignoredKeys);
     }
 
-    public Snapshot.Limits limits() {
-        return new Snapshot.Limits(maxWorkers, upscalingSpeed, idleTimeout);
+    public PlannerInput.Limits limits() {
+        return new PlannerInput.Limits(maxWorkers, upscalingSpeed, idleTimeout);
     }
 
     /** Returns the one warning about the file, if it needs any. */
@@ -73,8 +73,8 @@ public record ClusterConfig(
             Map<String, Object> nodeConfig,
             int perLaunch) {
 
-        public Snapshot.NodeType toPlan(boolean available) {
-            return new Snapshot.NodeType(
+        public PlannerInput.NodeType toPlan(boolean available) {
+            return new PlannerInput.NodeType(
                     name, Amounts.of(resources), labels, minWorkers, maxWorkers, costPerHour, available, perLaunch);
         }
 

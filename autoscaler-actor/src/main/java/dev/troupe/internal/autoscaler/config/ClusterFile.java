@@ -6,8 +6,8 @@ import dev.troupe.Resources;
 import dev.troupe.internal.autoscaler.config.ClusterConfig.NodeType;
 import dev.troupe.internal.document.Document;
 import dev.troupe.internal.document.DocumentException;
+import dev.troupe.internal.document.DocumentValue;
 import dev.troupe.internal.document.Spelling;
-import dev.troupe.internal.document.Value;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -66,16 +66,16 @@ public final class ClusterFile {
     /** A century: longer than anyone waits, and short enough to add to a time in nanoseconds. */
     private static final Duration LONGEST = Duration.ofDays(36_500);
 
-    private final Value root;
-    private final Value provider;
-    private final Map<String, Value> types;
+    private final DocumentValue root;
+    private final DocumentValue provider;
+    private final Map<String, DocumentValue> types;
     private final List<String> ignored = new ArrayList<>();
 
     private ClusterFile(Path file) {
         root = Document.readYaml(file);
         ignored.addAll(root.checkKeys(KEYS, RAY_KEYS));
         provider = root.get("provider", "{type: local}");
-        types = root.find("available_node_types").map(Value::entries).orElse(Map.of());
+        types = root.find("available_node_types").map(DocumentValue::entries).orElse(Map.of());
     }
 
     /** Reads a file whatever its provider is, as one of Ray's for a cloud. */
@@ -96,7 +96,7 @@ public final class ClusterFile {
         String head = root.find("head_node_type")
                 .map(value -> value.oneOf(types.keySet()))
                 .orElse(null);
-        Optional<Integer> statedMax = root.find("max_workers").map(Value::count);
+        Optional<Integer> statedMax = root.find("max_workers").map(DocumentValue::count);
         Map<String, NodeType> nodeTypes = new LinkedHashMap<>();
         types.forEach((name, type) ->
                 nodeTypes.put(name, nodeType(name, type, name.equals(head) ? Optional.of(0) : statedMax)));
@@ -110,7 +110,7 @@ public final class ClusterFile {
         return new ClusterConfig(
                 root.find("cluster_name").map(ClusterFile::clusterName).orElse("default"),
                 statedMax.orElse(Math.clamp(most, 0, Integer.MAX_VALUE)),
-                root.find("upscaling_speed").map(Value::amount).orElse(1.0),
+                root.find("upscaling_speed").map(DocumentValue::amount).orElse(1.0),
                 root.find("idle_timeout_minutes").map(ClusterFile::minutes).orElse(DEFAULT_TIMEOUT),
                 root.find("launch_timeout_minutes")
                         .map(ClusterFile::launchTimeout)
@@ -138,15 +138,15 @@ public final class ClusterFile {
         return settings;
     }
 
-    private NodeType nodeType(String name, Value type, Optional<Integer> defaultMax) {
+    private NodeType nodeType(String name, DocumentValue type, Optional<Integer> defaultMax) {
         if (name.isBlank()) {
             throw type.error("has no name; give it one, such as small");
         }
         ignored.addAll(type.checkKeys(TYPE_KEYS, RAY_TYPE_KEYS));
-        int min = type.find("min_workers").map(Value::count).orElse(0);
+        int min = type.find("min_workers").map(DocumentValue::count).orElse(0);
         int perLaunch = perLaunch(type);
         int max = type.find("max_workers")
-                .map(Value::count)
+                .map(DocumentValue::count)
                 .orElse(Math.max(
                         wholeLaunches(min, perLaunch),
                         defaultMax.orElse(wholeLaunches(DEFAULT_MAX_WORKERS, perLaunch))));
@@ -159,7 +159,7 @@ public final class ClusterFile {
                 && Math.min(
                                 max,
                                 root.find("max_workers")
-                                        .map(Value::count)
+                                        .map(DocumentValue::count)
                                         .filter(_ -> perLaunch > 1)
                                         .orElse(max))
                         < least) {
@@ -168,37 +168,38 @@ public final class ClusterFile {
         }
         Resources stated = type.find("resources")
                 .map(ClusterFile::checkNames)
-                .map(Value::resources)
+                .map(DocumentValue::resources)
                 .orElse(Resources.none());
         // Ray has the store's size among the resources.
         Resources resources = Resources.none();
         for (String resource : stated.names()) {
             resources = resource.equals(STORE) ? resources : resources.with(resource, stated.get(resource));
         }
-        Optional<Value> store = type.find(STORE).or(() -> type.find("resources").flatMap(each -> each.find(STORE)));
+        Optional<DocumentValue> store =
+                type.find(STORE).or(() -> type.find("resources").flatMap(each -> each.find(STORE)));
         return new NodeType(
                 name,
                 resources,
                 type.find("labels")
                         .map(ClusterFile::checkNames)
-                        .map(Value::texts)
+                        .map(DocumentValue::texts)
                         .orElse(Map.of()),
                 min,
                 max,
-                type.find("cost_per_hour").map(Value::amount).orElse(null),
+                type.find("cost_per_hour").map(DocumentValue::amount).orElse(null),
                 store.map(ClusterFile::storeBytes).orElse(null),
-                type.find("node_config").map(Value::plainMap).orElse(Map.of()),
+                type.find("node_config").map(DocumentValue::plainMap).orElse(Map.of()),
                 perLaunch);
     }
 
-    private int perLaunch(Value type) {
-        Optional<Value> nodes = type.find("node_config")
+    private int perLaunch(DocumentValue type) {
+        Optional<DocumentValue> nodes = type.find("node_config")
                 .filter(_ -> providerType().equals("slurm"))
                 .flatMap(config -> config.find("nodes"));
         if (nodes.isPresent() && nodes.get().positiveCount() > MOST_PER_LAUNCH) {
             throw nodes.get().error("must be at most " + MOST_PER_LAUNCH);
         }
-        return nodes.map(Value::positiveCount).orElse(1);
+        return nodes.map(DocumentValue::positiveCount).orElse(1);
     }
 
     private static int wholeLaunches(int nodes, int perLaunch) {
@@ -206,7 +207,7 @@ public final class ClusterFile {
     }
 
     /** A node is given these as {@code NAME=VALUE}. */
-    private static Value checkNames(Value map) {
+    private static DocumentValue checkNames(DocumentValue map) {
         map.entries().forEach((name, value) -> {
             if (name.isBlank() || name.contains("=")) {
                 throw value.error("must have a name with no '=' in it; write 'name: value'");
@@ -215,14 +216,14 @@ public final class ClusterFile {
         return map;
     }
 
-    private static long storeBytes(Value value) {
+    private static long storeBytes(DocumentValue value) {
         if (value.bytes() < 1 << 20) {
             throw value.error("is only " + value.bytes() + " bytes; give a unit, as in 512m");
         }
         return value.bytes();
     }
 
-    private static String clusterName(Value value) {
+    private static String clusterName(DocumentValue value) {
         String name = value.text().strip();
         if (!name.matches("[\\p{L}\\p{N}_][\\p{L}\\p{N}_.-]{0,62}")) {
             throw value.error("cannot be '" + name + "'; use up to 63 letters, digits, '_', '-' and '.'");
@@ -230,11 +231,11 @@ public final class ClusterFile {
         return name;
     }
 
-    private static Duration minutes(Value value) {
+    private static Duration minutes(DocumentValue value) {
         return Duration.ofMillis(Math.min(Math.round(value.amount() * 60_000), LONGEST.toMillis()));
     }
 
-    private static Duration launchTimeout(Value value) {
+    private static Duration launchTimeout(DocumentValue value) {
         if (minutes(value).isZero()) {
             throw value.error("leaves a node no time to start; make it more than 0");
         }
@@ -243,7 +244,7 @@ public final class ClusterFile {
 
     private void checkProvider(Collection<String> installed) {
         String type = providerType();
-        Optional<Value> hosts = provider.find("worker_ips").or(() -> provider.find("coordinator_address"));
+        Optional<DocumentValue> hosts = provider.find("worker_ips").or(() -> provider.find("coordinator_address"));
         if (type.equals(LOCAL) && hosts.isPresent()) {
             throw hosts.get()
                     .error("names other machines. Ray's local provider is Troupe's ssh, and Troupe's local starts"

@@ -1,15 +1,15 @@
 package dev.troupe.internal.autoscaler.config;
 
 import dev.troupe.Strategy;
-import dev.troupe.internal.autoscaler.plan.Snapshot;
-import dev.troupe.internal.autoscaler.plan.Snapshot.Demand;
-import dev.troupe.internal.autoscaler.plan.Snapshot.Group;
-import dev.troupe.internal.autoscaler.plan.Snapshot.Limits;
-import dev.troupe.internal.autoscaler.plan.Snapshot.Node;
-import dev.troupe.internal.autoscaler.plan.Snapshot.NodeType;
+import dev.troupe.internal.autoscaler.plan.PlannerInput;
+import dev.troupe.internal.autoscaler.plan.PlannerInput.Demand;
+import dev.troupe.internal.autoscaler.plan.PlannerInput.Group;
+import dev.troupe.internal.autoscaler.plan.PlannerInput.Limits;
+import dev.troupe.internal.autoscaler.plan.PlannerInput.Node;
+import dev.troupe.internal.autoscaler.plan.PlannerInput.NodeType;
 import dev.troupe.internal.document.Document;
 import dev.troupe.internal.document.DocumentException;
-import dev.troupe.internal.document.Value;
+import dev.troupe.internal.document.DocumentValue;
 import dev.troupe.internal.wire.Amounts;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -38,18 +38,18 @@ public final class SnapshotFile {
     private SnapshotFile() {}
 
     /** Reads JSON, or YAML if the file's name says so. */
-    public static Snapshot read(Path file) {
+    public static PlannerInput read(Path file) {
         return of(file.toString().matches("(?i).*\\.ya?ml") ? Document.readYaml(file) : Document.readJson(file));
     }
 
-    public static Snapshot of(Value root) {
+    public static PlannerInput of(DocumentValue root) {
         root.checkKeys(KEYS, REMARKS);
         Map<String, NodeType> types = new LinkedHashMap<>();
         root.get("node_types", "{small: {resources: {CPU: 2}}}")
                 .entries()
                 .forEach((name, type) -> types.put(name, type(name, type)));
         Map<String, Node> nodes = new LinkedHashMap<>();
-        for (Value each : items(root, "nodes")) {
+        for (DocumentValue each : items(root, "nodes")) {
             Node node = node(each, types);
             if (nodes.put(node.id(), node) != null) {
                 throw each.error("has the id " + node.id() + ", as an earlier node does; give each its own");
@@ -60,9 +60,9 @@ public final class SnapshotFile {
                 .count();
         Limits limits = new Limits(
                 root.find("max_nodes").map(most -> most.count() - notWorkers).orElse(Limits.MOST_WORKERS),
-                root.find("upscaling_speed").map(Value::amount).orElse(null),
+                root.find("upscaling_speed").map(DocumentValue::amount).orElse(null),
                 root.find("idle_timeout_s").map(SnapshotFile::seconds).orElse(null));
-        return new Snapshot(
+        return new PlannerInput(
                 List.copyOf(types.values()),
                 limits,
                 List.copyOf(nodes.values()),
@@ -73,20 +73,20 @@ public final class SnapshotFile {
                 demands(root, "min_cluster"));
     }
 
-    private static NodeType type(String name, Value type) {
+    private static NodeType type(String name, DocumentValue type) {
         type.checkKeys(
                 List.of("resources", "labels", "min_workers", "max_workers", "cost_per_hour", "available"), List.of());
         return new NodeType(
                 name,
                 amounts(type.get("resources", "{CPU: 2}")),
-                type.find("labels").map(Value::texts).orElse(Map.of()),
-                type.find("min_workers").map(Value::count).orElse(0),
-                type.find("max_workers").map(Value::count).orElse(Limits.MOST_WORKERS),
-                type.find("cost_per_hour").map(Value::amount).orElse(null),
-                type.find("available").map(Value::flag).orElse(true));
+                type.find("labels").map(DocumentValue::texts).orElse(Map.of()),
+                type.find("min_workers").map(DocumentValue::count).orElse(0),
+                type.find("max_workers").map(DocumentValue::count).orElse(Limits.MOST_WORKERS),
+                type.find("cost_per_hour").map(DocumentValue::amount).orElse(null),
+                type.find("available").map(DocumentValue::flag).orElse(true));
     }
 
-    private static Node node(Value node, Map<String, NodeType> types) {
+    private static Node node(DocumentValue node, Map<String, NodeType> types) {
         node.checkKeys(List.of("id", "type", "state", "head", "total", "available", "labels", "idle_s"), List.of());
         Optional<NodeType> type = node.find("type").map(name -> types.get(name.oneOf(types.keySet())));
         Amounts total = node.find("total")
@@ -102,17 +102,17 @@ public final class SnapshotFile {
                 node.get("id", "n1").text(),
                 type.map(NodeType::name).orElse(null),
                 pending,
-                node.find("head").map(Value::flag).orElse(false),
+                node.find("head").map(DocumentValue::flag).orElse(false),
                 total,
                 available,
                 node.find("labels")
-                        .map(Value::texts)
+                        .map(DocumentValue::texts)
                         .or(() -> type.map(NodeType::labels))
                         .orElse(Map.of()),
                 pending || (idle.isZero() && !available.equals(total)) ? null : idle);
     }
 
-    private static Group group(Value group) {
+    private static Group group(DocumentValue group) {
         group.checkKeys(List.of("strategy", "bundles", "barred_nodes"), List.of());
         String strategy = group.get("strategy", "PACK")
                 .oneOf(Stream.of(Strategy.values()).map(Enum::name).toList());
@@ -120,31 +120,32 @@ public final class SnapshotFile {
                 group.path(),
                 Strategy.valueOf(strategy),
                 demands(group, "bundles"),
-                items(group, "barred_nodes").stream().map(Value::text).collect(Collectors.toSet()));
+                items(group, "barred_nodes").stream().map(DocumentValue::text).collect(Collectors.toSet()));
     }
 
-    private static List<Demand> demands(Value parent, String key) {
+    private static List<Demand> demands(DocumentValue parent, String key) {
         return items(parent, key).stream().map(SnapshotFile::demand).toList();
     }
 
-    private static Demand demand(Value demand) {
+    private static Demand demand(DocumentValue demand) {
         demand.checkKeys(List.of("resources", "count", "labels"), List.of());
-        Map<String, String> wanted = demand.find("labels").map(Value::texts).orElse(Map.of());
+        Map<String, String> wanted =
+                demand.find("labels").map(DocumentValue::texts).orElse(Map.of());
         return new Demand(
                 amounts(demand.get("resources", "{CPU: 1}")),
-                demand.find("count").map(Value::count).orElse(1),
+                demand.find("count").map(DocumentValue::count).orElse(1),
                 labels -> labels.entrySet().containsAll(wanted.entrySet()));
     }
 
-    private static List<Value> items(Value parent, String key) {
-        return parent.find(key).map(Value::items).orElse(List.of());
+    private static List<DocumentValue> items(DocumentValue parent, String key) {
+        return parent.find(key).map(DocumentValue::items).orElse(List.of());
     }
 
-    private static Amounts amounts(Value resources) {
+    private static Amounts amounts(DocumentValue resources) {
         return Amounts.of(resources.resources());
     }
 
-    private static Duration seconds(Value value) {
+    private static Duration seconds(DocumentValue value) {
         return Duration.ofMillis(Math.round(value.amount() * 1000));
     }
 }

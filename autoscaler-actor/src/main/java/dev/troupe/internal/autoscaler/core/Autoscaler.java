@@ -4,19 +4,19 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.autoscaler.plan.Plan;
 import dev.troupe.internal.autoscaler.plan.Planner;
-import dev.troupe.internal.autoscaler.plan.Snapshot;
+import dev.troupe.internal.autoscaler.plan.PlannerInput;
 import dev.troupe.internal.channel.RecordRole;
 import dev.troupe.internal.wire.Address;
-import dev.troupe.internal.wire.Advice;
+import dev.troupe.internal.wire.ClusterEvent;
 import dev.troupe.internal.wire.Drain;
-import dev.troupe.internal.wire.Event;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.LedgerId;
+import dev.troupe.internal.wire.LoadSnapshot;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeSpec;
-import dev.troupe.internal.wire.Picture;
 import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.ScalingDecision;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.ToRecord;
 import java.util.ArrayDeque;
@@ -46,18 +46,18 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     private static final int TICKS_TO_REPEAT = 4;
 
     /** What the autoscaler goes by. */
-    public record Settings(List<Snapshot.NodeType> types, Snapshot.Limits limits, long launchTimeoutMs) {}
+    public record Settings(List<PlannerInput.NodeType> types, PlannerInput.Limits limits, long launchTimeoutMs) {}
 
     /**
      * What is journaled.
      *
      * @param prefix starts every launch id, so that those of another cluster of the same name cannot clash
      */
-    public record State(String prefix, long lastLaunch, List<Instance> instances, List<Event> events) {}
+    public record State(String prefix, long lastLaunch, List<Instance> instances, List<ClusterEvent> events) {}
 
     private final @Nullable Settings settings;
     private final Map<String, Instance> instances = new LinkedHashMap<>();
-    private final Deque<Event> events = new ArrayDeque<>();
+    private final Deque<ClusterEvent> events = new ArrayDeque<>();
     private @Nullable String prefix;
     private long lastLaunch;
 
@@ -68,7 +68,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     private final List<Frame> out = new ArrayList<>();
     private Set<String> unmet = Set.of();
     private Map<NodeId, String> kept = Map.of();
-    private @Nullable Picture picture;
+    private @Nullable LoadSnapshot picture;
     private long nowMs;
     private int ticks;
 
@@ -86,7 +86,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     @Override
     public List<Frame> receive(Frame frame) {
         for (Message message : frame.messages()) {
-            if (settings != null && message instanceof Picture next && isNewer(next)) {
+            if (settings != null && message instanceof LoadSnapshot next && isNewer(next)) {
                 look(settings, next);
             } else if (picture != null && message instanceof ToRecord.Provisioned answer) {
                 provisioned(answer);
@@ -95,20 +95,20 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
         return takeFrames();
     }
 
-    private boolean isNewer(Picture next) {
+    private boolean isNewer(LoadSnapshot next) {
         return picture == null
                 || next.ledger().epoch() > picture.ledger().epoch()
                 || (next.ledger().equals(picture.ledger()) && next.number() > picture.number());
     }
 
-    private void look(Settings rules, Picture next) {
+    private void look(Settings rules, LoadSnapshot next) {
         boolean sameLedger = picture != null && picture.ledger().equals(next.ledger());
         nowMs += picture != null && sameLedger ? next.clockMs() - picture.clockMs() : 0;
         picture = next;
         prefix = prefix == null ? next.ledger().node().toString().substring(8) : prefix;
         reconcile(rules, next);
-        List<Snapshot.NodeType> types = rules.types.stream()
-                .map(type -> new Snapshot.NodeType(
+        List<PlannerInput.NodeType> types = rules.types.stream()
+                .map(type -> new PlannerInput.NodeType(
                         type.name(),
                         type.resources(),
                         type.labels(),
@@ -118,7 +118,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                         backoff.allows(type.name(), nowMs),
                         type.perLaunch()))
                 .toList();
-        Plan plan = Planner.plan(Snapshots.of(next, instances.values(), types, rules.limits));
+        Plan plan = Planner.plan(SnapshotBuilder.of(next, instances.values(), types, rules.limits));
         plan.launch().forEach(launch -> launch(launch, types));
         noteUnmet(plan);
         Map<String, NodeId> members = new HashMap<>();
@@ -130,7 +130,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
         advise(retirements(plan, members), false);
     }
 
-    private void reconcile(Settings rules, Picture next) {
+    private void reconcile(Settings rules, LoadSnapshot next) {
         Map<String, NodeId> joined = new HashMap<>();
         next.nodes().stream()
                 .filter(node -> node.spec().launchId() != null)
@@ -160,7 +160,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
         }
     }
 
-    private void launch(Plan.Launch wanted, List<Snapshot.NodeType> types) {
+    private void launch(Plan.Launch wanted, List<PlannerInput.NodeType> types) {
         int perLaunch = types.stream()
                 .filter(type -> type.name().equals(wanted.type()))
                 .findFirst()
@@ -172,20 +172,20 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                 put(new Instance(Instance.idOf(launch, index), wanted.type(), Instance.Phase.ORDERED, null));
             }
             Instance first = requireNonNull(instances.get(launch));
-            note(Event.Kind.LAUNCH, first, wanted.reason().text());
+            note(ClusterEvent.Kind.LAUNCH, first, wanted.reason().text());
             post(head(), orderFor(first));
         }
     }
 
-    private List<Advice.Retirement> retirements(Plan plan, Map<String, NodeId> members) {
-        List<Advice.Retirement> retire = new ArrayList<>();
+    private List<ScalingDecision.Retirement> retirements(Plan plan, Map<String, NodeId> members) {
+        List<ScalingDecision.Retirement> retire = new ArrayList<>();
         for (Plan.Termination termination : plan.terminate()) {
             NodeId node = members.get(termination.node());
             Instance pending = instances.get(termination.node());
             if (node != null) {
                 Drain.Mode mode =
                         termination.reason() instanceof Plan.Removal.Idle ? Drain.Mode.IF_IDLE : Drain.Mode.WHEN_FREE;
-                retire.add(new Advice.Retirement(
+                retire.add(new ScalingDecision.Retirement(
                         node, new Drain(mode, 0, termination.reason().text())));
             } else if (pending != null && pending.isUnderWay()) {
                 end(pending, termination.reason().text());
@@ -202,7 +202,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                 .toList()) {
             String subject = each.demand().resources().inWords();
             if (now.add(subject + each.reason()) && !unmet.contains(subject + each.reason())) {
-                note(Event.Kind.UNMET, subject, each.reason().text());
+                note(ClusterEvent.Kind.UNMET, subject, each.reason().text());
             }
         }
         unmet = now;
@@ -216,7 +216,10 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                 all.forEach(instance -> instances.remove(instance.id()));
                 queuedFor.remove(answer.launch());
             } else if (!events.getLast().reason().endsWith(answer.error())) {
-                note(Event.Kind.STOP, all.getFirst(), "it is tried again, as the provider failed: " + answer.error());
+                note(
+                        ClusterEvent.Kind.STOP,
+                        all.getFirst(),
+                        "it is tried again, as the provider failed: " + answer.error());
             }
         } else if (!answer.stopped() && !underWay.isEmpty()) {
             Instance first = underWay.getFirst();
@@ -231,7 +234,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                     deadlinesMs.remove(instance.id());
                 }
                 if (!answer.queued().equals(queuedFor.put(answer.launch(), answer.queued()))) {
-                    note(Event.Kind.QUEUED, first, answer.queued());
+                    note(ClusterEvent.Kind.QUEUED, first, answer.queued());
                 }
             }
         }
@@ -240,7 +243,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     /** Gives up every node of the instance's launch that has not joined. */
     private void fail(Instance instance, String why) {
         note(
-                Event.Kind.LAUNCH_FAILED,
+                ClusterEvent.Kind.LAUNCH_FAILED,
                 instance,
                 why + "; the type rests for " + backoff.failed(instance.type(), nowMs) / 1000 + " s");
         ofLaunch(instance.launch()).stream()
@@ -255,7 +258,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
         List<Instance> all = ofLaunch(instance.launch());
         if (all.stream().allMatch(each -> each.phase() == Instance.Phase.ENDED)) {
             all.forEach(each -> put(each.in(Instance.Phase.STOPPING)));
-            note(Event.Kind.STOP, all.getFirst(), why);
+            note(ClusterEvent.Kind.STOP, all.getFirst(), why);
             post(head(), new ToNode.Provision(instance.launch(), null));
         }
     }
@@ -278,10 +281,10 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
         return requireNonNull(picture).ledger().node();
     }
 
-    private void advise(List<Advice.Retirement> retire, boolean wantsPicture) {
+    private void advise(List<ScalingDecision.Retirement> retire, boolean wantsPicture) {
         post(
                 LedgerId.CURRENT,
-                new Advice(
+                new ScalingDecision(
                         picture == null ? 0 : picture.ledger().epoch(),
                         picture == null ? 0 : picture.number(),
                         retire,
@@ -300,7 +303,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     private Stream<NodeSpec> newcomers() {
         return picture == null
                 ? Stream.empty()
-                : picture.nodes().stream().filter(node -> !node.admitted()).map(Picture.Node::spec);
+                : picture.nodes().stream().filter(node -> !node.admitted()).map(LoadSnapshot.Node::spec);
     }
 
     private boolean isOwn(NodeSpec node) {
@@ -324,12 +327,12 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
         instances.put(instance.id(), instance);
     }
 
-    private void note(Event.Kind kind, Instance instance, String reason) {
+    private void note(ClusterEvent.Kind kind, Instance instance, String reason) {
         note(kind, instance.type() + "-" + instance.id(), reason);
     }
 
-    private void note(Event.Kind kind, String subject, String reason) {
-        events.add(new Event(requireNonNull(picture).timeMs(), kind, subject, reason));
+    private void note(ClusterEvent.Kind kind, String subject, String reason) {
+        events.add(new ClusterEvent(requireNonNull(picture).timeMs(), kind, subject, reason));
         if (events.size() > EVENTS_KEPT) {
             events.remove();
         }

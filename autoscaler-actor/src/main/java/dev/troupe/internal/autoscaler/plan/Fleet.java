@@ -1,7 +1,7 @@
 package dev.troupe.internal.autoscaler.plan;
 
 import dev.troupe.internal.autoscaler.plan.Plan.Obstacle;
-import dev.troupe.internal.autoscaler.plan.Snapshot.Node;
+import dev.troupe.internal.autoscaler.plan.PlannerInput.Node;
 import dev.troupe.internal.wire.Amounts;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The nodes that there are and will be, with the room that is left on each. It is cheap to copy, to try a step out. */
 final class Fleet {
-    final Catalog catalog;
+    final ResourceIndex catalog;
     private final List<Bin> bins;
-    private final Quota quota;
+    private final WorkerCaps quota;
     private final boolean ignoresAvailability;
     private final Set<String> used = new LinkedHashSet<>();
 
@@ -40,7 +40,7 @@ final class Fleet {
             return new Bin(id, labels, total, left);
         }
 
-        long roomFor(Need need, long[] within) {
+        long roomFor(UnmetDemand need, long[] within) {
             long room = need.roomIn(within, total);
             return room > 0 && need.demand.labels().test(labels) ? room : 0;
         }
@@ -51,7 +51,7 @@ final class Fleet {
      *
      * @param nodes with no worker among them whose type the catalog lacks
      */
-    Fleet(Catalog catalog, List<Node> nodes) {
+    Fleet(ResourceIndex catalog, List<Node> nodes) {
         this.catalog = catalog;
         bins = new ArrayList<>();
         int[] workersOfType = new int[catalog.types.size()];
@@ -64,7 +64,7 @@ final class Fleet {
                 workersOfType[catalog.numberOf(node.type())]++;
             }
         }
-        quota = new Quota(catalog, workersOfType);
+        quota = new WorkerCaps(catalog, workersOfType);
     }
 
     private Fleet(Fleet original, boolean ignoresAvailability) {
@@ -96,7 +96,7 @@ final class Fleet {
     }
 
     /** Returns a copy to try launches on. */
-    Quota quota() {
+    WorkerCaps quota() {
         return quota.copy();
     }
 
@@ -104,7 +104,7 @@ final class Fleet {
         return canGrow(type, quota);
     }
 
-    boolean canGrow(int type, Quota within) {
+    boolean canGrow(int type, WorkerCaps within) {
         return (catalog.types.get(type).available() || ignoresAvailability)
                 && within.typeHasRoom(type)
                 && within.clusterHasRoom(type);
@@ -122,11 +122,11 @@ final class Fleet {
     }
 
     /** Places each need on the first nodes with room, and returns what is left. */
-    List<Need> pack(List<Need> needs) {
-        List<Need> left = new ArrayList<>();
+    List<UnmetDemand> pack(List<UnmetDemand> needs) {
+        List<UnmetDemand> left = new ArrayList<>();
         // Thousands of groups ask for the same few shapes, and a node that had no room for one has none for the next.
         Map<Amounts, Integer> firstWithRoom = new LinkedHashMap<>();
-        for (Need need : needs) {
+        for (UnmetDemand need : needs) {
             int place = firstWithRoom.getOrDefault(need.demand.resources(), 0);
             while (place < bins.size() && need.roomIn(bins.get(place).free, bins.get(place).total) == 0) {
                 place++;
@@ -144,10 +144,10 @@ final class Fleet {
     }
 
     /** Places the needs one to a node, and returns what is left. */
-    List<Need> spread(List<Need> needs, Set<String> barred) {
-        List<Need> left = new ArrayList<>();
+    List<UnmetDemand> spread(List<UnmetDemand> needs, Set<String> barred) {
+        List<UnmetDemand> left = new ArrayList<>();
         BitSet taken = new BitSet();
-        for (Need need : needs) {
+        for (UnmetDemand need : needs) {
             long count = need.count;
             for (int place = 0; place < bins.size() && count > 0; place++) {
                 String id = bins.get(place).id;
@@ -163,7 +163,7 @@ final class Fleet {
         return left;
     }
 
-    private long put(Need need, int place, long most) {
+    private long put(UnmetDemand need, int place, long most) {
         Bin bin = bins.get(place);
         long count = Math.min(most, bin.roomFor(need, bin.free));
         if (count > 0) {
@@ -178,7 +178,7 @@ final class Fleet {
     }
 
     /** Says why the fleet has not grown for a need. */
-    Obstacle obstacleTo(Need need) {
+    Obstacle obstacleTo(UnmetDemand need) {
         List<Integer> holders = IntStream.range(0, catalog.types.size())
                 .filter(need::isHeldBy)
                 .boxed()

@@ -1,6 +1,6 @@
 package dev.troupe.internal.autoscaler.plan;
 
-import dev.troupe.internal.autoscaler.plan.Snapshot.Demand;
+import dev.troupe.internal.autoscaler.plan.PlannerInput.Demand;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;

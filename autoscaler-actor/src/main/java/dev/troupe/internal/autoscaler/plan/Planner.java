@@ -3,8 +3,8 @@ package dev.troupe.internal.autoscaler.plan;
 import dev.troupe.Strategy;
 import dev.troupe.internal.autoscaler.plan.Plan.Purpose;
 import dev.troupe.internal.autoscaler.plan.Plan.Unmet;
-import dev.troupe.internal.autoscaler.plan.Snapshot.Group;
-import dev.troupe.internal.autoscaler.plan.Snapshot.Node;
+import dev.troupe.internal.autoscaler.plan.PlannerInput.Group;
+import dev.troupe.internal.autoscaler.plan.PlannerInput.Node;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
@@ -16,24 +16,24 @@ public final class Planner {
     /** A type may always have this many launches under way, however few of its nodes run. */
     private static final int LEAST_LAUNCHES = 5;
 
-    private final Snapshot snapshot;
-    private final Catalog catalog;
-    private final Removals removals;
+    private final PlannerInput snapshot;
+    private final ResourceIndex catalog;
+    private final ScaleDownPlan removals;
     private final List<Node> nodes;
     private final Fleet fleet;
     private final Map<Purpose, int[]> added = new EnumMap<>(Purpose.class);
     private final Map<String, Purpose> needed = new LinkedHashMap<>();
     private final List<Unmet> unmet = new ArrayList<>();
 
-    private Planner(Snapshot snapshot) {
+    private Planner(PlannerInput snapshot) {
         this.snapshot = snapshot;
-        catalog = new Catalog(snapshot);
-        removals = new Removals(catalog, snapshot);
+        catalog = new ResourceIndex(snapshot);
+        removals = new ScaleDownPlan(catalog, snapshot);
         nodes = removals.enforceCaps();
         fleet = new Fleet(catalog, nodes);
     }
 
-    public static Plan plan(Snapshot snapshot) {
+    public static Plan plan(PlannerInput snapshot) {
         return new Planner(snapshot).decide();
     }
 
@@ -57,9 +57,9 @@ public final class Planner {
 
     private List<Unmet> raiseToFloor() {
         Fleet totals = fleet.emptied(removals.idleWorkers());
-        Growth growth = Growth.of(totals, totals.pack(Need.of(catalog, snapshot.floor(), null)));
+        ScaleUpPlan growth = ScaleUpPlan.of(totals, totals.pack(UnmetDemand.of(catalog, snapshot.floor(), null)));
         keep(totals, Purpose.FLOOR);
-        for (Load load : growth.loads()) {
+        for (PackedNode load : growth.loads()) {
             fleet.add(load.type, catalog.size(load.type));
             added(Purpose.FLOOR)[load.type]++;
         }
@@ -67,14 +67,14 @@ public final class Planner {
     }
 
     /** Returns the bundles of the other groups, which may share nodes. */
-    private List<Need> placeStrictSpreads() {
-        List<Need> bundles = new ArrayList<>();
+    private List<UnmetDemand> placeStrictSpreads() {
+        List<UnmetDemand> bundles = new ArrayList<>();
         Fleet atBest = fleet.atBest();
         for (Group group : snapshot.groups()) {
-            List<Need> needs = Need.of(catalog, group);
+            List<UnmetDemand> needs = UnmetDemand.of(catalog, group);
             // A group is reserved whole, so nodes for part of an impossible one would only keep other work out.
             Fleet trial = atBest.copy();
-            List<Need> impossible = place(group, needs, trial, new int[catalog.types.size()]);
+            List<UnmetDemand> impossible = place(group, needs, trial, new int[catalog.types.size()]);
             if (!impossible.isEmpty()) {
                 unmet.addAll(explain(impossible, trial));
             } else if (group.strategy() == Strategy.STRICT_SPREAD) {
@@ -84,18 +84,18 @@ public final class Planner {
             }
         }
         keep(fleet, Purpose.GROUP);
-        bundles.sort(Need.PACKING_ORDER);
+        bundles.sort(UnmetDemand.PACKING_ORDER);
         return bundles;
     }
 
-    private void placeWork(List<Need> bundles) {
+    private void placeWork(List<UnmetDemand> bundles) {
         Fleet groupsAlone = fleet.copy();
         int[] forGroups = new int[catalog.types.size()];
         var _ = grow(groupsAlone, groupsAlone.pack(bundles), forGroups);
 
-        List<Need> all = new ArrayList<>(bundles);
-        all.addAll(Need.of(catalog, snapshot.demands(), null));
-        all.sort(Need.PACKING_ORDER);
+        List<UnmetDemand> all = new ArrayList<>(bundles);
+        all.addAll(UnmetDemand.of(catalog, snapshot.demands(), null));
+        all.sort(UnmetDemand.PACKING_ORDER);
         int[] forDemand = added(Purpose.DEMAND);
         unmet.addAll(explain(grow(fleet, fleet.pack(all), forDemand), fleet));
 
@@ -109,12 +109,12 @@ public final class Planner {
         }
     }
 
-    private static List<Need> place(Group group, List<Need> needs, Fleet fleet, int[] added) {
+    private static List<UnmetDemand> place(Group group, List<UnmetDemand> needs, Fleet fleet, int[] added) {
         if (group.strategy() != Strategy.STRICT_SPREAD) {
             return grow(fleet, fleet.pack(needs), added);
         }
-        List<Need> left = new ArrayList<>();
-        for (Need need : fleet.spread(needs, group.barredNodes())) {
+        List<UnmetDemand> left = new ArrayList<>();
+        for (UnmetDemand need : fleet.spread(needs, group.barredNodes())) {
             long count = need.count;
             while (count > 0 && grow(fleet, List.of(need.withCount(1)), added).isEmpty()) {
                 count--;
@@ -127,9 +127,9 @@ public final class Planner {
     }
 
     /** Adds nodes for the needs, counts them by type, and returns what is left. */
-    private static List<Need> grow(Fleet fleet, List<Need> needs, int[] added) {
-        Growth growth = Growth.of(fleet, needs);
-        for (Load load : growth.loads()) {
+    private static List<UnmetDemand> grow(Fleet fleet, List<UnmetDemand> needs, int[] added) {
+        ScaleUpPlan growth = ScaleUpPlan.of(fleet, needs);
+        for (PackedNode load : growth.loads()) {
             fleet.add(load.type, load.free);
             added[load.type]++;
         }
@@ -188,7 +188,7 @@ public final class Planner {
         packed.used().forEach(id -> needed.putIfAbsent(id, purpose));
     }
 
-    private static List<Unmet> explain(List<Need> left, Fleet fleet) {
+    private static List<Unmet> explain(List<UnmetDemand> left, Fleet fleet) {
         return left.stream()
                 .map(need -> new Unmet(need.demand, need.group, need.count, fleet.obstacleTo(need)))
                 .toList();

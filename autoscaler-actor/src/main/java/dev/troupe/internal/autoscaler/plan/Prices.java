@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 
 /** What node types cost. Once any has a price, one that has none is taken to cost more than all that do. */
 final class Prices {
-    private final Catalog catalog;
+    private final ResourceIndex catalog;
 
     /** The cost is in millionths, so that equal bills are equal in whatever order they are summed. */
     record Bill(int unpriced, long cost) implements Comparable<Bill> {
@@ -21,7 +21,7 @@ final class Prices {
         }
     }
 
-    Prices(Catalog catalog) {
+    Prices(ResourceIndex catalog) {
         this.catalog = catalog;
     }
 
@@ -37,7 +37,7 @@ final class Prices {
         return of(type) < of(than);
     }
 
-    Bill billFor(List<Load> loads) {
+    Bill billFor(List<PackedNode> loads) {
         int unpriced = 0;
         long cost = 0;
         int[] wanted = new int[catalog.types.size()];
@@ -54,15 +54,15 @@ final class Prices {
     }
 
     /** Returns the ways of picking nodes that are worth a try: most work for the money, and each type before the rest. */
-    List<Comparator<Load>> preferences(List<Need> needs) {
+    List<Comparator<PackedNode>> preferences(List<UnmetDemand> needs) {
         double[] worth = needs.stream().mapToDouble(this::worth).toArray();
-        Comparator<Load> byValue =
-                Comparator.<Load>comparingDouble(load -> value(load, worth)).thenComparing(Load.BY_FIT);
-        List<Comparator<Load>> preferences = new ArrayList<>(List.of(byValue));
+        Comparator<PackedNode> byValue = Comparator.<PackedNode>comparingDouble(load -> value(load, worth))
+                .thenComparing(PackedNode.BY_FIT);
+        List<Comparator<PackedNode>> preferences = new ArrayList<>(List.of(byValue));
         for (int type = 0; type < catalog.types.size(); type++) {
             int favourite = type;
             if (needs.stream().anyMatch(need -> need.isHeldBy(favourite))) {
-                preferences.add(Comparator.<Load, Boolean>comparing(load -> load.type == favourite)
+                preferences.add(Comparator.<PackedNode, Boolean>comparing(load -> load.type == favourite)
                         .thenComparing(byValue));
             }
         }
@@ -70,7 +70,7 @@ final class Prices {
     }
 
     /** Returns the least that one request could cost, on a paid node that is full of its like. */
-    private double worth(Need need) {
+    private double worth(UnmetDemand need) {
         return IntStream.range(0, catalog.types.size())
                 .filter(type -> need.isHeldBy(type) && of(type) > 0 && Double.isFinite(of(type)))
                 .mapToDouble(type -> of(type) / need.roomIn(catalog.size(type), catalog.size(type)))
@@ -78,7 +78,7 @@ final class Prices {
                 .orElse(0);
     }
 
-    private double value(Load load, double[] worth) {
+    private double value(PackedNode load, double[] worth) {
         double work = 0;
         for (Map.Entry<Integer, Long> each : load.taken.entrySet()) {
             work += worth[each.getKey()] * each.getValue();

@@ -1,11 +1,11 @@
 package dev.troupe.internal.autoscaler.provider;
 
-import dev.troupe.internal.home.Background;
+import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.internal.home.Home;
-import dev.troupe.internal.spawn.Detached;
+import dev.troupe.internal.spawn.DetachedProcess;
 import dev.troupe.internal.spawn.FolderLock;
 import dev.troupe.internal.spawn.Folders;
-import dev.troupe.internal.spawn.Ports;
+import dev.troupe.internal.spawn.FreePorts;
 import dev.troupe.internal.spawn.TroupeCommand;
 import dev.troupe.provider.Launch;
 import dev.troupe.provider.NodeProvider;
@@ -58,16 +58,17 @@ public final class LocalProvider implements NodeProvider {
         Path folder = state.resolve(launch.id());
         try (var _ = FolderLock.take(state)) {
             if (Files.exists(folder.resolve("stopped"))
-                    || Background.read(folder).isPresent()) {
+                    || BackgroundNode.read(folder).isPresent()) {
                 return;
             }
             // A node that is still starting has not taken its ports yet.
-            List<Background> alive = alive();
-            int port = Ports.findFree(alive.stream().map(Background::port).collect(Collectors.toSet()));
+            List<BackgroundNode> alive = alive();
+            int port =
+                    FreePorts.findFree(alive.stream().map(BackgroundNode::port).collect(Collectors.toSet()));
             List<String> command = new ArrayList<>(troupe.get());
-            command.addAll(List.of("node", "--host=" + Background.HOST, "--port=" + port));
+            command.addAll(List.of("node", "--host=" + BackgroundNode.HOST, "--port=" + port));
             command.addAll(launch.arguments());
-            var _ = Detached.start(command, folder, port);
+            var _ = DetachedProcess.start(command, folder, port);
         }
     }
 
@@ -76,15 +77,15 @@ public final class LocalProvider implements NodeProvider {
         if (!id.matches("[a-z0-9-]+")) {
             return; // No launch has such an id, and it must not lead out of the folder.
         }
-        Optional<Background> node;
+        Optional<BackgroundNode> node;
         try (var _ = FolderLock.take(state)) {
             Path folder = Home.create(state.resolve(id));
             Files.writeString(folder.resolve("stopped"), "");
-            node = Background.read(folder);
+            node = BackgroundNode.read(folder);
             forgetOldest();
         }
         if (node.isPresent()) {
-            Detached.stop(node.get().process());
+            DetachedProcess.stop(node.get().process());
         }
     }
 
@@ -97,10 +98,10 @@ public final class LocalProvider implements NodeProvider {
         }
     }
 
-    private List<Background> alive() throws IOException {
-        List<Background> alive = new ArrayList<>();
+    private List<BackgroundNode> alive() throws IOException {
+        List<BackgroundNode> alive = new ArrayList<>();
         for (Path folder : Folders.newestFirst(state)) {
-            Background.read(folder).filter(node -> node.process().isAlive()).ifPresent(alive::add);
+            BackgroundNode.read(folder).filter(node -> node.process().isAlive()).ifPresent(alive::add);
         }
         return alive;
     }

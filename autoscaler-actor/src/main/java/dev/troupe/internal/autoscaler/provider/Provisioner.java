@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.provider.BatchProvider.Standing;
-import dev.troupe.internal.channel.Recent;
+import dev.troupe.internal.channel.BoundedMap;
 import dev.troupe.internal.spi.Excerpt;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.ToRecord;
@@ -35,7 +35,7 @@ public final class Provisioner implements AutoCloseable {
     private final Map<String, Call> calls = new HashMap<>();
 
     /** A repeated order to launch may come after the one to stop. */
-    private final Recent<String, Boolean> stopped = new Recent<>(10_000);
+    private final BoundedMap<String, Boolean> stopped = new BoundedMap<>(10_000);
 
     private boolean closed;
 

@@ -5,7 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Resources;
-import dev.troupe.internal.autoscaler.plan.Snapshot;
+import dev.troupe.internal.autoscaler.plan.PlannerInput;
 import dev.troupe.internal.document.DocumentException;
 import dev.troupe.internal.wire.Amounts;
 import java.io.IOException;
@@ -59,7 +59,7 @@ class ClusterFileTest {
     void aTypeBecomesTheArgumentsOfItsNodes() throws IOException {
         ClusterConfig config = read(CLEAN);
 
-        assertEquals(new Snapshot.Limits(8, 1.0, Duration.ofSeconds(30)), config.limits());
+        assertEquals(new PlannerInput.Limits(8, 1.0, Duration.ofSeconds(30)), config.limits());
         assertEquals(Optional.empty(), config.warning());
         assertEquals(
                 List.of(
@@ -124,7 +124,7 @@ class ClusterFileTest {
                 """);
 
         assertEquals(
-                new Snapshot.NodeType("b", Amounts.of(Resources.cpus(2)), Map.of(), 3, 7, null, true),
+                new PlannerInput.NodeType("b", Amounts.of(Resources.cpus(2)), Map.of(), 3, 7, null, true),
                 config.nodeTypes().get("b").toPlan(true));
     }
 

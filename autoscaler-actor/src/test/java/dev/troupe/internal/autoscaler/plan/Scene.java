@@ -2,11 +2,11 @@ package dev.troupe.internal.autoscaler.plan;
 
 import dev.troupe.Resources;
 import dev.troupe.Strategy;
-import dev.troupe.internal.autoscaler.plan.Snapshot.Demand;
-import dev.troupe.internal.autoscaler.plan.Snapshot.Group;
-import dev.troupe.internal.autoscaler.plan.Snapshot.Limits;
-import dev.troupe.internal.autoscaler.plan.Snapshot.Node;
-import dev.troupe.internal.autoscaler.plan.Snapshot.NodeType;
+import dev.troupe.internal.autoscaler.plan.PlannerInput.Demand;
+import dev.troupe.internal.autoscaler.plan.PlannerInput.Group;
+import dev.troupe.internal.autoscaler.plan.PlannerInput.Limits;
+import dev.troupe.internal.autoscaler.plan.PlannerInput.Node;
+import dev.troupe.internal.autoscaler.plan.PlannerInput.NodeType;
 import dev.troupe.internal.wire.Amounts;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -68,7 +68,7 @@ final class Scene {
     }
 
     Plan plan() {
-        return Planner.plan(new Snapshot(
+        return Planner.plan(new PlannerInput(
                 List.copyOf(types.values()),
                 new Limits(maxWorkers, speed, idleTimeout),
                 nodes,

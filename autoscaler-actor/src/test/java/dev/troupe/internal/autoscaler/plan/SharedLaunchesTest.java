@@ -4,7 +4,7 @@ import static dev.troupe.internal.autoscaler.plan.Scene.cpus;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.troupe.Strategy;
-import dev.troupe.internal.autoscaler.plan.Snapshot.NodeType;
+import dev.troupe.internal.autoscaler.plan.PlannerInput.NodeType;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

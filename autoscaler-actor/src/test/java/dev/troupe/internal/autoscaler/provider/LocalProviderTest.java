@@ -5,7 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Resources;
-import dev.troupe.internal.home.Background;
+import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.internal.home.ProcessRecord;
 import dev.troupe.internal.spawn.Folders;
 import dev.troupe.provider.Launch;
@@ -55,7 +55,7 @@ class LocalProviderTest {
 
     @AfterEach
     void stopAll() throws Exception {
-        var _ = Sweep.stopAll(provider(), _ -> true);
+        var _ = InstanceCleanup.stopAll(provider(), _ -> true);
     }
 
     @Test
@@ -75,7 +75,7 @@ class LocalProviderTest {
         assertEquals(Set.of("n0", "n1", "n2"), provider().running());
         assertEquals(
                 3, awaitStarts(3).stream().map(words -> words[4]).distinct().count());
-        assertEquals(Set.of("n0", "n1", "n2"), Sweep.stopAll(provider(), _ -> true));
+        assertEquals(Set.of("n0", "n1", "n2"), InstanceCleanup.stopAll(provider(), _ -> true));
         assertEquals(3, awaitStarts(3).size());
     }
 
@@ -99,7 +99,7 @@ class LocalProviderTest {
         Process bystander = new ProcessBuilder("sleep", "600").start();
         try {
             Path record = Files.createDirectories(folder.resolve("state/a"));
-            new Background(record, new ProcessRecord(bystander.pid(), "earlier"), 10_000).write();
+            new BackgroundNode(record, new ProcessRecord(bystander.pid(), "earlier"), 10_000).write();
 
             assertEquals(Set.of(), provider().running());
             provider().stop("a");

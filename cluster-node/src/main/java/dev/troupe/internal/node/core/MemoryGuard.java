@@ -18,14 +18,14 @@ final class MemoryGuard {
     static final long SETTLE_MS = 500;
 
     private final Endpoint endpoint;
-    private final Workers workers;
+    private final WorkerPool workers;
     private final Consumer<NodeEffect> effects;
     private @Nullable Worker suspect;
     private @Nullable WorkerId victim;
     private long victimPid;
     private long quietUntilMs;
 
-    MemoryGuard(Endpoint endpoint, Workers workers, Consumer<NodeEffect> effects) {
+    MemoryGuard(Endpoint endpoint, WorkerPool workers, Consumer<NodeEffect> effects) {
         this.effects = effects;
         this.endpoint = endpoint;
         this.workers = workers;

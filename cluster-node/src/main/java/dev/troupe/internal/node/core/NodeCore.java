@@ -2,12 +2,12 @@ package dev.troupe.internal.node.core;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.channel.BoundedMap;
 import dev.troupe.internal.channel.Core;
 import dev.troupe.internal.channel.Endpoint;
-import dev.troupe.internal.channel.Recent;
 import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.Drain;
-import dev.troupe.internal.wire.Finding;
+import dev.troupe.internal.wire.DriverRoute;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobId;
@@ -19,7 +19,7 @@ import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.Query;
-import dev.troupe.internal.wire.Route;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
@@ -41,10 +41,10 @@ public final class NodeCore implements Core {
     private final NodeSpec spec;
     private final Consumer<NodeEffect> effects;
     private final Endpoint endpoint;
-    private final Leases leases;
-    private final Workers workers;
-    private final Tenancies tenancies;
-    private final Departure departure;
+    private final NodeLeases leases;
+    private final WorkerPool workers;
+    private final NodeJobs tenancies;
+    private final NodeDrain departure;
     private final Preemption preemption;
     private final MemoryGuard memory;
     private final NamedActors namedActors;
@@ -53,25 +53,25 @@ public final class NodeCore implements Core {
     private final List<Worker> heldBack = new ArrayList<>();
 
     private boolean admitted;
-    private final Recent<NodeId, Boolean> removed = new Recent<>(REMOVALS_REMEMBERED);
+    private final BoundedMap<NodeId, Boolean> removed = new BoundedMap<>(REMOVALS_REMEMBERED);
     private final Map<Long, Query> inquiries = new LinkedHashMap<>();
 
     public NodeCore(NodeSpec spec, Consumer<NodeEffect> effects) {
         this.spec = spec;
         this.effects = effects;
         endpoint = new Endpoint(spec.id(), frame -> effects.accept(new NodeEffect.Send(frame)));
-        leases = new Leases(spec.total(), endpoint);
-        workers = new Workers(spec, effects);
-        tenancies = new Tenancies(spec, endpoint, workers, effects);
+        leases = new NodeLeases(spec.total(), endpoint);
+        workers = new WorkerPool(spec, effects);
+        tenancies = new NodeJobs(spec, endpoint, workers, effects);
         preemption = new Preemption(workers, this::reportExit);
         memory = new MemoryGuard(endpoint, workers, effects);
         namedActors = new NamedActors(spec.id(), endpoint, leases::contains, effects);
-        departure = new Departure(spec, endpoint, leases, workers, tenancies, effects);
+        departure = new NodeDrain(spec, endpoint, leases, workers, tenancies, effects);
     }
 
     /** Returns the leases as they are now. */
     public List<ToLedger.HeldLease> leases() {
-        return leases.all().stream().map(Leases.Lease::held).toList();
+        return leases.all().stream().map(NodeLeases.Lease::held).toList();
     }
 
     public List<ToLedger.HeldBundle> bundles() {
@@ -91,7 +91,7 @@ public final class NodeCore implements Core {
     }
 
     public void driverAttached(JobId job, int attachment) {
-        Route route = new Route(spec.id(), attachment);
+        DriverRoute route = new DriverRoute(spec.id(), attachment);
         if (endpoint.isGone(job)) {
             endpoint.post(job, route, new ToJob.Ended(ENDED_EARLIER));
             return;
@@ -107,8 +107,8 @@ public final class NodeCore implements Core {
     }
 
     public void driverDetached(JobId job, int attachment, long graceMs) {
-        ToLedger.Detached detached = new ToLedger.Detached(job, new Route(spec.id(), attachment), graceMs);
-        Tenancy tenancy = tenancies.find(job);
+        ToLedger.Detached detached = new ToLedger.Detached(job, new DriverRoute(spec.id(), attachment), graceMs);
+        NodeJob tenancy = tenancies.find(job);
         if (tenancy != null && attachment >= tenancy.route.attachment()) {
             tenancy.detached = detached;
         }
@@ -254,8 +254,9 @@ public final class NodeCore implements Core {
         preemption.noticeGiven();
     }
 
-    public void storeReported(LedgerId ledger, long ticket, Finding.StoreRow store) {
-        endpoint.send(ledger, new ToLedger.Surveyed(ticket, new Finding.Objects(List.of(), List.of(store), List.of())));
+    public void storeReported(LedgerId ledger, long ticket, QueryResult.StoreRow store) {
+        endpoint.send(
+                ledger, new ToLedger.Surveyed(ticket, new QueryResult.Objects(List.of(), List.of(store), List.of())));
     }
 
     public void inquire(long ticket, Query query) {
@@ -293,7 +294,7 @@ public final class NodeCore implements Core {
         endpoint.tellLedger(new ToLedger.Report(spec, bundles(), leases(), !admitted));
         departure.declare();
         removed.keys().forEach(node -> endpoint.tellLedger(new ToLedger.Removed(node)));
-        for (Tenancy tenancy : tenancies.all()) {
+        for (NodeJob tenancy : tenancies.all()) {
             endpoint.tellLedger(new ToLedger.Serves(tenancy.id));
             // The driver may have registered with this ledger, and died, before we heard of the ledger.
             if (tenancy.detached != null && tenancy.detached.route().equals(tenancy.route)) {
@@ -304,12 +305,12 @@ public final class NodeCore implements Core {
         inquiries.forEach((ticket, query) -> endpoint.tellLedger(new ToLedger.Inquire(ticket, query)));
     }
 
-    private void fromJob(Tenancy from, ToNode message, long nowMs) {
+    private void fromJob(NodeJob from, ToNode message, long nowMs) {
         switch (message) {
             case ToNode.Deliver delivery -> tenancies.deliver(from, delivery);
             case ToNode.Introduce introduction -> from.introduction = introduction;
             case ToNode.Return given -> {
-                Leases.Lease lease = leases.end(given.lease());
+                NodeLeases.Lease lease = leases.end(given.lease());
                 if (lease != null) {
                     workers.unassign(lease.worker, lease.id, nowMs);
                 }
@@ -393,7 +394,7 @@ public final class NodeCore implements Core {
     }
 
     private void end(JobId job, String reason) {
-        Tenancy tenancy = tenancies.find(job);
+        NodeJob tenancy = tenancies.find(job);
         if (tenancy != null) {
             endpoint.post(job, tenancy.route, new ToJob.Ended(reason));
             tenancies.end(job);

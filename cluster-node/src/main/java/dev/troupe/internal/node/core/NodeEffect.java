@@ -2,14 +2,14 @@ package dev.troupe.internal.node.core;
 
 import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.Code;
-import dev.troupe.internal.wire.Finding;
 import dev.troupe.internal.wire.Frame;
-import dev.troupe.internal.wire.Hosting;
+import dev.troupe.internal.wire.HostedActorSpec;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
-import dev.troupe.internal.wire.Profile;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.List;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public sealed interface NodeEffect {
     record Send(Frame frame) implements NodeEffect {}
 
-    record StartWorker(WorkerId worker, Profile profile) implements NodeEffect {}
+    record StartWorker(WorkerId worker, JvmProfile profile) implements NodeEffect {}
 
     /**
      * The shell reports the exit, as of any worker.
@@ -52,9 +52,9 @@ public sealed interface NodeEffect {
     record ReportStore(LedgerId ledger, long ticket, boolean withBlobs) implements NodeEffect {}
 
     /** Run a Job core here for a detached actor, attached to this node for good. */
-    record HostJob(JobId job, Hosting hosting) implements NodeEffect {}
+    record HostJob(JobId job, HostedActorSpec hosting) implements NodeEffect {}
 
-    record Answer(long ticket, Finding finding) implements NodeEffect {}
+    record Answer(long ticket, QueryResult finding) implements NodeEffect {}
 
     /** A ledger knows of this node, so it can serve drivers. */
     record Admitted() implements NodeEffect {}

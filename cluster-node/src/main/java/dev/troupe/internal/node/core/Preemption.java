@@ -13,13 +13,13 @@ import java.util.function.BiConsumer;
 final class Preemption {
     static final long NOTICE_WAIT_MS = 2_000;
 
-    private final Workers workers;
+    private final WorkerPool workers;
     private final BiConsumer<WorkerId, WorkerExit> exits;
     private final Map<WorkerId, WorkerExit> held = new LinkedHashMap<>();
     private final Map<WorkerId, Long> deadlinesMs = new LinkedHashMap<>();
     private boolean noticed;
 
-    Preemption(Workers workers, BiConsumer<WorkerId, WorkerExit> exits) {
+    Preemption(WorkerPool workers, BiConsumer<WorkerId, WorkerExit> exits) {
         this.workers = workers;
         this.exits = exits;
     }

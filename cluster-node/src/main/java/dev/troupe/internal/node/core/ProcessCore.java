@@ -7,7 +7,7 @@ import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.ProcessCall;
-import dev.troupe.internal.wire.ProcessNews;
+import dev.troupe.internal.wire.ProcessReply;
 import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.Wire;
 import java.util.ArrayDeque;
@@ -55,20 +55,20 @@ public final class ProcessCore {
         void end();
     }
 
-    private final ProcessNews.Located place;
+    private final ProcessReply.Located place;
     private final Effects effects;
     private final Map<Outlet, byte[]> unread = new EnumMap<>(Outlet.class);
     private final Deque<ToProcess.Invoke> reads = new ArrayDeque<>();
     private final Deque<ToProcess.Invoke> writes = new ArrayDeque<>();
     private ProcessCall.@Nullable Start started;
-    private ProcessNews.@Nullable Exit exit;
+    private ProcessReply.@Nullable Exit exit;
     private boolean drained;
     private boolean hasNews;
     private @Nullable LeaseId stopping;
     private boolean stopped;
     private boolean dismissed;
 
-    public ProcessCore(ProcessNews.Located place, Effects effects) {
+    public ProcessCore(ProcessReply.Located place, Effects effects) {
         this.place = place;
         this.effects = effects;
     }
@@ -102,13 +102,13 @@ public final class ProcessCore {
                     started = order;
                     effects.start(order);
                 }
-                answer(invocation, new ProcessNews.Done());
+                answer(invocation, new ProcessReply.Done());
             }
             case ProcessCall.Read _ -> {
                 reads.add(invocation);
                 answerRead();
             }
-            case ProcessCall.Write _ when !isRunning() -> answer(invocation, new ProcessNews.Taken(false));
+            case ProcessCall.Write _ when !isRunning() -> answer(invocation, new ProcessReply.Taken(false));
             case ProcessCall.Write write -> {
                 writes.add(invocation);
                 effects.write(write.bytes());
@@ -122,7 +122,7 @@ public final class ProcessCore {
         if (isRunning()) {
             effect.run();
         }
-        answer(invocation, new ProcessNews.Done());
+        answer(invocation, new ProcessReply.Done());
     }
 
     private boolean isRunning() {
@@ -139,11 +139,11 @@ public final class ProcessCore {
     public void written(boolean takesMore) {
         ToProcess.Invoke write = writes.poll();
         if (write != null) {
-            answer(write, new ProcessNews.Taken(takesMore));
+            answer(write, new ProcessReply.Taken(takesMore));
         }
     }
 
-    public void exited(ProcessNews.Exit how) {
+    public void exited(ProcessReply.Exit how) {
         exit = how;
         hasNews = true;
         while (!writes.isEmpty()) {
@@ -191,7 +191,7 @@ public final class ProcessCore {
             hasNews = false;
             answer(
                     reads.remove(),
-                    new ProcessNews.Progress(take(Outlet.OUT), take(Outlet.ERR), take(Outlet.PMI), exit, drained));
+                    new ProcessReply.Progress(take(Outlet.OUT), take(Outlet.ERR), take(Outlet.PMI), exit, drained));
         }
     }
 
@@ -204,7 +204,7 @@ public final class ProcessCore {
         return bytes;
     }
 
-    private void answer(ToProcess.Invoke call, ProcessNews news) {
+    private void answer(ToProcess.Invoke call, ProcessReply news) {
         effects.report(new FromProcess.Finished(call.lease(), call.id(), List.of(Wire.inline(news)), 0));
     }
 

@@ -1,8 +1,8 @@
 package dev.troupe.internal.node.core;
 
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.LeaseId;
-import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.ArrayList;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** A worker JVM, from the decision to start it until its exit. */
 final class Worker {
     /** Leases of one kind can share a worker, or follow each other in one. */
-    record Kind(JobId job, boolean actors, Profile profile) {}
+    record Kind(JobId job, boolean actors, JvmProfile profile) {}
 
     final WorkerId id;
     final Kind kind;

@@ -10,19 +10,19 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.troupe.internal.wire.Address;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Code;
+import dev.troupe.internal.wire.DriverRoute;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.Payload;
-import dev.troupe.internal.wire.Profile;
 import dev.troupe.internal.wire.RefId;
-import dev.troupe.internal.wire.Route;
 import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
@@ -43,7 +43,7 @@ class NodeCoreTest {
     private static final LedgerId LEDGER = new LedgerId(1, new NodeId(9));
     private static final LedgerId NEXT_LEDGER = new LedgerId(2, new NodeId(8));
     private static final JobId JOB = new JobId(7);
-    private static final Route ROUTE = new Route(NODE, 1);
+    private static final DriverRoute ROUTE = new DriverRoute(NODE, 1);
 
     private final List<NodeEffect> effects = new ArrayList<>();
     private final NodeCore core = new NodeCore(
@@ -62,11 +62,11 @@ class NodeCoreTest {
     private long lastLease;
 
     private static Shape cpus(int count, boolean actor) {
-        return new Shape(new Amounts(Map.of(Amounts.CPU, count * 10_000L)), actor, Profile.SHARED);
+        return new Shape(new Amounts(Map.of(Amounts.CPU, count * 10_000L)), actor, JvmProfile.SHARED);
     }
 
     private void from(Address address, ToNode message) {
-        Route route = address instanceof JobId ? ROUTE : null;
+        DriverRoute route = address instanceof JobId ? ROUTE : null;
         core.receive(new Frame(address, NODE, route, framesFrom.merge(address, 1L, Long::sum), 0, List.of(message)), 0);
         core.flush(0);
     }
@@ -115,7 +115,7 @@ class NodeCoreTest {
 
     @Test
     void nothingButCpusIsLent() {
-        Shape gpu = new Shape(new Amounts(Map.of(Amounts.CPU, 10_000L, "GPU", 10_000L)), false, Profile.SHARED);
+        Shape gpu = new Shape(new Amounts(Map.of(Amounts.CPU, 10_000L, "GPU", 10_000L)), false, JvmProfile.SHARED);
         block(grant(gpu), true);
 
         assertNull(grant(gpu));
@@ -211,7 +211,7 @@ class NodeCoreTest {
     }
 
     private static Shape gpu(long share, String variant) {
-        return new Shape(new Amounts(Map.of(Amounts.GPU, share)), false, Profile.SHARED.withEnv("VARIANT", variant));
+        return new Shape(new Amounts(Map.of(Amounts.GPU, share)), false, JvmProfile.SHARED.withEnv("VARIANT", variant));
     }
 
     private List<WorkerId> started() {
@@ -227,7 +227,7 @@ class NodeCoreTest {
         ToJob.Leased actor = grant(cpus(1, true));
 
         from(JOB, new ToNode.Return(idle.lease()));
-        core.tick(Workers.IDLE_MS);
+        core.tick(WorkerPool.IDLE_MS);
         from(JOB, new ToNode.EndWorker(stubborn.worker()));
         from(LEDGER, new ToNode.JobEnded(JOB, "it ended"));
 
@@ -266,8 +266,8 @@ class NodeCoreTest {
     @Test
     void aWorkerIsKilledOnlyAfterAnUnbrokenRunOfProbesWithNoSignOfLife() {
         WorkerId worker = grant(cpus(1, false)).worker();
-        for (int probe = 1; probe < 2 * Workers.FROZEN_PROBES; probe++) {
-            core.workersProbed(Map.of(worker, probe == Workers.FROZEN_PROBES));
+        for (int probe = 1; probe < 2 * WorkerPool.FROZEN_PROBES; probe++) {
+            core.workersProbed(Map.of(worker, probe == WorkerPool.FROZEN_PROBES));
         }
         assertEquals(List.of(), done(NodeEffect.StopWorker.class));
 
@@ -369,7 +369,7 @@ class NodeCoreTest {
 
         ToJob.Leased half = grant(gpu(5_000, "a"));
         ToJob.Leased other = grant(gpu(5_000, "b"));
-        from(JOB, new ToNode.Introduce(new Code(List.of()), Profile.SHARED));
+        from(JOB, new ToNode.Introduce(new Code(List.of()), JvmProfile.SHARED));
         from(JOB, new ToNode.Deliver(other.worker(), List.of(new ToProcess.Collect())));
         core.codeFetched(JOB, List.of());
         assertEquals(List.of(new NodeEffect.StopWorker(first.worker(), true)), done(NodeEffect.StopWorker.class));
@@ -413,7 +413,7 @@ class NodeCoreTest {
         JobId guest = new JobId(8);
         RefId captured = new RefId(8, 0, 1);
         Payload.Inline function = new Payload.Inline(new byte[1], List.of(captured));
-        from(guest, new ToNode.Introduce(new Code(List.of()), Profile.SHARED));
+        from(guest, new ToNode.Introduce(new Code(List.of()), JvmProfile.SHARED));
         from(
                 guest,
                 new ToNode.Deliver(

@@ -1,7 +1,7 @@
 package dev.troupe.internal.store.code;
 
-import dev.troupe.internal.store.transfer.Item;
-import dev.troupe.internal.store.transfer.Peers;
+import dev.troupe.internal.store.transfer.TransferClient;
+import dev.troupe.internal.store.transfer.TransferItem;
 import dev.troupe.internal.wire.Code;
 import dev.troupe.internal.wire.NodeId;
 import java.io.IOException;
@@ -23,10 +23,10 @@ public final class CodeFetcher {
 
     private final NodeId self;
     private final CodeCache cache;
-    private final Peers peers;
+    private final TransferClient peers;
     private final Map<String, CompletableFuture<Void>> fetching = new ConcurrentHashMap<>();
 
-    public CodeFetcher(NodeId self, CodeCache cache, Peers peers) {
+    public CodeFetcher(NodeId self, CodeCache cache, TransferClient peers) {
         this.self = self;
         this.cache = cache;
         this.peers = peers;
@@ -77,7 +77,7 @@ public final class CodeFetcher {
                 throw new InterruptedException("this node is stopping");
             }
             try (CodeCache.Draft draft = cache.draft(hash)) {
-                peers.call(new Item.OfCode(hash)).fetch(candidate, new IntoDraft(draft));
+                peers.call(new TransferItem.OfCode(hash)).fetch(candidate, new IntoDraft(draft));
                 return;
             } catch (IOException e) {
                 failures.add(e.getMessage());
@@ -86,9 +86,9 @@ public final class CodeFetcher {
         throw new IOException("node " + self + " cannot get class-path entry " + hash + ": " + failures);
     }
 
-    private record IntoDraft(CodeCache.Draft draft) implements Peers.Sink {
+    private record IntoDraft(CodeCache.Draft draft) implements TransferClient.Sink {
         @Override
-        public void take(Peers.Inflow inflow, long size) throws IOException {
+        public void take(TransferClient.Inflow inflow, long size) throws IOException {
             ByteBuffer buffer = ByteBuffer.allocate(STEP_BYTES);
             for (long left = size; left > 0; left -= STEP_BYTES) {
                 inflow.fill(buffer.clear().limit((int) Math.min(left, STEP_BYTES)));

@@ -17,10 +17,10 @@ import java.util.TreeMap;
 final class Extents {
     private static final int ALIGNMENT_BYTES = 64;
 
-    private final NavigableMap<Long, Copy> used = new TreeMap<>();
+    private final NavigableMap<Long, BlobCopy> used = new TreeMap<>();
     private final NavigableMap<Long, Long> holeEndByStart = new TreeMap<>();
-    private final Set<Copy> arrivedAsCache = new LinkedHashSet<>();
-    private final Set<Copy> freed = new LinkedHashSet<>();
+    private final Set<BlobCopy> arrivedAsCache = new LinkedHashSet<>();
+    private final Set<BlobCopy> freed = new LinkedHashSet<>();
     private long usedBytes;
     private long freedBytes;
 
@@ -39,7 +39,7 @@ final class Extents {
         return usedBytes;
     }
 
-    Collection<Copy> copies() {
+    Collection<BlobCopy> copies() {
         return used.values();
     }
 
@@ -48,7 +48,7 @@ final class Extents {
         return freedBytes;
     }
 
-    void freed(Copy copy) {
+    void freed(BlobCopy copy) {
         if (copy.inMemory() && freed.add(copy)) {
             freedBytes += copy.size;
         }
@@ -64,7 +64,7 @@ final class Extents {
     }
 
     /** Gives the copy the lowest hole that fits below the limit: low pages have been used before, and are warm. */
-    boolean allocate(Copy copy, long limit) {
+    boolean allocate(BlobCopy copy, long limit) {
         long span = spanOf(copy.size);
         Optional<Long> fitting = lowestHole(span, limit);
         if (fitting.isEmpty()) {
@@ -84,14 +84,14 @@ final class Extents {
         return true;
     }
 
-    void release(Copy copy) {
+    void release(BlobCopy copy) {
         long start = copy.offset;
         long end = start + spanOf(copy.size);
         used.remove(start);
         usedBytes -= copy.size;
         arrivedAsCache.remove(copy);
         freedBytes -= freed.remove(copy) ? copy.size : 0;
-        copy.offset = Copy.NOWHERE;
+        copy.offset = BlobCopy.NOWHERE;
         Long endOfNext = holeEndByStart.remove(end);
         Map.Entry<Long, Long> before = holeEndByStart.lowerEntry(start);
         holeEndByStart.put(
@@ -100,12 +100,12 @@ final class Extents {
     }
 
     /** Finds neighbours whose going leaves a hole for {@code size}, with at most {@code spillBytes} of primaries. */
-    Optional<List<Copy>> victims(long size, long limit, long spillBytes) {
+    Optional<List<BlobCopy>> victims(long size, long limit, long spillBytes) {
         return victimsFrom(hand, spanOf(size), limit, spillBytes)
                 .or(() -> victimsFrom(0, spanOf(size), limit, spillBytes));
     }
 
-    void passOver(List<Copy> victims) {
+    void passOver(List<BlobCopy> victims) {
         victims.forEach(victim -> hand = victim.offset + spanOf(victim.size));
     }
 
@@ -116,19 +116,19 @@ final class Extents {
                 .findFirst();
     }
 
-    private Optional<List<Copy>> victimsFrom(long from, long span, long limit, long spillBytes) {
-        Map.Entry<Long, Copy> before = used.lowerEntry(from);
+    private Optional<List<BlobCopy>> victimsFrom(long from, long span, long limit, long spillBytes) {
+        Map.Entry<Long, BlobCopy> before = used.lowerEntry(from);
         long start = before == null ? 0 : endOf(before.getValue());
-        Deque<Copy> window = new ArrayDeque<>();
+        Deque<BlobCopy> window = new ArrayDeque<>();
         long toSpill = 0;
-        for (Copy copy : used.tailMap(from).values()) {
+        for (BlobCopy copy : used.tailMap(from).values()) {
             if (start + span <= copy.offset || start + span > limit) {
                 break;
             }
             window.add(copy);
             toSpill += spillCost(copy);
             while (!window.isEmpty() && (!copy.movable() || toSpill > spillBytes)) {
-                Copy first = window.remove();
+                BlobCopy first = window.remove();
                 toSpill -= spillCost(first);
                 start = endOf(first);
             }
@@ -136,11 +136,11 @@ final class Extents {
         return start + span <= limit ? Optional.of(List.copyOf(window)) : Optional.empty();
     }
 
-    private static long spillCost(Copy copy) {
+    private static long spillCost(BlobCopy copy) {
         return copy.primary ? Math.max(1, copy.size) : 0;
     }
 
-    private static long endOf(Copy copy) {
+    private static long endOf(BlobCopy copy) {
         return copy.offset + spanOf(copy.size);
     }
 }

@@ -22,13 +22,13 @@ final class Fetches {
         final StringJoiner failures = new StringJoiner("; ");
     }
 
-    private final Limits limits;
+    private final StoreLimits limits;
     private final RandomGenerator random;
-    private final Map<Copy, Sources> sources = new LinkedHashMap<>();
-    private final SequencedSet<Copy> queued = new LinkedHashSet<>();
+    private final Map<BlobCopy, Sources> sources = new LinkedHashMap<>();
+    private final SequencedSet<BlobCopy> queued = new LinkedHashSet<>();
     private long bytesInFlight;
 
-    Fetches(Limits limits, RandomGenerator random) {
+    Fetches(StoreLimits limits, RandomGenerator random) {
         this.limits = limits;
         this.random = random;
     }
@@ -37,13 +37,13 @@ final class Fetches {
         return sources.size();
     }
 
-    void add(Copy copy) {
+    void add(BlobCopy copy) {
         sources.put(copy, new Sources());
         queued.add(copy);
     }
 
     /** A later reader may know of holders that the first did not. */
-    void offer(Copy copy, List<NodeId> holders) {
+    void offer(BlobCopy copy, List<NodeId> holders) {
         Sources known = sources.get(copy);
         if (known != null) {
             holders.stream().filter(known.named::add).forEach(known.untried::add);
@@ -52,7 +52,7 @@ final class Fetches {
 
     /** Returns the next fetch that may start, if any. */
     @Nullable
-    Copy admit() {
+    BlobCopy admit() {
         int inFlight = sources.size() - queued.size();
         if (queued.isEmpty()
                 || inFlight >= limits.fetches()
@@ -65,26 +65,26 @@ final class Fetches {
 
     /** Picks at random, which spreads the readers of a popular blob over its holders. */
     @Nullable
-    NodeId nextSource(Copy copy) {
+    NodeId nextSource(BlobCopy copy) {
         List<NodeId> untried = sourcesOf(copy).untried;
         return untried.isEmpty() ? null : untried.remove(random.nextInt(untried.size()));
     }
 
-    void failed(Copy copy, String reason) {
+    void failed(BlobCopy copy, String reason) {
         sourcesOf(copy).failures.add(reason);
     }
 
-    String failures(Copy copy) {
+    String failures(BlobCopy copy) {
         return sourcesOf(copy).failures.toString();
     }
 
-    void remove(Copy copy) {
+    void remove(BlobCopy copy) {
         if (sources.remove(copy) != null && !queued.remove(copy)) {
             bytesInFlight -= copy.size;
         }
     }
 
-    private Sources sourcesOf(Copy copy) {
+    private Sources sourcesOf(BlobCopy copy) {
         return requireNonNull(sources.get(copy));
     }
 }

@@ -2,7 +2,7 @@ package dev.troupe.internal.store.core;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.troupe.internal.store.core.Copy.Step;
+import dev.troupe.internal.store.core.BlobCopy.Step;
 import dev.troupe.internal.store.core.StoreEffect.CancelFetch;
 import dev.troupe.internal.store.core.StoreEffect.Checksum;
 import dev.troupe.internal.store.core.StoreEffect.Confirm;
@@ -51,23 +51,23 @@ public final class StoreCore {
     private static final long LARGEST_BLOB_BYTES = 1L << 50;
 
     private final NodeId self;
-    private final Limits limits;
-    private final Room room;
+    private final StoreLimits limits;
+    private final SpillPolicy room;
     private final Fetches fetches;
-    private final Map<BlobId, Copy> live = new LinkedHashMap<>();
-    private final Map<Long, Copy> byNumber = new LinkedHashMap<>();
-    private final Map<Long, Copy> byTicket = new LinkedHashMap<>();
+    private final Map<BlobId, BlobCopy> live = new LinkedHashMap<>();
+    private final Map<Long, BlobCopy> byNumber = new LinkedHashMap<>();
+    private final Map<Long, BlobCopy> byTicket = new LinkedHashMap<>();
     private final Set<Long> peerTickets = new LinkedHashSet<>();
     private final SequencedSet<JobId> endedJobs = new LinkedHashSet<>();
     private final List<StoreEffect> effects = new ArrayList<>();
     private long lastNumber;
-    private long wakeMillis = Room.NEVER;
+    private long wakeMillis = SpillPolicy.NEVER;
     private long now;
 
-    public StoreCore(NodeId self, Limits limits, RandomGenerator random) {
+    public StoreCore(NodeId self, StoreLimits limits, RandomGenerator random) {
         this.self = self;
         this.limits = limits;
-        this.room = new Room(limits, new RoomOutcomes(), effects::add);
+        this.room = new SpillPolicy(limits, new RoomOutcomes(), effects::add);
         this.fetches = new Fetches(limits, random);
     }
 
@@ -82,7 +82,7 @@ public final class StoreCore {
             case Freed(var blobs) -> blobs.forEach(this::free);
             case Promoted(var blob) -> promote(blob);
             case JobEnded(var job) -> endJob(job);
-            case TimePassed _ -> wakeMillis = Room.NEVER;
+            case TimePassed _ -> wakeMillis = SpillPolicy.NEVER;
             case WorkDone(long copy, int checksum) -> workDone(requireNonNull(byNumber.get(copy)), checksum);
             case WorkFailed failed -> workFailed(requireNonNull(byNumber.get(failed.copy())), failed);
         }
@@ -96,13 +96,13 @@ public final class StoreCore {
                 room.memoryBytes(),
                 room.diskBytes(),
                 fetches.count() + peerTickets.size(),
-                byNumber.values().stream().map(Copy::describe).toList());
+                byNumber.values().stream().map(BlobCopy::describe).toList());
     }
 
     /** A fetch that is refused room gives its turn to the next, so the two queues are served until both rest. */
     private void advance() {
         long wake = room.serve(now);
-        for (Copy next = fetches.admit(); next != null; next = fetches.admit()) {
+        for (BlobCopy next = fetches.admit(); next != null; next = fetches.admit()) {
             room.request(next, now);
             wake = room.serve(now);
         }
@@ -119,7 +119,7 @@ public final class StoreCore {
             refuse(write.ticket(), false, objection);
             return;
         }
-        Copy copy = add(write.blob(), write.size());
+        BlobCopy copy = add(write.blob(), write.size());
         copy.primary = true;
         copy.writer = write.ticket();
         byTicket.put(write.ticket(), copy);
@@ -127,7 +127,7 @@ public final class StoreCore {
     }
 
     private void endWrite(long ticket) {
-        Copy copy = byTicket.get(ticket);
+        BlobCopy copy = byTicket.get(ticket);
         if (copy == null || copy.step != Step.WRITING || !copy.holders.remove(ticket)) {
             return;
         }
@@ -135,14 +135,14 @@ public final class StoreCore {
             discard(copy, false, "it was freed while it was being written");
         } else if (copy.onDisk) {
             copy.step = Step.CHECKSUMMING;
-            effects.add(new Checksum(copy.number, new Spot.Disk(copy.number, copy.size)));
+            effects.add(new Checksum(copy.number, new BlobLocation.Disk(copy.number, copy.size)));
         } else {
             arrived(copy);
         }
     }
 
     private void read(ReadAsked read) {
-        Copy copy = live.get(read.blob());
+        BlobCopy copy = live.get(read.blob());
         List<NodeId> sources =
                 read.sources().stream().filter(node -> !node.equals(self)).toList();
         String objection = objection(read, copy, sources);
@@ -169,7 +169,7 @@ public final class StoreCore {
         }
     }
 
-    private @Nullable String objection(ReadAsked read, @Nullable Copy copy, List<NodeId> sources) {
+    private @Nullable String objection(ReadAsked read, @Nullable BlobCopy copy, List<NodeId> sources) {
         if (read.forPeer() ? copy == null || !copy.whole : copy == null && sources.isEmpty()) {
             return "node " + self + " does not have it";
         }
@@ -187,7 +187,7 @@ public final class StoreCore {
     }
 
     private void release(long ticket) {
-        Copy copy = byTicket.remove(ticket);
+        BlobCopy copy = byTicket.remove(ticket);
         peerTickets.remove(ticket);
         if (copy == null) {
             return;
@@ -205,14 +205,14 @@ public final class StoreCore {
     }
 
     private void free(BlobId blob) {
-        Copy copy = live.get(blob);
+        BlobCopy copy = live.get(blob);
         if (copy != null) {
             discard(copy, false, "it has been freed");
         }
     }
 
     private void promote(BlobId blob) {
-        Copy copy = live.get(blob);
+        BlobCopy copy = live.get(blob);
         if (copy != null && (copy.whole || copy.primary)) {
             copy.primary = true;
         } else {
@@ -231,7 +231,7 @@ public final class StoreCore {
     }
 
     /** Starts what the copy's room was wanted for. */
-    private void begin(Copy copy) {
+    private void begin(BlobCopy copy) {
         room.settle(copy);
         if (copy.whole) {
             copy.step = Step.LOADING;
@@ -245,7 +245,7 @@ public final class StoreCore {
         }
     }
 
-    private void fetchFromNextSource(Copy copy) {
+    private void fetchFromNextSource(BlobCopy copy) {
         NodeId source = fetches.nextSource(copy);
         if (source == null) {
             discard(copy, false, fetches.failures(copy));
@@ -255,7 +255,7 @@ public final class StoreCore {
         }
     }
 
-    private void workDone(Copy copy, int checksum) {
+    private void workDone(BlobCopy copy, int checksum) {
         Step step = endWork(copy);
         if (copy.freed) {
             reclaim(copy);
@@ -288,7 +288,7 @@ public final class StoreCore {
         }
     }
 
-    private void workFailed(Copy copy, WorkFailed failed) {
+    private void workFailed(BlobCopy copy, WorkFailed failed) {
         Step step = endWork(copy);
         if (copy.freed) {
             reclaim(copy);
@@ -310,7 +310,7 @@ public final class StoreCore {
         }
     }
 
-    private Step endWork(Copy copy) {
+    private Step endWork(BlobCopy copy) {
         Step step = copy.step;
         copy.step = Step.AT_REST;
         if (step == Step.SPILLING) {
@@ -319,12 +319,12 @@ public final class StoreCore {
         return step;
     }
 
-    private static IllegalStateException noWork(Copy copy, Step step) {
+    private static IllegalStateException noWork(BlobCopy copy, Step step) {
         return new IllegalStateException("work ended on blob " + copy.blob + ", which is " + step);
     }
 
     /** Only a file that is known to be bad is given up; its readers then turn to their other sources. */
-    private void loadFailed(Copy copy, WorkFailed failed) {
+    private void loadFailed(BlobCopy copy, WorkFailed failed) {
         List<ReadAsked> reads = List.copyOf(copy.askers.values());
         copy.askers.clear();
         room.leaveMemory(copy);
@@ -340,7 +340,7 @@ public final class StoreCore {
         }
     }
 
-    private void arrived(Copy copy) {
+    private void arrived(BlobCopy copy) {
         copy.whole = true;
         copy.step = Step.AT_REST;
         if (copy.writer != null) {
@@ -354,7 +354,7 @@ public final class StoreCore {
         grantReads(copy);
     }
 
-    private void grantReads(Copy copy) {
+    private void grantReads(BlobCopy copy) {
         for (long ticket : copy.askers.keySet()) {
             copy.holders.add(ticket);
             effects.add(new Grant(ticket, copy.spot()));
@@ -362,20 +362,20 @@ public final class StoreCore {
         copy.askers.clear();
     }
 
-    private Copy add(BlobId blob, long size) {
-        Copy copy = new Copy(++lastNumber, blob, size);
+    private BlobCopy add(BlobId blob, long size) {
+        BlobCopy copy = new BlobCopy(++lastNumber, blob, size);
         live.put(blob, copy);
         byNumber.put(copy.number, copy);
         return copy;
     }
 
-    private void drop(Copy copy) {
+    private void drop(BlobCopy copy) {
         effects.add(new TellDropped(copy.blob));
         discard(copy, false, "it was dropped");
     }
 
     /** Forgets the blob and refuses whoever waits. A writer that may be copying is told only when it has finished. */
-    private void discard(Copy copy, boolean full, String reason) {
+    private void discard(BlobCopy copy, boolean full, String reason) {
         copy.freed = true;
         live.remove(copy.blob, copy);
         room.freed(copy);
@@ -391,7 +391,7 @@ public final class StoreCore {
         reclaim(copy);
     }
 
-    private void reclaim(Copy copy) {
+    private void reclaim(BlobCopy copy) {
         if (copy.freed && copy.holders.isEmpty() && !copy.step.working) {
             room.leaveMemory(copy);
             room.leaveDisk(copy);
@@ -406,9 +406,9 @@ public final class StoreCore {
         effects.add(new Refuse(ticket, full, reason));
     }
 
-    private final class RoomOutcomes implements Room.Outcomes {
+    private final class RoomOutcomes implements SpillPolicy.Outcomes {
         @Override
-        public void placed(Copy copy) {
+        public void placed(BlobCopy copy) {
             if (room.isReserved(copy)) {
                 begin(copy);
             } else {
@@ -418,12 +418,12 @@ public final class StoreCore {
         }
 
         @Override
-        public void refused(Copy copy, String reason) {
+        public void refused(BlobCopy copy, String reason) {
             discard(copy, true, "the object store of node " + self + " " + reason);
         }
 
         @Override
-        public void evicted(Copy copy) {
+        public void evicted(BlobCopy copy) {
             drop(copy);
         }
     }

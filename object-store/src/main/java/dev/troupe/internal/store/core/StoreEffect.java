@@ -12,7 +12,7 @@ public sealed interface StoreEffect {
     }
 
     /** The bytes stay at the spot until the ticket is released, or its write has ended. */
-    record Grant(long ticket, Spot spot) implements Answer {}
+    record Grant(long ticket, BlobLocation spot) implements Answer {}
 
     /** Ends a write's ticket. */
     record Confirm(long ticket) implements Answer {}
@@ -26,16 +26,16 @@ public sealed interface StoreEffect {
     }
 
     /** Have the system commit the pages, so that touching them through a mapping cannot fault. */
-    record Reserve(long copy, Spot spot) implements Work {}
+    record Reserve(long copy, BlobLocation spot) implements Work {}
 
-    record Fetch(long copy, BlobId blob, NodeId source, Spot into) implements Work {}
+    record Fetch(long copy, BlobId blob, NodeId source, BlobLocation into) implements Work {}
 
-    record Checksum(long copy, Spot.Disk file) implements Work {}
+    record Checksum(long copy, BlobLocation.Disk file) implements Work {}
 
-    record Spill(long copy, Spot.Memory from) implements Work {}
+    record Spill(long copy, BlobLocation.Memory from) implements Work {}
 
     /** Check a spill file, and copy it to {@code into} if that is in memory. */
-    record Load(long copy, Spot into, int checksum) implements Work {}
+    record Load(long copy, BlobLocation into, int checksum) implements Work {}
 
     record CancelFetch(long copy) implements StoreEffect {}
 

@@ -40,8 +40,8 @@ public final class ObjectServer implements AutoCloseable {
     private final InetSocketAddress address;
     private final Duration stallLimit;
     private final Semaphore vacancies = new Semaphore(CONNECTIONS);
-    private final Fanout fanout = new Fanout();
-    private final Map<Conduit, Long> greetingSinceNanos = new ConcurrentHashMap<>();
+    private final BroadcastTree fanout = new BroadcastTree();
+    private final Map<TimedConnection, Long> greetingSinceNanos = new ConcurrentHashMap<>();
 
     private ObjectServer(NodeId self, Credentials credentials, ServerSocketChannel listener, Duration stallLimit)
             throws IOException {
@@ -75,7 +75,7 @@ public final class ObjectServer implements AutoCloseable {
     }
 
     /** Serves on threads of the executor, which must interrupt them to end the transfers under way. */
-    public void start(Holdings holdings, Shortcuts shortcuts, Executor threads) {
+    public void start(BlobSource holdings, Shortcuts shortcuts, Executor threads) {
         threads.execute(() -> {
             try {
                 while (listener.isOpen()) {
@@ -103,16 +103,16 @@ public final class ObjectServer implements AutoCloseable {
         });
     }
 
-    private void greet(Conduit conduit) throws IOException {
+    private void greet(TimedConnection conduit) throws IOException {
         greetingSinceNanos.put(conduit, System.nanoTime());
         try {
-            Greeting.asHolder(conduit, credentials, !conduit.isOnLoopback());
+            Handshake.asHolder(conduit, credentials, !conduit.isOnLoopback());
         } finally {
             greetingSinceNanos.remove(conduit);
         }
     }
 
-    private void acceptOne(Holdings holdings, Shortcuts shortcuts, Executor threads) throws InterruptedException {
+    private void acceptOne(BlobSource holdings, Shortcuts shortcuts, Executor threads) throws InterruptedException {
         try {
             SocketChannel socket = listener.accept();
             try {
@@ -129,16 +129,16 @@ public final class ObjectServer implements AutoCloseable {
         }
     }
 
-    private void serve(SocketChannel socket, Holdings holdings, Shortcuts shortcuts) {
+    private void serve(SocketChannel socket, BlobSource holdings, Shortcuts shortcuts) {
         boolean hasPlace = true;
-        try (Conduit conduit = Conduit.of(socket, stallLimit)) {
+        try (TimedConnection conduit = TimedConnection.of(socket, stallLimit)) {
             greet(conduit);
-            Protocol.Request request = Protocol.readRequest(conduit);
+            TransferProtocol.Request request = TransferProtocol.readRequest(conduit);
             if (!request.holder().equals(self)) {
-                Protocol.writeRefusal(conduit, "node " + self + " now listens at its address");
+                TransferProtocol.writeRefusal(conduit, "node " + self + " now listens at its address");
                 return;
             }
-            Item item = request.item();
+            TransferItem item = request.item();
             if (item == null) {
                 // Shortcuts last, so they have a limit of their own.
                 hasPlace = false;
@@ -146,7 +146,7 @@ public final class ObjectServer implements AutoCloseable {
                 shortcuts.receive(conduit, request.asker());
                 return;
             }
-            try (Fanout.Place place = fanout.join(item)) {
+            try (BroadcastTree.Place place = fanout.join(item)) {
                 if (awaitTurn(conduit, place, request) && send(conduit, holdings, item)) {
                     conduit.awaitEnd();
                     place.delivered(request.asker());
@@ -163,34 +163,35 @@ public final class ObjectServer implements AutoCloseable {
         }
     }
 
-    private boolean awaitTurn(Conduit conduit, Fanout.Place place, Protocol.Request request)
+    private boolean awaitTurn(TimedConnection conduit, BroadcastTree.Place place, TransferProtocol.Request request)
             throws IOException, InterruptedException {
         while (true) {
             switch (place.await(request.redirectable(), heartbeat())) {
-                case Fanout.KeepWaiting _ -> Protocol.writeAnswer(conduit, Protocol.WAIT, 0);
-                case Fanout.Redirect(NodeId holder) -> {
-                    Protocol.writeAnswer(conduit, Protocol.ASK_ANOTHER, holder.value());
+                case BroadcastTree.KeepWaiting _ -> TransferProtocol.writeAnswer(conduit, TransferProtocol.WAIT, 0);
+                case BroadcastTree.Redirect(NodeId holder) -> {
+                    TransferProtocol.writeAnswer(conduit, TransferProtocol.ASK_ANOTHER, holder.value());
                     return false;
                 }
-                case Fanout.Send _ -> {
+                case BroadcastTree.Send _ -> {
                     return true;
                 }
             }
         }
     }
 
-    private boolean send(Conduit conduit, Holdings holdings, Item item) throws IOException, InterruptedException {
-        try (Holdings.Hold hold = holdings.hold(item)) {
-            Holdings.Range range;
+    private boolean send(TimedConnection conduit, BlobSource holdings, TransferItem item)
+            throws IOException, InterruptedException {
+        try (BlobSource.Hold hold = holdings.hold(item)) {
+            BlobSource.Range range;
             try {
                 while ((range = hold.await(heartbeat())) == null) {
-                    Protocol.writeAnswer(conduit, Protocol.WAIT, 0);
+                    TransferProtocol.writeAnswer(conduit, TransferProtocol.WAIT, 0);
                 }
             } catch (IOException e) {
-                Protocol.writeRefusal(conduit, String.valueOf(e.getMessage()));
+                TransferProtocol.writeRefusal(conduit, String.valueOf(e.getMessage()));
                 return false;
             }
-            Protocol.writeAnswer(conduit, Protocol.BYTES, range.size());
+            TransferProtocol.writeAnswer(conduit, TransferProtocol.BYTES, range.size());
             conduit.send(range.file(), range.position(), range.size());
             conduit.write(conduit.read(1));
             return true;

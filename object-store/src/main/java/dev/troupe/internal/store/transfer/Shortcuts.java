@@ -77,17 +77,17 @@ public final class Shortcuts {
     }
 
     /** Reads a shortcut until it ends. An empty message asks for a byte in return. */
-    void receive(Conduit conduit, NodeId from) throws IOException {
+    void receive(TimedConnection conduit, NodeId from) throws IOException {
         if (!conduit.isEncrypted() || !inward.tryAcquire()) {
-            Protocol.writeRefusal(conduit, "it takes no such shortcut now");
+            TransferProtocol.writeRefusal(conduit, "it takes no such shortcut now");
             return;
         }
         try {
-            Protocol.writeAnswer(conduit, Protocol.BYTES, 0);
+            TransferProtocol.writeAnswer(conduit, TransferProtocol.BYTES, 0);
             while (true) {
                 int length = conduit.read(Integer.BYTES).getInt();
                 if (length < 0 || length > MOST_MESSAGE_BYTES) {
-                    throw Protocol.foreign();
+                    throw TransferProtocol.foreign();
                 } else if (length == 0) {
                     conduit.write(ByteBuffer.allocate(1));
                 } else {
@@ -154,11 +154,11 @@ public final class Shortcuts {
 
         /** Returns true if it has ended for lack of messages. */
         private boolean carry() throws InterruptedException {
-            try (Conduit conduit = Conduit.of(SocketChannel.open(), STALL_LIMIT)) {
+            try (TimedConnection conduit = TimedConnection.of(SocketChannel.open(), STALL_LIMIT)) {
                 conduit.connect(address);
-                Greeting.asAsker(conduit, credentials, true);
-                Protocol.writeRequest(conduit, new Protocol.Request(self, node, false, null));
-                var _ = Protocol.readAnswer(conduit);
+                Handshake.asAsker(conduit, credentials, true);
+                TransferProtocol.writeRequest(conduit, new TransferProtocol.Request(self, node, false, null));
+                var _ = TransferProtocol.readAnswer(conduit);
                 synchronized (this) {
                     open = true;
                 }

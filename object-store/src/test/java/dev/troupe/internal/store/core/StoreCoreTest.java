@@ -30,7 +30,7 @@ class StoreCoreTest {
     private static final long UNIT = 32 << 20;
 
     private final StoreCore core =
-            new StoreCore(new NodeId(1), new Limits(2 * UNIT, 10 * UNIT, 5000, 8, UNIT), new Random(1));
+            new StoreCore(new NodeId(1), new StoreLimits(2 * UNIT, 10 * UNIT, 5000, 8, UNIT), new Random(1));
 
     @Test
     void bytesAreSafeEveryWaitEndsAndAllRoomReturns() {
@@ -53,13 +53,13 @@ class StoreCoreTest {
         store(1);
         core.handle(new Freed(List.of(blob(1))), 0);
 
-        assertEquals(List.of(new Grant(2, new Spot.Memory(0, UNIT))), write(2, 0));
+        assertEquals(List.of(new Grant(2, new BlobLocation.Memory(0, UNIT))), write(2, 0));
     }
 
     @Test
     void viewsOfManyFreedBlobsAreAskedForBeforeMoreColdPagesAreUsed() {
         long large = 1L << 30;
-        StoreCore roomy = new StoreCore(new NodeId(1), new Limits(4 * large, 0, 5000, 8, UNIT), new Random(1));
+        StoreCore roomy = new StoreCore(new NodeId(1), new StoreLimits(4 * large, 0, 5000, 8, UNIT), new Random(1));
         Stream.of(
                         new WriteAsked(1, blob(1), large),
                         new WorkDone(1, 0),
@@ -71,7 +71,8 @@ class StoreCoreTest {
         assertEquals(
                 List.of(new Press(List.of(JOB)), new StoreEffect.WakeAt(100)),
                 roomy.handle(new WriteAsked(2, blob(2), UNIT), 0));
-        assertEquals(List.of(new Grant(2, new Spot.Memory(0, UNIT))), roomy.handle(new StoreEvent.Released(10), 30));
+        assertEquals(
+                List.of(new Grant(2, new BlobLocation.Memory(0, UNIT))), roomy.handle(new StoreEvent.Released(10), 30));
     }
 
     @Test
@@ -80,10 +81,10 @@ class StoreCoreTest {
         store(2);
 
         assertEquals(List.of(new Press(List.of(JOB)), new StoreEffect.WakeAt(100)), write(3, 0));
-        assertEquals(List.of(new Spill(1, new Spot.Memory(0, UNIT))), core.handle(new TimePassed(), 100));
+        assertEquals(List.of(new Spill(1, new BlobLocation.Memory(0, UNIT))), core.handle(new TimePassed(), 100));
         core.handle(new WorkDone(1, 0), 110);
         core.handle(new WriteEnded(3), 120);
-        assertEquals(List.of(new Spill(2, new Spot.Memory(UNIT, UNIT))), write(4, 130));
+        assertEquals(List.of(new Spill(2, new BlobLocation.Memory(UNIT, UNIT))), write(4, 130));
     }
 
     @Test
@@ -91,7 +92,8 @@ class StoreCoreTest {
         store(1);
         store(2);
         write(3, 0);
-        assertEquals(List.of(new Grant(3, new Spot.Memory(0, UNIT))), core.handle(new Freed(List.of(blob(1))), 20));
+        assertEquals(
+                List.of(new Grant(3, new BlobLocation.Memory(0, UNIT))), core.handle(new Freed(List.of(blob(1))), 20));
 
         assertTrue(write(4, 40).contains(new Press(List.of(JOB))));
     }
@@ -102,8 +104,8 @@ class StoreCoreTest {
         write(2, 0);
         core.handle(new WorkFailed(2, StoreEvent.Fault.LOCAL, "No space left on device"), 0);
 
-        assertEquals(List.of(new Spill(1, new Spot.Memory(0, UNIT))), core.handle(new TimePassed(), 100));
-        assertEquals(List.of(new Grant(2, new Spot.Memory(0, UNIT))), core.handle(new WorkDone(1, 0), 110));
+        assertEquals(List.of(new Spill(1, new BlobLocation.Memory(0, UNIT))), core.handle(new TimePassed(), 100));
+        assertEquals(List.of(new Grant(2, new BlobLocation.Memory(0, UNIT))), core.handle(new WorkDone(1, 0), 110));
     }
 
     @Test
@@ -114,7 +116,7 @@ class StoreCoreTest {
         }
         write(3, 0);
 
-        assertEquals(List.of(new Reserve(3, new Spot.Disk(3, UNIT))), core.handle(new TimePassed(), 100));
+        assertEquals(List.of(new Reserve(3, new BlobLocation.Disk(3, UNIT))), core.handle(new TimePassed(), 100));
     }
 
     @Test

@@ -36,7 +36,7 @@ final class World {
     private record Ask(BlobId blob, boolean write) {}
 
     private final Random random;
-    private final Limits limits;
+    private final StoreLimits limits;
     private final StoreCore core;
     private final double faultRate;
 
@@ -47,7 +47,7 @@ final class World {
     private final Map<Long, Long> fileSizes = new HashMap<>();
     private final Map<BlobId, Long> sizes = new LinkedHashMap<>();
     private final Map<Long, Ask> asks = new LinkedHashMap<>();
-    private final Map<Long, Spot> grants = new LinkedHashMap<>();
+    private final Map<Long, BlobLocation> grants = new LinkedHashMap<>();
     private final Set<Long> sealing = new HashSet<>();
     private final List<Work> work = new ArrayList<>();
     private final Set<BlobId> primaries = new HashSet<>();
@@ -58,7 +58,7 @@ final class World {
 
     World(long seed) {
         random = new Random(seed);
-        limits = new Limits(
+        limits = new StoreLimits(
                 64L * (2 + random.nextInt(30)),
                 random.nextInt(3) * random.nextLong(2000),
                 random.nextInt(3) * 700L,
@@ -173,19 +173,19 @@ final class World {
     private void finish(Work done, boolean fails) {
         Fault fault = Fault.LOCAL;
         switch (done) {
-            case StoreEffect.Reserve(long _, Spot.Memory spot) ->
+            case StoreEffect.Reserve(long _, BlobLocation.Memory spot) ->
                 reservedBytes = Math.max(reservedBytes, fails ? 0 : spot.offset() + Extents.spanOf(spot.size()));
             case StoreEffect.Reserve _, StoreEffect.Checksum _ -> {}
             case StoreEffect.Fetch fetch -> fill(fetch.into(), fails ? null : fetch.blob());
             case StoreEffect.Spill(long copy, var from) -> files.put(copy, fails ? null : contentOf(from));
-            case StoreEffect.Load(long copy, Spot into, int checksum) -> {
+            case StoreEffect.Load(long copy, BlobLocation into, int checksum) -> {
                 assertEquals((int) copy, checksum);
                 BlobId content = files.get(copy);
                 if (fails && random.nextBoolean()) {
                     fault = Fault.CORRUPT;
                     primaries.removeIf(blob -> blob.equals(content) || sizes.get(blob) == 0);
                 }
-                if (into instanceof Spot.Memory) {
+                if (into instanceof BlobLocation.Memory) {
                     fill(into, fails ? null : content);
                 }
             }
@@ -199,7 +199,7 @@ final class World {
     private void apply(StoreEvent event) {
         for (StoreEffect effect : core.handle(event, now)) {
             switch (effect) {
-                case StoreEffect.Grant(long ticket, Spot spot) -> {
+                case StoreEffect.Grant(long ticket, BlobLocation spot) -> {
                     assertEquals(sizes.get(asks.get(ticket).blob), spot.size());
                     assertNull(grants.put(ticket, spot), "granted twice");
                     if (asks.get(ticket).write) {
@@ -235,7 +235,7 @@ final class World {
         work.add(started);
         if (started instanceof StoreEffect.Spill(long copy, var from)) {
             assertNull(fileSizes.put(copy, from.size()));
-        } else if (started instanceof StoreEffect.Reserve(long copy, Spot.Disk file)) {
+        } else if (started instanceof StoreEffect.Reserve(long copy, BlobLocation.Disk file)) {
             assertNull(fileSizes.put(copy, file.size()));
         }
     }
@@ -285,23 +285,23 @@ final class World {
                 .sum();
     }
 
-    private void fill(Spot spot, BlobId blob) {
+    private void fill(BlobLocation spot, BlobId blob) {
         switch (spot) {
-            case Spot.Memory(long offset, long size) -> {
+            case BlobLocation.Memory(long offset, long size) -> {
                 assertEquals(0, offset % 64);
                 assertTrue(offset + size <= reservedBytes, "pages are touched before they are reserved");
                 Arrays.fill(memory, (int) offset, (int) (offset + size), blob);
             }
-            case Spot.Disk disk -> {
+            case BlobLocation.Disk disk -> {
                 assertTrue(fileSizes.containsKey(disk.copy()));
                 files.put(disk.copy(), blob);
             }
         }
     }
 
-    private BlobId contentOf(Spot spot) {
-        if (!(spot instanceof Spot.Memory(long offset, long size))) {
-            return files.get(((Spot.Disk) spot).copy());
+    private BlobId contentOf(BlobLocation spot) {
+        if (!(spot instanceof BlobLocation.Memory(long offset, long size))) {
+            return files.get(((BlobLocation.Disk) spot).copy());
         }
         for (int at = (int) offset + 1; at < offset + size; at++) {
             assertEquals(memory[(int) offset], memory[at], "two blobs share bytes");

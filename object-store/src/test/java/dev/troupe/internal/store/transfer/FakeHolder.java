@@ -12,18 +12,18 @@ public final class FakeHolder {
     private FakeHolder() {}
 
     public static void greet(Socket connection, Credentials credentials) throws IOException {
-        byte[] hello = connection.getInputStream().readNBytes(Greeting.HELLO_BYTES);
-        byte[] nonce = new byte[Greeting.NONCE_BYTES];
-        String terms = Greeting.terms(
+        byte[] hello = connection.getInputStream().readNBytes(Handshake.HELLO_BYTES);
+        byte[] nonce = new byte[Handshake.NONCE_BYTES];
+        String terms = Handshake.terms(
                 (InetSocketAddress) connection.getRemoteSocketAddress(),
-                Arrays.copyOfRange(hello, hello.length - Greeting.NONCE_BYTES, hello.length),
+                Arrays.copyOfRange(hello, hello.length - Handshake.NONCE_BYTES, hello.length),
                 (InetSocketAddress) connection.getLocalSocketAddress(),
                 nonce);
         DataOutputStream out = new DataOutputStream(connection.getOutputStream());
-        out.writeByte(Protocol.GREETED);
+        out.writeByte(TransferProtocol.GREETED);
         out.writeLong(0);
         out.write(nonce);
-        out.write(Greeting.signature(credentials, "holder", terms));
-        connection.getInputStream().readNBytes(Greeting.SIGNATURE_BYTES + Protocol.REQUEST_BYTES);
+        out.write(Handshake.signature(credentials, "holder", terms));
+        connection.getInputStream().readNBytes(Handshake.SIGNATURE_BYTES + TransferProtocol.REQUEST_BYTES);
     }
 }

@@ -3,11 +3,11 @@ package dev.troupe.internal.tune.core;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.tune.view.Overview;
+import dev.troupe.internal.wire.DesiredTrialState.Phase;
+import dev.troupe.internal.wire.DesiredTrialState.Tally;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.GroupAddress;
-import dev.troupe.internal.wire.TrialNews;
-import dev.troupe.internal.wire.TrialWish.Phase;
-import dev.troupe.internal.wire.TrialWish.Tally;
+import dev.troupe.internal.wire.TrialUpdate;
 import dev.troupe.tune.Decision;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.TrialResult.Status;
@@ -24,35 +24,35 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a search. It asks the searcher and the scheduler, turns their answers into facts, and tells each trial what state it
- * wants. What either of them throws comes out of {@link #handle}; only {@link Event.Interrupted} may follow that.
+ * wants. What either of them throws comes out of {@link #handle}; only {@link ExperimentEvent.Interrupted} may follow that.
  */
 public final class ExperimentCore {
-    private final Settings settings;
-    private final Book book;
-    private final Seats seats;
+    private final ExperimentSettings settings;
+    private final ExperimentState book;
+    private final TrialReservations seats;
     private final Step step = new Step();
     private final Deque<Decision> decisions = new ArrayDeque<>();
     private boolean over;
 
     /** Makes a core. {@code newGroup} gives a fresh address, with a higher number than the last, for the group of the named trial */
-    public ExperimentCore(Settings settings, Book book, Function<String, GroupAddress> newGroup) {
+    public ExperimentCore(ExperimentSettings settings, ExperimentState book, Function<String, GroupAddress> newGroup) {
         this.settings = settings;
         this.book = book;
-        seats = new Seats(settings, book, newGroup, step::add);
+        seats = new TrialReservations(settings, book, newGroup, step::add);
     }
 
-    public List<Effect> handle(Event event) {
+    public List<ExperimentEffect> handle(ExperimentEvent event) {
         switch (event) {
-            case Event.Began _ -> begin();
-            case Event.Heard heard -> {
+            case ExperimentEvent.Began _ -> begin();
+            case ExperimentEvent.Heard heard -> {
                 switch (heard.news()) {
-                    case TrialNews.Order order -> ordered(order);
-                    case TrialNews.Reported report -> reported(report, heard.atMs());
-                    case TrialNews.Disturbed news -> disturbed(news);
+                    case TrialUpdate.Order order -> ordered(order);
+                    case TrialUpdate.Reported report -> reported(report, heard.atMs());
+                    case TrialUpdate.Disturbed news -> disturbed(news);
                 }
             }
-            case Event.Finished finished -> finished(finished);
-            case Event.Interrupted _ -> {
+            case ExperimentEvent.Finished finished -> finished(finished);
+            case ExperimentEvent.Interrupted _ -> {
                 step.abandon();
                 end();
             }
@@ -86,12 +86,12 @@ public final class ExperimentCore {
         over = book.trials().stream()
                 .flatMap(trial -> trial.history().stream())
                 .anyMatch(report -> reachesTarget(report.metrics()));
-        book.trials().stream().filter(TrialBook::wantsToRun).forEach(trial -> seats.request(trial.id));
+        book.trials().stream().filter(TrialState::wantsToRun).forEach(trial -> seats.request(trial.id));
     }
 
     private void proceed() {
         while (seats.areIdle() && !over) {
-            List<TrialBook> paused =
+            List<TrialState> paused =
                     book.trials().stream().filter(trial -> !trial.ended()).toList();
             if (paused.isEmpty()) {
                 end();
@@ -104,7 +104,7 @@ public final class ExperimentCore {
         }
     }
 
-    private void unstall(List<TrialBook> paused) {
+    private void unstall(List<TrialState> paused) {
         record(new Fact.Stalled());
         decide();
         if (paused.stream().allMatch(trial -> trial.paused && !trial.ended())) {
@@ -115,9 +115,9 @@ public final class ExperimentCore {
 
     private void end() {
         over = true;
-        for (Seat seat : seats.all()) {
+        for (TrialReservation seat : seats.all()) {
             if (seat.isRunning()) {
-                step.add(new Effect.Cancel(seat.trial));
+                step.add(new ExperimentEffect.Cancel(seat.trial));
             }
             if (!seat.isResting()) {
                 seats.release(seat);
@@ -125,8 +125,8 @@ public final class ExperimentCore {
         }
     }
 
-    private void ordered(TrialNews.Order order) {
-        Seat seat = seats.find(order.trial().name());
+    private void ordered(TrialUpdate.Order order) {
+        TrialReservation seat = seats.find(order.trial().name());
         if (seat == null || seat.wish.version() != order.version()) {
             return;
         }
@@ -150,11 +150,11 @@ public final class ExperimentCore {
         }
     }
 
-    private void groupEnded(Seat seat, TrialNews.Order order) {
+    private void groupEnded(TrialReservation seat, TrialUpdate.Order order) {
         Failure why = requireNonNull(order.why());
         if (why.kind() == Failure.Kind.UNSCHEDULABLE) {
             end();
-            step.add(new Effect.Refuse(why.message()));
+            step.add(new ExperimentEffect.Refuse(why.message()));
         } else {
             seats.release(seat, order.tally());
             if (book.find(seat.trial) != null) {
@@ -163,7 +163,7 @@ public final class ExperimentCore {
         }
     }
 
-    private void start(Seat seat, Tally tally) {
+    private void start(TrialReservation seat, Tally tally) {
         if (book.find(seat.trial) == null) {
             Optional<Fact.Added> added = book.next(seat.trial);
             if (added.isEmpty()) {
@@ -176,29 +176,29 @@ public final class ExperimentCore {
             decide();
         }
         if (seat.isWaiting()) {
-            TrialBook trial = book.get(seat.trial);
+            TrialState trial = book.get(seat.trial);
             Checkpoint from = trial.checkpoints.peekLast();
             seat.iteration = from == null ? 0 : from.iteration();
             seat.progressed = false;
             seat.halted = false;
             seat.blame = null;
             seats.steer(seat, Phase.RUNNING, tally);
-            step.add(new Effect.Launch(seat.wish, trial.params, from));
+            step.add(new ExperimentEffect.Launch(seat.wish, trial.params, from));
         }
     }
 
-    private void reported(TrialNews.Reported news, long atMs) {
-        TrialNews.Report report = news.report();
-        Seat seat = seats.find(report.trial().name());
+    private void reported(TrialUpdate.Reported news, long atMs) {
+        TrialUpdate.Report report = news.report();
+        TrialReservation seat = seats.find(report.trial().name());
         if (seat == null || !seat.runs(report.attempt()) || seat.halted) {
-            step.add(new Effect.Answer(news.ticket(), false));
+            step.add(new ExperimentEffect.Answer(news.ticket(), false));
             return;
         }
-        TrialBook trial = book.get(seat.trial);
+        TrialState trial = book.get(seat.trial);
         int iteration = ++seat.iteration;
         Checkpoint checkpoint = report.checkpoint() == null ? null : trial.nextCheckpoint(iteration, report.folder());
         if (checkpoint != null) {
-            step.add(new Effect.Keep(news.ticket(), trial.id, checkpoint));
+            step.add(new ExperimentEffect.Keep(news.ticket(), trial.id, checkpoint));
         }
         Map<String, Double> metrics = new LinkedHashMap<>();
         report.metrics().forEach(metric -> metrics.put(metric.name(), metric.value()));
@@ -222,7 +222,7 @@ public final class ExperimentCore {
         if (reached) {
             end();
         }
-        step.add(new Effect.Answer(news.ticket(), !seat.halted && !over));
+        step.add(new ExperimentEffect.Answer(news.ticket(), !seat.halted && !over));
     }
 
     private boolean reachesTarget(Map<String, Double> metrics) {
@@ -230,20 +230,20 @@ public final class ExperimentCore {
                 <= settings.lossOf(settings.limits().target());
     }
 
-    private void disturbed(TrialNews.Disturbed news) {
-        Seat seat = seats.find(news.trial().name());
+    private void disturbed(TrialUpdate.Disturbed news) {
+        TrialReservation seat = seats.find(news.trial().name());
         if (seat != null && seat.blame != Phase.LOST) {
             seat.blame = news.blame();
         }
     }
 
-    private void finished(Event.Finished finished) {
-        Seat seat = seats.find(finished.trial());
+    private void finished(ExperimentEvent.Finished finished) {
+        TrialReservation seat = seats.find(finished.trial());
         if (seat == null || !seat.runs(finished.attempt())) {
             return;
         }
-        TrialBook trial = book.get(seat.trial);
-        if (!seat.halted && finished.ending() == Event.Ending.RETURNED) {
+        TrialState trial = book.get(seat.trial);
+        if (!seat.halted && finished.ending() == ExperimentEvent.Ending.RETURNED) {
             complete(trial);
             decide();
         }
@@ -261,7 +261,7 @@ public final class ExperimentCore {
     }
 
     /** A function may throw because an actor or a task of its own was lost, and that is no more its fault than its own loss. */
-    private static Phase blameFor(Event.Ending ending, @Nullable Phase disturbance) {
+    private static Phase blameFor(ExperimentEvent.Ending ending, @Nullable Phase disturbance) {
         return switch (ending) {
             case RETURNED, THREW -> disturbance == Phase.LOST ? Phase.LOST : Phase.FAILED;
             case DIED -> disturbance == null ? Phase.LOST : disturbance;
@@ -269,7 +269,7 @@ public final class ExperimentCore {
         };
     }
 
-    private void complete(TrialBook trial) {
+    private void complete(TrialState trial) {
         Set<String> names = trial.metrics().keySet();
         if (names.contains(settings.metric())) {
             end(trial, Status.COMPLETED, null);
@@ -281,7 +281,7 @@ public final class ExperimentCore {
         }
     }
 
-    private void fail(TrialBook trial, @Nullable String error) {
+    private void fail(TrialState trial, @Nullable String error) {
         end(trial, Status.FAILED, error);
         decide();
         if (settings.limits().failFast()) {
@@ -289,15 +289,15 @@ public final class ExperimentCore {
         }
     }
 
-    private void end(TrialBook trial, Status status, @Nullable String error) {
+    private void end(TrialState trial, Status status, @Nullable String error) {
         record(new Fact.Ended(trial.id, status, error));
         step.changed(trial, false);
         halt(trial);
         seats.withdraw(trial.id);
     }
 
-    private void halt(TrialBook trial) {
-        Seat seat = seats.find(trial.id);
+    private void halt(TrialState trial) {
+        TrialReservation seat = seats.find(trial.id);
         if (seat != null) {
             seat.halted = true;
         }
@@ -305,27 +305,28 @@ public final class ExperimentCore {
 
     private void record(Fact fact) {
         step.add(fact);
-        decisions.addAll(book.apply(fact, (trial, checkpoint) -> step.add(new Effect.Discard(trial, checkpoint))));
+        decisions.addAll(
+                book.apply(fact, (trial, checkpoint) -> step.add(new ExperimentEffect.Discard(trial, checkpoint))));
     }
 
     private void decide() {
         for (Decision next = decisions.poll(); next != null; next = decisions.poll()) {
-            TrialBook trial = chosen(next, next.trial());
+            TrialState trial = chosen(next, next.trial());
             if (!trial.ended()) {
                 obey(next, trial);
             }
         }
     }
 
-    private TrialBook chosen(Decision decision, String id) {
-        TrialBook trial = book.find(id);
+    private TrialState chosen(Decision decision, String id) {
+        TrialState trial = book.find(id);
         if (trial == null) {
             throw new IllegalArgumentException("the scheduler decided " + decision + ", but there is no trial " + id);
         }
         return trial;
     }
 
-    private void obey(Decision decision, TrialBook trial) {
+    private void obey(Decision decision, TrialState trial) {
         switch (decision.kind()) {
             case STOP -> end(trial, Status.STOPPED, null);
             case COMPLETE -> complete(trial);
@@ -350,11 +351,11 @@ public final class ExperimentCore {
         }
     }
 
-    private void exploit(TrialBook trial, TrialBook donor, Params params) {
+    private void exploit(TrialState trial, TrialState donor, Params params) {
         Checkpoint from = donor.checkpoints.peekLast();
         if (from != null) {
             Checkpoint to = trial.nextCheckpoint(trial.iterations(), from.folder());
-            step.add(new Effect.Inherit(donor.id, from, trial.id, to));
+            step.add(new ExperimentEffect.Inherit(donor.id, from, trial.id, to));
             record(new Fact.Exploited(trial.id, donor.id, params, to));
             step.changed(trial, false);
             halt(trial);

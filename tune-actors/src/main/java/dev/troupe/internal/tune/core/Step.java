@@ -7,13 +7,14 @@ import java.util.Map;
 
 /** Gathers what one event leads to. Files come before the facts that name them, and the facts before all else. */
 final class Step {
-    private final List<Effect> files = new ArrayList<>();
-    private final Map<TrialBook, Boolean> grown = new LinkedHashMap<>();
+    private final List<ExperimentEffect> files = new ArrayList<>();
+    private final Map<TrialState, Boolean> grown = new LinkedHashMap<>();
     private final List<Fact> facts = new ArrayList<>();
-    private final List<Effect> rest = new ArrayList<>();
+    private final List<ExperimentEffect> rest = new ArrayList<>();
 
-    void add(Effect effect) {
-        (effect instanceof Effect.Keep || effect instanceof Effect.Inherit ? files : rest).add(effect);
+    void add(ExperimentEffect effect) {
+        (effect instanceof ExperimentEffect.Keep || effect instanceof ExperimentEffect.Inherit ? files : rest)
+                .add(effect);
     }
 
     void add(Fact fact) {
@@ -21,15 +22,15 @@ final class Step {
     }
 
     /** @param appended whether all that has changed in the trial's files is one more report at their end */
-    void changed(TrialBook trial, boolean appended) {
+    void changed(TrialState trial, boolean appended) {
         grown.merge(trial, appended, (_, _) -> false);
     }
 
-    List<Effect> take() {
-        List<Effect> effects = new ArrayList<>(files);
-        grown.forEach((trial, appended) -> effects.add(new Effect.Show(trial.row(true), appended)));
+    List<ExperimentEffect> take() {
+        List<ExperimentEffect> effects = new ArrayList<>(files);
+        grown.forEach((trial, appended) -> effects.add(new ExperimentEffect.Show(trial.row(true), appended)));
         if (!facts.isEmpty()) {
-            effects.add(new Effect.Write(List.copyOf(facts)));
+            effects.add(new ExperimentEffect.Write(List.copyOf(facts)));
         }
         effects.addAll(rest);
         files.clear();
@@ -44,6 +45,6 @@ final class Step {
         files.clear();
         grown.clear();
         facts.clear();
-        rest.removeIf(effect -> !(effect instanceof Effect.Steer));
+        rest.removeIf(effect -> !(effect instanceof ExperimentEffect.Steer));
     }
 }

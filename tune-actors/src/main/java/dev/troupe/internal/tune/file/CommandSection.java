@@ -1,8 +1,8 @@
 package dev.troupe.internal.tune.file;
 
+import dev.troupe.internal.document.DocumentValue;
 import dev.troupe.internal.document.Spelling;
-import dev.troupe.internal.document.Value;
-import dev.troupe.internal.program.Template;
+import dev.troupe.internal.program.ArgumentTemplate;
 import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.tune.Space;
 import java.util.ArrayList;
@@ -15,13 +15,13 @@ final class CommandSection {
     private static final Pattern OPTION = Pattern.compile("--?\\p{L}[^\\s={}]*");
 
     private final Space space;
-    private final List<List<Template>> groups = new ArrayList<>();
+    private final List<List<ArgumentTemplate>> groups = new ArrayList<>();
 
     private CommandSection(Space space) {
         this.space = space;
     }
 
-    static List<List<Template>> read(Value command, Space space) {
+    static List<List<ArgumentTemplate>> read(DocumentValue command, Space space) {
         CommandSection section = new CommandSection(space);
         if (command.isList() || command.isMap()) {
             command.items().forEach(section::addItem);
@@ -40,7 +40,7 @@ final class CommandSection {
         return List.copyOf(section.groups);
     }
 
-    private void addItem(Value item) {
+    private void addItem(DocumentValue item) {
         if (!item.isList()) {
             add(textOf(item), item);
         } else if (!item.items().isEmpty()) {
@@ -51,10 +51,10 @@ final class CommandSection {
     }
 
     /** To YAML, {name} without quotes is a map. */
-    static String textOf(Value item) {
+    static String textOf(DocumentValue item) {
         if (item.isMap()
                 && item.entries().size() == 1
-                && item.entries().values().stream().allMatch(Value::isEmpty)) {
+                && item.entries().values().stream().allMatch(DocumentValue::isEmpty)) {
             return "{" + item.entries().keySet().iterator().next() + "}";
         } else if (item.isMap()
                 || item.isList()
@@ -64,8 +64,8 @@ final class CommandSection {
         return item.typed();
     }
 
-    private void add(String text, Value where) {
-        Template argument = checked(text, where);
+    private void add(String text, DocumentValue where) {
+        ArgumentTemplate argument = checked(text, where);
         if (mayBeLeftOut(argument) && text.chars().anyMatch(Character::isWhitespace)) {
             throw where.error("names a parameter that some trials lack, and all of it would be left out for them;"
                     + " give that parameter an argument of its own");
@@ -83,12 +83,12 @@ final class CommandSection {
                 && OPTION.matcher(groups.getLast().getFirst().text()).matches();
     }
 
-    private boolean mayBeLeftOut(Template argument) {
+    private boolean mayBeLeftOut(ArgumentTemplate argument) {
         return !argument.names().stream().allMatch(name -> SpaceSection.everyPointHas(space, name));
     }
 
-    private Template checked(String text, Value where) {
-        Template argument = new Template(text);
+    private ArgumentTemplate checked(String text, DocumentValue where) {
+        ArgumentTemplate argument = new ArgumentTemplate(text);
         List<String> names;
         try {
             names = argument.names();

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.Resources;
 import dev.troupe.Strategy;
 import dev.troupe.internal.document.Document;
-import dev.troupe.internal.document.Times;
-import dev.troupe.internal.document.Value;
+import dev.troupe.internal.document.DocumentValue;
+import dev.troupe.internal.document.Durations;
 import dev.troupe.internal.home.Home;
-import dev.troupe.internal.program.Program;
+import dev.troupe.internal.program.TrialProgram;
 import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.tune.Experiment;
 import dev.troupe.tune.Params;
@@ -67,9 +67,9 @@ public final class ExperimentFile {
             "storage_path", "directory");
 
     private final Path file;
-    private final Value root;
+    private final DocumentValue root;
     private final Space space;
-    private final Program program;
+    private final TrialProgram program;
     private final List<UnaryOperator<Experiment>> settings = new ArrayList<>();
 
     private ExperimentFile(Path file) {
@@ -80,7 +80,7 @@ public final class ExperimentFile {
         space = root.find("space")
                 .map(SpaceSection::read)
                 .orElse(Space.builder().build());
-        program = new Program(
+        program = new TrialProgram(
                 CommandSection.read(root.get("command", "[python3, train.py]"), space),
                 env(),
                 Spaces.names(space),
@@ -90,7 +90,8 @@ public final class ExperimentFile {
         readResources();
         root.find("space").ifPresent(section -> SpaceSection.requireUsed(section, program.names()));
         if (root.find("trials").isEmpty()) {
-            Searcher searcher = root.find("searcher").map(Methods::searcher).orElseGet(Searchers::grid);
+            Searcher searcher =
+                    root.find("searcher").map(AlgorithmSection::searcher).orElseGet(Searchers::grid);
             Spaces.whyEndless(space, searcher).ifPresent(why -> {
                 throw root.error("has no trials, and " + why + "; say how many to run, as in 'trials: 20'");
             });
@@ -106,7 +107,7 @@ public final class ExperimentFile {
         return new ExperimentFile(file);
     }
 
-    public Program program() {
+    public TrialProgram program() {
         return program;
     }
 
@@ -134,7 +135,7 @@ public final class ExperimentFile {
      * @throws DocumentException if there is no such folder, or it is in the experiment's directory
      */
     public Path workingDirectory() {
-        Optional<Value> stated = root.find("working_dir");
+        Optional<DocumentValue> stated = root.find("working_dir");
         Path working = stated.map(this::path).orElse(folder());
         if (!Files.isDirectory(working)) {
             throw stated.orElse(root).error("is " + working + ", but there is no such folder");
@@ -149,7 +150,7 @@ public final class ExperimentFile {
         return root.find("directory").map(this::path);
     }
 
-    private Path path(Value value) {
+    private Path path(DocumentValue value) {
         try {
             return folder().resolve(Home.expand(value.text().strip())).normalize();
         } catch (InvalidPathException e) {
@@ -159,7 +160,7 @@ public final class ExperimentFile {
 
     private Map<String, String> env() {
         Map<String, String> env = new LinkedHashMap<>();
-        root.find("env").map(Value::entries).orElse(Map.of()).forEach((name, value) -> {
+        root.find("env").map(DocumentValue::entries).orElse(Map.of()).forEach((name, value) -> {
             if (!name.matches("[^=\\s\\x00]+")) {
                 throw value.error("must have a name with no '=' or space in it; write 'NAME: value'");
             }
@@ -169,11 +170,11 @@ public final class ExperimentFile {
     }
 
     private String metric() {
-        Optional<Value> highest = root.find("maximize");
+        Optional<DocumentValue> highest = root.find("maximize");
         if (highest.isPresent() && root.find("minimize").isPresent()) {
             throw highest.get().error("is set, and so is minimize; remove one");
         }
-        Value goal = highest.or(() -> root.find("minimize"))
+        DocumentValue goal = highest.or(() -> root.find("minimize"))
                 .orElseThrow(() -> root.error("names no metric; add 'minimize: loss' or 'maximize: accuracy'"));
         String metric = goal.text().strip();
         if (metric.isEmpty() || goal.plain() instanceof Boolean) {
@@ -184,25 +185,28 @@ public final class ExperimentFile {
     }
 
     private void readSearch() {
-        for (Value point : root.find("try_first")
+        for (DocumentValue point : root.find("try_first")
                 .map(given -> given.isMap() ? List.of(given) : given.items())
                 .orElse(List.of())) {
             Map<String, Object> values = SpaceSection.point(point, space);
             var _ = point.check(() -> Spaces.complete(space, Params.of(values), 0));
             set(point, each -> each.tryFirst(values));
         }
-        set("searcher", Methods::searcher, Experiment::searcher);
-        set("scheduler", given -> Methods.scheduler(given, root.find("max_iterations"), space), Experiment::scheduler);
+        set("searcher", AlgorithmSection::searcher, Experiment::searcher);
+        set(
+                "scheduler",
+                given -> AlgorithmSection.scheduler(given, root.find("max_iterations"), space),
+                Experiment::scheduler);
     }
 
     private void readLimits() {
-        set("trials", Value::positiveCount, Experiment::trials);
-        set("max_concurrent", Value::positiveCount, Experiment::maxConcurrent);
-        set("max_iterations", Value::positiveCount, Experiment::maxIterations);
+        set("trials", DocumentValue::positiveCount, Experiment::trials);
+        set("max_concurrent", DocumentValue::positiveCount, Experiment::maxConcurrent);
+        set("max_iterations", DocumentValue::positiveCount, Experiment::maxIterations);
         set("time_limit", ExperimentFile::timeLimit, Experiment::timeLimit);
-        set("target", Value::number, Experiment::target);
-        set("max_failures", Value::count, Experiment::maxFailures);
-        set("keep_checkpoints", Value::positiveCount, Experiment::keepCheckpoints);
+        set("target", DocumentValue::number, Experiment::target);
+        set("max_failures", DocumentValue::count, Experiment::maxFailures);
+        set("keep_checkpoints", DocumentValue::positiveCount, Experiment::keepCheckpoints);
         if (failsFast()) {
             settings.add(Experiment::failFast);
         }
@@ -211,15 +215,15 @@ public final class ExperimentFile {
         }
     }
 
-    private static Duration timeLimit(Value value) {
-        return Times.parse(value.text())
+    private static Duration timeLimit(DocumentValue value) {
+        return Durations.parse(value.text())
                 .filter(Duration::isPositive)
                 .orElseThrow(() -> value.error("must be a time such as 90s, 30m or 2h, but is '" + value.text() + "'"));
     }
 
     private void readResources() {
-        Optional<Value> several = root.find("resources").filter(Value::isList);
-        Optional<Value> strategy = root.find("strategy");
+        Optional<DocumentValue> several = root.find("resources").filter(DocumentValue::isList);
+        Optional<DocumentValue> strategy = root.find("strategy");
         if (several.isEmpty() && strategy.isPresent()) {
             throw strategy.get().error("places several bundles; list them, as in 'resources: [{CPU: 1}, {GPU: 1}]'");
         } else if (several.isEmpty()) {
@@ -227,7 +231,7 @@ public final class ExperimentFile {
             return;
         }
         List<Resources> bundles =
-                several.get().items().stream().map(Value::resources).toList();
+                several.get().items().stream().map(DocumentValue::resources).toList();
         if (bundles.isEmpty()) {
             throw several.get().error("has no bundle; write it like {CPU: 2}");
         }
@@ -239,23 +243,23 @@ public final class ExperimentFile {
     }
 
     /** As a task does, a trial takes a CPU unless it says otherwise. */
-    private static Resources ownResources(Value value) {
+    private static Resources ownResources(DocumentValue value) {
         Resources stated = value.resources();
         return stated.names().contains("CPU") ? stated : stated.with("CPU", 1);
     }
 
     private boolean isSet(String key) {
-        return root.find(key).map(Value::flag).orElse(false);
+        return root.find(key).map(DocumentValue::flag).orElse(false);
     }
 
-    private <T> void set(String key, Function<Value, T> reader, BiFunction<Experiment, T, Experiment> setter) {
+    private <T> void set(String key, Function<DocumentValue, T> reader, BiFunction<Experiment, T, Experiment> setter) {
         root.find(key).ifPresent(given -> {
             T value = reader.apply(given);
             set(given, each -> setter.apply(each, value));
         });
     }
 
-    private void set(Value given, UnaryOperator<Experiment> setting) {
+    private void set(DocumentValue given, UnaryOperator<Experiment> setting) {
         settings.add(each -> given.check(() -> setting.apply(each)));
     }
 }

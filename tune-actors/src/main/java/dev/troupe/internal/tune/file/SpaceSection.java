@@ -2,9 +2,9 @@ package dev.troupe.internal.tune.file;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.document.DocumentValue;
 import dev.troupe.internal.document.Spelling;
-import dev.troupe.internal.document.Value;
-import dev.troupe.internal.program.Template;
+import dev.troupe.internal.program.ArgumentTemplate;
 import dev.troupe.internal.spi.Numeral;
 import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.tune.Space;
@@ -30,16 +30,16 @@ final class SpaceSection {
 
     private SpaceSection() {}
 
-    static Space read(Value section) {
+    static Space read(DocumentValue section) {
         Space.Builder space = Space.builder();
-        for (Map.Entry<String, Value> each : section.entries().entrySet()) {
+        for (Map.Entry<String, DocumentValue> each : section.entries().entrySet()) {
             Space.Builder before = space;
             space = each.getValue().check(() -> add(before, each.getKey(), each.getValue()));
         }
         return space.build();
     }
 
-    private static Space.Builder add(Space.Builder space, String name, Value parameter) {
+    private static Space.Builder add(Space.Builder space, String name, DocumentValue parameter) {
         if (parameter.isList()) {
             throw parameter.error("is a bare list; write {choice: [...]}, {grid: [...]} or {uniform: [low, high]}");
         } else if (!parameter.isMap() && !parameter.typed().isEmpty()) {
@@ -56,10 +56,13 @@ final class SpaceSection {
                             ? "has no kind; write it like {uniform: [0, 1]} or {choice: [a, b]}"
                             : "is both " + kinds.get(0) + " and " + kinds.get(1) + "; remove one");
         }
-        Value given = requireNonNull(parameter.entries().get(kinds.getFirst()));
+        DocumentValue given = requireNonNull(parameter.entries().get(kinds.getFirst()));
         Space.Builder added = add(space, name, kinds.getFirst(), given);
-        for (Map.Entry<String, Value> branch :
-                parameter.find(WHEN).map(Value::entries).orElse(Map.of()).entrySet()) {
+        for (Map.Entry<String, DocumentValue> branch : parameter
+                .find(WHEN)
+                .map(DocumentValue::entries)
+                .orElse(Map.of())
+                .entrySet()) {
             if (!kinds.getFirst().matches("choice|grid")) {
                 throw branch.getValue().error("depends on " + name + ", which is no choice or grid");
             }
@@ -69,7 +72,7 @@ final class SpaceSection {
     }
 
     /** Text such as {@code uniform(0, 1)} would otherwise be given to every trial as it is. */
-    private static Object constant(Value parameter) {
+    private static Object constant(DocumentValue parameter) {
         if (parameter
                 .typed()
                 .matches(
@@ -79,20 +82,20 @@ final class SpaceSection {
         return value(parameter);
     }
 
-    private static Space.Builder add(Space.Builder space, String name, String kind, Value given) {
+    private static Space.Builder add(Space.Builder space, String name, String kind, DocumentValue given) {
         if (kind.equals("choice") || kind.equals("grid")) {
             Object[] values = given.items().stream().map(SpaceSection::value).toArray();
             return kind.equals("grid") ? space.grid(name, values) : space.choice(name, values);
         }
-        List<Value> parts = parts(
+        List<DocumentValue> parts = parts(
                 given,
                 switch (kind) {
                     case "quantized" -> List.of("low", "high", "step");
                     case "normal" -> List.of("mean", "deviation");
                     default -> List.of("low", "high");
                 });
-        Value first = parts.get(0);
-        Value second = parts.get(1);
+        DocumentValue first = parts.get(0);
+        DocumentValue second = parts.get(1);
         return switch (kind) {
             case "uniform" -> space.uniform(name, first.number(), second.number());
             case "log_uniform" -> space.logUniform(name, first.number(), second.number());
@@ -106,7 +109,7 @@ final class SpaceSection {
     }
 
     /** Reads numbers that are given in order, or by name. */
-    private static List<Value> parts(Value given, List<String> names) {
+    private static List<DocumentValue> parts(DocumentValue given, List<String> names) {
         if (given.isMap()) {
             given.checkKeys(names, List.of());
             return names.stream().map(name -> given.get(name, "1")).toList();
@@ -118,7 +121,7 @@ final class SpaceSection {
     }
 
     /** Reads a listed value so that a program gets it as it was typed. What JSON could not spell so is text. */
-    private static Object value(Value given) {
+    private static Object value(DocumentValue given) {
         if (given.isList() || given.isMap()) {
             return part(given);
         } else if (given.isEmpty() && given.typed().isEmpty()) {
@@ -129,7 +132,7 @@ final class SpaceSection {
     }
 
     /** Reads what a program gets as JSON. */
-    private static Object part(Value given) {
+    private static Object part(DocumentValue given) {
         if (given.isEmpty()) {
             throw given.error(
                     "is empty, which no part of a list or a map can be; if it is text, quote it, as in \"null\"");
@@ -145,27 +148,28 @@ final class SpaceSection {
     }
 
     /** Finds the value that a key under {@code when} stands for. */
-    private static Object chosen(Value values, String key, Value branch) {
-        List<Value> scalars = values.items().stream()
+    private static Object chosen(DocumentValue values, String key, DocumentValue branch) {
+        List<DocumentValue> scalars = values.items().stream()
                 .filter(item -> !item.isMap() && !item.isList())
                 .toList();
         return scalars.stream()
                 .filter(item -> item.typed().equals(key))
                 .findFirst()
                 .or(() -> scalars.stream()
-                        .filter(item -> Template.format(item.plain()).equals(key))
+                        .filter(item -> ArgumentTemplate.format(item.plain()).equals(key))
                         .findFirst())
                 .map(SpaceSection::value)
                 .orElseThrow(() -> branch.error("names no value of " + values.path() + "; "
                         + Spelling.advice(
-                                key, scalars.stream().map(Value::typed).toList())));
+                                key, scalars.stream().map(DocumentValue::typed).toList())));
     }
 
     /** Refuses a parameter that changes nothing for the program. One that others depend on decides which of them it gets. */
-    static void requireUsed(Value section, Set<String> used) {
+    static void requireUsed(DocumentValue section, Set<String> used) {
         section.entries().forEach((name, parameter) -> {
-            Map<String, Value> branches =
-                    parameter.isMap() ? parameter.find(WHEN).map(Value::entries).orElse(Map.of()) : Map.of();
+            Map<String, DocumentValue> branches = parameter.isMap()
+                    ? parameter.find(WHEN).map(DocumentValue::entries).orElse(Map.of())
+                    : Map.of();
             if (!used.contains(name)
                     && branches.values().stream()
                             .allMatch(branch -> branch.entries().isEmpty())) {
@@ -191,7 +195,7 @@ final class SpaceSection {
                                         .allMatch(value -> everyPointHas(parameter.dependents(value), name))));
     }
 
-    static Map<String, Object> point(Value point, Space space) {
+    static Map<String, Object> point(DocumentValue point, Space space) {
         List<String> names = Spaces.names(space);
         Map<String, Object> values = new LinkedHashMap<>();
         point.entries().forEach((name, given) -> {

@@ -12,10 +12,10 @@ import java.util.function.IntToDoubleFunction;
 
 /**
  * A space laid flat: one axis for each parameter of each branch, a choice before its dependents. A point is an array of
- * positions on their {@link Scale}s, with NaN on the axes of the branches that it did not take.
+ * positions on their {@link ParameterScale}s, with NaN on the axes of the branches that it did not take.
  */
 final class Axes {
-    private record Axis(String name, Scale scale, int parent, int branch) {}
+    private record Axis(String name, ParameterScale scale, int parent, int branch) {}
 
     private static final int ROOT = -1;
 
@@ -28,7 +28,7 @@ final class Axes {
     private void add(Space space, int parent, int branch) {
         for (Parameter parameter : space.parameters()) {
             int index = axes.size();
-            axes.add(new Axis(parameter.name(), Scale.of(parameter), parent, branch));
+            axes.add(new Axis(parameter.name(), ParameterScale.of(parameter), parent, branch));
             for (int i = 0; i < parameter.values().size(); i++) {
                 add(parameter.dependents(parameter.values().get(i)), index, i);
             }
@@ -39,7 +39,7 @@ final class Axes {
         return axes.size();
     }
 
-    Scale scale(int axis) {
+    ParameterScale scale(int axis) {
         return axes.get(axis).scale();
     }
 
@@ -55,7 +55,7 @@ final class Axes {
     private boolean taken(Axis axis, double[] point) {
         return axis.parent() == ROOT
                 || (!Double.isNaN(point[axis.parent()])
-                        && scale(axis.parent()) instanceof Scale.Listed choice
+                        && scale(axis.parent()) instanceof ParameterScale.Listed choice
                         && choice.index(point[axis.parent()]) == axis.branch());
     }
 

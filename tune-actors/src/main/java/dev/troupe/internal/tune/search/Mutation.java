@@ -18,28 +18,29 @@ public final class Mutation {
     public static Params of(Space space, Params point, Predicate<String> mutated, UniformRandomProvider random) {
         return Spaces.build(space, parameter -> {
             String name = parameter.name();
-            Optional<Object> old = point.has(name) ? Scale.of(parameter).admit(point.get(name)) : Optional.empty();
+            Optional<Object> old =
+                    point.has(name) ? ParameterScale.of(parameter).admit(point.get(name)) : Optional.empty();
             if (old.isPresent() && !mutated.test(name)) {
                 return old.get();
             }
             return old.isEmpty() || random.nextDouble() < CHANCE_OF_A_NEW_DRAW
                     ? Spaces.draw(parameter, random)
-                    : neighbour(Scale.of(parameter), old.get(), random.nextBoolean());
+                    : neighbour(ParameterScale.of(parameter), old.get(), random.nextBoolean());
         });
     }
 
-    private static Object neighbour(Scale scale, Object value, boolean up) {
+    private static Object neighbour(ParameterScale scale, Object value, boolean up) {
         double position = scale.position(value);
         double stride = switch (scale) {
-            case Scale.Real real when real.logarithmic() -> strideOfTheFactor(scale, value);
-            case Scale.Whole whole when whole.logarithmic() -> strideOfTheFactor(scale, value);
-            case Scale.Listed _ -> 0;
+            case ParameterScale.Real real when real.logarithmic() -> strideOfTheFactor(scale, value);
+            case ParameterScale.Whole whole when whole.logarithmic() -> strideOfTheFactor(scale, value);
+            case ParameterScale.Listed _ -> 0;
             default -> SHARE_OF_THE_SCALE;
         };
         return scale.value(position + (up ? 1 : -1) * Math.max(stride, scale.width(position)));
     }
 
-    private static double strideOfTheFactor(Scale scale, Object value) {
+    private static double strideOfTheFactor(ParameterScale scale, Object value) {
         return scale.position(((Number) value).doubleValue() * LOG_SCALE_FACTOR) - scale.position(value);
     }
 }

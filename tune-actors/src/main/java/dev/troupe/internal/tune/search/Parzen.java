@@ -83,7 +83,7 @@ final class Parzen {
                 if (Double.isNaN(centre[i])) {
                     continue;
                 }
-                if (axes.scale(i) instanceof Scale.Listed choice) {
+                if (axes.scale(i) instanceof ParameterScale.Listed choice) {
                     logPeaks[i] = Math.log(bandwidths[i]
                             + (1 - bandwidths[i]) * choice.values().size());
                     spreads[i] = logPeaks[i] - Math.log(bandwidths[i]);
@@ -98,7 +98,7 @@ final class Parzen {
 
         double[] sample(UniformRandomProvider random) {
             return axes.point(i -> {
-                Scale scale = axes.scale(i);
+                ParameterScale scale = axes.scale(i);
                 double position = sample(i, random);
                 return scale.width(position) == 0 ? position : scale.position(scale.value(position));
             });
@@ -108,7 +108,7 @@ final class Parzen {
             if (Double.isNaN(centre[axis])) {
                 return random.nextDouble();
             }
-            if (axes.scale(axis) instanceof Scale.Listed) {
+            if (axes.scale(axis) instanceof ParameterScale.Listed) {
                 return random.nextDouble() < bandwidths[axis] ? random.nextDouble() : centre[axis];
             }
             return TruncatedNormalDistribution.of(centre[axis], spreads[axis], 0, 1)
@@ -123,7 +123,7 @@ final class Parzen {
                 if (Double.isNaN(distance)) {
                     continue;
                 }
-                if (axes.scale(i) instanceof Scale.Listed) {
+                if (axes.scale(i) instanceof ParameterScale.Listed) {
                     log += logPeaks[i] - (distance == 0 ? 0 : spreads[i]);
                 } else {
                     double score = distance / spreads[i];

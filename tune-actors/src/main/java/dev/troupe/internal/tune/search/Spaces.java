@@ -58,7 +58,7 @@ public final class Spaces {
     private static Optional<String> missing(Space space, Params point) {
         for (Parameter parameter : space.parameters()) {
             Optional<String> missing = point.has(parameter.name())
-                    ? Scale.of(parameter)
+                    ? ParameterScale.of(parameter)
                             .admit(point.get(parameter.name()))
                             .flatMap(value -> missing(parameter.dependents(value), point))
                     : Optional.of("the parameter " + parameter.name() + " is missing");
@@ -99,7 +99,7 @@ public final class Spaces {
     }
 
     private static Object admitted(Parameter parameter, Object value) {
-        Scale scale = Scale.of(parameter);
+        ParameterScale scale = ParameterScale.of(parameter);
         return scale.admit(value)
                 .orElseThrow(() -> new IllegalArgumentException("the parameter " + parameter.name() + " is "
                         + (value instanceof String ? "\"" + value + "\"" : value) + ", which is not "
@@ -130,7 +130,7 @@ public final class Spaces {
         for (Parameter parameter : space.parameters()) {
             if (partial.has(parameter.name())) {
                 fit += 1
-                        + Scale.of(parameter)
+                        + ParameterScale.of(parameter)
                                 .admit(partial.get(parameter.name()))
                                 .map(value -> 1 + fit(parameter.dependents(value), partial))
                                 .orElse(0);
@@ -159,7 +159,7 @@ public final class Spaces {
     }
 
     static Object draw(Parameter parameter, UniformRandomProvider random) {
-        return Scale.of(parameter).value(random.nextDouble());
+        return ParameterScale.of(parameter).value(random.nextDouble());
     }
 
     /** Asks for each parameter's value in order, and for its dependents' right after it. */

@@ -102,7 +102,7 @@ final class Tpe {
     private static double[] bandwidths(Axes axes, List<double[]> best, double[] weights, int ended) {
         double[] bandwidths = new double[axes.size()];
         for (int axis = 0; axis < bandwidths.length; axis++) {
-            bandwidths[axis] = axes.scale(axis) instanceof Scale.Listed
+            bandwidths[axis] = axes.scale(axis) instanceof ParameterScale.Listed
                     ? CHOICE_BANDWIDTH
                     : Math.hypot(
                             BANDWIDTH_PER_DEVIATION * deviation(best, weights, axis),

@@ -93,7 +93,7 @@ final class FactFormat {
     }
 
     private static Params paramsIn(Fields fields, Space space) {
-        return Spellings.restore(Params.of(fields.object("params").map()), space);
+        return StoredValues.restore(Params.of(fields.object("params").map()), space);
     }
 
     private static Map<String, Double> metricsIn(Fields fields) {

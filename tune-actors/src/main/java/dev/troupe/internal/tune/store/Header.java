@@ -41,7 +41,7 @@ public record Header(Space space, String metric, boolean maximize, long seed) {
     private static Optional<String> difference(Map<String, Object> was, Map<String, Object> is, boolean spelled) {
         for (String name :
                 Stream.concat(was.keySet().stream(), is.keySet().stream()).toList()) {
-            if (!Spellings.match(was.get(name), is.get(name), spelled)) {
+            if (!StoredValues.match(was.get(name), is.get(name), spelled)) {
                 return Optional.of("the parameter " + name + " was " + was.getOrDefault(name, "not in it")
                         + ", and is now " + is.getOrDefault(name, "left out"));
             }

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.troupe.internal.spi.Numeral;
-import dev.troupe.internal.tune.view.Formats;
+import dev.troupe.internal.tune.view.FileFormats;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -23,7 +23,7 @@ final class JsonLine {
     static byte[] write(Object value) throws IOException {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (JsonGenerator json = JSON.createGenerator(bytes)) {
-            Formats.value(json, value);
+            FileFormats.value(json, value);
         }
         bytes.write('\n');
         return bytes.toByteArray();

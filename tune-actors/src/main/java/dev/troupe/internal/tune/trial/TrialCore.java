@@ -3,6 +3,10 @@ package dev.troupe.internal.tune.trial;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.channel.RecordRole;
+import dev.troupe.internal.wire.DesiredTrialState;
+import dev.troupe.internal.wire.DesiredTrialState.Phase;
+import dev.troupe.internal.wire.DesiredTrialState.Tally;
+import dev.troupe.internal.wire.DriverRoute;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.GroupAddress;
@@ -10,15 +14,11 @@ import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.RefId;
-import dev.troupe.internal.wire.Route;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToRecord;
-import dev.troupe.internal.wire.TrialNews;
-import dev.troupe.internal.wire.TrialNews.Step;
-import dev.troupe.internal.wire.TrialWish;
-import dev.troupe.internal.wire.TrialWish.Phase;
-import dev.troupe.internal.wire.TrialWish.Tally;
+import dev.troupe.internal.wire.TrialUpdate;
+import dev.troupe.internal.wire.TrialUpdate.Step;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -37,8 +37,8 @@ public final class TrialCore implements RecordRole<Void> {
     private static final int TICKS_UNTIL_LAPSE = 240;
 
     private final RecordId self;
-    private @Nullable TrialWish wish;
-    private @Nullable Route route;
+    private @Nullable DesiredTrialState wish;
+    private @Nullable DriverRoute route;
     private boolean reserved;
     private @Nullable Failure ended;
     private int ticks;
@@ -71,7 +71,7 @@ public final class TrialCore implements RecordRole<Void> {
         return out;
     }
 
-    private void steered(TrialWish next, @Nullable Route from, List<Frame> out) {
+    private void steered(DesiredTrialState next, @Nullable DriverRoute from, List<Frame> out) {
         if (wish != null && next.version() < wish.version()) {
             return;
         }
@@ -95,7 +95,7 @@ public final class TrialCore implements RecordRole<Void> {
     }
 
     private void answer(List<Frame> out) {
-        TrialWish current = requireNonNull(wish);
+        DesiredTrialState current = requireNonNull(wish);
         Tally tally = judge(current.phase(), current.tally());
         Step step;
         if (current.phase() == Phase.RESTING) {
@@ -110,7 +110,7 @@ public final class TrialCore implements RecordRole<Void> {
         } else {
             step = reserved ? Step.START : Step.WAIT;
         }
-        TrialNews.Order order = new TrialNews.Order(current.trial(), current.version(), step, tally, ended);
+        TrialUpdate.Order order = new TrialUpdate.Order(current.trial(), current.version(), step, tally, ended);
         out.add(new Frame(self, current.trial().job(), route, 0, 0, List.of(new ToJob.Steered(order))));
     }
 

@@ -31,8 +31,8 @@ final class LiveDisplay implements Progress.Display {
 
     @Override
     public void finish(Overview overview) {
-        List<String> lines = new ArrayList<>(Table.of(overview, size().columns(), size().lines()));
-        lines.addAll(Lines.summary(overview));
+        List<String> lines = new ArrayList<>(TrialTable.of(overview, size().columns(), size().lines()));
+        lines.addAll(StatusLines.summary(overview));
         terminal.screen().finish(this, lines);
     }
 

@@ -19,7 +19,7 @@ final class PlainDisplay implements Progress.Display {
     PlainDisplay(Overview first, PrintStream err) {
         this.err = err;
         for (Overview.Row row : first.trials()) {
-            if (Lines.ended(row)) {
+            if (StatusLines.ended(row)) {
                 ended.add(row.id());
             }
         }
@@ -32,7 +32,7 @@ final class PlainDisplay implements Progress.Display {
         if (overview.elapsedMs() >= nextStatusMs) {
             intervalMs = Math.min(2 * intervalMs, MAX_STATUS_INTERVAL_MS);
             nextStatusMs = overview.elapsedMs() + intervalMs;
-            lines.add(Lines.statusAndBest(overview));
+            lines.add(StatusLines.statusAndBest(overview));
         }
         print(lines);
     }
@@ -40,18 +40,18 @@ final class PlainDisplay implements Progress.Display {
     @Override
     public void finish(Overview overview) {
         List<String> lines = endings(overview);
-        lines.add(Lines.status(overview));
-        lines.addAll(Lines.summary(overview));
+        lines.add(StatusLines.status(overview));
+        lines.addAll(StatusLines.summary(overview));
         print(lines);
     }
 
     private List<String> endings(Overview overview) {
         List<String> lines = new ArrayList<>();
         for (Overview.Row row : overview.trials()) {
-            if (!Lines.ended(row)) {
+            if (!StatusLines.ended(row)) {
                 ended.remove(row.id());
             } else if (ended.add(row.id())) {
-                lines.add(Lines.ending(overview, row));
+                lines.add(StatusLines.ending(overview, row));
             }
         }
         return lines;

@@ -49,7 +49,7 @@ final class ReportData {
 
     static String of(Overview overview) throws IOException {
         StringWriter text = new StringWriter();
-        try (JsonGenerator json = Formats.JSON.createGenerator(text)) {
+        try (JsonGenerator json = FileFormats.JSON.createGenerator(text)) {
             new ReportData(overview, json).write();
         }
         return text.toString();
@@ -71,17 +71,17 @@ final class ReportData {
         steps();
         errors();
         json.writeFieldName("texts");
-        Formats.value(json, List.copyOf(texts.keySet()));
+        FileFormats.value(json, List.copyOf(texts.keySet()));
         json.writeEndObject();
     }
 
     private void summary() throws IOException {
-        json.writeStringField("name", Text.cut(overview.name(), TEXT_COLUMNS));
+        json.writeStringField("name", DisplayText.cut(overview.name(), TEXT_COLUMNS));
         json.writeBooleanField("maximize", overview.maximize());
         json.writeBooleanField("hasBest", overview.best().isPresent());
         json.writeNumberField("total", trials.size());
         json.writeNumberField("planned", overview.planned() == Integer.MAX_VALUE ? 0 : overview.planned());
-        json.writeStringField("elapsed", Text.duration(overview.elapsedMs()));
+        json.writeStringField("elapsed", DisplayText.duration(overview.elapsedMs()));
         Map<State, Integer> states = new EnumMap<>(State.class);
         long reports = 0;
         for (Row row : trials) {
@@ -91,7 +91,7 @@ final class ReportData {
         json.writeNumberField("reports", reports);
         json.writeObjectFieldStart("states");
         for (Map.Entry<State, Integer> state : states.entrySet()) {
-            json.writeNumberField(Lines.word(state.getKey()), state.getValue());
+            json.writeNumberField(StatusLines.word(state.getKey()), state.getValue());
         }
         json.writeEndObject();
     }
@@ -102,7 +102,7 @@ final class ReportData {
         json.writeArrayFieldStart("metrics");
         for (String name : allMetrics.subList(0, Math.min(MAX_METRICS, allMetrics.size()))) {
             metrics.add(name);
-            json.writeString(Text.cut(name, TEXT_COLUMNS));
+            json.writeString(DisplayText.cut(name, TEXT_COLUMNS));
         }
         json.writeEndArray();
         json.writeArrayFieldStart("parameters");
@@ -110,7 +110,7 @@ final class ReportData {
             if (parameters.size() < MAX_PARAMETERS) {
                 parameters.add(parameter.getKey());
                 json.writeStartObject();
-                json.writeStringField("name", Text.cut(parameter.getKey(), TEXT_COLUMNS));
+                json.writeStringField("name", DisplayText.cut(parameter.getKey(), TEXT_COLUMNS));
                 json.writeStringField("scale", scale(parameter.getValue()));
                 json.writeEndObject();
             }
@@ -164,8 +164,8 @@ final class ReportData {
         Row row = trials.get(index);
         json.writeStartArray();
         json.writeNumber(index + 1);
-        json.writeString(Text.cut(row.id(), TEXT_COLUMNS));
-        json.writeString(Lines.word(row.state()));
+        json.writeString(DisplayText.cut(row.id(), TEXT_COLUMNS));
+        json.writeString(StatusLines.word(row.state()));
         json.writeNumber(row.reports().size());
         json.writeNumber(row.failures());
         for (String metric : metrics) {
@@ -176,7 +176,7 @@ final class ReportData {
             if (value == null || value instanceof Double || value instanceof Integer || exactInScript(value)) {
                 json.writeObject(value);
             } else {
-                String text = Text.cut(Formats.text(value), TEXT_COLUMNS);
+                String text = DisplayText.cut(FileFormats.text(value), TEXT_COLUMNS);
                 json.writeArray(new int[] {texts.computeIfAbsent(text, _ -> texts.size())}, 0, 1);
             }
         }
@@ -251,7 +251,7 @@ final class ReportData {
         Map<String, List<Row>> byLine = new LinkedHashMap<>();
         for (Row row : trials) {
             if (row.error() != null || row.state() == State.FAILED) {
-                byLine.computeIfAbsent(Text.gist(row.error()), _ -> new ArrayList<>())
+                byLine.computeIfAbsent(DisplayText.gist(row.error()), _ -> new ArrayList<>())
                         .add(row);
             }
         }
@@ -260,11 +260,12 @@ final class ReportData {
         for (List<Row> rows : new ArrayList<>(byLine.values()).subList(0, Math.min(MAX_ERRORS, byLine.size()))) {
             json.writeStartObject();
             String error = Objects.requireNonNullElse(rows.getFirst().error(), "No reason was recorded.");
-            json.writeStringField("text", Text.cut(error.strip(), ERROR_COLUMNS));
+            json.writeStringField("text", DisplayText.cut(error.strip(), ERROR_COLUMNS));
             json.writeNumberField("count", rows.size());
             json.writeArrayFieldStart("trials");
             for (Row row : rows.subList(0, Math.min(MAX_IDS_PER_ERROR, rows.size()))) {
-                json.writeString(Text.cut(row.id(), TEXT_COLUMNS) + (row.state() == State.FAILED ? "" : " (retried)"));
+                json.writeString(
+                        DisplayText.cut(row.id(), TEXT_COLUMNS) + (row.state() == State.FAILED ? "" : " (retried)"));
             }
             json.writeEndArray();
             json.writeEndObject();

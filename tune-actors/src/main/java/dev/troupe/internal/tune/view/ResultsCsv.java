@@ -34,13 +34,13 @@ public final class ResultsCsv {
                     .add(Integer.toString(row.reports().size()))
                     .add(Integer.toString(row.failures()));
             for (String metric : metrics) {
-                cells.add(Formats.cell(row.metrics().get(metric)));
+                cells.add(FileFormats.cell(row.metrics().get(metric)));
             }
             for (String name : parameters) {
                 Object value = row.params().asMap().getOrDefault(name, "");
-                cells.add(value instanceof Number ? value.toString() : inert(Formats.text(value)));
+                cells.add(value instanceof Number ? value.toString() : inert(FileFormats.text(value)));
             }
-            csv.append(cells.add(inert(Text.gist(row.error()))));
+            csv.append(cells.add(inert(DisplayText.gist(row.error()))));
         }
         AtomicFile.replace(file, csv.toString().getBytes(UTF_8));
     }
@@ -56,7 +56,7 @@ public final class ResultsCsv {
         taken.addAll(after);
         StringJoiner cells = new StringJoiner(",", "", "\n").add(String.join(",", before));
         for (String metric : metrics) {
-            cells.add(inert(Formats.column(metric, taken)));
+            cells.add(inert(FileFormats.column(metric, taken)));
         }
         for (String name : after) {
             cells.add(inert(name));
@@ -67,6 +67,6 @@ public final class ResultsCsv {
     private static String inert(String text) {
         boolean formula =
                 FORMULA.matcher(text).lookingAt() && !NUMBER.matcher(text).matches();
-        return Formats.cell(formula ? "'" + text : text);
+        return FileFormats.cell(formula ? "'" + text : text);
     }
 }

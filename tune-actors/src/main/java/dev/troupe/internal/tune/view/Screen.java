@@ -75,7 +75,7 @@ final class Screen {
         int room = Math.max(0, size.lines() - 1 - size.lines() / 3);
         int each = Math.max(1, room / Math.max(1, experiments.size()));
         wanted = experiments.values().stream()
-                .flatMap(overview -> Table.of(overview, size.columns(), each).stream())
+                .flatMap(overview -> TrialTable.of(overview, size.columns(), each).stream())
                 .limit(room)
                 .toList();
     }

@@ -149,8 +149,8 @@ public final class TrialFiles {
 
     private static void writeParams(Path trialFolder, Params params) throws IOException {
         StringWriter text = new StringWriter();
-        try (JsonGenerator json = Formats.JSON.createGenerator(text).useDefaultPrettyPrinter()) {
-            Formats.value(json, params.asMap());
+        try (JsonGenerator json = FileFormats.JSON.createGenerator(text).useDefaultPrettyPrinter()) {
+            FileFormats.value(json, params.asMap());
         }
         put(trialFolder.resolve(PARAMS), text.append('\n').toString());
     }
@@ -178,7 +178,7 @@ public final class TrialFiles {
     private static String header(Set<String> metrics) {
         StringBuilder header = new StringBuilder();
         for (String metric : metrics) {
-            header.append(Formats.cell(Formats.column(metric, TAKEN))).append(',');
+            header.append(FileFormats.cell(FileFormats.column(metric, TAKEN))).append(',');
         }
         return header.append(FIELDS).append('\n').toString();
     }
@@ -200,23 +200,23 @@ public final class TrialFiles {
 
         String json() {
             Map<String, @Nullable Object> line = new LinkedHashMap<>();
-            new TreeMap<>(report.metrics()).forEach((name, value) -> line.put(Formats.column(name, TAKEN), value));
+            new TreeMap<>(report.metrics()).forEach((name, value) -> line.put(FileFormats.column(name, TAKEN), value));
             Iterator<String> names = List.of(FIELDS.split(",", -1)).iterator();
             fields().forEach(value -> line.put(names.next(), value));
             line.put("config", report.params().asMap());
-            return Formats.json(line) + "\n";
+            return FileFormats.json(line) + "\n";
         }
 
         String csv(Set<String> metrics) {
             StringJoiner cells = new StringJoiner(",", "", "\n");
             for (String metric : metrics) {
-                cells.add(Formats.cell(report.metrics().get(metric)));
+                cells.add(FileFormats.cell(report.metrics().get(metric)));
             }
             for (Object value : fields()) {
                 cells.add(
                         value instanceof Boolean truth
                                 ? (truth ? "True" : "False")
-                                : Formats.cell(Objects.toString(value, "")));
+                                : FileFormats.cell(Objects.toString(value, "")));
             }
             return cells.toString();
         }

@@ -6,10 +6,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.internal.tune.trial.TrialCore;
 import dev.troupe.internal.tune.view.Overview;
+import dev.troupe.internal.wire.DesiredTrialState.Phase;
+import dev.troupe.internal.wire.DesiredTrialState.Tally;
 import dev.troupe.internal.wire.RefId;
-import dev.troupe.internal.wire.TrialNews;
-import dev.troupe.internal.wire.TrialWish.Phase;
-import dev.troupe.internal.wire.TrialWish.Tally;
+import dev.troupe.internal.wire.TrialUpdate;
 import dev.troupe.tune.Schedulers;
 import dev.troupe.tune.Searcher;
 import dev.troupe.tune.Searchers;
@@ -29,7 +29,7 @@ class ExperimentCoreTest {
         cluster = new FakeCluster(FakeCluster.settings(Searchers.random(), Schedulers.none(), 1, 1, maxFailures), 1);
     }
 
-    private Effect.Launch attempt() {
+    private ExperimentEffect.Launch attempt() {
         return cluster.running.get(FIRST);
     }
 
@@ -46,7 +46,7 @@ class ExperimentCoreTest {
         runOneTrial(0);
 
         assertFalse(cluster.report(attempt(), 1, true, true));
-        cluster.finish(attempt(), Event.Ending.RETURNED);
+        cluster.finish(attempt(), ExperimentEvent.Ending.RETURNED);
 
         assertEquals(new Checkpoint(0, 1, false), attempt().from());
         assertEquals(new Tally(2, 0, 0, false), attempt().wish().tally());
@@ -77,7 +77,7 @@ class ExperimentCoreTest {
         assertEquals(List.of(0L), endedWhenAsked);
 
         cluster.report(attempt(), 1, false, false);
-        cluster.finish(attempt(), Event.Ending.RETURNED);
+        cluster.finish(attempt(), ExperimentEvent.Ending.RETURNED);
         assertEquals(List.of(0L, 1L), endedWhenAsked);
     }
 
@@ -97,7 +97,7 @@ class ExperimentCoreTest {
         cluster.report(attempt(), 3, false, false);
 
         cluster.disturb(attempt(), Phase.LOST);
-        cluster.finish(attempt(), Event.Ending.DIED);
+        cluster.finish(attempt(), ExperimentEvent.Ending.DIED);
         cluster.report(attempt(), 20, false, false);
 
         assertEquals(List.of(1.0, 20.0), losses());
@@ -109,21 +109,21 @@ class ExperimentCoreTest {
         runOneTrial(0);
 
         cluster.disturb(attempt(), Phase.LOST);
-        cluster.finish(attempt(), Event.Ending.THREW);
+        cluster.finish(attempt(), ExperimentEvent.Ending.THREW);
         assertEquals(0, row().failures());
 
-        cluster.finish(attempt(), Event.Ending.THREW);
+        cluster.finish(attempt(), ExperimentEvent.Ending.THREW);
         assertEquals(Overview.State.FAILED, row().state());
     }
 
     @Test
     void anAttemptThatHasBeenReplacedCountsForNothing() {
         runOneTrial(0);
-        Effect.Launch stale = attempt();
-        cluster.finish(stale, Event.Ending.DIED);
+        ExperimentEffect.Launch stale = attempt();
+        cluster.finish(stale, ExperimentEvent.Ending.DIED);
 
         assertFalse(cluster.report(stale, 1, true, false));
-        cluster.finish(stale, Event.Ending.THREW);
+        cluster.finish(stale, ExperimentEvent.Ending.THREW);
 
         assertEquals(List.of(), losses());
         assertEquals(Overview.State.RUNNING, row().state());
@@ -133,9 +133,9 @@ class ExperimentCoreTest {
     void aTrialFailsAtTheFailureAfterItsLastRetry() {
         runOneTrial(1);
 
-        cluster.finish(attempt(), Event.Ending.THREW);
+        cluster.finish(attempt(), ExperimentEvent.Ending.THREW);
         assertEquals(Overview.State.RUNNING, row().state());
-        cluster.finish(attempt(), Event.Ending.THREW);
+        cluster.finish(attempt(), ExperimentEvent.Ending.THREW);
 
         assertEquals(Overview.State.FAILED, row().state());
         assertEquals(2, row().failures());
@@ -147,12 +147,12 @@ class ExperimentCoreTest {
         runOneTrial(0);
         for (int i = 0; i < 2 * TrialCore.MOST_LOSSES; i++) {
             cluster.report(attempt(), 1, true, false);
-            cluster.finish(attempt(), Event.Ending.DIED);
+            cluster.finish(attempt(), ExperimentEvent.Ending.DIED);
         }
         assertEquals(Overview.State.RUNNING, row().state());
 
         for (int i = 0; i < TrialCore.MOST_LOSSES; i++) {
-            cluster.finish(attempt(), Event.Ending.DIED);
+            cluster.finish(attempt(), ExperimentEvent.Ending.DIED);
         }
 
         assertEquals(Overview.State.FAILED, row().state());
@@ -163,19 +163,20 @@ class ExperimentCoreTest {
     void aCheckpointIsKeptAndJournaledBeforeTheLastIsDiscardedAndTheReportAnswered() {
         runOneTrial(0);
         cluster.report(attempt(), 1, true, false);
-        TrialNews.Report report =
-                new TrialNews.Report(attempt().wish().trial(), 1, List.of(), 1, new RefId(1, 1, 99), false);
+        TrialUpdate.Report report =
+                new TrialUpdate.Report(attempt().wish().trial(), 1, List.of(), 1, new RefId(1, 1, 99), false);
 
-        List<Effect> effects = cluster.tell(new Event.Heard(new TrialNews.Reported(99, report, "node", false), 0));
+        List<ExperimentEffect> effects =
+                cluster.tell(new ExperimentEvent.Heard(new TrialUpdate.Reported(99, report, "node", false), 0));
 
         assertEquals(
                 List.of(
-                        Effect.Keep.class,
-                        Effect.Show.class,
-                        Effect.Write.class,
-                        Effect.Discard.class,
-                        Effect.Answer.class),
-                effects.stream().map(Effect::getClass).toList());
+                        ExperimentEffect.Keep.class,
+                        ExperimentEffect.Show.class,
+                        ExperimentEffect.Write.class,
+                        ExperimentEffect.Discard.class,
+                        ExperimentEffect.Answer.class),
+                effects.stream().map(ExperimentEffect::getClass).toList());
     }
 
     @Test
@@ -185,7 +186,7 @@ class ExperimentCoreTest {
             cluster.report(attempt(), 1, true, false);
         }
 
-        cluster.finish(attempt(), Event.Ending.RETURNED);
+        cluster.finish(attempt(), ExperimentEvent.Ending.RETURNED);
 
         assertEquals(Overview.State.PAUSED, row().state());
         assertEquals(Set.of(SECOND), cluster.running.keySet());
@@ -195,7 +196,7 @@ class ExperimentCoreTest {
     void anInterruptCancelsWhatRunsGivesAllBackAndEndsNoTrial() {
         cluster = new FakeCluster(FakeCluster.settings(Searchers.random(), Schedulers.none(), 3, 3, 0), 1);
 
-        assertTrue(cluster.tell(new Event.Interrupted()).contains(new Effect.Cancel(FIRST)));
+        assertTrue(cluster.tell(new ExperimentEvent.Interrupted()).contains(new ExperimentEffect.Cancel(FIRST)));
 
         assertTrue(cluster.held.isEmpty() && cluster.waiting.isEmpty());
         assertTrue(cluster.journal.stream().noneMatch(Fact.Ended.class::isInstance));

@@ -6,6 +6,7 @@ import dev.troupe.Resources;
 import dev.troupe.Strategy;
 import dev.troupe.internal.tune.trial.TrialCore;
 import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.DesiredTrialState.Phase;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.JobId;
@@ -15,8 +16,7 @@ import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToRecord;
 import dev.troupe.internal.wire.TrialId;
-import dev.troupe.internal.wire.TrialNews;
-import dev.troupe.internal.wire.TrialWish.Phase;
+import dev.troupe.internal.wire.TrialUpdate;
 import dev.troupe.tune.Scheduler;
 import dev.troupe.tune.Searcher;
 import dev.troupe.tune.Space;
@@ -34,12 +34,12 @@ import java.util.Set;
 final class FakeCluster {
     private static final JobId JOB = new JobId(1);
 
-    final Book book;
+    final ExperimentState book;
     final ExperimentCore core;
     final List<Fact> journal = new ArrayList<>();
 
     /** The attempts that have been launched and have not finished, by trial. */
-    final Map<String, Effect.Launch> running = new LinkedHashMap<>();
+    final Map<String, ExperimentEffect.Launch> running = new LinkedHashMap<>();
 
     final Set<GroupAddress> held = new LinkedHashSet<>();
     final Set<GroupAddress> waiting = new LinkedHashSet<>();
@@ -49,18 +49,19 @@ final class FakeCluster {
     private int room;
     private long lastNumber;
 
-    FakeCluster(Settings settings, int room) {
+    FakeCluster(ExperimentSettings settings, int room) {
         this.room = room;
-        book = new Book(settings);
+        book = new ExperimentState(settings);
         core = new ExperimentCore(
                 settings,
                 book,
                 trial -> new GroupAddress(new RefId(JOB.value(), 0, ++lastNumber), null, new TrialId(JOB, 1, trial)));
-        tell(new Event.Began());
+        tell(new ExperimentEvent.Began());
     }
 
-    static Settings settings(Searcher searcher, Scheduler scheduler, int trials, int concurrent, int failures) {
-        return new Settings(
+    static ExperimentSettings settings(
+            Searcher searcher, Scheduler scheduler, int trials, int concurrent, int failures) {
+        return new ExperimentSettings(
                 Space.builder().uniform("x", 0, 1).build(),
                 "loss",
                 false,
@@ -68,7 +69,7 @@ final class FakeCluster {
                 List.of(),
                 searcher,
                 scheduler,
-                new Settings.Limits(trials, concurrent, Integer.MAX_VALUE, Double.NaN, failures, false, 1),
+                new ExperimentSettings.Limits(trials, concurrent, Integer.MAX_VALUE, Double.NaN, failures, false, 1),
                 Strategy.PACK,
                 List.of(Amounts.of(Resources.cpus(1))));
     }
@@ -80,32 +81,32 @@ final class FakeCluster {
     }
 
     /** Returns whether the function is to go on. */
-    boolean report(Effect.Launch attempt, double loss, boolean checkpoint, boolean draining) {
-        TrialNews.Report report = new TrialNews.Report(
+    boolean report(ExperimentEffect.Launch attempt, double loss, boolean checkpoint, boolean draining) {
+        TrialUpdate.Report report = new TrialUpdate.Report(
                 attempt.wish().trial(),
                 attempt.wish().tally().attempts(),
-                List.of(new TrialNews.Metric("loss", loss)),
+                List.of(new TrialUpdate.Metric("loss", loss)),
                 1,
                 checkpoint ? new RefId(JOB.value(), 1, ++lastNumber) : null,
                 false);
         long ticket = ++lastNumber;
-        return tell(new Event.Heard(new TrialNews.Reported(ticket, report, "node", draining), 0))
-                .contains(new Effect.Answer(ticket, true));
+        return tell(new ExperimentEvent.Heard(new TrialUpdate.Reported(ticket, report, "node", draining), 0))
+                .contains(new ExperimentEffect.Answer(ticket, true));
     }
 
-    void disturb(Effect.Launch attempt, Phase blame) {
-        tell(new Event.Heard(new TrialNews.Disturbed(attempt.wish().trial(), blame), 0));
+    void disturb(ExperimentEffect.Launch attempt, Phase blame) {
+        tell(new ExperimentEvent.Heard(new TrialUpdate.Disturbed(attempt.wish().trial(), blame), 0));
     }
 
-    void finish(Effect.Launch attempt, Event.Ending ending) {
+    void finish(ExperimentEffect.Launch attempt, ExperimentEvent.Ending ending) {
         String trial = attempt.wish().trial().name();
         running.remove(trial, attempt);
-        tell(new Event.Finished(trial, attempt.wish().tally().attempts(), ending, ending.name()));
+        tell(new ExperimentEvent.Finished(trial, attempt.wish().tally().attempts(), ending, ending.name()));
     }
 
     /** Returns what the event itself led to, once all that follows from it has happened. */
-    List<Effect> tell(Event event) {
-        List<Effect> effects = handle(event);
+    List<ExperimentEffect> tell(ExperimentEvent event) {
+        List<ExperimentEffect> effects = handle(event);
         deliver();
         return effects;
     }
@@ -116,13 +117,13 @@ final class FakeCluster {
         }
     }
 
-    private List<Effect> handle(Event event) {
-        List<Effect> effects = core.handle(event);
-        for (Effect effect : effects) {
+    private List<ExperimentEffect> handle(ExperimentEvent event) {
+        List<ExperimentEffect> effects = core.handle(event);
+        for (ExperimentEffect effect : effects) {
             switch (effect) {
-                case Effect.Write write -> journal.addAll(write.facts());
-                case Effect.Steer steer -> post(steer.wish().trial(), new ToRecord.Steer(steer.wish()));
-                case Effect.Launch launch ->
+                case ExperimentEffect.Write write -> journal.addAll(write.facts());
+                case ExperimentEffect.Steer steer -> post(steer.wish().trial(), new ToRecord.Steer(steer.wish()));
+                case ExperimentEffect.Launch launch ->
                     assertNull(running.put(launch.wish().trial().name(), launch), "two attempts run at once");
                 default -> {}
             }
@@ -138,8 +139,8 @@ final class FakeCluster {
 
     private void fromTrial(Message message) {
         switch (message) {
-            case ToJob.Steered steered when steered.order().step() == TrialNews.Step.WAIT -> {}
-            case ToJob.Steered steered -> handle(new Event.Heard(steered.order(), 0));
+            case ToJob.Steered steered when steered.order().step() == TrialUpdate.Step.WAIT -> {}
+            case ToJob.Steered steered -> handle(new ExperimentEvent.Heard(steered.order(), 0));
             case ToLedger.WantGroup want
             when held.contains(want.spec().address()) -> ready(want.spec().address());
             case ToLedger.WantGroup want -> waiting.add(want.spec().address());

@@ -29,7 +29,7 @@ class HyperBandEndsTest {
         for (int concurrent : List.of(1, 2, 5, Integer.MAX_VALUE)) {
             for (int trials : List.of(1, 2, 7, 17, 40)) {
                 for (Trouble trouble : Trouble.values()) {
-                    Settings settings = FakeCluster.settings(
+                    ExperimentSettings settings = FakeCluster.settings(
                             Searchers.random(),
                             Schedulers.hyperBand(budget, factor),
                             trials,
@@ -41,26 +41,27 @@ class HyperBandEndsTest {
         }
     }
 
-    private static void play(Settings settings, int budget, Trouble trouble, SplittableRandom random) {
+    private static void play(ExperimentSettings settings, int budget, Trouble trouble, SplittableRandom random) {
         String what = settings.limits() + " with " + trouble;
         FakeCluster cluster = new FakeCluster(settings, random.nextInt(1, 9));
         boolean checkpoints = trouble == Trouble.NODES_ARE_LOST || random.nextBoolean();
         for (int step = 0; !cluster.core.isOver(); step++) {
             assertTrue(step < MOST_STEPS && !cluster.running.isEmpty(), what + " never ends");
             assertTrue(cluster.running.size() <= settings.limits().concurrent(), what);
-            Effect.Launch attempt = List.copyOf(cluster.running.values()).get(random.nextInt(cluster.running.size()));
-            Event.Ending ending = endingOf(trouble, random.nextInt(10) == 0);
+            ExperimentEffect.Launch attempt =
+                    List.copyOf(cluster.running.values()).get(random.nextInt(cluster.running.size()));
+            ExperimentEvent.Ending ending = endingOf(trouble, random.nextInt(10) == 0);
             if (ending != null) {
                 cluster.finish(attempt, ending);
             } else if (!cluster.report(attempt, attempt.params().getDouble("x"), checkpoints, false)) {
-                cluster.finish(attempt, Event.Ending.RETURNED);
+                cluster.finish(attempt, ExperimentEvent.Ending.RETURNED);
             }
         }
 
-        List<TrialBook> trials = cluster.book.trials();
+        List<TrialState> trials = cluster.book.trials();
         assertEquals(
                 settings.limits().trials(),
-                trials.stream().filter(TrialBook::ended).count(),
+                trials.stream().filter(TrialState::ended).count(),
                 what);
         assertTrue(cluster.held.isEmpty() && cluster.waiting.isEmpty(), what);
         assertTrue(trials.stream().allMatch(trial -> trial.iterations() <= budget), what);
@@ -72,13 +73,13 @@ class HyperBandEndsTest {
     }
 
     /** Returns null if the function reports. */
-    private static Event.Ending endingOf(Trouble trouble, boolean strikes) {
+    private static ExperimentEvent.Ending endingOf(Trouble trouble, boolean strikes) {
         return switch (trouble) {
             case NONE -> null;
-            case SOME_THROW -> strikes ? Event.Ending.THREW : null;
-            case ALL_THROW -> Event.Ending.THREW;
-            case SOME_RETURN_EARLY -> strikes ? Event.Ending.RETURNED : null;
-            case NODES_ARE_LOST -> strikes ? Event.Ending.DIED : null;
+            case SOME_THROW -> strikes ? ExperimentEvent.Ending.THREW : null;
+            case ALL_THROW -> ExperimentEvent.Ending.THREW;
+            case SOME_RETURN_EARLY -> strikes ? ExperimentEvent.Ending.RETURNED : null;
+            case NODES_ARE_LOST -> strikes ? ExperimentEvent.Ending.DIED : null;
         };
     }
 }

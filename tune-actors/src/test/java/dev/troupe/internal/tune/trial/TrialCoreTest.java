@@ -7,6 +7,9 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.troupe.Resources;
 import dev.troupe.Strategy;
 import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.DesiredTrialState;
+import dev.troupe.internal.wire.DesiredTrialState.Phase;
+import dev.troupe.internal.wire.DesiredTrialState.Tally;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.GroupAddress;
@@ -18,11 +21,8 @@ import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToRecord;
 import dev.troupe.internal.wire.TrialId;
-import dev.troupe.internal.wire.TrialNews;
-import dev.troupe.internal.wire.TrialNews.Step;
-import dev.troupe.internal.wire.TrialWish;
-import dev.troupe.internal.wire.TrialWish.Phase;
-import dev.troupe.internal.wire.TrialWish.Tally;
+import dev.troupe.internal.wire.TrialUpdate;
+import dev.troupe.internal.wire.TrialUpdate.Step;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -52,7 +52,7 @@ class TrialCoreTest {
 
     /** The trial may fail once. */
     private List<Message> steer(long version, GroupSpec group, Phase phase, Tally tally) {
-        return tell(new ToRecord.Steer(new TrialWish(version, group, phase, tally, 1)));
+        return tell(new ToRecord.Steer(new DesiredTrialState(version, group, phase, tally, 1)));
     }
 
     private List<Message> ready(GroupSpec group) {
@@ -63,7 +63,7 @@ class TrialCoreTest {
         return tell(new ToRecord.GroupEnded(group.address().id(), Failure.groupClosed(group.address())));
     }
 
-    private static TrialNews.Order orderIn(List<Message> messages) {
+    private static TrialUpdate.Order orderIn(List<Message> messages) {
         return ((ToJob.Steered) messages.getLast()).order();
     }
 
@@ -73,7 +73,7 @@ class TrialCoreTest {
 
         assertEquals(new ToLedger.WantGroup(GROUP), first.getFirst());
         assertEquals(Step.WAIT, orderIn(first).step());
-        assertEquals(new TrialNews.Order(ID, 1, Step.START, STARTED, null), orderIn(ready(GROUP)));
+        assertEquals(new TrialUpdate.Order(ID, 1, Step.START, STARTED, null), orderIn(ready(GROUP)));
     }
 
     @Test
@@ -82,14 +82,14 @@ class TrialCoreTest {
         ready(GROUP);
 
         assertEquals(Step.WAIT, orderIn(steer(3, GROUP, Phase.LOST, STARTED)).step());
-        assertEquals(new TrialNews.Order(ID, 3, Step.START, new Tally(2, 0, 1, false), null), orderIn(ready(GROUP)));
+        assertEquals(new TrialUpdate.Order(ID, 3, Step.START, new Tally(2, 0, 1, false), null), orderIn(ready(GROUP)));
     }
 
     @Test
     void aFailureIsChargedOnceThoughItsWishIsRepeatedOrTheHeadChanges() {
         steer(3, GROUP, Phase.FAILED, STARTED);
-        TrialNews.Order order = orderIn(ready(GROUP));
-        assertEquals(new TrialNews.Order(ID, 3, Step.START, new Tally(2, 1, 0, false), null), order);
+        TrialUpdate.Order order = orderIn(ready(GROUP));
+        assertEquals(new TrialUpdate.Order(ID, 3, Step.START, new Tally(2, 1, 0, false), null), order);
         assertEquals(order, orderIn(steer(3, GROUP, Phase.FAILED, STARTED)));
 
         trial = new TrialCore(ID.record());

@@ -18,8 +18,8 @@ class OverviewTest {
         Overview overview = Samples.of(Samples.row("b", state, 0.55), Samples.row("a", State.COMPLETED, 0.5, 0.6));
 
         assertEquals("a", overview.best().orElseThrow().id());
-        assertEquals("a", Digest.of(1, overview, false).best());
-        assertTrue(Table.of(overview, 100, 10).get(2).startsWith("* a"));
+        assertEquals("a", ExperimentSummary.of(1, overview, false).best());
+        assertTrue(TrialTable.of(overview, 100, 10).get(2).startsWith("* a"));
         String report = ReportData.of(overview);
         assertTrue(report.contains("\"trials\":[[2,\"a\"") && report.contains("\"steps\":[[2,0.6]]"), report);
     }

@@ -40,9 +40,9 @@ class ProgressTest {
     void aProgramsFailureIsToldWithItsLastWords() {
         assertEquals(
                 "python3 exited with code 1. Its standard error ends: KeyError: 'rate'",
-                Text.gist(
+                DisplayText.gist(
                         "python3 exited with code 1. Its standard error ends:\nTraceback:\n  train()\nKeyError: 'rate'\n"));
-        assertEquals("java.io.IOException: full", Text.gist("java.io.IOException: full\n\tat Train.run"));
+        assertEquals("java.io.IOException: full", DisplayText.gist("java.io.IOException: full\n\tat Train.run"));
     }
 
     @Test
@@ -52,7 +52,7 @@ class ProgressTest {
 
         display.finish(overview);
 
-        String all = printed.toString(UTF_8) + String.join("\n", Table.of(overview, 200, 20));
+        String all = printed.toString(UTF_8) + String.join("\n", TrialTable.of(overview, 200, 20));
         assertTrue(all.contains("a\\u001b[2J\\rb"), all);
         assertTrue(all.chars().noneMatch(c -> c != '\n' && Character.isISOControl(c)), all);
     }
@@ -62,7 +62,7 @@ class ProgressTest {
         for (Overview overview : List.of(Samples.search(40, 3), Samples.saying("数".repeat(50)), Samples.of())) {
             for (int columns = 1; columns < 100; columns += 7) {
                 for (int height = 0; height < 16; height += 3) {
-                    List<String> lines = Table.of(overview, columns, height);
+                    List<String> lines = TrialTable.of(overview, columns, height);
                     assertTrue(lines.size() <= height);
                     for (String line : lines) {
                         assertTrue(line.replace("数", "..").length() <= columns, line);
@@ -85,7 +85,7 @@ class ProgressTest {
                         "  trial  status     iter  loss  x",
                         "* t2     completed  1     1     -1.5",
                         "  t4     running    0     -     -1.5"),
-                Table.of(overview, 80, 4).subList(1, 4));
+                TrialTable.of(overview, 80, 4).subList(1, 4));
     }
 
     @Test

@@ -1,0 +1,87 @@
+package dev.troupe.internal.cluster;
+
+import com.typesafe.config.ConfigException;
+import dev.troupe.TroupeException;
+import dev.troupe.internal.credentials.Credentials;
+import dev.troupe.internal.grpc.HostPort;
+import java.io.IOException;
+import java.net.URL;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Enumeration;
+import java.util.List;
+import java.util.jar.JarFile;
+import org.apache.pekko.actor.BootstrapSetup;
+import org.apache.pekko.actor.ExtendedActorSystem;
+import org.apache.pekko.actor.PoisonPill;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.dispatch.MonitorableThreadFactory;
+import org.apache.pekko.io.Tcp;
+import org.apache.pekko.remote.artery.tcp.SSLEngineProviderSetup;
+import org.slf4j.LoggerFactory;
+
+/** Starts and ends a member's actor system. */
+final class ActorSystems {
+    private static final Duration FLUSH_WITHIN = Duration.ofSeconds(2);
+    private static final Duration TERMINATE_WITHIN = Duration.ofSeconds(10);
+    private static final Duration THREAD_ENDS_WITHIN = Duration.ofSeconds(2);
+
+    private ActorSystems() {}
+
+    static ActorSystem<Void> start(
+            MemberSettings settings, String name, Credentials credentials, MemberStorage storage) {
+        try {
+            BootstrapSetup setup = BootstrapSetup.create(MemberConfig.of(settings, name, storage.config()))
+                    .withClassloader(new PekkoManifestsOnly());
+            return ActorSystem.create(
+                    Behaviors.empty(),
+                    MemberConfig.systemName(settings),
+                    setup.and(SSLEngineProviderSetup.create(
+                            system -> new ArteryTls(credentials, ArteryConnections.start(system)))));
+        } catch (ConfigException | IllegalArgumentException e) {
+            throw new TroupeException("a setting is wrong: " + e.getMessage(), e);
+        } catch (org.apache.pekko.remote.RemoteTransportException e) {
+            throw Preflight.cannotListen(settings, settings.port() + HostPort.ARTERY, e);
+        }
+    }
+
+    /** Pekko compares the versions in all manifests. Reading that of a signed jar verifies it, which is slow. */
+    private static final class PekkoManifestsOnly extends ClassLoader {
+        PekkoManifestsOnly() {
+            super(ActorSystems.class.getClassLoader());
+        }
+
+        @Override
+        public Enumeration<URL> getResources(String name) throws IOException {
+            List<URL> found = Collections.list(super.getResources(name));
+            if (name.equals(JarFile.MANIFEST_NAME)) {
+                found.removeIf(url -> !url.getPath().matches(".*/pekko-[^/]*!/.*"));
+            }
+            return Collections.enumeration(found);
+        }
+    }
+
+    /** Terminates a system without leaving its cluster, and waits for its threads. */
+    static void stop(ActorSystem<?> system) {
+        var connections = Tcp.get(system).manager();
+        system.terminate();
+        if (!UninterruptibleWaits.until(system.getWhenTerminated(), FLUSH_WITHIN)) {
+            // Artery waits for each peer to close its end of a connection, which a paused or cut-off one never does.
+            connections.tell(PoisonPill.getInstance(), org.apache.pekko.actor.ActorRef.noSender());
+            if (!UninterruptibleWaits.until(system.getWhenTerminated(), TERMINATE_WITHIN)) {
+                LoggerFactory.getLogger(ActorSystems.class)
+                        .warn("The actor system has not stopped within {} s", TERMINATE_WITHIN.toSeconds());
+                return;
+            }
+        }
+        // Systems may share a name, but each gives its threads a handler of its own.
+        var handler = ((MonitorableThreadFactory) ((ExtendedActorSystem) system.classicSystem()).threadFactory())
+                .exceptionHandler();
+        for (Thread thread : Thread.getAllStackTraces().keySet()) {
+            if (handler.equals(thread.getUncaughtExceptionHandler())) {
+                UninterruptibleWaits.until(thread, THREAD_ENDS_WITHIN);
+            }
+        }
+    }
+}

@@ -1,0 +1,411 @@
+package dev.troupe.internal.cluster;
+
+import static java.util.Objects.requireNonNull;
+
+import com.typesafe.config.ConfigFactory;
+import dev.troupe.TroupeException;
+import dev.troupe.internal.credentials.Credentials;
+import dev.troupe.internal.credentials.CredentialsFile;
+import dev.troupe.internal.grpc.GrpcServer;
+import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.grpc.NodeProbe;
+import dev.troupe.internal.grpc.ProbeResult;
+import dev.troupe.internal.journal.ClusterIdentity;
+import dev.troupe.internal.journal.Journal;
+import dev.troupe.internal.link.Link;
+import dev.troupe.internal.store.transfer.Shortcuts;
+import dev.troupe.internal.wire.Frame;
+import dev.troupe.internal.wire.NodeId;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import org.apache.pekko.actor.CoordinatedShutdown;
+import org.apache.pekko.actor.ExtendedActorSystem;
+import org.apache.pekko.actor.Props;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.actor.typed.DispatcherSelector;
+import org.apache.pekko.cluster.Cluster;
+import org.apache.pekko.persistence.Persistence;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A node's place in its cluster: the actor system, the membership, the way for frames, and a head's shells. */
+public final class ClusterMember implements AutoCloseable {
+    static {
+        RuntimeWarnings.silence();
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger(ClusterMember.class);
+    private static final Duration SETTLE_WITHIN = Duration.ofSeconds(10);
+
+    /** What a member tells its node. No method may block. */
+    public interface Listener {
+        /** A frame has come for this node, or for a job that is routed through it. Called on any thread. */
+        void received(Frame frame);
+
+        /** A driver has connected over gRPC. */
+        void accepted(Link link);
+
+        /** A member is up. This member and those that were up before it are reported before its join completes. */
+        void memberUp(NodeId node, String host, int firstPort);
+
+        /** Another member has left or been declared down. It may never have been up. */
+        void memberRemoved(NodeId node);
+
+        /** This node is no longer in the cluster, and cannot return. Called at most once, and only after it was up. */
+        void expelled(String reason);
+    }
+
+    private final MemberSettings settings;
+    private final Credentials credentials;
+    private final HeadCores roles;
+    private final MemberStorage storage;
+    private final ActorSystem<?> system;
+    private final Cluster cluster;
+    private final NodeId id;
+    private final HostPort address;
+    private final boolean soleHead;
+    private final MemberList roster = new MemberList();
+    private final MemberState standing;
+    private final FrameSender post;
+    private final RecordSharding records;
+    private final CompletableFuture<Void> joined = new CompletableFuture<>();
+    private volatile @Nullable Listener listener;
+    private @Nullable Thread scout;
+    private @Nullable CrashDetector tripwires;
+    private CompletableFuture<Void> journalStarted = CompletableFuture.completedFuture(null);
+    private boolean closed;
+
+    private ClusterMember(
+            MemberSettings settings,
+            Credentials credentials,
+            HeadCores roles,
+            MemberStorage storage,
+            ActorSystem<?> system) {
+        this.settings = settings;
+        this.credentials = credentials;
+        this.roles = roles;
+        this.storage = storage;
+        this.system = system;
+        cluster = Cluster.get(system);
+        id = new NodeId(cluster.selfUniqueAddress().longUid());
+        address = Membership.firstPortOf(cluster.selfAddress());
+        soleHead = settings.embedded() || (settings.head() && settings.heads() == 1);
+        standing =
+                new MemberState(id, address, soleHead || settings.head(), roster, () -> Membership.gossiped(cluster));
+        FrameSplitter splitter = new FrameSplitter(id);
+        post = new FrameSender(id, roster, splitter);
+        records = new RecordSharding(system, roles, storage.journal(system), post, soleHead ? null : splitter);
+    }
+
+    /** Reads Pekko's settings on another thread, for a process that has other things to do before it makes a member. */
+    public static void prepare() {
+        Thread.ofPlatform().name("troupe-prepare").daemon().start(MemberConfig::load);
+    }
+
+    /**
+     * Starts the actor system and binds Artery, but does not join.
+     *
+     * @throws TroupeException if the settings, the ports or the state directory will not do; nothing is left behind
+     */
+    public static ClusterMember create(MemberSettings settings, String name, HeadCores roles) {
+        Preflight.check(settings);
+        Credentials credentials = credentialsFor(settings);
+        MemberStorage storage = MemberStorage.open(settings);
+        ActorSystem<?> system = null;
+        try {
+            system = ActorSystems.start(settings, name, credentials, storage);
+            return new ClusterMember(settings, credentials, roles, storage, system);
+        } catch (RuntimeException e) {
+            if (system != null) {
+                ActorSystems.stop(system);
+            }
+            storage.close();
+            throw e;
+        }
+    }
+
+    private static Credentials credentialsFor(MemberSettings settings) {
+        if (!settings.embedded()) {
+            Credentials credentials = CredentialsFile.own();
+            var _ = credentials.tls();
+            return credentials;
+        }
+        try {
+            return CredentialsFile.own();
+        } catch (TroupeException e) {
+            LOG.debug("Nobody joins an embedded cluster, so any credentials will do", e);
+            return CredentialsFile.fresh();
+        }
+    }
+
+    public Credentials credentials() {
+        return credentials;
+    }
+
+    public NodeId id() {
+        return id;
+    }
+
+    public ActorSystem<?> system() {
+        return system;
+    }
+
+    /**
+     * Joins or founds the cluster, and serves gRPC. Completes when this member is up, or fails with a
+     * {@link TroupeException} that gives the reason; the member must be closed either way.
+     */
+    public synchronized CompletionStage<Void> join(Listener newListener) {
+        if (listener != null || closed) {
+            throw new IllegalStateException("a member joins only once");
+        }
+        listener = newListener;
+        post.open(system, frame -> deliver(newListener, frame), records::send);
+        roster.watch((before, after) -> changed(newListener, before, after));
+        roster.watch(standing);
+        // It writes to the state directory, so it runs where it may block.
+        Props membership = Props.create(Membership.class, () -> new Membership(roster, this::expel, this::refuse))
+                .withDispatcher("pekko.actor.default-blocking-io-dispatcher");
+        ((ExtendedActorSystem) system.classicSystem()).systemActorOf(membership, "troupe-membership");
+        system.getWhenTerminated().thenRunAsync(() -> expel("this node's actor system has stopped"), Runnable::run);
+        Executor blocking = system.dispatchers().lookup(DispatcherSelector.blocking());
+        journalStarted = CompletableFuture.runAsync(this::startJournal, blocking);
+        var _ = standing.up
+                .runAfterBothAsync(journalStarted, this::cameUp, blocking)
+                .whenComplete((_, failure) -> {
+                    if (failure != null) {
+                        expel("this node could not start: " + failure.getMessage());
+                    }
+                });
+        if (settings.embedded()) {
+            standing.belongTo(ClusterIdentity.fresh().next(), 1);
+            cluster.join(cluster.selfAddress());
+        } else {
+            scout = Thread.ofPlatform().name("troupe-scout").daemon().start(() -> enterAndWatch(newListener));
+        }
+        return joined.minimalCompletionStage();
+    }
+
+    /** The ledger may greet a node that is about to be refused its name, and repeats what is not answered. */
+    private void deliver(Listener node, Frame frame) {
+        if (standing.up.isDone() || !Membership.hasNamesake(cluster)) {
+            node.received(frame);
+        }
+    }
+
+    /** Sends a frame, or drops it if there is no way to its address now. Safe for any thread, and never blocks. */
+    public void send(Frame frame) {
+        post.send(frame);
+    }
+
+    /** Gives frames a faster way to the nodes that are sent many. */
+    public void use(Shortcuts shortcuts) {
+        post.use(shortcuts);
+    }
+
+    /** Returns false for a head whose journal takes no writes now. */
+    public boolean canJournal() {
+        return storage.trouble().isEmpty();
+    }
+
+    /** Counts the messages that this member had no way or no room for. */
+    public long dropped() {
+        return post.dropped();
+    }
+
+    /** Returns {@code HOST:PORT} of the members that are up, heads first. An embedded cluster has none to dial. */
+    public List<String> addresses() {
+        return settings.embedded()
+                ? List.of()
+                : roster.peers().stream()
+                        .filter(Peer::up)
+                        .map(peer -> peer.address().toString())
+                        .toList();
+    }
+
+    /** Declares down the member at an address, and returns true, if there is one and it is unreachable. */
+    public boolean downIfUnreachable(String hostAndPort) {
+        List<Peer> lost = roster.peers().stream()
+                .filter(peer -> !peer.reachable() && peer.address().toString().equals(hostAndPort))
+                .toList();
+        lost.forEach(peer -> cluster.down(Membership.arteryAt(peer.address())));
+        return !lost.isEmpty();
+    }
+
+    public boolean hasHead() {
+        return roster.hasHead();
+    }
+
+    /** Returns the addresses of the heads that are up and in reach. */
+    public List<String> headAddresses() {
+        return roster.peers().stream()
+                .filter(peer -> peer.head() && peer.up() && peer.reachable())
+                .map(peer -> peer.address().toString())
+                .toList();
+    }
+
+    /** Returns the cluster's id, which is known once this member has joined. */
+    public String clusterId() {
+        ClusterIdentity lineage = standing.lineage();
+        if (lineage == null) {
+            throw new IllegalStateException("this member has not joined a cluster");
+        }
+        return lineage.clusterId();
+    }
+
+    /** Leaves the cluster, and ends every thread. A sole head does not leave, so that it can come back to its nodes. */
+    @Override
+    public void close() {
+        boolean wasIn;
+        synchronized (this) {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            wasIn = standing.out.complete(null) && standing.admitted.isDone();
+        }
+        storage.stopWaiting();
+        joined.completeExceptionally(new TroupeException("this node was closed before it had joined"));
+        if (scout != null) {
+            UninterruptibleWaits.until(scout, SETTLE_WITHIN);
+        }
+        UninterruptibleWaits.until(journalStarted, SETTLE_WITHIN);
+        UninterruptibleWaits.until(records.settle(), SETTLE_WITHIN);
+        if (wasIn && !soleHead) {
+            leave();
+        }
+        if (tripwires != null) {
+            roster.unwatch(tripwires);
+            tripwires.close();
+        }
+        post.close();
+        ActorSystems.stop(system);
+        storage.close();
+    }
+
+    private void leave() {
+        // Leaving needs every member's consent. Without it, the heads see this process end instead.
+        if (roster.peers().stream().allMatch(Peer::reachable)) {
+            Duration timeout = system.settings().config().getDuration("troupe.cluster.leave-timeout");
+            var left = CoordinatedShutdown.get(system)
+                    .runAll(CoordinatedShutdown.unknownReason())
+                    .toCompletableFuture();
+            // A head that has only just stopped, as in `troupe down`, still counts as reachable, but will never
+            // consent.
+            List<HostPort> heads = settings.head() ? List.of() : roster.headsSeen();
+            try (NodeProbe inquiry = new NodeProbe(heads, credentials.tls(), timeout)) {
+                var gone = new CompletableFuture<Void>();
+                var _ = inquiry.done(_ -> false).thenRun(() -> {
+                    if (!heads.isEmpty()
+                            && inquiry.answers().values().stream().allMatch(ProbeResult.Absent.class::isInstance)) {
+                        gone.complete(null);
+                    }
+                });
+                UninterruptibleWaits.until(CompletableFuture.anyOf(left, gone), timeout);
+            }
+        }
+    }
+
+    private void enterAndWatch(Listener node) {
+        try {
+            Partitions partitions = new Partitions(system);
+            partitions.start();
+            ProbeShell.start((ExtendedActorSystem) system.classicSystem(), id, settings.head(), roster);
+            post.watchDrops(system);
+            post.respect(partitions);
+            if (settings.head()) {
+                standing.belongTo(requireNonNull(storage.lineage()), settings.heads());
+                tripwires = new CrashDetector(system, id);
+                roster.watch(tripwires);
+            }
+            serve(node);
+            SeedProber asker = new SeedProber(system, standing, roster, credentials, partitions::cutOff);
+            asker.enter(settings, storage);
+            asker.keepWatch().ifPresent(this::expel);
+        } catch (TroupeException e) {
+            expel(String.valueOf(e.getMessage()));
+        } catch (IOException | RuntimeException e) {
+            LOG.error("This node has lost track of its cluster", e);
+            expel("this node has lost track of its cluster: " + e);
+        }
+    }
+
+    private void serve(Listener node) {
+        try {
+            GrpcServer.start(
+                            system,
+                            new HostPort(settings.host(), settings.port()),
+                            credentials.tls(),
+                            standing::describe,
+                            node::accepted)
+                    .toCompletableFuture()
+                    .join();
+        } catch (CompletionException e) {
+            throw Preflight.cannotListen(settings, settings.port(), e);
+        }
+    }
+
+    private void changed(Listener node, @Nullable Peer before, @Nullable Peer after) {
+        // A member that stops sees all the others go, which must not be noted or passed on.
+        if (standing.out.isDone()) {
+            return;
+        }
+        if ((before == null || after == null) && roster.get(id) != null) {
+            storage.remember(requireNonNull(standing.lineage()), roster, address);
+        }
+        if (after == null) {
+            LOG.info("Member {} has left", requireNonNull(before).address());
+            node.memberRemoved(before.node());
+        } else if (MemberList.cameUp(before, after)) {
+            LOG.info("Member {} is up{}", after.address(), after.head() ? ", as a head" : "");
+            node.memberUp(after.node(), after.address().host(), after.address().port());
+        } else if (before != null && before.reachable() != after.reachable()) {
+            LOG.info("Member {} is {}", after.address(), after.reachable() ? "in reach again" : "out of reach");
+        }
+    }
+
+    // Left to its first user, the journal would start late, and perhaps while the system terminates.
+    private void startJournal() {
+        if (storage.journal(system) != null) {
+            Persistence persistence = Persistence.get(system);
+            persistence.journalFor("", ConfigFactory.empty());
+            persistence.snapshotStoreFor("", ConfigFactory.empty());
+        }
+    }
+
+    private void cameUp() {
+        synchronized (this) {
+            if (standing.out.isDone()) {
+                return;
+            }
+            // Only now does the roster have every member that the ledger must hear of before its first flush.
+            Journal journal = storage.journal(system);
+            if (journal != null) {
+                LedgerShell.offer(
+                        system, new LedgerShell.Surroundings(id, roles.ledger(), journal, roster, post, records));
+            }
+            if (!settings.embedded()) {
+                records.start();
+            }
+        }
+        joined.complete(null);
+    }
+
+    /** Fails the join of a member that the others count already, so that closing it leaves in good order. */
+    private void refuse(String reason) {
+        joined.completeExceptionally(new TroupeException(reason));
+    }
+
+    private void expel(String reason) {
+        if (standing.out.complete(null)
+                && !joined.completeExceptionally(new TroupeException(reason))
+                && !joined.isCompletedExceptionally()) {
+            requireNonNull(listener).expelled(reason);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+package dev.troupe.internal.cluster;
+
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigFactory;
+import dev.troupe.internal.grpc.HostPort;
+import dev.troupe.internal.journal.ClusterIdentity;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.Set;
+
+/** Builds a member's configuration: its settings, over system properties, over {@code reference.conf}. */
+final class MemberConfig {
+    static final String SYSTEM = "troupe";
+    static final String HEAD = "head";
+
+    /** A head has a second role, this and a number, so that gossip tells everyone what a majority is. */
+    private static final String HEADS = "heads-";
+
+    /** A node's name is a role, this and the name, so that gossip brings it along with the member. */
+    private static final String NAME = "name-";
+
+    private static final Config REFERENCE = reference();
+
+    private MemberConfig() {}
+
+    /** Has the class read the defaults, if it has not yet. */
+    static void load() {}
+
+    static Config of(MemberSettings settings, String nodeName, Config storage) {
+        Properties overrides = new Properties();
+        System.getProperties().stringPropertyNames().stream()
+                .filter(name -> name.startsWith("troupe.") || name.startsWith("pekko."))
+                // This one names a driver's cluster, and would hide the section of the same name.
+                .filter(name -> !name.equals("troupe.cluster"))
+                .forEach(name -> overrides.setProperty(name, System.getProperty(name, "")));
+        Config base =
+                ConfigFactory.parseProperties(overrides).withFallback(REFERENCE).resolve();
+        Map<String, Object> own = settings.embedded() ? embedded() : networked(settings, nodeName);
+        // Here and not in reference.conf, so that no system property turns it off.
+        own.put("pekko.remote.artery.transport", "tls-tcp");
+        own.put(
+                "pekko.remote.artery.advanced.test-mode",
+                !base.getString(Partitions.SETTING).isEmpty());
+        return ConfigFactory.parseMap(own).withFallback(storage).withFallback(base);
+    }
+
+    /** Returns the actor system's name. Only those who know it can join, and nobody knows an embedded cluster's. */
+    static String systemName(MemberSettings settings) {
+        return settings.embedded() ? SYSTEM + "-" + ClusterIdentity.fresh().clusterId() : SYSTEM;
+    }
+
+    /** Returns how many heads a head with these roles expects, or zero for another node. */
+    static int headsIn(Set<String> roles) {
+        return roles.stream()
+                .filter(role -> role.startsWith(HEADS))
+                .mapToInt(role -> Integer.parseInt(role.substring(HEADS.length())))
+                .findAny()
+                .orElse(0);
+    }
+
+    /** Returns the name of a member with these roles. That of an embedded cluster has none. */
+    static Optional<String> nameIn(Set<String> roles) {
+        return roles.stream()
+                .filter(role -> role.startsWith(NAME))
+                .map(role -> role.substring(NAME.length()))
+                .findAny();
+    }
+
+    private static Map<String, Object> embedded() {
+        Map<String, Object> own = new HashMap<>();
+        own.put("pekko.cluster.roles", List.of(HEAD, HEADS + 1));
+        own.put("pekko.remote.artery.canonical.hostname", "127.0.0.1");
+        own.put("pekko.remote.artery.canonical.port", 0);
+        // With nobody to gossip to, these would only burn time.
+        for (String task : List.of("gossip", "leader-actions", "unreachable-nodes-reaper")) {
+            own.put("pekko.cluster." + task + "-interval", "1m");
+        }
+        own.put("pekko.cluster.failure-detector.heartbeat-interval", "1m");
+        own.put("pekko.scheduler.tick-duration", "50ms");
+        // If this were shorter, the cluster would run a scheduler of its own.
+        own.put("pekko.cluster.scheduler.tick-duration", "50ms");
+        own.put("pekko.cluster.log-info", false);
+        return own;
+    }
+
+    private static Map<String, Object> networked(MemberSettings settings, String name) {
+        Map<String, Object> own = new HashMap<>();
+        own.put(
+                "pekko.cluster.roles",
+                settings.head() ? List.of(HEAD, HEADS + settings.heads(), NAME + name) : List.of(NAME + name));
+        own.put(
+                "pekko.remote.artery.canonical.hostname",
+                new HostPort(settings.advertiseHost(), settings.port()).uriHost());
+        own.put("pekko.remote.artery.canonical.port", settings.port() + HostPort.ARTERY);
+        own.put("pekko.remote.artery.bind.hostname", settings.host());
+        own.put("pekko.management.http.hostname", settings.advertiseHost());
+        own.put("pekko.management.http.port", settings.port() + HostPort.HTTP);
+        if (settings.bootstrap() != null) {
+            own.put("pekko.management.cluster.bootstrap.contact-point-discovery.effective-name", settings.bootstrap());
+        }
+        return own;
+    }
+
+    // Left unresolved, so that settings which Pekko derives from others follow the overrides.
+    private static Config reference() {
+        Config reference = ConfigFactory.parseResources(MemberConfig.class.getClassLoader(), "reference.conf");
+        return reference.getConfig("troupe.tuning").withFallback(reference);
+    }
+}

@@ -1,0 +1,13 @@
+package dev.troupe.internal.http;
+
+/** Ends a request with a status and a JSON error. */
+final class HttpStatusException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    final int status;
+
+    HttpStatusException(int status, String message) {
+        super(message, null, false, false);
+        this.status = status;
+    }
+}

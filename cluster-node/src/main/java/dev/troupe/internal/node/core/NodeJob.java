@@ -1,0 +1,41 @@
+package dev.troupe.internal.node.core;
+
+import dev.troupe.internal.wire.DriverRoute;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToNode;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A job that has something on this node. */
+final class NodeJob {
+    final JobId id;
+    DriverRoute route;
+
+    /** Null until the job has said what its code is. */
+    ToNode.@Nullable Introduce introduction;
+
+    /** Null until the code is here. */
+    @Nullable
+    List<String> classPath;
+
+    /** The last link of its driver that has closed here; null if none has. */
+    ToLedger.@Nullable Detached detached;
+
+    boolean fetching;
+    int fetchesFailed;
+
+    /** When to try again after a failed fetch. */
+    long fetchAtMs;
+
+    NodeJob(JobId id, DriverRoute route) {
+        this.id = id;
+        this.route = route;
+    }
+
+    boolean isAttachedTo(NodeId node) {
+        return route.node().equals(node)
+                && (detached == null || !detached.route().equals(route));
+    }
+}

@@ -1,0 +1,77 @@
+package dev.troupe.internal.driver;
+
+import dev.troupe.Cluster;
+import dev.troupe.ClusterBuilder;
+import dev.troupe.Ref;
+import dev.troupe.TaskContext;
+import dev.troupe.internal.home.Home;
+import dev.troupe.internal.session.EventFollower;
+import dev.troupe.internal.session.Waits;
+import dev.troupe.internal.session.WorkContext;
+import dev.troupe.internal.spi.EventFeed;
+import dev.troupe.internal.spi.Implementation;
+import dev.troupe.internal.wire.JvmProfile;
+import dev.troupe.internal.worker.WorkerMain;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What stands behind the API's static methods, in drivers and in workers. */
+public final class ClientImplementation implements Implementation {
+    @Override
+    public ClusterBuilder builder() {
+        return builder(Home.directory());
+    }
+
+    /** Returns a builder whose drivers use the sockets of the nodes with the given home, and gRPC for all others. */
+    public static ClusterBuilder builder(Path home) {
+        return new DriverBuilder(home, null, null, null, null, JvmProfile.SHARED);
+    }
+
+    @Override
+    public Cluster currentCluster() {
+        Cluster cluster = WorkerMain.cluster();
+        if (cluster == null) {
+            throw new IllegalStateException(
+                    "Cluster.current() works only inside a task or an actor; a driver uses Cluster.open()");
+        }
+        return cluster;
+    }
+
+    @Override
+    public EventFeed events(Cluster cluster) {
+        return new EventFollower(cluster);
+    }
+
+    @Override
+    public TaskContext currentTask() {
+        WorkContext activity = WorkContext.current();
+        if (activity == null) {
+            throw new IllegalStateException("no task or actor call runs on this thread");
+        }
+        return activity;
+    }
+
+    @Override
+    public <T extends @Nullable Object> List<T> getAll(
+            Collection<? extends Ref<? extends T>> refs, @Nullable Duration timeout) {
+        return Waits.getAll(refs, timeout);
+    }
+
+    @Override
+    public <T extends @Nullable Object> Ref<List<T>> all(Collection<? extends Ref<? extends T>> refs) {
+        return Waits.all(refs);
+    }
+
+    @Override
+    public <F extends Ref<?>> Iterable<F> asCompleted(Collection<F> refs) {
+        return Waits.asCompleted(refs);
+    }
+
+    @Override
+    public <F extends Ref<?>> List<F> await(Collection<F> refs, int count, Duration timeout) {
+        return Waits.await(refs, count, timeout);
+    }
+}

@@ -1,0 +1,75 @@
+package dev.troupe.internal.worker;
+
+import dev.troupe.internal.blob.BlobClient;
+import dev.troupe.internal.code.UserLoader;
+import dev.troupe.internal.redeploy.Callers;
+import dev.troupe.internal.session.Session;
+import dev.troupe.internal.session.SessionHost;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.LinkMessage;
+import dev.troupe.internal.wire.WorkerId;
+import dev.troupe.internal.worker.core.Execution;
+import java.time.Instant;
+
+/** A job in this worker: the one that owns it, or a guest that calls one of its actors. */
+final class WorkerJob implements SessionHost, Execution.JobSender {
+    final UserLoader loader;
+    final Session session;
+
+    /** No code of the job's has run here before this. */
+    final Instant began = Instant.now();
+
+    final String nodeName;
+
+    private final JobId job;
+    private final boolean guest;
+    private final Outbox outbox;
+    private final Storage storage;
+
+    @SuppressWarnings("NullAway") // The session only keeps the reference until it is first called.
+    WorkerJob(
+            LinkMessage.Enter enter,
+            WorkerId self,
+            Callers.Loaders loaders,
+            boolean guest,
+            Outbox outbox,
+            BlobClient blobs) {
+        loader = loaders.context();
+        this.guest = guest;
+        this.outbox = outbox;
+        job = enter.job();
+        nodeName = enter.nodeName();
+        storage = new Storage(enter.node(), blobs);
+        session = new Session(job, self, loaders.forValues(), enter.profile(), this);
+    }
+
+    @Override
+    public void report(FromProcess message) {
+        outbox.add(guest ? new LinkMessage.Guest(job, message) : message);
+    }
+
+    @Override
+    public void send(FromProcess message) {
+        report(message);
+        outbox.flushSoon();
+    }
+
+    @Override
+    public void flush() {
+        outbox.flush();
+    }
+
+    @Override
+    public boolean isRemote() {
+        return true;
+    }
+
+    @Override
+    public Storage storage() {
+        return storage;
+    }
+
+    @Override
+    public void close() {}
+}

@@ -1,0 +1,190 @@
+package dev.troupe.internal.worker;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Cluster;
+import dev.troupe.internal.blob.BlobClient;
+import dev.troupe.internal.code.SystemLoader;
+import dev.troupe.internal.code.UserLoader;
+import dev.troupe.internal.link.Clock;
+import dev.troupe.internal.link.Link;
+import dev.troupe.internal.link.SocketLink;
+import dev.troupe.internal.process.Locales;
+import dev.troupe.internal.process.PidFiles;
+import dev.troupe.internal.process.ProcessGroupReaper;
+import dev.troupe.internal.process.ProcessGroups;
+import dev.troupe.internal.redeploy.Callers;
+import dev.troupe.internal.session.GarbageCollectionTrigger;
+import dev.troupe.internal.session.Session;
+import dev.troupe.internal.wire.FromProcess;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.LinkMessage;
+import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.StoreMessage;
+import dev.troupe.internal.wire.ToProcess;
+import dev.troupe.internal.wire.WorkerId;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** The worker's {@code main}, and what it does with each message from its node. */
+public final class WorkerMain implements Link.Listener {
+    /** The system property in which the node names this worker's GPUs. */
+    public static final String GPU_IDS = "troupe.gpu-ids";
+
+    private static volatile @Nullable WorkerJob owner;
+    private static volatile @Nullable Path scratch;
+
+    private final WorkerId self;
+    private final boolean leadsGroup;
+    private final Link link;
+    private final Outbox outbox;
+    private final BlobClient blobs;
+    private final WorkerThreads threads;
+    private final GarbageCollectionTrigger collector = new GarbageCollectionTrigger();
+    private final Map<JobId, WorkerJob> guests = new HashMap<>();
+    private @Nullable Callers callers;
+
+    private WorkerMain(WorkerId self, boolean leadsGroup, Link link) {
+        this.self = self;
+        this.leadsGroup = leadsGroup;
+        this.link = link;
+        outbox = new Outbox(link);
+        blobs = new BlobClient(link, true);
+        threads = new WorkerThreads(outbox, this::idle);
+    }
+
+    /** Takes the node's socket, the worker's id, whether it leads a process group, and its scratch folder. Its input is the token. */
+    public static void main(String[] args) throws IOException {
+        Locales.restore();
+        Link link =
+                SocketLink.connect(Path.of(args[0]), System.in.readAllBytes(), "the node does not take its own token");
+        WorkerMain worker = new WorkerMain(new WorkerId(Long.parseLong(args[1])), Boolean.parseBoolean(args[2]), link);
+        scratch = Path.of(args[3]);
+        PidFiles.keepIn(scratch());
+        OutputForwarder.capture(() -> owner);
+        // A task that calls System.exit must not take its neighbours' results, or its own last words, with it.
+        Runtime.getRuntime().addShutdownHook(new Thread(worker.outbox::flush));
+        link.send(new LinkMessage.WorkerReady(worker.self));
+        link.listen(worker);
+        worker.outbox.run();
+    }
+
+    /** Returns the cluster of the job that owns this process, or null if this process is no worker. */
+    public static @Nullable Cluster cluster() {
+        WorkerJob tenant = owner;
+        return tenant == null ? null : tenant.session.cluster();
+    }
+
+    /** Returns this worker's folder for files, which may not exist yet, and goes when the worker does. */
+    public static Path scratch() {
+        return requireNonNull(scratch, "this process is no worker");
+    }
+
+    @Override
+    public void received(List<Message> messages) {
+        long nowNanos = System.nanoTime();
+        for (Message message : messages) {
+            switch (message) {
+                case ToProcess own -> receive(requireNonNull(owner), own, nowNanos);
+                case LinkMessage.Guest guest ->
+                    receive(requireNonNull(guests.get(guest.job())), (ToProcess) guest.message(), nowNanos);
+                case LinkMessage.Enter enter -> enter(enter);
+                case LinkMessage.Leave leave -> leave(leave.job());
+                case LinkMessage.Ping _ -> link.send(new LinkMessage.Pong());
+                case LinkMessage.Exit exit -> exit(Duration.ofMillis(exit.graceMs()));
+                case StoreMessage.Collect _ -> collector.request();
+                case StoreMessage store -> blobs.receive(store);
+                default -> throw new IllegalArgumentException("a worker cannot act on " + message);
+            }
+        }
+        threads.wake();
+    }
+
+    private void enter(LinkMessage.Enter enter) {
+        List<Path> classPath = enter.classPath().stream().map(Path::of).toList();
+        if (callers == null) {
+            UserLoader loader = UserLoader.of(classPath, threads.interrupts::classLoaded);
+            SystemLoader.replaceWith(loader, classPath);
+            callers = new Callers(loader, classPath, threads::actorClasses);
+            owner = new WorkerJob(enter, self, new Callers.Loaders(loader, loader), false, outbox, blobs);
+        } else {
+            guests.put(enter.job(), new WorkerJob(enter, self, callers.enter(classPath), true, outbox, blobs));
+        }
+    }
+
+    // Its loader stays open, as the actor may have kept objects of its classes.
+    private void leave(JobId job) {
+        WorkerJob guest = guests.remove(job);
+        if (guest != null) {
+            guest.session.end("job " + job + ", which made this ref, has ended");
+        }
+    }
+
+    private void receive(WorkerJob tenant, ToProcess message, long nowNanos) {
+        Session session = tenant.session;
+        switch (message) {
+            case ToProcess.Work work -> threads.add(tenant, work, nowNanos);
+            case ToProcess.Resolved resolved -> session.locked(() -> session.resolved(resolved));
+            case ToProcess.Answer answer -> session.locked(() -> session.answered(answer));
+            case ToProcess.Interrupt interrupt ->
+                threads.decide(core -> core.interrupt(interrupt.lease(), interrupt.task()));
+            case ToProcess.Dump dump ->
+                tenant.send(new FromProcess.Dumped(dump.ticket(), threads.stacks(dump.lease(), dump.work())));
+            case ToProcess.Revoke revoke -> threads.decide(core -> core.revoke(revoke.lease()));
+            case ToProcess.Recorded recorded -> threads.decide(core -> core.recorded(recorded));
+            case ToProcess.Stop stop -> threads.decide(core -> core.stop(tenant, stop));
+            case ToProcess.Full news -> session.jobIsFull(news.full());
+            case ToProcess.Collect _ -> collector.request();
+            case ToProcess.Output _,
+                    ToProcess.OfTrial _,
+                    ToProcess.Over _,
+                    ToProcess.Restore _,
+                    ToProcess.LookUp _,
+                    ToProcess.Keep _,
+                    ToProcess.Unspool _ -> throw new IllegalArgumentException("only a driver is told " + message);
+        }
+    }
+
+    /** Nothing has run here for a while, so nothing would make garbage and set off a collection. */
+    private void idle() {
+        WorkerJob tenant = owner;
+        if (tenant != null && tenant.session.holdsRefs()) {
+            collector.request();
+        }
+    }
+
+    /**
+     * Runs the shutdown hooks, and exits. This is done on the link's own thread, as HotSpot would wait 300 ms for one
+     * that is in a native call, such as a read.
+     */
+    private void exit(Duration grace) {
+        WorkerJob tenant = owner;
+        if (tenant != null) {
+            // No answer could be read any more, so a hook that asks the cluster must fail, and not wait.
+            tenant.session.end("its worker is exiting");
+        }
+        Thread.ofPlatform().name("troupe-exit").daemon().start(() -> {
+            // The node kills us first, unless it has died.
+            long endMs = Clock.nowMs() + 2 * grace.toMillis();
+            while (Clock.nowMs() < endMs) {
+                var _ = Thread.interrupted();
+                LockSupport.parkNanos(grace.toNanos() / 10);
+            }
+            closed("its shutdown hooks did not end");
+        });
+        System.exit(0);
+    }
+
+    @Override
+    public void closed(String reason) {
+        ProcessGroupReaper.endAll();
+        ProcessGroups.kill(ProcessHandle.current(), leadsGroup);
+        Runtime.getRuntime().halt(0);
+    }
+}

@@ -1,0 +1,215 @@
+package dev.troupe.internal.worker;
+
+import dev.troupe.internal.spi.ThreadedActor;
+import dev.troupe.internal.wire.LeaseId;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.ToProcess;
+import dev.troupe.internal.worker.core.Execution;
+import dev.troupe.internal.worker.core.Slot;
+import dev.troupe.internal.worker.core.WorkerCore;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The shell of the {@link WorkerCore}: its lock, its clock, and the threads that run what it decides. */
+final class WorkerThreads implements WorkerCore.Effects {
+    /** After this long with nothing to do a thread ends, and the last one to go reports the worker idle. */
+    private static final Duration THREAD_LINGER = Duration.ofSeconds(1);
+
+    /** Results of work that is shorter than this gather into batches. For the rest, waking the sender would only add cost. */
+    private static final long BRIEF_NANOS = 250_000;
+
+    final Interrupts interrupts = new Interrupts(this);
+
+    private final Outbox outbox;
+    private final WorkerCore core = new WorkerCore(this);
+    private final ThreadPoolExecutor threads;
+
+    // Used by the link's thread alone.
+    private final List<Slot> toWake = new ArrayList<>();
+
+    WorkerThreads(Outbox outbox, Runnable onIdle) {
+        this.outbox = outbox;
+        ThreadFactory named = Thread.ofPlatform()
+                .name("troupe-task-", 1)
+                .daemon()
+                .inheritInheritableThreadLocals(false)
+                .factory();
+        AtomicInteger alive = new AtomicInteger();
+        threads = new ThreadPoolExecutor(
+                0,
+                Integer.MAX_VALUE,
+                THREAD_LINGER.toMillis(),
+                TimeUnit.MILLISECONDS,
+                new SynchronousQueue<>(),
+                body -> named.newThread(() -> {
+                    alive.incrementAndGet();
+                    body.run();
+                    if (alive.decrementAndGet() == 0 && hasNoActor()) {
+                        onIdle.run();
+                    }
+                }));
+    }
+
+    private synchronized boolean hasNoActor() {
+        return core.slots().isEmpty();
+    }
+
+    synchronized List<String> actorClasses() {
+        return core.slots().stream()
+                .flatMap(slot -> Stream.ofNullable(slot.actor()))
+                .map(actor -> actor.getClass().getName())
+                .sorted()
+                .distinct()
+                .toList();
+    }
+
+    /** Returns the stack of a task or a call, or those of all the calls that run in an actor. */
+    synchronized String stacks(LeaseId lease, RefId work) {
+        String text = core.slots().stream()
+                .flatMap(Slot::running)
+                .filter(each -> each.work.lease().equals(lease))
+                .filter(each ->
+                        each.work.id().equals(work) || each.asCaller().work().equals(work))
+                .map(each -> ((RunningWork) each).stack())
+                .collect(Collectors.joining("\n"));
+        return text.isEmpty() ? "No thread is running it at this moment.\n" : text;
+    }
+
+    /** Queues work. It starts at the next {@link #wake()}, so that a batch costs one hand-over. */
+    void add(WorkerJob tenant, ToProcess.Work work, long nowNanos) {
+        Execution execution = executionOf(tenant, work);
+        WorkerCore.Admission admission;
+        synchronized (this) {
+            admission = core.add(execution, nowNanos);
+        }
+        switch (admission) {
+            case QUEUED -> {}
+            case NEEDS_THREAD -> toWake.add(execution.slot());
+            case BOUNCED -> retire(execution);
+        }
+    }
+
+    void wake() {
+        toWake.forEach(slot -> threads.execute(() -> serve(slot)));
+        toWake.clear();
+    }
+
+    void decide(Function<WorkerCore, List<Execution>> decision) {
+        List<Execution> ended;
+        synchronized (this) {
+            ended = decision.apply(core);
+        }
+        ended.forEach(WorkerThreads::retire);
+    }
+
+    private static void retire(Execution execution) {
+        ((RunningWork) execution).tenant.session.locked(execution::retire);
+    }
+
+    private void serve(Slot slot) {
+        RunningWork next;
+        synchronized (this) {
+            next = takeUp(core.next(slot, System.nanoTime()));
+        }
+        while (next != null) {
+            RunningWork work = next;
+            long start = System.nanoTime();
+            work.run();
+            long end = System.nanoTime();
+            next = work.needsSession()
+                    ? work.tenant.session.compute(() -> finish(work, start, end))
+                    : finish(work, start, end);
+            work.leave();
+            if (next != null && end - start < BRIEF_NANOS) {
+                outbox.flushSoon();
+            } else if (next != null) {
+                outbox.flush();
+            }
+        }
+        outbox.flush();
+    }
+
+    private synchronized @Nullable RunningWork finish(RunningWork work, long start, long end) {
+        // From here on nobody interrupts this thread for that work.
+        work.thread = null;
+        var _ = Thread.interrupted();
+        return takeUp(core.finish(work, end - start, end));
+    }
+
+    private static @Nullable RunningWork takeUp(@Nullable Execution execution) {
+        RunningWork work = (RunningWork) execution;
+        if (work != null) {
+            work.thread = Thread.currentThread();
+        }
+        return work;
+    }
+
+    /** Lets the next call start, as this one has begun or must step aside. */
+    void makeWay(Execution call, boolean aside) {
+        synchronized (this) {
+            if (!(aside ? core.stepAside(call, System.nanoTime()) : core.begun(call, System.nanoTime()))) {
+                return;
+            }
+        }
+        threads.execute(() -> serve(call.slot()));
+    }
+
+    synchronized void stepBack(Execution call) throws InterruptedException {
+        while (!core.stepBack(call)) {
+            wait();
+        }
+    }
+
+    void waits(Execution execution, int change) {
+        List<Execution> bounced;
+        synchronized (this) {
+            bounced = core.waits(execution, change);
+        }
+        bounced.forEach(WorkerThreads::retire);
+        if (change > 0) {
+            outbox.flush();
+        } else {
+            outbox.flushSoon();
+        }
+    }
+
+    @Override
+    public Execution executionOf(Execution.JobSender job, ToProcess.Work work) {
+        return new RunningWork(this, (WorkerJob) job, work);
+    }
+
+    @Override
+    public void giveUpSavingAfter(long nanos, Slot slot, long batch) {
+        CompletableFuture.delayedExecutor(nanos, TimeUnit.NANOSECONDS, threads).execute(() -> {
+            synchronized (this) {
+                if (!core.giveUpSaving(slot, batch, System.nanoTime())) {
+                    return;
+                }
+            }
+            serve(slot);
+        });
+    }
+
+    @Override
+    public void wakeReturning() {
+        notifyAll();
+    }
+
+    @Override
+    public void evict(Object actor, boolean killed) {
+        if (actor instanceof ThreadedActor resident) {
+            resident.evicted(killed);
+        }
+    }
+}

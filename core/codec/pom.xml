@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.troupe</groupId>
+    <artifactId>troupe-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>troupe-codec</artifactId>
+  <description>Turns users' values and functions into bytes and back.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-platform</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>net.jqwik</groupId>
+      <artifactId>jqwik</artifactId>
+    </dependency>
+  </dependencies>
+</project>

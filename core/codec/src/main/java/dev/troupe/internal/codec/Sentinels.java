@@ -1,0 +1,215 @@
+package dev.troupe.internal.codec;
+
+import static java.util.Objects.requireNonNull;
+
+import com.esotericsoftware.kryo.kryo5.Kryo;
+import com.esotericsoftware.kryo.kryo5.Serializer;
+import com.esotericsoftware.kryo.kryo5.io.Input;
+import com.esotericsoftware.kryo.kryo5.io.Output;
+import java.lang.classfile.Instruction;
+import java.lang.classfile.MethodModel;
+import java.lang.classfile.Opcode;
+import java.lang.classfile.constantpool.StringEntry;
+import java.lang.classfile.instruction.ConstantInstruction;
+import java.lang.classfile.instruction.FieldInstruction;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The objects of any type that code compares with {@code ==}: those in {@code static final} fields, and string
+ * literals. The code is that of the values' classes and of the classes beside their lambdas. A value that holds any is
+ * written with them in front, where the reader puts its own in their place. Others pay nothing for each object.
+ */
+@SuppressWarnings({"ReferenceEquality", "IdentityHashMapUsage"})
+final class Sentinels {
+    private final Constants constants;
+    private final Queue<Class<?>> unscanned = new ConcurrentLinkedQueue<>();
+
+    /** By identity, and replaced whole. */
+    private volatile Map<Object, Sentinel> known = new IdentityHashMap<>();
+
+    // Guarded by this.
+    private final Set<Class<?>> types = new HashSet<>(List.of(String.class));
+    private final Set<Class<?>> scanned = new HashSet<>();
+    private final Set<Field> unread = new LinkedHashSet<>();
+
+    /** A literal has no field. */
+    private record Sentinel(Object value, @Nullable Field field) {}
+
+    private record Prefaced(List<Sentinel> sentinels, Object value) {}
+
+    static final Class<?> PREFACED = Prefaced.class;
+
+    Sentinels(Constants constants) {
+        this.constants = constants;
+    }
+
+    void meet(Class<?> type) {
+        unscanned.add(type);
+    }
+
+    boolean includes(@Nullable Object value) {
+        return value instanceof String && !all().isEmpty() && known.containsKey(value);
+    }
+
+    /** Returns what to write in place of a value that has just been drafted: itself, unless it holds sentinels. */
+    Object preface(Object value, References written) {
+        if (all().isEmpty() || value instanceof Prefaced) {
+            return value;
+        }
+        List<Sentinel> held = new ArrayList<>();
+        known.forEach((object, sentinel) -> {
+            if (written.idOf(object) >= 0) {
+                held.add(sentinel);
+            }
+        });
+        return held.isEmpty() ? value : new Prefaced(held, value);
+    }
+
+    private Map<Object, Sentinel> all() {
+        if (!unscanned.isEmpty()) {
+            update();
+        }
+        return known;
+    }
+
+    private void update() {
+        Map<Object, Sentinel> found = new IdentityHashMap<>();
+        List<Class<?>> batch = List.copyOf(unscanned);
+        List<Field> due;
+        synchronized (this) {
+            types.addAll(batch);
+            batch.stream().flatMap(Sentinels::codeAround).filter(scanned::add).forEach(user -> scan(user, found));
+            add(found);
+            // To read a field initializes its class, so that waits for an object that it could hold.
+            due = unread.stream()
+                    .filter(field -> types.stream().anyMatch(field.getType()::isAssignableFrom))
+                    .toList();
+        }
+        for (Field field : due) {
+            Object value = Constants.valueOf(field);
+            if (value != null && !(value instanceof Enum || value instanceof Handle)) {
+                found.putIfAbsent(value, new Sentinel(value, field));
+            }
+        }
+        synchronized (this) {
+            add(found);
+            due.forEach(unread::remove);
+        }
+        // Only now, or another thread would take the work for done.
+        batch.forEach(unscanned::remove);
+    }
+
+    private void add(Map<Object, Sentinel> found) {
+        Map<Object, Sentinel> all = new IdentityHashMap<>(found);
+        all.putAll(known);
+        known = all;
+    }
+
+    private static Stream<Class<?>> codeAround(Class<?> type) {
+        if (type.isArray()
+                || !ClassLayout.isOpen(type)
+                || (type.getName().startsWith("dev.troupe.")
+                        && type.getProtectionDomain().equals(Sentinels.class.getProtectionDomain()))) {
+            return Stream.empty();
+        }
+        try {
+            return type.isHidden()
+                    ? Stream.of(type.getNestHost().getNestMembers())
+                    : Stream.concat(
+                            ClassLayout.hierarchy(type).filter(ClassLayout::isOpen), Stream.of(type.getNestHost()));
+        } catch (LinkageError e) {
+            return Stream.empty(); // It names a class that is missing here.
+        }
+    }
+
+    private void scan(Class<?> user, Map<Object, Sentinel> found) {
+        for (MethodModel method :
+                FieldUse.classFileOf(user).map(file -> file.methods()).orElse(List.of())) {
+            List<Instruction> code = FieldUse.codeOf(method);
+            for (int i = 2; i < code.size(); i++) {
+                if (code.get(i).opcode() == Opcode.IF_ACMPEQ || code.get(i).opcode() == Opcode.IF_ACMPNE) {
+                    note(code.get(i - 1), found);
+                    int right = i - 1;
+                    while (right > 1 && code.get(right).opcode() == Opcode.GETFIELD) {
+                        right--;
+                    }
+                    if (code.get(right).opcode().kind() == Opcode.Kind.LOAD) {
+                        note(code.get(right - 1), found);
+                    }
+                }
+            }
+        }
+    }
+
+    private void note(Instruction operand, Map<Object, Sentinel> found) {
+        if (operand instanceof ConstantInstruction.LoadConstantInstruction load
+                && load.constantEntry() instanceof StringEntry text) {
+            String literal = text.stringValue().intern();
+            found.put(literal, new Sentinel(literal, null));
+        } else if (operand instanceof FieldInstruction access && access.opcode() == Opcode.GETSTATIC) {
+            Field field = constants.named(
+                    access.owner().asInternalName().replace('/', '.'),
+                    access.name().stringValue());
+            if (field != null && Modifier.isFinal(field.getModifiers()) && !field.isEnumConstant()) {
+                unread.add(field);
+            }
+        }
+    }
+
+    /** Writes the sentinels, and then the value, which refers to them by number. */
+    static final class Preface extends Serializer<Object> {
+        @Override
+        public void write(Kryo kryo, Output output, Object object) {
+            Prefaced prefaced = (Prefaced) object;
+            output.writeVarInt(prefaced.sentinels.size(), true);
+            for (Sentinel sentinel : prefaced.sentinels) {
+                Field field = sentinel.field;
+                kryo.writeClassAndObject(output, sentinel.value);
+                output.writeVarInt(((GraphKryo) kryo).references.idOf(sentinel.value), true);
+                output.writeString(
+                        field == null ? "" : field.getDeclaringClass().getName());
+                output.writeString(field == null ? "" : field.getName());
+            }
+            kryo.writeClassAndObject(output, prefaced.value);
+        }
+
+        @Override
+        public @Nullable Object read(Kryo kryo, Input input, Class<?> type) {
+            GraphKryo graph = (GraphKryo) kryo;
+            for (int left = input.readVarInt(true); left > 0; left--) {
+                Object copy = requireNonNull(graph.readClassAndObject(input));
+                int id = input.readVarInt(true);
+                String holder = input.readString();
+                String name = input.readString();
+                Field field = holder.isEmpty() ? null : graph.constants.named(holder, name);
+                Object own =
+                        holder.isEmpty() ? ((String) copy).intern() : field == null ? null : Constants.valueOf(field);
+                if (own != null) {
+                    graph.references.pin(id, own);
+                    graph.reading().validateAtEnd(() -> check(own, copy, holder + "." + name), 0);
+                }
+            }
+            return graph.readClassAndObject(input);
+        }
+
+        private static void check(Object own, Object copy, String name) {
+            // A class that makes its own copies may make them of other fields.
+            if (!GraphWalker.areAlike(own, copy)
+                    && !(own.equals(copy) && ClassLayout.of(own.getClass()).hasOwnMethods())) {
+                throw Constants.differs(name);
+            }
+        }
+    }
+}

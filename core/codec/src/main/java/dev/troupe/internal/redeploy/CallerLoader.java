@@ -1,0 +1,125 @@
+package dev.troupe.internal.redeploy;
+
+import dev.troupe.SerializationException;
+import dev.troupe.internal.code.UserLoader;
+import dev.troupe.internal.codec.CallerVersion;
+import java.lang.constant.DirectMethodHandleDesc;
+import java.lang.invoke.SerializedLambda;
+import java.lang.reflect.Modifier;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** What a codec sees of one version of a caller's code. It defines no class itself. */
+final class CallerLoader extends ClassLoader implements CallerVersion {
+    private final Object lock = new Object();
+    private final CodeVersion theirs;
+    private final CodeVersion ours;
+    private final LinkCheck differences;
+    private final MethodCopier copies;
+    private final Map<Class<?>, Class<?>> instantiated = new HashMap<>();
+
+    /**
+     * Compares two versions.
+     *
+     * @param here has every class of the caller, in some version
+     * @param callers has the caller's own class files, less the libraries that are the same here
+     * @param actors the classes of the actors in this JVM
+     */
+    CallerLoader(UserLoader here, UserLoader callers, List<String> actors) {
+        super(here);
+        theirs = new CodeVersion(callers::classFile);
+        ours = new CodeVersion(here::classFile);
+        differences = new LinkCheck(theirs, ours, this::loaded, ActorClasses.of(actors, ours));
+        copies = new MethodCopier(lock, theirs, differences, this::loaded);
+    }
+
+    private Class<?> loaded(String name) {
+        try {
+            return Class.forName(name, false, getParent());
+        } catch (ClassNotFoundException e) {
+            throw new SerializationException("the class " + name + " is not on the actor's class path", e);
+        }
+    }
+
+    @Override
+    public void checkFields(Class<?> type) {
+        synchronized (lock) {
+            for (Class<?> level = type; level != null; level = level.getSuperclass()) {
+                String name = level.getName();
+                if (theirs.find(name).isEmpty()) {
+                    continue;
+                }
+                if (level.isEnum() && !differences.hasSameOrdinals(name)) {
+                    throw LinkCheck.differs(name, "its constants stand in another order");
+                }
+                if (!level.isEnum() && !theirs.state(name).equals(ours.state(name))) {
+                    throw LinkCheck.differs(
+                            name, "its fields are " + ours.state(name) + ", and the caller's " + theirs.state(name));
+                }
+            }
+        }
+    }
+
+    @Override
+    public Class<?> toInstantiate(Class<?> type) {
+        synchronized (lock) {
+            checkFields(type);
+            return instantiated.computeIfAbsent(type, this::withCallersMethods);
+        }
+    }
+
+    private Class<?> withCallersMethods(Class<?> type) {
+        List<MemberRef> stale =
+                theirs.find(type.getName()).isEmpty() ? List.of() : differences.staleOverrides(type.getName());
+        if (stale.isEmpty()) {
+            return type;
+        }
+        if (!canStandIn(type)) {
+            throw differences.refusal(stale.getFirst());
+        }
+        differences.checkLinks(stale);
+        return copies.subclass(type, stale);
+    }
+
+    /** A subclass would pass for the class of a function, but not for that of a value which compares classes. */
+    private boolean canStandIn(Class<?> type) {
+        return !Modifier.isFinal(type.getModifiers())
+                && !Enum.class.isAssignableFrom(type)
+                && Stream.of(type.getMethods())
+                        .noneMatch(method -> method.getName().equals("equals")
+                                && method.getDeclaringClass() != Object.class
+                                && !Modifier.isAbstract(method.getModifiers()));
+    }
+
+    @Override
+    public void checkSameBody(SerializedLambda lambda) {
+        synchronized (lock) {
+            differences.staleTarget(memberOf(lambda)).findAny().ifPresent(stale -> {
+                throw differences.refusal(stale);
+            });
+        }
+    }
+
+    private static MemberRef memberOf(SerializedLambda lambda) {
+        return new MemberRef(
+                lambda.getImplClass().replace('/', '.'), lambda.getImplMethodName(), lambda.getImplMethodSignature());
+    }
+
+    @Override
+    public Optional<Body> bodyOf(SerializedLambda lambda) {
+        MemberRef body = memberOf(lambda);
+        synchronized (lock) {
+            differences.checkLinks(List.of(body));
+            return differences
+                    .staleTarget(body)
+                    .findAny()
+                    .map(_ -> copies.bodyOf(
+                            loaded(lambda.getCapturingClass().replace('/', '.')),
+                            body,
+                            DirectMethodHandleDesc.Kind.valueOf(lambda.getImplMethodKind())));
+        }
+    }
+}

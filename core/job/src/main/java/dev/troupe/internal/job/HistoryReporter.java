@@ -1,0 +1,277 @@
+package dev.troupe.internal.job;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.troupe.internal.channel.Endpoint;
+import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.JobHistory;
+import dev.troupe.internal.wire.LeaseId;
+import dev.troupe.internal.wire.LedgerId;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.TaskOptions;
+import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToRecord;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.SequencedMap;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the job's recent {@link JobHistory}, and tells the ledger once a second what is new. So those who watch never
+ * reach the job, and what it did outlives it. Noting an attempt allocates nothing.
+ */
+final class HistoryReporter {
+    static final long EVERY_MS = 1000;
+    static final int SPANS = 1024;
+    static final int FAULTS = 20;
+
+    /** The first failures are often the cause of the rest, and stay. */
+    static final int FIRST_FAULTS = 5;
+
+    private static final long ANNOUNCE_EVERY_MS = 5000;
+    private static final int OUTPUT_CHARS = 16 * 1024;
+    private static final int EXPERIMENTS = 5;
+
+    private final EventLoop loop;
+    private final Endpoint endpoint;
+    private final JobPeers peers;
+    private final JobLeases leases;
+    private final TaskEventLog log;
+    private final Slot[] slots = new Slot[SPANS];
+    private final List<JobHistory.Fault> faults = new ArrayList<>();
+    private final StringBuilder output = new StringBuilder();
+    private final SequencedMap<Long, JobHistory.Experiment> experiments = new LinkedHashMap<>();
+    private final Set<Long> newExperiments = new LinkedHashSet<>();
+    private String name = "";
+    private long startedMs = -1;
+    private long submitted;
+    private long succeeded;
+    private long failed;
+    private long retried;
+    private long announced = -1;
+    private long announceAtMs;
+    private long runs;
+    private long runsTold;
+    private long queuedMs;
+    private long runMicros;
+    private @Nullable Failure lastDeath;
+    private boolean newFaults;
+    private boolean newOutput;
+    private boolean changed;
+    private long dueMs;
+
+    @SuppressWarnings("NullAway.Init") // A slot is filled as soon as it is made.
+    private static final class Slot {
+        RefId task;
+        NodeId node;
+        TaskOptions options;
+        String site;
+
+        @Nullable
+        LeaseId lease;
+
+        long heardMs;
+        long micros;
+        boolean failed;
+    }
+
+    HistoryReporter(EventLoop loop, Endpoint endpoint, JobPeers peers, JobLeases leases, TaskEventLog log) {
+        this.loop = loop;
+        this.endpoint = endpoint;
+        this.peers = peers;
+        this.leases = leases;
+        this.log = log;
+    }
+
+    /** The counts may differ from those that were last told. */
+    void changed() {
+        changed = true;
+    }
+
+    /** Returns a number that grows whenever a task is submitted, is retried or ends. */
+    long progress() {
+        return submitted + succeeded + failed + retried;
+    }
+
+    void note(JobTask task, TaskEventLog.Step step, @Nullable Object detail) {
+        changed = true;
+        log.note(task.id, step, detail);
+    }
+
+    void retried(JobTask task, String why) {
+        retried++;
+        note(task, TaskEventLog.Step.RETRIED, why);
+    }
+
+    void finished(JobTask task, @Nullable Failure failure) {
+        if (failure == null) {
+            succeeded += task.rebuilding ? 0 : 1;
+            note(task, TaskEventLog.Step.SUCCEEDED, null);
+        } else {
+            failed += task.rebuilding ? 0 : 1;
+            note(task, TaskEventLog.Step.FAILED, failure.message());
+            keepFault(task, failure);
+        }
+    }
+
+    void submitted(JobTask task) {
+        submitted++;
+        note(task, TaskEventLog.Step.SUBMITTED, task.invocation.site());
+        if (name.isEmpty()) {
+            name = WorkItem.shorten(task.invocation.site()).split(":", 2)[0];
+        }
+    }
+
+    void ran(Attempt attempt, long micros, boolean failed) {
+        JobTask task = attempt.task;
+        JobLease lease = attempt.lease;
+        int at = (int) (runs++ % SPANS);
+        Slot slot = slots[at];
+        if (slot == null) {
+            slot = new Slot();
+            slots[at] = slot;
+        }
+        slot.task = task.id;
+        slot.options = task.options;
+        slot.site = task.invocation.site();
+        slot.node = lease.node;
+        slot.lease = lease.width() == 1 ? lease.id : null;
+        slot.heardMs = loop.nowMs;
+        slot.micros = micros;
+        slot.failed = failed;
+        runMicros += micros;
+        queuedMs += Math.max(0, loop.nowMs - micros / 1000 - task.readyMs);
+        changed = true;
+    }
+
+    /** Leaves out what was cancelled, and the tasks that only pass on the failure of an argument. An actor's death is told once. */
+    private void keepFault(JobTask task, Failure failure) {
+        if (failure.kind() == Failure.Kind.CANCELLED
+                || failure.equals(lastDeath)
+                || Stream.concat(task.arguments.stream(), task.after.stream())
+                        .anyMatch(input -> failure.equals(input.outcome))) {
+            return;
+        }
+        lastDeath = failure.kind() == Failure.Kind.ACTOR_DIED ? failure : lastDeath;
+        if (faults.size() == FAULTS) {
+            faults.remove(FIRST_FAULTS);
+        }
+        faults.add(new JobHistory.Fault(
+                task.id,
+                cut(task.shortName(), 200),
+                loop.nowMs,
+                cut(failure.message(), 2000),
+                failure.cause() == null ? "" : failure.cause().trace()));
+        newFaults = true;
+    }
+
+    void printed(String lines) {
+        output.append(lines, Math.max(0, lines.length() - OUTPUT_CHARS), lines.length());
+        if (output.length() > 2 * OUTPUT_CHARS) {
+            output.delete(0, output.indexOf("\n", output.length() - OUTPUT_CHARS) + 1);
+        }
+        newOutput = true;
+        changed = true;
+    }
+
+    void show(JobHistory.Experiment experiment) {
+        experiments.put(experiment.number(), experiment);
+        newExperiments.add(experiment.number());
+        if (experiments.size() > EXPERIMENTS) {
+            newExperiments.remove(requireNonNull(experiments.pollFirstEntry()).getKey());
+        }
+        changed = true;
+    }
+
+    /** There is a new ledger, which has heard nothing. */
+    void resend() {
+        startedMs = startedMs < 0 ? loop.nowMs : startedMs;
+        runsTold = 0;
+        newFaults = true;
+        newOutput = true;
+        newExperiments.addAll(experiments.keySet());
+        changed = true;
+    }
+
+    void announce() {
+        announced = progress();
+        announceAtMs = loop.nowMs + ANNOUNCE_EVERY_MS;
+        peers.post(RecordId.of(peers.job), new ToRecord.Running());
+    }
+
+    void tick() {
+        if (loop.nowMs >= announceAtMs && announced != progress()) {
+            announce();
+        }
+        LedgerId ledger = endpoint.ledger();
+        if (loop.nowMs >= dueMs && ledger != null && !endpoint.isBackedUp(ledger)) {
+            report();
+        }
+    }
+
+    void report() {
+        if (!changed) {
+            return;
+        }
+        JobHistory news = new JobHistory(
+                name,
+                startedMs,
+                counts(),
+                newSpans(),
+                newFaults ? List.copyOf(faults) : List.of(),
+                newOutput ? output.toString() : "",
+                newExperiments.stream()
+                        .map(number -> requireNonNull(experiments.get(number)))
+                        .toList());
+        peers.tellLedger(new ToLedger.Progress(loop.nowMs, news));
+        runsTold = runs;
+        newFaults = false;
+        newOutput = false;
+        newExperiments.clear();
+        changed = false;
+        dueMs = loop.nowMs + EVERY_MS;
+    }
+
+    boolean busy() {
+        return (changed && endpoint.ledger() != null) || announced != progress();
+    }
+
+    private JobHistory.Counts counts() {
+        long running = 0;
+        long blocked = 0;
+        for (JobLease lease : leases.all()) {
+            int started = Math.min(lease.attempts.size(), lease.width());
+            running += lease.blocked ? 0 : started;
+            blocked += lease.blocked ? started : 0;
+        }
+        return new JobHistory.Counts(
+                submitted, succeeded, failed, retried, running, blocked, runs, queuedMs, runMicros);
+    }
+
+    private List<JobHistory.Span> newSpans() {
+        List<JobHistory.Span> spans = new ArrayList<>();
+        for (long i = Math.max(runsTold, runs - SPANS); i < runs; i++) {
+            Slot slot = slots[(int) (i % SPANS)];
+            spans.add(new JobHistory.Span(
+                    slot.task,
+                    cut(requireNonNullElse(slot.options.name(), WorkItem.shorten(slot.site)), 200),
+                    peers.nameOf(slot.node),
+                    slot.lease,
+                    slot.heardMs,
+                    slot.micros,
+                    slot.failed));
+        }
+        return spans;
+    }
+
+    private static String cut(String text, int chars) {
+        return text.length() <= chars ? text : text.substring(0, chars) + "...";
+    }
+}

@@ -1,0 +1,167 @@
+package dev.troupe.internal.process;
+
+import dev.troupe.internal.spi.Excerpt;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A program that leads a process group of its own. The group ends when the program does, or when this JVM does. */
+public final class OwnedProcess implements AutoCloseable {
+    /** Starts a program as the leader of a new process group. macOS has none, and there only descendants are ended. */
+    public static final Optional<String> SETSID = Stream.of("/usr/bin/setsid", "/bin/setsid")
+            .filter(path -> Files.isExecutable(Path.of(path)))
+            .findFirst();
+
+    /** What a shell exits with when it finds no such program. */
+    public static final int NOT_STARTED = 127;
+
+    private static final int TERMINATED = 128 + 15;
+    private static final long OWN_SIGNAL_WAIT_MS = 2_000;
+
+    private final Process process;
+    private boolean ended;
+    private volatile boolean lingers;
+
+    private OwnedProcess(Process process) {
+        this.process = process;
+    }
+
+    /**
+     * Starts the builder's command, which is looked for as a shell would: by the builder's own PATH and directory.
+     *
+     * @throws IOException with words for the user, if it cannot be started
+     */
+    public static OwnedProcess start(ProcessBuilder builder) throws IOException {
+        Locales.check(builder);
+        List<String> argv = List.copyOf(builder.command());
+        Path program = find(argv.getFirst(), builder);
+        builder.command(
+                SETSID.isPresent()
+                        ? Stream.concat(Stream.of(SETSID.get(), "--"), argv.stream())
+                                .toList()
+                        : Stream.concat(
+                                        Stream.of(program.toString()),
+                                        argv.stream().skip(1))
+                                .toList());
+        Process process = ProcessGroupReaper.start(builder);
+        PidFiles.add(process.pid());
+        return new OwnedProcess(process);
+    }
+
+    /** Returns whether this process could start the program. */
+    public static boolean isInstalled(String name) {
+        try {
+            var _ = find(name, new ProcessBuilder());
+            return true;
+        } catch (IOException _) {
+            return false;
+        }
+    }
+
+    private static Path find(String name, ProcessBuilder builder) throws IOException {
+        Path directory =
+                builder.directory() == null ? Path.of("") : builder.directory().toPath();
+        if (name.contains("/")) {
+            Path file = directory.resolve(name).toAbsolutePath();
+            if (!isProgram(file)) {
+                throw new IOException(
+                        Files.exists(file) ? name + " is not executable" : "there is no " + file.normalize());
+            }
+            return file;
+        }
+        return Stream.of(builder.environment()
+                        .getOrDefault("PATH", "/usr/bin:/bin")
+                        .split(":", -1))
+                .map(folder -> directory.resolve(folder).resolve(name).toAbsolutePath())
+                .filter(OwnedProcess::isProgram)
+                .findFirst()
+                .orElseThrow(() -> new IOException("there is no program '" + Excerpt.of(name) + "' on the PATH"
+                        + (isProgram(directory.resolve(name)) ? "; write ./" + name : "")));
+    }
+
+    private static boolean isProgram(Path file) {
+        return Files.isRegularFile(file) && Files.isExecutable(file);
+    }
+
+    public long pid() {
+        return process.pid();
+    }
+
+    public OutputStream input() {
+        return process.getOutputStream();
+    }
+
+    public InputStream output() {
+        return process.getInputStream();
+    }
+
+    public InputStream errors() {
+        return process.getErrorStream();
+    }
+
+    /** Signals the whole group, unless it has ended. The name has no {@code SIG}. */
+    public synchronized void signal(String name) {
+        if (!ended) {
+            ProcessGroupReaper.signal(process.pid(), name);
+        }
+    }
+
+    /** Waits for the program, ends what it has left running, and returns its code: 128 plus the signal if it died of one. */
+    public int await() throws InterruptedException {
+        int code = process.waitFor();
+        if (!lingers) {
+            kill();
+        }
+        return code;
+    }
+
+    /**
+     * Like {@link #await}, for an owner that would blame the program. Pre-emption sends SIGTERM to the owner too, perhaps
+     * a moment later, so the news of that signal is held back until the owner has had time to die of its own.
+     */
+    public int awaitUnlessPreempted() throws InterruptedException {
+        int code = await();
+        if (code == TERMINATED) {
+            Thread.sleep(OWN_SIGNAL_WAIT_MS);
+        }
+        return code;
+    }
+
+    /** Returns the words that follow its name in a sentence, if its node has killed it for want of memory. */
+    public Optional<String> whyKilled() {
+        return PidFiles.whyKilled(process.pid());
+    }
+
+    /** From now on the group outlives the program, until {@link #kill}. Returns whether the program still runs. */
+    public boolean linger() {
+        lingers = true;
+        return process.isAlive();
+    }
+
+    /** Kills the group. What it has written can still be read. */
+    public synchronized void kill() {
+        if (!ended) {
+            ended = true;
+            if (process.isAlive()) {
+                // These may have left the group, and the program may not have founded it yet.
+                List<ProcessHandle> family = process.descendants().toList();
+                process.toHandle().destroyForcibly();
+                family.forEach(ProcessHandle::destroyForcibly);
+            }
+            ProcessGroupReaper.end(process.pid());
+        }
+    }
+
+    /** Kills the group, and returns when the program has gone. */
+    @Override
+    public void close() {
+        kill();
+        process.onExit().join();
+        PidFiles.remove(process.pid());
+    }
+}

@@ -1,0 +1,108 @@
+package dev.troupe.internal.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A shell that signals process groups, which the JDK cannot do. It also kills those that are left when its input
+ * closes, as it does if this JVM is killed. It runs only while there is a group to look after.
+ */
+public final class ProcessGroupReaper {
+    private static final String SCRIPT = """
+            trap '' HUP INT PIPE TERM
+            groups=' '
+            while read -r verb group; do
+              case $verb in
+                watch) groups="$groups$group " ;;
+                end) kill -s KILL -- "-$group"; groups="${groups%% $group *} ${groups#* $group }" ;;
+                *) kill -s "$verb" -- "-$group" || kill -s "$verb" "$group" ;;
+              esac
+              echo
+            done
+            for group in $groups; do kill -s KILL -- "-$group"; done
+            """;
+
+    private static final Set<Long> GROUPS = new LinkedHashSet<>();
+    private static @Nullable Process shell;
+
+    private ProcessGroupReaper() {}
+
+    /** The shell comes first, so that the program is unwatched for as short a time as can be. */
+    static synchronized Process start(ProcessBuilder builder) throws IOException {
+        try {
+            Process running = shell();
+            Process process = builder.start();
+            GROUPS.add(process.pid());
+            tell(running, "watch", process.pid());
+            return process;
+        } finally {
+            dismissIfIdle();
+        }
+    }
+
+    static synchronized void signal(long group, String name) {
+        if (!name.matches("[A-Z][A-Z0-9]*")) {
+            throw new IllegalArgumentException("'" + name + "' is not the name of a signal");
+        }
+        order(name, group);
+    }
+
+    static synchronized void end(long group) {
+        order("end", group);
+        GROUPS.remove(group);
+        dismissIfIdle();
+    }
+
+    /** Kills every group, for a JVM that is about to kill its descendants, and so the shell. */
+    public static synchronized void endAll() {
+        List.copyOf(GROUPS).forEach(ProcessGroupReaper::end);
+    }
+
+    private static void order(String verb, long group) {
+        try {
+            if (GROUPS.contains(group)) {
+                tell(shell(), verb, group);
+            }
+        } catch (IOException e) {
+            // There is no room for another shell. The program itself is still killed through its handle.
+        }
+    }
+
+    private static Process shell() throws IOException {
+        if (shell != null && shell.isAlive()) {
+            return shell;
+        }
+        List<String> command = new ArrayList<>(OwnedProcess.SETSID.stream().toList());
+        command.addAll(List.of("/bin/sh", "-c", SCRIPT, "troupe-warden"));
+        Process started = new ProcessBuilder(command)
+                .redirectError(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        shell = started;
+        GROUPS.forEach(group -> tell(started, "watch", group));
+        return started;
+    }
+
+    /** Returns once the order has been carried out. */
+    private static void tell(Process running, String verb, long group) {
+        try {
+            running.getOutputStream().write((verb + " " + group + "\n").getBytes(UTF_8));
+            running.getOutputStream().flush();
+            var _ = running.getInputStream().read();
+        } catch (IOException e) {
+            // Someone has killed it. The next order starts another, which is told every group.
+        }
+    }
+
+    private static void dismissIfIdle() {
+        if (GROUPS.isEmpty() && shell != null) {
+            shell.destroyForcibly().onExit().join();
+            shell = null;
+        }
+    }
+}

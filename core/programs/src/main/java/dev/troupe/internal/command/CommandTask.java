@@ -1,0 +1,220 @@
+package dev.troupe.internal.command;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Blob;
+import dev.troupe.CommandFailedException;
+import dev.troupe.WorkerLostException;
+import dev.troupe.internal.codec.ValueCodec;
+import dev.troupe.internal.process.Locales;
+import dev.troupe.internal.process.OwnedProcess;
+import dev.troupe.internal.process.ScratchFolders;
+import dev.troupe.internal.process.StreamPump;
+import dev.troupe.internal.session.NodeLookup;
+import dev.troupe.internal.session.VariadicTask;
+import dev.troupe.internal.spi.Excerpt;
+import dev.troupe.internal.wire.ProcessReply;
+import dev.troupe.internal.wire.TaskOptions;
+import dev.troupe.internal.worker.WorkerMain;
+import java.io.File;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.lang.foreign.Arena;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The function of a command's task. Its arguments are the inputs, and its results what was printed and the outputs. */
+public final class CommandTask implements VariadicTask {
+    private static final int MOST_LOSSES = 100;
+    private static final int STDOUT_BYTES = 1 << 20;
+    private static final int STDERR_BYTES = 8 << 10;
+    private static final int STDERR_LINES_IN_MESSAGE = 20;
+
+    final List<String> argv;
+    final List<String> inputs;
+    final List<String> outputs;
+    final @Nullable String stdout;
+    final int ranks;
+
+    /** What each rank gets; null if there are none. */
+    final @Nullable TaskOptions perRank;
+
+    /** Set in the worker, and only if the command is cached. */
+    transient @Nullable NodeLookup lookup;
+
+    /** Where a running command's streams go. */
+    record Outlets(StreamPump.Sink out, StreamPump.Sink err) {}
+
+    /** How a command ended. The trouble follows the program's name in a sentence, and is null if it succeeded. */
+    record Ending(int code, @Nullable String trouble, boolean outOfMemory) {
+        Ending(int code, @Nullable String trouble) {
+            this(code, trouble, false);
+        }
+    }
+
+    CommandTask(CommandSpec spec, TaskOptions options) {
+        argv = spec.argv();
+        argv.forEach(argument -> Locales.requireUndamaged("the argument '" + Excerpt.of(argument) + "'", argument));
+        inputs = List.copyOf(spec.inputs().keySet());
+        outputs = spec.outputs();
+        stdout = spec.stdout();
+        ranks = spec.ranks();
+        perRank = ranks == 0 ? null : options;
+    }
+
+    @Override
+    public Object identity() {
+        return Stream.of(argv, inputs, outputs, List.of(Objects.toString(stdout, ""), Integer.toString(ranks)))
+                .map(words -> words.toArray(String[]::new))
+                .toArray(String[][]::new);
+    }
+
+    @Override
+    public VariadicTask cachedBy(NodeLookup cache) {
+        lookup = cache;
+        return this;
+    }
+
+    @Override
+    public Object call(List<@Nullable Object> arguments) throws IOException, InterruptedException {
+        List<Blob> contents = arguments.stream()
+                .map(each -> (Blob) requireNonNull(each, "an input is null"))
+                .toList();
+        for (int losses = 1; ; losses++) {
+            try {
+                return attempt(contents);
+            } catch (RankedAttempt.Lost lost) {
+                if (requireNonNull(perRank).retries() == 0 || losses >= MOST_LOSSES) {
+                    throw new WorkerLostException("it cannot run again: " + lost.getMessage());
+                }
+                System.err.println("troupe: the command starts again: " + lost.getMessage());
+            }
+        }
+    }
+
+    @SuppressWarnings("MustBeClosedChecker") // Whoever packs the results closes the arena.
+    private Perishable attempt(List<Blob> contents) throws IOException, InterruptedException, RankedAttempt.Lost {
+        Path scratch = Files.createTempDirectory(Files.createDirectories(WorkerMain.scratch()), "command");
+        Arena arena = Arena.ofShared();
+        Runnable release = () -> {
+            arena.close();
+            ScratchFolders.delete(scratch);
+        };
+        try {
+            return new Perishable(run(scratch, contents, arena), release);
+        } catch (Throwable e) {
+            release.run();
+            throw e;
+        }
+    }
+
+    private List<Object> run(Path scratch, List<Blob> contents, Arena arena)
+            throws IOException, InterruptedException, RankedAttempt.Lost {
+        StreamTail out = new StreamTail(STDOUT_BYTES);
+        StreamTail err = new StreamTail(STDERR_BYTES);
+        Map<String, Blob> written = new HashMap<>();
+        List<String> files =
+                outputs.stream().filter(name -> !name.equals(stdout)).toList();
+        Ending ending;
+        // It lies outside the program's folder, so that it may have the name of an input.
+        try (OutputStream redirected =
+                new FileOutputStream(scratch.resolve("stdout").toFile())) {
+            Outlets outlets =
+                    new Outlets(stdout == null ? both(out, System.out) : redirected::write, both(err, System.err));
+            ending = ranks == 0
+                    ? runHere(new CommandFolder(scratch.resolve("work")), contents, files, outlets, written, arena)
+                    : new RankedAttempt(this, outlets).run(contents, files, written);
+        }
+        if (stdout != null) {
+            written.put(stdout, ValueCodec.blobOf(scratch.resolve("stdout"), arena));
+        }
+        String trouble = ending.trouble() != null
+                ? ending.trouble()
+                : outputs.stream()
+                        .filter(name -> !written.containsKey(name))
+                        .findFirst()
+                        .map(name -> "did not write its output '" + name + "' as a file")
+                        .orElse(null);
+        if (trouble != null) {
+            // What ended a launch is a sentence of its own.
+            String subject = argv.getFirst() + (ranks > 0 && ending.trouble() != null ? ":" : "");
+            CommandFailedException failure = failure(subject, ending.code(), trouble, err.toString());
+            if (ending.outOfMemory()) {
+                failure.initCause(new OutOfMemoryError(trouble));
+            }
+            throw failure;
+        }
+        return Stream.<Object>concat(
+                        Stream.of(new Printed(out.toString(), err.toString())),
+                        outputs.stream().map(written::get))
+                .toList();
+    }
+
+    private static StreamPump.Sink both(StreamTail tail, PrintStream driver) {
+        return chunk -> {
+            tail.add(chunk);
+            driver.write(chunk, 0, chunk.length);
+        };
+    }
+
+    private Ending runHere(
+            CommandFolder folder,
+            List<Blob> contents,
+            List<String> files,
+            Outlets outlets,
+            Map<String, Blob> written,
+            Arena arena)
+            throws IOException, InterruptedException {
+        folder.fill(inputs, contents, files);
+        ProcessBuilder builder =
+                new ProcessBuilder(argv).directory(folder.path().toFile()).redirectInput(new File("/dev/null"));
+        builder.environment().put("PWD", folder.path().toString());
+        CommandKey key = new CommandKey(lookup, () -> ProgramFiles.partsOf(argv, folder.path(), builder.environment()));
+        key.starting();
+        OwnedProcess process;
+        try {
+            process = OwnedProcess.start(builder);
+        } catch (IOException e) {
+            return endingOf(new ProcessReply.Exit(OwnedProcess.NOT_STARTED, String.valueOf(e.getMessage())));
+        }
+        List<StreamPump> pumps =
+                List.of(new StreamPump(process.output(), outlets.out), new StreamPump(process.errors(), outlets.err));
+        try (process) {
+            int code = process.awaitUnlessPreempted();
+            for (StreamPump pump : pumps) {
+                pump.awaitEnd();
+            }
+            if (code == 0) {
+                key.succeeded();
+            }
+            written.putAll(folder.read(code == 0 ? files : List.of(), arena));
+            return process.whyKilled()
+                    .filter(_ -> code != 0)
+                    .map(why -> new Ending(code, why, true))
+                    .orElseGet(() -> endingOf(new ProcessReply.Exit(code, null)));
+        } finally {
+            pumps.forEach(StreamPump::abandon);
+        }
+    }
+
+    private static Ending endingOf(ProcessReply.Exit exit) {
+        return new Ending(exit.code(), exit.code() == 0 ? null : exit.predicate());
+    }
+
+    /** Words a failure. The trouble follows the program's name in a sentence. */
+    public static CommandFailedException failure(String program, int code, String trouble, String errors) {
+        List<String> lines = errors.lines().toList();
+        String end =
+                String.join("\n", lines.subList(Math.max(0, lines.size() - STDERR_LINES_IN_MESSAGE), lines.size()));
+        return new CommandFailedException(
+                program + " " + trouble + (end.isBlank() ? "" : ". Its standard error ends:\n" + end), code, errors);
+    }
+}

@@ -1,0 +1,276 @@
+package dev.troupe.internal.command;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.cache.EnvironmentKey;
+import dev.troupe.internal.cache.FileDigests;
+import dev.troupe.internal.cache.Uncacheable;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * What a command draws on at this node, as parts of a cache key: its environment, its program, the files and folders that
+ * its arguments name, the files that the scripts among those name in turn, and the {@link Installation} of each. No language is parsed. Every word that could
+ * name a file is taken to.
+ */
+final class ProgramFiles {
+    /** Starts the name of a part that says why the rest cannot be trusted. */
+    static final String UNKNOWN = "unknown: ";
+
+    private static final Pattern WORD = Pattern.compile("[^\\s'\"`;|&<>(){}\\[\\],=:$!]+");
+    private static final Pattern QUOTED = Pattern.compile("(?<=\")[^\"\\n]+(?=\")|(?<=')[^'\\n]+(?=')");
+    private static final String SUBSTITUTION = "\\$\\([^)\\n]*+\\)";
+    private static final Pattern REDIRECTION = Pattern.compile("(?<![-=])>>?[ \\t]*+(?:\"(?:" + SUBSTITUTION
+            + "|[^\"\\n])*+\"|'[^'\\n]*+'|" + SUBSTITUTION + "|[^\\s;|&)'\"])++");
+
+    /** Only with one of these can a relative name mean data outside the scratch folder. */
+    private static final Pattern LEAVES_FOLDER =
+            Pattern.compile("\\$\\{?0|\\b(cd|pushd|chdir|setwd|BASH_SOURCE|__file__|__FILE__|__dirname)\\b");
+
+    private static final Pattern CHANGE_OF_FOLDER = Pattern.compile("\\bcd\\s+[^\\s;|&]+");
+    private static final Pattern VARIABLE = Pattern.compile("\\$\\{?(\\w+)}?|(?<![^\\s=\"'])~(?=/)");
+    private static final Pattern SCRIPT =
+            Pattern.compile("(?i).*\\.(sh|bash|zsh|py|pl|pm|rb|r|jl|js|mjs|ts|lua|tcl|awk|sed|php|java|groovy|jar|mk)");
+    private static final Pattern NO_FILES = Pattern.compile("/(proc|sys|dev)/.*");
+
+    private static final Set<String> NO_DATA = Set.of("/", "/tmp", "/var/tmp", "/proc", "/sys", "/dev");
+
+    private static final List<String> MODULE_PATHS = List.of("PYTHONPATH", "PERL5LIB", "RUBYLIB", "NODE_PATH");
+
+    private static final int FOLDERS_DEEP = 3;
+    private static final int MOST_SCRIPT_BYTES = 1 << 20;
+
+    private final Path folder;
+    private final Map<String, String> env;
+    private final Map<String, String> parts = new TreeMap<>();
+    private final Installation installation;
+    private final Set<String> words = new HashSet<>();
+    private final Set<File> seen = new HashSet<>();
+    private final Deque<File> scripts = new ArrayDeque<>();
+
+    private ProgramFiles(Path folder, Map<String, String> env) {
+        this.folder = folder;
+        this.env = env;
+        installation = new Installation(env, parts);
+    }
+
+    /** The folder must have the command's inputs. */
+    static Map<String, String> partsOf(List<String> argv, Path folder, Map<String, String> env) {
+        try {
+            return new ProgramFiles(folder, env).survey(argv);
+        } catch (Uncacheable e) {
+            return Map.of(UNKNOWN + e.getMessage(), "");
+        } catch (IOException | UncheckedIOException | InvalidPathException e) {
+            return Map.of(UNKNOWN + "a file that it names cannot be read: " + e, "");
+        }
+    }
+
+    private Map<String, String> survey(List<String> argv) throws IOException {
+        List<String> named = new ArrayList<>(argv);
+        List<String> read = new ArrayList<>(argv);
+        for (String argument : argv) {
+            named.addAll(wordsOf(argument));
+            read.addAll(wordsOf(CHANGE_OF_FOLDER.matcher(argument).replaceAll("")));
+        }
+        look(named, folder.toFile(), String.join(" ", argv), "");
+        for (String word : read) {
+            addFolder(new File(word.replaceFirst("(?s)/[^/]*[*?].*", "")));
+        }
+        addUnnamed(String.join("\n", argv), "its command line");
+        while (!scripts.isEmpty()) {
+            File script = scripts.remove();
+            String text = new String(Files.readAllBytes(script.toPath()), UTF_8);
+            File real = script.getCanonicalFile();
+            if (!ScriptText.isInstalled(real)) {
+                addUnnamed(text, "the script " + script.getName());
+            }
+            look(
+                    wordsOf(text),
+                    requireNonNull(real.getParentFile()),
+                    text,
+                    real.getName().replaceFirst(".*(\\..*)|.*", "$1"));
+        }
+        // A command has a PWD of its own, and `_` is a word in too many languages.
+        words.removeAll(Set.of("PWD", "_"));
+        parts.putAll(EnvironmentKey.select(EnvironmentKey.partsOf(env), words, true));
+        return parts;
+    }
+
+    private void addUnnamed(String text, String where) throws IOException {
+        ScriptText.refuseServers(text, where);
+        String read = REDIRECTION
+                .matcher(CHANGE_OF_FOLDER.matcher(text).replaceAll(""))
+                .replaceAll(" ");
+        for (File each : ScriptText.foldersIn(expand(read, "$"))) {
+            addFolder(each);
+        }
+    }
+
+    private String expand(String text, String unknown) {
+        return VARIABLE.matcher(text)
+                .replaceAll(variable -> Matcher.quoteReplacement(
+                        env.getOrDefault(variable.group(1) == null ? "HOME" : variable.group(1), unknown)));
+    }
+
+    /** Leaves out what a shell would only write to. */
+    private List<String> wordsOf(String text) {
+        WORD.matcher(text).results().forEach(word -> words.add(word.group()));
+        String read = expand(REDIRECTION.matcher(text).replaceAll(" "), " ");
+        return Stream.of(WORD, QUOTED)
+                .flatMap(pattern -> pattern.matcher(read).results())
+                .map(MatchResult::group)
+                .distinct()
+                .toList();
+    }
+
+    /**
+     * Looks for each word as a path, on the PATH, and as a script or a module in any folder that is in sight.
+     *
+     * @param ending that of the script that has the words, which most languages leave out of a module's name
+     */
+    private void look(List<String> named, File beside, String text, String ending) throws IOException {
+        boolean dataToo = LEAVES_FOLDER.matcher(text).find();
+        Set<File> folders = new LinkedHashSet<>(List.of(folder.toFile(), beside));
+        for (String variable : MODULE_PATHS) {
+            folders.addAll(foldersIn(variable, ""));
+        }
+        addNamedWithin(folders, named);
+        named.stream()
+                .filter(word -> word.startsWith("/") && word.length() > 1)
+                .map(File::new)
+                .filter(File::isDirectory)
+                .forEach(folders::add);
+        List<File> path = foldersIn("PATH", "/usr/bin:/bin");
+        for (String word : named) {
+            if (word.startsWith("/")) {
+                add(new File(word), true);
+            } else if (!word.contains("/")) {
+                for (File each : path) {
+                    File program = new File(each, word);
+                    if (add(program, false) && program.canExecute()) {
+                        break;
+                    }
+                }
+            }
+            for (File each : folders) {
+                add(new File(each, word), dataToo || each.equals(folder.toFile()));
+                addModule(each, word);
+                if (!ending.isEmpty()) {
+                    add(new File(each, word + (ending.equals(".pl") ? ".pm" : ending)), false);
+                    add(new File(each, word.replaceFirst("\\..*", "") + ending), false);
+                    add(new File(each, word + "/index" + ending), false);
+                }
+            }
+        }
+    }
+
+    /** A script may name a folder and a file in it by separate words, as in {@code from models import net}. */
+    private void addNamedWithin(Set<File> folders, List<String> named) {
+        List<File> last = List.copyOf(folders);
+        for (int depth = 0; depth < FOLDERS_DEEP; depth++) {
+            List<File> next = new ArrayList<>();
+            for (File parent : last) {
+                for (String word : named) {
+                    File child = new File(parent, word);
+                    if ((depth == 0 || !word.contains("..")) && child.isDirectory()) {
+                        Path path = child.toPath().normalize();
+                        // What lies around the scratch folder is not the command's.
+                        if ((path.startsWith(folder) || !parent.toPath().startsWith(folder))
+                                && folders.add(path.toFile())) {
+                            next.add(path.toFile());
+                        }
+                    }
+                }
+            }
+            last = next;
+        }
+    }
+
+    private List<File> foldersIn(String variable, String otherwise) {
+        return Stream.of(env.getOrDefault(variable, otherwise).split(":", -1))
+                .map(each -> each.startsWith("/") ? new File(each) : new File(folder.toFile(), each))
+                .toList();
+    }
+
+    /** Python names a file without its ending, and a folder of them by dots. */
+    private void addModule(File base, String word) throws IOException {
+        if (!word.matches("\\.?\\w+(\\.\\w+)*")) {
+            return;
+        }
+        File module = base;
+        for (String step : word.replaceFirst("^\\.", "").split("\\.", -1)) {
+            module = new File(module, step);
+            add(new File(module + ".py"), false);
+            if (add(new File(module, "__init__.py"), false)) {
+                for (File member : requireNonNull(module.listFiles())) {
+                    add(member.isDirectory() ? new File(member, "__init__.py") : member, false);
+                }
+            }
+        }
+    }
+
+    /** Returns whether the file exists, and counts. */
+    private boolean add(File file, boolean dataToo) throws IOException {
+        if (!file.isFile() || NO_FILES.matcher(file.getPath()).matches()) {
+            return false;
+        }
+        if (!dataToo && !file.canExecute() && !SCRIPT.matcher(file.getName()).matches()) {
+            return false;
+        }
+        Path path = file.toPath().normalize();
+        if (seen.add(path.toFile())) {
+            // The inputs are in the key already.
+            if (!path.startsWith(folder)) {
+                parts.put("the file " + path, FileDigests.of(file));
+                installation.add(path.toFile());
+            }
+            if (file.length() <= MOST_SCRIPT_BYTES && file.canRead() && isScript(file, path.startsWith(folder))) {
+                scripts.add(file);
+            }
+        }
+        return true;
+    }
+
+    /** An input with no ending is most often data, and all inputs are executable. */
+    private static boolean isScript(File file, boolean input) throws IOException {
+        try (InputStream content = Files.newInputStream(file.toPath())) {
+            String start = new String(content.readNBytes(256), UTF_8);
+            return start.startsWith("#!")
+                    || (!start.contains("\0")
+                            && (SCRIPT.matcher(file.getName()).matches()
+                                    || (!input && !file.getName().contains("."))));
+        }
+    }
+
+    private void addFolder(File named) throws IOException {
+        if (!named.isAbsolute() || !named.isDirectory() || !seen.add(named)) {
+            return;
+        }
+        Path top = named.toPath().normalize();
+        if (top.startsWith(folder)
+                || NO_DATA.contains(top.toString())
+                || NO_FILES.matcher(top.toString()).matches()) {
+            return;
+        }
+        parts.put("the folder " + top, FileDigests.ofFolder(top));
+    }
+}

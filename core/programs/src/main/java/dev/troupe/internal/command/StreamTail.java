@@ -1,0 +1,31 @@
+package dev.troupe.internal.command;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+
+/** The end of a stream of any length. Safe for any thread. */
+public final class StreamTail {
+    private final int mostBytes;
+    private final ByteArrayOutputStream kept = new ByteArrayOutputStream();
+
+    public StreamTail(int mostBytes) {
+        this.mostBytes = mostBytes;
+    }
+
+    public synchronized void add(byte[] bytes) {
+        kept.writeBytes(bytes);
+        if (kept.size() > 2 * mostBytes) {
+            byte[] all = kept.toByteArray();
+            kept.reset();
+            kept.write(all, all.length - mostBytes, mostBytes);
+        }
+    }
+
+    @Override
+    public synchronized String toString() {
+        byte[] all = kept.toByteArray();
+        int from = Math.max(0, all.length - mostBytes);
+        return new String(all, from, all.length - from, UTF_8);
+    }
+}

@@ -1,0 +1,218 @@
+package dev.troupe.internal.program;
+
+import dev.troupe.internal.spi.Excerpt;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Copies the folders that a program's reports name, and lets a report pass only once its copy is known to be of its iteration.
+ *
+ * <p>That is known at once if the program has done nothing since the report, and has not kept that in a buffer while it saved
+ * again. A report that may have come late is believed only
+ * of a folder that no other report names, so it waits for the next report, or for the program's end.
+ */
+final class CheckpointCopier {
+    private static final String NEW_FOLDERS = ", or save each checkpoint to a new folder and keep it";
+    private static final String REMEDY = "; print and flush each report straight to standard output" + NEW_FOLDERS;
+
+    /** How a report came out of the program. */
+    enum Arrival {
+        /** With more behind it, or a buffer's worth before it. */
+        CROWDED,
+        /** By itself, though perhaps from a buffer. */
+        ALONE,
+        /** With the line's end as a write of its own, as from Python's unbuffered print. A buffer would have joined the two. */
+        UNBUFFERED
+    }
+
+    /** A report that may be passed on, with the copy of its checkpoint. */
+    record Iteration(Map<String, Double> metrics, @Nullable Path checkpoint) {}
+
+    /** The trial must fail. The message follows the program's name. */
+    static final class Unsound extends Exception {
+        private static final long serialVersionUID = 1;
+
+        Unsound(String message) {
+            super(message);
+        }
+    }
+
+    private record Doubted(Iteration iteration, String name, Path folder, String why) {}
+
+    private record Stamp(boolean isFolder, FileTime changed, long size, Object inode) {}
+
+    private final Path working;
+    private final Path scratch;
+    private final CheckpointGuard witness;
+    private final SaveWatcher saves;
+    private final Set<Path> named = new HashSet<>();
+    private final Set<Path> namedWhileEmpty = new HashSet<>();
+    private @Nullable Doubted doubted;
+    private int copies;
+
+    CheckpointCopier(Path working, Path scratch, CheckpointGuard witness, SaveWatcher saves) {
+        this.working = working;
+        this.scratch = scratch;
+        this.witness = witness;
+        this.saves = saves;
+    }
+
+    /**
+     * Takes a report while the program is held, and returns those that may now pass.
+     *
+     * @param later the reports that were read with it, and follow it
+     */
+    List<Iteration> take(ReportParser.Report report, List<ReportParser.Report> later, Arrival arrival)
+            throws Unsound, InterruptedException {
+        List<Iteration> ready = new ArrayList<>();
+        String name = report.checkpoint();
+        Doubted earlier = doubted;
+        doubted = null;
+        if (earlier != null) {
+            if (name != null && folderOf(name).equals(earlier.folder)) {
+                throw reused(earlier.name, earlier.why);
+            }
+            ready.add(earlier.iteration);
+        }
+        if (name == null) {
+            saves.reported();
+            ready.add(new Iteration(report.metrics(), null));
+            return ready;
+        }
+        try {
+            copy(report, name, later, arrival).ifPresent(ready::add);
+        } catch (NoSuchFileException e) {
+            throw changed(name);
+        } catch (UncheckedIOException e) {
+            throw e.getCause() instanceof NoSuchFileException ? changed(name) : uncopied(name, e);
+        } catch (IOException e) {
+            throw uncopied(name, e);
+        }
+        return ready;
+    }
+
+    /** Returns the report that still waits. A program that has failed may have done so in the middle of rewriting its folder. */
+    Optional<Iteration> finish(boolean succeeded) {
+        return Optional.ofNullable(doubted)
+                .map(last -> succeeded ? last.iteration : new Iteration(last.iteration.metrics, null));
+    }
+
+    private Optional<Iteration> copy(
+            ReportParser.Report report, String name, List<ReportParser.Report> later, Arrival arrival)
+            throws Unsound, IOException, InterruptedException {
+        witness.awaitStop();
+        saves.reported();
+        boolean alone = arrival != Arrival.CROWDED;
+        Path folder = folderOf(name);
+        if (name.indexOf('\0') >= 0 || !Files.isDirectory(folder)) {
+            throw new Unsound(about(name) + ", which is not a folder"
+                    + witness.doubt(alone, working, FileTime.fromMillis(0))
+                            .map(why -> ", or is one no more: " + why + REMEDY)
+                            .orElse("; finish the folder before the report"));
+        }
+        Optional<String> unfinished = witness.unfinishedIn(folder);
+        Map<Path, Stamp> before = stamps(folder);
+        FileTime changed = before.values().stream()
+                .map(Stamp::changed)
+                .max(Comparator.naturalOrder())
+                .orElseThrow();
+        Optional<String> doubt = witness.doubt(alone, folder, changed).map(why -> why + REMEDY);
+        Optional<String> uneven = saves.doubt(folder);
+        if (doubt.isEmpty() && arrival != Arrival.UNBUFFERED && !witness.isShellsReport()) {
+            doubt = uneven.map(why -> "a report may have waited in a buffer, as " + why + NEW_FOLDERS);
+        }
+        boolean fresh = named.add(folder);
+        if (doubt.isPresent() && (!fresh || names(later, folder))) {
+            throw reused(name, doubt.get());
+        } else if (doubt.isPresent()
+                && witness.lastWrite(folder)
+                        .filter(time -> changed.compareTo(time) > 0)
+                        .isPresent()) {
+            throw changed(name);
+        } else if (unfinished.isPresent()) {
+            throw new Unsound(about(name) + " while it had " + unfinished.get() + " there open for writing"
+                    + doubt.map(why -> ": " + why).orElse("; close the file before the report"));
+        }
+        requireSavedFirst(name, folder, before);
+        Path copy = scratch.resolve("checkpoint-" + copies++);
+        for (Map.Entry<Path, Stamp> each : before.entrySet()) {
+            Path target = copy.resolve(folder.relativize(each.getKey()));
+            var _ = each.getValue().isFolder ? Files.createDirectories(target) : Files.copy(each.getKey(), target);
+        }
+        if (!stamps(folder).equals(before)) {
+            throw changed(name);
+        }
+        Iteration iteration = new Iteration(report.metrics(), copy);
+        doubted = doubt.map(why -> new Doubted(iteration, name, folder, why)).orElse(null);
+        return doubted == null ? Optional.of(iteration) : Optional.empty();
+    }
+
+    /** A program that reports first and saves afterwards would have each checkpoint stored one iteration late. */
+    private void requireSavedFirst(String name, Path folder, Map<Path, Stamp> content) throws Unsound {
+        if (content.values().stream().allMatch(Stamp::isFolder)) {
+            namedWhileEmpty.add(folder);
+        } else if (namedWhileEmpty.contains(folder)) {
+            throw new Unsound(about(name) + " before it had saved anything there; save first, and then report");
+        }
+    }
+
+    private Path folderOf(String name) {
+        return working.resolve(name.replace('\0', '?')).normalize();
+    }
+
+    private boolean names(List<ReportParser.Report> reports, Path folder) {
+        return reports.stream()
+                .map(ReportParser.Report::checkpoint)
+                .anyMatch(name -> name != null && folderOf(name).equals(folder));
+    }
+
+    /** Links are followed, as their targets do not travel. A program cannot set the time of a change, unlike that of a write. */
+    private static Map<Path, Stamp> stamps(Path folder) throws IOException {
+        Map<Path, Stamp> stamps = new LinkedHashMap<>();
+        try (Stream<Path> walk = Files.walk(folder, FileVisitOption.FOLLOW_LINKS)) {
+            for (Path path : walk.sorted().toList()) {
+                if (path.equals(folder) || Files.isRegularFile(path) || Files.isDirectory(path)) {
+                    stamps.put(
+                            path,
+                            new Stamp(
+                                    Files.isDirectory(path),
+                                    (FileTime) Files.getAttribute(path, "unix:ctime"),
+                                    Files.size(path),
+                                    Files.getAttribute(path, "unix:ino")));
+                }
+            }
+        }
+        return stamps;
+    }
+
+    private static String about(String name) {
+        return "named the checkpoint '" + Excerpt.of(name) + "'";
+    }
+
+    private static Unsound reused(String name, String why) {
+        return new Unsound(about(name) + " in several reports, and it may hold a later iteration: " + why);
+    }
+
+    private static Unsound changed(String name) {
+        return new Unsound(about(name) + ", and changed it before it was copied, as it could not be held" + REMEDY);
+    }
+
+    private static Unsound uncopied(String name, Exception why) {
+        return new Unsound(about(name) + ", which cannot be copied: " + why);
+    }
+}

@@ -1,0 +1,118 @@
+package dev.troupe.internal.program;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** What {@code /proc} says of a process. Where it says nothing, as of one that has ended, the answer is empty or false. */
+final class ProcessStatus {
+    /** The numbers of write and writev. */
+    private static final Set<String> WRITES =
+            System.getProperty("os.arch").equals("amd64") ? Set.of("1", "20") : Set.of("64", "66");
+
+    private ProcessStatus() {}
+
+    /** Returns whether it is stopped, or will be before it runs again. */
+    static boolean isStopping(long pid) {
+        String status = text(pid, "status");
+        String pending = field(status, "ShdPnd");
+        return field(status, "State").startsWith("T")
+                || (!pending.isEmpty() && (Long.parseUnsignedLong(pending, 16) & (1L << (Libc.SIGSTOP - 1))) != 0);
+    }
+
+    /** Returns whether any of its threads may still run. */
+    static boolean isRunning(long pid) {
+        return names(pid, "task").stream()
+                .anyMatch(thread ->
+                        field(text(pid, "task/" + thread + "/status"), "State").matches("[RSD].*"));
+    }
+
+    /** Returns a process, and then its descendants. */
+    static List<Long> family(long pid) {
+        return ProcessHandle.of(pid).stream()
+                .flatMap(process -> Stream.concat(Stream.of(process), process.descendants()))
+                .map(ProcessHandle::pid)
+                .toList();
+    }
+
+    static long groupOf(long pid) {
+        String stat = text(pid, "stat");
+        String[] fields = stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1);
+        return fields.length > 2 ? Long.parseLong(fields[2]) : 0;
+    }
+
+    /** Returns the thread that runs {@code main} in a JVM, whose first thread starts it and then only waits. */
+    static Optional<Long> javaMainThread(long pid) {
+        return names(pid, "task").stream()
+                .map(Long::valueOf)
+                .filter(thread ->
+                        thread != pid && text(pid, "task/" + thread + "/comm").equals("java\n"))
+                .min(Comparator.naturalOrder());
+    }
+
+    /** Returns whether one of its threads has stopped at the end of a write to this file. */
+    static boolean isStoppedAtWrite(long pid, String file) {
+        return isStopping(pid)
+                && names(pid, "task").stream()
+                        .map(thread -> text(pid, "task/" + thread + "/syscall").split(" ", -1))
+                        .filter(call -> call.length > 3 && WRITES.contains(call[0]))
+                        .anyMatch(call ->
+                                target(pid, Long.decode(call[1]).toString()).equals(file));
+    }
+
+    static List<String> names(long pid, String folder) {
+        String[] names = new File("/proc/" + pid + "/" + folder).list();
+        return names == null ? List.of() : List.of(names);
+    }
+
+    /** Returns what a descriptor has open: a path, or a name such as {@code pipe:[7]}. */
+    static String target(long pid, String descriptor) {
+        return link(pid, "fd/" + descriptor);
+    }
+
+    /** Returns the name of the file that it runs. */
+    static String program(long pid) {
+        return new File(link(pid, "exe")).getName();
+    }
+
+    private static String link(long pid, String name) {
+        try {
+            return Files.readSymbolicLink(Path.of("/proc/" + pid + "/" + name)).toString();
+        } catch (IOException gone) {
+            return "";
+        }
+    }
+
+    /** Returns whether a descriptor is open for writing, and not as a log is, to append. */
+    static boolean overwrites(long pid, String descriptor) {
+        String octal = field(text(pid, "fdinfo/" + descriptor), "flags");
+        int flags = octal.isEmpty() ? 0 : Integer.parseInt(octal, 8);
+        return (flags & Libc.O_ACCMODE) != Libc.O_RDONLY && (flags & Libc.O_APPEND) == 0;
+    }
+
+    private static String field(String text, String name) {
+        return text.lines()
+                .filter(line -> line.startsWith(name + ":"))
+                .map(line -> line.substring(name.length() + 1).strip())
+                .findFirst()
+                .orElse("");
+    }
+
+    private static String text(long pid, String file) {
+        try (InputStream in = new FileInputStream("/proc/" + pid + "/" + file)) {
+            return new String(in.readAllBytes(), ISO_8859_1);
+        } catch (IOException gone) {
+            return "";
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package dev.troupe.internal.program;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import dev.troupe.internal.spi.Excerpt;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Picks the reports out of a program's lines, and remembers what came nearest to being one. */
+final class ReportParser {
+    private static final String CHECKPOINT = "checkpoint";
+    private static final int MOST_NAMES = 50;
+
+    // Python writes NaN and Infinity.
+    private static final JsonFactory JSON = JsonFactory.builder()
+            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+            .enable(JsonReadFeature.ALLOW_LEADING_DECIMAL_POINT_FOR_NUMBERS)
+            .enable(JsonReadFeature.ALLOW_TRAILING_DECIMAL_POINT_FOR_NUMBERS)
+            .enable(JsonReadFeature.ALLOW_LEADING_PLUS_SIGN_FOR_NUMBERS)
+            .build();
+
+    /** How C, shells and others write what JSON lacks, as a field's value. */
+    private static final Pattern NOT_FINITE =
+            Pattern.compile("(?i)(\"\\s*:\\s*)(\"?)(?:[-+]?(nan)|\\+?(-?)inf(?:inity)?)\\2(?=\\s*[,}])");
+
+    record Report(Map<String, Double> metrics, @Nullable String checkpoint) {}
+
+    private final String metric;
+    private final Set<String> otherNames = new LinkedHashSet<>();
+    private @Nullable String nearMiss;
+    private final Pattern blank;
+
+    /** A line since the last report in which the metric has no value. */
+    private @Nullable String lastBlank;
+
+    ReportParser(String metric) {
+        this.metric = metric;
+        blank = Pattern.compile("\\s*\\{(?:[^{]*,)?\\s*\"" + Pattern.quote(metric) + "\"\\s*:\\s*(?:null\\s*)?[,}]");
+    }
+
+    /** Returns the line's report, if it is a JSON object in which the metric is a number. */
+    synchronized Optional<Report> read(String line) {
+        Optional<Report> object = parse(line);
+        if (object.filter(report -> report.metrics.containsKey(metric)).isPresent()) {
+            lastBlank = null;
+            return object;
+        }
+        if (blank.matcher(line).lookingAt()) {
+            lastBlank = Excerpt.of(line.strip());
+        }
+        object.ifPresent(report -> report.metrics.keySet().stream()
+                .takeWhile(_ -> otherNames.size() < MOST_NAMES)
+                .forEach(name -> otherNames.add(Excerpt.of(name))));
+        if (line.contains('"' + metric + '"') || line.contains("'" + metric + "'")) {
+            nearMiss = Excerpt.of(line.strip());
+        }
+        return Optional.empty();
+    }
+
+    private static Optional<Report> parse(String line) {
+        if (!line.stripLeading().startsWith("{")) {
+            return Optional.empty();
+        }
+        Map<String, Double> metrics = new LinkedHashMap<>();
+        String checkpoint = null;
+        try (JsonParser parser = JSON.createParser(NOT_FINITE.matcher(line).replaceAll(ReportParser::asPython))) {
+            parser.nextToken();
+            while (parser.nextToken() == JsonToken.FIELD_NAME) {
+                String name = parser.currentName();
+                JsonToken value = parser.nextToken();
+                if (value.isNumeric()) {
+                    metrics.put(name, parser.getDoubleValue());
+                } else if (value == JsonToken.VALUE_STRING && name.equals(CHECKPOINT)) {
+                    checkpoint = parser.getText().isEmpty() ? null : parser.getText();
+                }
+                parser.skipChildren();
+            }
+            return parser.nextToken() == null ? Optional.of(new Report(metrics, checkpoint)) : Optional.empty();
+        } catch (IOException notJson) {
+            return Optional.empty();
+        }
+    }
+
+    private static String asPython(MatchResult field) {
+        return field.group(1) + (field.group(3) != null ? "NaN" : field.group(4) + "Infinity");
+    }
+
+    /** Says that the last value is missing, as when JavaScript writes NaN, so that an earlier one is not taken for it. */
+    synchronized Optional<String> whyUnfinished() {
+        return Optional.ofNullable(lastBlank)
+                .map(line -> "ended with no number for " + metric + ", in " + line
+                        + "; leave the metric out of a line that has no value for it");
+    }
+
+    /** Says that there was no report, in words that follow the program's name. */
+    synchronized String whyNone() {
+        String never =
+                "never reported " + metric + (otherNames.isEmpty() ? "" : ", only " + String.join(", ", otherNames));
+        if (nearMiss == null && !otherNames.isEmpty()) {
+            return never;
+        }
+        return never + "; a report is a line of JSON on standard output, such as {\"" + metric + "\": 0.5}"
+                + (nearMiss == null ? "" : ", unlike " + nearMiss);
+    }
+}

@@ -1,0 +1,133 @@
+package dev.troupe.internal.program;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Has the kernel stop a program at the end of each write to a FIFO. A brake is an inotify instance that watches the FIFO, and
+ * whose signal is SIGSTOP. That is sent within the write, so however late the reader is, the thread that gets it goes no
+ * further. The FIFO's own signal would come in the middle of a long write and cut it short, which unbuffered Python does not
+ * notice.
+ *
+ * <p>A signal for a group goes to the first thread of each process. So writers in other groups, as under timeout or torchrun,
+ * and the main threads of JVMs are looked for now and then, and get brakes of their own. One thread at a time may use it.
+ */
+final class StopOnWrite {
+    /** A user has 128 inotify instances by default. */
+    private static final int MOST = 4;
+
+    private static final long LEAST_SCAN_NANOS = 20_000_000;
+    private static final long MOST_SCAN_NANOS = 1_000_000_000;
+    private static final int EVENT_BYTES = 256;
+    private static final int THREAD = 0;
+    private static final int GROUP = 2;
+
+    /** Stops a thread or a group, to which the process belongs. */
+    private record Brake(int events, int kind, long owner, long process) {}
+
+    private final Path fifo;
+    private final long leader;
+    private final Arena arena = Arena.ofAuto();
+    private final MemorySegment name;
+    private final MemorySegment buffer = arena.allocate(EVENT_BYTES, Long.BYTES);
+    private final List<Brake> brakes = new ArrayList<>();
+    private final long beganNanos = System.nanoTime();
+    private long nextScanNanos;
+
+    /** Brakes the leader's group, unless inotify has no room. */
+    StopOnWrite(Path fifo, long leader) {
+        this.fifo = fifo;
+        this.leader = leader;
+        name = arena.allocateFrom(fifo.toString());
+        add(GROUP, leader, leader);
+    }
+
+    private void add(int kind, long owner, long process) {
+        if (brakes.size() == MOST || brakes.stream().anyMatch(brake -> brake.kind == kind && brake.owner == owner)) {
+            return;
+        }
+        int events = Libc.INOTIFY_INIT.call(Libc.O_NONBLOCK | Libc.O_CLOEXEC);
+        buffer.setAtIndex(JAVA_INT, 0, kind);
+        buffer.setAtIndex(JAVA_INT, 1, (int) owner);
+        if (Libc.FCNTL.call(events, Libc.F_SETOWN_EX, buffer.address()) < 0
+                || Libc.FCNTL.call(events, Libc.F_SETSIG, (long) Libc.SIGSTOP) < 0
+                || Libc.FCNTL.call(events, Libc.F_SETFL, (long) (Libc.O_NONBLOCK | Libc.O_ASYNC)) < 0
+                || Libc.INOTIFY_ADD_WATCH.call(events, name, Libc.IN_MODIFY) < 0) {
+            Libc.CLOSE.call(events);
+        } else {
+            brakes.add(new Brake(events, kind, owner, process));
+        }
+    }
+
+    /** Looks for new writers if that is due, ever less often, and returns in how many milliseconds it is due again. */
+    int scan() {
+        long ageNanos = System.nanoTime() - beganNanos;
+        if (ageNanos >= nextScanNanos) {
+            nextScanNanos = ageNanos + Math.clamp(ageNanos / 10, LEAST_SCAN_NANOS, MOST_SCAN_NANOS);
+            List<Long> family = ProcessStatus.family(leader);
+            for (Brake brake : List.copyOf(brakes)) {
+                if (brake.owner != leader && !family.contains(brake.process)) {
+                    remove(brake);
+                }
+            }
+            for (long pid : family) {
+                if (ProcessStatus.target(pid, "1").equals(fifo.toString())) {
+                    long group = ProcessStatus.groupOf(pid);
+                    if (family.contains(group)) {
+                        add(GROUP, group, group);
+                    }
+                    if (hold(pid)) {
+                        ProcessStatus.javaMainThread(pid).ifPresent(thread -> add(THREAD, thread, pid));
+                    }
+                }
+            }
+        }
+        return (int) ((nextScanNanos - ageNanos) / 1_000_000) + 1;
+    }
+
+    boolean hold(long pid) {
+        long group = ProcessStatus.groupOf(pid);
+        return brakes.stream().anyMatch(brake -> brake.kind == GROUP && brake.owner == group);
+    }
+
+    /** Returns whether there was a write since the last call. An event that stayed queued would swallow the next signal. */
+    boolean haveEngaged() {
+        boolean engaged = false;
+        for (Brake brake : brakes) {
+            engaged |= Libc.READ.call(brake.events, buffer, (long) EVENT_BYTES) > 0;
+        }
+        return engaged;
+    }
+
+    /** An event is queued just before its signal is sent, so a release may have come too early. */
+    boolean areStuck() {
+        return brakes.stream().anyMatch(brake -> ProcessStatus.isStopping(brake.process));
+    }
+
+    /** The leader's group is last, as it is likeliest to only wait: one that is let go may write, and stop the others, at once. */
+    void release() {
+        brakes.reversed().forEach(StopOnWrite::release);
+    }
+
+    /** A thread goes on with its group. A second signal could undo the stop at its next write. */
+    private static void release(Brake brake) {
+        if (brake.kind == GROUP) {
+            Libc.KILL.call((int) -brake.owner, Libc.SIGCONT);
+        }
+    }
+
+    private void remove(Brake brake) {
+        brakes.remove(brake);
+        Libc.CLOSE.call(brake.events);
+        release(brake);
+    }
+
+    void close() {
+        List.copyOf(brakes).forEach(this::remove);
+    }
+}

@@ -1,0 +1,51 @@
+package dev.troupe.internal.wire;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What a process asks its job, and waits for. */
+public sealed interface JobRequest {
+    /** Answered at once, which shows that the job has taken in all that was sent before. */
+    record Echo() implements JobRequest {}
+
+    /** Answered once the asker may submit more, or refused. It is named as its tasks and as its calls name it. */
+    record Room(@Nullable AttemptId parent, @Nullable AttemptId caller) implements JobRequest {}
+
+    /** Starts a named or detached actor, if its name is free. */
+    record Claim(FromProcess.Spawn spawn) implements JobRequest {}
+
+    record FindActor(String name) implements JobRequest {}
+
+    /** Kills a named actor, and is answered once the name is free. */
+    record KillActor(RefId actor, String name) implements JobRequest {}
+
+    /** Passed on to the ledger. */
+    record Inquire(Query query) implements JobRequest {}
+
+    record Explain(RefId id) implements JobRequest {}
+
+    /** Opens a group. One that is tied to the asking worker is closed if that is lost. */
+    record OpenGroup(GroupSpec spec, boolean tied) implements JobRequest {
+        public OpenGroup(GroupSpec spec) {
+            this(spec, false);
+        }
+    }
+
+    /** Has the driver put a cached task's results on its disk, before the task reports them. */
+    record Keep(RefId task, List<Payload> results) implements JobRequest {}
+
+    /** Adds what its node has to a cached task's key. Answered with {@link JobReply.Halt} if the task need not run. */
+    record LookUp(RefId task, Map<String, String> node) implements JobRequest {}
+
+    /** Says why the results of a cached task's attempt must not be kept. */
+    record Withhold(RefId task, String why) implements JobRequest {}
+
+    record FindGroup(String name) implements JobRequest {}
+
+    /** Answered once the group's name is free. */
+    record CloseGroup(GroupAddress group) implements JobRequest {}
+
+    /** Passed on to a trial's experiment. It is refused if the checkpoint cannot be fetched. */
+    record Report(TrialUpdate.Report report) implements JobRequest {}
+}

@@ -1,0 +1,57 @@
+package dev.troupe.internal.wire;
+
+import java.util.List;
+
+/** What a process and its node say about the link between them. */
+public sealed interface LinkMessage extends Message {
+    /** Asks for a {@link Pong}, so that a silent node or worker is noticed. */
+    record Ping() implements LinkMessage {}
+
+    record Pong() implements LinkMessage {}
+
+    /** What a driver gets in place of a {@link Pong} while its node has no head in reach. */
+    record Headless() implements LinkMessage {}
+
+    /** A driver's first message: route this job's frames to me. */
+    record Attach(JobId job, int attachment) implements LinkMessage {}
+
+    /** The answer to {@link Attach}, sent again whenever the addresses of the cluster's nodes change. */
+    record Welcome(NodeId node, String clusterId, List<String> addresses) implements LinkMessage {}
+
+    /** The node is leaving, so the driver should attach to another. */
+    record Dismissed() implements LinkMessage {}
+
+    /** The driver is about to close this link, and lives on. */
+    record Moving() implements LinkMessage {}
+
+    /** A question from a process that has no job, such as {@code troupe status}. */
+    record Inspect(Query query) implements LinkMessage {}
+
+    record Inspected(QueryResult finding) implements LinkMessage {
+        @Override
+        public int weight() {
+            return finding.weight();
+        }
+    }
+
+    /** A worker's first message. */
+    record WorkerReady(WorkerId worker) implements LinkMessage {}
+
+    /** Starts a job's session in a worker. The first job owns the worker; later ones only call its actors. */
+    record Enter(JobId job, List<String> classPath, JvmProfile profile, NodeId node, String nodeName)
+            implements LinkMessage {}
+
+    /** Has a worker exit in order, so that its shutdown hooks run. It reads nothing after this. */
+    record Exit(long graceMs) implements LinkMessage {}
+
+    /** A guest job has ended. */
+    record Leave(JobId job) implements LinkMessage {}
+
+    /** Carries a message between a worker and a job that does not own it. */
+    record Guest(JobId job, Message message) implements LinkMessage {
+        @Override
+        public int weight() {
+            return 16 + message.weight();
+        }
+    }
+}

@@ -1,0 +1,167 @@
+package dev.troupe.internal.wire;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What a job tells a driver or a worker. The receiver holds each ref inside each payload once. */
+public sealed interface ToProcess extends Message {
+    record Resolved(RefId id, Outcome outcome) implements ToProcess {
+        @Override
+        public int weight() {
+            return 32 + outcome.weight();
+        }
+    }
+
+    record Answer(long request, JobReply reply) implements ToProcess {
+        @Override
+        public int weight() {
+            return 64
+                    + (reply instanceof JobReply.Informed informed
+                            ? informed.finding().weight()
+                            : 0);
+        }
+    }
+
+    /** Unreachable refs may be holding something that is needed: collect garbage. */
+    record Collect() implements ToProcess {}
+
+    /** While the job is full, the process must ask {@link JobRequest.Room} before each task or call that it submits. */
+    record Full(boolean full) implements ToProcess {}
+
+    /** Has the driver store a spooled function again. It contains these refs, which the receiver does not hold. */
+    record Restore(RefId id, List<RefId> refs) implements ToProcess {}
+
+    /** The driver's copy of a function is no longer needed. */
+    record Unspool(RefId id) implements ToProcess {}
+
+    /**
+     * Has the driver look for a task's results in its cache. It does not hold the inputs, which contain no refs.
+     *
+     * @param inputs the function, and then its arguments
+     * @param node the parts of the key that a node knows; null until one is about to run the task
+     */
+    record LookUp(
+            RefId task,
+            String settings,
+            List<Payload> inputs,
+            @Nullable Map<String, String> node) implements ToProcess {}
+
+    /** Has the driver put results in its cache, under the name that it gave when it missed them. */
+    record Keep(long ticket, String entry, List<Payload> results) implements ToProcess {}
+
+    /** Lines for the driver to print. */
+    record Output(boolean error, String text) implements ToProcess {}
+
+    /** The job has ended. Only the driver is told; workers are stopped. */
+    record Over(String reason) implements ToProcess {}
+
+    /** An argument's value, with its id, by which the worker can ask for it again. */
+    record Argument(RefId id, Payload value) {}
+
+    /** Work for a worker. The function is null if it is the value of the first argument. */
+    sealed interface Work extends ToProcess {
+        LeaseId lease();
+
+        RefId id();
+
+        Payload.@Nullable Inline function();
+
+        List<Argument> arguments();
+
+        @Override
+        default int weight() {
+            Payload.Inline function = function();
+            long weight = 48L + (function == null ? 0 : function.weight());
+            for (int i = 0; i < arguments().size(); i++) {
+                weight += 24L + arguments().get(i).value().weight();
+            }
+            return Message.capped(weight);
+        }
+    }
+
+    /** Runs a task once those before it on the lease have finished. If it is timed, its start is reported. If it is cached, it asks to {@link JobRequest.Keep} its results. */
+    record Run(
+            LeaseId lease,
+            RefId id,
+            Payload.@Nullable Inline function,
+            List<Argument> arguments,
+            Invocation.Form form,
+            int results,
+            int attempt,
+            boolean timed,
+            boolean cached,
+            @Nullable InheritedOptions heritage)
+            implements Work {}
+
+    /**
+     * Makes an actor on the lease.
+     *
+     * @param lends whether the lease has CPUs; only then are its waits reported
+     * @param restores whether the last argument is not the constructor's, but a state that the actor saved
+     * @param restarts whether it may be constructed again after a crash
+     * @param detached whether it outlives the job, so that its state can hold no refs
+     */
+    record Construct(
+            LeaseId lease,
+            RefId id,
+            Payload.@Nullable Inline function,
+            List<Argument> arguments,
+            int incarnation,
+            int concurrency,
+            boolean lends,
+            @Nullable InheritedOptions heritage,
+            boolean restores,
+            boolean restarts,
+            boolean detached)
+            implements Work {}
+
+    /**
+     * Calls an actor.
+     *
+     * @param caller equal for calls that must start in order; others may rarely share it
+     */
+    record Invoke(
+            LeaseId lease,
+            RefId id,
+            Payload.@Nullable Inline function,
+            List<Argument> arguments,
+            Invocation.Form form,
+            int caller)
+            implements Work {}
+
+    /**
+     * Has an actor save its state once the calls before this have finished.
+     *
+     * @param batch zero if the actor moves, and takes no further calls; otherwise the worker has ordered this itself
+     */
+    record Save(LeaseId lease, RefId id, long batch) implements Work {
+        @Override
+        public Payload.@Nullable Inline function() {
+            return null;
+        }
+
+        @Override
+        public List<Argument> arguments() {
+            return List.of();
+        }
+    }
+
+    /** Answers {@link FromProcess.Saved}. */
+    record Recorded(LeaseId lease, long batch) implements ToProcess {}
+
+    /** Interrupts a task or a call, or finishes it unstarted. */
+    record Interrupt(LeaseId lease, RefId task) implements ToProcess {}
+
+    /** Asks for the stack of a task, or of all that runs in an actor. */
+    record Dump(long ticket, LeaseId lease, RefId work) implements ToProcess {}
+
+    /** Bounces the tasks that wait on a lease. */
+    record Revoke(LeaseId lease) implements ToProcess {}
+
+    /** Ends the actor on a lease. One that is not killed is moving, or has no handle left. */
+    record Stop(LeaseId lease, boolean killed) implements ToProcess {}
+
+    /** Only the driver is told. */
+    record OfTrial(TrialUpdate news) implements ToProcess {}
+}

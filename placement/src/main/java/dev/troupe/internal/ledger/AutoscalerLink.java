@@ -1,0 +1,214 @@
+package dev.troupe.internal.ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Constraints;
+import dev.troupe.internal.wire.Drain;
+import dev.troupe.internal.wire.GroupSpec;
+import dev.troupe.internal.wire.JvmProfile;
+import dev.troupe.internal.wire.LoadSnapshot;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.ScalingDecision;
+import dev.troupe.internal.wire.Shape;
+import dev.troupe.internal.wire.ToNode;
+import dev.troupe.internal.wire.WaitReason;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** The ledger's dealings with the autoscaler: it sends a picture whenever something changes, and checks the advice. */
+final class AutoscalerLink {
+    /** A burst of changes makes one picture. */
+    private static final long LEAST_GAP_MS = 25;
+
+    /** With no advice for this long, the autoscaler may be waiting to be woken by a picture. */
+    private static final long SILENCE_MS = 2000;
+
+    private static final int MOST_WAITING = 10_000;
+
+    private final Ledger ledger;
+
+    private List<NodeId> followed = List.of();
+    private Map<NodeId, String> kept = Map.of();
+    private long lastPicture;
+    private long lastPictureMs;
+
+    /** Advice from pictures up to this one does not know of the latest cordon, and might take too many nodes. */
+    private long outdatedUpTo;
+
+    private boolean changed = true;
+    private boolean advised;
+
+    AutoscalerLink(Ledger ledger) {
+        this.ledger = ledger;
+    }
+
+    void changed() {
+        changed = true;
+    }
+
+    void cordoned() {
+        outdatedUpTo = lastPicture;
+    }
+
+    /** Lets a node take work, unless it is new and launched: the autoscaler may have given it up, and be stopping it. */
+    void reported(LedgerNode node, boolean isNew) {
+        if (!isNew
+                || node.spec.launchId() == null
+                || ledger.outlook.types() == null
+                || followed.contains(node.spec.id())) {
+            admit(node);
+        }
+    }
+
+    private void admit(LedgerNode node) {
+        node.admitted = true;
+        node.lastBusyMs = ledger.nowMs;
+        ledger.drains.changed();
+        ledger.grants.reconsider();
+        ledger.endpoint.send(node.spec.id(), new ToNode.Admitted());
+    }
+
+    void advised(ScalingDecision advice) {
+        advised = true;
+        changed |= advice.wantsPicture();
+        ledger.events.addFromAutoscaler(advice.events());
+        if (advice.epoch() != ledger.self.epoch()) {
+            return;
+        }
+        kept = advice.kept();
+        followed = advice.joined();
+        followed.forEach(ledger.doubts::suspect);
+        followed.stream()
+                .map(ledger.members.reported::get)
+                .filter(node -> node != null && !node.admitted)
+                .forEach(this::admit);
+        if (advice.picture() > outdatedUpTo) {
+            advice.retire().forEach(this::retire);
+        }
+    }
+
+    private void retire(ScalingDecision.Retirement retirement) {
+        LedgerNode node = ledger.members.reported.get(retirement.node());
+        if (node != null
+                && node.drain == null
+                && (retirement.drain().mode() != Drain.Mode.IF_IDLE
+                        || ledger.obligationsOf(node).findAny().isEmpty())) {
+            ledger.drains.order(node, retirement.drain());
+        }
+    }
+
+    WaitReason whyKept(LedgerNode node) {
+        Map<String, Long> counts = ledger.obligationsOf(node)
+                .collect(Collectors.groupingBy(
+                        each -> each.kind().word() + (each.job() == null ? "" : " of job " + each.job()),
+                        TreeMap::new,
+                        Collectors.counting()));
+        List<String> obligations = counts.entrySet().stream()
+                .map(each -> each.getValue() + " " + each.getKey())
+                .toList();
+        if (node.drain != null) {
+            return new WaitReason.Draining(node.drain.reason(), obligations);
+        }
+        String idle = ledger.outlook.types() == null
+                ? "the cluster has no autoscaler"
+                : kept.getOrDefault(node.spec.id(), "the autoscaler has yet to look at it");
+        return new WaitReason.Kept(obligations, idle);
+    }
+
+    void flush() {
+        if (isDue()
+                && (lastPicture == 0 || ledger.nowMs - lastPictureMs >= (changed ? LEAST_GAP_MS : SILENCE_MS))
+                && ledger.members.allHaveReported()) {
+            changed = false;
+            lastPictureMs = ledger.nowMs;
+            ledger.endpoint.post(RecordId.AUTOSCALER, null, picture());
+        }
+    }
+
+    /** Once it has been heard from, the autoscaler asks for pictures by itself, so a lost one is soon replaced. */
+    boolean isDue() {
+        return ledger.outlook.types() != null && (changed || !advised);
+    }
+
+    private LoadSnapshot picture() {
+        List<LoadSnapshot.Waiting> waiting = new ArrayList<>();
+        List<LoadSnapshot.WaitingGroup> groups = new ArrayList<>();
+        ledger.grants.unmet().stream().limit(MOST_WAITING).forEach(request -> {
+            if (request instanceof LeaseDemand want && needsNodes(want)) {
+                waiting.add(new LoadSnapshot.Waiting(want.shape, want.unmet()));
+            } else if (request instanceof Group group
+                    && !requireNonNull(group.spec).places().isEmpty()) {
+                waiting.addAll(placedBundlesOf(group));
+            } else if (request instanceof Group group) {
+                GroupSpec spec = requireNonNull(group.spec);
+                List<Amounts> missing =
+                        group.missing().mapToObj(spec.bundles()::get).toList();
+                groups.add(new LoadSnapshot.WaitingGroup(
+                        group.address.toString(),
+                        spec.strategy(),
+                        missing,
+                        group.nodes().values().stream()
+                                .map(node -> node.spec.id())
+                                .toList()));
+            }
+        });
+        return new LoadSnapshot(
+                ledger.self,
+                ++lastPicture,
+                ledger.nowMs,
+                ledger.timeMs(),
+                ledger.members.reported.values().stream().map(this::view).toList(),
+                waiting,
+                groups,
+                ledger.jobs.all().stream().flatMap(job -> job.floor.stream()).toList(),
+                followed.stream().filter(ledger.endpoint::isGone).toList());
+    }
+
+    /** To the autoscaler, bundles that ask for labels are like tasks that do. */
+    private static List<LoadSnapshot.Waiting> placedBundlesOf(Group group) {
+        GroupSpec spec = requireNonNull(group.spec);
+        Map<Shape, Integer> counts = new LinkedHashMap<>();
+        group.missing()
+                .filter(index -> spec.places().get(index).node() == null)
+                .forEach(index -> counts.merge(
+                        new Shape(
+                                spec.bundles().get(index),
+                                true,
+                                JvmProfile.SHARED,
+                                spec.places().get(index)),
+                        1,
+                        Integer::sum));
+        return counts.entrySet().stream()
+                .map(each -> new LoadSnapshot.Waiting(each.getKey(), each.getValue()))
+                .toList();
+    }
+
+    /** No new node helps work in a bundle or for a named node, nor a burst that will be over before one could come. */
+    private static boolean needsNodes(LeaseDemand want) {
+        Constraints constraints = want.shape.constraints();
+        boolean passing = want.brief && want.leases.size() > want.lent;
+        return constraints.bundle() == null
+                && constraints.node() == null
+                && !passing
+                && (want.job.isAttached() || want.job.unstarted != null);
+    }
+
+    private LoadSnapshot.Node view(LedgerNode node) {
+        boolean busy = !node.reachable
+                || !node.room.occupants.isEmpty()
+                || ledger.obligationsOf(node).findAny().isPresent();
+        node.lastBusyMs = busy ? ledger.nowMs : node.lastBusyMs;
+        return new LoadSnapshot.Node(
+                node.spec,
+                node.room.tally.available(),
+                busy ? null : ledger.nowMs - node.lastBusyMs,
+                node.drain != null,
+                node.admitted);
+    }
+}

@@ -1,0 +1,66 @@
+package dev.troupe.internal.ledger;
+
+import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.DriverRoute;
+import dev.troupe.internal.wire.HostedActorSpec;
+import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.Shape;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What the ledger knows of one job. */
+final class LedgerJob {
+    final JobId id;
+    final Map<Shape, LeaseDemand> wants = new LinkedHashMap<>();
+    final Set<Group> groups = new LinkedHashSet<>();
+
+    /** The records that want to hear of its end. */
+    final Set<RecordId> followers = new LinkedHashSet<>();
+
+    /** The units that count towards its share: those of its bundles and of its leases, less what is lent or recalled. */
+    final Map<String, Double> used = new HashMap<>();
+
+    /** Null until it has registered. */
+    @Nullable
+    DriverRoute route;
+
+    boolean movable = true;
+
+    /** The last attachment that a node has reported closed. */
+    int lastDetached = -1;
+
+    /** The detached actor for which the job is still to be started. */
+    @Nullable
+    HostedActorSpec unstarted;
+
+    /** Where its spread work went last. */
+    NodeId lastSpreadTo = new NodeId(Long.MIN_VALUE);
+
+    int spreadCount;
+
+    /** What it wants the cluster to be able to hold. */
+    List<Amounts> floor = List.of();
+
+    LedgerJob(JobId id) {
+        this.id = id;
+    }
+
+    LeaseDemand want(Shape shape) {
+        return wants.computeIfAbsent(shape, _ -> new LeaseDemand(this, shape));
+    }
+
+    boolean isAttached() {
+        return route != null && route.attachment() > lastDetached;
+    }
+
+    static void add(Map<String, Double> use, Amounts amounts, int sign) {
+        amounts.units().forEach((resource, units) -> use.merge(resource, sign * (double) units, Double::sum));
+    }
+}

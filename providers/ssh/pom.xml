@@ -1,0 +1,26 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.troupe</groupId>
+    <artifactId>troupe-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>troupe-ssh-provider</artifactId>
+  <description>The node provider that starts a node on each of a list of hosts.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-platform</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-autoscaler-actor</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

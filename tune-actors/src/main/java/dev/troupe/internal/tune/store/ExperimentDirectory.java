@@ -1,0 +1,189 @@
+package dev.troupe.internal.tune.store;
+
+import dev.troupe.Blob;
+import dev.troupe.internal.home.AtomicFile;
+import dev.troupe.internal.process.ScratchFolders;
+import dev.troupe.internal.spawn.FolderLock;
+import dev.troupe.internal.trial.FolderZip;
+import dev.troupe.internal.tune.core.Checkpoint;
+import dev.troupe.internal.tune.core.ExperimentEffect;
+import dev.troupe.internal.tune.core.ExperimentState;
+import dev.troupe.internal.tune.core.TrialState;
+import dev.troupe.internal.tune.view.Overview;
+import dev.troupe.internal.tune.view.ReportPage;
+import dev.troupe.internal.tune.view.ResultsCsv;
+import dev.troupe.internal.tune.view.TrialFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** An experiment's directory, held against other runs. The journal is the truth, and all else there follows it. */
+public final class ExperimentDirectory implements AutoCloseable {
+    private static final String RESULTS = "results.csv";
+    private static final String REPORT = "report.html";
+    private static final String DRAFTS = ".drafts";
+    private static final String VALUE = "value.bin";
+
+    private final Path root;
+    private final FolderLock lock;
+    private final ExperimentJournal journal;
+
+    private ExperimentDirectory(Path root, FolderLock lock, ExperimentJournal journal) {
+        this.root = root;
+        this.lock = lock;
+        this.journal = journal;
+    }
+
+    /** Takes the directory and reads its journal. It throws as {@link dev.troupe.tune.Experiment#run} does. */
+    public static ExperimentDirectory open(Path root, Header wanted) throws IOException {
+        Path file = root.resolve(ExperimentJournal.NAME);
+        if (Files.exists(root) && !Files.exists(file)) {
+            checkUnused(root);
+        }
+        FolderLock lock = FolderLock.tryTake(root)
+                .orElseThrow(() -> new IllegalStateException(root
+                        + " is in use by an experiment that is running; wait for it, or choose another directory"));
+        try {
+            return new ExperimentDirectory(root, lock, new ExperimentJournal(file, wanted));
+        } catch (IOException | RuntimeException e) {
+            lock.close();
+            throw e;
+        }
+    }
+
+    private static void checkUnused(Path root) throws IOException {
+        if (!Files.isDirectory(root)) {
+            throw new IllegalArgumentException(root + " is a file, and an experiment needs a directory");
+        }
+        for (String name : namesIn(root)) {
+            if (name.equals(RESULTS) || name.equals(REPORT) || name.equals(DRAFTS) || FactFormat.isTrial(name)) {
+                throw new IllegalArgumentException(root + " has no " + ExperimentJournal.NAME + ", so its " + name
+                        + " is not this experiment's to overwrite; choose another directory");
+            }
+        }
+    }
+
+    private static List<String> namesIn(Path folder) throws IOException {
+        try (Stream<Path> entries = Files.list(folder)) {
+            return entries.map(entry -> entry.getFileName().toString()).sorted().toList();
+        }
+    }
+
+    public ExperimentJournal journal() {
+        return journal;
+    }
+
+    /** Makes the first change: it undoes what a run that was killed had begun and not journaled. */
+    public void mend(ExperimentState book) throws IOException {
+        journal.beginWriting();
+        ScratchFolders.delete(root.resolve(DRAFTS));
+        Set<String> unknown = new HashSet<>(namesIn(root));
+        for (TrialState trial : book.trials()) {
+            unknown.remove(trial.id());
+            Path folder = root.resolve(trial.id());
+            TrialFiles.write(folder, trial.row(false));
+            trial.forgetCheckpoints(checkpoint -> !Files.exists(contentOf(trial.id(), checkpoint)));
+            for (String name : namesIn(folder)) {
+                Checkpoint.numberIn(name)
+                        .filter(number -> !trial.hasHad(number))
+                        .ifPresent(_ -> ScratchFolders.delete(folder.resolve(name)));
+            }
+        }
+        unknown.stream().filter(FactFormat::isTrial).forEach(name -> ScratchFolders.delete(root.resolve(name)));
+    }
+
+    /** Returns a path at which a file or a folder can be prepared. Any thread may call it. */
+    public Path draft(String name) throws IOException {
+        return Files.createDirectories(root.resolve(DRAFTS)).resolve(name);
+    }
+
+    /** Writes a report's checkpoint as a draft. Any thread may call it. */
+    public void receive(long ticket, Blob content, boolean folder) throws IOException {
+        Path draft = Files.createDirectory(draft(Long.toString(ticket)));
+        if (folder) {
+            FolderZip.unpack(content, draft, true);
+        } else {
+            FolderZip.write(content.open(), draft.resolve(VALUE), true);
+        }
+    }
+
+    public void keep(long ticket, String trial, Checkpoint checkpoint) throws IOException {
+        AtomicFile.rename(draft(Long.toString(ticket)), folderOf(root, trial, checkpoint));
+    }
+
+    public void dropDraft(long ticket) {
+        ScratchFolders.delete(root.resolve(DRAFTS).resolve(Long.toString(ticket)));
+    }
+
+    /** Links the files where the file system can, as a checkpoint never changes. */
+    public void inherit(ExperimentEffect.Inherit order) throws IOException {
+        Path from = folderOf(root, order.donor(), order.from());
+        Path draft = draft("inherited");
+        try (Stream<Path> paths = Files.walk(from)) {
+            for (Path path : paths.toList()) {
+                Path copy = draft.resolve(from.relativize(path));
+                if (Files.isDirectory(path)) {
+                    Files.createDirectories(copy);
+                } else {
+                    link(path, copy);
+                }
+            }
+        }
+        Files.createDirectories(root.resolve(order.trial()));
+        AtomicFile.rename(draft, folderOf(root, order.trial(), order.to()));
+    }
+
+    private static void link(Path file, Path copy) throws IOException {
+        try {
+            Files.createLink(copy, file);
+        } catch (IOException | UnsupportedOperationException e) {
+            Files.copy(file, copy);
+        }
+    }
+
+    public void discard(String trial, Checkpoint checkpoint) throws IOException {
+        // Or a loss of power could leave a journal whose last checkpoint is this one.
+        journal.force();
+        ScratchFolders.delete(folderOf(root, trial, checkpoint));
+    }
+
+    public void show(Overview.Row row, boolean grown) throws IOException {
+        if (grown) {
+            TrialFiles.append(root.resolve(row.id()), row);
+        } else {
+            TrialFiles.write(root.resolve(row.id()), row);
+        }
+    }
+
+    /** Writes the summaries. Any thread may call it. */
+    public synchronized void summarize(Overview overview) throws IOException {
+        ResultsCsv.write(root.resolve(RESULTS), overview);
+        ReportPage.write(root.resolve(REPORT), overview);
+    }
+
+    public Path root() {
+        return root;
+    }
+
+    private static Path folderOf(Path root, String trial, Checkpoint checkpoint) {
+        return root.resolve(trial).resolve(checkpoint.name());
+    }
+
+    /** Returns a checkpoint's folder, or the file that has its value. */
+    public Path contentOf(String trial, Checkpoint checkpoint) {
+        Path folder = folderOf(root, trial, checkpoint);
+        return checkpoint.folder() ? folder : folder.resolve(VALUE);
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (lock;
+                journal) {
+            ScratchFolders.delete(root.resolve(DRAFTS));
+        }
+    }
+}

@@ -1,0 +1,185 @@
+package dev.troupe.internal.tune.store;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.internal.tune.core.ExperimentState;
+import dev.troupe.internal.tune.core.Fact;
+import dev.troupe.tune.Space;
+import java.io.BufferedInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** An append-only file of JSON lines: a header, and then the facts of one step on each line, so that they count all or none. */
+public final class ExperimentJournal implements AutoCloseable {
+    static final String NAME = "journal.jsonl";
+
+    private final Path file;
+    private final Header header;
+    private final List<Step> steps = new ArrayList<>();
+
+    /** Where the last whole line ends. */
+    private long length;
+
+    private long elapsedMs;
+    private @Nullable Recipe recipe;
+
+    // Unlike a channel, it is not closed by the interrupt that ends a run.
+    private @Nullable RandomAccessFile out;
+
+    private record Step(int line, List<Fact> facts) {}
+
+    /**
+     * Reads the journal, if there is one, and changes nothing.
+     *
+     * @param wanted whose seed counts only if the experiment is new
+     * @throws IllegalArgumentException if it is damaged, or is another experiment's
+     */
+    ExperimentJournal(Path file, Header wanted) throws IOException {
+        this.file = file;
+        header = Files.exists(file) ? read(wanted) : wanted;
+    }
+
+    private Header read(Header wanted) throws IOException {
+        Header found = wanted;
+        try (InputStream in = new BufferedInputStream(new FileInputStream(file.toFile()))) {
+            int number = 0;
+            for (byte[] line = nextLine(in); line != null; line = nextLine(in)) {
+                Optional<String> conflict = Optional.empty();
+                try {
+                    Fields fields = Fields.of(JsonLine.read(line));
+                    if (++number == 1) {
+                        conflict = wanted.conflictWith(fields);
+                        found = conflict.isPresent()
+                                ? wanted
+                                : new Header(wanted.space(), wanted.metric(), wanted.maximize(), fields.whole("seed"));
+                    } else {
+                        take(number, fields, wanted.space());
+                    }
+                } catch (IOException e) {
+                    // A machine that loses power may keep the end of the last line, and not its middle.
+                    if (number > 0 && in.read() < 0) {
+                        break;
+                    }
+                    throw damaged(number + 1, "it is not JSON");
+                } catch (IllegalArgumentException e) {
+                    throw damaged(Math.max(1, number), String.valueOf(e.getMessage()));
+                }
+                if (conflict.isPresent()) {
+                    throw new IllegalArgumentException(
+                            file.getParent() + " " + conflict.get() + "; choose another directory for this experiment");
+                }
+                length += line.length + 1;
+            }
+        }
+        return found;
+    }
+
+    private void take(int line, Fields fields, Space space) {
+        recipe = fields.has("recipe") ? Recipe.read(fields.object("recipe")) : recipe;
+        elapsedMs = fields.whole("elapsed_ms");
+        steps.add(new Step(
+                line,
+                fields.objects("facts").stream()
+                        .map(fact -> FactFormat.read(fact, space))
+                        .toList()));
+    }
+
+    /** Returns null at the end, and so drops a last line that was torn. */
+    private static byte @Nullable [] nextLine(InputStream in) throws IOException {
+        ByteArrayOutputStream line = new ByteArrayOutputStream();
+        for (int next = in.read(); next >= 0; next = in.read()) {
+            if (next == '\n') {
+                return line.toByteArray();
+            }
+            line.write(next);
+        }
+        return null;
+    }
+
+    private IllegalArgumentException damaged(int line, String how) {
+        return new IllegalArgumentException(file + " is damaged at line " + line + ": " + how
+                + ". Mend that line, or cut the file off before it to resume from there");
+    }
+
+    public Header header() {
+        return header;
+    }
+
+    /** Returns how long earlier runs took. */
+    public long elapsedMs() {
+        return elapsedMs;
+    }
+
+    /** Returns what the last run's trials did. Format 1 did not record it. */
+    public Optional<Recipe> recipe() {
+        return Optional.ofNullable(recipe);
+    }
+
+    /** Records what the trials do from now on. */
+    public void follow(Recipe next) throws IOException {
+        if (!next.equals(recipe)) {
+            recipe = next;
+            requireNonNull(out)
+                    .write(JsonLine.write(new Fields()
+                            .put("elapsed_ms", elapsedMs)
+                            .put("facts", List.of())
+                            .put("recipe", next.write())
+                            .map()));
+        }
+    }
+
+    /** Gives the book what earlier runs did, and forgets it. */
+    public void replayInto(ExperimentState book) {
+        for (Step step : steps) {
+            try {
+                step.facts.forEach(book::replay);
+            } catch (IllegalArgumentException e) {
+                throw damaged(step.line, String.valueOf(e.getMessage()));
+            }
+        }
+        steps.clear();
+    }
+
+    void beginWriting() throws IOException {
+        out = new RandomAccessFile(file.toFile(), "rw");
+        out.setLength(length);
+        out.seek(length);
+        if (length == 0) {
+            out.write(JsonLine.write(header.write().map()));
+        }
+    }
+
+    public void append(List<Fact> facts, long elapsedMs) throws IOException {
+        List<Map<String, Object>> written =
+                facts.stream().map(fact -> FactFormat.write(fact).map()).toList();
+        requireNonNull(out)
+                .write(JsonLine.write(new Fields()
+                        .put("elapsed_ms", elapsedMs)
+                        .put("facts", written)
+                        .map()));
+    }
+
+    /** Makes what has been appended survive the machine, and not only the process. */
+    void force() throws IOException {
+        requireNonNull(out).getFD().sync();
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (RandomAccessFile closing = out) {
+            if (closing != null) {
+                force();
+            }
+        }
+    }
+}
