@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -22,6 +23,7 @@ class TestClusterTest {
     static final TestCluster nodes = TestCluster.of(NodeConfig.head("head"));
 
     @Test
+    @Tag("slow")
     void anActorAndAValueThatAreLeftOnTheClusterAreFound() {
         Cluster cluster = nodes.connect();
         Ref<byte[]> value = cluster.put(new byte[1 << 20]);
@@ -67,6 +69,7 @@ class TestClusterTest {
     }
 
     @Test
+    @Tag("slow")
     void aKilledTestLeavesNoProcessOrFileEvenOfAPausedNodeAndWorker() throws IOException {
         Process test = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),

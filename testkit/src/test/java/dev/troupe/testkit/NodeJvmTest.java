@@ -6,10 +6,12 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.List;
 import java.util.ServiceLoader;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.slf4j.spi.SLF4JServiceProvider;
 
+@Tag("slow")
 class NodeJvmTest {
     @RegisterExtension
     final TestCluster nodes = TestCluster.of(NodeConfig.head("head"));

@@ -20,9 +20,11 @@ import java.util.List;
 import java.util.Map;
 import javax.net.ssl.SSLSocket;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class ArteryConnectionsTest {
     private static final int STRANGERS = 256;
     private static final Map<String, String> NO_DEADLINE = Map.of("troupe.cluster.handshake-timeout", "1h");

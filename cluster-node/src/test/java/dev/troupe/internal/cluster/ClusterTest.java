@@ -18,6 +18,7 @@ import dev.troupe.internal.wire.RecordId;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -30,6 +31,7 @@ class ClusterTest {
     private final int port = freePort();
 
     @Test
+    @Tag("slow")
     void aNameIsRefusedWhileItIsInUseAndFreeOnceItsNodeHasGone() throws Exception {
         String name = "rack 1/${a}";
         try (TestNode head = TestNode.join(head(port, state), "head")) {

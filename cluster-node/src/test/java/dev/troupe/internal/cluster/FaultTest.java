@@ -103,6 +103,7 @@ class FaultTest {
     }
 
     @Test
+    @Tag("slow")
     void aHeadThatFindsNoMemberFoundsAgainAndTheOlderGenerationIsToldToGo() throws Exception {
         TestNode first = TestNode.join(head(port, state));
         try (first;

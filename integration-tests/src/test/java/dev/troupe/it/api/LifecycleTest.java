@@ -100,6 +100,7 @@ class LifecycleTest {
     }
 
     @Test
+    @Tag("slow")
     void aProgramWithNoJvmFlagsPrintsOnlyItsOwnOutputAndExitsWithoutClosing() throws IOException, InterruptedException {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
         Process program = new ProcessBuilder(

@@ -33,6 +33,7 @@ import org.apache.pekko.stream.javadsl.SinkQueueWithCancel;
 import org.apache.pekko.stream.javadsl.Source;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class PekkoTest extends OnEmbeddedCluster {
@@ -253,6 +254,7 @@ class PekkoTest extends OnEmbeddedCluster {
     }
 
     @Test
+    @Tag("slow")
     void aBehaviorWhoseWorkerIsLostStartsAfresh() throws InterruptedException {
         Signal stopped = Signal.in(folder);
         BehaviorHandle<Note> notes =

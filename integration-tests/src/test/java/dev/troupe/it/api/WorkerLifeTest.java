@@ -28,6 +28,7 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class WorkerLifeTest {
     @TempDir
     Path folder;
@@ -129,7 +130,6 @@ class WorkerLifeTest {
     }
 
     @Test
-    @Tag("slow")
     @EnabledOnOs(OS.LINUX)
     void aFrozenWorkerIsReplacedAndOneThatWaitsForItsDebuggerIsNot() throws Exception {
         try (Cluster cluster = Cluster.local(Resources.cpus(2))) {

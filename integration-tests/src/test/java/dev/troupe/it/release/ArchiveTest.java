@@ -6,9 +6,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class ArchiveTest {
     @Test
     void unpackedInAPathWithASpaceBehindALinkItCountsWordsForAUserWhoIsNotRoot(@TempDir Path folder) throws Exception {

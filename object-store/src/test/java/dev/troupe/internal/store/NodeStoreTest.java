@@ -37,6 +37,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -93,6 +94,7 @@ class NodeStoreTest {
     }
 
     @Test
+    @Tag("slow")
     void blobOverTwoGibibytesIsReadInPlace() throws Exception {
         Client client = rig.node(2100L * MIB, 0).client(true);
         MemorySegment part = bytes(1, MIB + 1);
