@@ -34,7 +34,7 @@ final class NodeReaper implements AutoCloseable {
 
     /** Takes over a folder, which it deletes in the end. */
     NodeReaper(Path folder) throws IOException {
-        shell = new ProcessBuilder("sh", "-c", SCRIPT, "troupe-warden", folder.toString())
+        shell = new ProcessBuilder("sh", "-c", SCRIPT, "troupe-node-reaper", folder.toString())
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
                 .start();
         orders = shell.outputWriter(StandardCharsets.US_ASCII);

@@ -41,7 +41,7 @@ final class Rehearsal {
     private final List<String> running = new ArrayList<>();
     private final List<String> paused = new ArrayList<>();
     private final List<String> resumed = new ArrayList<>();
-    private final List<String> story = new ArrayList<>();
+    private final List<String> calls = new ArrayList<>();
     private int stalls;
 
     Rehearsal(Scheduler scheduler, Space space, int iterations, Trouble trouble, long seed) {
@@ -64,7 +64,7 @@ final class Rehearsal {
             } else if (!paused.isEmpty()) {
                 stall();
             } else {
-                return List.copyOf(story);
+                return List.copyOf(calls);
             }
         }
     }
@@ -104,7 +104,7 @@ final class Rehearsal {
     }
 
     private void stall() {
-        assertTrue(++stalls < MOST_STALLS_WITHOUT_A_REPORT, () -> "the experiment never ends: " + story.getLast());
+        assertTrue(++stalls < MOST_STALLS_WITHOUT_A_REPORT, () -> "the experiment never ends: " + calls.getLast());
         List<String> before = List.copyOf(paused);
         obey("stalled", schedule.stalled());
         if (paused.equals(before)) {
@@ -120,7 +120,7 @@ final class Rehearsal {
 
     private void obey(String call, List<Decision> decisions) {
         assertNotNull(decisions, "the answer to: " + call);
-        story.add(call + ": " + decisions);
+        calls.add(call + ": " + decisions);
         for (Decision decision : decisions) {
             String trial = decision.trial();
             assertTrue(reports.containsKey(trial), () -> decision + " is about a trial that was never added");

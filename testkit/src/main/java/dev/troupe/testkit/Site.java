@@ -21,7 +21,7 @@ final class Site implements AutoCloseable {
     final Path home;
     final List<TestNode> nodes = new CopyOnWriteArrayList<>();
 
-    private final NodeReaper warden;
+    private final NodeReaper reaper;
     private final Set<ProcessHandle> paused = ConcurrentHashMap.newKeySet();
 
     /** What killed nodes had started. It is no longer among our descendants, but must end all the same. */
@@ -33,7 +33,7 @@ final class Site implements AutoCloseable {
         folder = Files.createTempDirectory(
                 Path.of("/tmp"), "troupe-test-" + ProcessHandle.current().pid() + "-");
         try {
-            warden = new NodeReaper(folder);
+            reaper = new NodeReaper(folder);
         } catch (IOException e) {
             Files.delete(folder);
             throw e;
@@ -67,8 +67,8 @@ final class Site implements AutoCloseable {
 
     Process launch(ProcessBuilder command) throws IOException {
         Process process = command.start();
-        warden.guard(process.toHandle());
-        var _ = process.onExit().thenRun(() -> warden.forget(process.toHandle()));
+        reaper.guard(process.toHandle());
+        var _ = process.onExit().thenRun(() -> reaper.forget(process.toHandle()));
         return process;
     }
 
@@ -110,16 +110,16 @@ final class Site implements AutoCloseable {
 
     void pause(ProcessHandle process) {
         if (process.isAlive() && paused.add(process)) {
-            warden.guard(process);
-            warden.signal("STOP", process);
+            reaper.guard(process);
+            reaper.signal("STOP", process);
         }
     }
 
     void resume(ProcessHandle process) {
         if (paused.remove(process)) {
-            warden.signal("CONT", process);
+            reaper.signal("CONT", process);
             if (!process.isAlive() || living().stream().noneMatch(node -> node.pid() == process.pid())) {
-                warden.forget(process);
+                reaper.forget(process);
             }
         }
     }
@@ -163,7 +163,7 @@ final class Site implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        try (warden) {
+        try (reaper) {
             kill(nodes);
             resumeAll();
             Poll.until(Footprint.PATIENCE, () -> orphans.stream().noneMatch(Site::isRunning));

@@ -9,7 +9,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The options that name a user's program. */
 final class AppOptions {
     @Option(
             names = {"--class-path", "-cp"},

@@ -6,7 +6,6 @@ import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** Which running cluster a command is for. */
 final class ClusterOption {
     private static final String DEFAULT = "127.0.0.1:" + Addresses.DEFAULT_PORT;
 

@@ -9,7 +9,6 @@ import java.nio.file.Path;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
-/** Moves credentials between machines. */
 @Command(
         name = "credentials",
         description = "Moves a cluster's credentials between machines.",

@@ -9,7 +9,6 @@ import java.time.Instant;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-/** Prints a link that signs a browser in. */
 @Command(
         name = "dashboard",
         description = "Prints a link to the dashboard. For five minutes it signs in any browser that opens it.")

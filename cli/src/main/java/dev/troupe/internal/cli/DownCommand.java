@@ -7,7 +7,6 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Stops the cluster that {@code troupe up} recorded. */
 @Command(
         name = "down",
         description = {

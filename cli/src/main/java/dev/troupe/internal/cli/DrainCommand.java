@@ -12,7 +12,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Removes one node, and waits until it has gone. */
 @Command(
         name = "drain",
         description = {

@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Reads the options that give a program environment variables. */
 final class EnvOptions {
     private EnvOptions() {}
 

@@ -23,7 +23,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Launches the ranks of a program, as {@code prun} does. */
 @Command(
         name = "exec",
         description = {
@@ -117,19 +116,19 @@ final class ExecCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        ExecRun.Wishes wishes = UsageException.check(this::wishes);
+        ExecRun.Options options = UsageException.check(this::options);
         Function<Predicate<String>, List<Host>> hosts = where.hosts();
         if (dryRun && where.namesHosts() && cluster == null) {
-            return print(mapWithoutCluster(wishes.mapping(), hosts.apply(RankOptions::mayBeAnAddress)));
+            return print(mapWithoutCluster(options.mapping(), hosts.apply(RankOptions::mayBeAnAddress)));
         }
         ClusterBuilder builder = Cluster.builder().classPath(List.of());
         try (Cluster opened = (cluster == null ? builder : builder.address(cluster)).open()) {
-            ExecRun launch = new ExecRun(opened, wishes, hosts, localHost);
+            ExecRun launch = new ExecRun(opened, options, hosts, localHost);
             return dryRun ? print(launch.map()) : launch.run();
         }
     }
 
-    private ExecRun.Wishes wishes() {
+    private ExecRun.Options options() {
         if (runtimeOptions != null) {
             throw new IllegalArgumentException(
                     "--runtime-options is not supported: the first rank to fail always ends the rest");
@@ -153,7 +152,7 @@ final class ExecCommand implements Callable<Integer> {
         }
         Amounts gpusPerRank = Amounts.of(Resources.none().with(Amounts.GPU, gpus));
         gpusPerRank.checkGpus();
-        return new ExecRun.Wishes(
+        return new ExecRun.Options(
                 where.mapping(),
                 gpusPerRank,
                 argv,

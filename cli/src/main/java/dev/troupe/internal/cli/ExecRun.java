@@ -52,7 +52,7 @@ final class ExecRun {
      *
      * @param stdin a rank, "all" or "none"
      */
-    record Wishes(
+    record Options(
             RankMapping mapping,
             Amounts gpus,
             List<String> argv,
@@ -63,14 +63,14 @@ final class ExecRun {
             @Nullable Duration timeout) {}
 
     private final Cluster cluster;
-    private final Wishes wishes;
+    private final Options options;
     private final Function<Predicate<String>, List<Host>> hosts;
     private final @Nullable String localHost;
     private final long startMs = Clock.nowMs();
 
-    ExecRun(Cluster cluster, Wishes wishes, Function<Predicate<String>, List<Host>> hosts, @Nullable String localHost) {
+    ExecRun(Cluster cluster, Options options, Function<Predicate<String>, List<Host>> hosts, @Nullable String localHost) {
         this.cluster = cluster;
-        this.wishes = wishes;
+        this.options = options;
         this.hosts = hosts;
         this.localHost = localHost;
     }
@@ -89,7 +89,7 @@ final class ExecRun {
         return names;
     }
 
-    private RankPlacements look() {
+    private RankPlacements placementsNow() {
         List<NodeStatus> nodes = new ProcessClient(cluster).nodes();
         Optional<NodeId> attached = Driver.localNode(cluster);
         Set<String> own = attached.isPresent() ? Set.of() : namesOfThisMachine();
@@ -101,28 +101,28 @@ final class ExecRun {
                 .map(NodeSpec::name)
                 .findFirst()
                 .orElse(null);
-        return new RankPlacements(wishes.mapping, wishes.gpus, nodes, localHost == null ? local : localHost);
+        return new RankPlacements(options.mapping, options.gpus, nodes, localHost == null ? local : localHost);
     }
 
     /** Returns the node of each rank, if the cluster were idle. */
     List<String> map() {
-        RankPlacements seatings = look();
-        List<Host> named = hosts.apply(seatings::isNode);
-        return named.isEmpty() ? seatings.mapOnAll() : seatings.mapOn(named);
+        RankPlacements placements = placementsNow();
+        List<Host> named = hosts.apply(placements::isNode);
+        return named.isEmpty() ? placements.mapOnAll() : placements.mapOn(named);
     }
 
     int run() throws InterruptedException {
         Gang.Result result;
-        RankPlacements seatings = look();
-        List<Host> named = hosts.apply(seatings::isNode);
-        try (RankLauncher crew =
-                named.isEmpty() ? seat(seatings) : gather(seatings.pinned(seatings.mapOn(named)), true)) {
-            result = crew == null ? timedOut() : start(crew, !named.isEmpty());
+        RankPlacements placements = placementsNow();
+        List<Host> named = hosts.apply(placements::isNode);
+        try (RankLauncher launcher =
+                named.isEmpty() ? reserveSlots(placements) : gather(placements.pinned(placements.mapOn(named)), true)) {
+            result = launcher == null ? timedOut() : start(launcher, !named.isEmpty());
         } catch (UnschedulableException e) {
             throw new CommandException(
                     "not enough slots: the ranks could never fit on this cluster, as a group ("
                             + String.valueOf(e.getMessage()).replaceFirst("^.*? reserved: ", "") + ")"
-                            + (wishes.mapping.oversubscribe() ? "" : "; ask for fewer ranks, or give --oversubscribe"),
+                            + (options.mapping.oversubscribe() ? "" : "; ask for fewer ranks, or give --oversubscribe"),
                     e);
         } catch (ActorDiedException e) {
             throw new CommandException("a node was lost before the ranks had started: " + e.getMessage(), e);
@@ -133,57 +133,57 @@ final class ExecRun {
         return result.code();
     }
 
-    /** Seats a launch that names no hosts. Returns null if the time runs out. */
-    private @Nullable RankLauncher seat(RankPlacements atFirst) throws InterruptedException {
-        RankPlacements seatings = atFirst;
-        Optional<RankPlacement> free = seatings.onFreeSlots();
-        RankLauncher crew = null;
+    /** Reserves slots for a launch that names no hosts. Returns null if the time runs out. */
+    private @Nullable RankLauncher reserveSlots(RankPlacements atFirst) throws InterruptedException {
+        RankPlacements placements = atFirst;
+        Optional<RankPlacement> free = placements.onFreeSlots();
+        RankLauncher launcher = null;
         try {
-            crew = free.isPresent() ? gather(free.get(), false) : null;
+            launcher = free.isPresent() ? gather(free.get(), false) : null;
         } catch (UnschedulableException | ActorDiedException e) {
-            seatings = look(); // One of the nodes has just gone.
+            placements = placementsNow(); // One of the nodes has just gone.
         }
-        if (crew == null && seatings.needsANode()) {
-            try (var _ = gather(seatings.oneSlot(), true)) {
-                seatings = look();
+        if (launcher == null && placements.needsANode()) {
+            try (var _ = gather(placements.oneSlot(), true)) {
+                placements = placementsNow();
             }
         }
-        return crew != null || left().isZero() ? crew : gather(seatings.anywhere(), true);
+        return launcher != null || left().isZero() ? launcher : gather(placements.anywhere(), true);
     }
 
-    private @Nullable RankLauncher gather(RankPlacement seating, boolean queues) throws InterruptedException {
+    private @Nullable RankLauncher gather(RankPlacement placement, boolean queues) throws InterruptedException {
         int ranks = Objects.requireNonNullElse(
-                wishes.mapping.ranks(), seating.seats().size());
-        if (wishes.stdin.matches("\\d+") && Integer.parseInt(wishes.stdin) >= ranks) {
-            throw new CommandException("--stdin names rank " + wishes.stdin + ", but the last is " + (ranks - 1));
+                options.mapping.ranks(), placement.seats().size());
+        if (options.stdin.matches("\\d+") && Integer.parseInt(options.stdin) >= ranks) {
+            throw new CommandException("--stdin names rank " + options.stdin + ", but the last is " + (ranks - 1));
         }
-        RankLauncher crew = RankLauncher.gather(cluster, seating, 0, false, "rank of " + wishes.argv.getFirst());
-        boolean seated = false;
+        RankLauncher launcher = RankLauncher.gather(cluster, placement, 0, false, "rank of " + options.argv.getFirst());
+        boolean reserved = false;
         try {
-            seated = crew.awaitSeats(Collections.min(List.of(PROMPTLY, left())));
-            if (!seated && queues && !left().isZero()) {
-                System.err.println("troupe: waiting for " + crew.explain());
-                seated = crew.awaitSeats(left());
+            reserved = launcher.awaitSeats(Collections.min(List.of(PROMPTLY, left())));
+            if (!reserved && queues && !left().isZero()) {
+                System.err.println("troupe: waiting for " + launcher.explain());
+                reserved = launcher.awaitSeats(left());
             }
-            return seated ? crew : null;
+            return reserved ? launcher : null;
         } finally {
-            if (!seated) {
-                crew.close();
+            if (!reserved) {
+                launcher.close();
             }
         }
     }
 
     private Duration left() {
-        return wishes.timeout == null
+        return options.timeout == null
                 ? Duration.ofDays(36_500)
-                : Duration.ofMillis(Math.max(0, wishes.timeout.toMillis() - (Clock.nowMs() - startMs)));
+                : Duration.ofMillis(Math.max(0, options.timeout.toMillis() - (Clock.nowMs() - startMs)));
     }
 
     private Gang.Result timedOut() {
         return new Gang.Result(
                 TIMED_OUT,
                 "the launch ran past its timeout of "
-                        + requireNonNull(wishes.timeout).toMillis() / 1000.0 + " s",
+                        + requireNonNull(options.timeout).toMillis() / 1000.0 + " s",
                 false);
     }
 
@@ -198,32 +198,32 @@ final class ExecRun {
                 .anyMatch(name -> !name.isEmpty() && !name.startsWith("/") && new File(folder, name).exists());
     }
 
-    private Gang.Result start(RankLauncher crew, boolean seatedByRank) throws InterruptedException {
+    private Gang.Result start(RankLauncher launcher, boolean placedByRank) throws InterruptedException {
         List<String> nodes =
-                crew.places().stream().map(ProcessReply.Located::node).toList();
-        Set<Integer> readers = switch (wishes.stdin) {
+                launcher.places().stream().map(ProcessReply.Located::node).toList();
+        Set<Integer> readers = switch (options.stdin) {
             case "none" -> Set.of();
             case "all" -> IntStream.range(0, nodes.size()).boxed().collect(Collectors.toSet());
-            default -> Set.of(Integer.parseInt(wishes.stdin));
+            default -> Set.of(Integer.parseInt(options.stdin));
         };
-        String directory = Objects.requireNonNullElse(wishes.directory, Path.of(""))
+        String directory = Objects.requireNonNullElse(options.directory, Path.of(""))
                 .toAbsolutePath()
                 .normalize()
                 .toString();
         Gang.Program program = new Gang.Program(
-                wishes.argv,
-                wishes.env,
-                wishes.directory != null || namesAFileIn(directory, wishes.argv),
+                options.argv,
+                options.env,
+                options.directory != null || namesAFileIn(directory, options.argv),
                 readers,
                 new SecureRandom().nextInt(1, Integer.MAX_VALUE));
-        if (wishes.timeout != null) {
-            crew.failAfter(left(), timedOut());
+        if (options.timeout != null) {
+            launcher.failAfter(left(), timedOut());
         }
-        try (Terminal terminal = new Terminal(wishes.marks, nodes.size(), crew);
-                var _ = new Signals(crew)) {
-            List<Integer> seatOfRank =
-                    seatedByRank ? IntStream.range(0, nodes.size()).boxed().toList() : wishes.mapping.number(nodes);
-            return terminal.finish(crew.run(seatOfRank, _ -> directory, program, terminal));
+        try (Terminal terminal = new Terminal(options.marks, nodes.size(), launcher);
+                var _ = new Signals(launcher)) {
+            List<Integer> slotOfRank =
+                    placedByRank ? IntStream.range(0, nodes.size()).boxed().toList() : options.mapping.number(nodes);
+            return terminal.finish(launcher.run(slotOfRank, _ -> directory, program, terminal));
         }
     }
 }

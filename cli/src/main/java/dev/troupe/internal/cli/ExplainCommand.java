@@ -7,7 +7,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** Prints one sentence on what something waits for. */
 @Command(
         name = "explain",
         description = "Says what a task, an actor or a placement group is waiting for, or why a node is kept.")

@@ -13,7 +13,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** What the commands about one submitted job have in common. */
 abstract class JobCommand implements Callable<Integer> {
     @Mixin
     private ClusterOption cluster = new ClusterOption();

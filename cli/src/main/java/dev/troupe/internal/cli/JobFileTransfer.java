@@ -14,7 +14,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Copies folders to and from a submitted job. */
 final class JobFileTransfer {
     private JobFileTransfer() {}
 

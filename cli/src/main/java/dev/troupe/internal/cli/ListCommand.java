@@ -16,7 +16,6 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** Groups the listings, one subcommand for each kind. */
 @Command(
         name = "list",
         description = "Lists what a cluster holds.",

@@ -27,7 +27,6 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Runs a node in this JVM until it is stopped or expelled. */
 @Command(
         name = "node",
         description = {

@@ -37,7 +37,6 @@ public final class QuietLogging extends ContextAwareBase implements Configurator
         return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
     }
 
-    /** Returns whether the user has configured Logback instead. */
     static boolean isReplaced() {
         return System.getProperty("logback.configurationFile") != null;
     }

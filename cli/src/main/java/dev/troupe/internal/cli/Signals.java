@@ -22,16 +22,16 @@ final class Signals implements AutoCloseable {
 
     private final List<Runnable> restorations = new ArrayList<>();
 
-    Signals(RankLauncher crew) {
-        FORWARDED.forEach(name -> handle(name, () -> crew.tell(gang -> gang.signal(name))));
+    Signals(RankLauncher launcher) {
+        FORWARDED.forEach(name -> handle(name, () -> launcher.tell(gang -> gang.signal(name))));
         ENDING.forEach((name, code) -> handle(name, () -> {
-            crew.tell(gang -> gang.fail(new Gang.Result(code, "", false), name, Clock.nowMs()));
+            launcher.tell(gang -> gang.fail(new Gang.Result(code, "", false), name, Clock.nowMs()));
             leaveSoon(code);
         }));
         // A rank has no terminal, so the system would ignore its SIGTSTP.
         handle(
                 "TSTP",
-                () -> crew.tell(gang -> {
+                () -> launcher.tell(gang -> {
                     gang.signal("STOP");
                     Thread.ofPlatform().daemon().start(Signals::stopThisProcess);
                 }));
@@ -87,7 +87,7 @@ final class Signals implements AutoCloseable {
                 try {
                     install.invoke(null, signal, previous);
                 } catch (ReflectiveOperationException e) {
-                    // Ours stays, and tells a crew that has gone.
+                    // Ours stays, and tells a launcher that has gone.
                 }
             });
         } catch (ReflectiveOperationException e) {

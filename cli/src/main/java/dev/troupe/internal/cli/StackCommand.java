@@ -7,7 +7,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** Prints where running work is in its code. */
 @Command(name = "stack", description = "Shows the stack of a running task, or of the calls that an actor is running.")
 final class StackCommand implements Runnable {
     @Mixin

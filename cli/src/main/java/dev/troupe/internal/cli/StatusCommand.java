@@ -4,7 +4,6 @@ import dev.troupe.internal.listing.Status;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-/** Shows a cluster's nodes and the work that waits. */
 @Command(
         name = "status",
         description = "Shows a cluster's nodes, what keeps each busy, and the work that waits for resources.")

@@ -69,7 +69,7 @@ final class Terminal implements RankLauncher.Streams, AutoCloseable {
     }
 
     private final Marks marks;
-    private final RankLauncher crew;
+    private final RankLauncher launcher;
     private final WholeLines lines;
     private Gang.@Nullable Result writeFailure;
 
@@ -85,9 +85,9 @@ final class Terminal implements RankLauncher.Streams, AutoCloseable {
     private final ExecutorService reader = Executors.newSingleThreadExecutor(
             Thread.ofPlatform().name("troupe-input").daemon().factory());
 
-    Terminal(Marks marks, int ranks, RankLauncher crew) {
+    Terminal(Marks marks, int ranks, RankLauncher launcher) {
         this.marks = marks;
-        this.crew = crew;
+        this.launcher = launcher;
         raw = ranks == 1 && !marks.any();
         lines = new WholeLines(!marks.any(), this::print);
     }
@@ -110,7 +110,7 @@ final class Terminal implements RankLauncher.Streams, AutoCloseable {
                     readerLeft ? BROKEN_PIPE : 1,
                     readerLeft ? "" : "the ranks' output cannot be written: " + e.getMessage(),
                     false);
-            crew.failAfter(Duration.ZERO, writeFailure);
+            launcher.failAfter(Duration.ZERO, writeFailure);
         }
     }
 

@@ -9,7 +9,6 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Rows of text in aligned columns. */
 final class TextTable {
     private final List<List<String>> rows = new ArrayList<>();
 

@@ -6,7 +6,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** Writes a job's recent attempts as a trace. */
 @Command(
         name = "timeline",
         description = "Prints a job's recent tasks as a Chrome trace, which Perfetto opens.",

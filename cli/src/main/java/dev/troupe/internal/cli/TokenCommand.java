@@ -5,7 +5,6 @@ import dev.troupe.internal.credentials.CredentialsFile;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Prints the token that a node's HTTP port wants. */
 @Command(
         name = "token",
         description = "Prints the bearer token for the nodes' HTTP ports.",

@@ -32,7 +32,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Tunes any program, as its {@code experiment.yaml} says. */
 @Command(
         name = "tune",
         description = {

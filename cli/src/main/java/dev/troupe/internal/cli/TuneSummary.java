@@ -11,7 +11,6 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code troupe tune} says when an experiment has ended. */
 record TuneSummary(Results results, TrialProgram program) {
     private List<TrialResult> failed() {
         return results.trials().stream()

@@ -18,13 +18,13 @@ class RowFilterTest {
         "objects --state spilled, disk",
         "events --state up, launch-failed"
     })
-    void aFilterThatCouldMatchNothingIsAUsageErrorBeforeTheClusterIsAsked(String words, String advice) {
+    void aFilterThatCouldMatchNothingIsAUsageErrorBeforeTheClusterIsAsked(String words, String hint) {
         StringWriter err = new StringWriter();
 
         int code = Main.execute(
                 Main.commandLine().setErr(new PrintWriter(err)), ("list " + words + " --cluster local").split(" "));
 
         assertEquals(2, code);
-        assertTrue(err.toString().contains(advice), err::toString);
+        assertTrue(err.toString().contains(hint), err::toString);
     }
 }

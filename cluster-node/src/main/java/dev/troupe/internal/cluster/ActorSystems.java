@@ -21,7 +21,6 @@ import org.apache.pekko.io.Tcp;
 import org.apache.pekko.remote.artery.tcp.SSLEngineProviderSetup;
 import org.slf4j.LoggerFactory;
 
-/** Starts and ends a member's actor system. */
 final class ActorSystems {
     private static final Duration FLUSH_WITHIN = Duration.ofSeconds(2);
     private static final Duration TERMINATE_WITHIN = Duration.ofSeconds(10);

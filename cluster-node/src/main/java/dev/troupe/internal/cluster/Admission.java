@@ -18,7 +18,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Decides, from what other nodes answer, whether a node that is starting joins, founds, waits or gives up. */
+/**
+ * Decides, from what other nodes answer, whether a node that is starting joins, founds, waits or gives up. A head never
+ * joins an older generation of its own cluster. It keeps only a count of silent rounds, which a restart begins anew.
+ */
 final class Admission {
     /** Founding again ends the work of every node that is alive after all, so a silent one is asked this many times. */
     private static final int SILENT_ROUNDS = 3;

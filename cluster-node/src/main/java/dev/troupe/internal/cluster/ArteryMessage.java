@@ -8,7 +8,6 @@ sealed interface ArteryMessage {
     /** One part of an encoded frame. The sender and its serial number say which frame. */
     record Piece(NodeId sender, long serial, int index, int count, ByteBuffer bytes) implements ArteryMessage {}
 
-    /** A piece of a frame for a record. */
     record RecordPiece(String record, Piece piece) implements ArteryMessage, RecordShell.Addressed {}
 
     /** Starts a record, if it is not running. */

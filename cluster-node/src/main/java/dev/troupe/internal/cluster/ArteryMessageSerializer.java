@@ -14,7 +14,6 @@ import java.nio.ByteBuffer;
 import org.apache.pekko.serialization.ByteBufferSerializer;
 import org.apache.pekko.serialization.SerializerWithStringManifest;
 
-/** Writes letters straight into Artery's buffers. */
 public final class ArteryMessageSerializer extends SerializerWithStringManifest implements ByteBufferSerializer {
     private static final int MAX_BYTES = 256 << 10;
 
@@ -24,8 +23,8 @@ public final class ArteryMessageSerializer extends SerializerWithStringManifest 
     }
 
     @Override
-    public String manifest(Object letter) {
-        return switch ((ArteryMessage) letter) {
+    public String manifest(Object message) {
+        return switch ((ArteryMessage) message) {
             case Piece _ -> "f";
             case RecordPiece _ -> "r";
             case Wake _ -> "w";
@@ -37,8 +36,8 @@ public final class ArteryMessageSerializer extends SerializerWithStringManifest 
     }
 
     @Override
-    public void toBinary(Object letter, ByteBuffer out) {
-        switch ((ArteryMessage) letter) {
+    public void toBinary(Object message, ByteBuffer out) {
+        switch ((ArteryMessage) message) {
             case Piece piece ->
                 out.putLong(piece.sender().value())
                         .putLong(piece.serial())
@@ -65,14 +64,14 @@ public final class ArteryMessageSerializer extends SerializerWithStringManifest 
             case "i" -> new Ping();
             case "o" -> new Pong(new NodeId(in.getLong()));
             case "p" -> new Probed(new NodeId(in.getLong()), in.getDouble());
-            default -> throw new IllegalArgumentException("no letter has the manifest " + manifest);
+            default -> throw new IllegalArgumentException("no Artery message has the manifest " + manifest);
         };
     }
 
     @Override
-    public byte[] toBinary(Object letter) {
+    public byte[] toBinary(Object message) {
         ByteBuffer out = ByteBuffer.allocate(MAX_BYTES).order(java.nio.ByteOrder.LITTLE_ENDIAN);
-        toBinary(letter, out);
+        toBinary(message, out);
         return take(out.flip(), out.remaining());
     }
 

@@ -63,44 +63,44 @@ public final class ClusterMember implements AutoCloseable {
 
     private final MemberSettings settings;
     private final Credentials credentials;
-    private final HeadCores roles;
+    private final HeadCores headCores;
     private final MemberStorage storage;
     private final ActorSystem<?> system;
     private final Cluster cluster;
     private final NodeId id;
     private final HostPort address;
     private final boolean soleHead;
-    private final MemberList roster = new MemberList();
-    private final MemberState standing;
-    private final FrameSender post;
+    private final MemberList memberList = new MemberList();
+    private final MemberState memberState;
+    private final FrameSender frameSender;
     private final RecordSharding records;
     private final CompletableFuture<Void> joined = new CompletableFuture<>();
     private volatile @Nullable Listener listener;
-    private @Nullable Thread scout;
-    private @Nullable CrashDetector tripwires;
+    private @Nullable Thread seedProberThread;
+    private @Nullable CrashDetector crashDetector;
     private CompletableFuture<Void> journalStarted = CompletableFuture.completedFuture(null);
     private boolean closed;
 
     private ClusterMember(
             MemberSettings settings,
             Credentials credentials,
-            HeadCores roles,
+            HeadCores headCores,
             MemberStorage storage,
             ActorSystem<?> system) {
         this.settings = settings;
         this.credentials = credentials;
-        this.roles = roles;
+        this.headCores = headCores;
         this.storage = storage;
         this.system = system;
         cluster = Cluster.get(system);
         id = new NodeId(cluster.selfUniqueAddress().longUid());
         address = Membership.firstPortOf(cluster.selfAddress());
         soleHead = settings.embedded() || (settings.head() && settings.heads() == 1);
-        standing =
-                new MemberState(id, address, soleHead || settings.head(), roster, () -> Membership.gossiped(cluster));
+        memberState =
+                new MemberState(id, address, soleHead || settings.head(), memberList, () -> Membership.gossiped(cluster));
         FrameSplitter splitter = new FrameSplitter(id);
-        post = new FrameSender(id, roster, splitter);
-        records = new RecordSharding(system, roles, storage.journal(system), post, soleHead ? null : splitter);
+        frameSender = new FrameSender(id, memberList, splitter);
+        records = new RecordSharding(system, headCores, storage.journal(system), frameSender, soleHead ? null : splitter);
     }
 
     /** Reads Pekko's settings on another thread, for a process that has other things to do before it makes a member. */
@@ -113,14 +113,14 @@ public final class ClusterMember implements AutoCloseable {
      *
      * @throws TroupeException if the settings, the ports or the state directory will not do; nothing is left behind
      */
-    public static ClusterMember create(MemberSettings settings, String name, HeadCores roles) {
+    public static ClusterMember create(MemberSettings settings, String name, HeadCores headCores) {
         Preflight.check(settings);
         Credentials credentials = credentialsFor(settings);
         MemberStorage storage = MemberStorage.open(settings);
         ActorSystem<?> system = null;
         try {
             system = ActorSystems.start(settings, name, credentials, storage);
-            return new ClusterMember(settings, credentials, roles, storage, system);
+            return new ClusterMember(settings, credentials, headCores, storage, system);
         } catch (RuntimeException e) {
             if (system != null) {
                 ActorSystems.stop(system);
@@ -165,17 +165,17 @@ public final class ClusterMember implements AutoCloseable {
             throw new IllegalStateException("a member joins only once");
         }
         listener = newListener;
-        post.open(system, frame -> deliver(newListener, frame), records::send);
-        roster.watch((before, after) -> changed(newListener, before, after));
-        roster.watch(standing);
+        frameSender.open(system, frame -> deliver(newListener, frame), records::send);
+        memberList.watch((before, after) -> changed(newListener, before, after));
+        memberList.watch(memberState);
         // It writes to the state directory, so it runs where it may block.
-        Props membership = Props.create(Membership.class, () -> new Membership(roster, this::expel, this::refuse))
+        Props membership = Props.create(Membership.class, () -> new Membership(memberList, this::expel, this::refuse))
                 .withDispatcher("pekko.actor.default-blocking-io-dispatcher");
         ((ExtendedActorSystem) system.classicSystem()).systemActorOf(membership, "troupe-membership");
         system.getWhenTerminated().thenRunAsync(() -> expel("this node's actor system has stopped"), Runnable::run);
         Executor blocking = system.dispatchers().lookup(DispatcherSelector.blocking());
         journalStarted = CompletableFuture.runAsync(this::startJournal, blocking);
-        var _ = standing.up
+        var _ = memberState.up
                 .runAfterBothAsync(journalStarted, this::cameUp, blocking)
                 .whenComplete((_, failure) -> {
                     if (failure != null) {
@@ -183,29 +183,29 @@ public final class ClusterMember implements AutoCloseable {
                     }
                 });
         if (settings.embedded()) {
-            standing.belongTo(ClusterIdentity.fresh().next(), 1);
+            memberState.belongTo(ClusterIdentity.fresh().next(), 1);
             cluster.join(cluster.selfAddress());
         } else {
-            scout = Thread.ofPlatform().name("troupe-scout").daemon().start(() -> enterAndWatch(newListener));
+            seedProberThread = Thread.ofPlatform().name("troupe-seed-prober").daemon().start(() -> enterAndWatch(newListener));
         }
         return joined.minimalCompletionStage();
     }
 
     /** The ledger may greet a node that is about to be refused its name, and repeats what is not answered. */
     private void deliver(Listener node, Frame frame) {
-        if (standing.up.isDone() || !Membership.hasNamesake(cluster)) {
+        if (memberState.up.isDone() || !Membership.hasNamesake(cluster)) {
             node.received(frame);
         }
     }
 
     /** Sends a frame, or drops it if there is no way to its address now. Safe for any thread, and never blocks. */
     public void send(Frame frame) {
-        post.send(frame);
+        frameSender.send(frame);
     }
 
     /** Gives frames a faster way to the nodes that are sent many. */
     public void use(Shortcuts shortcuts) {
-        post.use(shortcuts);
+        frameSender.use(shortcuts);
     }
 
     /** Returns false for a head whose journal takes no writes now. */
@@ -215,14 +215,14 @@ public final class ClusterMember implements AutoCloseable {
 
     /** Counts the messages that this member had no way or no room for. */
     public long dropped() {
-        return post.dropped();
+        return frameSender.dropped();
     }
 
     /** Returns {@code HOST:PORT} of the members that are up, heads first. An embedded cluster has none to dial. */
     public List<String> addresses() {
         return settings.embedded()
                 ? List.of()
-                : roster.peers().stream()
+                : memberList.peers().stream()
                         .filter(Peer::up)
                         .map(peer -> peer.address().toString())
                         .toList();
@@ -230,7 +230,7 @@ public final class ClusterMember implements AutoCloseable {
 
     /** Declares down the member at an address, and returns true, if there is one and it is unreachable. */
     public boolean downIfUnreachable(String hostAndPort) {
-        List<Peer> lost = roster.peers().stream()
+        List<Peer> lost = memberList.peers().stream()
                 .filter(peer -> !peer.reachable() && peer.address().toString().equals(hostAndPort))
                 .toList();
         lost.forEach(peer -> cluster.down(Membership.arteryAt(peer.address())));
@@ -238,12 +238,12 @@ public final class ClusterMember implements AutoCloseable {
     }
 
     public boolean hasHead() {
-        return roster.hasHead();
+        return memberList.hasHead();
     }
 
     /** Returns the addresses of the heads that are up and in reach. */
     public List<String> headAddresses() {
-        return roster.peers().stream()
+        return memberList.peers().stream()
                 .filter(peer -> peer.head() && peer.up() && peer.reachable())
                 .map(peer -> peer.address().toString())
                 .toList();
@@ -251,7 +251,7 @@ public final class ClusterMember implements AutoCloseable {
 
     /** Returns the cluster's id, which is known once this member has joined. */
     public String clusterId() {
-        ClusterIdentity lineage = standing.lineage();
+        ClusterIdentity lineage = memberState.lineage();
         if (lineage == null) {
             throw new IllegalStateException("this member has not joined a cluster");
         }
@@ -267,42 +267,42 @@ public final class ClusterMember implements AutoCloseable {
                 return;
             }
             closed = true;
-            wasIn = standing.out.complete(null) && standing.admitted.isDone();
+            wasIn = memberState.out.complete(null) && memberState.admitted.isDone();
         }
         storage.stopWaiting();
         joined.completeExceptionally(new TroupeException("this node was closed before it had joined"));
-        if (scout != null) {
-            UninterruptibleWaits.until(scout, SETTLE_WITHIN);
+        if (seedProberThread != null) {
+            UninterruptibleWaits.until(seedProberThread, SETTLE_WITHIN);
         }
         UninterruptibleWaits.until(journalStarted, SETTLE_WITHIN);
         UninterruptibleWaits.until(records.settle(), SETTLE_WITHIN);
         if (wasIn && !soleHead) {
             leave();
         }
-        if (tripwires != null) {
-            roster.unwatch(tripwires);
-            tripwires.close();
+        if (crashDetector != null) {
+            memberList.unwatch(crashDetector);
+            crashDetector.close();
         }
-        post.close();
+        frameSender.close();
         ActorSystems.stop(system);
         storage.close();
     }
 
     private void leave() {
         // Leaving needs every member's consent. Without it, the heads see this process end instead.
-        if (roster.peers().stream().allMatch(Peer::reachable)) {
+        if (memberList.peers().stream().allMatch(Peer::reachable)) {
             Duration timeout = system.settings().config().getDuration("troupe.cluster.leave-timeout");
             var left = CoordinatedShutdown.get(system)
                     .runAll(CoordinatedShutdown.unknownReason())
                     .toCompletableFuture();
             // A head that has only just stopped, as in `troupe down`, still counts as reachable, but will never
             // consent.
-            List<HostPort> heads = settings.head() ? List.of() : roster.headsSeen();
-            try (NodeProbe inquiry = new NodeProbe(heads, credentials.tls(), timeout)) {
+            List<HostPort> heads = settings.head() ? List.of() : memberList.headsSeen();
+            try (NodeProbe probe = new NodeProbe(heads, credentials.tls(), timeout)) {
                 var gone = new CompletableFuture<Void>();
-                var _ = inquiry.done(_ -> false).thenRun(() -> {
+                var _ = probe.done(_ -> false).thenRun(() -> {
                     if (!heads.isEmpty()
-                            && inquiry.answers().values().stream().allMatch(ProbeResult.Absent.class::isInstance)) {
+                            && probe.answers().values().stream().allMatch(ProbeResult.Absent.class::isInstance)) {
                         gone.complete(null);
                     }
                 });
@@ -315,18 +315,18 @@ public final class ClusterMember implements AutoCloseable {
         try {
             Partitions partitions = new Partitions(system);
             partitions.start();
-            ProbeShell.start((ExtendedActorSystem) system.classicSystem(), id, settings.head(), roster);
-            post.watchDrops(system);
-            post.respect(partitions);
+            ProbeShell.start((ExtendedActorSystem) system.classicSystem(), id, settings.head(), memberList);
+            frameSender.watchDrops(system);
+            frameSender.respect(partitions);
             if (settings.head()) {
-                standing.belongTo(requireNonNull(storage.lineage()), settings.heads());
-                tripwires = new CrashDetector(system, id);
-                roster.watch(tripwires);
+                memberState.belongTo(requireNonNull(storage.lineage()), settings.heads());
+                crashDetector = new CrashDetector(system, id);
+                memberList.watch(crashDetector);
             }
             serve(node);
-            SeedProber asker = new SeedProber(system, standing, roster, credentials, partitions::cutOff);
-            asker.enter(settings, storage);
-            asker.keepWatch().ifPresent(this::expel);
+            SeedProber prober = new SeedProber(system, memberState, memberList, credentials, partitions::cutOff);
+            prober.enter(settings, storage);
+            prober.keepWatch().ifPresent(this::expel);
         } catch (TroupeException e) {
             expel(String.valueOf(e.getMessage()));
         } catch (IOException | RuntimeException e) {
@@ -341,7 +341,7 @@ public final class ClusterMember implements AutoCloseable {
                             system,
                             new HostPort(settings.host(), settings.port()),
                             credentials.tls(),
-                            standing::describe,
+                            memberState::describe,
                             node::accepted)
                     .toCompletableFuture()
                     .join();
@@ -352,11 +352,11 @@ public final class ClusterMember implements AutoCloseable {
 
     private void changed(Listener node, @Nullable Peer before, @Nullable Peer after) {
         // A member that stops sees all the others go, which must not be noted or passed on.
-        if (standing.out.isDone()) {
+        if (memberState.out.isDone()) {
             return;
         }
-        if ((before == null || after == null) && roster.get(id) != null) {
-            storage.remember(requireNonNull(standing.lineage()), roster, address);
+        if ((before == null || after == null) && memberList.get(id) != null) {
+            storage.remember(requireNonNull(memberState.lineage()), memberList, address);
         }
         if (after == null) {
             LOG.info("Member {} has left", requireNonNull(before).address());
@@ -380,14 +380,14 @@ public final class ClusterMember implements AutoCloseable {
 
     private void cameUp() {
         synchronized (this) {
-            if (standing.out.isDone()) {
+            if (memberState.out.isDone()) {
                 return;
             }
-            // Only now does the roster have every member that the ledger must hear of before its first flush.
+            // Only now does the member list have every member that the ledger must hear of before its first flush.
             Journal journal = storage.journal(system);
             if (journal != null) {
                 LedgerShell.offer(
-                        system, new LedgerShell.Surroundings(id, roles.ledger(), journal, roster, post, records));
+                        system, new LedgerShell.Surroundings(id, headCores.ledger(), journal, memberList, frameSender, records));
             }
             if (!settings.embedded()) {
                 records.start();
@@ -402,7 +402,7 @@ public final class ClusterMember implements AutoCloseable {
     }
 
     private void expel(String reason) {
-        if (standing.out.complete(null)
+        if (memberState.out.complete(null)
                 && !joined.completeExceptionally(new TroupeException(reason))
                 && !joined.isCompletedExceptionally()) {
             requireNonNull(listener).expelled(reason);

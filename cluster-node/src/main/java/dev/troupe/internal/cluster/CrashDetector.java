@@ -3,7 +3,7 @@ package dev.troupe.internal.cluster;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.grpc.HostPort;
-import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.watch.NodeId;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -42,46 +42,46 @@ final class CrashDetector implements MemberList.Observer, AutoCloseable {
     private final ActorSystem<?> system;
     private final NodeId self;
     private final AsynchronousChannelGroup group;
-    private final Map<NodeId, Tripwire> wires = new ConcurrentHashMap<>();
+    private final Map<NodeId, Watch> watches = new ConcurrentHashMap<>();
 
     CrashDetector(ActorSystem<?> system, NodeId self) throws IOException {
         this.system = system;
         this.self = self;
         group = AsynchronousChannelGroup.withFixedThreadPool(
-                1, Thread.ofPlatform().name("troupe-tripwires").daemon().factory());
+                1, Thread.ofPlatform().name("troupe-crash-detector").daemon().factory());
     }
 
     @Override
     public void changed(@Nullable Peer before, @Nullable Peer after) {
         if (after == null) {
-            Optional.ofNullable(wires.remove(requireNonNull(before).node())).ifPresent(Tripwire::cut);
+            Optional.ofNullable(watches.remove(requireNonNull(before).node())).ifPresent(Watch::close);
         } else if (before == null && !after.node().equals(self)) {
-            Tripwire wire = new Tripwire(after);
-            wires.put(after.node(), wire);
-            wire.connectSoon();
+            Watch watch = new Watch(after);
+            watches.put(after.node(), watch);
+            watch.connectSoon();
         }
     }
 
     @Override
     public void close() {
-        wires.values().forEach(Tripwire::cut);
+        watches.values().forEach(Watch::close);
         try {
             group.shutdownNow();
             group.awaitTermination(1, TimeUnit.SECONDS);
         } catch (IOException e) {
-            LOG.debug("A tripwire did not close cleanly", e);
+            LOG.debug("A watch connection did not close cleanly", e);
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
         }
     }
 
-    private final class Tripwire {
+    private final class Watch {
         private final Peer peer;
         private @Nullable AsynchronousSocketChannel channel;
         private boolean everConnected;
-        private boolean cut;
+        private boolean close;
 
-        Tripwire(Peer peer) {
+        Watch(Peer peer) {
             this.peer = peer;
         }
 
@@ -91,15 +91,15 @@ final class CrashDetector implements MemberList.Observer, AutoCloseable {
 
         private synchronized void connectAfter(Duration delay) {
             disconnect();
-            if (!cut) {
+            if (!close) {
                 // Looking up the host may block.
                 system.scheduler()
                         .scheduleOnce(delay, this::connect, system.dispatchers().lookup(DispatcherSelector.blocking()));
             }
         }
 
-        synchronized void cut() {
-            cut = true;
+        synchronized void close() {
+            close = true;
             disconnect();
         }
 
@@ -111,7 +111,7 @@ final class CrashDetector implements MemberList.Observer, AutoCloseable {
                 try {
                     if (target.isUnresolved()) {
                         connectAfter(RETRY_AFTER);
-                    } else if (!cut) {
+                    } else if (!close) {
                         channel = AsynchronousSocketChannel.open(group);
                         channel.connect(target, this, then(this::connected, failure -> failed(failure, startMs)));
                     }
@@ -131,15 +131,15 @@ final class CrashDetector implements MemberList.Observer, AutoCloseable {
         // Short of a refusal after a connection, nothing is plain, and the member is left to the failure detector.
         private synchronized void failed(Throwable failure, long startMs) {
             boolean refused = failure instanceof ConnectException && LedgerShell.nowMs() - startMs < REFUSAL_MS;
-            if (!cut && everConnected && refused) {
+            if (!close && everConnected && refused) {
                 system.classicSystem().getEventStream().publish(new DowningShell.Died(peer.node()));
-                cut();
+                close();
             } else if (failure instanceof java.net.SocketException
                     && !(failure instanceof ConnectException)
                     && everConnected) {
                 connectSoon();
             } else {
-                if (!cut && refused) {
+                if (!close && refused) {
                     system.classicSystem().getEventStream().publish(new DowningShell.Refused(peer.node()));
                 }
                 connectAfter(RETRY_AFTER);
@@ -150,7 +150,7 @@ final class CrashDetector implements MemberList.Observer, AutoCloseable {
             try (AsynchronousSocketChannel _ = channel) {
                 channel = null;
             } catch (IOException e) {
-                LOG.debug("The tripwire to {} did not close cleanly", peer.address(), e);
+                LOG.debug("The watch connection to {} did not close cleanly", peer.address(), e);
             }
         }
     }

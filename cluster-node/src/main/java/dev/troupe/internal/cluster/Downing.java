@@ -7,7 +7,6 @@ import org.apache.pekko.cluster.DowningProvider;
 import scala.Option;
 import scala.concurrent.duration.FiniteDuration;
 
-/** Has Pekko run {@link DowningRules}. */
 public final class Downing extends DowningProvider {
     /** Pekko calls this, and requires the parameter. */
     public Downing(ActorSystem system) {}

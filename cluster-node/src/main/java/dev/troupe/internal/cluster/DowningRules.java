@@ -15,7 +15,8 @@ import java.util.stream.Stream;
 
 /**
  * Decides which members this one declares down. Every member runs it; heads act, and at times the leader. Its waits are
- * stretched by whatever could explain a silence short of death: starvation at either end, and a recent start.
+ * stretched by whatever could explain a silence short of death: starvation at either end, and a recent start. It
+ * declares a member down only once, and stores nothing: gossip rebuilds its view.
  */
 final class DowningRules {
     static final long TICK_MS = 200;

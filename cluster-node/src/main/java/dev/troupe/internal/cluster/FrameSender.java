@@ -26,11 +26,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Carries a frame to its address, or drops it if there is no way there now. Safe for any thread. */
 final class FrameSender {
-    private static final String NAME = "troupe-post";
+    private static final String NAME = "troupe-frames";
     static final String PATH = "/system/" + NAME;
 
     private final NodeId self;
-    private final MemberList roster;
+    private final MemberList memberList;
     private final FrameSplitter splitter;
     private final LongAdder dropped = new LongAdder();
     private volatile @Nullable Shortcuts shortcuts;
@@ -39,31 +39,30 @@ final class FrameSender {
     private volatile Consumer<Frame> records = _ -> {};
     private volatile @Nullable Consumer<Frame> ledger;
 
-    FrameSender(NodeId self, MemberList roster, FrameSplitter splitter) {
+    FrameSender(NodeId self, MemberList memberList, FrameSplitter splitter) {
         this.self = self;
-        this.roster = roster;
+        this.memberList = memberList;
         this.splitter = splitter;
     }
 
-    /** Starts to deliver, to this node and to records. */
     void open(ActorSystem<?> system, Consumer<Frame> toNode, Consumer<Frame> toRecords) {
         node = toNode;
         records = toRecords;
-        FrameAssembler reassembly = new FrameAssembler();
+        FrameAssembler assembler = new FrameAssembler();
         Behavior<Piece> receiver = Behaviors.receiveMessage(piece -> {
-            reassembly.add(piece).ifPresent(this::arrived);
+            assembler.add(piece).ifPresent(this::arrived);
             return Behaviors.same();
         });
         system.systemActorOf(
                 Behaviors.supervise(receiver).onFailure(SupervisorStrategy.resume()),
                 NAME,
-                MailboxSelector.fromConfig("troupe-post-mailbox"));
+                MailboxSelector.fromConfig("troupe-frames-mailbox"));
     }
 
     /** Sends and receives frames by shortcuts too. As on Artery, only members are heard. */
     void use(Shortcuts direct) {
         direct.listen((sender, bytes) -> {
-            Peer peer = roster.get(sender);
+            Peer peer = memberList.get(sender);
             if (peer != null && !cutOff.test(peer.address())) {
                 Frame frame = (Frame) Wire.decode(bytes, 0, bytes.length).getFirst();
                 CallerRunsExecutor.lendDuring(() -> arrived(frame));
@@ -79,8 +78,8 @@ final class FrameSender {
 
     /** Also counts what Artery and the mailbox have no room for. */
     void watchDrops(ActorSystem<?> system) {
-        Behavior<AllDeadLetters> counter = Behaviors.receiveMessage(letter -> {
-            dropped.add(letter instanceof Dropped || letter.message() instanceof Piece ? 1 : 0);
+        Behavior<AllDeadLetters> counter = Behaviors.receiveMessage(deadLetter -> {
+            dropped.add(deadLetter instanceof Dropped || deadLetter.message() instanceof Piece ? 1 : 0);
             return Behaviors.same();
         });
         system.eventStream()
@@ -112,12 +111,12 @@ final class FrameSender {
             deliver(frame);
             return;
         }
-        Peer peer = target == null ? null : roster.get(target);
+        Peer peer = target == null ? null : memberList.get(target);
         if (peer != null) {
             byte[] bytes = Wire.encode(List.of(frame));
             Shortcuts direct = shortcuts;
             if (direct == null || cutOff.test(peer.address()) || !direct.offer(peer.node(), bytes)) {
-                splitter.split(bytes, piece -> peer.post().tell(piece, org.apache.pekko.actor.ActorRef.noSender()));
+                splitter.split(bytes, piece -> peer.inbox().tell(piece, org.apache.pekko.actor.ActorRef.noSender()));
             }
         } else {
             dropped.increment();
@@ -153,7 +152,7 @@ final class FrameSender {
     private @Nullable NodeId ledgerHost() {
         return ledger != null
                 ? self
-                : roster.peers().stream()
+                : memberList.peers().stream()
                         .filter(Peer::head)
                         .map(Peer::node)
                         .findFirst()

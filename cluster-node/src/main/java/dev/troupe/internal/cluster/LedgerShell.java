@@ -56,8 +56,8 @@ final class LedgerShell {
             NodeId self,
             LedgerRole.Factory factory,
             Journal journal,
-            MemberList roster,
-            FrameSender post,
+            MemberList memberList,
+            FrameSender frameSender,
             RecordSharding records) {}
 
     private final Surroundings around;
@@ -124,17 +124,17 @@ final class LedgerShell {
 
     private void begin(long epoch, List<JobId> endedJobs) {
         context.getLog().info("The ledger runs here, in epoch {}", epoch);
-        core = around.factory().create(new LedgerId(epoch, around.self()), around.post()::send, nowMs());
+        core = around.factory().create(new LedgerId(epoch, around.self()), around.frameSender()::send, nowMs());
         core.recall(endedJobs);
-        around.roster().watch(observer);
+        around.memberList().watch(observer);
         int members = waiting.get();
-        around.post().ledgerHere(frame -> {
+        around.frameSender().ledgerHere(frame -> {
             if (waiting.get() < MAX_WAITING) {
                 enqueue((ledger, now) -> ledger.receive(frame, now));
             }
         });
         run(core, members, false);
-        context.spawnAnonymous(RecordSweeper.create(around.journal(), around.roster(), around.records()));
+        context.spawnAnonymous(RecordSweeper.create(around.journal(), around.memberList(), around.records()));
     }
 
     private void run(boolean tick) {
@@ -187,8 +187,8 @@ final class LedgerShell {
     }
 
     private Behavior<Command> detach() {
-        around.post().ledgerHere(null);
-        around.roster().unwatch(observer);
+        around.frameSender().ledgerHere(null);
+        around.memberList().unwatch(observer);
         return Behaviors.same();
     }
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class MemberList {
     private static final int REMEMBERED_HEADS = 8;
 
-    /** Hears of changes in their order, with the roster's lock held. */
+    /** Hears of changes in their order, with the member list's lock held. */
     interface Observer {
         /** A member is new if {@code before} is null, and gone if {@code after} is. */
         void changed(@Nullable Peer before, @Nullable Peer after);

@@ -17,7 +17,7 @@ final class MemberState implements MemberList.Observer {
     private final NodeId self;
     private final HostPort address;
     private final boolean head;
-    private final MemberList roster;
+    private final MemberList memberList;
     private final Supplier<List<Listed>> gossiped;
 
     /** Completes when the cluster lists this member. */
@@ -31,12 +31,12 @@ final class MemberState implements MemberList.Observer {
     private volatile @Nullable ClusterIdentity lineage;
     private volatile int heads;
 
-    MemberState(NodeId self, HostPort address, boolean head, MemberList roster, Supplier<List<Listed>> gossiped) {
+    MemberState(NodeId self, HostPort address, boolean head, MemberList memberList, Supplier<List<Listed>> gossiped) {
         this.gossiped = gossiped;
         this.self = self;
         this.address = address;
         this.head = head;
-        this.roster = roster;
+        this.memberList = memberList;
     }
 
     void belongTo(ClusterIdentity newLineage, int newHeads) {
@@ -55,10 +55,10 @@ final class MemberState implements MemberList.Observer {
         return new Description(new Listed(self, address, head, in && up.isDone(), true), lineage, heads, members);
     }
 
-    // A member that a head does not list takes itself for removed, and on a busy head the roster lags behind gossip.
+    // A member that a head does not list takes itself for removed, and on a busy head the member list lags behind gossip.
     private List<Listed> members() {
         Map<NodeId, Listed> members = new LinkedHashMap<>();
-        roster.peers().forEach(peer -> members.put(peer.node(), peer.listed()));
+        memberList.peers().forEach(peer -> members.put(peer.node(), peer.listed()));
         gossiped.get().forEach(member -> members.putIfAbsent(member.node(), member));
         return List.copyOf(members.values());
     }

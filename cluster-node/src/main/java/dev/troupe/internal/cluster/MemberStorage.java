@@ -65,7 +65,6 @@ final class MemberStorage implements AutoCloseable {
         return embedded ? MemoryJournal.config() : database != null ? database.config() : ConfigFactory.empty();
     }
 
-    /** Returns the journal, if this is a head. */
     @Nullable
     Journal journal(ActorSystem<?> system) {
         return embedded ? MemoryJournal.of(system) : database;
@@ -90,12 +89,12 @@ final class MemberStorage implements AutoCloseable {
     }
 
     /** Notes the cluster, and on a head the members to rejoin it through. */
-    void remember(ClusterIdentity lineage, MemberList roster, HostPort self) {
+    void remember(ClusterIdentity lineage, MemberList memberList, HostPort self) {
         if (directory == null) {
             return;
         }
         List<String> members = Stream.concat(
-                        roster.headsSeen().stream(), roster.peers().stream().map(Peer::address))
+                        memberList.headsSeen().stream(), memberList.peers().stream().map(Peer::address))
                 .filter(member -> !member.equals(self))
                 .distinct()
                 .limit(database == null ? 0 : REMEMBERED_MEMBERS)

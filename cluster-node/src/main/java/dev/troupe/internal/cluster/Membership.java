@@ -29,7 +29,7 @@ final class Membership extends UntypedAbstractActor {
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
 
     private final Cluster cluster = Cluster.get(getContext().getSystem());
-    private final MemberList roster;
+    private final MemberList memberList;
     private final Consumer<String> expelled;
     private final Consumer<String> refused;
     private final Set<NodeId> withoutHeartbeat = new HashSet<>();
@@ -39,9 +39,9 @@ final class Membership extends UntypedAbstractActor {
     /** Until its name is known to be free, this member does not count itself as up. */
     private boolean hasName = MemberConfig.nameIn(cluster.getSelfRoles()).isEmpty();
 
-    Membership(MemberList roster, Consumer<String> expelled, Consumer<String> refused) {
+    Membership(MemberList memberList, Consumer<String> expelled, Consumer<String> refused) {
         this.refused = refused;
-        this.roster = roster;
+        this.memberList = memberList;
         this.expelled = expelled;
     }
 
@@ -75,7 +75,7 @@ final class Membership extends UntypedAbstractActor {
                 NodeId node = idOf(change.member());
                 if (change instanceof ClusterEvent.ReachableMember) {
                     withoutHeartbeat.remove(node);
-                } else if (roster.get(node) != null) {
+                } else if (memberList.get(node) != null) {
                     withoutHeartbeat.add(node);
                 }
                 judge(node);
@@ -90,7 +90,7 @@ final class Membership extends UntypedAbstractActor {
         Set<NodeId> before = unheard;
         unheard = nowUnheard;
         for (NodeId node : unheard) {
-            Peer peer = roster.get(node);
+            Peer peer = memberList.get(node);
             if (peer != null && peer.reachable()) {
                 LOG.warn("The heartbeats of member {} arrive, but its messages do not", peer.address());
             }
@@ -100,19 +100,19 @@ final class Membership extends UntypedAbstractActor {
     }
 
     private void judge(NodeId node) {
-        Peer peer = roster.get(node);
+        Peer peer = memberList.get(node);
         boolean reachable = !withoutHeartbeat.contains(node) && !unheard.contains(node);
         if (!reachable && exiting.contains(node)) {
             remove(node);
         } else if (peer != null && peer.reachable() != reachable) {
-            roster.put(peer.reachable(reachable));
+            memberList.put(peer.reachable(reachable));
         }
     }
 
     private void remove(NodeId node) {
         withoutHeartbeat.remove(node);
         exiting.remove(node);
-        roster.remove(node);
+        memberList.remove(node);
     }
 
     private void claimName(ClusterEvent.CurrentClusterState state) {
@@ -131,7 +131,7 @@ final class Membership extends UntypedAbstractActor {
                         }));
     }
 
-    /** Returns the members that gossip has brought, which the roster may not have yet. Safe for any thread. */
+    /** Returns the members that gossip has brought, which the member list may not have yet. Safe for any thread. */
     static List<Listed> gossiped(Cluster cluster) {
         return StreamSupport.stream(cluster.state().getMembers().spliterator(), false)
                 .filter(member -> !member.status().equals(MemberStatus.down()))
@@ -165,15 +165,15 @@ final class Membership extends UntypedAbstractActor {
                         "this node was declared down, because it was cut off from a majority of the heads or from another node");
             } else {
                 // A crash is found before a heartbeat is missed, and would pass for the end of a drain.
-                Peer lost = roster.get(node);
+                Peer lost = memberList.get(node);
                 if (lost != null && lost.reachable() && !exiting.contains(node)) {
-                    roster.put(lost.reachable(false));
+                    memberList.put(lost.reachable(false));
                 }
                 remove(node);
             }
             return;
         }
-        Peer known = roster.get(node);
+        Peer known = memberList.get(node);
         boolean up = !member.status().equals(MemberStatus.joining())
                 && !member.status().equals(MemberStatus.weaklyUp());
         if (up && !hasName && isSelf(member)) {
@@ -181,17 +181,17 @@ final class Membership extends UntypedAbstractActor {
             cluster.sendCurrentClusterState(getSelf());
             up = false;
         }
-        var post = ((ExtendedActorSystem) getContext().getSystem())
+        var inbox = ((ExtendedActorSystem) getContext().getSystem())
                 .provider()
                 .resolveActorRef(member.address() + FrameSender.PATH);
-        roster.put(new Peer(
+        memberList.put(new Peer(
                 node,
                 firstPortOf(member.address()),
                 member.hasRole(MemberConfig.HEAD),
                 up,
                 known == null || known.reachable(),
                 member.upNumber(),
-                post));
+                inbox));
         if (member.status().equals(MemberStatus.exiting())) {
             exiting.add(node);
             judge(node);

@@ -36,7 +36,6 @@ final class Partitions {
         this.system = system;
     }
 
-    /** Starts to follow the file, if the setting names one. */
     void start() {
         String file = system.settings().config().getString(SETTING);
         if (!file.isEmpty()) {

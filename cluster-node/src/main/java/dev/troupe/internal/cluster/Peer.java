@@ -8,7 +8,7 @@ import dev.troupe.internal.wire.NodeId;
  * A member that is not down, as this one sees it.
  *
  * @param seniority lower for a member that came up earlier
- * @param post where its frames go
+ * @param inbox where its frames go
  */
 record Peer(
         NodeId node,
@@ -17,9 +17,9 @@ record Peer(
         boolean up,
         boolean reachable,
         int seniority,
-        org.apache.pekko.actor.ActorRef post) {
+        org.apache.pekko.actor.ActorRef inbox) {
     Peer reachable(boolean now) {
-        return new Peer(node, address, head, up, now, seniority, post);
+        return new Peer(node, address, head, up, now, seniority, inbox);
     }
 
     Listed listed() {

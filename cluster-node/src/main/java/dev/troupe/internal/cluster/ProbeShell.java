@@ -24,7 +24,7 @@ final class ProbeShell extends AbstractActorWithTimers {
 
     private record Round() {}
 
-    private record ByFrameLane(ArteryMessage letter) {}
+    private record ByFrameLane(ArteryMessage message) {}
 
     private final ExtendedActorSystem system =
             (ExtendedActorSystem) getContext().getSystem();
@@ -36,18 +36,18 @@ final class ProbeShell extends AbstractActorWithTimers {
     private final Probes probes = new Probes();
     private final NodeId self;
     private final boolean head;
-    private final MemberList roster;
+    private final MemberList memberList;
     private long dueAtMs = LedgerShell.nowMs();
 
-    private ProbeShell(NodeId self, boolean head, MemberList roster) {
+    private ProbeShell(NodeId self, boolean head, MemberList memberList) {
         this.self = self;
         this.head = head;
-        this.roster = roster;
+        this.memberList = memberList;
     }
 
-    static void start(ExtendedActorSystem system, NodeId self, boolean head, MemberList roster) {
+    static void start(ExtendedActorSystem system, NodeId self, boolean head, MemberList memberList) {
         system.systemActorOf(
-                Props.create(ProbeShell.class, () -> new ProbeShell(self, head, roster))
+                Props.create(ProbeShell.class, () -> new ProbeShell(self, head, memberList))
                         .withDispatcher(DISPATCHER),
                 NAME);
     }
@@ -61,15 +61,15 @@ final class ProbeShell extends AbstractActorWithTimers {
     public Receive createReceive() {
         return receiveBuilder()
                 .match(Round.class, _ -> round())
-                .match(ArteryMessage.class, letter -> arrived(letter, Lane.ORDINARY))
-                .match(ByFrameLane.class, wrapped -> arrived(wrapped.letter(), Lane.FRAMES))
+                .match(ArteryMessage.class, message -> arrived(message, Lane.ORDINARY))
+                .match(ByFrameLane.class, wrapped -> arrived(wrapped.message(), Lane.FRAMES))
                 .build();
     }
 
-    private void arrived(ArteryMessage letter, Lane lane) {
-        if (letter instanceof ArteryMessage.Probed(NodeId from, double slowdown)) {
+    private void arrived(ArteryMessage message, Lane lane) {
+        if (message instanceof ArteryMessage.Probed(NodeId from, double slowdown)) {
             probes.answered(from, lane, slowdown);
-        } else if (letter instanceof ArteryMessage.Ping) {
+        } else if (message instanceof ArteryMessage.Ping) {
             getSender().tell(new ArteryMessage.Probed(self, starvation.slowdown()), ActorRef.noSender());
         }
     }
@@ -78,7 +78,7 @@ final class ProbeShell extends AbstractActorWithTimers {
         long now = LedgerShell.nowMs();
         starvation.sampled(load.perCore(), now - dueAtMs, now);
         List<Peer> others = head
-                ? roster.peers().stream()
+                ? memberList.peers().stream()
                         .filter(peer -> peer.up() && !peer.node().equals(self))
                         .toList()
                 : List.of();
@@ -99,7 +99,7 @@ final class ProbeShell extends AbstractActorWithTimers {
             return receiveBuilder()
                     .match(
                             ArteryMessage.class,
-                            letter -> getContext().getParent().forward(new ByFrameLane(letter), getContext()))
+                            message -> getContext().getParent().forward(new ByFrameLane(message), getContext()))
                     .build();
         }
     }

@@ -15,7 +15,7 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
  */
 final class RecordGate extends BehaviorInterceptor<Command, Command> {
     private final RecordShell.Setup<?> setup;
-    private final FrameAssembler reassembly = new FrameAssembler();
+    private final FrameAssembler assembler = new FrameAssembler();
 
     RecordGate(RecordShell.Setup<?> setup) {
         super(Command.class);
@@ -26,12 +26,12 @@ final class RecordGate extends BehaviorInterceptor<Command, Command> {
     public Behavior<Command> aroundReceive(
             TypedActorContext<Command> context, Command command, ReceiveTarget<Command> record) {
         Command whole = command instanceof ArteryMessage.RecordPiece part
-                ? reassembly
+                ? assembler
                         .add(part.piece())
                         .map(frame -> new RecordShell.Whole(part.record(), frame))
                         .orElse(null)
                 : command;
-        if (whole == null || (whole instanceof RecordShell.Whole letter && !admit(letter.frame()))) {
+        if (whole == null || (whole instanceof RecordShell.Whole message && !admit(message.frame()))) {
             return Behaviors.same();
         }
         return record.apply(context, whole);
@@ -39,7 +39,7 @@ final class RecordGate extends BehaviorInterceptor<Command, Command> {
 
     private boolean admit(Frame frame) {
         Optional<String> trouble = setup.journal().trouble();
-        trouble.flatMap(why -> Refusals.answer(frame, why)).ifPresent(setup.post()::send);
+        trouble.flatMap(why -> Refusals.answer(frame, why)).ifPresent(setup.frameSender()::send);
         return trouble.isEmpty() || Refusals.admits(frame);
     }
 }

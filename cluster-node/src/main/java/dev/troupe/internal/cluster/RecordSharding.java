@@ -33,9 +33,9 @@ final class RecordSharding {
     private static final int MAX_EARLY = 1024;
 
     private final ActorSystem<?> system;
-    private final HeadCores roles;
+    private final HeadCores headCores;
     private final @Nullable Journal journal;
-    private final FrameSender post;
+    private final FrameSender frameSender;
     private final @Nullable FrameSplitter splitter;
     private final List<Addressed> early = new ArrayList<>();
     private @Nullable CompletableFuture<Void> starting;
@@ -47,14 +47,14 @@ final class RecordSharding {
      */
     RecordSharding(
             ActorSystem<?> system,
-            HeadCores roles,
+            HeadCores headCores,
             @Nullable Journal journal,
-            FrameSender post,
+            FrameSender frameSender,
             @Nullable FrameSplitter splitter) {
         this.system = system;
-        this.roles = roles;
+        this.headCores = headCores;
         this.journal = journal;
-        this.post = post;
+        this.frameSender = frameSender;
         this.splitter = splitter;
     }
 
@@ -123,8 +123,8 @@ final class RecordSharding {
 
     private Behavior<Command> shell(EntityContext<Command> entity) {
         RecordId id = idOf(entity.getEntityId());
-        HeadCores.Role<?> role = requireNonNull(roles.records().get(id.kind()));
-        var setup = new RecordShell.Setup<>(id, entity.getShard(), requireNonNull(journal), post, role);
+        HeadCores.Role<?> role = requireNonNull(headCores.records().get(id.kind()));
+        var setup = new RecordShell.Setup<>(id, entity.getShard(), requireNonNull(journal), frameSender, role);
         return role.stateClass() == Void.class ? UnjournaledShell.create(setup) : RecordShell.create(setup);
     }
 

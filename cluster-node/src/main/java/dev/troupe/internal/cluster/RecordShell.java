@@ -61,7 +61,7 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Jou
             RecordId id,
             ActorRef<ClusterSharding.ShardCommand> shard,
             Journal journal,
-            FrameSender post,
+            FrameSender frameSender,
             HeadCores.Role<S> kind) {}
 
     private final Setup<S> setup;
@@ -167,7 +167,7 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Jou
             sent = CompletableFuture.allOf(sent, setup.journal().sync().toCompletableFuture());
         }
         if (!frames.isEmpty()) {
-            sent = sent.thenRun(() -> frames.forEach(setup.post()::send));
+            sent = sent.thenRun(() -> frames.forEach(setup.frameSender()::send));
         }
     }
 

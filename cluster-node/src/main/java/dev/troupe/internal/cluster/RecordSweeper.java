@@ -22,7 +22,7 @@ import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs beside the ledger. It wakes the live records, and has the oldest ended ones erased. Either letter may be lost, so
+ * Runs beside the ledger. It wakes the live records, and has the oldest ended ones erased. Either message may be lost, so
  * it sweeps again and again: quickly after a change of heads, and then seldom.
  */
 final class RecordSweeper {
@@ -56,7 +56,7 @@ final class RecordSweeper {
         seldom = config.getDuration("troupe.journal.sweep-interval");
     }
 
-    static Behavior<Command> create(Journal journal, MemberList roster, RecordSharding records) {
+    static Behavior<Command> create(Journal journal, MemberList memberList, RecordSharding records) {
         return Behaviors.setup(context -> Behaviors.withTimers(timers -> {
             ActorRef<Command> self = context.getSelf();
             MemberList.Observer observer = (before, after) -> {
@@ -64,12 +64,12 @@ final class RecordSweeper {
                     self.tell(new HeadLeft());
                 }
             };
-            roster.watch(observer);
+            memberList.watch(observer);
             self.tell(new Sweep());
             return Behaviors.receive(Command.class)
                     .onAnyMessage(new RecordSweeper(journal, records, context, timers)::receive)
                     .onSignal(PostStop.class, _ -> {
-                        roster.unwatch(observer);
+                        memberList.unwatch(observer);
                         return Behaviors.same();
                     })
                     .build();

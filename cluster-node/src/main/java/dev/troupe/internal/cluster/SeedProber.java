@@ -38,8 +38,8 @@ final class SeedProber {
 
     private final ActorSystem<?> system;
     private final Cluster cluster;
-    private final MemberState standing;
-    private final MemberList roster;
+    private final MemberState memberState;
+    private final MemberList memberList;
     private final Credentials credentials;
     private final Predicate<HostPort> cutOff;
     private final Duration patience;
@@ -48,26 +48,26 @@ final class SeedProber {
 
     SeedProber(
             ActorSystem<?> system,
-            MemberState standing,
-            MemberList roster,
+            MemberState memberState,
+            MemberList memberList,
             Credentials credentials,
             Predicate<HostPort> cutOff) {
         this.credentials = credentials;
         this.system = system;
         this.cluster = Cluster.get(system);
-        this.standing = standing;
-        this.roster = roster;
+        this.memberState = memberState;
+        this.memberList = memberList;
         this.cutOff = cutOff;
         patience = system.settings().config().getDuration("troupe.cluster.give-up-after");
         warnAfter = system.settings().config().getDuration("troupe.cluster.warn-after");
-        roster.watch((_, _) -> changes.release());
-        var _ = standing.out.thenRun(changes::release);
+        memberList.watch((_, _) -> changes.release());
+        var _ = memberState.out.thenRun(changes::release);
     }
 
     /** Returns when the cluster lists this member, or it is out; throws {@link TroupeException} for a refusal. */
     void enter(MemberSettings settings, MemberStorage storage) {
         BootstrapContacts discovered =
-                settings.bootstrap() == null ? null : BootstrapContacts.discover(system, standing.admitted);
+                settings.bootstrap() == null ? null : BootstrapContacts.discover(system, memberState.admitted);
         List<HostPort> seeds = settings.seeds().stream().map(HostPort::parse).toList();
         List<HostPort> remembered = storage.members();
         Admission admission = admission(settings, seeds);
@@ -76,17 +76,17 @@ final class SeedProber {
         Duration answerWithin = ANSWER_WITHIN;
         boolean noted = false;
         boolean warned = false;
-        while (!standing.admitted.isDone() && !standing.out.isDone()) {
+        while (!memberState.admitted.isDone() && !memberState.out.isDone()) {
             if (discovered != null && !seeds.equals(discovered.seeds())) {
                 seeds = discovered.seeds();
                 admission = admission(settings, seeds);
             }
-            ClusterIdentity before = standing.lineage();
+            ClusterIdentity before = memberState.lineage();
             Predicate<ProbeResult> ofOwnCluster = answer ->
                     answer instanceof Description other && other.joined() && Objects.equals(before, other.lineage());
             Map<HostPort, ProbeResult> answers =
                     ask(Stream.concat(seeds.stream(), remembered.stream()).toList(), answerWithin, ofOwnCluster);
-            if (standing.admitted.isDone() || standing.out.isDone()) {
+            if (memberState.admitted.isDone() || memberState.out.isDone()) {
                 return;
             }
             String waitingFor = "the cluster has not let this node in";
@@ -101,9 +101,9 @@ final class SeedProber {
             switch (discovered == null ? step : Admission.amongDiscovered(step, seeds.size(), settings)) {
                 case Admission.Refuse(String reason) -> throw new TroupeException(reason);
                 case Admission.Join(Description through) -> {
-                    standing.belongTo(requireNonNull(through.lineage()), through.heads());
+                    memberState.belongTo(requireNonNull(through.lineage()), through.heads());
                     cluster.join(Membership.arteryAt(through.self().address()));
-                    pause(standing.admitted, PAUSE);
+                    pause(memberState.admitted, PAUSE);
                 }
                 case Admission.Found _ -> found(storage, requireNonNull(atStart), settings.heads());
                 case Admission.Wait(String reason) -> {
@@ -116,17 +116,17 @@ final class SeedProber {
                         LOG.warn("Waiting to join, for up to {} s: {}", patience.toSeconds(), reason);
                         warned = true;
                     }
-                    pause(standing.admitted, LedgerShell.nowMs() - startMs < 10_000 ? SHORT_PAUSE : PAUSE);
+                    pause(memberState.admitted, LedgerShell.nowMs() - startMs < 10_000 ? SHORT_PAUSE : PAUSE);
                 }
             }
-            if (!standing.admitted.isDone() && LedgerShell.nowMs() - startMs > patience.toMillis()) {
+            if (!memberState.admitted.isDone() && LedgerShell.nowMs() - startMs > patience.toMillis()) {
                 throw new TroupeException(
                         "this node could not join within " + patience.toSeconds() + " s: " + waitingFor);
             }
         }
     }
 
-    // An inquiry that fails proves nothing, since this process may be the starved one.
+    // A probe that fails proves nothing, since this process may be the starved one.
     private static void markBusy(Map<HostPort, ProbeResult> answers) {
         List<HostPort> unanswered = answers.keySet().stream()
                 .filter(at ->
@@ -136,7 +136,7 @@ final class SeedProber {
     }
 
     private Admission admission(MemberSettings settings, List<HostPort> seeds) {
-        var self = standing.describe().self();
+        var self = memberState.describe().self();
         return new Admission(
                 self.node(),
                 self.address(),
@@ -148,11 +148,11 @@ final class SeedProber {
     // If the generation has moved since this head started, another has founded the cluster, and will soon say so.
     private void found(MemberStorage storage, ClusterIdentity atStart, int heads) {
         if (storage.advance(atStart)) {
-            standing.belongTo(atStart.next(), heads);
+            memberState.belongTo(atStart.next(), heads);
             cluster.join(cluster.selfAddress());
-            pause(standing.admitted, patience);
+            pause(memberState.admitted, patience);
         } else {
-            pause(standing.admitted, PAUSE);
+            pause(memberState.admitted, PAUSE);
         }
     }
 
@@ -160,14 +160,14 @@ final class SeedProber {
     Optional<String> keepWatch() {
         long ledAtMs = LedgerShell.nowMs();
         boolean warned = false;
-        while (!standing.out.isDone()) {
+        while (!memberState.out.isDone()) {
             changes.drainPermits();
-            List<Peer> peers = roster.peers();
+            List<Peer> peers = memberList.peers();
             List<Peer> heads = peers.stream().filter(Peer::head).toList();
-            boolean led = standing.up.isDone() && heads.stream().anyMatch(Peer::reachable);
+            boolean led = memberState.up.isDone() && heads.stream().anyMatch(Peer::reachable);
             warned &= !led;
             if (led && peers.stream().allMatch(Peer::reachable)) {
-                if (!standing.out.isDone()) {
+                if (!memberState.out.isDone()) {
                     changes.acquireUninterruptibly();
                 }
                 ledAtMs = LedgerShell.nowMs();
@@ -181,21 +181,21 @@ final class SeedProber {
                 LOG.warn("No head is in reach; this node stops if it has none for {} s", patience.toSeconds());
                 warned = true;
             }
-            Optional<String> dismissal = standing.up.isDone() ? askHeads(heads) : Optional.empty();
+            Optional<String> dismissal = memberState.up.isDone() ? askHeads(heads) : Optional.empty();
             if (dismissal.isPresent()) {
                 return dismissal;
             }
-            pause(standing.up.isDone() ? standing.out : standing.up, PAUSE);
+            pause(memberState.up.isDone() ? memberState.out : memberState.up, PAUSE);
         }
         return Optional.empty();
     }
 
     private Optional<String> askHeads(List<Peer> heads) {
-        Description self = standing.describe();
+        Description self = memberState.describe();
         Function<ProbeResult, Optional<String>> dismissal =
                 answer -> answer instanceof Description head ? Admission.dismissal(self, head) : Optional.empty();
         List<HostPort> addresses = heads.isEmpty()
-                ? roster.headsSeen()
+                ? memberList.headsSeen()
                 : heads.stream().map(Peer::address).toList();
         List<HostPort> others = addresses.stream()
                 .filter(head -> !head.equals(self.self().address()))
@@ -206,14 +206,14 @@ final class SeedProber {
     }
 
     private Map<HostPort, ProbeResult> ask(List<HostPort> nodes, Duration within, Predicate<ProbeResult> enough) {
-        try (NodeProbe inquiry =
+        try (NodeProbe probe =
                 new NodeProbe(nodes.stream().filter(cutOff.negate()).toList(), credentials.tls(), within)) {
-            pause(inquiry.done(enough), within.plus(ANSWER_WITHIN));
-            return inquiry.answers();
+            pause(probe.done(enough), within.plus(ANSWER_WITHIN));
+            return probe.answers();
         }
     }
 
     private void pause(CompletableFuture<?> until, Duration atMost) {
-        UninterruptibleWaits.until(CompletableFuture.anyOf(until, standing.out), atMost);
+        UninterruptibleWaits.until(CompletableFuture.anyOf(until, memberState.out), atMost);
     }
 }

@@ -15,7 +15,7 @@ final class UnjournaledShell {
     private final RecordShell.Setup<?> setup;
     private final ActorRef<Command> self;
     private final TimerScheduler<Command> timers;
-    private final FrameAssembler reassembly = new FrameAssembler();
+    private final FrameAssembler assembler = new FrameAssembler();
     private final RecordRole<?> core;
 
     private UnjournaledShell(RecordShell.Setup<?> setup, ActorRef<Command> self, TimerScheduler<Command> timers) {
@@ -35,7 +35,7 @@ final class UnjournaledShell {
         List<Frame> frames = switch (command) {
             case RecordShell.Whole whole -> core.receive(whole.frame());
             case ArteryMessage.RecordPiece part ->
-                reassembly.add(part.piece()).map(core::receive).orElse(List.of());
+                assembler.add(part.piece()).map(core::receive).orElse(List.of());
             case RecordShell.Tick _ when core.live() -> core.tick();
             default -> List.of();
         };
@@ -43,7 +43,7 @@ final class UnjournaledShell {
             setup.shard().tell(new ClusterSharding.Passivate<>(self));
         }
         RecordShell.keepTime(timers, core.live());
-        frames.forEach(setup.post()::send);
+        frames.forEach(setup.frameSender()::send);
         return Behaviors.same();
     }
 }

@@ -11,7 +11,6 @@ import org.apache.pekko.stream.javadsl.Sink;
 import org.apache.pekko.stream.javadsl.Source;
 import org.jspecify.annotations.Nullable;
 
-/** A node's end of a gRPC link: one stream in, and one out. */
 final class AcceptedLink extends ChunkedLink {
     private final Materializer materializer;
     private final Runnable released;

@@ -33,7 +33,6 @@ public record HostPort(String host, int port) {
         return new HostPort(host, port);
     }
 
-    /** Returns the host as it is written in a URI. */
     public String uriHost() {
         return host.contains(":") ? "[" + host + "]" : host;
     }

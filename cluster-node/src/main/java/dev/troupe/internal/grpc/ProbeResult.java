@@ -5,7 +5,6 @@ import dev.troupe.internal.wire.NodeId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What came of asking a node about itself. */
 public sealed interface ProbeResult {
     /**
      * A node's account of itself.

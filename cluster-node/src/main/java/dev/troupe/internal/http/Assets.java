@@ -3,7 +3,6 @@ package dev.troupe.internal.http;
 import java.io.IOException;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 
-/** The dashboard's files. */
 final class Assets {
     private Assets() {}
 

@@ -51,9 +51,9 @@ public final class HttpServer implements AutoCloseable {
 
     private record Parts(
             Function<HttpRequest, CompletionStage<HttpResponse>> management,
-            Authenticator gate,
+            Authenticator authenticator,
             Routes routes,
-            MembershipGuard memberships) {}
+            MembershipGuard membershipGuard) {}
 
     private final ActorSystem<?> system;
     private final Credentials credentials;
@@ -86,7 +86,7 @@ public final class HttpServer implements AutoCloseable {
     private synchronized Parts parts() {
         if (parts == null) {
             String cluster = host.address.toString();
-            WriteRoutes orders = new WriteRoutes(cluster, system, threads, host.scratch);
+            WriteRoutes writes = new WriteRoutes(cluster, system, threads, host.scratch);
             String names =
                     host.address.host() + "," + system.settings().config().getString("troupe.http-hosts");
             parts = new Parts(
@@ -103,10 +103,10 @@ public final class HttpServer implements AutoCloseable {
                                     .toList()),
                     new Routes(
                             new ReadRoutes(cluster),
-                            orders,
+                            writes,
                             new EventStream(threads),
                             new Metrics(cluster, host.head, host.dropped)),
-                    new MembershipGuard(orders, system));
+                    new MembershipGuard(writes, system));
         }
         return parts;
     }
@@ -133,14 +133,14 @@ public final class HttpServer implements AutoCloseable {
 
     private HttpResponse route(Parts all, HttpRequest request, boolean encrypted) throws Exception {
         String path = request.getUri().path();
-        Optional<HttpResponse> stopped = OPEN.contains(path) ? Optional.empty() : all.gate.stop(request, encrypted);
+        Optional<HttpResponse> stopped = OPEN.contains(path) ? Optional.empty() : all.authenticator.stop(request, encrypted);
         if (stopped.isPresent()) {
             return stopped.get().addHeader(Connection.create("close"));
         }
         boolean ofCluster = path.startsWith("/cluster");
         if (ofCluster || OPEN.contains(path)) {
             HttpMessage next =
-                    ofCluster && !request.method().equals(HttpMethods.GET) ? all.memberships.change(request) : request;
+                    ofCluster && !request.method().equals(HttpMethods.GET) ? all.membershipGuard.change(request) : request;
             return next instanceof HttpResponse response
                     ? response
                     : all.management

@@ -1,6 +1,5 @@
 package dev.troupe.internal.http;
 
-/** Ends a request with a status and a JSON error. */
 final class HttpStatusException extends RuntimeException {
     private static final long serialVersionUID = 1;
 

@@ -15,7 +15,7 @@ import org.apache.pekko.http.javadsl.model.HttpMethods;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 
 /** Stands before Management's routes that change membership, which would go past drains and admission. */
-record MembershipGuard(WriteRoutes orders, ActorSystem<?> system) {
+record MembershipGuard(WriteRoutes writes, ActorSystem<?> system) {
     private static final Pattern MEMBER = Pattern.compile("/cluster/members/(?:pekko://)?troupe@(.+):([0-9]{1,5})");
 
     /** Returns an answer, or a request for Management to answer. */
@@ -38,7 +38,7 @@ record MembershipGuard(WriteRoutes orders, ActorSystem<?> system) {
                 throw new HttpStatusException(400, "send the URL-encoded form operation=leave or operation=down");
             }
         }
-        orders.beginDrain(member.group(1) + ":" + (Integer.parseInt(member.group(2)) - HostPort.ARTERY));
+        writes.beginDrain(member.group(1) + ":" + (Integer.parseInt(member.group(2)) - HostPort.ARTERY));
         return Responses.json(
                 200, Map.of("message", "Leaving pekko://troupe@" + member.group(1) + ":" + member.group(2)));
     }

@@ -29,7 +29,7 @@ import java.util.function.LongSupplier;
 import org.apache.pekko.http.javadsl.model.ContentTypes;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 
-/** Answers Prometheus. Nothing is measured for it: each scrape reads the ledger's books into a registry of its own. */
+/** Answers Prometheus. Nothing is measured for it: each scrape reads the ledger's state into a registry of its own. */
 record Metrics(String cluster, boolean head, LongSupplier dropped) {
     /** Resources are the only label whose values users choose. */
     private static final int MOST_RESOURCES = 32;

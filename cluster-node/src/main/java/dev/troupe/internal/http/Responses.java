@@ -10,7 +10,6 @@ import java.util.Map;
 import org.apache.pekko.http.javadsl.model.ContentTypes;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 
-/** Makes responses. */
 final class Responses {
     private static final ObjectMapper JSON = new ObjectMapper();
 

@@ -31,7 +31,7 @@ final class Routes {
 
     private final Map<Signature, Handler> table = new LinkedHashMap<>();
 
-    Routes(ReadRoutes reads, WriteRoutes orders, EventStream live, Metrics metrics) {
+    Routes(ReadRoutes reads, WriteRoutes writes, EventStream live, Metrics metrics) {
         add("GET", API + "status", "", _ -> reads.status());
         for (ListingKind kind : ListingKind.values()) {
             add("GET", API + kind.word(), "job state node name offset limit", call -> reads.page(kind, call));
@@ -40,9 +40,9 @@ final class Routes {
         add("GET", API + "jobs/{id}", "", reads::job);
         add("GET", API + "jobs/{id}/timeline", "", reads::timeline);
         add("GET", API + "jobs/{id}/log", "offset", reads::log);
-        add("POST", API + "jobs", "main name arg", orders::submit);
-        add("POST", API + "jobs/{id}/stop", "", orders::stop);
-        add("POST", API + "nodes/{id}/drain", "deadline", orders::drain);
+        add("POST", API + "jobs", "main name arg", writes::submit);
+        add("POST", API + "jobs/{id}/stop", "", writes::stop);
+        add("POST", API + "nodes/{id}/drain", "deadline", writes::drain);
         add("GET", API + "live", "of", call -> live.stream(call, this));
         add("GET", API + "openapi.json", "", _ -> Responses.resource(ASSETS + "openapi.json"));
         add("GET", "/metrics", "", _ -> metrics.scrape());

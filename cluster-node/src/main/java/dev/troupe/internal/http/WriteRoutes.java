@@ -34,7 +34,6 @@ import org.apache.pekko.http.javadsl.model.headers.Location;
 import org.apache.pekko.stream.javadsl.FileIO;
 import org.jspecify.annotations.Nullable;
 
-/** The routes that change something. */
 record WriteRoutes(String cluster, ActorSystem<?> system, ExecutorService threads, Path scratch) {
     private static final long MOST_JAR_BYTES = 1L << 30;
     private static final Duration USUAL_DEADLINE = Duration.ofSeconds(30);

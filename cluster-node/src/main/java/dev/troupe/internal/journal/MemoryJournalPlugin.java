@@ -11,7 +11,6 @@ import org.apache.pekko.persistence.journal.japi.AsyncWriteJournal;
 import scala.concurrent.Future;
 import scala.jdk.javaapi.CollectionConverters;
 
-/** Lets Pekko Persistence use a {@link MemoryJournal}. */
 public final class MemoryJournalPlugin extends AsyncWriteJournal {
     private final MemoryJournal journal = MemoryJournal.of(context().system());
 

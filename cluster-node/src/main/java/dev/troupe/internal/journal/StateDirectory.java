@@ -32,7 +32,6 @@ public final class StateDirectory implements AutoCloseable {
     /** Closing any descriptor of a file drops the process's lock on it, so a second user here must not open it. */
     private static final Set<Path> HELD = ConcurrentHashMap.newKeySet();
 
-    /** What kind of node a directory serves. */
     public enum Owner {
         SOLE_HEAD("a cluster's only head"),
         SHARED_HEAD("one of several heads"),

@@ -12,7 +12,6 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Lists open placement groups. */
 public final class GroupListing {
     public record Item(
             String id, @Nullable String name, @Nullable String job, Strategy strategy, String state, List<Part> bundles)

@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 
-/** What can be listed. */
 public enum ListingKind {
     NODES,
     JOBS,

@@ -24,7 +24,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The node's end of every link: it sorts what arrives between the switchboard, the store and the Node actor. */
+/** The node's end of every link: it sorts what arrives between the router, the store and the Node actor. */
 final class ClientLinks implements AutoCloseable {
     /** How long a job outlives a link that closed without a word. On one machine that means that the driver has died. */
     private static final long LOCAL_GRACE_MS = 0;
@@ -33,9 +33,9 @@ final class ClientLinks implements AutoCloseable {
     private static final long MOVING_GRACE_MS = 45_000;
 
     private final ClusterMember member;
-    private final FrameRouter switchboard;
+    private final FrameRouter router;
     private final NodeStore store;
-    private final WorkerSupervisor workforce;
+    private final WorkerSupervisor workerSupervisor;
     private final @Nullable Submissions submissions;
     private final Consumer<NodeActor.Input> node;
     private final Map<Long, Client> open = new ConcurrentHashMap<>();
@@ -44,16 +44,16 @@ final class ClientLinks implements AutoCloseable {
 
     ClientLinks(
             ClusterMember member,
-            FrameRouter switchboard,
+            FrameRouter router,
             NodeStore store,
-            WorkerSupervisor workforce,
+            WorkerSupervisor workerSupervisor,
             @Nullable Submissions submissions,
             Consumer<NodeActor.Input> node) {
         this.submissions = submissions;
         this.member = member;
-        this.switchboard = switchboard;
+        this.router = router;
         this.store = store;
-        this.workforce = workforce;
+        this.workerSupervisor = workerSupervisor;
         this.node = node;
     }
 
@@ -98,7 +98,7 @@ final class ClientLinks implements AutoCloseable {
         volatile LinkMessage.@Nullable Attach attach;
         private @Nullable WorkerProcess worker;
         private long graceMs;
-        private @Nullable SubmissionRequests errands;
+        private @Nullable SubmissionRequests requests;
 
         Client(long number, Link link, boolean local) {
             this.number = number;
@@ -114,10 +114,10 @@ final class ClientLinks implements AutoCloseable {
                 switch (message) {
                     case FromProcess _, LinkMessage.Guest _ -> reports.add(message);
                     case Frame frame
-                    when link instanceof SocketLink -> CallerRunsExecutor.lendDuring(() -> switchboard.route(frame));
-                    case Frame frame -> switchboard.route(frame);
+                    when link instanceof SocketLink -> CallerRunsExecutor.lendDuring(() -> router.route(frame));
+                    case Frame frame -> router.route(frame);
                     case StoreMessage _, CodeMessage _ -> store.receive(number, message);
-                    case SubmissionRequest errand -> run(errand);
+                    case SubmissionRequest request -> run(request);
                     case LinkMessage.Ping _
                     when attach != null && !member.hasHead() -> link.send(new LinkMessage.Headless());
                     case LinkMessage.Ping _ -> link.send(new LinkMessage.Pong());
@@ -131,7 +131,7 @@ final class ClientLinks implements AutoCloseable {
                                         ? new QueryResult.Drained(null)
                                         : new QueryResult.Unknown(List.of()));
                     case LinkMessage.Inspect inspect -> node.accept((core, _) -> core.inquire(number, inspect.query()));
-                    case LinkMessage.WorkerReady ready -> worker = workforce.connected(ready.worker(), link);
+                    case LinkMessage.WorkerReady ready -> worker = workerSupervisor.connected(ready.worker(), link);
                     default -> link.close();
                 }
             }
@@ -142,15 +142,15 @@ final class ClientLinks implements AutoCloseable {
             }
         }
 
-        private void run(SubmissionRequest errand) {
-            errands = errands == null ? new SubmissionRequests(member.id(), submissions, link) : errands;
-            errands.receive(errand);
+        private void run(SubmissionRequest request) {
+            requests = requests == null ? new SubmissionRequests(member.id(), submissions, link) : requests;
+            requests.receive(request);
         }
 
         private void attach(LinkMessage.Attach request) {
             attach = request;
             welcome();
-            switchboard.attach(request.job(), line);
+            router.attach(request.job(), line);
             node.accept((core, _) -> core.driverAttached(request.job(), request.attachment()));
         }
 
@@ -166,11 +166,11 @@ final class ClientLinks implements AutoCloseable {
             LinkMessage.Attach attached = attach;
             if (attached != null) {
                 long grace = graceMs;
-                switchboard.detach(attached.job(), line);
+                router.detach(attached.job(), line);
                 node.accept((core, _) -> core.driverDetached(attached.job(), attached.attachment(), grace));
             }
-            if (errands != null) {
-                errands.close();
+            if (requests != null) {
+                requests.close();
             }
             if (worker != null) {
                 worker.linkClosed();

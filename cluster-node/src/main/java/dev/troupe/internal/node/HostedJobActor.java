@@ -27,15 +27,15 @@ final class HostedJobActor {
     private final String name;
     private boolean over;
 
-    private HostedJobActor(ActorContext<Input> context, NodeEffect.HostJob order, FrameRouter switchboard) {
+    private HostedJobActor(ActorContext<Input> context, NodeEffect.HostJob order, FrameRouter router) {
         name = order.hosting().name();
         ticks = new Ticks<>(context, new Input(null));
-        core = new JobCore(JobSettings.hosting(order.job(), order.hosting()), switchboard::route, this::told);
+        core = new JobCore(JobSettings.hosting(order.job(), order.hosting()), router::route, this::told);
     }
 
-    static Behavior<Input> behavior(NodeEffect.HostJob order, NodeId node, FrameRouter switchboard) {
+    static Behavior<Input> behavior(NodeEffect.HostJob order, NodeId node, FrameRouter router) {
         return Behaviors.setup(context -> {
-            HostedJobActor shell = new HostedJobActor(context, order, switchboard);
+            HostedJobActor shell = new HostedJobActor(context, order, router);
             shell.core.attached(new DriverRoute(node, 0), Clock.nowMs());
             shell.core.host(order.hosting());
             shell.ticks.flush(shell.core, Clock.nowMs());

@@ -57,9 +57,9 @@ final class NodeActor {
     /** What the actor performs its effects on. */
     record Parts(
             NodeSpec spec,
-            FrameRouter switchboard,
+            FrameRouter router,
             NodeStore store,
-            WorkerSupervisor workforce,
+            WorkerSupervisor workerSupervisor,
             ClientLinks clients,
             BlobAdoption adoptions,
             Consumer<ToNode.Provision> provisioner,
@@ -146,7 +146,7 @@ final class NodeActor {
 
     private void perform(NodeEffect effect) {
         switch (effect) {
-            case NodeEffect.Send send -> parts.switchboard.route(send.frame());
+            case NodeEffect.Send send -> parts.router.route(send.frame());
             case NodeEffect.TellWorker tell ->
                 workers.getOrDefault(tell.worker(), Child.ENDED).tell.accept(tell.messages());
             case NodeEffect.StartWorker start when start.profile().process() -> startProcess(start);
@@ -155,7 +155,7 @@ final class NodeActor {
                 wanted.remove(stop.worker());
                 workers.getOrDefault(stop.worker(), Child.ENDED).stop.accept(stop.orderly());
             }
-            case NodeEffect.KillCommand kill -> parts.workforce.killCommand(kill.worker(), kill.pid(), kill.why());
+            case NodeEffect.KillCommand kill -> parts.workerSupervisor.killCommand(kill.worker(), kill.pid(), kill.why());
             case NodeEffect.ResumeOutput resume ->
                 workers.getOrDefault(resume.worker(), Child.ENDED).resumeOutput.run();
             case NodeEffect.FetchCode fetch -> fetchCode(fetch);
@@ -182,9 +182,9 @@ final class NodeActor {
     }
 
     private void startWorker(NodeEffect.StartWorker start) {
-        WorkerProcess process = parts.workforce.add(start.worker());
+        WorkerProcess process = parts.workerSupervisor.add(start.worker());
         ActorRef<WorkerActor.Command> actor = context.spawn(
-                WorkerActor.behavior(process, start.profile(), parts.workforce, self),
+                WorkerActor.behavior(process, start.profile(), parts.workerSupervisor, self),
                 "worker-" + Long.toHexString(start.worker().value()));
         wanted.add(start.worker());
         workers.put(
@@ -195,7 +195,7 @@ final class NodeActor {
 
     private void startProcess(NodeEffect.StartWorker start) {
         ActorRef<ProcessActor.Input> actor = context.spawn(
-                ProcessActor.behavior(start, parts.spec.name(), parts.workforce.addProgram(start.worker()), self),
+                ProcessActor.behavior(start, parts.spec.name(), parts.workerSupervisor.addProgram(start.worker()), self),
                 "process-" + Long.toHexString(start.worker().value()));
         workers.put(
                 start.worker(),
@@ -221,12 +221,12 @@ final class NodeActor {
 
     private void hostJob(NodeEffect.HostJob order) {
         ActorRef<HostedJobActor.Input> actor =
-                context.spawn(HostedJobActor.behavior(order, parts.spec.id(), parts.switchboard), "job-" + order.job());
+                context.spawn(HostedJobActor.behavior(order, parts.spec.id(), parts.router), "job-" + order.job());
         Consumer<Frame> line = frame -> actor.tell(new HostedJobActor.Input(frame));
-        parts.switchboard.attach(order.job(), line);
+        parts.router.attach(order.job(), line);
         // If it fails, its job ends as with any driver that dies, and the actor's record starts another.
         context.watchWith(actor, (node, _) -> {
-            parts.switchboard.detach(order.job(), line);
+            parts.router.detach(order.job(), line);
             node.driverDetached(order.job(), 0, 0);
         });
     }

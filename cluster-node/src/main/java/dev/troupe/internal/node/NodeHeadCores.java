@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
 
-/** Says which cores a head runs, and what they go by. */
 final class NodeHeadCores {
     private NodeHeadCores() {}
 

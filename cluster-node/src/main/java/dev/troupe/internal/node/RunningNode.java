@@ -71,7 +71,6 @@ public final class RunningNode implements AutoCloseable {
         this.options = options;
     }
 
-    /** Returns the address that drivers connect to. */
     public String address() {
         MemberSettings member = options.member();
         return member.embedded()
@@ -117,8 +116,8 @@ public final class RunningNode implements AutoCloseable {
                 own(NodeStore.open(options.storeSettings(member.id(), folders, credentials), new StoreNews()));
         member.use(store.shortcuts());
         SocketServer server = own(new SocketServer(folders.socket(), credentials.token()));
-        WorkerSupervisor workforce = new WorkerSupervisor(server.path, scratch, credentials.token());
-        FrameRouter switchboard = new FrameRouter(member, frame -> tell((core, nowMs) -> core.receive(frame, nowMs)));
+        WorkerSupervisor workerSupervisor = new WorkerSupervisor(server.path, scratch, credentials.token());
+        FrameRouter router = new FrameRouter(member, frame -> tell((core, nowMs) -> core.receive(frame, nowMs)));
         Path state = settings.head() ? settings.stateDirectory() : null;
         Submissions submissions = state == null
                 ? null
@@ -127,9 +126,9 @@ public final class RunningNode implements AutoCloseable {
                         address(),
                         member.system().settings().config().getDuration("troupe.cluster.give-up-after"),
                         jobs -> tell((core, _) -> core.submitted(jobs)));
-        ClientLinks links = own(new ClientLinks(member, switchboard, store, workforce, submissions, this::tell));
-        own(workforce);
-        own(new WorkerMonitor(workforce, this::tell));
+        ClientLinks links = own(new ClientLinks(member, router, store, workerSupervisor, submissions, this::tell));
+        own(workerSupervisor);
+        own(new WorkerMonitor(workerSupervisor, this::tell));
         clients = links;
         heads = member::headAddresses;
         NodeSpec spec = new NodeSpec(
@@ -144,12 +143,12 @@ public final class RunningNode implements AutoCloseable {
                 options.launchId());
         NodeActor.Parts assembled = new NodeActor.Parts(
                 spec,
-                switchboard,
+                router,
                 store,
-                workforce,
+                workerSupervisor,
                 links,
                 own(new BlobAdoption(store, links)),
-                provisioner(member, switchboard),
+                provisioner(member, router),
                 () -> admitted.complete(null),
                 this::drained,
                 expelled::complete);
@@ -181,7 +180,7 @@ public final class RunningNode implements AutoCloseable {
             }
             http.listen(new HostPort(settings.host(), settings.port() + HostPort.HTTP));
         }
-        var _ = member.join(new MemberNews(member.id(), switchboard, store, links))
+        var _ = member.join(new MemberNews(member.id(), router, store, links))
                 .whenComplete((_, error) -> {
                     if (error != null) {
                         expelled.complete(String.valueOf(
@@ -192,7 +191,7 @@ public final class RunningNode implements AutoCloseable {
         return settings.embedded() ? () -> {} : () -> server.advertise(settings.advertiseHost(), settings.port());
     }
 
-    private Consumer<ToNode.Provision> provisioner(ClusterMember member, FrameRouter switchboard) throws IOException {
+    private Consumer<ToNode.Provision> provisioner(ClusterMember member, FrameRouter router) throws IOException {
         ClusterConfig config = options.config();
         if (config == null) {
             return order ->
@@ -203,7 +202,7 @@ public final class RunningNode implements AutoCloseable {
                 options.openProvider(),
                 options.member().stateDirectory(),
                 member::headAddresses,
-                answer -> switchboard.route(new Frame(member.id(), RecordId.AUTOSCALER, null, 0, 0, List.of(answer)))))
+                answer -> router.route(new Frame(member.id(), RecordId.AUTOSCALER, null, 0, 0, List.of(answer)))))
                 ::order;
     }
 
@@ -312,20 +311,20 @@ public final class RunningNode implements AutoCloseable {
 
     private final class MemberNews implements ClusterMember.Listener {
         private final NodeId self;
-        private final FrameRouter switchboard;
+        private final FrameRouter router;
         private final NodeStore store;
         private final ClientLinks links;
 
-        MemberNews(NodeId self, FrameRouter switchboard, NodeStore store, ClientLinks links) {
+        MemberNews(NodeId self, FrameRouter router, NodeStore store, ClientLinks links) {
             this.self = self;
-            this.switchboard = switchboard;
+            this.router = router;
             this.store = store;
             this.links = links;
         }
 
         @Override
         public void received(Frame frame) {
-            switchboard.route(frame);
+            router.route(frame);
         }
 
         @Override

@@ -14,7 +14,6 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The command line of a worker JVM. */
 final class WorkerCommand {
     /** A worker leads a process group where it can, so that all it starts can be ended with it. */
     static final boolean LEADS_GROUP = OwnedProcess.SETSID.isPresent();

@@ -220,7 +220,6 @@ final class WorkerProcess {
         });
     }
 
-    /** Waits until it has ended, if it was ever started. */
     void awaitEnd() {
         if (launched) {
             ended.join();

@@ -42,19 +42,19 @@ public final class DriverSupervisor {
     /** Takes the job's folder, the file in which its head names itself, the seconds to go on without that head, and the driver's command line. */
     public static void main(String[] args) throws IOException, InterruptedException {
         Locales.restore();
-        DriverSupervisor keeper = new DriverSupervisor(new JobFolder(Path.of(args[0])));
-        Runtime.getRuntime().addShutdownHook(new Thread(keeper::stop));
-        Thread.ofPlatform().daemon().start(() -> keeper.watch(Path.of(args[1]), Long.parseLong(args[2])));
+        DriverSupervisor supervisor = new DriverSupervisor(new JobFolder(Path.of(args[0])));
+        Runtime.getRuntime().addShutdownHook(new Thread(supervisor::stop));
+        Thread.ofPlatform().daemon().start(() -> supervisor.watch(Path.of(args[1]), Long.parseLong(args[2])));
         try {
-            int code = keeper.run(List.of(args).subList(3, args.length));
-            keeper.folder.writeOutcome(
-                    keeper.stopped
+            int code = supervisor.run(List.of(args).subList(3, args.length));
+            supervisor.folder.writeOutcome(
+                    supervisor.stopped
                             ? SubmissionRequest.State.STOPPED
                             : code == 0 ? SubmissionRequest.State.SUCCEEDED : SubmissionRequest.State.FAILED,
                     code);
         } finally {
-            keeper.driver.complete(Optional.empty());
-            keeper.over.countDown();
+            supervisor.driver.complete(Optional.empty());
+            supervisor.over.countDown();
         }
     }
 

@@ -28,7 +28,7 @@ import java.util.stream.Stream;
  * <ul>
  *   <li>{@code job}: the format, the name and the start, by the head;
  *   <li>{@code process}: its {@link DriverSupervisor}, by the head;
- *   <li>{@code outcome} and {@code logs/}, by the keeper;
+ *   <li>{@code outcome} and {@code logs/}, by the supervisor;
  *   <li>{@code fetched-log} and {@code fetched-files}, which are empty, by the head;
  *   <li>{@code app/} and {@code work/}: what was uploaded, and the driver's folder.
  * </ul>
@@ -36,7 +36,7 @@ import java.util.stream.Stream;
 record JobFolder(Path path) {
     static final int FORMAT = 1;
 
-    /** The code of a driver whose keeper was killed, or whose machine went down. */
+    /** The code of a driver whose supervisor was killed, or whose machine went down. */
     private static final int LOST = 137;
 
     private static final int TERMINATED = 143;
@@ -60,7 +60,7 @@ record JobFolder(Path path) {
         write("outcome", Map.of("state", state, "code", code, "ended", System.currentTimeMillis()));
     }
 
-    /** A keeper that is stopped while its JVM starts has no time to say so. */
+    /** A supervisor that is stopped while its JVM starts has no time to say so. */
     void writeStopIfUnsaid() throws IOException {
         if (read("outcome").isEmpty()) {
             writeOutcome(SubmissionRequest.State.STOPPED, TERMINATED);
@@ -103,7 +103,7 @@ record JobFolder(Path path) {
         }
     }
 
-    Optional<ProcessRecord> keeper() throws IOException {
+    Optional<ProcessRecord> supervisor() throws IOException {
         return BackgroundNode.read(path).map(BackgroundNode::process).filter(ProcessRecord::isAlive);
     }
 
@@ -114,8 +114,8 @@ record JobFolder(Path path) {
         if (id.isEmpty() || job.isEmpty()) {
             return Optional.empty();
         }
-        // In this order, as a keeper writes the outcome and then ends.
-        boolean kept = keeper().isPresent();
+        // In this order, as a supervisor writes the outcome and then ends.
+        boolean kept = supervisor().isPresent();
         Properties outcome = read("outcome");
         try {
             if (Integer.parseInt(job.getProperty("format")) > FORMAT) {

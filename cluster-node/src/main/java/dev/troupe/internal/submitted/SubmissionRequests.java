@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the errands of one link in order, on a thread that may block. What it has uploaded and not started goes with it. */
+/** Runs the requests of one link in order, on a thread that may block. What it has uploaded and not started goes with it. */
 public final class SubmissionRequests implements AutoCloseable {
     /** A client keeps only a few under way. */
     private static final int MOST_WAITING = 64;
@@ -23,7 +23,7 @@ public final class SubmissionRequests implements AutoCloseable {
     private final @Nullable Submissions submissions;
     private final Link link;
     private final NodeId node;
-    private final ThreadPoolExecutor lane = IdlePools.of(1, "troupe-errands");
+    private final ThreadPoolExecutor lane = IdlePools.of(1, "troupe-submission-requests");
     private @Nullable Path upload;
     private final JobFiles.Quota quota = new JobFiles.Quota();
 
@@ -34,29 +34,29 @@ public final class SubmissionRequests implements AutoCloseable {
         this.link = link;
     }
 
-    public void receive(SubmissionRequest errand) {
+    public void receive(SubmissionRequest request) {
         if (lane.getQueue().size() >= MOST_WAITING) {
             link.close();
         } else {
-            lane.execute(() -> link.send(answer(errand)));
+            lane.execute(() -> link.send(answer(request)));
         }
     }
 
-    private SubmissionRequest.Answer answer(SubmissionRequest errand) {
+    private SubmissionRequest.Answer answer(SubmissionRequest request) {
         if (submissions == null) {
             return new SubmissionRequest.Refused("this node is no head");
         }
         try {
-            return run(submissions, errand);
+            return run(submissions, request);
         } catch (IOException | InterruptedException | RuntimeException e) {
             return new SubmissionRequest.Refused(
                     e instanceof FileSystemException || e.getMessage() == null ? e.toString() : e.getMessage());
         }
     }
 
-    private SubmissionRequest.Answer run(Submissions jobs, SubmissionRequest errand)
+    private SubmissionRequest.Answer run(Submissions jobs, SubmissionRequest request)
             throws IOException, InterruptedException {
-        return switch (errand) {
+        return switch (request) {
             case SubmissionRequest.Upload piece -> {
                 quota.charge(piece);
                 upload = upload == null ? jobs.newUpload() : upload;

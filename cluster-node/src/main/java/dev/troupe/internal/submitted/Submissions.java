@@ -33,7 +33,7 @@ import org.slf4j.LoggerFactory;
  * again takes up where the last one was.
  */
 public final class Submissions implements AutoCloseable {
-    /** Starts the names under which a keeper gets its job's {@code NAME=VALUE}s. A shell on the way would drop odd names. */
+    /** Starts the names under which a supervisor gets its job's {@code NAME=VALUE}s. A shell on the way would drop odd names. */
     static final String VARIABLE = "TROUPE_JOB_ENV_";
 
     private static final Logger LOG = LoggerFactory.getLogger(Submissions.class);
@@ -73,11 +73,11 @@ public final class Submissions implements AutoCloseable {
         for (Path folder : foldersIn(root)) {
             String name = String.valueOf(folder.getFileName());
             Optional<JobId> id = JobId.parse(name);
-            Optional<ProcessRecord> keeper = new JobFolder(folder).keeper();
+            Optional<ProcessRecord> supervisor = new JobFolder(folder).supervisor();
             if (name.startsWith(UPLOAD)) {
                 ScratchFolders.delete(folder);
-            } else if (id.isPresent() && keeper.isPresent()) {
-                adopt(id.get(), keeper.get());
+            } else if (id.isPresent() && supervisor.isPresent()) {
+                adopt(id.get(), supervisor.get());
             }
         }
     }
@@ -110,7 +110,7 @@ public final class Submissions implements AutoCloseable {
         }
         JobId id = JobId.of(new SecureRandom().nextLong());
         JobFolder folder = folderOf(id);
-        List<String> command = keeperCommand(id, order);
+        List<String> command = supervisorCommand(id, order);
         Map<String, String> env = new HashMap<>(Map.of("TROUPE_CLUSTER", address, "TROUPE_JOB_ID", id.toString()));
         order.env().forEach((name, value) -> env.put(VARIABLE + env.size(), name + "=" + value));
         Files.createDirectories(upload.resolve("work"));
@@ -120,7 +120,7 @@ public final class Submissions implements AutoCloseable {
         return folder.status().orElseThrow();
     }
 
-    private List<String> keeperCommand(JobId id, SubmissionRequest.Start order) {
+    private List<String> supervisorCommand(JobId id, SubmissionRequest.Start order) {
         Path folder = folderOf(id).path();
         List<String> command = new ArrayList<>(TroupeCommand.small(DriverSupervisor.class));
         command.addAll(
@@ -146,18 +146,18 @@ public final class Submissions implements AutoCloseable {
         return command;
     }
 
-    private synchronized void adopt(JobId job, ProcessRecord keeper) throws IOException {
+    private synchronized void adopt(JobId job, ProcessRecord supervisor) throws IOException {
         if (watcher == null) {
             String self =
                     ProcessRecord.of(ProcessHandle.current()).orElseThrow().toString();
             Files.writeString(root.resolve("head"), self);
             watcher = Thread.ofPlatform().name("troupe-submitted").daemon().start(this::watch);
         }
-        running.put(job, keeper);
+        running.put(job, supervisor);
         runningChanged.accept(List.copyOf(running.keySet()));
     }
 
-    /** Only a parent is told that a process has ended, and a keeper may be an earlier head's child. */
+    /** Only a parent is told that a process has ended, and a supervisor may be an earlier head's child. */
     private void watch() {
         while (stillWatches()) {
             LockSupport.parkNanos(LOOK_EVERY.toNanos());
@@ -165,7 +165,7 @@ public final class Submissions implements AutoCloseable {
     }
 
     private synchronized boolean stillWatches() {
-        if (running.values().removeIf(keeper -> !keeper.isAlive())) {
+        if (running.values().removeIf(supervisor -> !supervisor.isAlive())) {
             runningChanged.accept(List.copyOf(running.keySet()));
         }
         watcher = running.isEmpty() || closed ? null : watcher;
@@ -184,7 +184,7 @@ public final class Submissions implements AutoCloseable {
         return unfetched.getOrDefault(true, List.of()).size();
     }
 
-    /** Is locked, as a job that is being started would look like one whose keeper has died. */
+    /** Is locked, as a job that is being started would look like one whose supervisor has died. */
     synchronized List<SubmissionRequest.Status> describe(@Nullable JobId job) throws IOException {
         if (job != null) {
             return folderOf(job).status().stream().toList();
@@ -202,15 +202,15 @@ public final class Submissions implements AutoCloseable {
 
     /** Returns once the jobs have ended. */
     static void stop(List<JobFolder> jobs) throws IOException, InterruptedException {
-        Map<JobFolder, ProcessRecord> keepers = new LinkedHashMap<>();
+        Map<JobFolder, ProcessRecord> supervisors = new LinkedHashMap<>();
         for (JobFolder job : jobs) {
-            job.keeper().ifPresent(keeper -> keepers.put(job, keeper));
+            job.supervisor().ifPresent(supervisor -> supervisors.put(job, supervisor));
         }
-        keepers.values().forEach(keeper -> keeper.find().ifPresent(ProcessHandle::destroy));
-        if (!DetachedProcess.awaitEnd(keepers.values(), STOP_TAKES)) {
-            keepers.values().forEach(keeper -> keeper.find().ifPresent(ProcessHandle::destroyForcibly));
+        supervisors.values().forEach(supervisor -> supervisor.find().ifPresent(ProcessHandle::destroy));
+        if (!DetachedProcess.awaitEnd(supervisors.values(), STOP_TAKES)) {
+            supervisors.values().forEach(supervisor -> supervisor.find().ifPresent(ProcessHandle::destroyForcibly));
         }
-        for (JobFolder job : keepers.keySet()) {
+        for (JobFolder job : supervisors.keySet()) {
             job.writeStopIfUnsaid();
         }
     }

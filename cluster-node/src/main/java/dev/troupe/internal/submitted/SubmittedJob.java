@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A job on the head that it was submitted to. Every errand is safe to repeat, and is, while that head restarts. */
+/** A job on the head that it was submitted to. Every request is safe to repeat, and is, while that head restarts. */
 public final class SubmittedJob implements AutoCloseable {
     public static final Duration LOOK_EVERY = Duration.ofMillis(100);
 
@@ -48,11 +48,11 @@ public final class SubmittedJob implements AutoCloseable {
                         : ", but these did not answer: " + String.join(", ", silent)));
     }
 
-    public SubmissionRequest.Answer ask(SubmissionRequest errand) throws InterruptedException {
+    public SubmissionRequest.Answer ask(SubmissionRequest request) throws InterruptedException {
         for (long began = System.nanoTime(); ; Thread.sleep(LOOK_EVERY.multipliedBy(5))) {
             try {
                 line = line == null ? SubmissionClient.open(head) : line;
-                return line.ask(errand);
+                return line.ask(request);
             } catch (IOException e) {
                 close();
                 if (System.nanoTime() - began > HEAD_MAY_BE_AWAY.toNanos()) {
@@ -65,8 +65,8 @@ public final class SubmittedJob implements AutoCloseable {
         }
     }
 
-    public SubmissionRequest.Status status(SubmissionRequest errand) throws InterruptedException {
-        return ((SubmissionRequest.Jobs) ask(errand))
+    public SubmissionRequest.Status status(SubmissionRequest request) throws InterruptedException {
+        return ((SubmissionRequest.Jobs) ask(request))
                 .jobs().stream()
                         .findFirst()
                         .orElseThrow(() -> new TroupeException("the head at " + head + " no longer has job " + id));

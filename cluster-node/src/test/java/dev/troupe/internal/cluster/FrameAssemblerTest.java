@@ -19,25 +19,25 @@ class FrameAssemblerTest {
     @Test
     void interleavedFramesSurviveTheSerializerAndOneWithAGapIsDropped() {
         ArteryMessageSerializer serializer = new ArteryMessageSerializer();
-        FrameAssembler reassembly = new FrameAssembler();
+        FrameAssembler assembler = new FrameAssembler();
         List<Piece> a = pieces();
         List<Piece> b = pieces();
         List<Frame> frames = Stream.of(a.get(0), b.get(0), a.get(1), b.get(2), a.get(2))
                 .map(piece -> (Piece) serializer.fromBinary(serializer.toBinary(piece), serializer.manifest(piece)))
-                .flatMap(piece -> reassembly.add(piece).stream())
+                .flatMap(piece -> assembler.add(piece).stream())
                 .toList();
         assertTrue(List.of(FRAME).equals(frames));
     }
 
     @Test
     void atTheBoundTheOldestUnfinishedFrameIsDropped() {
-        FrameAssembler reassembly = new FrameAssembler(3);
+        FrameAssembler assembler = new FrameAssembler(3);
         List<Piece> old = pieces();
         List<Piece> young = pieces();
         Stream.of(old.get(0), old.get(1), young.get(0), young.get(1))
-                .forEach(piece -> assertTrue(reassembly.add(piece).isEmpty()));
-        assertTrue(reassembly.add(old.get(2)).isEmpty());
-        assertTrue(reassembly.add(young.get(2)).isPresent());
+                .forEach(piece -> assertTrue(assembler.add(piece).isEmpty()));
+        assertTrue(assembler.add(old.get(2)).isEmpty());
+        assertTrue(assembler.add(young.get(2)).isPresent());
     }
 
     private List<Piece> pieces() {

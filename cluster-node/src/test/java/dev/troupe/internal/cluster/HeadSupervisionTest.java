@@ -33,11 +33,11 @@ class HeadSupervisionTest {
             .resolve());
     private final TestProbe<String> node = kit.createTestProbe();
     private final Journal journal = MemoryJournal.of(kit.system());
-    private final MemberList roster = new MemberList();
-    private final FrameSender post = new FrameSender(SELF, roster, new FrameSplitter(SELF));
+    private final MemberList memberList = new MemberList();
+    private final FrameSender frameSender = new FrameSender(SELF, memberList, new FrameSplitter(SELF));
 
     HeadSupervisionTest() {
-        post.open(kit.system(), frame -> node.ref().tell(Fakes.text(frame)), _ -> {});
+        frameSender.open(kit.system(), frame -> node.ref().tell(Fakes.text(frame)), _ -> {});
     }
 
     @AfterEach
@@ -77,13 +77,13 @@ class HeadSupervisionTest {
 
     @Test
     void theLedgerStartsAgainInTheNextEpochAndHearsOfTheMembersAgain() {
-        roster.put(new Peer(SELF, null, true, true, true, 0, null));
-        RecordSharding records = new RecordSharding(kit.system(), Fakes.ROLES, journal, post, null);
+        memberList.put(new Peer(SELF, null, true, true, true, 0, null));
+        RecordSharding records = new RecordSharding(kit.system(), Fakes.ROLES, journal, frameSender, null);
         kit.spawn(LedgerShell.behavior(
-                new LedgerShell.Surroundings(SELF, Fakes.ROLES.ledger(), journal, roster, post, records)));
+                new LedgerShell.Surroundings(SELF, Fakes.ROLES.ledger(), journal, memberList, frameSender, records)));
         assertEquals("epoch 1 of 1", askLedger());
 
-        post.send(Fakes.frame(SELF, LedgerId.CURRENT, "fail"));
+        frameSender.send(Fakes.frame(SELF, LedgerId.CURRENT, "fail"));
 
         assertEquals("epoch 2 of 1", node.awaitAssert(PATIENCE, () -> {
             String answer = askLedger();
@@ -95,7 +95,7 @@ class HeadSupervisionTest {
     /** Frames are dropped while no ledger runs. */
     private String askLedger() {
         return node.awaitAssert(PATIENCE, () -> {
-            post.send(Fakes.frame(SELF, LedgerId.CURRENT, "who"));
+            frameSender.send(Fakes.frame(SELF, LedgerId.CURRENT, "who"));
             return node.receiveMessage(Duration.ofMillis(200));
         });
     }
@@ -106,7 +106,7 @@ class HeadSupervisionTest {
                 id,
                 kit.createTestProbe(ClusterSharding.ShardCommand.class).ref(),
                 journal,
-                post,
+                frameSender,
                 new HeadCores.Role<>(factory, Fakes.Note.class));
     }
 

@@ -164,9 +164,9 @@ class GrpcTest {
 
     private static ProbeResult ask(int at, Duration timeout) {
         HostPort node = new HostPort(HOST, at);
-        try (NodeProbe inquiry = new NodeProbe(List.of(node), CREDENTIALS.tls(), timeout)) {
-            inquiry.done(_ -> false).join();
-            return inquiry.answers().get(node);
+        try (NodeProbe probe = new NodeProbe(List.of(node), CREDENTIALS.tls(), timeout)) {
+            probe.done(_ -> false).join();
+            return probe.answers().get(node);
         }
     }
 

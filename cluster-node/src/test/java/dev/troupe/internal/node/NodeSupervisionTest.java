@@ -83,11 +83,11 @@ class NodeSupervisionTest {
         Path socket = folder.resolve("s");
         try (var server =
                         ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket));
-                WorkerSupervisor workforce = new WorkerSupervisor(socket, folder, new byte[1])) {
-            WorkerProcess process = workforce.add(new WorkerId(1));
+                WorkerSupervisor workerSupervisor = new WorkerSupervisor(socket, folder, new byte[1])) {
+            WorkerProcess process = workerSupervisor.add(new WorkerId(1));
             TestProbe<NodeActor.Input> node = kit.createTestProbe();
             ActorRef<WorkerActor.Command> worker =
-                    kit.spawn(WorkerActor.behavior(process, JvmProfile.SHARED, workforce, node.ref()));
+                    kit.spawn(WorkerActor.behavior(process, JvmProfile.SHARED, workerSupervisor, node.ref()));
             try (var _ = server.accept()) {
                 worker.<Object>unsafeUpcast().tell(NONSENSE);
 
@@ -100,18 +100,18 @@ class NodeSupervisionTest {
 
     @Test
     void aWorkerWhoseCommandCannotBeMadeEndsWithTheCause() {
-        try (WorkerSupervisor workforce = new WorkerSupervisor(folder.resolve("s"), folder, new byte[1])) {
+        try (WorkerSupervisor workerSupervisor = new WorkerSupervisor(folder.resolve("s"), folder, new byte[1])) {
             TestProbe<NodeActor.Input> node = kit.createTestProbe();
 
             kit.spawn(WorkerActor.behavior(
-                    workforce.add(new WorkerId(1)), JvmProfile.SHARED.withEnv("A", "\0"), workforce, node.ref()));
+                    workerSupervisor.add(new WorkerId(1)), JvmProfile.SHARED.withEnv("A", "\0"), workerSupervisor, node.ref()));
 
             String how = node.expectMessageClass(NodeActor.WorkerEnded.class, PATIENCE)
                     .exit()
                     .how();
             assertTrue(how.startsWith("could not be started: "), how);
             node.awaitAssert(PATIENCE, () -> {
-                assertEquals(List.of(), workforce.jvms());
+                assertEquals(List.of(), workerSupervisor.jvms());
                 return null;
             });
         }

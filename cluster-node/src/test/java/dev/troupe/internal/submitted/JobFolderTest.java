@@ -41,7 +41,7 @@ class JobFolderTest {
     }
 
     @Test
-    void aJobWhoseKeeperLeftNoOutcomeHasFailedAndOneOfANewerFormatIsRefused() throws IOException {
+    void aJobWhoseSupervisorLeftNoOutcomeHasFailedAndOneOfANewerFormatIsRefused() throws IOException {
         JobFolder job = new JobFolder(Files.createDirectory(folder.resolve("00000000002a")));
         job.writeStart("App.java");
         assertEquals(SubmissionRequest.State.FAILED, job.status().orElseThrow().state());

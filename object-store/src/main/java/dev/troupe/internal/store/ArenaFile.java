@@ -106,26 +106,26 @@ final class ArenaFile implements AutoCloseable {
         }
     }
 
-    /** Commits every page below the end of the spot. Pages stay committed, and so warm, for the node's life. */
-    synchronized void reserve(BlobLocation.Memory spot) throws IOException {
+    /** Commits every page below the end of the location. Pages stay committed, and so warm, for the node's life. */
+    synchronized void reserve(BlobLocation.Memory location) throws IOException {
         long capacityBytes = whole.byteSize() - ArenaHeader.BYTES;
-        while (reservedBytes < Math.min(capacityBytes, spot.offset() + Math.max(1, spot.size()))) {
+        while (reservedBytes < Math.min(capacityBytes, location.offset() + Math.max(1, location.size()))) {
             long next = Math.min(capacityBytes, reservedBytes + PrivateFiles.STEP_BYTES);
             PrivateFiles.writeZeros(file, ArenaHeader.BYTES + reservedBytes, ArenaHeader.BYTES + next);
             reservedBytes = next;
         }
     }
 
-    MemorySegment bytes(BlobLocation.Memory spot) {
-        return whole.asSlice(ArenaHeader.BYTES + spot.offset(), spot.size());
+    MemorySegment bytes(BlobLocation.Memory location) {
+        return whole.asSlice(ArenaHeader.BYTES + location.offset(), location.size());
     }
 
-    BlobSource.Range range(BlobLocation.Memory spot) {
-        return new BlobSource.Range(file, ArenaHeader.BYTES + spot.offset(), spot.size());
+    BlobSource.Range range(BlobLocation.Memory location) {
+        return new BlobSource.Range(file, ArenaHeader.BYTES + location.offset(), location.size());
     }
 
-    InArena access(BlobLocation.Memory spot, int slot, long stamp) {
-        return new InArena(path.toString(), token, ArenaHeader.BYTES + spot.offset(), slot, stamp);
+    InArena access(BlobLocation.Memory location, int slot, long stamp) {
+        return new InArena(path.toString(), token, ArenaHeader.BYTES + location.offset(), slot, stamp);
     }
 
     ArenaHeader header() {

@@ -24,7 +24,7 @@ final class ArenaSlots {
     private record Straggler(long ticket, InArena access, long pid) {}
 
     private final ArenaFile arena;
-    private final StoreMailbox desk;
+    private final StoreMailbox mailbox;
     private final StoreThreads threads;
     private final Deque<Integer> vacant = new ArrayDeque<>();
     private final List<Straggler> stragglers = new ArrayList<>();
@@ -34,21 +34,21 @@ final class ArenaSlots {
     private boolean watching;
     private boolean closed;
 
-    ArenaSlots(ArenaFile arena, StoreMailbox desk, StoreThreads threads) {
+    ArenaSlots(ArenaFile arena, StoreMailbox mailbox, StoreThreads threads) {
         this.arena = arena;
-        this.desk = desk;
+        this.mailbox = mailbox;
         this.threads = threads;
     }
 
     /** Returns null if every slot is taken. */
-    synchronized @Nullable InArena offer(long ticket, BlobLocation.Memory spot) {
+    synchronized @Nullable InArena offer(long ticket, BlobLocation.Memory location) {
         if (closed || (vacant.isEmpty() && neverUsed == ArenaHeader.SLOTS)) {
             return null;
         }
         int slot = vacant.isEmpty() ? neverUsed++ : vacant.pop();
         arena.header().offer(slot, ticket);
-        offers.put(slot, new Offer(ticket, spot.offset() + spot.size()));
-        return arena.access(spot, slot, ticket);
+        offers.put(slot, new Offer(ticket, location.offset() + location.size()));
+        return arena.access(location, slot, ticket);
     }
 
     /** Takes the slot back, unless its process has claimed it. */
@@ -63,7 +63,7 @@ final class ArenaSlots {
     /** Releases the ticket as soon as the process has let go of the pages, or has died. */
     synchronized void releaseWhenSafe(long ticket, InArena access, long pid) {
         if (withdraw(access)) {
-            desk.release(ticket);
+            mailbox.release(ticket);
             return;
         }
         stragglers.add(new Straggler(ticket, access, pid));
@@ -112,7 +112,7 @@ final class ArenaSlots {
             }
             vacate(straggler.access.slot());
         }
-        desk.release(straggler.ticket);
+        mailbox.release(straggler.ticket);
         return true;
     }
 }

@@ -54,8 +54,8 @@ final class BlobStorage implements AutoCloseable {
         return folder.resolve(SPILL_PREFIX + copy);
     }
 
-    void reserve(BlobLocation spot) throws IOException {
-        switch (spot) {
+    void reserve(BlobLocation location) throws IOException {
+        switch (location) {
             case BlobLocation.Memory memory -> arena.reserve(memory);
             case BlobLocation.Disk(long copy, long size) -> {
                 try (FileChannel file = create(copy, size)) {
@@ -80,7 +80,7 @@ final class BlobStorage implements AutoCloseable {
         }
     }
 
-    /** Reads a copy's file, into the spot if that is in memory, and returns its checksum. */
+    /** Reads a copy's file, into the location if that is in memory, and returns its checksum. */
     int load(long copy, BlobLocation into) throws IOException {
         try (FileChannel file = FileChannel.open(fileOf(copy))) {
             return checksummed(into, (bytes, offset) -> PrivateFiles.read(file, bytes, offset));
@@ -97,7 +97,7 @@ final class BlobStorage implements AutoCloseable {
         }
     }
 
-    /** Fills the spot from another node, and returns the checksum if it is a file. */
+    /** Fills the location from another node, and returns the checksum if it is a file. */
     int receive(BlobLocation into, TransferClient.Inflow inflow) throws IOException {
         if (into instanceof BlobLocation.Disk disk) {
             try (FileChannel file = FileChannel.open(fileOf(disk.copy()), StandardOpenOption.WRITE)) {
@@ -111,8 +111,8 @@ final class BlobStorage implements AutoCloseable {
         return 0;
     }
 
-    void write(BlobLocation spot, long offset, byte[] chunk) throws IOException {
-        switch (spot) {
+    void write(BlobLocation location, long offset, byte[] chunk) throws IOException {
+        switch (location) {
             case BlobLocation.Memory memory ->
                 arena.bytes(memory).asSlice(offset).copyFrom(MemorySegment.ofArray(chunk));
             case BlobLocation.Disk disk -> {
@@ -123,8 +123,8 @@ final class BlobStorage implements AutoCloseable {
         }
     }
 
-    byte[] read(BlobLocation spot, long offset, int length) throws IOException {
-        return switch (spot) {
+    byte[] read(BlobLocation location, long offset, int length) throws IOException {
+        return switch (location) {
             case BlobLocation.Memory memory ->
                 arena.bytes(memory).asSlice(offset, length).toArray(ValueLayout.JAVA_BYTE);
             case BlobLocation.Disk disk -> {
@@ -137,25 +137,25 @@ final class BlobStorage implements AutoCloseable {
         };
     }
 
-    private int checksummed(BlobLocation spot, Stepper stepper) throws IOException {
+    private int checksummed(BlobLocation location, Stepper stepper) throws IOException {
         CRC32C checksum = new CRC32C();
-        inSteps(spot, (bytes, offset) -> {
+        inSteps(location, (bytes, offset) -> {
             stepper.step(bytes, offset);
             checksum.update(bytes.rewind());
         });
         return (int) checksum.getValue();
     }
 
-    /** Hands over the spot's own bytes if it is in memory, and otherwise one buffer again and again. */
-    private void inSteps(BlobLocation spot, Stepper stepper) throws IOException {
+    /** Hands over the location's own bytes if it is in memory, and otherwise one buffer again and again. */
+    private void inSteps(BlobLocation location, Stepper stepper) throws IOException {
         try (Arena scratch = Arena.ofConfined()) {
-            MemorySegment bytes = spot instanceof BlobLocation.Memory memory
+            MemorySegment bytes = location instanceof BlobLocation.Memory memory
                     ? arena.bytes(memory)
-                    : scratch.allocate(Math.min(spot.size(), STEP_BYTES));
-            for (long offset = 0; offset < spot.size(); offset += STEP_BYTES) {
-                long length = Math.min(STEP_BYTES, spot.size() - offset);
+                    : scratch.allocate(Math.min(location.size(), STEP_BYTES));
+            for (long offset = 0; offset < location.size(); offset += STEP_BYTES) {
+                long length = Math.min(STEP_BYTES, location.size() - offset);
                 stepper.step(
-                        bytes.asSlice(spot instanceof BlobLocation.Memory ? offset : 0, length)
+                        bytes.asSlice(location instanceof BlobLocation.Memory ? offset : 0, length)
                                 .asByteBuffer(),
                         offset);
             }

@@ -54,7 +54,7 @@ public final class NodeStore implements AutoCloseable {
         void pressed(List<JobId> jobs);
     }
 
-    private final StoreMailbox desk = new StoreMailbox();
+    private final StoreMailbox mailbox = new StoreMailbox();
     private final StoreThreads threads = new StoreThreads();
     private final BlobStorage storage;
     private final @Nullable ObjectServer server;
@@ -68,33 +68,33 @@ public final class NodeStore implements AutoCloseable {
     private final Map<Object, CompletableFuture<?>> promises = new ConcurrentHashMap<>();
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private NodeStore(StoreSettings settings, StoreConstants tuning, Listener listener, @Nullable ObjectServer server)
+    private NodeStore(StoreSettings settings, StoreConstants constants, Listener listener, @Nullable ObjectServer server)
             throws IOException {
-        ArenaFile arena = ArenaFile.create(tuning.sharedMemory(), settings.scratch(), settings.capacityBytes());
+        ArenaFile arena = ArenaFile.create(constants.sharedMemory(), settings.scratch(), settings.capacityBytes());
         this.server = server;
         storage = new BlobStorage(arena, settings.scratch(), settings.keepFreeBytes());
         peers = new TransferClient(
-                settings.self(), settings.credentials(), server == null ? Duration.ZERO : tuning.stallLimit());
+                settings.self(), settings.credentials(), server == null ? Duration.ZERO : constants.stallLimit());
         shortcuts = new Shortcuts(settings.self(), settings.credentials(), threads::start);
-        slots = new ArenaSlots(arena, desk, threads);
-        cache = new CodeCache(settings.codeCache(), tuning.codeCacheBytes());
+        slots = new ArenaSlots(arena, mailbox, threads);
+        cache = new CodeCache(settings.codeCache(), constants.codeCacheBytes());
         codeFetcher = new CodeFetcher(settings.self(), cache, peers);
         StoreLimits limits = new StoreLimits(
                 settings.capacityBytes(),
                 settings.spillQuotaBytes(),
                 settings.fullWait().toMillis(),
-                tuning.fetches(),
-                tuning.fetchBytes());
+                constants.fetches(),
+                constants.fetchBytes());
         StoreCore core = new StoreCore(
                 settings.self(), limits, new SplittableRandom(settings.self().value()));
         actor = new StoreActor(
                 core,
-                desk,
-                new StoreIo(storage, peers, threads, desk),
+                mailbox,
+                new StoreIo(storage, peers, threads, mailbox),
                 listener,
                 () -> attachments.values().forEach(StoreConnection::askToCollect));
         if (server != null) {
-            server.start(new StoreHoldings(desk, storage, cache), shortcuts, threads.waiting());
+            server.start(new StoreHoldings(mailbox, storage, cache), shortcuts, threads.waiting());
         }
     }
 
@@ -103,13 +103,13 @@ public final class NodeStore implements AutoCloseable {
         return open(settings, StoreConstants.STANDARD, listener);
     }
 
-    static NodeStore open(StoreSettings settings, StoreConstants tuning, Listener listener) throws IOException {
+    static NodeStore open(StoreSettings settings, StoreConstants constants, Listener listener) throws IOException {
         InetSocketAddress bind = settings.bind();
         ObjectServer server = bind == null
                 ? null
-                : ObjectServer.bind(settings.self(), settings.credentials(), bind, tuning.stallLimit());
+                : ObjectServer.bind(settings.self(), settings.credentials(), bind, constants.stallLimit());
         try {
-            return new NodeStore(settings, tuning, listener, server);
+            return new NodeStore(settings, constants, listener, server);
         } catch (IOException | RuntimeException e) {
             if (server != null) {
                 server.close();
@@ -123,7 +123,6 @@ public final class NodeStore implements AutoCloseable {
         return actor.behavior();
     }
 
-    /** Returns where the store listens for other nodes, if it does. */
     public Optional<InetSocketAddress> objectPort() {
         return Optional.ofNullable(server).map(ObjectServer::address);
     }
@@ -136,7 +135,7 @@ public final class NodeStore implements AutoCloseable {
     /** Starts to serve a process. The store only sends on the link. */
     public void attach(long client, Link link) {
         StoreConnection earlier = attachments.put(
-                client, new StoreConnection(link, desk, storage, slots, threads.lane(), new CodeIntake(cache, link)));
+                client, new StoreConnection(link, mailbox, storage, slots, threads.lane(), new CodeIntake(cache, link)));
         if (earlier != null) {
             earlier.detach();
         }
@@ -167,17 +166,17 @@ public final class NodeStore implements AutoCloseable {
 
     /** Frees blobs, or abandons their writes and fetches. The room returns once the last reader lets go. */
     public void free(List<BlobId> blobs) {
-        desk.post(new StoreEvent.Freed(List.copyOf(blobs)));
+        mailbox.post(new StoreEvent.Freed(List.copyOf(blobs)));
     }
 
     /** Makes a cached copy the primary, which is never evicted. If it is not here, the listener hears that it was dropped. */
     public void promote(BlobId blob) {
-        desk.post(new StoreEvent.Promoted(blob));
+        mailbox.post(new StoreEvent.Promoted(blob));
     }
 
     /** Frees all of a job's blobs, and refuses those that come later. */
     public void endJob(JobId job) {
-        desk.post(new StoreEvent.JobEnded(job));
+        mailbox.post(new StoreEvent.JobEnded(job));
     }
 
     public void peerUp(NodeId node, InetSocketAddress objectPort) {
@@ -209,7 +208,7 @@ public final class NodeStore implements AutoCloseable {
 
     public CompletionStage<StoreReport> report() {
         CompletableFuture<StoreReport> report = promise();
-        desk.send(new StoreMailbox.Report(report));
+        mailbox.send(new StoreMailbox.Report(report));
         return report;
     }
 
@@ -219,7 +218,7 @@ public final class NodeStore implements AutoCloseable {
         if (closed.getAndSet(true)) {
             return;
         }
-        desk.disconnect();
+        mailbox.disconnect();
         long claimedBytes = slots.close();
         promises.values().forEach(NodeStore::breakPromise);
         try (storage) {

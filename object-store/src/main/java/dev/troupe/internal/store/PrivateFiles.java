@@ -9,7 +9,6 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
 
-/** Creates files that only this user can read, and fills them. */
 final class PrivateFiles {
     static final int STEP_BYTES = 1 << 20;
 

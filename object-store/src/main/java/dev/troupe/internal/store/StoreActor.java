@@ -12,23 +12,22 @@ import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Feeds the core, and hands out its effects. */
 final class StoreActor {
     private static final Logger LOG = LoggerFactory.getLogger(StoreActor.class);
     private static final StoreMailbox.Command WAKE = new StoreMailbox.Happened(new StoreEvent.TimePassed());
 
     private final StoreCore core;
-    private final StoreMailbox desk;
-    private final StoreIo labour;
+    private final StoreMailbox mailbox;
+    private final StoreIo io;
     private final NodeStore.Listener listener;
     private final Runnable pressReaders;
     private final long startNanos = System.nanoTime();
 
-    StoreActor(StoreCore core, StoreMailbox desk, StoreIo labour, NodeStore.Listener listener, Runnable pressReaders) {
+    StoreActor(StoreCore core, StoreMailbox mailbox, StoreIo io, NodeStore.Listener listener, Runnable pressReaders) {
         this.pressReaders = pressReaders;
         this.core = core;
-        this.desk = desk;
-        this.labour = labour;
+        this.mailbox = mailbox;
+        this.io = io;
         this.listener = listener;
     }
 
@@ -38,11 +37,11 @@ final class StoreActor {
      */
     Behavior<StoreMailbox.Command> behavior() {
         return Behaviors.setup(context -> Behaviors.withTimers(timers -> {
-            desk.connect(context.getSelf()::tell);
+            mailbox.connect(context.getSelf()::tell);
             return Behaviors.receive(StoreMailbox.Command.class)
                     .onAnyMessage(command -> receive(command, timers))
                     .onSignal(PostStop.class, _ -> {
-                        desk.disconnect();
+                        mailbox.disconnect();
                         return Behaviors.same();
                     })
                     .build();
@@ -66,7 +65,7 @@ final class StoreActor {
     /** This runs the code of one client's link, whose failure is not the store's. */
     private void answer(StoreEffect.Answer answer) {
         try {
-            desk.answer(answer);
+            mailbox.answer(answer);
         } catch (RuntimeException e) {
             LOG.error("A client of the object store failed at {}", answer, e);
         }
@@ -75,9 +74,9 @@ final class StoreActor {
     private void perform(StoreEffect effect, long now, TimerScheduler<StoreMailbox.Command> timers) {
         switch (effect) {
             case StoreEffect.Answer answer -> answer(answer);
-            case StoreEffect.Work work -> labour.start(work);
-            case StoreEffect.CancelFetch(long copy) -> labour.cancelFetch(copy);
-            case StoreEffect.DeleteFile(long copy) -> labour.deleteFile(copy);
+            case StoreEffect.Work work -> io.start(work);
+            case StoreEffect.CancelFetch(long copy) -> io.cancelFetch(copy);
+            case StoreEffect.DeleteFile(long copy) -> io.deleteFile(copy);
             case StoreEffect.TellCopied(var blob) -> listener.copied(blob);
             case StoreEffect.TellDropped(var blob) -> listener.dropped(blob);
             case StoreEffect.Press(var jobs) -> {

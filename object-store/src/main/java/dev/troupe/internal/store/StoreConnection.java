@@ -46,10 +46,10 @@ final class StoreConnection {
         final long request;
         final long pid;
         final boolean write;
-        final long ticket = desk.ticket(answer -> answered(this, answer));
+        final long ticket = mailbox.ticket(answer -> answered(this, answer));
 
         @Nullable
-        BlobLocation spot;
+        BlobLocation location;
 
         @Nullable
         InArena offered;
@@ -69,11 +69,11 @@ final class StoreConnection {
     }
 
     private interface Copying {
-        Reply at(BlobLocation spot) throws IOException;
+        Reply at(BlobLocation location) throws IOException;
     }
 
     private final Link link;
-    private final StoreMailbox desk;
+    private final StoreMailbox mailbox;
     private final BlobStorage storage;
     private final ArenaSlots slots;
     private final Executor lane;
@@ -82,9 +82,9 @@ final class StoreConnection {
     private boolean detached;
 
     StoreConnection(
-            Link link, StoreMailbox desk, BlobStorage storage, ArenaSlots slots, Executor lane, CodeIntake code) {
+            Link link, StoreMailbox mailbox, BlobStorage storage, ArenaSlots slots, Executor lane, CodeIntake code) {
         this.link = link;
-        this.desk = desk;
+        this.mailbox = mailbox;
         this.storage = storage;
         this.slots = slots;
         this.lane = lane;
@@ -103,18 +103,18 @@ final class StoreConnection {
         }
         switch (message) {
             case Create create ->
-                desk.post(new StoreEvent.WriteAsked(
+                mailbox.post(new StoreEvent.WriteAsked(
                         begin(create.request(), create.pid(), true), create.blob(), create.size()));
             case Open open ->
-                desk.post(new StoreEvent.ReadAsked(
+                mailbox.post(new StoreEvent.ReadAsked(
                         begin(open.request(), open.pid(), false), open.blob(), open.size(), open.sources(), false));
             case Write(long request, byte[] bytes) ->
-                withLease(request, lease -> copy(lease, spot -> write(lease, spot, bytes)));
-            case Read(long request) -> withLease(request, lease -> copy(lease, spot -> read(lease, spot)));
+                withLease(request, lease -> copy(lease, location -> write(lease, location, bytes)));
+            case Read(long request) -> withLease(request, lease -> copy(lease, location -> read(lease, location)));
             case Seal(long request) -> withLease(request, this::seal);
             case Release(long request) -> withLease(request, this::end);
             case Abort(long request, BlobId blob) -> {
-                desk.post(new StoreEvent.Freed(List.of(blob)));
+                mailbox.post(new StoreEvent.Freed(List.of(blob)));
                 withLease(request, this::end);
             }
             case Collect _, Reply _ -> {}
@@ -129,7 +129,7 @@ final class StoreConnection {
     }
 
     private synchronized boolean isReading() {
-        return leases.values().stream().anyMatch(lease -> !lease.write && lease.spot != null);
+        return leases.values().stream().anyMatch(lease -> !lease.write && lease.location != null);
     }
 
     synchronized void detach() {
@@ -171,8 +171,8 @@ final class StoreConnection {
         }
         return switch (answer) {
             case StoreEffect.Grant grant -> {
-                lease.spot = grant.spot();
-                yield new Granted(lease.request, access(lease, grant.spot()));
+                lease.location = grant.location();
+                yield new Granted(lease.request, access(lease, grant.location()));
             }
             case StoreEffect.Confirm _ -> {
                 end(lease);
@@ -185,11 +185,11 @@ final class StoreConnection {
         };
     }
 
-    private Access access(Lease lease, BlobLocation spot) {
+    private Access access(Lease lease, BlobLocation location) {
         if (lease.pid == StoreMessage.NO_PID) {
             return new OverLink();
         }
-        return switch (spot) {
+        return switch (location) {
             case BlobLocation.Disk disk ->
                 new InFile(storage.fileOf(disk.copy()).toString());
             case BlobLocation.Memory memory -> {
@@ -200,14 +200,14 @@ final class StoreConnection {
     }
 
     private void copy(Lease lease, Copying copying) {
-        BlobLocation spot = lease.spot;
-        if (spot == null) {
+        BlobLocation location = lease.location;
+        if (location == null) {
             return;
         }
         lease.chunked = true;
         lane.execute(() -> {
             try {
-                link.send(copying.at(spot));
+                link.send(copying.at(location));
             } catch (IOException e) {
                 lease.broken = true;
                 link.send(new Refused(lease.request, false, "the node cannot copy it: " + e.getMessage()));
@@ -215,38 +215,38 @@ final class StoreConnection {
         });
     }
 
-    private Reply write(Lease lease, BlobLocation spot, byte[] bytes) throws IOException {
-        if (!lease.write || bytes.length > spot.size() - lease.position) {
+    private Reply write(Lease lease, BlobLocation location, byte[] bytes) throws IOException {
+        if (!lease.write || bytes.length > location.size() - lease.position) {
             throw new IOException("a chunk lies outside the room that was asked for");
         }
-        storage.write(spot, lease.position, bytes);
+        storage.write(location, lease.position, bytes);
         lease.position += bytes.length;
         return new Written(lease.request);
     }
 
-    private Reply read(Lease lease, BlobLocation spot) throws IOException {
+    private Reply read(Lease lease, BlobLocation location) throws IOException {
         if (lease.write) {
             throw new IOException("it has not been sealed");
         }
         byte[] bytes = storage.read(
-                spot, lease.position, (int) Math.min(StoreMessage.CHUNK_BYTES, spot.size() - lease.position));
+                location, lease.position, (int) Math.min(StoreMessage.CHUNK_BYTES, location.size() - lease.position));
         lease.position += bytes.length;
         return new Data(lease.request, bytes);
     }
 
     /** Room that was not filled still holds an earlier blob's bytes, which nobody may see. */
     private void seal(Lease lease) {
-        BlobLocation spot = lease.spot;
-        if (spot == null || !lease.write) {
+        BlobLocation location = lease.location;
+        if (location == null || !lease.write) {
             return;
         }
-        lease.spot = null;
+        lease.location = null;
         boolean mapped = lease.pid != StoreMessage.NO_PID && !lease.chunked;
         afterChunks(lease, () -> {
-            if (mapped || (lease.position == spot.size() && !lease.broken)) {
-                desk.post(new StoreEvent.WriteEnded(lease.ticket));
+            if (mapped || (lease.position == location.size() && !lease.broken)) {
+                mailbox.post(new StoreEvent.WriteEnded(lease.ticket));
             } else {
-                desk.release(lease.ticket);
+                mailbox.release(lease.ticket);
                 lane.execute(() -> link.send(new Refused(lease.request, false, "it was sealed before it was whole")));
             }
         });
@@ -257,7 +257,7 @@ final class StoreConnection {
         InArena offered = lease.offered;
         afterChunks(lease, () -> {
             if (offered == null) {
-                desk.release(lease.ticket);
+                mailbox.release(lease.ticket);
             } else {
                 slots.releaseWhenSafe(lease.ticket, offered, lease.pid);
             }

@@ -18,12 +18,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Holds this node's blobs and jars in place while another node fetches them. */
 final class StoreHoldings implements BlobSource {
-    private final StoreMailbox desk;
+    private final StoreMailbox mailbox;
     private final BlobStorage storage;
     private final CodeCache cache;
 
-    StoreHoldings(StoreMailbox desk, BlobStorage storage, CodeCache cache) {
-        this.desk = desk;
+    StoreHoldings(StoreMailbox mailbox, BlobStorage storage, CodeCache cache) {
+        this.mailbox = mailbox;
         this.storage = storage;
         this.cache = cache;
     }
@@ -33,7 +33,7 @@ final class StoreHoldings implements BlobSource {
         return switch (item) {
             case TransferItem.OfBlob(BlobId blob, long size) -> {
                 BlobHold hold = new BlobHold();
-                desk.post(new StoreEvent.ReadAsked(hold.ticket, blob, size, List.of(), true));
+                mailbox.post(new StoreEvent.ReadAsked(hold.ticket, blob, size, List.of(), true));
                 yield hold;
             }
             case TransferItem.OfCode(String hash) -> new JarHold(hash);
@@ -42,7 +42,7 @@ final class StoreHoldings implements BlobSource {
 
     private final class BlobHold implements Hold {
         private final BlockingQueue<StoreEffect.Answer> answers = new LinkedBlockingQueue<>();
-        private final long ticket = desk.ticket(answers::add);
+        private final long ticket = mailbox.ticket(answers::add);
         private @Nullable FileChannel file;
 
         @Override
@@ -54,7 +54,7 @@ final class StoreHoldings implements BlobSource {
             if (!(answer instanceof StoreEffect.Grant grant)) {
                 return null;
             }
-            return switch (grant.spot()) {
+            return switch (grant.location()) {
                 case BlobLocation.Memory memory -> storage.arena().range(memory);
                 case BlobLocation.Disk(long copy, long size) -> {
                     file = FileChannel.open(storage.fileOf(copy));
@@ -65,7 +65,7 @@ final class StoreHoldings implements BlobSource {
 
         @Override
         public void close() throws IOException {
-            desk.release(ticket);
+            mailbox.release(ticket);
             if (file != null) {
                 file.close();
             }

@@ -29,23 +29,23 @@ final class StoreIo {
     private final BlobStorage storage;
     private final TransferClient peers;
     private final StoreThreads threads;
-    private final StoreMailbox desk;
+    private final StoreMailbox mailbox;
     private final Map<Long, TransferClient.Call> fetches = new ConcurrentHashMap<>();
     private final Map<Long, CompletableFuture<Void>> deletions = new ConcurrentHashMap<>();
 
-    StoreIo(BlobStorage storage, TransferClient peers, StoreThreads threads, StoreMailbox desk) {
+    StoreIo(BlobStorage storage, TransferClient peers, StoreThreads threads, StoreMailbox mailbox) {
         this.storage = storage;
         this.peers = peers;
         this.threads = threads;
-        this.desk = desk;
+        this.mailbox = mailbox;
     }
 
     void start(Work work) {
         switch (work) {
             case Fetch fetch -> startFetch(fetch);
-            case Reserve(long copy, BlobLocation spot) ->
+            case Reserve(long copy, BlobLocation location) ->
                 onDisk(copy, () -> {
-                    storage.reserve(spot);
+                    storage.reserve(location);
                     return 0;
                 });
             case Checksum(long copy, BlobLocation.Disk file) -> onDisk(copy, () -> storage.load(copy, file));
@@ -84,7 +84,7 @@ final class StoreIo {
     private void onDisk(long copy, Job job) {
         var _ = deletions
                 .getOrDefault(copy, NO_DELETION)
-                .thenRunAsync(() -> desk.post(outcome(copy, job)), threads.disk());
+                .thenRunAsync(() -> mailbox.post(outcome(copy, job)), threads.disk());
     }
 
     private static StoreEvent outcome(long copy, Job job) {
@@ -149,7 +149,7 @@ final class StoreIo {
             if (!ended) {
                 ended = true;
                 fetches.remove(fetch.copy());
-                desk.post(outcome);
+                mailbox.post(outcome);
             }
         }
     }

@@ -52,7 +52,7 @@ final class Rig implements AfterEachCallback {
     private final AtomicLong lastId = new AtomicLong();
     final Path folder = temporaryFolder();
     final ExecutorService background = Executors.newCachedThreadPool();
-    StoreConstants tuning = StoreConstants.STANDARD;
+    StoreConstants constants = StoreConstants.STANDARD;
     Duration fullWait = PATIENCE;
     long keepFreeBytes;
 
@@ -148,7 +148,7 @@ final class Rig implements AfterEachCallback {
                             CREDENTIALS,
                             codeCache,
                             fullWait),
-                    tuning,
+                    constants,
                     this);
             system = ActorSystem.create(store.behavior(), "store", ConfigFactory.parseString("pekko.loglevel = OFF"));
         }

@@ -33,7 +33,10 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The Node core: what its shell calls, and what it does with word from the ledger and from jobs. */
+/**
+ * Owns a node's resources, leases and workers, and has the last word on them: it takes a lease only if it fits. It
+ * stores nothing. It reports what it holds to each new ledger, and if it fails, the node ends.
+ */
 public final class NodeCore implements Core {
     private static final int REMOVALS_REMEMBERED = 256;
     private static final String ENDED_EARLIER = "its driver was away for too long";
@@ -43,8 +46,8 @@ public final class NodeCore implements Core {
     private final Endpoint endpoint;
     private final NodeLeases leases;
     private final WorkerPool workers;
-    private final NodeJobs tenancies;
-    private final NodeDrain departure;
+    private final NodeJobs nodeJobs;
+    private final NodeDrain nodeDrain;
     private final Preemption preemption;
     private final MemoryGuard memory;
     private final NamedActors namedActors;
@@ -62,14 +65,13 @@ public final class NodeCore implements Core {
         endpoint = new Endpoint(spec.id(), frame -> effects.accept(new NodeEffect.Send(frame)));
         leases = new NodeLeases(spec.total(), endpoint);
         workers = new WorkerPool(spec, effects);
-        tenancies = new NodeJobs(spec, endpoint, workers, effects);
+        nodeJobs = new NodeJobs(spec, endpoint, workers, effects);
         preemption = new Preemption(workers, this::reportExit);
         memory = new MemoryGuard(endpoint, workers, effects);
         namedActors = new NamedActors(spec.id(), endpoint, leases::contains, effects);
-        departure = new NodeDrain(spec, endpoint, leases, workers, tenancies, effects);
+        nodeDrain = new NodeDrain(spec, endpoint, leases, workers, nodeJobs, effects);
     }
 
-    /** Returns the leases as they are now. */
     public List<ToLedger.HeldLease> leases() {
         return leases.all().stream().map(NodeLeases.Lease::held).toList();
     }
@@ -87,7 +89,7 @@ public final class NodeCore implements Core {
     }
 
     public boolean isCordoned() {
-        return departure.isCordoned();
+        return nodeDrain.isCordoned();
     }
 
     public void driverAttached(JobId job, int attachment) {
@@ -96,8 +98,8 @@ public final class NodeCore implements Core {
             endpoint.post(job, route, new ToJob.Ended(ENDED_EARLIER));
             return;
         }
-        tenancies.of(job, route);
-        if (departure.isCordoned()) {
+        nodeJobs.of(job, route);
+        if (nodeDrain.isCordoned()) {
             effects.accept(new NodeEffect.DismissDrivers());
         }
         LedgerId ledger = endpoint.ledger();
@@ -108,9 +110,9 @@ public final class NodeCore implements Core {
 
     public void driverDetached(JobId job, int attachment, long graceMs) {
         ToLedger.Detached detached = new ToLedger.Detached(job, new DriverRoute(spec.id(), attachment), graceMs);
-        NodeJob tenancy = tenancies.find(job);
-        if (tenancy != null && attachment >= tenancy.route.attachment()) {
-            tenancy.detached = detached;
+        NodeJob nodeJob = nodeJobs.find(job);
+        if (nodeJob != null && attachment >= nodeJob.route.attachment()) {
+            nodeJob.detached = detached;
         }
         endpoint.tellLedger(detached);
     }
@@ -187,9 +189,8 @@ public final class NodeCore implements Core {
         memory.ample();
     }
 
-    /** Returns the drain that is under way, if there is one. */
     public @Nullable Drain drain() {
-        return departure.drain();
+        return nodeDrain.drain();
     }
 
     /** A worker has exited, and all that it said has been passed on. */
@@ -221,16 +222,15 @@ public final class NodeCore implements Core {
     }
 
     public void codeFetched(JobId job, List<String> classPath) {
-        tenancies.codeFetched(job, classPath);
+        nodeJobs.codeFetched(job, classPath);
     }
 
     public void codeFailed(JobId job, String reason, long nowMs) {
-        tenancies.codeFailed(job, reason, nowMs);
+        nodeJobs.codeFailed(job, reason, nowMs);
     }
 
-    /** Passes on what the store says of a job's blobs. */
     public void storeSays(JobId job, ToJob news) {
-        if (tenancies.find(job) != null) {
+        if (nodeJobs.find(job) != null) {
             endpoint.send(job, news);
         } else if (endpoint.isGone(job)) {
             effects.accept(new NodeEffect.FreeAll(job));
@@ -239,18 +239,18 @@ public final class NodeCore implements Core {
 
     /** An adoption has ended, with the blob pinned here unless there is a refusal. */
     public void adopted(BlobId blob, @Nullable String refusal) {
-        departure.adoptionEnded();
+        nodeDrain.adoptionEnded();
         storeSays(blob.job(), new ToJob.Adopted(blob, refusal));
     }
 
     /** These are the submitted jobs whose drivers run here now. */
     public void submitted(List<JobId> jobs) {
-        departure.submitted(jobs);
+        nodeDrain.submitted(jobs);
     }
 
     /** The node has been told to stop, as by SIGTERM, and drains first. */
     public void noticeGiven(long graceMs, long nowMs) {
-        departure.cordon(new Drain(Drain.Mode.NOTICE, graceMs, "it was told to stop"), false, nowMs);
+        nodeDrain.cordon(new Drain(Drain.Mode.NOTICE, graceMs, "it was told to stop"), false, nowMs);
         preemption.noticeGiven();
     }
 
@@ -283,7 +283,7 @@ public final class NodeCore implements Core {
             if (message instanceof ToNode.Provision order) {
                 effects.accept(new NodeEffect.Provision(order));
             } else if (frame.from() instanceof JobId job) {
-                fromJob(tenancies.of(job, requireNonNull(frame.route())), (ToNode) message, nowMs);
+                fromJob(nodeJobs.of(job, requireNonNull(frame.route())), (ToNode) message, nowMs);
             } else {
                 fromLedger((LedgerId) frame.from(), (ToNode) message, nowMs);
             }
@@ -292,22 +292,22 @@ public final class NodeCore implements Core {
 
     private void report(LedgerId ledger) {
         endpoint.tellLedger(new ToLedger.Report(spec, bundles(), leases(), !admitted));
-        departure.declare();
+        nodeDrain.declare();
         removed.keys().forEach(node -> endpoint.tellLedger(new ToLedger.Removed(node)));
-        for (NodeJob tenancy : tenancies.all()) {
-            endpoint.tellLedger(new ToLedger.Serves(tenancy.id));
+        for (NodeJob nodeJob : nodeJobs.all()) {
+            endpoint.tellLedger(new ToLedger.Serves(nodeJob.id));
             // The driver may have registered with this ledger, and died, before we heard of the ledger.
-            if (tenancy.detached != null && tenancy.detached.route().equals(tenancy.route)) {
-                endpoint.tellLedger(tenancy.detached);
+            if (nodeJob.detached != null && nodeJob.detached.route().equals(nodeJob.route)) {
+                endpoint.tellLedger(nodeJob.detached);
             }
-            endpoint.send(tenancy.id, new ToJob.LedgerIs(ledger));
+            endpoint.send(nodeJob.id, new ToJob.LedgerIs(ledger));
         }
         inquiries.forEach((ticket, query) -> endpoint.tellLedger(new ToLedger.Inquire(ticket, query)));
     }
 
     private void fromJob(NodeJob from, ToNode message, long nowMs) {
         switch (message) {
-            case ToNode.Deliver delivery -> tenancies.deliver(from, delivery);
+            case ToNode.Deliver delivery -> nodeJobs.deliver(from, delivery);
             case ToNode.Introduce introduction -> from.introduction = introduction;
             case ToNode.Return given -> {
                 NodeLeases.Lease lease = leases.end(given.lease());
@@ -329,8 +329,8 @@ public final class NodeCore implements Core {
             }
             case ToNode.Advertise news -> namedActors.advertise(news);
             case ToNode.Retriable news -> leases.setRetriable(news.lease(), news.retriable());
-            case ToNode.Adopt order -> departure.adopt(from.id, order);
-            case ToNode.HandedOver answer -> departure.handedOver(from.id, answer);
+            case ToNode.Adopt order -> nodeDrain.adopt(from.id, order);
+            case ToNode.HandedOver answer -> nodeDrain.handedOver(from.id, answer);
             case ToNode.Free free -> effects.accept(new NodeEffect.Free(free.blob()));
             case ToNode.Promote promote -> effects.accept(new NodeEffect.Promote(promote.blob()));
             default -> throw new IllegalArgumentException("a job cannot tell a node " + message);
@@ -344,19 +344,19 @@ public final class NodeCore implements Core {
                 admitted = true;
                 effects.accept(new NodeEffect.Admitted());
             }
-            case ToNode.Cordon cordon -> departure.cordon(cordon.drain(), true, nowMs);
-            case ToNode.Recipients named -> departure.recipients(named.nodes());
+            case ToNode.Cordon cordon -> nodeDrain.cordon(cordon.drain(), true, nowMs);
+            case ToNode.Recipients named -> nodeDrain.recipients(named.nodes());
             case ToNode.Grant grant -> grant(grant);
             case ToNode.Recall recall -> leases.recall(recall.lease());
             case ToNode.Reserve offer
-            when departure.isCordoned() -> endpoint.tellLedger(new ToLedger.BundleEnded(offer.bundle()));
+            when nodeDrain.isCordoned() -> endpoint.tellLedger(new ToLedger.BundleEnded(offer.bundle()));
             case ToNode.Reserve offer -> leases.reserve(offer);
             case ToNode.Commit commit -> leases.commit(commit.bundle());
             case ToNode.Release release -> leases.release(release.bundle());
             case ToNode.Keep keep -> effects.accept(new NodeEffect.FetchCode(null, keep.code(), List.of()));
             case ToNode.JobMoved moved -> {
-                if (tenancies.find(moved.job()) != null) {
-                    tenancies.of(moved.job(), moved.route());
+                if (nodeJobs.find(moved.job()) != null) {
+                    nodeJobs.of(moved.job(), moved.route());
                 }
             }
             case ToNode.JobEnded ended -> end(ended.job(), ended.reason());
@@ -375,7 +375,7 @@ public final class NodeCore implements Core {
         ToLedger.HeldLease lease = grant.lease();
         if (endpoint.isGone(lease.job())) {
             endpoint.tellLedger(new ToLedger.AlreadyEnded(lease.job()));
-        } else if (grant.hosting() != null && !departure.takes(lease)) {
+        } else if (grant.hosting() != null && !nodeDrain.takes(lease)) {
             // Its record asks for another job.
             endpoint.tellLedger(new ToLedger.AlreadyEnded(lease.job()));
         } else if (grant.hosting() != null) {
@@ -383,21 +383,21 @@ public final class NodeCore implements Core {
             effects.accept(new NodeEffect.HostJob(lease.job(), grant.hosting()));
             driverAttached(lease.job(), 0);
         }
-        if (endpoint.isGone(lease.job()) || !departure.takes(lease) || !leases.fits(lease)) {
+        if (endpoint.isGone(lease.job()) || !nodeDrain.takes(lease) || !leases.fits(lease)) {
             endpoint.tellLedger(new ToLedger.LeaseEnded(lease.id()));
             return;
         }
-        tenancies.of(lease.job(), grant.route());
+        nodeJobs.of(lease.job(), grant.route());
         Worker worker = workers.assign(lease);
         leases.add(lease, worker);
         endpoint.send(lease.job(), new ToJob.Leased(lease.id(), lease.shape(), worker.id));
     }
 
     private void end(JobId job, String reason) {
-        NodeJob tenancy = tenancies.find(job);
-        if (tenancy != null) {
-            endpoint.post(job, tenancy.route, new ToJob.Ended(reason));
-            tenancies.end(job);
+        NodeJob nodeJob = nodeJobs.find(job);
+        if (nodeJob != null) {
+            endpoint.post(job, nodeJob.route, new ToJob.Ended(reason));
+            nodeJobs.end(job);
         }
         effects.accept(new NodeEffect.FreeAll(job));
         endpoint.forget(job);
@@ -406,16 +406,16 @@ public final class NodeCore implements Core {
     @Override
     public void tick(long nowMs) {
         workers.tick(nowMs);
-        tenancies.tick(nowMs);
+        nodeJobs.tick(nowMs);
         preemption.tick(nowMs);
-        departure.tick(nowMs);
+        nodeDrain.tick(nowMs);
         endpoint.tick(nowMs);
     }
 
     @Override
     public void flush(long nowMs) {
         leases.recallOverdraft();
-        departure.flush();
+        nodeDrain.flush();
         endpoint.flush(nowMs);
         if (!heldBack.isEmpty()) {
             heldBack.removeIf(this::resumeOutput);
@@ -435,6 +435,6 @@ public final class NodeCore implements Core {
 
     @Override
     public boolean busy() {
-        return endpoint.busy() || workers.busy() || tenancies.busy() || preemption.busy() || departure.busy();
+        return endpoint.busy() || workers.busy() || nodeJobs.busy() || preemption.busy() || nodeDrain.busy();
     }
 }

@@ -24,7 +24,7 @@ final class NodeDrain {
     private final Endpoint endpoint;
     private final NodeLeases leases;
     private final WorkerPool workers;
-    private final NodeJobs tenancies;
+    private final NodeJobs nodeJobs;
     private final Consumer<NodeEffect> effects;
 
     private @Nullable Drain drain;
@@ -50,13 +50,13 @@ final class NodeDrain {
             Endpoint endpoint,
             NodeLeases leases,
             WorkerPool workers,
-            NodeJobs tenancies,
+            NodeJobs nodeJobs,
             Consumer<NodeEffect> effects) {
         this.spec = spec;
         this.endpoint = endpoint;
         this.leases = leases;
         this.workers = workers;
-        this.tenancies = tenancies;
+        this.nodeJobs = nodeJobs;
         this.effects = effects;
     }
 
@@ -112,7 +112,7 @@ final class NodeDrain {
         List.copyOf(leases.all()).forEach(lease -> leases.recall(lease.id));
         effects.accept(new NodeEffect.DismissDrivers());
         if (drain.hasDeadline()) {
-            tenancies.all().forEach(tenancy -> endpoint.send(tenancy.id, new ToJob.Draining(true)));
+            nodeJobs.all().forEach(nodeJob -> endpoint.send(nodeJob.id, new ToJob.Draining(true)));
             leases.moveBundles();
         }
     }
@@ -156,7 +156,7 @@ final class NodeDrain {
         recipients = null;
         offered = null;
         endpoint.tellLedger(new ToLedger.DrainIs(null, why, false));
-        tenancies.all().forEach(tenancy -> endpoint.send(tenancy.id, new ToJob.Draining(false)));
+        nodeJobs.all().forEach(nodeJob -> endpoint.send(nodeJob.id, new ToJob.Draining(false)));
     }
 
     private boolean hasObligations() {
@@ -164,22 +164,22 @@ final class NodeDrain {
         return !leases.isEmpty()
                 || adoptions > 0
                 || (!submitted.isEmpty() && !evicted)
-                || tenancies.all().stream()
-                        .anyMatch(tenancy -> evicted ? isHosted(tenancy) : tenancy.isAttachedTo(spec.id()));
+                || nodeJobs.all().stream()
+                        .anyMatch(nodeJob -> evicted ? isHosted(nodeJob) : nodeJob.isAttachedTo(spec.id()));
     }
 
     /** The job of a detached actor must tell its record of the move, or the actor is charged a restart. */
-    private boolean isHosted(NodeJob tenancy) {
-        return tenancy.isAttachedTo(spec.id()) && tenancy.route.attachment() == 0;
+    private boolean isHosted(NodeJob nodeJob) {
+        return nodeJob.isAttachedTo(spec.id()) && nodeJob.route.attachment() == 0;
     }
 
     void tick(long nowMs) {
         if (drain != null && drain.hasDeadline() && !evicted && nowMs >= deadlineMs) {
             evicted = true;
             reportKilled();
-            tenancies.all().stream()
+            nodeJobs.all().stream()
                     .filter(this::isHosted)
-                    .forEach(tenancy -> endpoint.send(tenancy.id, new ToJob.Overdue()));
+                    .forEach(nodeJob -> endpoint.send(nodeJob.id, new ToJob.Overdue()));
             workers.all().stream()
                     .filter(worker -> !worker.leases.isEmpty())
                     .toList()
@@ -197,13 +197,13 @@ final class NodeDrain {
             killed.add(new ToLedger.Killed(spec.id(), lease.id.toString(), kind + " of job " + lease.job));
         }
         // Such a job still has a state that its actor's next node has not read.
-        tenancies.all().stream()
-                .filter(tenancy ->
-                        isHosted(tenancy) && leases.all().stream().noneMatch(lease -> lease.job.equals(tenancy.id)))
-                .forEach(tenancy -> killed.add(new ToLedger.Killed(
+        nodeJobs.all().stream()
+                .filter(nodeJob ->
+                        isHosted(nodeJob) && leases.all().stream().noneMatch(lease -> lease.job.equals(nodeJob.id)))
+                .forEach(nodeJob -> killed.add(new ToLedger.Killed(
                         spec.id(),
-                        tenancy.id.toString(),
-                        "the unfinished move of the detached actor of job " + tenancy.id)));
+                        nodeJob.id.toString(),
+                        "the unfinished move of the detached actor of job " + nodeJob.id)));
         submitted.forEach(job ->
                 killed.add(new ToLedger.Killed(spec.id(), job.toString(), "the driver of submitted job " + job)));
         killed.forEach(endpoint::tellLedger);
@@ -229,13 +229,13 @@ final class NodeDrain {
             asked.clear();
             unanswered.clear();
         }
-        for (NodeJob tenancy : tenancies.all()) {
+        for (NodeJob nodeJob : nodeJobs.all()) {
             if (offered == null) {
                 return;
             }
-            if (asked.add(tenancy.id)) {
-                unanswered.add(tenancy.id);
-                endpoint.send(tenancy.id, new ToJob.HandOver(round, offered));
+            if (asked.add(nodeJob.id)) {
+                unanswered.add(nodeJob.id);
+                endpoint.send(nodeJob.id, new ToJob.HandOver(round, offered));
             }
         }
         unanswered.removeIf(endpoint::isGone);

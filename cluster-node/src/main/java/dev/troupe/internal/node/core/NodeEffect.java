@@ -15,7 +15,6 @@ import dev.troupe.internal.wire.WorkerId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What the Node core has its shell do. */
 public sealed interface NodeEffect {
     record Send(Frame frame) implements NodeEffect {}
 

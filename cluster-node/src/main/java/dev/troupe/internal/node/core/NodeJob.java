@@ -8,7 +8,6 @@ import dev.troupe.internal.wire.ToNode;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A job that has something on this node. */
 final class NodeJob {
     final JobId id;
     DriverRoute route;
@@ -26,7 +25,6 @@ final class NodeJob {
     boolean fetching;
     int fetchesFailed;
 
-    /** When to try again after a failed fetch. */
     long fetchAtMs;
 
     NodeJob(JobId id, DriverRoute route) {

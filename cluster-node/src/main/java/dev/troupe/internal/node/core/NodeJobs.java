@@ -53,19 +53,19 @@ final class NodeJobs {
         return table.get(job);
     }
 
-    /** Returns a job's tenancy, greeting it on first contact. The job must not have ended. */
+    /** Returns this node's state for a job, greeting the job on first contact. The job must not have ended. */
     NodeJob of(JobId job, DriverRoute route) {
         endpoint.route(job, route);
-        NodeJob tenancy = table.get(job);
-        if (tenancy == null) {
-            tenancy = new NodeJob(job, route);
-            table.put(job, tenancy);
+        NodeJob nodeJob = table.get(job);
+        if (nodeJob == null) {
+            nodeJob = new NodeJob(job, route);
+            table.put(job, nodeJob);
             endpoint.send(job, new ToJob.Greeting(spec));
             endpoint.tellLedger(new ToLedger.Serves(job));
-        } else if (route.attachment() > tenancy.route.attachment()) {
-            tenancy.route = route;
+        } else if (route.attachment() > nodeJob.route.attachment()) {
+            nodeJob.route = route;
         }
-        return tenancy;
+        return nodeJob;
     }
 
     void deliver(NodeJob from, ToNode.Deliver delivery) {
@@ -83,24 +83,24 @@ final class NodeJobs {
         }
     }
 
-    private void enter(Worker worker, NodeJob tenancy) {
-        ToNode.Introduce introduction = requireNonNull(tenancy.introduction);
-        if (tenancy.classPath == null) {
-            if (!tenancy.fetching && !unfetched.contains(tenancy)) {
-                tenancy.fetching = true;
+    private void enter(Worker worker, NodeJob nodeJob) {
+        ToNode.Introduce introduction = requireNonNull(nodeJob.introduction);
+        if (nodeJob.classPath == null) {
+            if (!nodeJob.fetching && !unfetched.contains(nodeJob)) {
+                nodeJob.fetching = true;
                 effects.accept(
-                        new NodeEffect.FetchCode(tenancy.id, introduction.code(), List.of(tenancy.route.node())));
+                        new NodeEffect.FetchCode(nodeJob.id, introduction.code(), List.of(nodeJob.route.node())));
             }
             return;
         }
-        List<ToProcess> waiting = worker.waiting.remove(tenancy.id);
+        List<ToProcess> waiting = worker.waiting.remove(nodeJob.id);
         if (waiting != null) {
-            worker.entered.add(tenancy.id);
+            worker.entered.add(nodeJob.id);
             workers.tell(
                     worker,
                     List.of(new LinkMessage.Enter(
-                            tenancy.id, tenancy.classPath, introduction.profile(), spec.id(), spec.name())));
-            tell(worker, tenancy.id, waiting);
+                            nodeJob.id, nodeJob.classPath, introduction.profile(), spec.id(), spec.name())));
+            tell(worker, nodeJob.id, waiting);
         }
     }
 
@@ -116,23 +116,23 @@ final class NodeJobs {
     }
 
     void codeFetched(JobId job, List<String> classPath) {
-        NodeJob tenancy = table.get(job);
-        if (tenancy != null) {
-            tenancy.classPath = classPath;
-            workers.all().forEach(worker -> enter(worker, tenancy));
+        NodeJob nodeJob = table.get(job);
+        if (nodeJob != null) {
+            nodeJob.classPath = classPath;
+            workers.all().forEach(worker -> enter(worker, nodeJob));
         }
     }
 
     /** The driver may be on its way to another node, with its code, so the fetch is tried for a minute. */
     void codeFailed(JobId job, String reason, long nowMs) {
-        NodeJob tenancy = table.get(job);
-        if (tenancy == null) {
+        NodeJob nodeJob = table.get(job);
+        if (nodeJob == null) {
             return;
         }
-        tenancy.fetching = false;
-        if (++tenancy.fetchesFailed < MOST_FETCHES) {
-            tenancy.fetchAtMs = nowMs + FETCH_AGAIN_MS;
-            unfetched.add(tenancy);
+        nodeJob.fetching = false;
+        if (++nodeJob.fetchesFailed < MOST_FETCHES) {
+            nodeJob.fetchAtMs = nowMs + FETCH_AGAIN_MS;
+            unfetched.add(nodeJob);
             return;
         }
         String cause = "node " + spec.name() + " cannot get the job's code: " + reason;
@@ -176,12 +176,12 @@ final class NodeJobs {
     }
 
     void tick(long nowMs) {
-        for (NodeJob tenancy : List.copyOf(unfetched)) {
-            if (nowMs >= tenancy.fetchAtMs) {
-                unfetched.remove(tenancy);
+        for (NodeJob nodeJob : List.copyOf(unfetched)) {
+            if (nowMs >= nodeJob.fetchAtMs) {
+                unfetched.remove(nodeJob);
                 workers.all().stream()
-                        .filter(worker -> worker.waiting.containsKey(tenancy.id))
-                        .forEach(worker -> enter(worker, tenancy));
+                        .filter(worker -> worker.waiting.containsKey(nodeJob.id))
+                        .forEach(worker -> enter(worker, nodeJob));
             }
         }
     }

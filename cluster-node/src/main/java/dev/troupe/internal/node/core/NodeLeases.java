@@ -24,19 +24,18 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The node's leases, its bundles, and the loans within each. */
 final class NodeLeases {
     private final Endpoint endpoint;
-    private final Room own;
-    private final Map<BundleId, Room> bundles = new LinkedHashMap<>();
+    private final Scope own;
+    private final Map<BundleId, Scope> bundles = new LinkedHashMap<>();
     private final Map<LeaseId, Lease> table = new LinkedHashMap<>();
 
     /** Where a loan has ended since the last flush. */
-    private final Set<Room> maybeOverdrawn = new LinkedHashSet<>();
+    private final Set<Scope> maybeOverdrawn = new LinkedHashSet<>();
 
     /** Resources that leases are taken from: the node's own, or a bundle's. */
-    private static final class Room {
-        final FreeResources tally;
+    private static final class Scope {
+        final FreeResources free;
         final ToNode.@Nullable Reserve bundle;
         final SequencedSet<Lease> leases = new LinkedHashSet<>();
         boolean committed;
@@ -45,8 +44,8 @@ final class NodeLeases {
         /** Its node is being drained. */
         boolean moving;
 
-        Room(FreeResources tally, ToNode.@Nullable Reserve bundle) {
-            this.tally = tally;
+        Scope(FreeResources free, ToNode.@Nullable Reserve bundle) {
+            this.free = free;
             this.bundle = bundle;
         }
     }
@@ -58,15 +57,15 @@ final class NodeLeases {
         final Worker worker;
         boolean lent;
         boolean recalled;
-        private final Room room;
+        private final Scope scope;
         private final List<Integer> gpus;
 
-        private Lease(ToLedger.HeldLease offer, Room room, Worker worker) {
+        private Lease(ToLedger.HeldLease offer, Scope scope, Worker worker) {
             id = offer.id();
             job = offer.job();
             shape = offer.shape();
             gpus = offer.gpus();
-            this.room = room;
+            this.scope = scope;
             this.worker = worker;
         }
 
@@ -76,13 +75,13 @@ final class NodeLeases {
 
         ToLedger.HeldLease held() {
             return new ToLedger.HeldLease(
-                    id, job, shape, room.bundle == null ? null : room.bundle.bundle(), gpus, lent);
+                    id, job, shape, scope.bundle == null ? null : scope.bundle.bundle(), gpus, lent);
         }
     }
 
     NodeLeases(Amounts total, Endpoint endpoint) {
         this.endpoint = endpoint;
-        own = new Room(new FreeResources(total), null);
+        own = new Scope(new FreeResources(total), null);
     }
 
     Collection<Lease> all() {
@@ -95,31 +94,31 @@ final class NodeLeases {
 
     List<ToLedger.HeldBundle> bundles() {
         return bundles.values().stream()
-                .map(room -> {
-                    ToNode.Reserve bundle = requireNonNull(room.bundle);
+                .map(scope -> {
+                    ToNode.Reserve bundle = requireNonNull(scope.bundle);
                     return new ToLedger.HeldBundle(
-                            bundle.bundle(), bundle.amounts(), bundle.gpus(), room.committed, room.released);
+                            bundle.bundle(), bundle.amounts(), bundle.gpus(), scope.committed, scope.released);
                 })
                 .toList();
     }
 
-    private @Nullable Room roomOf(ToLedger.HeldLease offer) {
+    private @Nullable Scope scopeOf(ToLedger.HeldLease offer) {
         return offer.bundle() == null ? own : bundles.get(offer.bundle());
     }
 
     boolean fits(ToLedger.HeldLease offer) {
-        Room room = roomOf(offer);
-        return room != null
-                && !room.released
-                && room.tally.seenBy(offer.shape()).fits(offer.shape().resources(), offer.gpus());
+        Scope scope = scopeOf(offer);
+        return scope != null
+                && !scope.released
+                && scope.free.seenBy(offer.shape()).fits(offer.shape().resources(), offer.gpus());
     }
 
     void add(ToLedger.HeldLease offer, Worker worker) {
-        Lease lease = new Lease(offer, requireNonNull(roomOf(offer)), worker);
+        Lease lease = new Lease(offer, requireNonNull(scopeOf(offer)), worker);
         table.put(lease.id, lease);
-        lease.room.leases.add(lease);
-        lease.room.tally.take(lease.shape.resources(), lease.gpus);
-        lease.room.tally.keep(lease.shape.actor() ? lease.shape.resources() : Amounts.NONE, 1);
+        lease.scope.leases.add(lease);
+        lease.scope.free.take(lease.shape.resources(), lease.gpus);
+        lease.scope.free.keep(lease.shape.actor() ? lease.shape.resources() : Amounts.NONE, 1);
     }
 
     @Nullable
@@ -128,19 +127,19 @@ final class NodeLeases {
         if (lease == null) {
             return null;
         }
-        Room room = lease.room;
+        Scope scope = lease.scope;
         if (lease.lent) {
-            room.tally.lend(lease.shape.resources(), false);
+            scope.free.lend(lease.shape.resources(), false);
         }
-        room.leases.remove(lease);
-        room.tally.giveBack(lease.shape.resources(), lease.gpus);
-        room.tally.keep(lease.shape.actor() ? lease.shape.resources() : Amounts.NONE, -1);
-        if (room.tally.cpus() < 0) {
-            maybeOverdrawn.add(room);
+        scope.leases.remove(lease);
+        scope.free.giveBack(lease.shape.resources(), lease.gpus);
+        scope.free.keep(lease.shape.actor() ? lease.shape.resources() : Amounts.NONE, -1);
+        if (scope.free.cpus() < 0) {
+            maybeOverdrawn.add(scope);
         }
         endpoint.tellLedger(new ToLedger.LeaseEnded(id));
-        endIfDone(room);
-        if (room.moving) {
+        endIfDone(scope);
+        if (scope.moving) {
             endMovingBundles();
         }
         return lease;
@@ -150,12 +149,12 @@ final class NodeLeases {
         Lease lease = table.get(id);
         if (lease != null && lease.lent != lent) {
             lease.lent = lent;
-            lease.room.tally.lend(lease.shape.resources(), lent);
-            if (lease.room.tally.cpus() < 0) {
-                maybeOverdrawn.add(lease.room);
+            lease.scope.free.lend(lease.shape.resources(), lent);
+            if (lease.scope.free.cpus() < 0) {
+                maybeOverdrawn.add(lease.scope);
             }
             endpoint.tellLedger(new ToLedger.Lent(id, lent));
-            if (lease.room.moving && !lent) {
+            if (lease.scope.moving && !lent) {
                 endMovingBundles();
             }
         }
@@ -183,13 +182,13 @@ final class NodeLeases {
         if (maybeOverdrawn.isEmpty()) {
             return;
         }
-        for (Room room : maybeOverdrawn) {
-            long owed = -room.tally.cpus()
-                    - room.leases.stream()
+        for (Scope scope : maybeOverdrawn) {
+            long owed = -scope.free.cpus()
+                    - scope.leases.stream()
                             .filter(lease -> lease.recalled && !lease.lent)
                             .mapToLong(Lease::cpus)
                             .sum();
-            for (Iterator<Lease> each = room.leases.reversed().iterator(); owed > 0 && each.hasNext(); ) {
+            for (Iterator<Lease> each = scope.leases.reversed().iterator(); owed > 0 && each.hasNext(); ) {
                 Lease lease = each.next();
                 if (!lease.shape.actor() && !lease.lent && !lease.recalled && lease.cpus() > 0) {
                     owed -= lease.cpus();
@@ -201,35 +200,35 @@ final class NodeLeases {
     }
 
     void reserve(ToNode.Reserve offer) {
-        if (!own.tally.firm().fits(offer.amounts(), offer.gpus())) {
+        if (!own.free.firm().fits(offer.amounts(), offer.gpus())) {
             endpoint.tellLedger(new ToLedger.BundleEnded(offer.bundle()));
             return;
         }
-        own.tally.take(offer.amounts(), offer.gpus());
-        own.tally.keep(offer.amounts(), 1);
-        bundles.put(offer.bundle(), new Room(new FreeResources(offer.amounts(), offer.gpus()), offer));
+        own.free.take(offer.amounts(), offer.gpus());
+        own.free.keep(offer.amounts(), 1);
+        bundles.put(offer.bundle(), new Scope(new FreeResources(offer.amounts(), offer.gpus()), offer));
         endpoint.tellLedger(new ToLedger.BundleHeld(offer.bundle()));
     }
 
     void commit(BundleId id) {
-        Room room = bundles.get(id);
-        if (room != null) {
-            room.committed = true;
+        Scope scope = bundles.get(id);
+        if (scope != null) {
+            scope.committed = true;
         }
     }
 
     void release(BundleId id) {
-        Room room = bundles.get(id);
-        if (room != null) {
-            room.released = true;
-            room.leases.forEach(lease -> recall(lease.id));
-            endIfDone(room);
+        Scope scope = bundles.get(id);
+        if (scope != null) {
+            scope.released = true;
+            scope.leases.forEach(lease -> recall(lease.id));
+            endIfDone(scope);
         }
     }
 
     /** Gives up every bundle as soon as it is not needed here, so that the ledger places it elsewhere. */
     void moveBundles() {
-        bundles.values().forEach(room -> room.moving = true);
+        bundles.values().forEach(scope -> scope.moving = true);
         endMovingBundles();
     }
 
@@ -252,12 +251,12 @@ final class NodeLeases {
         return table.isEmpty() && bundles.isEmpty();
     }
 
-    private void endIfDone(Room room) {
-        ToNode.Reserve bundle = room.bundle;
-        if (bundle != null && room.released && room.leases.isEmpty()) {
+    private void endIfDone(Scope scope) {
+        ToNode.Reserve bundle = scope.bundle;
+        if (bundle != null && scope.released && scope.leases.isEmpty()) {
             bundles.remove(bundle.bundle());
-            own.tally.giveBack(bundle.amounts(), bundle.gpus());
-            own.tally.keep(bundle.amounts(), -1);
+            own.free.giveBack(bundle.amounts(), bundle.gpus());
+            own.free.keep(bundle.amounts(), -1);
             endpoint.tellLedger(new ToLedger.BundleEnded(bundle.bundle()));
         }
     }

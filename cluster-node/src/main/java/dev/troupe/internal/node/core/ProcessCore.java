@@ -19,13 +19,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The core of a Process actor. It takes the place of a worker, and answers its job as a worker with one actor would.
- * What the program does is kept until it is read, so no caller can come too late, and input cannot race the exit.
+ * Owns one program, and answers its job as a worker with one actor would. Output and exit are kept until they are read,
+ * so no caller can come too late, and input cannot race the exit. If it fails, the program is killed as in a crash.
  */
 public final class ProcessCore {
     private static final byte[] NONE = new byte[0];
 
-    /** What a program writes to. */
     public enum Outlet {
         OUT,
         ERR,

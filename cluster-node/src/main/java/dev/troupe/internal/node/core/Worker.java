@@ -59,7 +59,6 @@ final class Worker {
     /** The memory that its leases asked for; zero if they did not. */
     long heapBytes;
 
-    /** How many probes in a row have found no sign of life. */
     int probesFailed;
 
     long idleSinceMs;

@@ -73,7 +73,6 @@ public final class CodeIntake implements AutoCloseable {
         link.send(new Taken());
     }
 
-    /** Discards the entry that is half sent, if any. */
     @Override
     public void close() {
         try {

@@ -69,7 +69,7 @@ final class BlobCopy {
         return step == Step.AT_REST && holders.isEmpty() && !freed;
     }
 
-    BlobLocation spot() {
+    BlobLocation location() {
         return inMemory() ? new BlobLocation.Memory(offset, size) : new BlobLocation.Disk(number, size);
     }
 

@@ -1,6 +1,5 @@
 package dev.troupe.internal.store.core;
 
-/** Where a blob's bytes are. */
 public sealed interface BlobLocation {
     long size();
 

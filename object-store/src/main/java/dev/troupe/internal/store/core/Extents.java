@@ -13,7 +13,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Says which copy has which part of the arena. */
 final class Extents {
     private static final int ALIGNMENT_BYTES = 64;
 

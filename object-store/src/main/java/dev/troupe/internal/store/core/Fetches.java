@@ -50,7 +50,6 @@ final class Fetches {
         }
     }
 
-    /** Returns the next fetch that may start, if any. */
     @Nullable
     BlobCopy admit() {
         int inFlight = sources.size() - queued.size();

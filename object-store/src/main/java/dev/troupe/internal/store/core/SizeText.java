@@ -8,7 +8,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
 
-/** Puts numbers of bytes into words. */
 final class SizeText {
     private static final List<String> UNITS = List.of("KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
 

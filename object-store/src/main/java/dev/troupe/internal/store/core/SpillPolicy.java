@@ -26,7 +26,6 @@ final class SpillPolicy {
     /** Touching this many pages for the first time costs far more than a collection does. */
     private static final long WORTH_A_COLLECTION_BYTES = 1L << 30;
 
-    /** What becomes of copies. */
     interface Outcomes {
         /** The copy has an extent or a file; one that was to be restored may have been left in its file. */
         void placed(BlobCopy copy);

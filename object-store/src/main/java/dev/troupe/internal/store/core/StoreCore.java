@@ -41,8 +41,8 @@ import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows each blob on a node from its arrival until its room returns. Bytes never move, and their room is never given
- * away, while a ticket holds them or the shell is at work on them.
+ * Owns each blob on a node from its arrival until its space is free again. Bytes never move, and their space is never
+ * reused, while a ticket holds them or the shell is at work on them. It does not recover: if it fails, the node ends.
  */
 public final class StoreCore {
     /** A job's last writes follow its end by moments, so older ends can be forgotten. */
@@ -52,7 +52,7 @@ public final class StoreCore {
 
     private final NodeId self;
     private final StoreLimits limits;
-    private final SpillPolicy room;
+    private final SpillPolicy spillPolicy;
     private final Fetches fetches;
     private final Map<BlobId, BlobCopy> live = new LinkedHashMap<>();
     private final Map<Long, BlobCopy> byNumber = new LinkedHashMap<>();
@@ -67,7 +67,7 @@ public final class StoreCore {
     public StoreCore(NodeId self, StoreLimits limits, RandomGenerator random) {
         this.self = self;
         this.limits = limits;
-        this.room = new SpillPolicy(limits, new RoomOutcomes(), effects::add);
+        this.spillPolicy = new SpillPolicy(limits, new SpillOutcomes(), effects::add);
         this.fetches = new Fetches(limits, random);
     }
 
@@ -93,18 +93,18 @@ public final class StoreCore {
     public StoreReport report() {
         return new StoreReport(
                 limits.capacityBytes(),
-                room.memoryBytes(),
-                room.diskBytes(),
+                spillPolicy.memoryBytes(),
+                spillPolicy.diskBytes(),
                 fetches.count() + peerTickets.size(),
                 byNumber.values().stream().map(BlobCopy::describe).toList());
     }
 
     /** A fetch that is refused room gives its turn to the next, so the two queues are served until both rest. */
     private void advance() {
-        long wake = room.serve(now);
+        long wake = spillPolicy.serve(now);
         for (BlobCopy next = fetches.admit(); next != null; next = fetches.admit()) {
-            room.request(next, now);
-            wake = room.serve(now);
+            spillPolicy.request(next, now);
+            wake = spillPolicy.serve(now);
         }
         if (wake < wakeMillis) {
             wakeMillis = wake;
@@ -123,7 +123,7 @@ public final class StoreCore {
         copy.primary = true;
         copy.writer = write.ticket();
         byTicket.put(write.ticket(), copy);
-        room.request(copy, now);
+        spillPolicy.request(copy, now);
     }
 
     private void endWrite(long ticket) {
@@ -165,7 +165,7 @@ public final class StoreCore {
         } else if (copy.step == Step.AT_REST && (read.forPeer() || !copy.holders.isEmpty())) {
             begin(copy);
         } else if (copy.step == Step.AT_REST) {
-            room.request(copy, now);
+            spillPolicy.request(copy, now);
         }
     }
 
@@ -230,16 +230,15 @@ public final class StoreCore {
                 .forEach(copy -> discard(copy, false, "its job has ended"));
     }
 
-    /** Starts what the copy's room was wanted for. */
     private void begin(BlobCopy copy) {
-        room.settle(copy);
+        spillPolicy.settle(copy);
         if (copy.whole) {
             copy.step = Step.LOADING;
-            effects.add(new Load(copy.number, copy.spot(), copy.checksum));
+            effects.add(new Load(copy.number, copy.location(), copy.checksum));
         } else if (copy.writer != null) {
             copy.step = Step.WRITING;
             copy.holders.add(copy.writer);
-            effects.add(new Grant(copy.writer, copy.spot()));
+            effects.add(new Grant(copy.writer, copy.location()));
         } else {
             fetchFromNextSource(copy);
         }
@@ -251,7 +250,7 @@ public final class StoreCore {
             discard(copy, false, fetches.failures(copy));
         } else {
             copy.step = Step.FETCHING;
-            effects.add(new Fetch(copy.number, copy.blob, source, copy.spot()));
+            effects.add(new Fetch(copy.number, copy.blob, source, copy.location()));
         }
     }
 
@@ -263,7 +262,7 @@ public final class StoreCore {
         }
         switch (step) {
             case RESERVING -> {
-                room.reserved(copy);
+                spillPolicy.reserved(copy);
                 begin(copy);
             }
             case FETCHING, CHECKSUMMING -> {
@@ -273,14 +272,14 @@ public final class StoreCore {
             case SPILLING -> {
                 copy.checksum = checksum;
                 if (copy.holders.isEmpty()) {
-                    room.leaveMemory(copy);
+                    spillPolicy.leaveMemory(copy);
                 } else {
-                    room.leaveDisk(copy);
+                    spillPolicy.leaveDisk(copy);
                 }
             }
             case LOADING -> {
                 if (copy.inMemory()) {
-                    room.leaveDisk(copy);
+                    spillPolicy.leaveDisk(copy);
                 }
                 grantReads(copy);
             }
@@ -295,15 +294,15 @@ public final class StoreCore {
             return;
         }
         switch (step) {
-            case RESERVING -> room.reserveFailed(copy, failed.reason(), now);
+            case RESERVING -> spillPolicy.reserveFailed(copy, failed.reason(), now);
             case FETCHING -> {
                 fetches.failed(copy, failed.reason());
                 fetchFromNextSource(copy);
             }
             case CHECKSUMMING -> discard(copy, false, failed.reason());
             case SPILLING -> {
-                room.diskFailed(failed.reason(), now);
-                room.leaveDisk(copy);
+                spillPolicy.diskFailed(failed.reason(), now);
+                spillPolicy.leaveDisk(copy);
             }
             case LOADING -> loadFailed(copy, failed);
             case AWAITING_TURN, AWAITING_ROOM, WRITING, AT_REST -> throw noWork(copy, step);
@@ -314,7 +313,7 @@ public final class StoreCore {
         Step step = copy.step;
         copy.step = Step.AT_REST;
         if (step == Step.SPILLING) {
-            room.spillEnded();
+            spillPolicy.spillEnded();
         }
         return step;
     }
@@ -327,7 +326,7 @@ public final class StoreCore {
     private void loadFailed(BlobCopy copy, WorkFailed failed) {
         List<ReadAsked> reads = List.copyOf(copy.askers.values());
         copy.askers.clear();
-        room.leaveMemory(copy);
+        spillPolicy.leaveMemory(copy);
         if (failed.fault() == Fault.CORRUPT) {
             drop(copy);
         }
@@ -357,7 +356,7 @@ public final class StoreCore {
     private void grantReads(BlobCopy copy) {
         for (long ticket : copy.askers.keySet()) {
             copy.holders.add(ticket);
-            effects.add(new Grant(ticket, copy.spot()));
+            effects.add(new Grant(ticket, copy.location()));
         }
         copy.askers.clear();
     }
@@ -378,7 +377,7 @@ public final class StoreCore {
     private void discard(BlobCopy copy, boolean full, String reason) {
         copy.freed = true;
         live.remove(copy.blob, copy);
-        room.freed(copy);
+        spillPolicy.freed(copy);
         copy.askers.keySet().forEach(ticket -> refuse(ticket, full, reason));
         copy.askers.clear();
         if (copy.writer != null && !copy.holders.contains(copy.writer)) {
@@ -393,8 +392,8 @@ public final class StoreCore {
 
     private void reclaim(BlobCopy copy) {
         if (copy.freed && copy.holders.isEmpty() && !copy.step.working) {
-            room.leaveMemory(copy);
-            room.leaveDisk(copy);
+            spillPolicy.leaveMemory(copy);
+            spillPolicy.leaveDisk(copy);
             fetches.remove(copy);
             byNumber.remove(copy.number);
         }
@@ -406,14 +405,14 @@ public final class StoreCore {
         effects.add(new Refuse(ticket, full, reason));
     }
 
-    private final class RoomOutcomes implements SpillPolicy.Outcomes {
+    private final class SpillOutcomes implements SpillPolicy.Outcomes {
         @Override
         public void placed(BlobCopy copy) {
-            if (room.isReserved(copy)) {
+            if (spillPolicy.isReserved(copy)) {
                 begin(copy);
             } else {
                 copy.step = Step.RESERVING;
-                effects.add(new Reserve(copy.number, copy.spot()));
+                effects.add(new Reserve(copy.number, copy.location()));
             }
         }
 

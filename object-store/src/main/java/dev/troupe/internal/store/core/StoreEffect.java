@@ -5,14 +5,13 @@ import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.NodeId;
 import java.util.List;
 
-/** What a store's shell must do. */
 public sealed interface StoreEffect {
     sealed interface Answer extends StoreEffect {
         long ticket();
     }
 
-    /** The bytes stay at the spot until the ticket is released, or its write has ended. */
-    record Grant(long ticket, BlobLocation spot) implements Answer {}
+    /** The bytes stay at the location until the ticket is released, or its write has ended. */
+    record Grant(long ticket, BlobLocation location) implements Answer {}
 
     /** Ends a write's ticket. */
     record Confirm(long ticket) implements Answer {}
@@ -26,7 +25,7 @@ public sealed interface StoreEffect {
     }
 
     /** Have the system commit the pages, so that touching them through a mapping cannot fault. */
-    record Reserve(long copy, BlobLocation spot) implements Work {}
+    record Reserve(long copy, BlobLocation location) implements Work {}
 
     record Fetch(long copy, BlobId blob, NodeId source, BlobLocation into) implements Work {}
 

@@ -5,7 +5,6 @@ import java.nio.channels.FileChannel;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** What a node can give to others. */
 public interface BlobSource {
     /** Starts to bring an item into place. Never blocks for long. */
     Hold hold(TransferItem item);

@@ -35,7 +35,6 @@ final class BroadcastTree {
         return new Place(item, crowd);
     }
 
-    /** One asker's place in the crowd. */
     final class Place implements AutoCloseable {
         private final TransferItem item;
         private final Crowd crowd;

@@ -26,7 +26,6 @@ final class Encryption {
     private final ByteBuffer incoming = ByteBuffer.allocate(BUFFER_BYTES).flip();
     private final ByteBuffer decrypted;
 
-    /** Shakes hands. */
     Encryption(SSLEngine engine, Plain plain) throws IOException {
         this.engine = engine;
         this.plain = plain;

@@ -27,61 +27,61 @@ final class Handshake {
 
     private Handshake() {}
 
-    static void asAsker(TimedConnection conduit, Credentials credentials, boolean encrypt) throws IOException {
+    static void asAsker(TimedConnection connection, Credentials credentials, boolean encrypt) throws IOException {
         byte[] ours = nonce();
-        conduit.write(ByteBuffer.allocate(HELLO_BYTES)
+        connection.write(ByteBuffer.allocate(HELLO_BYTES)
                 .putInt(MAGIC)
                 .putInt(Wire.VERSION)
                 .put((byte) (encrypt ? 1 : 0))
                 .put(ours)
                 .flip());
-        ByteBuffer answer = conduit.read(1 + Long.BYTES);
+        ByteBuffer answer = connection.read(1 + Long.BYTES);
         byte kind = answer.get();
         if (kind == TransferProtocol.OTHER_VERSION) {
             throw new ProtocolException(Wire.versionMismatch("it", (int) answer.getLong()));
         } else if (kind != TransferProtocol.GREETED) {
             throw TransferProtocol.foreign();
         } else if (encrypt || answer.getLong() != 0) {
-            conduit.encrypt(credentials
+            connection.encrypt(credentials
                     .tls()
-                    .client(conduit.remote().getHostString(), conduit.remote().getPort()));
+                    .client(connection.remote().getHostString(), connection.remote().getPort()));
         } else {
             String terms = terms(
-                    conduit.local(),
+                    connection.local(),
                     ours,
-                    conduit.remote(),
-                    conduit.read(NONCE_BYTES).array());
-            check(conduit, signature(credentials, "holder", terms));
-            conduit.write(ByteBuffer.wrap(signature(credentials, "asker", terms)));
+                    connection.remote(),
+                    connection.read(NONCE_BYTES).array());
+            check(connection, signature(credentials, "holder", terms));
+            connection.write(ByteBuffer.wrap(signature(credentials, "asker", terms)));
         }
     }
 
-    static void asHolder(TimedConnection conduit, Credentials credentials, boolean encrypt) throws IOException {
-        ByteBuffer hello = conduit.read(2 * Integer.BYTES);
+    static void asHolder(TimedConnection connection, Credentials credentials, boolean encrypt) throws IOException {
+        ByteBuffer hello = connection.read(2 * Integer.BYTES);
         if (hello.getInt() != MAGIC) {
             throw TransferProtocol.foreign();
         }
         int version = hello.getInt();
         if (version != Wire.VERSION) {
-            TransferProtocol.writeAnswer(conduit, TransferProtocol.OTHER_VERSION, Wire.VERSION);
-            conduit.awaitEnd();
+            TransferProtocol.writeAnswer(connection, TransferProtocol.OTHER_VERSION, Wire.VERSION);
+            connection.awaitEnd();
             throw new ProtocolException(Wire.versionMismatch("it", version));
         }
-        boolean wanted = conduit.read(1).get() != 0;
-        byte[] theirs = conduit.read(NONCE_BYTES).array();
+        boolean wanted = connection.read(1).get() != 0;
+        byte[] theirs = connection.read(NONCE_BYTES).array();
         if (encrypt || wanted) {
-            TransferProtocol.writeAnswer(conduit, TransferProtocol.GREETED, 1);
-            conduit.encrypt(credentials.tls().server());
+            TransferProtocol.writeAnswer(connection, TransferProtocol.GREETED, 1);
+            connection.encrypt(credentials.tls().server());
         } else {
             byte[] ours = nonce();
-            String terms = terms(conduit.remote(), theirs, conduit.local(), ours);
-            conduit.write(ByteBuffer.allocate(1 + Long.BYTES + NONCE_BYTES + SIGNATURE_BYTES)
+            String terms = terms(connection.remote(), theirs, connection.local(), ours);
+            connection.write(ByteBuffer.allocate(1 + Long.BYTES + NONCE_BYTES + SIGNATURE_BYTES)
                     .put(TransferProtocol.GREETED)
                     .putLong(0)
                     .put(ours)
                     .put(signature(credentials, "holder", terms))
                     .flip());
-            check(conduit, signature(credentials, "asker", terms));
+            check(connection, signature(credentials, "asker", terms));
         }
     }
 
@@ -104,8 +104,8 @@ final class Handshake {
         return credentials.sign(("objects " + role + " " + terms).getBytes(UTF_8));
     }
 
-    private static void check(TimedConnection conduit, byte[] expected) throws IOException {
-        if (!MessageDigest.isEqual(expected, conduit.read(SIGNATURE_BYTES).array())) {
+    private static void check(TimedConnection connection, byte[] expected) throws IOException {
+        if (!MessageDigest.isEqual(expected, connection.read(SIGNATURE_BYTES).array())) {
             throw new ProtocolException("it does not have this cluster's credentials");
         }
     }

@@ -40,7 +40,7 @@ public final class ObjectServer implements AutoCloseable {
     private final InetSocketAddress address;
     private final Duration stallLimit;
     private final Semaphore vacancies = new Semaphore(CONNECTIONS);
-    private final BroadcastTree fanout = new BroadcastTree();
+    private final BroadcastTree tree = new BroadcastTree();
     private final Map<TimedConnection, Long> greetingSinceNanos = new ConcurrentHashMap<>();
 
     private ObjectServer(NodeId self, Credentials credentials, ServerSocketChannel listener, Duration stallLimit)
@@ -75,14 +75,14 @@ public final class ObjectServer implements AutoCloseable {
     }
 
     /** Serves on threads of the executor, which must interrupt them to end the transfers under way. */
-    public void start(BlobSource holdings, Shortcuts shortcuts, Executor threads) {
+    public void start(BlobSource source, Shortcuts shortcuts, Executor threads) {
         threads.execute(() -> {
             try {
                 while (listener.isOpen()) {
                     while (!vacancies.tryAcquire(100, TimeUnit.MILLISECONDS)) {
                         dropStrangers();
                     }
-                    acceptOne(holdings, shortcuts, threads);
+                    acceptOne(source, shortcuts, threads);
                 }
             } catch (InterruptedException stopping) {
                 Thread.currentThread().interrupt();
@@ -96,27 +96,27 @@ public final class ObjectServer implements AutoCloseable {
     }
 
     private void dropStrangers() {
-        greetingSinceNanos.forEach((conduit, sinceNanos) -> {
+        greetingSinceNanos.forEach((connection, sinceNanos) -> {
             if (System.nanoTime() - sinceNanos > GREETING_WHEN_FULL.toNanos()) {
-                conduit.abort("it has not shown the credentials, and others wait");
+                connection.abort("it has not shown the credentials, and others wait");
             }
         });
     }
 
-    private void greet(TimedConnection conduit) throws IOException {
-        greetingSinceNanos.put(conduit, System.nanoTime());
+    private void greet(TimedConnection connection) throws IOException {
+        greetingSinceNanos.put(connection, System.nanoTime());
         try {
-            Handshake.asHolder(conduit, credentials, !conduit.isOnLoopback());
+            Handshake.asHolder(connection, credentials, !connection.isOnLoopback());
         } finally {
-            greetingSinceNanos.remove(conduit);
+            greetingSinceNanos.remove(connection);
         }
     }
 
-    private void acceptOne(BlobSource holdings, Shortcuts shortcuts, Executor threads) throws InterruptedException {
+    private void acceptOne(BlobSource source, Shortcuts shortcuts, Executor threads) throws InterruptedException {
         try {
             SocketChannel socket = listener.accept();
             try {
-                threads.execute(() -> serve(socket, holdings, shortcuts));
+                threads.execute(() -> serve(socket, source, shortcuts));
             } catch (RejectedExecutionException stopping) {
                 socket.close();
             }
@@ -129,13 +129,13 @@ public final class ObjectServer implements AutoCloseable {
         }
     }
 
-    private void serve(SocketChannel socket, BlobSource holdings, Shortcuts shortcuts) {
+    private void serve(SocketChannel socket, BlobSource source, Shortcuts shortcuts) {
         boolean hasPlace = true;
-        try (TimedConnection conduit = TimedConnection.of(socket, stallLimit)) {
-            greet(conduit);
-            TransferProtocol.Request request = TransferProtocol.readRequest(conduit);
+        try (TimedConnection connection = TimedConnection.of(socket, stallLimit)) {
+            greet(connection);
+            TransferProtocol.Request request = TransferProtocol.readRequest(connection);
             if (!request.holder().equals(self)) {
-                TransferProtocol.writeRefusal(conduit, "node " + self + " now listens at its address");
+                TransferProtocol.writeRefusal(connection, "node " + self + " now listens at its address");
                 return;
             }
             TransferItem item = request.item();
@@ -143,12 +143,12 @@ public final class ObjectServer implements AutoCloseable {
                 // Shortcuts last, so they have a limit of their own.
                 hasPlace = false;
                 vacancies.release();
-                shortcuts.receive(conduit, request.asker());
+                shortcuts.receive(connection, request.asker());
                 return;
             }
-            try (BroadcastTree.Place place = fanout.join(item)) {
-                if (awaitTurn(conduit, place, request) && send(conduit, holdings, item)) {
-                    conduit.awaitEnd();
+            try (BroadcastTree.Place place = tree.join(item)) {
+                if (awaitTurn(connection, place, request) && send(connection, source, item)) {
+                    connection.awaitEnd();
                     place.delivered(request.asker());
                 }
             }
@@ -163,13 +163,13 @@ public final class ObjectServer implements AutoCloseable {
         }
     }
 
-    private boolean awaitTurn(TimedConnection conduit, BroadcastTree.Place place, TransferProtocol.Request request)
+    private boolean awaitTurn(TimedConnection connection, BroadcastTree.Place place, TransferProtocol.Request request)
             throws IOException, InterruptedException {
         while (true) {
             switch (place.await(request.redirectable(), heartbeat())) {
-                case BroadcastTree.KeepWaiting _ -> TransferProtocol.writeAnswer(conduit, TransferProtocol.WAIT, 0);
+                case BroadcastTree.KeepWaiting _ -> TransferProtocol.writeAnswer(connection, TransferProtocol.WAIT, 0);
                 case BroadcastTree.Redirect(NodeId holder) -> {
-                    TransferProtocol.writeAnswer(conduit, TransferProtocol.ASK_ANOTHER, holder.value());
+                    TransferProtocol.writeAnswer(connection, TransferProtocol.ASK_ANOTHER, holder.value());
                     return false;
                 }
                 case BroadcastTree.Send _ -> {
@@ -179,21 +179,21 @@ public final class ObjectServer implements AutoCloseable {
         }
     }
 
-    private boolean send(TimedConnection conduit, BlobSource holdings, TransferItem item)
+    private boolean send(TimedConnection connection, BlobSource source, TransferItem item)
             throws IOException, InterruptedException {
-        try (BlobSource.Hold hold = holdings.hold(item)) {
+        try (BlobSource.Hold hold = source.hold(item)) {
             BlobSource.Range range;
             try {
                 while ((range = hold.await(heartbeat())) == null) {
-                    TransferProtocol.writeAnswer(conduit, TransferProtocol.WAIT, 0);
+                    TransferProtocol.writeAnswer(connection, TransferProtocol.WAIT, 0);
                 }
             } catch (IOException e) {
-                TransferProtocol.writeRefusal(conduit, String.valueOf(e.getMessage()));
+                TransferProtocol.writeRefusal(connection, String.valueOf(e.getMessage()));
                 return false;
             }
-            TransferProtocol.writeAnswer(conduit, TransferProtocol.BYTES, range.size());
-            conduit.send(range.file(), range.position(), range.size());
-            conduit.write(conduit.read(1));
+            TransferProtocol.writeAnswer(connection, TransferProtocol.BYTES, range.size());
+            connection.send(range.file(), range.position(), range.size());
+            connection.write(connection.read(1));
             return true;
         }
     }

@@ -77,21 +77,21 @@ public final class Shortcuts {
     }
 
     /** Reads a shortcut until it ends. An empty message asks for a byte in return. */
-    void receive(TimedConnection conduit, NodeId from) throws IOException {
-        if (!conduit.isEncrypted() || !inward.tryAcquire()) {
-            TransferProtocol.writeRefusal(conduit, "it takes no such shortcut now");
+    void receive(TimedConnection connection, NodeId from) throws IOException {
+        if (!connection.isEncrypted() || !inward.tryAcquire()) {
+            TransferProtocol.writeRefusal(connection, "it takes no such shortcut now");
             return;
         }
         try {
-            TransferProtocol.writeAnswer(conduit, TransferProtocol.BYTES, 0);
+            TransferProtocol.writeAnswer(connection, TransferProtocol.BYTES, 0);
             while (true) {
-                int length = conduit.read(Integer.BYTES).getInt();
+                int length = connection.read(Integer.BYTES).getInt();
                 if (length < 0 || length > MOST_MESSAGE_BYTES) {
                     throw TransferProtocol.foreign();
                 } else if (length == 0) {
-                    conduit.write(ByteBuffer.allocate(1));
+                    connection.write(ByteBuffer.allocate(1));
                 } else {
-                    receiver.accept(from, conduit.read(length).array());
+                    receiver.accept(from, connection.read(length).array());
                 }
             }
         } finally {
@@ -154,21 +154,21 @@ public final class Shortcuts {
 
         /** Returns true if it has ended for lack of messages. */
         private boolean carry() throws InterruptedException {
-            try (TimedConnection conduit = TimedConnection.of(SocketChannel.open(), STALL_LIMIT)) {
-                conduit.connect(address);
-                Handshake.asAsker(conduit, credentials, true);
-                TransferProtocol.writeRequest(conduit, new TransferProtocol.Request(self, node, false, null));
-                var _ = TransferProtocol.readAnswer(conduit);
+            try (TimedConnection connection = TimedConnection.of(SocketChannel.open(), STALL_LIMIT)) {
+                connection.connect(address);
+                Handshake.asAsker(connection, credentials, true);
+                TransferProtocol.writeRequest(connection, new TransferProtocol.Request(self, node, false, null));
+                var _ = TransferProtocol.readAnswer(connection);
                 synchronized (this) {
                     open = true;
                 }
                 long checkedNanos = System.nanoTime();
                 for (ByteBuffer batch = take(); batch.hasRemaining(); batch = take()) {
-                    conduit.write(batch);
+                    connection.write(batch);
                     // A connection that silently drops all would otherwise take messages for many minutes.
                     if (System.nanoTime() - checkedNanos > SECOND_NANOS) {
-                        conduit.write(ByteBuffer.allocate(Integer.BYTES));
-                        conduit.read(1);
+                        connection.write(ByteBuffer.allocate(Integer.BYTES));
+                        connection.read(1);
                         checkedNanos = System.nanoTime();
                     }
                 }

@@ -82,7 +82,6 @@ final class TimedConnection implements Encryption.Plain, AutoCloseable {
         return encryption != null;
     }
 
-    /** Shakes hands, and encrypts all that follows. */
     void encrypt(SSLEngine engine) throws IOException {
         encryption = new Encryption(engine, this);
     }

@@ -17,7 +17,6 @@ import java.util.SequencedSet;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Knows where the other nodes listen, and asks them for things. */
 public final class TransferClient {
     /** A node that is forgotten costs a fetch from it one stall limit. */
     private static final int REMEMBERED_REMOVALS = 4096;
@@ -60,9 +59,9 @@ public final class TransferClient {
         if (removed.add(node) && removed.size() > REMEMBERED_REMOVALS) {
             removed.removeFirst();
         }
-        connections.forEach((conduit, peer) -> {
+        connections.forEach((connection, peer) -> {
             if (peer.equals(node)) {
-                conduit.abort("it has left the cluster");
+                connection.abort("it has left the cluster");
             }
         });
         notifyAll();
@@ -122,13 +121,13 @@ public final class TransferClient {
 
         /** Returns the node to ask instead, or null if the sink has the item. */
         private @Nullable NodeId ask(NodeId holder, boolean redirectable, Sink sink) throws IOException {
-            try (TimedConnection conduit = TimedConnection.of(SocketChannel.open(), stallLimit)) {
+            try (TimedConnection connection = TimedConnection.of(SocketChannel.open(), stallLimit)) {
                 try {
-                    conduit.connect(enlist(conduit, holder));
-                    Handshake.asAsker(conduit, credentials, !conduit.isOnLoopback());
+                    connection.connect(enlist(connection, holder));
+                    Handshake.asAsker(connection, credentials, !connection.isOnLoopback());
                     TransferProtocol.writeRequest(
-                            conduit, new TransferProtocol.Request(self, holder, redirectable, item));
-                    TransferProtocol.Answer answer = TransferProtocol.readAnswer(conduit);
+                            connection, new TransferProtocol.Request(self, holder, redirectable, item));
+                    TransferProtocol.Answer answer = TransferProtocol.readAnswer(connection);
                     if (answer.kind() == TransferProtocol.ASK_ANOTHER && redirectable) {
                         return new NodeId(answer.number());
                     }
@@ -136,14 +135,14 @@ public final class TransferClient {
                             || (item instanceof TransferItem.OfBlob blob && blob.size() != answer.number())) {
                         throw new IOException("it did not offer what was asked for");
                     }
-                    sink.take(conduit::fill, answer.number());
-                    conduit.write(ByteBuffer.allocate(1));
-                    conduit.read(1);
+                    sink.take(connection::fill, answer.number());
+                    connection.write(ByteBuffer.allocate(1));
+                    connection.read(1);
                     sink.accept();
                     return null;
                 } finally {
                     synchronized (TransferClient.this) {
-                        connections.remove(conduit);
+                        connections.remove(connection);
                         current = null;
                     }
                 }
@@ -151,7 +150,7 @@ public final class TransferClient {
         }
 
         /** A node that is not heard of yet is not dead, so its address is waited for. */
-        private InetSocketAddress enlist(TimedConnection conduit, NodeId holder) throws IOException {
+        private InetSocketAddress enlist(TimedConnection connection, NodeId holder) throws IOException {
             long deadlineNanos = System.nanoTime() + stallLimit.toNanos();
             synchronized (TransferClient.this) {
                 while (true) {
@@ -160,8 +159,8 @@ public final class TransferClient {
                     }
                     InetSocketAddress address = addresses.get(holder);
                     if (address != null) {
-                        connections.put(conduit, holder);
-                        current = conduit;
+                        connections.put(connection, holder);
+                        current = connection;
                         return address;
                     }
                     awaitNews(deadlineNanos);

@@ -2,7 +2,6 @@ package dev.troupe.internal.store.transfer;
 
 import dev.troupe.internal.wire.BlobId;
 
-/** What one node asks of another. */
 public sealed interface TransferItem {
     record OfBlob(BlobId blob, long size) implements TransferItem {}
 

@@ -44,7 +44,7 @@ final class TransferProtocol {
 
     private TransferProtocol() {}
 
-    static void writeRequest(TimedConnection conduit, Request request) throws IOException {
+    static void writeRequest(TimedConnection connection, Request request) throws IOException {
         ByteBuffer out = ByteBuffer.allocate(REQUEST_BYTES)
                 .putLong(request.asker.value())
                 .putLong(request.holder.value())
@@ -60,11 +60,11 @@ final class TransferProtocol {
             case TransferItem.OfCode(String hash) ->
                 out.put((byte) 1).put(HexFormat.of().parseHex(hash));
         }
-        conduit.write(out.flip());
+        connection.write(out.flip());
     }
 
-    static Request readRequest(TimedConnection conduit) throws IOException {
-        ByteBuffer in = conduit.read(REQUEST_BYTES);
+    static Request readRequest(TimedConnection connection) throws IOException {
+        ByteBuffer in = connection.read(REQUEST_BYTES);
         return new Request(new NodeId(in.getLong()), new NodeId(in.getLong()), in.get() != 0, readItem(in));
     }
 
@@ -81,22 +81,22 @@ final class TransferProtocol {
         return new TransferItem.OfCode(HexFormat.of().formatHex(hash));
     }
 
-    static void writeAnswer(TimedConnection conduit, byte kind, long number) throws IOException {
-        conduit.write(
+    static void writeAnswer(TimedConnection connection, byte kind, long number) throws IOException {
+        connection.write(
                 ByteBuffer.allocate(1 + Long.BYTES).put(kind).putLong(number).flip());
     }
 
-    static void writeRefusal(TimedConnection conduit, String reason) throws IOException {
+    static void writeRefusal(TimedConnection connection, String reason) throws IOException {
         byte[] text = reason.getBytes(UTF_8);
         int length = Math.min(text.length, LONGEST_REASON_BYTES);
-        writeAnswer(conduit, REFUSED, length);
-        conduit.write(ByteBuffer.wrap(text, 0, length));
+        writeAnswer(connection, REFUSED, length);
+        connection.write(ByteBuffer.wrap(text, 0, length));
     }
 
     /** Returns {@code BYTES} or {@code ASK_ANOTHER}, and throws for any other last answer. */
-    static Answer readAnswer(TimedConnection conduit) throws IOException {
+    static Answer readAnswer(TimedConnection connection) throws IOException {
         while (true) {
-            ByteBuffer in = conduit.read(1 + Long.BYTES);
+            ByteBuffer in = connection.read(1 + Long.BYTES);
             Answer answer = new Answer(in.get(), in.getLong());
             switch (answer.kind) {
                 case WAIT -> {}
@@ -104,7 +104,7 @@ final class TransferProtocol {
                     return answer;
                 }
                 case REFUSED ->
-                    throw new IOException(UTF_8.decode(conduit.read(Math.clamp(answer.number, 0, LONGEST_REASON_BYTES)))
+                    throw new IOException(UTF_8.decode(connection.read(Math.clamp(answer.number, 0, LONGEST_REASON_BYTES)))
                             .toString());
                 default -> throw foreign();
             }

@@ -173,8 +173,8 @@ final class World {
     private void finish(Work done, boolean fails) {
         Fault fault = Fault.LOCAL;
         switch (done) {
-            case StoreEffect.Reserve(long _, BlobLocation.Memory spot) ->
-                reservedBytes = Math.max(reservedBytes, fails ? 0 : spot.offset() + Extents.spanOf(spot.size()));
+            case StoreEffect.Reserve(long _, BlobLocation.Memory location) ->
+                reservedBytes = Math.max(reservedBytes, fails ? 0 : location.offset() + Extents.spanOf(location.size()));
             case StoreEffect.Reserve _, StoreEffect.Checksum _ -> {}
             case StoreEffect.Fetch fetch -> fill(fetch.into(), fails ? null : fetch.blob());
             case StoreEffect.Spill(long copy, var from) -> files.put(copy, fails ? null : contentOf(from));
@@ -199,11 +199,11 @@ final class World {
     private void apply(StoreEvent event) {
         for (StoreEffect effect : core.handle(event, now)) {
             switch (effect) {
-                case StoreEffect.Grant(long ticket, BlobLocation spot) -> {
-                    assertEquals(sizes.get(asks.get(ticket).blob), spot.size());
-                    assertNull(grants.put(ticket, spot), "granted twice");
+                case StoreEffect.Grant(long ticket, BlobLocation location) -> {
+                    assertEquals(sizes.get(asks.get(ticket).blob), location.size());
+                    assertNull(grants.put(ticket, location), "granted twice");
                     if (asks.get(ticket).write) {
-                        fill(spot, null);
+                        fill(location, null);
                     }
                 }
                 case StoreEffect.Confirm(long ticket) -> {
@@ -241,10 +241,10 @@ final class World {
     }
 
     private void checkBytes() {
-        grants.forEach((ticket, spot) -> {
+        grants.forEach((ticket, location) -> {
             Ask ask = asks.get(ticket);
-            if (spot.size() > 0) {
-                assertEquals(ask.write ? null : ask.blob, contentOf(spot), "what a ticket sees");
+            if (location.size() > 0) {
+                assertEquals(ask.write ? null : ask.blob, contentOf(location), "what a ticket sees");
             }
         });
         List<Long> fetches = work.stream()
@@ -285,8 +285,8 @@ final class World {
                 .sum();
     }
 
-    private void fill(BlobLocation spot, BlobId blob) {
-        switch (spot) {
+    private void fill(BlobLocation location, BlobId blob) {
+        switch (location) {
             case BlobLocation.Memory(long offset, long size) -> {
                 assertEquals(0, offset % 64);
                 assertTrue(offset + size <= reservedBytes, "pages are touched before they are reserved");
@@ -299,9 +299,9 @@ final class World {
         }
     }
 
-    private BlobId contentOf(BlobLocation spot) {
-        if (!(spot instanceof BlobLocation.Memory(long offset, long size))) {
-            return files.get(((BlobLocation.Disk) spot).copy());
+    private BlobId contentOf(BlobLocation location) {
+        if (!(location instanceof BlobLocation.Memory(long offset, long size))) {
+            return files.get(((BlobLocation.Disk) location).copy());
         }
         for (int at = (int) offset + 1; at < offset + size; at++) {
             assertEquals(memory[(int) offset], memory[at], "two blobs share bytes");

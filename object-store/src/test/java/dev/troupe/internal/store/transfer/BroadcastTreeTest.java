@@ -15,12 +15,12 @@ class BroadcastTreeTest {
     private static final TransferItem LARGE =
             new TransferItem.OfBlob(new BlobId(new JobId(1), WorkerId.DRIVER, 1), 100 << 20);
 
-    private final BroadcastTree fanout = new BroadcastTree();
+    private final BroadcastTree tree = new BroadcastTree();
 
     @Test
     void askersBeyondTwoWaitAndAreThenSentToWhoeverHasTheBlob() throws Exception {
         List<BroadcastTree.Place> places =
-                Stream.generate(() -> fanout.join(LARGE)).limit(6).toList();
+                Stream.generate(() -> tree.join(LARGE)).limit(6).toList();
         assertEquals(new BroadcastTree.Send(), places.get(0).await(true, Duration.ZERO));
         assertEquals(new BroadcastTree.Send(), places.get(1).await(true, Duration.ZERO));
         assertEquals(new BroadcastTree.KeepWaiting(), places.get(2).await(true, Duration.ZERO));
