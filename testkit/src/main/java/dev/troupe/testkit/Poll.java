@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
-/** Waits for a condition that nothing announces. */
 final class Poll {
     private static final long LONGEST_PAUSE_NANOS = 100_000_000;
 

@@ -41,7 +41,6 @@ final class SampleSpaces {
                 .build();
     }
 
-    /** Returns a space that has one point. */
     static Space onePoint() {
         return Space.builder()
                 .uniform("real", 2, 2)

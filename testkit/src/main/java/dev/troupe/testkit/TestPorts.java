@@ -5,7 +5,6 @@ import static dev.troupe.internal.spawn.FreePorts.areFree;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Finds loopback ports for nodes. */
 final class TestPorts {
     private static final int PER_NODE = 4;
 

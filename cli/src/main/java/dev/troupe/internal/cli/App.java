@@ -32,7 +32,6 @@ record App(List<Path> classPath, String mainClass) {
         }
     }
 
-    /** Returns the program in a source file, a jar or a folder of classes. */
     static App at(Path file, List<Path> libraries, @Nullable String mainClass) {
         if (!Files.exists(file)) {
             throw new CommandException("cannot run " + file + ": there is no such file");

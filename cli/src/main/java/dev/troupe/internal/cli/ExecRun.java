@@ -68,7 +68,11 @@ final class ExecRun {
     private final @Nullable String localHost;
     private final long startMs = Clock.nowMs();
 
-    ExecRun(Cluster cluster, Options options, Function<Predicate<String>, List<Host>> hosts, @Nullable String localHost) {
+    ExecRun(
+            Cluster cluster,
+            Options options,
+            Function<Predicate<String>, List<Host>> hosts,
+            @Nullable String localHost) {
         this.cluster = cluster;
         this.options = options;
         this.hosts = hosts;

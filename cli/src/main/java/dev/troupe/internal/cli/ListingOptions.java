@@ -19,7 +19,6 @@ final class ListingOptions {
         return cluster.addresses();
     }
 
-    /** Prints the view as JSON if that was asked for, and otherwise as the given text. */
     void print(Object view, Supplier<String> text) {
         System.out.print(json ? json(view) : text.get());
     }

@@ -15,7 +15,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options of {@code troupe exec} that say how many ranks there are, and where. */
 final class RankOptions {
     @Option(
             names = {"-n", "-np", "--np", "--n", "-c"},

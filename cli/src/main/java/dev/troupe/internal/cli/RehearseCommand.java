@@ -74,7 +74,7 @@ final class RehearseCommand implements Callable<Integer> {
         boolean head = seeds.isEmpty();
         int port = FreePorts.findFree(Set.of());
         MemberSettings member = new MemberSettings(
-                false, head, BackgroundNode.HOST, BackgroundNode.HOST, port, seeds, 1, state, null, null);
+                false, head, BackgroundNode.HOST, BackgroundNode.HOST, port, seeds, 1, state, null, null, null);
         RunningNode node = new RunningNode(new NodeOptions(
                 member, "rehearsal-" + port, Resources.cpus(head ? 0 : 1), Map.of(), STORE_BYTES, null, config, null));
         node.start();

@@ -22,7 +22,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Starts a head in the background, and records it as the cluster to use. */
 @Command(
         name = "up",
         description = {

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** How a process ended. */
 record Outcome(long pid, int code, String out, String err) {
     static Outcome of(ProcessBuilder command, Path scratch) throws IOException, InterruptedException {
         Path out = Files.createTempFile(scratch, "out", ".txt");

@@ -96,11 +96,12 @@ public final class ClusterMember implements AutoCloseable {
         id = new NodeId(cluster.selfUniqueAddress().longUid());
         address = Membership.firstPortOf(cluster.selfAddress());
         soleHead = settings.embedded() || (settings.head() && settings.heads() == 1);
-        memberState =
-                new MemberState(id, address, soleHead || settings.head(), memberList, () -> Membership.gossiped(cluster));
+        memberState = new MemberState(
+                id, address, soleHead || settings.head(), memberList, () -> Membership.gossiped(cluster));
         FrameSplitter splitter = new FrameSplitter(id);
         frameSender = new FrameSender(id, memberList, splitter);
-        records = new RecordSharding(system, headCores, storage.journal(system), frameSender, soleHead ? null : splitter);
+        records =
+                new RecordSharding(system, headCores, storage.journal(system), frameSender, soleHead ? null : splitter);
     }
 
     /** Reads Pekko's settings on another thread, for a process that has other things to do before it makes a member. */
@@ -175,7 +176,8 @@ public final class ClusterMember implements AutoCloseable {
         system.getWhenTerminated().thenRunAsync(() -> expel("this node's actor system has stopped"), Runnable::run);
         Executor blocking = system.dispatchers().lookup(DispatcherSelector.blocking());
         journalStarted = CompletableFuture.runAsync(this::startJournal, blocking);
-        var _ = memberState.up
+        var _ = memberState
+                .up
                 .runAfterBothAsync(journalStarted, this::cameUp, blocking)
                 .whenComplete((_, failure) -> {
                     if (failure != null) {
@@ -186,7 +188,8 @@ public final class ClusterMember implements AutoCloseable {
             memberState.belongTo(ClusterIdentity.fresh().next(), 1);
             cluster.join(cluster.selfAddress());
         } else {
-            seedProberThread = Thread.ofPlatform().name("troupe-seed-prober").daemon().start(() -> enterAndWatch(newListener));
+            seedProberThread =
+                    Thread.ofPlatform().name("troupe-seed-prober").daemon().start(() -> enterAndWatch(newListener));
         }
         return joined.minimalCompletionStage();
     }
@@ -387,7 +390,9 @@ public final class ClusterMember implements AutoCloseable {
             Journal journal = storage.journal(system);
             if (journal != null) {
                 LedgerShell.offer(
-                        system, new LedgerShell.Surroundings(id, headCores.ledger(), journal, memberList, frameSender, records));
+                        system,
+                        new LedgerShell.Surroundings(
+                                id, headCores.ledger(), journal, memberList, frameSender, records));
             }
             if (!settings.embedded()) {
                 records.start();

@@ -3,7 +3,7 @@ package dev.troupe.internal.cluster;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.grpc.HostPort;
-import dev.troupe.internal.watch.NodeId;
+import dev.troupe.internal.wire.NodeId;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -79,7 +79,7 @@ final class CrashDetector implements MemberList.Observer, AutoCloseable {
         private final Peer peer;
         private @Nullable AsynchronousSocketChannel channel;
         private boolean everConnected;
-        private boolean close;
+        private boolean closed;
 
         Watch(Peer peer) {
             this.peer = peer;
@@ -91,7 +91,7 @@ final class CrashDetector implements MemberList.Observer, AutoCloseable {
 
         private synchronized void connectAfter(Duration delay) {
             disconnect();
-            if (!close) {
+            if (!closed) {
                 // Looking up the host may block.
                 system.scheduler()
                         .scheduleOnce(delay, this::connect, system.dispatchers().lookup(DispatcherSelector.blocking()));
@@ -99,7 +99,7 @@ final class CrashDetector implements MemberList.Observer, AutoCloseable {
         }
 
         synchronized void close() {
-            close = true;
+            closed = true;
             disconnect();
         }
 
@@ -111,7 +111,7 @@ final class CrashDetector implements MemberList.Observer, AutoCloseable {
                 try {
                     if (target.isUnresolved()) {
                         connectAfter(RETRY_AFTER);
-                    } else if (!close) {
+                    } else if (!closed) {
                         channel = AsynchronousSocketChannel.open(group);
                         channel.connect(target, this, then(this::connected, failure -> failed(failure, startMs)));
                     }
@@ -131,7 +131,7 @@ final class CrashDetector implements MemberList.Observer, AutoCloseable {
         // Short of a refusal after a connection, nothing is plain, and the member is left to the failure detector.
         private synchronized void failed(Throwable failure, long startMs) {
             boolean refused = failure instanceof ConnectException && LedgerShell.nowMs() - startMs < REFUSAL_MS;
-            if (!close && everConnected && refused) {
+            if (!closed && everConnected && refused) {
                 system.classicSystem().getEventStream().publish(new DowningShell.Died(peer.node()));
                 close();
             } else if (failure instanceof java.net.SocketException
@@ -139,7 +139,7 @@ final class CrashDetector implements MemberList.Observer, AutoCloseable {
                     && everConnected) {
                 connectSoon();
             } else {
-                if (!close && refused) {
+                if (!closed && refused) {
                     system.classicSystem().getEventStream().publish(new DowningShell.Refused(peer.node()));
                 }
                 connectAfter(RETRY_AFTER);

@@ -5,7 +5,6 @@ import dev.troupe.internal.channel.RecordRole;
 import dev.troupe.internal.wire.RecordId;
 import java.util.Map;
 
-/** The cores that heads run: the ledger, and one for each kind of record. */
 public record HeadCores(LedgerRole.Factory ledger, Map<RecordId.Kind, Role<?>> records) {
     /** How to make a record's core, and the class of the state that it keeps in the journal. */
     public record Role<S>(RecordRole.Factory<S> factory, Class<S> stateClass) {}

@@ -34,32 +34,6 @@ public record MemberSettings(
         seeds = List.copyOf(seeds);
     }
 
-    /** For a node that is given its seeds. */
-    public MemberSettings(
-            boolean embedded,
-            boolean head,
-            String host,
-            String advertiseHost,
-            int port,
-            List<String> seeds,
-            int heads,
-            @Nullable Path stateDirectory,
-            @Nullable String journalUrl,
-            @Nullable String journalPassword) {
-        this(
-                embedded,
-                head,
-                host,
-                advertiseHost,
-                port,
-                seeds,
-                heads,
-                stateDirectory,
-                journalUrl,
-                journalPassword,
-                null);
-    }
-
     /** Leaves out the journal's password. */
     @Override
     public String toString() {

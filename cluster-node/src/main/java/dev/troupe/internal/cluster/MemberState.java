@@ -55,7 +55,8 @@ final class MemberState implements MemberList.Observer {
         return new Description(new Listed(self, address, head, in && up.isDone(), true), lineage, heads, members);
     }
 
-    // A member that a head does not list takes itself for removed, and on a busy head the member list lags behind gossip.
+    // A member that a head does not list takes itself for removed, and on a busy head the member list lags behind
+    // gossip.
     private List<Listed> members() {
         Map<NodeId, Listed> members = new LinkedHashMap<>();
         memberList.peers().forEach(peer -> members.put(peer.node(), peer.listed()));

@@ -94,7 +94,8 @@ final class MemberStorage implements AutoCloseable {
             return;
         }
         List<String> members = Stream.concat(
-                        memberList.headsSeen().stream(), memberList.peers().stream().map(Peer::address))
+                        memberList.headsSeen().stream(),
+                        memberList.peers().stream().map(Peer::address))
                 .filter(member -> !member.equals(self))
                 .distinct()
                 .limit(database == null ? 0 : REMEMBERED_MEMBERS)

@@ -133,14 +133,16 @@ public final class HttpServer implements AutoCloseable {
 
     private HttpResponse route(Parts all, HttpRequest request, boolean encrypted) throws Exception {
         String path = request.getUri().path();
-        Optional<HttpResponse> stopped = OPEN.contains(path) ? Optional.empty() : all.authenticator.stop(request, encrypted);
+        Optional<HttpResponse> stopped =
+                OPEN.contains(path) ? Optional.empty() : all.authenticator.stop(request, encrypted);
         if (stopped.isPresent()) {
             return stopped.get().addHeader(Connection.create("close"));
         }
         boolean ofCluster = path.startsWith("/cluster");
         if (ofCluster || OPEN.contains(path)) {
-            HttpMessage next =
-                    ofCluster && !request.method().equals(HttpMethods.GET) ? all.membershipGuard.change(request) : request;
+            HttpMessage next = ofCluster && !request.method().equals(HttpMethods.GET)
+                    ? all.membershipGuard.change(request)
+                    : request;
             return next instanceof HttpResponse response
                     ? response
                     : all.management

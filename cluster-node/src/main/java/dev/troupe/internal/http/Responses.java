@@ -31,7 +31,6 @@ final class Responses {
         return json(status, Map.of("error", Excerpt.within(message)));
     }
 
-    /** Returns a file that ships with Troupe, by its path on the class path. */
     static HttpResponse resource(String path) throws IOException {
         try (InputStream in = Responses.class.getClassLoader().getResourceAsStream(path)) {
             if (in == null) {

@@ -9,7 +9,7 @@ import java.util.concurrent.ThreadLocalRandom;
  * @param generation how many times the cluster has been founded
  */
 public record ClusterIdentity(String clusterId, long generation) {
-    /** Returns the lineage of a new cluster that has not been founded yet. */
+    /** Returns the identity of a new cluster that has not been founded yet. */
     public static ClusterIdentity fresh() {
         return new ClusterIdentity(
                 HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong()), 0);

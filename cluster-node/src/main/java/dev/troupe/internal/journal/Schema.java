@@ -35,7 +35,6 @@ final class Schema {
 
     private Schema() {}
 
-    /** Returns the format of the journal in a database, if it has one. */
     static OptionalInt format(Connection connection) throws SQLException {
         try (ResultSet table =
                 connection.getMetaData().getTables(null, connection.getSchema(), "troupe_journal", null)) {

@@ -6,7 +6,6 @@ import dev.troupe.internal.wire.QueryResult;
 import java.math.BigDecimal;
 import java.util.List;
 
-/** What has happened to the cluster's nodes, and to supply and demand. */
 public final class LoadHistory {
     public record Item(String time, String kind, String subject, String reason) implements Row {
         @Override

@@ -12,7 +12,6 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** A cluster's nodes, the work that waits, and what is wrong with the cluster as a whole. */
 public record Status(List<Node> nodes, List<Pending> pending, List<String> problems) {
     /** What is lent counts as available until it is borrowed. */
     public record Node(

@@ -155,7 +155,8 @@ final class NodeActor {
                 wanted.remove(stop.worker());
                 workers.getOrDefault(stop.worker(), Child.ENDED).stop.accept(stop.orderly());
             }
-            case NodeEffect.KillCommand kill -> parts.workerSupervisor.killCommand(kill.worker(), kill.pid(), kill.why());
+            case NodeEffect.KillCommand kill ->
+                parts.workerSupervisor.killCommand(kill.worker(), kill.pid(), kill.why());
             case NodeEffect.ResumeOutput resume ->
                 workers.getOrDefault(resume.worker(), Child.ENDED).resumeOutput.run();
             case NodeEffect.FetchCode fetch -> fetchCode(fetch);
@@ -195,7 +196,8 @@ final class NodeActor {
 
     private void startProcess(NodeEffect.StartWorker start) {
         ActorRef<ProcessActor.Input> actor = context.spawn(
-                ProcessActor.behavior(start, parts.spec.name(), parts.workerSupervisor.addProgram(start.worker()), self),
+                ProcessActor.behavior(
+                        start, parts.spec.name(), parts.workerSupervisor.addProgram(start.worker()), self),
                 "process-" + Long.toHexString(start.worker().value()));
         workers.put(
                 start.worker(),

@@ -14,14 +14,16 @@ public final class NodeEmbedding implements Embedding {
     @Override
     public Node start(@Nullable Resources resources) {
         MemberSettings member =
-                new MemberSettings(true, true, "127.0.0.1", "127.0.0.1", 0, List.of(), 1, null, null, null);
+                new MemberSettings(true, true, "127.0.0.1", "127.0.0.1", 0, List.of(), 1, null, null, null, null);
         RunningNode node = new RunningNode(new NodeOptions(
                 member,
                 "local",
                 resources == null ? Machine.resources() : resources,
                 Map.of(),
                 sizeOf("troupe.object-store-memory"),
-                sizeOf("troupe.spill-quota")));
+                sizeOf("troupe.spill-quota"),
+                null,
+                null));
         node.start();
         // Its driver must hear if it fails, and hears it by the link that this closes.
         var _ = node.whenStopped()

@@ -36,17 +36,6 @@ public record NodeOptions(
         @Nullable Long spillQuotaBytes,
         @Nullable ClusterConfig config,
         @Nullable String launchId) {
-    /** A node that was not launched by an autoscaler, and has none. */
-    public NodeOptions(
-            MemberSettings member,
-            String name,
-            Resources resources,
-            Map<String, String> labels,
-            @Nullable Long storeBytes,
-            @Nullable Long spillQuotaBytes) {
-        this(member, name, resources, labels, storeBytes, spillQuotaBytes, null, null);
-    }
-
     /** Returns what the node offers: its resources, and unless they name some, the memory that its store leaves. */
     Resources offered() {
         return resources.names().contains(Amounts.MEMORY)

@@ -180,14 +180,13 @@ public final class RunningNode implements AutoCloseable {
             }
             http.listen(new HostPort(settings.host(), settings.port() + HostPort.HTTP));
         }
-        var _ = member.join(new MemberNews(member.id(), router, store, links))
-                .whenComplete((_, error) -> {
-                    if (error != null) {
-                        expelled.complete(String.valueOf(
-                                (error instanceof CompletionException ? requireNonNull(error.getCause()) : error)
-                                        .getMessage()));
-                    }
-                });
+        var _ = member.join(new MemberNews(member.id(), router, store, links)).whenComplete((_, error) -> {
+            if (error != null) {
+                expelled.complete(
+                        String.valueOf((error instanceof CompletionException ? requireNonNull(error.getCause()) : error)
+                                .getMessage()));
+            }
+        });
         return settings.embedded() ? () -> {} : () -> server.advertise(settings.advertiseHost(), settings.port());
     }
 

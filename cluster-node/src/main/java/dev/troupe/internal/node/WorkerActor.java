@@ -18,7 +18,10 @@ final class WorkerActor {
     private WorkerActor() {}
 
     static Behavior<Command> behavior(
-            WorkerProcess process, JvmProfile profile, WorkerSupervisor workerSupervisor, ActorRef<NodeActor.Input> node) {
+            WorkerProcess process,
+            JvmProfile profile,
+            WorkerSupervisor workerSupervisor,
+            ActorRef<NodeActor.Input> node) {
         return Behaviors.setup(context -> {
             workerSupervisor.start(
                     process,

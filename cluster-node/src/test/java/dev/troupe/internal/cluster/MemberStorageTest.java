@@ -41,7 +41,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What a head keeps, and what it refuses to start on. */
 class MemberStorageTest {
     private static final String URL = "jdbc:postgresql://127.0.0.1:";
 
@@ -172,7 +171,7 @@ class MemberStorageTest {
         assertRefused(
                 "--seed-nodes",
                 new MemberSettings(
-                        false, false, "127.0.0.1", "127.0.0.1", freePort(), List.of(), 1, fresh, null, null));
+                        false, false, "127.0.0.1", "127.0.0.1", freePort(), List.of(), 1, fresh, null, null, null));
         for (int offset : List.of(0, HostPort.ARTERY)) {
             int port = freePort();
             try (var _ = new ServerSocket(port + offset, 1, InetAddress.getLoopbackAddress())) {
@@ -200,7 +199,7 @@ class MemberStorageTest {
 
     private static MemberSettings heads(int count, Path directory, String url) {
         return new MemberSettings(
-                false, true, "127.0.0.1", "127.0.0.1", freePort(), List.of(), count, directory, url, null);
+                false, true, "127.0.0.1", "127.0.0.1", freePort(), List.of(), count, directory, url, null, null);
     }
 
     private static void assertRefused(String reason, MemberSettings settings) {

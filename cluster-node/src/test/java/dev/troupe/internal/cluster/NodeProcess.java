@@ -84,7 +84,8 @@ final class NodeProcess implements AutoCloseable {
                 heads,
                 args[2].isEmpty() ? null : Path.of(args[2]),
                 args[3].isEmpty() ? null : args[3],
-                Postgres.PASSWORD);
+                Postgres.PASSWORD,
+                null);
         TestNode node = new TestNode(settings, System.out::println);
         node.member
                 .join(node)

@@ -61,16 +61,27 @@ final class TestNode implements ClusterMember.Listener, AutoCloseable {
     }
 
     static MemberSettings embedded() {
-        return new MemberSettings(true, true, "", "", 0, List.of(), 1, null, null, null);
+        return new MemberSettings(true, true, "", "", 0, List.of(), 1, null, null, null, null);
     }
 
     static MemberSettings head(int port, Path state, String... seeds) {
-        return new MemberSettings(false, true, "127.0.0.1", "127.0.0.1", port, List.of(seeds), 1, state, null, null);
+        return new MemberSettings(
+                false, true, "127.0.0.1", "127.0.0.1", port, List.of(seeds), 1, state, null, null, null);
     }
 
     static MemberSettings other(int own, Path state, int seedPort) {
         return new MemberSettings(
-                false, false, "127.0.0.1", "127.0.0.1", own, List.of("localhost:" + seedPort), 1, state, null, null);
+                false,
+                false,
+                "127.0.0.1",
+                "127.0.0.1",
+                own,
+                List.of("localhost:" + seedPort),
+                1,
+                state,
+                null,
+                null,
+                null);
     }
 
     static int freePort() {

@@ -81,6 +81,7 @@ class ThreeHeadsTest {
                 3,
                 state.resolve("head" + index),
                 postgres.url(),
-                Postgres.PASSWORD);
+                Postgres.PASSWORD,
+                null);
     }
 }

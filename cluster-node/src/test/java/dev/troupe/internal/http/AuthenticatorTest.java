@@ -33,7 +33,8 @@ class AuthenticatorTest {
     }
 
     private int status(HttpRequest request) {
-        return authenticator.stop(request, false)
+        return authenticator
+                .stop(request, false)
                 .map(response -> response.status().intValue())
                 .orElse(200);
     }
@@ -54,7 +55,8 @@ class AuthenticatorTest {
 
     @Test
     void aLinkGivesACookieThatCanLookButNotChange() {
-        HttpResponse answer = authenticator.stop(request(new SignIn(OURS, Instant::now).link(AT)), false)
+        HttpResponse answer = authenticator
+                .stop(request(new SignIn(OURS, Instant::now).link(AT)), false)
                 .orElseThrow();
         String cookie = answer.getHeader("set-cookie").orElseThrow().value().split(";", 2)[0];
 

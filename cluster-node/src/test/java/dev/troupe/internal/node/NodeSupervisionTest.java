@@ -29,7 +29,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What the failure of each of a node's actors does. */
 class NodeSupervisionTest {
     private static final NodeId SELF = new NodeId(1);
     private static final Duration PATIENCE = Duration.ofSeconds(30);
@@ -104,7 +103,10 @@ class NodeSupervisionTest {
             TestProbe<NodeActor.Input> node = kit.createTestProbe();
 
             kit.spawn(WorkerActor.behavior(
-                    workerSupervisor.add(new WorkerId(1)), JvmProfile.SHARED.withEnv("A", "\0"), workerSupervisor, node.ref()));
+                    workerSupervisor.add(new WorkerId(1)),
+                    JvmProfile.SHARED.withEnv("A", "\0"),
+                    workerSupervisor,
+                    node.ref()));
 
             String how = node.expectMessageClass(NodeActor.WorkerEnded.class, PATIENCE)
                     .exit()

@@ -79,7 +79,8 @@ final class SimulatedStore {
             case StoreEffect.Work work -> world.time.after(world.dice.oneOf(0, 1, 20), () -> post(onDisk(work)));
             case StoreEffect.CancelFetch(long copy) -> endFetch(copy, null, null);
             case StoreEffect.DeleteFile(long copy) -> {
-                contents.keySet().removeIf(spot -> spot instanceof BlobLocation.Disk file && file.copy() == copy);
+                contents.keySet()
+                        .removeIf(location -> location instanceof BlobLocation.Disk file && file.copy() == copy);
                 badFiles.remove(copy);
             }
             case StoreEffect.TellCopied(var blob) -> say(blob.job(), new ToJob.Copied(blob));
@@ -111,14 +112,14 @@ final class SimulatedStore {
     }
 
     /** Writing to memory destroys whatever it overlaps. */
-    private void put(BlobLocation spot, Value value) {
-        if (spot instanceof BlobLocation.Memory(long offset, long size)) {
+    private void put(BlobLocation location, Value value) {
+        if (location instanceof BlobLocation.Memory(long offset, long size)) {
             contents.keySet()
                     .removeIf(other -> other instanceof BlobLocation.Memory old
                             && old.offset() < offset + size
                             && offset < old.offset() + old.size());
         }
-        contents.put(spot, value);
+        contents.put(location, value);
     }
 
     /** Answers whether the blob is stored. A writer that has lost its link by the time that it has room gives up. */
@@ -126,7 +127,7 @@ final class SimulatedStore {
         long ticket = ++lastTicket;
         askers.put(ticket, answer -> {
             if (answer instanceof StoreEffect.Grant grant) {
-                put(grant.spot(), value);
+                put(grant.location(), value);
                 world.time.after(world.dice.between(1, 10), () -> {
                     post(linked.getAsBoolean() ? new StoreEvent.WriteEnded(ticket) : new StoreEvent.Released(ticket));
                     if (!linked.getAsBoolean()) {
@@ -142,7 +143,7 @@ final class SimulatedStore {
         post(new StoreEvent.WriteAsked(ticket, blob, size));
     }
 
-    /** Holds a blob for a while, and answers with what is then at its spot, or with null and the reason for a refusal. */
+    /** Holds a blob for a while, and answers with what is then at its location, or with null and the reason for a refusal. */
     private void read(
             BlobId blob, long size, List<NodeId> sources, boolean forPeer, int forMs, BiConsumer<Value, String> then) {
         long ticket = ++lastTicket;
@@ -152,7 +153,7 @@ final class SimulatedStore {
                 return;
             }
             world.time.after(forMs, () -> {
-                Value value = contents.get(((StoreEffect.Grant) answer).spot());
+                Value value = contents.get(((StoreEffect.Grant) answer).location());
                 Value written = world.history.blobs.get(blob);
                 Invariant.VALUE_IS_RIGHT.require(written.equals(value), written.of().id, "has other bytes on " + node);
                 then.accept(value, null);
@@ -239,7 +240,7 @@ final class SimulatedStore {
     /** Damages a file, which the store finds out when it next reads it. */
     void damageFile() {
         List<BlobLocation.Disk> files = contents.keySet().stream()
-                .filter(spot -> spot instanceof BlobLocation.Disk && contents.get(spot) != null)
+                .filter(location -> location instanceof BlobLocation.Disk && contents.get(location) != null)
                 .map(BlobLocation.Disk.class::cast)
                 .sorted(Comparator.comparingLong(BlobLocation.Disk::copy))
                 .toList();

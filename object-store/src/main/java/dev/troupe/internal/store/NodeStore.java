@@ -68,7 +68,8 @@ public final class NodeStore implements AutoCloseable {
     private final Map<Object, CompletableFuture<?>> promises = new ConcurrentHashMap<>();
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private NodeStore(StoreSettings settings, StoreConstants constants, Listener listener, @Nullable ObjectServer server)
+    private NodeStore(
+            StoreSettings settings, StoreConstants constants, Listener listener, @Nullable ObjectServer server)
             throws IOException {
         ArenaFile arena = ArenaFile.create(constants.sharedMemory(), settings.scratch(), settings.capacityBytes());
         this.server = server;
@@ -127,7 +128,6 @@ public final class NodeStore implements AutoCloseable {
         return Optional.ofNullable(server).map(ObjectServer::address);
     }
 
-    /** Returns the connections for messages, which share the store's port. */
     public Shortcuts shortcuts() {
         return shortcuts;
     }
@@ -135,7 +135,8 @@ public final class NodeStore implements AutoCloseable {
     /** Starts to serve a process. The store only sends on the link. */
     public void attach(long client, Link link) {
         StoreConnection earlier = attachments.put(
-                client, new StoreConnection(link, mailbox, storage, slots, threads.lane(), new CodeIntake(cache, link)));
+                client,
+                new StoreConnection(link, mailbox, storage, slots, threads.lane(), new CodeIntake(cache, link)));
         if (earlier != null) {
             earlier.detach();
         }

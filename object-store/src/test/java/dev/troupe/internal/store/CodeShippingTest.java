@@ -97,7 +97,7 @@ class CodeShippingTest {
 
     @Test
     void cacheEvictsOldJarsButNeverRecentOnes() throws Exception {
-        rig.tuning = new StoreConstants(StoreConstants.STANDARD.sharedMemory(), PATIENCE, 8, MIB, 2500);
+        rig.constants = new StoreConstants(StoreConstants.STANDARD.sharedMemory(), PATIENCE, 8, MIB, 2500);
         Rig.Node node = rig.node(MIB, 0);
         Client client = node.client(false);
         upload(client, jar(1, 1000), jar(2, 1000));

@@ -301,7 +301,7 @@ class NodeStoreTest {
 
     @Test
     void withoutSharedMemoryTheStoreUsesAMappedFile() throws Exception {
-        rig.tuning = new StoreConstants(rig.folder.resolve("absent"), Rig.PATIENCE, 8, MIB, MIB);
+        rig.constants = new StoreConstants(rig.folder.resolve("absent"), Rig.PATIENCE, 8, MIB, MIB);
         Rig.Node node = rig.node(MIB, 0);
         Client client = node.client(true);
 

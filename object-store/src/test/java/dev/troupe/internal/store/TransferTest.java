@@ -146,7 +146,7 @@ class TransferTest {
 
     @Test
     void stalledSourceIsAbandoned() throws Exception {
-        rig.tuning = new StoreConstants(StoreConstants.STANDARD.sharedMemory(), Duration.ofMillis(200), 8, MIB, MIB);
+        rig.constants = new StoreConstants(StoreConstants.STANDARD.sharedMemory(), Duration.ofMillis(200), 8, MIB, MIB);
         Rig.Node asker = rig.node(MIB, 0);
         fakePeerOf(asker);
 
@@ -256,7 +256,7 @@ class TransferTest {
 
     @Test
     void silentStrangersInEveryPlaceGiveWayToAFetch() throws Exception {
-        rig.tuning = new StoreConstants(StoreConstants.STANDARD.sharedMemory(), Duration.ofHours(1), 8, MIB, MIB);
+        rig.constants = new StoreConstants(StoreConstants.STANDARD.sharedMemory(), Duration.ofHours(1), 8, MIB, MIB);
         Rig.Node holder = rig.node(8 * MIB, 0);
         Rig.Node asker = rig.node(8 * MIB, 0);
         asker.meet(holder);

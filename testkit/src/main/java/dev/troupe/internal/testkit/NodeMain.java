@@ -69,13 +69,16 @@ public final class NodeMain {
                 Integer.parseInt(settings.getProperty("heads")),
                 head ? Path.of(settings.getProperty("state")) : null,
                 settings.getProperty("journal"),
-                System.getenv("TROUPE_JOURNAL_PASSWORD"));
+                System.getenv("TROUPE_JOURNAL_PASSWORD"),
+                null);
         return new NodeOptions(
                 member,
                 settings.getProperty("name"),
                 resources,
                 Map.of(),
                 Long.valueOf(settings.getProperty("store")),
-                Long.valueOf(settings.getProperty("spill")));
+                Long.valueOf(settings.getProperty("spill")),
+                null,
+                null);
     }
 }

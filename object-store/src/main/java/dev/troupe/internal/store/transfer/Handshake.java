@@ -44,7 +44,9 @@ final class Handshake {
         } else if (encrypt || answer.getLong() != 0) {
             connection.encrypt(credentials
                     .tls()
-                    .client(connection.remote().getHostString(), connection.remote().getPort()));
+                    .client(
+                            connection.remote().getHostString(),
+                            connection.remote().getPort()));
         } else {
             String terms = terms(
                     connection.local(),

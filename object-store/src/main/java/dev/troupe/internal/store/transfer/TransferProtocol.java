@@ -104,8 +104,9 @@ final class TransferProtocol {
                     return answer;
                 }
                 case REFUSED ->
-                    throw new IOException(UTF_8.decode(connection.read(Math.clamp(answer.number, 0, LONGEST_REASON_BYTES)))
-                            .toString());
+                    throw new IOException(
+                            UTF_8.decode(connection.read(Math.clamp(answer.number, 0, LONGEST_REASON_BYTES)))
+                                    .toString());
                 default -> throw foreign();
             }
         }

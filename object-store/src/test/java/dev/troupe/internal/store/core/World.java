@@ -174,7 +174,8 @@ final class World {
         Fault fault = Fault.LOCAL;
         switch (done) {
             case StoreEffect.Reserve(long _, BlobLocation.Memory location) ->
-                reservedBytes = Math.max(reservedBytes, fails ? 0 : location.offset() + Extents.spanOf(location.size()));
+                reservedBytes =
+                        Math.max(reservedBytes, fails ? 0 : location.offset() + Extents.spanOf(location.size()));
             case StoreEffect.Reserve _, StoreEffect.Checksum _ -> {}
             case StoreEffect.Fetch fetch -> fill(fetch.into(), fails ? null : fetch.blob());
             case StoreEffect.Spill(long copy, var from) -> files.put(copy, fails ? null : contentOf(from));
