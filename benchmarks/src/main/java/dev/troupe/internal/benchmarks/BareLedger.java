@@ -98,7 +98,6 @@ final class BareLedger {
         });
     }
 
-    /** Lets one tick's time pass. */
     void tick() {
         nowMs += Core.TICK_MS;
         core.tick(nowMs);

@@ -60,7 +60,6 @@ record Bench(double seconds, int repeats, Consumer<String> output, LongSupplier 
         }
     }
 
-    /** Takes one figure's samples. */
     double[] sample(java.util.function.DoubleSupplier measurement) {
         return DoubleStream.generate(measurement).limit(repeats).toArray();
     }

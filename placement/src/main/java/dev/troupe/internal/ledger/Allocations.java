@@ -4,7 +4,7 @@ import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.ToNode;
 import java.util.List;
 
-/** The one place where resources change hands, so that the rooms, the index and the jobs' shares always agree. */
+/** The one place where resources change hands, so that the scopes, the index and the jobs' shares always agree. */
 final class Allocations {
     private final Ledger ledger;
 
@@ -13,22 +13,22 @@ final class Allocations {
     }
 
     void add(GrantedLease lease) {
-        lease.room.node.leases.put(lease.id, lease);
-        lease.room.node.count(lease.want.shape, 1, 1);
-        lease.want.leases.add(lease);
+        lease.scope.node.leases.put(lease.id, lease);
+        lease.scope.node.count(lease.demand.shape, 1, 1);
+        lease.demand.leases.add(lease);
         charge(lease, 1);
         enter(lease);
-        ledger.grants.review(lease.want);
+        ledger.grants.review(lease.demand);
     }
 
     void remove(GrantedLease lease) {
         lend(lease, false);
-        lease.room.node.leases.remove(lease.id);
-        lease.room.node.count(lease.want.shape, -1, -1);
-        lease.want.leases.remove(lease);
+        lease.scope.node.leases.remove(lease.id);
+        lease.scope.node.count(lease.demand.shape, -1, -1);
+        lease.demand.leases.remove(lease);
         charge(lease, -1);
         leave(lease);
-        ledger.grants.review(lease.want);
+        ledger.grants.review(lease.demand);
     }
 
     void lend(GrantedLease lease, boolean lent) {
@@ -36,10 +36,10 @@ final class Allocations {
             charge(lease, -1);
             lease.lent = lent;
             charge(lease, 1);
-            lease.want.lent += lent ? 1 : -1;
-            lease.room.tally.lend(lease.amounts, lent);
-            lease.room.node.count(lease.want.shape, 0, lent ? -1 : 1);
-            changed(lease.room, lent);
+            lease.demand.lent += lent ? 1 : -1;
+            lease.scope.free.lend(lease.amounts, lent);
+            lease.scope.node.count(lease.demand.shape, 0, lent ? -1 : 1);
+            changed(lease.scope, lent);
         }
     }
 
@@ -47,18 +47,18 @@ final class Allocations {
     void recall(GrantedLease lease) {
         charge(lease, -1);
         lease.awaited = true;
-        ledger.endpoint.send(lease.room.node.spec.id(), new ToNode.Recall(lease.id));
+        ledger.endpoint.send(lease.scope.node.spec.id(), new ToNode.Recall(lease.id));
     }
 
     /** A lease in a bundle is paid for with the bundle. */
     private static void charge(GrantedLease lease, int sign) {
-        if (lease.room.bundle == null && !lease.lent && (!lease.awaited || lease.want.shape.actor())) {
-            LedgerJob.add(lease.want.job.used, lease.amounts, sign);
+        if (lease.scope.bundle == null && !lease.lent && (!lease.awaited || lease.demand.shape.actor())) {
+            LedgerJob.add(lease.demand.job.used, lease.amounts, sign);
         }
     }
 
     void add(Reservation bundle) {
-        bundle.room.node.bundles.put(bundle.id, bundle);
+        bundle.scope.node.bundles.put(bundle.id, bundle);
         charge(bundle);
         enter(bundle);
     }
@@ -73,7 +73,7 @@ final class Allocations {
 
     void remove(Reservation bundle) {
         List.copyOf(bundle.inside.occupants).forEach(lease -> remove((GrantedLease) lease));
-        bundle.room.node.bundles.remove(bundle.id);
+        bundle.scope.node.bundles.remove(bundle.id);
         if (bundle.payer != null) {
             LedgerJob.add(bundle.payer.used, bundle.amounts, -1);
         }
@@ -82,10 +82,10 @@ final class Allocations {
     }
 
     private void enter(Occupant occupant) {
-        occupant.room.occupants.add(occupant);
-        occupant.room.tally.take(occupant.amounts, occupant.gpus);
-        occupant.room.tally.keep(occupant.isTask() ? Amounts.NONE : occupant.amounts, 1);
-        changed(occupant.room, false);
+        occupant.scope.occupants.add(occupant);
+        occupant.scope.free.take(occupant.amounts, occupant.gpus);
+        occupant.scope.free.keep(occupant.isTask() ? Amounts.NONE : occupant.amounts, 1);
+        changed(occupant.scope, false);
     }
 
     private void leave(Occupant occupant) {
@@ -93,15 +93,15 @@ final class Allocations {
         if (occupant.outlasted != null) {
             occupant.outlasted.cameTooSoon();
         }
-        occupant.room.occupants.remove(occupant);
-        occupant.vacate(occupant.room.tally);
-        changed(occupant.room, true);
+        occupant.scope.occupants.remove(occupant);
+        occupant.vacate(occupant.scope.free);
+        changed(occupant.scope, true);
     }
 
-    private void changed(ResourceScope room, boolean freed) {
-        room.node.lastBusyMs = ledger.nowMs;
-        if (room.bundle == null) {
-            ledger.members.index.update(room.node);
+    private void changed(ResourceScope scope, boolean freed) {
+        scope.node.lastBusyMs = ledger.nowMs;
+        if (scope.bundle == null) {
+            ledger.members.index.update(scope.node);
         }
         if (freed) {
             ledger.grants.reconsider();

@@ -21,12 +21,12 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** The ledger's dealings with the autoscaler: it sends a picture whenever something changes, and checks the advice. */
+/** The ledger's dealings with the autoscaler: it sends a snapshot whenever something changes, and checks each decision. */
 final class AutoscalerLink {
-    /** A burst of changes makes one picture. */
+    /** A burst of changes makes one snapshot. */
     private static final long LEAST_GAP_MS = 25;
 
-    /** With no advice for this long, the autoscaler may be waiting to be woken by a picture. */
+    /** With no decision for this long, the autoscaler may be waiting to be woken by a snapshot. */
     private static final long SILENCE_MS = 2000;
 
     private static final int MOST_WAITING = 10_000;
@@ -35,14 +35,14 @@ final class AutoscalerLink {
 
     private List<NodeId> followed = List.of();
     private Map<NodeId, String> kept = Map.of();
-    private long lastPicture;
-    private long lastPictureMs;
+    private long lastSnapshot;
+    private long lastSnapshotMs;
 
-    /** Advice from pictures up to this one does not know of the latest cordon, and might take too many nodes. */
+    /** Decisions from snapshots up to this one do not know of the latest cordon, and might take too many nodes. */
     private long outdatedUpTo;
 
     private boolean changed = true;
-    private boolean advised;
+    private boolean applyDecision;
 
     AutoscalerLink(Ledger ledger) {
         this.ledger = ledger;
@@ -53,7 +53,7 @@ final class AutoscalerLink {
     }
 
     void cordoned() {
-        outdatedUpTo = lastPicture;
+        outdatedUpTo = lastSnapshot;
     }
 
     /** Lets a node take work, unless it is new and launched: the autoscaler may have given it up, and be stopping it. */
@@ -74,22 +74,22 @@ final class AutoscalerLink {
         ledger.endpoint.send(node.spec.id(), new ToNode.Admitted());
     }
 
-    void advised(ScalingDecision advice) {
-        advised = true;
-        changed |= advice.wantsPicture();
-        ledger.events.addFromAutoscaler(advice.events());
-        if (advice.epoch() != ledger.self.epoch()) {
+    void applyDecision(ScalingDecision decision) {
+        applyDecision = true;
+        changed |= decision.wantsPicture();
+        ledger.events.addFromAutoscaler(decision.events());
+        if (decision.epoch() != ledger.self.epoch()) {
             return;
         }
-        kept = advice.kept();
-        followed = advice.joined();
-        followed.forEach(ledger.doubts::suspect);
+        kept = decision.kept();
+        followed = decision.joined();
+        followed.forEach(ledger.unknownNodes::suspect);
         followed.stream()
                 .map(ledger.members.reported::get)
                 .filter(node -> node != null && !node.admitted)
                 .forEach(this::admit);
-        if (advice.picture() > outdatedUpTo) {
-            advice.retire().forEach(this::retire);
+        if (decision.picture() > outdatedUpTo) {
+            decision.retire().forEach(this::retire);
         }
     }
 
@@ -123,25 +123,25 @@ final class AutoscalerLink {
 
     void flush() {
         if (isDue()
-                && (lastPicture == 0 || ledger.nowMs - lastPictureMs >= (changed ? LEAST_GAP_MS : SILENCE_MS))
+                && (lastSnapshot == 0 || ledger.nowMs - lastSnapshotMs >= (changed ? LEAST_GAP_MS : SILENCE_MS))
                 && ledger.members.allHaveReported()) {
             changed = false;
-            lastPictureMs = ledger.nowMs;
-            ledger.endpoint.post(RecordId.AUTOSCALER, null, picture());
+            lastSnapshotMs = ledger.nowMs;
+            ledger.endpoint.post(RecordId.AUTOSCALER, null, snapshot());
         }
     }
 
-    /** Once it has been heard from, the autoscaler asks for pictures by itself, so a lost one is soon replaced. */
+    /** Once it has been heard from, the autoscaler asks for snapshots by itself, so a lost one is soon replaced. */
     boolean isDue() {
-        return ledger.outlook.types() != null && (changed || !advised);
+        return ledger.outlook.types() != null && (changed || !applyDecision);
     }
 
-    private LoadSnapshot picture() {
+    private LoadSnapshot snapshot() {
         List<LoadSnapshot.Waiting> waiting = new ArrayList<>();
         List<LoadSnapshot.WaitingGroup> groups = new ArrayList<>();
         ledger.grants.unmet().stream().limit(MOST_WAITING).forEach(request -> {
-            if (request instanceof LeaseDemand want && needsNodes(want)) {
-                waiting.add(new LoadSnapshot.Waiting(want.shape, want.unmet()));
+            if (request instanceof LeaseDemand demand && needsNodes(demand)) {
+                waiting.add(new LoadSnapshot.Waiting(demand.shape, demand.unmet()));
             } else if (request instanceof Group group
                     && !requireNonNull(group.spec).places().isEmpty()) {
                 waiting.addAll(placedBundlesOf(group));
@@ -160,7 +160,7 @@ final class AutoscalerLink {
         });
         return new LoadSnapshot(
                 ledger.self,
-                ++lastPicture,
+                ++lastSnapshot,
                 ledger.nowMs,
                 ledger.timeMs(),
                 ledger.members.reported.values().stream().map(this::view).toList(),
@@ -190,23 +190,23 @@ final class AutoscalerLink {
     }
 
     /** No new node helps work in a bundle or for a named node, nor a burst that will be over before one could come. */
-    private static boolean needsNodes(LeaseDemand want) {
-        Constraints constraints = want.shape.constraints();
-        boolean passing = want.brief && want.leases.size() > want.lent;
+    private static boolean needsNodes(LeaseDemand demand) {
+        Constraints constraints = demand.shape.constraints();
+        boolean passing = demand.brief && demand.leases.size() > demand.lent;
         return constraints.bundle() == null
                 && constraints.node() == null
                 && !passing
-                && (want.job.isAttached() || want.job.unstarted != null);
+                && (demand.job.isAttached() || demand.job.unstarted != null);
     }
 
     private LoadSnapshot.Node view(LedgerNode node) {
         boolean busy = !node.reachable
-                || !node.room.occupants.isEmpty()
+                || !node.scope.occupants.isEmpty()
                 || ledger.obligationsOf(node).findAny().isPresent();
         node.lastBusyMs = busy ? ledger.nowMs : node.lastBusyMs;
         return new LoadSnapshot.Node(
                 node.spec,
-                node.room.tally.available(),
+                node.scope.free.available(),
                 busy ? null : ledger.nowMs - node.lastBusyMs,
                 node.drain != null,
                 node.admitted);

@@ -109,7 +109,7 @@ final class BrokenGroups {
                             .map(BundlePlacer.Spot::node)
                             .collect(Collectors.toSet());
                     return offered.stream()
-                            .filter(bundle -> used.contains(bundle.room.node))
+                            .filter(bundle -> used.contains(bundle.scope.node))
                             .toList();
                 }
             }
@@ -124,11 +124,11 @@ final class BrokenGroups {
             if (!node.isOpen()) {
                 return new FreeResources(Amounts.NONE);
             }
-            FreeResources room = node.room.tally.firm();
-            node.room.occupants.stream()
+            FreeResources scope = node.scope.free.firm();
+            node.scope.occupants.stream()
                     .filter(each -> leaving.contains(each) || each.isRunningTask())
-                    .forEach(each -> each.vacate(room));
-            return room;
+                    .forEach(each -> each.vacate(scope));
+            return scope;
         });
     }
 
@@ -147,7 +147,7 @@ final class BrokenGroups {
         } else if (stands && ledger.nowMs < open.endsMs) {
             leases.stream()
                     .map(GrantedLease.class::cast)
-                    .forEach(lease -> ledger.endpoint.send(lease.want.job.id, new ToJob.Vacate(lease.id)));
+                    .forEach(lease -> ledger.endpoint.send(lease.demand.job.id, new ToJob.Vacate(lease.id)));
             return;
         } else if (stands) {
             taker.exchangePauseMs = Math.clamp(2 * taker.exchangePauseMs, VACATE_MS, LONGEST_PAUSE_MS);

@@ -39,8 +39,7 @@ public final class BundlePlacer<N> {
     private static final int MOST_STEPS = 20_000;
     private static final int MOST_BUNDLES_SEARCHED = 512;
 
-    /** The nodes to choose from. */
-    public interface Rooms<N> {
+    public interface NodePool<N> {
         /** Returns at least all the nodes on which the amounts fit, the roomiest first. Read lazily. */
         Iterable<N> candidates(Amounts bundle);
 
@@ -49,8 +48,8 @@ public final class BundlePlacer<N> {
             return true;
         }
 
-        /** Returns a tally of what the node has for bundles, which the caller may change. */
-        FreeResources roomOn(N node);
+        /** Returns a count of what the node has for bundles, which the caller may change. */
+        FreeResources freeOn(N node);
     }
 
     /** Where a bundle goes: its node, and the numbers of its GPUs there. */
@@ -59,19 +58,19 @@ public final class BundlePlacer<N> {
     private final List<Amounts> bundles;
     private final Strategy strategy;
     private final Map<Integer, N> surviving;
-    private final Rooms<N> rooms;
+    private final NodePool<N> pool;
     private final List<Integer> order;
 
-    private final Map<N, FreeResources> tallies = new HashMap<>();
+    private final Map<N, FreeResources> freeByNode = new HashMap<>();
     private final Map<Integer, Spot<N>> chosen = new TreeMap<>();
     private final Map<N, Integer> bundlesOn = new LinkedHashMap<>();
     private int steps;
 
-    private BundlePlacer(List<Amounts> bundles, Strategy strategy, Map<Integer, N> surviving, Rooms<N> rooms) {
+    private BundlePlacer(List<Amounts> bundles, Strategy strategy, Map<Integer, N> surviving, NodePool<N> pool) {
         this.bundles = bundles;
         this.strategy = strategy;
         this.surviving = surviving;
-        this.rooms = rooms;
+        this.pool = pool;
         order = order(bundles).stream()
                 .filter(index -> !surviving.containsKey(index))
                 .toList();
@@ -83,8 +82,8 @@ public final class BundlePlacer<N> {
      * @param surviving the bundles that are placed already, and must not move
      */
     public static <N> @Nullable Map<Integer, Spot<N>> plan(
-            List<Amounts> bundles, Strategy strategy, Map<Integer, N> surviving, Rooms<N> rooms) {
-        BundlePlacer<N> layout = new BundlePlacer<>(bundles, strategy, surviving, rooms);
+            List<Amounts> bundles, Strategy strategy, Map<Integer, N> surviving, NodePool<N> pool) {
+        BundlePlacer<N> layout = new BundlePlacer<>(bundles, strategy, surviving, pool);
         layout.reset();
         if (strategy == Strategy.STRICT_PACK ? layout.packStrictly() : (layout.placeGreedily() || layout.search())) {
             return layout.chosen;
@@ -93,11 +92,11 @@ public final class BundlePlacer<N> {
     }
 
     /** Does the same for a group, whose bundles may each have a place of their own. */
-    public static <N> @Nullable Map<Integer, Spot<N>> plan(GroupSpec spec, Map<Integer, N> surviving, Rooms<N> rooms) {
+    public static <N> @Nullable Map<Integer, Spot<N>> plan(GroupSpec spec, Map<Integer, N> surviving, NodePool<N> pool) {
         if (spec.places().isEmpty()) {
-            return plan(spec.bundles(), spec.strategy(), surviving, rooms);
+            return plan(spec.bundles(), spec.strategy(), surviving, pool);
         }
-        BundlePlacer<N> layout = new BundlePlacer<>(spec.bundles(), spec.strategy(), surviving, rooms);
+        BundlePlacer<N> layout = new BundlePlacer<>(spec.bundles(), spec.strategy(), surviving, pool);
         return layout.placeAt(spec.places()) ? layout.chosen : null;
     }
 
@@ -108,8 +107,8 @@ public final class BundlePlacer<N> {
             Amounts bundle = bundles.get(index);
             Constraints place = places.get(index);
             N node = last.get(place);
-            if (node == null || !tally(node).fits(bundle)) {
-                node = best(bundle, rooms.candidates(bundle), each -> rooms.allows(each, place));
+            if (node == null || !freeOn(node).fits(bundle)) {
+                node = best(bundle, pool.candidates(bundle), each -> pool.allows(each, place));
             }
             if (node == null) {
                 return false;
@@ -140,7 +139,7 @@ public final class BundlePlacer<N> {
     }
 
     private void reset() {
-        tallies.clear();
+        freeByNode.clear();
         chosen.clear();
         bundlesOn.clear();
         surviving.values().forEach(node -> bundlesOn.merge(node, 1, Integer::sum));
@@ -153,7 +152,7 @@ public final class BundlePlacer<N> {
         Amounts sum = order.stream().map(bundles::get).reduce(Amounts.NONE, Amounts::plus);
         // If the sum fits, only the way in which fractions were put on devices can be at fault.
         boolean searches = sum.get(Amounts.GPU) > Amounts.ONE && isSearchable();
-        for (N node : surviving.isEmpty() ? rooms.candidates(sum) : List.copyOf(bundlesOn.keySet())) {
+        for (N node : surviving.isEmpty() ? pool.candidates(sum) : List.copyOf(bundlesOn.keySet())) {
             reset();
             if (order.stream().allMatch(index -> put(index, node))) {
                 return true;
@@ -173,7 +172,7 @@ public final class BundlePlacer<N> {
             Amounts bundle = bundles.get(index);
             N node = strategy == Strategy.PACK ? best(bundle, bundlesOn.keySet(), _ -> true) : null;
             if (node == null) {
-                node = best(bundle, rooms.candidates(bundle), each -> !bundlesOn.containsKey(each));
+                node = best(bundle, pool.candidates(bundle), each -> !bundlesOn.containsKey(each));
             }
             if (node == null && strategy == Strategy.SPREAD) {
                 node = best(bundle, bundlesOn.keySet(), _ -> true);
@@ -199,11 +198,11 @@ public final class BundlePlacer<N> {
         int compared = 0;
         for (Iterator<N> each = nodes.iterator(); compared < COMPARED && each.hasNext(); ) {
             N node = each.next();
-            if (allowed.test(node) && tally(node).fits(bundle)) {
+            if (allowed.test(node) && freeOn(node).fits(bundle)) {
                 compared++;
-                FreeResources room = tally(node);
+                FreeResources free = freeOn(node);
                 double score = bundle.units().entrySet().stream()
-                        .mapToDouble(asked -> 1 - (double) asked.getValue() / room.get(asked.getKey()))
+                        .mapToDouble(asked -> 1 - (double) asked.getValue() / free.get(asked.getKey()))
                         .sum();
                 if (score > bestScore) {
                     best = node;
@@ -225,7 +224,7 @@ public final class BundlePlacer<N> {
         Amounts sum = order.stream().map(bundles::get).reduce(Amounts.NONE, Amounts::plus);
         return sum.units().keySet().stream()
                 .allMatch(resource -> nodes.stream()
-                                .mapToDouble(node -> Math.max(0, tally(node).get(resource)))
+                                .mapToDouble(node -> Math.max(0, freeOn(node).get(resource)))
                                 .sum()
                         >= sum.get(resource));
     }
@@ -238,10 +237,10 @@ public final class BundlePlacer<N> {
         Set<N> nodes = new LinkedHashSet<>();
         for (Amounts bundle : order.stream().map(bundles::get).distinct().toList()) {
             int found = 0;
-            for (Iterator<N> each = rooms.candidates(bundle).iterator();
+            for (Iterator<N> each = pool.candidates(bundle).iterator();
                     found < bundles.size() + SEARCHED && each.hasNext(); ) {
                 N node = each.next();
-                if (tally(node).fits(bundle)) {
+                if (freeOn(node).fits(bundle)) {
                     nodes.add(node);
                     found++;
                 }
@@ -259,28 +258,28 @@ public final class BundlePlacer<N> {
         }
         int index = order.get(position);
         boolean usedFirst = strategy == Strategy.PACK;
-        Set<Amounts> triedRooms = new HashSet<>();
+        Set<Amounts> triedAmounts = new HashSet<>();
         for (N node : nodes.stream()
                 .sorted(Comparator.comparing(each -> bundlesOn.containsKey(each) != usedFirst))
                 .toList()) {
             if (++steps > MOST_STEPS) {
                 return false;
             }
-            FreeResources before = tally(node);
+            FreeResources before = freeOn(node);
             boolean taken = strategy == Strategy.STRICT_SPREAD && bundlesOn.containsKey(node);
             // Nodes with the same room are interchangeable, unless their GPUs may be divided differently.
             if (taken
-                    || (before.get(Amounts.GPU) == 0 && !triedRooms.add(before.available()))
+                    || (before.get(Amounts.GPU) == 0 && !triedAmounts.add(before.available()))
                     || !before.fits(bundles.get(index))) {
                 continue;
             }
             for (List<Integer> gpus : before.deviceChoices(bundles.get(index))) {
-                tallies.put(node, before.copy());
+                freeByNode.put(node, before.copy());
                 put(index, node, gpus);
                 if (searchFrom(position + 1, nodes)) {
                     return true;
                 }
-                tallies.put(node, before);
+                freeByNode.put(node, before);
                 chosen.remove(index);
                 bundlesOn.compute(node, (_, count) -> requireNonNull(count) == 1 ? null : count - 1);
             }
@@ -290,21 +289,21 @@ public final class BundlePlacer<N> {
 
     private boolean put(int index, N node) {
         Amounts bundle = bundles.get(index);
-        FreeResources room = tally(node);
-        if (!room.fits(bundle)) {
+        FreeResources free = freeOn(node);
+        if (!free.fits(bundle)) {
             return false;
         }
-        put(index, node, room.devicesFor(bundle));
+        put(index, node, free.devicesFor(bundle));
         return true;
     }
 
     private void put(int index, N node, List<Integer> gpus) {
-        tally(node).take(bundles.get(index), gpus);
+        freeOn(node).take(bundles.get(index), gpus);
         chosen.put(index, new Spot<>(node, gpus));
         bundlesOn.merge(node, 1, Integer::sum);
     }
 
-    private FreeResources tally(N node) {
-        return tallies.computeIfAbsent(node, rooms::roomOn);
+    private FreeResources freeOn(N node) {
+        return freeByNode.computeIfAbsent(node, pool::freeOn);
     }
 }

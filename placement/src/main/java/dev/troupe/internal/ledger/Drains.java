@@ -98,17 +98,17 @@ final class Drains {
      * Returns whether a draining node takes work into a bundle all the same, as its job has work of that group there
      * which may be waiting for it. An actor without CPUs does not say when it waits.
      */
-    static boolean isAwaitedIn(ResourceScope room, LeaseDemand want) {
-        LedgerNode node = room.node;
-        if (room.bundle == null || node.drain == null || node.overdue || !node.reachable || want.depth == 0) {
+    static boolean isAwaitedIn(ResourceScope scope, LeaseDemand demand) {
+        LedgerNode node = scope.node;
+        if (scope.bundle == null || node.drain == null || node.overdue || !node.reachable || demand.depth == 0) {
             return false;
         }
-        GroupAddress group = room.bundle.group();
+        GroupAddress group = scope.bundle.group();
         return node.leases.values().stream()
-                .filter(lease -> lease.want.job.equals(want.job) && group.equals(lease.want.shape.group()))
+                .filter(lease -> lease.demand.job.equals(demand.job) && group.equals(lease.demand.shape.group()))
                 .anyMatch(lease -> lease.isTask()
                         ? lease.lent
-                        : !want.shape.actor() && (lease.lent || lease.amounts.get(Amounts.CPU) == 0));
+                        : !demand.shape.actor() && (lease.lent || lease.amounts.get(Amounts.CPU) == 0));
     }
 
     void killed(ToLedger.Killed news, boolean byTheNode) {
@@ -186,7 +186,7 @@ final class Drains {
             List<NodeId> recipients = ledger.members.reported.values().stream()
                     .filter(LedgerNode::isOpen)
                     .sorted(Comparator.comparingInt(
-                            node -> !node.room.occupants.isEmpty() ? 0 : node.spec.head() ? 1 : 2))
+                            node -> !node.scope.occupants.isEmpty() ? 0 : node.spec.head() ? 1 : 2))
                     .limit(MOST_RECIPIENTS)
                     .map(node -> node.spec.id())
                     .toList();

@@ -53,11 +53,11 @@ final class Feasibility {
     }
 
     void judge(Request request) {
-        if (request instanceof LeaseDemand want && want.shape.constraints().bundle() != null) {
-            judgeInGroup(want, want.shape.constraints().bundle());
+        if (request instanceof LeaseDemand demand && demand.shape.constraints().bundle() != null) {
+            judgeInGroup(demand, demand.shape.constraints().bundle());
         } else if (ledger.members.allHaveReported() && request.judgedAt != ledger.members.version) {
             request.judgedAt = ledger.members.version;
-            request.unfit = request instanceof LeaseDemand want ? whyUnfit(want.shape) : whyUnfit((Group) request);
+            request.unfit = request instanceof LeaseDemand demand ? whyUnfit(demand.shape) : whyUnfit((Group) request);
             if (request.unfit == null) {
                 forget(request);
             } else if (ledger.outlook.closed()
@@ -72,28 +72,28 @@ final class Feasibility {
     }
 
     /** Bundles do not grow, so there is nothing to hope for. */
-    private void judgeInGroup(LeaseDemand want, BundleId bundle) {
+    private void judgeInGroup(LeaseDemand demand, BundleId bundle) {
         GroupSpec spec = ledger.groups.specOf(bundle.group());
-        if (spec == null || want.unfit != null) {
+        if (spec == null || demand.unfit != null) {
             return;
         }
         List<Amounts> sizes = bundle.index() == BundleId.ANY
                 ? spec.bundles()
                 : List.of(spec.bundles().get(bundle.index()));
-        if (sizes.stream().distinct().noneMatch(size -> new FreeResources(size).fits(want.shape.resources()))) {
+        if (sizes.stream().distinct().noneMatch(size -> new FreeResources(size).fits(demand.shape.resources()))) {
             String has = bundle.index() == BundleId.ANY
                     ? "no bundle of group " + bundle.group() + " has that much"
                     : bundle + " has only " + sizes.getFirst();
-            want.unfit = "it wants " + want.shape.resources() + ", but " + has
+            demand.unfit = "it wants " + demand.shape.resources() + ", but " + has
                     + "; ask for less, or use outsideGroup() to run it outside the group";
-            refuse(want, want.unfit);
+            refuse(demand, demand.unfit);
             return;
         }
-        List<ResourceScope> rooms = ledger.groups.roomsFor(bundle);
-        if (rooms.size() == sizes.size() && rooms.stream().noneMatch(room -> room.couldHold(want.shape))) {
-            want.unfit =
+        List<ResourceScope> scopes = ledger.groups.scopesFor(bundle);
+        if (scopes.size() == sizes.size() && scopes.stream().noneMatch(scope -> scope.couldHold(demand.shape))) {
+            demand.unfit =
                     bundle + " is on no node that its onNode and label options allow; drop them, or use outsideGroup()";
-            refuse(want, want.unfit);
+            refuse(demand, demand.unfit);
         }
     }
 
@@ -105,8 +105,8 @@ final class Feasibility {
                                 && Objects.equals(other.payer(), job)
                                 && other.experiment() == request.experiment());
         if (job != null && job.unstarted == null && !said) {
-            String what = request instanceof LeaseDemand want
-                    ? (want.shape.actor() ? "an actor" : "a task")
+            String what = request instanceof LeaseDemand demand
+                    ? (demand.shape.actor() ? "an actor" : "a task")
                     : describe((Group) request);
             ledger.endpoint.send(
                     job.id,
@@ -127,19 +127,19 @@ final class Feasibility {
                 ledger.groups.end(
                         group,
                         new Failure(Failure.Kind.UNSCHEDULABLE, describe(group) + " cannot be reserved: " + why));
-            case LeaseDemand want
-            when want.job.unstarted != null ->
+            case LeaseDemand demand
+            when demand.job.unstarted != null ->
                 ledger.endpoint.post(
-                        RecordId.ofActor(want.job.unstarted.name()),
+                        RecordId.ofActor(demand.job.unstarted.name()),
                         null,
-                        new ToRecord.Unhostable(want.job.unstarted.actor(), why));
-            case LeaseDemand want -> ledger.endpoint.send(want.job.id, new ToJob.Unfit(want.shape, why));
+                        new ToRecord.Unhostable(demand.job.unstarted.actor(), why));
+            case LeaseDemand demand -> ledger.endpoint.send(demand.job.id, new ToJob.Unfit(demand.shape, why));
         }
     }
 
     private @Nullable String whyUnfit(Shape shape) {
         Collection<LedgerNode> all = ledger.members.reported.values();
-        if (all.stream().anyMatch(node -> node.room.couldHold(shape))) {
+        if (all.stream().anyMatch(node -> node.scope.couldHold(shape))) {
             return null;
         }
         Constraints constraints = shape.constraints();
@@ -226,16 +226,16 @@ final class Feasibility {
     private static boolean fitsEmpty(Group group, List<LedgerNode> nodes) {
         List<Amounts> sizes = requireNonNull(group.spec).bundles();
         Map<Integer, LedgerNode> surviving = group.nodes();
-        Function<LedgerNode, FreeResources> roomOn = node -> {
-            FreeResources room = new FreeResources(node.spec.total());
+        Function<LedgerNode, FreeResources> freeOn = node -> {
+            FreeResources scope = new FreeResources(node.spec.total());
             surviving.forEach((index, place) -> {
                 if (place.equals(node)) {
-                    room.take(sizes.get(index), room.devicesFor(sizes.get(index)));
+                    scope.take(sizes.get(index), scope.devicesFor(sizes.get(index)));
                 }
             });
-            return room;
+            return scope;
         };
-        return group.layout(_ -> nodes, roomOn) != null;
+        return group.layout(_ -> nodes, freeOn) != null;
     }
 
     private String whyNotAtItsPlaces(GroupSpec spec) {

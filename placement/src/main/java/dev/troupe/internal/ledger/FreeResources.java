@@ -25,7 +25,7 @@ public final class FreeResources {
     /** Actors and bundles have no task boundary at which to give way, so together they never have more than there is. */
     private long cpusToKeep;
 
-    /** Starts a node's tally, with its GPUs numbered from zero. */
+    /** Starts with all of a node free, with its GPUs numbered from zero. */
     public FreeResources(Amounts total) {
         this(
                 total,
@@ -34,7 +34,7 @@ public final class FreeResources {
                         .toList());
     }
 
-    /** Starts the tally of a bundle that has the given devices of its node. */
+    /** Starts with all of a bundle free, which has the given devices of its node. */
     public FreeResources(Amounts total, List<Integer> gpus) {
         left = new HashMap<>(total.units());
         cpusToKeep = total.get(Amounts.CPU);
@@ -79,7 +79,7 @@ public final class FreeResources {
         return true;
     }
 
-    /** Returns the tally as work of this shape sees it: an actor may borrow from tasks, but not from actors. */
+    /** Returns what is free as work of this shape sees it: an actor may borrow from tasks, but not from actors. */
     public FreeResources seenBy(Shape shape) {
         if (!shape.actor() || cpus() <= cpusToKeep) {
             return this;
@@ -135,13 +135,13 @@ public final class FreeResources {
         if (gpus == 0 || gpus >= Amounts.ONE) {
             return List.of(devicesFor(wanted));
         }
-        Map<Long, List<Integer>> byRoom = new TreeMap<>();
+        Map<Long, List<Integer>> byFreeAmount = new TreeMap<>();
         for (int device = 0; device < devices.length; device++) {
             if (devices[device] >= gpus) {
-                byRoom.putIfAbsent(devices[device], List.of(device));
+                byFreeAmount.putIfAbsent(devices[device], List.of(device));
             }
         }
-        return List.copyOf(byRoom.values());
+        return List.copyOf(byFreeAmount.values());
     }
 
     private static long perDevice(Amounts amounts) {

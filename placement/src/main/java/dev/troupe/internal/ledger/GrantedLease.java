@@ -7,18 +7,18 @@ import java.util.List;
 /** A lease, from the moment that it is offered to its node. */
 final class GrantedLease extends Occupant {
     final LeaseId id;
-    final LeaseDemand want;
+    final LeaseDemand demand;
     boolean lent;
 
-    GrantedLease(LeaseId id, LeaseDemand want, ResourceScope room, List<Integer> gpus) {
-        super(room, want.shape.resources(), gpus);
+    GrantedLease(LeaseId id, LeaseDemand demand, ResourceScope scope, List<Integer> gpus) {
+        super(scope, demand.shape.resources(), gpus);
         this.id = id;
-        this.want = want;
+        this.demand = demand;
     }
 
     @Override
     String holder() {
-        return (want.shape.actor() ? "actors" : "tasks") + " of job " + want.job.id;
+        return (demand.shape.actor() ? "actors" : "tasks") + " of job " + demand.job.id;
     }
 
     @Override
@@ -28,12 +28,12 @@ final class GrantedLease extends Occupant {
 
     @Override
     boolean isTask() {
-        return !want.shape.actor();
+        return !demand.shape.actor();
     }
 
     NodeStatus.Obligation obligation() {
         NodeStatus.Kind task = lent ? NodeStatus.Kind.BLOCKED_TASK : NodeStatus.Kind.RUNNING_TASK;
-        NodeStatus.Kind actor = want.shape.profile().process() ? NodeStatus.Kind.PROCESS : NodeStatus.Kind.ACTOR;
-        return new NodeStatus.Obligation(want.shape.actor() ? actor : task, want.job.id);
+        NodeStatus.Kind actor = demand.shape.profile().process() ? NodeStatus.Kind.PROCESS : NodeStatus.Kind.ACTOR;
+        return new NodeStatus.Obligation(demand.shape.actor() ? actor : task, demand.job.id);
     }
 }

@@ -29,7 +29,7 @@ final class Group extends Request {
     final Set<JobId> watchers = new LinkedHashSet<>();
 
     /** The demand for leases inside it. */
-    final Set<LeaseDemand> wants = new LinkedHashSet<>();
+    final Set<LeaseDemand> demands = new LinkedHashSet<>();
 
     final long firstHeardMs;
     /** A bundle of it has been committed, even if none is left. */
@@ -78,7 +78,7 @@ final class Group extends Request {
 
     Map<Integer, LedgerNode> nodes() {
         Map<Integer, LedgerNode> nodes = new TreeMap<>();
-        bundles.forEach((index, bundle) -> nodes.put(index, bundle.room.node));
+        bundles.forEach((index, bundle) -> nodes.put(index, bundle.scope.node));
         return nodes;
     }
 
@@ -90,8 +90,8 @@ final class Group extends Request {
     /** Finds a place for each missing bundle, or returns null. The functions are those of {@link BundlePlacer.Rooms}. */
     @Nullable
     Map<Integer, BundlePlacer.Spot<LedgerNode>> layout(
-            Function<Amounts, Iterable<LedgerNode>> candidates, Function<LedgerNode, FreeResources> roomOn) {
-        return BundlePlacer.plan(requireNonNull(spec), nodes(), new BundlePlacer.Rooms<>() {
+            Function<Amounts, Iterable<LedgerNode>> candidates, Function<LedgerNode, FreeResources> freeOn) {
+        return BundlePlacer.plan(requireNonNull(spec), nodes(), new BundlePlacer.NodePool<>() {
             @Override
             public Iterable<LedgerNode> candidates(Amounts bundle) {
                 return candidates.apply(bundle);
@@ -103,8 +103,8 @@ final class Group extends Request {
             }
 
             @Override
-            public FreeResources roomOn(LedgerNode node) {
-                return roomOn.apply(node);
+            public FreeResources freeOn(LedgerNode node) {
+                return freeOn.apply(node);
             }
         });
     }

@@ -113,20 +113,20 @@ final class GroupDeadlocks {
         Failure failure = new Failure(Failure.Kind.UNSCHEDULABLE, why);
         group.watchers.forEach(job -> ledger.endpoint.send(job, new ToJob.GroupStuck(group.address, failure)));
         group.watchers.clear();
-        group.wants.stream()
-                .filter(want -> want.unmet() > 0 && needsALostBundle(want, group))
+        group.demands.stream()
+                .filter(demand -> demand.unmet() > 0 && needsALostBundle(demand, group))
                 .toList()
-                .forEach(want -> ledger.feasibility.refuse(want, why));
+                .forEach(demand -> ledger.feasibility.refuse(demand, why));
     }
 
-    private boolean needsALostBundle(LeaseDemand want, Group group) {
-        int index = requireNonNull(want.shape.constraints().bundle()).index();
+    private boolean needsALostBundle(LeaseDemand demand, Group group) {
+        int index = requireNonNull(demand.shape.constraints().bundle()).index();
         if (index != BundleId.ANY) {
             return !group.bundles.containsKey(index);
         }
-        return ledger.grants.choose(want) == null
+        return ledger.grants.choose(demand) == null
                 && group.bundles.values().stream()
-                        .filter(bundle -> bundle.inside.couldHold(want.shape))
+                        .filter(bundle -> bundle.inside.couldHold(demand.shape))
                         .noneMatch(bundle -> bundle.vacating
                                 || bundle.inside.occupants.stream().anyMatch(Occupant::isRunningTask));
     }

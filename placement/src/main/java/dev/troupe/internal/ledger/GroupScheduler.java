@@ -78,8 +78,8 @@ final class GroupScheduler {
         return group;
     }
 
-    /** Returns the rooms of a bundle, or of all a group's bundles, that take leases now. */
-    List<ResourceScope> roomsFor(BundleId id) {
+    /** Returns the scopes of a bundle, or of all a group's bundles, that take leases now. */
+    List<ResourceScope> scopesFor(BundleId id) {
         Group group = table.get(id.group());
         if (group == null) {
             return List.of();
@@ -105,10 +105,10 @@ final class GroupScheduler {
             if (owner != null) {
                 group.owner = ledger.jobs.of(owner);
                 group.owner.groups.add(group);
-                group.bundles.values().forEach(ledger.books::charge);
+                group.bundles.values().forEach(ledger.allocations::charge);
             }
             advance(group);
-            List.copyOf(group.wants).forEach(ledger.grants::review);
+            List.copyOf(group.demands).forEach(ledger.grants::review);
         } else {
             if (ledger.nowMs - group.firstHeardMs >= CONFIRM_AFTER_MS) {
                 unconfirmed.remove(group);
@@ -143,22 +143,22 @@ final class GroupScheduler {
         }
     }
 
-    void wantedBy(LeaseDemand want) {
-        GroupAddress address = want.shape.group();
-        if (address == null || (want.wanted == 0 && want.leases.isEmpty())) {
+    void wantedBy(LeaseDemand demand) {
+        GroupAddress address = demand.shape.group();
+        if (address == null || (demand.wanted == 0 && demand.leases.isEmpty())) {
             return;
         }
         Group group = of(address);
-        group.wants.add(want);
+        group.demands.add(demand);
         if (group.ended != null) {
-            tellUser(want.job, group, group.ended);
+            tellUser(demand.job, group, group.ended);
         }
     }
 
-    void unwantedBy(LeaseDemand want) {
-        Group group = want.shape.group() == null ? null : table.get(want.shape.group());
+    void unwantedBy(LeaseDemand demand) {
+        Group group = demand.shape.group() == null ? null : table.get(demand.shape.group());
         if (group != null) {
-            group.wants.remove(want);
+            group.demands.remove(demand);
         }
     }
 
@@ -168,7 +168,7 @@ final class GroupScheduler {
         Reservation bundle = new Reservation(held.id(), group, node, held.amounts(), held.gpus());
         bundle.state = held.committed() ? Reservation.State.COMMITTED : Reservation.State.HELD;
         group.wasWhole |= held.committed();
-        ledger.books.add(bundle);
+        ledger.allocations.add(bundle);
         Reservation rival = group.bundles.get(held.id().index());
         if (group.ended != null || held.released() || (rival != null && !held.committed())) {
             release(bundle);
@@ -207,7 +207,7 @@ final class GroupScheduler {
         }
         Map<Integer, BundlePlacer.Spot<LedgerNode>> layout = group.layout(
                 this::nodesWithRoomFor,
-                node -> node.isOpen() ? node.room.openTo(group).firm() : new FreeResources(Amounts.NONE));
+                node -> node.isOpen() ? node.scope.openTo(group).firm() : new FreeResources(Amounts.NONE));
         if (layout == null) {
             hopeless.add(likenessOf(group));
             spec.bundles().stream()
@@ -231,7 +231,7 @@ final class GroupScheduler {
     private Iterable<LedgerNode> nodesWithRoomFor(Amounts amounts) {
         return () -> StreamSupport.stream(
                         ledger.members.index.withRoomFor(amounts).spliterator(), false)
-                .filter(node -> node.room.tally.covers(amounts))
+                .filter(node -> node.scope.free.covers(amounts))
                 .iterator();
     }
 
@@ -240,7 +240,7 @@ final class GroupScheduler {
         Reservation bundle = new Reservation(new BundleId(group.address, index), group, node, amounts, gpus);
         group.bundles.put(index, bundle);
         group.unanswered++;
-        ledger.books.add(bundle);
+        ledger.allocations.add(bundle);
         ledger.endpoint.send(node.spec.id(), new ToNode.Reserve(bundle.id, amounts, bundle.gpus));
     }
 
@@ -257,7 +257,7 @@ final class GroupScheduler {
     void gone(Reservation bundle) {
         Group group = bundle.group;
         group.unanswered -= bundle.state == Reservation.State.OFFERED ? 1 : 0;
-        ledger.books.remove(bundle);
+        ledger.allocations.remove(bundle);
         group.leaving.remove(bundle);
         group.bundles.remove(bundle.id.index(), bundle);
         group.judgedAt = -1;
@@ -277,12 +277,12 @@ final class GroupScheduler {
             group.wasWhole = true;
             for (Reservation bundle : uncommitted) {
                 bundle.state = Reservation.State.COMMITTED;
-                ledger.endpoint.send(bundle.room.node.spec.id(), new ToNode.Commit(bundle.id));
+                ledger.endpoint.send(bundle.scope.node.spec.id(), new ToNode.Commit(bundle.id));
             }
             group.watchers.forEach(job -> ledger.endpoint.send(job, new ToJob.GroupIs(group.address, null)));
             group.watchers.clear();
             tellTrial(group);
-            List.copyOf(group.wants).forEach(ledger.grants::review);
+            List.copyOf(group.demands).forEach(ledger.grants::review);
         }
         ledger.grants.review(group);
     }
@@ -293,7 +293,7 @@ final class GroupScheduler {
         bundle.group.bundles.remove(bundle.id.index(), bundle);
         bundle.group.leaving.add(bundle);
         ledger.claims.dropAll(bundle.inside.claims);
-        ledger.endpoint.send(bundle.room.node.spec.id(), new ToNode.Release(bundle.id));
+        ledger.endpoint.send(bundle.scope.node.spec.id(), new ToNode.Release(bundle.id));
     }
 
     void endWithJob(Group group) {
@@ -322,7 +322,7 @@ final class GroupScheduler {
             }
             List.copyOf(group.bundles.values()).forEach(this::release);
             group.watchers.forEach(job -> ledger.endpoint.send(job, new ToJob.GroupIs(group.address, why)));
-            group.wants.stream().map(want -> want.job).distinct().forEach(job -> tellUser(job, group, why));
+            group.demands.stream().map(demand -> demand.job).distinct().forEach(job -> tellUser(job, group, why));
             ledger.grants.review(group);
         }
     }

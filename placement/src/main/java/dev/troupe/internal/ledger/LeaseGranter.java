@@ -69,26 +69,26 @@ final class LeaseGranter {
         return broken;
     }
 
-    void demand(LedgerJob job, ToLedger.Demand demand) {
-        LeaseDemand want = job.want(demand.shape());
-        want.wanted = demand.leases();
-        want.priority = demand.priority();
-        want.depth = demand.depth();
-        want.near = demand.near();
-        want.brief = demand.brief();
-        if (want.hopeEndsMs == 0) {
+    void demand(LedgerJob job, ToLedger.Demand message) {
+        LeaseDemand demand = job.demand(message.shape());
+        demand.wanted = message.leases();
+        demand.priority = message.priority();
+        demand.depth = message.depth();
+        demand.near = message.near();
+        demand.brief = message.brief();
+        if (demand.hopeEndsMs == 0) {
             // New work may have come since the last was refused, and needs an answer of its own.
-            want.unfit = null;
-            want.judgedAt = want.leases.isEmpty() ? -1 : want.judgedAt;
+            demand.unfit = null;
+            demand.judgedAt = demand.leases.isEmpty() ? -1 : demand.judgedAt;
         }
-        ledger.groups.wantedBy(want);
-        review(want);
+        ledger.groups.wantedBy(demand);
+        review(demand);
     }
 
     void withdraw(LedgerJob job) {
-        for (LeaseDemand want : List.copyOf(job.wants.values())) {
-            want.wanted = 0;
-            review(want);
+        for (LeaseDemand demand : List.copyOf(job.demands.values())) {
+            demand.wanted = 0;
+            review(demand);
         }
     }
 
@@ -115,9 +115,9 @@ final class LeaseGranter {
         fresh.remove(request);
         ledger.claims.dropAll(request.claims);
         ledger.feasibility.forget(request);
-        if (request instanceof LeaseDemand want && want.wanted == 0 && want.leases.isEmpty()) {
-            want.job.wants.remove(want.shape);
-            ledger.groups.unwantedBy(want);
+        if (request instanceof LeaseDemand demand && demand.wanted == 0 && demand.leases.isEmpty()) {
+            demand.job.demands.remove(demand.shape);
+            ledger.groups.unwantedBy(demand);
         }
     }
 
@@ -227,7 +227,7 @@ final class LeaseGranter {
     private boolean serve(Request request, Set<Object> hopeless) {
         boolean served = request.unmet() > 0
                 && switch (request) {
-                    case LeaseDemand want -> grant(want);
+                    case LeaseDemand demand -> grant(demand);
                     case Group group -> ledger.groups.place(group, hopeless);
                 };
         if (served) {
@@ -236,47 +236,47 @@ final class LeaseGranter {
         return served;
     }
 
-    private boolean grant(LeaseDemand want) {
-        LedgerJob job = want.job;
+    private boolean grant(LeaseDemand demand) {
+        LedgerJob job = demand.job;
         HostedActorSpec hosting = job.unstarted;
-        ResourceScope room = hosting != null || job.isAttached() ? choose(want) : null;
-        if (room == null) {
+        ResourceScope scope = hosting != null || job.isAttached() ? choose(demand) : null;
+        if (scope == null) {
             return false;
         }
-        NodeId node = room.node.spec.id();
+        NodeId node = scope.node.spec.id();
         if (hosting != null) {
             job.unstarted = null;
             job.route = new DriverRoute(node, 0);
         }
-        if (want.shape.constraints().spread()) {
+        if (demand.shape.constraints().spread()) {
             job.lastSpreadTo = node;
             job.spreadCount++;
         }
-        want.claims.stream()
-                .filter(claim -> claim.room.equals(room))
+        demand.claims.stream()
+                .filter(claim -> claim.scope.equals(scope))
                 .findFirst()
                 .ifPresent(ledger.claims::drop);
         GrantedLease lease = new GrantedLease(
                 new LeaseId(ledger.self.epoch(), ++lastLease),
-                want,
-                room,
-                room.tally.devicesFor(want.shape.resources()));
-        ledger.books.add(lease);
-        ToLedger.HeldLease offer = new ToLedger.HeldLease(lease.id, job.id, want.shape, room.bundle, lease.gpus, false);
+                demand,
+                scope,
+                scope.free.devicesFor(demand.shape.resources()));
+        ledger.allocations.add(lease);
+        ToLedger.HeldLease offer = new ToLedger.HeldLease(lease.id, job.id, demand.shape, scope.bundle, lease.gpus, false);
         ledger.endpoint.send(node, new ToNode.Grant(offer, requireNonNull(job.route), hosting));
         return true;
     }
 
-    /** Picks a room that was cleared for the want, or has its large arguments, or else has most left. */
+    /** Picks a scope that was cleared for the demand, or has its large arguments, or else has most left. */
     @Nullable
-    ResourceScope choose(LeaseDemand want) {
-        Constraints constraints = want.shape.constraints();
-        Predicate<ResourceScope> fits = room -> (room.node.isOpenTo(constraints) || Drains.isAwaitedIn(room, want))
-                && room.openTo(want).seenBy(want.shape).fits(want.shape.resources())
-                && room.couldHold(want.shape)
-                && room.node.admits(want.shape, want.depth);
-        ResourceScope claimed = want.claims.stream()
-                .map(claim -> claim.room)
+    ResourceScope choose(LeaseDemand demand) {
+        Constraints constraints = demand.shape.constraints();
+        Predicate<ResourceScope> fits = scope -> (scope.node.isOpenTo(constraints) || Drains.isAwaitedIn(scope, demand))
+                && scope.openTo(demand).seenBy(demand.shape).fits(demand.shape.resources())
+                && scope.couldHold(demand.shape)
+                && scope.node.admits(demand.shape, demand.depth);
+        ResourceScope claimed = demand.claims.stream()
+                .map(claim -> claim.scope)
                 .filter(fits)
                 .findFirst()
                 .orElse(null);
@@ -284,43 +284,43 @@ final class LeaseGranter {
             return claimed;
         }
         if (constraints.bundle() != null) {
-            List<ResourceScope> rooms = ledger.groups.roomsFor(constraints.bundle()).stream()
+            List<ResourceScope> scopes = ledger.groups.scopesFor(constraints.bundle()).stream()
                     .filter(fits)
                     .toList();
-            if (constraints.spread() && !rooms.isEmpty()) {
-                return rooms.get(Math.floorMod(want.job.spreadCount, rooms.size()));
+            if (constraints.spread() && !scopes.isEmpty()) {
+                return scopes.get(Math.floorMod(demand.job.spreadCount, scopes.size()));
             }
-            return rooms.stream()
-                    .min(Comparator.<ResourceScope, Boolean>comparing(room -> !want.near.contains(room.node.spec.id()))
-                            .thenComparingInt(room -> room.occupants.size()))
+            return scopes.stream()
+                    .min(Comparator.<ResourceScope, Boolean>comparing(scope -> !demand.near.contains(scope.node.spec.id()))
+                            .thenComparingInt(scope -> scope.occupants.size()))
                     .orElse(null);
         }
-        for (Iterable<LedgerNode> nodes : candidates(want)) {
+        for (Iterable<LedgerNode> nodes : candidates(demand)) {
             for (LedgerNode node : nodes) {
-                if (fits.test(node.room)) {
-                    return node.room;
+                if (fits.test(node.scope)) {
+                    return node.scope;
                 }
             }
         }
         return null;
     }
 
-    private List<Iterable<LedgerNode>> candidates(LeaseDemand want) {
+    private List<Iterable<LedgerNode>> candidates(LeaseDemand demand) {
         LedgerNodes members = ledger.members;
-        Constraints constraints = want.shape.constraints();
+        Constraints constraints = demand.shape.constraints();
         if (constraints.node() != null) {
             return List.of(members.named(constraints.node()));
         }
         if (constraints.spread()) {
-            NodeId last = want.job.lastSpreadTo;
+            NodeId last = demand.job.lastSpreadTo;
             return List.of(
                     members.reported.tailMap(last, false).values(),
                     members.reported.headMap(last, true).values());
         }
-        List<LedgerNode> near = want.near.stream()
+        List<LedgerNode> near = demand.near.stream()
                 .map(members.reported::get)
                 .filter(Objects::nonNull)
                 .toList();
-        return List.of(near, members.index.withRoomFor(want.shape.resources()));
+        return List.of(near, members.index.withRoomFor(demand.shape.resources()));
     }
 }

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 
 /**
  * Takes resources from those who have them for those who should: a job below its fair share, work of a higher priority,
- * or a request that has starved. A claim recalls leases at their next task boundary, and keeps others out of the room
+ * or a request that has starved. A claim recalls leases at their next task boundary, and keeps others out of the scope
  * meanwhile, so that small requests cannot keep a large one from ever fitting.
  */
 final class LeaseRevocation {
@@ -40,28 +40,27 @@ final class LeaseRevocation {
     /** Compared by identity, as one request may make two claims that look alike. */
     static final class Claim {
         final Request request;
-        final ResourceScope room;
+        final ResourceScope scope;
         final Amounts amounts;
         private final List<Occupant> awaited;
         private final long endsMs;
 
-        private Claim(Request request, ResourceScope room, Amounts amounts, List<Occupant> awaited, long endsMs) {
+        private Claim(Request request, ResourceScope scope, Amounts amounts, List<Occupant> awaited, long endsMs) {
             this.request = request;
-            this.room = room;
+            this.scope = scope;
             this.amounts = amounts;
             this.awaited = awaited;
             this.endsMs = endsMs;
         }
 
-        /** Adds to a tally what the claim still waits for, as if that had gone. */
-        private void vacate(FreeResources tally) {
+        /** Adds to the free resources what the claim still waits for, as if that had gone. */
+        private void vacate(FreeResources free) {
             awaited.stream()
                     .filter(occupant -> !occupant.gone && !occupant.isLent())
-                    .forEach(occupant -> occupant.vacate(tally));
+                    .forEach(occupant -> occupant.vacate(free));
         }
     }
 
-    /** A claim that ran out. */
     record Lapse(Request request, long turn, long longerMs) {
         /** What it waited for has gone after all, so more patience would have paid. What stays for good earns none. */
         void cameTooSoon() {
@@ -81,7 +80,7 @@ final class LeaseRevocation {
 
     void drop(Claim claim) {
         open.remove(claim);
-        claim.room.claims.remove(claim);
+        claim.scope.claims.remove(claim);
         claim.request.claims.remove(claim);
         ledger.grants.reconsider();
     }
@@ -98,8 +97,8 @@ final class LeaseRevocation {
         List.copyOf(open).forEach(this::review);
         List<Request> waiting = ledger.grants.unmet().stream()
                 .filter(request -> request.unfit == null
-                        && (request instanceof LeaseDemand want
-                                ? want.job.isAttached() || want.job.unstarted != null
+                        && (request instanceof LeaseDemand demand
+                                ? demand.job.isAttached() || demand.job.unstarted != null
                                 : request.claims.isEmpty()))
                 .sorted(Comparator.<Request, Boolean>comparing(request -> !isBroken(request))
                         .thenComparingDouble(ledger.grants::shareOf)
@@ -115,7 +114,7 @@ final class LeaseRevocation {
                 .toList()) {
             request.lastTryMs = ledger.nowMs;
             switch (request) {
-                case LeaseDemand want -> claimFor(want);
+                case LeaseDemand demand -> claimFor(demand);
                 case Group group -> claimFor(group);
             }
         }
@@ -142,15 +141,15 @@ final class LeaseRevocation {
         }
         Request request = claim.request;
         boolean late = ledger.nowMs >= claim.endsMs;
-        FreeResources then = claim.room.tally.copy();
-        for (Claim each : claim.room.claims.subList(0, claim.room.claims.indexOf(claim) + 1)) {
+        FreeResources then = claim.scope.free.copy();
+        for (Claim each : claim.scope.claims.subList(0, claim.scope.claims.indexOf(claim) + 1)) {
             each.vacate(then);
             if (!each.equals(claim)) {
                 then.take(each.amounts, List.of());
             }
         }
         if (late
-                || !claim.room.node.isOpen()
+                || !claim.scope.node.isOpen()
                 || !(request instanceof Group ? then.firm() : then).covers(claim.amounts)) {
             if (late) {
                 long longerMs = Math.min(4 * request.patienceMs, MOST_PATIENCE_MS);
@@ -162,42 +161,42 @@ final class LeaseRevocation {
     }
 
     private boolean isStarved(Request request) {
-        boolean runs = request instanceof LeaseDemand want && !want.shape.actor() && want.leases.size() > want.lent;
+        boolean runs = request instanceof LeaseDemand demand && !demand.shape.actor() && demand.leases.size() > demand.lent;
         return !runs && request.claims.isEmpty() && ledger.nowMs - request.waitingSinceMs >= STARVED_MS;
     }
 
-    private void claimFor(LeaseDemand want) {
-        Amounts amounts = want.shape.resources();
-        boolean contested = isStarved(want)
-                || isBelowItsShare(want)
-                || want.job.wants.values().stream().anyMatch(other -> other.priority < want.priority);
+    private void claimFor(LeaseDemand demand) {
+        Amounts amounts = demand.shape.resources();
+        boolean contested = isStarved(demand)
+                || isBelowItsShare(demand)
+                || demand.job.demands.values().stream().anyMatch(other -> other.priority < demand.priority);
         if (!contested || amounts.units().isEmpty()) {
             return;
         }
-        List<ResourceScope> rooms =
-                ledger.rooms(want.shape.constraints().bundle()).toList();
-        // Tasks end soon, or are at least asked to. Only if no room can be cleared of them do we wait for anything
+        List<ResourceScope> scopes =
+                ledger.scopes(demand.shape.constraints().bundle()).toList();
+        // Tasks end soon, or are at least asked to. Only if no scope can be cleared of them do we wait for anything
         // else.
         for (boolean anyOccupant : List.of(false, true)) {
-            for (ResourceScope room : rooms) {
-                boolean eligible = room.node.isOpen() && room.couldHold(want.shape);
+            for (ResourceScope scope : scopes) {
+                boolean eligible = scope.node.isOpen() && scope.couldHold(demand.shape);
                 while (eligible
-                        && want.claims.size() < Math.min(want.unmet(), MOST_CLAIMS_A_REQUEST)
-                        && (!anyOccupant || isStarved(want))) {
-                    eligible = claim(want, room, amounts, anyOccupant, isStarved(want));
+                        && demand.claims.size() < Math.min(demand.unmet(), MOST_CLAIMS_A_REQUEST)
+                        && (!anyOccupant || isStarved(demand))) {
+                    eligible = claim(demand, scope, amounts, anyOccupant, isStarved(demand));
                 }
             }
         }
     }
 
     /** Spares a search of every node for a lease that {@link #isFair} would let move, when no job has one. */
-    private boolean isBelowItsShare(LeaseDemand want) {
-        Map<String, Double> taken = new HashMap<>(want.job.used);
-        LedgerJob.add(taken, want.shape.resources(), 1 + want.claims.size());
+    private boolean isBelowItsShare(LeaseDemand demand) {
+        Map<String, Double> taken = new HashMap<>(demand.job.used);
+        LedgerJob.add(taken, demand.shape.resources(), 1 + demand.claims.size());
         double share = ledger.members.shareOf(taken);
         return ledger.jobs.all().stream()
-                .filter(job -> !job.equals(want.job))
-                .flatMap(job -> job.wants.values().stream())
+                .filter(job -> !job.equals(demand.job))
+                .flatMap(job -> job.demands.values().stream())
                 .filter(other -> !other.leases.isEmpty())
                 .anyMatch(other -> {
                     Map<String, Double> left = new HashMap<>(other.job.used);
@@ -213,44 +212,44 @@ final class LeaseRevocation {
         }
         for (boolean anyOccupant : List.of(false, true)) {
             Map<Integer, BundlePlacer.Spot<LedgerNode>> layout = group.layout(ledger.members::couldHold, node -> {
-                FreeResources cleared = unclaimed(group, node.room, true);
-                yielding(group, node.room, anyOccupant, true).forEach(occupant -> occupant.vacate(cleared));
+                FreeResources cleared = unclaimed(group, node.scope, true);
+                yielding(group, node.scope, anyOccupant, true).forEach(occupant -> occupant.vacate(cleared));
                 return cleared;
             });
             if (layout != null) {
                 Map<LedgerNode, Amounts> sums = new LinkedHashMap<>();
                 layout.forEach(
                         (index, spot) -> sums.merge(spot.node(), spec.bundles().get(index), Amounts::plus));
-                sums.forEach((node, sum) -> claim(group, node.room, sum, anyOccupant, true));
+                sums.forEach((node, sum) -> claim(group, node.scope, sum, anyOccupant, true));
                 return;
             }
         }
     }
 
-    private List<Claim> binding(Request request, ResourceScope room, boolean starved) {
-        return room.claims.stream()
+    private List<Claim> binding(Request request, ResourceScope scope, boolean starved) {
+        return scope.claims.stream()
                 .filter(claim -> !givesWay(claim, request, starved))
                 .toList();
     }
 
-    /** Returns what the room will have once its claims are met. */
-    private FreeResources unclaimed(Request request, ResourceScope room, boolean starved) {
-        FreeResources left = request instanceof Group ? room.tally.firm() : room.tally.copy();
-        for (Claim claim : binding(request, room, starved)) {
+    /** Returns what the scope will have once its claims are met. */
+    private FreeResources unclaimed(Request request, ResourceScope scope, boolean starved) {
+        FreeResources left = request instanceof Group ? scope.free.firm() : scope.free.copy();
+        for (Claim claim : binding(request, scope, starved)) {
             claim.vacate(left);
             left.take(claim.amounts, List.of());
         }
         return left;
     }
 
-    private boolean claim(Request request, ResourceScope room, Amounts amounts, boolean anyOccupant, boolean starved) {
-        Predicate<FreeResources> enough = tally ->
-                request instanceof LeaseDemand want ? tally.seenBy(want.shape).fits(amounts) : tally.covers(amounts);
-        FreeResources cleared = unclaimed(request, room, starved);
+    private boolean claim(Request request, ResourceScope scope, Amounts amounts, boolean anyOccupant, boolean starved) {
+        Predicate<FreeResources> enough = free ->
+                request instanceof LeaseDemand demand ? free.seenBy(demand.shape).fits(amounts) : free.covers(amounts);
+        FreeResources cleared = unclaimed(request, scope, starved);
         List<Occupant> awaited = new ArrayList<>();
         Map<LedgerJob, Map<String, Double>> uses = new HashMap<>();
         for (Iterator<Occupant> each =
-                        yielding(request, room, anyOccupant, starved).iterator();
+                        yielding(request, scope, anyOccupant, starved).iterator();
                 !enough.test(cleared) && each.hasNext(); ) {
             Occupant occupant = each.next();
             boolean helps = amounts.units().keySet().stream()
@@ -264,28 +263,28 @@ final class LeaseRevocation {
         if (!enough.test(cleared) || (awaited.isEmpty() && request instanceof LeaseDemand)) {
             return false;
         }
-        room.claims.stream()
+        scope.claims.stream()
                 .filter(claim -> givesWay(claim, request, starved))
                 .toList()
                 .forEach(claim -> dropAll(claim.request.claims));
         for (Occupant occupant : awaited) {
             if (occupant instanceof GrantedLease lease && lease.isTask()) {
-                ledger.books.recall(lease);
+                ledger.allocations.recall(lease);
             }
             occupant.awaited = true;
             occupant.awaitedAtTurn = request.turn;
         }
-        Claim claim = new Claim(request, room, amounts, awaited, ledger.nowMs + request.patienceMs);
+        Claim claim = new Claim(request, scope, amounts, awaited, ledger.nowMs + request.patienceMs);
         open.add(claim);
-        room.claims.add(claim);
+        scope.claims.add(claim);
         request.claims.add(claim);
         return true;
     }
 
     /** Returns the occupants that the request may wait for: running tasks first, and the youngest first. */
-    private Stream<Occupant> yielding(Request request, ResourceScope room, boolean anyOccupant, boolean starved) {
-        List<Claim> binding = binding(request, room, starved);
-        return room.occupants.reversed().stream()
+    private Stream<Occupant> yielding(Request request, ResourceScope scope, boolean anyOccupant, boolean starved) {
+        List<Claim> binding = binding(request, scope, starved);
+        return scope.occupants.reversed().stream()
                 .filter(occupant -> !occupant.isLent() && (anyOccupant || occupant.isTask()))
                 .filter(occupant -> !occupant.awaited
                         || (starved
@@ -293,7 +292,7 @@ final class LeaseRevocation {
                                 && binding.stream().noneMatch(claim -> claim.awaited.contains(occupant))))
                 .filter(occupant -> outranks(
                         request,
-                        occupant instanceof GrantedLease lease ? lease.want : ((Reservation) occupant).group,
+                        occupant instanceof GrantedLease lease ? lease.demand : ((Reservation) occupant).group,
                         starved))
                 .sorted(Comparator.comparing(occupant -> !occupant.isTask()));
     }
@@ -316,7 +315,7 @@ final class LeaseRevocation {
     private boolean isFair(
             Request request, Amounts amounts, GrantedLease lease, Map<LedgerJob, Map<String, Double>> uses) {
         LedgerJob taker = requireNonNull(request.payer());
-        LedgerJob holder = lease.want.job;
+        LedgerJob holder = lease.demand.job;
         if (taker.equals(holder)) {
             return true;
         }
@@ -325,7 +324,7 @@ final class LeaseRevocation {
         Map<String, Double> left = new HashMap<>(uses.getOrDefault(holder, holder.used));
         LedgerJob.add(left, lease.amounts, -1);
         boolean fair =
-                lease.room.bundle == null && ledger.members.shareOf(left) + SLACK >= ledger.members.shareOf(taken);
+                lease.scope.bundle == null && ledger.members.shareOf(left) + SLACK >= ledger.members.shareOf(taken);
         if (fair) {
             uses.put(holder, left);
         }

@@ -21,7 +21,7 @@ final class Ledger {
 
     final Endpoint endpoint;
     final LedgerNodes members = new LedgerNodes();
-    final Allocations books;
+    final Allocations allocations;
     final LeaseGranter grants;
     final LeaseRevocation claims;
     final Feasibility feasibility;
@@ -29,7 +29,7 @@ final class Ledger {
     final BrokenGroups brokenGroups;
     final NestingDeadlock crowding;
     final LedgerJobs jobs;
-    final UnknownNodes doubts;
+    final UnknownNodes unknownNodes;
     final Drains drains;
     final AutoscalerLink scaling;
     final EventLog events;
@@ -47,7 +47,7 @@ final class Ledger {
         this.self = self;
         this.outlook = outlook;
         endpoint = new Endpoint(self, network);
-        books = new Allocations(this);
+        allocations = new Allocations(this);
         grants = new LeaseGranter(this);
         claims = new LeaseRevocation(this);
         feasibility = new Feasibility(this);
@@ -55,7 +55,7 @@ final class Ledger {
         brokenGroups = new BrokenGroups(this);
         crowding = new NestingDeadlock(this);
         jobs = new LedgerJobs(this);
-        doubts = new UnknownNodes(this);
+        unknownNodes = new UnknownNodes(this);
         drains = new Drains(this);
         scaling = new AutoscalerLink(this);
         events = new EventLog(this);
@@ -70,11 +70,11 @@ final class Ledger {
         return outlook.timeAtZeroMs() + nowMs;
     }
 
-    /** Returns the rooms that work may be put in: those of the given bundle, or without one the nodes' own. */
-    Stream<ResourceScope> rooms(@Nullable BundleId bundle) {
+    /** Returns the scopes that work may be put in: those of the given bundle, or without one the nodes' own. */
+    Stream<ResourceScope> scopes(@Nullable BundleId bundle) {
         return bundle == null
-                ? members.reported.values().stream().map(node -> node.room)
-                : groups.roomsFor(bundle).stream();
+                ? members.reported.values().stream().map(node -> node.scope)
+                : groups.scopesFor(bundle).stream();
     }
 
     /** Returns all that keeps a node from being idle. */

@@ -21,13 +21,17 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The Ledger core for one epoch: what it does with cluster events and with word from nodes, jobs and records. */
+/**
+ * Owns the cluster's leases, placement groups and unmet demand for one epoch. Each node has the last word on its own
+ * resources, and nothing is taken not to exist until every member has reported. It stores nothing: after a head change,
+ * nodes, jobs and records declare their state again to the ledger of the next epoch.
+ */
 public final class LedgerCore implements LedgerRole {
     private final Ledger ledger;
     private final Endpoint endpoint;
     private final LedgerNodes members;
     private final LedgerJobs jobs;
-    private boolean pictureWasWhole;
+    private boolean allHadReported;
 
     public LedgerCore(LedgerId self, ScalingOutlook outlook, Consumer<Frame> network) {
         ledger = new Ledger(self, outlook, network);
@@ -46,10 +50,10 @@ public final class LedgerCore implements LedgerRole {
 
     @Override
     public void memberUp(NodeId node, long nowMs) {
-        ledger.doubts.clear(node);
+        ledger.unknownNodes.clear(node);
         if (!members.contains(node) && !endpoint.isGone(node)) {
             members.awaited.add(node);
-            pictureWasWhole = false;
+            allHadReported = false;
             endpoint.send(node, new ToNode.Hello());
         }
     }
@@ -62,16 +66,16 @@ public final class LedgerCore implements LedgerRole {
             return;
         }
         endpoint.forget(node);
-        ledger.doubts.clear(node);
+        ledger.unknownNodes.clear(node);
         members.awaited.remove(node);
         members.unreachable.remove(node);
-        LedgerNode book = members.reported.get(node);
-        if (book != null) {
-            List.copyOf(book.leases.values()).forEach(ledger.books::remove);
-            List.copyOf(book.bundles.values()).forEach(ledger.groups::gone);
-            ledger.claims.dropAll(book.room.claims);
-            members.remove(book);
-            ledger.drains.removed(book);
+        LedgerNode ledgerNode = members.reported.get(node);
+        if (ledgerNode != null) {
+            List.copyOf(ledgerNode.leases.values()).forEach(ledger.allocations::remove);
+            List.copyOf(ledgerNode.bundles.values()).forEach(ledger.groups::gone);
+            ledger.claims.dropAll(ledgerNode.scope.claims);
+            members.remove(ledgerNode);
+            ledger.drains.removed(ledgerNode);
         }
         jobs.nodeRemoved(node);
         ledger.grants.reconsider();
@@ -85,9 +89,9 @@ public final class LedgerCore implements LedgerRole {
         } else if (!endpoint.isGone(node)) {
             members.unreachable.add(node);
         }
-        LedgerNode book = members.reported.get(node);
-        if (book != null) {
-            book.reachable = reachable;
+        LedgerNode ledgerNode = members.reported.get(node);
+        if (ledgerNode != null) {
+            ledgerNode.reachable = reachable;
             ledger.drains.changed();
         }
     }
@@ -112,7 +116,7 @@ public final class LedgerCore implements LedgerRole {
         }
         for (Message message : endpoint.receive(frame, nowMs)) {
             switch (message) {
-                case ScalingDecision advice -> ledger.scaling.advised(advice);
+                case ScalingDecision decision -> ledger.scaling.applyDecision(decision);
                 case ToLedger.Killed killed -> ledger.drains.killed(killed, frame.from() instanceof NodeId);
                 case ToLedger.Inquire inquire -> ledger.inquiries.inquire(frame.from(), inquire);
                 case ToLedger.Surveyed surveyed -> ledger.inquiries.surveyed(frame.from(), surveyed);
@@ -130,7 +134,7 @@ public final class LedgerCore implements LedgerRole {
             case ToLedger.Archived archived -> ledger.archive.saved(archived.job());
             case ToLedger.Recalled recalled -> ledger.archive.recalled(recalled);
             case ToLedger.Host host -> jobs.host(host.hosting());
-            case ToLedger.WantGroup want -> ledger.groups.declared(want.spec());
+            case ToLedger.WantGroup demand -> ledger.groups.declared(demand.spec());
             case ToLedger.DropGroup drop -> ledger.groups.dropped(drop);
             default -> throw new IllegalArgumentException("a record cannot tell the ledger " + message);
         }
@@ -142,9 +146,9 @@ public final class LedgerCore implements LedgerRole {
             admit(report);
         } else if (node != null) {
             switch (message) {
-                case ToLedger.LeaseEnded ended -> ifKnown(node.leases.get(ended.lease()), ledger.books::remove);
+                case ToLedger.LeaseEnded ended -> ifKnown(node.leases.get(ended.lease()), ledger.allocations::remove);
                 case ToLedger.Lent lent ->
-                    ifKnown(node.leases.get(lent.lease()), lease -> ledger.books.lend(lease, lent.lent()));
+                    ifKnown(node.leases.get(lent.lease()), lease -> ledger.allocations.lend(lease, lent.lent()));
                 case ToLedger.BundleHeld held -> ifKnown(node.bundles.get(held.bundle()), ledger.groups::held);
                 case ToLedger.BundleEnded ended -> ifKnown(node.bundles.get(ended.bundle()), ledger.groups::gone);
                 case ToLedger.DrainIs news -> ledger.drains.reported(node, news);
@@ -192,12 +196,12 @@ public final class LedgerCore implements LedgerRole {
         }
         report.bundles().forEach(bundle -> ledger.groups.reported(node, bundle));
         for (ToLedger.HeldLease held : report.leases()) {
-            ResourceScope room =
-                    held.bundle() == null ? node.room : requireNonNull(node.bundles.get(held.bundle())).inside;
-            GrantedLease lease = new GrantedLease(held.id(), jobs.of(held.job()).want(held.shape()), room, held.gpus());
-            ledger.books.add(lease);
-            ledger.books.lend(lease, held.lent());
-            ledger.groups.wantedBy(lease.want);
+            ResourceScope scope =
+                    held.bundle() == null ? node.scope : requireNonNull(node.bundles.get(held.bundle())).inside;
+            GrantedLease lease = new GrantedLease(held.id(), jobs.of(held.job()).demand(held.shape()), scope, held.gpus());
+            ledger.allocations.add(lease);
+            ledger.allocations.lend(lease, held.lent());
+            ledger.groups.wantedBy(lease.demand);
         }
         ledger.grants.reconsider();
         ledger.scaling.reported(node, report.isFirst());
@@ -212,13 +216,13 @@ public final class LedgerCore implements LedgerRole {
         switch (message) {
             case ToLedger.Register register -> jobs.register(job, register);
             case ToLedger.Demand demand -> ledger.grants.demand(job, demand);
-            case ToLedger.WantGroup want -> ledger.groups.declared(want.spec());
+            case ToLedger.WantGroup demand -> ledger.groups.declared(demand.spec());
             case ToLedger.DropGroup drop -> ledger.groups.dropped(drop);
             case ToLedger.DropUnrecorded drop -> ledger.groups.droppedUnrecorded(drop.group());
             case ToLedger.AwaitGroup await -> ledger.groups.awaitedBy(id, await.group());
             case ToLedger.Uses uses
             when endpoint.isGone(uses.node()) -> endpoint.send(id, ledger.drains.newsOf(uses.node()));
-            case ToLedger.Uses uses -> ledger.doubts.suspect(uses.node());
+            case ToLedger.Uses uses -> ledger.unknownNodes.suspect(uses.node());
             case ToLedger.Floor floor -> {
                 job.floor = floor.bundles();
                 ledger.scaling.changed();
@@ -232,7 +236,7 @@ public final class LedgerCore implements LedgerRole {
     @Override
     public void tick(long nowMs) {
         ledger.nowMs = nowMs;
-        ledger.doubts.expired().forEach(node -> memberRemoved(node, nowMs));
+        ledger.unknownNodes.expired().forEach(node -> memberRemoved(node, nowMs));
         jobs.tick();
         ledger.groups.tick();
         ledger.feasibility.tick();
@@ -245,8 +249,8 @@ public final class LedgerCore implements LedgerRole {
     @Override
     public void flush(long nowMs) {
         ledger.nowMs = nowMs;
-        if (!pictureWasWhole && members.allHaveReported()) {
-            pictureWasWhole = true;
+        if (!allHadReported && members.allHaveReported()) {
+            allHadReported = true;
             ledger.groups.allHaveReported();
         }
         ledger.grants.flush();
@@ -267,7 +271,7 @@ public final class LedgerCore implements LedgerRole {
                 || ledger.brokenGroups.busy()
                 || ledger.inquiries.busy()
                 || ledger.archive.busy()
-                || ledger.doubts.busy()
+                || ledger.unknownNodes.busy()
                 || ledger.scaling.isDue();
     }
 }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** What the ledger knows of one job. */
 final class LedgerJob {
     final JobId id;
-    final Map<Shape, LeaseDemand> wants = new LinkedHashMap<>();
+    final Map<Shape, LeaseDemand> demands = new LinkedHashMap<>();
     final Set<Group> groups = new LinkedHashSet<>();
 
     /** The records that want to hear of its end. */
@@ -52,8 +52,8 @@ final class LedgerJob {
         this.id = id;
     }
 
-    LeaseDemand want(Shape shape) {
-        return wants.computeIfAbsent(shape, _ -> new LeaseDemand(this, shape));
+    LeaseDemand demand(Shape shape) {
+        return demands.computeIfAbsent(shape, _ -> new LeaseDemand(this, shape));
     }
 
     boolean isAttached() {

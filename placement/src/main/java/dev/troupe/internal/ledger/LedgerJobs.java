@@ -25,7 +25,7 @@ final class LedgerJobs {
     /** How long a driver has to attach again after its node or the ledger was lost. */
     static final long REATTACH_MS = 45_000;
 
-    /** How long a record's wish for a job outlives its last repetition. */
+    /** How long a record's request for a job outlives its last repetition. */
     static final long WISH_MS = 5000;
 
     private static final int ENDED_REMEMBERED = 10_000;
@@ -69,7 +69,7 @@ final class LedgerJobs {
         return requireNonNull(ended.get(id));
     }
 
-    /** Returns a job's book. One that is not heard of yet is not dead: its driver gets time to register. */
+    /** Returns a job's entry. One that is not heard of yet is not dead: its driver gets time to register. */
     LedgerJob of(JobId id) {
         LedgerJob job = table.get(id);
         if (job == null) {

@@ -26,7 +26,7 @@ final class LedgerNode {
     private static final int LEAST_ISOLATED_LIMIT = 16;
 
     final NodeSpec spec;
-    final ResourceScope room;
+    final ResourceScope scope;
     final Map<LeaseId, GrantedLease> leases = new LinkedHashMap<>();
     final Map<BundleId, Reservation> bundles = new LinkedHashMap<>();
     boolean reachable = true;
@@ -49,10 +49,10 @@ final class LedgerNode {
     private int running;
     private int runningIsolated;
 
-    @SuppressWarnings("NullAway") // The room only keeps the reference.
+    @SuppressWarnings("NullAway") // The scope only keeps the reference.
     LedgerNode(NodeSpec spec) {
         this.spec = spec;
-        room = new ResourceScope(this, null, new FreeResources(spec.total()));
+        scope = new ResourceScope(this, null, new FreeResources(spec.total()));
     }
 
     /** Returns whether anything new may be placed here. */
@@ -62,7 +62,7 @@ final class LedgerNode {
 
     /** A drain without a deadline waits for the node's work, so what can run nowhere else must still get in. */
     boolean isOpenTo(Constraints constraints) {
-        return isOpen() || (reachable && drain != null && drain.stillTakes(constraints) && !room.occupants.isEmpty());
+        return isOpen() || (reachable && drain != null && drain.stillTakes(constraints) && !scope.occupants.isEmpty());
     }
 
     /** Returns whether the node's limits on threads and JVMs allow another lease. */

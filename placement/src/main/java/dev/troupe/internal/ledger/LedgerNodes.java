@@ -32,7 +32,7 @@ final class LedgerNodes {
         return reported.containsKey(node) || awaited.contains(node);
     }
 
-    /** Returns whether the picture is whole, so that something missing from it can be taken not to exist. */
+    /** Returns whether every member has reported, so that something missing from it can be taken not to exist. */
     boolean allHaveReported() {
         return awaited.isEmpty() && !reported.isEmpty();
     }
@@ -60,7 +60,7 @@ final class LedgerNodes {
     /** Returns, lazily, the open nodes that could hold the amounts if they were empty. */
     Iterable<LedgerNode> couldHold(Amounts amounts) {
         return () -> reported.values().stream()
-                .filter(node -> node.isOpen() && node.room.empty.fits(amounts))
+                .filter(node -> node.isOpen() && node.scope.empty.fits(amounts))
                 .iterator();
     }
 

@@ -27,7 +27,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Answers questions about the cluster, from the ledger's own books or by asking every job and node. */
+/** Answers questions about the cluster, from the ledger's own state or by asking every job and node. */
 final class LedgerQueries {
     /** How long an answer waits for those who have not spoken. */
     static final long PATIENCE_MS = 5000;
@@ -101,7 +101,7 @@ final class LedgerQueries {
         Inquiry inquiry = new Inquiry(
                 asker, question, Long.MAX_VALUE, new LinkedHashMap<>(Map.of(remove.node(), "")), new ArrayList<>());
         open.put(ticket, inquiry);
-        ledger.doubts.suspect(remove.node());
+        ledger.unknownNodes.suspect(remove.node());
         LedgerNode node = ledger.members.reported.get(remove.node());
         if (node != null) {
             order(node, remove);
@@ -183,8 +183,8 @@ final class LedgerQueries {
                 inquiry.asker instanceof JobId ? new QueryResult.Status(nodes(), List.of()) : status();
             case Query.Where where ->
                 new QueryResult.Status(
-                        ledger.groups.roomsFor(where.bundle()).stream()
-                                .map(room -> statusOf(room.node))
+                        ledger.groups.scopesFor(where.bundle()).stream()
+                                .map(scope -> statusOf(scope.node))
                                 .toList(),
                         List.of());
             case Query.Groups _ -> groups();
@@ -225,11 +225,11 @@ final class LedgerQueries {
     }
 
     private QueryResult shortage(JobId job, Shape shape) {
-        LeaseDemand want =
-                ledger.jobs.hasEnded(job) ? null : ledger.jobs.of(job).wants.get(shape);
-        return want == null
+        LeaseDemand demand =
+                ledger.jobs.hasEnded(job) ? null : ledger.jobs.of(job).demands.get(shape);
+        return demand == null
                 ? new QueryResult.Unknown(List.of())
-                : new QueryResult.Explained("it", new Shortages(ledger).of(want));
+                : new QueryResult.Explained("it", new Shortages(ledger).of(demand));
     }
 
     /** Explains what only the ledger knows of: a node, a group, or a detached actor that has no job yet. */
@@ -253,7 +253,7 @@ final class LedgerQueries {
                             || subject.equals(hosting.actor().toString()))) {
                 return new QueryResult.Explained(
                         "actor " + hosting.name(),
-                        shortages.of(job.want(hosting.options().shape())));
+                        shortages.of(job.demand(hosting.options().shape())));
             }
         }
         return null;
@@ -273,13 +273,13 @@ final class LedgerQueries {
                 ledger.grants.unmet().stream()
                         .limit(MOST_PENDING_ROWS)
                         .map(request -> switch (request) {
-                            case LeaseDemand want ->
+                            case LeaseDemand demand ->
                                 new QueryResult.Pending(
-                                        want.job.id,
-                                        want.shape.actor() ? "actor" : "task",
-                                        want.unmet(),
-                                        want.shape.resources(),
-                                        shortages.of(want));
+                                        demand.job.id,
+                                        demand.shape.actor() ? "actor" : "task",
+                                        demand.unmet(),
+                                        demand.shape.resources(),
+                                        shortages.of(demand));
                             case Group group ->
                                 new QueryResult.Pending(
                                         requireNonNull(group.spec).owner(),
@@ -305,8 +305,8 @@ final class LedgerQueries {
                 node.spec,
                 node.reachable,
                 node.drain != null,
-                node.room.tally.available(),
-                node.room.tally.lentCpus(),
+                node.scope.free.available(),
+                node.scope.free.lentCpus(),
                 ledger.obligationsOf(node).toList());
     }
 
@@ -316,7 +316,7 @@ final class LedgerQueries {
                 .mapToObj(group.bundles::get)
                 .map(bundle -> bundle == null || bundle.state != Reservation.State.COMMITTED
                         ? ""
-                        : bundle.room.node.spec.name())
+                        : bundle.scope.node.spec.name())
                 .toList();
         return new QueryResult.GroupRow(
                 spec, group.isReady() ? "ready" : group.wasWhole ? "repairing" : "pending", nodes);

@@ -8,7 +8,7 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * The recent course of supply and demand. It needs no timer: nothing changes between two inputs, so a sample that is
+ * The recent history of supply and demand. It needs no timer: nothing changes between two inputs, so a sample that is
  * taken just before one has held since the last.
  */
 final class LoadSamples {
@@ -56,15 +56,15 @@ final class LoadSamples {
         long free = 0;
         for (LedgerNode node : ledger.members.reported.values()) {
             total += node.spec.total().get(Amounts.CPU);
-            free += Math.max(0, node.room.tally.cpus());
+            free += Math.max(0, node.scope.free.cpus());
         }
         long wanted = 0;
         for (Request request : ledger.grants.unmet()) {
             wanted += switch (request) {
                 // What runs inside a bundle has been counted with the bundle.
-                case LeaseDemand want ->
-                    want.shape.group() == null
-                            ? want.unmet() * want.shape.resources().get(Amounts.CPU)
+                case LeaseDemand demand ->
+                    demand.shape.group() == null
+                            ? demand.unmet() * demand.shape.resources().get(Amounts.CPU)
                             : 0;
                 case Group group ->
                     group.spec == null

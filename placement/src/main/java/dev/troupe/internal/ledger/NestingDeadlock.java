@@ -29,27 +29,27 @@ final class NestingDeadlock {
                 .filter(LedgerNode::isCrowded)
                 .map(NestingDeadlock::largestHolder)
                 .distinct()
-                .flatMap(job -> job.wants.values().stream())
+                .flatMap(job -> job.demands.values().stream())
                 .filter(this::isShutOut)
-                .forEach(want -> ledger.endpoint.send(want.job.id, new ToJob.Crowded(want.shape)));
+                .forEach(demand -> ledger.endpoint.send(demand.job.id, new ToJob.Crowded(demand.shape)));
     }
 
     private static LedgerJob largestHolder(LedgerNode node) {
         Map<LedgerJob, Integer> counts = new LinkedHashMap<>();
         node.leases.values().stream()
                 .filter(GrantedLease::isTask)
-                .forEach(lease -> counts.merge(lease.want.job, 1, Integer::sum));
+                .forEach(lease -> counts.merge(lease.demand.job, 1, Integer::sum));
         return Collections.max(counts.entrySet(), Map.Entry.comparingByValue()).getKey();
     }
 
-    private boolean isShutOut(LeaseDemand want) {
-        if (want.unmet() == 0) {
+    private boolean isShutOut(LeaseDemand demand) {
+        if (demand.unmet() == 0) {
             return false;
         }
-        List<ResourceScope> rooms = ledger.rooms(want.shape.constraints().bundle())
-                .filter(room -> room.node.drain == null && room.couldHold(want.shape))
+        List<ResourceScope> scopes = ledger.scopes(demand.shape.constraints().bundle())
+                .filter(scope -> scope.node.drain == null && scope.couldHold(demand.shape))
                 .toList();
-        return !rooms.isEmpty()
-                && rooms.stream().allMatch(room -> room.node.isCrowded() && !room.node.admits(want.shape, want.depth));
+        return !scopes.isEmpty()
+                && scopes.stream().allMatch(scope -> scope.node.isCrowded() && !scope.node.admits(demand.shape, demand.depth));
     }
 }

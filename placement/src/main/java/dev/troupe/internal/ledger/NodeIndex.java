@@ -27,7 +27,7 @@ final class NodeIndex {
         Map<String, Key> filed = new HashMap<>();
         Stream.concat(Stream.of(Amounts.CPU), node.spec.total().units().keySet().stream())
                 .forEach(resource -> {
-                    Key key = new Key(node.room.tally.get(resource), node.room.occupants.size(), node);
+                    Key key = new Key(node.scope.free.get(resource), node.scope.occupants.size(), node);
                     filed.put(resource, key);
                     byResource
                             .computeIfAbsent(resource, _ -> new TreeSet<>(ROOMIEST_FIRST))

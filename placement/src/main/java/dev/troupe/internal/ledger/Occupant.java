@@ -4,9 +4,9 @@ import dev.troupe.internal.wire.Amounts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A lease or a bundle: something that takes resources from a room. */
+/** A lease or a bundle: something that takes resources from a scope. */
 abstract sealed class Occupant permits GrantedLease, Reservation {
-    final ResourceScope room;
+    final ResourceScope scope;
     final Amounts amounts;
     final List<Integer> gpus;
 
@@ -19,8 +19,8 @@ abstract sealed class Occupant permits GrantedLease, Reservation {
 
     boolean gone;
 
-    Occupant(ResourceScope room, Amounts amounts, List<Integer> gpus) {
-        this.room = room;
+    Occupant(ResourceScope scope, Amounts amounts, List<Integer> gpus) {
+        this.scope = scope;
         this.amounts = amounts;
         this.gpus = gpus;
     }
@@ -35,12 +35,12 @@ abstract sealed class Occupant permits GrantedLease, Reservation {
         return isTask() && !isLent();
     }
 
-    /** Adds what it has to a tally, as if it had gone. */
-    final void vacate(FreeResources tally) {
-        tally.giveBack(amounts, gpus);
-        tally.keep(isTask() ? Amounts.NONE : amounts, -1);
+    /** Adds what it has to the free resources, as if it had gone. */
+    final void vacate(FreeResources free) {
+        free.giveBack(amounts, gpus);
+        free.keep(isTask() ? Amounts.NONE : amounts, -1);
     }
 
-    /** Returns whether its CPUs are in its room's tally already. */
+    /** Returns whether its CPUs are free in its scope already. */
     abstract boolean isLent();
 }

@@ -10,7 +10,6 @@ abstract sealed class Request permits LeaseDemand, Group {
     final List<LeaseRevocation.Claim> claims = new ArrayList<>();
     int priority;
 
-    /** How deeply nested its work is. */
     int depth;
 
     /** When it began to wait, or was last served. */

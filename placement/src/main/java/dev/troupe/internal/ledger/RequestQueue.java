@@ -14,8 +14,8 @@ final class RequestQueue {
     record Place(Request request, int priority, int depth, long turn, long cpus) {
         static Place of(Request request) {
             // Groups, and work inside a bundle, do not go by the CPUs that a node has free.
-            long cpus = request instanceof LeaseDemand want && want.shape.group() == null
-                    ? want.shape.resources().get(Amounts.CPU)
+            long cpus = request instanceof LeaseDemand demand && demand.shape.group() == null
+                    ? demand.shape.resources().get(Amounts.CPU)
                     : 0;
             return new Place(request, request.priority, request.depth, request.turn, cpus);
         }

@@ -29,7 +29,7 @@ final class Reservation extends Occupant {
     LedgerJob payer;
 
     Reservation(BundleId id, Group group, LedgerNode node, Amounts amounts, List<Integer> gpus) {
-        super(node.room, amounts, gpus);
+        super(node.scope, amounts, gpus);
         this.id = id;
         this.group = group;
         inside = new ResourceScope(node, id, new FreeResources(amounts, gpus));

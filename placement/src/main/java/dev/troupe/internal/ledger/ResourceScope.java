@@ -8,11 +8,11 @@ import java.util.List;
 import java.util.SequencedSet;
 import org.jspecify.annotations.Nullable;
 
-/** Resources that leases are taken from: a node's own, or a bundle's. A loan stays in its room. */
+/** Resources that leases are taken from: a node's own, or a bundle's. A loan stays in its scope. */
 final class ResourceScope {
     final LedgerNode node;
     final @Nullable BundleId bundle;
-    final FreeResources tally;
+    final FreeResources free;
     final FreeResources empty;
     final SequencedSet<Occupant> occupants = new LinkedHashSet<>();
 
@@ -23,15 +23,15 @@ final class ResourceScope {
         this.node = node;
         this.bundle = bundle;
         this.empty = empty;
-        tally = empty.copy();
+        free = empty.copy();
     }
 
     /** Returns what a request may take, which leaves alone what others have claimed before it. Do not change it. */
     FreeResources openTo(Request request) {
         if (claims.isEmpty() || claims.getFirst().request.equals(request)) {
-            return tally;
+            return free;
         }
-        FreeResources open = tally.copy();
+        FreeResources open = free.copy();
         claims.stream()
                 .takeWhile(claim -> !claim.request.equals(request))
                 .filter(claim -> !claim.request.yieldsTo(request))
@@ -39,7 +39,7 @@ final class ResourceScope {
         return open;
     }
 
-    /** Returns whether the shape would fit if the room were empty. */
+    /** Returns whether the shape would fit if the scope were empty. */
     boolean couldHold(Shape shape) {
         if (!empty.fits(shape.resources()) || !shape.constraints().allow(node.spec)) {
             return false;

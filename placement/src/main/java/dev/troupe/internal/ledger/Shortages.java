@@ -35,39 +35,39 @@ final class Shortages {
             return new WaitReason.Impossible(request.unfit);
         }
         return switch (request) {
-            case LeaseDemand want -> ofWant(want);
+            case LeaseDemand demand -> ofDemand(demand);
             case Group group -> ofGroup(group);
         };
     }
 
-    private WaitReason ofWant(LeaseDemand want) {
-        BundleId bundle = want.shape.constraints().bundle();
-        List<ResourceScope> rooms =
-                ledger.rooms(bundle).filter(room -> room.couldHold(want.shape)).toList();
+    private WaitReason ofDemand(LeaseDemand demand) {
+        BundleId bundle = demand.shape.constraints().bundle();
+        List<ResourceScope> scopes =
+                ledger.scopes(bundle).filter(scope -> scope.couldHold(demand.shape)).toList();
         Group group = bundle == null ? null : ledger.groups.find(bundle.group());
-        if (group != null && rooms.isEmpty()) {
+        if (group != null && scopes.isEmpty()) {
             return new WaitReason.Awaits("group " + group.address, of(group));
         }
-        Amounts wanted = want.shape.resources();
-        WaitReason shortage = want.unmet() == 0
+        Amounts wanted = demand.shape.resources();
+        WaitReason shortage = demand.unmet() == 0
                 ? null
                 : shortage(
-                        want,
+                        demand,
                         wanted,
-                        rooms,
-                        room -> room.openTo(want).seenBy(want.shape),
+                        scopes,
+                        scope -> scope.openTo(demand).seenBy(demand.shape),
                         bundle == null ? "node" : "bundle",
                         "");
         if (shortage != null) {
             return shortage;
         }
-        if (want.unmet() > 0 && rooms.isEmpty() && ledger.outlook.types() != null) {
+        if (demand.unmet() > 0 && scopes.isEmpty() && ledger.outlook.types() != null) {
             return new WaitReason.Delayed(LAUNCH);
         }
-        if (want.unmet() == 0 || rooms.isEmpty() || ledger.grants.choose(want) != null) {
+        if (demand.unmet() == 0 || scopes.isEmpty() || ledger.grants.choose(demand) != null) {
             return new WaitReason.Delayed("a lease that is on its way");
         }
-        boolean closed = rooms.stream().noneMatch(room -> room.node.isOpen());
+        boolean closed = scopes.stream().noneMatch(scope -> scope.node.isOpen());
         return new WaitReason.Delayed(
                 closed
                         ? "a node that is unreachable or draining"
@@ -103,20 +103,20 @@ final class Shortages {
                 ? List.of(sum)
                 : missing.stream().distinct().toList();
         String count = missing.size() == 1 ? "a bundle of " : missing.size() + " bundles of ";
-        Function<ResourceScope, FreeResources> open = room -> room.openTo(group).firm();
+        Function<ResourceScope, FreeResources> open = scope -> scope.openTo(group).firm();
         for (Amounts unit : units) {
-            List<ResourceScope> rooms =
-                    roomsOf(spec).filter(room -> room.empty.fits(unit)).toList();
-            if (rooms.isEmpty()) {
+            List<ResourceScope> scopes =
+                    scopesOf(spec).filter(scope -> scope.empty.fits(unit)).toList();
+            if (scopes.isEmpty()) {
                 return new WaitReason.Delayed(LAUNCH);
             }
             WaitReason shortage =
-                    rooms.stream().anyMatch(room -> open.apply(room).fits(unit))
+                    scopes.stream().anyMatch(scope -> open.apply(scope).fits(unit))
                             ? null
                             : shortage(
                                     group,
                                     unit,
-                                    rooms,
+                                    scopes,
                                     open,
                                     "node",
                                     units.size() == 1 && unit.equals(missing.getFirst()) ? count : "");
@@ -125,47 +125,47 @@ final class Shortages {
             }
         }
         // Each would fit alone, so it is the resource of which least is left for them all together.
-        List<ResourceScope> rooms = roomsOf(spec)
-                .filter(room -> missing.stream().anyMatch(room.empty::fits))
+        List<ResourceScope> scopes = scopesOf(spec)
+                .filter(scope -> missing.stream().anyMatch(scope.empty::fits))
                 .toList();
         String resource = Collections.min(
                 sum.units().keySet(),
-                Comparator.comparingDouble(name -> rooms.stream()
-                                .mapToDouble(room -> open.apply(room).get(name))
+                Comparator.comparingDouble(name -> scopes.stream()
+                                .mapToDouble(scope -> open.apply(scope).get(name))
                                 .sum()
                         / sum.get(name)));
-        List<ResourceScope> used = rooms.stream()
-                .filter(room -> open.apply(room).get(resource) < room.empty.get(resource))
+        List<ResourceScope> used = scopes.stream()
+                .filter(scope -> open.apply(scope).get(resource) < scope.empty.get(resource))
                 .toList();
         return new WaitReason.Shortfall(
                 missing.size() + " bundles with " + sum.inWords() + " in all",
                 resource,
                 used.size(),
-                rooms.size(),
+                scopes.size(),
                 "node",
                 holders(group, resource, used));
     }
 
-    private Stream<ResourceScope> roomsOf(GroupSpec spec) {
+    private Stream<ResourceScope> scopesOf(GroupSpec spec) {
         Set<Constraints> places = new HashSet<>(spec.places());
-        return ledger.rooms(null)
-                .filter(room -> places.isEmpty() || places.stream().anyMatch(place -> place.allow(room.node.spec)));
+        return ledger.scopes(null)
+                .filter(scope -> places.isEmpty() || places.stream().anyMatch(place -> place.allow(scope.node.spec)));
     }
 
-    /** Names the resource that most of the rooms lack, or returns null if an open one lacks nothing. */
+    /** Names the resource that most of the scopes lack, or returns null if an open one lacks nothing. */
     private static @Nullable WaitReason shortage(
             Request request,
             Amounts wanted,
-            List<ResourceScope> rooms,
+            List<ResourceScope> scopes,
             Function<ResourceScope, FreeResources> open,
             String place,
             String prefix) {
         Map<String, List<ResourceScope>> lacking = new TreeMap<>();
-        for (ResourceScope room : rooms) {
-            String resource = open.apply(room).shortOf(wanted);
+        for (ResourceScope scope : scopes) {
+            String resource = open.apply(scope).shortOf(wanted);
             if (resource != null) {
-                lacking.computeIfAbsent(resource, _ -> new ArrayList<>()).add(room);
-            } else if (room.node.isOpen()) {
+                lacking.computeIfAbsent(resource, _ -> new ArrayList<>()).add(scope);
+            } else if (scope.node.isOpen()) {
                 return null;
             }
         }
@@ -175,18 +175,18 @@ final class Shortages {
                         prefix + wanted.inWords(),
                         worst.getKey(),
                         worst.getValue().size(),
-                        rooms.size(),
+                        scopes.size(),
                         place,
                         holders(request, worst.getKey(), worst.getValue())))
                 .orElse(null);
     }
 
-    private static List<WaitReason.Holding> holders(Request request, String resource, List<ResourceScope> rooms) {
+    private static List<WaitReason.Holding> holders(Request request, String resource, List<ResourceScope> scopes) {
         Map<String, Long> units = new TreeMap<>();
-        for (ResourceScope room : rooms) {
-            room.occupants.forEach(
+        for (ResourceScope scope : scopes) {
+            scope.occupants.forEach(
                     occupant -> units.merge(occupant.holder(), occupant.amounts.get(resource), Long::sum));
-            room.claims.stream()
+            scope.claims.stream()
                     .filter(claim -> !request.claims.contains(claim))
                     .forEach(claim -> units.merge(
                             "a claim for work that has waited longer", claim.amounts.get(resource), Long::sum));

@@ -18,7 +18,10 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One actor name: who has it and where that actor is. For a detached actor it also keeps the constructor, and restarts it. */
+/**
+ * Owns one actor name: who has it and where that actor is. A name has one holder at a time. For a detached actor it
+ * also keeps the constructor, and restarts it. Its state is journaled, and read back on another head if its own is lost.
+ */
 public final class ActorRecord implements RecordRole<ActorRecord.State> {
     /**
      * What is journaled.

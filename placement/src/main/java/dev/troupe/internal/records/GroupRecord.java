@@ -17,7 +17,10 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One placement group, or one group name: what was asked for, which it declares to every ledger until the group ends. */
+/**
+ * Owns one placement group, or one group name: what was asked for. Its state is journaled, so it outlasts a head
+ * change, and it declares the group to every ledger until the group ends.
+ */
 public final class GroupRecord implements RecordRole<GroupRecord.State> {
     /**
      * What is journaled. Where the bundles are is not, as their nodes report that.

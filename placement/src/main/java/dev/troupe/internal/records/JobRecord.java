@@ -13,7 +13,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** How a job ended, and then its history. It also stops a job that comes back after an earlier ledger has ended it. */
+/**
+ * Owns how a job ended, and then its history. An ended job stays ended: the state is journaled, so it stops a job that
+ * comes back after an earlier ledger has ended it.
+ */
 public final class JobRecord implements RecordRole<JobRecord.State> {
     /**
      * What is journaled.

@@ -32,14 +32,14 @@ class BundlePlacerTest {
 
     private static Map<Integer, BundlePlacer.Spot<Integer>> plan(
             List<Amounts> nodes, List<Amounts> bundles, Strategy strategy, Map<Integer, Integer> surviving) {
-        return BundlePlacer.plan(bundles, strategy, surviving, new BundlePlacer.Rooms<>() {
+        return BundlePlacer.plan(bundles, strategy, surviving, new BundlePlacer.NodePool<>() {
             @Override
             public Iterable<Integer> candidates(Amounts bundle) {
                 return IntStream.range(0, nodes.size()).boxed().toList();
             }
 
             @Override
-            public FreeResources roomOn(Integer node) {
+            public FreeResources freeOn(Integer node) {
                 return new FreeResources(nodes.get(node));
             }
         });

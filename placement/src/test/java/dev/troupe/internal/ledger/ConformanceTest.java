@@ -116,12 +116,12 @@ class ConformanceTest {
                             .toList(),
                     layout);
         }
-        available.forEach((node, room) -> IntStream.range(0, layout.size())
+        available.forEach((node, scope) -> IntStream.range(0, layout.size())
                 .filter(index -> layout.get(index).equals(node) && !surviving.contains(index))
                 .mapToObj(spec.bundles()::get)
                 .reduce(Amounts.NONE, Amounts::plus)
                 .units()
-                .forEach((resource, units) -> assertTrue(units <= room.get(resource), node + " lacks " + resource)));
+                .forEach((resource, units) -> assertTrue(units <= scope.get(resource), node + " lacks " + resource)));
     }
 
     private static GroupSpec specOf(JsonNode example) {
@@ -145,21 +145,21 @@ class ConformanceTest {
         String name = node.required("id").asText();
         Amounts total = amountsOf(node.required("total"));
         Amounts free = amountsOf(node.required("available"));
-        FreeResources tally = new FreeResources(total);
+        FreeResources free = new FreeResources(total);
         List<ToLedger.HeldBundle> bundles = new ArrayList<>();
         surviving.forEach((index, place) -> {
             if (place.equals(name)) {
                 Amounts size = group.bundles().get(index);
                 bundles.add(
-                        new ToLedger.HeldBundle(new BundleId(GROUP, index), size, tally.devicesFor(size), true, false));
-                tally.take(size, bundles.getLast().gpus());
+                        new ToLedger.HeldBundle(new BundleId(GROUP, index), size, free.devicesFor(size), true, false));
+                free.take(size, bundles.getLast().gpus());
             }
         });
-        FreeResources rest = tally.copy();
+        FreeResources rest = free.copy();
         rest.take(free, List.of());
         Shape shape = new Shape(rest.available(), true, JvmProfile.SHARED);
         ToLedger.HeldLease lease = new ToLedger.HeldLease(
-                new LeaseId(1, id.value()), BYSTANDER, shape, null, tally.devicesFor(shape.resources()), false);
+                new LeaseId(1, id.value()), BYSTANDER, shape, null, free.devicesFor(shape.resources()), false);
 
         Endpoint endpoint = new Endpoint(id, network::add);
         endpoint.follow(LEDGER);

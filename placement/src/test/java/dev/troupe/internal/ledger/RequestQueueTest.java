@@ -23,11 +23,11 @@ class RequestQueueTest {
         List<RequestQueue.Place> all = new ArrayList<>();
         for (int turn = 1; turn <= 1000; turn++) {
             Amounts cpus = new Amounts(Map.of(Amounts.CPU, random.nextLong(100)));
-            LeaseDemand want = new LeaseDemand(new LedgerJob(new JobId(1)), new Shape(cpus, false, JvmProfile.SHARED));
-            want.priority = random.nextInt(-1, 2);
-            want.depth = random.nextInt(3);
-            want.turn = turn;
-            all.add(RequestQueue.Place.of(want));
+            LeaseDemand demand = new LeaseDemand(new LedgerJob(new JobId(1)), new Shape(cpus, false, JvmProfile.SHARED));
+            demand.priority = random.nextInt(-1, 2);
+            demand.depth = random.nextInt(3);
+            demand.turn = turn;
+            all.add(RequestQueue.Place.of(demand));
             queue.add(all.getLast());
             if (random.nextInt(3) == 0) {
                 queue.remove(all.remove(random.nextInt(all.size())));

@@ -123,10 +123,10 @@ class RecordsTest {
         ask(OWNER, 1, update(OWNER, 0, null));
         assertEquals(OWNER, ask(OTHER, 1, update(OTHER, 0, null)).owner());
 
-        List<Message> wishes = tell(record, LEDGER, new ToRecord.JobEnded(OWNER, "its node was lost"));
+        List<Message> requests = tell(record, LEDGER, new ToRecord.JobEnded(OWNER, "its node was lost"));
         assertEquals(
                 1,
-                assertInstanceOf(ToLedger.Host.class, wishes.getFirst())
+                assertInstanceOf(ToLedger.Host.class, requests.getFirst())
                         .hosting()
                         .incarnation());
         assertNull(ask(OWNER, 1, update(OWNER, 0, null)).owner());

@@ -59,7 +59,7 @@ final class ExperimentRun {
     private final ExperimentOptions options;
     private final TrialClient line;
     private final ExperimentDirectory directory;
-    private final ExperimentState book;
+    private final ExperimentState state;
     private final ExperimentCore core;
     private final TrialAttempts attempts;
     private final Recipe recipe;
@@ -67,7 +67,7 @@ final class ExperimentRun {
     private final String name;
     private final long beganNanos = System.nanoTime();
 
-    private final BlockingQueue<Chore> inbox = new LinkedBlockingQueue<>();
+    private final BlockingQueue<Action> inbox = new LinkedBlockingQueue<>();
 
     /** Checkpoints are fetched and stored here, so that a large one holds up no other trial. */
     private final ExecutorService disk = Executors.newFixedThreadPool(
@@ -82,8 +82,7 @@ final class ExperimentRun {
 
     private boolean closed;
 
-    /** Something for the experiment's thread to do. */
-    private interface Chore {
+    private interface Action {
         void run() throws IOException;
     }
 
@@ -101,17 +100,17 @@ final class ExperimentRun {
                 : String.valueOf(directory.root().getFileName());
         ExperimentSettings settings =
                 options.settings(directory.journal().header().seed());
-        book = new ExperimentState(settings);
-        directory.journal().replayInto(book);
+        state = new ExperimentState(settings);
+        directory.journal().replayInto(state);
         recipe = Recipes.of(options, settings.limits().iterations());
-        if (book.trials().stream().anyMatch(trial -> trial.iterations() > 0)) {
+        if (state.trials().stream().anyMatch(trial -> trial.iterations() > 0)) {
             Resumption.check(options, recipe, directory).forEach(note -> System.err.println("troupe: " + note));
         }
         long experiment = line.mintId().number();
         number = experiment;
         core = new ExperimentCore(
                 settings,
-                book,
+                state,
                 trial -> new GroupAddress(line.mintId(), null, new TrialId(line.job(), experiment, trial)));
         attempts = new TrialAttempts(
                 options.function, cluster, tasks, directory, disk, event -> inbox.add(() -> finished(event)));
@@ -144,7 +143,7 @@ final class ExperimentRun {
     }
 
     private Results run() throws IOException {
-        directory.mend(book);
+        directory.mend(state);
         directory.journal().follow(recipe);
         line.listen(
                 number,
@@ -170,7 +169,7 @@ final class ExperimentRun {
                 Thread.currentThread().interrupt();
             }
         }
-        return new StoredResults(overview(), book, directory, line.codec());
+        return new StoredResults(overview(), state, directory, line.codec());
     }
 
     private @Nullable Progress showProgress() {
@@ -200,7 +199,7 @@ final class ExperimentRun {
                 line.show(ExperimentSummary.of(number, overview(), false));
             }
             long wakeNanos = Math.min(Math.min(limitNanos, summaryNanos), changed ? showNanos : Long.MAX_VALUE);
-            Chore next = inbox.poll(wakeNanos - now, TimeUnit.NANOSECONDS);
+            Action next = inbox.poll(wakeNanos - now, TimeUnit.NANOSECONDS);
             if (next != null) {
                 changed = true;
                 next.run();
@@ -219,7 +218,7 @@ final class ExperimentRun {
             handle(new ExperimentEvent.Interrupted());
             attempts.cancelAll();
             synchronized (this) {
-                book.trials().forEach(TrialState::undoExploit);
+                state.trials().forEach(TrialState::undoExploit);
             }
             Overview last = StoredResults.settled(overview());
             line.show(ExperimentSummary.of(number, last, true));
@@ -277,7 +276,7 @@ final class ExperimentRun {
 
     /** Runs on the job's threads. */
     private void heard(TrialUpdate news) {
-        Chore handling = () -> handle(new ExperimentEvent.Heard(news, System.currentTimeMillis()));
+        Action handling = () -> handle(new ExperimentEvent.Heard(news, System.currentTimeMillis()));
         if (!(news instanceof TrialUpdate.Reported reported)) {
             inbox.add(handling);
             return;
@@ -301,7 +300,7 @@ final class ExperimentRun {
         line.answer(reported.ticket(), new JobReply.Halt());
     }
 
-    private Chore receive(TrialUpdate.Reported reported, RefId checkpoint, Chore then) {
+    private Action receive(TrialUpdate.Reported reported, RefId checkpoint, Action then) {
         try {
             directory.receive(
                     reported.ticket(), line.fetch(checkpoint), reported.report().folder());
@@ -341,10 +340,10 @@ final class ExperimentRun {
                 perform(each.next());
             }
         } finally {
-            // The core takes its wishes for heard, so a group would stay if the disk's failure swallowed one.
+            // The core assumes that each desired state was sent, so a group would stay if the disk's failure swallowed one.
             each.forEachRemaining(effect -> {
                 if (effect instanceof ExperimentEffect.Steer steer) {
-                    line.steer(steer.wish());
+                    line.steer(steer.desired());
                 }
             });
         }
@@ -359,7 +358,7 @@ final class ExperimentRun {
             case ExperimentEffect.Discard discard -> directory.discard(discard.trial(), discard.checkpoint());
             case ExperimentEffect.Answer answer ->
                 answer(answer.ticket(), answer.goOn() ? new JobReply.Done() : new JobReply.Halt());
-            case ExperimentEffect.Steer steer -> line.steer(steer.wish());
+            case ExperimentEffect.Steer steer -> line.steer(steer.desired());
             case ExperimentEffect.Launch launch -> attempts.launch(launch);
             case ExperimentEffect.Cancel cancel -> {
                 // The core cancels only when the run is over.

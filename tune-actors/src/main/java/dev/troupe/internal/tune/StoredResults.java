@@ -25,10 +25,10 @@ final class StoredResults implements Results {
     private final Path directory;
     private @Nullable TrialResult best;
 
-    StoredResults(Overview overview, ExperimentState book, ExperimentDirectory stored, ValueCodec codec) {
+    StoredResults(Overview overview, ExperimentState state, ExperimentDirectory stored, ValueCodec codec) {
         directory = stored.root();
         String bestId = overview.best().map(Overview.Row::id).orElse(null);
-        for (TrialState trial : book.trials()) {
+        for (TrialState trial : state.trials()) {
             Checkpoint last =
                     trial.checkpoints().isEmpty() ? null : trial.checkpoints().getLast();
             Saved saved = last == null ? null : new Saved(stored.contentOf(trial.id(), last), last.folder(), codec);

@@ -88,7 +88,7 @@ final class TrialAttempts {
         }
         disk.execute(() -> {
             try {
-                Ref<Blob> checkpoint = store(launch.wish().trial().name(), from);
+                Ref<Blob> checkpoint = store(launch.desired().trial().name(), from);
                 submit(launch, checkpoint);
                 checkpoint.release();
             } catch (IOException | RuntimeException e) {
@@ -122,18 +122,18 @@ final class TrialAttempts {
     }
 
     private void submit(Trainable copy, ExperimentEffect.Launch launch, @Nullable Ref<Blob> checkpoint) {
-        DesiredTrialState wish = launch.wish();
-        String trial = wish.trial().name();
+        DesiredTrialState desired = launch.desired();
+        String trial = desired.trial().name();
         Checkpoint from = launch.from();
         TrialTask task = new TrialTask(
                 copy,
-                wish.trial(),
-                wish.tally().attempts(),
+                desired.trial(),
+                desired.tally().attempts(),
                 launch.params(),
                 from == null ? 0 : from.iteration(),
                 from != null && from.folder());
-        TaskBuilder placed = tasks.named(trial).in(line.handleOf(wish.group()).bundle(0));
-        Submitter submitter = wish.tally().isolated() ? placed.isolated() : placed;
+        TaskBuilder placed = tasks.named(trial).in(line.handleOf(desired.group()).bundle(0));
+        Submitter submitter = desired.tally().isolated() ? placed.isolated() : placed;
         Ref<Void> attempt = checkpoint == null ? submitter.run(task) : submitter.run(task, checkpoint);
         running.put(trial, attempt);
         line.whenDone(attempt, () -> {
@@ -179,10 +179,10 @@ final class TrialAttempts {
     }
 
     private void finish(ExperimentEffect.Launch launch, ExperimentEvent.Ending ending, String error) {
-        DesiredTrialState wish = launch.wish();
+        DesiredTrialState desired = launch.desired();
         String kept = error.length() > LONGEST_ERROR ? error.substring(0, LONGEST_ERROR) + "…" : error;
         events.accept(
-                new ExperimentEvent.Finished(wish.trial().name(), wish.tally().attempts(), ending, kept));
+                new ExperimentEvent.Finished(desired.trial().name(), desired.tally().attempts(), ending, kept));
     }
 
     void cancel(String trial) {

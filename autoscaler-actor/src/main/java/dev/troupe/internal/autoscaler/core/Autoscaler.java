@@ -45,7 +45,6 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     /** An order that the provider has not answered, or has failed to carry out, is repeated at this many ticks. */
     private static final int TICKS_TO_REPEAT = 4;
 
-    /** What the autoscaler goes by. */
     public record Settings(List<PlannerInput.NodeType> types, PlannerInput.Limits limits, long launchTimeoutMs) {}
 
     /**
@@ -68,7 +67,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     private final List<Frame> out = new ArrayList<>();
     private Set<String> unmet = Set.of();
     private Map<NodeId, String> kept = Map.of();
-    private @Nullable LoadSnapshot picture;
+    private @Nullable LoadSnapshot load;
     private long nowMs;
     private int ticks;
 
@@ -88,7 +87,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
         for (Message message : frame.messages()) {
             if (settings != null && message instanceof LoadSnapshot next && isNewer(next)) {
                 look(settings, next);
-            } else if (picture != null && message instanceof ToRecord.Provisioned answer) {
+            } else if (load != null && message instanceof ToRecord.Provisioned answer) {
                 provisioned(answer);
             }
         }
@@ -96,15 +95,15 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     }
 
     private boolean isNewer(LoadSnapshot next) {
-        return picture == null
-                || next.ledger().epoch() > picture.ledger().epoch()
-                || (next.ledger().equals(picture.ledger()) && next.number() > picture.number());
+        return load == null
+                || next.ledger().epoch() > load.ledger().epoch()
+                || (next.ledger().equals(load.ledger()) && next.number() > load.number());
     }
 
     private void look(Settings rules, LoadSnapshot next) {
-        boolean sameLedger = picture != null && picture.ledger().equals(next.ledger());
-        nowMs += picture != null && sameLedger ? next.clockMs() - picture.clockMs() : 0;
-        picture = next;
+        boolean sameLedger = load != null && load.ledger().equals(next.ledger());
+        nowMs += load != null && sameLedger ? next.clockMs() - load.clockMs() : 0;
+        load = next;
         prefix = prefix == null ? next.ledger().node().toString().substring(8) : prefix;
         reconcile(rules, next);
         List<PlannerInput.NodeType> types = rules.types.stream()
@@ -127,7 +126,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                         members.put(node.spec().id().toString(), node.spec().id()));
         kept = new LinkedHashMap<>();
         plan.kept().forEach((node, why) -> kept.put(requireNonNull(members.get(node)), why.text()));
-        advise(retirements(plan, members), false);
+        sendDecision(retirements(plan, members), false);
     }
 
     private void reconcile(Settings rules, LoadSnapshot next) {
@@ -225,7 +224,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
             Instance first = underWay.getFirst();
             if (answer.error() != null) {
                 fail(first, "the provider failed: " + answer.error());
-                advise(List.of(), true);
+                sendDecision(List.of(), true);
             } else if (answer.queued() == null) {
                 underWay.forEach(instance -> put(instance.in(Instance.Phase.STARTING)));
             } else if (first.phase() != Instance.Phase.STARTING) {
@@ -278,20 +277,20 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
 
     /** The head that runs the ledger calls the provider. */
     private NodeId head() {
-        return requireNonNull(picture).ledger().node();
+        return requireNonNull(load).ledger().node();
     }
 
-    private void advise(List<ScalingDecision.Retirement> retire, boolean wantsPicture) {
+    private void sendDecision(List<ScalingDecision.Retirement> retire, boolean wantsSnapshot) {
         post(
                 LedgerId.CURRENT,
                 new ScalingDecision(
-                        picture == null ? 0 : picture.ledger().epoch(),
-                        picture == null ? 0 : picture.number(),
+                        load == null ? 0 : load.ledger().epoch(),
+                        load == null ? 0 : load.number(),
                         retire,
                         kept,
                         vouchedFor(),
                         List.copyOf(events),
-                        wantsPicture));
+                        wantsSnapshot));
     }
 
     private List<NodeId> vouchedFor() {
@@ -301,9 +300,9 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     }
 
     private Stream<NodeSpec> newcomers() {
-        return picture == null
+        return load == null
                 ? Stream.empty()
-                : picture.nodes().stream().filter(node -> !node.admitted()).map(LoadSnapshot.Node::spec);
+                : load.nodes().stream().filter(node -> !node.admitted()).map(LoadSnapshot.Node::spec);
     }
 
     private boolean isOwn(NodeSpec node) {
@@ -332,7 +331,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     }
 
     private void note(ClusterEvent.Kind kind, String subject, String reason) {
-        events.add(new ClusterEvent(requireNonNull(picture).timeMs(), kind, subject, reason));
+        events.add(new ClusterEvent(requireNonNull(load).timeMs(), kind, subject, reason));
         if (events.size() > EVENTS_KEPT) {
             events.remove();
         }
@@ -351,7 +350,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     @Override
     public List<Frame> tick() {
         if (settings != null) {
-            if (picture != null && ++ticks % TICKS_TO_REPEAT == 0) {
+            if (load != null && ++ticks % TICKS_TO_REPEAT == 0) {
                 instances.values().stream()
                         .filter(instance -> instance.isUnderWay() || instance.phase() == Instance.Phase.STOPPING)
                         .map(Autoscaler::orderFor)
@@ -359,7 +358,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                         .forEach(order -> post(head(), order));
                 stopStrays();
             }
-            advise(List.of(), true);
+            sendDecision(List.of(), true);
         }
         return takeFrames();
     }

@@ -16,12 +16,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Joins the ledger's picture with the launches under way into what the planner reads. */
+/** Joins the ledger's load snapshot with the launches under way into what the planner reads. */
 final class SnapshotBuilder {
     private SnapshotBuilder() {}
 
     static PlannerInput of(
-            LoadSnapshot picture,
+            LoadSnapshot load,
             Collection<Instance> instances,
             List<PlannerInput.NodeType> types,
             PlannerInput.Limits limits) {
@@ -29,7 +29,7 @@ final class SnapshotBuilder {
         instances.forEach(instance -> byId.put(instance.id(), instance));
         Set<NodeId> seen = new HashSet<>();
         List<PlannerInput.Node> nodes = new ArrayList<>();
-        for (LoadSnapshot.Node node : picture.nodes()) {
+        for (LoadSnapshot.Node node : load.nodes()) {
             NodeSpec spec = node.spec();
             Instance instance = byId.get(spec.launchId());
             seen.add(spec.id());
@@ -57,7 +57,7 @@ final class SnapshotBuilder {
                                 PlannerInput.Node.pending(instance.id(), type).from(instance.launch())));
             }
         }
-        List<PlannerInput.Demand> demands = picture.waiting().stream()
+        List<PlannerInput.Demand> demands = load.waiting().stream()
                 .map(each -> new PlannerInput.Demand(
                         each.shape().resources(), each.count(), each.shape().constraints()::allow))
                 .toList();
@@ -66,8 +66,8 @@ final class SnapshotBuilder {
                 limits,
                 nodes,
                 demands,
-                picture.groups().stream().map(SnapshotBuilder::groupOf).toList(),
-                counted(picture.floor()));
+                load.groups().stream().map(SnapshotBuilder::groupOf).toList(),
+                counted(load.floor()));
     }
 
     private static PlannerInput.Group groupOf(LoadSnapshot.WaitingGroup group) {

@@ -1,4 +1,4 @@
-/** The Autoscaler core: it plans on each of the ledger's pictures, and sees every launch through to its stop. */
+/** The Autoscaler core: it plans on each of the ledger's load snapshots, and sees every launch through to its stop. */
 @NullMarked
 package dev.troupe.internal.autoscaler.core;
 

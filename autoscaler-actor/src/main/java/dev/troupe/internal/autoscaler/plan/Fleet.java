@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The nodes that there are and will be, with the room that is left on each. It is cheap to copy, to try a step out. */
 final class Fleet {
-    final ResourceIndex catalog;
+    final ResourceIndex resourceIndex;
     private final List<Bin> bins;
-    private final WorkerCaps quota;
+    private final WorkerCaps caps;
     private final boolean ignoresAvailability;
     private final Set<String> used = new LinkedHashSet<>();
 
@@ -51,26 +51,26 @@ final class Fleet {
      *
      * @param nodes with no worker among them whose type the catalog lacks
      */
-    Fleet(ResourceIndex catalog, List<Node> nodes) {
-        this.catalog = catalog;
+    Fleet(ResourceIndex resourceIndex, List<Node> nodes) {
+        this.resourceIndex = resourceIndex;
         bins = new ArrayList<>();
-        int[] workersOfType = new int[catalog.types.size()];
+        int[] workersOfType = new int[resourceIndex.types.size()];
         ignoresAvailability = false;
         for (Node node : nodes) {
-            long[] total = catalog.vector(node.total());
+            long[] total = resourceIndex.vector(node.total());
             bins.add(new Bin(
-                    node.id(), node.labels(), total, node.pending() ? total : catalog.vector(node.available())));
+                    node.id(), node.labels(), total, node.pending() ? total : resourceIndex.vector(node.available())));
             if (node.isWorker()) {
-                workersOfType[catalog.numberOf(node.type())]++;
+                workersOfType[resourceIndex.numberOf(node.type())]++;
             }
         }
-        quota = new WorkerCaps(catalog, workersOfType);
+        caps = new WorkerCaps(resourceIndex, workersOfType);
     }
 
     private Fleet(Fleet original, boolean ignoresAvailability) {
-        catalog = original.catalog;
+        resourceIndex = original.resourceIndex;
         bins = new ArrayList<>(original.bins);
-        quota = original.quota.copy();
+        caps = original.caps.copy();
         this.ignoresAvailability = ignoresAvailability;
     }
 
@@ -92,28 +92,28 @@ final class Fleet {
     }
 
     int workers(int type) {
-        return quota.workers(type);
+        return caps.workers(type);
     }
 
     /** Returns a copy to try launches on. */
-    WorkerCaps quota() {
-        return quota.copy();
+    WorkerCaps caps() {
+        return caps.copy();
     }
 
     boolean canGrow(int type) {
-        return canGrow(type, quota);
+        return canGrow(type, caps);
     }
 
     boolean canGrow(int type, WorkerCaps within) {
-        return (catalog.types.get(type).available() || ignoresAvailability)
+        return (resourceIndex.types.get(type).available() || ignoresAvailability)
                 && within.typeHasRoom(type)
                 && within.clusterHasRoom(type);
     }
 
     /** Adds a node that is to be launched. */
     void add(int type, long[] free) {
-        bins.add(new Bin(null, catalog.types.get(type).labels(), catalog.size(type), free));
-        quota.add(type);
+        bins.add(new Bin(null, resourceIndex.types.get(type).labels(), resourceIndex.size(type), free));
+        caps.add(type);
     }
 
     /** Returns the ids of the nodes that something has been placed on since this fleet was made. */
@@ -177,9 +177,8 @@ final class Fleet {
         return count;
     }
 
-    /** Says why the fleet has not grown for a need. */
     Obstacle obstacleTo(UnmetDemand need) {
-        List<Integer> holders = IntStream.range(0, catalog.types.size())
+        List<Integer> holders = IntStream.range(0, resourceIndex.types.size())
                 .filter(need::isHeldBy)
                 .boxed()
                 .toList();
@@ -188,16 +187,16 @@ final class Fleet {
                     ? new Obstacle.NodesBusy()
                     : new Obstacle.NoType();
         }
-        List<Integer> underCap = holders.stream().filter(quota::typeHasRoom).toList();
+        List<Integer> underCap = holders.stream().filter(caps::typeHasRoom).toList();
         if (underCap.isEmpty()) {
             return new Obstacle.TypeCap(names(holders));
         }
-        return underCap.stream().noneMatch(quota::clusterHasRoom)
-                ? new Obstacle.ClusterCap(catalog.maxWorkers)
+        return underCap.stream().noneMatch(caps::clusterHasRoom)
+                ? new Obstacle.ClusterCap(resourceIndex.maxWorkers)
                 : new Obstacle.Unavailable(names(underCap));
     }
 
     private List<String> names(List<Integer> types) {
-        return types.stream().map(type -> catalog.types.get(type).name()).toList();
+        return types.stream().map(type -> resourceIndex.types.get(type).name()).toList();
     }
 }

@@ -34,10 +34,10 @@ final class PackedNode {
      *
      * @param counts how many of each need still wait
      */
-    PackedNode(ResourceIndex catalog, int type, List<UnmetDemand> needs, long[] counts, BitSet inDemand) {
-        long[] size = catalog.size(type);
+    PackedNode(ResourceIndex resourceIndex, int type, List<UnmetDemand> needs, long[] counts, BitSet inDemand) {
+        long[] size = resourceIndex.size(type);
         this.type = type;
-        typeName = catalog.types.get(type).name();
+        typeName = resourceIndex.types.get(type).name();
         free = size.clone();
         taken = new LinkedHashMap<>();
         for (int i = 0; i < counts.length; i++) {

@@ -25,7 +25,6 @@ public record Plan(
         List<Termination> terminate,
         Map<String, Stay> kept) {
 
-    /** Returns how many nodes of each type to launch. */
     public Map<String, Integer> launchCounts() {
         Map<String, Integer> counts = new LinkedHashMap<>();
         launch.forEach(each -> counts.merge(each.type(), each.count(), Integer::sum));

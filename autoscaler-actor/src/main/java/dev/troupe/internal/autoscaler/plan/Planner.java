@@ -17,7 +17,7 @@ public final class Planner {
     private static final int LEAST_LAUNCHES = 5;
 
     private final PlannerInput snapshot;
-    private final ResourceIndex catalog;
+    private final ResourceIndex resourceIndex;
     private final ScaleDownPlan removals;
     private final List<Node> nodes;
     private final Fleet fleet;
@@ -27,10 +27,10 @@ public final class Planner {
 
     private Planner(PlannerInput snapshot) {
         this.snapshot = snapshot;
-        catalog = new ResourceIndex(snapshot);
-        removals = new ScaleDownPlan(catalog, snapshot);
+        resourceIndex = new ResourceIndex(snapshot);
+        removals = new ScaleDownPlan(resourceIndex, snapshot);
         nodes = removals.enforceCaps();
-        fleet = new Fleet(catalog, nodes);
+        fleet = new Fleet(resourceIndex, nodes);
     }
 
     public static Plan plan(PlannerInput snapshot) {
@@ -47,9 +47,9 @@ public final class Planner {
     }
 
     private void raiseToMinimums() {
-        for (int type = 0; type < catalog.types.size(); type++) {
-            while (fleet.workers(type) < catalog.types.get(type).min() && fleet.canGrow(type)) {
-                fleet.add(type, catalog.size(type));
+        for (int type = 0; type < resourceIndex.types.size(); type++) {
+            while (fleet.workers(type) < resourceIndex.types.get(type).min() && fleet.canGrow(type)) {
+                fleet.add(type, resourceIndex.size(type));
                 added(Purpose.MINIMUM)[type]++;
             }
         }
@@ -57,10 +57,10 @@ public final class Planner {
 
     private List<Unmet> raiseToFloor() {
         Fleet totals = fleet.emptied(removals.idleWorkers());
-        ScaleUpPlan growth = ScaleUpPlan.of(totals, totals.pack(UnmetDemand.of(catalog, snapshot.floor(), null)));
+        ScaleUpPlan growth = ScaleUpPlan.of(totals, totals.pack(UnmetDemand.of(resourceIndex, snapshot.floor(), null)));
         keep(totals, Purpose.FLOOR);
         for (PackedNode load : growth.loads()) {
-            fleet.add(load.type, catalog.size(load.type));
+            fleet.add(load.type, resourceIndex.size(load.type));
             added(Purpose.FLOOR)[load.type]++;
         }
         return explain(growth.left(), fleet);
@@ -71,10 +71,10 @@ public final class Planner {
         List<UnmetDemand> bundles = new ArrayList<>();
         Fleet atBest = fleet.atBest();
         for (Group group : snapshot.groups()) {
-            List<UnmetDemand> needs = UnmetDemand.of(catalog, group);
+            List<UnmetDemand> needs = UnmetDemand.of(resourceIndex, group);
             // A group is reserved whole, so nodes for part of an impossible one would only keep other work out.
             Fleet trial = atBest.copy();
-            List<UnmetDemand> impossible = place(group, needs, trial, new int[catalog.types.size()]);
+            List<UnmetDemand> impossible = place(group, needs, trial, new int[resourceIndex.types.size()]);
             if (!impossible.isEmpty()) {
                 unmet.addAll(explain(impossible, trial));
             } else if (group.strategy() == Strategy.STRICT_SPREAD) {
@@ -90,11 +90,11 @@ public final class Planner {
 
     private void placeWork(List<UnmetDemand> bundles) {
         Fleet groupsAlone = fleet.copy();
-        int[] forGroups = new int[catalog.types.size()];
+        int[] forGroups = new int[resourceIndex.types.size()];
         var _ = grow(groupsAlone, groupsAlone.pack(bundles), forGroups);
 
         List<UnmetDemand> all = new ArrayList<>(bundles);
-        all.addAll(UnmetDemand.of(catalog, snapshot.demands(), null));
+        all.addAll(UnmetDemand.of(resourceIndex, snapshot.demands(), null));
         all.sort(UnmetDemand.PACKING_ORDER);
         int[] forDemand = added(Purpose.DEMAND);
         unmet.addAll(explain(grow(fleet, fleet.pack(all), forDemand), fleet));
@@ -140,8 +140,8 @@ public final class Planner {
     private Map<String, Integer> limitSpeed() {
         Map<String, Integer> deferred = new LinkedHashMap<>();
         Double speed = snapshot.limits().upscalingSpeed();
-        for (int type = 0; speed != null && type < catalog.types.size(); type++) {
-            String name = catalog.types.get(type).name();
+        for (int type = 0; speed != null && type < resourceIndex.types.size(); type++) {
+            String name = resourceIndex.types.get(type).name();
             long pending = nodes.stream()
                     .filter(node -> name.equals(node.type()) && node.pending())
                     .count();
@@ -153,7 +153,7 @@ public final class Planner {
                 launching += counts[type];
             }
             long allowed =
-                    Math.max(LEAST_LAUNCHES * catalog.types.get(type).perLaunch(), (int) (speed * Math.max(running, 1)))
+                    Math.max(LEAST_LAUNCHES * resourceIndex.types.get(type).perLaunch(), (int) (speed * Math.max(running, 1)))
                             - pending;
             int excess = Math.clamp(launching - allowed, 0, added(Purpose.DEMAND)[type]);
             if (excess > 0) {
@@ -167,13 +167,13 @@ public final class Planner {
     /** Rounds up to whole launches. The nodes that one purpose has no use for serve the next. */
     private List<Plan.Launch> launches() {
         List<Plan.Launch> launches = new ArrayList<>();
-        int[] spare = new int[catalog.types.size()];
+        int[] spare = new int[resourceIndex.types.size()];
         added.forEach((purpose, counts) -> {
             for (int type = 0; type < counts.length; type++) {
-                int count = catalog.types.get(type).inWholeLaunches(counts[type] - spare[type]);
+                int count = resourceIndex.types.get(type).inWholeLaunches(counts[type] - spare[type]);
                 spare[type] += count - counts[type];
                 if (count > 0) {
-                    launches.add(new Plan.Launch(catalog.types.get(type).name(), count, purpose));
+                    launches.add(new Plan.Launch(resourceIndex.types.get(type).name(), count, purpose));
                 }
             }
         });
@@ -181,7 +181,7 @@ public final class Planner {
     }
 
     private int[] added(Purpose purpose) {
-        return added.computeIfAbsent(purpose, _ -> new int[catalog.types.size()]);
+        return added.computeIfAbsent(purpose, _ -> new int[resourceIndex.types.size()]);
     }
 
     private void keep(Fleet packed, Purpose purpose) {

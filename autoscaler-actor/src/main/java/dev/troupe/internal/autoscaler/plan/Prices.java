@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 
 /** What node types cost. Once any has a price, one that has none is taken to cost more than all that do. */
 final class Prices {
-    private final ResourceIndex catalog;
+    private final ResourceIndex resourceIndex;
 
     /** The cost is in millionths, so that equal bills are equal in whatever order they are summed. */
     record Bill(int unpriced, long cost) implements Comparable<Bill> {
@@ -21,16 +21,16 @@ final class Prices {
         }
     }
 
-    Prices(ResourceIndex catalog) {
-        this.catalog = catalog;
+    Prices(ResourceIndex resourceIndex) {
+        this.resourceIndex = resourceIndex;
     }
 
     boolean areStated() {
-        return catalog.types.stream().anyMatch(type -> type.costPerHour() != null);
+        return resourceIndex.types.stream().anyMatch(type -> type.costPerHour() != null);
     }
 
     private double of(int type) {
-        return Objects.requireNonNullElse(catalog.types.get(type).costPerHour(), Double.POSITIVE_INFINITY);
+        return Objects.requireNonNullElse(resourceIndex.types.get(type).costPerHour(), Double.POSITIVE_INFINITY);
     }
 
     boolean isCheaper(int type, int than) {
@@ -40,10 +40,10 @@ final class Prices {
     Bill billFor(List<PackedNode> loads) {
         int unpriced = 0;
         long cost = 0;
-        int[] wanted = new int[catalog.types.size()];
+        int[] wanted = new int[resourceIndex.types.size()];
         loads.forEach(load -> wanted[load.type]++);
         for (int type = 0; type < wanted.length; type++) {
-            int nodes = catalog.types.get(type).inWholeLaunches(wanted[type]);
+            int nodes = resourceIndex.types.get(type).inWholeLaunches(wanted[type]);
             if (Double.isFinite(of(type))) {
                 cost += nodes * Math.round(of(type) * 1e6);
             } else {
@@ -59,7 +59,7 @@ final class Prices {
         Comparator<PackedNode> byValue = Comparator.<PackedNode>comparingDouble(load -> value(load, worth))
                 .thenComparing(PackedNode.BY_FIT);
         List<Comparator<PackedNode>> preferences = new ArrayList<>(List.of(byValue));
-        for (int type = 0; type < catalog.types.size(); type++) {
+        for (int type = 0; type < resourceIndex.types.size(); type++) {
             int favourite = type;
             if (needs.stream().anyMatch(need -> need.isHeldBy(favourite))) {
                 preferences.add(Comparator.<PackedNode, Boolean>comparing(load -> load.type == favourite)
@@ -71,9 +71,9 @@ final class Prices {
 
     /** Returns the least that one request could cost, on a paid node that is full of its like. */
     private double worth(UnmetDemand need) {
-        return IntStream.range(0, catalog.types.size())
+        return IntStream.range(0, resourceIndex.types.size())
                 .filter(type -> need.isHeldBy(type) && of(type) > 0 && Double.isFinite(of(type)))
-                .mapToDouble(type -> of(type) / need.roomIn(catalog.size(type), catalog.size(type)))
+                .mapToDouble(type -> of(type) / need.roomIn(resourceIndex.size(type), resourceIndex.size(type)))
                 .min()
                 .orElse(0);
     }

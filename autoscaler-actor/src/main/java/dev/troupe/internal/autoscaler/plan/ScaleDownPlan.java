@@ -30,19 +30,19 @@ final class ScaleDownPlan {
             .thenComparing(Node::idle, Comparator.nullsLast(Comparator.<Duration>reverseOrder()))
             .thenComparingDouble(ScaleDownPlan::shareInUse);
 
-    private final ResourceIndex catalog;
+    private final ResourceIndex resourceIndex;
     private final PlannerInput snapshot;
     private final List<Node> ordered;
     private final Map<String, List<Node>> launches;
     private final int[] staying;
     private final Map<String, Removal> going = new LinkedHashMap<>();
 
-    ScaleDownPlan(ResourceIndex catalog, PlannerInput snapshot) {
-        this.catalog = catalog;
+    ScaleDownPlan(ResourceIndex resourceIndex, PlannerInput snapshot) {
+        this.resourceIndex = resourceIndex;
         this.snapshot = snapshot;
         ordered = snapshot.nodes().stream().sorted(MOST_DISPENSABLE_FIRST).toList();
         launches = ordered.stream().filter(Node::isWorker).collect(Collectors.groupingBy(Node::launch));
-        staying = new int[catalog.types.size()];
+        staying = new int[resourceIndex.types.size()];
     }
 
     private static double shareInUse(Node node) {
@@ -65,14 +65,14 @@ final class ScaleDownPlan {
             }
         }
         for (Node node : workers) {
-            PlannerInput.NodeType type = catalog.types.get(typeOf(node));
+            PlannerInput.NodeType type = resourceIndex.types.get(typeOf(node));
             if (stays(node) && staying[typeOf(node)] > type.max()) {
                 remove(node, new Removal.OverTypeCap(type.name(), type.max()));
             }
         }
         for (Node node : workers) {
-            if (stays(node) && Arrays.stream(staying).sum() > catalog.maxWorkers) {
-                remove(node, new Removal.OverClusterCap(catalog.maxWorkers));
+            if (stays(node) && Arrays.stream(staying).sum() > resourceIndex.maxWorkers) {
+                remove(node, new Removal.OverClusterCap(resourceIndex.maxWorkers));
             }
         }
         return snapshot.nodes().stream().filter(this::stays).toList();
@@ -116,7 +116,7 @@ final class ScaleDownPlan {
         if (idle == null || node.pending()) {
             return new Stay.WithItsLaunch();
         }
-        PlannerInput.NodeType type = catalog.types.get(typeOf(node));
+        PlannerInput.NodeType type = resourceIndex.types.get(typeOf(node));
         int together = launchOf(node).size();
         // What is left of a launch is not kept for a need: under the caps it might keep a whole one out for ever.
         if (together >= type.perLaunch()) {
@@ -147,7 +147,7 @@ final class ScaleDownPlan {
     }
 
     private int typeOf(Node node) {
-        return catalog.numberOf(node.type());
+        return resourceIndex.numberOf(node.type());
     }
 
     private boolean stays(Node node) {

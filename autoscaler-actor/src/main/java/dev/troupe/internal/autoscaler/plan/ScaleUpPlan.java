@@ -10,25 +10,25 @@ import org.jspecify.annotations.Nullable;
 
 /** The new nodes for some needs, picked one at a time within a fleet's caps. The fleet itself is not changed. */
 final class ScaleUpPlan {
-    private final ResourceIndex catalog;
+    private final ResourceIndex resourceIndex;
     private final List<UnmetDemand> needs;
     private final long[] counts;
     private final Fleet fleet;
-    private final WorkerCaps quota;
+    private final WorkerCaps caps;
     private final List<PackedNode> loads = new ArrayList<>();
 
     private ScaleUpPlan(Fleet fleet, List<UnmetDemand> needs, Comparator<PackedNode> preference) {
-        catalog = fleet.catalog;
+        resourceIndex = fleet.resourceIndex;
         this.needs = needs;
         counts = needs.stream().mapToLong(need -> need.count).toArray();
         this.fleet = fleet;
-        quota = fleet.quota();
+        caps = fleet.caps();
         Comparator<PackedNode> order = Comparator.<PackedNode, Boolean>comparing(load -> !load.wastesGpus)
                 .thenComparing(preference);
         for (PackedNode best = best(order); best != null; best = best(order)) {
             do {
                 loads.add(best);
-                quota.add(best.type);
+                caps.add(best.type);
                 best.taken.forEach((need, count) -> counts[need] -= count);
             } while (wouldWinAgain(best));
         }
@@ -37,7 +37,7 @@ final class ScaleUpPlan {
     /** Returns the best fit, or where types have prices, the cheapest of several tries that leaves no more unmet. */
     static ScaleUpPlan of(Fleet fleet, List<UnmetDemand> needs) {
         ScaleUpPlan best = new ScaleUpPlan(fleet, needs, PackedNode.BY_FIT);
-        Prices prices = new Prices(fleet.catalog);
+        Prices prices = new Prices(fleet.resourceIndex);
         if (best.loads.isEmpty() || !prices.areStated()) {
             return best;
         }
@@ -55,9 +55,9 @@ final class ScaleUpPlan {
     private @Nullable PackedNode best(Comparator<PackedNode> order) {
         BitSet inDemand = inDemand(counts);
         PackedNode best = null;
-        for (int type = 0; type < catalog.types.size(); type++) {
-            if (fleet.canGrow(type, quota)) {
-                PackedNode load = new PackedNode(catalog, type, needs, counts, inDemand);
+        for (int type = 0; type < resourceIndex.types.size(); type++) {
+            if (fleet.canGrow(type, caps)) {
+                PackedNode load = new PackedNode(resourceIndex, type, needs, counts, inDemand);
                 if (!load.taken.isEmpty() && (best == null || order.compare(load, best) > 0)) {
                     best = load;
                 }
@@ -68,12 +68,12 @@ final class ScaleUpPlan {
 
     /** No type's score changes while each need that the winner takes from could still fill a node of any type. */
     private boolean wouldWinAgain(PackedNode winner) {
-        if (!fleet.canGrow(winner.type, quota)) {
+        if (!fleet.canGrow(winner.type, caps)) {
             return false;
         }
         for (int place : winner.taken.keySet()) {
-            for (int type = 0; type < catalog.types.size(); type++) {
-                if (counts[place] < needs.get(place).roomIn(catalog.size(type), catalog.size(type))) {
+            for (int type = 0; type < resourceIndex.types.size(); type++) {
+                if (counts[place] < needs.get(place).roomIn(resourceIndex.size(type), resourceIndex.size(type))) {
                     return false;
                 }
             }
@@ -105,22 +105,22 @@ final class ScaleUpPlan {
             load.taken.forEach((need, count) -> held[need] = count);
             BitSet inDemand = inDemand(held);
             cheapest = load;
-            quota.remove(load.type);
-            for (int type = 0; type < catalog.types.size(); type++) {
-                if (comesAlone(type) && fleet.canGrow(type, quota) && prices.isCheaper(type, cheapest.type)) {
-                    PackedNode other = new PackedNode(catalog, type, needs, held, inDemand);
+            caps.remove(load.type);
+            for (int type = 0; type < resourceIndex.types.size(); type++) {
+                if (comesAlone(type) && fleet.canGrow(type, caps) && prices.isCheaper(type, cheapest.type)) {
+                    PackedNode other = new PackedNode(resourceIndex, type, needs, held, inDemand);
                     cheapest =
                             other.taken.equals(load.taken) && (load.wastesGpus || !other.wastesGpus) ? other : cheapest;
                 }
             }
-            quota.add(cheapest.type);
+            caps.add(cheapest.type);
             loads.set(i, cheapest);
         }
     }
 
     /** Swapping one node of a larger launch saves nothing, or costs a whole launch. */
     private boolean comesAlone(int type) {
-        return catalog.types.get(type).perLaunch() == 1;
+        return resourceIndex.types.get(type).perLaunch() == 1;
     }
 
     List<PackedNode> loads() {

@@ -31,18 +31,18 @@ final class UnmetDemand {
     private final long[] units;
     private final boolean[] heldByType;
 
-    UnmetDemand(ResourceIndex catalog, Demand demand, @Nullable String group) {
+    UnmetDemand(ResourceIndex resourceIndex, Demand demand, @Nullable String group) {
         this.demand = demand;
         this.group = group;
         count = demand.count();
         Map<String, Long> asked = demand.resources().units();
-        resources = asked.keySet().stream().mapToInt(catalog::resource).toArray();
+        resources = asked.keySet().stream().mapToInt(resourceIndex::resource).toArray();
         units = asked.values().stream().mapToLong(Long::longValue).toArray();
-        heldByType = new boolean[catalog.types.size()];
+        heldByType = new boolean[resourceIndex.types.size()];
         for (int type = 0; type < heldByType.length; type++) {
-            long[] size = catalog.size(type);
+            long[] size = resourceIndex.size(type);
             heldByType[type] = roomIn(size, size) > 0
-                    && demand.labels().test(catalog.types.get(type).labels());
+                    && demand.labels().test(resourceIndex.types.get(type).labels());
         }
     }
 
@@ -55,19 +55,19 @@ final class UnmetDemand {
         this.count = count;
     }
 
-    static List<UnmetDemand> of(ResourceIndex catalog, List<Demand> demands, @Nullable String group) {
+    static List<UnmetDemand> of(ResourceIndex resourceIndex, List<Demand> demands, @Nullable String group) {
         return demands.stream()
                 .filter(demand -> demand.count() > 0)
-                .map(demand -> new UnmetDemand(catalog, demand, group))
+                .map(demand -> new UnmetDemand(resourceIndex, demand, group))
                 .sorted(PACKING_ORDER)
                 .toList();
     }
 
-    static List<UnmetDemand> of(ResourceIndex catalog, Group group) {
+    static List<UnmetDemand> of(ResourceIndex resourceIndex, Group group) {
         List<Demand> bundles =
                 group.bundles().stream().filter(bundle -> bundle.count() > 0).toList();
         boolean together = group.strategy() == Strategy.STRICT_PACK && !bundles.isEmpty();
-        return of(catalog, together ? List.of(sum(bundles)) : bundles, group.id());
+        return of(resourceIndex, together ? List.of(sum(bundles)) : bundles, group.id());
     }
 
     private static Demand sum(List<Demand> bundles) {

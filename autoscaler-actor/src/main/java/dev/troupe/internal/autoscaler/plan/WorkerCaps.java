@@ -2,17 +2,17 @@ package dev.troupe.internal.autoscaler.plan;
 
 /** Counts workers against the caps. The first new node of a launch is charged for all of it, and the others are then free. */
 final class WorkerCaps {
-    private final ResourceIndex catalog;
+    private final ResourceIndex resourceIndex;
     private final int[] present;
     private final int[] added;
     private int total;
 
-    WorkerCaps(ResourceIndex catalog, int[] present) {
-        this(catalog, present, new int[present.length]);
+    WorkerCaps(ResourceIndex resourceIndex, int[] present) {
+        this(resourceIndex, present, new int[present.length]);
     }
 
-    private WorkerCaps(ResourceIndex catalog, int[] present, int[] added) {
-        this.catalog = catalog;
+    private WorkerCaps(ResourceIndex resourceIndex, int[] present, int[] added) {
+        this.resourceIndex = resourceIndex;
         this.present = present;
         this.added = added;
         for (int type = 0; type < present.length; type++) {
@@ -21,19 +21,19 @@ final class WorkerCaps {
     }
 
     WorkerCaps copy() {
-        return new WorkerCaps(catalog, present, added.clone());
+        return new WorkerCaps(resourceIndex, present, added.clone());
     }
 
     int workers(int type) {
-        return present[type] + catalog.types.get(type).inWholeLaunches(added[type]);
+        return present[type] + resourceIndex.types.get(type).inWholeLaunches(added[type]);
     }
 
     boolean typeHasRoom(int type) {
-        return workers(type) + charge(type) <= catalog.types.get(type).max();
+        return workers(type) + charge(type) <= resourceIndex.types.get(type).max();
     }
 
     boolean clusterHasRoom(int type) {
-        return total + charge(type) <= catalog.maxWorkers;
+        return total + charge(type) <= resourceIndex.maxWorkers;
     }
 
     void add(int type) {
@@ -41,14 +41,13 @@ final class WorkerCaps {
         added[type]++;
     }
 
-    /** Takes back an {@link #add}. */
     void remove(int type) {
         added[type]--;
         total -= charge(type);
     }
 
     private int charge(int type) {
-        int perLaunch = catalog.types.get(type).perLaunch();
+        int perLaunch = resourceIndex.types.get(type).perLaunch();
         return added[type] % perLaunch == 0 ? perLaunch : 0;
     }
 }

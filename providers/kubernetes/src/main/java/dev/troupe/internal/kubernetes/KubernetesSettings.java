@@ -59,16 +59,16 @@ record KubernetesSettings(
     }
 
     private static Duration startTimeout(String minutes) {
-        String advice = "provider.start_timeout_minutes must be a number above 0, but is '" + minutes + "'";
+        String hint = "provider.start_timeout_minutes must be a number above 0, but is '" + minutes + "'";
         try {
             double value = Double.parseDouble(minutes);
             if (value > 0) {
                 return Duration.ofNanos(Math.round(value * 60e9));
             }
         } catch (NumberFormatException e) {
-            throw new IllegalArgumentException(advice, e);
+            throw new IllegalArgumentException(hint, e);
         }
-        throw new IllegalArgumentException(advice);
+        throw new IllegalArgumentException(hint);
     }
 
     /**

@@ -136,13 +136,13 @@ public final class Pods implements AutoCloseable {
             return response.body();
         }
         String reason = reason(response);
-        String advice = "";
+        String hint = "";
         if (response.code() == HTTP_UNAUTHORIZED) {
-            advice = "; it does not accept the head's token or certificate";
+            hint = "; it does not accept the head's token or certificate";
         } else if (response.code() == HTTP_FORBIDDEN && reason.contains(" resource \"pods\"")) {
-            advice = "; a head needs the Role in deploy/rbac.yaml";
+            hint = "; a head needs the Role in deploy/rbac.yaml";
         }
-        throw new IOException("Kubernetes would not " + action + " in namespace " + namespace + ": " + reason + advice);
+        throw new IOException("Kubernetes would not " + action + " in namespace " + namespace + ": " + reason + hint);
     }
 
     private static String reason(HttpResponse<byte[]> response) {

@@ -25,20 +25,21 @@ import org.jspecify.annotations.Nullable;
 /**
  * Runs a search. It asks the searcher and the scheduler, turns their answers into facts, and tells each trial what state it
  * wants. What either of them throws comes out of {@link #handle}; only {@link ExperimentEvent.Interrupted} may follow that.
+ * Facts are journaled, and a resumed run starts from the {@link ExperimentState} that replaying them gives.
  */
 public final class ExperimentCore {
     private final ExperimentSettings settings;
-    private final ExperimentState book;
-    private final TrialReservations seats;
+    private final ExperimentState state;
+    private final TrialReservations reservations;
     private final Step step = new Step();
     private final Deque<Decision> decisions = new ArrayDeque<>();
     private boolean over;
 
     /** Makes a core. {@code newGroup} gives a fresh address, with a higher number than the last, for the group of the named trial */
-    public ExperimentCore(ExperimentSettings settings, ExperimentState book, Function<String, GroupAddress> newGroup) {
+    public ExperimentCore(ExperimentSettings settings, ExperimentState state, Function<String, GroupAddress> newGroup) {
         this.settings = settings;
-        this.book = book;
-        seats = new TrialReservations(settings, book, newGroup, step::add);
+        this.state = state;
+        reservations = new TrialReservations(settings, state, newGroup, step::add);
     }
 
     public List<ExperimentEffect> handle(ExperimentEvent event) {
@@ -68,31 +69,31 @@ public final class ExperimentCore {
     }
 
     public Overview overview(String name, long elapsedMs) {
-        List<Overview.Row> rows = book.trials().stream()
-                .map(trial -> trial.row(seats.isRunning(trial.id)))
+        List<Overview.Row> rows = state.trials().stream()
+                .map(trial -> trial.row(reservations.isRunning(trial.id)))
                 .toList();
         return new Overview(
                 name,
                 settings.space(),
                 settings.metric(),
                 settings.maximize(),
-                seats.planned(),
-                seats.waiting(),
+                reservations.planned(),
+                reservations.waiting(),
                 elapsedMs,
                 rows);
     }
 
     private void begin() {
-        over = book.trials().stream()
+        over = state.trials().stream()
                 .flatMap(trial -> trial.history().stream())
                 .anyMatch(report -> reachesTarget(report.metrics()));
-        book.trials().stream().filter(TrialState::wantsToRun).forEach(trial -> seats.request(trial.id));
+        state.trials().stream().filter(TrialState::wantsToRun).forEach(trial -> reservations.request(trial.id));
     }
 
     private void proceed() {
-        while (seats.areIdle() && !over) {
+        while (reservations.areIdle() && !over) {
             List<TrialState> paused =
-                    book.trials().stream().filter(trial -> !trial.ended()).toList();
+                    state.trials().stream().filter(trial -> !trial.ended()).toList();
             if (paused.isEmpty()) {
                 end();
             } else {
@@ -100,7 +101,7 @@ public final class ExperimentCore {
             }
         }
         if (!over) {
-            seats.fill();
+            reservations.fill();
         }
     }
 
@@ -115,94 +116,94 @@ public final class ExperimentCore {
 
     private void end() {
         over = true;
-        for (TrialReservation seat : seats.all()) {
-            if (seat.isRunning()) {
-                step.add(new ExperimentEffect.Cancel(seat.trial));
+        for (TrialReservation reservation : reservations.all()) {
+            if (reservation.isRunning()) {
+                step.add(new ExperimentEffect.Cancel(reservation.trial));
             }
-            if (!seat.isResting()) {
-                seats.release(seat);
+            if (!reservation.isResting()) {
+                reservations.release(reservation);
             }
         }
     }
 
     private void ordered(TrialUpdate.Order order) {
-        TrialReservation seat = seats.find(order.trial().name());
-        if (seat == null || seat.wish.version() != order.version()) {
+        TrialReservation reservation = reservations.find(order.trial().name());
+        if (reservation == null || reservation.desired.version() != order.version()) {
             return;
         }
-        if (seat.isResting()) {
-            seats.remove(seat);
+        if (reservation.isResting()) {
+            reservations.remove(reservation);
             return;
         }
-        if (seat.wish.phase() == Phase.FAILED) {
-            record(new Fact.Failed(seat.trial, seat.error));
+        if (reservation.desired.phase() == Phase.FAILED) {
+            record(new Fact.Failed(reservation.trial, reservation.error));
         }
         switch (order.step()) {
-            case START -> start(seat, order.tally());
+            case START -> start(reservation, order.tally());
             case GIVE_UP ->
                 fail(
-                        book.get(seat.trial),
-                        seat.wish.phase() == Phase.FAILED
+                        state.get(reservation.trial),
+                        reservation.desired.phase() == Phase.FAILED
                                 ? null
-                                : "it lost " + order.tally().losses() + " attempts in a row; last, " + seat.error);
-            case RELEASED -> groupEnded(seat, order);
+                                : "it lost " + order.tally().losses() + " attempts in a row; last, " + reservation.error);
+            case RELEASED -> groupEnded(reservation, order);
             case WAIT -> throw new IllegalArgumentException("the job keeps " + order + " to itself");
         }
     }
 
-    private void groupEnded(TrialReservation seat, TrialUpdate.Order order) {
+    private void groupEnded(TrialReservation reservation, TrialUpdate.Order order) {
         Failure why = requireNonNull(order.why());
         if (why.kind() == Failure.Kind.UNSCHEDULABLE) {
             end();
             step.add(new ExperimentEffect.Refuse(why.message()));
         } else {
-            seats.release(seat, order.tally());
-            if (book.find(seat.trial) != null) {
-                seats.request(seat.trial);
+            reservations.release(reservation, order.tally());
+            if (state.find(reservation.trial) != null) {
+                reservations.request(reservation.trial);
             }
         }
     }
 
-    private void start(TrialReservation seat, Tally tally) {
-        if (book.find(seat.trial) == null) {
-            Optional<Fact.Added> added = book.next(seat.trial);
+    private void start(TrialReservation reservation, Tally counts) {
+        if (state.find(reservation.trial) == null) {
+            Optional<Fact.Added> added = state.next(reservation.trial);
             if (added.isEmpty()) {
-                seats.exhaust();
+                reservations.exhaust();
                 return;
             }
-            seats.named(seat);
+            reservations.named(reservation);
             record(added.get());
-            step.changed(book.get(seat.trial), false);
+            step.changed(state.get(reservation.trial), false);
             decide();
         }
-        if (seat.isWaiting()) {
-            TrialState trial = book.get(seat.trial);
+        if (reservation.isWaiting()) {
+            TrialState trial = state.get(reservation.trial);
             Checkpoint from = trial.checkpoints.peekLast();
-            seat.iteration = from == null ? 0 : from.iteration();
-            seat.progressed = false;
-            seat.halted = false;
-            seat.blame = null;
-            seats.steer(seat, Phase.RUNNING, tally);
-            step.add(new ExperimentEffect.Launch(seat.wish, trial.params, from));
+            reservation.iteration = from == null ? 0 : from.iteration();
+            reservation.progressed = false;
+            reservation.halted = false;
+            reservation.blame = null;
+            reservations.steer(reservation, Phase.RUNNING, counts);
+            step.add(new ExperimentEffect.Launch(reservation.desired, trial.params, from));
         }
     }
 
     private void reported(TrialUpdate.Reported news, long atMs) {
         TrialUpdate.Report report = news.report();
-        TrialReservation seat = seats.find(report.trial().name());
-        if (seat == null || !seat.runs(report.attempt()) || seat.halted) {
+        TrialReservation reservation = reservations.find(report.trial().name());
+        if (reservation == null || !reservation.runs(report.attempt()) || reservation.halted) {
             step.add(new ExperimentEffect.Answer(news.ticket(), false));
             return;
         }
-        TrialState trial = book.get(seat.trial);
-        int iteration = ++seat.iteration;
+        TrialState trial = state.get(reservation.trial);
+        int iteration = ++reservation.iteration;
         Checkpoint checkpoint = report.checkpoint() == null ? null : trial.nextCheckpoint(iteration, report.folder());
         if (checkpoint != null) {
             step.add(new ExperimentEffect.Keep(news.ticket(), trial.id, checkpoint));
         }
         Map<String, Double> metrics = new LinkedHashMap<>();
         report.metrics().forEach(metric -> metrics.put(metric.name(), metric.value()));
-        seat.progressed |= checkpoint != null;
+        reservation.progressed |= checkpoint != null;
         step.changed(trial, iteration > trial.iterations());
         record(new Fact.Reported(
                 trial.id,
@@ -218,11 +219,11 @@ public final class ExperimentCore {
         }
         decide();
         // It leaves a node that is being drained at the first point where that loses nothing.
-        seat.halted |= news.draining() && checkpoint != null;
+        reservation.halted |= news.draining() && checkpoint != null;
         if (reached) {
             end();
         }
-        step.add(new ExperimentEffect.Answer(news.ticket(), !seat.halted && !over));
+        step.add(new ExperimentEffect.Answer(news.ticket(), !reservation.halted && !over));
     }
 
     private boolean reachesTarget(Map<String, Double> metrics) {
@@ -231,32 +232,32 @@ public final class ExperimentCore {
     }
 
     private void disturbed(TrialUpdate.Disturbed news) {
-        TrialReservation seat = seats.find(news.trial().name());
-        if (seat != null && seat.blame != Phase.LOST) {
-            seat.blame = news.blame();
+        TrialReservation reservation = reservations.find(news.trial().name());
+        if (reservation != null && reservation.blame != Phase.LOST) {
+            reservation.blame = news.blame();
         }
     }
 
     private void finished(ExperimentEvent.Finished finished) {
-        TrialReservation seat = seats.find(finished.trial());
-        if (seat == null || !seat.runs(finished.attempt())) {
+        TrialReservation reservation = reservations.find(finished.trial());
+        if (reservation == null || !reservation.runs(finished.attempt())) {
             return;
         }
-        TrialState trial = book.get(seat.trial);
-        if (!seat.halted && finished.ending() == ExperimentEvent.Ending.RETURNED) {
+        TrialState trial = state.get(reservation.trial);
+        if (!reservation.halted && finished.ending() == ExperimentEvent.Ending.RETURNED) {
             complete(trial);
             decide();
         }
-        if (!seat.isRunning()) {
+        if (!reservation.isRunning()) {
             return;
         }
-        Tally was = seat.wish.tally();
-        Tally tally = new Tally(was.attempts(), was.failures(), seat.progressed ? 0 : was.losses(), was.isolated());
-        seat.error = finished.error();
+        Tally was = reservation.desired.tally();
+        Tally counts = new Tally(was.attempts(), was.failures(), reservation.progressed ? 0 : was.losses(), was.isolated());
+        reservation.error = finished.error();
         if (trial.wantsToRun()) {
-            seats.steer(seat, seat.halted ? Phase.WANTED : blameFor(finished.ending(), seat.blame), tally);
+            reservations.steer(reservation, reservation.halted ? Phase.WANTED : blameFor(finished.ending(), reservation.blame), counts);
         } else {
-            seats.release(seat, tally);
+            reservations.release(reservation, counts);
         }
     }
 
@@ -293,20 +294,20 @@ public final class ExperimentCore {
         record(new Fact.Ended(trial.id, status, error));
         step.changed(trial, false);
         halt(trial);
-        seats.withdraw(trial.id);
+        reservations.withdraw(trial.id);
     }
 
     private void halt(TrialState trial) {
-        TrialReservation seat = seats.find(trial.id);
-        if (seat != null) {
-            seat.halted = true;
+        TrialReservation reservation = reservations.find(trial.id);
+        if (reservation != null) {
+            reservation.halted = true;
         }
     }
 
     private void record(Fact fact) {
         step.add(fact);
         decisions.addAll(
-                book.apply(fact, (trial, checkpoint) -> step.add(new ExperimentEffect.Discard(trial, checkpoint))));
+                state.apply(fact, (trial, checkpoint) -> step.add(new ExperimentEffect.Discard(trial, checkpoint))));
     }
 
     private void decide() {
@@ -319,7 +320,7 @@ public final class ExperimentCore {
     }
 
     private TrialState chosen(Decision decision, String id) {
-        TrialState trial = book.find(id);
+        TrialState trial = state.find(id);
         if (trial == null) {
             throw new IllegalArgumentException("the scheduler decided " + decision + ", but there is no trial " + id);
         }
@@ -334,20 +335,20 @@ public final class ExperimentCore {
                 if (!trial.paused) {
                     record(new Fact.Paused(trial.id));
                     halt(trial);
-                    seats.withdraw(trial.id);
+                    reservations.withdraw(trial.id);
                 }
             }
             case RESUME -> {
                 if (trial.paused) {
                     record(new Fact.Resumed(trial.id));
-                    seats.request(trial.id);
+                    reservations.request(trial.id);
                 }
             }
             case EXPLOIT ->
                 exploit(
                         trial,
                         chosen(decision, decision.donor().orElseThrow()),
-                        book.checked(decision.params().orElseThrow(), "scheduler"));
+                        state.checked(decision.params().orElseThrow(), "scheduler"));
         }
     }
 
@@ -359,7 +360,7 @@ public final class ExperimentCore {
             record(new Fact.Exploited(trial.id, donor.id, params, to));
             step.changed(trial, false);
             halt(trial);
-            seats.request(trial.id);
+            reservations.request(trial.id);
         }
     }
 }

@@ -25,11 +25,11 @@ public sealed interface ExperimentEffect {
     /** Answers a report. If its checkpoint has not been kept by now, it never will be. */
     record Answer(long ticket, boolean goOn) implements ExperimentEffect {}
 
-    record Steer(DesiredTrialState wish) implements ExperimentEffect {}
+    record Steer(DesiredTrialState desired) implements ExperimentEffect {}
 
-    /** Runs the wish's last attempt in its group. */
+    /** Runs the trial's latest attempt in its group. */
     record Launch(
-            DesiredTrialState wish, Params params, @Nullable Checkpoint from) implements ExperimentEffect {}
+            DesiredTrialState desired, Params params, @Nullable Checkpoint from) implements ExperimentEffect {}
 
     record Cancel(String trial) implements ExperimentEffect {}
 

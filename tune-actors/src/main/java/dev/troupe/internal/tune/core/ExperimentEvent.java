@@ -4,7 +4,7 @@ import dev.troupe.internal.wire.TrialUpdate;
 
 /** What the shell tells the core. */
 public sealed interface ExperimentEvent {
-    /** The run begins. The book has all that earlier runs did. */
+    /** The run begins. The state has all that earlier runs did. */
     record Began() implements ExperimentEvent {}
 
     /** Word from the job. A report's checkpoint has arrived by now, and can be kept under the report's ticket. */

@@ -40,7 +40,7 @@ final class Step {
         return effects;
     }
 
-    /** Keeps of a step that has failed only its wishes, which the trials must hear so that later ones make sense. */
+    /** Keeps of a step that has failed only its desired states, which the trials must hear so that later ones make sense. */
     void abandon() {
         files.clear();
         grown.clear();

@@ -3,10 +3,10 @@ package dev.troupe.internal.tune.core;
 import dev.troupe.internal.wire.DesiredTrialState;
 import org.jspecify.annotations.Nullable;
 
-/** A trial's hold on the cluster, from the wish for a group until the group has ended. */
+/** A trial's hold on the cluster, from the request for a group until the group has ended. */
 final class TrialReservation {
     final String trial;
-    DesiredTrialState wish;
+    DesiredTrialState desired;
 
     /** The iteration that the running attempt has reached. */
     int iteration;
@@ -23,17 +23,17 @@ final class TrialReservation {
     /** Why the last attempt ended. */
     String error = "";
 
-    TrialReservation(String trial, DesiredTrialState wish) {
+    TrialReservation(String trial, DesiredTrialState desired) {
         this.trial = trial;
-        this.wish = wish;
+        this.desired = desired;
     }
 
     boolean isRunning() {
-        return wish.phase() == DesiredTrialState.Phase.RUNNING;
+        return desired.phase() == DesiredTrialState.Phase.RUNNING;
     }
 
     boolean isResting() {
-        return wish.phase() == DesiredTrialState.Phase.RESTING;
+        return desired.phase() == DesiredTrialState.Phase.RESTING;
     }
 
     boolean isWaiting() {
@@ -41,6 +41,6 @@ final class TrialReservation {
     }
 
     boolean runs(int attempt) {
-        return isRunning() && wish.tally().attempts() == attempt;
+        return isRunning() && desired.tally().attempts() == attempt;
     }
 }

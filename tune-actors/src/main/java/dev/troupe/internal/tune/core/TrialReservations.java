@@ -20,26 +20,26 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Decides which trials ask the cluster for resources, and words the wishes that steer them. */
+/** Decides which trials ask the cluster for resources, and sends each its desired state. */
 final class TrialReservations {
     /** Trials that wait are the demand that grows a cluster. With as many more as are running, it can double each time. */
     private static final int LEAST_WAITING = 32;
 
     private final ExperimentSettings settings;
-    private final ExperimentState book;
+    private final ExperimentState state;
     private final Function<String, GroupAddress> newGroup;
     private final Consumer<ExperimentEffect> effects;
 
-    private final Map<String, TrialReservation> seats = new LinkedHashMap<>();
+    private final Map<String, TrialReservation> reservations = new LinkedHashMap<>();
 
     /** Trials that have started before, and want to go on. */
     private final Set<String> queue = new LinkedHashSet<>();
 
-    /** Seats whose trial has no parameters yet. The searcher is asked only once it can run, when more is known. */
+    /** Reservations whose trial has no parameters yet. The searcher is asked only once it can run, when more is known. */
     private final Set<String> unnamed = new LinkedHashSet<>();
 
-    /** What trials without a seat last said of themselves. Attempts must never be numbered alike. */
-    private final Map<String, Tally> tallies = new HashMap<>();
+    /** What trials without a reservation last said of themselves. Attempts must never be numbered alike. */
+    private final Map<String, Tally> countsByTrial = new HashMap<>();
 
     private int taken;
     private int running;
@@ -49,32 +49,31 @@ final class TrialReservations {
 
     TrialReservations(
             ExperimentSettings settings,
-            ExperimentState book,
+            ExperimentState state,
             Function<String, GroupAddress> newGroup,
             Consumer<ExperimentEffect> effects) {
         this.settings = settings;
-        this.book = book;
+        this.state = state;
         this.newGroup = newGroup;
         this.effects = effects;
     }
 
     @Nullable
     TrialReservation find(String trial) {
-        return seats.get(trial);
+        return reservations.get(trial);
     }
 
     boolean isRunning(String trial) {
-        TrialReservation seat = seats.get(trial);
-        return seat != null && seat.isRunning();
+        TrialReservation reservation = reservations.get(trial);
+        return reservation != null && reservation.isRunning();
     }
 
     List<TrialReservation> all() {
-        return List.copyOf(seats.values());
+        return List.copyOf(reservations.values());
     }
 
-    /** Returns how many trials there will be in all. */
     int planned() {
-        return Math.max(book.trials().size(), exhausted ? 0 : settings.limits().trials());
+        return Math.max(state.trials().size(), exhausted ? 0 : settings.limits().trials());
     }
 
     int waiting() {
@@ -83,34 +82,34 @@ final class TrialReservations {
 
     /** Returns whether no trial runs, or will unless a paused one is resumed. */
     boolean areIdle() {
-        return taken == 0 && queue.isEmpty() && book.trials().size() == planned();
+        return taken == 0 && queue.isEmpty() && state.trials().size() == planned();
     }
 
     /** The trial wants to run, and has no attempt. */
     void request(String trial) {
-        TrialReservation seat = seats.get(trial);
-        if (seat == null || seat.isResting()) {
+        TrialReservation reservation = reservations.get(trial);
+        if (reservation == null || reservation.isResting()) {
             queue.add(trial);
         }
     }
 
-    /** The trial has been paused or has ended. An attempt that is running keeps the seat until it is over. */
+    /** The trial has been paused or has ended. An attempt that is running keeps the reservation until it is over. */
     void withdraw(String trial) {
         queue.remove(trial);
-        TrialReservation seat = seats.get(trial);
-        if (seat != null && seat.isWaiting()) {
-            release(seat);
+        TrialReservation reservation = reservations.get(trial);
+        if (reservation != null && reservation.isWaiting()) {
+            release(reservation);
         }
     }
 
-    void named(TrialReservation seat) {
-        unnamed.remove(seat.trial);
+    void named(TrialReservation reservation) {
+        unnamed.remove(reservation.trial);
     }
 
     /** The searcher has nothing more to try. */
     void exhaust() {
         exhausted = true;
-        List.copyOf(unnamed).forEach(trial -> release(requireNonNull(seats.get(trial))));
+        List.copyOf(unnamed).forEach(trial -> release(requireNonNull(reservations.get(trial))));
     }
 
     void fill() {
@@ -118,60 +117,60 @@ final class TrialReservations {
         for (Iterator<String> each = queue.iterator(); taken < most && each.hasNext(); ) {
             String trial = each.next();
             // A trial has one group at a time, so that it need not remember an earlier one.
-            if (!seats.containsKey(trial)) {
+            if (!reservations.containsKey(trial)) {
                 each.remove();
-                seat(trial, book.get(trial).failures, 1);
+                reserve(trial, state.get(trial).failures, 1);
             }
         }
-        while (taken < most && queue.isEmpty() && book.trials().size() + unnamed.size() < planned()) {
+        while (taken < most && queue.isEmpty() && state.trials().size() + unnamed.size() < planned()) {
             String trial = "trial_" + Checkpoint.padded(++lastNumber, 5);
-            if (book.find(trial) == null) {
+            if (state.find(trial) == null) {
                 unnamed.add(trial);
-                seat(trial, 0, 0);
+                reserve(trial, 0, 0);
             }
         }
     }
 
-    private void seat(String trial, int failures, int priority) {
+    private void reserve(String trial, int failures, int priority) {
         GroupAddress address = newGroup.apply(trial);
         JobId job = requireNonNull(address.trial()).job();
         GroupSpec group = new GroupSpec(address, settings.bundles(), settings.strategy(), priority, job);
-        Tally tally = Objects.requireNonNullElse(tallies.remove(trial), new Tally(0, failures, 0, false));
-        TrialReservation seat = new TrialReservation(
+        Tally counts = Objects.requireNonNullElse(countsByTrial.remove(trial), new Tally(0, failures, 0, false));
+        TrialReservation reservation = new TrialReservation(
                 trial,
                 new DesiredTrialState(
                         ++lastVersion,
                         group,
                         Phase.WANTED,
-                        tally,
+                        counts,
                         settings.limits().failures()));
-        seats.put(trial, seat);
+        reservations.put(trial, reservation);
         taken++;
-        effects.accept(new ExperimentEffect.Steer(seat.wish));
+        effects.accept(new ExperimentEffect.Steer(reservation.desired));
     }
 
-    void steer(TrialReservation seat, Phase phase, Tally tally) {
-        running += (phase == Phase.RUNNING ? 1 : 0) - (seat.isRunning() ? 1 : 0);
-        seat.wish = new DesiredTrialState(++lastVersion, seat.wish.group(), phase, tally, seat.wish.maxFailures());
-        effects.accept(new ExperimentEffect.Steer(seat.wish));
+    void steer(TrialReservation reservation, Phase phase, Tally counts) {
+        running += (phase == Phase.RUNNING ? 1 : 0) - (reservation.isRunning() ? 1 : 0);
+        reservation.desired = new DesiredTrialState(++lastVersion, reservation.desired.group(), phase, counts, reservation.desired.maxFailures());
+        effects.accept(new ExperimentEffect.Steer(reservation.desired));
     }
 
-    void release(TrialReservation seat) {
-        release(seat, seat.wish.tally());
+    void release(TrialReservation reservation) {
+        release(reservation, reservation.desired.tally());
     }
 
-    void release(TrialReservation seat, Tally tally) {
+    void release(TrialReservation reservation, Tally counts) {
         taken--;
-        unnamed.remove(seat.trial);
-        steer(seat, Phase.RESTING, tally);
+        unnamed.remove(reservation.trial);
+        steer(reservation, Phase.RESTING, counts);
     }
 
-    /** The seat's group has ended. */
-    void remove(TrialReservation seat) {
-        seats.remove(seat.trial);
-        TrialState trial = book.find(seat.trial);
+    /** The reservation's group has ended. */
+    void remove(TrialReservation reservation) {
+        reservations.remove(reservation.trial);
+        TrialState trial = state.find(reservation.trial);
         if (trial != null && !trial.ended()) {
-            tallies.put(seat.trial, seat.wish.tally());
+            countsByTrial.put(reservation.trial, reservation.desired.tally());
         }
     }
 }

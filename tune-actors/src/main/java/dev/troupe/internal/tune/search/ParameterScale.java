@@ -38,7 +38,6 @@ sealed interface ParameterScale {
     /** Says what the values are, to follow "which is not". */
     String describe();
 
-    /** A range of real numbers. */
     record Real(double low, double high, boolean logarithmic) implements ParameterScale {
         @Override
         public Double value(double position) {

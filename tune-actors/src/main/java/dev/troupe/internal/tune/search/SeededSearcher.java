@@ -9,7 +9,6 @@ import org.apache.commons.rng.UniformRandomProvider;
 
 /** A built-in searcher. Each suggestion has a random stream of its own, so there is no state to keep over a resume. */
 public record SeededSearcher(Method method, OptionalLong seed) implements Searcher {
-    /** How a point is chosen. */
     public enum Method {
         GRID,
         RANDOM,

@@ -78,11 +78,11 @@ public final class ExperimentDirectory implements AutoCloseable {
     }
 
     /** Makes the first change: it undoes what a run that was killed had begun and not journaled. */
-    public void mend(ExperimentState book) throws IOException {
+    public void mend(ExperimentState state) throws IOException {
         journal.beginWriting();
         ScratchFolders.delete(root.resolve(DRAFTS));
         Set<String> unknown = new HashSet<>(namesIn(root));
-        for (TrialState trial : book.trials()) {
+        for (TrialState trial : state.trials()) {
             unknown.remove(trial.id());
             Path folder = root.resolve(trial.id());
             TrialFiles.write(folder, trial.row(false));

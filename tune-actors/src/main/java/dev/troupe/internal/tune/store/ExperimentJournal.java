@@ -138,11 +138,11 @@ public final class ExperimentJournal implements AutoCloseable {
         }
     }
 
-    /** Gives the book what earlier runs did, and forgets it. */
-    public void replayInto(ExperimentState book) {
+    /** Replays what earlier runs did into the state, and forgets it. */
+    public void replayInto(ExperimentState state) {
         for (Step step : steps) {
             try {
-                step.facts.forEach(book::replay);
+                step.facts.forEach(state::replay);
             } catch (IllegalArgumentException e) {
                 throw damaged(step.line, String.valueOf(e.getMessage()));
             }

@@ -24,7 +24,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings one trial to the state that its experiment wants. It journals nothing: each wish is whole, and the job repeats it.
+ * Brings one trial to the state that its experiment wants. It journals nothing: each desired state is whole, and the job repeats it.
  * It keeps no list of nodes either. The ledger and the job hear of a lost node from cluster events, and tell it.
  */
 public final class TrialCore implements RecordRole<Void> {
@@ -37,7 +37,7 @@ public final class TrialCore implements RecordRole<Void> {
     private static final int TICKS_UNTIL_LAPSE = 240;
 
     private final RecordId self;
-    private @Nullable DesiredTrialState wish;
+    private @Nullable DesiredTrialState desired;
     private @Nullable DriverRoute route;
     private boolean reserved;
     private @Nullable Failure ended;
@@ -72,15 +72,15 @@ public final class TrialCore implements RecordRole<Void> {
     }
 
     private void steered(DesiredTrialState next, @Nullable DriverRoute from, List<Frame> out) {
-        if (wish != null && next.version() < wish.version()) {
+        if (desired != null && next.version() < desired.version()) {
             return;
         }
         route = from;
         silentTicks = 0;
-        if (wish == null || next.version() > wish.version()) {
+        if (desired == null || next.version() > desired.version()) {
             boolean known = isOurs(next.group().address().id());
             ended = known ? ended : null;
-            wish = next;
+            desired = next;
             // The group may have lost a bundle since the last attempt began.
             reserved = false;
             if (!known || next.phase() != Phase.RUNNING) {
@@ -91,60 +91,60 @@ public final class TrialCore implements RecordRole<Void> {
     }
 
     private boolean isOurs(RefId group) {
-        return wish != null && wish.group().address().id().equals(group);
+        return desired != null && desired.group().address().id().equals(group);
     }
 
     private void answer(List<Frame> out) {
-        DesiredTrialState current = requireNonNull(wish);
-        Tally tally = judge(current.phase(), current.tally());
+        DesiredTrialState current = requireNonNull(desired);
+        Tally counts = judge(current.phase(), current.tally());
         Step step;
         if (current.phase() == Phase.RESTING) {
             step = ended == null ? Step.WAIT : Step.RELEASED;
         } else if (current.phase() == Phase.RUNNING) {
             step = Step.WAIT;
-        } else if ((current.phase() == Phase.FAILED && tally.failures() > current.maxFailures())
-                || tally.losses() > MOST_LOSSES) {
+        } else if ((current.phase() == Phase.FAILED && counts.failures() > current.maxFailures())
+                || counts.losses() > MOST_LOSSES) {
             step = Step.GIVE_UP;
         } else if (ended != null) {
             step = Step.RELEASED;
         } else {
             step = reserved ? Step.START : Step.WAIT;
         }
-        TrialUpdate.Order order = new TrialUpdate.Order(current.trial(), current.version(), step, tally, ended);
+        TrialUpdate.Order order = new TrialUpdate.Order(current.trial(), current.version(), step, counts, ended);
         out.add(new Frame(self, current.trial().job(), route, 0, 0, List.of(new ToJob.Steered(order))));
     }
 
-    /** Returns the tally with the next attempt in it. Only a failure that can be no neighbour's is charged. */
-    private static Tally judge(Phase phase, Tally tally) {
+    /** Returns the counts with the next attempt in them. Only a failure that can be no neighbour's is charged. */
+    private static Tally judge(Phase phase, Tally counts) {
         if (phase == Phase.RUNNING || phase == Phase.RESTING) {
-            return tally;
+            return counts;
         }
         return new Tally(
-                tally.attempts() + 1,
-                tally.failures() + (phase == Phase.FAILED ? 1 : 0),
-                tally.losses() + (phase == Phase.LOST || phase == Phase.SUSPECTED ? 1 : 0),
-                tally.isolated() || phase == Phase.SUSPECTED);
+                counts.attempts() + 1,
+                counts.failures() + (phase == Phase.FAILED ? 1 : 0),
+                counts.losses() + (phase == Phase.LOST || phase == Phase.SUSPECTED ? 1 : 0),
+                counts.isolated() || phase == Phase.SUSPECTED);
     }
 
     private void remind(List<Frame> out) {
         if (live()) {
-            out.add(toLedger(vouchFor(requireNonNull(wish).group().address())));
+            out.add(toLedger(vouchFor(requireNonNull(desired).group().address())));
         }
     }
 
     private ToLedger vouchFor(GroupAddress group) {
-        if (wish == null || wish.group().address().id().number() < group.id().number()) {
-            // The wish that names it may still be on its way.
+        if (desired == null || desired.group().address().id().number() < group.id().number()) {
+            // The desired state that names it may still be on its way.
             return new ToLedger.DropGroup(group, null);
         }
         return isOurs(group.id()) && ended == null && !isUnwanted()
-                ? new ToLedger.WantGroup(wish.group())
+                ? new ToLedger.WantGroup(desired.group())
                 : new ToLedger.DropGroup(group, Failure.groupClosed(group));
     }
 
-    /** A wish that is not repeated was a late copy, which reached us after we had forgotten the trial. */
+    /** A desired state that is not repeated was a late copy, which reached us after we had forgotten the trial. */
     private boolean isUnwanted() {
-        return requireNonNull(wish).phase() == Phase.RESTING || silentTicks >= TICKS_UNTIL_LAPSE;
+        return requireNonNull(desired).phase() == Phase.RESTING || silentTicks >= TICKS_UNTIL_LAPSE;
     }
 
     private Frame toLedger(ToLedger message) {
@@ -170,6 +170,6 @@ public final class TrialCore implements RecordRole<Void> {
 
     @Override
     public boolean live() {
-        return wish != null && ended == null;
+        return desired != null && ended == null;
     }
 }

@@ -49,7 +49,7 @@ class ExperimentCoreTest {
         cluster.finish(attempt(), ExperimentEvent.Ending.RETURNED);
 
         assertEquals(new Checkpoint(0, 1, false), attempt().from());
-        assertEquals(new Tally(2, 0, 0, false), attempt().wish().tally());
+        assertEquals(new Tally(2, 0, 0, false), attempt().desired().tally());
         assertEquals(Overview.State.RUNNING, row().state());
         assertEquals(0, row().failures());
     }
@@ -164,7 +164,7 @@ class ExperimentCoreTest {
         runOneTrial(0);
         cluster.report(attempt(), 1, true, false);
         TrialUpdate.Report report =
-                new TrialUpdate.Report(attempt().wish().trial(), 1, List.of(), 1, new RefId(1, 1, 99), false);
+                new TrialUpdate.Report(attempt().desired().trial(), 1, List.of(), 1, new RefId(1, 1, 99), false);
 
         List<ExperimentEffect> effects =
                 cluster.tell(new ExperimentEvent.Heard(new TrialUpdate.Reported(99, report, "node", false), 0));

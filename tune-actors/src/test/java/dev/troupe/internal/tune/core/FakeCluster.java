@@ -34,7 +34,7 @@ import java.util.Set;
 final class FakeCluster {
     private static final JobId JOB = new JobId(1);
 
-    final ExperimentState book;
+    final ExperimentState state;
     final ExperimentCore core;
     final List<Fact> journal = new ArrayList<>();
 
@@ -51,10 +51,10 @@ final class FakeCluster {
 
     FakeCluster(ExperimentSettings settings, int room) {
         this.room = room;
-        book = new ExperimentState(settings);
+        state = new ExperimentState(settings);
         core = new ExperimentCore(
                 settings,
-                book,
+                state,
                 trial -> new GroupAddress(new RefId(JOB.value(), 0, ++lastNumber), null, new TrialId(JOB, 1, trial)));
         tell(new ExperimentEvent.Began());
     }
@@ -83,8 +83,8 @@ final class FakeCluster {
     /** Returns whether the function is to go on. */
     boolean report(ExperimentEffect.Launch attempt, double loss, boolean checkpoint, boolean draining) {
         TrialUpdate.Report report = new TrialUpdate.Report(
-                attempt.wish().trial(),
-                attempt.wish().tally().attempts(),
+                attempt.desired().trial(),
+                attempt.desired().tally().attempts(),
                 List.of(new TrialUpdate.Metric("loss", loss)),
                 1,
                 checkpoint ? new RefId(JOB.value(), 1, ++lastNumber) : null,
@@ -95,13 +95,13 @@ final class FakeCluster {
     }
 
     void disturb(ExperimentEffect.Launch attempt, Phase blame) {
-        tell(new ExperimentEvent.Heard(new TrialUpdate.Disturbed(attempt.wish().trial(), blame), 0));
+        tell(new ExperimentEvent.Heard(new TrialUpdate.Disturbed(attempt.desired().trial(), blame), 0));
     }
 
     void finish(ExperimentEffect.Launch attempt, ExperimentEvent.Ending ending) {
-        String trial = attempt.wish().trial().name();
+        String trial = attempt.desired().trial().name();
         running.remove(trial, attempt);
-        tell(new ExperimentEvent.Finished(trial, attempt.wish().tally().attempts(), ending, ending.name()));
+        tell(new ExperimentEvent.Finished(trial, attempt.desired().tally().attempts(), ending, ending.name()));
     }
 
     /** Returns what the event itself led to, once all that follows from it has happened. */
@@ -122,9 +122,9 @@ final class FakeCluster {
         for (ExperimentEffect effect : effects) {
             switch (effect) {
                 case ExperimentEffect.Write write -> journal.addAll(write.facts());
-                case ExperimentEffect.Steer steer -> post(steer.wish().trial(), new ToRecord.Steer(steer.wish()));
+                case ExperimentEffect.Steer steer -> post(steer.desired().trial(), new ToRecord.Steer(steer.desired()));
                 case ExperimentEffect.Launch launch ->
-                    assertNull(running.put(launch.wish().trial().name(), launch), "two attempts run at once");
+                    assertNull(running.put(launch.desired().trial().name(), launch), "two attempts run at once");
                 default -> {}
             }
         }

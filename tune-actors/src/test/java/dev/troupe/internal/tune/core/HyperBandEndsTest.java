@@ -58,7 +58,7 @@ class HyperBandEndsTest {
             }
         }
 
-        List<TrialState> trials = cluster.book.trials();
+        List<TrialState> trials = cluster.state.trials();
         assertEquals(
                 settings.limits().trials(),
                 trials.stream().filter(TrialState::ended).count(),

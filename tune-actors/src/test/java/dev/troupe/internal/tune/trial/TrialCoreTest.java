@@ -51,8 +51,8 @@ class TrialCoreTest {
     }
 
     /** The trial may fail once. */
-    private List<Message> steer(long version, GroupSpec group, Phase phase, Tally tally) {
-        return tell(new ToRecord.Steer(new DesiredTrialState(version, group, phase, tally, 1)));
+    private List<Message> steer(long version, GroupSpec group, Phase phase, Tally counts) {
+        return tell(new ToRecord.Steer(new DesiredTrialState(version, group, phase, counts, 1)));
     }
 
     private List<Message> ready(GroupSpec group) {
@@ -86,7 +86,7 @@ class TrialCoreTest {
     }
 
     @Test
-    void aFailureIsChargedOnceThoughItsWishIsRepeatedOrTheHeadChanges() {
+    void aFailureIsChargedOnceThoughItsDesiredStateIsRepeatedOrTheHeadChanges() {
         steer(3, GROUP, Phase.FAILED, STARTED);
         TrialUpdate.Order order = orderIn(ready(GROUP));
         assertEquals(new TrialUpdate.Order(ID, 3, Step.START, new Tally(2, 1, 0, false), null), order);
@@ -128,7 +128,7 @@ class TrialCoreTest {
     }
 
     @Test
-    void aLateWishIsIgnored() {
+    void aLateDesiredStateIsIgnored() {
         steer(2, GROUP, Phase.RESTING, STARTED);
 
         assertEquals(List.of(), steer(1, GROUP, Phase.WANTED, FRESH));
@@ -154,7 +154,7 @@ class TrialCoreTest {
     }
 
     @Test
-    void aWishHoldsWhileItIsRepeatedAndLapsesWhenItIsNot() {
+    void aDesiredStateHoldsWhileItIsRepeatedAndLapsesWhenItIsNot() {
         for (int tick = 0; tick < 1000; tick++) {
             steer(1, GROUP, Phase.WANTED, FRESH);
             assertFalse(messagesOf(trial.tick()).contains(DROP));

@@ -31,8 +31,8 @@ final class JobScript {
 
     /** A shell has what it starts in the background ignore INT and QUIT, which the node's ranks would inherit. */
     private static String machinesPart(Launch launch, SbatchSettings settings) {
-        List<String> berth = new ArrayList<>(TroupeCommand.small(SlurmAddressProbe.class));
-        berth.addAll(
+        List<String> addressProbe = new ArrayList<>(TroupeCommand.small(SlurmAddressProbe.class));
+        addressProbe.addAll(
                 settings.addressRule.isEmpty()
                         ? List.of(SlurmAddressProbe.TOWARDS, seeds(launch))
                         : settings.addressRule);
@@ -68,7 +68,7 @@ final class JobScript {
                 CredentialsFile.VARIABLE,
                 ShellQuoting.quote(CredentialsFile.location(Home.directory()).toString()),
                 ShellQuoting.quote(String.join("\n", settings.setup)),
-                ShellQuoting.line(berth),
+                ShellQuoting.line(addressProbe),
                 ShellQuoting.jdkFunctions(),
                 ShellQuoting.quote(node.getFirst()),
                 ShellQuoting.line(node.subList(1, node.size())),
