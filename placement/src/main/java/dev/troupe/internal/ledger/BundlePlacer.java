@@ -92,7 +92,8 @@ public final class BundlePlacer<N> {
     }
 
     /** Does the same for a group, whose bundles may each have a place of their own. */
-    public static <N> @Nullable Map<Integer, Spot<N>> plan(GroupSpec spec, Map<Integer, N> surviving, NodePool<N> pool) {
+    public static <N> @Nullable Map<Integer, Spot<N>> plan(
+            GroupSpec spec, Map<Integer, N> surviving, NodePool<N> pool) {
         if (spec.places().isEmpty()) {
             return plan(spec.bundles(), spec.strategy(), surviving, pool);
         }

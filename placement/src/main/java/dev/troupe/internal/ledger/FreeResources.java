@@ -25,7 +25,7 @@ public final class FreeResources {
     /** Actors and bundles have no task boundary at which to give way, so together they never have more than there is. */
     private long cpusToKeep;
 
-    /** Starts with all of a node free, with its GPUs numbered from zero. */
+    /** Starts with a whole node free, its GPUs numbered from zero. */
     public FreeResources(Amounts total) {
         this(
                 total,
@@ -34,7 +34,7 @@ public final class FreeResources {
                         .toList());
     }
 
-    /** Starts with all of a bundle free, which has the given devices of its node. */
+    /** Starts with a whole bundle free, on the given devices of its node. */
     public FreeResources(Amounts total, List<Integer> gpus) {
         left = new HashMap<>(total.units());
         cpusToKeep = total.get(Amounts.CPU);

@@ -262,7 +262,8 @@ final class LeaseGranter {
                 scope,
                 scope.free.devicesFor(demand.shape.resources()));
         ledger.allocations.add(lease);
-        ToLedger.HeldLease offer = new ToLedger.HeldLease(lease.id, job.id, demand.shape, scope.bundle, lease.gpus, false);
+        ToLedger.HeldLease offer =
+                new ToLedger.HeldLease(lease.id, job.id, demand.shape, scope.bundle, lease.gpus, false);
         ledger.endpoint.send(node, new ToNode.Grant(offer, requireNonNull(job.route), hosting));
         return true;
     }
@@ -291,7 +292,8 @@ final class LeaseGranter {
                 return scopes.get(Math.floorMod(demand.job.spreadCount, scopes.size()));
             }
             return scopes.stream()
-                    .min(Comparator.<ResourceScope, Boolean>comparing(scope -> !demand.near.contains(scope.node.spec.id()))
+                    .min(Comparator.<ResourceScope, Boolean>comparing(
+                                    scope -> !demand.near.contains(scope.node.spec.id()))
                             .thenComparingInt(scope -> scope.occupants.size()))
                     .orElse(null);
         }

@@ -161,7 +161,8 @@ final class LeaseRevocation {
     }
 
     private boolean isStarved(Request request) {
-        boolean runs = request instanceof LeaseDemand demand && !demand.shape.actor() && demand.leases.size() > demand.lent;
+        boolean runs =
+                request instanceof LeaseDemand demand && !demand.shape.actor() && demand.leases.size() > demand.lent;
         return !runs && request.claims.isEmpty() && ledger.nowMs - request.waitingSinceMs >= STARVED_MS;
     }
 
@@ -243,8 +244,9 @@ final class LeaseRevocation {
     }
 
     private boolean claim(Request request, ResourceScope scope, Amounts amounts, boolean anyOccupant, boolean starved) {
-        Predicate<FreeResources> enough = free ->
-                request instanceof LeaseDemand demand ? free.seenBy(demand.shape).fits(amounts) : free.covers(amounts);
+        Predicate<FreeResources> enough = free -> request instanceof LeaseDemand demand
+                ? free.seenBy(demand.shape).fits(amounts)
+                : free.covers(amounts);
         FreeResources cleared = unclaimed(request, scope, starved);
         List<Occupant> awaited = new ArrayList<>();
         Map<LedgerJob, Map<String, Double>> uses = new HashMap<>();

@@ -134,7 +134,7 @@ public final class LedgerCore implements LedgerRole {
             case ToLedger.Archived archived -> ledger.archive.saved(archived.job());
             case ToLedger.Recalled recalled -> ledger.archive.recalled(recalled);
             case ToLedger.Host host -> jobs.host(host.hosting());
-            case ToLedger.WantGroup demand -> ledger.groups.declared(demand.spec());
+            case ToLedger.WantGroup wanted -> ledger.groups.declared(wanted.spec());
             case ToLedger.DropGroup drop -> ledger.groups.dropped(drop);
             default -> throw new IllegalArgumentException("a record cannot tell the ledger " + message);
         }
@@ -198,7 +198,8 @@ public final class LedgerCore implements LedgerRole {
         for (ToLedger.HeldLease held : report.leases()) {
             ResourceScope scope =
                     held.bundle() == null ? node.scope : requireNonNull(node.bundles.get(held.bundle())).inside;
-            GrantedLease lease = new GrantedLease(held.id(), jobs.of(held.job()).demand(held.shape()), scope, held.gpus());
+            GrantedLease lease =
+                    new GrantedLease(held.id(), jobs.of(held.job()).demand(held.shape()), scope, held.gpus());
             ledger.allocations.add(lease);
             ledger.allocations.lend(lease, held.lent());
             ledger.groups.wantedBy(lease.demand);
@@ -216,7 +217,7 @@ public final class LedgerCore implements LedgerRole {
         switch (message) {
             case ToLedger.Register register -> jobs.register(job, register);
             case ToLedger.Demand demand -> ledger.grants.demand(job, demand);
-            case ToLedger.WantGroup demand -> ledger.groups.declared(demand.spec());
+            case ToLedger.WantGroup wanted -> ledger.groups.declared(wanted.spec());
             case ToLedger.DropGroup drop -> ledger.groups.dropped(drop);
             case ToLedger.DropUnrecorded drop -> ledger.groups.droppedUnrecorded(drop.group());
             case ToLedger.AwaitGroup await -> ledger.groups.awaitedBy(id, await.group());

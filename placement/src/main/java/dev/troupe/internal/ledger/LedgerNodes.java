@@ -32,7 +32,7 @@ final class LedgerNodes {
         return reported.containsKey(node) || awaited.contains(node);
     }
 
-    /** Returns whether every member has reported, so that something missing from it can be taken not to exist. */
+    /** Returns whether every member has reported, so that something that none has reported can be taken not to exist. */
     boolean allHaveReported() {
         return awaited.isEmpty() && !reported.isEmpty();
     }

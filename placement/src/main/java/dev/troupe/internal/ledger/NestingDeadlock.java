@@ -50,6 +50,7 @@ final class NestingDeadlock {
                 .filter(scope -> scope.node.drain == null && scope.couldHold(demand.shape))
                 .toList();
         return !scopes.isEmpty()
-                && scopes.stream().allMatch(scope -> scope.node.isCrowded() && !scope.node.admits(demand.shape, demand.depth));
+                && scopes.stream()
+                        .allMatch(scope -> scope.node.isCrowded() && !scope.node.admits(demand.shape, demand.depth));
     }
 }

@@ -42,8 +42,9 @@ final class Shortages {
 
     private WaitReason ofDemand(LeaseDemand demand) {
         BundleId bundle = demand.shape.constraints().bundle();
-        List<ResourceScope> scopes =
-                ledger.scopes(bundle).filter(scope -> scope.couldHold(demand.shape)).toList();
+        List<ResourceScope> scopes = ledger.scopes(bundle)
+                .filter(scope -> scope.couldHold(demand.shape))
+                .toList();
         Group group = bundle == null ? null : ledger.groups.find(bundle.group());
         if (group != null && scopes.isEmpty()) {
             return new WaitReason.Awaits("group " + group.address, of(group));
@@ -103,7 +104,8 @@ final class Shortages {
                 ? List.of(sum)
                 : missing.stream().distinct().toList();
         String count = missing.size() == 1 ? "a bundle of " : missing.size() + " bundles of ";
-        Function<ResourceScope, FreeResources> open = scope -> scope.openTo(group).firm();
+        Function<ResourceScope, FreeResources> open =
+                scope -> scope.openTo(group).firm();
         for (Amounts unit : units) {
             List<ResourceScope> scopes =
                     scopesOf(spec).filter(scope -> scope.empty.fits(unit)).toList();

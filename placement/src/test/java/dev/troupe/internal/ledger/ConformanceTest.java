@@ -145,21 +145,21 @@ class ConformanceTest {
         String name = node.required("id").asText();
         Amounts total = amountsOf(node.required("total"));
         Amounts free = amountsOf(node.required("available"));
-        FreeResources free = new FreeResources(total);
+        FreeResources resources = new FreeResources(total);
         List<ToLedger.HeldBundle> bundles = new ArrayList<>();
         surviving.forEach((index, place) -> {
             if (place.equals(name)) {
                 Amounts size = group.bundles().get(index);
                 bundles.add(
-                        new ToLedger.HeldBundle(new BundleId(GROUP, index), size, free.devicesFor(size), true, false));
-                free.take(size, bundles.getLast().gpus());
+                        new ToLedger.HeldBundle(new BundleId(GROUP, index), size, resources.devicesFor(size), true, false));
+                resources.take(size, bundles.getLast().gpus());
             }
         });
-        FreeResources rest = free.copy();
+        FreeResources rest = resources.copy();
         rest.take(free, List.of());
         Shape shape = new Shape(rest.available(), true, JvmProfile.SHARED);
         ToLedger.HeldLease lease = new ToLedger.HeldLease(
-                new LeaseId(1, id.value()), BYSTANDER, shape, null, free.devicesFor(shape.resources()), false);
+                new LeaseId(1, id.value()), BYSTANDER, shape, null, resources.devicesFor(shape.resources()), false);
 
         Endpoint endpoint = new Endpoint(id, network::add);
         endpoint.follow(LEDGER);

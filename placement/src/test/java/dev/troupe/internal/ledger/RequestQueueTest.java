@@ -23,7 +23,8 @@ class RequestQueueTest {
         List<RequestQueue.Place> all = new ArrayList<>();
         for (int turn = 1; turn <= 1000; turn++) {
             Amounts cpus = new Amounts(Map.of(Amounts.CPU, random.nextLong(100)));
-            LeaseDemand demand = new LeaseDemand(new LedgerJob(new JobId(1)), new Shape(cpus, false, JvmProfile.SHARED));
+            LeaseDemand demand =
+                    new LeaseDemand(new LedgerJob(new JobId(1)), new Shape(cpus, false, JvmProfile.SHARED));
             demand.priority = random.nextInt(-1, 2);
             demand.depth = random.nextInt(3);
             demand.turn = turn;
