@@ -58,12 +58,12 @@ final class ExperimentChecks {
     }
 
     void launched(TrialAttempt attempt) {
-        DesiredTrialState wish = attempt.launch.wish();
+        DesiredTrialState wish = attempt.launch.desired();
         Truth trial = truthOf(wish.trial().name());
-        if (trial.last != null && trial.last.launch.wish().trial().equals(wish.trial())) {
+        if (trial.last != null && trial.last.launch.desired().trial().equals(wish.trial())) {
             Invariant.ONE_ATTEMPT_COUNTS.require(
                     trial.last.finished
-                            && trial.last.launch.wish().tally().attempts()
+                            && trial.last.launch.desired().tally().attempts()
                                     < wish.tally().attempts(),
                     trial.last.id(),
                     "still runs, or has the number of the next attempt");

@@ -126,7 +126,7 @@ final class ExperimentModel {
             case ExperimentEffect.Discard discard -> checks.discard(discard.trial(), discard.checkpoint());
             case ExperimentEffect.Answer answer ->
                 answer(answer.ticket(), answer.goOn() ? new JobReply.Done() : new JobReply.Halt());
-            case ExperimentEffect.Steer steer -> steer(steer.wish());
+            case ExperimentEffect.Steer steer -> steer(steer.desired());
             case ExperimentEffect.Launch launch -> launch(launch);
             case ExperimentEffect.Cancel cancel -> running.get(cancel.trial()).cancel();
             case ExperimentEffect.Refuse refuse ->
@@ -152,7 +152,7 @@ final class ExperimentModel {
     private void launch(ExperimentEffect.Launch launch) {
         TrialAttempt attempt = new TrialAttempt(world, plan, launch, ++attempts);
         checks.launched(attempt);
-        running.put(launch.wish().trial().name(), attempt);
+        running.put(launch.desired().trial().name(), attempt);
         long run = number;
         attempt.start(session, finished -> handle(run, finished));
     }

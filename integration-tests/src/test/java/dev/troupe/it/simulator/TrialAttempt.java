@@ -63,7 +63,7 @@ final class TrialAttempt {
     }
 
     private void submit(Script thread, Consumer<ExperimentEvent.Finished> then) {
-        DesiredTrialState wish = launch.wish();
+        DesiredTrialState wish = launch.desired();
         Shape shape = shapeOfBundle(0);
         plan = world.history.add(new Plan(thread.session.mintId(1), thread));
         plan.shape = wish.tally().isolated() ? shape.asIsolated() : shape;
@@ -131,7 +131,7 @@ final class TrialAttempt {
             return;
         }
         SimulatedRef child =
-                Directed.task(run, shapeOfBundle(launch.wish().group().bundles().size() - 1), durationMs);
+                Directed.task(run, shapeOfBundle(launch.desired().group().bundles().size() - 1), durationMs);
         child.fact.plan.group = plan.group;
         child.fact.large = false;
         run.hand.add(child);
@@ -144,15 +144,15 @@ final class TrialAttempt {
     }
 
     private Shape shapeOfBundle(int index) {
-        GroupSpec group = launch.wish().group();
+        GroupSpec group = launch.desired().group();
         Constraints place = new Constraints(List.of(), null, false, new BundleId(group.address(), index));
         return new Shape(group.bundles().get(index), false, JvmProfile.SHARED, place);
     }
 
     private void report(Script run, int step, List<SimulatedRef> checkpoint, Runnable end) {
         TrialUpdate.Report report = new TrialUpdate.Report(
-                launch.wish().trial(),
-                launch.wish().tally().attempts(),
+                launch.desired().trial(),
+                launch.desired().tally().attempts(),
                 List.of(
                         new TrialUpdate.Metric(ExperimentPlan.ATTEMPT, serial),
                         new TrialUpdate.Metric(
