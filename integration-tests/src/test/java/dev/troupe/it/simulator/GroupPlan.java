@@ -56,14 +56,14 @@ final class GroupPlan {
 
     /** Returns whether the bundles that have no node yet could be given one, with the given room on each. */
     boolean fits(Map<Integer, NodeModel> placed, Function<NodeModel, FreeResources> room) {
-        return BundlePlacer.plan(spec.bundles(), spec.strategy(), placed, new BundlePlacer.Rooms<>() {
+        return BundlePlacer.plan(spec.bundles(), spec.strategy(), placed, new BundlePlacer.NodePool<>() {
                     @Override
                     public Iterable<NodeModel> candidates(Amounts bundle) {
                         return job.world.membership.running();
                     }
 
                     @Override
-                    public FreeResources roomOn(NodeModel node) {
+                    public FreeResources freeOn(NodeModel node) {
                         return room.apply(node);
                     }
                 })

@@ -130,8 +130,8 @@ final class TrialAttempt {
             run.sleep(durationMs, then);
             return;
         }
-        SimulatedRef child =
-                Directed.task(run, shapeOfBundle(launch.desired().group().bundles().size() - 1), durationMs);
+        SimulatedRef child = Directed.task(
+                run, shapeOfBundle(launch.desired().group().bundles().size() - 1), durationMs);
         child.fact.plan.group = plan.group;
         child.fact.large = false;
         run.hand.add(child);

@@ -150,8 +150,8 @@ class ConformanceTest {
         surviving.forEach((index, place) -> {
             if (place.equals(name)) {
                 Amounts size = group.bundles().get(index);
-                bundles.add(
-                        new ToLedger.HeldBundle(new BundleId(GROUP, index), size, resources.devicesFor(size), true, false));
+                bundles.add(new ToLedger.HeldBundle(
+                        new BundleId(GROUP, index), size, resources.devicesFor(size), true, false));
                 resources.take(size, bundles.getLast().gpus());
             }
         });

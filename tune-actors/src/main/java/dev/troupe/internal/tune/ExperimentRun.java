@@ -340,7 +340,8 @@ final class ExperimentRun {
                 perform(each.next());
             }
         } finally {
-            // The core assumes that each desired state was sent, so a group would stay if the disk's failure swallowed one.
+            // The core assumes that each desired state was sent, so a group would stay if the disk's failure swallowed
+            // one.
             each.forEachRemaining(effect -> {
                 if (effect instanceof ExperimentEffect.Steer steer) {
                     line.steer(steer.desired());

@@ -132,7 +132,8 @@ final class TrialAttempts {
                 launch.params(),
                 from == null ? 0 : from.iteration(),
                 from != null && from.folder());
-        TaskBuilder placed = tasks.named(trial).in(line.handleOf(desired.group()).bundle(0));
+        TaskBuilder placed =
+                tasks.named(trial).in(line.handleOf(desired.group()).bundle(0));
         Submitter submitter = desired.tally().isolated() ? placed.isolated() : placed;
         Ref<Void> attempt = checkpoint == null ? submitter.run(task) : submitter.run(task, checkpoint);
         running.put(trial, attempt);
@@ -181,8 +182,8 @@ final class TrialAttempts {
     private void finish(ExperimentEffect.Launch launch, ExperimentEvent.Ending ending, String error) {
         DesiredTrialState desired = launch.desired();
         String kept = error.length() > LONGEST_ERROR ? error.substring(0, LONGEST_ERROR) + "…" : error;
-        events.accept(
-                new ExperimentEvent.Finished(desired.trial().name(), desired.tally().attempts(), ending, kept));
+        events.accept(new ExperimentEvent.Finished(
+                desired.trial().name(), desired.tally().attempts(), ending, kept));
     }
 
     void cancel(String trial) {

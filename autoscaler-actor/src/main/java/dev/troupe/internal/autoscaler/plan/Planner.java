@@ -153,7 +153,8 @@ public final class Planner {
                 launching += counts[type];
             }
             long allowed =
-                    Math.max(LEAST_LAUNCHES * resourceIndex.types.get(type).perLaunch(), (int) (speed * Math.max(running, 1)))
+                    Math.max(LEAST_LAUNCHES * resourceIndex.types.get(type).perLaunch(), (int)
+                                    (speed * Math.max(running, 1)))
                             - pending;
             int excess = Math.clamp(launching - allowed, 0, added(Purpose.DEMAND)[type]);
             if (excess > 0) {

@@ -145,7 +145,8 @@ public final class ExperimentCore {
                         state.get(reservation.trial),
                         reservation.desired.phase() == Phase.FAILED
                                 ? null
-                                : "it lost " + order.tally().losses() + " attempts in a row; last, " + reservation.error);
+                                : "it lost " + order.tally().losses() + " attempts in a row; last, "
+                                        + reservation.error);
             case RELEASED -> groupEnded(reservation, order);
             case WAIT -> throw new IllegalArgumentException("the job keeps " + order + " to itself");
         }
@@ -252,10 +253,14 @@ public final class ExperimentCore {
             return;
         }
         Tally was = reservation.desired.tally();
-        Tally counts = new Tally(was.attempts(), was.failures(), reservation.progressed ? 0 : was.losses(), was.isolated());
+        Tally counts =
+                new Tally(was.attempts(), was.failures(), reservation.progressed ? 0 : was.losses(), was.isolated());
         reservation.error = finished.error();
         if (trial.wantsToRun()) {
-            reservations.steer(reservation, reservation.halted ? Phase.WANTED : blameFor(finished.ending(), reservation.blame), counts);
+            reservations.steer(
+                    reservation,
+                    reservation.halted ? Phase.WANTED : blameFor(finished.ending(), reservation.blame),
+                    counts);
         } else {
             reservations.release(reservation, counts);
         }

@@ -29,7 +29,9 @@ public sealed interface ExperimentEffect {
 
     /** Runs the trial's latest attempt in its group. */
     record Launch(
-            DesiredTrialState desired, Params params, @Nullable Checkpoint from) implements ExperimentEffect {}
+            DesiredTrialState desired,
+            Params params,
+            @Nullable Checkpoint from) implements ExperimentEffect {}
 
     record Cancel(String trial) implements ExperimentEffect {}
 

@@ -151,7 +151,8 @@ final class TrialReservations {
 
     void steer(TrialReservation reservation, Phase phase, Tally counts) {
         running += (phase == Phase.RUNNING ? 1 : 0) - (reservation.isRunning() ? 1 : 0);
-        reservation.desired = new DesiredTrialState(++lastVersion, reservation.desired.group(), phase, counts, reservation.desired.maxFailures());
+        reservation.desired = new DesiredTrialState(
+                ++lastVersion, reservation.desired.group(), phase, counts, reservation.desired.maxFailures());
         effects.accept(new ExperimentEffect.Steer(reservation.desired));
     }
 

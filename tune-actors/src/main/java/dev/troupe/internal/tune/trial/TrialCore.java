@@ -133,7 +133,8 @@ public final class TrialCore implements RecordRole<Void> {
     }
 
     private ToLedger vouchFor(GroupAddress group) {
-        if (desired == null || desired.group().address().id().number() < group.id().number()) {
+        if (desired == null
+                || desired.group().address().id().number() < group.id().number()) {
             // The desired state that names it may still be on its way.
             return new ToLedger.DropGroup(group, null);
         }

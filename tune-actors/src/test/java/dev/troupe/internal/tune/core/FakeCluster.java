@@ -95,7 +95,8 @@ final class FakeCluster {
     }
 
     void disturb(ExperimentEffect.Launch attempt, Phase blame) {
-        tell(new ExperimentEvent.Heard(new TrialUpdate.Disturbed(attempt.desired().trial(), blame), 0));
+        tell(new ExperimentEvent.Heard(
+                new TrialUpdate.Disturbed(attempt.desired().trial(), blame), 0));
     }
 
     void finish(ExperimentEffect.Launch attempt, ExperimentEvent.Ending ending) {
