@@ -38,7 +38,7 @@ class AutoscalerFaultsTest {
     private static final int A_WHILE_MS = 15_000;
 
     private static PlannerInput.NodeType type(String name, int cpus, int most) {
-        return new PlannerInput.NodeType(name, Stage.cpus(cpus), Map.of(), 0, most, null, true);
+        return new PlannerInput.NodeType(name, Stage.cpus(cpus), Map.of(), 0, most, null, true, 1);
     }
 
     private static Stage stage(long seed, int idleMs, PlannerInput.NodeType... types) {

@@ -61,7 +61,8 @@ final class Fleet {
                                 dice.oneOf(0, 0, 1),
                                 dice.between(1, 3),
                                 null,
-                                true)),
+                                true,
+                                1)),
                 new PlannerInput.Limits(small + dice.between(1, 2), 1.0, Duration.ofMillis(dice.oneOf(0, 100, 1500))),
                 dice.oneOf(6000, 10_000));
         double trouble = dice.percent(0, 20, 50);

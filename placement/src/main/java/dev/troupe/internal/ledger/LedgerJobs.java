@@ -26,7 +26,7 @@ final class LedgerJobs {
     static final long REATTACH_MS = 45_000;
 
     /** How long a record's request for a job outlives its last repetition. */
-    static final long WISH_MS = 5000;
+    static final long HOST_REQUEST_MS = 5000;
 
     private static final int ENDED_REMEMBERED = 10_000;
     private static final int ENDED_LISTED = 200;
@@ -153,7 +153,7 @@ final class LedgerJobs {
                     .forEach(head -> endpoint.send(head.spec.id(), new ToNode.Keep(hosting.code())));
         }
         if (job.unstarted != null) {
-            missing.put(job, ledger.nowMs + WISH_MS);
+            missing.put(job, ledger.nowMs + HOST_REQUEST_MS);
             ledger.grants.demand(job, new ToLedger.Demand(hosting.options().shape(), 1, 0, 1, List.of(), false));
         }
     }

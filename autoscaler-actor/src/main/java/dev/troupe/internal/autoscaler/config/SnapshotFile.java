@@ -83,7 +83,8 @@ public final class SnapshotFile {
                 type.find("min_workers").map(DocumentValue::count).orElse(0),
                 type.find("max_workers").map(DocumentValue::count).orElse(Limits.MOST_WORKERS),
                 type.find("cost_per_hour").map(DocumentValue::amount).orElse(null),
-                type.find("available").map(DocumentValue::flag).orElse(true));
+                type.find("available").map(DocumentValue::flag).orElse(true),
+                1);
     }
 
     private static Node node(DocumentValue node, Map<String, NodeType> types) {
@@ -109,7 +110,8 @@ public final class SnapshotFile {
                         .map(DocumentValue::texts)
                         .or(() -> type.map(NodeType::labels))
                         .orElse(Map.of()),
-                pending || (idle.isZero() && !available.equals(total)) ? null : idle);
+                pending || (idle.isZero() && !available.equals(total)) ? null : idle,
+                node.get("id", "n1").text());
     }
 
     private static Group group(DocumentValue group) {

@@ -47,17 +47,6 @@ public record PlannerInput(
             @Nullable Double costPerHour,
             boolean available,
             int perLaunch) {
-        public NodeType(
-                String name,
-                Amounts resources,
-                Map<String, String> labels,
-                int min,
-                int max,
-                @Nullable Double costPerHour,
-                boolean available) {
-            this(name, resources, labels, min, max, costPerHour, available, 1);
-        }
-
         /** Returns how many nodes come if this many are wanted. */
         public int inWholeLaunches(int nodes) {
             return Math.ceilDiv(nodes, perLaunch) * perLaunch;
@@ -101,25 +90,12 @@ public record PlannerInput(
             Map<String, String> labels,
             @Nullable Duration idle,
             String launch) {
-        /** Makes a node that came alone. */
-        public Node(
-                String id,
-                @Nullable String type,
-                boolean pending,
-                boolean head,
-                Amounts total,
-                Amounts available,
-                Map<String, String> labels,
-                @Nullable Duration idle) {
-            this(id, type, pending, head, total, available, labels, idle, id);
-        }
-
         public Node from(String sharedLaunch) {
             return new Node(id, type, pending, head, total, available, labels, idle, sharedLaunch);
         }
 
         public static Node pending(String id, NodeType type) {
-            return new Node(id, type.name(), true, false, type.resources(), type.resources(), type.labels(), null);
+            return new Node(id, type.name(), true, false, type.resources(), type.resources(), type.labels(), null, id);
         }
 
         /** Returns whether it counts against the caps, and may be removed. */

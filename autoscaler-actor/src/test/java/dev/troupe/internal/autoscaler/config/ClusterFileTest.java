@@ -124,7 +124,7 @@ class ClusterFileTest {
                 """);
 
         assertEquals(
-                new PlannerInput.NodeType("b", Amounts.of(Resources.cpus(2)), Map.of(), 3, 7, null, true),
+                new PlannerInput.NodeType("b", Amounts.of(Resources.cpus(2)), Map.of(), 3, 7, null, true, 1),
                 config.nodeTypes().get("b").toPlan(true));
     }
 

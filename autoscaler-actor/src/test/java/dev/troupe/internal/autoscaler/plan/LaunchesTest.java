@@ -81,7 +81,7 @@ class LaunchesTest {
     @Test
     void labelsPickTheTypeAndRuleOutFreeNodes() {
         scene.type("plain", cpus(2), 0, 3);
-        scene.type(new NodeType("fast", cpus(8), Map.of("disk", "ssd"), 0, 3, null, true));
+        scene.type(new NodeType("fast", cpus(8), Map.of("disk", "ssd"), 0, 3, null, true, 1));
         scene.idle("a", "plain", 0);
         scene.demands.add(new Demand(cpus(1), 1, labels -> labels.containsKey("disk")));
         scene.demand(cpus(1), 2);
@@ -93,7 +93,7 @@ class LaunchesTest {
     void workThatAsksForNothingNeedsOneSmallNodeWithCpusHoweverBusy() {
         scene.type("a-small", cpus(2), 0, 3);
         scene.type("z-large", cpus(8), 0, 3);
-        scene.nodes.add(new Node("head", null, false, true, Amounts.NONE, Amounts.NONE, Map.of(), null));
+        scene.nodes.add(new Node("head", null, false, true, Amounts.NONE, Amounts.NONE, Map.of(), null, "head"));
         scene.demand(Amounts.NONE, 1000);
         assertEquals(Map.of("a-small", 1), scene.launches());
 
@@ -103,7 +103,7 @@ class LaunchesTest {
 
     @Test
     void aTypeThatBacksOffGivesWayToTheNextBest() {
-        scene.type(new NodeType("exact", cpus(2), Map.of(), 1, 3, null, false));
+        scene.type(new NodeType("exact", cpus(2), Map.of(), 1, 3, null, false, 1));
         scene.demand(cpus(2), 1);
         assertEquals(List.of(new Obstacle.Unavailable(List.of("exact"))), scene.obstacles());
 
@@ -114,7 +114,7 @@ class LaunchesTest {
     @Test
     void whatIsUnmetNamesWhatIsInTheWay() {
         scene.type("two", cpus(2), 0, 3);
-        scene.nodes.add(new Node("own", null, false, false, cpus(5), Amounts.NONE, Map.of(), null));
+        scene.nodes.add(new Node("own", null, false, false, cpus(5), Amounts.NONE, Map.of(), null, "own"));
         scene.demand(cpus(9), 1);
         scene.demand(cpus(5), 1);
         scene.demand(cpus(2), 7);
@@ -269,7 +269,14 @@ class LaunchesTest {
                 Amounts size = gpus(random.nextInt(1, 17), Math.max(0, random.nextInt(-1, 2)));
                 Double cost = seed % 2 == 0 ? null : Double.valueOf(random.nextInt(9));
                 drawn.type(new NodeType(
-                        "t" + i, size, Map.of(), random.nextInt(2), random.nextInt(1, 9), cost, random.nextInt(9) > 0));
+                        "t" + i,
+                        size,
+                        Map.of(),
+                        random.nextInt(2),
+                        random.nextInt(1, 9),
+                        cost,
+                        random.nextInt(9) > 0,
+                        1));
             }
             drawn.maxWorkers = random.nextInt(20);
             drawn.demand(gpus(random.nextInt(5), Math.max(0, random.nextInt(-1, 2))), random.nextInt(60));

@@ -47,8 +47,8 @@ class ScaleDownPlanTest {
 
     @Test
     void headsAndNodesStartedByHandOfferRoomButNeverGo() {
-        scene.nodes.add(new Node("head", "four", false, true, cpus(4), cpus(4), Map.of(), Duration.ofDays(1)));
-        scene.nodes.add(new Node("own", null, false, false, cpus(4), cpus(4), Map.of(), Duration.ofDays(1)));
+        scene.nodes.add(new Node("head", "four", false, true, cpus(4), cpus(4), Map.of(), Duration.ofDays(1), "head"));
+        scene.nodes.add(new Node("own", null, false, false, cpus(4), cpus(4), Map.of(), Duration.ofDays(1), "own"));
         scene.maxWorkers = 0;
         assertEquals(
                 Map.of("head", new Stay.Head(), "own", new Stay.StartedByHand()),

@@ -39,20 +39,20 @@ final class Scene {
     }
 
     void type(String name, Amounts size, int min, int max) {
-        type(new NodeType(name, size, Map.of(), min, max, null, true));
+        type(new NodeType(name, size, Map.of(), min, max, null, true, 1));
     }
 
     void priced(String name, Amounts size, double cost) {
-        type(new NodeType(name, size, Map.of(), 0, 1000, cost, true));
+        type(new NodeType(name, size, Map.of(), 0, 1000, cost, true, 1));
     }
 
     void busy(String id, String type, Amounts free) {
-        nodes.add(new Node(id, type, false, false, types.get(type).resources(), free, Map.of(), null));
+        nodes.add(new Node(id, type, false, false, types.get(type).resources(), free, Map.of(), null, id));
     }
 
     void idle(String id, String type, int seconds) {
         Amounts size = types.get(type).resources();
-        nodes.add(new Node(id, type, false, false, size, size, Map.of(), Duration.ofSeconds(seconds)));
+        nodes.add(new Node(id, type, false, false, size, size, Map.of(), Duration.ofSeconds(seconds), id));
     }
 
     void pending(String id, String type) {
