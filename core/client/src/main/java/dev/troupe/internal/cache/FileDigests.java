@@ -17,7 +17,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Digests the files and folders of a node. */
 public final class FileDigests {
     private static final int MOST_FILES_IN_FOLDER = 10_000;
 

@@ -110,7 +110,6 @@ enum Indirection {
         return JDK_PACKAGES.contains(folder) || TROUPE.matcher(folder).matches();
     }
 
-    /** Returns the folders of the known library that has this class, if one does. */
     static Optional<List<String>> knownLibraryOf(String type) {
         return KNOWN_LIBRARIES.stream()
                 .filter(folders -> folders.stream().anyMatch(type::startsWith))

@@ -80,7 +80,7 @@ final class Reachability {
     private final Set<String> opened = new HashSet<>();
     private final NavigableMap<String, String> parts = new TreeMap<>();
     private final NavigableSet<String> variables = new TreeSet<>();
-    private final ExternalAccess outreach;
+    private final ExternalAccess externalAccess;
     private final String function;
     private boolean anyClass;
     private boolean anyVariable;
@@ -93,7 +93,7 @@ final class Reachability {
         this.files = files;
         ClassCode first = code.find(roots.home());
         home = first == null ? null : first.origin;
-        outreach = new ExternalAccess(code, roots);
+        externalAccess = new ExternalAccess(code, roots);
         function = roots.body() == null ? roots.home() : "";
         whyEverything = roots.whyUnknown();
         anyClass = whyEverything != null;
@@ -112,7 +112,7 @@ final class Reachability {
         while (!todo.isEmpty()) {
             todo.remove().run();
         }
-        FileNameTracer opens = outreach.files(type -> whyEverything != null || opened.contains(type));
+        FileNameTracer opens = externalAccess.files(type -> whyEverything != null || opened.contains(type));
         if (anyClass) {
             ExternalAccess.refuseIfAnyClassHasIt(code, ownClasses(), reached, "" + whyEverything);
         }
@@ -168,7 +168,7 @@ final class Reachability {
         if (owner == null || !owner.methods.containsKey(signature)) {
             throw new Uncacheable("its code in " + body.owner().replace('/', '.') + " is not on the job's class path");
         }
-        outreach.reached(owner, signature);
+        externalAccess.reached(owner, signature);
         cover(owner, "function " + owner.method(signature).digest);
         owner.method(signature).uses.forEach(use -> use(use, owner.name));
     }
@@ -232,7 +232,7 @@ final class Reachability {
         MethodCode method = type.method(signature);
         cover(type, signature + " " + method.digest);
         method.uses.forEach(use -> use(use, type.name));
-        outreach.reached(type, signature);
+        externalAccess.reached(type, signature);
         if (declared.flags().has(AccessFlag.NATIVE)) {
             throw new Uncacheable(
                     type.name.replace('/', '.') + " has a native method, and what that does is not known");
@@ -257,7 +257,7 @@ final class Reachability {
     private void call(Call call, String user) {
         String signature = call.name() + call.descriptor();
         if (seen.add(call)) {
-            outreach.called(call, user);
+            externalAccess.called(call, user);
             initialize(call.owner());
             if (call.name().equals("<init>")) {
                 Stream.ofNullable(code.find(call.owner())).forEach(owner -> reach(owner, signature));
@@ -301,7 +301,7 @@ final class Reachability {
                 if ((calledFromOutside && overrides)
                         || CALLBACKS.contains(method.methodName().stringValue())) {
                     reach(level, signature);
-                    outreach.exposed(level, signature, onlyAsTheFunction ? GIVEN : COMPUTED);
+                    externalAccess.exposed(level, signature, onlyAsTheFunction ? GIVEN : COMPUTED);
                 }
             });
             level.fieldsNamed("serialVersionUID").forEach(field -> cover(level, field));
@@ -333,7 +333,7 @@ final class Reachability {
                         .filter(signature -> !signature.contains("lambda$") && !signature.contains("Lambda$("))
                         .forEach(signature -> {
                             reach(level, signature);
-                            outreach.exposed(level, signature, COMPUTED);
+                            externalAccess.exposed(level, signature, COMPUTED);
                         });
                 whole.types().forEach(mentioned -> exposeTo(level.name, mentioned));
                 if (Indirection.asksForClassesByName(whole.texts())) {

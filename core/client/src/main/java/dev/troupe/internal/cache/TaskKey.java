@@ -25,7 +25,6 @@ public record TaskKey(String call, List<Map<String, String>> groups) {
     private static final int DIGITS_DESCRIBED = 12;
     private static final int CHANGES_NAMED = 3;
 
-    /** Returns the name of its file. */
     public String entry() {
         return call.substring(0, CALL_DIGITS)
                 + new CacheKeys().add(call).add(write(parts())).finish().substring(CALL_DIGITS);
@@ -59,7 +58,6 @@ public record TaskKey(String call, List<Map<String, String>> groups) {
                 + (changed.size() > CHANGES_NAMED ? "; and " + (changed.size() - CHANGES_NAMED) + " more" : "");
     }
 
-    /** Writes a line for each part. */
     public static String write(Map<String, String> parts) {
         return parts.entrySet().stream()
                 .map(part -> part.getValue() + " " + URLEncoder.encode(part.getKey(), UTF_8) + "\n")

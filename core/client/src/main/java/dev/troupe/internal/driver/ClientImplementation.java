@@ -18,7 +18,6 @@ import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What stands behind the API's static methods, in drivers and in workers. */
 public final class ClientImplementation implements Implementation {
     @Override
     public ClusterBuilder builder() {
@@ -47,11 +46,11 @@ public final class ClientImplementation implements Implementation {
 
     @Override
     public TaskContext currentTask() {
-        WorkContext activity = WorkContext.current();
-        if (activity == null) {
+        WorkContext workContext = WorkContext.current();
+        if (workContext == null) {
             throw new IllegalStateException("no task or actor call runs on this thread");
         }
-        return activity;
+        return workContext;
     }
 
     @Override

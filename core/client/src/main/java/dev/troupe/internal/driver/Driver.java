@@ -60,13 +60,13 @@ public final class Driver implements SessionHost {
             .flatMap(JobId::parse)
             .orElseGet(() -> JobId.of(new SecureRandom().nextLong()));
     private final CacheIo cache;
-    private final NodeConnector tether;
+    private final NodeConnector connector;
     private final JobCore core;
     private final Session session;
     private final Thread ticker =
             Thread.ofPlatform().name("troupe-job").daemon().unstarted(() -> guarded(this::tickWhileBusy));
     private final Thread exitHook = Thread.ofPlatform().name("troupe-exit").unstarted(this::close);
-    private final GarbageCollectionTrigger collector = new GarbageCollectionTrigger();
+    private final GarbageCollectionTrigger gcTrigger = new GarbageCollectionTrigger();
     private final FunctionSpool spool = new FunctionSpool();
     private final ExecutorService restorer = IdlePools.of(1, "troupe-spool");
     private final CountDownLatch over = new CountDownLatch(1);
@@ -82,15 +82,15 @@ public final class Driver implements SessionHost {
     private boolean nowIsFresh;
     private @Nullable String clusterId;
 
-    private volatile @Nullable DriverLink attachment;
+    private volatile @Nullable DriverLink driverLink;
     private volatile @Nullable Storage storage;
     private volatile boolean broken;
     private volatile List<String> addresses = List.of();
 
     @SuppressWarnings("NullAway") // The core and the session only keep their references until they are first called.
-    private Driver(ClassLoader userClasses, List<Path> classPath, JvmProfile profile, NodeConnector tether) {
-        this.tether = tether;
-        JobSettings settings = new JobSettings(job, tether.code(), profile, tether.isMovable())
+    private Driver(ClassLoader userClasses, List<Path> classPath, JvmProfile profile, NodeConnector connector) {
+        this.connector = connector;
+        JobSettings settings = new JobSettings(job, connector.code(), profile, connector.isMovable())
                 .withQueueBytes(Runtime.getRuntime().maxMemory() / 4 * 3);
         core = new JobCore(
                 Boolean.getBoolean("troupe.no-cache") ? settings.withoutCache() : settings,
@@ -100,12 +100,12 @@ public final class Driver implements SessionHost {
         cache = new CacheIo(session, this, classPath);
     }
 
-    static Cluster start(ClassLoader userClasses, List<Path> classPath, JvmProfile profile, NodeConnector tether) {
-        Driver driver = new Driver(userClasses, classPath, profile, tether);
+    static Cluster start(ClassLoader userClasses, List<Path> classPath, JvmProfile profile, NodeConnector connector) {
+        Driver driver = new Driver(userClasses, classPath, profile, connector);
         boolean started = false;
         try {
             driver.ticker.start();
-            tether.attach(driver);
+            connector.attach(driver);
             Runtime.getRuntime().addShutdownHook(driver.exitHook);
             started = true;
             return driver.session.cluster();
@@ -125,7 +125,7 @@ public final class Driver implements SessionHost {
     /** Returns the node that a driver is attached to, if that is on this machine. */
     public static Optional<NodeId> localNode(Cluster cluster) {
         Driver driver = (Driver) Session.portOf(cluster);
-        return requireNonNull(driver.attachment).sameMachine
+        return requireNonNull(driver.driverLink).sameMachine
                 ? Optional.of(driver.storage().node())
                 : Optional.empty();
     }
@@ -150,9 +150,9 @@ public final class Driver implements SessionHost {
             }
             clusterId = welcome.clusterId();
             addresses = welcome.addresses();
-            DriverLink previous = attachment;
+            DriverLink previous = driverLink;
             if (previous == null || previous.number < candidate.number) {
-                attachment = candidate;
+                driverLink = candidate;
                 storage = new Storage(welcome.node(), candidate.blobs);
                 core.attached(new DriverRoute(welcome.node(), candidate.number), now());
                 if (previous != null) {
@@ -164,8 +164,8 @@ public final class Driver implements SessionHost {
     }
 
     void closed(DriverLink lost, String reason) {
-        if (lost.equals(attachment)) {
-            tether.lost(lost, reason);
+        if (lost.equals(driverLink)) {
+            connector.lost(lost, reason);
         }
     }
 
@@ -185,7 +185,7 @@ public final class Driver implements SessionHost {
     }
 
     void collect() {
-        collector.request();
+        gcTrigger.request();
     }
 
     /** Reads the clock once each time that the lock is held. */
@@ -214,7 +214,7 @@ public final class Driver implements SessionHost {
             core.flush(now());
         } while (!inbox.isEmpty());
         nowIsFresh = false;
-        DriverLink current = attachment;
+        DriverLink current = driverLink;
         if (!outbox.isEmpty()) {
             List<Frame> frames = outbox;
             outbox = new ArrayList<>();
@@ -247,7 +247,7 @@ public final class Driver implements SessionHost {
 
     @Override
     public boolean spool(RefId id, Encoded function) {
-        return tether.isMovable() && spool.keep(id, function);
+        return connector.isMovable() && spool.keep(id, function);
     }
 
     private void restore(ToProcess.Restore order) {
@@ -311,12 +311,12 @@ public final class Driver implements SessionHost {
             session.end("job " + job + " has ended: its cluster was closed");
             interrupted |= !sayFarewell();
             stop(ticker);
-            tether.close();
-            DriverLink last = attachment;
+            connector.close();
+            DriverLink last = driverLink;
             if (last != null) {
                 last.link.close();
             }
-            collector.close();
+            gcTrigger.close();
             restorer.shutdownNow();
             cache.close();
             spool.close();
@@ -333,7 +333,7 @@ public final class Driver implements SessionHost {
 
     /** Waits a while for the cluster to end the job, so that its names are free when we return. */
     private boolean sayFarewell() {
-        DriverLink current = attachment;
+        DriverLink current = driverLink;
         if (current == null || !current.isOpen()) {
             return true;
         }

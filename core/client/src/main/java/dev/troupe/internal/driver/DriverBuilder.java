@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The cluster builder: picks the cluster, gathers the class path, and starts a driver. */
 record DriverBuilder(
         Path home,
         @Nullable Credentials shown,

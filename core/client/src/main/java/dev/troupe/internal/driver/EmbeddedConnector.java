@@ -54,8 +54,8 @@ final class EmbeddedConnector implements NodeConnector {
     }
 
     @Override
-    public void lost(DriverLink attachment, String reason) {
-        attachment.driver.end("the embedded node has stopped: " + reason);
+    public void lost(DriverLink driverLink, String reason) {
+        driverLink.driver.end("the embedded node has stopped: " + reason);
     }
 
     @Override

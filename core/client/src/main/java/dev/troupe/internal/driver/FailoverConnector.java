@@ -31,9 +31,9 @@ final class FailoverConnector implements NodeConnector {
     private final Duration patience = HeadTimeout.withoutHead();
 
     private final Semaphore linkLost = new Semaphore(0);
-    private @Nullable Thread keeper;
+    private @Nullable Thread reconnectThread;
 
-    private record Hold(Addresses.HostPort address, DriverLink attachment) {}
+    private record Hold(Addresses.HostPort address, DriverLink driverLink) {}
 
     FailoverConnector(ClientIdentity caller, List<Path> classPath, List<Addresses.HostPort> given) {
         this.caller = caller;
@@ -55,28 +55,28 @@ final class FailoverConnector implements NodeConnector {
     public void attach(Driver driver) {
         Hold first = NodeConnection.first(
                 caller, given, (address, connection, timeout) -> hold(driver, address, connection, timeout));
-        keeper = Thread.ofPlatform().name("troupe-tether").daemon().start(() -> keep(first));
+        reconnectThread = Thread.ofPlatform().name("troupe-connector").daemon().start(() -> keep(first));
     }
 
     private Hold hold(Driver driver, Addresses.HostPort address, NodeConnection connection, Duration timeout)
             throws IOException, InterruptedException {
-        DriverLink attachment = new DriverLink(driver, connection, packed);
-        attachment.open(timeout);
-        return new Hold(address, attachment);
+        DriverLink driverLink = new DriverLink(driver, connection, packed);
+        driverLink.open(timeout);
+        return new Hold(address, driverLink);
     }
 
     private void keep(Hold first) {
-        Driver driver = first.attachment.driver;
+        Driver driver = first.driverLink.driver;
         Hold hold = first;
         long hadHeadNanos = System.nanoTime();
         try {
             while (true) {
                 var _ = linkLost.tryAcquire(PING_EVERY.toMillis(), TimeUnit.MILLISECONDS);
-                boolean open = hold.attachment.isOpen();
+                boolean open = hold.driverLink.isOpen();
                 // Counting pings, not time, keeps a pause of this JVM from being held against the node.
-                if (open && hold.attachment.ping() < PINGS_MISSED_TO_MOVE) {
-                    hadHeadNanos = hold.attachment.hasHead() ? System.nanoTime() : hadHeadNanos;
-                    if (!hold.attachment.isDismissed()) {
+                if (open && hold.driverLink.ping() < PINGS_MISSED_TO_MOVE) {
+                    hadHeadNanos = hold.driverLink.hasHead() ? System.nanoTime() : hadHeadNanos;
+                    if (!hold.driverLink.isDismissed()) {
                         continue;
                     }
                 }
@@ -115,14 +115,14 @@ final class FailoverConnector implements NodeConnector {
     }
 
     @Override
-    public void lost(DriverLink attachment, String reason) {
+    public void lost(DriverLink driverLink, String reason) {
         linkLost.release();
     }
 
     @Override
     public void close() {
-        if (keeper != null) {
-            Driver.stop(keeper);
+        if (reconnectThread != null) {
+            Driver.stop(reconnectThread);
         }
         packed.close();
     }

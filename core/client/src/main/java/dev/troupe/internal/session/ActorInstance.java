@@ -15,7 +15,6 @@ import dev.troupe.internal.wire.JobRequest;
 import dev.troupe.internal.wire.RefId;
 import org.jspecify.annotations.Nullable;
 
-/** A handle to an actor. */
 final class ActorInstance<A> implements ActorHandle<A>, Handle {
     final Session session;
     final ActorAddress address;
@@ -71,7 +70,7 @@ final class ActorInstance<A> implements ActorHandle<A>, Handle {
     }
 
     private <R extends @Nullable Object> Ref<R> send(@Nullable Invocation invocation) {
-        WorkContext caller = session.activity();
+        WorkContext caller = session.workContext();
         RefId id = session.mintId(1);
         session.send(new FromProcess.Call(id, heldAddress(), invocation, caller == null ? null : caller.asCaller()));
         return session.refs.mint(id, true);

@@ -26,7 +26,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** An actor builder, and the spawning of actors. */
 final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuilder {
     private final ActorOptions options;
     private final @Nullable String name;
@@ -36,11 +35,22 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
     }
 
     private ActorSpawner(
-            Session session, WorkSettings wishes, int restarts, int callRetries, int concurrency, boolean detached) {
-        super(session, wishes);
-        name = wishes.name();
+            Session session,
+            WorkSettings workSettings,
+            int restarts,
+            int callRetries,
+            int concurrency,
+            boolean detached) {
+        super(session, workSettings);
+        name = workSettings.name();
         options = new ActorOptions(
-                wishes.shape(), restarts, callRetries, concurrency, name, detached, wishes.priorityOrZero());
+                workSettings.shape(),
+                restarts,
+                callRetries,
+                concurrency,
+                name,
+                detached,
+                workSettings.priorityOrZero());
     }
 
     @Override
@@ -50,7 +60,7 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
     }
 
     private ActorBuilder with(int restarts, int callRetries, int concurrency, boolean detached) {
-        return new ActorSpawner(session, wishes, restarts, callRetries, concurrency, detached);
+        return new ActorSpawner(session, workSettings, restarts, callRetries, concurrency, detached);
     }
 
     /** A detached actor inherits nothing, or it would end with its creator's group. */
@@ -129,7 +139,7 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
     }
 
     private FromProcess.Spawn order(RefId id, Invocation constructor) {
-        WorkContext parent = session.activity();
+        WorkContext parent = session.workContext();
         return new FromProcess.Spawn(id, constructor, effective(), parent == null ? null : parent.asParent());
     }
 

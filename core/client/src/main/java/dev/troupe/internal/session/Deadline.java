@@ -45,17 +45,17 @@ final class Deadline {
     }
 
     <T extends @Nullable Object> T lending(Wait<T> wait) {
-        WorkContext activity = WorkContext.current();
-        if (activity != null) {
-            activity.blocked();
+        WorkContext workContext = WorkContext.current();
+        if (workContext != null) {
+            workContext.blocked();
         }
         try {
             return wait.until(remaining().toNanos());
         } catch (InterruptedException e) {
             throw interrupted(e);
         } finally {
-            if (activity != null) {
-                activity.resumed();
+            if (workContext != null) {
+                workContext.resumed();
             }
         }
     }

@@ -16,7 +16,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** A handle to a placement group. */
 final class GroupInstance implements PlacementGroup, Handle {
     final GroupAddress address;
     final int size;

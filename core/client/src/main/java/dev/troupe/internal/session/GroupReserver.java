@@ -18,7 +18,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A placement group builder. */
 record GroupReserver(
         Session session,
         List<Amounts> sizes,

@@ -15,45 +15,45 @@ final class LendingFuture<T extends @Nullable Object> extends CompletableFuture<
 
     @Override
     public T join() {
-        WorkContext activity = beginWait();
+        WorkContext workContext = beginWait();
         try {
             return super.join();
         } finally {
-            endWait(activity);
+            endWait(workContext);
         }
     }
 
     @Override
     public T get() throws InterruptedException, ExecutionException {
-        WorkContext activity = beginWait();
+        WorkContext workContext = beginWait();
         try {
             return super.get();
         } finally {
-            endWait(activity);
+            endWait(workContext);
         }
     }
 
     @Override
     public T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
-        WorkContext activity = beginWait();
+        WorkContext workContext = beginWait();
         try {
             return super.get(timeout, unit);
         } finally {
-            endWait(activity);
+            endWait(workContext);
         }
     }
 
     private @Nullable WorkContext beginWait() {
-        WorkContext activity = isDone() ? null : WorkContext.current();
-        if (activity != null) {
-            activity.blocked();
+        WorkContext workContext = isDone() ? null : WorkContext.current();
+        if (workContext != null) {
+            workContext.blocked();
         }
-        return activity;
+        return workContext;
     }
 
-    private static void endWait(@Nullable WorkContext activity) {
-        if (activity != null) {
-            activity.resumed();
+    private static void endWait(@Nullable WorkContext workContext) {
+        if (workContext != null) {
+            workContext.resumed();
         }
     }
 }

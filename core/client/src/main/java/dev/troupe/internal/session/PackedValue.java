@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A value that is encoded, and stored if it is large, but that no message has named yet. */
 public final class PackedValue {
     private final Session session;
     private final List<Handle> handles;
@@ -41,7 +40,6 @@ public final class PackedValue {
         return anchors().findAny().isPresent();
     }
 
-    /** Returns how many bytes of it would travel inside a message. */
     public int inlineBytes() {
         return bytes == null ? 0 : bytes.length;
     }

@@ -52,12 +52,12 @@ public final class ProcessClient {
      *
      * @param patient whether it waits for a node to join if it fits none
      */
-    public PlacementGroup reserve(RankPlacement seating, int priority, boolean patient) {
+    public PlacementGroup reserve(RankPlacement placement, int priority, boolean patient) {
         GroupAddress address = new GroupAddress(session.mintId(1), null);
         GroupSpec spec = new GroupSpec(
-                address, seating.bundles(), seating.strategy(), priority, session.job, seating.places(), patient);
+                address, placement.bundles(), placement.strategy(), priority, session.job, placement.places(), patient);
         var _ = session.starting(() -> session.pose(new JobRequest.OpenGroup(spec, true)));
-        return new GroupInstance(session, address, seating.bundles().size());
+        return new GroupInstance(session, address, placement.bundles().size());
     }
 
     /** Keeps this process's other threads from sending anything in between. */
@@ -81,12 +81,12 @@ public final class ProcessClient {
     }
 
     /** Spawns a Process actor. The label stands where an actor's place in the user's code would. */
-    public Remote spawn(RankPlacement.Seat seat, @Nullable PlacementGroup group, int priority, String label) {
-        Constraints constraints = seat.bundle() == RankPlacement.NO_BUNDLE
-                ? seat.constraints()
-                : Constraints.NONE.in(new BundleId(((GroupInstance) requireNonNull(group)).address, seat.bundle()));
+    public Remote spawn(RankPlacement.Seat slot, @Nullable PlacementGroup group, int priority, String label) {
+        Constraints constraints = slot.bundle() == RankPlacement.NO_BUNDLE
+                ? slot.constraints()
+                : Constraints.NONE.in(new BundleId(((GroupInstance) requireNonNull(group)).address, slot.bundle()));
         ActorOptions options = new ActorOptions(
-                new Shape(seat.resources(), true, JvmProfile.PROCESS, constraints),
+                new Shape(slot.resources(), true, JvmProfile.PROCESS, constraints),
                 0,
                 0,
                 CALLS_AT_ONCE,
@@ -102,7 +102,6 @@ public final class ProcessClient {
         });
     }
 
-    /** A handle to one Process actor. */
     public final class Remote {
         private final RefInstance<?> anchor;
         private final String label;
@@ -129,7 +128,6 @@ public final class ProcessClient {
             });
         }
 
-        /** Ends the actor, and its program. */
         public void kill() {
             session.locked(() -> session.send(new FromProcess.Kill(anchor.cell().id)));
             anchor.release();

@@ -89,14 +89,14 @@ public final class Session {
 
     /** Returns the task or call that runs on this thread. A driver has none, and is spared the look. */
     @Nullable
-    WorkContext activity() {
+    WorkContext workContext() {
         return port.isRemote() ? WorkContext.current() : null;
     }
 
     void checkNotFenced() {
-        WorkContext activity = activity();
-        if (activity != null) {
-            activity.checkNotFenced();
+        WorkContext workContext = workContext();
+        if (workContext != null) {
+            workContext.checkNotFenced();
         }
     }
 
@@ -194,16 +194,16 @@ public final class Session {
     }
 
     /** Waits, lending the caller's CPUs, while the job has no room for more of its work. */
-    void awaitRoom() {
+    void awaitCapacity() {
         // Under the lock no answer could arrive.
         if (!jobIsFull || lock.isHeldByCurrentThread()) {
             return;
         }
-        WorkContext asker = activity();
-        JobRequest room = asker == null
+        WorkContext asker = workContext();
+        JobRequest forCapacity = asker == null
                 ? new JobRequest.Room(null, null)
                 : new JobRequest.Room(asker.asParent(), asker.asCaller());
-        CompletableFuture<JobReply> reply = compute(() -> pose(room));
+        CompletableFuture<JobReply> reply = compute(() -> pose(forCapacity));
         if (Deadline.NEVER.lending(_ -> answerTo(reply)) instanceof JobReply.Refused refused) {
             throw values.exceptionOf(new Failure(Failure.Kind.UNSCHEDULABLE, refused.reason()));
         }

@@ -31,7 +31,6 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The cluster as a driver, a task or an actor sees it. */
 final class SessionCluster implements Cluster, SubmitOverloads, Handle {
     final Session session;
     private final TaskSubmitter tasks;

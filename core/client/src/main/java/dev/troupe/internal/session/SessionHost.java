@@ -6,7 +6,6 @@ import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.RefId;
 
-/** What a session needs from the process around it. */
 public interface SessionHost {
     /** Sends to the job, in order. Called with the session's lock held. */
     void send(FromProcess message);

@@ -14,7 +14,6 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A function and its arguments, encoded and checked, on the way into a message. */
 final class Submission {
     private final Session session;
     private final PackedValue function;
@@ -28,7 +27,7 @@ final class Submission {
     private final boolean spooled;
 
     Submission(Session session, Object function, Invocation.Form form, Ref<?>... arguments) {
-        session.awaitRoom();
+        session.awaitCapacity();
         this.session = session;
         this.form = form;
         this.arguments = instancesOf(session, arguments);
@@ -39,7 +38,6 @@ final class Submission {
         site = CallSites.of(function);
     }
 
-    /** Returns whether the function captures a ref, an actor or a group. */
     boolean capturesHandles() {
         return function.hasHandlesBeyondCluster();
     }

@@ -29,7 +29,6 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A task builder, and the submission of tasks. */
 final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilder, SubmitOverloads, RepeatedSubmitter {
     private static final int DEFAULT_RETRIES = 3;
 
@@ -57,14 +56,15 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
 
     private TaskSubmitter(
             Session session,
-            WorkSettings wishes,
+            WorkSettings workSettings,
             int retries,
             List<String> retryOn,
             long timeoutMs,
             List<RefInstance<?>> after,
             @Nullable String version) {
-        super(session, wishes);
-        options = new TaskOptions(wishes.shape(), retries, retryOn, timeoutMs, wishes.name(), wishes.priorityOrZero());
+        super(session, workSettings);
+        options = new TaskOptions(
+                workSettings.shape(), retries, retryOn, timeoutMs, workSettings.name(), workSettings.priorityOrZero());
         this.after = after;
         this.version = version;
     }
@@ -80,7 +80,7 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
     }
 
     private TaskBuilder with(int retries, List<String> retryOn, long timeoutMs) {
-        return new TaskSubmitter(session, wishes, retries, retryOn, timeoutMs, after, version);
+        return new TaskSubmitter(session, workSettings, retries, retryOn, timeoutMs, after, version);
     }
 
     @Override
@@ -113,12 +113,12 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
     @Override
     public TaskBuilder after(Ref<?>... refs) {
         Stream<RefInstance<?>> more = Submission.instancesOf(session, refs).stream();
-        return with(wishes, Stream.concat(after.stream(), more).toList(), version);
+        return with(workSettings, Stream.concat(after.stream(), more).toList(), version);
     }
 
     @Override
     public TaskBuilder cached(String newVersion) {
-        return with(wishes, after, requireNonNull(newVersion, "version"));
+        return with(workSettings, after, requireNonNull(newVersion, "version"));
     }
 
     @Override
@@ -204,14 +204,14 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
         String form = submission.form() + " " + results;
         return effective.with(
                 effective.shape(),
-                TaskKeys.settings(version, form, wishes.shape().profile(), command));
+                TaskKeys.settings(version, form, workSettings.shape().profile(), command));
     }
 
     private RefId send(Invocation invocation, int results, TaskOptions effective) {
         List<RefId> awaited = after.isEmpty()
                 ? List.of()
                 : after.stream().map(session.refs::share).toList();
-        WorkContext parent = session.activity();
+        WorkContext parent = session.workContext();
         RefId id = session.mintId(results);
         session.send(new FromProcess.Submit(
                 id, invocation, results, awaited, effective, parent == null ? null : parent.asParent()));

@@ -65,8 +65,8 @@ public final class TrialClient {
         session.locked(() -> session.experiments.remove(experiment));
     }
 
-    public void steer(DesiredTrialState wish) {
-        session.locked(() -> session.send(new FromProcess.Steer(wish)));
+    public void steer(DesiredTrialState desired) {
+        session.locked(() -> session.send(new FromProcess.Steer(desired)));
     }
 
     public void show(JobHistory.Experiment experiment) {
@@ -91,7 +91,6 @@ public final class TrialClient {
         return (Blob) requireNonNull(session.values().fetch(checkpoint));
     }
 
-    /** Stores bytes as a blob. */
     public Ref<Blob> put(List<MemorySegment> content) {
         return ((SessionCluster) session.cluster())
                 .put(session.values().pack(ValueCodec.encodeContent(content), Payload.INLINE_BYTES));

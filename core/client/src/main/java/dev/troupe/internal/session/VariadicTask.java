@@ -3,7 +3,6 @@ package dev.troupe.internal.session;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A task of Troupe's own, which takes any number of arguments. */
 public interface VariadicTask {
     @Nullable
     Object call(List<@Nullable Object> arguments) throws Exception;

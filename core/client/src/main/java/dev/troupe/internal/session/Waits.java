@@ -21,7 +21,6 @@ import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Waits for many refs at once, with one wake-up and one loan for them all. */
 public final class Waits {
     private Waits() {}
 

@@ -13,8 +13,8 @@ public interface WorkContext extends TaskContext {
         return CURRENT.get();
     }
 
-    static void setCurrent(@Nullable WorkContext activity) {
-        CURRENT.set(activity);
+    static void setCurrent(@Nullable WorkContext workContext) {
+        CURRENT.set(workContext);
     }
 
     /** Returns what the tasks that it submits are children of. */

@@ -20,43 +20,42 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The options that task and actor builders share. */
 abstract class WorkOptions<B extends WorkBuilder<B>> implements WorkBuilder<B>, Handle {
     /** A JVM does not start with much less. */
     private static final long LEAST_MEMORY_BYTES = 16 << 20;
 
     final Session session;
-    final WorkSettings wishes;
+    final WorkSettings workSettings;
 
-    WorkOptions(Session session, WorkSettings wishes) {
+    WorkOptions(Session session, WorkSettings workSettings) {
         this.session = session;
-        this.wishes = wishes;
+        this.workSettings = workSettings;
     }
 
     abstract B with(WorkSettings changed);
 
     private B with(Shape shape) {
-        return with(wishes.with(shape));
+        return with(workSettings.with(shape));
     }
 
     private B with(Constraints constraints) {
-        return with(wishes.shape().with(constraints));
+        return with(workSettings.shape().with(constraints));
     }
 
     private Constraints constraints() {
-        return wishes.shape().constraints();
+        return workSettings.shape().constraints();
     }
 
     /** Returns what the work that runs on this thread passes on, or null if there is nothing. */
     final @Nullable InheritedOptions heritage() {
-        WorkContext parent = session.activity();
+        WorkContext parent = session.workContext();
         return parent == null ? null : parent.heritage();
     }
 
-    /** Returns the wishes as they hold for work that is submitted now, with the given defaults and heritage. */
+    /** Returns the settings as they hold for work that is submitted now, with the given defaults and inherited options. */
     final WorkSettings inEffect(ZoneAndLocale defaults, @Nullable InheritedOptions heritage) {
-        WorkSettings local =
-                wishes.with(wishes.shape().with(defaults.applyTo(wishes.shape().profile())));
+        WorkSettings local = workSettings.with(
+                workSettings.shape().with(defaults.applyTo(workSettings.shape().profile())));
         return heritage == null ? local : local.inheriting(heritage);
     }
 
@@ -108,10 +107,10 @@ abstract class WorkOptions<B extends WorkBuilder<B>> implements WorkBuilder<B>, 
         }
         Amounts asked = Amounts.of(resources);
         asked.checkGpus();
-        Map<String, Long> units = new TreeMap<>(wishes.shape().resources().units());
+        Map<String, Long> units = new TreeMap<>(workSettings.shape().resources().units());
         units.keySet().removeAll(resources.names());
         units.putAll(asked.units());
-        return with(wishes.shape().with(new Amounts(units)));
+        return with(workSettings.shape().with(new Amounts(units)));
     }
 
     @Override
@@ -147,18 +146,18 @@ abstract class WorkOptions<B extends WorkBuilder<B>> implements WorkBuilder<B>, 
 
     @Override
     public final B outsideGroup() {
-        return with(
-                new WorkSettings(wishes.shape().with(constraints().in(null)), wishes.name(), wishes.priority(), true));
+        return with(new WorkSettings(
+                workSettings.shape().with(constraints().in(null)), workSettings.name(), workSettings.priority(), true));
     }
 
     @Override
     public final B priority(int priority) {
-        return with(new WorkSettings(wishes.shape(), wishes.name(), priority, wishes.outsideGroup()));
+        return with(new WorkSettings(workSettings.shape(), workSettings.name(), priority, workSettings.outsideGroup()));
     }
 
     @Override
     public final B isolated() {
-        return with(wishes.shape().asIsolated());
+        return with(workSettings.shape().asIsolated());
     }
 
     @Override
@@ -167,18 +166,25 @@ abstract class WorkOptions<B extends WorkBuilder<B>> implements WorkBuilder<B>, 
             throw new IllegalArgumentException("'" + Excerpt.of(key)
                     + "' cannot be set: a variable needs a name with no '=', and no NUL anywhere");
         }
-        return with(
-                wishes.shape().with(wishes.shape().profile().withEnv(key, value).asIsolated()));
+        return with(workSettings
+                .shape()
+                .with(workSettings.shape().profile().withEnv(key, value).asIsolated()));
     }
 
     @Override
     public final B jvmOptions(String... options) {
-        return with(wishes.shape()
-                .with(wishes.shape().profile().withJvmOptions(List.of(options)).asIsolated()));
+        return with(workSettings
+                .shape()
+                .with(workSettings
+                        .shape()
+                        .profile()
+                        .withJvmOptions(List.of(options))
+                        .asIsolated()));
     }
 
     @Override
     public final B named(String name) {
-        return with(new WorkSettings(wishes.shape(), checkName(name), wishes.priority(), wishes.outsideGroup()));
+        return with(new WorkSettings(
+                workSettings.shape(), checkName(name), workSettings.priority(), workSettings.outsideGroup()));
     }
 }

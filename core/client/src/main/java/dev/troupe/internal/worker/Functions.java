@@ -46,8 +46,8 @@ final class Functions {
         };
     }
 
-    static Object begin(TwoStepCall staged, @Nullable Object actor) {
-        return staged.begin(actor);
+    static Object begin(TwoStepCall twoStep, @Nullable Object actor) {
+        return twoStep.begin(actor);
     }
 
     static void restore(@Nullable Object actor, @Nullable Object state) throws Exception {

@@ -24,7 +24,6 @@ final class OutputForwarder extends OutputStream {
     /** For threads that belong to no task. */
     private final Lines stray = new Lines();
 
-    /** The unfinished line of each stream. */
     static final class Lines {
         private final ByteArrayOutputStream out = new ByteArrayOutputStream();
         private final ByteArrayOutputStream err = new ByteArrayOutputStream();
@@ -63,8 +62,9 @@ final class OutputForwarder extends OutputStream {
     @Override
     public void write(byte[] bytes, int offset, int length) {
         RunningWork execution = (RunningWork) WorkContext.current();
-        WorkerJob tenant = execution == null || execution.tenant.session.hasEnded() ? owner.get() : execution.tenant;
-        if (tenant == null || tenant.session.hasEnded()) {
+        WorkerJob workerJob =
+                execution == null || execution.workerJob.session.hasEnded() ? owner.get() : execution.workerJob;
+        if (workerJob == null || workerJob.session.hasEnded()) {
             original.write(bytes, offset, length);
             original.flush();
             return;
@@ -81,7 +81,7 @@ final class OutputForwarder extends OutputStream {
             line.write(bytes, from, (whole ? cut : limit) - from);
             from = whole ? cut : limit;
             if (whole || line.size() >= LONGEST_LINE) {
-                send(tenant, execution, error, line);
+                send(workerJob, execution, error, line);
             }
         }
     }
@@ -97,21 +97,20 @@ final class OutputForwarder extends OutputStream {
         }
     }
 
-    /** Sends the lines that some work has left unfinished. */
     static void finish(RunningWork execution) {
         Lines lines = execution.lines;
         if (lines != null) {
-            send(execution.tenant, execution, false, lines.out);
-            send(execution.tenant, execution, true, lines.err);
+            send(execution.workerJob, execution, false, lines.out);
+            send(execution.workerJob, execution, true, lines.err);
         }
     }
 
     private static void send(
-            WorkerJob tenant, @Nullable RunningWork execution, boolean error, ByteArrayOutputStream line) {
+            WorkerJob workerJob, @Nullable RunningWork execution, boolean error, ByteArrayOutputStream line) {
         String text = line.toString(UTF_8);
         line.reset();
         if (!text.isEmpty()) {
-            Session session = tenant.session;
+            Session session = workerJob.session;
             session.throttle();
             session.locked(() -> session.send(new FromProcess.Printed(
                     execution == null ? null : execution.asCaller().work(), error, text)));

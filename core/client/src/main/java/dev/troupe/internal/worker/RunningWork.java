@@ -46,7 +46,7 @@ final class RunningWork extends Execution implements WorkContext {
     /** How long the code of a killed actor may go on using Troupe, to clean up. */
     private static final Duration CLEAN_UP = Duration.ofSeconds(2);
 
-    final WorkerJob tenant;
+    final WorkerJob workerJob;
     private final WorkerThreads threads;
     private final Runnable letGo;
 
@@ -68,12 +68,12 @@ final class RunningWork extends Execution implements WorkContext {
     /** Its results. They become payloads only as they are sent, under the session's lock if need be. */
     private List<PackedValue> packed = List.of();
 
-    RunningWork(WorkerThreads threads, WorkerJob tenant, ToProcess.Work work) {
-        super(tenant, work);
+    RunningWork(WorkerThreads threads, WorkerJob workerJob, ToProcess.Work work) {
+        super(workerJob, work);
         this.threads = threads;
-        this.tenant = tenant;
+        this.workerJob = workerJob;
         List<RefId> refs = refsReceived();
-        letGo = refs.isEmpty() ? () -> {} : tenant.session.hold(refs);
+        letGo = refs.isEmpty() ? () -> {} : workerJob.session.hold(refs);
     }
 
     boolean needsSession() {
@@ -96,7 +96,7 @@ final class RunningWork extends Execution implements WorkContext {
 
     void run() {
         WorkContext.setCurrent(this);
-        Thread.currentThread().setContextClassLoader(tenant.loader);
+        Thread.currentThread().setContextClassLoader(workerJob.loader);
         try {
             if (!(work instanceof ToProcess.Save)) {
                 call();
@@ -132,14 +132,14 @@ final class RunningWork extends Execution implements WorkContext {
         Object function = requireNonNull(
                 inline == null
                         ? arguments.removeFirst()
-                        : tenant.session.values().read(inline));
+                        : workerJob.session.values().read(inline));
         if (work instanceof ToProcess.Invoke) {
             arguments.addFirst(slot().actor());
         }
         argumentsRead();
         NodeLookup lookup = null;
         if (work instanceof ToProcess.Run run && run.cached()) {
-            lookup = new NodeLookup(tenant.session, work.id());
+            lookup = new NodeLookup(workerJob.session, work.id());
             function = lookup.before(function);
         }
         if (function instanceof TwoStepCall<?, ?> staged) {
@@ -165,7 +165,7 @@ final class RunningWork extends Execution implements WorkContext {
         }
         if (lookup != null) {
             var _ = Thread.interrupted();
-            lookup.after(tenant.began);
+            lookup.after(workerJob.began);
         }
         if (result instanceof VariadicTask.Perishable perishable) {
             try (perishable) {
@@ -175,7 +175,7 @@ final class RunningWork extends Execution implements WorkContext {
             Object actor = requireNonNull(result, "an actor's constructor returned null");
             if (constructed(actor, Functions.typesOf(actor.getClass()))) {
                 PackedValue saved = stateOf((Checkpointed<?>) actor);
-                tenant.session.locked(() -> handOver(saved.payload()));
+                workerJob.session.locked(() -> handOver(saved.payload()));
             }
         } else {
             succeeded(form, result);
@@ -195,7 +195,7 @@ final class RunningWork extends Execution implements WorkContext {
     }
 
     private @Nullable Object read(ToProcess.Argument argument) throws BlobUnavailableException, InterruptedException {
-        Payloads values = tenant.session.values();
+        Payloads values = workerJob.session.values();
         try {
             return values.read(argument.value());
         } catch (BlobUnavailableException e) {
@@ -213,7 +213,7 @@ final class RunningWork extends Execution implements WorkContext {
     }
 
     private PackedValue stateOf(Checkpointed<?> actor) throws Exception {
-        Payloads values = tenant.session.values();
+        Payloads values = workerJob.session.values();
         PackedValue state = values.pack(values.codec().encode(actor.save()), inlineStateBytes());
         if (construct().detached() && state.hasRefs()) {
             state.abandon();
@@ -231,9 +231,9 @@ final class RunningWork extends Execution implements WorkContext {
         var _ = Thread.interrupted();
         List<PackedValue> values = form == Invocation.Form.MANY
                 ? packEach(result)
-                : List.of(tenant.session.values().pack(result));
+                : List.of(workerJob.session.values().pack(result));
         if (cached) {
-            tenant.session.values().keep(work.id(), values);
+            workerJob.session.values().keep(work.id(), values);
         }
         packed = values;
     }
@@ -244,7 +244,7 @@ final class RunningWork extends Execution implements WorkContext {
             String found = result instanceof List<?> list ? "a list of " + list.size() : "null";
             throw new IllegalStateException("submitMany expects " + count + " results, but the task returned " + found);
         }
-        Payloads values = tenant.session.values();
+        Payloads values = workerJob.session.values();
         List<PackedValue> each = new ArrayList<>(count);
         long inlineBytes = 0;
         try {
@@ -262,7 +262,7 @@ final class RunningWork extends Execution implements WorkContext {
     }
 
     private void failed(Failure.Kind kind, Throwable error) {
-        Thrown thrown = tenant.session.values().codec().capture(error);
+        Thrown thrown = workerJob.session.values().codec().capture(error);
         String message = kind == Failure.Kind.TASK_FAILED ? thrown.summary() : String.valueOf(error.getMessage());
         fail(new Failure(kind, message, thrown), threads.interrupts.mayHaveCaused(error));
     }
@@ -307,7 +307,7 @@ final class RunningWork extends Execution implements WorkContext {
 
     @Override
     public String nodeName() {
-        return tenant.nodeName;
+        return workerJob.nodeName;
     }
 
     @Override

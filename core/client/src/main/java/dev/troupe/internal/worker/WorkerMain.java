@@ -32,7 +32,6 @@ import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** The worker's {@code main}, and what it does with each message from its node. */
 public final class WorkerMain implements Link.Listener {
     /** The system property in which the node names this worker's GPUs. */
     public static final String GPU_IDS = "troupe.gpu-ids";
@@ -46,7 +45,7 @@ public final class WorkerMain implements Link.Listener {
     private final Outbox outbox;
     private final BlobClient blobs;
     private final WorkerThreads threads;
-    private final GarbageCollectionTrigger collector = new GarbageCollectionTrigger();
+    private final GarbageCollectionTrigger gcTrigger = new GarbageCollectionTrigger();
     private final Map<JobId, WorkerJob> guests = new HashMap<>();
     private @Nullable Callers callers;
 
@@ -77,8 +76,8 @@ public final class WorkerMain implements Link.Listener {
 
     /** Returns the cluster of the job that owns this process, or null if this process is no worker. */
     public static @Nullable Cluster cluster() {
-        WorkerJob tenant = owner;
-        return tenant == null ? null : tenant.session.cluster();
+        WorkerJob workerJob = owner;
+        return workerJob == null ? null : workerJob.session.cluster();
     }
 
     /** Returns this worker's folder for files, which may not exist yet, and goes when the worker does. */
@@ -98,7 +97,7 @@ public final class WorkerMain implements Link.Listener {
                 case LinkMessage.Leave leave -> leave(leave.job());
                 case LinkMessage.Ping _ -> link.send(new LinkMessage.Pong());
                 case LinkMessage.Exit exit -> exit(Duration.ofMillis(exit.graceMs()));
-                case StoreMessage.Collect _ -> collector.request();
+                case StoreMessage.Collect _ -> gcTrigger.request();
                 case StoreMessage store -> blobs.receive(store);
                 default -> throw new IllegalArgumentException("a worker cannot act on " + message);
             }
@@ -126,21 +125,21 @@ public final class WorkerMain implements Link.Listener {
         }
     }
 
-    private void receive(WorkerJob tenant, ToProcess message, long nowNanos) {
-        Session session = tenant.session;
+    private void receive(WorkerJob workerJob, ToProcess message, long nowNanos) {
+        Session session = workerJob.session;
         switch (message) {
-            case ToProcess.Work work -> threads.add(tenant, work, nowNanos);
+            case ToProcess.Work work -> threads.add(workerJob, work, nowNanos);
             case ToProcess.Resolved resolved -> session.locked(() -> session.resolved(resolved));
             case ToProcess.Answer answer -> session.locked(() -> session.answered(answer));
             case ToProcess.Interrupt interrupt ->
                 threads.decide(core -> core.interrupt(interrupt.lease(), interrupt.task()));
             case ToProcess.Dump dump ->
-                tenant.send(new FromProcess.Dumped(dump.ticket(), threads.stacks(dump.lease(), dump.work())));
+                workerJob.send(new FromProcess.Dumped(dump.ticket(), threads.stacks(dump.lease(), dump.work())));
             case ToProcess.Revoke revoke -> threads.decide(core -> core.revoke(revoke.lease()));
             case ToProcess.Recorded recorded -> threads.decide(core -> core.recorded(recorded));
-            case ToProcess.Stop stop -> threads.decide(core -> core.stop(tenant, stop));
+            case ToProcess.Stop stop -> threads.decide(core -> core.stop(workerJob, stop));
             case ToProcess.Full news -> session.jobIsFull(news.full());
-            case ToProcess.Collect _ -> collector.request();
+            case ToProcess.Collect _ -> gcTrigger.request();
             case ToProcess.Output _,
                     ToProcess.OfTrial _,
                     ToProcess.Over _,
@@ -153,9 +152,9 @@ public final class WorkerMain implements Link.Listener {
 
     /** Nothing has run here for a while, so nothing would make garbage and set off a collection. */
     private void idle() {
-        WorkerJob tenant = owner;
-        if (tenant != null && tenant.session.holdsRefs()) {
-            collector.request();
+        WorkerJob workerJob = owner;
+        if (workerJob != null && workerJob.session.holdsRefs()) {
+            gcTrigger.request();
         }
     }
 
@@ -164,10 +163,10 @@ public final class WorkerMain implements Link.Listener {
      * that is in a native call, such as a read.
      */
     private void exit(Duration grace) {
-        WorkerJob tenant = owner;
-        if (tenant != null) {
+        WorkerJob workerJob = owner;
+        if (workerJob != null) {
             // No answer could be read any more, so a hook that asks the cluster must fail, and not wait.
-            tenant.session.end("its worker is exiting");
+            workerJob.session.end("its worker is exiting");
         }
         Thread.ofPlatform().name("troupe-exit").daemon().start(() -> {
             // The node kills us first, unless it has died.

@@ -87,8 +87,8 @@ final class WorkerThreads implements WorkerCore.Effects {
     }
 
     /** Queues work. It starts at the next {@link #wake()}, so that a batch costs one hand-over. */
-    void add(WorkerJob tenant, ToProcess.Work work, long nowNanos) {
-        Execution execution = executionOf(tenant, work);
+    void add(WorkerJob workerJob, ToProcess.Work work, long nowNanos) {
+        Execution execution = executionOf(workerJob, work);
         WorkerCore.Admission admission;
         synchronized (this) {
             admission = core.add(execution, nowNanos);
@@ -114,7 +114,7 @@ final class WorkerThreads implements WorkerCore.Effects {
     }
 
     private static void retire(Execution execution) {
-        ((RunningWork) execution).tenant.session.locked(execution::retire);
+        ((RunningWork) execution).workerJob.session.locked(execution::retire);
     }
 
     private void serve(Slot slot) {
@@ -128,7 +128,7 @@ final class WorkerThreads implements WorkerCore.Effects {
             work.run();
             long end = System.nanoTime();
             next = work.needsSession()
-                    ? work.tenant.session.compute(() -> finish(work, start, end))
+                    ? work.workerJob.session.compute(() -> finish(work, start, end))
                     : finish(work, start, end);
             work.leave();
             if (next != null && end - start < BRIEF_NANOS) {
@@ -208,8 +208,8 @@ final class WorkerThreads implements WorkerCore.Effects {
 
     @Override
     public void evict(Object actor, boolean killed) {
-        if (actor instanceof ThreadedActor resident) {
-            resident.evicted(killed);
+        if (actor instanceof ThreadedActor threaded) {
+            threaded.evicted(killed);
         }
     }
 }

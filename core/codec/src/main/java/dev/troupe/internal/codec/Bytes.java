@@ -3,7 +3,6 @@ package dev.troupe.internal.codec;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 
-/** An encoding that is one array. */
 @SuppressWarnings("ArrayRecordComponent") // Never changed or compared.
 record Bytes(byte[] bytes, List<Handle> handles) implements Encoded {
     @Override

@@ -7,7 +7,6 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the classes that an encoding names. */
 final class ClassFinder {
     private final ClassLoader users;
 

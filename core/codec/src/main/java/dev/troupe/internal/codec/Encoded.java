@@ -5,15 +5,12 @@ import java.util.List;
 
 /** A value as bytes. Large arrays and buffers are not copied, so it is valid only until the value changes. */
 public interface Encoded {
-    /** Returns the number of bytes in all the parts. */
     long size();
 
-    /** Returns the bytes, in order. */
     List<MemorySegment> parts();
 
     /** Returns the parts as one array, which nobody may change. For small values only. */
     byte[] toBytes();
 
-    /** Returns the handles inside the value. */
     List<Handle> handles();
 }

@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Copies a class's fields by reflection. */
 final class FieldLevel implements ClassLevel {
     private final List<Field> fields;
 

@@ -87,9 +87,9 @@ final class GraphCodec {
         if (ContainerMembers.blameFixedHash(writing, writer.references)) {
             return false;
         }
-        List<RebuiltContainers.Doubt> doubts = RebuiltContainers.doubts(writing, writer.references);
-        if (doubts == null || (doubts.isEmpty() && writing.suspects.isEmpty())) {
-            return doubts != null;
+        List<RebuiltContainers.Unverified> unverified = RebuiltContainers.unverified(writing, writer.references);
+        if (unverified == null || (unverified.isEmpty() && writing.suspects.isEmpty())) {
+            return unverified != null;
         }
         GraphKryo reader = borrow();
         ReadContext reading = new ReadContext(writing, null);
@@ -100,7 +100,7 @@ final class GraphCodec {
             culprit = ContainerMembers.firstChanged(writing.suspects, writer.references, reader.references);
             why = "it would not find all its members";
             if (culprit == null
-                    && RebuiltContainers.blameChanged(doubts, writing, writer.references, reader.references)) {
+                    && RebuiltContainers.blameChanged(unverified, writing, writer.references, reader.references)) {
                 return false;
             }
             giveBack(reader);

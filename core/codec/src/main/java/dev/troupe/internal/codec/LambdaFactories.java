@@ -4,7 +4,6 @@ import com.esotericsoftware.kryo.kryo5.io.Input;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Finds the factory for a lambda's descriptor without parsing it again. */
 final class LambdaFactories {
     private static final int MAX_REMEMBERED = 8192;
 

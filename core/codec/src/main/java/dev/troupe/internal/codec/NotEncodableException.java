@@ -44,7 +44,6 @@ final class NotEncodableException extends RuntimeException {
         return new NotEncodableException("cannot serialize " + what + ": " + why, cause, false);
     }
 
-    /** Returns the exception for a failure while decoding. */
     static TroupeException unreadable(String what, Throwable failure) {
         Throwable cause = unwrap(failure);
         if (cause instanceof OutOfMemoryError error) {

@@ -7,7 +7,6 @@ import com.esotericsoftware.kryo.kryo5.io.Output;
 import java.lang.reflect.Array;
 import org.jspecify.annotations.Nullable;
 
-/** Writes an array of objects, and names the element that cannot travel. */
 final class ObjectArraySerializer extends Serializer<@Nullable Object[]> {
     @Override
     public void write(Kryo kryo, Output output, @Nullable Object[] array) {

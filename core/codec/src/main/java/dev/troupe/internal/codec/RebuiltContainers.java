@@ -38,7 +38,7 @@ final class RebuiltContainers {
     record Written(RebuiltContainers kind, Object container, int id, int endId) {}
 
     /** A container to look at in a draft that is read back, with those of its insides that others hold too. */
-    record Doubt(Written written, Set<Object> shared) {}
+    record Unverified(Written written, Set<Object> shared) {}
 
     private RebuiltContainers(Class<?> type) {
         this.type = type;
@@ -126,11 +126,11 @@ final class RebuiltContainers {
     }
 
     /** Returns the containers of a draft that only reading it back can vouch for, or null if one has been blamed. */
-    static @Nullable List<Doubt> doubts(WriteContext writing, References written) {
+    static @Nullable List<Unverified> unverified(WriteContext writing, References written) {
         if (writing.rebuilt.isEmpty()) {
             return List.of();
         }
-        List<Doubt> doubts = new ArrayList<>();
+        List<Unverified> unverified = new ArrayList<>();
         Map<Object, Written> owners = new IdentityHashMap<>();
         for (Written each : writing.rebuilt) {
             Set<Object> shared = each.kind.insidesOf(each.container);
@@ -148,16 +148,17 @@ final class RebuiltContainers {
                 return id < 0 || (id >= each.id && id < each.endId);
             });
             if (!shared.isEmpty() || (!each.kind.keepsContent && each.kind.sizeOf(each.container) > 0)) {
-                doubts.add(new Doubt(each, shared));
+                unverified.add(new Unverified(each, shared));
             }
         }
-        return doubts;
+        return unverified;
     }
 
     /** Blames the first container that has not arrived as it was, and returns whether there is one. */
-    static boolean blameChanged(List<Doubt> doubts, WriteContext writing, References written, References read) {
-        for (Doubt doubt : doubts) {
-            Written each = doubt.written;
+    static boolean blameChanged(
+            List<Unverified> unverified, WriteContext writing, References written, References read) {
+        for (Unverified entry : unverified) {
+            Written each = entry.written;
             Object copy = read.readObject(each.id);
             Set<Object> insides = each.kind.insidesOf(copy);
             int size = each.kind.sizeOf(each.container);
@@ -171,7 +172,7 @@ final class RebuiltContainers {
             }
             each.kind.keepsContent |= size > 0;
             if (copy != each.container
-                    && !doubt.shared.stream()
+                    && !entry.shared.stream()
                             .allMatch(inside -> insides.contains(read.readObject(written.idOf(inside))))
                     && isHeldApartFromItsViews(each, written)) {
                 writing.refuse(each.container, detaches(each));

@@ -143,7 +143,6 @@ final class References implements ReferenceResolver {
         return depth;
     }
 
-    /** Returns the number of the innermost unfinished object. */
     int current() {
         return unfinished[depth - 1];
     }

@@ -15,7 +15,6 @@ final class RemoteException extends RuntimeException {
         this.types = types;
     }
 
-    /** Returns the names of the original's class and superclasses. */
     List<String> types() {
         return types;
     }

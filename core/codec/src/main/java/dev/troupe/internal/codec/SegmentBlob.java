@@ -17,7 +17,6 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Objects;
 
-/** A blob that reads memory in place. */
 final class SegmentBlob implements Blob {
     private static final int COPY_BYTES = 8 << 20;
 

@@ -3,7 +3,6 @@ package dev.troupe.internal.codec;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 
-/** An encoding in several pieces, some of which may be the value's own memory. */
 record SegmentedEncoding(List<MemorySegment> parts, List<Handle> handles, long size) implements Encoded {
     SegmentedEncoding(List<MemorySegment> parts, List<Handle> handles) {
         this(parts, handles, sizeOf(parts));

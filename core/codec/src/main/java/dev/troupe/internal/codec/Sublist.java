@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings({"ReferenceEquality", "IdentityHashMapUsage"})
 final class Sublist extends AbstractList<@Nullable Object> implements RandomAccess {
     private static final int MAX_RUNS = 64;
-    private static final String ADVICE =
+    private static final String HINT =
             "; copy it with new ArrayList<>(...) before it is sent, or take the subList where it is used";
 
     private final @Nullable Object[] elements;
@@ -99,7 +99,7 @@ final class Sublist extends AbstractList<@Nullable Object> implements RandomAcce
     private void addRun(Run run) {
         if (runs.size() == MAX_RUNS) {
             throw new NotEncodableException(
-                    "a subList", "it travels with a list that it may be any of many parts of" + ADVICE);
+                    "a subList", "it travels with a list that it may be any of many parts of" + HINT);
         }
         runs.add(run);
     }
@@ -119,7 +119,7 @@ final class Sublist extends AbstractList<@Nullable Object> implements RandomAcce
         for (Run run : runs) {
             if (run.list.size() != run.listSize || !isSame(element, run.list.get(run.offset + index))) {
                 throw new ConcurrentModificationException(
-                        "this subList has travelled with a list that it may be part of, which has changed" + ADVICE);
+                        "this subList has travelled with a list that it may be part of, which has changed" + HINT);
             }
         }
         return element;
@@ -147,6 +147,6 @@ final class Sublist extends AbstractList<@Nullable Object> implements RandomAcce
 
     private static UnsupportedOperationException readOnly() {
         return new UnsupportedOperationException(
-                "this subList has travelled with a list that it may be part of, so it cannot be changed" + ADVICE);
+                "this subList has travelled with a list that it may be part of, so it cannot be changed" + HINT);
     }
 }

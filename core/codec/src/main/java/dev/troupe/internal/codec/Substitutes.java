@@ -28,7 +28,6 @@ import org.jspecify.annotations.Nullable;
 final class Substitutes {
     private Substitutes() {}
 
-    /** A substitute from which the reader makes the value again. */
     interface Recipe {
         Object make();
     }

@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads what {@link ThrownWriter} wrote. */
 record ThrownReader(ValueCodec codec, Input input) {
 
     static Throwable revive(Thrown thrown, ValueCodec codec) {

@@ -31,7 +31,6 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Compares code, and finds what it refers to. */
 final class Bytecode {
     private Bytecode() {}
 

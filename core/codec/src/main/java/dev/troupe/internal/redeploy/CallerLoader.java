@@ -17,7 +17,7 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
     private final Object lock = new Object();
     private final CodeVersion theirs;
     private final CodeVersion ours;
-    private final LinkCheck differences;
+    private final LinkCheck linkCheck;
     private final MethodCopier copies;
     private final Map<Class<?>, Class<?>> instantiated = new HashMap<>();
 
@@ -32,8 +32,8 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
         super(here);
         theirs = new CodeVersion(callers::classFile);
         ours = new CodeVersion(here::classFile);
-        differences = new LinkCheck(theirs, ours, this::loaded, ActorClasses.of(actors, ours));
-        copies = new MethodCopier(lock, theirs, differences, this::loaded);
+        linkCheck = new LinkCheck(theirs, ours, this::loaded, ActorClasses.of(actors, ours));
+        copies = new MethodCopier(lock, theirs, linkCheck, this::loaded);
     }
 
     private Class<?> loaded(String name) {
@@ -52,7 +52,7 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
                 if (theirs.find(name).isEmpty()) {
                     continue;
                 }
-                if (level.isEnum() && !differences.hasSameOrdinals(name)) {
+                if (level.isEnum() && !linkCheck.hasSameOrdinals(name)) {
                     throw LinkCheck.differs(name, "its constants stand in another order");
                 }
                 if (!level.isEnum() && !theirs.state(name).equals(ours.state(name))) {
@@ -73,14 +73,14 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
 
     private Class<?> withCallersMethods(Class<?> type) {
         List<MemberRef> stale =
-                theirs.find(type.getName()).isEmpty() ? List.of() : differences.staleOverrides(type.getName());
+                theirs.find(type.getName()).isEmpty() ? List.of() : linkCheck.staleOverrides(type.getName());
         if (stale.isEmpty()) {
             return type;
         }
         if (!canStandIn(type)) {
-            throw differences.refusal(stale.getFirst());
+            throw linkCheck.refusal(stale.getFirst());
         }
-        differences.checkLinks(stale);
+        linkCheck.checkLinks(stale);
         return copies.subclass(type, stale);
     }
 
@@ -97,8 +97,8 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
     @Override
     public void checkSameBody(SerializedLambda lambda) {
         synchronized (lock) {
-            differences.staleTarget(memberOf(lambda)).findAny().ifPresent(stale -> {
-                throw differences.refusal(stale);
+            linkCheck.staleTarget(memberOf(lambda)).findAny().ifPresent(stale -> {
+                throw linkCheck.refusal(stale);
             });
         }
     }
@@ -112,8 +112,8 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
     public Optional<Body> bodyOf(SerializedLambda lambda) {
         MemberRef body = memberOf(lambda);
         synchronized (lock) {
-            differences.checkLinks(List.of(body));
-            return differences
+            linkCheck.checkLinks(List.of(body));
+            return linkCheck
                     .staleTarget(body)
                     .findAny()
                     .map(_ -> copies.bodyOf(

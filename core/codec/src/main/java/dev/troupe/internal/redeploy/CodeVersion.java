@@ -45,7 +45,6 @@ final class CodeVersion {
         return lineage;
     }
 
-    /** Returns the member in the class that declares it. */
     Optional<MemberRef> resolve(MemberRef reference) {
         return lineage(reference.owner()).stream()
                 .map(reference::in)

@@ -49,15 +49,15 @@ final class MethodCopier {
 
     private final Object lock;
     private final CodeVersion theirs;
-    private final LinkCheck differences;
+    private final LinkCheck linkCheck;
     private final Function<String, Class<?>> loaded;
     private final Map<MemberRef, MethodHandle> made = new HashMap<>();
 
     /** The lock guards the other arguments, and is held by whoever calls a method of this class. */
-    MethodCopier(Object lock, CodeVersion theirs, LinkCheck differences, Function<String, Class<?>> loaded) {
+    MethodCopier(Object lock, CodeVersion theirs, LinkCheck linkCheck, Function<String, Class<?>> loaded) {
         this.lock = lock;
         this.theirs = theirs;
-        this.differences = differences;
+        this.linkCheck = linkCheck;
         this.loaded = loaded;
     }
 
@@ -106,7 +106,6 @@ final class MethodCopier {
         }
     }
 
-    /** A hidden class while it is written. */
     private final class Draft {
         private final Class<?> host;
         private final ClassDesc name;
@@ -165,7 +164,7 @@ final class MethodCopier {
         private boolean isRedirected(Call call) {
             return !call.reference.isConstructor()
                     && (call.isSpecial()
-                            || differences.staleTarget(call.reference).findAny().isPresent());
+                            || linkCheck.staleTarget(call.reference).findAny().isPresent());
         }
 
         /** A lambda's body must be a method, whose first parameters have exactly the types of its captures. */
@@ -197,7 +196,7 @@ final class MethodCopier {
         }
 
         MethodHandle targetOf(Call call) {
-            MemberRef stale = differences.staleTarget(call.reference).findAny().orElse(null);
+            MemberRef stale = linkCheck.staleTarget(call.reference).findAny().orElse(null);
             if (stale == null) {
                 return original(call);
             }
@@ -224,7 +223,7 @@ final class MethodCopier {
                         .findVirtual(Predicate.class, "test", MethodType.methodType(boolean.class, Object.class))
                         .bindTo(test)
                         .asType(MethodType.methodType(boolean.class, copy.type().parameterType(0)));
-                return differences.isHere(stale)
+                return linkCheck.isHere(stale)
                         ? MethodHandles.guardWithTest(
                                 guard, copy, original(call).asType(copy.type()))
                         : copy;

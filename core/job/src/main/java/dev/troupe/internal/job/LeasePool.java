@@ -82,7 +82,7 @@ final class LeasePool {
     ToLedger.Demand demand(long nowMs) {
         boolean waits = backlog.size() > 0;
         awaited &= waits;
-        // With nothing waiting, the leases keep the standing of the work that they were granted for.
+        // With nothing waiting, the leases keep the priority of the work that they were granted for.
         return new ToLedger.Demand(
                 shape,
                 wanted(),

@@ -31,7 +31,7 @@ final class TrialRelay {
     private final Map<Long, Consumer<JobReply>> reporting = new HashMap<>();
     private long lastTicket;
 
-    private record Steering(DesiredTrialState wish, long repeatAtMs) {}
+    private record Steering(DesiredTrialState desired, long repeatAtMs) {}
 
     TrialRelay(EventLoop loop, JobPeers peers, JobGroups groups) {
         this.loop = loop;
@@ -39,25 +39,25 @@ final class TrialRelay {
         this.groups = groups;
     }
 
-    void steer(DesiredTrialState wish) {
-        post(wish);
-        if (wish.phase() == DesiredTrialState.Phase.RESTING) {
-            groups.closedByItsTrial(wish.group().address());
+    void steer(DesiredTrialState desired) {
+        post(desired);
+        if (desired.phase() == DesiredTrialState.Phase.RESTING) {
+            groups.closedByItsTrial(desired.group().address());
         }
     }
 
-    private void post(DesiredTrialState wish) {
-        steered.put(wish.trial(), new Steering(wish, loop.nowMs + REPEAT_MS));
-        peers.post(wish.trial().record(), new ToRecord.Steer(wish));
+    private void post(DesiredTrialState desired) {
+        steered.put(desired.trial(), new Steering(desired, loop.nowMs + REPEAT_MS));
+        peers.post(desired.trial().record(), new ToRecord.Steer(desired));
     }
 
     void ordered(TrialUpdate.Order order) {
         Steering steering = steered.get(order.trial());
-        if (steering == null || steering.wish.version() != order.version()) {
+        if (steering == null || steering.desired.version() != order.version()) {
             return;
         }
-        steered.put(order.trial(), new Steering(steering.wish, loop.nowMs + REMIND_MS));
-        if (order.step() == TrialUpdate.Step.RELEASED && steering.wish.phase() == DesiredTrialState.Phase.RESTING) {
+        steered.put(order.trial(), new Steering(steering.desired, loop.nowMs + REMIND_MS));
+        if (order.step() == TrialUpdate.Step.RELEASED && steering.desired.phase() == DesiredTrialState.Phase.RESTING) {
             steered.remove(order.trial());
         }
         if (order.step() != TrialUpdate.Step.WAIT) {
@@ -95,11 +95,11 @@ final class TrialRelay {
 
     /** There is a new ledger, so the trials may have lost their head. */
     void resend() {
-        steered.values().forEach(each -> post(each.wish));
+        steered.values().forEach(each -> post(each.desired));
     }
 
     void tick() {
-        steered.values().stream().filter(each -> loop.nowMs >= each.repeatAtMs).forEach(each -> post(each.wish));
+        steered.values().stream().filter(each -> loop.nowMs >= each.repeatAtMs).forEach(each -> post(each.desired));
     }
 
     boolean busy() {

@@ -3,7 +3,7 @@ package dev.troupe.internal.job;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.troupe.Checkpointed;
-import dev.troupe.internal.job.Rig.Seat;
+import dev.troupe.internal.job.Rig.LeasedWorker;
 import dev.troupe.internal.wire.ActorAddress;
 import dev.troupe.internal.wire.ActorOptions;
 import dev.troupe.internal.wire.Amounts;
@@ -37,10 +37,10 @@ class ActorCallsTest {
                 actor, function(), new ActorOptions(ACTOR, restarts, callRetries, 1, null, false, 0)));
     }
 
-    private Seat construct(int worker) {
-        Seat seat = rig.lease(9, worker, ACTOR);
-        rig.worker(seat, new FromProcess.Constructed(seat.lease(), List.of()));
-        return seat;
+    private LeasedWorker construct(int worker) {
+        LeasedWorker leased = rig.lease(9, worker, ACTOR);
+        rig.worker(leased, new FromProcess.Constructed(leased.lease(), List.of()));
+        return leased;
     }
 
     private RefId call(RefId... arguments) {
@@ -58,7 +58,7 @@ class ActorCallsTest {
     @Test
     void aCallThatMayHaveStartedFailsWithItsIncarnationAndLaterOnesReachTheNext() {
         spawn(1, 0);
-        Seat first = construct(10);
+        LeasedWorker first = construct(10);
         RefId lost = call();
         rig.crash(first);
         RefId later = call();
@@ -71,7 +71,7 @@ class ActorCallsTest {
     @Test
     void aRetriedCallKeepsItsPlace() {
         spawn(1, 1);
-        Seat first = construct(10);
+        LeasedWorker first = construct(10);
         RefId retried = call();
         RefId later = call();
         rig.crash(first);
@@ -84,14 +84,14 @@ class ActorCallsTest {
     void aCallThatLostItsArgumentDoesNotHoldBackTheCallOfTheTaskThatRebuildsIt() {
         spawn(0, 0);
         RefId argument = rig.submit(Rig.retries(3));
-        Seat maker = rig.lease(1, 1, Rig.CPU);
+        LeasedWorker maker = rig.lease(1, 1, Rig.CPU);
         rig.finish(maker, argument, rig.write(maker));
         RefId waiting = call(argument);
         RefId behind = call();
         rig.from(Rig.LEDGER, new ToJob.NodeGone(maker.node(), ToJob.Loss.WITH_ITS_NODE));
-        Seat home = construct(10);
+        LeasedWorker home = construct(10);
 
-        Seat rebuilder = rig.lease(2, 2, Rig.CPU);
+        LeasedWorker rebuilder = rig.lease(2, 2, Rig.CPU);
         RefId needed = rig.mint(rebuilder.worker());
         rig.worker(
                 rebuilder,
@@ -104,13 +104,13 @@ class ActorCallsTest {
     }
 
     /** Kills a second actor in the worker, which never stops. */
-    private Seat killStubbornNeighbour(int worker) {
+    private LeasedWorker killStubbornNeighbour(int worker) {
         RefId stubborn = rig.mint(WorkerId.DRIVER);
         rig.driver(new FromProcess.Spawn(stubborn, function(), new ActorOptions(ACTOR, 0, 0, 1, null, false, 0)));
-        Seat seat = construct(worker);
+        LeasedWorker leased = construct(worker);
         rig.driver(new FromProcess.Kill(stubborn));
         rig.pass(2 * JobLeases.INTERRUPT_PATIENCE_MS);
-        return seat;
+        return leased;
     }
 
     @Test
@@ -118,7 +118,7 @@ class ActorCallsTest {
         spawn(1, 0);
         construct(10);
 
-        Seat stubborn = killStubbornNeighbour(10);
+        LeasedWorker stubborn = killStubbornNeighbour(10);
 
         assertEquals(List.of(new ToNode.RetireWorker(stubborn.worker())), rig.told(ToNode.RetireWorker.class));
         assertEquals(List.of(new ToNode.Return(stubborn.lease())), rig.told(ToNode.Return.class));
@@ -129,7 +129,7 @@ class ActorCallsTest {
     @Test
     void aCheckpointedNeighbourWithoutRestartsMovesAwayOnceItsConcurrentCallsAreOver() {
         rig.driver(new FromProcess.Spawn(actor, function(), new ActorOptions(ACTOR, 0, 0, 2, null, false, 0)));
-        Seat old = rig.lease(9, 10, ACTOR);
+        LeasedWorker old = rig.lease(9, 10, ACTOR);
         rig.worker(old, new FromProcess.Constructed(old.lease(), List.of(Checkpointed.class.getName())));
         RefId running = call();
         killStubbornNeighbour(10);

@@ -27,7 +27,7 @@ class BackPressureTest {
 
     private final Rig rig = new Rig(1 << 20, CEILING);
     private final RefId parent = rig.submit(Rig.retries(3));
-    private final Rig.Seat seat = rig.lease(1, 1, Rig.CPU);
+    private final Rig.LeasedWorker leased = rig.lease(1, 1, Rig.CPU);
     private long lastRequest;
 
     private int fill(Runnable submit) {
@@ -46,7 +46,7 @@ class BackPressureTest {
         if (task == null) {
             rig.driver(ask);
         } else {
-            rig.worker(seat, ask);
+            rig.worker(leased, ask);
         }
         return lastRequest;
     }
@@ -61,8 +61,8 @@ class BackPressureTest {
 
     @Test
     void aTaskIsHeldForAsLongAsItsWorkIsFinishingAndItsNeighbourIsNot() {
-        fill(() -> rig.submitChild(seat, parent));
-        Rig.Seat consumer = rig.lease(1, 2, Rig.CPU);
+        fill(() -> rig.submitChild(leased, parent));
+        Rig.LeasedWorker consumer = rig.lease(1, 2, Rig.CPU);
         long request = ask(parent);
         assertEquals(new JobReply.Done(), answerTo(ask(rig.sentTo(consumer).getFirst())));
 
@@ -95,8 +95,8 @@ class BackPressureTest {
 
     @Test
     void aProducerWhoseWorkWaitsForItselfIsRefusedSoon() {
-        Runnable submit = () ->
-                rig.worker(seat, Rig.task(rig.mint(seat.worker()), Rig.retries(3), new AttemptId(parent, 0), parent));
+        Runnable submit = () -> rig.worker(
+                leased, Rig.task(rig.mint(leased.worker()), Rig.retries(3), new AttemptId(parent, 0), parent));
         JobReply reply = new JobReply.Done();
         while (reply instanceof JobReply.Done) {
             fill(submit);
@@ -131,8 +131,8 @@ class BackPressureTest {
         ActorOptions options = new ActorOptions(shape, 0, 0, 1, null, false, 0);
         List<RefId> actors = new ArrayList<>();
         Runnable spawn = () -> {
-            actors.add(rig.mint(seat.worker()));
-            rig.worker(seat, new FromProcess.Spawn(actors.getLast(), constructor, options, new AttemptId(parent, 0)));
+            actors.add(rig.mint(leased.worker()));
+            rig.worker(leased, new FromProcess.Spawn(actors.getLast(), constructor, options, new AttemptId(parent, 0)));
         };
         assertEquals(1 + CEILING / 4 / 51_000, fill(spawn));
         spawn.run();
@@ -142,7 +142,7 @@ class BackPressureTest {
         rig.pass(100);
         assertNull(answerTo(request));
         for (int i = 0; i < 2; i++) {
-            Rig.Seat home = rig.lease(1, 2, shape);
+            Rig.LeasedWorker home = rig.lease(1, 2, shape);
             rig.worker(home, new FromProcess.Constructed(home.lease(), List.of()));
         }
         rig.pass(100);

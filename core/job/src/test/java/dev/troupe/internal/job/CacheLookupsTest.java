@@ -35,20 +35,20 @@ class CacheLookupsTest {
         rig.assertEmptyAfterRelease();
     }
 
-    private Rig.Seat askFromANode(RefId task, int node) {
-        Rig.Seat seat = rig.lease(node, node, CPU);
-        rig.worker(seat, new FromProcess.Ask(1, new JobRequest.LookUp(task, Map.of("part", "digest"))));
-        return seat;
+    private Rig.LeasedWorker askFromANode(RefId task, int node) {
+        Rig.LeasedWorker leased = rig.lease(node, node, CPU);
+        rig.worker(leased, new FromProcess.Ask(1, new JobRequest.LookUp(task, Map.of("part", "digest"))));
+        return leased;
     }
 
     @Test
     void whatIsFoundOnceTheNodeIsKnownIsTheResultWhateverTheAttemptReports() {
         RefId task = rig.submit(CACHED);
         rig.driver(new FromProcess.LookedUp(task, FromProcess.LookedUp.ASK_THE_NODE, List.of()));
-        Rig.Seat seat = askFromANode(task, 1);
+        Rig.LeasedWorker leased = askFromANode(task, 1);
 
         rig.driver(new FromProcess.LookedUp(task, "entry", List.of(Payload.NOTHING)));
-        rig.finish(seat, task, new Failure(Failure.Kind.TASK_FAILED, "it need not run"));
+        rig.finish(leased, task, new Failure(Failure.Kind.TASK_FAILED, "it need not run"));
 
         assertEquals(List.of(Payload.NOTHING), rig.outcomes.get(task));
         rig.assertEmptyAfterRelease();
@@ -59,7 +59,7 @@ class CacheLookupsTest {
         RefId task = rig.submit(CACHED);
         rig.driver(new FromProcess.LookedUp(task, FromProcess.LookedUp.ASK_THE_NODE, List.of()));
         rig.from(Rig.LEDGER, new ToJob.NodeGone(askFromANode(task, 1).node(), ToJob.Loss.WITH_ITS_NODE));
-        Rig.Seat second = askFromANode(task, 2);
+        Rig.LeasedWorker second = askFromANode(task, 2);
 
         rig.driver(new FromProcess.LookedUp(task, "of the first node", List.of(Payload.NOTHING)));
         rig.driver(new FromProcess.LookedUp(task, "of the second node", List.of()));
@@ -88,19 +88,19 @@ class CacheLookupsTest {
     @Test
     void aTaskWhoseArgumentIsRebuiltWhileItQueuesIsLookedUpAgain() {
         RefId argument = rig.submit(retries(1));
-        Rig.Seat first = rig.lease(1, 1, CPU);
+        Rig.LeasedWorker first = rig.lease(1, 1, CPU);
         rig.finish(first, argument, rig.write(first));
         Shape other = CPU.asIsolated();
         RefId task = rig.submit(retries(1).with(other, "key"), argument);
         rig.driver(new FromProcess.LookedUp(task, "for the first value", List.of()));
         rig.from(Rig.LEDGER, new ToJob.NodeGone(first.node(), ToJob.Loss.WITH_ITS_NODE));
         rig.driver(new FromProcess.Watch(argument));
-        Rig.Seat second = rig.lease(2, 2, CPU);
+        Rig.LeasedWorker second = rig.lease(2, 2, CPU);
         rig.finish(second, argument, rig.write(second));
 
-        Rig.Seat seat = rig.lease(2, 3, other);
+        Rig.LeasedWorker leased = rig.lease(2, 3, other);
 
-        assertEquals(List.of(), rig.sentTo(seat));
+        assertEquals(List.of(), rig.sentTo(leased));
         assertEquals(2, rig.told(ToProcess.LookUp.class).size());
     }
 }

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 class DeadlockDetectorTest {
     private final Rig rig = new Rig(1 << 20);
     private final RefId parent = rig.submit(Rig.retries(3));
-    private final Rig.Seat seat = rig.lease(1, 1, Rig.CPU);
+    private final Rig.LeasedWorker leased = rig.lease(1, 1, Rig.CPU);
 
     private void crowdedFor(long ms) {
         for (long passed = 0; passed <= ms; passed += 1000) {
@@ -36,8 +36,8 @@ class DeadlockDetectorTest {
     @Test
     void aChainWhoseNextChildOnlyItsOwnEndCouldMakeRoomForFailsAlone() {
         RefId unrelated = rig.submit(Rig.retries(3));
-        RefId child = rig.submitChild(seat, parent);
-        rig.worker(seat, new FromProcess.Blocked(seat.lease(), true));
+        RefId child = rig.submitChild(leased, parent);
+        rig.worker(leased, new FromProcess.Blocked(leased.lease(), true));
 
         crowdedFor(DeadlockDetector.PATIENCE_MS);
 
@@ -51,8 +51,8 @@ class DeadlockDetectorTest {
         Shape other = Rig.CPU.asIsolated();
         rig.submit(new TaskOptions(other, 3, List.of(), 0, null, 0));
         rig.lease(2, 2, other);
-        rig.submitChild(seat, parent);
-        rig.worker(seat, new FromProcess.Blocked(seat.lease(), true));
+        rig.submitChild(leased, parent);
+        rig.worker(leased, new FromProcess.Blocked(leased.lease(), true));
 
         crowdedFor(10 * DeadlockDetector.PATIENCE_MS);
 
@@ -62,7 +62,7 @@ class DeadlockDetectorTest {
     @Test
     void aTaskOfTheDriverThatTheBlockedWaitForGetsTheRoomOfAChild() {
         RefId awaited = rig.submit(Rig.retries(3));
-        rig.worker(seat, new FromProcess.Blocked(seat.lease(), true));
+        rig.worker(leased, new FromProcess.Blocked(leased.lease(), true));
 
         crowdedFor(DeadlockDetector.PATIENCE_MS);
 

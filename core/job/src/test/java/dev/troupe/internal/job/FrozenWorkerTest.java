@@ -2,7 +2,7 @@ package dev.troupe.internal.job;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import dev.troupe.internal.job.Rig.Seat;
+import dev.troupe.internal.job.Rig.LeasedWorker;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.TaskOptions;
@@ -14,12 +14,12 @@ import org.junit.jupiter.api.Test;
 class FrozenWorkerTest {
     private final Rig rig = new Rig(Long.MAX_VALUE);
     private final RefId task = rig.submit(new TaskOptions(Rig.CPU, 3, List.of(), 3000, null, 0));
-    private final Seat seat = rig.lease(1, 1, Rig.CPU);
+    private final LeasedWorker leased = rig.lease(1, 1, Rig.CPU);
 
     @Test
     void theTimeoutOfATaskThatCannotStartRunsFromTheFreeze() {
         rig.pass(10_000);
-        rig.from(seat.node(), new ToJob.Frozen(seat.worker(), true));
+        rig.from(leased.node(), new ToJob.Frozen(leased.worker(), true));
         rig.pass(900);
         assertEquals(Map.of(), rig.outcomes);
 
@@ -30,9 +30,9 @@ class FrozenWorkerTest {
 
     @Test
     void afterAThawTheTimeoutWaitsForTheStartAgain() {
-        rig.from(seat.node(), new ToJob.Frozen(seat.worker(), true));
+        rig.from(leased.node(), new ToJob.Frozen(leased.worker(), true));
         rig.pass(1000);
-        rig.from(seat.node(), new ToJob.Frozen(seat.worker(), false));
+        rig.from(leased.node(), new ToJob.Frozen(leased.worker(), false));
 
         rig.pass(10_000);
 

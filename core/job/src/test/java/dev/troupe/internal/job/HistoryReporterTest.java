@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 
 class HistoryReporterTest {
     private final Rig rig = new Rig(1 << 20);
-    private final Rig.Seat seat = rig.idleLease();
+    private final Rig.LeasedWorker leased = rig.idleLease();
 
     private JobHistory told() {
         rig.pass(HistoryReporter.EVERY_MS + 100);
@@ -27,7 +27,7 @@ class HistoryReporterTest {
         rig.submit(Rig.retries(0));
         assertEquals(1, told().counts().running());
 
-        rig.worker(seat, new FromProcess.Blocked(seat.lease(), true));
+        rig.worker(leased, new FromProcess.Blocked(leased.lease(), true));
 
         JobHistory.Counts counts = told().counts();
         assertEquals(List.of(0L, 1L, 0L), List.of(counts.running(), counts.blocked(), counts.pending()));
@@ -38,7 +38,7 @@ class HistoryReporterTest {
         List<RefId> ids = new ArrayList<>();
         for (int i = 0; i < 2 * HistoryReporter.SPANS; i++) {
             ids.add(rig.submit(Rig.retries(0)));
-            rig.finish(seat, ids.getLast(), new Failure(Failure.Kind.TASK_FAILED, "number " + i));
+            rig.finish(leased, ids.getLast(), new Failure(Failure.Kind.TASK_FAILED, "number " + i));
         }
 
         JobHistory news = told();
@@ -67,7 +67,7 @@ class HistoryReporterTest {
         List<RefId> ids = new ArrayList<>();
         for (String message : List.of("first", "alike", "alike")) {
             ids.add(rig.submit(Rig.retries(0)));
-            rig.finish(seat, ids.getLast(), new Failure(Failure.Kind.TASK_FAILED, message));
+            rig.finish(leased, ids.getLast(), new Failure(Failure.Kind.TASK_FAILED, message));
         }
         rig.submit(Rig.retries(0), ids.getFirst());
 

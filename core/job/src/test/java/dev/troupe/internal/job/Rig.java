@@ -48,7 +48,7 @@ final class Rig {
     static final Shape CPU = new Shape(new Amounts(Map.of(Amounts.CPU, 10_000L)), false, JvmProfile.SHARED);
 
     /** A lease, as its node and its worker know it. */
-    record Seat(LeaseId lease, NodeId node, WorkerId worker) {}
+    record LeasedWorker(LeaseId lease, NodeId node, WorkerId worker) {}
 
     final JobCore core;
 
@@ -108,45 +108,45 @@ final class Rig {
     }
 
     /** Has the first attempt at a parent submit a child. */
-    RefId submitChild(Seat seat, RefId parent) {
-        RefId id = mint(seat.worker);
-        worker(seat, task(id, retries(3), new AttemptId(parent, 0)));
+    RefId submitChild(LeasedWorker leased, RefId parent) {
+        RefId id = mint(leased.worker);
+        worker(leased, task(id, retries(3), new AttemptId(parent, 0)));
         return id;
     }
 
-    Seat lease(int node, int worker, Shape shape) {
-        Seat seat = new Seat(new LeaseId(1, ++lastNumber), new NodeId(node), new WorkerId(worker));
+    LeasedWorker lease(int node, int worker, Shape shape) {
+        LeasedWorker leased = new LeasedWorker(new LeaseId(1, ++lastNumber), new NodeId(node), new WorkerId(worker));
         from(
-                seat.node,
+                leased.node,
                 new ToJob.Greeting(new NodeSpec(
-                        seat.node, "node-" + node, "", 0, false, shape.resources(), Map.of(), List.of(), null)));
-        from(seat.node, new ToJob.Leased(seat.lease, shape, seat.worker));
-        return seat;
+                        leased.node, "node-" + node, "", 0, false, shape.resources(), Map.of(), List.of(), null)));
+        from(leased.node, new ToJob.Leased(leased.lease, shape, leased.worker));
+        return leased;
     }
 
     /** Returns a lease on node 1 that an earlier task has left idle. */
-    Seat idleLease() {
+    LeasedWorker idleLease() {
         RefId earlier = submit(retries(1));
-        Seat seat = lease(1, 1, CPU);
-        finish(seat, earlier, Payload.NOTHING);
+        LeasedWorker leased = lease(1, 1, CPU);
+        finish(leased, earlier, Payload.NOTHING);
         driver(new FromProcess.Release(earlier, 1));
         outcomes.remove(earlier);
-        return seat;
+        return leased;
     }
 
-    void finish(Seat seat, RefId task, Outcome outcome) {
-        worker(seat, new FromProcess.Finished(seat.lease, task, List.of(outcome), 10));
+    void finish(LeasedWorker leased, RefId task, Outcome outcome) {
+        worker(leased, new FromProcess.Finished(leased.lease, task, List.of(outcome), 10));
     }
 
     /** Has a worker write a large value to its node's store. */
-    Payload.Stored write(Seat seat) {
-        BlobId blob = new BlobId(JOB, seat.worker, ++lastNumber);
-        worker(seat, new FromProcess.Writing(blob, seat.node));
-        return new Payload.Stored(blob, 100_000, List.of(), List.of(seat.node));
+    Payload.Stored write(LeasedWorker leased) {
+        BlobId blob = new BlobId(JOB, leased.worker, ++lastNumber);
+        worker(leased, new FromProcess.Writing(blob, leased.node));
+        return new Payload.Stored(blob, 100_000, List.of(), List.of(leased.node));
     }
 
-    void crash(Seat seat) {
-        from(seat.node, new ToJob.WorkerLost(seat.worker, "it exited", ToJob.Loss.CRASHED));
+    void crash(LeasedWorker leased) {
+        from(leased.node, new ToJob.WorkerLost(leased.worker, "it exited", ToJob.Loss.CRASHED));
     }
 
     void driver(FromProcess message) {
@@ -154,8 +154,8 @@ final class Rig {
         exchange();
     }
 
-    void worker(Seat seat, FromProcess message) {
-        from(seat.node, new ToJob.FromWorker(seat.worker, List.of(message)));
+    void worker(LeasedWorker leased, FromProcess message) {
+        from(leased.node, new ToJob.FromWorker(leased.worker, List.of(message)));
     }
 
     void from(Address address, ToJob message) {
@@ -196,9 +196,9 @@ final class Rig {
         return told.stream().filter(type::isInstance).map(type::cast).toList();
     }
 
-    List<RefId> sentTo(Seat seat) {
+    List<RefId> sentTo(LeasedWorker leased) {
         return told(ToProcess.Run.class).stream()
-                .filter(run -> run.lease().equals(seat.lease))
+                .filter(run -> run.lease().equals(leased.lease))
                 .map(ToProcess.Run::id)
                 .toList();
     }

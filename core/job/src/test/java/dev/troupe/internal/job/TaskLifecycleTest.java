@@ -8,7 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.TaskTimeoutException;
 import dev.troupe.internal.channel.Core;
-import dev.troupe.internal.job.Rig.Seat;
+import dev.troupe.internal.job.Rig.LeasedWorker;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Payload;
@@ -37,8 +37,8 @@ class TaskLifecycleTest {
         rig.crash(rig.lease(1, 1, CPU));
         assertEquals(2, rig.demandFor(CPU.asIsolated()));
 
-        Seat first = rig.lease(1, 2, CPU.asIsolated());
-        Seat second = rig.lease(1, 3, CPU.asIsolated());
+        LeasedWorker first = rig.lease(1, 2, CPU.asIsolated());
+        LeasedWorker second = rig.lease(1, 3, CPU.asIsolated());
         assertEquals(List.of(guilty), rig.sentTo(first));
         rig.crash(first);
         assertEquals(Map.of(), rig.outcomes);
@@ -56,7 +56,7 @@ class TaskLifecycleTest {
         rig.crash(rig.lease(1, 1, CPU));
         assertEquals(Failure.Kind.WORKER_LOST, rig.failureOf(task));
 
-        Seat late = rig.lease(1, 2, CPU);
+        LeasedWorker late = rig.lease(1, 2, CPU);
         rig.pass(20);
 
         assertEquals(0, rig.demandFor(CPU));
@@ -66,7 +66,7 @@ class TaskLifecycleTest {
     @Test
     void aTaskWaitsForTheNodeOfItsLargeArgumentOnlyIfItCouldRunThere() {
         RefId argument = rig.submit(retries(1));
-        Seat maker = rig.lease(1, 1, CPU);
+        LeasedWorker maker = rig.lease(1, 1, CPU);
         rig.finish(maker, argument, new Payload.Stored(rig.write(maker).blob(), 1 << 30, List.of(), List.of()));
         Shape fits = CPU.asIsolated();
         Shape tooLarge = CPU.with(CPU.resources().plus(CPU.resources()));
@@ -80,9 +80,9 @@ class TaskLifecycleTest {
     @Test
     void aBlockedTaskIsNoSuspect() {
         rig.submit(retries(1));
-        Seat seat = rig.lease(1, 1, CPU);
-        rig.worker(seat, new FromProcess.Blocked(seat.lease(), true));
-        rig.crash(seat);
+        LeasedWorker leased = rig.lease(1, 1, CPU);
+        rig.worker(leased, new FromProcess.Blocked(leased.lease(), true));
+        rig.crash(leased);
 
         assertEquals(0, rig.demandFor(CPU.asIsolated()));
         assertEquals(1, rig.sentTo(rig.lease(1, 2, CPU)).size());
@@ -92,10 +92,10 @@ class TaskLifecycleTest {
     void aTaskThatTakesItsNodeDownByItsMemoryIsIsolatedAndThenCharged() {
         RefId task = rig.submit(retries(1));
         for (int node = 1; node <= 3; node++) {
-            Seat seat = rig.lease(node, node, node == 1 ? CPU : CPU.asIsolated());
-            assertEquals(List.of(task), rig.sentTo(seat));
-            rig.from(seat.node(), new ToJob.Overrunning(seat.worker(), "it held a lot"));
-            rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node(), ToJob.Loss.WITH_ITS_NODE));
+            LeasedWorker leased = rig.lease(node, node, node == 1 ? CPU : CPU.asIsolated());
+            assertEquals(List.of(task), rig.sentTo(leased));
+            rig.from(leased.node(), new ToJob.Overrunning(leased.worker(), "it held a lot"));
+            rig.from(Rig.LEDGER, new ToJob.NodeGone(leased.node(), ToJob.Loss.WITH_ITS_NODE));
         }
 
         String message = ((Failure) rig.outcomes.get(task).getFirst()).message();
@@ -106,11 +106,11 @@ class TaskLifecycleTest {
     void aShortageThatHasPassedIsNotCharged() {
         RefId task = rig.submit(new TaskOptions(CPU.asIsolated(), 1, List.of(), 0, null, 0));
         for (int node = 1; node <= 3; node++) {
-            Seat seat = rig.lease(node, node, CPU.asIsolated());
-            assertEquals(List.of(task), rig.sentTo(seat));
-            rig.from(seat.node(), new ToJob.Overrunning(seat.worker(), "it held a lot"));
-            rig.from(seat.node(), new ToJob.Overrunning(seat.worker(), null));
-            rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node(), ToJob.Loss.WITH_ITS_NODE));
+            LeasedWorker leased = rig.lease(node, node, CPU.asIsolated());
+            assertEquals(List.of(task), rig.sentTo(leased));
+            rig.from(leased.node(), new ToJob.Overrunning(leased.worker(), "it held a lot"));
+            rig.from(leased.node(), new ToJob.Overrunning(leased.worker(), null));
+            rig.from(Rig.LEDGER, new ToJob.NodeGone(leased.node(), ToJob.Loss.WITH_ITS_NODE));
         }
 
         assertEquals(Map.of(), rig.outcomes);
@@ -120,11 +120,11 @@ class TaskLifecycleTest {
     void aNodeIsToldOnlyWhenALeaseChangesBetweenRetriableTasksAndOthers() {
         List<RefId> tasks =
                 List.of(rig.submit(retries(1)), rig.submit(retries(0)), rig.submit(retries(0)), rig.submit(retries(1)));
-        Seat seat = rig.lease(1, 1, CPU);
-        tasks.forEach(task -> rig.finish(seat, task, value(1)));
+        LeasedWorker leased = rig.lease(1, 1, CPU);
+        tasks.forEach(task -> rig.finish(leased, task, value(1)));
 
         assertEquals(
-                List.of(new ToNode.Retriable(seat.lease(), false), new ToNode.Retriable(seat.lease(), true)),
+                List.of(new ToNode.Retriable(leased.lease(), false), new ToNode.Retriable(leased.lease(), true)),
                 rig.told(ToNode.Retriable.class));
     }
 
@@ -132,9 +132,9 @@ class TaskLifecycleTest {
     void lostNodesUseUpNoRetry() {
         RefId task = rig.submit(retries(1));
         for (int node = 1; node <= 5; node++) {
-            Seat seat = rig.lease(node, node, CPU);
-            assertEquals(List.of(task), rig.sentTo(seat));
-            rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node(), ToJob.Loss.WITH_ITS_NODE));
+            LeasedWorker leased = rig.lease(node, node, CPU);
+            assertEquals(List.of(task), rig.sentTo(leased));
+            rig.from(Rig.LEDGER, new ToJob.NodeGone(leased.node(), ToJob.Loss.WITH_ITS_NODE));
         }
 
         assertEquals(Map.of(), rig.outcomes);
@@ -145,12 +145,12 @@ class TaskLifecycleTest {
         RefId quick = rig.submit(retries(3));
         RefId slow = rig.submit(retries(3));
         RefId behind = rig.submit(retries(3));
-        Seat busy = rig.lease(1, 1, CPU);
+        LeasedWorker busy = rig.lease(1, 1, CPU);
         rig.finish(busy, quick, value(1));
         assertEquals(List.of(quick, slow, behind), rig.sentTo(busy));
 
         rig.pass(JobLeases.REVOKE_AFTER_MS);
-        Seat free = rig.lease(2, 2, CPU);
+        LeasedWorker free = rig.lease(2, 2, CPU);
         assertEquals(List.of(new ToProcess.Revoke(busy.lease())), rig.told(ToProcess.Revoke.class));
         assertEquals(List.of(), rig.sentTo(free));
         rig.worker(busy, new FromProcess.Bounced(busy.lease(), behind));
@@ -164,10 +164,10 @@ class TaskLifecycleTest {
         RefId quick = rig.submit(retries(3));
         RefId next = rig.submit(retries(3));
         rig.submit(retries(0));
-        Seat seat = rig.lease(1, 1, CPU);
-        rig.finish(seat, quick, value(1));
+        LeasedWorker leased = rig.lease(1, 1, CPU);
+        rig.finish(leased, quick, value(1));
 
-        assertEquals(List.of(quick, next), rig.sentTo(seat));
+        assertEquals(List.of(quick, next), rig.sentTo(leased));
     }
 
     enum Stage {
@@ -184,15 +184,15 @@ class TaskLifecycleTest {
     void aCancelledTaskHasOneOutcomeAndLeavesNothing(Stage stage) {
         RefId argument = rig.submit(retries(3));
         RefId task = rig.submit(retries(3), argument);
-        Seat seat = rig.lease(1, 1, CPU);
+        LeasedWorker leased = rig.lease(1, 1, CPU);
         if (stage == Stage.QUEUED) {
-            rig.from(seat.node(), new ToJob.Recall(seat.lease()));
+            rig.from(leased.node(), new ToJob.Recall(leased.lease()));
         }
         if (stage != Stage.AWAITING_ARGUMENTS) {
-            rig.finish(seat, argument, value(1));
+            rig.finish(leased, argument, value(1));
         }
         if (stage == Stage.RETRYING) {
-            rig.crash(seat);
+            rig.crash(leased);
         }
 
         rig.driver(new FromProcess.Cancel(task));
@@ -200,9 +200,9 @@ class TaskLifecycleTest {
         boolean out = stage == Stage.SENT || stage == Stage.RUNNING;
         assertEquals(out ? 1 : 0, rig.told(ToProcess.Interrupt.class).size());
         switch (stage) {
-            case AWAITING_ARGUMENTS -> rig.finish(seat, argument, value(1));
-            case SENT -> rig.worker(seat, new FromProcess.Bounced(seat.lease(), task));
-            case RUNNING -> rig.finish(seat, task, rig.write(seat));
+            case AWAITING_ARGUMENTS -> rig.finish(leased, argument, value(1));
+            case SENT -> rig.worker(leased, new FromProcess.Bounced(leased.lease(), task));
+            case RUNNING -> rig.finish(leased, task, rig.write(leased));
             case QUEUED, RETRYING -> {}
         }
 
@@ -216,22 +216,22 @@ class TaskLifecycleTest {
         RefId stubborn = rig.submit(retries(3));
         RefId once = rig.submit(retries(0));
         rig.lease(1, 1, CPU);
-        Seat seat = rig.lease(1, 1, CPU);
+        LeasedWorker leased = rig.lease(1, 1, CPU);
         rig.driver(new FromProcess.Cancel(stubborn));
         rig.pass(2 * JobLeases.INTERRUPT_PATIENCE_MS);
         assertEquals(List.of(), rig.told(ToNode.EndWorker.class));
 
-        rig.finish(seat, once, value(1));
+        rig.finish(leased, once, value(1));
         rig.pass(Core.TICK_MS);
 
-        assertEquals(List.of(new ToNode.EndWorker(seat.worker())), rig.told(ToNode.EndWorker.class));
+        assertEquals(List.of(new ToNode.EndWorker(leased.worker())), rig.told(ToNode.EndWorker.class));
     }
 
     /** distributed#6689. */
     @Test
     void aLateFailureOfTheFirstAttemptIsIgnoredAfterTheSecondHasSucceeded() {
         RefId task = rig.submit(new TaskOptions(CPU, 1, List.of(TaskTimeoutException.class.getName()), 100, null, 0));
-        Seat first = rig.lease(1, 1, CPU);
+        LeasedWorker first = rig.lease(1, 1, CPU);
         rig.worker(first, new FromProcess.Started(first.lease(), task));
         rig.pass(200);
         rig.finish(rig.lease(2, 2, CPU), task, Payload.NOTHING);
@@ -246,11 +246,11 @@ class TaskLifecycleTest {
     @Test
     void aDeadAttemptsChildrenAreCancelledUnlessTheirRefsEscaped() {
         RefId parent = rig.submit(retries(0));
-        Seat seat = rig.lease(1, 1, CPU);
-        rig.submitChild(seat, parent);
-        RefId escaped = rig.submitChild(seat, parent);
-        rig.worker(seat, Rig.task(rig.mint(seat.worker()), retries(3), null, escaped));
-        rig.crash(seat);
+        LeasedWorker leased = rig.lease(1, 1, CPU);
+        rig.submitChild(leased, parent);
+        RefId escaped = rig.submitChild(leased, parent);
+        rig.worker(leased, Rig.task(rig.mint(leased.worker()), retries(3), null, escaped));
+        rig.crash(leased);
 
         assertEquals(List.of(escaped), rig.sentTo(rig.lease(1, 2, CPU)));
         assertEquals(List.of(), rig.sentTo(rig.lease(1, 2, CPU)));
@@ -259,13 +259,13 @@ class TaskLifecycleTest {
     @Test
     void childrenThatTheirParentOnlyGatheredHaveNotEscaped() {
         RefId parent = rig.submit(retries(0));
-        Seat seat = rig.lease(1, 1, CPU);
-        RefId all = rig.mint(seat.worker());
+        LeasedWorker leased = rig.lease(1, 1, CPU);
+        RefId all = rig.mint(leased.worker());
         rig.worker(
-                seat,
-                new FromProcess.Gather(all, List.of(rig.submitChild(seat, parent), rig.submitChild(seat, parent))));
-        rig.worker(seat, new FromProcess.Watch(all));
-        rig.crash(seat);
+                leased,
+                new FromProcess.Gather(all, List.of(rig.submitChild(leased, parent), rig.submitChild(leased, parent))));
+        rig.worker(leased, new FromProcess.Watch(all));
+        rig.crash(leased);
 
         assertEquals(List.of(), rig.sentTo(rig.lease(1, 2, CPU)));
         rig.assertEmptyAfterRelease();
@@ -274,12 +274,12 @@ class TaskLifecycleTest {
     @Test
     void childrenWhoseGatheringWasPassedOnHaveEscaped() {
         RefId parent = rig.submit(retries(0));
-        Seat seat = rig.lease(1, 1, CPU);
-        RefId child = rig.submitChild(seat, parent);
-        RefId all = rig.mint(seat.worker());
-        rig.worker(seat, new FromProcess.Gather(all, List.of(child)));
-        rig.worker(seat, Rig.task(rig.mint(seat.worker()), retries(3), null, all));
-        rig.crash(seat);
+        LeasedWorker leased = rig.lease(1, 1, CPU);
+        RefId child = rig.submitChild(leased, parent);
+        RefId all = rig.mint(leased.worker());
+        rig.worker(leased, new FromProcess.Gather(all, List.of(child)));
+        rig.worker(leased, Rig.task(rig.mint(leased.worker()), retries(3), null, all));
+        rig.crash(leased);
 
         assertEquals(List.of(child), rig.sentTo(rig.lease(1, 2, CPU)));
     }

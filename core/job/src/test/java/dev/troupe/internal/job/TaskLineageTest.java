@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.troupe.internal.job.Rig.Seat;
+import dev.troupe.internal.job.Rig.LeasedWorker;
 import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
@@ -19,23 +19,23 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class TaskLineageTest {
-    private static RefId storedResult(Rig rig, Seat seat, RefId... arguments) {
+    private static RefId storedResult(Rig rig, LeasedWorker leased, RefId... arguments) {
         RefId task = rig.submit(retries(3), arguments);
-        rig.finish(seat, task, rig.write(seat));
+        rig.finish(leased, task, rig.write(leased));
         return task;
     }
 
     @Test
     void aReleasedInputIsFreedAndIsRebuiltWhenTheResultThatNeedsItIsLost() {
         Rig rig = new Rig(1 << 20);
-        Seat seat = rig.idleLease();
-        RefId input = storedResult(rig, seat);
-        RefId result = storedResult(rig, seat, input);
+        LeasedWorker leased = rig.idleLease();
+        RefId input = storedResult(rig, leased);
+        RefId result = storedResult(rig, leased, input);
         rig.driver(new FromProcess.Release(input, 1));
         assertEquals(1, rig.told(ToNode.Free.class).size());
 
-        rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node(), ToJob.Loss.WITH_ITS_NODE));
-        Seat other = rig.lease(2, 2, CPU);
+        rig.from(Rig.LEDGER, new ToJob.NodeGone(leased.node(), ToJob.Loss.WITH_ITS_NODE));
+        LeasedWorker other = rig.lease(2, 2, CPU);
         rig.finish(other, input, rig.write(other));
         rig.finish(other, result, rig.write(other));
 
@@ -46,16 +46,16 @@ class TaskLineageTest {
     @Test
     void aRebuildReachesThroughAReleasedGatheringToItsParts() {
         Rig rig = new Rig(1 << 20);
-        Seat seat = rig.idleLease();
-        RefId part = storedResult(rig, seat);
+        LeasedWorker leased = rig.idleLease();
+        RefId part = storedResult(rig, leased);
         RefId all = rig.mint(WorkerId.DRIVER);
         rig.driver(new FromProcess.Gather(all, List.of(part)));
-        RefId result = storedResult(rig, seat, all);
+        RefId result = storedResult(rig, leased, all);
         rig.driver(new FromProcess.Release(part, 1));
         rig.driver(new FromProcess.Release(all, 1));
 
-        rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node(), ToJob.Loss.WITH_ITS_NODE));
-        Seat other = rig.lease(2, 2, CPU);
+        rig.from(Rig.LEDGER, new ToJob.NodeGone(leased.node(), ToJob.Loss.WITH_ITS_NODE));
+        LeasedWorker other = rig.lease(2, 2, CPU);
         rig.finish(other, part, rig.write(other));
         rig.finish(other, result, rig.write(other));
 
@@ -66,11 +66,11 @@ class TaskLineageTest {
     @Test
     void atItsBoundLineageForgetsTheOldestTaskAndSaysSo() {
         Rig rig = new Rig(1000);
-        Seat seat = rig.idleLease();
-        RefId old = storedResult(rig, seat);
-        RefId recent = storedResult(rig, seat);
+        LeasedWorker leased = rig.idleLease();
+        RefId old = storedResult(rig, leased);
+        RefId recent = storedResult(rig, leased);
 
-        rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node(), ToJob.Loss.WITH_ITS_NODE));
+        rig.from(Rig.LEDGER, new ToJob.NodeGone(leased.node(), ToJob.Loss.WITH_ITS_NODE));
         rig.driver(new FromProcess.Watch(old));
 
         Failure lost = assertInstanceOf(Failure.class, rig.outcomes.get(old).getLast());
@@ -82,13 +82,13 @@ class TaskLineageTest {
     @Test
     void aCachedCopyBecomesThePrimaryInsteadOfARebuild() {
         Rig rig = new Rig(1 << 20);
-        Seat seat = rig.idleLease();
-        RefId task = storedResult(rig, seat);
+        LeasedWorker leased = rig.idleLease();
+        RefId task = storedResult(rig, leased);
         BlobId blob = ((Payload.Stored) rig.outcomes.get(task).getFirst()).blob();
-        Seat other = rig.lease(2, 2, CPU);
+        LeasedWorker other = rig.lease(2, 2, CPU);
         rig.from(other.node(), new ToJob.Copied(blob));
 
-        rig.from(Rig.LEDGER, new ToJob.NodeGone(seat.node(), ToJob.Loss.WITH_ITS_NODE));
+        rig.from(Rig.LEDGER, new ToJob.NodeGone(leased.node(), ToJob.Loss.WITH_ITS_NODE));
 
         assertEquals(List.of(new ToNode.Promote(blob)), rig.told(ToNode.Promote.class));
         assertEquals(List.of(), rig.sentTo(other));
@@ -97,13 +97,13 @@ class TaskLineageTest {
     @Test
     void aReleasedResultThatIsLostBeforeItsReportArrivesIsFreed() {
         Rig rig = new Rig(1 << 20);
-        Seat seat = rig.idleLease();
+        LeasedWorker leased = rig.idleLease();
         RefId task = rig.submit(retries(3));
         rig.driver(new FromProcess.Release(task, 1));
-        Payload.Stored value = rig.write(seat);
-        rig.from(seat.node(), new ToJob.Dropped(value.blob()));
+        Payload.Stored value = rig.write(leased);
+        rig.from(leased.node(), new ToJob.Dropped(value.blob()));
 
-        rig.finish(seat, task, value);
+        rig.finish(leased, task, value);
 
         rig.assertEmptyAfterRelease();
     }

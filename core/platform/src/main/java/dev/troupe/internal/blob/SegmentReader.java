@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
-/** Reads a list of segments as one run of bytes. */
 final class SegmentReader {
     // A copy can be neither interrupted nor stopped for a collection, so each is kept short.
     private static final long STEP_BYTES = 8 << 20;
@@ -27,7 +26,6 @@ final class SegmentReader {
         rest = parts.iterator();
     }
 
-    /** Fills the target with the next bytes. */
     void copyTo(MemorySegment target) throws InterruptedException {
         for (long done = 0; done < target.byteSize(); ) {
             if (Thread.interrupted()) {

@@ -19,7 +19,6 @@ import java.util.jar.Manifest;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the jars and folders from which a class loader loads. */
 public final class ClassPaths {
     private final Set<Path> found = new LinkedHashSet<>();
 

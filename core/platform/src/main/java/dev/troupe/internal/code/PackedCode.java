@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** A class path as jars that are known by their hashes. */
 public final class PackedCode implements AutoCloseable {
     private static final int MAX_REMEMBERED = 4096;
     private static final Map<Stamp, String> HASHES = new ConcurrentHashMap<>();

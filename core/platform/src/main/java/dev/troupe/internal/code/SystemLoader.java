@@ -25,7 +25,6 @@ public final class SystemLoader {
 
     private SystemLoader() {}
 
-    /** Returns the class path that this JVM was started with. */
     public static String originalClassPath() {
         return ORIGINAL_CLASS_PATH;
     }

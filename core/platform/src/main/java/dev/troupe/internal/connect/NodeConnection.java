@@ -24,7 +24,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 
-/** A link to a node, by the fastest way that there is. */
 public record NodeConnection(Link link, boolean sameMachine) {
     /** How long users wait to learn that there is no cluster, which leaves time to start a JVM and compile within ten seconds. */
     private static final Duration FIRST_CONTACT = Duration.ofSeconds(5);

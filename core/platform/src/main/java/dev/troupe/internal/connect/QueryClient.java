@@ -18,7 +18,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** Asks a cluster about itself, without starting a job on it. */
 public final class QueryClient {
     /** Long enough for the heads to change while we wait. */
     private static final Duration PATIENCE = Duration.ofSeconds(20);

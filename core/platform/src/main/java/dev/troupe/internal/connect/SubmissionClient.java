@@ -13,7 +13,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 
-/** A link to one head, for errands about submitted jobs. One thread uses it. */
+/** A link to one head, for requests about submitted jobs. One thread uses it. */
 public final class SubmissionClient implements AutoCloseable {
     /** Long enough for a job to be stopped. */
     private static final Duration PATIENCE = Duration.ofSeconds(30);
@@ -48,26 +48,26 @@ public final class SubmissionClient implements AutoCloseable {
     }
 
     /**
-     * Runs an errand after those that were posted.
+     * Runs a request after those that were posted.
      *
      * @throws IOException if the head does not answer
      * @throws TroupeException if it refuses this or an earlier one
      */
-    public SubmissionRequest.Answer ask(SubmissionRequest errand) throws IOException, InterruptedException {
+    public SubmissionRequest.Answer ask(SubmissionRequest request) throws IOException, InterruptedException {
         while (unanswered > 0) {
             next();
         }
-        post(errand);
+        post(request);
         return next();
     }
 
-    /** Sends an errand whose answer says nothing. It throws as {@link #ask} does, for an earlier one. */
-    public void post(SubmissionRequest errand) throws IOException, InterruptedException {
+    /** Sends a request whose answer says nothing. It throws as {@link #ask} does, for an earlier one. */
+    public void post(SubmissionRequest request) throws IOException, InterruptedException {
         if (unanswered >= MOST_UNANSWERED) {
             next();
         }
         unanswered++;
-        link.send(errand);
+        link.send(request);
     }
 
     private SubmissionRequest.Answer next() throws IOException, InterruptedException {

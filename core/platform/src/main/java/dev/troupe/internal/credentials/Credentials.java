@@ -80,12 +80,10 @@ public final class Credentials {
                 + Pem.write("TROUPE TOKEN", token);
     }
 
-    /** Returns the token as the Unix socket takes it. */
     public byte[] token() {
         return token.clone();
     }
 
-    /** Returns the token as HTTP takes it. */
     public String bearerToken() {
         return HexFormat.of().formatHex(token);
     }

@@ -40,7 +40,6 @@ public final class CredentialsFile {
         return of(Home.directory());
     }
 
-    /** Like {@link #own}, for a process with the given home. */
     public static Credentials of(Path home) {
         Path file = location(home);
         if (named().isEmpty()) {
@@ -63,7 +62,6 @@ public final class CredentialsFile {
         return Authority.issue("this process");
     }
 
-    /** Returns the file that {@link #of} reads. */
     public static Path location(Path home) {
         return named().orElse(home.resolve(NAME));
     }

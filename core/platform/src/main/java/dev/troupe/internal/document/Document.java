@@ -33,7 +33,6 @@ import org.yaml.snakeyaml.reader.StreamReader;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 import org.yaml.snakeyaml.resolver.Resolver;
 
-/** Builds values, which know their lines, from SnakeYAML's nodes or Jackson's tokens. */
 public final class Document {
     private static final long MOST_VALUES = 1_000_000;
     private static final long MOST_YAML_BYTES = 3 << 20;

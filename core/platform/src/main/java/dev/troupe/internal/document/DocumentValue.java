@@ -263,7 +263,6 @@ public final class DocumentValue {
         return written;
     }
 
-    /** Reads a map of texts. */
     public Map<String, String> texts() {
         Map<String, String> texts = new LinkedHashMap<>();
         entries().forEach((key, value) -> texts.put(key, value.isEmpty() ? "" : value.text()));

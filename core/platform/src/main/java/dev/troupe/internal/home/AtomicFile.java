@@ -49,7 +49,6 @@ public final class AtomicFile {
         return file.resolveSibling(file.getFileName() + ".new");
     }
 
-    /** Puts a finished file or folder in place. */
     public static Path rename(Path draft, Path target) throws IOException {
         return Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
     }

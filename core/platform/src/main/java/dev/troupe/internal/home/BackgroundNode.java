@@ -23,7 +23,6 @@ public record BackgroundNode(Path folder, ProcessRecord process, String host, in
         this(folder, process, HOST, port);
     }
 
-    /** Returns the folder of the head that {@code troupe up} starts. */
     public static Path upFolder() {
         return Home.directory().resolve("up");
     }

@@ -24,7 +24,6 @@ public record ProcessRecord(long pid, String start) {
         return startOf(process).map(start -> new ProcessRecord(process.pid(), start));
     }
 
-    /** Reads what {@link #toString} wrote. */
     public static Optional<ProcessRecord> parse(String text) {
         String[] words = text.strip().split(" ", -1);
         return words.length == 2 && words[0].matches("\\d{1,18}")

@@ -6,7 +6,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Checks the names of files that travel as text. */
 public final class FileNames {
     private FileNames() {}
 

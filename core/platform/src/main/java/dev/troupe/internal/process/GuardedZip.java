@@ -23,7 +23,6 @@ public final class GuardedZip extends ZipInputStream {
         this.mostBytes = mostBytes;
     }
 
-    /** Returns where an entry belongs. */
     public Path placeOf(ZipEntry entry) throws IOException {
         try {
             Path place = root.resolve(entry.getName()).normalize();

@@ -117,7 +117,7 @@ public final class Locales {
     public static void check(String what, String text) throws IOException {
         if (!NATIVE.newEncoder().canEncode(text)) {
             throw new IOException(what + " cannot be written in " + NATIVE
-                    + ", the encoding of the locale that the node's JVM started in" + advice());
+                    + ", the encoding of the locale that the node's JVM started in" + hint());
         }
     }
 
@@ -129,7 +129,7 @@ public final class Locales {
     public static String requireReadable(String what, String text) {
         if (text.indexOf(UNREADABLE) >= 0) {
             throw new IllegalArgumentException(what + " has bytes that are not text in " + NATIVE
-                    + ", the encoding of this JVM's locale" + advice());
+                    + ", the encoding of this JVM's locale" + hint());
         }
         return text;
     }
@@ -141,7 +141,7 @@ public final class Locales {
         }
     }
 
-    private static String advice() {
+    private static String hint() {
         return NATIVE.name().equals("UTF-8") ? "" : "; start it in a UTF-8 locale, as with LC_ALL=" + UTF_8;
     }
 }

@@ -53,7 +53,6 @@ public final class OwnedProcess implements AutoCloseable {
         return new OwnedProcess(process);
     }
 
-    /** Returns whether this process could start the program. */
     public static boolean isInstalled(String name) {
         try {
             var _ = find(name, new ProcessBuilder());

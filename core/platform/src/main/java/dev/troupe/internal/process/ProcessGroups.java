@@ -2,7 +2,6 @@ package dev.troupe.internal.process;
 
 import java.io.IOException;
 
-/** Ends a worker together with all that its tasks started. */
 public final class ProcessGroups {
     private ProcessGroups() {}
 

@@ -10,7 +10,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Lists and removes the folders that Troupe keeps for itself. */
 public final class Folders {
     private Folders() {}
 

@@ -10,7 +10,6 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Writes text so that a POSIX shell takes it as data. */
 public final class ShellQuoting {
     private ShellQuoting() {}
 
@@ -37,7 +36,6 @@ public final class ShellQuoting {
         return script(ShellQuoting.class, "jdk.bash");
     }
 
-    /** Returns a script that lies beside a class. */
     public static String script(Class<?> beside, String name) {
         try (InputStream text = requireNonNull(beside.getResourceAsStream(name), name)) {
             return new String(text.readAllBytes(), UTF_8);

@@ -161,9 +161,9 @@ public final class ToolRun {
             byte[] buffer = new byte[8192];
             try (stream) {
                 for (int count = stream.read(buffer); count >= 0; count = stream.read(buffer)) {
-                    int room = mostBytes - kept.size();
-                    kept.write(buffer, 0, Math.min(count, room));
-                    if (count > room) {
+                    int remaining = mostBytes - kept.size();
+                    kept.write(buffer, 0, Math.min(count, remaining));
+                    if (count > remaining) {
                         overflowed = true;
                     }
                 }

@@ -44,7 +44,6 @@ public final class TroupeCommand {
         return bare(options);
     }
 
-    /** Returns the command line of a JVM that does little, and runs another of our classes. */
     public static List<String> small(Class<?> main) {
         return List.of(
                 javaHome().resolve("bin/java").toString(),

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** A command's scratch folder, and the files that go in and come out. */
 record CommandFolder(Path path) {
     CommandFolder(String path) {
         this(Path.of(path));

@@ -30,7 +30,6 @@ public record CommandSpec(
         List<String> outputs,
         @Nullable String stdout,
         int ranks) implements SubmittableCommand {
-    /** Makes the command that {@code Command.of} returns. */
     public static final class Factory implements CommandFactory {
         @Override
         public Command command(List<String> argv) {

@@ -50,7 +50,6 @@ public final class CommandTask implements VariadicTask {
     /** Set in the worker, and only if the command is cached. */
     transient @Nullable NodeLookup lookup;
 
-    /** Where a running command's streams go. */
     record Outlets(StreamPump.Sink out, StreamPump.Sink err) {}
 
     /** How a command ended. The trouble follows the program's name in a sentence, and is null if it succeeded. */

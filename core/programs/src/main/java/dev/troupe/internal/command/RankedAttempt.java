@@ -58,15 +58,15 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
             throws IOException, InterruptedException, Lost {
         Cluster cluster = Cluster.current();
         TaskOptions options = requireNonNull(command.perRank);
-        try (RankLauncher crew = gather(cluster, options)) {
-            List<ProcessReply.Located> places = crew.places();
+        try (RankLauncher launcher = gather(cluster, options)) {
+            List<ProcessReply.Located> places = launcher.places();
             Map<String, String> folders = new LinkedHashMap<>();
             places.forEach(place -> folders.putIfAbsent(place.node(), place.folder()));
-            stage(cluster, crew, folders, contents, files);
+            stage(cluster, launcher, folders, contents, files);
             Map<String, String> env = options.shape().profile().env();
-            CommandKey key = new CommandKey(command.lookup, () -> survey(cluster, crew, folders, env));
+            CommandKey key = new CommandKey(command.lookup, () -> survey(cluster, launcher, folders, env));
             key.starting();
-            Gang.Result result = launch(crew, folders, env);
+            Gang.Result result = launch(launcher, folders, env);
             if (result.lost()) {
                 throw new Lost(requireNonNull(result.why()));
             }
@@ -75,7 +75,7 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
             }
             if (result.why() == null && !files.isEmpty()) {
                 String folder = places.getFirst().folder();
-                written.putAll(crew.await(on(cluster, places.getFirst().node()).submit(new Collect(folder, files))));
+                written.putAll(launcher.await(on(cluster, places.getFirst().node()).submit(new Collect(folder, files))));
             }
             return new CommandTask.Ending(result.code(), result.why());
         } catch (ActorDiedException | WorkerLostException | ObjectLostException e) {
@@ -90,45 +90,45 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
             checkFit(new ProcessClient(cluster).sizesOf(shared), options.shape().resources(), shared);
         }
         while (true) {
-            RankLauncher crew = RankLauncher.gather(
-                    cluster, seating(options.shape()), options.priority(), true, "rank of " + command.argv.getFirst());
-            boolean seated = false;
+            RankLauncher launcher = RankLauncher.gather(
+                    cluster, placement(options.shape()), options.priority(), true, "rank of " + command.argv.getFirst());
+            boolean placed = false;
             try {
                 // In a user's group, another command may hold the rest while it waits for ours. So we let go, and queue
                 // anew.
                 do {
-                    seated = crew.awaitSeats(
+                    placed = launcher.awaitSeats(
                             Duration.ofMillis(ThreadLocalRandom.current().nextLong(2000, 6000)));
-                } while (!seated && (shared == null || crew.places().isEmpty()));
+                } while (!placed && (shared == null || launcher.places().isEmpty()));
             } finally {
-                if (!seated) {
-                    crew.close();
+                if (!placed) {
+                    launcher.close();
                 }
             }
-            if (seated) {
-                return crew;
+            if (placed) {
+                return launcher;
             }
         }
     }
 
     private void checkFit(List<Amounts> bundles, Amounts each, BundleId where) {
-        long room = bundles.stream()
+        long capacity = bundles.stream()
                 .mapToLong(bundle -> each.units().entrySet().stream()
                         .mapToLong(wanted -> bundle.get(wanted.getKey()) / wanted.getValue())
                         .reduce(command.ranks, Math::min))
                 .sum();
-        if (!bundles.isEmpty() && room < command.ranks) {
+        if (!bundles.isEmpty() && capacity < command.ranks) {
             throw new UnschedulableException(command.ranks + " ranks want " + each.inWords() + " each, but group "
-                    + where.group() + " has room for " + room + "; ask for less, or use outsideGroup()");
+                    + where.group() + " has room for " + capacity + "; ask for less, or use outsideGroup()");
         }
     }
 
     /** In a group of the user's, ranks take their resources from that. Otherwise they reserve one of their own. */
-    private RankPlacement seating(Shape shape) {
+    private RankPlacement placement(Shape shape) {
         Constraints where = shape.constraints();
         if (where.bundle() != null || shape.resources().units().isEmpty()) {
-            RankPlacement.Seat seat = new RankPlacement.Seat(RankPlacement.NO_BUNDLE, shape.resources(), where);
-            return new RankPlacement(List.of(), List.of(), Strategy.PACK, Collections.nCopies(command.ranks, seat));
+            RankPlacement.Seat slot = new RankPlacement.Seat(RankPlacement.NO_BUNDLE, shape.resources(), where);
+            return new RankPlacement(List.of(), List.of(), Strategy.PACK, Collections.nCopies(command.ranks, slot));
         }
         boolean anywhere = where.node() == null && where.selectors().isEmpty();
         return new RankPlacement(
@@ -145,7 +145,7 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
     }
 
     private void stage(
-            Cluster cluster, RankLauncher crew, Map<String, String> folders, List<Blob> contents, List<String> files)
+            Cluster cluster, RankLauncher launcher, Map<String, String> folders, List<Blob> contents, List<String> files)
             throws InterruptedException {
         List<Ref<Blob>> copies = contents.stream().map(cluster::put).toList();
         Ref<List<Blob>> all = copies.isEmpty() ? cluster.put(List.of()) : Ref.all(copies);
@@ -154,7 +154,7 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
             folders.forEach(
                     (node, folder) -> staged.add(on(cluster, node).run(new Fill(folder, command.inputs, files), all)));
             for (Ref<Void> each : staged) {
-                crew.await(each);
+                launcher.await(each);
             }
         } finally {
             staged.forEach(Ref::cancel);
@@ -165,13 +165,13 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
 
     /** Where the nodes differ in a part, it stands for all their values, in the order of the ranks. */
     private Map<String, String> survey(
-            Cluster cluster, RankLauncher crew, Map<String, String> folders, Map<String, String> env)
+            Cluster cluster, RankLauncher launcher, Map<String, String> folders, Map<String, String> env)
             throws InterruptedException {
         List<Ref<Map<String, String>>> asked = new ArrayList<>();
         folders.forEach((node, folder) -> asked.add(on(cluster, node).submit(new Survey(command.argv, folder, env))));
         Set<Map<String, String>> distinct = new LinkedHashSet<>();
         for (Ref<Map<String, String>> each : asked) {
-            distinct.add(crew.await(each));
+            distinct.add(launcher.await(each));
         }
         Map<String, String> parts = new TreeMap<>();
         distinct.forEach(node -> node.keySet()
@@ -183,14 +183,14 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
         return parts;
     }
 
-    private Gang.Result launch(RankLauncher crew, Map<String, String> folders, Map<String, String> env)
+    private Gang.Result launch(RankLauncher launcher, Map<String, String> folders, Map<String, String> env)
             throws IOException, InterruptedException {
-        List<ProcessReply.Located> places = crew.places();
+        List<ProcessReply.Located> places = launcher.places();
         List<String> nodes = List.copyOf(folders.keySet());
-        List<Integer> seatOfRank = IntStream.range(0, places.size())
+        List<Integer> slotOfRank = IntStream.range(0, places.size())
                 .boxed()
                 .sorted(Comparator.comparingInt(
-                        seat -> nodes.indexOf(places.get(seat).node())))
+                        slot -> nodes.indexOf(places.get(slot).node())))
                 .toList();
         Gang.Program program =
                 new Gang.Program(command.argv, env, true, Set.of(), new SecureRandom().nextInt(1, Integer.MAX_VALUE));
@@ -203,8 +203,8 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
                 Thread.currentThread().interrupt();
             }
         });
-        Gang.Result result = crew.run(
-                seatOfRank, seat -> requireNonNull(folders.get(places.get(seat).node())), program, lines::output);
+        Gang.Result result = launcher.run(
+                slotOfRank, slot -> requireNonNull(folders.get(places.get(slot).node())), program, lines::output);
         lines.finish();
         return result;
     }

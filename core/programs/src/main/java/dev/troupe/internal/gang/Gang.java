@@ -15,8 +15,9 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs ranks whose Process actors exist already, each with one {@link ProcessCall.Read} under way. The first rank to
- * fail ends the rest. There is an outcome only when every rank's output is complete, or the rank is lost.
+ * Owns the ranks of one launch: their start, input, PMI exchange and outcome. Their Process actors exist already, each
+ * with one {@link ProcessCall.Read} under way. The first rank to fail ends the rest. There is an outcome only when every
+ * rank's output is complete, or the rank is lost. It stores nothing and restarts no rank: its caller may launch again.
  */
 public final class Gang {
     /** How long ranks have between SIGTERM and SIGKILL. */
@@ -24,7 +25,6 @@ public final class Gang {
 
     private static final int FAILED = 1;
 
-    /** Where one rank runs. */
     public record Place(String node, String directory) {}
 
     /**
@@ -161,7 +161,6 @@ public final class Gang {
         }
     }
 
-    /** A rank's Process actor has died. */
     public void lost(int rank, String cause, long nowMs) {
         running.remove(rank);
         written(rank, false);

@@ -36,7 +36,6 @@ public final class RankLauncher implements AutoCloseable {
     private static final Duration LOOK_EVERY = Duration.ofMillis(200);
     private static final long SILENCE_AFTER_KILL_MS = 3000;
 
-    /** The launcher's ends of the ranks' streams. */
     public interface Streams {
         /** May block, which holds the rank back. */
         void output(int rank, boolean error, byte[] bytes);
@@ -48,9 +47,9 @@ public final class RankLauncher implements AutoCloseable {
     }
 
     private final BlockingQueue<Runnable> events = new LinkedBlockingQueue<>();
-    private final List<ProcessClient.Remote> seats = new ArrayList<>();
+    private final List<ProcessClient.Remote> processes = new ArrayList<>();
     private final Map<Integer, ProcessReply.Located> located = new TreeMap<>();
-    private final Map<Integer, Integer> rankOfSeat = new HashMap<>();
+    private final Map<Integer, Integer> rankOfSlot = new HashMap<>();
     private @Nullable PlacementGroup group;
     private @Nullable Ref<Void> reserved;
     private @Nullable Gang gang;
@@ -66,42 +65,42 @@ public final class RankLauncher implements AutoCloseable {
      * @param patient whether it waits for a node to join if it fits none
      */
     public static RankLauncher gather(
-            Cluster cluster, RankPlacement seating, int priority, boolean patient, String label) {
+            Cluster cluster, RankPlacement placement, int priority, boolean patient, String label) {
         ProcessClient client = new ProcessClient(cluster);
-        RankLauncher crew = new RankLauncher();
-        if (!seating.bundles().isEmpty()) {
-            crew.group = client.reserve(seating, priority, patient);
-            crew.reserved = crew.group.ready();
+        RankLauncher launcher = new RankLauncher();
+        if (!placement.bundles().isEmpty()) {
+            launcher.group = client.reserve(placement, priority, patient);
+            launcher.reserved = launcher.group.ready();
         }
         // Together, so that of two launches in one group the first is served whole, and not half of each.
         client.together(
-                () -> seating.seats().forEach(seat -> crew.seats.add(client.spawn(seat, crew.group, priority, label))));
-        for (int seat = 0; seat < crew.seats.size(); seat++) {
-            crew.call(seat, new ProcessCall.Locate());
-            crew.call(seat, new ProcessCall.Read());
+                () -> placement.seats().forEach(slot -> launcher.processes.add(client.spawn(slot, launcher.group, priority, label))));
+        for (int slot = 0; slot < launcher.processes.size(); slot++) {
+            launcher.call(slot, new ProcessCall.Locate());
+            launcher.call(slot, new ProcessCall.Read());
         }
-        return crew;
+        return launcher;
     }
 
-    private void call(int seat, ProcessCall call) {
-        seats.get(seat)
-                .call(call, news -> events.add(() -> heard(seat, news)), why -> events.add(() -> lost(seat, why)));
+    private void call(int slot, ProcessCall call) {
+        processes.get(slot)
+                .call(call, reply -> events.add(() -> heard(slot, reply)), why -> events.add(() -> lost(slot, why)));
     }
 
-    private void heard(int seat, ProcessReply news) {
-        if (news instanceof ProcessReply.Located place) {
-            located.put(seat, place);
+    private void heard(int slot, ProcessReply reply) {
+        if (reply instanceof ProcessReply.Located place) {
+            located.put(slot, place);
         } else if (gang != null) {
-            gang.receive(requireNonNull(rankOfSeat.get(seat)), news, Clock.nowMs());
+            gang.receive(requireNonNull(rankOfSlot.get(slot)), reply, Clock.nowMs());
         }
     }
 
-    private void lost(int seat, Failure why) {
+    private void lost(int slot, Failure why) {
         firstLoss = firstLoss == null ? why : firstLoss;
         if (gang != null) {
             // The part before it names the actor, of which users know nothing.
             String cause = why.message().replaceFirst("^.*? died: ", "");
-            gang.lost(requireNonNull(rankOfSeat.get(seat)), cause, Clock.nowMs());
+            gang.lost(requireNonNull(rankOfSlot.get(slot)), cause, Clock.nowMs());
         }
     }
 
@@ -113,14 +112,14 @@ public final class RankLauncher implements AutoCloseable {
      */
     public boolean awaitSeats(Duration patience) throws InterruptedException {
         long endMs = Clock.nowMs() + patience.toMillis();
-        while (located.size() < seats.size() && Clock.nowMs() < endMs) {
+        while (located.size() < processes.size() && Clock.nowMs() < endMs) {
             step(endMs);
-            checkSeats();
+            checkSlots();
         }
-        return located.size() == seats.size();
+        return located.size() == processes.size();
     }
 
-    private void checkSeats() {
+    private void checkSlots() {
         if (firstLoss == null) {
             return;
         }
@@ -134,14 +133,13 @@ public final class RankLauncher implements AutoCloseable {
         };
     }
 
-    /** Says what the ranks are waiting for. */
     public String explain() {
         return reserved == null || reserved.isDone()
                 ? "a node that has yet to answer"
                 : reserved.explain().replaceFirst("^.*?, which (waits for )?", "");
     }
 
-    /** Returns where each seat is, once all are taken. */
+    /** Returns where each slot is, once all are taken. */
     public List<ProcessReply.Located> places() {
         return List.copyOf(located.values());
     }
@@ -150,7 +148,7 @@ public final class RankLauncher implements AutoCloseable {
     public <T extends @Nullable Object> T await(Ref<T> work) throws InterruptedException {
         while (Ref.await(List.of(work), 1, LOOK_EVERY).isEmpty()) {
             step(0);
-            checkSeats();
+            checkSlots();
         }
         return work.get();
     }
@@ -158,24 +156,24 @@ public final class RankLauncher implements AutoCloseable {
     /**
      * Runs the program until every rank is over.
      *
-     * @param seatOfRank which seat each rank takes
-     * @param directoryOfSeat where the rank in a seat runs
+     * @param slotOfRank which slot each rank takes
+     * @param directoryOfSlot where the rank in a slot runs
      */
     public Gang.Result run(
-            List<Integer> seatOfRank, IntFunction<String> directoryOfSeat, Gang.Program program, Streams streams)
+            List<Integer> slotOfRank, IntFunction<String> directoryOfSlot, Gang.Program program, Streams streams)
             throws InterruptedException {
-        checkSeats();
+        checkSlots();
         List<ProcessReply.Located> where = places();
-        seatOfRank.forEach(seat -> rankOfSeat.put(seat, rankOfSeat.size()));
+        slotOfRank.forEach(slot -> rankOfSlot.put(slot, rankOfSlot.size()));
         Gang running = new Gang(
-                seatOfRank.stream()
-                        .map(seat -> new Gang.Place(where.get(seat).node(), directoryOfSeat.apply(seat)))
+                slotOfRank.stream()
+                        .map(slot -> new Gang.Place(where.get(slot).node(), directoryOfSlot.apply(slot)))
                         .toList(),
                 program,
                 new Gang.Effects() {
                     @Override
                     public void call(int rank, ProcessCall call) {
-                        RankLauncher.this.call(seatOfRank.get(rank), call);
+                        RankLauncher.this.call(slotOfRank.get(rank), call);
                     }
 
                     @Override
@@ -233,7 +231,7 @@ public final class RankLauncher implements AutoCloseable {
     /** Kills whatever still runs, and gives the resources back. */
     @Override
     public void close() {
-        seats.forEach(ProcessClient.Remote::kill);
+        processes.forEach(ProcessClient.Remote::kill);
         if (group != null) {
             group.close();
         }

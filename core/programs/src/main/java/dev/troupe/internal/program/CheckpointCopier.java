@@ -30,7 +30,6 @@ final class CheckpointCopier {
     private static final String NEW_FOLDERS = ", or save each checkpoint to a new folder and keep it";
     private static final String REMEDY = "; print and flush each report straight to standard output" + NEW_FOLDERS;
 
-    /** How a report came out of the program. */
     enum Arrival {
         /** With more behind it, or a buffer's worth before it. */
         CROWDED,
@@ -52,23 +51,23 @@ final class CheckpointCopier {
         }
     }
 
-    private record Doubted(Iteration iteration, String name, Path folder, String why) {}
+    private record Unconfirmed(Iteration iteration, String name, Path folder, String why) {}
 
     private record Stamp(boolean isFolder, FileTime changed, long size, Object inode) {}
 
     private final Path working;
     private final Path scratch;
-    private final CheckpointGuard witness;
+    private final CheckpointGuard guard;
     private final SaveWatcher saves;
     private final Set<Path> named = new HashSet<>();
     private final Set<Path> namedWhileEmpty = new HashSet<>();
-    private @Nullable Doubted doubted;
+    private @Nullable Unconfirmed unconfirmed;
     private int copies;
 
-    CheckpointCopier(Path working, Path scratch, CheckpointGuard witness, SaveWatcher saves) {
+    CheckpointCopier(Path working, Path scratch, CheckpointGuard guard, SaveWatcher saves) {
         this.working = working;
         this.scratch = scratch;
-        this.witness = witness;
+        this.guard = guard;
         this.saves = saves;
     }
 
@@ -81,8 +80,8 @@ final class CheckpointCopier {
             throws Unsound, InterruptedException {
         List<Iteration> ready = new ArrayList<>();
         String name = report.checkpoint();
-        Doubted earlier = doubted;
-        doubted = null;
+        Unconfirmed earlier = unconfirmed;
+        unconfirmed = null;
         if (earlier != null) {
             if (name != null && folderOf(name).equals(earlier.folder)) {
                 throw reused(earlier.name, earlier.why);
@@ -108,45 +107,45 @@ final class CheckpointCopier {
 
     /** Returns the report that still waits. A program that has failed may have done so in the middle of rewriting its folder. */
     Optional<Iteration> finish(boolean succeeded) {
-        return Optional.ofNullable(doubted)
+        return Optional.ofNullable(unconfirmed)
                 .map(last -> succeeded ? last.iteration : new Iteration(last.iteration.metrics, null));
     }
 
     private Optional<Iteration> copy(
             ReportParser.Report report, String name, List<ReportParser.Report> later, Arrival arrival)
             throws Unsound, IOException, InterruptedException {
-        witness.awaitStop();
+        guard.awaitStop();
         saves.reported();
         boolean alone = arrival != Arrival.CROWDED;
         Path folder = folderOf(name);
         if (name.indexOf('\0') >= 0 || !Files.isDirectory(folder)) {
             throw new Unsound(about(name) + ", which is not a folder"
-                    + witness.doubt(alone, working, FileTime.fromMillis(0))
+                    + guard.suspicion(alone, working, FileTime.fromMillis(0))
                             .map(why -> ", or is one no more: " + why + REMEDY)
                             .orElse("; finish the folder before the report"));
         }
-        Optional<String> unfinished = witness.unfinishedIn(folder);
+        Optional<String> unfinished = guard.unfinishedIn(folder);
         Map<Path, Stamp> before = stamps(folder);
         FileTime changed = before.values().stream()
                 .map(Stamp::changed)
                 .max(Comparator.naturalOrder())
                 .orElseThrow();
-        Optional<String> doubt = witness.doubt(alone, folder, changed).map(why -> why + REMEDY);
-        Optional<String> uneven = saves.doubt(folder);
-        if (doubt.isEmpty() && arrival != Arrival.UNBUFFERED && !witness.isShellsReport()) {
-            doubt = uneven.map(why -> "a report may have waited in a buffer, as " + why + NEW_FOLDERS);
+        Optional<String> suspicion = guard.suspicion(alone, folder, changed).map(why -> why + REMEDY);
+        Optional<String> uneven = saves.suspicion(folder);
+        if (suspicion.isEmpty() && arrival != Arrival.UNBUFFERED && !guard.isShellsReport()) {
+            suspicion = uneven.map(why -> "a report may have waited in a buffer, as " + why + NEW_FOLDERS);
         }
         boolean fresh = named.add(folder);
-        if (doubt.isPresent() && (!fresh || names(later, folder))) {
-            throw reused(name, doubt.get());
-        } else if (doubt.isPresent()
-                && witness.lastWrite(folder)
+        if (suspicion.isPresent() && (!fresh || names(later, folder))) {
+            throw reused(name, suspicion.get());
+        } else if (suspicion.isPresent()
+                && guard.lastWrite(folder)
                         .filter(time -> changed.compareTo(time) > 0)
                         .isPresent()) {
             throw changed(name);
         } else if (unfinished.isPresent()) {
             throw new Unsound(about(name) + " while it had " + unfinished.get() + " there open for writing"
-                    + doubt.map(why -> ": " + why).orElse("; close the file before the report"));
+                    + suspicion.map(why -> ": " + why).orElse("; close the file before the report"));
         }
         requireSavedFirst(name, folder, before);
         Path copy = scratch.resolve("checkpoint-" + copies++);
@@ -158,8 +157,8 @@ final class CheckpointCopier {
             throw changed(name);
         }
         Iteration iteration = new Iteration(report.metrics(), copy);
-        doubted = doubt.map(why -> new Doubted(iteration, name, folder, why)).orElse(null);
-        return doubted == null ? Optional.of(iteration) : Optional.empty();
+        unconfirmed = suspicion.map(why -> new Unconfirmed(iteration, name, folder, why)).orElse(null);
+        return unconfirmed == null ? Optional.of(iteration) : Optional.empty();
     }
 
     /** A program that reports first and saves afterwards would have each checkpoint stored one iteration late. */

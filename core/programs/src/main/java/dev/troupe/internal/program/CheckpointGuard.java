@@ -112,7 +112,7 @@ final class CheckpointGuard {
      * @param alone whether nothing was read after it, nor a buffer's worth before it
      * @param changed when anything in the folder last changed
      */
-    Optional<String> doubt(boolean alone, Path folder, FileTime changed) throws IOException {
+    Optional<String> suspicion(boolean alone, Path folder, FileTime changed) throws IOException {
         Optional<FileTime> written = lastWrite(folder);
         if (relayed) {
             return Optional.of(RELAYED);

@@ -30,7 +30,7 @@ final class HeldOutput extends InputStream {
     private int fifo;
     private int filler;
     private long fillerBytes;
-    private @Nullable StopOnWrite brakes;
+    private @Nullable StopOnWrite stopOnWrite;
 
     static boolean isSupported() {
         return System.getProperty("os.name").equals("Linux")
@@ -61,7 +61,7 @@ final class HeldOutput extends InputStream {
     void hold(long leader) {
         Libc.CLOSE.call(filler);
         filler = -1;
-        brakes = new StopOnWrite(path, leader);
+        stopOnWrite = new StopOnWrite(path, leader);
         while (fillerBytes > 0) {
             fillerBytes -= Math.max(0, Libc.READ.call(fifo, buffer, Math.min(fillerBytes, BUFFER_BYTES)));
         }
@@ -69,7 +69,7 @@ final class HeldOutput extends InputStream {
 
     /** Returns whether a write stops this process. */
     boolean holds(long pid) {
-        return requireNonNull(brakes).hold(pid);
+        return requireNonNull(stopOnWrite).hold(pid);
     }
 
     /** Returns whether more has been written than was read. */
@@ -79,7 +79,7 @@ final class HeldOutput extends InputStream {
 
     @Override
     public int read(byte[] into, int offset, int length) throws IOException {
-        StopOnWrite held = requireNonNull(brakes);
+        StopOnWrite held = requireNonNull(stopOnWrite);
         boolean stopped = false;
         for (int waitMs = 1; !Thread.currentThread().isInterrupted(); ) {
             int scanMs = held.scan();
@@ -118,8 +118,8 @@ final class HeldOutput extends InputStream {
     /** Only the thread that reads may close it. */
     @Override
     public void close() {
-        if (brakes != null) {
-            brakes.close();
+        if (stopOnWrite != null) {
+            stopOnWrite.close();
         }
         Libc.CLOSE.call(filler);
         Libc.CLOSE.call(fifo);

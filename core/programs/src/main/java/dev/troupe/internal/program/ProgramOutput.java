@@ -32,11 +32,11 @@ final class ProgramOutput implements AutoCloseable {
     private static final int BUFFER_BYTES = 4096;
 
     private final ReportParser reports;
-    private final CheckpointCopier snapshots;
+    private final CheckpointCopier copier;
     private final PrintStream output;
     private final StreamTail errors = new StreamTail(STDERR_BYTES);
     private final BlockingDeque<Optional<Iteration>> waiting = new LinkedBlockingDeque<>();
-    private final Semaphore room = new Semaphore(MOST_WAITING);
+    private final Semaphore queueSpace = new Semaphore(MOST_WAITING);
     private final WholeLines outLines = new WholeLines(false, (_, _, lines) -> sift(lines));
     private final WholeLines errLines = new WholeLines(false, (_, _, lines) -> passOn(new String(lines, UTF_8)));
     private final List<StreamPump> pumps;
@@ -51,10 +51,10 @@ final class ProgramOutput implements AutoCloseable {
             OwnedProcess process,
             InputStream stdout,
             ReportParser reports,
-            CheckpointCopier snapshots,
+            CheckpointCopier copier,
             PrintStream output) {
         this.reports = reports;
-        this.snapshots = snapshots;
+        this.copier = copier;
         this.output = output;
         pumps = List.of(
                 new StreamPump(stdout, chunk -> {
@@ -72,7 +72,7 @@ final class ProgramOutput implements AutoCloseable {
     /** Returns the next report, or nothing once the program has ended and all its lines are read, or it is dismissed. */
     Optional<Iteration> next() throws InterruptedException, Unsound {
         Optional<Iteration> next = waiting.take();
-        room.release();
+        queueSpace.release();
         Unsound failure = unsound;
         if (next.isEmpty() && failure != null) {
             throw failure;
@@ -85,7 +85,7 @@ final class ProgramOutput implements AutoCloseable {
         if (!dismissed) {
             dismissed = true;
             waiting.addFirst(Optional.empty());
-            room.release(Integer.MAX_VALUE / 2);
+            queueSpace.release(Integer.MAX_VALUE / 2);
         }
     }
 
@@ -94,7 +94,6 @@ final class ProgramOutput implements AutoCloseable {
         var _ = closer.join(patience);
     }
 
-    /** Returns the end of its standard error. */
     String errors() {
         return errors.toString();
     }
@@ -115,8 +114,8 @@ final class ProgramOutput implements AutoCloseable {
         try {
             for (int i = 0; i < found.size() && !dismissed && unsound == null; i++) {
                 List<ReportParser.Report> later = found.subList(i + 1, found.size());
-                for (Iteration each : snapshots.take(found.get(i), later, later.isEmpty() ? last : Arrival.CROWDED)) {
-                    room.acquire();
+                for (Iteration each : copier.take(found.get(i), later, later.isEmpty() ? last : Arrival.CROWDED)) {
+                    queueSpace.acquire();
                     waiting.add(Optional.of(each));
                 }
             }
@@ -144,7 +143,7 @@ final class ProgramOutput implements AutoCloseable {
             } catch (IOException e) {
                 throw new AssertionError("neither sink throws this", e);
             }
-            snapshots.finish(code == 0).ifPresent(last -> waiting.add(Optional.of(last)));
+            copier.finish(code == 0).ifPresent(last -> waiting.add(Optional.of(last)));
             waiting.add(Optional.empty());
         } catch (InterruptedException closed) {
             // Nobody waits for the end any more.

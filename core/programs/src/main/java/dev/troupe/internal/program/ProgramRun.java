@@ -38,14 +38,14 @@ record ProgramRun(TrialProgram program, Trial trial, Path folder, PrintStream ou
             HeldOutput held = HeldOutput.isSupported() ? new HeldOutput(scratch.resolve("stdout")) : null;
             try (OwnedProcess process = start(argv, held)) {
                 ReportParser reports = new ReportParser(program.metric());
-                CheckpointCopier snapshots =
+                CheckpointCopier copier =
                         new CheckpointCopier(folder, scratch, new CheckpointGuard(process.pid(), held), saves);
-                try (ProgramOutput transcript = new ProgramOutput(
-                        process, held == null ? process.output() : held, reports, snapshots, output)) {
+                try (ProgramOutput programOutput = new ProgramOutput(
+                        process, held == null ? process.output() : held, reports, copier, output)) {
                     try {
-                        follow(argv.getFirst(), process, transcript, reports);
+                        follow(argv.getFirst(), process, programOutput, reports);
                     } finally {
-                        stop(process, transcript);
+                        stop(process, programOutput);
                     }
                 }
             }
@@ -54,12 +54,12 @@ record ProgramRun(TrialProgram program, Trial trial, Path folder, PrintStream ou
         }
     }
 
-    private void follow(String name, OwnedProcess process, ProgramOutput transcript, ReportParser reports)
+    private void follow(String name, OwnedProcess process, ProgramOutput programOutput, ReportParser reports)
             throws InterruptedException {
         // One that starts from its last checkpoint may have nothing left to do.
         boolean reported = trial.iteration() > 0;
-        try (RunEnd end = RunEnd.watch(trial, transcript::dismiss)) {
-            for (var next = transcript.next(); next.isPresent(); next = transcript.next()) {
+        try (RunEnd end = RunEnd.watch(trial, programOutput::dismiss)) {
+            for (var next = programOutput.next(); next.isPresent(); next = programOutput.next()) {
                 report(next.get());
                 reported = true;
             }
@@ -74,15 +74,15 @@ record ProgramRun(TrialProgram program, Trial trial, Path folder, PrintStream ou
                 ? process.whyKilled().or(() -> Optional.of(new ProcessReply.Exit(code, null).predicate()))
                 : reported ? reports.whyUnfinished() : Optional.of(reports.whyNone());
         if (trouble.isPresent()) {
-            throw CommandTask.failure(name, code, trouble.get(), transcript.errors());
+            throw CommandTask.failure(name, code, trouble.get(), programOutput.errors());
         }
     }
 
     /** Gives a program that is still running the time to end by itself, and passes on what it prints meanwhile. */
-    private static void stop(OwnedProcess process, ProgramOutput transcript) throws InterruptedException {
-        transcript.dismiss();
+    private static void stop(OwnedProcess process, ProgramOutput programOutput) throws InterruptedException {
+        programOutput.dismiss();
         Termination.end(process, ProgramTrainable.GRACE);
-        transcript.awaitEnd(LAST_OUTPUT);
+        programOutput.awaitEnd(LAST_OUTPUT);
     }
 
     private OwnedProcess start(List<String> argv, @Nullable HeldOutput held) {

@@ -154,7 +154,7 @@ final class SaveWatcher implements AutoCloseable {
     }
 
     /** Returns how saves and reports have failed to alternate since this folder was last named, and what to do, if they have. */
-    synchronized Optional<String> doubt(Path folder) throws IOException {
+    synchronized Optional<String> suspicion(Path folder) throws IOException {
         Path real = folder.toRealPath();
         List<Path> repeated = twice.stream()
                 .filter(path -> path.startsWith(real) || folder.startsWith(path) || path.startsWith(folder))

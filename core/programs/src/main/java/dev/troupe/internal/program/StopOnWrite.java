@@ -35,11 +35,11 @@ final class StopOnWrite {
     private final Arena arena = Arena.ofAuto();
     private final MemorySegment name;
     private final MemorySegment buffer = arena.allocate(EVENT_BYTES, Long.BYTES);
-    private final List<Brake> brakes = new ArrayList<>();
+    private final List<Brake> stopOnWrite = new ArrayList<>();
     private final long beganNanos = System.nanoTime();
     private long nextScanNanos;
 
-    /** Brakes the leader's group, unless inotify has no room. */
+    /** Stops the leader's group at each write, unless no inotify instance is to be had. */
     StopOnWrite(Path fifo, long leader) {
         this.fifo = fifo;
         this.leader = leader;
@@ -48,7 +48,7 @@ final class StopOnWrite {
     }
 
     private void add(int kind, long owner, long process) {
-        if (brakes.size() == MOST || brakes.stream().anyMatch(brake -> brake.kind == kind && brake.owner == owner)) {
+        if (stopOnWrite.size() == MOST || stopOnWrite.stream().anyMatch(brake -> brake.kind == kind && brake.owner == owner)) {
             return;
         }
         int events = Libc.INOTIFY_INIT.call(Libc.O_NONBLOCK | Libc.O_CLOEXEC);
@@ -60,7 +60,7 @@ final class StopOnWrite {
                 || Libc.INOTIFY_ADD_WATCH.call(events, name, Libc.IN_MODIFY) < 0) {
             Libc.CLOSE.call(events);
         } else {
-            brakes.add(new Brake(events, kind, owner, process));
+            stopOnWrite.add(new Brake(events, kind, owner, process));
         }
     }
 
@@ -70,7 +70,7 @@ final class StopOnWrite {
         if (ageNanos >= nextScanNanos) {
             nextScanNanos = ageNanos + Math.clamp(ageNanos / 10, LEAST_SCAN_NANOS, MOST_SCAN_NANOS);
             List<Long> family = ProcessStatus.family(leader);
-            for (Brake brake : List.copyOf(brakes)) {
+            for (Brake brake : List.copyOf(stopOnWrite)) {
                 if (brake.owner != leader && !family.contains(brake.process)) {
                     remove(brake);
                 }
@@ -92,13 +92,13 @@ final class StopOnWrite {
 
     boolean hold(long pid) {
         long group = ProcessStatus.groupOf(pid);
-        return brakes.stream().anyMatch(brake -> brake.kind == GROUP && brake.owner == group);
+        return stopOnWrite.stream().anyMatch(brake -> brake.kind == GROUP && brake.owner == group);
     }
 
     /** Returns whether there was a write since the last call. An event that stayed queued would swallow the next signal. */
     boolean haveEngaged() {
         boolean engaged = false;
-        for (Brake brake : brakes) {
+        for (Brake brake : stopOnWrite) {
             engaged |= Libc.READ.call(brake.events, buffer, (long) EVENT_BYTES) > 0;
         }
         return engaged;
@@ -106,12 +106,12 @@ final class StopOnWrite {
 
     /** An event is queued just before its signal is sent, so a release may have come too early. */
     boolean areStuck() {
-        return brakes.stream().anyMatch(brake -> ProcessStatus.isStopping(brake.process));
+        return stopOnWrite.stream().anyMatch(brake -> ProcessStatus.isStopping(brake.process));
     }
 
     /** The leader's group is last, as it is likeliest to only wait: one that is let go may write, and stop the others, at once. */
     void release() {
-        brakes.reversed().forEach(StopOnWrite::release);
+        stopOnWrite.reversed().forEach(StopOnWrite::release);
     }
 
     /** A thread goes on with its group. A second signal could undo the stop at its next write. */
@@ -122,12 +122,12 @@ final class StopOnWrite {
     }
 
     private void remove(Brake brake) {
-        brakes.remove(brake);
+        stopOnWrite.remove(brake);
         Libc.CLOSE.call(brake.events);
         release(brake);
     }
 
     void close() {
-        List.copyOf(brakes).forEach(this::remove);
+        List.copyOf(stopOnWrite).forEach(this::remove);
     }
 }

@@ -22,7 +22,6 @@ public record TrialProgram(
         List<List<ArgumentTemplate>> command, Map<String, String> env, List<String> parameters, String metric) {
     private static final Pattern NAME = Pattern.compile("\\{([^{}]*)}");
 
-    /** Returns the parameters that it is given. */
     public Set<String> names() {
         return Stream.concat(
                         command.stream().flatMap(List::stream).flatMap(each -> each.names().stream()),

@@ -118,7 +118,6 @@ public final class WorkingFolder {
         return files;
     }
 
-    /** Fills an empty folder. */
     static void unpack(InputStream archive, Path folder) throws IOException {
         try (GuardedZip zip = new GuardedZip(archive, folder, MOST_BYTES)) {
             for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {

@@ -2,7 +2,6 @@ package dev.troupe.internal.ranks;
 
 import dev.troupe.internal.spi.Excerpt;
 
-/** A launch that cannot be, for a reason that the user can put right. */
 public final class LaunchRefusal extends IllegalArgumentException {
     private static final long serialVersionUID = 1;
 

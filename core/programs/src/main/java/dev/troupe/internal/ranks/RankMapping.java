@@ -100,19 +100,19 @@ public record RankMapping(
         return List.copyOf(placed.values());
     }
 
-    /** Takes the host of each seat, and returns the seat of each rank. */
-    public List<Integer> number(List<String> hostOfSeat) {
+    /** Takes the host of each slot, and returns the slot of each rank. */
+    public List<Integer> number(List<String> hostOfSlot) {
         Map<String, Integer> order = new HashMap<>();
         Map<String, Integer> seen = new HashMap<>();
-        int[] round = new int[hostOfSeat.size()];
-        for (int seat = 0; seat < round.length; seat++) {
-            order.putIfAbsent(hostOfSeat.get(seat), order.size());
-            round[seat] = rankByNode ? seen.merge(hostOfSeat.get(seat), 1, Integer::sum) : 0;
+        int[] round = new int[hostOfSlot.size()];
+        for (int slot = 0; slot < round.length; slot++) {
+            order.putIfAbsent(hostOfSlot.get(slot), order.size());
+            round[slot] = rankByNode ? seen.merge(hostOfSlot.get(slot), 1, Integer::sum) : 0;
         }
         return IntStream.range(0, round.length)
                 .boxed()
-                .sorted(Comparator.<Integer>comparingInt(seat -> round[seat])
-                        .thenComparingInt(seat -> requireNonNull(order.get(hostOfSeat.get(seat)))))
+                .sorted(Comparator.<Integer>comparingInt(slot -> round[slot])
+                        .thenComparingInt(slot -> requireNonNull(order.get(hostOfSlot.get(slot)))))
                 .toList();
     }
 
@@ -126,7 +126,7 @@ public record RankMapping(
             counts[i] = Math.min(perNode, left);
             if (counts[i] > capOf(hosts.get(i), oversubscribe)) {
                 throw tooFew(counts[i] + " ranks do not fit in the " + capOf(hosts.get(i), oversubscribe) + " slots of "
-                        + hosts.get(i).name() + advice());
+                        + hosts.get(i).name() + hint());
             }
         }
         return counts;
@@ -156,7 +156,7 @@ public record RankMapping(
                     total == 0
                             ? "there is no slot to run in"
                             : total + " ranks do not fit in " + (total - left)
-                                    + (oversubscribe ? " max_slots" : " slots") + advice());
+                                    + (oversubscribe ? " max_slots" : " slots") + hint());
         }
         return counts;
     }
@@ -173,7 +173,7 @@ public record RankMapping(
         return beyondSlots ? Objects.requireNonNullElse(host.maxSlots(), Integer.MAX_VALUE) : host.slotsOr(0);
     }
 
-    private String advice() {
+    private String hint() {
         return oversubscribe ? "" : "; ask for fewer, or give --oversubscribe";
     }
 

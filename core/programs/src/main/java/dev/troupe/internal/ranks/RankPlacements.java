@@ -100,12 +100,12 @@ public final class RankPlacements {
         return mapping.map(hostsBy(node -> node.spec().total()));
     }
 
-    private List<Host> hostsBy(Function<NodeStatus, Amounts> room) {
+    private List<Host> hostsBy(Function<NodeStatus, Amounts> resources) {
         return nodes.stream()
                 .filter(node -> node.reachable()
                         && !node.draining()
                         && !isBarred(node.spec().name()))
-                .map(node -> new Host(node.spec().name(), slotsIn(room.apply(node)), null))
+                .map(node -> new Host(node.spec().name(), slotsIn(resources.apply(node)), null))
                 .filter(host -> host.slotsOr(0) > 0)
                 .toList();
     }
@@ -114,12 +114,12 @@ public final class RankPlacements {
         return mapping.noLocal() && name.equals(local);
     }
 
-    private int slotsIn(Amounts room) {
-        long byGpus = gpus.units().isEmpty() ? Long.MAX_VALUE : room.get(Amounts.GPU) / gpus.get(Amounts.GPU);
-        return (int) Math.min(Host.MOST_SLOTS, Math.min(room.get(Amounts.CPU) / Amounts.ONE, byGpus));
+    private int slotsIn(Amounts resources) {
+        long byGpus = gpus.units().isEmpty() ? Long.MAX_VALUE : resources.get(Amounts.GPU) / gpus.get(Amounts.GPU);
+        return (int) Math.min(Host.MOST_SLOTS, Math.min(resources.get(Amounts.CPU) / Amounts.ONE, byGpus));
     }
 
-    /** Returns a seating on slots that are free now, if the launch says how many ranks it has and they fit. */
+    /** Returns a placement on slots that are free now, if the launch says how many ranks it has and they fit. */
     public Optional<RankPlacement> onFreeSlots() {
         RankMapping strict = new RankMapping(mapping.ranks(), mapping.perNode(), mapping.byNode(), false, false, false);
         List<Host> free = hostsBy(NodeStatus::available).stream()
@@ -132,7 +132,7 @@ public final class RankPlacements {
         }
     }
 
-    /** Returns a seating for a launch that names no hosts. If it can, it leaves the nodes open, so that new ones will do. */
+    /** Returns a placement for a launch that names no hosts. If it can, it leaves the nodes open, so that new ones will do. */
     public RankPlacement anywhere() {
         Integer ranks = mapping.ranks();
         List<Host> present = hostsBy(node -> node.spec().total());
@@ -171,12 +171,12 @@ public final class RankPlacements {
     }
 
     private boolean fitsWithin(List<Host> hosts) {
-        long room = hosts.stream()
+        long capacity = hosts.stream()
                 .mapToLong(host -> mapping.perNode() == 0
                         ? host.slotsOr(0)
                         : host.slotsOr(0) >= mapping.perNode() ? mapping.perNode() : 0)
                 .sum();
-        return room >= requireNonNull(mapping.ranks());
+        return capacity >= requireNonNull(mapping.ranks());
     }
 
     /** Returns whether a launch that may oversubscribe must first have the cluster grow, as there is no slot at all. */
@@ -186,7 +186,6 @@ public final class RankPlacements {
                 && hostsBy(node -> node.spec().total()).isEmpty();
     }
 
-    /** Returns a seating of one rank on any node. */
     public RankPlacement oneSlot() {
         return new RankPlacement(
                 List.of(ONE_CPU.plus(gpus)),

@@ -6,7 +6,6 @@ import dev.troupe.Blob;
 import dev.troupe.internal.codec.ValueCodec;
 import java.lang.invoke.MethodType;
 
-/** Reads checkpoints, for a trial's function and for its result alike. */
 public final class Checkpoints {
     private Checkpoints() {}
 

@@ -44,13 +44,13 @@ class RankMappingTest {
         return Amounts.of(Resources.cpus(count));
     }
 
-    private static RankPlacements seatings(int ranks, boolean oversubscribe, NodeStatus... nodes) {
+    private static RankPlacements placements(int ranks, boolean oversubscribe, NodeStatus... nodes) {
         return new RankPlacements(
                 new RankMapping(ranks, 0, false, false, oversubscribe, false), Amounts.NONE, List.of(nodes), null);
     }
 
-    private static List<String> placesOf(RankPlacement seating) {
-        return seating.places().stream().map(Constraints::node).toList();
+    private static List<String> placesOf(RankPlacement placement) {
+        return placement.places().stream().map(Constraints::node).toList();
     }
 
     @ParameterizedTest
@@ -99,11 +99,11 @@ class RankMappingTest {
     void freeSlotsAreTakenAndOtherwiseAnyNodeWillDo() {
         assertEquals(
                 List.of("a", "b"),
-                placesOf(seatings(2, false, node("a", 2, 1), node("b", 2, 2))
+                placesOf(placements(2, false, node("a", 2, 1), node("b", 2, 2))
                         .onFreeSlots()
                         .orElseThrow()));
 
-        RankPlacements busy = seatings(4, false, node("a", 2, 1), node("b", 2, 2));
+        RankPlacements busy = placements(4, false, node("a", 2, 1), node("b", 2, 2));
         assertEquals(Optional.empty(), busy.onFreeSlots());
         assertEquals(Collections.nCopies(4, cpus(1)), busy.anywhere().bundles());
         assertEquals(List.of(), busy.anywhere().places());
@@ -111,24 +111,24 @@ class RankMappingTest {
 
     @Test
     void oversubscribedRanksReserveNoMoreThanTheirNodeHas() {
-        RankPlacement seating =
-                seatings(7, true, node("a", 2, 2), node("b", 1, 1)).anywhere();
+        RankPlacement placement =
+                placements(7, true, node("a", 2, 2), node("b", 1, 1)).anywhere();
 
-        assertEquals(List.of("a", "a", "b"), placesOf(seating));
+        assertEquals(List.of("a", "a", "b"), placesOf(placement));
         assertEquals(
                 List.of(0, 1, 1, 1, 2, 2, 2),
-                seating.seats().stream().map(RankPlacement.Seat::bundle).toList());
+                placement.seats().stream().map(RankPlacement.Seat::bundle).toList());
     }
 
     @Test
     void aHostMustBeANodeThatHasTheSlotsThatAreUsed() {
-        RankPlacements seatings = seatings(3, false, node("a", 2, 2), node("b", 2, 2));
+        RankPlacements placements = placements(3, false, node("a", 2, 2), node("b", 2, 2));
 
-        assertEquals(List.of("b", "b", "a"), seatings.mapOn(hosts("b;a")));
-        assertTrue(assertThrows(LaunchRefusal.class, () -> seatings.mapOn(hosts("a:8")))
+        assertEquals(List.of("b", "b", "a"), placements.mapOn(hosts("b;a")));
+        assertTrue(assertThrows(LaunchRefusal.class, () -> placements.mapOn(hosts("a:8")))
                 .getMessage()
                 .contains("which has 2"));
-        assertTrue(assertThrows(LaunchRefusal.class, () -> seatings.mapOn(hosts("c")))
+        assertTrue(assertThrows(LaunchRefusal.class, () -> placements.mapOn(hosts("c")))
                 .getMessage()
                 .contains("the nodes are a, b"));
     }

@@ -6,7 +6,6 @@ import java.util.SequencedMap;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A map that keeps only its most recent entries. */
 public final class BoundedMap<K, V> {
     private final SequencedMap<K, V> entries = new LinkedHashMap<>();
     private final int limit;

@@ -123,8 +123,8 @@ final class Channel {
                 next = early.isEmpty() ? null : early.remove(lastReceived + 1)) {
             lastReceived++;
             for (Message message : next) {
-                if (message instanceof FrameFragment piece) {
-                    assemble(piece, delivered);
+                if (message instanceof FrameFragment fragment) {
+                    assemble(fragment, delivered);
                 } else {
                     delivered.add(message);
                 }
@@ -133,12 +133,12 @@ final class Channel {
         return delivered;
     }
 
-    private void assemble(FrameFragment piece, List<Message> delivered) {
+    private void assemble(FrameFragment fragment, List<Message> delivered) {
         if (pieces == null) {
             pieces = new ByteArrayOutputStream();
         }
-        pieces.writeBytes(piece.bytes());
-        if (piece.last()) {
+        pieces.writeBytes(fragment.bytes());
+        if (fragment.last()) {
             delivered.addAll(Wire.decode(pieces.toByteArray(), 0, pieces.size()));
             pieces = null;
         }

@@ -7,7 +7,6 @@ import dev.troupe.internal.wire.Frame;
  * any number of inputs, then {@link #flush}. Times are in milliseconds on a monotonic clock.
  */
 public interface Core {
-    /** How often a busy core wants a {@link #tick}. */
     long TICK_MS = 10;
 
     void receive(Frame frame, long nowMs);

@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
  * @param <S> an immutable value, which is stored as JSON
  */
 public interface RecordRole<S> {
-    /** How often a live record wants a {@link #tick}. */
     long TICK_MS = 500;
 
     List<Frame> receive(Frame frame);

@@ -2,7 +2,6 @@ package dev.troupe.internal.wire;
 
 import org.jspecify.annotations.Nullable;
 
-/** How an actor is run. */
 public record ActorOptions(
         Shape shape,
         int restarts,

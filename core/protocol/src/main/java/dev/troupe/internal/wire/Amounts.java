@@ -82,7 +82,6 @@ public record Amounts(Map<String, Long> units) {
         return resources;
     }
 
-    /** Shows a number of units as the amount that a user would write. */
     public static String show(long units) {
         return java.math.BigDecimal.valueOf(units, 4).stripTrailingZeros().toPlainString();
     }

@@ -1,6 +1,5 @@
 package dev.troupe.internal.wire;
 
-/** One bundle of a group. */
 public record BundleId(GroupAddress group, int index) {
     /** As a constraint: whichever bundle has room. */
     public static final int ANY = -1;

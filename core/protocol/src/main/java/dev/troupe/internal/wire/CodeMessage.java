@@ -2,13 +2,11 @@ package dev.troupe.internal.wire;
 
 import java.util.List;
 
-/** How a driver gives its class path to the node that it is attached to. */
 @SuppressWarnings("ArrayRecordComponent") // Chunks are passed on, never changed or compared.
 public sealed interface CodeMessage extends Message {
     /** Asks which of these entries the node lacks. */
     record Offer(Code code) implements CodeMessage {}
 
-    /** Answers an {@link Offer}. */
     record Missing(List<String> hashes) implements CodeMessage {}
 
     /** Carries the next bytes of an entry. Entries are sent one after another. */

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
  * All that an experiment wants of a trial, so that a trial which has lost its head needs nothing else.
  *
  * @param version a higher one replaces a lower one
- * @param tally what the trial last said of itself
+ * @param tally the counts of attempts and failures that the trial last reported
  */
 public record DesiredTrialState(long version, GroupSpec group, Phase phase, Tally tally, int maxFailures) {
     /** Where the trial is, as the experiment sees it. The last three say how its attempt has ended. */

@@ -3,7 +3,6 @@ package dev.troupe.internal.wire;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What a driver or a worker tells its job. */
 public sealed interface FromProcess extends Message {
     /** Starts a task. The sender holds each of its results once, and is told their outcomes. */
     record Submit(
@@ -64,7 +63,6 @@ public sealed interface FromProcess extends Message {
     /** Like {@link Put}, for a large function of which the driver has a copy, and can store again if it is lost. */
     record Spooled(RefId id, Payload.Stored function) implements FromProcess {}
 
-    /** Answers {@link ToProcess.Restore}. */
     record Restored(RefId id, Outcome outcome) implements FromProcess {}
 
     /**
@@ -198,10 +196,9 @@ public sealed interface FromProcess extends Message {
     /** The last thread of a stopped actor has left it. */
     record Stopped(LeaseId lease) implements FromProcess {}
 
-    /** An experiment's wish, which the job repeats to the trial until another replaces it or its group has ended. */
+    /** A trial's desired state, which the job repeats to it until another replaces it or its group has ended. */
     record Steer(DesiredTrialState wish) implements FromProcess {}
 
-    /** Answers {@link TrialUpdate.Reported}. */
     record Verdict(long ticket, JobReply reply) implements FromProcess {}
 
     /** From the driver: how an experiment stands. */

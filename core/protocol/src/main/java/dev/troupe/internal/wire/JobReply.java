@@ -2,7 +2,6 @@ package dev.troupe.internal.wire;
 
 import java.util.List;
 
-/** The answer to a {@link JobRequest}. */
 public sealed interface JobReply {
     record Done() implements JobReply {}
 

@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What a process asks its job, and waits for. */
 public sealed interface JobRequest {
     /** Answered at once, which shows that the job has taken in all that was sent before. */
     record Echo() implements JobRequest {}

@@ -2,7 +2,6 @@ package dev.troupe.internal.wire;
 
 import java.util.List;
 
-/** What a process and its node say about the link between them. */
 public sealed interface LinkMessage extends Message {
     /** Asks for a {@link Pong}, so that a silent node or worker is noticed. */
     record Ping() implements LinkMessage {}
@@ -34,7 +33,6 @@ public sealed interface LinkMessage extends Message {
         }
     }
 
-    /** A worker's first message. */
     record WorkerReady(WorkerId worker) implements LinkMessage {}
 
     /** Starts a job's session in a worker. The first job owns the worker; later ones only call its actors. */

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The cluster's supply and demand at one moment, which is all that the autoscaler decides from.
  *
- * @param number counts the pictures of one ledger
+ * @param number counts the snapshots of one ledger
  * @param clockMs on that ledger's monotonic clock
  * @param timeMs since the epoch
  * @param gone those of the nodes that the autoscaler has named that are known to be removed

@@ -2,7 +2,6 @@ package dev.troupe.internal.wire;
 
 import java.util.List;
 
-/** Anything that travels on a link or in a frame. */
 public sealed interface Message
         permits Frame,
                 LoadSnapshot,

@@ -4,7 +4,6 @@ import java.util.List;
 
 /** An encoded value. Nodes and cores never look inside, so it lists the refs that it contains. */
 public sealed interface Payload extends Outcome {
-    /** The largest value that travels inside messages. */
     int INLINE_BYTES = 64 * 1024;
 
     /** The result of work that returns nothing. It has no bytes, and reads as null. */

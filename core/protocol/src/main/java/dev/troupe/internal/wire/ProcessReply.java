@@ -2,7 +2,6 @@ package dev.troupe.internal.wire;
 
 import org.jspecify.annotations.Nullable;
 
-/** The answer to a {@link ProcessCall}. */
 @SuppressWarnings("ArrayRecordComponent") // Chunks are passed on, never changed or compared.
 public sealed interface ProcessReply extends Message {
     record Done() implements ProcessReply {}
@@ -27,7 +26,6 @@ public sealed interface ProcessReply extends Message {
         private static final int SIGNALLED = 128;
         private static final int LAST_SIGNAL = 64;
 
-        /** Returns the words that follow the program's name in a sentence. */
         public String predicate() {
             if (refusal != null) {
                 return "could not start: " + refusal;

@@ -15,7 +15,6 @@ public sealed interface Query {
 
     record Jobs() implements Query {}
 
-    /** Asks for the node of one bundle. */
     record Where(BundleId bundle) implements Query {}
 
     /** Asks why the asking job has no further lease of a shape. */

@@ -8,7 +8,6 @@ import java.util.List;
  */
 @SuppressWarnings("ArrayRecordComponent") // Chunks are passed on, never changed or compared.
 public sealed interface StoreMessage extends Message {
-    /** The most bytes that one message carries. */
     int CHUNK_BYTES = 256 * 1024;
 
     /** The most chunks of one request that may be unanswered. */
@@ -20,13 +19,11 @@ public sealed interface StoreMessage extends Message {
     /** The store is short of room: collect garbage, so that unreachable refs and views let go. */
     record Collect() implements StoreMessage {}
 
-    /** Asks for room for a new blob. */
     record Create(long request, BlobId blob, long size, long pid) implements StoreMessage {}
 
     /** Asks for a blob to be held in place, after it has been restored or fetched if need be. */
     record Open(long request, BlobId blob, long size, List<NodeId> sources, long pid) implements StoreMessage {}
 
-    /** Carries the next bytes of a new blob. */
     record Write(long request, byte[] bytes) implements StoreMessage {
         @Override
         public int weight() {
@@ -34,10 +31,8 @@ public sealed interface StoreMessage extends Message {
         }
     }
 
-    /** Asks for the next chunk of an open blob. */
     record Read(long request) implements StoreMessage {}
 
-    /** Says that a new blob is whole. */
     record Seal(long request) implements StoreMessage {}
 
     /** Ends a request at any stage. A blob that was not sealed is discarded. */
@@ -46,18 +41,14 @@ public sealed interface StoreMessage extends Message {
     /** Takes back a {@link Seal}: the writer has given up, so nobody else will ever free the blob. */
     record Abort(long request, BlobId blob) implements StoreMessage {}
 
-    /** What the store says about a request. */
     sealed interface Reply extends StoreMessage {
         long request();
     }
 
-    /** The blob's bytes may now be written or read. */
     record Granted(long request, Access access) implements Reply {}
 
-    /** Acknowledges one {@link Write}. */
     record Written(long request) implements Reply {}
 
-    /** Answers one {@link Read}. */
     record Data(long request, byte[] bytes) implements Reply {
         @Override
         public int weight() {

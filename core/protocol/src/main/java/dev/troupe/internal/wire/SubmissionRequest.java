@@ -39,7 +39,6 @@ public sealed interface SubmissionRequest extends Message {
     /** Asks for the status of one job, or of all if none is given. */
     record Describe(@Nullable JobId job) implements SubmissionRequest {}
 
-    /** Asks which head this is. */
     record Identify() implements SubmissionRequest {}
 
     record Stop(JobId job) implements SubmissionRequest {}

@@ -3,7 +3,6 @@ package dev.troupe.internal.wire;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What nodes, the ledger and records tell a job. */
 public sealed interface ToJob extends Message {
     /** A node's first message. */
     record Greeting(NodeSpec node) implements ToJob {}
@@ -67,7 +66,6 @@ public sealed interface ToJob extends Message {
     /** The lease's bundle is to be given up: move its work if that loses nothing. Repeated while that lasts. */
     record Vacate(LeaseId lease) implements ToJob {}
 
-    /** Something for the driver's user to read. */
     record Warning(String text) implements ToJob {}
 
     /** A group is reserved, or has ended with the given failure. */

@@ -111,7 +111,7 @@ public sealed interface ToLedger extends Message {
         }
     }
 
-    /** A record wants a job started for its detached actor. The wish lapses unless it is repeated. */
+    /** A record wants a job started for its detached actor. The request lapses unless it is repeated. */
     record Host(HostedActorSpec hosting) implements ToLedger {
         @Override
         public int weight() {

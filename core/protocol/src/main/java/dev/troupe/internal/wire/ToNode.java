@@ -3,7 +3,6 @@ package dev.troupe.internal.wire;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What jobs and the ledger tell a node. */
 public sealed interface ToNode extends Message {
     /** A job's first message. */
     record Introduce(Code code, JvmProfile profile) implements ToNode {

@@ -50,7 +50,6 @@ public sealed interface ToProcess extends Message {
     /** Has the driver put results in its cache, under the name that it gave when it missed them. */
     record Keep(long ticket, String entry, List<Payload> results) implements ToProcess {}
 
-    /** Lines for the driver to print. */
     record Output(boolean error, String text) implements ToProcess {}
 
     /** The job has ended. Only the driver is told; workers are stopped. */
@@ -147,7 +146,6 @@ public sealed interface ToProcess extends Message {
         }
     }
 
-    /** Answers {@link FromProcess.Saved}. */
     record Recorded(LeaseId lease, long batch) implements ToProcess {}
 
     /** Interrupts a task or a call, or finishes it unstarted. */

@@ -3,14 +3,13 @@ package dev.troupe.internal.wire;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What a job tells an experiment in its driver. */
 public sealed interface TrialUpdate {
     TrialId trial();
 
     /**
-     * The trial's answer to the wish of this version.
+     * The trial's answer to the {@link DesiredTrialState} of this version.
      *
-     * @param why present if its group has ended against that wish
+     * @param why present if its group has ended though it was still wanted
      */
     record Order(
             TrialId trial,
@@ -20,11 +19,9 @@ public sealed interface TrialUpdate {
             @Nullable Failure why) implements TrialUpdate {}
 
     enum Step {
-        /** There is nothing to do yet. */
         WAIT,
-        /** The group is reserved: run the tally's last attempt. */
+        /** The group is reserved: run the latest attempt. */
         START,
-        /** The trial has failed for good. */
         GIVE_UP,
         /** The group has ended. */
         RELEASED

@@ -6,7 +6,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What a task, an actor or a group is waiting for. One such value feeds errors, {@code explain} and {@code status}. */
 public sealed interface WaitReason {
-    /** Returns the words that follow the subject in a sentence. */
     String predicate();
 
     record AwaitsArgument(String argument, int others) implements WaitReason {

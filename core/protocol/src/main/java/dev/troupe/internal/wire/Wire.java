@@ -7,7 +7,6 @@ import com.esotericsoftware.kryo.kryo5.io.Output;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Turns messages into bytes and back. */
 public final class Wire {
     /** Peers must have the same version; each transport checks it before it reads a message. */
     public static final int VERSION = 7;

@@ -171,7 +171,6 @@ public abstract class RefTable {
         }
     }
 
-    /** Ends the use of an instance. */
     public final void release(RefState cell) {
         cell.untracked = null;
         drop(cell);

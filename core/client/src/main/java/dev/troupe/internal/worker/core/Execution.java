@@ -26,7 +26,6 @@ import org.jspecify.annotations.Nullable;
  * #constructed}.
  */
 public abstract class Execution {
-    /** The way to one job. */
     public interface JobSender {
         void send(FromProcess message);
 

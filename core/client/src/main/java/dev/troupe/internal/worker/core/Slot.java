@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
 public final class Slot {
     final LeaseId lease;
 
-    /** The job that holds the lease. */
     final Execution.JobSender owner;
 
     /** Null if the lease is for tasks. */
@@ -64,7 +63,7 @@ public final class Slot {
         return construct != null && construct.concurrency() > 1;
     }
 
-    boolean hasRoom() {
+    boolean hasCapacity() {
         return !starting && running.size() - aside.size() < (construct == null ? 1 : construct.concurrency());
     }
 
@@ -78,7 +77,7 @@ public final class Slot {
 
     /** Returns the work that may start now, if there is any. */
     private @Nullable Execution peekNext(long nowNanos) {
-        if (!hasRoom() || hasReturning()) {
+        if (!hasCapacity() || hasReturning()) {
             return null;
         }
         Execution next = aside.isEmpty()

@@ -154,7 +154,7 @@ public final class WorkerCore {
     /** Returns whether a call that stepped aside may go on. If not, nothing new starts until it has, or has ended. */
     public boolean stepBack(Execution execution) {
         Slot slot = execution.slot();
-        execution.returning = !slot.hasRoom();
+        execution.returning = !slot.hasCapacity();
         if (!execution.returning) {
             slot.aside.remove(execution);
             slot.starting = slot.isConcurrent();
