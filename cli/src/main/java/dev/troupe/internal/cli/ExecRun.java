@@ -164,10 +164,10 @@ final class ExecRun {
         RankLauncher launcher = RankLauncher.gather(cluster, placement, 0, false, "rank of " + options.argv.getFirst());
         boolean reserved = false;
         try {
-            reserved = launcher.awaitSeats(Collections.min(List.of(PROMPTLY, left())));
+            reserved = launcher.awaitSlots(Collections.min(List.of(PROMPTLY, left())));
             if (!reserved && queues && !left().isZero()) {
                 System.err.println("troupe: waiting for " + launcher.explain());
-                reserved = launcher.awaitSeats(left());
+                reserved = launcher.awaitSlots(left());
             }
             return reserved ? launcher : null;
         } finally {

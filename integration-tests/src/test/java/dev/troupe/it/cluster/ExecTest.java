@@ -177,7 +177,7 @@ class ExecTest {
         for (int round = 0; round < 400; round++) {
             try (Cluster cluster = nodes.connect(builder -> builder.classPath(List.of()));
                     RankLauncher crew = RankLauncher.gather(cluster, two, 0, false, "rank")) {
-                assertTrue(crew.awaitSeats(Duration.ofMinutes(1)));
+                assertTrue(crew.awaitSlots(Duration.ofMinutes(1)));
                 Gang.Program program =
                         new Gang.Program(List.of(round % 10 == 0 ? "false" : "true"), Map.of(), true, Set.of(0), 1);
                 assertEquals(

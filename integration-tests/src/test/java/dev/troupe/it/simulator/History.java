@@ -110,7 +110,7 @@ final class History {
         }
         if (plan.shape != null) {
             Invariant.WORK_RUNS_WHERE_IT_ASKED.require(
-                    Objects.equals(InheritedOptions.of(plan.shape, plan.priority), run.attempt.heritage()),
+                    Objects.equals(InheritedOptions.of(plan.shape, plan.priority), run.attempt.inheritedOptions()),
                     plan.id,
                     "passes on the wrong group or priority");
         }

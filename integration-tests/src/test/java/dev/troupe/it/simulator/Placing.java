@@ -37,7 +37,7 @@ final class Placing {
         }
         Dice dice = script.dice;
         InheritedOptions heritage =
-                script.run() == null ? null : script.run().attempt.heritage();
+                script.run() == null ? null : script.run().attempt.inheritedOptions();
         plan.priority = dice.chance(0.15) ? dice.oneOf(-1, 1, 5) : heritage == null ? 0 : heritage.priority();
 
         if (heritage != null && heritage.group() != null && dice.chance(0.8)) {

@@ -117,7 +117,7 @@ class Script {
                     if (isRunning() && refs == null) {
                         blocked(true);
                         sleep(SimulatedSession.PAUSE_AFTER_MISS_MS, () -> {
-                            session.table.doubt(ref.cell(), payload);
+                            session.table.invalidate(ref.cell(), payload);
                             again.run();
                         });
                     } else if (isRunning()) {

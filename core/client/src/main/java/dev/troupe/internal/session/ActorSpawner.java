@@ -65,7 +65,7 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
 
     /** A detached actor inherits nothing, or it would end with its creator's group. */
     private ActorOptions effective() {
-        return with(inEffect(ZoneAndLocale.current(), options.detached() ? null : heritage())).options;
+        return with(inEffect(ZoneAndLocale.current(), options.detached() ? null : inheritedOptions())).options;
     }
 
     @Override

@@ -111,7 +111,7 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle, R
                     return (T) session.values().read(payload, deadline);
                 } catch (BlobUnavailableException e) {
                     new Deadline(Payloads.PAUSE_AFTER_MISS).await(new CountDownLatch(1));
-                    session.locked(() -> session.refs.doubt(source, outcome));
+                    session.locked(() -> session.refs.invalidate(source, outcome));
                 }
             } else if (!awaitOutcome(source, deadline)) {
                 throw deadline.expired("ref " + id + " was not ready");

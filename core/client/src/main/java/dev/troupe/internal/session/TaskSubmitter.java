@@ -41,7 +41,7 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
     private volatile @Nullable Effective lastEffective;
 
     private record Effective(
-            ZoneAndLocale defaults, @Nullable InheritedOptions heritage, TaskOptions options) {}
+            ZoneAndLocale defaults, @Nullable InheritedOptions inheritedOptions, TaskOptions options) {}
 
     TaskSubmitter(Session session, JvmProfile profile) {
         this(
@@ -183,10 +183,10 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
     @SuppressWarnings("ReferenceEquality") // Unchanged defaults are the same instance.
     private TaskOptions effective() {
         ZoneAndLocale defaults = ZoneAndLocale.current();
-        InheritedOptions heritage = heritage();
+        InheritedOptions inheritedOptions = inheritedOptions();
         Effective known = lastEffective;
-        if (known == null || known.defaults != defaults || !Objects.equals(known.heritage, heritage)) {
-            known = new Effective(defaults, heritage, with(inEffect(defaults, heritage)).options);
+        if (known == null || known.defaults != defaults || !Objects.equals(known.inheritedOptions, inheritedOptions)) {
+            known = new Effective(defaults, inheritedOptions, with(inEffect(defaults, inheritedOptions)).options);
             lastEffective = known;
         }
         return known.options;

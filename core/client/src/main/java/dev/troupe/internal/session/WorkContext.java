@@ -24,7 +24,7 @@ public interface WorkContext extends TaskContext {
     AttemptId asCaller();
 
     @Nullable
-    InheritedOptions heritage();
+    InheritedOptions inheritedOptions();
 
     /** Throws if this is the thread of an actor that was killed, and has had its time to clean up. */
     void checkNotFenced();

@@ -47,16 +47,16 @@ abstract class WorkOptions<B extends WorkBuilder<B>> implements WorkBuilder<B>, 
     }
 
     /** Returns what the work that runs on this thread passes on, or null if there is nothing. */
-    final @Nullable InheritedOptions heritage() {
+    final @Nullable InheritedOptions inheritedOptions() {
         WorkContext parent = session.workContext();
-        return parent == null ? null : parent.heritage();
+        return parent == null ? null : parent.inheritedOptions();
     }
 
     /** Returns the settings as they hold for work that is submitted now, with the given defaults and inherited options. */
-    final WorkSettings inEffect(ZoneAndLocale defaults, @Nullable InheritedOptions heritage) {
+    final WorkSettings inEffect(ZoneAndLocale defaults, @Nullable InheritedOptions inheritedOptions) {
         WorkSettings local = workSettings.with(
                 workSettings.shape().with(defaults.applyTo(workSettings.shape().profile())));
-        return heritage == null ? local : local.inheriting(heritage);
+        return inheritedOptions == null ? local : local.inheriting(inheritedOptions);
     }
 
     static boolean isName(String text) {

@@ -27,9 +27,9 @@ record WorkSettings(
     }
 
     /** Fills in what was left open from the work that submits. */
-    WorkSettings inheriting(InheritedOptions heritage) {
-        GroupAddress group = outsideGroup || shape.group() != null ? null : heritage.group();
+    WorkSettings inheriting(InheritedOptions inheritedOptions) {
+        GroupAddress group = outsideGroup || shape.group() != null ? null : inheritedOptions.group();
         Shape inherited = group == null ? shape : shape.with(shape.constraints().in(new BundleId(group, BundleId.ANY)));
-        return new WorkSettings(inherited, name, priority == null ? heritage.priority() : priority, outsideGroup);
+        return new WorkSettings(inherited, name, priority == null ? inheritedOptions.priority() : priority, outsideGroup);
     }
 }

@@ -97,7 +97,7 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
                 // In a user's group, another command may hold the rest while it waits for ours. So we let go, and queue
                 // anew.
                 do {
-                    placed = launcher.awaitSeats(
+                    placed = launcher.awaitSlots(
                             Duration.ofMillis(ThreadLocalRandom.current().nextLong(2000, 6000)));
                 } while (!placed && (shared == null || launcher.places().isEmpty()));
             } finally {

@@ -110,7 +110,7 @@ public final class RankLauncher implements AutoCloseable {
      * @throws UnschedulableException if they could never fit
      * @throws ActorDiedException if a node that has a rank is lost
      */
-    public boolean awaitSeats(Duration patience) throws InterruptedException {
+    public boolean awaitSlots(Duration patience) throws InterruptedException {
         long endMs = Clock.nowMs() + patience.toMillis();
         while (located.size() < processes.size() && Clock.nowMs() < endMs) {
             step(endMs);
@@ -144,7 +144,7 @@ public final class RankLauncher implements AutoCloseable {
         return List.copyOf(located.values());
     }
 
-    /** Waits for work on the ranks' nodes, which would never end if one of them were lost. That throws as in {@link #awaitSeats}. */
+    /** Waits for work on the ranks' nodes, which would never end if one of them were lost. That throws as in {@link #awaitSlots}. */
     public <T extends @Nullable Object> T await(Ref<T> work) throws InterruptedException {
         while (Ref.await(List.of(work), 1, LOOK_EVERY).isEmpty()) {
             step(0);

@@ -90,7 +90,7 @@ public sealed interface ToProcess extends Message {
             int attempt,
             boolean timed,
             boolean cached,
-            @Nullable InheritedOptions heritage)
+            @Nullable InheritedOptions inheritedOptions)
             implements Work {}
 
     /**
@@ -109,7 +109,7 @@ public sealed interface ToProcess extends Message {
             int incarnation,
             int concurrency,
             boolean lends,
-            @Nullable InheritedOptions heritage,
+            @Nullable InheritedOptions inheritedOptions,
             boolean restores,
             boolean restarts,
             boolean detached)

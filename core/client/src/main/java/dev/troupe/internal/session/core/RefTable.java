@@ -164,7 +164,7 @@ public abstract class RefTable {
 
     /** The bytes were not where this outcome said, so the next wait asks the job again. */
     @SuppressWarnings("ReferenceEquality") // Another thread may have fetched a fresh one that looks the same.
-    public final void doubt(RefState cell, Outcome stale) {
+    public final void invalidate(RefState cell, Outcome stale) {
         if (cell.outcome == stale) {
             cell.outcome = null;
             cell.watched = false;

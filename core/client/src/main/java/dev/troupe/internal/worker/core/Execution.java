@@ -196,8 +196,8 @@ public abstract class Execution {
         return work instanceof ToProcess.Run run ? run.attempt() : construct().incarnation();
     }
 
-    public final @Nullable InheritedOptions heritage() {
-        return work instanceof ToProcess.Run run ? run.heritage() : construct().heritage();
+    public final @Nullable InheritedOptions inheritedOptions() {
+        return work instanceof ToProcess.Run run ? run.inheritedOptions() : construct().inheritedOptions();
     }
 
     public final AttemptId asParent() {

@@ -43,7 +43,7 @@ class RefTableTest {
         Payload lost = containing(id(2), id(3));
         table.resolved(outer.id, lost);
 
-        table.doubt(outer, lost);
+        table.invalidate(outer, lost);
         table.resolved(outer.id, containing(id(3), id(4)));
         assertEquals(List.of(), sent);
 
