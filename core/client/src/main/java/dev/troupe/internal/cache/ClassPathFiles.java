@@ -27,7 +27,6 @@ import org.jspecify.annotations.Nullable;
  * one that has been written since then stands for nothing, and makes its readers {@link Uncacheable}.
  */
 final class ClassPathFiles implements AutoCloseable {
-    /** A jar or a folder. */
     record Entry(Path path, @Nullable JarFile jar) {}
 
     private final List<Path> paths;

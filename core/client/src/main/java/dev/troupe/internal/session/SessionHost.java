@@ -19,7 +19,6 @@ public interface SessionHost {
     /** Returns whether the job is in another process, so that what is sent to it needs a window. */
     boolean isRemote();
 
-    /** Returns the way to the object store, once there is one. */
     Storage storage() throws InterruptedException;
 
     /** Keeps a copy of a large function, if this process can outlive its node. Returns whether it has. */

@@ -30,6 +30,7 @@ record WorkSettings(
     WorkSettings inheriting(InheritedOptions inheritedOptions) {
         GroupAddress group = outsideGroup || shape.group() != null ? null : inheritedOptions.group();
         Shape inherited = group == null ? shape : shape.with(shape.constraints().in(new BundleId(group, BundleId.ANY)));
-        return new WorkSettings(inherited, name, priority == null ? inheritedOptions.priority() : priority, outsideGroup);
+        return new WorkSettings(
+                inherited, name, priority == null ? inheritedOptions.priority() : priority, outsideGroup);
     }
 }

@@ -2,7 +2,6 @@ package dev.troupe.internal.codec;
 
 import com.esotericsoftware.kryo.kryo5.io.Input;
 import com.esotericsoftware.kryo.kryo5.io.Output;
-import dev.troupe.SerializationException;
 
 public interface HandleFormat {
     void write(Handle handle, Output output);

@@ -10,7 +10,6 @@ import java.io.ObjectStreamClass;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The stream that one call of {@code readObject} or {@code readExternal} sees. */
 @SuppressWarnings("UngroupedOverloads") // Grouped by the item that they read.
 final class SerialInput extends ObjectInputStream {
     private static final byte UNREAD = -1;

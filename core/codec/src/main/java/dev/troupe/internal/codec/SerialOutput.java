@@ -10,7 +10,6 @@ import java.io.ObjectOutputStream;
 import java.lang.reflect.Array;
 import org.jspecify.annotations.Nullable;
 
-/** The stream that one call of {@code writeObject} or {@code writeExternal} sees. */
 @SuppressWarnings("UngroupedOverloads") // Grouped by the item that they write.
 final class SerialOutput extends ObjectOutputStream {
     private static final int BLOCK_BYTES = 4096;

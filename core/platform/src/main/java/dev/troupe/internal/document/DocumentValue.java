@@ -43,7 +43,6 @@ public final class DocumentValue {
                 file, element.line(), (path.isEmpty() ? "the file" : Excerpt.of(path)) + " " + problem);
     }
 
-    /** Returns the keys that lead here, with dots between them. */
     public String path() {
         return path;
     }

@@ -18,7 +18,6 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** Processes that outlive the JVM that starts them, and that any other can stop. */
 public final class DetachedProcess {
     /** How long a node has to close by itself before it is killed. */
     private static final Duration GRACE = Duration.ofSeconds(5);

@@ -75,7 +75,8 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
             }
             if (result.why() == null && !files.isEmpty()) {
                 String folder = places.getFirst().folder();
-                written.putAll(launcher.await(on(cluster, places.getFirst().node()).submit(new Collect(folder, files))));
+                written.putAll(
+                        launcher.await(on(cluster, places.getFirst().node()).submit(new Collect(folder, files))));
             }
             return new CommandTask.Ending(result.code(), result.why());
         } catch (ActorDiedException | WorkerLostException | ObjectLostException e) {
@@ -91,7 +92,11 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
         }
         while (true) {
             RankLauncher launcher = RankLauncher.gather(
-                    cluster, placement(options.shape()), options.priority(), true, "rank of " + command.argv.getFirst());
+                    cluster,
+                    placement(options.shape()),
+                    options.priority(),
+                    true,
+                    "rank of " + command.argv.getFirst());
             boolean placed = false;
             try {
                 // In a user's group, another command may hold the rest while it waits for ours. So we let go, and queue
@@ -145,7 +150,11 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
     }
 
     private void stage(
-            Cluster cluster, RankLauncher launcher, Map<String, String> folders, List<Blob> contents, List<String> files)
+            Cluster cluster,
+            RankLauncher launcher,
+            Map<String, String> folders,
+            List<Blob> contents,
+            List<String> files)
             throws InterruptedException {
         List<Ref<Blob>> copies = contents.stream().map(cluster::put).toList();
         Ref<List<Blob>> all = copies.isEmpty() ? cluster.put(List.of()) : Ref.all(copies);

@@ -73,8 +73,9 @@ public final class RankLauncher implements AutoCloseable {
             launcher.reserved = launcher.group.ready();
         }
         // Together, so that of two launches in one group the first is served whole, and not half of each.
-        client.together(
-                () -> placement.seats().forEach(slot -> launcher.processes.add(client.spawn(slot, launcher.group, priority, label))));
+        client.together(() -> placement
+                .seats()
+                .forEach(slot -> launcher.processes.add(client.spawn(slot, launcher.group, priority, label))));
         for (int slot = 0; slot < launcher.processes.size(); slot++) {
             launcher.call(slot, new ProcessCall.Locate());
             launcher.call(slot, new ProcessCall.Read());
@@ -83,7 +84,8 @@ public final class RankLauncher implements AutoCloseable {
     }
 
     private void call(int slot, ProcessCall call) {
-        processes.get(slot)
+        processes
+                .get(slot)
                 .call(call, reply -> events.add(() -> heard(slot, reply)), why -> events.add(() -> lost(slot, why)));
     }
 

@@ -157,7 +157,9 @@ final class CheckpointCopier {
             throw changed(name);
         }
         Iteration iteration = new Iteration(report.metrics(), copy);
-        unconfirmed = suspicion.map(why -> new Unconfirmed(iteration, name, folder, why)).orElse(null);
+        unconfirmed = suspicion
+                .map(why -> new Unconfirmed(iteration, name, folder, why))
+                .orElse(null);
         return unconfirmed == null ? Optional.of(iteration) : Optional.empty();
     }
 

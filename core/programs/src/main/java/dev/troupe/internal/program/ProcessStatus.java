@@ -80,7 +80,6 @@ final class ProcessStatus {
         return link(pid, "fd/" + descriptor);
     }
 
-    /** Returns the name of the file that it runs. */
     static String program(long pid) {
         return new File(link(pid, "exe")).getName();
     }

@@ -40,8 +40,8 @@ record ProgramRun(TrialProgram program, Trial trial, Path folder, PrintStream ou
                 ReportParser reports = new ReportParser(program.metric());
                 CheckpointCopier copier =
                         new CheckpointCopier(folder, scratch, new CheckpointGuard(process.pid(), held), saves);
-                try (ProgramOutput programOutput = new ProgramOutput(
-                        process, held == null ? process.output() : held, reports, copier, output)) {
+                try (ProgramOutput programOutput =
+                        new ProgramOutput(process, held == null ? process.output() : held, reports, copier, output)) {
                     try {
                         follow(argv.getFirst(), process, programOutput, reports);
                     } finally {

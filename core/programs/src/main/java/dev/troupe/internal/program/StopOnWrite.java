@@ -48,7 +48,8 @@ final class StopOnWrite {
     }
 
     private void add(int kind, long owner, long process) {
-        if (stopOnWrite.size() == MOST || stopOnWrite.stream().anyMatch(brake -> brake.kind == kind && brake.owner == owner)) {
+        if (stopOnWrite.size() == MOST
+                || stopOnWrite.stream().anyMatch(brake -> brake.kind == kind && brake.owner == owner)) {
             return;
         }
         int events = Libc.INOTIFY_INIT.call(Libc.O_NONBLOCK | Libc.O_CLOEXEC);

@@ -1,6 +1,5 @@
 package dev.troupe.internal.wire;
 
-/** A sharded, journaled record on the heads. */
 public record RecordId(Kind kind, String key) implements Address {
     public enum Kind {
         JOB,

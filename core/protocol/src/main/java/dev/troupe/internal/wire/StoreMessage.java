@@ -62,7 +62,6 @@ public sealed interface StoreMessage extends Message {
     /** The request failed, for lack of room if {@code full}. */
     record Refused(long request, boolean full, String reason) implements Reply {}
 
-    /** How a process gets at a blob's bytes. */
     sealed interface Access {}
 
     /** By mapping the node's arena, once it has claimed the slot that holds the stamp. */

@@ -197,7 +197,9 @@ public abstract class Execution {
     }
 
     public final @Nullable InheritedOptions inheritedOptions() {
-        return work instanceof ToProcess.Run run ? run.inheritedOptions() : construct().inheritedOptions();
+        return work instanceof ToProcess.Run run
+                ? run.inheritedOptions()
+                : construct().inheritedOptions();
     }
 
     public final AttemptId asParent() {
