@@ -45,7 +45,6 @@ final class AppOptions {
                                 || words.getFirst().endsWith(".jar")));
     }
 
-    /** Finds the program, and compiles it if need be. */
     App app() {
         if (namesAFile() && words.isEmpty()) {
             throw new UsageException("Missing APP, a .java file or a jar");

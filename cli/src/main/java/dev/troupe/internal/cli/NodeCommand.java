@@ -196,7 +196,6 @@ final class NodeCommand implements Runnable {
         }
     }
 
-    /** Reads a file that a cluster is about to be started from, and prints its warning. */
     static ClusterConfig readConfig(Path file) {
         ClusterConfig config = ClusterFile.readToRun(file, Providers.types());
         config.warning().ifPresent(warning -> System.err.println("troupe: warning: " + file + ": " + warning));

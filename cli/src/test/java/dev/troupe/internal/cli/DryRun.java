@@ -12,7 +12,6 @@ import java.io.StringWriter;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Runs {@code troupe exec --dry-run --json} in this JVM. */
 record DryRun(int code, List<String> ranks, String complaint) {
     static DryRun of(List<String> options) throws IOException {
         StringWriter err = new StringWriter();

@@ -199,7 +199,6 @@ final class Admission {
                         + "; give this one another --name, or stop that one first");
     }
 
-    /** Returns why a member must go, if what a head says of the cluster shows that it must. */
     static Optional<String> dismissal(Description self, Description head) {
         ClusterIdentity own = requireNonNull(self.lineage());
         ClusterIdentity theirs = head.lineage();

@@ -10,7 +10,6 @@ sealed interface ArteryMessage {
 
     record RecordPiece(String record, Piece piece) implements ArteryMessage, RecordShell.Addressed {}
 
-    /** Starts a record, if it is not running. */
     record Wake(String record) implements ArteryMessage, RecordShell.Addressed {}
 
     /** Removes a record from the journal, unless it is live again. */

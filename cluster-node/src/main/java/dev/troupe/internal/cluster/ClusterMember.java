@@ -48,7 +48,6 @@ public final class ClusterMember implements AutoCloseable {
         /** A frame has come for this node, or for a job that is routed through it. Called on any thread. */
         void received(Frame frame);
 
-        /** A driver has connected over gRPC. */
         void accepted(Link link);
 
         /** A member is up. This member and those that were up before it are reported before its join completes. */
@@ -76,7 +75,7 @@ public final class ClusterMember implements AutoCloseable {
     private final RecordSharding records;
     private final CompletableFuture<Void> joined = new CompletableFuture<>();
     private volatile @Nullable Listener listener;
-    private @Nullable Thread seedProberThread;
+    private @Nullable Thread seedProber;
     private @Nullable CrashDetector crashDetector;
     private CompletableFuture<Void> journalStarted = CompletableFuture.completedFuture(null);
     private boolean closed;
@@ -188,7 +187,7 @@ public final class ClusterMember implements AutoCloseable {
             memberState.belongTo(ClusterIdentity.fresh().next(), 1);
             cluster.join(cluster.selfAddress());
         } else {
-            seedProberThread =
+            seedProber =
                     Thread.ofPlatform().name("troupe-seed-prober").daemon().start(() -> enterAndWatch(newListener));
         }
         return joined.minimalCompletionStage();
@@ -274,8 +273,8 @@ public final class ClusterMember implements AutoCloseable {
         }
         storage.stopWaiting();
         joined.completeExceptionally(new TroupeException("this node was closed before it had joined"));
-        if (seedProberThread != null) {
-            UninterruptibleWaits.until(seedProberThread, SETTLE_WITHIN);
+        if (seedProber != null) {
+            UninterruptibleWaits.until(seedProber, SETTLE_WITHIN);
         }
         UninterruptibleWaits.until(journalStarted, SETTLE_WITHIN);
         UninterruptibleWaits.until(records.settle(), SETTLE_WITHIN);

@@ -35,7 +35,6 @@ final class DowningRules {
     /** A member that is not up has no work that waits for the verdict, and has not yet said how starved it is. */
     private static final double STRETCH_WHILE_JOINING = 8;
 
-    /** No wait is stretched beyond this. */
     static final long LONGEST_WAIT_MS = 60_000;
 
     /**
@@ -121,7 +120,6 @@ final class DowningRules {
         }
     }
 
-    /** Says how starved this member is, and how starved the others last said they were. */
     void starvationChanged(double own, Map<NodeId, Double> others) {
         ownSlowdown = own;
         slowdowns = others;

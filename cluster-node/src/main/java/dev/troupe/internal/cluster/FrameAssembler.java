@@ -30,7 +30,6 @@ final class FrameAssembler {
         this.maxPieces = maxPieces;
     }
 
-    /** Returns the frame that this piece completes. */
     Optional<Frame> add(Piece piece) {
         if (piece.count() == 1) {
             return Optional.of(decode(List.of(piece)));

@@ -88,7 +88,6 @@ final class MemberStorage implements AutoCloseable {
                 : directory.members().stream().map(HostPort::parse).toList();
     }
 
-    /** Notes the cluster, and on a head the members to rejoin it through. */
     void remember(ClusterIdentity lineage, MemberList memberList, HostPort self) {
         if (directory == null) {
             return;

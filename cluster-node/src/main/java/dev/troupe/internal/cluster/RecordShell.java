@@ -42,7 +42,6 @@ final class RecordShell<S> extends EventSourcedBehavior<RecordShell.Command, Jou
 
     sealed interface Command {}
 
-    /** A command that sharding can route. */
     sealed interface Addressed extends Command
             permits Whole, ArteryMessage.RecordPiece, ArteryMessage.Wake, ArteryMessage.Erase {
         String record();

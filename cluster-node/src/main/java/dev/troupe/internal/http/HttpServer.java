@@ -51,9 +51,9 @@ public final class HttpServer implements AutoCloseable {
 
     private record Parts(
             Function<HttpRequest, CompletionStage<HttpResponse>> management,
-            Authenticator authenticator,
+            Authenticator auth,
             Routes routes,
-            MembershipGuard membershipGuard) {}
+            MembershipGuard guard) {}
 
     private final ActorSystem<?> system;
     private final Credentials credentials;
@@ -133,16 +133,14 @@ public final class HttpServer implements AutoCloseable {
 
     private HttpResponse route(Parts all, HttpRequest request, boolean encrypted) throws Exception {
         String path = request.getUri().path();
-        Optional<HttpResponse> stopped =
-                OPEN.contains(path) ? Optional.empty() : all.authenticator.stop(request, encrypted);
+        Optional<HttpResponse> stopped = OPEN.contains(path) ? Optional.empty() : all.auth.stop(request, encrypted);
         if (stopped.isPresent()) {
             return stopped.get().addHeader(Connection.create("close"));
         }
         boolean ofCluster = path.startsWith("/cluster");
         if (ofCluster || OPEN.contains(path)) {
-            HttpMessage next = ofCluster && !request.method().equals(HttpMethods.GET)
-                    ? all.membershipGuard.change(request)
-                    : request;
+            HttpMessage next =
+                    ofCluster && !request.method().equals(HttpMethods.GET) ? all.guard.change(request) : request;
             return next instanceof HttpResponse response
                     ? response
                     : all.management

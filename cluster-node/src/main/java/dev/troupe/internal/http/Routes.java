@@ -102,7 +102,6 @@ final class Routes {
         return query;
     }
 
-    /** Says what a handler's failure means to the caller. */
     static HttpStatusException refusalFor(Exception failure) {
         String message = Objects.toString(failure.getMessage(), failure.toString());
         return switch (failure) {

@@ -183,7 +183,6 @@ public final class Database implements Journal, AutoCloseable {
         }
     }
 
-    /** Returns the settings that make Pekko Persistence write here. */
     public Config config() {
         String slick = "pekko-persistence-jdbc.shared-databases.slick.";
         Map<String, Object> settings = new HashMap<>();

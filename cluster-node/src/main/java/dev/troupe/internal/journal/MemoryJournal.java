@@ -34,7 +34,6 @@ public final class MemoryJournal implements Journal, Extension {
         return ID.get(system);
     }
 
-    /** Returns the settings that make Pekko Persistence write here. */
     public static Config config() {
         return ConfigFactory.parseMap(Map.of(
                 "pekko.persistence.journal.plugin", "troupe-memory-journal",

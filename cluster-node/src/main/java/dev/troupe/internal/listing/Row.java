@@ -3,7 +3,6 @@ package dev.troupe.internal.listing;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One line of a listing, with what a {@link Filter} looks at. */
 public interface Row {
     default @Nullable String job() {
         return null;

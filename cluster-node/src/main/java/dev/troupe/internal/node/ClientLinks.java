@@ -35,7 +35,7 @@ final class ClientLinks implements AutoCloseable {
     private final ClusterMember member;
     private final FrameRouter router;
     private final NodeStore store;
-    private final WorkerSupervisor workerSupervisor;
+    private final WorkerSupervisor supervisor;
     private final @Nullable Submissions submissions;
     private final Consumer<NodeActor.Input> node;
     private final Map<Long, Client> open = new ConcurrentHashMap<>();
@@ -46,14 +46,14 @@ final class ClientLinks implements AutoCloseable {
             ClusterMember member,
             FrameRouter router,
             NodeStore store,
-            WorkerSupervisor workerSupervisor,
+            WorkerSupervisor supervisor,
             @Nullable Submissions submissions,
             Consumer<NodeActor.Input> node) {
         this.submissions = submissions;
         this.member = member;
         this.router = router;
         this.store = store;
-        this.workerSupervisor = workerSupervisor;
+        this.supervisor = supervisor;
         this.node = node;
     }
 
@@ -131,7 +131,7 @@ final class ClientLinks implements AutoCloseable {
                                         ? new QueryResult.Drained(null)
                                         : new QueryResult.Unknown(List.of()));
                     case LinkMessage.Inspect inspect -> node.accept((core, _) -> core.inquire(number, inspect.query()));
-                    case LinkMessage.WorkerReady ready -> worker = workerSupervisor.connected(ready.worker(), link);
+                    case LinkMessage.WorkerReady ready -> worker = supervisor.connected(ready.worker(), link);
                     default -> link.close();
                 }
             }

@@ -59,7 +59,7 @@ final class NodeActor {
             NodeSpec spec,
             FrameRouter router,
             NodeStore store,
-            WorkerSupervisor workerSupervisor,
+            WorkerSupervisor supervisor,
             ClientLinks clients,
             BlobAdoption adoptions,
             Consumer<ToNode.Provision> provisioner,
@@ -155,8 +155,7 @@ final class NodeActor {
                 wanted.remove(stop.worker());
                 workers.getOrDefault(stop.worker(), Child.ENDED).stop.accept(stop.orderly());
             }
-            case NodeEffect.KillCommand kill ->
-                parts.workerSupervisor.killCommand(kill.worker(), kill.pid(), kill.why());
+            case NodeEffect.KillCommand kill -> parts.supervisor.killCommand(kill.worker(), kill.pid(), kill.why());
             case NodeEffect.ResumeOutput resume ->
                 workers.getOrDefault(resume.worker(), Child.ENDED).resumeOutput.run();
             case NodeEffect.FetchCode fetch -> fetchCode(fetch);
@@ -183,9 +182,9 @@ final class NodeActor {
     }
 
     private void startWorker(NodeEffect.StartWorker start) {
-        WorkerProcess process = parts.workerSupervisor.add(start.worker());
+        WorkerProcess process = parts.supervisor.add(start.worker());
         ActorRef<WorkerActor.Command> actor = context.spawn(
-                WorkerActor.behavior(process, start.profile(), parts.workerSupervisor, self),
+                WorkerActor.behavior(process, start.profile(), parts.supervisor, self),
                 "worker-" + Long.toHexString(start.worker().value()));
         wanted.add(start.worker());
         workers.put(
@@ -196,8 +195,7 @@ final class NodeActor {
 
     private void startProcess(NodeEffect.StartWorker start) {
         ActorRef<ProcessActor.Input> actor = context.spawn(
-                ProcessActor.behavior(
-                        start, parts.spec.name(), parts.workerSupervisor.addProgram(start.worker()), self),
+                ProcessActor.behavior(start, parts.spec.name(), parts.supervisor.addProgram(start.worker()), self),
                 "process-" + Long.toHexString(start.worker().value()));
         workers.put(
                 start.worker(),

@@ -15,7 +15,6 @@ import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.PostStop;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 
-/** The actor that owns one program: its process group, its three streams and its PMI port. */
 final class ProcessActor implements ProcessCore.Effects {
     /** Something that happened, as the call on the core that reports it. */
     interface Input {

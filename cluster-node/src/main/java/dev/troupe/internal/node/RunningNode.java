@@ -116,7 +116,7 @@ public final class RunningNode implements AutoCloseable {
                 own(NodeStore.open(options.storeSettings(member.id(), folders, credentials), new StoreNews()));
         member.use(store.shortcuts());
         SocketServer server = own(new SocketServer(folders.socket(), credentials.token()));
-        WorkerSupervisor workerSupervisor = new WorkerSupervisor(server.path, scratch, credentials.token());
+        WorkerSupervisor supervisor = new WorkerSupervisor(server.path, scratch, credentials.token());
         FrameRouter router = new FrameRouter(member, frame -> tell((core, nowMs) -> core.receive(frame, nowMs)));
         Path state = settings.head() ? settings.stateDirectory() : null;
         Submissions submissions = state == null
@@ -126,9 +126,9 @@ public final class RunningNode implements AutoCloseable {
                         address(),
                         member.system().settings().config().getDuration("troupe.cluster.give-up-after"),
                         jobs -> tell((core, _) -> core.submitted(jobs)));
-        ClientLinks links = own(new ClientLinks(member, router, store, workerSupervisor, submissions, this::tell));
-        own(workerSupervisor);
-        own(new WorkerMonitor(workerSupervisor, this::tell));
+        ClientLinks links = own(new ClientLinks(member, router, store, supervisor, submissions, this::tell));
+        own(supervisor);
+        own(new WorkerMonitor(supervisor, this::tell));
         clients = links;
         heads = member::headAddresses;
         NodeSpec spec = new NodeSpec(
@@ -145,7 +145,7 @@ public final class RunningNode implements AutoCloseable {
                 spec,
                 router,
                 store,
-                workerSupervisor,
+                supervisor,
                 links,
                 own(new BlobAdoption(store, links)),
                 provisioner(member, router),

@@ -18,12 +18,9 @@ final class WorkerActor {
     private WorkerActor() {}
 
     static Behavior<Command> behavior(
-            WorkerProcess process,
-            JvmProfile profile,
-            WorkerSupervisor workerSupervisor,
-            ActorRef<NodeActor.Input> node) {
+            WorkerProcess process, JvmProfile profile, WorkerSupervisor supervisor, ActorRef<NodeActor.Input> node) {
         return Behaviors.setup(context -> {
-            workerSupervisor.start(
+            supervisor.start(
                     process,
                     profile,
                     (error, lines) -> node.tell((core, _) -> core.workerWrote(process.id, error, lines)));

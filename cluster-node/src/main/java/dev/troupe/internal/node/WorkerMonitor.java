@@ -21,14 +21,14 @@ final class WorkerMonitor implements AutoCloseable {
     /** How long a danger is taken to last, as programs take their memory in bursts. */
     private static final int READINGS_TO_CALM = 10;
 
-    private final WorkerSupervisor workerSupervisor;
+    private final WorkerSupervisor supervisor;
     private final Consumer<NodeActor.Input> node;
     private final Thread thread;
     private @Nullable MemoryUse last;
     private int alarmed;
 
-    WorkerMonitor(WorkerSupervisor workerSupervisor, Consumer<NodeActor.Input> node) {
-        this.workerSupervisor = workerSupervisor;
+    WorkerMonitor(WorkerSupervisor supervisor, Consumer<NodeActor.Input> node) {
+        this.supervisor = supervisor;
         this.node = node;
         Path proc = Boolean.parseBoolean(System.getProperty("troupe.watch-memory", "true"))
                 ? Path.of(System.getProperty("troupe.proc", "/proc"))
@@ -56,14 +56,14 @@ final class WorkerMonitor implements AutoCloseable {
 
     private void readMemory(MemoryGauge gauge) {
         // Listed first, so that a reading that counts a dying worker's memory also names that worker.
-        Map<Long, WorkerId> byPid = workerSupervisor.byPid();
+        Map<Long, WorkerId> byPid = supervisor.byPid();
         MemoryUse use = byPid.isEmpty() ? null : gauge.read().orElse(null);
         if (use != null && use.runsOutWithin(READINGS_AHEAD, last == null ? use : last)) {
             alarmed = READINGS_TO_CALM;
             Map<Long, Long> held = ProcessTable.bytesHeld();
             Map<WorkerId, Long> bytes = new LinkedHashMap<>();
             byPid.forEach((pid, worker) -> bytes.put(worker, held.getOrDefault(pid, 0L)));
-            List<RunningCommand> commands = workerSupervisor.jvms().stream()
+            List<RunningCommand> commands = supervisor.jvms().stream()
                     .flatMap(worker -> PidFiles.listedIn(worker.folder).stream()
                             .filter(held::containsKey)
                             .map(pid -> new RunningCommand(worker.id, pid, held.getOrDefault(pid, 0L))))
@@ -77,7 +77,7 @@ final class WorkerMonitor implements AutoCloseable {
 
     private void probe() {
         Map<WorkerId, Boolean> alive = new LinkedHashMap<>();
-        workerSupervisor.jvms().forEach(worker -> alive.put(worker.id, worker.probe()));
+        supervisor.jvms().forEach(worker -> alive.put(worker.id, worker.probe()));
         if (!alive.isEmpty()) {
             node.accept((core, _) -> core.workersProbed(alive));
         }

@@ -70,18 +70,8 @@ final class TestNode implements ClusterMember.Listener, AutoCloseable {
     }
 
     static MemberSettings other(int own, Path state, int seedPort) {
-        return new MemberSettings(
-                false,
-                false,
-                "127.0.0.1",
-                "127.0.0.1",
-                own,
-                List.of("localhost:" + seedPort),
-                1,
-                state,
-                null,
-                null,
-                null);
+        List<String> seeds = List.of("localhost:" + seedPort);
+        return new MemberSettings(false, false, "127.0.0.1", "127.0.0.1", own, seeds, 1, state, null, null, null);
     }
 
     static int freePort() {

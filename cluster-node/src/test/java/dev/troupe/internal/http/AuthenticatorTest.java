@@ -20,7 +20,7 @@ class AuthenticatorTest {
     private static final HostPort AT = new HostPort("127.0.0.1", 7401);
     private static final String TOKEN = "Bearer " + OURS.bearerToken();
 
-    private final Authenticator authenticator = new Authenticator(OURS, List.of("Head.example"));
+    private final Authenticator auth = new Authenticator(OURS, List.of("Head.example"));
 
     private static HttpRequest request(String uri, String... headers) {
         HttpRequest request = HttpRequest.create(uri);
@@ -33,8 +33,7 @@ class AuthenticatorTest {
     }
 
     private int status(HttpRequest request) {
-        return authenticator
-                .stop(request, false)
+        return auth.stop(request, false)
                 .map(response -> response.status().intValue())
                 .orElse(200);
     }
@@ -55,8 +54,7 @@ class AuthenticatorTest {
 
     @Test
     void aLinkGivesACookieThatCanLookButNotChange() {
-        HttpResponse answer = authenticator
-                .stop(request(new SignIn(OURS, Instant::now).link(AT)), false)
+        HttpResponse answer = auth.stop(request(new SignIn(OURS, Instant::now).link(AT)), false)
                 .orElseThrow();
         String cookie = answer.getHeader("set-cookie").orElseThrow().value().split(";", 2)[0];
 
@@ -75,7 +73,7 @@ class AuthenticatorTest {
         }
         for (String host : List.of("10.1.2.3", "head.example", "127.0.0.1.example", "fd00::1")) {
             String link = signIn.link(new HostPort(host, 7401));
-            HttpResponse answer = authenticator.stop(request(link), true).orElseThrow();
+            HttpResponse answer = auth.stop(request(link), true).orElseThrow();
 
             assertTrue(link.startsWith("https://"), host);
             assertTrue(answer.getHeader("set-cookie").orElseThrow().value().endsWith("; Secure"));

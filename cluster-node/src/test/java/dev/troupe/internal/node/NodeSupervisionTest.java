@@ -82,11 +82,11 @@ class NodeSupervisionTest {
         Path socket = folder.resolve("s");
         try (var server =
                         ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket));
-                WorkerSupervisor workerSupervisor = new WorkerSupervisor(socket, folder, new byte[1])) {
-            WorkerProcess process = workerSupervisor.add(new WorkerId(1));
+                WorkerSupervisor supervisor = new WorkerSupervisor(socket, folder, new byte[1])) {
+            WorkerProcess process = supervisor.add(new WorkerId(1));
             TestProbe<NodeActor.Input> node = kit.createTestProbe();
             ActorRef<WorkerActor.Command> worker =
-                    kit.spawn(WorkerActor.behavior(process, JvmProfile.SHARED, workerSupervisor, node.ref()));
+                    kit.spawn(WorkerActor.behavior(process, JvmProfile.SHARED, supervisor, node.ref()));
             try (var _ = server.accept()) {
                 worker.<Object>unsafeUpcast().tell(NONSENSE);
 
@@ -99,21 +99,18 @@ class NodeSupervisionTest {
 
     @Test
     void aWorkerWhoseCommandCannotBeMadeEndsWithTheCause() {
-        try (WorkerSupervisor workerSupervisor = new WorkerSupervisor(folder.resolve("s"), folder, new byte[1])) {
+        try (WorkerSupervisor supervisor = new WorkerSupervisor(folder.resolve("s"), folder, new byte[1])) {
             TestProbe<NodeActor.Input> node = kit.createTestProbe();
 
             kit.spawn(WorkerActor.behavior(
-                    workerSupervisor.add(new WorkerId(1)),
-                    JvmProfile.SHARED.withEnv("A", "\0"),
-                    workerSupervisor,
-                    node.ref()));
+                    supervisor.add(new WorkerId(1)), JvmProfile.SHARED.withEnv("A", "\0"), supervisor, node.ref()));
 
             String how = node.expectMessageClass(NodeActor.WorkerEnded.class, PATIENCE)
                     .exit()
                     .how();
             assertTrue(how.startsWith("could not be started: "), how);
             node.awaitAssert(PATIENCE, () -> {
-                assertEquals(List.of(), workerSupervisor.jvms());
+                assertEquals(List.of(), supervisor.jvms());
                 return null;
             });
         }

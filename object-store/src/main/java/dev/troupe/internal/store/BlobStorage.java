@@ -31,7 +31,6 @@ final class BlobStorage implements AutoCloseable {
         }
     }
 
-    /** Does something with the part of a blob that starts at an offset. */
     private interface Stepper {
         void step(ByteBuffer bytes, long offset) throws IOException;
     }

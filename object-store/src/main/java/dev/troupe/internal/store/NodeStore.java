@@ -44,7 +44,6 @@ public final class NodeStore implements AutoCloseable {
 
     /** Called on the Store actor's thread, which it must not block. */
     public interface Listener {
-        /** A fetched copy is now here. */
         void copied(BlobId blob);
 
         /** A copy was evicted, or found corrupt or truncated. Not called for what the job has freed. */

@@ -165,7 +165,6 @@ public final class NodeCore implements Core {
         }
     }
 
-    /** Says of each worker JVM whether it has shown a sign of life since the last probe. */
     public void workersProbed(Map<WorkerId, Boolean> alive) {
         alive.forEach((id, lives) -> {
             Worker worker = workers.find(id);
