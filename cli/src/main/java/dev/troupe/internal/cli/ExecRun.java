@@ -157,7 +157,7 @@ final class ExecRun {
 
     private @Nullable RankLauncher gather(RankPlacement placement, boolean queues) throws InterruptedException {
         int ranks = Objects.requireNonNullElse(
-                options.mapping.ranks(), placement.seats().size());
+                options.mapping.ranks(), placement.slots().size());
         if (options.stdin.matches("\\d+") && Integer.parseInt(options.stdin) >= ranks) {
             throw new CommandException("--stdin names rank " + options.stdin + ", but the last is " + (ranks - 1));
         }

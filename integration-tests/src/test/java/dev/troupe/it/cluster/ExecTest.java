@@ -172,8 +172,8 @@ class ExecTest {
                 List.of(),
                 Strategy.SPREAD,
                 List.of(
-                        new RankPlacement.Seat(0, Amounts.NONE, Constraints.NONE),
-                        new RankPlacement.Seat(1, Amounts.NONE, Constraints.NONE)));
+                        new RankPlacement.RankSlot(0, Amounts.NONE, Constraints.NONE),
+                        new RankPlacement.RankSlot(1, Amounts.NONE, Constraints.NONE)));
         for (int round = 0; round < 400; round++) {
             try (Cluster cluster = nodes.connect(builder -> builder.classPath(List.of()));
                     RankLauncher crew = RankLauncher.gather(cluster, two, 0, false, "rank")) {

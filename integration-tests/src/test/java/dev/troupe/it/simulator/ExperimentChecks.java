@@ -58,19 +58,21 @@ final class ExperimentChecks {
     }
 
     void launched(TrialAttempt attempt) {
-        DesiredTrialState wish = attempt.launch.desired();
-        Truth trial = truthOf(wish.trial().name());
-        if (trial.last != null && trial.last.launch.desired().trial().equals(wish.trial())) {
+        DesiredTrialState desired = attempt.launch.desired();
+        Truth trial = truthOf(desired.trial().name());
+        if (trial.last != null && trial.last.launch.desired().trial().equals(desired.trial())) {
             Invariant.ONE_ATTEMPT_COUNTS.require(
                     trial.last.finished
-                            && trial.last.launch.desired().tally().attempts()
-                                    < wish.tally().attempts(),
+                            && trial.last.launch.desired().counts().attempts()
+                                    < desired.counts().attempts(),
                     trial.last.id(),
                     "still runs, or has the number of the next attempt");
         }
         Checkpoint latest = trial.checkpoints.isEmpty() ? null : trial.checkpoints.getLast();
         Invariant.ITERATIONS_COUNT_ONCE.require(
-                Objects.equals(latest, attempt.launch.from()), null, wish.trial() + " does not start from " + latest);
+                Objects.equals(latest, attempt.launch.from()),
+                null,
+                desired.trial() + " does not start from " + latest);
         trial.last = attempt;
         trial.charged = false;
         trial.iteration = latest == null ? 0 : latest.iteration();

@@ -35,7 +35,7 @@ final class ExperimentModel {
     private final SimulatedSession session;
     private final Runnable then;
     private final ExperimentChecks checks;
-    private final Map<GroupAddress, DesiredTrialState> wishes = new LinkedHashMap<>();
+    private final Map<GroupAddress, DesiredTrialState> desiredStates = new LinkedHashMap<>();
     private final Map<String, TrialAttempt> running = new HashMap<>();
     private final Set<Long> unanswered = new LinkedHashSet<>();
     private int attempts;
@@ -140,13 +140,13 @@ final class ExperimentModel {
         }
     }
 
-    private void steer(DesiredTrialState wish) {
-        GroupAddress address = wish.group().address();
-        wishes.put(address, wish);
-        world.history.groups.computeIfAbsent(address, _ -> new GroupPlan(wish.group(), session)).closed =
-                wish.phase() == Phase.RESTING;
-        world.history.note(address.id(), "of " + wish.trial().name() + " is " + wish.phase(), wish.tally());
-        session.send(new FromProcess.Steer(wish));
+    private void steer(DesiredTrialState desired) {
+        GroupAddress address = desired.group().address();
+        desiredStates.put(address, desired);
+        world.history.groups.computeIfAbsent(address, _ -> new GroupPlan(desired.group(), session)).closed =
+                desired.phase() == Phase.RESTING;
+        world.history.note(address.id(), "of " + desired.trial().name() + " is " + desired.phase(), desired.counts());
+        session.send(new FromProcess.Steer(desired));
     }
 
     private void launch(ExperimentEffect.Launch launch) {
@@ -162,13 +162,13 @@ final class ExperimentModel {
         List.copyOf(unanswered).forEach(ticket -> answer(ticket, new JobReply.Halt()));
         core.handle(new ExperimentEvent.Interrupted()).forEach(this::perform);
         checks.conclude(book, interrupted);
-        unreleased().forEach(wish -> {
-            throw Invariant.TRIALS_GIVE_BACK.broken(wish.group().address().id(), "is still wanted");
+        unreleased().forEach(desired -> {
+            throw Invariant.TRIALS_GIVE_BACK.broken(desired.group().address().id(), "is still wanted");
         });
     }
 
     private Stream<DesiredTrialState> unreleased() {
-        return wishes.values().stream().filter(wish -> wish.phase() != Phase.RESTING);
+        return desiredStates.values().stream().filter(desired -> desired.phase() != Phase.RESTING);
     }
 
     /** The driver stays until the groups are back, as the end of its job would take them back anyway. */
@@ -176,7 +176,7 @@ final class ExperimentModel {
         Optional<GroupAddress> held = world.membership.running().stream()
                 .flatMap(node -> node.core().bundles().stream())
                 .map(bundle -> bundle.id().group())
-                .filter(wishes::containsKey)
+                .filter(desiredStates::containsKey)
                 .findFirst();
         if (held.isEmpty()) {
             script.sleep(0, then);
@@ -192,7 +192,7 @@ final class ExperimentModel {
         if (result == null && script.isRunning()) {
             throw Invariant.EXPERIMENT_ENDS.broken(
                     unreleased()
-                            .map(wish -> wish.group().address().id())
+                            .map(desired -> desired.group().address().id())
                             .findFirst()
                             .orElse(null),
                     "keeps its experiment waiting: " + unreleased().toList());

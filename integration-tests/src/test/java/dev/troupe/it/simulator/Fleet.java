@@ -123,8 +123,8 @@ final class Fleet {
                 advice.retire().stream()
                         .filter(each -> each.drain().mode() == Drain.Mode.WHEN_FREE)
                         .forEach(each -> cordoned.add(each.node()));
-            } else if (message instanceof LoadSnapshot picture) {
-                picture.nodes().stream()
+            } else if (message instanceof LoadSnapshot snapshot) {
+                snapshot.nodes().stream()
                         .filter(LoadSnapshot.Node::draining)
                         .forEach(node -> cordoned.add(node.spec().id()));
             }

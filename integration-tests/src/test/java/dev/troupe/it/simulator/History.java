@@ -212,7 +212,7 @@ final class History {
     }
 
     /** Tells what befell a ref and the work behind it, among the events of the cluster. */
-    String storyOf(RefId id) {
+    String eventsOf(RefId id) {
         Fact fact = facts.get(id);
         Plan plan = fact == null ? plans.get(id) : fact.plan;
         StringBuilder story = new StringBuilder(plan == null ? "" : plan.id + " is a " + plan + "\n");

@@ -63,11 +63,11 @@ final class TrialAttempt {
     }
 
     private void submit(Script thread, Consumer<ExperimentEvent.Finished> then) {
-        DesiredTrialState wish = launch.desired();
+        DesiredTrialState desired = launch.desired();
         Shape shape = shapeOfBundle(0);
         plan = world.history.add(new Plan(thread.session.mintId(1), thread));
-        plan.shape = wish.tally().isolated() ? shape.asIsolated() : shape;
-        plan.group = world.history.groups.get(wish.group().address());
+        plan.shape = desired.counts().isolated() ? shape.asIsolated() : shape;
+        plan.group = world.history.groups.get(desired.group().address());
         plan.durationMs = 0;
         plan.body = (run, next) ->
                 iterate(run, launch.from() == null ? 1 : launch.from().iteration() + 1, next);
@@ -83,8 +83,8 @@ final class TrialAttempt {
                 finished = true;
                 thread.stop();
                 then.accept(new ExperimentEvent.Finished(
-                        wish.trial().name(),
-                        wish.tally().attempts(),
+                        desired.trial().name(),
+                        desired.counts().attempts(),
                         endingOf(failure),
                         failure == null ? "" : failure.message()));
             });
@@ -152,7 +152,7 @@ final class TrialAttempt {
     private void report(Script run, int step, List<SimulatedRef> checkpoint, Runnable end) {
         TrialUpdate.Report report = new TrialUpdate.Report(
                 launch.desired().trial(),
-                launch.desired().tally().attempts(),
+                launch.desired().counts().attempts(),
                 List.of(
                         new TrialUpdate.Metric(ExperimentPlan.ATTEMPT, serial),
                         new TrialUpdate.Metric(

@@ -242,14 +242,14 @@ final class World {
     private String report(Violation violation) {
         StringBuilder text = new StringBuilder("seed " + seed + " at " + nowMs() + " ms: " + violation.getMessage())
                 .append("\n" + scenario + "\n")
-                .append(history.storyOf(violation.subject));
+                .append(history.eventsOf(violation.subject));
         boolean stuck = violation.subject == null || violation.invariant == Invariant.EVERY_REF_RESOLVES;
         for (JobModel job : jobs.values()) {
             Inspection inspection = job.core().inspect();
             if (stuck && job.alive) {
                 text.append("As job " + job.id + " tells it:\n").append(inspection.troubledStories());
             } else if (!stuck && violation.subject.job() == job.id.value()) {
-                text.append("As its job tells it:\n").append(inspection.storyOf(violation.subject));
+                text.append("As its job tells it:\n").append(inspection.eventsOf(violation.subject));
             }
         }
         return text.toString();

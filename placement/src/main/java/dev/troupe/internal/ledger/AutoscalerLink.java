@@ -76,7 +76,7 @@ final class AutoscalerLink {
 
     void applyDecision(ScalingDecision decision) {
         applyDecision = true;
-        changed |= decision.wantsPicture();
+        changed |= decision.wantsSnapshot();
         ledger.events.addFromAutoscaler(decision.events());
         if (decision.epoch() != ledger.self.epoch()) {
             return;
@@ -88,7 +88,7 @@ final class AutoscalerLink {
                 .map(ledger.members.reported::get)
                 .filter(node -> node != null && !node.admitted)
                 .forEach(this::admit);
-        if (decision.picture() > outdatedUpTo) {
+        if (decision.snapshot() > outdatedUpTo) {
             decision.retire().forEach(this::retire);
         }
     }

@@ -128,13 +128,13 @@ final class TrialAttempts {
         TrialTask task = new TrialTask(
                 copy,
                 desired.trial(),
-                desired.tally().attempts(),
+                desired.counts().attempts(),
                 launch.params(),
                 from == null ? 0 : from.iteration(),
                 from != null && from.folder());
         TaskBuilder placed =
                 tasks.named(trial).in(line.handleOf(desired.group()).bundle(0));
-        Submitter submitter = desired.tally().isolated() ? placed.isolated() : placed;
+        Submitter submitter = desired.counts().isolated() ? placed.isolated() : placed;
         Ref<Void> attempt = checkpoint == null ? submitter.run(task) : submitter.run(task, checkpoint);
         running.put(trial, attempt);
         line.whenDone(attempt, () -> {
@@ -183,7 +183,7 @@ final class TrialAttempts {
         DesiredTrialState desired = launch.desired();
         String kept = error.length() > LONGEST_ERROR ? error.substring(0, LONGEST_ERROR) + "…" : error;
         events.accept(new ExperimentEvent.Finished(
-                desired.trial().name(), desired.tally().attempts(), ending, kept));
+                desired.trial().name(), desired.counts().attempts(), ending, kept));
     }
 
     void cancel(String trial) {

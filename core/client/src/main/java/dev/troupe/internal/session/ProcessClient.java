@@ -81,7 +81,7 @@ public final class ProcessClient {
     }
 
     /** Spawns a Process actor. The label stands where an actor's place in the user's code would. */
-    public Remote spawn(RankPlacement.Seat slot, @Nullable PlacementGroup group, int priority, String label) {
+    public Remote spawn(RankPlacement.RankSlot slot, @Nullable PlacementGroup group, int priority, String label) {
         Constraints constraints = slot.bundle() == RankPlacement.NO_BUNDLE
                 ? slot.constraints()
                 : Constraints.NONE.in(new BundleId(((GroupInstance) requireNonNull(group)).address, slot.bundle()));

@@ -201,8 +201,8 @@ public final class Session {
         }
         WorkContext asker = workContext();
         JobRequest forCapacity = asker == null
-                ? new JobRequest.Room(null, null)
-                : new JobRequest.Room(asker.asParent(), asker.asCaller());
+                ? new JobRequest.Capacity(null, null)
+                : new JobRequest.Capacity(asker.asParent(), asker.asCaller());
         CompletableFuture<JobReply> reply = compute(() -> pose(forCapacity));
         if (Deadline.NEVER.lending(_ -> answerTo(reply)) instanceof JobReply.Refused refused) {
             throw values.exceptionOf(new Failure(Failure.Kind.UNSCHEDULABLE, refused.reason()));

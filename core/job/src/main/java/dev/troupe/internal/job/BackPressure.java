@@ -63,7 +63,7 @@ final class BackPressure {
         }
     }
 
-    private record Held(JobProcess process, JobRequest.Room question, Consumer<JobReply> answer) {}
+    private record Held(JobProcess process, JobRequest.Capacity question, Consumer<JobReply> answer) {}
 
     private final EventLoop loop;
     private final JobPeers peers;
@@ -173,7 +173,7 @@ final class BackPressure {
                         : workersBytes + slack > workersLimit() + workersExtra);
     }
 
-    void ask(JobProcess from, JobRequest.Room question, Consumer<JobReply> answer) {
+    void ask(JobProcess from, JobRequest.Capacity question, Consumer<JobReply> answer) {
         Held asker = new Held(from, question, answer);
         if (!letsPass(asker)) {
             progressMs = held.isEmpty() ? loop.nowMs : progressMs;
@@ -183,7 +183,7 @@ final class BackPressure {
     }
 
     private Stream<Account> accountsOf(Held asker) {
-        JobRequest.Room question = asker.question;
+        JobRequest.Capacity question = asker.question;
         return (question.parent() == null
                         ? Stream.<Object>of(asker.process)
                         : Stream.<Object>of(question.parent(), question.caller()))

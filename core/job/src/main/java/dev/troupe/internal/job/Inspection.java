@@ -119,7 +119,7 @@ public final class Inspection {
     }
 
     /** Tells what is still known of one task or actor. */
-    public String storyOf(RefId id) {
+    public String eventsOf(RefId id) {
         return story(id, log.read(peers).getOrDefault(id, List.of()));
     }
 

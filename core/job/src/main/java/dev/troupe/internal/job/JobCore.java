@@ -223,7 +223,7 @@ public final class JobCore implements Core {
                 floor = wanted.bundles();
                 endpoint.tellLedger(new ToLedger.Floor(floor));
             }
-            case FromProcess.Steer steer -> trials.steer(steer.wish());
+            case FromProcess.Steer steer -> trials.steer(steer.desired());
             case FromProcess.Verdict verdict -> trials.decided(verdict);
             case FromProcess.Show show -> history.show(show.experiment());
             case FromProcess.Cancel cancel -> tasks.cancel(cancel.id());
@@ -248,7 +248,7 @@ public final class JobCore implements Core {
         Consumer<QueryResult> inform = finding -> answer.accept(new JobReply.Informed(finding));
         switch (ask.question()) {
             case JobRequest.Echo _ -> answer.accept(new JobReply.Done());
-            case JobRequest.Room room -> backPressure.ask(from, room, answer);
+            case JobRequest.Capacity capacity -> backPressure.ask(from, capacity, answer);
             case JobRequest.Claim claim -> registration.claim(from, claim.spawn(), settings.code(), answer);
             case JobRequest.FindActor find -> foreignActors.find(find.name(), answer);
             case JobRequest.KillActor(RefId actor, String name) -> {

@@ -42,7 +42,7 @@ class BackPressureTest {
 
     private long ask(RefId task) {
         AttemptId attempt = task == null ? null : new AttemptId(task, 0);
-        FromProcess ask = new FromProcess.Ask(++lastRequest, new JobRequest.Room(attempt, attempt));
+        FromProcess ask = new FromProcess.Ask(++lastRequest, new JobRequest.Capacity(attempt, attempt));
         if (task == null) {
             rig.driver(ask);
         } else {

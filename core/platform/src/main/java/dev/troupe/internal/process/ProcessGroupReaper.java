@@ -79,7 +79,7 @@ public final class ProcessGroupReaper {
             return shell;
         }
         List<String> command = new ArrayList<>(OwnedProcess.SETSID.stream().toList());
-        command.addAll(List.of("/bin/sh", "-c", SCRIPT, "troupe-warden"));
+        command.addAll(List.of("/bin/sh", "-c", SCRIPT, "troupe-reaper"));
         Process started = new ProcessBuilder(command)
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
                 .start();

@@ -132,7 +132,7 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
     private RankPlacement placement(Shape shape) {
         Constraints where = shape.constraints();
         if (where.bundle() != null || shape.resources().units().isEmpty()) {
-            RankPlacement.Seat slot = new RankPlacement.Seat(RankPlacement.NO_BUNDLE, shape.resources(), where);
+            RankPlacement.RankSlot slot = new RankPlacement.RankSlot(RankPlacement.NO_BUNDLE, shape.resources(), where);
             return new RankPlacement(List.of(), List.of(), Strategy.PACK, Collections.nCopies(command.ranks, slot));
         }
         boolean anywhere = where.node() == null && where.selectors().isEmpty();
@@ -141,7 +141,7 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
                 Collections.nCopies(anywhere ? 0 : command.ranks, where),
                 where.spread() ? Strategy.SPREAD : Strategy.PACK,
                 IntStream.range(0, command.ranks)
-                        .mapToObj(rank -> new RankPlacement.Seat(rank, shape.resources(), Constraints.NONE))
+                        .mapToObj(rank -> new RankPlacement.RankSlot(rank, shape.resources(), Constraints.NONE))
                         .toList());
     }
 

@@ -74,7 +74,7 @@ public final class RankLauncher implements AutoCloseable {
         }
         // Together, so that of two launches in one group the first is served whole, and not half of each.
         client.together(() -> placement
-                .seats()
+                .slots()
                 .forEach(slot -> launcher.processes.add(client.spawn(slot, launcher.group, priority, label))));
         for (int slot = 0; slot < launcher.processes.size(); slot++) {
             launcher.call(slot, new ProcessCall.Locate());

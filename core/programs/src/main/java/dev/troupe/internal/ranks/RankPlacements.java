@@ -158,7 +158,7 @@ public final class RankPlacements {
                 List.of(),
                 mapping.perNode() > 0 ? Strategy.STRICT_SPREAD : mapping.byNode() ? Strategy.SPREAD : Strategy.PACK,
                 IntStream.range(0, ranks)
-                        .mapToObj(rank -> new RankPlacement.Seat(rank / perBundle, gpus, Constraints.NONE))
+                        .mapToObj(rank -> new RankPlacement.RankSlot(rank / perBundle, gpus, Constraints.NONE))
                         .toList());
     }
 
@@ -191,14 +191,14 @@ public final class RankPlacements {
                 List.of(ONE_CPU.plus(gpus)),
                 List.of(),
                 Strategy.PACK,
-                List.of(new RankPlacement.Seat(0, gpus, Constraints.NONE)));
+                List.of(new RankPlacement.RankSlot(0, gpus, Constraints.NONE)));
     }
 
     /** Gives each rank a bundle on its node. Those beyond the node's CPUs reserve no CPU, and share another's bundle. */
     public RankPlacement pinned(List<String> nodeOfRank) {
         List<Amounts> bundles = new ArrayList<>();
         List<Constraints> places = new ArrayList<>();
-        List<RankPlacement.Seat> seats = new ArrayList<>();
+        List<RankPlacement.RankSlot> rankSlots = new ArrayList<>();
         Map<String, Long> cpusLeft = new HashMap<>();
         Map<String, Integer> lastBundle = new HashMap<>();
         for (String node : nodeOfRank) {
@@ -212,8 +212,9 @@ public final class RankPlacements {
                 bundles.add(bundle);
                 places.add(place);
             }
-            seats.add(new RankPlacement.Seat(lastBundle.getOrDefault(node, RankPlacement.NO_BUNDLE), gpus, place));
+            rankSlots.add(
+                    new RankPlacement.RankSlot(lastBundle.getOrDefault(node, RankPlacement.NO_BUNDLE), gpus, place));
         }
-        return new RankPlacement(bundles, places, Strategy.PACK, seats);
+        return new RankPlacement(bundles, places, Strategy.PACK, rankSlots);
     }
 }

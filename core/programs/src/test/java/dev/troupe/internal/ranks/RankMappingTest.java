@@ -117,7 +117,7 @@ class RankMappingTest {
         assertEquals(List.of("a", "a", "b"), placesOf(placement));
         assertEquals(
                 List.of(0, 1, 1, 1, 2, 2, 2),
-                placement.seats().stream().map(RankPlacement.Seat::bundle).toList());
+                placement.slots().stream().map(RankPlacement.RankSlot::bundle).toList());
     }
 
     @Test

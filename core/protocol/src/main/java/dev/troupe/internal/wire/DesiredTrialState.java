@@ -6,9 +6,9 @@ import static java.util.Objects.requireNonNull;
  * All that an experiment wants of a trial, so that a trial which has lost its head needs nothing else.
  *
  * @param version a higher one replaces a lower one
- * @param tally the counts of attempts and failures that the trial last reported
+ * @param counts the counts of attempts and failures that the trial last reported
  */
-public record DesiredTrialState(long version, GroupSpec group, Phase phase, Tally tally, int maxFailures) {
+public record DesiredTrialState(long version, GroupSpec group, Phase phase, AttemptCounts counts, int maxFailures) {
     /** Where the trial is, as the experiment sees it. The last three say how its attempt has ended. */
     public enum Phase {
         /** It should start an attempt. */
@@ -30,7 +30,7 @@ public record DesiredTrialState(long version, GroupSpec group, Phase phase, Tall
      * @param losses those since it last made progress
      * @param isolated whether its attempts get a JVM to themselves
      */
-    public record Tally(int attempts, int failures, int losses, boolean isolated) {}
+    public record AttemptCounts(int attempts, int failures, int losses, boolean isolated) {}
 
     public TrialId trial() {
         return requireNonNull(group.address().trial());

@@ -197,7 +197,7 @@ public sealed interface FromProcess extends Message {
     record Stopped(LeaseId lease) implements FromProcess {}
 
     /** A trial's desired state, which the job repeats to it until another replaces it or its group has ended. */
-    record Steer(DesiredTrialState wish) implements FromProcess {}
+    record Steer(DesiredTrialState desired) implements FromProcess {}
 
     record Verdict(long ticket, JobReply reply) implements FromProcess {}
 

@@ -9,7 +9,7 @@ public sealed interface JobRequest {
     record Echo() implements JobRequest {}
 
     /** Answered once the asker may submit more, or refused. It is named as its tasks and as its calls name it. */
-    record Room(@Nullable AttemptId parent, @Nullable AttemptId caller) implements JobRequest {}
+    record Capacity(@Nullable AttemptId parent, @Nullable AttemptId caller) implements JobRequest {}
 
     /** Starts a named or detached actor, if its name is free. */
     record Claim(FromProcess.Spawn spawn) implements JobRequest {}

@@ -26,7 +26,7 @@ public sealed interface ToProcess extends Message {
     /** Unreachable refs may be holding something that is needed: collect garbage. */
     record Collect() implements ToProcess {}
 
-    /** While the job is full, the process must ask {@link JobRequest.Room} before each task or call that it submits. */
+    /** While the job is full, the process must ask {@link JobRequest.Capacity} before each task or call that it submits. */
     record Full(boolean full) implements ToProcess {}
 
     /** Has the driver store a spooled function again. It contains these refs, which the receiver does not hold. */

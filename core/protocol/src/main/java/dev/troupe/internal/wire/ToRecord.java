@@ -29,10 +29,10 @@ public sealed interface ToRecord extends Message {
     record GroupReady(RefId group) implements ToRecord {}
 
     /** To a trial, which answers with {@link ToJob.Steered}. */
-    record Steer(DesiredTrialState wish) implements ToRecord {
+    record Steer(DesiredTrialState desired) implements ToRecord {
         @Override
         public int weight() {
-            return wish.group().weight();
+            return desired.group().weight();
         }
     }
 

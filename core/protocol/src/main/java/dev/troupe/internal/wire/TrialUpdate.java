@@ -15,7 +15,7 @@ public sealed interface TrialUpdate {
             TrialId trial,
             long version,
             Step step,
-            DesiredTrialState.Tally tally,
+            DesiredTrialState.AttemptCounts counts,
             @Nullable Failure why) implements TrialUpdate {}
 
     enum Step {

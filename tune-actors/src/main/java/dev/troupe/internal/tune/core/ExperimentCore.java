@@ -3,8 +3,8 @@ package dev.troupe.internal.tune.core;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.tune.view.Overview;
+import dev.troupe.internal.wire.DesiredTrialState.AttemptCounts;
 import dev.troupe.internal.wire.DesiredTrialState.Phase;
-import dev.troupe.internal.wire.DesiredTrialState.Tally;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.TrialUpdate;
@@ -139,13 +139,13 @@ public final class ExperimentCore {
             record(new Fact.Failed(reservation.trial, reservation.error));
         }
         switch (order.step()) {
-            case START -> start(reservation, order.tally());
+            case START -> start(reservation, order.counts());
             case GIVE_UP ->
                 fail(
                         state.get(reservation.trial),
                         reservation.desired.phase() == Phase.FAILED
                                 ? null
-                                : "it lost " + order.tally().losses() + " attempts in a row; last, "
+                                : "it lost " + order.counts().losses() + " attempts in a row; last, "
                                         + reservation.error);
             case RELEASED -> groupEnded(reservation, order);
             case WAIT -> throw new IllegalArgumentException("the job keeps " + order + " to itself");
@@ -158,14 +158,14 @@ public final class ExperimentCore {
             end();
             step.add(new ExperimentEffect.Refuse(why.message()));
         } else {
-            reservations.release(reservation, order.tally());
+            reservations.release(reservation, order.counts());
             if (state.find(reservation.trial) != null) {
                 reservations.request(reservation.trial);
             }
         }
     }
 
-    private void start(TrialReservation reservation, Tally counts) {
+    private void start(TrialReservation reservation, AttemptCounts counts) {
         if (state.find(reservation.trial) == null) {
             Optional<Fact.Added> added = state.next(reservation.trial);
             if (added.isEmpty()) {
@@ -252,9 +252,9 @@ public final class ExperimentCore {
         if (!reservation.isRunning()) {
             return;
         }
-        Tally was = reservation.desired.tally();
-        Tally counts =
-                new Tally(was.attempts(), was.failures(), reservation.progressed ? 0 : was.losses(), was.isolated());
+        AttemptCounts was = reservation.desired.counts();
+        AttemptCounts counts = new AttemptCounts(
+                was.attempts(), was.failures(), reservation.progressed ? 0 : was.losses(), was.isolated());
         reservation.error = finished.error();
         if (trial.wantsToRun()) {
             reservations.steer(

@@ -41,6 +41,6 @@ final class TrialReservation {
     }
 
     boolean runs(int attempt) {
-        return isRunning() && desired.tally().attempts() == attempt;
+        return isRunning() && desired.counts().attempts() == attempt;
     }
 }

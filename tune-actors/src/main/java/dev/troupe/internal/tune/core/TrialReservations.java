@@ -3,8 +3,8 @@ package dev.troupe.internal.tune.core;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.wire.DesiredTrialState;
+import dev.troupe.internal.wire.DesiredTrialState.AttemptCounts;
 import dev.troupe.internal.wire.DesiredTrialState.Phase;
-import dev.troupe.internal.wire.DesiredTrialState.Tally;
 import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.GroupSpec;
 import dev.troupe.internal.wire.JobId;
@@ -39,7 +39,7 @@ final class TrialReservations {
     private final Set<String> unnamed = new LinkedHashSet<>();
 
     /** What trials without a reservation last said of themselves. Attempts must never be numbered alike. */
-    private final Map<String, Tally> countsByTrial = new HashMap<>();
+    private final Map<String, AttemptCounts> countsByTrial = new HashMap<>();
 
     private int taken;
     private int running;
@@ -135,7 +135,8 @@ final class TrialReservations {
         GroupAddress address = newGroup.apply(trial);
         JobId job = requireNonNull(address.trial()).job();
         GroupSpec group = new GroupSpec(address, settings.bundles(), settings.strategy(), priority, job);
-        Tally counts = Objects.requireNonNullElse(countsByTrial.remove(trial), new Tally(0, failures, 0, false));
+        AttemptCounts counts =
+                Objects.requireNonNullElse(countsByTrial.remove(trial), new AttemptCounts(0, failures, 0, false));
         TrialReservation reservation = new TrialReservation(
                 trial,
                 new DesiredTrialState(
@@ -149,7 +150,7 @@ final class TrialReservations {
         effects.accept(new ExperimentEffect.Steer(reservation.desired));
     }
 
-    void steer(TrialReservation reservation, Phase phase, Tally counts) {
+    void steer(TrialReservation reservation, Phase phase, AttemptCounts counts) {
         running += (phase == Phase.RUNNING ? 1 : 0) - (reservation.isRunning() ? 1 : 0);
         reservation.desired = new DesiredTrialState(
                 ++lastVersion, reservation.desired.group(), phase, counts, reservation.desired.maxFailures());
@@ -157,10 +158,10 @@ final class TrialReservations {
     }
 
     void release(TrialReservation reservation) {
-        release(reservation, reservation.desired.tally());
+        release(reservation, reservation.desired.counts());
     }
 
-    void release(TrialReservation reservation, Tally counts) {
+    void release(TrialReservation reservation, AttemptCounts counts) {
         taken--;
         unnamed.remove(reservation.trial);
         steer(reservation, Phase.RESTING, counts);
@@ -171,7 +172,7 @@ final class TrialReservations {
         reservations.remove(reservation.trial);
         TrialState trial = state.find(reservation.trial);
         if (trial != null && !trial.ended()) {
-            countsByTrial.put(reservation.trial, reservation.desired.tally());
+            countsByTrial.put(reservation.trial, reservation.desired.counts());
         }
     }
 }

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.channel.RecordRole;
 import dev.troupe.internal.wire.DesiredTrialState;
+import dev.troupe.internal.wire.DesiredTrialState.AttemptCounts;
 import dev.troupe.internal.wire.DesiredTrialState.Phase;
-import dev.troupe.internal.wire.DesiredTrialState.Tally;
 import dev.troupe.internal.wire.DriverRoute;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Frame;
@@ -53,7 +53,7 @@ public final class TrialCore implements RecordRole<Void> {
         List<Frame> out = new ArrayList<>();
         for (Message message : frame.messages()) {
             switch (message) {
-                case ToRecord.Steer steer -> steered(steer.wish(), frame.route(), out);
+                case ToRecord.Steer steer -> steered(steer.desired(), frame.route(), out);
                 case ToRecord.GroupReady ready
                 when isOurs(ready.group()) && !reserved -> {
                     reserved = true;
@@ -96,7 +96,7 @@ public final class TrialCore implements RecordRole<Void> {
 
     private void answer(List<Frame> out) {
         DesiredTrialState current = requireNonNull(desired);
-        Tally counts = judge(current.phase(), current.tally());
+        AttemptCounts counts = judge(current.phase(), current.counts());
         Step step;
         if (current.phase() == Phase.RESTING) {
             step = ended == null ? Step.WAIT : Step.RELEASED;
@@ -115,11 +115,11 @@ public final class TrialCore implements RecordRole<Void> {
     }
 
     /** Returns the counts with the next attempt in them. Only a failure that can be no neighbour's is charged. */
-    private static Tally judge(Phase phase, Tally counts) {
+    private static AttemptCounts judge(Phase phase, AttemptCounts counts) {
         if (phase == Phase.RUNNING || phase == Phase.RESTING) {
             return counts;
         }
-        return new Tally(
+        return new AttemptCounts(
                 counts.attempts() + 1,
                 counts.failures() + (phase == Phase.FAILED ? 1 : 0),
                 counts.losses() + (phase == Phase.LOST || phase == Phase.SUSPECTED ? 1 : 0),

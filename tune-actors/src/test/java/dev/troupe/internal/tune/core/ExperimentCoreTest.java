@@ -6,8 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.internal.tune.trial.TrialCore;
 import dev.troupe.internal.tune.view.Overview;
+import dev.troupe.internal.wire.DesiredTrialState.AttemptCounts;
 import dev.troupe.internal.wire.DesiredTrialState.Phase;
-import dev.troupe.internal.wire.DesiredTrialState.Tally;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.TrialUpdate;
 import dev.troupe.tune.Schedulers;
@@ -49,7 +49,7 @@ class ExperimentCoreTest {
         cluster.finish(attempt(), ExperimentEvent.Ending.RETURNED);
 
         assertEquals(new Checkpoint(0, 1, false), attempt().from());
-        assertEquals(new Tally(2, 0, 0, false), attempt().desired().tally());
+        assertEquals(new AttemptCounts(2, 0, 0, false), attempt().desired().counts());
         assertEquals(Overview.State.RUNNING, row().state());
         assertEquals(0, row().failures());
     }

@@ -84,7 +84,7 @@ final class FakeCluster {
     boolean report(ExperimentEffect.Launch attempt, double loss, boolean checkpoint, boolean draining) {
         TrialUpdate.Report report = new TrialUpdate.Report(
                 attempt.desired().trial(),
-                attempt.desired().tally().attempts(),
+                attempt.desired().counts().attempts(),
                 List.of(new TrialUpdate.Metric("loss", loss)),
                 1,
                 checkpoint ? new RefId(JOB.value(), 1, ++lastNumber) : null,
@@ -102,7 +102,7 @@ final class FakeCluster {
     void finish(ExperimentEffect.Launch attempt, ExperimentEvent.Ending ending) {
         String trial = attempt.desired().trial().name();
         running.remove(trial, attempt);
-        tell(new ExperimentEvent.Finished(trial, attempt.desired().tally().attempts(), ending, ending.name()));
+        tell(new ExperimentEvent.Finished(trial, attempt.desired().counts().attempts(), ending, ending.name()));
     }
 
     /** Returns what the event itself led to, once all that follows from it has happened. */

@@ -8,8 +8,8 @@ import dev.troupe.Resources;
 import dev.troupe.Strategy;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.DesiredTrialState;
+import dev.troupe.internal.wire.DesiredTrialState.AttemptCounts;
 import dev.troupe.internal.wire.DesiredTrialState.Phase;
-import dev.troupe.internal.wire.DesiredTrialState.Tally;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.GroupAddress;
@@ -31,8 +31,8 @@ class TrialCoreTest {
     private static final JobId JOB = new JobId(1);
     private static final TrialId ID = new TrialId(JOB, 1, "trial_00000");
     private static final GroupSpec GROUP = group(1);
-    private static final Tally FRESH = new Tally(0, 0, 0, false);
-    private static final Tally STARTED = new Tally(1, 0, 0, false);
+    private static final AttemptCounts FRESH = new AttemptCounts(0, 0, 0, false);
+    private static final AttemptCounts STARTED = new AttemptCounts(1, 0, 0, false);
     private static final ToLedger DROP = new ToLedger.DropGroup(GROUP.address(), Failure.groupClosed(GROUP.address()));
 
     private TrialCore trial = new TrialCore(ID.record());
@@ -51,7 +51,7 @@ class TrialCoreTest {
     }
 
     /** The trial may fail once. */
-    private List<Message> steer(long version, GroupSpec group, Phase phase, Tally counts) {
+    private List<Message> steer(long version, GroupSpec group, Phase phase, AttemptCounts counts) {
         return tell(new ToRecord.Steer(new DesiredTrialState(version, group, phase, counts, 1)));
     }
 
@@ -82,14 +82,16 @@ class TrialCoreTest {
         ready(GROUP);
 
         assertEquals(Step.WAIT, orderIn(steer(3, GROUP, Phase.LOST, STARTED)).step());
-        assertEquals(new TrialUpdate.Order(ID, 3, Step.START, new Tally(2, 0, 1, false), null), orderIn(ready(GROUP)));
+        assertEquals(
+                new TrialUpdate.Order(ID, 3, Step.START, new AttemptCounts(2, 0, 1, false), null),
+                orderIn(ready(GROUP)));
     }
 
     @Test
     void aFailureIsChargedOnceThoughItsDesiredStateIsRepeatedOrTheHeadChanges() {
         steer(3, GROUP, Phase.FAILED, STARTED);
         TrialUpdate.Order order = orderIn(ready(GROUP));
-        assertEquals(new TrialUpdate.Order(ID, 3, Step.START, new Tally(2, 1, 0, false), null), order);
+        assertEquals(new TrialUpdate.Order(ID, 3, Step.START, new AttemptCounts(2, 1, 0, false), null), order);
         assertEquals(order, orderIn(steer(3, GROUP, Phase.FAILED, STARTED)));
 
         trial = new TrialCore(ID.record());
@@ -111,19 +113,19 @@ class TrialCoreTest {
     @Test
     void theCrashOfASharedJvmIsFreeAndIsolatesTheTrial() {
         assertEquals(
-                new Tally(2, 0, 1, true),
-                orderIn(steer(3, GROUP, Phase.SUSPECTED, STARTED)).tally());
+                new AttemptCounts(2, 0, 1, true),
+                orderIn(steer(3, GROUP, Phase.SUSPECTED, STARTED)).counts());
     }
 
     @Test
     void itGivesUpAfterTooManyFailuresOrLossesWithoutWaitingForItsGroup() {
         assertEquals(
                 Step.GIVE_UP,
-                orderIn(steer(3, GROUP, Phase.FAILED, new Tally(2, 1, 0, false)))
+                orderIn(steer(3, GROUP, Phase.FAILED, new AttemptCounts(2, 1, 0, false)))
                         .step());
         assertEquals(
                 Step.GIVE_UP,
-                orderIn(steer(4, GROUP, Phase.LOST, new Tally(101, 0, TrialCore.MOST_LOSSES, false)))
+                orderIn(steer(4, GROUP, Phase.LOST, new AttemptCounts(101, 0, TrialCore.MOST_LOSSES, false)))
                         .step());
     }
 

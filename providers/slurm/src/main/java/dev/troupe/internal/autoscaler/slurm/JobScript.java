@@ -50,12 +50,12 @@ final class JobScript {
               echo "troupe: the setup script failed with status $status" >&2
               exit "$status"
             fi
-            berth=$(%s) || exit
-            berth=${berth##*$'\\n'}
+            troupe_address=$(%s) || exit
+            troupe_address=${troupe_address##*$'\\n'}
             suffix=
             [ "$SLURM_PROCID" = 0 ] || suffix=_$SLURM_PROCID
             %s
-            (trap - INT QUIT; use_utf8; exec %s ${locale_option:+"$locale_option"} %s node --host="${berth%% *}" --port="${berth#* }" %s) &
+            (trap - INT QUIT; use_utf8; exec %s ${locale_option:+"$locale_option"} %s node --host="${troupe_address%% *}" --port="${troupe_address#* }" %s) &
             node=$!
             trap 'kill -TERM "$node"' URG TERM
             while :; do
