@@ -1,5 +1,6 @@
 package dev.troupe.internal.cli;
 
+import dev.troupe.internal.store.core.SizeText;
 import dev.troupe.internal.submitted.SubmittedJob;
 import dev.troupe.internal.wire.SubmissionRequest;
 import java.io.IOException;
@@ -62,7 +63,7 @@ abstract class JobCommand implements Callable<Integer> {
                         (SubmissionRequest.Chunk) job.ask(new SubmissionRequest.ReadLog(job.id, offset));
                 if (chunk.offset() > offset) {
                     System.err.println(
-                            "troupe: " + TextTable.size(chunk.offset() - offset) + " of the log are no longer kept");
+                            "troupe: " + SizeText.of(chunk.offset() - offset) + " of the log are no longer kept");
                 }
                 System.out.write(chunk.bytes(), 0, chunk.bytes().length);
                 offset = chunk.offset() + chunk.bytes().length;

@@ -12,6 +12,7 @@ import dev.troupe.internal.listing.ObjectListing;
 import dev.troupe.internal.listing.Row;
 import dev.troupe.internal.listing.Status;
 import dev.troupe.internal.listing.WorkListing;
+import dev.troupe.internal.store.core.SizeText;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Payload;
 import java.math.BigDecimal;
@@ -56,9 +57,9 @@ final class ListingTables {
         listing.stores()
                 .forEach(store -> stores.add(
                         store.node(),
-                        TextTable.size(store.memory()),
-                        TextTable.size(store.capacity()),
-                        TextTable.size(store.spilled())));
+                        SizeText.of(store.memory()),
+                        SizeText.of(store.capacity()),
+                        SizeText.of(store.spilled())));
         return kind == ListingKind.OBJECTS ? rows + "\n" + stores : rows;
     }
 
@@ -116,7 +117,7 @@ final class ListingTables {
                         work.node(),
                         work.seconds() == null ? work.error() : String.format(Locale.ROOT, "%.3f s", work.seconds()));
             case ObjectListing.Item value ->
-                table.add(value.id(), TextTable.size(value.size()), places(value), String.join(", ", value.holders()));
+                table.add(value.id(), SizeText.of(value.size()), places(value), String.join(", ", value.holders()));
             case GroupListing.Item group ->
                 table.add(
                         group.id(),
@@ -164,7 +165,7 @@ final class ListingTables {
     }
 
     private static String shown(String resource, BigDecimal amount) {
-        return resource.equals(Amounts.MEMORY) ? TextTable.size(amount.longValue()) : amount.toString();
+        return resource.equals(Amounts.MEMORY) ? SizeText.of(amount.longValue()) : amount.toString();
     }
 
     private static String counts(Map<String, ? extends Number> counts) {

@@ -2,7 +2,6 @@ package dev.troupe.internal.cli;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -22,14 +21,6 @@ final class TextTable {
                 .map(cell -> Objects.toString(cell, "").replaceAll("\\p{Cc}+", " "))
                 .map(cell -> cell.isEmpty() ? "-" : cell)
                 .toList());
-    }
-
-    static String size(long bytes) {
-        int power = bytes < 1024 ? 0 : Math.min(4, (63 - Long.numberOfLeadingZeros(bytes)) / 10);
-        return power == 0
-                ? bytes + " B"
-                : String.format(
-                        Locale.ROOT, "%.1f %siB", bytes / (double) (1L << (10 * power)), "KMGT".charAt(power - 1));
     }
 
     @Override

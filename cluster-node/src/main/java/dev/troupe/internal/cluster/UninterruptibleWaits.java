@@ -1,5 +1,6 @@
 package dev.troupe.internal.cluster;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CountDownLatch;
@@ -14,33 +15,12 @@ final class UninterruptibleWaits {
         CountDownLatch ended = new CountDownLatch(1);
         // Without an executor, a stage that comes from Scala would start a thread of the common pool.
         stage.whenCompleteAsync((_, _) -> ended.countDown(), Runnable::run);
-        return patiently(atMost, nanos -> ended.await(nanos, TimeUnit.NANOSECONDS));
+        return Uninterruptibles.awaitUninterruptibly(ended, atMost.toNanos(), TimeUnit.NANOSECONDS);
     }
 
-    static boolean until(Thread thread, Duration atMost) {
-        return !thread.equals(Thread.currentThread())
-                && (!thread.isAlive() || patiently(atMost, nanos -> thread.join(Duration.ofNanos(nanos))));
-    }
-
-    private interface Wait {
-        boolean forNanos(long nanos) throws InterruptedException;
-    }
-
-    private static boolean patiently(Duration atMost, Wait wait) {
-        long deadline = System.nanoTime() + atMost.toNanos();
-        boolean interrupted = false;
-        try {
-            while (true) {
-                try {
-                    return wait.forNanos(deadline - System.nanoTime());
-                } catch (InterruptedException _) {
-                    interrupted = true;
-                }
-            }
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
+    static void until(Thread thread, Duration atMost) {
+        if (!thread.equals(Thread.currentThread())) {
+            Uninterruptibles.joinUninterruptibly(thread, atMost.toNanos(), TimeUnit.NANOSECONDS);
         }
     }
 }

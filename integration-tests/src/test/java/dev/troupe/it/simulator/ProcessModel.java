@@ -3,6 +3,7 @@ package dev.troupe.it.simulator;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.node.core.ProcessCore;
+import dev.troupe.internal.node.core.WorkerExit;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.ProcessCall;
 import dev.troupe.internal.wire.ProcessReply;
@@ -129,7 +130,7 @@ final class ProcessModel implements ProcessCore.Effects {
         alive = false;
         node.tell(it -> {
             node.processes.remove(id);
-            it.workerExited(id, "has ended");
+            it.workerExited(id, WorkerExit.of("has ended"));
         });
     }
 }

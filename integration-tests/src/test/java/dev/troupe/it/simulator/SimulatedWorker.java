@@ -1,6 +1,7 @@
 package dev.troupe.it.simulator;
 
 import dev.troupe.internal.node.core.MemoryUse;
+import dev.troupe.internal.node.core.WorkerExit;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobId;
@@ -241,7 +242,8 @@ final class SimulatedWorker implements WorkerCore.Effects {
             world.history.event(this + " uses up its node's memory");
             crashed = true;
             world.history.processesLost++;
-            node.tell(it -> it.memoryRunsOut(new MemoryUse("its machine", 100, 0), Map.of(id, 90L), world.nowMs()));
+            node.tell(it ->
+                    it.memoryRunsOut(new MemoryUse("its machine", 100, 0), Map.of(id, 90L), List.of(), world.nowMs()));
         }
     }
 
@@ -266,7 +268,7 @@ final class SimulatedWorker implements WorkerCore.Effects {
                     world.dice.between(0, 30),
                     () -> node.tell(it -> {
                         node.workers.remove(id);
-                        it.workerExited(id, "exited");
+                        it.workerExited(id, WorkerExit.of("exited"));
                     }));
         }
     }

@@ -42,7 +42,7 @@ final class AutoscalerLink {
     private long outdatedUpTo;
 
     private boolean changed = true;
-    private boolean applyDecision;
+    private boolean heardFromAutoscaler;
 
     AutoscalerLink(Ledger ledger) {
         this.ledger = ledger;
@@ -75,7 +75,7 @@ final class AutoscalerLink {
     }
 
     void applyDecision(ScalingDecision decision) {
-        applyDecision = true;
+        heardFromAutoscaler = true;
         changed |= decision.wantsSnapshot();
         ledger.events.addFromAutoscaler(decision.events());
         if (decision.epoch() != ledger.self.epoch()) {
@@ -133,7 +133,7 @@ final class AutoscalerLink {
 
     /** Once it has been heard from, the autoscaler asks for snapshots by itself, so a lost one is soon replaced. */
     boolean isDue() {
-        return ledger.outlook.types() != null && (changed || !applyDecision);
+        return ledger.outlook.types() != null && (changed || !heardFromAutoscaler);
     }
 
     private LoadSnapshot snapshot() {
@@ -163,7 +163,9 @@ final class AutoscalerLink {
                 ++lastSnapshot,
                 ledger.nowMs,
                 ledger.timeMs(),
-                ledger.members.reported.values().stream().map(this::view).toList(),
+                ledger.members.reported.values().stream()
+                        .map(this::withIdleTime)
+                        .toList(),
                 waiting,
                 groups,
                 ledger.jobs.all().stream().flatMap(job -> job.floor.stream()).toList(),
@@ -199,7 +201,7 @@ final class AutoscalerLink {
                 && (demand.job.isAttached() || demand.job.unstarted != null);
     }
 
-    private LoadSnapshot.Node view(LedgerNode node) {
+    private LoadSnapshot.Node withIdleTime(LedgerNode node) {
         boolean busy = !node.reachable
                 || !node.scope.occupants.isEmpty()
                 || ledger.obligationsOf(node).findAny().isPresent();

@@ -175,11 +175,6 @@ public final class NodeCore implements Core {
     }
 
     /** Memory is short, or soon will be. The map has what each worker holds, with its descendants. */
-    public void memoryRunsOut(MemoryUse use, Map<WorkerId, Long> bytes, long nowMs) {
-        memoryRunsOut(use, bytes, List.of(), nowMs);
-    }
-
-    /** Likewise, where the workers run commands that could be ended alone. */
     public void memoryRunsOut(MemoryUse use, Map<WorkerId, Long> bytes, List<RunningCommand> commands, long nowMs) {
         memory.runningOut(use, bytes, commands, nowMs);
     }
@@ -195,10 +190,6 @@ public final class NodeCore implements Core {
     /** A worker has exited, and all that it said has been passed on. */
     public void workerExited(WorkerId id, WorkerExit exit) {
         preemption.workerExited(id, exit);
-    }
-
-    public void workerExited(WorkerId id, String how) {
-        workerExited(id, WorkerExit.of(how));
     }
 
     private void reportExit(WorkerId id, WorkerExit exit) {

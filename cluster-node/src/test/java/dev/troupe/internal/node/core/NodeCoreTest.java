@@ -162,7 +162,7 @@ class NodeCoreTest {
         ToJob.Leased leased = grant(cpus(8, false));
         block(leased, true);
 
-        core.workerExited(leased.worker(), "exited");
+        core.workerExited(leased.worker(), WorkerExit.of("exited"));
 
         assertNotNull(grant(cpus(8, false)));
         assertNull(grant(cpus(1, false)));
@@ -190,7 +190,7 @@ class NodeCoreTest {
         core.noticeGiven(30_000, 0);
         core.workerExited(
                 workers.get(1), new WorkerExit(WorkerExit.Cause.SIGTERM, "was killed by signal 15", "last words"));
-        core.workerExited(workers.get(2), "was killed by signal 11");
+        core.workerExited(workers.get(2), WorkerExit.of("was killed by signal 11"));
 
         assertEquals(List.of(ToJob.Loss.EVICTED, ToJob.Loss.EVICTED, ToJob.Loss.CRASHED), losses(0));
     }
@@ -281,7 +281,7 @@ class NodeCoreTest {
     }
 
     private String causeOfExit(WorkerId worker) {
-        core.workerExited(worker, "was killed by signal 9");
+        core.workerExited(worker, WorkerExit.of("was killed by signal 9"));
         core.flush(0);
         return told(JOB, ToJob.WorkerLost.class).getLast().cause();
     }
@@ -289,7 +289,7 @@ class NodeCoreTest {
     private void memoryLeft(long mib, Map<WorkerId, Long> mibHeld, long nowMs) {
         Map<WorkerId, Long> bytes = new HashMap<>(mibHeld);
         bytes.replaceAll((_, held) -> held << 20);
-        core.memoryRunsOut(new MemoryUse("its cgroup", 2000L << 20, mib << 20), bytes, nowMs);
+        core.memoryRunsOut(new MemoryUse("its cgroup", 2000L << 20, mib << 20), bytes, List.of(), nowMs);
         core.flush(nowMs);
     }
 
@@ -376,7 +376,7 @@ class NodeCoreTest {
         assertEquals(List.of(first.worker()), started());
         assertEquals(List.of(), done(NodeEffect.TellWorker.class));
 
-        core.workerExited(first.worker(), "exited");
+        core.workerExited(first.worker(), WorkerExit.of("exited"));
         assertEquals(List.of(first.worker(), half.worker(), other.worker()), started());
         assertEquals(
                 List.of(new ToProcess.Collect()),

@@ -6,6 +6,7 @@ import com.esotericsoftware.kryo.kryo5.Kryo;
 import com.esotericsoftware.kryo.kryo5.Serializer;
 import com.esotericsoftware.kryo.kryo5.io.Input;
 import com.esotericsoftware.kryo.kryo5.io.Output;
+import dev.troupe.internal.code.WorkerJars;
 import java.lang.classfile.Instruction;
 import java.lang.classfile.MethodModel;
 import java.lang.classfile.Opcode;
@@ -120,8 +121,7 @@ final class Sentinels {
     private static Stream<Class<?>> codeAround(Class<?> type) {
         if (type.isArray()
                 || !ClassLayout.isOpen(type)
-                || (type.getName().startsWith("dev.troupe.")
-                        && type.getProtectionDomain().equals(Sentinels.class.getProtectionDomain()))) {
+                || (type.getName().startsWith("dev.troupe.internal.") && WorkerJars.contain(type))) {
             return Stream.empty();
         }
         try {

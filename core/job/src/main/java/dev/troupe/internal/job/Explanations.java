@@ -204,7 +204,7 @@ record Explanations(
         return switch (actor.state) {
             case ActorState.Unplaced _ -> new WaitReason.Delayed("the job that runs it to start it");
             case ActorState.Constructing(JobLease lease) -> placed("is being constructed", lease);
-            case ActorState.Moving(JobLease lease) -> placed("is being constructed", lease);
+            case ActorState.Moving(JobLease lease) -> placed("is about to move from its JVM", lease);
             case ActorState.Alive(JobLease lease) ->
                 placed(actor.hasCallsOut() ? "is running a call" : "is alive", lease);
             case ActorState.Dying dying -> new WaitReason.Settled(dying.death().message());

@@ -4,7 +4,7 @@ import java.net.URI;
 import java.nio.file.Path;
 import java.security.ProtectionDomain;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Optional;
 
 /**
  * The jars that make up a worker. Each is known by the name of one of its classes, so that a node can start workers
@@ -13,38 +13,42 @@ import java.util.stream.Stream;
 public final class WorkerJars {
     public static final String MAIN = "dev.troupe.internal.worker.WorkerMain";
 
-    private static final List<ProtectionDomain> JARS = Stream.of(
-                    MAIN,
-                    "dev.troupe.Cluster",
-                    "dev.troupe.internal.wire.JobId",
-                    "dev.troupe.internal.code.WorkerJars",
-                    "dev.troupe.internal.codec.Encoded",
-                    "dev.troupe.internal.job.JobSettings",
-                    "dev.troupe.internal.command.Printed",
-                    "com.fasterxml.jackson.core.JsonToken",
-                    "com.esotericsoftware.kryo.kryo5.KryoException")
-            .flatMap(WorkerJars::jarOf)
-            .distinct()
-            .toList();
+    private static final List<String> MARKERS = List.of(
+            MAIN,
+            "dev.troupe.Cluster",
+            "dev.troupe.internal.wire.JobId",
+            "dev.troupe.internal.code.WorkerJars",
+            "dev.troupe.internal.codec.Encoded",
+            "dev.troupe.internal.job.JobSettings",
+            "dev.troupe.internal.command.Printed",
+            "com.fasterxml.jackson.core.JsonToken",
+            "com.esotericsoftware.kryo.kryo5.KryoException");
+
+    /** A module's own tests run without the modules above it. */
+    private static final List<ProtectionDomain> FOUND =
+            MARKERS.stream().flatMap(name -> jarOf(name).stream()).toList();
 
     private WorkerJars() {}
 
-    private static Stream<ProtectionDomain> jarOf(String className) {
+    private static Optional<ProtectionDomain> jarOf(String className) {
         try {
-            return Stream.of(Class.forName(className, false, WorkerJars.class.getClassLoader())
+            return Optional.of(Class.forName(className, false, WorkerJars.class.getClassLoader())
                     .getProtectionDomain());
         } catch (ClassNotFoundException e) {
-            return Stream.empty(); // A module's own tests run without the modules above it.
+            return Optional.empty();
         }
     }
 
     public static List<Path> paths() {
-        return JARS.stream()
+        return MARKERS.stream()
+                .map(name ->
+                        jarOf(name).orElseThrow(() -> new IllegalStateException("workers need the jar of " + name)))
                 .map(jar -> Path.of(URI.create(jar.getCodeSource().getLocation().toString())))
+                .distinct()
                 .toList();
     }
 
     public static boolean contain(Class<?> type) {
-        return JARS.contains(type.getProtectionDomain());
+        return FOUND.contains(type.getProtectionDomain());
     }
 }

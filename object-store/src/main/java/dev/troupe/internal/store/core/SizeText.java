@@ -8,12 +8,12 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
 
-final class SizeText {
+public final class SizeText {
     private static final List<String> UNITS = List.of("KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
 
     private SizeText() {}
 
-    static String of(long bytes) {
+    public static String of(long bytes) {
         if (bytes < 1024) {
             return bytes + " B";
         }
