@@ -83,13 +83,15 @@ class FaultTest {
                         TestNode.join(other(freePort(), null, port), Map.of(Partitions.SETTING, cuts.toString()))) {
             head.heard.await("up " + killed.id());
             head.heard.await("up " + paused.id());
+            Lines missed = head.missedHeartbeats();
             killed.kill();
             head.heard.await("removed " + killed.id());
-            assertFalse(head.heard.has("unreachable " + killed.id()));
+            assertFalse(missed.has(killed.id().toString()));
 
             paused.signal("STOP");
             Files.writeString(cuts, "127.0.0.1:" + port);
             for (NodeId silent : List.of(paused.id(), cut.member.id())) {
+                missed.await(silent.toString());
                 head.heard.await("unreachable " + silent);
                 head.heard.await("removed " + silent);
             }

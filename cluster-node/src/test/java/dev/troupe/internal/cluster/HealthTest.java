@@ -97,9 +97,10 @@ class HealthTest {
             }
             assertFalse(head.heard.has("removed"));
 
+            Lines missed = head.missedHeartbeats();
             ActorSystems.stop(node.member.system());
             head.heard.await("removed " + node.member.id());
-            assertFalse(head.heard.has("unreachable " + node.member.id()));
+            assertFalse(missed.has(node.member.id().toString()));
         }
     }
 

@@ -16,6 +16,12 @@ import java.util.SplittableRandom;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.Props;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.cluster.ClusterEvent.UnreachableMember;
+import org.apache.pekko.cluster.typed.Cluster;
+import org.apache.pekko.cluster.typed.Subscribe;
 
 /** A member in this JVM, which turns all it hears into lines. */
 final class TestNode implements ClusterMember.Listener, AutoCloseable {
@@ -91,6 +97,18 @@ final class TestNode implements ClusterMember.Listener, AutoCloseable {
     /** Sends a text until an answer with this start comes, and returns the rest of it. */
     String ask(Address to, String text, String answer) throws InterruptedException {
         return heard.await(answer, () -> send(to, text));
+    }
+
+    /** Notes, from now on, the members whose heartbeats this one misses. */
+    Lines missedHeartbeats() {
+        Lines missed = new Lines();
+        Behavior<UnreachableMember> noting = Behaviors.receiveMessage(event -> {
+            missed.add(Membership.idOf(event.member()).toString());
+            return Behaviors.same();
+        });
+        var subscriber = member.system().systemActorOf(noting, "missed", Props.empty());
+        Cluster.get(member.system()).subscriptions().tell(Subscribe.create(subscriber, UnreachableMember.class));
+        return missed;
     }
 
     @Override

@@ -45,7 +45,12 @@ class MavenUserTest {
                 Files.createSymbolicLink(repository.resolve(group.getFileName()), group);
             }
         }
-        maven(copy, "install", "-Dmaven.test.skip", "-pl", "!distribution,!integration-tests,!examples,!benchmarks");
+        maven(
+                copy,
+                "install",
+                "-Dmaven.test.skip",
+                "-pl",
+                "!packaging/distribution,!integration-tests,!examples,!benchmarks");
     }
 
     private static Commands in(Path directory) {
