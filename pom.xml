@@ -30,13 +30,15 @@
     <module>object-store</module>
     <module>autoscaler-actor</module>
     <module>providers/ssh</module>
-    <module>providers/slurm</module>
+    <module>providers/batch</module>
     <module>providers/kubernetes</module>
     <module>providers/s3</module>
+    <module>providers/aws</module>
     <module>cluster-node</module>
     <module>tune-actors</module>
     <module>cli</module>
     <module>packaging/runtime</module>
+    <module>packaging/spring-boot-starter</module>
     <module>packaging/distribution</module>
     <module>packaging/bom</module>
     <module>testkit</module>
@@ -54,14 +56,17 @@
     <pekko-http.version>1.3.0</pekko-http.version>
     <pekko-management.version>1.1.1</pekko-management.version>
     <grpc.version>1.82.2</grpc.version>
+    <aws.version>2.59.7</aws.version>
     <jackson.version>2.21.6</jackson.version>
     <slf4j.version>2.0.17</slf4j.version>
+    <spring-boot.version>3.5.7</spring-boot.version>
 
     <!-- The modules that have a public package turn this off. -->
     <javadoc.skip>true</javadoc.skip>
 
     <!-- Tests tagged "servers" need more than a JDK, and "slow" ones start many nodes or wait out real timeouts. The profile servers runs both. -->
     <tests.excluded>servers,slow</tests.excluded>
+    <tests.aot>false</tests.aot>
     <tests.jvm>--sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1</tests.jvm>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-sources/.*</errorprone.flags>
   </properties>
@@ -125,7 +130,7 @@
       </dependency>
       <dependency>
         <groupId>dev.troupe</groupId>
-        <artifactId>troupe-slurm-provider</artifactId>
+        <artifactId>troupe-batch-provider</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -136,6 +141,11 @@
       <dependency>
         <groupId>dev.troupe</groupId>
         <artifactId>troupe-s3-storage</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.troupe</groupId>
+        <artifactId>troupe-aws-provider</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -352,6 +362,8 @@
                 <include>*.java</include>
                 <include>tune-tribuo/*.java</include>
                 <include>maven/src/**/*.java</include>
+                <include>score-csv/*.java</include>
+                <include>spring-boot/src/**/*.java</include>
               </includes>
               <palantirJavaFormat>
                 <version>2.103.0</version>
@@ -375,7 +387,7 @@
             <properties>
               <configurationParameters>
                 junit.jupiter.testmethod.order.default = org.junit.jupiter.api.MethodOrderer$Random
-                junit.jupiter.execution.timeout.default = 3m
+                junit.jupiter.execution.timeout.default = 6m
               </configurationParameters>
             </properties>
           </configuration>
@@ -525,6 +537,7 @@
       <id>servers</id>
       <properties>
         <tests.excluded/>
+        <tests.aot>true</tests.aot>
       </properties>
     </profile>
   </profiles>

@@ -22,7 +22,7 @@
     </dependency>
     <dependency>
       <groupId>dev.troupe</groupId>
-      <artifactId>troupe-slurm-provider</artifactId>
+      <artifactId>troupe-batch-provider</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -48,6 +48,11 @@
     <dependency>
       <groupId>dev.troupe</groupId>
       <artifactId>troupe-s3-storage</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-aws-provider</artifactId>
       <scope>provided</scope>
     </dependency>
   </dependencies>
@@ -95,7 +100,7 @@
             <configuration>
               <includeScope>provided</includeScope>
               <excludeGroupIds>software.amazon</excludeGroupIds>
-              <excludeArtifactIds>troupe-s3-storage</excludeArtifactIds>
+              <excludeArtifactIds>troupe-s3-storage,troupe-aws-provider</excludeArtifactIds>
               <!-- Every jar there is loaded, so a new version must take the old one's place. -->
               <stripVersion>true</stripVersion>
               <outputDirectory>${project.build.directory}/providers/kubernetes</outputDirectory>
@@ -110,6 +115,7 @@
             </goals>
             <configuration>
               <includeGroupIds>software.amazon,org.reactivestreams</includeGroupIds>
+              <excludeArtifactIds>ec2,iam</excludeArtifactIds>
               <stripVersion>true</stripVersion>
               <outputDirectory>${project.build.directory}/providers/s3</outputDirectory>
             </configuration>
@@ -147,6 +153,30 @@
               <includeArtifactIds>troupe-s3-storage</includeArtifactIds>
               <stripVersion>true</stripVersion>
               <outputDirectory>${project.build.directory}/providers/s3</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>aws-libraries</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeGroupIds>software.amazon</includeGroupIds>
+              <stripVersion>true</stripVersion>
+              <outputDirectory>${project.build.directory}/providers/aws</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>aws</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeArtifactIds>troupe-aws-provider</includeArtifactIds>
+              <stripVersion>true</stripVersion>
+              <outputDirectory>${project.build.directory}/providers/aws</outputDirectory>
             </configuration>
           </execution>
           <!-- Written last and every time: bin/troupe builds again when a source is newer than this file. -->

@@ -148,6 +148,26 @@
   <build>
     <plugins>
       <plugin>
+        <groupId>org.apache.pekko</groupId>
+        <artifactId>pekko-grpc-maven-plugin</artifactId>
+        <version>1.1.0</version>
+        <configuration>
+          <language>Java</language>
+          <generateClient>false</generateClient>
+          <includeStdTypes>true</includeStdTypes>
+          <protoPaths>
+            <protoPath>${project.basedir}/../proto</protoPath>
+          </protoPaths>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>generate</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <executions>
           <execution>

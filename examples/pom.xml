@@ -38,6 +38,17 @@
       <artifactId>tribuo-classification-sgd</artifactId>
       <version>4.3.2</version>
     </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-csv</artifactId>
+      <version>1.14.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-web</artifactId>
+      <version>${spring-boot.version}</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -50,10 +61,12 @@
             <include>*.java</include>
             <include>tune-tribuo/*.java</include>
             <include>maven/src/**/*.java</include>
+            <include>score-csv/*.java</include>
+            <include>spring-boot/src/**/*.java</include>
           </includes>
         </configuration>
       </plugin>
-      <!-- tune-tribuo/run gives these to troupe run. -->
+      <!-- The run scripts give these to troupe run. -->
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <version>3.8.1</version>

@@ -16,6 +16,20 @@
   </properties>
 
   <dependencies>
+    <!-- Only for the order of the build: some tests run examples, with the libraries that their module fetches. -->
+    <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-examples</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>dev.troupe</groupId>
       <artifactId>troupe-testkit</artifactId>
@@ -35,6 +49,17 @@
     <dependency>
       <groupId>dev.troupe</groupId>
       <artifactId>troupe-s3-storage</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.troupe</groupId>
+      <artifactId>troupe-aws-provider</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- The tests of that provider run in a JVM of their own, inside a network namespace. -->
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -83,12 +108,18 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <!-- Half of the tests' time is spent waiting for timeouts and servers. -->
+          <forkCount>2</forkCount>
+          <!-- The longest classes come early in this order, so the two JVMs end together. Methods are still shuffled. -->
+          <runOrder>alphabetical</runOrder>
           <environmentVariables>
+            <TROUPE_HOME>${project.build.directory}/troupe-home-${surefire.forkNumber}</TROUPE_HOME>
             <TROUPE_NO_BUILD>1</TROUPE_NO_BUILD>
           </environmentVariables>
           <systemPropertyVariables>
             <checkout>${project.basedir}/..</checkout>
             <version>${project.version}</version>
+            <tests.aot>${tests.aot}</tests.aot>
             <maven>${maven.home}</maven>
             <repository>${settings.localRepository}</repository>
           </systemPropertyVariables>

@@ -30,5 +30,10 @@
       <artifactId>commons-statistics-distribution</artifactId>
       <version>1.3</version>
     </dependency>
+    <dependency>
+      <groupId>org.ejml</groupId>
+      <artifactId>ejml-ddense</artifactId>
+      <version>0.46.1</version>
+    </dependency>
   </dependencies>
 </project>

@@ -14,5 +14,7 @@
 
   <properties>
     <javadoc.skip>false</javadoc.skip>
+    <!-- So that libraries which are built with Java 17 or 21 can use it. -->
+    <maven.compiler.release>17</maven.compiler.release>
   </properties>
 </project>

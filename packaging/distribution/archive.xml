@@ -24,10 +24,14 @@
         <include>README.md</include>
         <include>LICENSE</include>
         <include>docs/**</include>
+        <include>deploy/**</include>
         <include>images/*</include>
+        <include>proto/**/*.proto</include>
         <include>examples/*.java</include>
         <include>examples/*.yaml</include>
         <include>examples/*.c</include>
+        <include>examples/grpc/*.py</include>
+        <include>examples/monitoring/*</include>
         <include>examples/tune-python/*</include>
       </includes>
       <excludes>

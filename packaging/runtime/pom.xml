@@ -27,7 +27,7 @@
     </dependency>
     <dependency>
       <groupId>dev.troupe</groupId>
-      <artifactId>troupe-slurm-provider</artifactId>
+      <artifactId>troupe-batch-provider</artifactId>
     </dependency>
     <!--
       Pekko refuses to start with mixed versions, and its add-ons ask for older ones than ours. Our dependency management

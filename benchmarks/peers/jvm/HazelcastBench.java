@@ -12,7 +12,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.function.IntSupplier;
 
-/** Hazelcast's executor stands for tasks, and an entry processor on one key for an actor. No TLS, no backups. */
+/** Hazelcast's executor stands for tasks, and an entry processor on one key for an actor. No TLS, and no backups but for entities. */
 public final class HazelcastBench {
     record Echo(int value) implements Callable<Integer>, Serializable {
         @Override
@@ -24,6 +24,14 @@ public final class HazelcastBench {
     record Touch(int value) implements EntryProcessor<Integer, Integer, Integer> {
         @Override
         public Integer process(Map.Entry<Integer, Integer> entry) {
+            return value;
+        }
+    }
+
+    record Put(int value) implements EntryProcessor<String, Integer, Integer> {
+        @Override
+        public Integer process(Map.Entry<String, Integer> entry) {
+            entry.setValue(value);
             return value;
         }
     }
@@ -55,6 +63,8 @@ public final class HazelcastBench {
             String mode = batch == 1 ? "_sync" : "_async";
             report("remote_tasks" + mode, () -> taskRate(driver, "a", batch));
             report("remote_actor" + mode, () -> actorRate(driver, "a", batch));
+            IMap<String, Integer> entities = driver.getMap("entities");
+            report("entities" + mode, () -> Rates.of(batch, i -> result(entities.submitToKey("k" + i % 1000, new Put(i)).toCompletableFuture())));
             Member a = member(driver, "a");
             report("nested_tasks" + mode, () -> callers.submitToMember(new From("a", false, batch), a).get());
             report("worker_actor_near" + mode, () -> callers.submitToMember(new From("a", true, batch), a).get());
@@ -98,6 +108,7 @@ public final class HazelcastBench {
         config.setProperty("hazelcast.phone.home.enabled", "false").setProperty("hazelcast.logging.type", "none");
         config.getMemberAttributeConfig().setAttribute("name", name);
         config.getMapConfig("actors").setBackupCount(0);
+        config.getMapConfig("entities").setBackupCount(1);
         var network = config.getNetworkConfig();
         network.getInterfaces().setEnabled(true).addInterface("127.0.0.1");
         network.getJoin().getAutoDetectionConfig().setEnabled(false);

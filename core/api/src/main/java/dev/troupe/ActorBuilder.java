@@ -29,4 +29,28 @@ public interface ActorBuilder extends WorkBuilder<ActorBuilder> {
 
     /** Starts several actors of one kind. If they are named, their names end in {@code -0}, {@code -1} and so on. */
     <A> ActorPool<A> pool(int size, Task<A> constructor);
+
+    /**
+     * Like {@link #pool(int, Task)}. While inputs wait the pool adds actors, up to the most, and ends them when they have been idle for
+     * five seconds. Those have no name, and end with this job.
+     */
+    <A> ActorPool<A> pool(int least, int most, Task<A> constructor);
+
+    /** Like {@link #pool(int, int, Task)}, but takes those of the named actors that are running, as {@link #findOrSpawn} does. */
+    <A> ActorPool<A> findOrSpawnPool(Class<A> type, int least, int most, Task<A> constructor);
+
+    /**
+     * Finds the living actor that has this builder's name, or else starts it. Of several callers at once, one starts it.
+     *
+     * @throws IllegalArgumentException if the builder has no name, or the actor is running and is not of the given type
+     */
+    <A> ActorHandle<A> findOrSpawn(Class<A> type, Task<A> constructor);
+
+    /**
+     * Like {@link Cluster#entities}. The resources, labels and JVM options are those of each of the kind's JVMs, of which a
+     * node has one at most.
+     *
+     * @throws IllegalArgumentException if the builder has a name, a concurrency or a group
+     */
+    <A extends Checkpointed<?>> Entities<A> entities(String kind, Task1<String, A> constructor);
 }

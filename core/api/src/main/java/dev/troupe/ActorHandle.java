@@ -1,5 +1,6 @@
 package dev.troupe;
 
+import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,15 @@ public interface ActorHandle<A> {
     <B extends @Nullable Object, C extends @Nullable Object, R extends @Nullable Object> Ref<R> call(
             Task3<? super A, ? super B, ? super C, R> method, Ref<B> b, Ref<C> c);
 
+    /**
+     * Calls a method that answers with a stage, and gives what that completes with. The actor takes other calls as soon as the method
+     * has returned. What completes the stage runs beside those, so it must not change the actor's fields unguarded.
+     */
+    <R extends @Nullable Object> Ref<R> callAsync(Task1<? super A, ? extends CompletionStage<R>> method);
+
+    /** Calls a method that emits values as it goes. It counts as running until it returns, also while it waits for its reader. */
+    <R extends @Nullable Object> RefStream<R> callStream(Action2<? super A, Emitter<R>> method);
+
     /** Like {@link #call(Task1)}, for a method that has no result. */
     Ref<Void> run(Action1<? super A> method);
 
@@ -33,6 +43,13 @@ public interface ActorHandle<A> {
 
     /** Returns a ref that succeeds once the actor is constructed, and fails if it never will be. */
     Ref<Void> ready();
+
+    /**
+     * Has the actor finish its running calls, and start again with this constructor and the caller's code. A {@link
+     * Checkpointed} one keeps its state, by the names of its fields. If the constructor throws or the state does not fit, the
+     * ref fails, and the actor goes on as it was. Another job's actor can be upgraded only if it is detached.
+     */
+    Ref<Void> upgrade(Task<A> constructor);
 
     /** Ends the actor for good. Its running calls are interrupted, and all its unfinished calls fail. */
     void kill();

@@ -102,6 +102,16 @@ public interface Cluster extends Submitter, AutoCloseable {
      */
     <A> Optional<ActorHandle<A>> findActor(String name, Class<A> type);
 
+    /**
+     * Returns the entities of a kind, which belongs to the cluster. If the kind has other code or another constructor, it
+     * is moved to this job's, with its state. This waits for the heads once in a job.
+     *
+     * @param constructor makes an entity from its key, each time that it comes to life; its state is then restored
+     * @throws IllegalArgumentException if the kind does not have 1 to 128 printable characters
+     * @throws ClusterUnavailableException if the cluster has no storage
+     */
+    <A extends Checkpointed<?>> Entities<A> entities(String kind, Task1<String, A> constructor);
+
     /** Returns a builder for placement groups. */
     GroupBuilder group();
 

@@ -31,6 +31,12 @@ public interface ClusterBuilder {
     ClusterBuilder jvmOptions(String... options);
 
     /**
+     * Has the cluster open a new job at its next use, whenever an outage has ended the last. Its builders and entities go on in that
+     * job, but refs, actors and groups end with their own. This is for a service that outlives its cluster.
+     */
+    ClusterBuilder reconnecting();
+
+    /**
      * Starts a job on the cluster.
      *
      * @throws ClusterUnavailableException if the cluster does not answer within ten seconds, or refuses this driver

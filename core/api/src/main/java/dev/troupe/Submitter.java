@@ -47,6 +47,9 @@ public interface Submitter {
     <T extends @Nullable Object, R extends @Nullable Object> Mapping<R> map(
             Stream<T> inputs, Task1<? super T, R> function);
 
+    /** Runs a task that emits values as it goes. If it is tried again it must emit the same ones, which the reader does not see twice. */
+    <R extends @Nullable Object> RefStream<R> submitStream(Action1<Emitter<R>> task);
+
     /** Runs a task that has no result. */
     Ref<Void> run(Action action);
 

@@ -13,6 +13,9 @@ public interface TaskBuilder extends WorkBuilder<TaskBuilder>, Submitter {
     /** Also retries when the task throws this type or a subtype. {@link TaskTimeoutException} covers its timeout. */
     TaskBuilder retryOn(Class<? extends Throwable> type);
 
+    /** Waits this long before the first retry, and twice as long before each next one, up to the longest. A lost node's tasks do not wait. */
+    TaskBuilder backoff(Duration first, Duration longest);
+
     /** Interrupts an attempt that has run this long, and fails the task with {@link TaskTimeoutException}. */
     TaskBuilder timeout(Duration limit);
 

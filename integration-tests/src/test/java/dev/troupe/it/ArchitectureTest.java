@@ -47,7 +47,8 @@ class ArchitectureTest {
             Map.entry("ssh", Set.of("platform")),
             Map.entry("kubernetes", Set.of("platform")),
             Map.entry("s3", Set.of("platform")),
-            Map.entry("slurm", Set.of("autoscaler-actor")),
+            Map.entry("batch", Set.of("autoscaler-actor")),
+            Map.entry("aws", Set.of("autoscaler-actor")),
             Map.entry("cluster-node", Set.of("job", "placement", "object-store", "autoscaler-actor")),
             Map.entry("tune-actors", Set.of("cluster-node", "programs")),
             Map.entry("testkit", Set.of("tune-actors")),
@@ -65,6 +66,7 @@ class ArchitectureTest {
                     "node.core",
                     "store.core",
                     "worker.core",
+                    "entity.core",
                     "session.core",
                     "autoscaler.core",
                     "autoscaler.plan")
@@ -125,6 +127,8 @@ class ArchitectureTest {
                 product.stream()
                         .filter(type ->
                                 type.isTopLevelClass() && !type.getName().endsWith("package-info"))
+                        // These are generated, and named as other languages know them.
+                        .filter(type -> !type.getPackageName().equals("dev.troupe.internal.v1"))
                         .collect(Collectors.groupingBy(JavaClass::getSimpleName))
                         .values()
                         .stream()

@@ -76,7 +76,7 @@ class TestClusterTest {
                         "-cp",
                         System.getProperty("java.class.path"),
                         Doomed.class.getName())
-                .redirectErrorStream(true)
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
         try (var output = test.inputReader(StandardCharsets.UTF_8)) {
             Path home = Path.of(output.readLine());

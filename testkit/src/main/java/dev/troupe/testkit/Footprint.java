@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.net.SocketTimeoutException;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.DirectoryStream;
@@ -16,7 +15,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -49,8 +47,7 @@ final class Footprint {
 
     static Footprint take() {
         // The JDK opens descriptors for good at its first socket, and when a virtual thread first waits for one.
-        CompletableFuture.runAsync(Footprint::waitOnASocket, Thread::startVirtualThread)
-                .join();
+        waitOnASocket();
         return new Footprint(things(Set.of()));
     }
 
@@ -89,10 +86,17 @@ final class Footprint {
     private static void waitOnASocket() {
         try (var server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
                 var _ = SocketChannel.open()) {
-            server.setSoTimeout(1);
-            server.accept().close();
-        } catch (SocketTimeoutException expected) {
-            // Nobody connects.
+            // A timeout would not do: on a busy machine it can pass before the thread has waited.
+            Thread waiter = Thread.startVirtualThread(() -> {
+                try {
+                    server.accept().close();
+                } catch (IOException interrupted) {
+                    // Nobody connects.
+                }
+            });
+            var _ = Poll.until(PATIENCE, () -> waiter.getState() == Thread.State.WAITING || !waiter.isAlive());
+            waiter.interrupt();
+            var _ = Poll.until(PATIENCE, () -> !waiter.isAlive());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

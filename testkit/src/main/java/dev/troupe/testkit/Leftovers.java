@@ -1,6 +1,7 @@
 package dev.troupe.testkit;
 
 import dev.troupe.internal.connect.QueryClient;
+import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.internal.wire.QueryResult;
 import java.time.Duration;
@@ -31,13 +32,17 @@ final class Leftovers {
     private boolean areGone() {
         found.clear();
         if (site.hasMajority()) {
-            findWork(QueryClient.status(site.home, site.addresses()));
+            // The hosts of entities are the cluster's, and go by themselves once they are idle.
+            Set<JobId> hosts = QueryClient.kinds(site.home, site.addresses()).kinds().stream()
+                    .flatMap(kind -> kind.jobs().stream())
+                    .collect(Collectors.toSet());
+            findWork(QueryClient.status(site.home, site.addresses()), hosts);
             findObjects(QueryClient.objects(site.home, site.addresses()));
         }
         return found.isEmpty();
     }
 
-    private void findWork(QueryResult.Status status) {
+    private void findWork(QueryResult.Status status, Set<JobId> hosts) {
         Set<Long> listed =
                 status.nodes().stream().map(node -> node.spec().pid()).collect(Collectors.toSet());
         site.living().stream()
@@ -48,8 +53,11 @@ final class Leftovers {
             if (!node.reachable() || ProcessHandle.of(node.spec().pid()).isEmpty()) {
                 found.add("node " + name + ", which is dead or unreachable but still listed");
             }
-            node.obligations().forEach(each -> found.add(each.kind() + " of job " + each.job() + " on " + name));
-            if (!node.available().equals(node.spec().total())) {
+            node.obligations().stream()
+                    .filter(each -> !hosts.contains(each.job()))
+                    .forEach(each -> found.add(each.kind() + " of job " + each.job() + " on " + name));
+            if (!node.available().equals(node.spec().total())
+                    && node.obligations().stream().noneMatch(each -> hosts.contains(each.job()))) {
                 found.add("only " + node.available() + " of " + node.spec().total() + " available on " + name);
             }
         }

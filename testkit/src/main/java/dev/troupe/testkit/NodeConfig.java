@@ -3,6 +3,7 @@ package dev.troupe.testkit;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Resources;
+import dev.troupe.internal.storage.StorageLocation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -17,6 +19,8 @@ import java.util.stream.Stream;
  * offers one CPU, has a store of 256 MiB, and may spill 4 GiB.
  */
 public final class NodeConfig {
+    private static final String ENV = "env.";
+
     private final Map<String, String> settings;
     private final List<String> jvmOptions;
 
@@ -80,6 +84,22 @@ public final class NodeConfig {
     public NodeConfig jvmOptions(String... options) {
         return new NodeConfig(
                 settings, Stream.concat(jvmOptions.stream(), Stream.of(options)).toList());
+    }
+
+    /** Sets where a head keeps entities: a directory or {@code s3://BUCKET/PREFIX}. Several heads need the same; a sole one has its own. */
+    public NodeConfig storage(String location) {
+        return with("storage", StorageLocation.parse(location));
+    }
+
+    /** Sets a variable for the node and its workers, such as those that name a bucket's server. */
+    public NodeConfig env(String key, String value) {
+        return with(ENV + key, value);
+    }
+
+    Map<String, String> environment() {
+        return settings.keySet().stream()
+                .filter(key -> key.startsWith(ENV))
+                .collect(Collectors.toMap(key -> key.substring(ENV.length()), settings::get));
     }
 
     String name() {

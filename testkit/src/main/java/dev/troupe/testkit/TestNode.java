@@ -136,6 +136,7 @@ public final class TestNode {
             command.environment()
                     .put("TROUPE_HOME", (config.hasOwnHome() ? folder.resolve("home") : site.home).toString());
             command.environment().put(CredentialsFile.VARIABLE, site.home.toString());
+            command.environment().putAll(config.environment());
             logBeforeStart = log().length();
             process = site.launch(Locales.forJvm(command));
         } catch (IOException e) {

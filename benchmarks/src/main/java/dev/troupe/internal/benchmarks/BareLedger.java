@@ -35,7 +35,7 @@ final class BareLedger {
     private static final DriverRoute ROUTE = new DriverRoute(new NodeId(1), 1);
 
     private final Deque<Frame> network = new ArrayDeque<>();
-    private final LedgerCore core = new LedgerCore(LEDGER, ScalingOutlook.OPEN, network::add);
+    private final LedgerCore core = new LedgerCore(LEDGER, () -> ScalingOutlook.OPEN, network::add);
     private final Map<Address, Endpoint> peers = new HashMap<>();
     private final Deque<Map.Entry<Address, LeaseId>> leases = new ArrayDeque<>();
     private final Deque<GroupAddress> reserved = new ArrayDeque<>();

@@ -31,6 +31,8 @@ public final class Benchmarks {
         workloads.put("kill_recovery", Starts::killRecovery);
         workloads.put(ScaleUp.NAME, ScaleUp::run);
         workloads.put(ExecTrue.NAME, ExecTrue::run);
+        workloads.put(ExecTrue.OPEN_MPI, ExecTrue::runOpenMpi);
+        workloads.put(MapTrue.NAME, MapTrue::run);
         workloads.put(Watched.NAME, Watched::run);
         workloads.put(DurableJobs.RATE, DurableJobs::rate);
         workloads.put(DurableJobs.REPLAY, DurableJobs::replay);

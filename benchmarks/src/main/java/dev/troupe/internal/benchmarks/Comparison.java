@@ -44,12 +44,18 @@ final class Comparison {
             "kill_recovery");
 
     /** Ray's names for the workloads that Dask lacks. */
-    private static final Map<String, String> OF_RAY =
-            Map.of("pg_create_remove", "pg_create_remove", "tune_trials", "tune_trials_reuse");
+    private static final Map<String, String> OF_RAY = Map.of(
+            "pg_create_remove", "pg_create_remove", "tune_trials", "tune_trials_reuse", "stream_small", "stream_small");
 
     /** The calls across nodes that each peer has. */
     private static final Map<String, List<String>> CALLS = Map.of(
-            "ray", Mesh.CALLS, "hazelcast", Mesh.CALLS, "ignite", List.of("remote_tasks_sync", "remote_tasks_async"));
+            "ray",
+            Mesh.CALLS,
+            "hazelcast",
+            Stream.concat(Mesh.CALLS.stream(), Stream.of(EntityCallRates.PIPELINED, EntityCallRates.SINGLE))
+                    .toList(),
+            "ignite",
+            List.of("remote_tasks_sync", "remote_tasks_async"));
 
     private record Figure(double value, String unit) {}
 

@@ -21,8 +21,9 @@ final class Mesh {
             .flatMap(async -> Stream.of(Route.values()).map(route -> route.workload(async)))
             .toList();
 
-    static final List<String> WORKLOADS =
-            Stream.concat(CALLS.stream(), Stream.of(ManyToMany.NAME)).toList();
+    static final List<String> WORKLOADS = Stream.of(CALLS, List.of(ManyToMany.NAME), EntityCallRates.WORKLOADS)
+            .flatMap(List::stream)
+            .toList();
 
     private enum Route {
         /** From the driver to tasks on a. */
@@ -71,6 +72,9 @@ final class Mesh {
                 }
                 if (options.only().contains(ManyToMany.NAME)) {
                     ManyToMany.run(bench, cluster, options.windows());
+                }
+                if (options.only().stream().anyMatch(EntityCallRates.WORKLOADS::contains)) {
+                    EntityCallRates.run(bench, cluster, options, nodes.state);
                 }
             }
         }

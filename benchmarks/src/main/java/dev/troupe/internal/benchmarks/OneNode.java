@@ -7,6 +7,7 @@ import dev.troupe.Cluster;
 import dev.troupe.GroupBuilder;
 import dev.troupe.PlacementGroup;
 import dev.troupe.Ref;
+import dev.troupe.RefStream;
 import dev.troupe.Resources;
 import dev.troupe.tune.Experiment;
 import dev.troupe.tune.Results;
@@ -22,6 +23,7 @@ import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
 import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /** The workloads that run on one embedded node, with tasks and actors in worker processes. */
 final class OneNode {
@@ -37,6 +39,8 @@ final class OneNode {
         void ping() {}
     }
 
+    private static final int STREAMED = 5000;
+
     private OneNode() {}
 
     static Map<String, BiConsumer<Bench, Cluster>> workloads() {
@@ -46,6 +50,7 @@ final class OneNode {
         workloads.put("tasks_async", OneNode::tasksAsync);
         workloads.put("actor_sync", OneNode::actorSync);
         workloads.put("actor_async", OneNode::actorAsync);
+        workloads.put("stream_small", OneNode::streamSmall);
         workloads.put("put_small", OneNode::putSmall);
         workloads.put("put_large", OneNode::putLarge);
         workloads.put("get_large_in_task", OneNode::getLargeInTask);
@@ -79,6 +84,19 @@ final class OneNode {
         ActorHandle<Pinger> actor = cluster.spawn(Pinger::new);
         bench.rate("actor_async", () -> awaitBatch(() -> actor.run(Pinger::ping)), BATCH, "ops/s");
         actor.kill();
+    }
+
+    private static void streamSmall(Bench bench, Cluster cluster) {
+        bench.rate(
+                "stream_small",
+                () -> {
+                    try (RefStream<Integer> numbers = cluster.submitStream(
+                            out -> IntStream.range(0, STREAMED).forEach(out::emit))) {
+                        numbers.forEach(_ -> {});
+                    }
+                },
+                STREAMED,
+                "items/s");
     }
 
     // Each put is released at once, as Python's reference counting does for the peers.

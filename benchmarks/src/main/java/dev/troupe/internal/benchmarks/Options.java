@@ -34,7 +34,7 @@ record Options(
                  --repeats N          samples per figure (default: 3)
                  --peers NAME...      peers to run (default: %s)
                  --alone              leave out the peers
-               For calls across nodes, which are many_to_many and the ten that --only mesh stands for:
+               For calls across nodes, which are many_to_many, entities_* and the ten that --only mesh stands for:
                  --warm-ups N         windows before the samples (default: 6)
                  --worker-jvm OPTION  an option for the workers' JVMs; may be repeated
                  --namespaces         put each node in a network namespace, and the driver in the head's; needs root.

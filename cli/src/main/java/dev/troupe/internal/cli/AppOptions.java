@@ -2,6 +2,7 @@ package dev.troupe.internal.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -71,5 +72,12 @@ final class AppOptions {
 
     List<String> arguments() {
         return words.subList(namesAFile() ? 1 : 0, words.size());
+    }
+
+    /** Returns a program that is not Java with its arguments, if that is what was given. */
+    Optional<List<String>> otherProgram() throws IOException {
+        return mainClass == null && classPath.isEmpty() && !words.isEmpty() && ProgramCommand.names(words.getFirst())
+                ? Optional.of(words)
+                : Optional.empty();
     }
 }

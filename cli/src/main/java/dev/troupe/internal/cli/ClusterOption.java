@@ -1,8 +1,12 @@
 package dev.troupe.internal.cli;
 
+import dev.troupe.Cluster;
+import dev.troupe.ClusterBuilder;
 import dev.troupe.Resources;
 import dev.troupe.internal.connect.Addresses;
 import java.math.BigDecimal;
+import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -25,6 +29,23 @@ final class ClusterOption {
                     "troupe.cpus",
                     BigDecimal.valueOf(checkCpus(cpus)).stripTrailingZeros().toPlainString());
         }
+    }
+
+    /** Opens a job that runs only programs, on the given cluster or the default one. */
+    static Cluster openWithoutCode(@Nullable String cluster, String... jvmOptions) {
+        ClusterBuilder builder = Cluster.builder().classPath(List.of()).jvmOptions(jvmOptions);
+        return (cluster == null ? builder : builder.address(cluster)).open();
+    }
+
+    /** Returns the addresses for {@code --detach}. */
+    static String toDetachTo(@Nullable String cluster) {
+        String addresses =
+                Optional.ofNullable(cluster).or(Addresses::configured).orElse(Addresses.LOCAL);
+        if (addresses.strip().equals(Addresses.LOCAL)) {
+            throw new CommandException(
+                    "--detach needs a cluster that outlives this command; start one with 'troupe up', or give --cluster HOST:PORT");
+        }
+        return addresses;
     }
 
     static double checkCpus(double cpus) {

@@ -1,21 +1,27 @@
 package dev.troupe.internal.cli;
 
+import dev.troupe.Cluster;
 import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.home.Home;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
         name = "credentials",
-        description = "Moves a cluster's credentials between machines.",
+        description = "Moves a cluster's credentials between machines, or replaces them.",
         footer = {"", "Example:", "  troupe credentials export | ssh HOST troupe credentials import"},
         subcommands = {
             CredentialsCommand.Export.class,
             CredentialsCommand.Import.class,
+            CredentialsCommand.Replace.class,
             CredentialsCommand.Authority.class
         })
 final class CredentialsCommand {
@@ -60,6 +66,35 @@ final class CredentialsCommand {
     }
 
     @Command(
+            name = "replace",
+            description = {
+                "Gives a running cluster and this machine new credentials, and has the old ones refused. Jobs go on.",
+                "If it is cut off, run it again."
+            })
+    static final class Replace implements Callable<Integer> {
+        @Mixin
+        private ClusterOption cluster = new ClusterOption();
+
+        @Option(
+                names = "--secret",
+                paramLabel = "[NAMESPACE/]NAME",
+                description = "The Kubernetes Secret that the nodes mount. It is changed with kubectl.")
+        private @Nullable String secret;
+
+        @Override
+        public Integer call() throws InterruptedException {
+            CredentialsSecret mounted = secret == null ? null : new CredentialsSecret(secret);
+            Path own = CredentialsFile.location(Home.directory());
+            try (Cluster job = ClusterOption.openWithoutCode(cluster.addresses())) {
+                new CredentialsReplacement(job, own, mounted).run();
+            }
+            System.err.println("troupe: the nodes and " + own
+                    + " have new credentials; give them to other machines with 'troupe credentials export'");
+            return 0;
+        }
+    }
+
+    @Command(
             name = "authority",
             description = "Prints the certificate that clients of the HTTPS ports should trust. It is no secret.")
     static final class Authority implements Runnable {
@@ -80,8 +115,10 @@ final class CredentialsCommand {
         public void run() {
             Path own = CredentialsFile.location(Home.directory());
             CredentialsFile.replace(own, read())
-                    .ifPresent(kept -> System.err.println("troupe: the earlier credentials are now in " + kept
-                            + "; nodes that are running keep them until they are restarted"));
+                    .ifPresent(
+                            kept -> System.err.println(
+                                    "troupe: the earlier credentials are now in " + kept
+                                            + "; nodes that are running keep them until they are restarted, unless these replace them"));
             System.err.println("troupe: imported the credentials to " + own);
         }
 

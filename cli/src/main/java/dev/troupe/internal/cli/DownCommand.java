@@ -1,9 +1,12 @@
 package dev.troupe.internal.cli;
 
 import dev.troupe.TroupeException;
+import dev.troupe.internal.connect.OwedCalls;
 import dev.troupe.internal.connect.QueryClient;
 import dev.troupe.internal.connect.SubmissionClient;
 import dev.troupe.internal.home.BackgroundNode;
+import dev.troupe.internal.home.Home;
+import dev.troupe.internal.home.RentedHead;
 import dev.troupe.internal.wire.SubmissionRequest;
 import java.io.IOException;
 import java.time.Duration;
@@ -17,9 +20,13 @@ import picocli.CommandLine.Option;
         description = {
             "Stops the cluster that 'troupe up' started, and every node that it launched.",
             "Its jobs' logs and results, and its detached actors' saved states, stay for the next 'troupe up',",
-            "which goes on with its durable jobs."
+            "which goes on with its durable jobs. A head on a cloud's machine is deleted with all that: only",
+            "its submitted jobs' logs and folders are copied, to TROUPE_HOME/rescued. If entities or",
+            "actors would be lost, that needs --force."
         })
 final class DownCommand implements Callable<Integer> {
+    static final Duration USUAL_DEADLINE = Duration.ofSeconds(30);
+
     @Option(
             names = "--force",
             description =
@@ -31,23 +38,27 @@ final class DownCommand implements Callable<Integer> {
             paramLabel = "TIME",
             converter = DrainCommand.Time.class,
             description = "How long detached actors have to finish their calls and save. Default: 30s.")
-    private Duration deadline = Duration.ofSeconds(30);
+    private Duration deadline = USUAL_DEADLINE;
 
     @Override
     public Integer call() throws InterruptedException {
         try (RecordedCluster cluster = RecordedCluster.lock()) {
-            Optional<BackgroundNode> head = cluster.head();
-            if (head.isEmpty()) {
+            RentedCluster rented = new RentedCluster();
+            Optional<RentedHead> rentedHead = rented.head();
+            if (rentedHead.isPresent()) {
+                rented.stop(rentedHead.get(), deadline, force);
+                return 0;
+            }
+            Optional<BackgroundNode> recorded = cluster.head();
+            if (recorded.isEmpty()) {
                 System.err.println("troupe: no cluster is up");
                 return 0;
             }
-            if (head.get().process().isAlive()) {
-                suspendDurableJobs(head.get());
-                saveActors(head.get());
-            }
+            BackgroundNode head = force ? recorded.get() : cluster.reviveToStop(recorded.get());
+            saveWork(head, deadline);
             int nodes = 0;
             try {
-                nodes = cluster.stop(head.get());
+                nodes = cluster.stop(head);
             } catch (IOException | IllegalArgumentException e) {
                 if (!force) {
                     throw new CommandException(
@@ -55,11 +66,11 @@ final class DownCommand implements Callable<Integer> {
                                     + e.getMessage(),
                             e);
                 }
-                cluster.forget(head.get());
+                cluster.forget(head);
                 System.err.println("troupe: warning: nodes may still be running, until they have been ten minutes"
                         + " without a head: " + e.getMessage());
             }
-            System.out.println("stopped " + head.get().address()
+            System.out.println("stopped " + head.address()
                     + (nodes == 0 ? "" : " and " + nodes + " launched node" + (nodes == 1 ? "" : "s")));
             return 0;
         } catch (IOException e) {
@@ -68,17 +79,29 @@ final class DownCommand implements Callable<Integer> {
     }
 
     /** Comes first, or a driver could take the end of a detached actor for a failure of its own. */
-    private static void suspendDurableJobs(BackgroundNode head) throws InterruptedException {
-        try (SubmissionClient line = SubmissionClient.open(head.address())) {
+    private static void suspendDurableJobs(String address) throws InterruptedException {
+        try (SubmissionClient line = SubmissionClient.open(address)) {
             var _ = line.ask(new SubmissionRequest.Suspend());
         } catch (IOException | TroupeException _) {
             // Their drivers are ended with the head.
         }
     }
 
-    private void saveActors(BackgroundNode head) {
+    static void saveWork(BackgroundNode head, Duration deadline) throws InterruptedException {
+        if (head.process().isAlive()) {
+            saveWork(head.address(), deadline);
+        }
+    }
+
+    static void saveWork(String address, Duration deadline) throws InterruptedException {
+        suspendDurableJobs(address);
+        saveActors(address, deadline);
+    }
+
+    private static void saveActors(String address, Duration deadline) throws InterruptedException {
         try {
-            QueryClient.stopDetachedActors(head.address(), deadline)
+            OwedCalls.await(() -> QueryClient.kinds(Home.directory(), address));
+            QueryClient.stopDetachedActors(address, deadline)
                     .forEach(lost -> System.err.println("troupe: warning: " + lost + " is not saved, and ends"));
         } catch (TroupeException e) {
             System.err.println("troupe: warning: no detached actor can be saved: " + e.getMessage());

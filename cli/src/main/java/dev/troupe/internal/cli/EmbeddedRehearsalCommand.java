@@ -6,6 +6,7 @@ import dev.troupe.Resources;
 import dev.troupe.TaskBuilder;
 import dev.troupe.internal.connect.Addresses;
 import dev.troupe.internal.home.Home;
+import dev.troupe.internal.pmix.PmixHostMain;
 import dev.troupe.internal.spawn.AotCache;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -60,6 +61,7 @@ final class EmbeddedRehearsalCommand implements Callable<Integer> {
                     .get(RehearseCommand.PATIENCE);
             var _ = Ref.getAll(
                     Stream.generate(() -> recorded.run(() -> {})).limit(1000).toList(), RehearseCommand.PATIENCE);
+            var _ = recorded.run(PmixHostMain::rehearse).get(RehearseCommand.PATIENCE);
             var _ = Ref.await(List.of(recorded.run(() -> System.exit(0))), 1, RehearseCommand.PATIENCE);
         }
     }

@@ -1,18 +1,20 @@
 package dev.troupe.internal.cli;
 
 import dev.troupe.Cluster;
-import dev.troupe.ClusterBuilder;
 import dev.troupe.Resources;
+import dev.troupe.internal.driver.Driver;
 import dev.troupe.internal.ranks.Host;
 import dev.troupe.internal.ranks.RankMapping;
+import dev.troupe.internal.spawn.ThisProgram;
 import dev.troupe.internal.wire.Amounts;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -21,7 +23,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
         name = "exec",
@@ -29,35 +30,29 @@ import picocli.CommandLine.Parameters;
             "Runs copies (ranks) of a program on the cluster's nodes, as prun and mpiexec do. A slot is a CPU of a node.",
             "The first rank to fail ends the rest, and gives the exit code."
         },
-        customSynopsis = "troupe exec [OPTIONS] PROGRAM [ARGS...]",
+        customSynopsis = "troupe exec [OPTIONS] PROGRAM [ARGS...] [: [OPTIONS] PROGRAM [ARGS...]]...",
         footer = {
             "",
             "Ranks see TROUPE_RANK, TROUPE_SIZE, TROUPE_LOCAL_RANK and TROUPE_NODE.",
             "",
             "Examples:",
             "  troupe exec -n 6 ./solver input.dat",
+            "  troupe exec -n 1 ./manager : -n 4 ./worker",
             "  troupe exec --hostfile hosts --map-by ppr:2:node --output tag hostname"
         },
         sortOptions = false)
 final class ExecCommand implements Callable<Integer> {
     @Mixin
+    private ProgramOptions first = new ProgramOptions();
+
+    @Mixin
     private RankOptions where = new RankOptions();
+
+    @Mixin
+    private MpiVariables variables = new MpiVariables();
 
     @Option(names = "--gpus-per-rank", paramLabel = "N", description = "The GPUs that each rank gets, and alone sees.")
     private double gpus;
-
-    @Option(
-            names = "-x",
-            paramLabel = "NAME[=VALUE]",
-            description = "Gives the ranks a variable; by default with its value here. NAME* gives all that start so.")
-    private List<String> variables = new ArrayList<>();
-
-    @Option(
-            names = {"--wdir", "-wdir", "--wd", "-wd"},
-            paramLabel = "DIR",
-            description =
-                    "Where ranks run. Default: this folder; on a node that lacks it, home, unless a file here is named.")
-    private @Nullable Path directory;
 
     @Option(
             names = {"--stdin", "-stdin"},
@@ -108,38 +103,36 @@ final class ExecCommand implements Callable<Integer> {
             hidden = true)
     private @Nullable String runtimeOptions;
 
-    @Parameters(
-            paramLabel = "PROGRAM [ARGS...]",
-            hideParamSyntax = true,
-            description = "The program, which every node must have, and its arguments.")
-    private List<String> argv = new ArrayList<>();
-
     @Override
     public Integer call() throws InterruptedException {
-        ExecRun.Options options = UsageException.check(this::options);
-        Function<Predicate<String>, List<Host>> hosts = where.hosts();
-        if (dryRun && where.namesHosts() && cluster == null) {
-            return print(mapWithoutCluster(options.mapping(), hosts.apply(RankOptions::mayBeAnAddress)));
+        List<ProgramOptions> programs = UsageException.check(first::all);
+        ExecRun.Options options = UsageException.check(() -> options(programs));
+        Function<Predicate<String>, List<Host>> hosts = where.hosts(programs);
+        List<Host> named = hosts.apply(RankOptions::mayBeAnAddress);
+        if (dryRun && !named.isEmpty() && cluster == null) {
+            return print(mapWithoutCluster(options, named));
         }
-        ClusterBuilder builder = Cluster.builder().classPath(List.of());
-        try (Cluster opened = (cluster == null ? builder : builder.address(cluster)).open()) {
+
+        first.argv.stream().findFirst().ifPresent(ThisProgram::nameFor);
+        try (Cluster opened = ClusterOption.openWithoutCode(cluster)) {
             ExecRun launch = new ExecRun(opened, options, hosts, localHost);
-            return dryRun ? print(launch.map()) : launch.run();
+            int code = Main.FAILED;
+            try {
+                code = dryRun ? print(launch.map()) : launch.run();
+                return code;
+            } finally {
+                Driver.exitsWith(opened, code);
+            }
         }
     }
 
-    private ExecRun.Options options() {
+    private ExecRun.Options options(List<ProgramOptions> programs) {
         if (runtimeOptions != null) {
             throw new IllegalArgumentException(
                     "--runtime-options is not supported: the first rank to fail always ends the rest");
         }
-        if (argv.isEmpty() && !dryRun) {
+        if (first.argv.isEmpty() && !dryRun) {
             throw new IllegalArgumentException("Missing PROGRAM");
-        }
-        if (argv.contains(":") && argv.indexOf(":") < argv.size() - 1) {
-            throw new IllegalArgumentException(
-                    "Several programs in one launch, with ':' between them, are not supported."
-                            + " If the ':' is an argument of the program, run that through sh -c '...'");
         }
         if (json && !dryRun) {
             throw new IllegalArgumentException("--json needs --dry-run");
@@ -152,12 +145,25 @@ final class ExecCommand implements Callable<Integer> {
         }
         Amounts gpusPerRank = Amounts.of(Resources.none().with(Amounts.GPU, gpus));
         gpusPerRank.checkGpus();
+        Map<String, String> common = variables.with(first.variables);
+        List<ExecRun.Part> parts = new ArrayList<>();
+        for (ProgramOptions program : programs) {
+            Map<String, String> env = new TreeMap<>(common);
+            env.putAll(EnvOptions.exported(program.equals(first) ? List.of() : program.variables));
+            env.putAll(EnvOptions.exported(MpiVariables.joined(program.pairs)));
+            parts.add(new ExecRun.Part(
+                    programs.size() == 1 ? null : Objects.requireNonNullElse(program.ranks, 1),
+                    program.argv,
+                    env,
+                    program.folder().toString(),
+                    program.directory != null));
+        }
         return new ExecRun.Options(
-                where.mapping(),
+                where.mapping(programs),
+                where.cpus(),
                 gpusPerRank,
-                argv,
-                EnvOptions.exported(variables),
-                directory,
+                parts,
+                where.bindings(),
                 stdin.toLowerCase(Locale.ROOT),
                 Terminal.Marks.parse(output),
                 timeoutSeconds == 0
@@ -165,11 +171,12 @@ final class ExecCommand implements Callable<Integer> {
                         : Duration.ofMillis((long) Math.min(1e15, Math.ceil(timeoutSeconds * 1000))));
     }
 
-    private List<String> mapWithoutCluster(RankMapping mapping, List<Host> hosts) {
+    private List<String> mapWithoutCluster(ExecRun.Options options, List<Host> hosts) {
+        RankMapping mapping = options.mapping();
         Set<String> local =
                 !mapping.noLocal() ? Set.of() : localHost != null ? Set.of(localHost) : ExecRun.namesOfThisMachine();
         return mapping.map(Host.without(hosts, local::contains, "--nolocal").stream()
-                .map(host -> host.withSlots(host.slotsOr(defaultSlots)))
+                .map(host -> host.withSlots(host.slotsOr(defaultSlots / options.cpus())))
                 .toList());
     }
 

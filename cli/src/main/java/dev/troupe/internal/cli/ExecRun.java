@@ -17,6 +17,7 @@ import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.NodeStatus;
+import dev.troupe.internal.wire.ProcessCall;
 import dev.troupe.internal.wire.ProcessReply;
 import dev.troupe.internal.wire.RankPlacement;
 import java.io.File;
@@ -26,6 +27,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -34,6 +36,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -54,13 +57,21 @@ final class ExecRun {
      */
     record Options(
             RankMapping mapping,
+            int cpus,
             Amounts gpus,
-            List<String> argv,
-            Map<String, String> env,
-            @Nullable Path directory,
+            List<Part> parts,
+            IntFunction<ProcessCall.@Nullable Binding> bindings,
             String stdin,
             Terminal.Marks marks,
             @Nullable Duration timeout) {}
+
+    /** One program. Its ranks are null if it is the only one. */
+    record Part(
+            @Nullable Integer ranks,
+            List<String> argv,
+            Map<String, String> env,
+            String directory,
+            boolean directoryGiven) {}
 
     private final Cluster cluster;
     private final Options options;
@@ -105,7 +116,8 @@ final class ExecRun {
                 .map(NodeSpec::name)
                 .findFirst()
                 .orElse(null);
-        return new RankPlacements(options.mapping, options.gpus, nodes, localHost == null ? local : localHost);
+        return new RankPlacements(
+                options.mapping, options.cpus, options.gpus, nodes, localHost == null ? local : localHost);
     }
 
     /** Returns the node of each rank, if the cluster were idle. */
@@ -161,7 +173,12 @@ final class ExecRun {
         if (options.stdin.matches("\\d+") && Integer.parseInt(options.stdin) >= ranks) {
             throw new CommandException("--stdin names rank " + options.stdin + ", but the last is " + (ranks - 1));
         }
-        RankLauncher launcher = RankLauncher.gather(cluster, placement, 0, false, "rank of " + options.argv.getFirst());
+        RankLauncher launcher = RankLauncher.gather(
+                cluster,
+                placement,
+                0,
+                false,
+                "rank of " + options.parts.getFirst().argv.getFirst());
         boolean reserved = false;
         try {
             reserved = launcher.awaitSlots(Collections.min(List.of(PROMPTLY, left())));
@@ -210,16 +227,15 @@ final class ExecRun {
             case "all" -> IntStream.range(0, nodes.size()).boxed().collect(Collectors.toSet());
             default -> Set.of(Integer.parseInt(options.stdin));
         };
-        String directory = Objects.requireNonNullElse(options.directory, Path.of(""))
-                .toAbsolutePath()
-                .normalize()
-                .toString();
-        Gang.Program program = new Gang.Program(
-                options.argv,
-                options.env,
-                options.directory != null || namesAFileIn(directory, options.argv),
-                readers,
-                new SecureRandom().nextInt(1, Integer.MAX_VALUE));
+        List<Gang.Part> parts = new ArrayList<>();
+        List<String> directories = new ArrayList<>();
+        for (Part part : options.parts) {
+            int ranks = Objects.requireNonNullElse(part.ranks, nodes.size());
+            parts.add(new Gang.Part(
+                    ranks, part.argv, part.env, part.directoryGiven || namesAFileIn(part.directory, part.argv)));
+            directories.addAll(Collections.nCopies(ranks, part.directory));
+        }
+        Gang.Program program = new Gang.Program(parts, readers, new SecureRandom().nextInt(1, Integer.MAX_VALUE));
         if (options.timeout != null) {
             launcher.failAfter(left(), timedOut());
         }
@@ -227,7 +243,11 @@ final class ExecRun {
                 var _ = new Signals(launcher)) {
             List<Integer> slotOfRank =
                     placedByRank ? IntStream.range(0, nodes.size()).boxed().toList() : options.mapping.number(nodes);
-            return terminal.finish(launcher.run(slotOfRank, _ -> directory, program, terminal));
+            return terminal.finish(launcher.run(
+                    slotOfRank,
+                    (rank, slot) -> new Gang.Place(slot.node(), directories.get(rank), options.bindings.apply(rank)),
+                    program,
+                    terminal));
         }
     }
 }

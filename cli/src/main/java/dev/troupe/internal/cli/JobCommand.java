@@ -1,12 +1,12 @@
 package dev.troupe.internal.cli;
 
+import dev.troupe.internal.spawn.ThisProgram;
 import dev.troupe.internal.store.core.SizeText;
 import dev.troupe.internal.submitted.SubmittedJob;
 import dev.troupe.internal.wire.SubmissionRequest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -39,21 +39,29 @@ abstract class JobCommand implements Callable<Integer> {
     /** Returns the job's status, and says so if something new holds it up. */
     SubmissionRequest.Status follow(SubmittedJob job) throws InterruptedException {
         SubmissionRequest.Status status = job.status();
+        tellIfHeld(status);
+        return status;
+    }
+
+    void tellIfHeld(SubmissionRequest.Status status) {
         String held = status.durable() == null ? null : status.durable().held();
         if (held != null && !wasHeld) {
-            tell("job " + job.label + " is held: " + held);
+            tell("job " + status.label() + " is held: " + held);
         }
         wasHeld = held != null;
-        return status;
     }
 
     @Command(
             name = "remove",
             description = "Deletes a submitted job that has ended, with its log, its folder and its recorded results.")
     static final class Remove extends JobCommand {
+        @Option(names = "--force", description = "Remove it even if it is another user's.")
+        private boolean force;
+
         @Override
         int run(SubmittedJob job) throws InterruptedException {
-            var _ = job.ask(new SubmissionRequest.Remove(job.id));
+            var _ = job.ask(
+                    new SubmissionRequest.Remove(job.id, new SubmissionRequest.Requester(ThisProgram.user(), force)));
             System.out.println("removed " + job.label);
             return 0;
         }
@@ -63,11 +71,15 @@ abstract class JobCommand implements Callable<Integer> {
             name = "stop",
             description = "Stops a submitted job: SIGTERM, and SIGKILL after 3 s. Returns when it has ended.")
     static final class Stop extends JobCommand {
+        @Option(names = "--force", description = "Stop it even if it is another user's.")
+        private boolean force;
+
         @Override
         int run(SubmittedJob job) throws InterruptedException {
             job.waitPatiently(JobCommand::tell);
-            SubmissionRequest.State state =
-                    job.status(new SubmissionRequest.Stop(job.id)).state();
+            SubmissionRequest.State state = job.status(new SubmissionRequest.Stop(
+                            job.id, new SubmissionRequest.Requester(ThisProgram.user(), force)))
+                    .state();
             System.out.println(
                     state == SubmissionRequest.State.STOPPED
                             ? "stopped " + job.label
@@ -88,29 +100,18 @@ abstract class JobCommand implements Callable<Integer> {
             if (follow) {
                 job.waitPatiently(JobCommand::tell);
             }
-            long offset = 0;
-            boolean ended = follow(job).state() != SubmissionRequest.State.RUNNING;
-            // The log is whole before the outcome is written, so one more pass after seeing that gets all of it.
-            while (!System.out.checkError()) {
-                SubmissionRequest.Chunk chunk =
-                        (SubmissionRequest.Chunk) job.ask(new SubmissionRequest.ReadLog(job.id, offset));
-                if (chunk.offset() > offset) {
-                    System.err.println(
-                            "troupe: " + SizeText.of(chunk.offset() - offset) + " of the log are no longer kept");
-                }
-                System.out.write(chunk.bytes(), 0, chunk.bytes().length);
-                offset = chunk.offset() + chunk.bytes().length;
-                if (chunk.bytes().length == 0 && ended) {
-                    job.ask(new SubmissionRequest.Fetched(job.id, SubmissionRequest.Output.LOG));
-                    break;
-                } else if (chunk.bytes().length == 0 && !follow) {
-                    break;
-                } else if (chunk.bytes().length == 0) {
-                    ended = follow(job).state() != SubmissionRequest.State.RUNNING;
-                    Thread.sleep(ended ? Duration.ZERO : SubmittedJob.LOOK_EVERY);
-                }
+            if (job.readLog(0, follow, this::tellIfHeld, Logs::print)) {
+                var _ = job.ask(new SubmissionRequest.Fetched(job.id, SubmissionRequest.Output.LOG));
             }
             return 0;
+        }
+
+        private static boolean print(long askedFor, SubmissionRequest.Chunk chunk) {
+            if (chunk.offset() > askedFor) {
+                tell(SizeText.of(chunk.offset() - askedFor) + " of the log are no longer kept");
+            }
+            System.out.write(chunk.bytes(), 0, chunk.bytes().length);
+            return !System.out.checkError();
         }
     }
 

@@ -6,6 +6,7 @@ import dev.troupe.internal.code.UserLoader;
 import dev.troupe.internal.connect.SubmissionClient;
 import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.program.WorkingFolder;
+import dev.troupe.internal.spawn.ThisProgram;
 import dev.troupe.internal.submitted.SubmittedJob;
 import dev.troupe.internal.wire.SubmissionRequest;
 import java.io.IOException;
@@ -38,7 +39,7 @@ final class JobFileTransfer {
                 program.arguments(),
                 env,
                 program.noCache,
-                System.getProperty("user.name"));
+                ThisProgram.user());
     }
 
     /** Sends the request that starts what was uploaded, and prints the job's id. */

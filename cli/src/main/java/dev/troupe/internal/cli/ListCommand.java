@@ -26,6 +26,7 @@ import picocli.CommandLine.Spec;
             ListCommand.OfJobs.class,
             ListCommand.OfTasks.class,
             ListCommand.OfActors.class,
+            ListCommand.OfEntities.class,
             ListCommand.OfGroups.class,
             ListCommand.OfObjects.class,
             ListCommand.OfExperiments.class,
@@ -33,7 +34,10 @@ import picocli.CommandLine.Spec;
             ListCommand.OfEvents.class
         })
 final class ListCommand {
-    @Command(name = "nodes", description = "Lists nodes: up, draining or unreachable.")
+    @Command(
+            name = "nodes",
+            description =
+                    "Lists nodes: up, draining or unreachable. With --json, also what each and its workers really use.")
     static final class OfNodes extends OfKind {}
 
     @Command(
@@ -50,6 +54,9 @@ final class ListCommand {
 
     @Command(name = "actors", description = "Lists actors: waiting (for arguments), queued, starting or alive.")
     static final class OfActors extends OfKind {}
+
+    @Command(name = "entities", description = "Lists the kinds of entities with their counts: serving, moving or idle.")
+    static final class OfEntities extends OfKind {}
 
     @Command(name = "groups", description = "Lists placement groups: pending, ready or repairing.")
     static final class OfGroups extends OfKind {}

@@ -2,6 +2,7 @@ package dev.troupe.internal.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.listing.EntityListing;
 import dev.troupe.internal.listing.ExperimentListing;
 import dev.troupe.internal.listing.GroupListing;
 import dev.troupe.internal.listing.JobListing;
@@ -76,9 +77,21 @@ final class ListingTables {
             case NODES -> new TextTable("NAME", "ADDRESS", "ROLE", "STATE", "PID", "AVAILABLE", "OBLIGATIONS");
             case JOBS ->
                 new TextTable(
-                        "ID", "STATE", "NAME", "TASKS DONE", "FAILED", "CODE", "ATTEMPTS", "STORED", "HEAD", "STARTED");
+                        "ID",
+                        "STATE",
+                        "NAME",
+                        "OWNER",
+                        "TASKS DONE",
+                        "FAILED",
+                        "CODE",
+                        "ATTEMPTS",
+                        "STORED",
+                        "HEAD",
+                        "STARTED");
             case TASKS -> new TextTable("ID", "NAME", "STATE", "NODE", "OUTCOME");
             case ACTORS -> new TextTable("ID", "NAME", "STATE", "NODE");
+            case ENTITIES ->
+                new TextTable("KIND", "STATE", "VERSION", "STORED", "IN MEMORY", "CALLS", "NODES", "TROUBLE");
             case OBJECTS -> new TextTable("ID", "SIZE", "PLACE", "HELD BY");
             case GROUPS -> new TextTable("ID", "NAME", "JOB", "STRATEGY", "STATE", "BUNDLES", "NODES");
             case EXPERIMENTS -> new TextTable("NAME", "JOB", "STATE", "TRIALS", "METRIC", "BEST");
@@ -112,6 +125,7 @@ final class ListingTables {
                         job.id(),
                         job.state(),
                         job.name(),
+                        job.owner(),
                         job.tasks() == null
                                 ? null
                                 : job.tasks().succeeded() + "/" + job.tasks().submitted(),
@@ -128,6 +142,16 @@ final class ListingTables {
                         work.state(),
                         work.node(),
                         work.seconds() == null ? work.error() : String.format(Locale.ROOT, "%.3f s", work.seconds()));
+            case EntityListing.Item kind ->
+                table.add(
+                        kind.kind(),
+                        kind.state(),
+                        kind.version(),
+                        kind.entities(),
+                        kind.inMemory(),
+                        kind.calls(),
+                        String.join(", ", kind.nodes()),
+                        kind.trouble());
             case ObjectListing.Item value ->
                 table.add(value.id(), SizeText.of(value.size()), places(value), String.join(", ", value.holders()));
             case GroupListing.Item group ->
@@ -146,14 +170,14 @@ final class ListingTables {
                         search.state(),
                         counts(search.trials()),
                         (search.maximize() ? "max " : "min ") + search.metric(),
-                        search.best() == null ? null : rounded(search.best().value()));
+                        search.best() == null ? null : rounded(search.best()));
             case ExperimentListing.Trial trial ->
                 table.add(
                         trial.name(),
                         trial.id(),
                         trial.state(),
                         trial.iterations(),
-                        rounded(trial.value()),
+                        rounded(trial),
                         join(trial.params(), (name, value) -> name + "=" + value));
             case LoadHistory.Item event ->
                 table.add(local(event.time()), event.kind(), event.subject(), event.reason());
@@ -172,8 +196,14 @@ final class ListingTables {
         return time == null ? "" : LOCAL.format(Instant.parse(time));
     }
 
-    private static String rounded(@Nullable Double value) {
-        return value == null ? "" : String.format(Locale.ROOT, "%.5g", value);
+    /** Gives five digits, or as many as keep a small value from looking like a whole number that it is not. */
+    private static String rounded(ExperimentListing.Trial trial) {
+        Double value = trial.values().getFirst();
+        if (value == null) {
+            return "";
+        }
+        String text = String.format(Locale.ROOT, "%.5g", value);
+        return Math.abs(value) < 10 && value % 1 != 0 && Double.parseDouble(text) % 1 == 0 ? value.toString() : text;
     }
 
     private static String shown(String resource, BigDecimal amount) {

@@ -6,6 +6,7 @@ import dev.troupe.TroupeException;
 import dev.troupe.internal.cluster.ClusterMember;
 import dev.troupe.internal.process.Locales;
 import dev.troupe.internal.spawn.AotCache;
+import dev.troupe.internal.spawn.ThisProgram;
 import dev.troupe.internal.spi.Excerpt;
 import dev.troupe.internal.submitted.ExitMark;
 import java.io.IOException;
@@ -36,17 +37,18 @@ import picocli.CommandLine.UnmatchedArgumentException;
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT)
 public final class Main {
-    private static final int FAILED = 1;
+    static final int FAILED = 1;
     private static final int MISUSED = 2;
     private static final int FILE_TYPE = 0xF000;
     private static final int PIPE = 0x1000;
 
     /** Their user may never start a head. They begin the build as they exit, so that it takes nothing from them. */
-    private static final Set<String> BUILD_THE_CACHE = Set.of("run", "exec", "tune");
+    private static final Set<String> BUILD_THE_CACHE = Set.of("run", "exec", "map", "tune");
 
     private static final List<Class<?>> COMMANDS = List.of(
             RunCommand.class,
             ExecCommand.class,
+            MapCommand.class,
             TuneCommand.class,
             SubmitCommand.class,
             JobCommand.Wait.class,
@@ -63,11 +65,15 @@ public final class Main {
             DashboardCommand.class,
             ExplainCommand.class,
             StackCommand.class,
+            ProfileCommand.class,
             DrainCommand.class,
             PlanCommand.class,
+            CheckCommand.class,
             TokenCommand.class,
             CredentialsCommand.class,
             AotCommand.class,
+            ProvisionerCommand.class,
+            ProgramCommand.class,
             RehearseCommand.class,
             EmbeddedRehearsalCommand.class,
             BriefRehearsalCommand.class);
@@ -78,6 +84,8 @@ public final class Main {
     public static void main(String[] args) throws Throwable {
         Locales.restore();
         ExitMark.install();
+        ThisProgram.startedAs(
+                Stream.concat(Stream.of("troupe"), Stream.of(args)).toList());
         if (args.length > 0 && args[0].equals("node")) {
             ClusterMember.prepare();
         }
@@ -118,7 +126,7 @@ public final class Main {
                 .forEach(line::addSubcommand);
         line.setExpandAtFiles(false);
         // What follows a program's name is the program's own.
-        Stream.of("run", "submit", "resume", "exec")
+        Stream.of("run", "submit", "resume", "exec", "map", "program")
                 .flatMap(name -> Stream.ofNullable(line.getSubcommands().get(name)))
                 .forEach(command -> command.setStopAtPositional(true));
         // Options such as -np are words, and not clusters of letters.
@@ -135,6 +143,7 @@ public final class Main {
                         "  TROUPE_CLUSTER     The cluster to use: HOST:PORT[,...] or local.",
                         "  TROUPE_CREDENTIALS A file of credentials to use in place of TROUPE_HOME's.",
                         "  TROUPE_HOME        Credentials, caches and state (default: ~/.troupe).",
+                        "  TROUPE_USER        Who owns the jobs that you start (default: your account).",
                         "  TROUPE_JAVA_OPTS   Options for this command's JVM.",
                         "  TROUPE_LOG         How much to log: error, warn (default), info or debug.");
         return line;

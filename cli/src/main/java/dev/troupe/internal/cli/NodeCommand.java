@@ -1,5 +1,7 @@
 package dev.troupe.internal.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.Resources;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.config.ClusterFile;
@@ -14,6 +16,7 @@ import dev.troupe.internal.node.RunningNode;
 import dev.troupe.internal.spawn.AotCache;
 import dev.troupe.internal.storage.StorageLocation;
 import dev.troupe.internal.wire.Selector;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -176,6 +179,7 @@ final class NodeCommand implements Runnable {
     @Override
     public void run() {
         AtomicBoolean signalled = new AtomicBoolean();
+        ConfigWatcher watcher = configFile == null ? null : new ConfigWatcher(configFile);
         NodeOptions options = options();
         try (RunningNode node = new RunningNode(options);
                 AotCache.Pending cache = AotCache.ofThisJvm()
@@ -208,6 +212,9 @@ final class NodeCommand implements Runnable {
             }));
             node.start();
             log.info("The node is ready");
+            if (watcher != null) {
+                watcher.start(node, requireNonNull(options.member().stateDirectory()));
+            }
             System.out.println("ready " + node.address());
             String reason = node.whenStopped().toCompletableFuture().join();
             if (!signalled.get() && !node.wasDrained()) {
@@ -216,7 +223,20 @@ final class NodeCommand implements Runnable {
         }
     }
 
+    /** Reads a file, and has its provider look up what it leaves out. */
     static ClusterConfig readConfig(Path file) {
+        return completed(file, readConfigOffline(file));
+    }
+
+    static ClusterConfig completed(Path file, ClusterConfig config) {
+        try {
+            return Providers.complete(config);
+        } catch (IOException | IllegalArgumentException e) {
+            throw new CommandException(file + ": " + e.getMessage(), e);
+        }
+    }
+
+    static ClusterConfig readConfigOffline(Path file) {
         ClusterConfig config = ClusterFile.readToRun(file, Providers.types());
         config.warning().ifPresent(warning -> System.err.println("troupe: warning: " + file + ": " + warning));
         return config;
@@ -235,14 +255,15 @@ final class NodeCommand implements Runnable {
         if (storage != null && !head) {
             throw new UsageException("Other nodes learn the storage from the heads, so --storage needs --head");
         }
-        ClusterConfig config = configFile == null ? null : readConfig(configFile);
+        Path state = stateDirectory == null && head
+                ? Home.directory().resolve("state").resolve(Integer.toString(port))
+                : stateDirectory;
+        ClusterConfig config = configFile == null ? null : ConfigWatcher.readAtStart(configFile, requireNonNull(state));
         ClusterConfig.NodeType headType = config == null ? null : config.headType();
         Map<String, String> allLabels = new LinkedHashMap<>(headType == null ? Map.of() : headType.labels());
         allLabels.putAll(labels);
         String advertised = advertiseHost == null ? host : advertiseHost;
-        Path state = stateDirectory == null && head
-                ? Home.directory().resolve("state").resolve(Integer.toString(port))
-                : stateDirectory;
+
         try {
             List<String> seedAddresses = seeds.isEmpty()
                     ? List.of()

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.TroupeException;
 import dev.troupe.internal.autoscaler.config.ClusterFile;
+import dev.troupe.internal.autoscaler.provider.CloudProvider;
 import dev.troupe.internal.autoscaler.provider.InstanceCleanup;
 import dev.troupe.internal.autoscaler.provider.OwnLaunches;
 import dev.troupe.internal.autoscaler.provider.Providers;
@@ -71,6 +72,11 @@ final class RecordedCluster implements AutoCloseable {
         return Files.exists(config) && Files.mismatch(config, file) < 0;
     }
 
+    /** Has the running head go by another {@code cluster.yaml}, and returns the difference. */
+    List<String> change(BackgroundNode head, Path file) throws IOException, InterruptedException {
+        return new LiveChange(config, state, head).apply(file);
+    }
+
     /** Deletes all that the last cluster, which must have been stopped, has stored. */
     void discard() throws IOException {
         if (StateDirectory.isInUse(state)) {
@@ -100,7 +106,11 @@ final class RecordedCluster implements AutoCloseable {
         } else {
             Files.write(config, clusterFile);
             // Wrong settings are found here, or else they would also keep `down` from ever finishing.
-            openProvider().close();
+            try (NodeProvider provider = openProvider()) {
+                if (provider instanceof CloudProvider cloud) {
+                    cloud.claim();
+                }
+            }
         }
     }
 
@@ -191,6 +201,30 @@ final class RecordedCluster implements AutoCloseable {
         return new String(Files.readAllBytes(BackgroundNode.logIn(folder)), UTF_8);
     }
 
+    /** Starts a dead head again if nodes of its cluster still run, as their detached actors can be saved only through it. */
+    BackgroundNode reviveToStop(BackgroundNode head) throws InterruptedException {
+        try {
+            Optional<HeadOptions> last = lastOptions();
+            if (head.process().isAlive() || last.isEmpty() || !hasNodes()) {
+                return head;
+            }
+            System.err.println("troupe: the head is gone; starting it again to save the detached actors");
+            return restart(last.get());
+        } catch (IOException | IllegalArgumentException | CommandException e) {
+            System.err.println("troupe: warning: no detached actor can be saved: " + e.getMessage());
+            return head;
+        }
+    }
+
+    private boolean hasNodes() throws IOException, InterruptedException {
+        if (!Files.exists(config)) {
+            return false;
+        }
+        try (NodeProvider provider = openProvider()) {
+            return provider.running().stream().anyMatch(new OwnLaunches(state)::includes);
+        }
+    }
+
     /** Stops the head first, so that it launches nothing more, and returns how many instances there were. */
     int stop(BackgroundNode head) throws IOException, InterruptedException {
         stopHead(head);
@@ -199,6 +233,9 @@ final class RecordedCluster implements AutoCloseable {
             try (NodeProvider provider = openProvider()) {
                 stopped = InstanceCleanup.stopAll(provider, new OwnLaunches(state)::includes)
                         .size();
+                if (provider instanceof CloudProvider cloud) {
+                    RentedCluster.removeAll(cloud);
+                }
             }
         }
         head.erase();

@@ -1,6 +1,7 @@
 package dev.troupe.internal.cli;
 
 import dev.troupe.internal.durable.DurableSettings;
+import dev.troupe.internal.spawn.ThisProgram;
 import dev.troupe.internal.storage.StorageLocation;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -71,6 +72,7 @@ final class RunCommand implements Runnable {
             DurableDirectory.claim(storage);
             DurableSettings.enable(storage.toString(), retryFailed);
         }
+        ThisProgram.nameFor(program.name());
         app.run(program.arguments());
     }
 }

@@ -1,5 +1,7 @@
 package dev.troupe.internal.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.internal.connect.SubmissionClient;
 import dev.troupe.internal.submitted.Heads;
 import dev.troupe.internal.submitted.JobIds;
@@ -22,6 +24,7 @@ import picocli.CommandLine.Option;
         name = "submit",
         description = {
             "Runs a program on a head, where it outlives this terminal, and prints its job's id.",
+            "APP may be any program, such as a shell script, which can call troupe.",
             "Options come before APP; everything after APP is the program's."
         },
         customSynopsis = "troupe submit [OPTIONS] APP [ARGS...]",
@@ -64,7 +67,7 @@ final class SubmitCommand implements Callable<Integer> {
     private AppOptions program = new AppOptions();
 
     @Override
-    public Integer call() throws InterruptedException {
+    public Integer call() throws IOException, InterruptedException {
         Map<String, String> env = UsageException.check(() -> EnvOptions.exported(variables));
         if (directory != null && !Files.isDirectory(directory)) {
             throw new CommandException("cannot ship " + directory + ": there is no such folder");
@@ -74,7 +77,12 @@ final class SubmitCommand implements Callable<Integer> {
         }
         String name = id;
         JobId key = name == null ? null : UsageException.check(() -> JobIds.keyOf(name));
-        App app = program.app();
+        List<String> other = program.otherProgram().orElse(null);
+        if (other != null && durable) {
+            throw new UsageException(
+                    "Only a Java program's results can be recorded; for a durable array, use 'troupe map --detach'");
+        }
+        App app = other == null ? program.app() : null;
         try (SubmissionClient head = SubmissionClient.open(Heads.pick(cluster.addresses()))) {
             if (key != null
                     && ((SubmissionRequest.Jobs) head.ask(new SubmissionRequest.Describe(key)))
@@ -85,7 +93,9 @@ final class SubmitCommand implements Callable<Integer> {
             if (durable) {
                 var _ = head.ask(new SubmissionRequest.CheckStorage());
             }
-            SubmissionRequest.Start start = JobFileTransfer.upload(head, program, app, env);
+            SubmissionRequest.Start start = app == null
+                    ? ProgramCommand.upload(head, requireNonNull(other), env)
+                    : JobFileTransfer.upload(head, program, app, env);
             if (directory != null) {
                 JobFileTransfer.upload(head, directory, "work", List.of());
             }

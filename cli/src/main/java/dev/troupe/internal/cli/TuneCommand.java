@@ -2,18 +2,18 @@ package dev.troupe.internal.cli;
 
 import dev.troupe.Blob;
 import dev.troupe.Cluster;
-import dev.troupe.ClusterBuilder;
 import dev.troupe.Ref;
 import dev.troupe.TroupeException;
-import dev.troupe.internal.connect.Addresses;
 import dev.troupe.internal.connect.SubmissionClient;
 import dev.troupe.internal.program.Digests;
 import dev.troupe.internal.program.DurableUpload;
 import dev.troupe.internal.program.ProgramTrainable;
 import dev.troupe.internal.program.WorkingFolder;
+import dev.troupe.internal.spawn.ThisProgram;
 import dev.troupe.internal.submitted.Heads;
 import dev.troupe.internal.tune.ProgramExperiments;
 import dev.troupe.internal.tune.file.ExperimentFile;
+import dev.troupe.internal.tune.store.EarlierExperiment;
 import dev.troupe.internal.wire.SubmissionRequest;
 import dev.troupe.tune.Experiment;
 import dev.troupe.tune.Results;
@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -81,12 +82,15 @@ final class TuneCommand implements Callable<Integer> {
             description = "Resume even if command or env has changed, and rank old and new trials together.")
     private boolean allowChanges;
 
-    /** This and the next say where a detached experiment's folders are on its head. */
+    /** This and the next two say where a detached experiment's folders are on its head. */
     @Option(names = "--working-dir", hidden = true)
     private @Nullable Path shippedTo;
 
     @Option(names = "--directory", hidden = true)
     private @Nullable Path keptIn;
+
+    @Option(names = "--start-from", hidden = true)
+    private @Nullable Path earlierIn;
 
     @Parameters(paramLabel = "FILE", description = "The experiment.yaml.")
     private Path path = Path.of("");
@@ -94,7 +98,7 @@ final class TuneCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         ClusterOption.allowEmbedded(cluster, cpus);
-        ClusterBuilder builder = Cluster.builder().classPath(List.of());
+
         ExperimentFile file = ExperimentFile.read(path);
         // Whatever the experiment itself refuses is refused before anything starts.
         var _ = file.configure(Experiment.of(_ -> {}));
@@ -103,12 +107,14 @@ final class TuneCommand implements Callable<Integer> {
             return submit(file, working);
         }
         Optional<Path> directory = Optional.ofNullable(keptIn).or(file::directory);
+        ThisProgram.nameFor(path.toString());
         AtomicInteger signalCode = new AtomicInteger();
-        try (Cluster opened = (cluster == null ? builder : builder.address(cluster)).open()) {
-            Shipped shipped = ship(opened, working, directory);
+        try (Cluster opened = ClusterOption.openWithoutCode(cluster)) {
+            Shipped shipped = ship(opened, working, experimentsOf(directory, file));
             Experiment configured = file.configure(
                     ProgramExperiments.of(new ProgramTrainable(file.program(), shipped.archive), shipped.digests));
-            Experiment experiment = allowChanges ? configured.allowChanges() : configured;
+            Experiment started = earlierIn == null ? configured : configured.startFrom(earlierIn);
+            Experiment experiment = allowChanges ? started.allowChanges() : started;
             try (Signals _ = Signals.interrupting(Thread.currentThread(), signalCode)) {
                 return print(
                         directory.map(experiment::directory).orElse(experiment).run(opened), file);
@@ -133,12 +139,16 @@ final class TuneCommand implements Callable<Integer> {
 
     private record Shipped(Ref<Blob> archive, Map<String, String> digests) {}
 
-    private Shipped ship(Cluster cluster, Path working, Optional<Path> directory) {
+    /** Returns the directories that are not shipped with the working one. */
+    private static List<Path> experimentsOf(Optional<Path> directory, ExperimentFile file) {
+        return Stream.concat(directory.stream(), file.earlier().stream()).toList();
+    }
+
+    private Shipped ship(Cluster cluster, Path working, List<Path> leftOut) {
         try {
             Path archive = Files.createTempFile("troupe-working-dir", ".zip");
             try {
-                List<Path> files =
-                        WorkingFolder.pack(working, directory.stream().toList(), archive);
+                List<Path> files = WorkingFolder.pack(working, leftOut, archive);
                 return new Shipped(DurableUpload.of(archive, cluster), Digests.ofCode(working, files, path));
             } finally {
                 Files.deleteIfExists(archive);
@@ -151,12 +161,7 @@ final class TuneCommand implements Callable<Integer> {
 
     /** The job's folder holds only the experiment's directory, so that fetching it replaces none of the user's sources. */
     private int submit(ExperimentFile file, Path working) throws InterruptedException {
-        String addresses =
-                Optional.ofNullable(cluster).or(Addresses::configured).orElse(Addresses.LOCAL);
-        if (addresses.strip().equals(Addresses.LOCAL)) {
-            throw new CommandException(
-                    "--detach needs a cluster that outlives this command; start one with 'troupe up', or give --cluster HOST:PORT");
-        }
+        String addresses = ClusterOption.toDetachTo(cluster);
         Optional<Path> directory = file.directory().filter(Path::isAbsolute);
         Optional<Path> bucket = file.directory().filter(kept -> !kept.isAbsolute());
         Path inJob = directory
@@ -175,19 +180,19 @@ final class TuneCommand implements Callable<Integer> {
         try (SubmissionClient head = SubmissionClient.open(Heads.pick(addresses))) {
             boolean durable = hasStorage(head);
             JobFileTransfer.upload(head, path, "app/experiment.yaml", List.of());
-            JobFileTransfer.upload(
-                    head, working, "app/working", directory.stream().toList());
+            JobFileTransfer.upload(head, working, "app/working", experimentsOf(directory, file));
+            Optional<Path> earlier =
+                    file.earlier().map(EarlierExperiment::journalIn).filter(Files::exists);
+            if (earlier.isPresent()) {
+                JobFileTransfer.upload(
+                        head, earlier.get(), "app/earlier/" + earlier.get().getFileName(), List.of());
+                arguments.addFirst("--start-from=../app/earlier");
+            }
             if (directory.filter(Files::exists).isPresent()) {
                 JobFileTransfer.upload(head, directory.get(), "work/" + inJob, List.of());
             }
             SubmissionRequest.Start start = new SubmissionRequest.Start(
-                    String.valueOf(path.getFileName()),
-                    List.of(),
-                    "",
-                    arguments,
-                    Map.of(),
-                    false,
-                    System.getProperty("user.name"));
+                    String.valueOf(path.getFileName()), List.of(), "", arguments, Map.of(), false, ThisProgram.user());
             JobFileTransfer.start(head, durable ? new SubmissionRequest.StartDurable(start, null) : start);
             return 0;
         } catch (IOException e) {
@@ -207,7 +212,7 @@ final class TuneCommand implements Callable<Integer> {
     }
 
     private int print(Results results, ExperimentFile file) {
-        TuneSummary summary = new TuneSummary(results, file.program());
+        TuneSummary summary = new TuneSummary(results, file.goal());
         System.out.print(json ? summary.json() : summary.text());
         Optional<String> failure = summary.failure(file.failsFast());
         failure.ifPresent(why -> System.err.println("troupe: " + why));

@@ -1,6 +1,7 @@
 package dev.troupe.internal.cli;
 
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
+import dev.troupe.internal.autoscaler.provider.Providers;
 import dev.troupe.internal.autoscaler.ssh.SshProvider;
 import dev.troupe.internal.autoscaler.ssh.SshSettings;
 import dev.troupe.internal.autoscaler.ssh.SshTarget;
@@ -15,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -28,7 +30,8 @@ import picocli.CommandLine.Parameters;
         description = {
             "Starts a cluster in the background, and prints 'ready HOST:PORT'.",
             "Commands and Cluster.open() use it from then on, until 'troupe down'.",
-            "It carries on with the last cluster's jobs, logs and cache. A head that has died is started as it was."
+            "It carries on with the last cluster's jobs, logs and cache. A head that has died is started as it was.",
+            "Given a cluster.yaml while its cluster runs, it applies the file, and prints the difference."
         },
         footer = {"", "Examples:", "  troupe up", "  troupe up cluster.yaml", "  troupe up --hostfile hosts"},
         sortOptions = false)
@@ -98,7 +101,21 @@ final class UpCommand implements Callable<Integer> {
         }
         HostfileNodes nodes = hostfile == null ? null : new HostfileNodes(hostfile, sshConfig);
         try (RecordedCluster cluster = RecordedCluster.lock()) {
+            Optional<BackgroundNode> running =
+                    cluster.head().filter(head -> head.process().isAlive());
+            if (running.isPresent() && file != null) {
+                return change(cluster, running.get(), file, options);
+            }
             Optional<BackgroundNode> dead = deadHead(cluster);
+            if (file != null && config != null && Providers.rentsHead(config)) {
+                if (dead.isPresent()) {
+                    stopRemains(cluster, dead.get());
+                }
+                return startRented(file, config, options);
+            }
+            if (new RentedCluster().head().isPresent()) {
+                throw new CommandException("a cluster is up already, in the cloud; run 'troupe down' first");
+            }
             if (dead.isPresent()) {
                 Optional<HeadOptions> last = cluster.lastOptions();
                 if (last.isPresent() && asksForTheSame(cluster, last.get())) {
@@ -117,6 +134,36 @@ final class UpCommand implements Callable<Integer> {
         } catch (IOException e) {
             throw new CommandException("cannot start the cluster: " + e, e);
         }
+    }
+
+    private int change(RecordedCluster cluster, BackgroundNode head, Path to, List<String> options)
+            throws IOException, InterruptedException {
+        HeadOptions last = cluster.lastOptions().filter(HeadOptions::scales).orElse(null);
+        if (last == null || fresh || !hasTheSameHead(last) || (cpus != null && !options.equals(last.resources()))) {
+            throw new CommandException("a cluster is up already, at " + head.address() + ", and "
+                    + (last == null
+                            ? "was started with no cluster.yaml"
+                            : "only its cluster.yaml can change while it runs, not its head's options or its storage")
+                    + "; run 'troupe down' first");
+        }
+        List<String> difference = cluster.change(head, to);
+        (difference.isEmpty() ? List.of("no setting has changed") : difference).forEach(System.out::println);
+        announce(head);
+        return 0;
+    }
+
+    private int startRented(Path from, ClusterConfig config, List<String> options)
+            throws IOException, InterruptedException {
+        if (host != null || advertiseHost != null || !Objects.equals(storage, config.storage())) {
+            throw new UsageException("The head is to run on " + config.providerType()
+                    + ", so --host and --advertise-host do not apply, and storage belongs in " + from);
+        }
+        if (fresh && new RentedCluster().head().isPresent()) {
+            throw new CommandException("a cluster is up already, in the cloud; run 'troupe down' first");
+        }
+        announce(new RentedCluster()
+                .start(from, config, port == null || port == 0 ? Addresses.DEFAULT_PORT : port, options));
+        return 0;
     }
 
     private List<String> headOptions() {
@@ -143,10 +190,11 @@ final class UpCommand implements Callable<Integer> {
 
     /** What is left out is as it was. A hostfile asks for nodes to be started, which needs the old ones gone. */
     private boolean asksForTheSame(RecordedCluster cluster, HeadOptions last) throws IOException {
-        return !fresh
-                && hostfile == null
-                && (file == null || cluster.hasClusterFile(file))
-                && (storage == null || storage.equals(last.storage()))
+        return !fresh && hostfile == null && (file == null || cluster.hasClusterFile(file)) && hasTheSameHead(last);
+    }
+
+    private boolean hasTheSameHead(HeadOptions last) {
+        return (storage == null || storage.equals(last.storage()))
                 && (host == null || host.equals(last.address().host()))
                 && (advertiseHost == null || advertiseHost.equals(last.address().advertised()))
                 && (port == null || port == 0 || port == last.port());
@@ -163,7 +211,9 @@ final class UpCommand implements Callable<Integer> {
         return 0;
     }
 
-    private static void stopRemains(RecordedCluster cluster, BackgroundNode head) throws InterruptedException {
+    private void stopRemains(RecordedCluster cluster, BackgroundNode dead) throws InterruptedException {
+        BackgroundNode head = fresh ? dead : cluster.reviveToStop(dead);
+        DownCommand.saveWork(head, DownCommand.USUAL_DEADLINE);
         System.err.println("troupe: the last cluster's head is gone; stopping that cluster's nodes and jobs");
         try {
             var _ = cluster.stop(head);
@@ -244,7 +294,11 @@ final class UpCommand implements Callable<Integer> {
     }
 
     private static void announce(BackgroundNode head) {
-        System.out.println("ready " + head.address());
+        announce(head.address());
+    }
+
+    private static void announce(String address) {
+        System.out.println("ready " + address);
         Addresses.named()
                 .ifPresent(other -> System.err.println("troupe: warning: TROUPE_CLUSTER is set, so commands will use "
                         + other + " and not this cluster"));

@@ -312,7 +312,8 @@ public final class ClusterMember implements Member {
                             new HostPort(settings.host(), settings.port()),
                             credentials.tls(),
                             memberState::describe,
-                            node::accepted)
+                            node::accepted,
+                            node.api())
                     .toCompletableFuture()
                     .join();
         } catch (CompletionException e) {

@@ -1,6 +1,7 @@
 package dev.troupe.internal.cluster;
 
 import dev.troupe.internal.credentials.Credentials;
+import dev.troupe.internal.grpc.GrpcServer;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.link.Shortcuts;
 import dev.troupe.internal.wire.DurableJob;
@@ -20,6 +21,10 @@ public sealed interface Member extends AutoCloseable permits ClusterMember, Embe
         void received(Frame frame);
 
         void accepted(Link link);
+
+        default GrpcServer.Api api() {
+            return GrpcServer.Api.NONE;
+        }
 
         /** A member is up. This member and those that were up before it are reported before its join completes. */
         void memberUp(NodeId node, String host, int firstPort);

@@ -108,6 +108,10 @@ final class RecordSweeper {
         return jobs;
     }
 
+    private static boolean isKind(String record) {
+        return RecordSharding.idOf(record).kind() == RecordId.Kind.ENTITIES;
+    }
+
     /** A durable job stays until it is removed, and its record is not woken to say so. */
     private List<String> endedRecords() {
         List<String> ended = journal.endedRecordsBeyond(0);
@@ -118,7 +122,7 @@ final class RecordSweeper {
                         .map(job -> RecordId.ofDurable(job.getKey()))
                         .collect(Collectors.toSet());
         return ended.stream()
-                .filter(record -> !staying.contains(RecordSharding.idOf(record)))
+                .filter(record -> !staying.contains(RecordSharding.idOf(record)) && !isKind(record))
                 .toList();
     }
 
@@ -148,6 +152,10 @@ final class RecordSweeper {
         sweeping = true;
         Runnable sweep = () -> {
             journal.liveRecords().forEach(record -> records.tell(new ArteryMessage.Wake(record)));
+            // An idle kind of entities is woken too, as a new ledger lists only those that have told it of themselves.
+            journal.endedRecordsBeyond(0).stream()
+                    .filter(RecordSweeper::isKind)
+                    .forEach(record -> records.tell(new ArteryMessage.Wake(record)));
             // Jobs are counted apart, or one that closes many groups would push the others' histories out.
             endedRecords().stream()
                     .collect(Collectors.partitioningBy(

@@ -29,7 +29,7 @@ import org.apache.pekko.stream.Materializer;
 import org.apache.pekko.util.ByteString;
 import org.jspecify.annotations.Nullable;
 
-/** Serves {@link NodeService} and the {@link StandardServices} with Pekko gRPC, for as long as the actor system runs. */
+/** Serves {@link NodeService}, an {@link Api} and the {@link StandardServices} with Pekko gRPC, for as long as the actor system runs. */
 public final class GrpcServer {
     static final ProtobufSerializer<byte[]> BYTES = new ProtobufSerializer<>() {
         @Override
@@ -46,16 +46,25 @@ public final class GrpcServer {
     /** Half of the port's connections, so that a node with no room can still say so, and be asked for its cluster. */
     private static final int MOST_LINKS = 1024;
 
+    /** Serves the services of {@code troupe.v1}, which do not depend on the version of the protocol. It must not block. */
+    public interface Api {
+        Api NONE = _ -> CompletableFuture.completedFuture(HttpResponse.create().withStatus(StatusCodes.NOT_FOUND));
+
+        CompletionStage<HttpResponse> call(HttpRequest request);
+    }
+
     private final ActorSystem<?> system;
     private final Materializer materializer;
     private final Supplier<Description> description;
     private final Consumer<Link> accepted;
+    private final Api api;
     private final int mostLinks;
     private final Semaphore vacancies;
     private @Nullable StandardServices standard;
 
     private GrpcServer(
-            ActorSystem<?> system, Supplier<Description> description, Consumer<Link> accepted, int mostLinks) {
+            ActorSystem<?> system, Supplier<Description> description, Consumer<Link> accepted, Api api, int mostLinks) {
+        this.api = api;
         this.mostLinks = mostLinks;
         this.vacancies = new Semaphore(mostLinks);
         this.system = system;
@@ -66,8 +75,13 @@ public final class GrpcServer {
 
     /** Listens on a port. Links are accepted only while the description says that the node is up. */
     public static CompletionStage<?> start(
-            ActorSystem<?> system, HostPort at, Tls tls, Supplier<Description> description, Consumer<Link> accepted) {
-        return start(system, at, tls, description, accepted, MOST_LINKS);
+            ActorSystem<?> system,
+            HostPort at,
+            Tls tls,
+            Supplier<Description> description,
+            Consumer<Link> accepted,
+            Api api) {
+        return start(system, at, tls, description, accepted, api, MOST_LINKS);
     }
 
     static CompletionStage<?> start(
@@ -76,12 +90,13 @@ public final class GrpcServer {
             Tls tls,
             Supplier<Description> description,
             Consumer<Link> accepted,
+            Api api,
             int mostLinks) {
         return Http.get(system)
                 .newServerAt(at.host(), at.port())
                 .adaptSettings(settings -> settings.withMaxConnections(2 * MOST_LINKS))
                 .enableHttps(ConnectionContext.httpsServer(tls::server))
-                .bind(new GrpcServer(system, description, accepted, mostLinks)::handle);
+                .bind(new GrpcServer(system, description, accepted, api, mostLinks)::handle);
     }
 
     private CompletionStage<HttpResponse> handle(HttpRequest request) {
@@ -102,7 +117,9 @@ public final class GrpcServer {
     private CompletionStage<HttpResponse> route(
             HttpRequest request, GrpcProtocolReader reader, GrpcProtocolWriter writer) {
         if (request.getUri().path().startsWith("/grpc.")) {
-            return standard().serve(request.removeHeader("grpc-accept-encoding"), reader, writer);
+            return standard().serve(request);
+        } else if (request.getUri().path().startsWith("/troupe.v1.")) {
+            return api.call(request);
         }
         String version = request.getHeader(NodeService.VERSION_HEADER)
                 .map(HttpHeader::value)

@@ -4,6 +4,8 @@ import static dev.troupe.internal.grpc.GrpcServer.BYTES;
 
 import com.google.protobuf.Descriptors.FileDescriptor;
 import com.google.protobuf.InvalidProtocolBufferException;
+import dev.troupe.internal.v1.Cluster;
+import dev.troupe.internal.v1.Jobs;
 import io.grpc.Status;
 import io.grpc.health.v1.HealthCheckRequest;
 import io.grpc.health.v1.HealthCheckResponse;
@@ -37,7 +39,7 @@ import org.apache.pekko.util.ByteString;
  * Health and reflection, which any gRPC tool knows. Reflection leaves out {@link NodeService}: its messages are not
  * protobuf, so no descriptor would be true of them.
  */
-final class StandardServices {
+public final class StandardServices {
     private static final String HEALTH = "grpc.health.v1.Health";
     private static final String REFLECTION = "grpc.reflection.v1.ServerReflection";
     private static final String REFLECT = "/" + REFLECTION + "/ServerReflectionInfo";
@@ -50,18 +52,28 @@ final class StandardServices {
     private final BooleanSupplier up;
     private final Function<HttpRequest, CompletionStage<HttpResponse>> reflection;
 
-    StandardServices(ActorSystem<?> system, BooleanSupplier up) {
+    public StandardServices(ActorSystem<?> system, BooleanSupplier up) {
         this.system = system;
         this.up = up;
         // Pekko serves only v1alpha, from which v1 differs in name alone.
         reflection = ServerReflection.create(
                 List.of(
+                        Cluster.description,
+                        Jobs.description,
                         new Service(HEALTH, HealthProto.getDescriptor()),
                         new Service(REFLECTION, ServerReflectionProto.getDescriptor())),
                 system);
     }
 
-    CompletionStage<HttpResponse> serve(HttpRequest request, GrpcProtocolReader reader, GrpcProtocolWriter writer) {
+    /** Takes a request whose content type is gRPC's. */
+    public CompletionStage<HttpResponse> serve(HttpRequest request) {
+        HttpRequest plain = request.removeHeader("grpc-accept-encoding");
+        return GrpcMarshalling.<HttpResponse>negotiated(plain, (reader, writer) -> serve(plain, reader, writer))
+                .orElseThrow();
+    }
+
+    private CompletionStage<HttpResponse> serve(
+            HttpRequest request, GrpcProtocolReader reader, GrpcProtocolWriter writer) {
         CompletionStage<HttpResponse> response = switch (request.getUri().path()) {
             case REFLECT, REFLECT_ALPHA -> reflect(request);
             case "/" + HEALTH + "/Check" ->
@@ -112,7 +124,7 @@ final class StandardServices {
     }
 
     private ServingStatus stateOf(String service) {
-        if (!service.isEmpty() && !service.equals(NodeService.SERVICE)) {
+        if (!List.of("", NodeService.SERVICE, Jobs.name, Cluster.name).contains(service)) {
             return ServingStatus.SERVICE_UNKNOWN;
         }
         return up.getAsBoolean() ? ServingStatus.SERVING : ServingStatus.NOT_SERVING;
@@ -121,8 +133,8 @@ final class StandardServices {
     private byte[] check(String service) {
         ServingStatus state = stateOf(service);
         if (state == ServingStatus.SERVICE_UNKNOWN) {
-            throw new GrpcServiceException(
-                    Status.NOT_FOUND.withDescription("name no service, or " + NodeService.SERVICE));
+            throw new GrpcServiceException(Status.NOT_FOUND.withDescription(
+                    "name no service, or " + String.join(" or ", NodeService.SERVICE, Jobs.name, Cluster.name)));
         }
         return response(state);
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.credentials.Tls;
+import dev.troupe.internal.operations.Access;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.HexFormat;
@@ -59,19 +60,13 @@ final class Authenticator {
                 && !origin.equals("https://" + host)) {
             return Optional.of(Responses.error(403, "a page of another Origin may not use this node"));
         }
-        String authorization = header(request, "authorization");
-        String token = authorization.regionMatches(true, 0, "Bearer ", 0, 7)
-                ? authorization.substring(7).strip()
-                : "";
-        if (credentials.isBearerToken(token)) {
+        Access access = Access.of(credentials, header(request, "authorization"));
+        if (access == Access.WRITE) {
             return Optional.empty();
         }
         boolean reads = request.method().equals(HttpMethods.GET);
-        if (credentials.isReadOnlyToken(token)) {
-            return reads
-                    ? Optional.empty()
-                    : Optional.of(Responses.error(
-                            403, "this token can only read; use what 'troupe token' prints without --read-only"));
+        if (access == Access.READ) {
+            return reads ? Optional.empty() : Optional.of(Responses.error(403, Access.READ_ONLY));
         }
         boolean page = reads && request.getUri().path().equals("/");
         String query = request.getUri().rawQueryString().orElse("");
@@ -95,10 +90,14 @@ final class Authenticator {
                         .withStatus(401)
                         .withEntity(
                                 "You are not signed in, or the link has expired. Run 'troupe dashboard', and open the link that it prints.\n")
-                : Responses.error(
-                        401,
-                        "send the header 'Authorization: Bearer TOKEN', with what 'troupe token' prints on a machine of this cluster");
+                : Responses.error(401, Access.NO_TOKEN);
         return Optional.of(refusal.addHeader(RawHeader.create("WWW-Authenticate", "Bearer realm=\"troupe\"")));
+    }
+
+    /** Returns whether a request that was let in would be so still. */
+    boolean mayRead(HttpRequest request) {
+        Access access = Access.of(credentials, header(request, "authorization"));
+        return access == Access.READ || access == Access.WRITE || hasSession(request);
     }
 
     private boolean hasSession(HttpRequest request) {

@@ -8,13 +8,16 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
+import java.util.function.Predicate;
 import org.apache.pekko.NotUsed;
 import org.apache.pekko.http.javadsl.model.ContentTypes;
 import org.apache.pekko.http.javadsl.model.HttpEntities;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 import org.apache.pekko.http.javadsl.model.MediaTypes;
+import org.apache.pekko.stream.SharedKillSwitch;
 import org.apache.pekko.stream.javadsl.Source;
 import org.apache.pekko.util.ByteString;
 
@@ -25,9 +28,14 @@ final class EventStream {
     private static final int MOST_STREAMS = 32;
 
     private final ExecutorService threads;
+    private final SharedKillSwitch closing;
+    private final Predicate<HttpRequest> mayRead;
     private final Semaphore streams = new Semaphore(MOST_STREAMS);
 
-    EventStream(ExecutorService threads) {
+    /** A stream ends when the node closes, and when its request may no longer read, as a sign-in has expired. */
+    EventStream(ExecutorService threads, SharedKillSwitch closing, Predicate<HttpRequest> mayRead) {
+        this.closing = closing;
+        this.mayRead = mayRead;
         this.threads = threads;
     }
 
@@ -35,13 +43,16 @@ final class EventStream {
         List<String> of = call.all("of");
         if (of.isEmpty()
                 || of.size() > MOST_ROUTES
-                || !of.stream().allMatch(path -> path.matches("(?!live|openapi)[a-z][\\w/?&=-]*"))) {
+                || !of.stream().allMatch(path -> path.matches("(?!live|openapi|.*/profile)[a-z][\\w/?&=-]*"))) {
             throw new HttpStatusException(
                     400, "name 1 to " + MOST_ROUTES + " routes to follow, such as of=status&of=jobs");
         }
         Map<String, String> sent = new HashMap<>();
         var events = Source.tick(Duration.ZERO, EVERY, true)
+                .takeWhile(_ -> mayRead.test(call.request()))
                 .mapAsync(1, _ -> CompletableFuture.supplyAsync(() -> changes(of, routes, sent), threads))
+                .onErrorComplete(RejectedExecutionException.class)
+                .via(closing.<String>flow())
                 .map(ByteString::fromString)
                 .watchTermination((_, ended) -> ended.whenComplete((_, _) -> streams.release()))
                 .mapMaterializedValue(_ -> NotUsed.getInstance());

@@ -1,9 +1,8 @@
 package dev.troupe.internal.http;
 
-import dev.troupe.internal.submitted.JobIds;
-import dev.troupe.internal.wire.JobId;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 import org.jspecify.annotations.Nullable;
 
@@ -37,15 +36,11 @@ record HttpCall(HttpRequest request, String subject, Map<String, List<String>> q
         return number;
     }
 
-    JobId job() {
-        try {
-            return JobIds.keyOf(subject);
-        } catch (IllegalArgumentException _) {
-            throw noSuchJob();
+    boolean flag(String name) {
+        String text = Objects.requireNonNullElse(get(name), "false");
+        if (!text.equals("true") && !text.equals("false")) {
+            throw new HttpStatusException(400, "'" + name + "' is true or false, but this is '" + text + "'");
         }
-    }
-
-    HttpStatusException noSuchJob() {
-        return new HttpStatusException(404, "the cluster knows no job '" + subject + "'");
+        return text.equals("true");
     }
 }

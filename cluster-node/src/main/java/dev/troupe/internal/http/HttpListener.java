@@ -2,13 +2,18 @@ package dev.troupe.internal.http;
 
 import dev.troupe.TroupeException;
 import dev.troupe.internal.credentials.Tls;
+import dev.troupe.internal.grpc.GrpcServer;
 import dev.troupe.internal.grpc.HostPort;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import javax.net.ssl.SSLEngine;
 import org.apache.pekko.Done;
 import org.apache.pekko.NotUsed;
 import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.http.impl.engine.http2.Http2Blueprint;
+import org.apache.pekko.http.impl.engine.http2.NoOpTelemetry$;
+import org.apache.pekko.http.impl.engine.rendering.DateHeaderRendering;
 import org.apache.pekko.http.javadsl.Http;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
@@ -28,14 +33,19 @@ import org.apache.pekko.stream.javadsl.TLS;
 import org.apache.pekko.stream.javadsl.TLSPlacebo;
 import org.apache.pekko.stream.javadsl.Tcp;
 import org.apache.pekko.util.ByteString;
+import scala.jdk.javaapi.FutureConverters;
 
 /**
  * Accepts HTTPS and plain HTTP on one port, and tells the handler which a request came by. Pekko HTTP's own server
  * speaks only one of them, but a node on all addresses is reached both through tunnels and over the network.
+ * HTTP/2 is for gRPC alone, whose clients cannot show a token on the first port, as that wants a certificate.
  */
 final class HttpListener {
     /** The type of a TLS connection's first record. No HTTP method starts with it. */
     private static final byte TLS_HANDSHAKE = 22;
+
+    /** How a connection of HTTP/2 begins. */
+    private static final ByteString HTTP2_PREFACE = ByteString.fromString("PRI ");
 
     enum Transport {
         TLS,
@@ -50,9 +60,11 @@ final class HttpListener {
     private final ActorSystem<?> system;
     private final Tls tls;
     private final Handler handler;
+    private final GrpcServer.Api api;
     private final ServerSettings settings;
 
-    HttpListener(ActorSystem<?> system, Tls tls, Handler handler) {
+    HttpListener(ActorSystem<?> system, Tls tls, Handler handler, GrpcServer.Api api) {
+        this.api = api;
         this.system = system;
         this.tls = tls;
         this.handler = handler;
@@ -104,14 +116,58 @@ final class HttpListener {
     }
 
     private Flow<ByteString, ByteString, NotUsed> protocol(Transport transport) {
+        return Flow.of(SslTlsInbound.class)
+                .flatMapPrefix(
+                        1,
+                        first -> Flow.of(SslTlsInbound.class)
+                                .prepend(Source.from(first))
+                                .via(
+                                        transport != Transport.PLAIN_OFF_LOOPBACK && startsHttp2(first)
+                                                ? http2()
+                                                : http1(transport)))
+                .join(encryption(transport));
+    }
+
+    private static boolean startsHttp2(Iterable<SslTlsInbound> first) {
+        var chunks = first.iterator();
+        return chunks.hasNext()
+                && chunks.next() instanceof SessionBytes chunk
+                && chunk.bytes().take(HTTP2_PREFACE.size()).equals(HTTP2_PREFACE);
+    }
+
+    private Flow<SslTlsInbound, SslTlsOutbound, NotUsed> http1(Transport transport) {
         return Flow.of(HttpRequest.class)
                 .mapAsync(1, request -> handler.handle(request, transport))
-                .join(Http.get(system).serverLayer(settings).atop(encryption(transport)));
+                .join(Http.get(system).serverLayer(settings));
+    }
+
+    /** Pekko HTTP offers its HTTP/2 only with a port of its own, so this puts it together as that does. */
+    private Flow<SslTlsInbound, SslTlsOutbound, NotUsed> http2() {
+        var own = (org.apache.pekko.http.scaladsl.settings.ServerSettings) settings;
+        var requests = Http2Blueprint.handleWithStreamIdHeader(
+                own.http2Settings().maxConcurrentStreams(),
+                request -> FutureConverters.asScala(
+                        api.call(request).thenApply(org.apache.pekko.http.scaladsl.model.HttpResponse.class::cast)),
+                system.executionContext());
+        return requests.join(Http2Blueprint.serverStackTls(
+                        own,
+                        system.classicSystem().log(),
+                        NoOpTelemetry$.MODULE$,
+                        DateHeaderRendering.apply(System::currentTimeMillis, system)))
+                .asJava();
+    }
+
+    /** A client that speaks both versions, as a browser does, gets the first. */
+    private SSLEngine engine() {
+        SSLEngine engine = tls.serverForAnyone();
+        engine.setHandshakeApplicationProtocolSelector(
+                (_, offered) -> offered.contains("http/1.1") ? "http/1.1" : offered.contains("h2") ? "h2" : "");
+        return engine;
     }
 
     private BidiFlow<SslTlsOutbound, ByteString, ByteString, SslTlsInbound, NotUsed> encryption(Transport transport) {
         if (transport == Transport.TLS) {
-            return TLS.create(tls::serverForAnyone, TLSClosing.eagerClose());
+            return TLS.create(this::engine, TLSClosing.eagerClose());
         }
         Flow<SessionBytes, SslTlsInbound, NotUsed> widened = Flow.upcast(Flow.of(SessionBytes.class));
         return BidiFlow.fromFlows(Flow.of(SslTlsOutbound.class), widened).atop(TLSPlacebo.getInstance());

@@ -2,6 +2,7 @@ package dev.troupe.internal.http;
 
 import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.credentials.Tls;
+import dev.troupe.internal.grpc.GrpcServer;
 import dev.troupe.internal.grpc.HostPort;
 import dev.troupe.internal.http.HttpListener.Transport;
 import java.nio.file.Path;
@@ -12,6 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
@@ -27,6 +29,8 @@ import org.apache.pekko.http.javadsl.model.headers.Connection;
 import org.apache.pekko.http.javadsl.model.headers.RawHeader;
 import org.apache.pekko.japi.function.Function;
 import org.apache.pekko.management.javadsl.PekkoManagement;
+import org.apache.pekko.stream.KillSwitches;
+import org.apache.pekko.stream.SharedKillSwitch;
 import org.jspecify.annotations.Nullable;
 
 /** Serves Management's routes and ours. Management's own server could not leave some paths open and close the rest. */
@@ -60,6 +64,7 @@ public final class HttpServer implements AutoCloseable {
     private final Host host;
     private final ExecutorService threads = Executors.newCachedThreadPool(
             Thread.ofPlatform().name("troupe-http").daemon().factory());
+    private final SharedKillSwitch closing = KillSwitches.shared("live");
     private @Nullable Parts parts;
 
     public HttpServer(ActorSystem<?> system, Credentials credentials, Host host) {
@@ -69,9 +74,9 @@ public final class HttpServer implements AutoCloseable {
         Readiness.follow(system, host.serving);
     }
 
-    /** Listens for as long as the actor system runs. */
-    public void listen(HostPort at) {
-        new HttpListener(system, credentials.tls(), this::handle).listen(at);
+    /** Listens for as long as the actor system runs. What comes over HTTP/2 goes to the API, which checks its token. */
+    public void listen(HostPort at, GrpcServer.Api api) {
+        new HttpListener(system, credentials.tls(), this::handle, api).listen(at);
     }
 
     /**
@@ -103,8 +108,10 @@ public final class HttpServer implements AutoCloseable {
                                     .toList()),
                     new Routes(
                             new ReadRoutes(cluster),
+                            new StackRoutes(cluster, host.scratch),
                             writes,
-                            new EventStream(threads),
+                            new EventStream(
+                                    threads, closing, request -> parts().auth.mayRead(request)),
                             new Metrics(cluster, host.head, host.dropped)),
                     new MembershipGuard(writes, system));
         }
@@ -112,7 +119,14 @@ public final class HttpServer implements AutoCloseable {
     }
 
     private CompletionStage<HttpResponse> handle(HttpRequest request, Transport transport) {
-        return CompletableFuture.supplyAsync(() -> answer(request, transport).addHeaders(HEADERS), threads);
+        try {
+            return CompletableFuture.supplyAsync(
+                    () -> answer(request, transport).addHeaders(HEADERS), threads);
+        } catch (RejectedExecutionException closed) {
+            return CompletableFuture.completedStage(Responses.error(503, "this node is stopping")
+                    .addHeaders(HEADERS)
+                    .addHeader(Connection.create("close")));
+        }
     }
 
     private HttpResponse answer(HttpRequest request, Transport transport) {
@@ -157,6 +171,7 @@ public final class HttpServer implements AutoCloseable {
 
     @Override
     public void close() {
+        closing.shutdown();
         threads.shutdownNow();
         threads.close();
     }

@@ -1,16 +1,12 @@
 package dev.troupe.internal.http;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.troupe.ClusterUnavailableException;
-import dev.troupe.TroupeException;
 import dev.troupe.internal.listing.Filter;
-import dev.troupe.internal.listing.JobListing;
 import dev.troupe.internal.listing.Listing;
 import dev.troupe.internal.listing.ListingKind;
 import dev.troupe.internal.listing.LoadHistory;
 import dev.troupe.internal.listing.Status;
 import dev.troupe.internal.listing.Timeline;
+import dev.troupe.internal.operations.JobOperations;
 import dev.troupe.internal.submitted.SubmittedJob;
 import dev.troupe.internal.wire.SubmissionRequest;
 import java.util.LinkedHashMap;
@@ -57,7 +53,7 @@ record ReadRoutes(String cluster) {
     }
 
     Object job(HttpCall call) throws InterruptedException {
-        return JobListing.detail(cluster, call.job()).orElseThrow(call::noSuchJob);
+        return new JobOperations(cluster).detail(call.subject());
     }
 
     Object timeline(HttpCall call) throws InterruptedException {
@@ -67,26 +63,15 @@ record ReadRoutes(String cluster) {
     }
 
     Object log(HttpCall call) throws InterruptedException {
-        try (SubmittedJob job = submitted(cluster, call)) {
+        try (SubmittedJob job = new JobOperations(cluster).submitted(call.subject())) {
             long offset = call.get("offset") != null
                     ? call.number("offset", 0, 0, Long.MAX_VALUE)
                     : Math.max(
                             0,
                             ((SubmissionRequest.Chunk) job.ask(new SubmissionRequest.LogEnd(job.id))).offset()
                                     - TAIL_BYTES);
-            SubmissionRequest.Chunk chunk =
-                    (SubmissionRequest.Chunk) job.ask(new SubmissionRequest.ReadLog(job.id, offset));
-            return new Log(chunk.offset(), chunk.offset() + chunk.bytes().length, new String(chunk.bytes(), UTF_8));
-        }
-    }
-
-    static SubmittedJob submitted(String cluster, HttpCall call) throws InterruptedException {
-        try {
-            return SubmittedJob.find(cluster, call.subject());
-        } catch (ClusterUnavailableException e) {
-            throw e;
-        } catch (TroupeException e) {
-            throw new HttpStatusException(404, String.valueOf(e.getMessage()));
+            return LogText.read(offset, call.get("offset") == null, from ->
+                    (SubmissionRequest.Chunk) job.ask(new SubmissionRequest.ReadLog(job.id, from)));
         }
     }
 }

@@ -1,20 +1,17 @@
 package dev.troupe.internal.http;
 
-import dev.troupe.ClusterUnavailableException;
-import dev.troupe.TroupeException;
 import dev.troupe.internal.listing.ListingKind;
+import dev.troupe.internal.operations.OperationException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 import org.apache.pekko.http.scaladsl.model.IllegalUriException;
-import org.slf4j.LoggerFactory;
 
 /** The table of our routes, which {@code openapi.json} describes. Their handlers block. */
 final class Routes {
@@ -31,7 +28,7 @@ final class Routes {
 
     private final Map<Signature, Handler> table = new LinkedHashMap<>();
 
-    Routes(ReadRoutes reads, WriteRoutes writes, EventStream live, Metrics metrics) {
+    Routes(ReadRoutes reads, StackRoutes stacks, WriteRoutes writes, EventStream live, Metrics metrics) {
         add("GET", API + "status", "", _ -> reads.status());
         for (ListingKind kind : ListingKind.values()) {
             add("GET", API + kind.word(), "job state node name offset limit", call -> reads.page(kind, call));
@@ -40,8 +37,11 @@ final class Routes {
         add("GET", API + "jobs/{id}", "", reads::job);
         add("GET", API + "jobs/{id}/timeline", "", reads::timeline);
         add("GET", API + "jobs/{id}/log", "offset", reads::log);
-        add("POST", API + "jobs", "main name arg", writes::submit);
-        add("POST", API + "jobs/{id}/stop", "", writes::stop);
+        add("GET", API + "tasks/{id}/stack", "", stacks::stack);
+        add("GET", API + "tasks/{id}/profile", "seconds", stacks::profile);
+        add("POST", API + "jobs", "main name arg user", writes::submit);
+        add("POST", API + "jobs/{id}/stop", "user force", writes::stop);
+        add("DELETE", API + "jobs/{id}", "user force", writes::remove);
         add("POST", API + "nodes/{id}/drain", "deadline", writes::drain);
         add("GET", API + "live", "of", call -> live.stream(call, this));
         add("GET", API + "openapi.json", "", _ -> Responses.resource(ASSETS + "openapi.json"));
@@ -103,17 +103,19 @@ final class Routes {
     }
 
     static HttpStatusException refusalFor(Exception failure) {
-        String message = Objects.toString(failure.getMessage(), failure.toString());
-        return switch (failure) {
-            case HttpStatusException refusal -> refusal;
-            case IllegalUriException _ -> new HttpStatusException(400, message);
-            case ClusterUnavailableException _, IOException _ -> new HttpStatusException(503, message);
-            case InterruptedException _ -> new HttpStatusException(503, "this node is stopping");
-            case TroupeException _ -> new HttpStatusException(409, message);
-            default -> {
-                LoggerFactory.getLogger(Routes.class).error("An HTTP request has failed", failure);
-                yield new HttpStatusException(500, failure.toString());
-            }
+        if (failure instanceof HttpStatusException refusal) {
+            return refusal;
+        } else if (failure instanceof IllegalUriException) {
+            return new HttpStatusException(400, String.valueOf(failure.getMessage()));
+        }
+        OperationException refusal = OperationException.of(failure);
+        int status = switch (refusal.reason) {
+            case INVALID -> 400;
+            case NOT_FOUND -> 404;
+            case REFUSED -> 409;
+            case INTERNAL -> 500;
+            case UNAVAILABLE -> 503;
         };
+        return new HttpStatusException(status, String.valueOf(refusal.getMessage()));
     }
 }

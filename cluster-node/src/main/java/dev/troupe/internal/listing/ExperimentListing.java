@@ -5,11 +5,12 @@ import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.QueryResult;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Lists experiments and their trials. JSON has no NaN or infinity, so such a value is left out. */
+/** Lists experiments and their trials. JSON has no NaN or infinity, so only a trial's {@code values} have them, as strings. */
 public final class ExperimentListing {
     /** {@code trials} counts them by state. */
     public record Item(
@@ -19,6 +20,7 @@ public final class ExperimentListing {
             String state,
             String metric,
             boolean maximize,
+            List<String> objectives,
             @Nullable Integer planned,
             double seconds,
             Map<String, Integer> trials,
@@ -34,6 +36,9 @@ public final class ExperimentListing {
             String state,
             int iterations,
             @Nullable Double value,
+            List<@Nullable Double> values,
+            boolean feasible,
+            boolean front,
             Map<String, String> params,
             @Nullable String error,
             List<List<Number>> curve)
@@ -57,9 +62,10 @@ public final class ExperimentListing {
                         each.over() || row.endedMs() != null ? "ended" : "running",
                         each.metric(),
                         each.maximize(),
+                        each.objectives(),
                         each.planned() == 0 ? null : each.planned(),
                         each.elapsedMs() / 1000.0,
-                        each.states(),
+                        statesOf(row, each.states()),
                         each.trials().stream()
                                 .filter(trial -> trial.id().equals(each.best()))
                                 .findFirst()
@@ -80,21 +86,38 @@ public final class ExperimentListing {
         return new Listing(trials, List.of());
     }
 
+    /** A driver that is killed cannot say so. Its trials go on when the experiment is resumed. */
+    private static String stateOf(QueryResult.JobRow row, String told) {
+        return row.endedMs() != null && told.equals("running") ? "paused" : told;
+    }
+
+    static Map<String, Integer> statesOf(QueryResult.JobRow row, Map<String, Integer> told) {
+        Map<String, Integer> states = new LinkedHashMap<>();
+        told.forEach((state, count) -> states.merge(stateOf(row, state), count, Integer::sum));
+        return states;
+    }
+
     private static String idOf(QueryResult.JobRow row, JobHistory.Experiment experiment) {
         return row.job() + "-" + experiment.number();
     }
 
     private static Trial trialOf(QueryResult.JobRow row, JobHistory.Experiment experiment, JobHistory.Trial trial) {
-        double last =
-                trial.curve().isEmpty() ? Double.NaN : trial.curve().getLast().value();
+        List<@Nullable Double> values = new ArrayList<>();
+        trial.scores()
+                .forEach(score ->
+                        values.add(Double.isFinite(score) || !trial.curve().isEmpty() ? score : null));
+        Double first = values.getFirst();
         return new Trial(
                 trial.id(),
                 idOf(row, experiment),
                 experiment.name(),
                 row.job().toString(),
-                trial.state(),
+                stateOf(row, trial.state()),
                 trial.iterations(),
-                Double.isFinite(last) ? last : null,
+                first != null && Double.isFinite(first) ? first : null,
+                values,
+                trial.feasible(),
+                trial.front(),
                 trial.params(),
                 trial.error(),
                 trial.curve().stream()

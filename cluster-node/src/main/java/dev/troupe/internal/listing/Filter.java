@@ -31,6 +31,10 @@ public record Filter(
         if (job == null || (kind == ListingKind.JOBS && JobId.parse(job).isPresent())) {
             return this;
         }
+        if (kind == ListingKind.EVENTS) {
+            // The job may have been removed.
+            return new Filter(JobIds.keyOf(job).toString(), state, node, name);
+        }
         JobId latest = SubmittedJob.latestAttempt(cluster, job)
                 .orElseThrow(() -> new IllegalArgumentException(
                         "'" + job + "' is not the id of a job, which 'troupe list jobs' shows"));

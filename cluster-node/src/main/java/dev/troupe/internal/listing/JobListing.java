@@ -1,11 +1,13 @@
 package dev.troupe.internal.listing;
 
+import dev.troupe.ClusterUnavailableException;
 import dev.troupe.internal.connect.QueryClient;
 import dev.troupe.internal.connect.SubmissionClient;
 import dev.troupe.internal.submitted.Heads;
 import dev.troupe.internal.wire.DurableJob;
 import dev.troupe.internal.wire.JobHistory;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.JobOrigin;
 import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.QueryResult;
@@ -24,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** Joins what heads know of the jobs that were submitted to them with what all jobs have told the ledger. */
 public final class JobListing {
     /**
-     * Only a submitted job has more than its state, name, times and tasks. Its tasks are those of its latest attempt.
+     * Only a submitted job has a head, attempts, a driver and what is stored. Its tasks are those of its latest attempt.
      *
      * @param key stands for the id in a path, whatever characters that has
      * @param jobId the job of its latest attempt, as other listings name it
@@ -53,6 +55,8 @@ public final class JobListing {
                 JobId job,
                 boolean runs,
                 @Nullable String name,
+                @Nullable JobOrigin origin,
+                @Nullable Integer exitCode,
                 @Nullable String started,
                 @Nullable String ended,
                 @Nullable Tasks tasks) {
@@ -61,15 +65,15 @@ public final class JobListing {
                     id,
                     runs ? "running" : "ended",
                     name,
-                    null,
+                    runs ? null : exitCode,
                     null,
                     started,
                     ended,
                     tasks,
                     id,
                     id,
-                    null,
-                    null,
+                    origin == null ? null : origin.owner(),
+                    origin == null ? null : origin.command(),
                     null,
                     null,
                     false,
@@ -86,7 +90,27 @@ public final class JobListing {
     public record Driver(String node, long pid) {}
 
     public record Tasks(
-            long submitted, long pending, long running, long blocked, long succeeded, long failed, long retried) {}
+            long submitted,
+            long pending,
+            long running,
+            long blocked,
+            long succeeded,
+            long failed,
+            long cancelled,
+            long retried) {
+        static Tasks of(JobHistory.Counts told, boolean ended) {
+            JobHistory.Counts counts = ended ? told.atRest() : told;
+            return new Tasks(
+                    counts.submitted(),
+                    counts.pending(),
+                    counts.running(),
+                    counts.blocked(),
+                    counts.succeeded(),
+                    counts.failed(),
+                    counts.cancelled(),
+                    counts.retried());
+        }
+    }
 
     /** The output is the last of what its workers have printed. */
     public record Detail(Item job, List<Fault> failures, String output) {}
@@ -118,8 +142,12 @@ public final class JobListing {
         Map<JobId, Item> all = new LinkedHashMap<>();
         ((QueryResult.Jobs) QueryClient.inspect(cluster, new Query.Jobs()))
                 .isRunning()
-                .forEach((id, runs) -> all.put(id, Item.unsubmitted(id, runs, null, null, null, null)));
-        histories(cluster, null, Query.Part.NONE).forEach(row -> all.put(row.job(), itemOf(row)));
+                .forEach((id, runs) -> all.put(id, Item.unsubmitted(id, runs, null, null, null, null, null, null)));
+        Map<JobId, JobHistory.Counts> counts = new HashMap<>();
+        for (QueryResult.JobRow row : histories(cluster, null, Query.Part.NONE)) {
+            all.put(row.job(), itemOf(row));
+            counts.put(row.job(), row.history().counts());
+        }
         Map<SubmissionRequest.Status, String> submitted = new LinkedHashMap<>();
         boolean hasDurable = false;
         for (Map.Entry<String, NodeStatus> head : Heads.of(cluster).entrySet()) {
@@ -143,7 +171,6 @@ public final class JobListing {
             }
         }
         submitted.forEach((status, head) -> {
-            Item latest = all.get(status.job());
             DurableJob durable = status.durable();
             for (int number = 1; durable != null && number <= durable.tries().attempts(); number++) {
                 JobId attempt = new DurableJob.AttemptKey(durable.origin().folder(), number).job();
@@ -151,7 +178,7 @@ public final class JobListing {
                     keys.put(attempt, status.id());
                 }
             }
-            all.put(status.id(), itemOf(status, head, latest == null ? null : latest.tasks));
+            all.put(status.id(), itemOf(status, head, counts.get(status.job())));
         });
         return all.values().stream()
                 .sorted(Comparator.comparing(item -> item.started == null ? Instant.MAX : Instant.parse(item.started)))
@@ -185,24 +212,34 @@ public final class JobListing {
 
     static Item itemOf(QueryResult.JobRow row) {
         JobHistory history = row.history();
-        JobHistory.Counts counts = history.counts();
+
         return Item.unsubmitted(
                 row.job(),
                 row.endedMs() == null,
                 history.name().isEmpty() ? null : history.name(),
+                history.origin(),
+                history.exitCode(),
                 time(row.zeroMs() + history.startedMs()),
                 row.endedMs() == null ? null : time(row.endedMs()),
-                new Tasks(
-                        counts.submitted(),
-                        row.endedMs() == null ? counts.pending() : 0,
-                        counts.running(),
-                        counts.blocked(),
-                        counts.succeeded(),
-                        counts.failed(),
-                        counts.retried()));
+                Tasks.of(history.counts(), row.endedMs() != null));
     }
 
-    private static Item itemOf(SubmissionRequest.Status status, String answeredBy, @Nullable Tasks tasks) {
+    /** Returns the row of a job that the head at this address has described. It lacks what the ledger cannot say just now. */
+    public static Item item(String cluster, SubmissionRequest.Status status, String address) {
+        try {
+            NodeStatus head = Heads.of(cluster).get(address);
+            List<QueryResult.JobRow> rows = histories(cluster, status.job(), Query.Part.NONE);
+            return itemOf(
+                    status,
+                    head == null ? null : head.spec().name(),
+                    rows.isEmpty() ? null : rows.getFirst().history().counts());
+        } catch (ClusterUnavailableException _) {
+            return itemOf(status, null, null);
+        }
+    }
+
+    private static Item itemOf(
+            SubmissionRequest.Status status, @Nullable String answeredBy, JobHistory.@Nullable Counts counts) {
         boolean runs = status.state() == SubmissionRequest.State.RUNNING;
         DurableJob durable = status.durable();
         DurableJob.Attempt attempt = durable == null ? null : durable.attempt();
@@ -215,7 +252,8 @@ public final class JobListing {
                 head,
                 time(status.startedMs()),
                 runs ? null : time(status.endedMs()),
-                tasks,
+                // The ledger ends the job of a driver that was killed only after a grace.
+                counts == null ? null : Tasks.of(counts, !runs),
                 status.id().toString(),
                 status.job().toString(),
                 status.owner(),

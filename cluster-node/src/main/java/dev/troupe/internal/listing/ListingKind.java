@@ -10,6 +10,7 @@ public enum ListingKind {
     JOBS,
     TASKS,
     ACTORS,
+    ENTITIES,
     OBJECTS,
     GROUPS,
     EXPERIMENTS,
@@ -26,6 +27,7 @@ public enum ListingKind {
             case JOBS -> List.of("running", "succeeded", "failed", "stopped", "ended");
             case TASKS -> List.of("waiting", "queued", "running", "blocked", "succeeded", "failed");
             case ACTORS -> List.of("waiting", "queued", "starting", "alive");
+            case ENTITIES -> List.of("serving", "moving", "idle");
             case OBJECTS -> List.of("memory", "disk", "arriving");
             case GROUPS -> List.of("pending", "ready", "repairing");
             case EXPERIMENTS -> List.of("running", "ended");
@@ -40,10 +42,11 @@ public enum ListingKind {
     /** Asks the cluster, with a filter that has been checked and resolved. */
     public Listing list(String cluster, Filter filter) throws InterruptedException {
         Listing all = switch (this) {
-            case NODES -> new Listing(Status.of(cluster).nodes(), List.of());
+            case NODES -> NodeListing.list(cluster);
             case JOBS -> JobListing.list(cluster);
             case TASKS -> WorkListing.tasks(cluster, filter);
             case ACTORS -> WorkListing.unended(cluster, true);
+            case ENTITIES -> new Listing(EntityListing.items(cluster), List.of());
             case OBJECTS -> ObjectListing.list(cluster);
             case GROUPS -> GroupListing.list(cluster);
             case EXPERIMENTS -> ExperimentListing.list(cluster, filter.jobId());

@@ -1,13 +1,20 @@
 package dev.troupe.internal.listing;
 
 import dev.troupe.internal.connect.QueryClient;
+import dev.troupe.internal.submitted.JobIds;
 import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.QueryResult;
 import java.math.BigDecimal;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 public final class LoadHistory {
     public record Item(String time, String kind, String subject, String reason) implements Row {
+        @Override
+        public @Nullable String job() {
+            return kind.startsWith("job-") ? JobIds.keyOf(subject).toString() : null;
+        }
+
         @Override
         public List<String> inStates() {
             return List.of(kind);

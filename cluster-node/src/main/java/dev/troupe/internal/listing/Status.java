@@ -2,6 +2,7 @@ package dev.troupe.internal.listing;
 
 import dev.troupe.internal.connect.QueryClient;
 import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.internal.wire.QueryResult;
@@ -11,9 +12,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 public record Status(List<Node> nodes, List<Pending> pending, List<String> problems) {
-    /** What is lent counts as available until it is borrowed. */
+    /** What is lent counts as available until it is borrowed. Only the listing of nodes measures their use. */
     public record Node(
             String id,
             String name,
@@ -25,7 +27,8 @@ public record Status(List<Node> nodes, List<Pending> pending, List<String> probl
             Map<String, BigDecimal> available,
             Map<String, BigDecimal> lent,
             Map<String, String> labels,
-            List<Obligation> obligations)
+            List<Obligation> obligations,
+            NodeListing.@Nullable Use use)
             implements Row.OfOneState {
         @Override
         public List<String> onNodes() {
@@ -38,16 +41,23 @@ public record Status(List<Node> nodes, List<Pending> pending, List<String> probl
     public record Pending(String job, String kind, int count, Map<String, BigDecimal> resources, String reason) {}
 
     public static Status of(String cluster) {
+        return of(cluster, Map.of());
+    }
+
+    static Status of(String cluster, Map<NodeId, NodeListing.Use> uses) {
         QueryResult.Status found = QueryClient.status(cluster);
         return new Status(
                 found.nodes().stream()
-                        .map(node -> node(node, found.journalTrouble() != null))
+                        .map(node -> node(
+                                node,
+                                found.journalTrouble() != null,
+                                uses.get(node.spec().id())))
                         .toList(),
                 found.pending().stream().map(Status::pending).toList(),
                 Stream.ofNullable(found.journalTrouble()).toList());
     }
 
-    private static Node node(NodeStatus node, boolean journalFails) {
+    private static Node node(NodeStatus node, boolean journalFails, NodeListing.@Nullable Use use) {
         NodeSpec spec = node.spec();
         List<Obligation> obligations = node.obligations().stream()
                 .map(each -> new Obligation(each.kind().word(), Objects.toString(each.job(), "")))
@@ -65,7 +75,8 @@ public record Status(List<Node> nodes, List<Pending> pending, List<String> probl
                 amounts(node.available(), spec.total()),
                 Map.of(Amounts.CPU, number(node.lentCpus())),
                 spec.labels(),
-                obligations);
+                obligations,
+                use);
     }
 
     private static Pending pending(QueryResult.Pending pending) {

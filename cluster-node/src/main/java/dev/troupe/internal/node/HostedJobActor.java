@@ -1,5 +1,7 @@
 package dev.troupe.internal.node;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.troupe.internal.job.JobCore;
 import dev.troupe.internal.job.JobSettings;
 import dev.troupe.internal.link.Clock;
@@ -28,7 +30,8 @@ final class HostedJobActor {
     private boolean over;
 
     private HostedJobActor(ActorContext<Input> context, NodeEffect.HostJob order, FrameRouter router) {
-        name = order.hosting().name();
+        name = requireNonNullElse(
+                order.hosting().options().name(), order.hosting().name());
         ticks = new Ticks<>(context, new Input(null));
         core = new JobCore(JobSettings.hosting(order.job(), order.hosting()), router::route, this::told);
     }

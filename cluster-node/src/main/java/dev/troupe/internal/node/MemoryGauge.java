@@ -67,6 +67,15 @@ final class MemoryGauge {
 
     /** Returns nothing on a system that has no such files. */
     Optional<MemoryUse> read() {
+        return read(true);
+    }
+
+    /** Likewise, for people, who do not think of swap as memory. */
+    Optional<MemoryUse> readWithoutSwap() {
+        return read(false);
+    }
+
+    private Optional<MemoryUse> read(boolean withSwap) {
         Map<String, Long> machine =
                 ProcessTable.figures(proc.resolve("meminfo"), "MemTotal", "MemAvailable", "SwapFree");
         Long total = machine.get("MemTotal");
@@ -74,7 +83,7 @@ final class MemoryGauge {
         if (total == null || available == null) {
             return Optional.empty();
         }
-        long swapFree = machine.getOrDefault("SwapFree", 0L);
+        long swapFree = withSwap ? machine.getOrDefault("SwapFree", 0L) : 0;
         List<MemoryUse> uses = new ArrayList<>(List.of(new MemoryUse("its machine", total, available + swapFree)));
         if (readings++ % READINGS_PER_SEARCH == 0) {
             limited = groups.stream()

@@ -62,6 +62,7 @@ final class NodeActor {
             WorkerSupervisor supervisor,
             ClientLinks clients,
             BlobAdoption adoptions,
+            UseMeter meter,
             Consumer<ToNode.Provision> provisioner,
             Runnable admitted,
             Runnable drained,
@@ -170,6 +171,10 @@ final class NodeActor {
                                 report.ticket(),
                                 new QueryResult.StoreRow(
                                         parts.spec.name(), report.withBlobs() ? store : store.totals())));
+            case NodeEffect.Measure order ->
+                context.pipeToSelf(
+                        parts.meter.measure(order.workers()),
+                        (use, _) -> (node, _) -> node.measured(order.ledger(), order.ticket(), use));
             case NodeEffect.HostJob order -> hostJob(order);
             case NodeEffect.Answer answer -> parts.clients.answer(answer.ticket(), answer.finding());
             case NodeEffect.DismissDrivers _ -> parts.clients.dismissDrivers();

@@ -50,8 +50,13 @@ final class NodeFolders implements AutoCloseable {
         return work();
     }
 
-    static boolean isInMemory(Path folder) throws IOException {
-        return Set.of("tmpfs", "ramfs").contains(Files.getFileStore(folder).type());
+    static boolean isInMemory(Path folder) {
+        try {
+            return Set.of("tmpfs", "ramfs").contains(Files.getFileStore(folder).type());
+        } catch (IOException _) {
+            // Under chroot the mount may be out of sight.
+            return false;
+        }
     }
 
     private Path in(Path parent) throws IOException {

@@ -62,8 +62,7 @@ public record NodeOptions(
     }
 
     /** Opens the provider of a head that has a config. This may block, as the provider may ask its service. */
-    public NodeProvider openProvider() throws IOException {
-        ClusterConfig cluster = requireNonNull(config);
+    public NodeProvider openProvider(ClusterConfig cluster) throws IOException {
         // Heads on one machine must share the folder, to find the local nodes that another has launched.
         Path owner = member.heads() == 1
                 ? requireNonNull(member.stateDirectory())

@@ -45,9 +45,14 @@ final class ProgramIo {
     private final List<StreamPump> pumps = new CopyOnWriteArrayList<>();
     private final CompletableFuture<Optional<OwnedProcess>> process = new CompletableFuture<>();
     private volatile @Nullable PmiPort port;
+    private final PmixHosts pmixHosts;
+    private volatile Runnable leaveHost = () -> {};
+    private volatile @Nullable CoreClaim cores;
+
     private volatile Consumer<ProcessActor.Input> owner = _ -> {};
 
-    ProgramIo(Path folder) {
+    ProgramIo(Path folder, PmixHosts pmixHosts) {
+        this.pmixHosts = pmixHosts;
         this.folder = folder;
         Stream.of(ProcessCore.Outlet.values()).forEach(outlet -> taken.put(outlet, new Semaphore(0)));
     }
@@ -61,7 +66,7 @@ final class ProgramIo {
                 Thread.ofPlatform().name("troupe-program-exit").daemon().start(() -> await(started));
             } catch (IOException | RuntimeException e) {
                 process.complete(Optional.empty());
-                closePort();
+                letGo();
                 owner.accept(core -> {
                     core.exited(new ProcessReply.Exit(OwnedProcess.NOT_STARTED, String.valueOf(e.getMessage())));
                     core.drained();
@@ -82,8 +87,6 @@ final class ProgramIo {
         if (!order.input()) {
             builder.redirectInput(new File("/dev/null"));
         }
-        PmiPort listening = new PmiPort(order.pmiId(), sink(ProcessCore.Outlet.PMI));
-        port = listening;
         Map<String, String> env = builder.environment();
         InheritedEnvironment.trim(env);
         env.putAll(confinement);
@@ -93,13 +96,41 @@ final class ProgramIo {
             env.put(CUDA_DEVICES, confinement.get(CUDA_DEVICES));
         }
         env.put("PWD", builder.directory().getAbsolutePath());
-        env.put("PMI_PORT", listening.address());
-        env.put("PMI_ID", Integer.toString(order.pmiId()));
-        OwnedProcess started = OwnedProcess.start(builder);
+        listen(order, env);
+        CoreClaim claim = order.binding() == null ? null : CoreClaim.of(order.binding(), order.pmiId());
+        cores = claim;
+        OwnedProcess started = OwnedProcess.start(builder, claim == null ? List.of() : claim.wrapper());
         ProcessTable.offerToOomKiller(started.pid());
         pumps.add(new StreamPump(started.output(), sink(ProcessCore.Outlet.OUT)));
         pumps.add(new StreamPump(started.errors(), sink(ProcessCore.Outlet.ERR)));
         return started;
+    }
+
+    private void listen(ProcessCall.Start order, Map<String, String> env) throws IOException {
+        Integer rank = order.pmixRank();
+        PmixHost host = rank == null ? null : pmixHosts.join(order.pmiId());
+        if (host != null) {
+            leaveHost = () -> pmixHosts.leave(order.pmiId());
+        }
+        PmiPort listening = new PmiPort(
+                order.pmiId(),
+                sink(ProcessCore.Outlet.PMI),
+                (socket, greeting) -> host == null || rank == null
+                        ? Optional.empty()
+                        : host.relay(
+                                new PmixHost.Client(
+                                        rank,
+                                        socket.getLocalPort(),
+                                        env,
+                                        process.join().map(OwnedProcess::pid).orElse(0L)),
+                                socket,
+                                greeting));
+        port = listening;
+        env.put("PMI_PORT", listening.address());
+        env.put("PMI_ID", Integer.toString(order.pmiId()));
+        if (host != null) {
+            host.addVariables(env, listening.address());
+        }
     }
 
     private StreamPump.Sink sink(ProcessCore.Outlet outlet) {
@@ -120,7 +151,7 @@ final class ProgramIo {
         } catch (IOException | InterruptedException e) {
             started.kill();
         } finally {
-            closePort();
+            letGo();
             owner.accept(ProcessCore::drained);
         }
     }
@@ -166,14 +197,16 @@ final class ProgramIo {
     private void killNow() {
         started().ifPresent(OwnedProcess::close);
         pumps.forEach(StreamPump::abandon);
-        closePort();
+        letGo();
     }
 
     Optional<OwnedProcess> started() {
         return process.getNow(Optional.empty());
     }
 
-    private void closePort() {
+    /** Gives up what a rank holds while it runs. */
+    private void letGo() {
+        Optional.ofNullable(cores).ifPresent(CoreClaim::close);
         PmiPort listening = port;
         if (listening != null) {
             listening.close();
@@ -185,6 +218,7 @@ final class ProgramIo {
         control.execute(() -> {
             killNow();
             process.complete(Optional.empty());
+            leaveHost.run();
             input.shutdown();
             pmiAnswers.shutdown();
             ScratchFolders.delete(folder);

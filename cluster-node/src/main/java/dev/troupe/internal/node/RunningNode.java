@@ -6,19 +6,24 @@ import dev.troupe.CancelledException;
 import dev.troupe.ClusterUnavailableException;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
+import dev.troupe.internal.autoscaler.config.ConfigChange;
+import dev.troupe.internal.autoscaler.provider.LiveConfig;
 import dev.troupe.internal.autoscaler.provider.Provisioner;
 import dev.troupe.internal.cluster.CallerRunsExecutor;
 import dev.troupe.internal.cluster.Member;
 import dev.troupe.internal.cluster.MemberSettings;
 import dev.troupe.internal.connect.Addresses;
 import dev.troupe.internal.credentials.Credentials;
+import dev.troupe.internal.grpc.GrpcServer;
 import dev.troupe.internal.grpc.HostPort;
 import dev.troupe.internal.http.HttpServer;
 import dev.troupe.internal.http.Readiness;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.link.Shortcuts;
 import dev.troupe.internal.process.TemporaryFolder;
+import dev.troupe.internal.rpc.RpcServer;
 import dev.troupe.internal.store.NodeStore;
+import dev.troupe.internal.store.StoreSettings;
 import dev.troupe.internal.submitted.HeadJobs;
 import dev.troupe.internal.submitted.HeadSite;
 import dev.troupe.internal.wire.Amounts;
@@ -35,6 +40,8 @@ import dev.troupe.internal.wire.Wire;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -45,6 +52,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.pekko.actor.typed.ActorRef;
@@ -65,15 +73,19 @@ public final class RunningNode implements AutoCloseable {
     private final CompletableFuture<Void> admitted = new CompletableFuture<>();
     private final CompletableFuture<String> expelled = new CompletableFuture<>();
     private final NodeOptions options;
+    private final @Nullable LiveConfig config;
+    private volatile @Nullable Provisioner provisioner;
     private volatile boolean drained;
     private volatile Supplier<List<String>> heads = List::of;
     private volatile @Nullable ActorRef<NodeActor.Input> actor;
     private @Nullable ClientLinks clients;
     private volatile @Nullable HeadJobs headJobs;
+    private volatile GrpcServer.Api api = GrpcServer.Api.NONE;
 
     /** Prepares a node, which can be closed from here on, during its start too. */
     public RunningNode(NodeOptions options) {
         this.options = options;
+        config = options.config() == null ? null : new LiveConfig(options.config());
     }
 
     public String address() {
@@ -115,17 +127,21 @@ public final class RunningNode implements AutoCloseable {
         MemberSettings settings = options.member();
         NodeFolders folders = own(new NodeFolders(TemporaryFolder.path()));
         Path scratch = folders.work();
-        Member member = own(Member.create(settings, options.name(), NodeHeadCores.of(options)));
+        Member member = own(Member.create(settings, options.name(), NodeHeadCores.of(options, config)));
         Credentials credentials = member.credentials();
-        NodeStore store =
-                own(NodeStore.open(options.storeSettings(member.id(), folders, credentials), new StoreNews()));
+        StoreSettings storeSettings = options.storeSettings(member.id(), folders, credentials);
+        NodeStore store = own(NodeStore.open(storeSettings, new StoreNews()));
         member.use(store.shortcuts());
-        SocketServer server = own(new SocketServer(folders.socket(), credentials.token()));
+        // Workers have one of their own, which outlasts a replacement of the credentials.
+        byte[] workerToken = new byte[Credentials.TOKEN_BYTES];
+        new SecureRandom().nextBytes(workerToken);
+        SocketServer server = own(new SocketServer(
+                folders.socket(), token -> MessageDigest.isEqual(workerToken, token) || credentials.isToken(token)));
         WorkerSupervisor supervisor = new WorkerSupervisor(
                 server.path,
                 scratch,
                 Wire.encode(List.of(new LinkMessage.WorkerSetup(
-                        credentials.token(), credentials.export(), settings.host(), settings.advertiseHost()))));
+                        workerToken, credentials.handOver(), settings.host(), settings.advertiseHost()))));
         FrameRouter router = new FrameRouter(member, this::receive);
         Path state = settings.head() ? settings.stateDirectory() : null;
         HeadJobs submissions = state == null
@@ -161,6 +177,7 @@ public final class RunningNode implements AutoCloseable {
                 supervisor,
                 links,
                 own(new BlobAdoption(store, links, state == null ? null : new ActorStates(state))),
+                own(new UseMeter(spec, supervisor::byPid, storeSettings.scratch())),
                 provisioner(member, router),
                 () -> admitted.complete(null),
                 this::drained,
@@ -180,6 +197,9 @@ public final class RunningNode implements AutoCloseable {
         }
         server.serve(link -> links.accept(link, true));
         if (!settings.embedded()) {
+            BooleanSupplier serving = () -> admitted.isDone() && !expelled.isDone();
+            RpcServer rpc = own(new RpcServer(member.system(), credentials, address(), scratch, serving));
+            api = request -> rpc.handle(request, true);
             HttpServer http = own(new HttpServer(
                     member.system(),
                     credentials,
@@ -187,13 +207,15 @@ public final class RunningNode implements AutoCloseable {
                             new HostPort(settings.advertiseHost(), settings.port()),
                             settings.head(),
                             scratch,
-                            () -> admitted.isDone() && !expelled.isDone(),
+                            serving,
                             member::dropped)));
             Readiness.followJournal(member.system(), member::canJournal);
             if (settings.bootstrap() != null) {
                 http.prepare();
             }
-            http.listen(new HostPort(settings.host(), settings.port() + HostPort.HTTP));
+            http.listen(
+                    new HostPort(settings.host(), settings.port() + HostPort.HTTP),
+                    request -> rpc.handle(request, false));
         }
         var _ = member.join(new MemberNews(member.id(), router, store, links)).whenComplete((_, error) -> {
             if (error != null) {
@@ -206,18 +228,33 @@ public final class RunningNode implements AutoCloseable {
     }
 
     private Consumer<ToNode.Provision> provisioner(Member member, FrameRouter router) throws IOException {
-        ClusterConfig config = options.config();
         if (config == null) {
             return order ->
                     LOG.warn("The autoscaler wants launch {} seen to, but this head has no --config", order.launch());
         }
-        return own(new Provisioner(
-                config,
-                options.openProvider(),
+        Provisioner made = own(new Provisioner(
+                config.config(),
+                options.openProvider(config.config()),
                 options.member().stateDirectory(),
                 member::headAddresses,
-                answer -> router.route(new Frame(member.id(), RecordId.AUTOSCALER, null, 0, 0, List.of(answer)))))
-                ::order;
+                answer -> router.route(new Frame(member.id(), RecordId.AUTOSCALER, null, 0, 0, List.of(answer)))));
+        provisioner = made;
+        return made::order;
+    }
+
+    /** Applies a changed {@code cluster.yaml}, and returns the difference. If it throws, nothing has changed. */
+    public List<String> reconfigure(ClusterConfig next) throws IOException, InterruptedException {
+        ConfigChange change = new ConfigChange(requireNonNull(config).config(), next);
+        change.checkLive();
+        requireNonNull(provisioner).replace(next, options.openProvider(next));
+        List<String> lines = change.lines();
+        config.replace(next, "applied: " + (lines.isEmpty() ? "no setting differs" : String.join("; ", lines)));
+        return lines;
+    }
+
+    /** Has the cluster's events say that a changed {@code cluster.yaml} was not applied. */
+    public void noteRefusedConfig(String why) {
+        requireNonNull(config).replace(config.config(), "refused: " + why);
     }
 
     private void drained() {
@@ -357,6 +394,11 @@ public final class RunningNode implements AutoCloseable {
             } else {
                 link.close();
             }
+        }
+
+        @Override
+        public GrpcServer.Api api() {
+            return api;
         }
 
         @Override

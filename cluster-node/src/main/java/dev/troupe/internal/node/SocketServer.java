@@ -2,6 +2,7 @@ package dev.troupe.internal.node;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.link.LocalSockets;
@@ -19,7 +20,6 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,6 +27,7 @@ import java.util.SequencedMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,7 +42,7 @@ final class SocketServer implements AutoCloseable {
     private static final int MOST_LINKS = 4096;
 
     final Path path;
-    private final byte[] token;
+    private final Predicate<byte[]> accepts;
     private final ServerSocketChannel channel;
     private final Selector selector;
     private final SequencedMap<SocketChannel, ByteBuffer> waiting = new LinkedHashMap<>();
@@ -49,13 +50,13 @@ final class SocketServer implements AutoCloseable {
     private final List<SocketChannel> linked = new ArrayList<>();
     private @Nullable Path pointer;
 
-    SocketServer(Path folder, byte[] token) throws IOException {
-        this(folder, token, MOST_LINKS);
+    SocketServer(Path folder, Predicate<byte[]> accepts) throws IOException {
+        this(folder, accepts, MOST_LINKS);
     }
 
-    SocketServer(Path folder, byte[] token, int mostLinks) throws IOException {
+    SocketServer(Path folder, Predicate<byte[]> accepts, int mostLinks) throws IOException {
         this.mostLinks = mostLinks;
-        this.token = token;
+        this.accepts = accepts;
         path = folder.resolve("socket");
         channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
         try {
@@ -106,7 +107,7 @@ final class SocketServer implements AutoCloseable {
     private void accept() throws IOException {
         SocketChannel client = channel.accept();
         if (client != null) {
-            waiting.put(client, ByteBuffer.allocate(token.length));
+            waiting.put(client, ByteBuffer.allocate(Credentials.TOKEN_BYTES));
             client.configureBlocking(false).register(selector, SelectionKey.OP_READ);
             if (waiting.size() > MOST_WAITING) {
                 drop(waiting.firstEntry().getKey());
@@ -145,9 +146,9 @@ final class SocketServer implements AutoCloseable {
     }
 
     private boolean isToken(ByteBuffer shown) {
-        byte[] bytes = new byte[token.length];
+        byte[] bytes = new byte[Credentials.TOKEN_BYTES];
         shown.get(0, bytes);
-        return MessageDigest.isEqual(token, bytes);
+        return accepts.test(bytes);
     }
 
     private void drop(SocketChannel client) {

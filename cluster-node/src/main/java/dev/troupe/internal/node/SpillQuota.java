@@ -1,8 +1,6 @@
 package dev.troupe.internal.node;
 
-import java.io.IOException;
-import java.nio.file.FileStore;
-import java.nio.file.Files;
+import java.io.File;
 import java.nio.file.Path;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -18,12 +16,12 @@ record SpillQuota(long bytes, long keepFreeBytes) {
     /** By default a kubelet evicts pods when 10% of its own disk is free, or 15% of that for images. */
     private static final int KEEP_FREE_PERCENT = 16;
 
-    static SpillQuota byDefault(Path folder) throws IOException {
+    static SpillQuota byDefault(Path folder) {
         if (NodeFolders.isInMemory(folder)) {
             LOG.warn("The object store will not spill, as {} is in memory; set TMPDIR to a folder on a disk", folder);
             return new SpillQuota(0, 0);
         }
-        FileStore disk = Files.getFileStore(folder);
+        File disk = folder.toFile();
         return byDefault(disk.getTotalSpace(), disk.getUsableSpace(), System.getenv("KUBERNETES_SERVICE_HOST") != null);
     }
 

@@ -45,13 +45,35 @@ final class WorkerCommand {
                 .anyMatch(DEBUG_AGENT.asPredicate());
     }
 
+    /** Returns the command of a small JVM that hosts libpmix. If it crashes, it leaves no files. */
+    static ProcessBuilder ofPmixHost(Path folder, List<String> libraries) {
+        List<String> command = new ArrayList<>(OwnedProcess.SETSID.stream().toList());
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(FLAGS);
+        command.addAll(List.of(
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-XX:-CreateCoredumpOnCrash",
+                "-XX:ErrorFile=" + folder.resolve("crash.log")));
+        AotCache.ofThisJvm().ifPresent(cache -> command.addAll(cache.workerOptions()));
+        command.addAll(List.of("-cp", CLASS_PATH, WorkerJars.PMIX_HOST, folder.toString()));
+        command.addAll(libraries);
+        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+        InheritedEnvironment.trim(builder.environment());
+        builder.environment().put("PMIX_MCA_gds", "hash");
+        return AotConflicts.avoid(builder);
+    }
+
     static ProcessBuilder of(WorkerId id, JvmProfile profile, Path socket, Path folder) {
         List<String> command = new ArrayList<>(OwnedProcess.SETSID.stream().toList());
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(FLAGS);
         command.addAll(JitOptions.FOR_CALLS);
         // The JVM refuses to start with a cache beside some options.
-        if (profile.jvmOptions().stream().allMatch(option -> option.startsWith("-D") || option.startsWith("-Xm"))) {
+        if (profile.jvmOptions().stream()
+                .allMatch(option -> option.startsWith("-D")
+                        || option.startsWith("-Xm")
+                        || option.startsWith("-XX:TieredStopAtLevel="))) {
             AotCache.ofThisJvm().ifPresent(cache -> command.addAll(cache.workerOptions()));
         }
         command.addAll(profile.jvmOptions());

@@ -19,6 +19,7 @@ final class WorkerSupervisor implements AutoCloseable {
     private final byte[] input;
     private final Map<WorkerId, WorkerProcess> processes = new ConcurrentHashMap<>();
     private final Map<WorkerId, ProgramIo> programs = new ConcurrentHashMap<>();
+    private final PmixHosts pmixHosts = new PmixHosts();
     private boolean closed;
 
     WorkerSupervisor(Path socket, Path folder, byte[] input) {
@@ -38,7 +39,7 @@ final class WorkerSupervisor implements AutoCloseable {
     }
 
     synchronized ProgramIo addProgram(WorkerId id) {
-        ProgramIo program = new ProgramIo(ScratchFolders.of(folder, id));
+        ProgramIo program = new ProgramIo(ScratchFolders.of(folder, id), pmixHosts);
         programs.put(id, program);
         var _ = program.gone.whenComplete((_, _) -> programs.remove(id));
         if (closed) {

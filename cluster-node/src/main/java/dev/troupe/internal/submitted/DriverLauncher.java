@@ -7,7 +7,7 @@ import dev.troupe.internal.home.AtomicFile;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.home.ProcessRecord;
 import dev.troupe.internal.spawn.DetachedProcess;
-import dev.troupe.internal.spawn.ShellQuoting;
+import dev.troupe.internal.spawn.ThisProgram;
 import dev.troupe.internal.spawn.TroupeCommand;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.SubmissionRequest;
@@ -18,7 +18,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -30,8 +29,6 @@ import java.util.stream.Stream;
 record DriverLauncher(Path state, String address, Duration patience) {
     /** Starts the names under which a supervisor gets its job's {@code NAME=VALUE}s. A shell on the way would drop odd names. */
     static final String VARIABLE = "TROUPE_JOB_ENV_";
-
-    private static final int MOST_SHOWN_CHARS = 1000;
 
     /** Tells the supervisors of the jobs in a folder that this process is their head. */
     static synchronized void announce(Path root) throws IOException {
@@ -45,16 +42,11 @@ record DriverLauncher(Path state, String address, Duration patience) {
 
     /** Returns a job's command as users would type it, cut to a length that lists can hold. */
     static String commandOf(SubmissionRequest.Start order) {
-        String line = order.classPath().isEmpty()
-                ? "tune " + order.name()
-                : Stream.concat(Stream.of(order.name()), order.arguments().stream())
-                        .map(word -> word.matches("[\\p{L}\\p{N}_@%+=:,./-]+") || word.indexOf(0) >= 0
-                                ? word
-                                : ShellQuoting.quote(word))
-                        .collect(Collectors.joining(" "));
-        return line.codePointCount(0, line.length()) <= MOST_SHOWN_CHARS
-                ? line
-                : line.substring(0, line.offsetByCodePoints(0, MOST_SHOWN_CHARS)) + "...";
+        return ThisProgram.shown(
+                order.classPath().isEmpty()
+                        ? List.of("tune", order.name())
+                        : Stream.concat(Stream.of(order.name()), order.arguments().stream())
+                                .toList());
     }
 
     /**
@@ -81,6 +73,11 @@ record DriverLauncher(Path state, String address, Duration patience) {
         command.addAll(TroupeCommand.line(jvm));
         if (order.classPath().isEmpty()) {
             command.add("tune");
+        } else if (order.command() != null) {
+            command.addAll(List.of(
+                    order.command(),
+                    "--shipped=" + folder.path().resolve(order.classPath().getFirst())));
+            command.addAll(order.command().equals("program") ? List.of("--", order.name()) : List.of());
         } else {
             command.addAll(order.noCache() ? List.of("run", "--no-cache") : List.of("run"));
             order.classPath()
@@ -89,7 +86,8 @@ record DriverLauncher(Path state, String address, Duration patience) {
             command.addAll(List.of("--main=" + order.mainClass(), "--no-app", "--"));
         }
         command.addAll(order.arguments());
-        Map<String, String> env = new HashMap<>(Map.of("TROUPE_CLUSTER", address, "TROUPE_JOB_ID", job.toString()));
+        Map<String, String> env = new HashMap<>(Map.of(
+                "TROUPE_CLUSTER", address, "TROUPE_JOB_ID", job.toString(), ThisProgram.USER_VARIABLE, order.owner()));
         order.env().forEach((name, value) -> env.put(VARIABLE + env.size(), name + "=" + value));
         return DetachedProcess.start(command, folder.path(), 0, env).process();
     }

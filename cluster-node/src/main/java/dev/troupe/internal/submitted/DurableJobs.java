@@ -167,11 +167,15 @@ final class DurableJobs {
         return SubmissionRequest.Status.of(key, resumed);
     }
 
-    /** Returns once the job has ended. */
-    SubmissionRequest.Status stop(JobId key) throws IOException, InterruptedException {
+    /** Returns once the job has ended. The listener is run unless it had been told to stop already. */
+    SubmissionRequest.Status stop(JobId key, Runnable told) throws IOException, InterruptedException {
         DurableJob job = find(key);
         int run = job.tries().run();
+        boolean first = job.end() == null && job.stopAskedMs() == null;
         job = require(key, records.amend(key, job, new DurableMessage.Stop(System.currentTimeMillis())));
+        if (first) {
+            told.run();
+        }
         for (long began = System.nanoTime(); job.end() == null && job.tries().run() == run; job = find(key)) {
             if (System.nanoTime() - began > STOP_TAKES.toNanos()) {
                 throw new IOException("job " + job.origin().id() + " has been told to stop, and has not ended yet");
@@ -181,7 +185,8 @@ final class DurableJobs {
         return SubmissionRequest.Status.of(key, job);
     }
 
-    void remove(JobId key) throws IOException, InterruptedException {
+    /** The listener is run once the record is gone, whatever becomes of the files. */
+    void remove(JobId key, Runnable removed) throws IOException, InterruptedException {
         DurableJob job = find(key);
         if (job.end() == null
                 || records.amend(key, job, new DurableMessage.Remove())
@@ -189,6 +194,7 @@ final class DurableJobs {
                         .isPresent()) {
             throw new TroupeException("job " + job.origin().id() + " is running; stop it first");
         }
+        removed.run();
         try {
             storage.delete(job.origin().folder());
         } catch (IOException e) {

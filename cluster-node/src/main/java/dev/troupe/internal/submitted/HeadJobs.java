@@ -21,6 +21,7 @@ public final class HeadJobs implements AutoCloseable {
 
     final Submissions own;
     final DurableJobs durable;
+    final JobEndings endings;
     final DurableAttempts attempts;
     final JobStorage storage;
     private final HeadSite site;
@@ -44,6 +45,7 @@ public final class HeadJobs implements AutoCloseable {
         own = new Submissions(launcher, jobs -> running(false, jobs));
         attempts = new DurableAttempts(site, launcher, storage, jobs -> running(true, jobs));
         durable = new DurableJobs(site, records, storage);
+        endings = new JobEndings(site.address(), own, durable);
         sweeper = new StorageSweeper(site, records, storage);
     }
 

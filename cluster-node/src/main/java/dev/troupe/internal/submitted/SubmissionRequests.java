@@ -124,18 +124,14 @@ public final class SubmissionRequests implements AutoCloseable {
                         "job " + order.job() + " was not submitted with --durable, so it has no results to go on from");
             case SubmissionRequest.Resume order ->
                 shared(() -> one(durable.resume(order.job(), upload, order.start())));
-            case SubmissionRequest.Remove(JobId job)
+            case SubmissionRequest.Remove(JobId job, var by)
             when own.has(job) -> {
-                own.remove(job);
+                jobs.endings.remove(job, by);
                 yield DONE;
             }
-            case SubmissionRequest.Remove(JobId job) -> done(() -> durable.remove(job));
-            case SubmissionRequest.Stop(JobId job)
-            when own.has(job) -> {
-                Submissions.stop(List.of(own.folderOf(job)));
-                yield new SubmissionRequest.Jobs(own.describe(job));
-            }
-            case SubmissionRequest.Stop(JobId job) -> shared(() -> one(durable.stop(job)));
+            case SubmissionRequest.Remove(JobId job, var by) -> done(() -> jobs.endings.remove(job, by));
+            case SubmissionRequest.Stop(JobId job, var by) ->
+                own.has(job) ? one(jobs.endings.stop(job, by)) : shared(() -> one(jobs.endings.stop(job, by)));
             case SubmissionRequest.ReadLog(JobId job, long offset) ->
                 own.has(job) ? own.folderOf(job).log().read(offset) : shared(() -> durable.readLog(job, offset));
             case SubmissionRequest.LogEnd(JobId job) ->

@@ -176,8 +176,12 @@ final class Submissions implements AutoCloseable {
     }
 
     /** Deletes a job that has ended. */
-    synchronized void remove(JobId job) throws IOException {
-        if (folderOf(job).supervisor().isPresent()) {
+    synchronized void remove(JobId job) throws IOException, InterruptedException {
+        // A supervisor ends a moment after it has written the outcome that its client has seen.
+        Optional<ProcessRecord> supervisor = folderOf(job).supervisor();
+        if (supervisor.isPresent()
+                && (folderOf(job).outcome().isEmpty()
+                        || !DetachedProcess.awaitEnd(List.of(supervisor.get()), STOP_TAKES))) {
             throw new TroupeException("job " + job + " is running; stop it first");
         }
         // Moved first, so that a crash cannot leave half a job.

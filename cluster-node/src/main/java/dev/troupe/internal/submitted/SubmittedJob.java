@@ -170,6 +170,42 @@ public final class SubmittedJob implements AutoCloseable {
         return status;
     }
 
+    public interface LogReader {
+        /** Takes a chunk, which may be empty or begin later than was asked for. Returns whether it wants more. */
+        boolean take(long askedFor, SubmissionRequest.Chunk chunk) throws InterruptedException;
+    }
+
+    /**
+     * Reads the log to its present end or, if it follows, to the job's. Returns whether there will never be more.
+     *
+     * @param seen is told the job's status whenever that is asked for
+     */
+    public boolean readLog(long from, boolean follow, Consumer<SubmissionRequest.Status> seen, LogReader reader)
+            throws InterruptedException {
+        long offset = from;
+        // The log is whole before the outcome is written, so one more pass after seeing that gets all of it.
+        boolean ended = hasEnded(seen);
+        while (true) {
+            SubmissionRequest.Chunk chunk = (SubmissionRequest.Chunk) ask(new SubmissionRequest.ReadLog(id, offset));
+            if (!reader.take(offset, chunk)) {
+                return false;
+            }
+            offset = chunk.offset() + chunk.bytes().length;
+            if (chunk.bytes().length == 0 && (ended || !follow)) {
+                return ended;
+            } else if (chunk.bytes().length == 0) {
+                ended = hasEnded(seen);
+                Thread.sleep(ended ? Duration.ZERO : LOOK_EVERY);
+            }
+        }
+    }
+
+    private boolean hasEnded(Consumer<SubmissionRequest.Status> seen) throws InterruptedException {
+        SubmissionRequest.Status status = status();
+        seen.accept(status);
+        return status.state() != SubmissionRequest.State.RUNNING;
+    }
+
     /** A long job may outlive all the heads that were up when this client began. */
     private void learnHeads() {
         try {

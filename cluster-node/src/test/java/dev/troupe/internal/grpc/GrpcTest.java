@@ -55,10 +55,15 @@ class GrpcTest {
     static void serve() {
         var tuning = ConfigFactory.defaultReference().getConfig("troupe.tuning").withOnlyPath("pekko.http");
         system = ActorSystem.create(Behaviors.empty(), "grpc", tuning.withFallback(ConfigFactory.defaultReference()));
-        var binding = (ServerBinding)
-                GrpcServer.start(system, new HostPort(HOST, 0), CREDENTIALS.tls(), GrpcTest::description, ACCEPTED::add)
-                        .toCompletableFuture()
-                        .join();
+        var binding = (ServerBinding) GrpcServer.start(
+                        system,
+                        new HostPort(HOST, 0),
+                        CREDENTIALS.tls(),
+                        GrpcTest::description,
+                        ACCEPTED::add,
+                        GrpcServer.Api.NONE)
+                .toCompletableFuture()
+                .join();
         port = binding.localAddress().getPort();
     }
 
@@ -124,7 +129,13 @@ class GrpcTest {
     @Test
     void aLinkBeyondTheLimitIsToldSoAndOneThatClosesMakesRoom() throws Exception {
         var binding = (ServerBinding) GrpcServer.start(
-                        system, new HostPort(HOST, 0), CREDENTIALS.tls(), GrpcTest::description, ACCEPTED::add, 1)
+                        system,
+                        new HostPort(HOST, 0),
+                        CREDENTIALS.tls(),
+                        GrpcTest::description,
+                        ACCEPTED::add,
+                        GrpcServer.Api.NONE,
+                        1)
                 .toCompletableFuture()
                 .join();
         int narrow = binding.localAddress().getPort();

@@ -58,7 +58,8 @@ class GrpcurlTest {
                         at,
                         own.tls(),
                         () -> new Description(new Listed(new NodeId(1), at, true, UP.get(), true), null, 1, List.of()),
-                        Link::close)
+                        Link::close,
+                        GrpcServer.Api.NONE)
                 .toCompletableFuture()
                 .join();
         address = "127.0.0.1:" + binding.localAddress().getPort();
@@ -83,7 +84,9 @@ class GrpcurlTest {
                 List.of(
                         "grpc.health.v1.Health",
                         "grpc.reflection.v1.ServerReflection",
-                        "grpc.reflection.v1alpha.ServerReflection"),
+                        "grpc.reflection.v1alpha.ServerReflection",
+                        "troupe.v1.Cluster",
+                        "troupe.v1.Jobs"),
                 services);
         String all = output("{}", "describe");
         services.forEach(service -> assertMentions(all, service + " is a service"));

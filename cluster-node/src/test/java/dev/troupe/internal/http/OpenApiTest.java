@@ -4,15 +4,18 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.troupe.internal.listing.EntityListing;
 import dev.troupe.internal.listing.ExperimentListing;
 import dev.troupe.internal.listing.GroupListing;
 import dev.troupe.internal.listing.JobListing;
 import dev.troupe.internal.listing.Listing;
 import dev.troupe.internal.listing.LoadHistory;
+import dev.troupe.internal.listing.NodeListing;
 import dev.troupe.internal.listing.ObjectListing;
 import dev.troupe.internal.listing.Status;
 import dev.troupe.internal.listing.Timeline;
 import dev.troupe.internal.listing.WorkListing;
+import dev.troupe.internal.wire.NodeUse;
 import java.io.IOException;
 import java.lang.reflect.RecordComponent;
 import java.util.HashSet;
@@ -50,7 +53,13 @@ class OpenApiTest {
         }
 
         assertEquals(
-                new Routes(new ReadRoutes(""), new WriteRoutes("", null, null, null), null, null).signatures(),
+                new Routes(
+                                new ReadRoutes(""),
+                                new StackRoutes("", null),
+                                new WriteRoutes("", null, null, null),
+                                null,
+                                null)
+                        .signatures(),
                 described);
     }
 
@@ -59,6 +68,14 @@ class OpenApiTest {
         Map<String, Class<?>> records = Map.ofEntries(
                 Map.entry("Status", Status.class),
                 Map.entry("Node", Status.Node.class),
+                Map.entry("Use", NodeListing.Use.class),
+                Map.entry("WorkerUse", NodeListing.WorkerUse.class),
+                Map.entry("MachineUse", NodeUse.Machine.class),
+                Map.entry("DiskUse", NodeUse.Disk.class),
+                Map.entry("GpuUse", NodeUse.Gpu.class),
+                Map.entry("Stack", StackRoutes.Stack.class),
+                Map.entry("Profile", StackRoutes.Profile.class),
+                Map.entry("Method", StackRoutes.Method.class),
                 Map.entry("Obligation", Status.Obligation.class),
                 Map.entry("Pending", Status.Pending.class),
                 Map.entry("Job", JobListing.Item.class),
@@ -69,6 +86,7 @@ class OpenApiTest {
                 Map.entry("Timeline", Timeline.class),
                 Map.entry("Extent", Timeline.Extent.class),
                 Map.entry("Work", WorkListing.Item.class),
+                Map.entry("Kind", EntityListing.Item.class),
                 Map.entry("Object", ObjectListing.Item.class),
                 Map.entry("Copy", ObjectListing.Copy.class),
                 Map.entry("Store", Listing.Store.class),

@@ -15,7 +15,7 @@ class TimelineTest {
         List<JobHistory.Span> batch = List.of(
                 new JobHistory.Span(new RefId(1, 0, 1), "a", "node", lease, 10, 2000, false),
                 new JobHistory.Span(new RefId(1, 0, 2), "b", "node", lease, 10, 3000, true));
-        JobHistory history = new JobHistory("", 0, JobHistory.Counts.NONE, batch, List.of(), "", List.of());
+        JobHistory history = new JobHistory("", null, null, 0, JobHistory.Counts.NONE, batch, List.of(), "", List.of());
         return Timeline.of(new QueryResult.JobRow(new JobId(1), 0, null, history)).traceEvents().stream()
                 .filter(event -> event.get("ph").equals("X"))
                 .map(event -> event.get("name") + " at " + event.get("ts") + " on " + event.get("tid"))

@@ -123,7 +123,7 @@ class NodeSupervisionTest {
     private ActorRef<NodeActor.Input> node(NodeStore store) {
         NodeSpec spec = new NodeSpec(SELF, "n", "", 0, false, Amounts.NONE, Map.of(), List.of(), null);
         return kit.spawn(NodeActor.behavior(new NodeActor.Parts(
-                spec, null, store, null, null, null, _ -> {}, () -> {}, () -> {}, endings.ref()::tell)));
+                spec, null, store, null, null, null, null, _ -> {}, () -> {}, () -> {}, endings.ref()::tell)));
     }
 
     private NodeStore store() throws IOException {

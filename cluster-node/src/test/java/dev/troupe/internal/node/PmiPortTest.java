@@ -11,6 +11,7 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.AfterEach;
@@ -20,7 +21,8 @@ class PmiPortTest {
     private static final String GREETING = "cmd=initack pmiid=42\n";
 
     private final BlockingQueue<String> heard = new LinkedBlockingQueue<>();
-    private final PmiPort port = new PmiPort(42, chunk -> heard.add(new String(chunk, UTF_8)));
+    private final PmiPort port =
+            new PmiPort(42, chunk -> heard.add(new String(chunk, UTF_8)), (_, _) -> Optional.of("has no library"));
     private final List<Socket> sockets = new ArrayList<>();
 
     PmiPortTest() throws IOException {}

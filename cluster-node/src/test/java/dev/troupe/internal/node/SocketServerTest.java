@@ -2,10 +2,12 @@ package dev.troupe.internal.node;
 
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.link.SocketLink;
 import dev.troupe.internal.wire.Message;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -16,9 +18,9 @@ import org.junit.jupiter.api.io.TempDir;
 class SocketServerTest {
     @Test
     void aLinkBeyondTheLimitIsToldSoAndOneThatClosesMakesRoom(@TempDir Path folder) throws Exception {
-        byte[] token = {1, 2, 3};
+        byte[] token = new byte[Credentials.TOKEN_BYTES];
         BlockingQueue<Link> accepted = new LinkedBlockingQueue<>();
-        try (SocketServer server = new SocketServer(folder, token, 1)) {
+        try (SocketServer server = new SocketServer(folder, shown -> Arrays.equals(token, shown), 1)) {
             server.serve(accepted::add);
             try (Link _ = SocketLink.connect(server.path, token, "");
                     Link _ = accepted.take();

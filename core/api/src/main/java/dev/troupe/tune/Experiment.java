@@ -31,11 +31,32 @@ public interface Experiment {
     /** Sets the parameters to search. */
     Experiment space(Space space);
 
-    /** Names the metric whose last value should be least. */
+    /**
+     * Adds an objective: a metric that should be least. With several, {@link Results#front} has the best compromises, and the
+     * scheduler, the target and {@link Results#best} go by the first. Naming a metric again sets its direction.
+     */
     Experiment minimize(String metric);
 
-    /** Names the metric whose last value should be greatest. */
+    /** As {@link #minimize}, for a metric that should be greatest. */
     Experiment maximize(String metric);
+
+    /** Adds a constraint: a trial whose metric is above the limit is never best, and searchers steer away from it. */
+    Experiment atMost(String metric, double limit);
+
+    /** As {@link #atMost}, for a metric that must not be below the limit. */
+    Experiment atLeast(String metric, double limit);
+
+    /**
+     * Ranks each trial by the iteration at which its first objective was best, and not by its last. Its best checkpoint is then
+     * kept beside the latest.
+     */
+    Experiment rankByBest();
+
+    /**
+     * Starts a new experiment from what the one in this folder has found. That one's best point runs first, and the searcher
+     * learns from each of its trials that fits this space. They are not among this one's trials or results.
+     */
+    Experiment startFrom(Path earlier);
 
     /**
      * Sets the total number of trials, over all runs. It is required if anything is drawn at random. Otherwise each point to
@@ -99,7 +120,8 @@ public interface Experiment {
      * number of trials. Whatever this throws, all that was reported is kept. A failed trial is a result, not an exception.
      *
      * @throws IllegalArgumentException if the metric or a required number of trials is not set, or the directory holds
-     *     something else than an experiment with this space, metric, function and environment; it is left untouched
+     *     something else than an experiment with these objectives, function and environment, and this space or a
+     *     narrower one; it is left untouched
      * @throws IllegalStateException if another run is using the directory, or if this is not the job's driver
      * @throws dev.troupe.TroupeException if the function cannot travel, a trial's resources can never be had, the cluster
      *     is lost, or the thread is interrupted

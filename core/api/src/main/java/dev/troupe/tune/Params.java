@@ -33,31 +33,32 @@ public final class Params {
     }
 
     static Object plain(String name, @Nullable Object value) {
-        return switch (value) {
-            case String text -> text;
-            case Boolean truth -> truth;
-            case Integer whole -> whole;
-            case Byte whole -> whole.intValue();
-            case Short whole -> whole.intValue();
-            case Long whole when whole == whole.intValue() -> whole.intValue();
-            case Long whole -> whole;
-            case Float real -> plain(name, Double.valueOf(real.toString()));
-            case Double real when Double.isFinite(real) -> real;
-            case Numeral typed -> typed;
-            case Enum<?> constant -> constant.name();
-            case List<?> list -> list.stream().map(each -> plain(name, each)).toList();
-            case Map<?, ?> map -> {
-                Map<String, Object> copy = new LinkedHashMap<>();
-                map.forEach((key, each) -> copy.put(String.valueOf(key), plain(name, each)));
-                yield Collections.unmodifiableMap(copy);
-            }
-            case null, default ->
-                throw new IllegalArgumentException("a value of the parameter " + Excerpt.of(name)
-                        + " must be text, a finite number, a boolean, an enum constant, or a list or map of these, but is "
-                        + (value == null || value instanceof Double
-                                ? value
-                                : "a " + value.getClass().getTypeName()));
-        };
+        if (value instanceof String
+                || value instanceof Boolean
+                || value instanceof Integer
+                || value instanceof Numeral) {
+            return value;
+        } else if (value instanceof Byte || value instanceof Short || value instanceof Long) {
+            long whole = ((Number) value).longValue();
+            return whole == (int) whole ? (Object) (int) whole : value;
+        } else if (value instanceof Float real) {
+            return plain(name, Double.valueOf(real.toString()));
+        } else if (value instanceof Double real && Double.isFinite(real)) {
+            return real;
+        } else if (value instanceof Enum<?> constant) {
+            return constant.name();
+        } else if (value instanceof List<?> list) {
+            return list.stream().map(each -> plain(name, each)).toList();
+        } else if (value instanceof Map<?, ?> map) {
+            Map<String, Object> copy = new LinkedHashMap<>();
+            map.forEach((key, each) -> copy.put(String.valueOf(key), plain(name, each)));
+            return Collections.unmodifiableMap(copy);
+        }
+        throw new IllegalArgumentException("a value of the parameter " + Excerpt.of(name)
+                + " must be text, a finite number, a boolean, an enum constant, or a list or map of these, but is "
+                + (value == null || value instanceof Double
+                        ? value
+                        : "a " + value.getClass().getTypeName()));
     }
 
     /** Returns these values with one set. */

@@ -38,6 +38,11 @@ public final class Schedulers {
      * @param stopAtMax false lets the trials that get as far as {@code maxIterations} run to their own end
      */
     public static Scheduler asha(int maxIterations, int grace, int factor, boolean stopAtMax) {
+        checkAsha(maxIterations, grace, factor);
+        return algorithms().asha(maxIterations, grace, factor, stopAtMax);
+    }
+
+    private static void checkAsha(int maxIterations, int grace, int factor) {
         atLeast(1, maxIterations, "ASHA's limit of iterations");
         atLeast(1, grace, "ASHA's grace");
         atLeast(2, factor, "ASHA's factor");
@@ -45,7 +50,15 @@ public final class Schedulers {
             throw new IllegalArgumentException(
                     "ASHA's grace of " + grace + " is above its limit of " + maxIterations + " iterations");
         }
-        return algorithms().asha(maxIterations, grace, factor, stopAtMax);
+    }
+
+    /**
+     * As {@link #asha(int, int, int)}, but a trial that is not among the best {@code 1 / factor} at a milestone is paused. It
+     * goes on from its checkpoint once enough worse ones have come by, and is stopped if it is still paused at the end.
+     */
+    public static Scheduler ashaPausing(int maxIterations, int grace, int factor) {
+        checkAsha(maxIterations, grace, factor);
+        return algorithms().ashaPausing(maxIterations, grace, factor);
     }
 
     /**

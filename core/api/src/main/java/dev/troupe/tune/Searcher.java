@@ -24,6 +24,11 @@ public interface Searcher {
         /** Returns how many suggestions came before this one. Points that the user gave to try first do not count. */
         int number();
 
+        /** Returns how many trials are planned in all, or {@link Integer#MAX_VALUE} if that is not known. */
+        default int budget() {
+            return Integer.MAX_VALUE;
+        }
+
         /** Returns every trial so far, oldest first. */
         List<Observation> trials();
     }
@@ -35,11 +40,26 @@ public interface Searcher {
         /** Returns whether the trial has completed, been stopped or failed. */
         boolean ended();
 
+        /** Returns whether the scheduler has paused the trial, which may then never go on. */
+        default boolean paused() {
+            return false;
+        }
+
         /**
-         * Returns the last value of the metric, negated if it is maximized, so that lower is better. It is NaN if the
+         * Returns the value of the first objective, negated if it is maximized, so that lower is better. It is NaN if the
          * trial has failed, has not reported, or reported NaN.
          */
         double loss();
+
+        /** Returns a loss for each objective, in the order in which they were named. */
+        default List<Double> losses() {
+            return List.of(loss());
+        }
+
+        /** Returns for each constraint how far the trial is beyond its limit: zero or less if it is met, NaN if unknown. */
+        default List<Double> excesses() {
+            return List.of();
+        }
 
         int iterations();
     }

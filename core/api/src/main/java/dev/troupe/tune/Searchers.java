@@ -50,4 +50,43 @@ public final class Searchers {
     public static Searcher tpe(long seed) {
         return algorithms().tpe(OptionalLong.of(seed));
     }
+
+    /**
+     * Returns a Gaussian-process searcher, which gets the most out of up to a few hundred trials. It models each objective
+     * and constraint, and expects running trials to end a little worse than it predicts. It takes a grid for a choice.
+     */
+    public static Searcher gp() {
+        return algorithms().gp(OptionalLong.empty());
+    }
+
+    /** As {@link #gp()}, with a seed of its own. What it suggests also depends on the order in which trials end. */
+    public static Searcher gp(long seed) {
+        return algorithms().gp(OptionalLong.of(seed));
+    }
+
+    /**
+     * Returns CMA-ES with restarts, for many hundreds of trials over numbers. It learns how they depend on each other, and
+     * how often to take each value of a choice or a grid.
+     */
+    public static Searcher cmaEs() {
+        return algorithms().cmaEs(OptionalLong.empty());
+    }
+
+    /** As {@link #cmaEs()}, with a seed of its own. What it suggests also depends on the order in which trials end. */
+    public static Searcher cmaEs(long seed) {
+        return algorithms().cmaEs(OptionalLong.of(seed));
+    }
+
+    /**
+     * Returns a searcher that picks among {@link #gp()}, {@link #tpe()} and {@link #cmaEs()} for each trial, by the space,
+     * the number of trials so far and the number that is planned.
+     */
+    public static Searcher auto() {
+        return algorithms().auto(OptionalLong.empty());
+    }
+
+    /** As {@link #auto()}, with a seed of its own. What it suggests also depends on the order in which trials end. */
+    public static Searcher auto(long seed) {
+        return algorithms().auto(OptionalLong.of(seed));
+    }
 }

@@ -36,7 +36,7 @@ public interface Trial {
 
     /**
      * Reports an iteration with a copy of a folder as its checkpoint, which is in the experiment's directory when this
-     * returns. The folder stays the caller's.
+     * returns. The folder stays the caller's. One file may be given in its place, and stands for a folder that has only it.
      *
      * @throws java.io.UncheckedIOException if the folder cannot be read
      */

@@ -32,6 +32,9 @@ public interface TrialResult {
     /** Returns the last value of each metric. */
     Map<String, Double> metrics();
 
+    /** Returns the metrics of the iteration at which the first objective was best, and the last values of those that it lacks. */
+    Map<String, Double> bestMetrics();
+
     int iterations();
 
     /** Returns how often it failed by its own fault. A lost node, a drain or a neighbour's crash does not count. */
@@ -54,4 +57,16 @@ public interface TrialResult {
      * @throws IllegalStateException if the checkpoint is a value
      */
     Optional<Path> checkpointDirectory();
+
+    /** As {@link #checkpoint}, for the best of those that are kept. {@link Experiment#rankByBest} keeps the best of all. */
+    <T> Optional<T> bestCheckpoint(Class<T> type);
+
+    /** As {@link #checkpointDirectory}, for the checkpoint of {@link #bestCheckpoint}. */
+    Optional<Path> bestCheckpointDirectory();
+
+    /** Returns what it reported together with its latest checkpoint. That is empty if it has none of its own. */
+    Map<String, Double> checkpointMetrics();
+
+    /** Returns what it reported together with its best checkpoint. That is not its best iteration, if that saved none or none is kept. */
+    Map<String, Double> bestCheckpointMetrics();
 }

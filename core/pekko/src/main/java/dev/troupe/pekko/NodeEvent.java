@@ -18,7 +18,7 @@ public final class NodeEvent {
 
     /**
      * Returns {@code joined}, {@code lost}, {@code drain}, {@code drain-refused}, {@code drained}, {@code launch}, {@code
-     * queued}, {@code launch-failed}, {@code unmet} or {@code stop}. More kinds may be added.
+     * queued}, {@code launch-failed}, {@code unmet}, {@code config} or {@code stop}. More kinds may be added.
      */
     public String kind() {
         return item.kind();

@@ -5,22 +5,28 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.troupe.Cluster;
 import dev.troupe.Ref;
+import dev.troupe.RefStream;
 import dev.troupe.Submitter;
 import dev.troupe.Task1;
 import dev.troupe.internal.spi.EventFeed;
 import dev.troupe.internal.spi.Implementation;
 import dev.troupe.internal.spi.work.RepeatedSubmitter;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.apache.pekko.NotUsed;
+import org.apache.pekko.stream.ActorAttributes;
+import org.apache.pekko.stream.Supervision;
 import org.apache.pekko.stream.javadsl.Flow;
 import org.apache.pekko.stream.javadsl.Source;
 
-/** Parts for Pekko Streams. They run in your actor system, and each may be materialized any number of times. */
+/** Parts for Pekko Streams. They run in your actor system. */
 public final class TroupeStreams {
     private TroupeStreams() {}
 
@@ -76,6 +82,48 @@ public final class TroupeStreams {
             }
         });
         return result;
+    }
+
+    /**
+     * Returns a source of a stream's values, which reads only as they are demanded. It can be materialized once. When it ends, for
+     * whatever reason, the stream is closed. A null value fails it with {@link NullPointerException}.
+     */
+    public static <R> Source<R, NotUsed> source(RefStream<R> stream) {
+        requireNonNull(stream, "stream");
+        AtomicBoolean used = new AtomicBoolean();
+        return Source.<R, NotUsed>fromMaterializer((_, _) -> {
+                    if (used.getAndSet(true)) {
+                        throw new IllegalStateException("a stream's values can be read only once");
+                    }
+                    Iterator<R> values = stream.iterator();
+                    // Reading waits, which a dispatcher's thread must not.
+
+                    return Source.repeat(values)
+                            .mapAsync(1, each -> {
+                                CompletableFuture<Optional<R>> next = new CompletableFuture<>();
+                                Thread.ofVirtual().start(() -> {
+                                    try {
+                                        next.complete(
+                                                each.hasNext()
+                                                        ? Optional.of(requireNonNull(
+                                                                each.next(),
+                                                                "a null was emitted, which a stream cannot carry"))
+                                                        : Optional.empty());
+                                    } catch (RuntimeException | Error e) {
+                                        next.completeExceptionally(e);
+                                    }
+                                });
+                                return next;
+                            })
+                            .withAttributes(ActorAttributes.withSupervisionStrategy(Supervision.getStoppingDecider()))
+                            .takeWhile(Optional::isPresent)
+                            .map(Optional::orElseThrow)
+                            .watchTermination((nothing, ended) -> {
+                                var _ = ended.whenComplete((_, _) -> stream.close());
+                                return nothing;
+                            });
+                })
+                .mapMaterializedValue(_ -> NotUsed.getInstance());
     }
 
     /**

@@ -19,6 +19,7 @@ import dev.troupe.Task;
 import dev.troupe.TaskBuilder;
 import dev.troupe.TaskContext;
 import dev.troupe.TaskFailedException;
+import dev.troupe.WorkerLocal;
 import dev.troupe.WorkerLostException;
 import dev.troupe.internal.driver.ClientImplementation;
 import dev.troupe.internal.durable.DurableSettings;
@@ -524,5 +525,30 @@ class DurableJobsTest {
             });
         }
         assertEquals(List.of("once 1", "once 2"), runs().take());
+    }
+
+    @Test
+    void aStreamIsReadFromItsRecords() throws Exception {
+        assertEquals(List.of(), repeatedBy((cluster, runs) -> {
+            List<Integer> read = new ArrayList<>();
+            cluster.<byte[]>submitStream(out -> {
+                        for (int i = 0; i < 300; i++) {
+                            out.emit(runs.note(
+                                    "emit", i % 100 == 0 ? noise() : new byte[] {(byte) (256 * Math.random())}));
+                        }
+                    })
+                    .forEach(bytes -> read.add(Arrays.hashCode(bytes)));
+            assertEquals(300, read.size());
+            return read;
+        }));
+    }
+
+    @Test
+    void aTaskThatCapturesAWorkerLocalIsRecorded() throws Exception {
+        assertEquals(List.of(), repeatedBy((cluster, runs) -> {
+            WorkerLocal<String> local = WorkerLocal.of(() -> "warm");
+            return cluster.submit(() -> runs.note("local", local.get() + Math.random()))
+                    .get();
+        }));
     }
 }

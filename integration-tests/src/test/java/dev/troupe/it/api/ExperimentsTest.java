@@ -395,8 +395,8 @@ class ExperimentsTest extends OnEmbeddedCluster {
         Path journal = experiment.run(cluster()).directory().resolve("journal.jsonl");
         String sound = Files.readString(journal);
         Map<String, Callable<Experiment>> refusals = Map.of(
-                "the parameter x was {uniform=[0.0, 1.0]}, and is now {uniform=[0.0, 2.0]}",
-                () -> experiment.space(Space.builder().uniform("x", 0, 2).build()),
+                "the parameter x was {uniform=[0.0, 1.0]}, and is now {uniform=[0.5, 2.0]}",
+                () -> experiment.space(Space.builder().uniform("x", 0.5, 2).build()),
                 "to minimize loss, not to maximize loss",
                 () -> experiment.maximize("loss"),
                 "has format 3, from a newer release",

@@ -12,12 +12,16 @@ import dev.troupe.CancelledException;
 import dev.troupe.Mapping;
 import dev.troupe.Ref;
 import dev.troupe.SerializationException;
+import dev.troupe.Task1;
+import dev.troupe.TaskBuilder;
 import dev.troupe.TaskFailedException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -25,6 +29,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.junit.jupiter.api.Test;
 
 class MappingTest extends OnEmbeddedCluster {
@@ -166,5 +171,107 @@ class MappingTest extends OnEmbeddedCluster {
         for (int n = 0; n < sums.size(); n++) {
             assertEquals(n + 1, sums.get(n).get());
         }
+    }
+
+    @Test
+    void unorderedResultsPassASlowOne() {
+        Signal taken = Signal.in(folder);
+        Iterator<Integer> results = cluster()
+                .map(List.of(0, 1), n -> {
+                    if (n == 0) {
+                        taken.await();
+                    }
+                    return n;
+                })
+                .unordered()
+                .iterator();
+        assertEquals(1, results.next());
+        taken.raise();
+        assertEquals(0, results.next());
+    }
+
+    @Test
+    void batchesKeepTheirOrderChainByRefsAndNameTheInputThatFails() {
+        List<Integer> inputs = IntStream.range(0, 23).boxed().toList();
+        Iterable<Ref<Integer>> doubled =
+                cluster().map(inputs, n -> 2 * n).batch(5).refs();
+        assertEquals(inputs, cluster().map(doubled, n -> n.get() / 2).batch(4).toList());
+        assertMentions(
+                assertThrows(
+                        TaskFailedException.class,
+                        cluster().map(inputs, n -> 1 / (n - 13)).batch(5)::toList),
+                "input 13:");
+    }
+
+    @Test
+    void aCachedBatchRunsAgainForAnotherInput() {
+        TaskBuilder cached = cluster().task().cached("1");
+        String salt = UUID.randomUUID().toString();
+        Task1<Integer, String> stamp = n -> n + salt + Math.random();
+        List<String> first = cached.map(List.of(1, 2, 3, 4), stamp).batch(2).toList();
+        List<String> second = cached.map(List.of(1, 2, 3, 5), stamp).batch(2).toList();
+        assertEquals(first.subList(0, 2), second.subList(0, 2));
+        assertTrue(second.getLast().startsWith("5"));
+    }
+
+    @Test
+    void aLoopThatIsLeftCancelsTheRestOnceItIsCollected() {
+        Signal never = Signal.in(folder);
+        assertEquals(
+                0,
+                cluster()
+                        .map(List.of(0, 1, 2), n -> {
+                            if (n > 0) {
+                                never.await();
+                            }
+                            return n;
+                        })
+                        .iterator()
+                        .next());
+        Eventually.holds("the tasks end", () -> {
+            System.gc();
+            return cluster().nodes().stream().allMatch(node -> node.available().equals(node.total()));
+        });
+    }
+
+    static final Object NONE = new Object();
+
+    @Test
+    void aBatchCopiesInputsAndResultsThatAreOneObjectAndKeepsWhatIsShared() {
+        int[] reused = new int[1];
+        Iterable<int[]> inputs = () -> IntStream.range(0, 4)
+                .mapToObj(i -> {
+                    reused[0] = i;
+                    return reused;
+                })
+                .iterator();
+        int[] buffer = new int[1];
+        Mapping<int[]> squares = cluster()
+                .map(inputs, input -> {
+                    buffer[0] = input[0] * input[0];
+                    return buffer;
+                })
+                .batch(3);
+        assertEquals(List.of(0, 1, 4, 9), squares.stream().map(each -> each[0]).toList());
+        assertEquals(
+                List.of(0, 1, 4, 9),
+                StreamSupport.stream(squares.refs().spliterator(), false)
+                        .map(each -> each.get()[0])
+                        .toList());
+
+        Object key = new Object();
+        Map<Object, String> table = Map.of(key, "found");
+        assertEquals(
+                List.of("found", "found"),
+                cluster()
+                        .map(List.of(key, key), each -> table.get(each))
+                        .batch(2)
+                        .toList());
+        assertEquals(
+                Arrays.asList(NONE, null),
+                cluster()
+                        .map(List.of(NONE, key), each -> NONE.equals(each) ? NONE : null)
+                        .batch(2)
+                        .toList());
     }
 }

@@ -61,6 +61,29 @@ class SchedulingTest extends OnEmbeddedCluster {
     }
 
     @Test
+    void aCpuThatIsLentAndBorrowedIsHeldOnce() throws InterruptedException {
+        Signal started = Signal.in(folder);
+        Signal go = Signal.in(folder);
+        Ref<Void> parent = cluster().run(() -> {
+            Cluster.current()
+                    .task()
+                    .cpus(2)
+                    .run(() -> {
+                        started.raise();
+                        go.await();
+                    })
+                    .get();
+        });
+        started.await();
+        Ref<Void> queued = cluster().task().cpus(1.5).run(() -> {});
+
+        String why = queued.explain();
+        go.raise();
+        Ref.getAll(List.of(parent, queued));
+        assertTrue(why.matches(".*held by.* tasks of job \\w+ '[^']+' \\(2\\).*"), why);
+    }
+
+    @Test
     void eachWorkerSeesOnlyItsOwnGpus() {
         Signal arrived = Signal.in(folder);
         Task<List<String>> meet = () -> {
@@ -139,7 +162,8 @@ class SchedulingTest extends OnEmbeddedCluster {
         String shortage = "licence is short on 1 of the 1 node that could hold it, and is held by";
         assertTrue(
                 queued.explain().contains(shortage)
-                        && queued.explain().contains("tasks of job " + cluster().jobId() + " (1)"),
+                        && queued.explain()
+                                .matches(".*tasks of job " + cluster().jobId() + " '\\w+\\.java' \\(1\\).*"),
                 queued.explain());
         assertTrue(
                 call.explain().matches("call .* waits for actor .*, which waits for 1 licence: " + shortage + ".*"),

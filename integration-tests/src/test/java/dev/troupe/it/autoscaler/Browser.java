@@ -21,6 +21,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 
 /** One tab of the {@code chromium} on the PATH, driven by the DevTools protocol on loopback. */
 final class Browser implements AutoCloseable {
@@ -128,6 +129,42 @@ final class Browser implements AutoCloseable {
         } catch (AssertionError e) {
             throw new AssertionError(e.getMessage() + "; the page has " + problems + " and shows:\n" + text("body"), e);
         }
+    }
+
+    static String card(String title) {
+        return "section[aria-label='" + title + "']";
+    }
+
+    /** Waits until a regular expression is found in an element's text. */
+    void awaitMatch(String selector, String regex) {
+        Pattern pattern = Pattern.compile(regex, Pattern.DOTALL);
+        try {
+            TestCluster.await(
+                    selector + " matches " + regex,
+                    () -> pattern.matcher(text(selector)).find());
+        } catch (AssertionError e) {
+            throw new AssertionError(e.getMessage() + "; the page has " + problems + " and shows:\n" + text("body"), e);
+        }
+    }
+
+    /** Goes to a page of the dashboard, and waits until that has been drawn. */
+    void goTo(String page) {
+        run("window.arrived = location.hash === '#/" + page
+                + "'; addEventListener('hashchange', () => { window.arrived = true; }, { once: true }); location.hash = '#/"
+                + page + "'");
+        TestCluster.await(page + " is open", () -> run("window.arrived").equals("true"));
+    }
+
+    /** Replaces the text of a field, as if by typing. */
+    void type(String selector, String text) {
+        run("(field => { field.focus(); field.select(); })(document.querySelector(\"" + selector + "\"))");
+        call("Input.insertText", Map.of("text", text));
+    }
+
+    void resize(int width, int height) {
+        call(
+                "Emulation.setDeviceMetricsOverride",
+                Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
     }
 
     /** Focuses an element, and presses Enter. */

@@ -10,6 +10,7 @@ import dev.troupe.Cluster;
 import dev.troupe.Ref;
 import dev.troupe.TaskFailedException;
 import dev.troupe.internal.home.BackgroundNode;
+import dev.troupe.internal.spawn.ThisProgram;
 import dev.troupe.tune.Experiment;
 import dev.troupe.tune.Space;
 import java.io.IOException;
@@ -112,6 +113,8 @@ class DashboardTest {
         browser.awaitText(card("Running"), cluster.jobId());
         goTo("jobs/" + cluster.jobId());
         browser.awaitText(card("Unfinished tasks"), "parent", "blocked", "child", "queued");
+        browser.awaitText("header.heading", "Owned by " + ThisProgram.user());
+        browser.awaitText(card("Command"), "java ");
         parent.cancel();
     }
 
@@ -148,10 +151,12 @@ class DashboardTest {
     private void seeAnExperiment(Cluster cluster) {
         var _ = Experiment.of(trial -> {
                     trial.report(Map.of("loss", 9));
-                    trial.report(Map.of("loss", trial.params().getDouble("x")));
+                    double x = trial.params().getDouble("x");
+                    trial.report(Map.of("loss", x, "speed", x + 40));
                 })
                 .space(Space.builder().grid("x", 2.5, 1.25).build())
                 .minimize("loss")
+                .maximize("speed")
                 .maxConcurrent(1)
                 .quiet()
                 .directory(home.resolve("search"))
@@ -162,6 +167,8 @@ class DashboardTest {
         browser.enter("td.name a");
         browser.awaitText(card("Trials") + " tbody tr", "best", "1.25");
         awaitPainted("Curves");
+        browser.awaitText(card("Trials"), "front", "42.5");
+        awaitPainted("Front");
     }
 
     private void changeTheTheme() {

@@ -10,7 +10,9 @@ import dev.troupe.ActorHandle;
 import dev.troupe.Checkpointed;
 import dev.troupe.Cluster;
 import dev.troupe.ClusterUnavailableException;
+import dev.troupe.Entity;
 import dev.troupe.Ref;
+import dev.troupe.TaskBuilder;
 import dev.troupe.internal.connect.QueryClient;
 import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.internal.listing.Status;
@@ -160,6 +162,41 @@ class KeptStateTest {
             assertEquals(List.of(2L, 2L, 2L), addToEach(cluster, "small", "large", "stuck"));
             assertEquals(Optional.empty(), cluster.findActor("plain", Object.class));
             TestCluster.await("the states are deleted", () -> states.list().length == 0);
+        }
+    }
+
+    @Test
+    void downSavesTheDetachedActorsOfLaunchedNodesThoughTheHeadIsDead() throws Exception {
+        Path file = Files.writeString(
+                home.resolve("cluster.yaml"),
+                "{provider: {type: local}, available_node_types: {small: {resources: {CPU: 1}}}}");
+        BackgroundNode head = troupe.up(file.toString());
+        try (Cluster cluster = Cluster.builder().address(head.address()).open()) {
+            cluster.actor().cpus(1).named("tally").detached().spawn(() -> new Tally(1));
+            assertEquals(List.of(1L), addToEach(cluster, "tally"));
+        }
+        head.process().find().orElseThrow().destroyForcibly();
+        TestCluster.await("the head is dead", () -> !head.process().isAlive());
+        troupe.down();
+        try (Cluster cluster =
+                Cluster.builder().address(troupe.up(file.toString()).address()).open()) {
+            assertEquals(List.of(2L), addToEach(cluster, "tally"));
+        }
+    }
+
+    @Test
+    void aReconnectingClusterGoesOnWithItsBuildersAndEntitiesOnTheNextCluster() throws Exception {
+        String storage = "--storage=" + home.resolve("kept");
+        String address = troupe.up("--cpus=1", storage).address();
+        try (Cluster cluster = Cluster.builder().address(address).reconnecting().open()) {
+            TaskBuilder small = cluster.task().cpus(0.5);
+            Entity<Tally> tally = cluster.entities("tally", _ -> new Tally(1)).get("t");
+            assertEquals(1, tally.call(Tally::add).get());
+            Ref<Void> endless = small.run(() -> new CountDownLatch(1).await());
+            troupe.down();
+            succeeds("up", "--fresh", "--cpus=1", storage, "--port=" + address.substring(address.lastIndexOf(':') + 1));
+            assertThrows(ClusterUnavailableException.class, endless::get);
+            assertEquals(2, small.submit(() -> tally.call(Tally::add).get()).get());
         }
     }
 

@@ -7,7 +7,6 @@ import dev.troupe.internal.spawn.FreePorts;
 import dev.troupe.internal.spawn.ToolRun;
 import dev.troupe.testkit.TestCluster;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -23,7 +22,7 @@ final class SlurmServers {
     /** KillOnBadExit and WaitTime are as a site may have them, where one task's exit ends the others. */
     private static final String CONFIGURATION = """
             ClusterName=test
-            SlurmctldHost=HOST(ADDRESS)
+            SlurmctldHost=localhost(127.0.0.1)
             SlurmctldPort=PORT0
             SlurmUser=USER
             SlurmdUser=USER
@@ -36,14 +35,15 @@ final class SlurmServers {
             SlurmdParameters=config_overrides
             ProctrackType=proctrack/linuxproc
             TaskPlugin=task/none
+            TaskProlog=FOLDER/prolog
             MailProg=/bin/true
             SelectType=select/cons_tres
             SelectTypeParameters=CR_CPU
             SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
             KillOnBadExit=1
             WaitTime=1
-            NodeName=n1 NodeHostname=HOST NodeAddr=ADDRESS Port=PORT1 CPUs=2 RealMemory=2000
-            NodeName=n2 NodeHostname=HOST NodeAddr=ADDRESS Port=PORT2 CPUs=2 RealMemory=2000
+            NodeName=n1 NodeHostname=localhost NodeAddr=127.0.0.1 Port=PORT1 CPUs=2 RealMemory=2000
+            NodeName=n2 NodeHostname=localhost NodeAddr=127.0.0.1 Port=PORT2 CPUs=2 RealMemory=2000
             PartitionName=main Nodes=n1,n2 Default=YES
             PartitionName=closed Nodes=n1,n2 State=DOWN
             """;
@@ -61,24 +61,18 @@ final class SlurmServers {
     }
 
     void start() throws IOException, InterruptedException {
-        // Slurm listens at the address of the machine's name, which root can change for the daemons alone.
-        boolean root = USER.equals("root");
-        List<String> prefix =
-                root ? List.of("unshare", "--uts", "sh", "-c", "hostname localhost && exec \"$@\"", "sh") : List.of();
-        String host = root ? "localhost" : run("hostname", "-s");
-        InetAddress address = InetAddress.getByName(host);
-        assertTrue(address.isLoopbackAddress(), "run this as root, or where the machine's name is a loopback address");
-        int port = FreePorts.findFree(address, Set.of());
+        // Slurm listens at the address of the machine's name, so its programs are told that this is localhost.
+        List<String> prefix = List.of("env", "LD_PRELOAD=libnss_wrapper.so", "NSS_WRAPPER_HOSTNAME=localhost");
+        Path prolog = Files.writeString(
+                folder.resolve("prolog"),
+                "#!/bin/sh\nprintf 'export %s\\n' " + String.join(" ", prefix.subList(1, 3)) + "\n");
+        assertTrue(prolog.toFile().setExecutable(true));
+        int port = FreePorts.findFree(Set.of());
         String text = CONFIGURATION;
         for (int i = 0; i < 3; i++) {
             text = text.replace("PORT" + i, Integer.toString(port + i));
         }
-        Files.writeString(
-                configuration,
-                text.replace("HOST", host)
-                        .replace("ADDRESS", address.getHostAddress())
-                        .replace("USER", USER)
-                        .replace("FOLDER", folder.toString()));
+        Files.writeString(configuration, text.replace("USER", USER).replace("FOLDER", folder.toString()));
 
         startMunge();
         daemon("slurmctld", prefix, List.of("/usr/sbin/slurmctld", "-D"));

@@ -13,21 +13,17 @@ import dev.troupe.Ref;
 import dev.troupe.Resources;
 import dev.troupe.TaskContext;
 import dev.troupe.WorkerLostException;
+import dev.troupe.internal.autoscaler.batch.PilotProvider;
 import dev.troupe.internal.autoscaler.provider.BatchProvider;
 import dev.troupe.internal.autoscaler.provider.BatchProvider.Standing;
-import dev.troupe.internal.autoscaler.slurm.SlurmProvider;
 import dev.troupe.internal.connect.QueryClient;
 import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.internal.wire.ClusterEvent;
 import dev.troupe.internal.wire.NodeSpec;
-import dev.troupe.internal.wire.NodeStatus;
-import dev.troupe.internal.wire.Query;
-import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.provider.Launch;
 import dev.troupe.provider.NodeProvider;
 import dev.troupe.provider.ProviderContext;
-import dev.troupe.testkit.NodeProviderContract;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,7 +46,6 @@ import org.junit.jupiter.api.io.TempDir;
 class SlurmTest {
     private static final String AWKWARD = "it's 100%j \"$HOME\"; *";
     private static final String LOOPBACK = "--host=127.0.0.1";
-    private static final String QUICK_JVMS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
 
     private static SlurmServers slurm;
 
@@ -81,29 +76,10 @@ class SlurmTest {
     }
 
     @Nested
-    class Contract extends NodeProviderContract {
-        private static BackgroundNode head;
-        private static Troupe troupe;
-
-        @BeforeAll
-        static void startHead(@TempDir Path home) throws Exception {
-            troupe = new Troupe(home);
-            head = troupe.up("--cpus=0");
-        }
-
-        @AfterAll
-        static void stopHead() throws Exception {
-            troupe.down();
-        }
-
+    class Contract extends PilotContract {
         @Override
         protected NodeProvider.Factory factory() {
-            return new SlurmProvider.Factory();
-        }
-
-        @Override
-        protected String headAddress() {
-            return head.address();
+            return new PilotProvider.ForSlurm();
         }
 
         @Override
@@ -114,7 +90,7 @@ class SlurmTest {
                     "log_directory",
                     home.toString(),
                     "setup",
-                    "export JDK_JAVA_OPTIONS='" + QUICK_JVMS + "'");
+                    QUICK_JVMS);
         }
     }
 
@@ -138,21 +114,6 @@ class SlurmTest {
                 """.formatted(slurm.configuration, home.resolve(AWKWARD), nodeConfig));
     }
 
-    private static List<NodeSpec> workers(BackgroundNode head) {
-        return QueryClient.status(head.address()).nodes().stream()
-                .map(NodeStatus::spec)
-                .filter(node -> !node.head())
-                .toList();
-    }
-
-    private static List<String> reasons(BackgroundNode head, ClusterEvent.Kind kind) {
-        return ((QueryResult.Events) QueryClient.inspect(head.address(), new Query.Events()))
-                .events().stream()
-                        .filter(event -> event.kind() == kind)
-                        .map(ClusterEvent::reason)
-                        .toList();
-    }
-
     @Test
     void aJobOfTwoMachinesWaitsItsTurnOutlivesOneOfItsNodesAndEndsWhenIdle() throws Exception {
         BackgroundNode head = new Troupe(home)
@@ -166,8 +127,9 @@ class SlurmTest {
                     .toList();
             await(
                     "the wait is explained",
-                    () -> reasons(head, ClusterEvent.Kind.QUEUED).stream()
-                            .anyMatch(reason -> reason.endsWith("is PENDING: PartitionDown")));
+                    () -> new Pilots(head)
+                            .reasons(ClusterEvent.Kind.QUEUED).stream()
+                                    .anyMatch(reason -> reason.endsWith("is PENDING: PartitionDown")));
             String job = slurm.jobs().getFirst();
             assertEquals("2 1G", slurm.run("squeue", "-h", "-o", "%D %m"));
             String script = slurm.run("scontrol", "write", "batch_script", job, "-");
@@ -194,13 +156,21 @@ class SlurmTest {
             String doomed = actors.getFirst()
                     .call(_ -> TaskContext.current().nodeName())
                     .get();
-            NodeSpec node = workers(head).stream()
-                    .filter(each -> each.name().equals(doomed))
-                    .findFirst()
-                    .orElseThrow();
+            NodeSpec node = new Pilots(head)
+                    .workers().stream()
+                            .filter(each -> each.name().equals(doomed))
+                            .findFirst()
+                            .orElseThrow();
             assertFalse(ignoresInterrupts(node.pid()));
+            // With an actor on it, the autoscaler might hear of the loss before the job does, and replace the node.
+            actors.getFirst().kill();
+            await(
+                    "the node is idle",
+                    () -> QueryClient.status(head.address()).nodes().stream()
+                            .anyMatch(each -> each.spec().equals(node)
+                                    && each.obligations().isEmpty()));
             ProcessHandle.of(node.pid()).orElseThrow().destroyForcibly();
-            await("the node is lost", () -> workers(head).size() == 1);
+            await("the node is lost", () -> new Pilots(head).workers().size() == 1);
             Ref<byte[]> onlyCopy = actors.getLast().call(_ -> new byte[1 << 20]);
             assertEquals(
                     1, actors.getLast().call(AtomicInteger::incrementAndGet).get());
@@ -209,11 +179,11 @@ class SlurmTest {
             actors.getLast().kill();
             await(
                     "the launch is stopped",
-                    () -> reasons(head, ClusterEvent.Kind.STOP).size() == 1
+                    () -> new Pilots(head).reasons(ClusterEvent.Kind.STOP).size() == 1
                             && slurm.jobs().isEmpty());
             assertEquals(1 << 20, onlyCopy.get().length);
-            assertEquals(1, reasons(head, ClusterEvent.Kind.LAUNCH).size());
-            assertEquals(1, reasons(head, ClusterEvent.Kind.DRAINED).size());
+            assertEquals(1, new Pilots(head).reasons(ClusterEvent.Kind.LAUNCH).size());
+            assertEquals(1, new Pilots(head).reasons(ClusterEvent.Kind.DRAINED).size());
             String log = Files.readString(home.resolve(AWKWARD)
                     .resolve("demo/troupe-" + node.launchId().replace("_1", "") + ".log"));
             assertTrue(log.contains("0: ready 127.0.0.1:") && log.contains("1: ready 127.0.0.1:"), log);
@@ -247,16 +217,18 @@ class SlurmTest {
             slurm.run("scontrol", "update", "JobId=" + job, "TimeLimit=5");
             await(
                     "the node drains",
-                    () -> !reasons(head, ClusterEvent.Kind.DRAIN).isEmpty());
+                    () -> !new Pilots(head).reasons(ClusterEvent.Kind.DRAIN).isEmpty());
             Files.createFile(Path.of(finish));
             Ref.await(List.of(onlyRun), 1, Duration.ofMinutes(1));
 
             await(
                     "the job is over",
                     () -> !slurm.jobs().contains(job)
-                            && !reasons(head, ClusterEvent.Kind.DRAINED).isEmpty());
+                            && !new Pilots(head)
+                                    .reasons(ClusterEvent.Kind.DRAINED)
+                                    .isEmpty());
             assertEquals(1 << 20, onlyRun.get().length);
-            assertEquals(List.of(), reasons(head, ClusterEvent.Kind.LOST));
+            assertEquals(List.of(), new Pilots(head).reasons(ClusterEvent.Kind.LOST));
             cluster.requestCapacity(List.of(Resources.cpus(1)));
             await("there is a job for 'down' to cancel", () -> !slurm.jobs().isEmpty());
         }
@@ -287,6 +259,12 @@ class SlurmTest {
         }
     }
 
+    @Test
+    void aQueuedJobIsWithdrawnWhenItsWorkHasGone() throws Exception {
+        Pilots.up(home, "type: slurm, slurm_conf: " + slurm.configuration, "{partition: closed}")
+                .withdrawAJobWhoseWorkHasGone(slurm::jobs);
+    }
+
     /** This Slurm has no accounting, without which it knows no other cluster. */
     @Test
     void aJobForAnotherClusterIsNotRunOnThisOne() throws Exception {
@@ -300,7 +278,8 @@ class SlurmTest {
 
             await(
                     "Slurm has refused",
-                    () -> reasons(head, ClusterEvent.Kind.LAUNCH_FAILED)
+                    () -> new Pilots(head)
+                            .reasons(ClusterEvent.Kind.LAUNCH_FAILED)
                             .toString()
                             .contains("SLURM_CLUSTERS"));
             assertEquals(List.of(), slurm.jobs());
@@ -321,7 +300,7 @@ class SlurmTest {
     }
 
     private BatchProvider open(Path configuration) throws IOException {
-        return (BatchProvider) new SlurmProvider.Factory()
+        return (BatchProvider) new PilotProvider.ForSlurm()
                 .open(ProviderContext.of("direct", home)
                         .withSettings(
                                 Map.of("slurm_conf", configuration.toString(), "log_directory", home.toString())));

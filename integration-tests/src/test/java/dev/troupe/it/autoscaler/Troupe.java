@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.internal.home.Home;
+import dev.troupe.it.cluster.SharedAotCache;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,8 +14,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Runs {@code bin/troupe} with a home of its own. */
-record Troupe(Path home) {
-    record Result(int code, String out, String err) {}
+public record Troupe(Path home) {
+    public record Result(int code, String out, String err) {}
 
     ProcessBuilder command(String... arguments) {
         List<String> line = new ArrayList<>(List.of(System.getProperty("checkout") + "/bin/troupe"));
@@ -22,13 +23,14 @@ record Troupe(Path home) {
         ProcessBuilder builder = new ProcessBuilder(line);
         builder.environment().put("TROUPE_HOME", home.toString());
         builder.environment().put(CredentialsFile.VARIABLE, sharedCredentials());
-        builder.environment().put("TROUPE_NO_AOT", "1");
-        builder.environment().put("TROUPE_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+        SharedAotCache.useIn(builder.environment());
+        builder.environment()
+                .merge("TROUPE_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC", (own, ours) -> own + " " + ours);
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         return builder;
     }
 
-    Result run(String... arguments) throws IOException, InterruptedException {
+    public Result run(String... arguments) throws IOException, InterruptedException {
         Path out = home.resolve("out");
         Path err = home.resolve("err");
         Process process = command(arguments)
@@ -43,7 +45,7 @@ record Troupe(Path home) {
     }
 
     /** Starts a cluster on free ports, and returns its head. */
-    BackgroundNode up(String... arguments) throws IOException, InterruptedException {
+    public BackgroundNode up(String... arguments) throws IOException, InterruptedException {
         Result result = run(
                 Stream.concat(Stream.of("up", "--port=0"), Stream.of(arguments)).toArray(String[]::new));
         assertEquals(0, result.code, result::toString);
@@ -52,7 +54,7 @@ record Troupe(Path home) {
         return head;
     }
 
-    void down() throws IOException, InterruptedException {
+    public void down() throws IOException, InterruptedException {
         Result result = run("down");
         assertEquals(0, result.code, result::toString);
     }

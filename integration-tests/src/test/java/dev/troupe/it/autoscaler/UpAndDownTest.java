@@ -1,5 +1,6 @@
 package dev.troupe.it.autoscaler;
 
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -12,10 +13,13 @@ import dev.troupe.internal.autoscaler.provider.Providers;
 import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.internal.spawn.FreePorts;
 import dev.troupe.provider.NodeProvider;
+import dev.troupe.testkit.TestCluster;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -44,6 +48,10 @@ class UpAndDownTest {
         if (BackgroundNode.read(home.resolve("up")).isPresent()) {
             troupe.down();
         }
+    }
+
+    private String listed(String kind) {
+        return assertDoesNotThrow(() -> troupe.run("list", kind)).out();
     }
 
     private static void assertFails(Troupe.Result result, String words) {
@@ -88,6 +96,42 @@ class UpAndDownTest {
     }
 
     @Test
+    @Tag("slow")
+    void aChangedFileIsAppliedToTheRunningClusterAndABadOneChangesNothing() throws Exception {
+        String first =
+                "{provider: {type: local}, available_node_types: {small: {resources: {CPU: 1}, min_workers: 1}}}";
+        Path file = Files.writeString(home.resolve("cluster.yaml"), first);
+        troupe.up(file.toString());
+        TestCluster.await("a small node has joined", () -> listed("nodes").contains("small-"));
+
+        Files.writeString(file, first.replace("{provider", "{cluster_name: other, provider"));
+        assertFails(troupe.run("up", file.toString()), "cluster_name cannot change");
+        Files.writeString(file, first.replace("small", "large").replace("CPU: 1", "CPU: 2"));
+        List<String> printed = troupe.run("up", file.toString()).out().lines().toList();
+
+        assertEquals(
+                List.of("- small: its nodes are drained", "+ large: 1 to 2 nodes with {CPU: 2}"),
+                printed.subList(0, 2));
+        Files.writeString(home.resolve("up/cluster.yaml"), "max_wrokers: 0", StandardOpenOption.APPEND);
+        TestCluster.await("the events tell all", () -> {
+            String events = listed("events");
+            return events.contains("refused: ")
+                    && events.matches("(?s).*drained +small-.*")
+                    && events.matches("(?s).*joined +large-.*");
+        });
+        assertTrue(listed("nodes").contains("large-"));
+        ProcessHandle head = BackgroundNode.read(home.resolve("up"))
+                .orElseThrow()
+                .process()
+                .find()
+                .orElseThrow();
+        head.destroyForcibly();
+        head.onExit().join();
+        assertEquals(0, troupe.run("up").code(), "the head starts from its last good file");
+        Files.copy(file, home.resolve("up/cluster.yaml"), StandardCopyOption.REPLACE_EXISTING);
+    }
+
+    @Test
     void aHeadThatCannotStartShowsItsLogAndIsNotRecorded() throws Exception {
         int port = FreePorts.findFree(Set.of());
         try (ServerSocket _ = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
@@ -98,9 +142,9 @@ class UpAndDownTest {
 
     @Test
     void aProviderThatIsLackingIsRefusedBeforeAnythingStarts() throws Exception {
-        Path file = Files.writeString(home.resolve("cluster.yaml"), CONFIG.replace("local", "aws"));
+        Path file = Files.writeString(home.resolve("cluster.yaml"), CONFIG.replace("local", "gcp"));
 
-        assertFails(troupe.run("up", "--port=0", file.toString()), "cluster.yaml:1: provider.type is aws");
+        assertFails(troupe.run("up", "--port=0", file.toString()), "cluster.yaml:1: provider.type is gcp");
         assertFalse(Files.exists(home.resolve("up")));
     }
 

@@ -23,6 +23,9 @@ class EnvironmentTest {
     private static final String PILOT =
             "SLURM_PROCID=3 SLURM_JOB_ID=7 PMI_RANK=3 PMIX_RANK=3 OMPI_COMM_WORLD_RANK=3 SLURM_CONF=/conf ";
 
+    /** A rank has its own PMI_RANK, and not the pilot job's. */
+    private static final String OWN_RANK = "0";
+
     private static final String SHOW = """
             #!/bin/sh
             touch "$2.$$" && rm "$2.$$"
@@ -70,7 +73,7 @@ class EnvironmentTest {
     @CsvSource({"LC_ALL=C, C unset", "LANG=POSIX, unset POSIX", "LANG=C.UTF-8 LC_TIME=xx_XX.UTF-8, unset C.UTF-8"})
     void aRankGetsItsArgumentAndTheUsersLocale(String locale, String seen) throws Exception {
         assertEquals(
-                "rank " + TEXT + " " + seen + " /conf\n",
+                "rank " + TEXT + " " + seen + " /conf" + OWN_RANK + "\n",
                 shell.output(in(locale, "troupe exec -n 1 sh show rank \"$word\"")));
     }
 
@@ -87,7 +90,7 @@ class EnvironmentTest {
                             "command " + TEXT + " C unset /conf",
                             "driver " + TEXT + " C en",
                             "own " + TEXT + " POSIX unset /conf",
-                            "rank " + TEXT + " C unset /conf",
+                            "rank " + TEXT + " C unset /conf" + OWN_RANK,
                             "task " + TEXT + " C null"),
                     log.lines()
                             .map(line -> line.replaceFirst("^(\\(.*?\\)|\\[.*?]) ", ""))

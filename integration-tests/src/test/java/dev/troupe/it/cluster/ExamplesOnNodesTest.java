@@ -15,6 +15,7 @@ import dev.troupe.internal.wire.StoreReport;
 import dev.troupe.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
@@ -75,6 +76,21 @@ class ExamplesOnNodesTest {
             assertTrue(count.process.isAlive());
             assertCounts(count);
         }
+    }
+
+    @Test
+    void theBankGoesOnFromItsLastRunWithAllItsMoney() throws Exception {
+        List<List<String>> runs = new ArrayList<>();
+        for (int i = 0; i < 2; i++) {
+            try (Program bank =
+                    new Program(folder, folder.resolve("home"), "run", "--cluster=local", "examples/Bank.java")) {
+                runs.add(bank.output().lines().toList());
+            }
+        }
+        String paid = runs.getFirst().getLast().replace(" more payments", "");
+        assertEquals(
+                runs.getFirst().getFirst().replaceFirst("^0", paid),
+                runs.getLast().getFirst());
     }
 
     @Test

@@ -178,11 +178,17 @@ class ExecTest {
             try (Cluster cluster = nodes.connect(builder -> builder.classPath(List.of()));
                     RankLauncher crew = RankLauncher.gather(cluster, two, 0, false, "rank")) {
                 assertTrue(crew.awaitSlots(Duration.ofMinutes(1)));
-                Gang.Program program =
-                        new Gang.Program(List.of(round % 10 == 0 ? "false" : "true"), Map.of(), true, Set.of(0), 1);
+                Gang.Program program = new Gang.Program(
+                        List.of(new Gang.Part(2, List.of(round % 10 == 0 ? "false" : "true"), Map.of(), true)),
+                        Set.of(0),
+                        1);
                 assertEquals(
                         round % 10 == 0 ? 1 : 0,
-                        crew.run(List.of(0, 1), _ -> "/", program, (_, _, _) -> {})
+                        crew.run(
+                                        List.of(0, 1),
+                                        (_, slot) -> new Gang.Place(slot.node(), "/", null),
+                                        program,
+                                        (_, _, _) -> {})
                                 .code());
             }
         }
@@ -303,5 +309,43 @@ class ExecTest {
             assertEquals(-1, silent.getInputStream().read());
         }
         assertThrows(ConnectException.class, () -> new Socket(address[0], port).close());
+    }
+
+    @Test
+    void severalProgramsShareALaunchAndGetTheLaunchersTuning() throws Exception {
+        Files.createDirectory(shell.folder().resolve("sub"));
+        String show =
+                "sh -c 'echo $PMI_RANK/$PMI_SIZE $A$B$C $OMP_NUM_THREADS$OTHER $OMPI_MCA_btl $(basename $PWD | grep -x sub)'";
+
+        assertEquals(
+                List.of("0/3 ab 3 self", "1/3 ac 3 self sub", "2/3 ac 3 self sub"),
+                shell.output("OMP_NUM_THREADS=3 OTHER=x troupe exec --mca btl self -genv A a -env B b " + show
+                                + " : -n 2 -x C=c --wdir sub " + show)
+                        .lines()
+                        .sorted()
+                        .toList());
+    }
+
+    @Test
+    void noTwoLaunchesAreBoundToOneCore() throws Exception {
+        String cores = "sh -c 'grep Cpus_allowed_list /proc/self/status | cut -f2";
+        Files.writeString(shell.folder().resolve("ranks"), "rank 0=a slot=0\n");
+        Shell holder = new Shell(Files.createDirectory(shell.folder().resolve("holder")), nodes);
+        Process held = holder.start("exec troupe exec --rankfile ../ranks " + cores + "; exec sleep 600'");
+        try {
+            TestCluster.await("it is bound", () -> holder.read("stdout").endsWith("\n"));
+            String other = shell.output("troupe exec --host a --bind-to core " + cores + "'");
+            assertTrue(
+                    other.matches("\\d+\n")
+                            && !List.of(holder.read("stdout").strip().split("[,-]"))
+                                    .contains(other.strip()),
+                    other);
+            assertMentions(shell.run("troupe exec --rankfile ranks true").err(), "another launch is bound");
+        } finally {
+            held.destroy();
+            held.waitFor();
+        }
+        assertTrue(
+                shell.output("troupe exec -n 1 --map-by :PE=2 " + cores + "'").matches("\\d+[,-]\\d+\n"));
     }
 }

@@ -14,6 +14,7 @@ import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.listing.ListingKind;
 import dev.troupe.internal.spawn.FreePorts;
+import dev.troupe.internal.spawn.ThisProgram;
 import dev.troupe.testkit.NodeConfig;
 import dev.troupe.testkit.TestCluster;
 import dev.troupe.tune.Experiment;
@@ -33,6 +34,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.jar.JarEntry;
 import java.util.jar.JarOutputStream;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -116,6 +119,8 @@ class HttpApiTest {
         JsonNode detail = get("jobs/" + job);
         assertEquals("ended", detail.at("/job/state").asText());
         assertEquals(5, detail.at("/job/tasks/succeeded").asInt());
+        assertEquals(ThisProgram.user(), detail.at("/job/owner").asText());
+        assertTrue(detail.at("/job/command").asText().startsWith("java "));
         Jobs.assertMentions(
                 detail.at("/failures/0/stack").asText(),
                 "outer",
@@ -171,12 +176,85 @@ class HttpApiTest {
         }
     }
 
+    private double metric(String name) {
+        return text(200, "GET", "/metrics", new byte[0])
+                .lines()
+                .filter(line -> line.startsWith(name + " "))
+                .mapToDouble(line -> Double.parseDouble(line.substring(name.length())))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private double longerThan(String kind, String seconds) {
+        return metric("troupe_task_" + kind + "_seconds_count")
+                - metric("troupe_task_" + kind + "_seconds_bucket{le=\"" + seconds + "\"}");
+    }
+
+    @Test
+    void theHistogramsHaveEachRunAndWaitAndCancelledTasksHaveNotFailed() {
+        double runs = metric("troupe_task_run_seconds_count");
+        double slowRuns = longerThan("run", "0.1");
+        double slowWaits = longerThan("queue", "0.1");
+        double failed = metric("troupe_tasks_finished_total{state=\"failed\"}");
+        String job;
+        try (Cluster cluster = Jobs.connect(nodes)) {
+            job = cluster.jobId();
+            Ref.getAll(IntStream.range(0, 2)
+                    .mapToObj(_ -> cluster.task().cpus(2).run(() -> Thread.sleep(200)))
+                    .toList());
+            cluster.submit(() -> {
+                        for (int i = 0; i < 100; i++) {
+                            Cluster.current().submit(() -> 1).get();
+                        }
+                        return 0;
+                    })
+                    .get();
+            cluster.task().resource("absent", 1).submit(() -> 1).cancel();
+        }
+
+        assertEquals(
+                "{\"submitted\":104,\"pending\":0,\"running\":0,\"blocked\":0,\"succeeded\":103,\"failed\":0,\"cancelled\":1,\"retried\":0}",
+                get("jobs/" + job).at("/job/tasks").toString());
+        assertEquals(runs + 103, metric("troupe_task_run_seconds_count"));
+        assertTrue(longerThan("run", "0.1") >= slowRuns + 2);
+        assertTrue(longerThan("queue", "0.1") >= slowWaits + 1);
+        assertEquals(failed, metric("troupe_tasks_finished_total{state=\"failed\"}"));
+    }
+
     @Test
     @Tag("servers")
     void promtoolAcceptsTheMetrics() throws Exception {
         Files.writeString(folder.resolve("metrics"), text(200, "GET", "/metrics", new byte[0]));
 
         assertEquals(new Shell.Ended(0, "", ""), new Shell(folder, nodes).run("promtool check metrics < metrics"));
+    }
+
+    @Test
+    @Tag("servers")
+    void theExampleRulesAndDashboardAreValidAndAskOnlyForMetricsThatAHeadHas() throws Exception {
+        Path examples = Program.CHECKOUT.resolve("examples/monitoring");
+        ObjectMapper json = new ObjectMapper();
+        List<Map<String, String>> panels =
+                json.readTree(examples.resolve("grafana.json").toFile()).findValuesAsText("expr").stream()
+                        .map(query -> Map.of("record", "panel", "expr", query))
+                        .toList();
+        json.writeValue(
+                folder.resolve("panels").toFile(),
+                Map.of("groups", List.of(Map.of("name", "panels", "rules", panels))));
+        Files.copy(examples.resolve("alerts.yaml"), folder.resolve("alerts"));
+        Shell shell = new Shell(folder, nodes);
+        String metrics = text(200, "GET", "/metrics", new byte[0]);
+
+        assertEquals(
+                0, shell.run("promtool check rules --lint=none alerts panels").code());
+        assertEquals(
+                List.of(),
+                Pattern.compile("troupe_\\w+|(state|kind|resource)=\"[^\"]+\"")
+                        .matcher(shell.read("alerts") + panels)
+                        .results()
+                        .map(MatchResult::group)
+                        .filter(word -> !metrics.contains(word))
+                        .toList());
     }
 
     @Test

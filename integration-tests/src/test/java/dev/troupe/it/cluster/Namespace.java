@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A network namespace. It has no name, so it goes with its last process, even if the test is killed. */
-final class Namespace implements AutoCloseable {
+public final class Namespace implements AutoCloseable {
     private static final UnixSystem USER = new UnixSystem();
 
     /** The process that holds the namespace until its input closes. */
@@ -20,7 +20,7 @@ final class Namespace implements AutoCloseable {
     private final Process holder;
     private final List<Process> started = new ArrayList<>();
 
-    Namespace() throws IOException, InterruptedException {
+    public Namespace() throws IOException, InterruptedException {
         holder = asRoot(List.of("unshare", "--net", "sh", "-c", "echo $$; exec cat"))
                 .start();
         String line = String.valueOf(holder.inputReader().readLine());
@@ -56,8 +56,6 @@ final class Namespace implements AutoCloseable {
     /** Starts {@code bin/troupe} as the test's user and under the laxest umask, with both its outputs in a file. */
     Process troupe(Path home, Path log, String... arguments) throws IOException {
         List<String> line = new ArrayList<>(List.of(
-                "--setuid=" + USER.getUid(),
-                "--setgid=" + USER.getGid(),
                 "env",
                 "TROUPE_HOME=" + home,
                 "TROUPE_NO_BUILD=1",
@@ -70,6 +68,13 @@ final class Namespace implements AutoCloseable {
                 "umask 0; exec \"$0\" \"$@\"",
                 Program.CHECKOUT.resolve("bin/troupe").toString()));
         line.addAll(List.of(arguments));
+        return start(line, log);
+    }
+
+    /** Starts a command as the test's user, with both its outputs in a file. */
+    public Process start(List<String> command, Path log) throws IOException {
+        List<String> line = new ArrayList<>(List.of("--setuid=" + USER.getUid(), "--setgid=" + USER.getGid()));
+        line.addAll(command);
         started.add(inside(line).redirectOutput(log.toFile()).start());
         return started.getLast();
     }

@@ -36,6 +36,7 @@ final class Program implements AutoCloseable {
                 .redirectInput(new File("/dev/null"))
                 .redirectOutput(out.toFile())
                 .redirectError(err.toFile());
+        SharedAotCache.useIn(command.environment());
         command.environment().putAll(variables);
         command.environment().put("TROUPE_HOME", home.toString());
         command.environment()

@@ -30,6 +30,7 @@ record Shell(Path folder, Path home, String cluster) {
                 .redirectInput(new File("/dev/null"))
                 .redirectOutput(folder.resolve("stdout").toFile())
                 .redirectError(folder.resolve("stderr").toFile());
+        SharedAotCache.useIn(command.environment());
         command.environment()
                 .putAll(Map.of(
                         "PATH",

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.troupe.internal.home.ProcessRecord;
 import dev.troupe.internal.spawn.FreePorts;
 import dev.troupe.testkit.TestCluster;
@@ -66,6 +67,15 @@ class TuneCommandTest {
                 .readTree(text);
     }
 
+    /** Returns a result less what differs from run to run, which has a test of its own. */
+    private static JsonNode counts(String text) throws IOException {
+        ObjectNode result = (ObjectNode) json(text);
+        if (result.get("best") instanceof ObjectNode best) {
+            best.remove(List.of("id", "status", "checkpoint"));
+        }
+        return result.remove(List.of("front", "importance", "directory"));
+    }
+
     private static JsonNode result(int step, int trials) throws IOException {
         return json("""
                 {"best": {"params": {"x": 1e-5}, "metrics": {"loss": 1e-5, "step": %d.0}}, "trials": %d, "failed": 0}
@@ -79,8 +89,19 @@ class TuneCommandTest {
         Shell.Ended ended = shell("local").run("troupe tune --json project/experiment.yaml");
 
         assertEquals(0, ended.code(), ended::toString);
-        assertEquals(result(11, 2), json(ended.out()));
+        assertEquals(result(11, 2), counts(ended.out()));
         assertMentions(ended.err(), "training 1e-5");
+        JsonNode result = json(ended.out());
+        Path directory = Path.of(result.get("directory").asText());
+        Path trial = directory.resolve(result.at("/best/id").asText());
+        assertTrue(Files.isSameFile(folder.resolve("project/runs/first"), directory));
+        assertEquals("COMPLETED", result.at("/best/status").asText());
+        assertEquals(
+                trial.resolve("checkpoint_000001").toString(),
+                result.at("/best/checkpoint").asText());
+        assertEquals(json("[" + result.get("best") + "]"), result.get("front"));
+        assertEquals(json("{}"), result.get("importance"));
+        assertMentions(Files.readString(trial.resolve("trial.log")), "training 1e-5", "from checkpoint_000000");
     }
 
     @Test
@@ -90,7 +111,7 @@ class TuneCommandTest {
         Shell.Ended ended = shell("local").run("troupe tune --json project/experiment.yaml");
 
         assertEquals(1, ended.code(), ended::toString);
-        assertEquals(json("{\"best\": null, \"trials\": 1, \"failed\": 1}"), json(ended.out()));
+        assertEquals(json("{\"best\": null, \"trials\": 1, \"failed\": 1}"), counts(ended.out()));
         assertMentions(ended.err(), "never reported accuracy, only loss, step");
         assertFalse(ended.err().contains("\tat "), ended.err());
     }
@@ -126,7 +147,7 @@ class TuneCommandTest {
             there.output("troupe wait --output fetched " + id);
 
             String log = there.output("troupe logs " + id);
-            assertEquals(result(11, 2), json(log.substring(log.indexOf("{\n"))));
+            assertEquals(result(11, 2), counts(log.substring(log.indexOf("{\n"))));
             assertEquals(3, there.read("fetched/runs/first/results.csv").lines().count());
             assertFalse(Files.exists(folder.resolve("fetched/train")));
         } finally {

@@ -33,7 +33,7 @@ import java.util.function.BooleanSupplier;
 /** A real kube-apiserver and etcd on loopback, and the rights of their administrator. No controller runs. */
 final class ApiServer implements AutoCloseable {
     static final String NAMESPACE = "compute";
-    static final Path DEPLOY = Path.of(System.getProperty("checkout"), "deploy");
+    static final String CHART = System.getProperty("checkout") + "/deploy/helm/troupe";
     static final ObjectMapper YAML = new YAMLMapper();
     static final ObjectMapper JSON = new ObjectMapper();
 
@@ -47,6 +47,7 @@ final class ApiServer implements AutoCloseable {
         this.folder = Files.createDirectories(folder);
         try {
             start();
+            makeNamespace();
         } catch (Exception | AssertionError e) {
             close();
             throw e;
@@ -131,7 +132,12 @@ final class ApiServer implements AutoCloseable {
 
     /** The programs are where {@code .ci/run} puts them, or on the path. They see none of the user's own settings. */
     private ProcessBuilder command(String program, String... arguments) {
-        Path installed = Path.of(System.getenv("HOME"), ".cache/troupe-ci/kubernetes/bin", program);
+        Path installed = Path.of(
+                System.getenv("HOME"),
+                ".cache/troupe-ci",
+                program.equals("helm") ? "helm" : "kubernetes",
+                "bin",
+                program);
         ProcessBuilder builder = new ProcessBuilder(Files.exists(installed) ? installed.toString() : program);
         builder.command().addAll(List.of(arguments));
         builder.environment().clear();
@@ -139,38 +145,80 @@ final class ApiServer implements AutoCloseable {
         return builder.directory(folder.toFile());
     }
 
-    /** Installs Troupe as its manual says, in a namespace that admits only what the restricted policy allows. */
-    void install(String journalUrl) throws Exception {
+    /** Makes the namespace, which admits only what the restricted policy allows. */
+    private void makeNamespace() {
         call("POST", "/api/v1/namespaces", yaml("""
-                metadata: {name: %s, labels: {pod-security.kubernetes.io/enforce: restricted}}
-                """.formatted(NAMESPACE)));
+   metadata: {name: %s, labels: {pod-security.kubernetes.io/enforce: restricted}}
+   """.formatted(NAMESPACE)));
         call("POST", "serviceaccounts", yaml("metadata: {name: default}"));
-        kubectl("apply", "--warnings-as-errors", "-f", DEPLOY.toString());
-        CredentialsFile.write(folder.resolve("credentials.pem"), CredentialsFile.own());
-        Files.writeString(folder.resolve("journal-password"), Postgres.PASSWORD);
-        Files.writeString(
-                folder.resolve("secret.yaml"),
-                kubectl(
-                        "create",
-                        "secret",
-                        "generic",
-                        "troupe",
-                        "--from-file=credentials.pem",
-                        "--from-file=journal-password",
-                        "--from-literal=journal-url=" + journalUrl,
-                        "--dry-run=client",
-                        "--output=yaml"));
-        kubectl("replace", "-f", "secret.yaml");
+    }
+
+    /** Makes the Secret as a cluster from before the chart has it, with this process's credentials. */
+    void makeSecret() {
+        Map<String, String> data =
+                Map.of("credentials.pem", CredentialsFile.own().export(), "journal-password", Postgres.PASSWORD);
+        call("POST", "secrets", Map.of("metadata", Map.of("name", "troupe"), "stringData", data));
+    }
+
+    /** Runs {@code helm install} or {@code helm upgrade} with the chart. */
+    String release(String verb, String name, String values) throws IOException, InterruptedException {
+        Path file = Files.writeString(folder.resolve("values.yaml"), values);
+        return helm(verb, name, CHART, "--values=" + file);
+    }
+
+    String helm(String... arguments) throws IOException, InterruptedException {
+        return run("helm", arguments);
     }
 
     String kubectl(String... arguments) throws IOException, InterruptedException {
-        Path errors = folder.resolve("kubectl.log");
-        ProcessBuilder builder = command("kubectl", arguments).redirectError(errors.toFile());
+        return run("kubectl", arguments);
+    }
+
+    /** A warning, as from pod security admission, is a failure too. */
+    private String run(String program, String... arguments) throws IOException, InterruptedException {
+        Path errors = folder.resolve(program + ".log");
+        ProcessBuilder builder = command(program, arguments).redirectError(errors.toFile());
         builder.command().add(1, "--kubeconfig=" + admin);
         Process process = builder.start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-        assertEquals(0, process.waitFor(), () -> Kubelet.read(errors));
+        assertEquals(List.of(0, ""), List.of(process.waitFor(), Kubelet.read(errors)));
         return output;
+    }
+
+    /** Has a program with these variables find kubectl, and be the administrator with it. */
+    void lendKubectl(Map<String, String> variables) {
+        variables.put(
+                "PATH",
+                Path.of(System.getenv("HOME"), ".cache/troupe-ci/kubernetes/bin") + ":" + System.getenv("PATH"));
+        variables.put("KUBECONFIG", admin.toString());
+        variables.put("HOME", folder.toString());
+    }
+
+    /** Asks the server's authorizer, which may take a moment to hear of a new Role. */
+    boolean allows(String account, String verb, String resource) {
+        return call("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", yaml("""
+   spec:
+     user: system:serviceaccount:%1$s:%2$s
+     groups: [system:authenticated, system:serviceaccounts]
+     resourceAttributes: {namespace: %1$s, verb: %3$s, resource: %4$s}
+   """.formatted(
+                                NAMESPACE, account, verb, resource)))
+                .at("/status/allowed")
+                .asBoolean();
+    }
+
+    JsonNode workload(String path) {
+        return get("/apis/apps/v1/namespaces/" + NAMESPACE + "/" + path);
+    }
+
+    String secret(String name, String key) {
+        return new String(
+                Base64.getDecoder()
+                        .decode(get("secrets/" + name)
+                                .required("data")
+                                .required(key)
+                                .asText()),
+                UTF_8);
     }
 
     int port() {

@@ -4,15 +4,19 @@ import static dev.troupe.it.kubernetes.ApiServer.yaml;
 import static dev.troupe.testkit.TestCluster.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
@@ -35,6 +39,8 @@ final class Kubelet implements AutoCloseable {
     private final Map<String, Process> processes = new ConcurrentHashMap<>();
     private final Map<String, Long> killTimes = new ConcurrentHashMap<>();
     private final Map<String, Path> logs = new ConcurrentHashMap<>();
+    private final List<Sandbox> sandboxes = new CopyOnWriteArrayList<>();
+    private final Map<String, String> hosts = new HashMap<>(Map.of("localhost", "127.0.0.1"));
     private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
     private final Future<?> loop;
 
@@ -93,7 +99,10 @@ final class Kubelet implements AutoCloseable {
         String address = subnet + seen.size();
         Path log = folder.resolve(seen.size() + ".log");
         try {
-            processes.put(uid, new Sandbox(api, pod, address, folder.resolve("" + seen.size())).start(log));
+            Sandbox sandbox = new Sandbox(api, pod, address, folder.resolve("" + seen.size()));
+            nameServices(pod, address);
+            processes.put(uid, sandbox.start(log));
+            sandboxes.add(sandbox);
             logs.put(name(pod), log);
             patch(pod, Map.of("podIP", address, "podIPs", List.of(Map.of("ip", address))));
             report(pod, "Running", Map.of("running", Map.of()));
@@ -102,6 +111,61 @@ final class Kubelet implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** A Service's name leads to the latest pod that it selects. */
+    private void nameServices(JsonNode pod, String address) throws IOException {
+        for (JsonNode service : api.get("services").get("items")) {
+            if (service.at("/spec/selector")
+                    .propertyStream()
+                    .allMatch(label ->
+                            label.getValue().equals(pod.at("/metadata/labels").get(label.getKey())))) {
+                hosts.put(name(service), address);
+            }
+        }
+        Path draft = Files.write(
+                folder.resolve("hosts.new"),
+                hosts.entrySet().stream()
+                        .map(host -> host.getValue() + " " + host.getKey())
+                        .toList());
+        Files.move(draft, folder.resolve(Sandbox.HOSTS), StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    /** Brings the pods' ConfigMaps and Secrets up to date, as a kubelet does about once a minute. */
+    void syncVolumes() {
+        try {
+            for (Sandbox sandbox : sandboxes) {
+                sandbox.mountVolumes();
+            }
+        } catch (IOException | Sandbox.Missing e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    /** Does what a StatefulSet's or a Deployment's controller would, and returns the pod's name. */
+    String create(JsonNode workload, int ordinal) {
+        String name = name(workload) + "-" + ordinal;
+        ObjectNode pod = workload.at("/spec/template").deepCopy();
+        pod.withObject("/metadata").put("name", name);
+        for (JsonNode claim : workload.at("/spec/volumeClaimTemplates")) {
+            pod.withArray("/spec/volumes")
+                    .addObject()
+                    .put("name", name(claim))
+                    .putObject("persistentVolumeClaim")
+                    .put("claimName", name(claim) + "-" + name);
+        }
+        api.call("POST", "pods", pod);
+        return name;
+    }
+
+    /** As in a rollout, a pod comes back with its volume and at another address, which this returns. */
+    String replace(JsonNode workload, int ordinal) {
+        String name = name(workload) + "-" + ordinal;
+        api.call("DELETE", "pods/" + name, Map.of());
+        await(
+                "the pod has gone",
+                () -> !api.attempt("GET", "pods/" + name, null).has("spec"));
+        return awaitReady(create(workload, ordinal));
     }
 
     private void terminate(JsonNode pod, String uid, Process process) {

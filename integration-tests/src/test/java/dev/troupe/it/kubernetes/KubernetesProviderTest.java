@@ -34,7 +34,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The provider against a real API server, with the rights that {@code deploy/} gives a head and no others. */
+/** The provider against a real API server, with the rights that the chart gives its provisioner and no others. */
 @Tag("servers")
 class KubernetesProviderTest extends NodeProviderContract {
     @TempDir
@@ -49,8 +49,9 @@ class KubernetesProviderTest extends NodeProviderContract {
     @BeforeAll
     static void start() throws Exception {
         api = new ApiServer(folder.resolve("api"));
-        api.install("none");
-        kubeconfig = api.kubeconfig("head", api.token("troupe-head"));
+        api.makeSecret();
+        api.release("install", "troupe", "");
+        kubeconfig = api.kubeconfig("head", api.token("troupe-provisioner"));
         template = yaml(api.get("configmaps/troupe").at("/data/cluster.yaml").asText())
                 .requiredAt("/available_node_types/small/node_config");
         kubelet = new Kubelet(api, folder.resolve("pods"));
@@ -96,7 +97,7 @@ class KubernetesProviderTest extends NodeProviderContract {
         return ApiServer.JSON.convertValue(tree, new TypeReference<>() {});
     }
 
-    /** Returns the manifests' template, with more in its spec and in its container. */
+    /** Returns the chart's template, with more in its spec and in its container. */
     private static ObjectNode template(String spec, String container) {
         ObjectNode copy = template.deepCopy();
         copy.withObject("/spec").setAll((ObjectNode) yaml(spec));
@@ -171,7 +172,7 @@ class KubernetesProviderTest extends NodeProviderContract {
         assertHas(refusal("root", Map.of(), yaml("{}")), "violates PodSecurity");
         try (NodeProvider elsewhere = open("refused", Map.of("namespace", "default"));
                 NodeProvider unknown = open("refused", Map.of("kubeconfig", api.kubeconfig("unknown", "wrong")))) {
-            assertHas(assertThrows(IOException.class, elsewhere::running).getMessage(), "forbidden", "rbac.yaml");
+            assertHas(assertThrows(IOException.class, elsewhere::running).getMessage(), "forbidden", "needs a Role");
             assertHas(assertThrows(IOException.class, unknown::running).getMessage(), "Unauthorized", "token");
         }
     }
@@ -276,11 +277,20 @@ class KubernetesProviderTest extends NodeProviderContract {
     }
 
     @Test
-    void applyingTheManifestsAgainKeepsTheSecret() throws Exception {
-        JsonNode before = api.get("secrets/troupe").required("data");
-
-        api.kubectl("apply", "-f", ApiServer.DEPLOY.toString());
-
-        assertEquals(before, api.get("secrets/troupe").get("data"));
+    void valuesThatNoClusterWouldStartWithAreRefusedAndChangeNothing() {
+        JsonNode before = api.workload("statefulsets/troupe-head");
+        Map.of(
+                        "heads: 3", "set journal.url",
+                        "{heads: 3, journal: {url: 'jdbc:postgresql://db/troupe'}}", "founded with heads=1",
+                        "{heads: 3, journal: {url: 'jdbc:postgresql://db/troupe?password=x'}}",
+                                "journal.passwordSecret",
+                        "storage: {bucket: 's3://a', claim: b}", "one storage",
+                        "monitor: {enabled: true}", "troupe token --read-only",
+                        "haeds: 3", "haeds")
+                .forEach((values, cause) -> assertHas(
+                        assertThrows(AssertionError.class, () -> api.release("upgrade", "troupe", values))
+                                .getMessage(),
+                        cause));
+        assertEquals(before, api.workload("statefulsets/troupe-head"));
     }
 }

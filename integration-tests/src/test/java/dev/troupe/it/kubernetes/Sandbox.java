@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -17,9 +18,13 @@ import java.util.regex.Pattern;
 
 /**
  * Runs a pod's first container as a process, with {@code bin/troupe} for the image's entry point. With no namespaces to
- * give it, a volume is a folder whose path replaces the mount's in arguments and variables, and 0.0.0.0 is the pod's address.
+ * give it, a volume is a folder whose path replaces the mount's in arguments and variables, and 0.0.0.0 and
+ * 127.0.0.1:7400 are at the pod's address.
  */
 final class Sandbox {
+    /** The file beside the pods' folders that stands in for DNS. */
+    static final String HOSTS = "hosts";
+
     private static final String ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
     private static final Pattern REFERENCE = Pattern.compile("\\$\\$|\\$\\(([^)]*)\\)");
 
@@ -46,7 +51,7 @@ final class Sandbox {
         this.folder = folder;
     }
 
-    Process start(Path log) throws IOException, Missing {
+    synchronized void mountVolumes() throws IOException, Missing {
         for (JsonNode mount : container.path("volumeMounts")) {
             for (JsonNode volume : pod.at("/spec/volumes")) {
                 if (volume.get("name").equals(mount.get("name"))) {
@@ -54,6 +59,10 @@ final class Sandbox {
                 }
             }
         }
+    }
+
+    Process start(Path log) throws IOException, Missing {
+        mountVolumes();
         for (JsonNode variable : container.path("env")) {
             variables.put(variable.get("name").asText(), value(variable));
         }
@@ -74,7 +83,8 @@ final class Sandbox {
     }
 
     private Map<String, String> imageVariables() {
-        String options = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.io.tmpdir=" + folder;
+        String options = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.io.tmpdir=" + folder
+                + " -Djdk.net.hosts.file=" + folder.resolveSibling(HOSTS);
         Path account = mounts.get(ACCOUNT);
         if (account != null) {
             options += (" -Dkubernetes.auth.serviceAccount.token=@/token -Dkubernetes.certs.ca.file=@/ca.crt"
@@ -119,7 +129,7 @@ final class Sandbox {
                     "(?<=^|=)" + Pattern.quote(mount.getKey()) + "(?=/|$)",
                     Matcher.quoteReplacement(mount.getValue().toString()));
         }
-        return expanded.replace("=0.0.0.0", "=" + address);
+        return expanded.replace("=0.0.0.0", "=" + address).replace("127.0.0.1:7400", address + ":7400");
     }
 
     /** As under a kubelet, each file is a link into another folder. */
@@ -132,9 +142,12 @@ final class Sandbox {
         Path root = Files.createDirectories(folder.resolve(volume.get("name").asText()));
         for (Map.Entry<String, String> file : files.entrySet()) {
             Path real = Files.createDirectories(root.resolve("..data")).resolve(file.getKey());
-            Files.setPosixFilePermissions(
-                    Files.writeString(real, file.getValue()), PosixFilePermissions.fromString("r--r-----"));
-            Files.createSymbolicLink(root.resolve(file.getKey()), root.relativize(real));
+            Path draft = Files.writeString(root.resolve("..draft"), file.getValue());
+            Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("r--r-----"));
+            Files.move(draft, real, StandardCopyOption.ATOMIC_MOVE);
+            if (!Files.exists(root.resolve(file.getKey()))) {
+                Files.createSymbolicLink(root.resolve(file.getKey()), root.relativize(real));
+            }
         }
         return root;
     }

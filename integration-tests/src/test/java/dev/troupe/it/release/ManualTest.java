@@ -22,8 +22,8 @@ class ManualTest {
     private static final Pattern LINK = Pattern.compile("]\\((?!https?:)([^)#]*)(?:#([^)]*))?\\)");
 
     private static List<Path> pages() throws IOException {
-        try (Stream<Path> docs = Files.list(Commands.CHECKOUT.resolve("docs"))) {
-            return Stream.concat(Stream.of(Commands.CHECKOUT.resolve("README.md")), docs)
+        try (Stream<Path> docs = Files.walk(Commands.CHECKOUT.resolve("docs"))) {
+            return Stream.concat(Stream.of("README.md", "CHANGELOG.md").map(Commands.CHECKOUT::resolve), docs)
                     .filter(file -> file.toString().endsWith(".md"))
                     .toList();
         }
@@ -71,11 +71,20 @@ class ManualTest {
                 Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
                 if (!Files.exists(target)
                         || (link.group(2) != null && !anchorsOf(target).contains(link.group(2)))) {
-                    broken.add(page.getFileName() + " " + link.group());
+                    broken.add(Commands.CHECKOUT.relativize(page) + " " + link.group());
                 }
             }
         }
         assertEquals(List.of(), broken);
+    }
+
+    @Test
+    void theGuidesStayShort() throws IOException {
+        long words = 0;
+        for (Path page : pages()) {
+            words += page.getParent().endsWith("docs") ? Files.readString(page).split("\\s+", -1).length : 0;
+        }
+        assertTrue(words < 20_000, words + " words; move details to docs/reference");
     }
 
     private static List<String> anchorsOf(Path page) throws IOException {

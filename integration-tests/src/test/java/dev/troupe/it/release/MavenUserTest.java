@@ -3,6 +3,8 @@ package dev.troupe.it.release;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.troupe.testkit.NodeConfig;
+import dev.troupe.testkit.TestCluster;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,12 +13,14 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Installs a fresh copy of the sources, and uses it from {@code examples/maven}. */
+/** Installs a fresh copy of the sources, and uses it from the projects in {@code examples}. */
 @Tag("slow")
 @Timeout(600)
 class MavenUserTest {
@@ -190,5 +194,86 @@ class MavenUserTest {
                 in(project)
                         .run(copy.resolve("bin/troupe"), "run", "--class-path", withoutTroupe, "--main", "Own")
                         .out());
+    }
+
+    @Test
+    void kotlinsFunctionValuesAreCaptured() throws Exception {
+        Path project = project("kotlin");
+        Path pom = project.resolve("pom.xml");
+        Files.writeString(
+                pom, Files.readString(pom).replace("\n  </dependencies>", """
+                    <dependency><groupId>org.jetbrains.kotlin</groupId><artifactId>kotlin-stdlib</artifactId><version>2.2.21</version></dependency>
+                    </dependencies>""").replace("<plugins>", """
+                    <plugins><plugin>
+                      <groupId>org.jetbrains.kotlin</groupId><artifactId>kotlin-maven-plugin</artifactId><version>2.2.21</version>
+                      <configuration><useDaemon>false</useDaemon><jvmTarget>21</jvmTarget><sourceDirs><sourceDir>kotlin</sourceDir></sourceDirs></configuration>
+                      <executions><execution><goals><goal>compile</goal></goals></execution></executions>
+                    </plugin>"""));
+        Files.writeString(Files.createDirectory(project.resolve("kotlin")).resolve("Main.kt"), """
+            import dev.troupe.*
+
+            data class Point(val x: Int)
+
+            fun halve(n: Int) = n / 2
+
+            fun main() = Cluster.open().use { cluster ->
+                val step = 3
+                val add = { n: Int -> n + step }
+                val twice = { f: (Int) -> Int, n: Int -> f(f(n)) }
+                val half = ::halve
+                println(cluster.submit { Point(half(twice(add, 4))) }.get())
+                println(cluster.map(listOf(1, 2)) { add(it) }.toList())
+                println(cluster.submit { add }.get()(1))
+            }
+            """);
+        assertEquals(
+                "Point(x=5)\n[4, 5]\n4\n",
+                in(project)
+                        .run(JAVA, "-cp", classPath(libraries(project).stream()), "MainKt")
+                        .out());
+    }
+
+    @Nested
+    class OnTwoNodes {
+        @RegisterExtension
+        static final TestCluster nodes =
+                TestCluster.of(NodeConfig.head("head").cpus(0), NodeConfig.node("a"), NodeConfig.node("b"));
+
+        private SpringService deploy(Path project, String from, String to) throws Exception {
+            Path source = project.resolve("src/main/java/example/Service.java");
+            Files.writeString(source, Files.readString(source).replace(from, to));
+            maven(project, "package");
+            return new SpringService(new Commands(project, nodes.home()), nodes.address());
+        }
+
+        @Test
+        void theSpringBootJarServesThroughANodesDeathAndARedeploy() throws Exception {
+            in(folder).run("cp", "-R", copy.resolve("examples/spring-boot"), "spring");
+            Path project = folder.resolve("spring");
+            try (SpringService service = deploy(project, "public static void main", """
+                    @GetMapping("/bean") String bean() {
+                        try { return cluster.submit(() -> toString()).get(); } catch (RuntimeException e) { return e.getMessage(); }
+                    }
+                    public static void main""")) {
+                assertEquals("144", service.ask("GET", "/square/12"));
+                assertEquals("1", service.ask("POST", "/count/x"));
+                assertEquals("{\"status\":\"UP\"}", service.ask("GET", "/actuator/health"));
+                String refusal = service.ask("GET", "/bean");
+                assertTrue(refusal.contains("the Spring bean 'service'") && refusal.contains("WorkerLocal"), refusal);
+                nodes.node("a").kill();
+                assertEquals("2", service.ask("POST", "/count/x"));
+                assertEquals("144", service.ask("GET", "/square/12"));
+            }
+            try (SpringService service = deploy(project, "return ++count;", "return count += 10;")) {
+                assertEquals("12", service.ask("POST", "/count/x"));
+                nodes.node("head").kill();
+                assertEquals("{\"status\":\"DOWN\"}", service.ask("GET", "/actuator/health"));
+                nodes.node("head").restart();
+                TestCluster.await(
+                        "it is healthy",
+                        () -> service.ask("GET", "/actuator/health").contains("UP"));
+                assertEquals("22", service.ask("POST", "/count/x"));
+            }
+        }
     }
 }

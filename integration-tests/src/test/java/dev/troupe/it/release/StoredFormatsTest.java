@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.internal.cache.TaskCache;
 import dev.troupe.internal.codec.ValueCodec;
+import dev.troupe.internal.credentials.Credentials;
+import dev.troupe.internal.credentials.CredentialsFile;
 import dev.troupe.internal.spawn.FreePorts;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -63,6 +65,35 @@ class StoredFormatsTest {
         }
     }
 
+    /** The sample is from the Secret that the Helm chart makes. */
+    @Test
+    void credentialsFromHelmAreWholeAndStaySoWhenExported() throws Exception {
+        Path sample = Commands.CHECKOUT.resolve("integration-tests/samples/credentials-2");
+        Credentials exported = Credentials.parse(CredentialsFile.read(sample).export(), "an export");
+
+        exported.tls().check();
+        assertEquals(Files.readString(sample.resolve("read-only-token")), exported.readOnlyToken());
+    }
+
+    @Test
+    void anArraysResultsAreFoundAgain(@TempDir Path folder) throws Exception {
+        Commands user = new Commands(folder, folder.resolve("home"));
+        user.run("cp", "-R", Commands.CHECKOUT.resolve("integration-tests/samples/map-1") + "/.", ".");
+        String summary = Files.readString(folder.resolve("results/summary.csv"));
+        assertEquals(
+                "troupe: 2 of 2 succeeded (2 in earlier runs); see results/summary.csv\n",
+                user.run(
+                                "env",
+                                "TROUPE_NO_BUILD=1",
+                                Commands.CHECKOUT.resolve("bin/troupe"),
+                                "map",
+                                "--range=1-2",
+                                "echo",
+                                "{}")
+                        .err());
+        assertEquals(summary, Files.readString(folder.resolve("results/summary.csv")));
+    }
+
     /** The sample is the state of a head on which {@code Durable.java} has run as a durable job, with what that printed. */
     @Test
     void aDurableJobIsResumedWithAllItsResults(@TempDir Path folder) throws Exception {
@@ -86,6 +117,31 @@ class StoredFormatsTest {
                     user.run(line(troupe, "logs", cluster, "-f", "sample"))
                             .out()
                             .replaceAll("(?m)^troupe: .*\n", ""));
+        } finally {
+            head.destroy();
+            head.waitFor();
+        }
+    }
+
+    /** The sample is the state of a head on which {@code Kept.java} has left entities, one with a call that it has yet to make. */
+    @Test
+    void entitiesOpenWithTheirStatesTheirRequestsAndTheirUnfinishedCalls(@TempDir Path folder) throws Exception {
+        Commands user = new Commands(folder, folder.resolve("home"));
+        user.run("cp", "-R", Commands.CHECKOUT.resolve("integration-tests/samples/entities-1") + "/.", ".");
+        List<String> troupe = List.of(
+                "env",
+                "TROUPE_NO_BUILD=1",
+                "TROUPE_NO_AOT=1",
+                "LC_ALL=C.UTF-8",
+                "TROUPE_JAVA_OPTS=-XX:TieredStopAtLevel=1",
+                Commands.CHECKOUT.resolve("bin/troupe").toString());
+        Process head = startHead(user, troupe);
+        try {
+            String cluster = head.inputReader(UTF_8).readLine().replace("ready ", "--cluster=");
+
+            assertEquals(
+                    Files.readString(folder.resolve("printed.txt")),
+                    user.run(line(troupe, "run", cluster, "Kept.java")).out());
         } finally {
             head.destroy();
             head.waitFor();

@@ -416,4 +416,25 @@ class AutoscalerFaultsTest {
         assertEquals(2, running(stage).size());
         stage.finish();
     }
+
+    @Test
+    void aReplacedTypeIsDrainedOnceItsWorkIsDoneAndWhatFittedNoTypeNowRuns() {
+        Stage stage = stage(1, 60_000, type("small", 1, 2));
+        SimulatedRef running = Directed.task(stage.driver(), Directed.cpus(1), 5000);
+        SimulatedRef large = Directed.task(stage.driver(), Directed.cpus(4), 0);
+        stage.runUntil("the small task runs", () -> running.fact.plan.starts == 1);
+        NodeModel small = running(stage).getFirst();
+
+        Autoscaler.Settings before = stage.world.fleet.settings;
+        stage.world.fleet.settings =
+                new Autoscaler.Settings(List.of(type("large", 4, 1)), before.limits(), before.launchTimeoutMs());
+        stage.await(large);
+        stage.await(running);
+        stage.runUntil("the small node has gone", () -> !running(stage).contains(small));
+
+        assertEquals(
+                List.of(true, true, 1),
+                List.of(large.fact.succeeded, running.fact.succeeded, running.fact.plan.starts));
+        stage.finish();
+    }
 }

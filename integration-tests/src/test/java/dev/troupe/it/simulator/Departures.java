@@ -40,7 +40,8 @@ final class Departures {
             world.time.after(atMs, this::drainAny);
         }
         if (world.fleet.settings != null && dice.chance(0.3)) {
-            world.time.after(dice.between(10, 3 * world.scenario.stormMs()), world.fleet::lowerCaps);
+            int lowerAtMs = dice.between(10, 3 * world.scenario.stormMs());
+            world.time.after(lowerAtMs, lowerAtMs % 2 == 0 ? world.fleet::lowerCaps : world.fleet::lowerCapsLive);
         }
     }
 

@@ -2,6 +2,7 @@ package dev.troupe.it.simulator;
 
 import dev.troupe.Strategy;
 import dev.troupe.internal.tune.core.ExperimentSettings;
+import dev.troupe.internal.tune.search.Goal;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.tune.Scheduler;
 import dev.troupe.tune.Schedulers;
@@ -77,6 +78,14 @@ record ExperimentPlan(
             List<Amounts> bundles) {
         Space space = Space.builder().uniform("x", 0, 1).build();
         return new ExperimentSettings(
-                space, LOSS, false, seed, List.of(), Searchers.random(), scheduler, limits, strategy, bundles);
+                space,
+                Goal.minimizing(LOSS),
+                seed,
+                List.of(),
+                Searchers.random(),
+                scheduler,
+                limits,
+                strategy,
+                bundles);
     }
 }

@@ -92,10 +92,24 @@ final class Faults {
 
     /** A node that is downed runs on, with its ledger if it has one, and may be heard again before it learns. */
     private void cutOff(NodeModel node) {
-        if (node.cutOff || node.lost) {
-            return;
+        if (!node.cutOff && !node.lost) {
+            cutOff(node, dice.oneOf(300, 2000, DOWN_AFTER_MS + 2500));
         }
-        int forMs = dice.oneOf(300, 2000, DOWN_AFTER_MS + 2500);
+    }
+
+    /** Leaves a host of entities running, with the storage in its reach, while others take its shards. */
+    void cutOffHost() {
+        onOneOf(
+                world.membership.running().stream()
+                        .filter(node -> !node.cutOff
+                                && !node.lost
+                                && !node.spec.head()
+                                && node.workers.values().stream().anyMatch(worker -> worker.host != null))
+                        .toList(),
+                node -> cutOff(node, DOWN_AFTER_MS + 5000));
+    }
+
+    private void cutOff(NodeModel node, int forMs) {
         world.history.event(node + " is cut off for " + forMs + " ms");
         node.cutOff = true;
         world.time.after(250, () -> world.membership.reachability(node, false));

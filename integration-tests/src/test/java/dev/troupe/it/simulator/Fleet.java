@@ -18,6 +18,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /** The cluster's autoscaling, if it has any: its config, and the invariants of its launches. */
 final class Fleet {
@@ -74,8 +76,18 @@ final class Fleet {
         world.history.event("the autoscaler has " + settings);
     }
 
-    /** A head takes over with a config that allows one launch of each type, so busy nodes may have to go. */
+    Supplier<Autoscaler.Revision> revisions() {
+        return settings == null ? null : () -> new Autoscaler.Revision(settings, 0, "");
+    }
+
+    /** A head takes over with lower caps. */
     void lowerCaps() {
+        lowerCapsLive();
+        world.membership.restartLedger();
+    }
+
+    /** The config now allows one launch of each type, so busy nodes may have to go. */
+    void lowerCapsLive() {
         world.history.event("the caps are lowered");
         settings = new Autoscaler.Settings(
                 settings.types().stream()
@@ -91,7 +103,6 @@ final class Fleet {
                         .toList(),
                 settings.limits(),
                 settings.launchTimeoutMs());
-        world.membership.restartLedger();
     }
 
     PlannerInput.NodeType type(String name) {
@@ -187,9 +198,20 @@ final class Fleet {
         if (host == null || !host.alive || state == null || host.ledger.core().busy() || world.provider.isBusy()) {
             return "the ledger or the provider is busy";
         }
-        List<ProviderModel.Machine> running = world.provider.running();
+        List<Instance> live = state.instances().stream()
+                .filter(each -> each.phase() != Instance.Phase.ENDED)
+                .toList();
+        // A machine that has no node any more is held for as long as the rest of its launch.
+        Set<String> held = state.instances().stream()
+                .filter(each -> each.phase() == Instance.Phase.ENDED
+                        && live.stream().anyMatch(other -> other.launch().equals(each.launch())))
+                .map(Instance::id)
+                .collect(Collectors.toSet());
+        List<ProviderModel.Machine> running = world.provider.running().stream()
+                .filter(machine -> !held.contains(machine.id))
+                .toList();
         List<NodeStatus> members = host.ledger.core().status().nodes();
-        boolean settled = running.size() == state.instances().size()
+        boolean settled = running.size() + held.size() == state.instances().size()
                 && members.stream().noneMatch(NodeStatus::draining)
                 && members.stream()
                                 .filter(node -> node.spec().launchId() != null)
@@ -207,11 +229,16 @@ final class Fleet {
                                                 machine.type.name(),
                                                 Instance.Phase.JOINED,
                                                 machine.node.id)))
-                && settings.types().stream()
-                        .allMatch(type -> running.stream()
-                                        .filter(machine -> machine.type.name().equals(type.name()))
-                                        .count()
-                                == type.inWholeLaunches(type.min()));
+                && settings.types().stream().allMatch(type -> areJustEnough(live, type));
         return settled ? null : "these run: " + running + ", and these are journaled: " + state.instances();
+    }
+
+    /** Returns whether a type has its minimum, and would not without any one of its launches. */
+    private static boolean areJustEnough(List<Instance> live, PlannerInput.NodeType type) {
+        Map<String, Long> launches = live.stream()
+                .filter(each -> each.type().equals(type.name()))
+                .collect(Collectors.groupingBy(Instance::launch, Collectors.counting()));
+        long nodes = launches.values().stream().mapToLong(Long::longValue).sum();
+        return nodes >= type.min() && launches.values().stream().allMatch(size -> nodes - size < type.min());
     }
 }

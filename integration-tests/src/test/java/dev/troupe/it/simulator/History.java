@@ -74,7 +74,8 @@ final class History {
     }
 
     Plan plan(RefId id) {
-        return plans.get(id);
+        // A job mints the id of a stream's later producer by itself.
+        return plans.containsKey(id) ? plans.get(id) : world.streams.planOf(id.job());
     }
 
     Collection<Plan> plans() {

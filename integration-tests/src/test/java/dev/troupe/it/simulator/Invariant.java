@@ -74,6 +74,12 @@ enum Invariant {
     DURABLE_OUTCOME_IS_FINAL,
     /** Once the faults stop a durable job ends: by its exit, by a stop, or by crashes that made no progress. */
     DURABLE_JOB_ENDS,
+    /** Each call to an entity takes effect once, in its caller's order, and is answered from the latest state. */
+    ENTITIES_ARE_LINEARIZABLE,
+
+    /** A stream's reader gets each value once and in order, whatever befalls its producer and its values. */
+    STREAMS_HAVE_NO_GAP,
+
     /** No input makes a core throw. */
     NO_CORE_THROWS;
 

@@ -15,6 +15,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -56,7 +57,10 @@ final class KeeperModel implements ResultKeeper {
     @Override
     public void name(DurableTask task) {
         named.add(task.id);
-        if (!task.arguments.isEmpty() || !task.captures.isEmpty()) {
+        // Of a task whose submitter a later run could not tell, only the start is recorded.
+        if (!task.arguments.isEmpty()
+                || !task.captures.isEmpty()
+                || (task.scope.parent == null && task.scope.round == 2)) {
             withRefs.add(task.id);
         }
     }
@@ -142,5 +146,10 @@ final class KeeperModel implements ResultKeeper {
                                 shelves.get(shelf),
                                 stored -> answer(() -> then.accept(
                                         new Payload.Stored(stored.blob(), stored.size(), refs, stored.nodes())))));
+    }
+
+    @Override
+    public void identify(DurableTask call, boolean mayBeRecorded, BiConsumer<String, Lookup> then) {
+        lookUp(call, true, answer -> then.accept(call.id.toString(), answer));
     }
 }

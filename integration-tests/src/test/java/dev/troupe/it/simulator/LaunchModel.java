@@ -97,10 +97,12 @@ final class LaunchModel implements Gang.Effects {
         } else if (outcome instanceof Failure failure) {
             gang.lost(rank, failure.message(), world.nowMs());
         } else if (Wire.messageIn((Payload.Inline) outcome) instanceof ProcessReply.Located located) {
-            places.put(rank, new Gang.Place(located.node(), located.folder()));
+            places.put(rank, new Gang.Place(located.node(), located.folder(), null));
             if (places.size() == size) {
-                Gang.Program program =
-                        new Gang.Program(List.of("program"), Map.of(), true, Set.of(0), world.launches.indexOf(this));
+                Gang.Program program = new Gang.Program(
+                        List.of(new Gang.Part(size, List.of("program"), Map.of(), true)),
+                        Set.of(0),
+                        world.launches.indexOf(this));
                 gang = new Gang(List.copyOf(places.values()), program, this);
                 gang.start();
             }

@@ -10,7 +10,7 @@ final class LedgerModel extends Shell {
     LedgerModel(World world, NodeModel host, long epoch) {
         super(world);
         core = new LedgerCore(
-                new LedgerId(epoch, host.id), world.fleet.outlook(), frame -> world.network.send(host, frame));
+                new LedgerId(epoch, host.id), world.fleet::outlook, frame -> world.network.send(host, frame));
         core.recall(world.records.endedJobs());
         host.view.forEach(member -> core.memberUp(member, world.nowMs()));
         host.unreachable.forEach(member -> core.reachabilityChanged(member, false, world.nowMs()));

@@ -140,7 +140,7 @@ final class NodeModel extends Shell {
             case NodeEffect.Provision provision -> world.provider.order(this, provision.order());
             case NodeEffect.Leave _ -> world.departures.leave(this);
             case NodeEffect.Answer answer -> world.departures.answers.add((QueryResult.Drained) answer.finding());
-            case NodeEffect.ReportStore _, NodeEffect.ResumeOutput _, NodeEffect.KillCommand _ ->
+            case NodeEffect.ReportStore _, NodeEffect.Measure _, NodeEffect.ResumeOutput _, NodeEffect.KillCommand _ ->
                 throw new AssertionError("nobody asked for " + effect);
         }
     }

@@ -101,18 +101,18 @@ final class ProviderModel {
             long orderedMs = world.nowMs();
             world.time.after(
                     world.dice.oneOf(1, 50, world.isStormy() ? 3000 : 1),
-                    () -> launch(call, new Machine(call.launch, type, orderedMs)));
+                    () -> launch(call, new Machine(call.launch, type, orderedMs), order.nodes()));
         }
     }
 
-    private void launch(Call call, Machine machine) {
+    private void launch(Call call, Machine machine, int perLaunch) {
         // Only a node's joining shows the autoscaler an instance that was launched after its stop.
         Mishap mishap = everStopped.contains(machine.id) ? Mishap.NONE : mishaps.apply(machine.type.name());
         if (mishap != Mishap.THROWS && mishap != Mishap.HANGS && of(machine.id).isEmpty()) {
             world.history.event(
                     "instance " + machine.id + " of type " + machine.type.name() + " starts; mishap " + mishap);
             long waitMs = queueMs == null ? 0 : queueMs.getAsInt();
-            int perLaunch = machine.type.perLaunch();
+
             // A node's mishap befalls one machine of a launch, and spares the others.
             int unlucky = perLaunch == 1 ? 0 : world.dice.between(0, perLaunch - 1);
             for (int index = 0; index < perLaunch; index++) {

@@ -6,6 +6,7 @@ import dev.troupe.internal.records.ActorRecord;
 import dev.troupe.internal.records.DurableJobRecord;
 import dev.troupe.internal.records.GroupRecord;
 import dev.troupe.internal.records.JobRecord;
+import dev.troupe.internal.records.KindRecord;
 import dev.troupe.internal.records.Refusals;
 import dev.troupe.internal.tune.trial.TrialCore;
 import dev.troupe.internal.wire.DurableJob;
@@ -46,7 +47,8 @@ final class RecordsModel {
             case TRIAL -> new TrialCore(id);
             case GROUP -> new GroupRecord(id, (GroupRecord.State) journal.get(id));
             case DURABLE -> new DurableJobRecord(id, (DurableJob) journal.get(id));
-            case AUTOSCALER -> new Autoscaler(world.fleet.settings, (Autoscaler.State) journal.get(id));
+            case ENTITIES -> new KindRecord(id, (KindRecord.State) journal.get(id), () -> EntityModel.STORAGE);
+            case AUTOSCALER -> new Autoscaler(world.fleet.revisions(), (Autoscaler.State) journal.get(id));
         };
     }
 
@@ -126,7 +128,7 @@ final class RecordsModel {
         final RecordId id;
         final RecordRole<?> core;
         final NodeModel host = world.membership.ledgerHost();
-        final Autoscaler.Settings scaling = world.fleet.settings;
+
         boolean tickPlanned;
 
         Entity(RecordId id) {
@@ -155,7 +157,7 @@ final class RecordsModel {
             }
             if (core.state() instanceof Autoscaler.State state) {
                 frames.forEach(world.fleet::told);
-                world.fleet.journaled(state, scaling);
+                world.fleet.journaled(state, world.fleet.settings);
             }
             frames.forEach(frame -> world.network.send(host, frame));
             if (core.live() && !tickPlanned) {

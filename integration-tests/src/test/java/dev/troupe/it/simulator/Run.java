@@ -336,7 +336,8 @@ final class Run extends Script {
 
     /** An actor keeps some of the refs that it is given, until a later call replaces them. */
     private void keepRefs() {
-        if (plan.target != null && worker.isOwner(session) && dice.chance(0.5)) {
+        if (plan.target != null && worker.ownerOf(attempt.slot()).equals(session) && dice.chance(0.5)) {
+            ((SimulatedActor) attempt.slot().actor()).home = session;
             List<SimulatedRef> kept = actor().kept;
             kept.forEach(session::discard);
             kept.clear();

@@ -11,6 +11,9 @@ class SimulatedActor {
     /** The refs in its fields. */
     final List<SimulatedRef> kept = new ArrayList<>();
 
+    /** The session that those belong to. */
+    SimulatedSession home;
+
     /** The last call that this incarnation has started, for each caller. */
     final Map<Script, Integer> lastCalls = new HashMap<>();
 

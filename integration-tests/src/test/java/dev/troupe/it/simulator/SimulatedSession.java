@@ -3,6 +3,7 @@ package dev.troupe.it.simulator;
 import dev.troupe.internal.session.core.RefState;
 import dev.troupe.internal.session.core.RefTable;
 import dev.troupe.internal.wire.BlobId;
+import dev.troupe.internal.wire.EntityCall;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobReply;
@@ -77,6 +78,7 @@ final class SimulatedSession {
 
     private final World world;
     private final Map<Long, Consumer<JobReply>> questions = new HashMap<>();
+    private final Map<RefId, Consumer<Outcome>> entityCalls = new HashMap<>();
     private long lastNumber;
     boolean ended;
 
@@ -174,8 +176,20 @@ final class SimulatedSession {
         send(new FromProcess.Ask(request, question));
     }
 
+    RefId callEntity(EntityCall call, Consumer<Outcome> then) {
+        RefId id = mintId(1);
+        entityCalls.put(id, then);
+        send(new FromProcess.CallEntity(id, call, "", null));
+        return id;
+    }
+
     void receive(ToProcess message) {
         switch (message) {
+            case ToProcess.Resolved(RefId id, Outcome outcome)
+            when entityCalls.containsKey(id) -> {
+                send(new FromProcess.Release(id, 1));
+                entityCalls.remove(id).accept(outcome);
+            }
             case ToProcess.Resolved resolved -> resolved(resolved.id(), resolved.outcome());
             case ToProcess.Answer answer -> questions.remove(answer.request()).accept(answer.reply());
             case ToProcess.OfTrial of -> heard(of.news());

@@ -42,7 +42,7 @@ final class SimulatedWorker implements WorkerCore.Effects {
 
         @Override
         public void send(FromProcess message) {
-            if (message instanceof FromProcess.Finished finished) {
+            if (message instanceof FromProcess.Finished finished && host == null) {
                 latest.get(new Place(finished.lease(), finished.task())).reported();
             } else if (message instanceof FromProcess.Saved(LeaseId lease, var _, Failure _)) {
                 actors.get(lease).wasUnsaved = true;
@@ -93,6 +93,9 @@ final class SimulatedWorker implements WorkerCore.Effects {
     private boolean tickDue;
     private List<Message> outbox = new ArrayList<>();
     boolean alive = true;
+
+    /** Null unless it hosts entities. */
+    SimulatedHost host;
 
     /** It died by itself, and not with its node or at its node's word. */
     boolean crashed;
@@ -148,8 +151,16 @@ final class SimulatedWorker implements WorkerCore.Effects {
             }
             case LinkMessage.Leave leave -> {
                 // A session that ends fails its waits, and so the calls that are in them.
-                SimulatedSession guest = jobs.remove(leave.job()).session;
+                JobLink leaving = jobs.remove(leave.job());
+                core.slots().stream()
+                        .filter(slot -> slot.owner().equals(leaving))
+                        .forEach(slot -> stoppedLeases.add(slot.lease()));
+                core.stopAll(leaving).forEach(Execution::retire);
+                SimulatedSession guest = leaving.session;
                 guest.end();
+                if (host != null) {
+                    host.jobEnded(leave.job());
+                }
                 running().filter(run -> run.session.equals(guest)).toList().forEach(Run::abort);
             }
             default -> throw new AssertionError("a worker cannot act on " + message);
@@ -157,6 +168,12 @@ final class SimulatedWorker implements WorkerCore.Effects {
     }
 
     private void receive(JobLink job, ToProcess message) {
+        if (message instanceof ToProcess.Construct order && order.kind() != null) {
+            host = new SimulatedHost(world, this, job.session, order);
+            return;
+        } else if (host != null && host.receive(job.session, message)) {
+            return;
+        }
         switch (message) {
             case ToProcess.Work work -> add((Run.Attempt) executionOf(job, work));
             case ToProcess.Interrupt(LeaseId lease, RefId task) -> {
@@ -168,7 +185,9 @@ final class SimulatedWorker implements WorkerCore.Effects {
             case ToProcess.Stop stop -> {
                 stoppedLeases.add(stop.lease());
                 stopping.add(stop.lease());
-                job.session.bypass.stopping();
+                if (job.session.bypass != null) {
+                    job.session.bypass.stopping();
+                }
                 core.stop(job, stop).forEach(Execution::retire);
             }
             case ToProcess.Nest leave -> job.session.bypass.nest(leave);
@@ -210,8 +229,8 @@ final class SimulatedWorker implements WorkerCore.Effects {
         startThreadIf(admission == WorkerCore.Admission.NEEDS_THREAD, attempt.slot());
     }
 
-    boolean isOwner(SimulatedSession session) {
-        return session.equals(owner.session);
+    SimulatedSession ownerOf(Slot slot) {
+        return ((JobLink) slot.owner()).session;
     }
 
     long nowNanos() {
@@ -274,7 +293,7 @@ final class SimulatedWorker implements WorkerCore.Effects {
 
     @Override
     public void evict(Object actor, boolean killed) {
-        ((SimulatedActor) actor).kept.forEach(owner.session::discard);
+        ((SimulatedActor) actor).kept.forEach(ref -> ((SimulatedActor) actor).home.discard(ref));
     }
 
     /** Sends the last words of a JVM that exits in good order. */

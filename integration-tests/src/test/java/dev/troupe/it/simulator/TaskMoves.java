@@ -93,7 +93,8 @@ final class TaskMoves {
 
     static void send(Script script, Plan plan, Invocation invocation, List<RefId> after, TaskOptions options) {
         AttemptId parent = script.run() == null ? null : script.run().attempt.asParent();
-        plan.results.forEach(result -> script.hand.add(script.session.mint(result, true)));
+        plan.results.forEach(
+                result -> script.hand.add(script.session.mint(result, invocation.form() != Invocation.Form.STREAM)));
         plan.past = script.past.copy();
         script.send(new FromProcess.Submit(plan.id, invocation, plan.results.size(), after, options, parent));
     }

@@ -30,6 +30,8 @@ final class World {
     final Departures departures = new Departures(this);
     final Workload workload;
     final DurableModel durable = new DurableModel(this);
+    final EntityModel entities = new EntityModel(this);
+    final StreamModel streams = new StreamModel(this);
     final List<LaunchModel> launches = new ArrayList<>();
     final List<ExperimentModel> experiments = new ArrayList<>();
     final Map<JobId, JobModel> jobs = new LinkedHashMap<>();
@@ -157,6 +159,12 @@ final class World {
         if (!scenario.embedded() && dice.chance(0.3)) {
             durable.plan();
         }
+        if (seed % 4 == 1) {
+            entities.plan();
+        }
+        if (seed % 4 == 3) {
+            streams.plan();
+        }
         time.after(calmMs(), new GroupWatch(this)::look);
         time.after(calmMs(), this::cleanUpAfterDrivers);
     }
@@ -226,6 +234,8 @@ final class World {
     private void conclude() {
         experiments.forEach(ExperimentModel::conclude);
         durable.conclude();
+        entities.conclude();
+        streams.conclude();
         for (Script script : Stream.concat(runs(), drivers.stream()).toList()) {
             if (script.isRunning()) {
                 throw script.awaited == null

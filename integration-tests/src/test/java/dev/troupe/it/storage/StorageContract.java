@@ -74,6 +74,20 @@ abstract class StorageContract {
     }
 
     @Test
+    void aWriterThatAppendsNothingStillLearnsThatItIsFenced() throws IOException {
+        try (FencedLog old = storage.takeOver("log", FencedLog.NEXT_EPOCH)) {
+            replay(old);
+            old.checkHeld();
+            try (FencedLog next = storage.takeOver("log", FencedLog.NEXT_EPOCH)) {
+                replay(next);
+                next.append(bytes("new"));
+                assertThrows(FencedException.class, old::checkHeld);
+                next.checkHeld();
+            }
+        }
+    }
+
+    @Test
     void objectsAreReplacedListedAndDeleted() throws IOException {
         assertEquals(List.of(), names(""));
         write("a/b/c d+%&é", "old");

@@ -41,6 +41,34 @@ class BuiltInContractsTest {
     }
 
     @Nested
+    class Gp extends OfSearcher {
+        Gp() {
+            super(Searchers::gp);
+        }
+    }
+
+    @Nested
+    class CmaEs extends OfSearcher {
+        CmaEs() {
+            super(Searchers::cmaEs);
+        }
+    }
+
+    @Nested
+    class Auto extends OfSearcher {
+        Auto() {
+            super(Searchers::auto);
+        }
+    }
+
+    @Nested
+    class AshaPausing extends OfScheduler {
+        AshaPausing() {
+            super(() -> Schedulers.ashaPausing(20, 1, 3));
+        }
+    }
+
+    @Nested
     class None extends OfScheduler {
         None() {
             super(Schedulers::none);

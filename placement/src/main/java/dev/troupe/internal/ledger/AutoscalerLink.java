@@ -7,6 +7,7 @@ import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.Drain;
 import dev.troupe.internal.wire.GroupSpec;
+import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.LoadSnapshot;
 import dev.troupe.internal.wire.NodeId;
@@ -80,6 +81,7 @@ final class AutoscalerLink {
 
     void applyDecision(ScalingDecision decision) {
         heardFromAutoscaler = true;
+        ledger.refreshOutlook();
         changed |= decision.wantsSnapshot();
         ledger.events.addFromAutoscaler(decision.events());
         if (decision.epoch() != ledger.self.epoch()) {
@@ -149,7 +151,7 @@ final class AutoscalerLink {
         List<LoadSnapshot.WaitingGroup> groups = new ArrayList<>();
         ledger.grants.unmet().stream().limit(MOST_WAITING).forEach(request -> {
             if (request instanceof LeaseDemand demand && needsNodes(demand)) {
-                waiting.add(new LoadSnapshot.Waiting(demand.shape, demand.unmet()));
+                waiting.add(new LoadSnapshot.Waiting(demand.shape, demand.unmet(), describe(demand.job.id)));
             } else if (request instanceof Group group
                     && !requireNonNull(group.spec).places().isEmpty()) {
                 waiting.addAll(placedBundlesOf(group));
@@ -163,7 +165,8 @@ final class AutoscalerLink {
                         missing,
                         group.nodes().values().stream()
                                 .map(node -> node.spec.id())
-                                .toList()));
+                                .toList(),
+                        ownerOf(group)));
             }
         });
         return new LoadSnapshot(
@@ -180,8 +183,18 @@ final class AutoscalerLink {
                 followed.stream().filter(ledger.endpoint::isGone).toList());
     }
 
+    private String describe(JobId job) {
+        String name = ledger.histories.nameOf(job);
+        return "job " + job + (name.isEmpty() ? "" : " '" + name + "'");
+    }
+
+    private String ownerOf(Group group) {
+        JobId job = requireNonNull(group.spec).owner();
+        return "group " + group.address + (job == null ? "" : " of " + describe(job));
+    }
+
     /** To the autoscaler, bundles that ask for labels are like tasks that do. */
-    private static List<LoadSnapshot.Waiting> placedBundlesOf(Group group) {
+    private List<LoadSnapshot.Waiting> placedBundlesOf(Group group) {
         GroupSpec spec = requireNonNull(group.spec);
         Map<Shape, Integer> counts = new LinkedHashMap<>();
         group.missing()
@@ -195,7 +208,7 @@ final class AutoscalerLink {
                         1,
                         Integer::sum));
         return counts.entrySet().stream()
-                .map(each -> new LoadSnapshot.Waiting(each.getKey(), each.getValue()))
+                .map(each -> new LoadSnapshot.Waiting(each.getKey(), each.getValue(), ownerOf(group)))
                 .toList();
     }
 

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.wire.JobHistory;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.JobOrigin;
 import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.QueryResult;
+import dev.troupe.internal.wire.TimeHistogram;
 import dev.troupe.internal.wire.ToLedger;
 import java.util.ArrayDeque;
 import java.util.Collections;
@@ -34,6 +36,11 @@ final class JobHistories {
 
     private static final Comparator<Kept> BY_END = Comparator.comparing(kept -> requireNonNull(kept.endedMs));
 
+    /** Like the totals, these are of all the jobs that this ledger has heard from. */
+    final TimeHistogram.Recorder queueTimes = new TimeHistogram.Recorder();
+
+    final TimeHistogram.Recorder runTimes = new TimeHistogram.Recorder();
+
     private final Ledger ledger;
     private final Map<JobId, Kept> table = new LinkedHashMap<>();
     private final SequencedSet<Kept> detailed = new LinkedHashSet<>();
@@ -45,6 +52,15 @@ final class JobHistories {
         List<JobHistory.Fault> faults = List.of();
         String output = "";
         String name = "";
+
+        @Nullable
+        JobOrigin origin;
+
+        @Nullable
+        Integer exitCode;
+
+        TimeHistogram queueTimes = TimeHistogram.NONE;
+        TimeHistogram runTimes = TimeHistogram.NONE;
         JobHistory.Counts counts = JobHistory.Counts.NONE;
         long startedMs;
         long zeroMs = Long.MAX_VALUE;
@@ -61,6 +77,12 @@ final class JobHistories {
         return totals;
     }
 
+    /** Returns nothing until the job has said what it is called. */
+    String nameOf(JobId job) {
+        Kept kept = table.get(job);
+        return kept == null ? "" : kept.name;
+    }
+
     void told(JobId job, ToLedger.Progress progress) {
         Kept kept = table.computeIfAbsent(job, _ -> new Kept());
         if (kept.endedMs != null) {
@@ -69,6 +91,12 @@ final class JobHistories {
         // The message that was quickest says most about the job's clock.
         kept.zeroMs = Math.min(kept.zeroMs, ledger.timeMs() - progress.clockMs());
         totals = totals.plus(progress.news().counts(), 1).plus(kept.counts, -1);
+        queueTimes.add(progress.queueTimes(), 1);
+        queueTimes.add(kept.queueTimes, -1);
+        kept.queueTimes = progress.queueTimes();
+        runTimes.add(progress.runTimes(), 1);
+        runTimes.add(kept.runTimes, -1);
+        kept.runTimes = progress.runTimes();
         add(kept, progress.news());
     }
 
@@ -85,6 +113,8 @@ final class JobHistories {
 
     private void add(Kept kept, JobHistory news) {
         kept.name = news.name();
+        kept.origin = news.origin();
+        kept.exitCode = news.exitCode();
         kept.startedMs = news.startedMs();
         kept.counts = news.counts();
         kept.spans.addAll(news.spans());
@@ -122,13 +152,13 @@ final class JobHistories {
             return;
         }
         JobHistory.Counts counts = kept.counts;
-        long unfinished = counts.submitted() - counts.succeeded() - counts.failed();
-        totals = totals.plus(
-                new JobHistory.Counts(unfinished, 0, 0, 0, counts.running(), counts.blocked(), 0, 0, 0), -1);
         kept.counts = counts.atRest();
+        totals = totals.plus(kept.counts, 1).plus(counts, -1);
         kept.endedMs = ledger.timeMs();
         JobHistory whole = new JobHistory(
                 kept.name,
+                kept.origin,
+                kept.exitCode,
                 kept.startedMs,
                 kept.counts,
                 kept.spans.stream()
@@ -169,6 +199,8 @@ final class JobHistories {
                 kept.endedMs,
                 new JobHistory(
                         kept.name,
+                        kept.origin,
+                        kept.exitCode,
                         kept.startedMs,
                         kept.counts,
                         part == Query.Part.SPANS ? List.copyOf(kept.spans) : List.of(),

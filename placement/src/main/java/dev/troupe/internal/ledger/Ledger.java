@@ -6,8 +6,10 @@ import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.NodeStatus;
 import java.util.Collections;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 final class Ledger {
     final LedgerId self;
 
-    final ScalingOutlook outlook;
+    ScalingOutlook outlook;
+    private final Supplier<ScalingOutlook> outlooks;
 
     final Endpoint endpoint;
     final LedgerNodes members = new LedgerNodes();
@@ -30,6 +33,7 @@ final class Ledger {
     final UnknownNodes unknownNodes;
     final Drains drains;
     final DetachedActors detached;
+    final EntityKinds kinds;
     final AutoscalerLink scaling;
     final EventLog events;
     final JobHistories histories;
@@ -42,9 +46,10 @@ final class Ledger {
     String journalTrouble;
 
     @SuppressWarnings("NullAway") // The parts only keep the reference until they are first called.
-    Ledger(LedgerId self, ScalingOutlook outlook, Consumer<Frame> network) {
+    Ledger(LedgerId self, Supplier<ScalingOutlook> outlooks, Consumer<Frame> network) {
         this.self = self;
-        this.outlook = outlook;
+        this.outlooks = outlooks;
+        outlook = outlooks.get();
         endpoint = new Endpoint(self, network);
         allocations = new Allocations(this);
         grants = new LeaseGranter(this);
@@ -57,6 +62,7 @@ final class Ledger {
         unknownNodes = new UnknownNodes(this);
         drains = new Drains(this);
         detached = new DetachedActors(this);
+        kinds = new EntityKinds(this);
         scaling = new AutoscalerLink(this);
         events = new EventLog(this);
         histories = new JobHistories(this);
@@ -87,5 +93,16 @@ final class Ledger {
         Stream<NodeStatus.Obligation> submitted =
                 node.submitted.stream().map(job -> new NodeStatus.Obligation(NodeStatus.Kind.PROCESS, job));
         return Stream.of(node.obligations(), drivers, transfers, submitted).flatMap(Function.identity());
+    }
+
+    /** Judges the requests anew if the node types have changed. */
+    void refreshOutlook() {
+        ScalingOutlook now = outlooks.get();
+        if (!Objects.equals(now.types(), outlook.types())) {
+            outlook = now;
+            members.version++;
+            grants.reconsider();
+            scaling.changed();
+        }
     }
 }

@@ -19,6 +19,7 @@ import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +34,7 @@ public final class LedgerCore implements LedgerRole {
     private final LedgerJobs jobs;
     private boolean allHadReported;
 
-    public LedgerCore(LedgerId self, ScalingOutlook outlook, Consumer<Frame> network) {
+    public LedgerCore(LedgerId self, Supplier<ScalingOutlook> outlook, Consumer<Frame> network) {
         ledger = new Ledger(self, outlook, network);
         endpoint = ledger.endpoint;
         members = ledger.members;
@@ -132,6 +133,7 @@ public final class LedgerCore implements LedgerRole {
         switch (message) {
             case ToLedger.Follow follow -> jobs.follow(record, follow);
             case ToLedger.FindHeads question -> endpoint.post(record, null, DriverHeads.answer(ledger, question));
+            case ToLedger.OfKind news -> ledger.kinds.told(record, news);
             case ToLedger.Archived archived -> ledger.archive.saved(archived.job());
             case ToLedger.Recalled recalled -> ledger.archive.recalled(recalled);
             case ToLedger.DropState drop -> ledger.detached.drop(drop.state());
@@ -158,7 +160,7 @@ public final class LedgerCore implements LedgerRole {
                 case ToLedger.Emptied _ -> ledger.drains.emptied(id);
                 case ToLedger.Submitted submitted -> node.submitted = submitted.jobs();
                 case ToLedger.Transfers transfers -> node.transfers = transfers.count();
-                case ToLedger.Serves serves -> serves(id, serves.job());
+                case ToLedger.Serves serves -> serves(id, serves.job(), serves.hosts());
                 case ToLedger.Detached detached -> jobs.detached(detached);
                 case ToLedger.AlreadyEnded ended -> jobs.end(ended.job(), "its driver was away for too long");
                 case ToLedger.Removed removed -> memberRemoved(removed.node(), ledger.nowMs);
@@ -173,11 +175,12 @@ public final class LedgerCore implements LedgerRole {
         }
     }
 
-    private void serves(NodeId node, JobId id) {
+    private void serves(NodeId node, JobId id, boolean hosts) {
         if (jobs.hasEnded(id)) {
             endpoint.send(node, new ToNode.JobEnded(id, jobs.whyEnded(id)));
             return;
         }
+        jobs.of(id).hasItsNode |= hosts;
         // The driver may have moved while there was no ledger to tell this node.
         DriverRoute route = jobs.of(id).route;
         if (route != null && route.attachment() > 1) {

@@ -34,6 +34,12 @@ final class LedgerJob {
 
     boolean movable = true;
 
+    /** A node has reported that it runs this job, for a detached actor. */
+    boolean hasItsNode;
+
+    /** When to give up a detached actor's job that no node has reported; zero if it is none. */
+    long lostAtMs;
+
     /** The last attachment that a node has reported closed. */
     int lastDetached = -1;
 

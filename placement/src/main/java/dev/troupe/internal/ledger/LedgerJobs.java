@@ -20,12 +20,16 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SplittableRandom;
 
 /** Decides when a job has ended, and tells all who hold something for it. */
 final class LedgerJobs {
     /** How long a driver has to attach again after its node or the ledger was lost. */
     static final long REATTACH_MS = 45_000;
+
+    /** How long a detached actor's job is looked for. It covers news of a member that is on its way to this ledger. */
+    static final long HOSTED_PATIENCE_MS = 5000;
 
     /** How long a record's request for a job outlives its last repetition. */
     static final long HOST_REQUEST_MS = 5000;
@@ -157,8 +161,13 @@ final class LedgerJobs {
         }
         LedgerJob job = of(follow.job());
         job.followers.add(record);
+        if (follow.hosted() && job.lostAtMs == 0) {
+            job.lostAtMs = ledger.nowMs + HOSTED_PATIENCE_MS;
+        }
         if (job.isAttached()) {
             follow.killed().forEach(actor -> endpoint.send(job.id, new ToJob.ActorKilled(actor)));
+            Optional.ofNullable(follow.upgraded())
+                    .ifPresent(actor -> endpoint.send(job.id, new ToJob.Upgrading(actor)));
         }
     }
 
@@ -211,9 +220,17 @@ final class LedgerJobs {
         members.awaited.forEach(node -> endpoint.send(node, message));
     }
 
+    private boolean isOnNoNode(LedgerJob job) {
+        return job.lostAtMs != 0
+                && ledger.nowMs >= job.lostAtMs
+                && job.route == null
+                && job.unstarted == null
+                && !job.hasItsNode;
+    }
+
     void tick() {
         for (LedgerJob job : missing.entrySet().stream()
-                .filter(each -> ledger.nowMs >= each.getValue())
+                .filter(each -> ledger.nowMs >= each.getValue() || isOnNoNode(each.getKey()))
                 .map(Map.Entry::getKey)
                 .toList()) {
             if (job.isAttached() && members.contains(requireNonNull(job.route).node())) {

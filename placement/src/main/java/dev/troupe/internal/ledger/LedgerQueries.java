@@ -32,6 +32,9 @@ final class LedgerQueries {
     /** How long an answer waits for those who have not spoken. */
     static final long PATIENCE_MS = 5000;
 
+    /** A page asks each second, and must not stand still for a node that has frozen. */
+    private static final long MEASURING_MS = 3000;
+
     private static final int MOST_PENDING_ROWS = 200;
 
     private final Ledger ledger;
@@ -64,9 +67,16 @@ final class LedgerQueries {
         if (query instanceof Query.Stop stop) {
             ledger.detached.stop(stop.graceMs());
         }
+        if (query instanceof Query.Note note) {
+            ledger.events.add(note.kind(), note.subject(), note.reason());
+        }
         if (query instanceof Query.News news
                 && ledger.events.after(news).events().isEmpty()) {
             followers.add(new Inquiry(asker, question, Long.MAX_VALUE, Map.of(), List.of()));
+            return;
+        }
+        if (query instanceof Query.Use) {
+            measure(ticket, asker, question);
             return;
         }
         Map<Address, String> asked = new LinkedHashMap<>();
@@ -78,14 +88,17 @@ final class LedgerQueries {
             case Query.Explain explain -> !(asker instanceof JobId) && explain(explain.subject()) == null;
             case Query.Status _,
                     Query.Groups _,
+                    Query.Kinds _,
                     Query.Jobs _,
                     Query.Where _,
                     Query.Shortage _,
                     Query.Events _,
+                    Query.Note _,
                     Query.News _,
                     Query.Histories _,
                     Query.Load _,
                     Query.Stores _,
+                    Query.Use _,
                     Query.Remove _,
                     Query.Stop _,
                     Query.Down _ -> false;
@@ -97,7 +110,21 @@ final class LedgerQueries {
                 .forEach(each -> ledger.endpoint.send(
                         each,
                         each instanceof JobId ? new ToJob.Survey(ticket, query) : new ToNode.Survey(ticket, ofJobs)));
-        open.put(ticket, new Inquiry(asker, question, ledger.nowMs + PATIENCE_MS, asked, new ArrayList<>()));
+        long takesMs = query instanceof Query.Stack stack && stack.seconds() > 0
+                ? 1000L * stack.seconds() + 4 * PATIENCE_MS
+                : 0;
+        open.put(ticket, new Inquiry(asker, question, ledger.nowMs + PATIENCE_MS + takesMs, asked, new ArrayList<>()));
+    }
+
+    private void measure(long ticket, Address asker, ToLedger.Inquire question) {
+        Map<Address, String> asked = new LinkedHashMap<>();
+        ledger.members.reported.forEach((id, node) -> {
+            if (node.reachable) {
+                asked.put(id, "node " + node.spec.name());
+                ledger.endpoint.send(id, new ToNode.Measure(ticket));
+            }
+        });
+        open.put(ticket, new Inquiry(asker, question, ledger.nowMs + MEASURING_MS, asked, new ArrayList<>()));
     }
 
     /** The inquiry waits for the node as for one that is silent, so it is answered when the node has gone. */
@@ -195,6 +222,7 @@ final class LedgerQueries {
                                 .toList(),
                         List.of());
             case Query.Groups _ -> groups();
+            case Query.Kinds _ -> ledger.kinds.listing();
             case Query.Jobs _ -> ledger.jobs.listing();
             case Query.Shortage shortage -> shortage((JobId) inquiry.asker, shortage.shape());
             case Query.Explain explain -> Objects.requireNonNullElse(explain(explain.subject()), fromJobs);
@@ -205,10 +233,22 @@ final class LedgerQueries {
                         : fromJobs;
             case Query.Stop _ -> new QueryResult.Drained(null, ledger.detached.lost());
             case Query.Events _ -> new QueryResult.Events(ledger.events.oldestFirst());
+            case Query.Note _ -> new QueryResult.Events(List.of());
             case Query.News news -> ledger.events.after(news);
             case Query.Histories query -> ledger.histories.answer(query);
             case Query.Load _ ->
-                new QueryResult.Load(ledger.samples.untilNow(), ledger.histories.totals(), ledger.events.counts());
+                new QueryResult.Load(
+                        ledger.samples.untilNow(),
+                        ledger.histories.totals(),
+                        ledger.histories.queueTimes.snapshot(),
+                        ledger.histories.runTimes.snapshot(),
+                        ledger.events.counts());
+            case Query.Use _ ->
+                new QueryResult.Uses(
+                        partsOf(inquiry, QueryResult.Uses.class)
+                                .flatMap(part -> part.nodes().stream())
+                                .toList(),
+                        silent);
             case Query.Works _ ->
                 new QueryResult.Works(
                         partsOf(inquiry, QueryResult.Works.class)

@@ -155,7 +155,7 @@ final class Shortages {
     }
 
     /** Names the resource that most of the scopes lack, or returns null if an open one lacks nothing. */
-    private static @Nullable WaitReason shortage(
+    private @Nullable WaitReason shortage(
             Request request,
             Amounts wanted,
             List<ResourceScope> scopes,
@@ -183,11 +183,25 @@ final class Shortages {
                 .orElse(null);
     }
 
-    private static List<WaitReason.Holding> holders(Request request, String resource, List<ResourceScope> scopes) {
+    private String holderOf(Occupant occupant) {
+        String name = occupant instanceof GrantedLease lease ? ledger.histories.nameOf(lease.demand.job.id) : "";
+        return name.isEmpty() ? occupant.holder() : occupant.holder() + " '" + name + "'";
+    }
+
+    private List<WaitReason.Holding> holders(Request request, String resource, List<ResourceScope> scopes) {
         Map<String, Long> units = new TreeMap<>();
         for (ResourceScope scope : scopes) {
-            scope.occupants.forEach(
-                    occupant -> units.merge(occupant.holder(), occupant.amounts.get(resource), Long::sum));
+            // A CPU that is lent and borrowed has two holders, and counts for the one that uses it.
+            long left = scope.empty.get(resource);
+            for (Occupant occupant : scope.occupants.stream()
+                    .sorted(Comparator.comparing(Occupant::isLent))
+                    .toList()) {
+                long held = resource.equals(Amounts.CPU)
+                        ? Math.min(left, occupant.amounts.get(resource))
+                        : occupant.amounts.get(resource);
+                left -= held;
+                units.merge(holderOf(occupant), held, Long::sum);
+            }
             scope.claims.stream()
                     .filter(claim -> !request.claims.contains(claim))
                     .forEach(claim -> units.merge(

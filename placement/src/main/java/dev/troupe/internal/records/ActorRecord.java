@@ -1,5 +1,8 @@
 package dev.troupe.internal.records;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.troupe.internal.channel.RecordRole;
 import dev.troupe.internal.wire.ActorListing;
 import dev.troupe.internal.wire.BlobId;
@@ -7,6 +10,7 @@ import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.HostedActorSpec;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.RecordAnswer;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.ToJob;
@@ -31,13 +35,31 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
      * @param lastUpdate the number of the owner's last request that counted, so that a late one does not
      * @param doomed actors that were killed here, and whose owners have not yet said that they know
      * @param claims the last claim of each of the jobs that claimed most recently, granted or not
+     * @param upgrades null if the name has had none
      */
     public record State(
             ActorListing listing,
             @Nullable HostedActorSpec hosting,
             long lastUpdate,
             List<Doomed> doomed,
-            List<NameClaim> claims) {}
+            List<NameClaim> claims,
+            @Nullable Upgrades upgrades) {
+        State with(ActorListing now, @Nullable HostedActorSpec spec, long update) {
+            return new State(now, spec, update, doomed, claims, upgrades);
+        }
+
+        State with(List<Doomed> left) {
+            return new State(listing, hosting, lastUpdate, left, claims, upgrades);
+        }
+
+        State with(Upgrades changed) {
+            return new State(listing, hosting, lastUpdate, doomed, claims, changed);
+        }
+
+        Upgrades upgradesOrNone() {
+            return upgrades == null ? Upgrades.NONE : upgrades;
+        }
+    }
 
     public record Doomed(JobId owner, RefId actor) {}
 
@@ -59,7 +81,12 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
             if (message instanceof ToRecord.Request request && frame.from() instanceof JobId job) {
                 state = changed(job, request);
                 out.add(reminders.replyTo(
-                        frame, new ToJob.Listed(request.number(), state == null ? null : state.listing, null)));
+                        frame,
+                        new ToJob.Listed(
+                                request.number(),
+                                state == null ? null : state.listing,
+                                null,
+                                outcomeOf(request.change()))));
             } else if (message instanceof ToRecord.JobEnded ended && state != null) {
                 state = jobEnded(state, ended);
             } else if (message instanceof ToRecord.Unhostable refusal
@@ -78,6 +105,22 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
         return out;
     }
 
+    private @Nullable RecordAnswer outcomeOf(ToRecord.Change change) {
+        if (!(change instanceof ToRecord.Upgrade upgrade)) {
+            return null;
+        }
+        RecordAnswer.Upgraded outcome =
+                state == null ? null : state.upgradesOrNone().outcomeOf(upgrade.id());
+        if (outcome == null
+                && (state == null || !isLiving(state, upgrade.hosting().actor()))) {
+            return new RecordAnswer.Upgraded(
+                    requireNonNullElse(state == null ? null : state.listing.death(), "it has ended"));
+        }
+        return outcome == null && requireNonNull(state).hosting == null
+                ? new RecordAnswer.Upgraded("it is another job's, and is not detached")
+                : outcome;
+    }
+
     private static @Nullable BlobId largeStateOf(@Nullable State state) {
         HostedActorSpec.LargeState large = state == null || state.hosting == null ? null : state.hosting.largeState();
         return large == null ? null : large.blob();
@@ -85,7 +128,23 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
 
     private @Nullable State changed(JobId from, ToRecord.Request request) {
         return switch (request.change()) {
-            case ToRecord.Look _, ToRecord.Open _, ToRecord.Close _ -> state;
+            case ToRecord.Look _,
+                    ToRecord.Open _,
+                    ToRecord.Close _,
+                    ToRecord.Define _,
+                    ToRecord.Want _,
+                    ToRecord.Hosting _ -> state;
+            case ToRecord.Unsaved(String why) ->
+                state == null || !from.equals(state.listing.owner()) || request.number() <= state.lastUpdate
+                        ? state
+                        : state.with(state.listing, state.hosting, request.number())
+                                .with(state.upgradesOrNone().ended(why));
+            case ToRecord.Upgrade upgrade ->
+                state == null
+                                || state.hosting == null
+                                || !isLiving(state, upgrade.hosting().actor())
+                        ? state
+                        : state.with(state.upgradesOrNone().asked(upgrade));
             case ToRecord.Claim claim -> claimed(new NameClaim(from, request.number()), claim);
             case ToRecord.Update update -> state == null ? null : updated(state, from, request.number(), update);
             case ToRecord.Kill kill -> state == null || !isLiving(state, kill.actor()) ? state : killed(state);
@@ -99,11 +158,11 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
         List<NameClaim> claims = request.addedTo(state == null ? List.of() : state.claims);
         if (state != null
                 && (state.listing.death() == null || state.listing.actor().equals(claim.actor()))) {
-            return new State(state.listing, state.hosting, state.lastUpdate, state.doomed, claims);
+            return new State(state.listing, state.hosting, state.lastUpdate, state.doomed, claims, state.upgrades);
         }
         ActorListing listing = new ActorListing(
                 claim.actor(), claim.hosting() == null ? request.by() : null, 0, claim.callRetries(), null, null);
-        return new State(listing, claim.hosting(), 0, state == null ? List.of() : state.doomed, claims);
+        return new State(listing, claim.hosting(), 0, state == null ? List.of() : state.doomed, claims, null);
     }
 
     private static State updated(State current, JobId from, long number, ToRecord.Update update) {
@@ -118,7 +177,18 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
         if (told.death() == null) {
             HostedActorSpec hosting =
                     current.hosting == null || told.place() == null ? current.hosting : current.hosting.constructed();
-            return new State(told, hosting, number, current.doomed, current.claims);
+            State next = current.with(told, hosting, number);
+            return told.place() != null && current.upgradesOrNone().onTrial()
+                    ? next.with(current.upgradesOrNone().ended(null))
+                    : next;
+        }
+        Upgrades upgrades = current.upgradesOrNone();
+        if (upgrades.onTrial()
+                && current.hosting != null
+                && (update.move() == null || !update.move().free())) {
+            // The new code has failed before it had a call, so the old goes on from the same state.
+            HostedActorSpec back = current.hosting.withCodeOf(requireNonNull(upgrades.other()));
+            return startAgain(current, back.next(back.saved(), true)).with(upgrades.ended(told.death()));
         }
         return update.move() == null ? dead(current, told.death()) : lost(current, told.death(), update.move());
     }
@@ -128,13 +198,8 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
         JobId owner = current.listing.owner();
         return owner == null
                 ? dead
-                : new State(
-                        dead.listing,
-                        null,
-                        0,
-                        Stream.concat(dead.doomed.stream(), Stream.of(new Doomed(owner, dead.listing.actor())))
-                                .toList(),
-                        dead.claims);
+                : dead.with(Stream.concat(dead.doomed.stream(), Stream.of(new Doomed(owner, dead.listing.actor())))
+                        .toList());
     }
 
     private State jobEnded(State current, ToRecord.JobEnded ended) {
@@ -163,37 +228,33 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
             return dead(current, death);
         }
         // An incarnation that was never constructed had only a copy of what the heads keep.
-        return startAgain(
-                current, hosting.next(hosting.largeState() == null ? move.state() : hosting.saved(), move.free()));
+        HostedActorSpec next = hosting.next(hosting.largeState() == null ? move.state() : hosting.saved(), move.free());
+        next = move.apart() ? next.apart() : next;
+        Upgrades upgrades = current.upgradesOrNone();
+        // Only a state that was saved for the upgrade can be read by other code.
+        return move.upgraded() && upgrades.awaitsSave()
+                ? startAgain(current, next.withCodeOf(requireNonNull(upgrades.other())))
+                        .with(upgrades.tried(hosting))
+                : startAgain(current, next);
     }
 
     private static State startAgain(State current, HostedActorSpec next) {
         ActorListing old = current.listing;
-        return new State(
-                new ActorListing(old.actor(), null, next.incarnation(), old.callRetries(), null, null),
-                next,
-                0,
-                current.doomed,
-                current.claims);
+        return current.with(
+                new ActorListing(old.actor(), null, next.incarnation(), old.callRetries(), null, null), next, 0);
     }
 
     private static State dead(State current, String death) {
         ActorListing old = current.listing;
-        return new State(
-                new ActorListing(old.actor(), old.owner(), old.incarnation(), old.callRetries(), null, death),
-                null,
-                0,
-                current.doomed,
-                current.claims);
+        return (current.upgrades == null ? current : current.with(current.upgrades.ended(death)))
+                .with(
+                        new ActorListing(old.actor(), old.owner(), old.incarnation(), old.callRetries(), null, death),
+                        null,
+                        0);
     }
 
     private static State without(State current, Predicate<Doomed> known) {
-        return new State(
-                current.listing,
-                current.hosting,
-                current.lastUpdate,
-                current.doomed.stream().filter(known.negate()).toList(),
-                current.claims);
+        return current.with(current.doomed.stream().filter(known.negate()).toList());
     }
 
     private static boolean isLiving(State current, RefId actor) {
@@ -216,7 +277,8 @@ public final class ActorRecord implements RecordRole<ActorRecord.State> {
         if (owner == null && state.hosting != null) {
             out.add(reminders.toLedger(new ToLedger.Host(state.hosting)));
         } else if (owner != null && state.listing.death() == null && ofOwner) {
-            out.add(reminders.toLedger(new ToLedger.Follow(owner, List.of())));
+            RefId upgraded = state.upgradesOrNone().awaitsSave() ? state.listing.actor() : null;
+            out.add(reminders.toLedger(new ToLedger.Follow(owner, List.of(), state.hosting != null, upgraded)));
         }
         return out;
     }

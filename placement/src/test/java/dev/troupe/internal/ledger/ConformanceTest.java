@@ -55,7 +55,7 @@ class ConformanceTest {
     private static final JobId BYSTANDER = new JobId(9);
 
     private final Deque<Frame> network = new ArrayDeque<>();
-    private final LedgerCore core = new LedgerCore(LEDGER, ScalingOutlook.OPEN, network::add);
+    private final LedgerCore core = new LedgerCore(LEDGER, () -> ScalingOutlook.OPEN, network::add);
     private final Map<Address, Endpoint> nodes = new LinkedHashMap<>();
     private final Map<String, Amounts> available = new TreeMap<>();
     private final Map<Endpoint, LeaseId> busy = new LinkedHashMap<>();

@@ -6,12 +6,14 @@ import dev.troupe.internal.records.JobRecord;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.JobHistory;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.JobOrigin;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.TimeHistogram;
 import dev.troupe.internal.wire.ToLedger;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -26,7 +28,7 @@ import org.junit.jupiter.api.Test;
 class JobHistoriesTest {
     private final Deque<Frame> network = new ArrayDeque<>();
     private final Map<RecordId, JobRecord.State> journal = new HashMap<>();
-    private final Ledger ledger = new Ledger(new LedgerId(1, new NodeId(1)), ScalingOutlook.OPEN, network::add);
+    private final Ledger ledger = new Ledger(new LedgerId(1, new NodeId(1)), () -> ScalingOutlook.OPEN, network::add);
     private final JobHistories histories = ledger.histories;
 
     private void tell(int job, int submitted, int spans) {
@@ -37,12 +39,16 @@ class JobHistoriesTest {
                         0,
                         new JobHistory(
                                 "",
+                                new JobOrigin("ana", "troupe run A.java"),
+                                null,
                                 job,
-                                new JobHistory.Counts(submitted, 1, 0, 0, 1, 0, 1, 0, 0),
+                                new JobHistory.Counts(submitted, 1, 0, 0, 0, 1, 0, 1, 0, 0),
                                 Collections.nCopies(spans, span),
                                 List.of(),
                                 "",
-                                List.of())));
+                                List.of()),
+                        new TimeHistogram(List.of((long) submitted)),
+                        new TimeHistogram(List.of(0L, 1L))));
     }
 
     private List<QueryResult.JobRow> all() {
@@ -75,7 +81,7 @@ class JobHistoriesTest {
         }
         exchangeWithRecords(ledger);
 
-        Ledger next = new Ledger(new LedgerId(2, new NodeId(2)), ScalingOutlook.OPEN, network::add);
+        Ledger next = new Ledger(new LedgerId(2, new NodeId(2)), () -> ScalingOutlook.OPEN, network::add);
         next.archive.recall(latestFirst);
         exchangeWithRecords(next);
 
@@ -110,13 +116,25 @@ class JobHistoriesTest {
     }
 
     @Test
-    void theTotalsKeepWhatAnEndedJobFinishedAndDropTheRest() {
+    void theTotalsKeepWhatAnEndedJobFinishedAndCancelTheRest() {
         tell(1, 5, 0);
         tell(1, 10, 0);
         assertEquals(8, histories.totals().pending());
 
         histories.ended(new JobId(1), "it finished");
 
-        assertEquals(new JobHistory.Counts(1, 1, 0, 0, 0, 0, 1, 0, 0), histories.totals());
+        assertEquals(new JobHistory.Counts(10, 1, 0, 9, 0, 0, 0, 1, 0, 0), histories.totals());
+        assertEquals(0, histories.totals().pending());
+    }
+
+    @Test
+    void theHistogramsCountEachJobsLatestReportOnceAndOutliveIt() {
+        tell(1, 5, 0);
+        tell(1, 10, 0);
+        tell(2, 3, 0);
+        histories.ended(new JobId(1), "it finished");
+
+        assertEquals(List.of(13L), histories.queueTimes.snapshot().counts());
+        assertEquals(List.of(0L, 2L), histories.runTimes.snapshot().counts());
     }
 }

@@ -43,7 +43,7 @@ class LedgerCoreTest {
     private static final DriverRoute ROUTE = new DriverRoute(FIRST, 1);
 
     private final Deque<Frame> network = new ArrayDeque<>();
-    private final LedgerCore core = new LedgerCore(LEDGER, ScalingOutlook.OPEN, network::add);
+    private final LedgerCore core = new LedgerCore(LEDGER, () -> ScalingOutlook.OPEN, network::add);
     private final Map<Address, Endpoint> peers = new LinkedHashMap<>();
     private final Map<Address, List<Message>> told = new HashMap<>();
     private long nowMs = 1;

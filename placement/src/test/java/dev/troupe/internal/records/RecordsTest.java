@@ -61,7 +61,9 @@ class RecordsTest {
         ActorOptions options =
                 new ActorOptions(new Shape(Amounts.NONE, true, JvmProfile.SHARED), restarts, 0, 1, "counter", true, 0);
         return new ToRecord.Claim(
-                actor, 0, HostedActorSpec.of(actor, "counter", options, new byte[1], "App.java", new Code(List.of())));
+                actor,
+                0,
+                HostedActorSpec.of(actor, "counter", options, new byte[1], "App.java", new Code(List.of()), null));
     }
 
     @Test

@@ -6,6 +6,7 @@ import dev.troupe.internal.cluster.MemberSettings;
 import dev.troupe.internal.node.NodeOptions;
 import dev.troupe.internal.node.RunningNode;
 import dev.troupe.internal.process.Locales;
+import dev.troupe.internal.storage.StorageLocation;
 import java.io.IOException;
 import java.io.Reader;
 import java.nio.file.Files;
@@ -80,6 +81,6 @@ public final class NodeMain {
                 Long.valueOf(settings.getProperty("spill")),
                 null,
                 null,
-                null);
+                settings.containsKey("storage") ? StorageLocation.parse(settings.getProperty("storage")) : null);
     }
 }

@@ -7,6 +7,7 @@ import dev.troupe.Resources;
 import dev.troupe.Strategy;
 import dev.troupe.internal.storage.StorageLocation;
 import dev.troupe.internal.tune.core.ExperimentSettings;
+import dev.troupe.internal.tune.search.Goal;
 import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.GroupSpec;
@@ -35,9 +36,9 @@ final class ExperimentOptions implements Experiment, Cloneable {
     Space space = Space.builder().build();
 
     @Nullable
-    String metric;
+    Path earlier;
 
-    boolean maximize;
+    private Goal goal = Goal.NONE;
     Strategy strategy = Strategy.PACK;
     List<Resources> bundles = List.of(Resources.cpus(1));
     Map<String, String> env = Map.of();
@@ -102,13 +103,45 @@ final class ExperimentOptions implements Experiment, Cloneable {
     }
 
     private Experiment seek(String name, boolean highest) {
-        if (name.isBlank()) {
+        return with(copy -> copy.goal = goal.with(new Goal.Objective(named(name), highest)));
+    }
+
+    private static String named(String metric) {
+        if (metric.isBlank()) {
             throw new IllegalArgumentException("the metric needs a name");
         }
-        return with(copy -> {
-            copy.metric = name;
-            copy.maximize = highest;
-        });
+        return metric;
+    }
+
+    @Override
+    public Experiment atMost(String metric, double limit) {
+        return bound(metric, true, limit);
+    }
+
+    @Override
+    public Experiment atLeast(String metric, double limit) {
+        return bound(metric, false, limit);
+    }
+
+    private Experiment bound(String metric, boolean atMost, double limit) {
+        if (!Double.isFinite(limit)) {
+            throw new IllegalArgumentException("the limit of " + metric + " must be a finite number, but is " + limit);
+        }
+        return with(copy -> copy.goal = goal.with(new Goal.Constraint(named(metric), atMost, limit)));
+    }
+
+    @Override
+    public Experiment rankByBest() {
+        return with(copy -> copy.goal = goal.rankedByBest());
+    }
+
+    @Override
+    public Experiment startFrom(Path earlier) {
+        if (StorageLocation.bucketIn(earlier).isPresent()) {
+            throw new IllegalArgumentException(
+                    "an experiment can start only from a folder; give the copy of that bucket's experiment in TROUPE_HOME/experiments");
+        }
+        return with(copy -> copy.earlier = earlier.toAbsolutePath().normalize());
     }
 
     @Override
@@ -223,7 +256,7 @@ final class ExperimentOptions implements Experiment, Cloneable {
 
     /** Throws an {@link IllegalArgumentException} if the options do not fit together. */
     ExperimentSettings settings(long seed) {
-        if (metric == null) {
+        if (goal.objectives().isEmpty()) {
             throw new IllegalArgumentException("the experiment has no metric; name one with minimize or maximize");
         }
         List<Params> points = IntStream.range(0, firstPoints.size())
@@ -245,8 +278,7 @@ final class ExperimentOptions implements Experiment, Cloneable {
                 checkpoints);
         return new ExperimentSettings(
                 space,
-                metric,
-                maximize,
+                goal,
                 seed,
                 points,
                 searcher,

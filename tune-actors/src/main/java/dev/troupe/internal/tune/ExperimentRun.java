@@ -9,13 +9,16 @@ import dev.troupe.UnschedulableException;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.program.ProgramTrainable;
 import dev.troupe.internal.session.TrialClient;
+import dev.troupe.internal.trial.OutputSender;
 import dev.troupe.internal.trial.RunEnd;
 import dev.troupe.internal.tune.core.ExperimentCore;
 import dev.troupe.internal.tune.core.ExperimentEffect;
 import dev.troupe.internal.tune.core.ExperimentEvent;
 import dev.troupe.internal.tune.core.ExperimentSettings;
 import dev.troupe.internal.tune.core.ExperimentState;
+import dev.troupe.internal.tune.core.Fact;
 import dev.troupe.internal.tune.core.TrialState;
+import dev.troupe.internal.tune.store.EarlierExperiment;
 import dev.troupe.internal.tune.store.ExperimentDirectory;
 import dev.troupe.internal.tune.store.ExperimentPlace;
 import dev.troupe.internal.tune.store.Header;
@@ -32,6 +35,7 @@ import dev.troupe.tune.Results;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.LocalDateTime;
@@ -45,6 +49,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -64,6 +69,9 @@ final class ExperimentRun {
     private final ExperimentCore core;
     private final TrialAttempts attempts;
     private final Recipe recipe;
+    /** What this run has learnt from another experiment, and has yet to record. */
+    private final List<Fact> lessons;
+
     private final long number;
     private final String name;
     private final long beganNanos = System.nanoTime();
@@ -103,6 +111,14 @@ final class ExperimentRun {
                 options.settings(directory.journal().header().seed());
         state = new ExperimentState(settings);
         directory.journal().replayInto(state);
+        lessons =
+                options.earlier == null || state.hasLearnt() || !state.trials().isEmpty()
+                        ? List.of()
+                        : EarlierExperiment.read(options.earlier, settings);
+        lessons.forEach(state::replay);
+        if (state.hasLearnt() || directory.journal().isWidened()) {
+            state.renumberGrid();
+        }
         recipe = Recipes.of(options, settings.limits().iterations());
         if (state.trials().stream().anyMatch(trial -> trial.iterations() > 0)) {
             Resumption.check(options, recipe, directory).forEach(note -> System.err.println("troupe: " + note));
@@ -131,8 +147,11 @@ final class ExperimentRun {
         ExperimentPlace place = options.directory != null
                 ? ExperimentPlace.of(options.directory)
                 : new ExperimentPlace(freshDirectory(line), null, 0, false);
+        if (options.earlier != null && place.storage() == null && !Files.exists(place.root())) {
+            var _ = EarlierExperiment.read(options.earlier, fresh);
+        }
         try (ExperimentDirectory directory = ExperimentDirectory.open(
-                place, new Header(fresh.space(), fresh.metric(), fresh.maximize(), fresh.seed()))) {
+                place, new Header(fresh.space(), fresh.goal().describe(), fresh.seed()))) {
             return new ExperimentRun(options, line, tasks, cluster, directory).run();
         } catch (IOException e) {
             if (Thread.currentThread().isInterrupted()) {
@@ -152,6 +171,9 @@ final class ExperimentRun {
     private Results run() throws IOException {
         directory.mend(state);
         directory.follow(recipe);
+        if (!lessons.isEmpty()) {
+            directory.append(lessons, elapsedMs());
+        }
         line.listen(
                 number,
                 this::heard,
@@ -238,7 +260,6 @@ final class ExperimentRun {
 
     /** Halts every trial at its next report. Programs are told at once, and have their grace before their groups go. */
     private void haltAll() {
-        line.forget(number);
         List<Long> tickets;
         List<Long> watching;
         synchronized (unanswered) {
@@ -255,6 +276,8 @@ final class ExperimentRun {
         if (options.function instanceof ProgramTrainable) {
             attempts.awaitAll(ProgramTrainable.GRACE.plusSeconds(2));
         }
+        // Only now, so that their logs have what they print as they end.
+        line.forget(number);
     }
 
     private void endWatch(@Nullable Long ticket) {
@@ -288,6 +311,10 @@ final class ExperimentRun {
             return;
         }
         RefId checkpoint = reported.report().checkpoint();
+        if (checkpoint != null && reported.report().attempt() == OutputSender.PRINTED) {
+            log(reported, checkpoint);
+            return;
+        }
         synchronized (unanswered) {
             if (!closed && reported.report().attempt() == RunEnd.WATCH) {
                 Long earlier = watches.put(reported.trial().name(), reported.ticket());
@@ -304,6 +331,26 @@ final class ExperimentRun {
             }
         }
         line.answer(reported.ticket(), new JobReply.Halt());
+    }
+
+    private void log(TrialUpdate.Reported reported, RefId printed) {
+        try {
+            disk.execute(() -> {
+                try {
+                    directory.logs().printed(reported.trial().name(), line.fetch(printed));
+                } catch (TroupeException lost) {
+                    // Its node has gone, and the attempt with it.
+                } catch (IOException e) {
+                    inbox.add(() -> {
+                        throw e;
+                    });
+                } finally {
+                    line.answer(reported.ticket(), new JobReply.Done());
+                }
+            });
+        } catch (RejectedExecutionException over) {
+            line.answer(reported.ticket(), new JobReply.Halt());
+        }
     }
 
     private Action receive(TrialUpdate.Reported reported, RefId checkpoint, Action then) {
@@ -362,11 +409,14 @@ final class ExperimentRun {
             case ExperimentEffect.Inherit order -> directory.inherit(order);
             case ExperimentEffect.Show show -> directory.show(show.row(), show.grown());
             case ExperimentEffect.Write write -> directory.append(write.facts(), elapsedMs());
-            case ExperimentEffect.Discard discard -> directory.discard(discard.trial(), discard.checkpoint());
+            case ExperimentEffect.Discard discard -> directory.discard(discard);
             case ExperimentEffect.Answer answer ->
                 answer(answer.ticket(), answer.goOn() ? new JobReply.Done() : new JobReply.Halt());
             case ExperimentEffect.Steer steer -> line.steer(steer.desired());
-            case ExperimentEffect.Launch launch -> attempts.launch(launch);
+            case ExperimentEffect.Launch launch -> {
+                directory.logs().launched(launch);
+                attempts.launch(launch);
+            }
             case ExperimentEffect.Cancel cancel -> {
                 // The core cancels only when the run is over.
                 haltAll();

@@ -1,5 +1,7 @@
 package dev.troupe.internal.tune;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.trial.Checkpoints;
 import dev.troupe.internal.tune.core.Checkpoint;
@@ -14,54 +16,59 @@ import java.lang.foreign.Arena;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The results of an experiment that has ended. Checkpoints are read from its directory when they are asked for. */
 final class StoredResults implements Results {
     private final List<TrialResult> trials = new ArrayList<>();
     private final Path directory;
+    private final Overview overview;
+    private final Map<String, TrialResult> byId = new HashMap<>();
     private @Nullable TrialResult best;
 
     StoredResults(Overview overview, ExperimentState state, ExperimentDirectory stored, ValueCodec codec) {
         directory = stored.root();
+        this.overview = overview;
         String bestId = overview.best().map(Overview.Row::id).orElse(null);
         for (TrialState trial : state.trials()) {
             Checkpoint last =
                     trial.checkpoints().isEmpty() ? null : trial.checkpoints().getLast();
-            Saved saved = last == null ? null : new Saved(stored.contentOf(trial.id(), last), last.folder(), codec);
-            trials.add(new Outcome(trial.row(false), saved));
+            Function<Checkpoint, Saved> saved =
+                    each -> new Saved(stored.contentOf(trial.id(), each), each.folder(), codec, trial.metricsOf(each));
+            trials.add(new Outcome(
+                    trial.row(false),
+                    trial.bestMetrics(),
+                    last == null ? null : saved.apply(last),
+                    trial.bestCheckpoint().map(saved).orElse(null)));
+            byId.put(trial.id(), trials.getLast());
             best = trial.id().equals(bestId) ? trials.getLast() : best;
         }
     }
 
-    /** Returns the overview of a run that has ended, in which the trials that it has cut short count as stopped. */
+    /** Returns the overview of a run that has ended, in which the trials that it has cut short are marked so. */
     static Overview settled(Overview overview) {
         List<Overview.Row> rows = overview.trials().stream()
                 .map(row -> switch (row.state()) {
                     case PENDING, RUNNING, PAUSED ->
                         new Overview.Row(
                                 row.id(),
-                                Overview.State.STOPPED,
+                                Overview.State.INTERRUPTED,
                                 row.params(),
                                 row.metrics(),
+                                row.scores(),
                                 row.reports(),
                                 row.failures(),
                                 row.error());
-                    case COMPLETED, STOPPED, FAILED -> row;
+                    case COMPLETED, STOPPED, INTERRUPTED, FAILED -> row;
                 })
                 .toList();
         return new Overview(
-                overview.name(),
-                overview.space(),
-                overview.metric(),
-                overview.maximize(),
-                overview.planned(),
-                0,
-                overview.elapsedMs(),
-                rows);
+                overview.name(), overview.space(), overview.goal(), overview.planned(), 0, overview.elapsedMs(), rows);
     }
 
     @Override
@@ -75,6 +82,18 @@ final class StoredResults implements Results {
     }
 
     @Override
+    public List<TrialResult> front() {
+        return overview.front().stream()
+                .map(row -> requireNonNull(byId.get(row.id())))
+                .toList();
+    }
+
+    @Override
+    public Map<String, Double> importance() {
+        return overview.importance();
+    }
+
+    @Override
     public Path directory() {
         return directory;
     }
@@ -85,9 +104,23 @@ final class StoredResults implements Results {
                 + (best == null ? ", and no best" : ", of which the best is " + best);
     }
 
-    private record Saved(Path content, boolean folder, ValueCodec codec) {}
+    private record Saved(Path content, boolean folder, ValueCodec codec, Map<String, Double> metrics) {
+        <T> T value(Class<T> type) {
+            Checkpoints.expect(false, folder);
+            return Checkpoints.valueOf(ValueCodec.blobOf(content, Arena.ofAuto()), type, codec);
+        }
 
-    private record Outcome(Overview.Row row, @Nullable Saved saved) implements TrialResult {
+        Path directory() {
+            Checkpoints.expect(true, folder);
+            return content;
+        }
+    }
+
+    private record Outcome(
+            Overview.Row row,
+            Map<String, Double> bestMetrics,
+            @Nullable Saved saved,
+            @Nullable Saved best) implements TrialResult {
         @Override
         public String id() {
             return row.id();
@@ -103,7 +136,7 @@ final class StoredResults implements Results {
             return switch (row.state()) {
                 case COMPLETED -> Status.COMPLETED;
                 case FAILED -> Status.FAILED;
-                case PENDING, RUNNING, PAUSED, STOPPED -> Status.STOPPED;
+                case PENDING, RUNNING, PAUSED, STOPPED, INTERRUPTED -> Status.STOPPED;
             };
         }
 
@@ -138,18 +171,32 @@ final class StoredResults implements Results {
 
         @Override
         public <T> Optional<T> checkpoint(Class<T> type) {
-            return Optional.ofNullable(saved).map(each -> {
-                Checkpoints.expect(false, each.folder);
-                return Checkpoints.valueOf(ValueCodec.blobOf(each.content, Arena.ofAuto()), type, each.codec);
-            });
+            return Optional.ofNullable(saved).map(each -> each.value(type));
         }
 
         @Override
         public Optional<Path> checkpointDirectory() {
-            return Optional.ofNullable(saved).map(each -> {
-                Checkpoints.expect(true, each.folder);
-                return each.content;
-            });
+            return Optional.ofNullable(saved).map(Saved::directory);
+        }
+
+        @Override
+        public <T> Optional<T> bestCheckpoint(Class<T> type) {
+            return Optional.ofNullable(best).map(each -> each.value(type));
+        }
+
+        @Override
+        public Optional<Path> bestCheckpointDirectory() {
+            return Optional.ofNullable(best).map(Saved::directory);
+        }
+
+        @Override
+        public Map<String, Double> checkpointMetrics() {
+            return saved == null ? Map.of() : saved.metrics;
+        }
+
+        @Override
+        public Map<String, Double> bestCheckpointMetrics() {
+            return best == null ? Map.of() : best.metrics;
         }
 
         @Override

@@ -46,6 +46,22 @@ public record ClusterConfig(
         return new PlannerInput.Limits(maxWorkers, upscalingSpeed, idleTimeout);
     }
 
+    /** Returns this with what a provider has looked up: the same node types, filled in. */
+    public ClusterConfig with(Map<String, Object> settings, Map<String, NodeType> types) {
+        return new ClusterConfig(
+                name,
+                maxWorkers,
+                upscalingSpeed,
+                idleTimeout,
+                launchTimeout,
+                providerType,
+                settings,
+                types,
+                headType == null ? null : types.get(headType.name()),
+                storage,
+                ignoredKeys);
+    }
+
     /** Returns the one warning about the file, if it needs any. */
     public Optional<String> warning() {
         return ignoredKeys.isEmpty()
@@ -75,6 +91,11 @@ public record ClusterConfig(
             @Nullable Long storeBytes,
             Map<String, Object> nodeConfig,
             int perLaunch) {
+
+        public NodeType with(Resources offered, Map<String, Object> config) {
+            return new NodeType(
+                    name, offered, labels, minWorkers, maxWorkers, costPerHour, storeBytes, config, perLaunch);
+        }
 
         public PlannerInput.NodeType toPlan(boolean available) {
             return new PlannerInput.NodeType(

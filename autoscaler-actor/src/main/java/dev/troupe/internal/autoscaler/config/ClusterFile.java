@@ -10,6 +10,7 @@ import dev.troupe.internal.document.DocumentValue;
 import dev.troupe.internal.document.Spelling;
 import dev.troupe.internal.storage.StorageLocation;
 import java.nio.file.Path;
+import java.text.Normalizer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -74,8 +75,8 @@ public final class ClusterFile {
     private final Map<String, DocumentValue> types;
     private final List<String> ignored = new ArrayList<>();
 
-    private ClusterFile(Path file) {
-        folder = file.toAbsolutePath().resolveSibling("");
+    private ClusterFile(Path file, Path original) {
+        folder = original.toAbsolutePath().resolveSibling("");
         root = Document.readYaml(file);
         ignored.addAll(root.checkKeys(KEYS, RAY_KEYS));
         provider = root.get("provider", "{type: local}");
@@ -84,12 +85,17 @@ public final class ClusterFile {
 
     /** Reads a file whatever its provider is, as one of Ray's for a cloud. */
     public static ClusterConfig read(Path file) {
-        return new ClusterFile(file).config();
+        return new ClusterFile(file, file).config();
     }
 
     /** Reads a file, and also refuses one that no cluster can be started from with the given types of provider. */
     public static ClusterConfig readToRun(Path file, Collection<String> providerTypes) {
-        ClusterFile reader = new ClusterFile(file);
+        return readCopyToRun(file, file, providerTypes);
+    }
+
+    /** Likewise for a copy, whose paths start from the original's folder. */
+    public static ClusterConfig readCopyToRun(Path copy, Path original, Collection<String> providerTypes) {
+        ClusterFile reader = new ClusterFile(copy, original);
         reader.checkProvider(providerTypes);
         ClusterConfig config = reader.config();
         reader.checkLaunchable(config);
@@ -99,7 +105,7 @@ public final class ClusterFile {
     private ClusterConfig config() {
         String head = root.find("head_node_type")
                 .map(value -> value.oneOf(types.keySet()))
-                .orElse(null);
+                .orElse(isAws() && types.containsKey(AwsFile.HEAD) ? AwsFile.HEAD : null);
         Optional<Integer> statedMax = root.find("max_workers").map(DocumentValue::count);
         Map<String, NodeType> nodeTypes = new LinkedHashMap<>();
         types.forEach((name, type) ->
@@ -111,7 +117,7 @@ public final class ClusterFile {
                     .error("is " + statedMax.get() + ", but the node types' min_workers come to " + least
                             + "; raise it, or lower them");
         }
-        return new ClusterConfig(
+        ClusterConfig config = new ClusterConfig(
                 root.find("cluster_name").map(ClusterFile::clusterName).orElse("default"),
                 statedMax.orElse(Math.clamp(most, 0, Integer.MAX_VALUE)),
                 root.find("upscaling_speed").map(DocumentValue::amount).orElse(1.0),
@@ -125,6 +131,11 @@ public final class ClusterFile {
                 head == null ? null : nodeTypes.get(head),
                 root.find("storage").map(this::storage).orElse(null),
                 ignored);
+        return isAws() ? AwsFile.adapt(config, root) : config;
+    }
+
+    private boolean isAws() {
+        return providerType().equals(AwsFile.TYPE);
     }
 
     private StorageLocation storage(DocumentValue value) {
@@ -207,7 +218,7 @@ public final class ClusterFile {
 
     private int perLaunch(DocumentValue type) {
         Optional<DocumentValue> nodes = type.find("node_config")
-                .filter(_ -> providerType().equals("slurm"))
+                .filter(_ -> List.of("slurm", "grid_engine", "pbs").contains(providerType()))
                 .flatMap(config -> config.find("nodes"));
         if (nodes.isPresent() && nodes.get().positiveCount() > MOST_PER_LAUNCH) {
             throw nodes.get().error("must be at most " + MOST_PER_LAUNCH);
@@ -237,8 +248,10 @@ public final class ClusterFile {
     }
 
     private static String clusterName(DocumentValue value) {
-        String name = value.text().strip();
-        if (!name.matches("[\\p{L}\\p{N}_][\\p{L}\\p{N}_.-]{0,62}")) {
+        // Systems differ in whether an accent is a character of its own.
+        String name =
+                Normalizer.normalize(value.text().strip(), Normalizer.Form.NFC).replaceAll("\\h+", "-");
+        if (!name.matches("[\\p{L}\\p{N}_][\\p{L}\\p{M}\\p{N}_.-]{0,62}")) {
             throw value.error("cannot be '" + name + "'; use up to 63 letters, digits, '_', '-' and '.'");
         }
         return name;
@@ -276,6 +289,9 @@ public final class ClusterFile {
     }
 
     private void checkLaunchable(ClusterConfig config) {
+        if (isAws()) {
+            return; // It has default types, and its provider looks their resources up.
+        }
         if (types.isEmpty()) {
             throw root.error("has no node types; add 'available_node_types: {small: {resources: {CPU: 2}}}'");
         }

@@ -75,7 +75,15 @@ public final class SnapshotFile {
 
     private static NodeType type(String name, DocumentValue type) {
         type.checkKeys(
-                List.of("resources", "labels", "min_workers", "max_workers", "cost_per_hour", "available"), List.of());
+                List.of(
+                        "resources",
+                        "labels",
+                        "min_workers",
+                        "max_workers",
+                        "cost_per_hour",
+                        "available",
+                        "nodes_per_launch"),
+                List.of());
         return new NodeType(
                 name,
                 amounts(type.get("resources", "{CPU: 2}")),
@@ -84,25 +92,29 @@ public final class SnapshotFile {
                 type.find("max_workers").map(DocumentValue::count).orElse(Limits.MOST_WORKERS),
                 type.find("cost_per_hour").map(DocumentValue::amount).orElse(null),
                 type.find("available").map(DocumentValue::flag).orElse(true),
-                1);
+                type.find("nodes_per_launch")
+                        .map(DocumentValue::positiveCount)
+                        .map(count -> Math.min(count, Limits.MOST_WORKERS + 1))
+                        .orElse(1));
     }
 
     private static Node node(DocumentValue node, Map<String, NodeType> types) {
-        node.checkKeys(List.of("id", "type", "state", "head", "total", "available", "labels", "idle_s"), List.of());
+        node.checkKeys(
+                List.of("id", "type", "state", "head", "total", "available", "labels", "idle_s", "launch"), List.of());
         Optional<NodeType> type = node.find("type").map(name -> types.get(name.oneOf(types.keySet())));
         Amounts total = node.find("total")
                 .map(SnapshotFile::amounts)
                 .or(() -> type.map(NodeType::resources))
                 .orElseThrow(() -> node.error("has no type; give it one, or else its total"));
         Amounts available = node.find("available").map(SnapshotFile::amounts).orElse(total);
-        boolean pending = node.find("state")
-                .filter(state -> state.oneOf(List.of("running", "pending")).equals("pending"))
-                .isPresent();
+        String state = node.find("state")
+                .map(each -> each.oneOf(List.of("running", "pending", "queued")))
+                .orElse("running");
         Duration idle = node.find("idle_s").map(SnapshotFile::seconds).orElse(Duration.ZERO);
         return new Node(
                 node.get("id", "n1").text(),
                 type.map(NodeType::name).orElse(null),
-                pending,
+                !state.equals("running"),
                 node.find("head").map(DocumentValue::flag).orElse(false),
                 total,
                 available,
@@ -110,8 +122,10 @@ public final class SnapshotFile {
                         .map(DocumentValue::texts)
                         .or(() -> type.map(NodeType::labels))
                         .orElse(Map.of()),
-                pending || (idle.isZero() && !available.equals(total)) ? null : idle,
-                node.get("id", "n1").text());
+                state.equals("pending") || (idle.isZero() && !available.equals(total)) ? null : idle,
+                node.find("launch")
+                        .map(launch -> "launch " + launch.text())
+                        .orElse(node.get("id", "n1").text()));
     }
 
     private static Group group(DocumentValue group) {

@@ -19,16 +19,17 @@ import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.ScalingDecision;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.ToRecord;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
+import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +46,18 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     /** An order that the provider has not answered, or has failed to carry out, is repeated at this many ticks. */
     private static final int TICKS_TO_REPEAT = 4;
 
+    /** Work that comes in waves meets the same obstacle with each, which is news only after a pause of this length. */
+    private static final long UNMET_FORGOTTEN_MS = 600_000;
+
     public record Settings(List<PlannerInput.NodeType> types, PlannerInput.Limits limits, long launchTimeoutMs) {}
+
+    /**
+     * The settings that are in force.
+     *
+     * @param edits how often the head has seen its file change
+     * @param news what came of the last change
+     */
+    public record Revision(Settings settings, long edits, String news) {}
 
     /**
      * What is journaled.
@@ -54,7 +66,7 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
      */
     public record State(String prefix, long lastLaunch, List<Instance> instances, List<ClusterEvent> events) {}
 
-    private final @Nullable Settings settings;
+    private final @Nullable Supplier<Revision> revisions;
     private final Map<String, Instance> instances = new LinkedHashMap<>();
     private final Deque<ClusterEvent> events = new ArrayDeque<>();
     private @Nullable String prefix;
@@ -63,30 +75,37 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     // Not journaled: after a head change, deadlines and back-off start afresh.
     private final Backoff backoff = new Backoff();
     private final Map<String, Long> deadlinesMs = new HashMap<>();
+    private final Map<String, Long> unwantedSinceMs = new HashMap<>();
     private final Map<String, String> queuedFor = new HashMap<>();
     private final List<Frame> out = new ArrayList<>();
-    private Set<String> unmet = Set.of();
+    /** When each obstacle was last seen, since the epoch. */
+    private final Map<String, Long> unmetSeenMs = new HashMap<>();
+
     private Map<NodeId, String> kept = Map.of();
     private @Nullable LoadSnapshot load;
     private long nowMs;
     private int ticks;
+    private long editsNoted;
 
     /** Makes the core. With no settings, as on a head that was restarted without its config, it only keeps its state. */
-    public Autoscaler(@Nullable Settings settings, @Nullable State state) {
-        this.settings = settings;
+    public Autoscaler(@Nullable Supplier<Revision> revisions, @Nullable State state) {
+        this.revisions = revisions;
         if (state != null) {
             prefix = state.prefix;
             lastLaunch = state.lastLaunch;
             state.instances.forEach(this::put);
             events.addAll(state.events);
+            events.stream()
+                    .filter(event -> event.kind() == ClusterEvent.Kind.UNMET)
+                    .forEach(event -> unmetSeenMs.put(event.subject() + event.reason(), event.timeMs()));
         }
     }
 
     @Override
     public List<Frame> receive(Frame frame) {
         for (Message message : frame.messages()) {
-            if (settings != null && message instanceof LoadSnapshot next && isNewer(next)) {
-                look(settings, next);
+            if (revisions != null && message instanceof LoadSnapshot next && isNewer(next)) {
+                look(revisions.get(), next);
             } else if (load != null && message instanceof ToRecord.Provisioned answer) {
                 provisioned(answer);
             }
@@ -100,11 +119,24 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                 || (next.ledger().equals(load.ledger()) && next.number() > load.number());
     }
 
-    private void look(Settings rules, LoadSnapshot next) {
+    private void look(Revision revision, LoadSnapshot next) {
+        Settings rules = revision.settings;
         boolean sameLedger = load != null && load.ledger().equals(next.ledger());
         nowMs += load != null && sameLedger ? next.clockMs() - load.clockMs() : 0;
         load = next;
         prefix = prefix == null ? next.ledger().node().toString().substring(8) : prefix;
+        if (revision.edits > editsNoted) {
+            editsNoted = revision.edits;
+            if (events.stream()
+                    .filter(event -> event.kind() == ClusterEvent.Kind.CONFIG)
+                    .reduce((_, last) -> last)
+                    .filter(last -> last.reason().equals(revision.news))
+                    .isEmpty()) {
+                note(ClusterEvent.Kind.CONFIG, "cluster.yaml", revision.news);
+                // The change may be what mends a type's launches.
+                rules.types.forEach(type -> backoff.succeeded(type.name()));
+            }
+        }
         reconcile(rules, next);
         List<PlannerInput.NodeType> types = rules.types.stream()
                 .map(type -> new PlannerInput.NodeType(
@@ -117,7 +149,10 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                         backoff.allows(type.name(), nowMs),
                         type.perLaunch()))
                 .toList();
-        Plan plan = Planner.plan(SnapshotBuilder.of(next, instances.values(), types, rules.limits));
+        Plan plan = Planner.plan(SnapshotBuilder.of(next, instances.values(), this::unwantedFor, types, rules.limits));
+        unwantedSinceMs
+                .keySet()
+                .removeIf(id -> !plan.kept().containsKey(id) || plan.kept().get(id) instanceof Plan.Stay.Needed);
         plan.launch().forEach(launch -> launch(launch, types));
         noteUnmet(plan);
         Map<String, NodeId> members = new HashMap<>();
@@ -125,8 +160,17 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                 .forEach(node ->
                         members.put(node.spec().id().toString(), node.spec().id()));
         kept = new LinkedHashMap<>();
-        plan.kept().forEach((node, why) -> kept.put(requireNonNull(members.get(node)), why.text()));
+        plan.kept()
+                .forEach((node, why) ->
+                        Optional.ofNullable(members.get(node)).ifPresent(id -> kept.put(id, why.text())));
         sendDecision(retirements(plan, members), false);
+    }
+
+    /** Returns for how long no plan has needed a queued instance. */
+    private @Nullable Duration unwantedFor(Instance instance) {
+        return instance.phase() == Instance.Phase.QUEUED
+                ? Duration.ofMillis(nowMs - unwantedSinceMs.computeIfAbsent(instance.id(), _ -> nowMs))
+                : null;
     }
 
     private void reconcile(Settings rules, LoadSnapshot next) {
@@ -149,6 +193,9 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                     && next.gone().contains(instance.node())) {
                 end(instance, "its node has left the cluster");
             } else if (instance.isUnderWay()
+                    && rules.types.stream().noneMatch(type -> type.name().equals(instance.type()))) {
+                end(instance, "its node type is no longer configured");
+            } else if (instance.isUnderWay()
                     && instance.phase() != Instance.Phase.QUEUED
                     && nowMs >= deadlinesMs.computeIfAbsent(id, _ -> nowMs + rules.launchTimeoutMs)) {
                 String what = instance.phase() == Instance.Phase.ORDERED
@@ -160,18 +207,21 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
     }
 
     private void launch(Plan.Launch wanted, List<PlannerInput.NodeType> types) {
-        int perLaunch = types.stream()
-                .filter(type -> type.name().equals(wanted.type()))
+        PlannerInput.NodeType type = types.stream()
+                .filter(each -> each.name().equals(wanted.type()))
                 .findFirst()
-                .orElseThrow()
-                .perLaunch();
-        for (int ordered = 0; ordered < wanted.count(); ordered += perLaunch) {
+                .orElseThrow();
+        int perLaunch = type.perLaunch();
+        String reason = LaunchReasons.of(wanted.reason(), type, requireNonNull(load));
+        for (int left = wanted.count(), size; left > 0; left -= size) {
+            // A smaller launch makes up for the nodes that others have lost.
+            size = (left - 1) % perLaunch + 1;
             String launch = prefix + "-" + ++lastLaunch;
-            for (int index = 0; index < perLaunch; index++) {
+            for (int index = 0; index < size; index++) {
                 put(new Instance(Instance.idOf(launch, index), wanted.type(), Instance.Phase.ORDERED, null));
             }
             Instance first = requireNonNull(instances.get(launch));
-            note(ClusterEvent.Kind.LAUNCH, first, wanted.reason().text());
+            note(ClusterEvent.Kind.LAUNCH, first, reason);
             post(head(), orderFor(first));
         }
     }
@@ -193,18 +243,18 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
         return retire;
     }
 
-    /** Notes each obstacle when it appears, and not again while it lasts. */
+    /** Notes each obstacle when it appears, and not again while it lasts or keeps coming back. */
     private void noteUnmet(Plan plan) {
-        Set<String> now = new HashSet<>();
+        long timeMs = requireNonNull(load).timeMs();
+        unmetSeenMs.values().removeIf(seenMs -> timeMs - seenMs > UNMET_FORGOTTEN_MS);
         for (Plan.Unmet each : Stream.concat(plan.unmet().stream(), plan.unmetFloor().stream())
                 .limit(EVENTS_KEPT / 10)
                 .toList()) {
             String subject = each.demand().resources().inWords();
-            if (now.add(subject + each.reason()) && !unmet.contains(subject + each.reason())) {
+            if (unmetSeenMs.put(subject + each.reason().text(), timeMs) == null) {
                 note(ClusterEvent.Kind.UNMET, subject, each.reason().text());
             }
         }
-        unmet = now;
     }
 
     private void provisioned(ToRecord.Provisioned answer) {
@@ -269,10 +319,14 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
                 .toList();
     }
 
-    private static ToNode.Provision orderFor(Instance instance) {
+    private ToNode.Provision orderFor(Instance instance) {
         return instance.phase() == Instance.Phase.STOPPING
                 ? new ToNode.Provision(instance.launch(), null)
-                : new ToNode.Provision(instance.launch(), instance.type(), instance.phase() != Instance.Phase.ORDERED);
+                : new ToNode.Provision(
+                        instance.launch(),
+                        instance.type(),
+                        ofLaunch(instance.launch()).size(),
+                        instance.phase() != Instance.Phase.ORDERED);
     }
 
     /** The head that runs the ledger calls the provider. */
@@ -349,11 +403,11 @@ public final class Autoscaler implements RecordRole<Autoscaler.State> {
 
     @Override
     public List<Frame> tick() {
-        if (settings != null) {
+        if (revisions != null) {
             if (load != null && ++ticks % TICKS_TO_REPEAT == 0) {
                 instances.values().stream()
                         .filter(instance -> instance.isUnderWay() || instance.phase() == Instance.Phase.STOPPING)
-                        .map(Autoscaler::orderFor)
+                        .map(this::orderFor)
                         .distinct()
                         .forEach(order -> post(head(), order));
                 stopStrays();

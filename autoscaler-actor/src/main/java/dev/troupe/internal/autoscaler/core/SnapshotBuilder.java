@@ -14,7 +14,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Joins the ledger's load snapshot with the launches under way into what the planner reads. */
 final class SnapshotBuilder {
@@ -23,6 +25,7 @@ final class SnapshotBuilder {
     static PlannerInput of(
             LoadSnapshot load,
             Collection<Instance> instances,
+            Function<Instance, @Nullable Duration> unwantedFor,
             List<PlannerInput.NodeType> types,
             PlannerInput.Limits limits) {
         Map<String, Instance> byId = new HashMap<>();
@@ -53,8 +56,9 @@ final class SnapshotBuilder {
                     || (instance.phase() == Instance.Phase.JOINED && !seen.contains(instance.node()))) {
                 types.stream()
                         .filter(type -> type.name().equals(instance.type()))
-                        .forEach(type -> nodes.add(
-                                PlannerInput.Node.pending(instance.id(), type).from(instance.launch())));
+                        .forEach(type -> nodes.add(PlannerInput.Node.pending(instance.id(), type)
+                                .from(instance.launch())
+                                .idleFor(unwantedFor.apply(instance))));
             }
         }
         List<PlannerInput.Demand> demands = load.waiting().stream()

@@ -35,7 +35,7 @@ public record Plan(
         return unmet.stream().mapToLong(Unmet::count).sum();
     }
 
-    /** Counts nodes, which come to whole launches. */
+    /** Counts nodes, which come to whole launches but for those that replace lost ones. */
     public record Launch(String type, int count, Purpose reason) {}
 
     /**
@@ -94,6 +94,8 @@ public record Plan(
     public sealed interface Removal {
         record Idle(Duration timeout) implements Removal {}
 
+        record Unwanted(Duration timeout) implements Removal {}
+
         record OverTypeCap(String type, int max) implements Removal {}
 
         record OverClusterCap(int maxWorkers) implements Removal {}
@@ -103,6 +105,7 @@ public record Plan(
         default String text() {
             return switch (this) {
                 case Idle(var timeout) -> "it has been idle for more than " + seconds(timeout);
+                case Unwanted(var timeout) -> "it is still queued, and nothing has needed it for " + seconds(timeout);
                 case OverTypeCap(var type, var max) -> "the type " + type + " is over its max_workers of " + max;
                 case OverClusterCap(var most) -> "the cluster is over its max_workers of " + most;
                 case UnknownType(var type) -> "its type " + type + " is no longer in the configuration";

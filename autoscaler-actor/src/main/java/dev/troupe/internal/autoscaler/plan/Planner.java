@@ -169,10 +169,13 @@ public final class Planner {
     private List<Plan.Launch> launches() {
         List<Plan.Launch> launches = new ArrayList<>();
         int[] spare = new int[resourceIndex.types.size()];
+        int[] present = new int[spare.length];
+        nodes.stream().filter(Node::isWorker).forEach(node -> present[resourceIndex.numberOf(node.type())]++);
         added.forEach((purpose, counts) -> {
             for (int type = 0; type < counts.length; type++) {
-                int count = resourceIndex.types.get(type).inWholeLaunches(counts[type] - spare[type]);
+                int count = resourceIndex.types.get(type).toAdd(counts[type] - spare[type], present[type]);
                 spare[type] += count - counts[type];
+                present[type] += count;
                 if (count > 0) {
                     launches.add(new Plan.Launch(resourceIndex.types.get(type).name(), count, purpose));
                 }

@@ -51,6 +51,11 @@ public record PlannerInput(
         public int inWholeLaunches(int nodes) {
             return Math.ceilDiv(nodes, perLaunch) * perLaunch;
         }
+
+        /** Likewise, where the first launch only makes up for what those that are there have lost. */
+        public int toAdd(int wanted, int present) {
+            return wanted <= 0 ? 0 : inWholeLaunches(present + wanted) - present;
+        }
     }
 
     /**
@@ -77,7 +82,7 @@ public record PlannerInput(
      *
      * @param type null for a node that was started by hand, which offers room but is never removed
      * @param available ignored while it is pending, when it offers its total
-     * @param idle how long it has had no obligation; null if it has one, or is pending
+     * @param idle how long it has had no obligation; null if it has one, or is starting; if it waits in a queue, how long nothing has needed it
      * @param launch shared by the nodes that came together, which also go together
      */
     public record Node(
@@ -92,6 +97,10 @@ public record PlannerInput(
             String launch) {
         public Node from(String sharedLaunch) {
             return new Node(id, type, pending, head, total, available, labels, idle, sharedLaunch);
+        }
+
+        public Node idleFor(@Nullable Duration time) {
+            return new Node(id, type, pending, head, total, available, labels, time, launch);
         }
 
         public static Node pending(String id, NodeType type) {

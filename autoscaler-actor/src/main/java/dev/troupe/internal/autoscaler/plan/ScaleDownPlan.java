@@ -92,7 +92,7 @@ final class ScaleDownPlan {
         Duration timeout = snapshot.limits().idleTimeout();
         Map<String, Boolean> dispensable = new HashMap<>();
         for (Node node : ordered) {
-            if (node.idle() == null || node.pending() || !stays(node)) {
+            if (node.idle() == null || !stays(node)) {
                 continue;
             }
             Stay reason = reasonToStay(node, needed);
@@ -100,7 +100,11 @@ final class ScaleDownPlan {
                 kept.put(node.id(), reason);
             } else if (dispensable.computeIfAbsent(
                     node.launch(), _ -> launchOf(node).stream().allMatch(each -> reasonToStay(each, needed) == null))) {
-                remove(node, new Removal.Idle(requireNonNull(timeout)));
+                remove(
+                        node,
+                        node.pending()
+                                ? new Removal.Unwanted(requireNonNull(timeout))
+                                : new Removal.Idle(requireNonNull(timeout)));
             } else {
                 kept.put(node.id(), new Stay.WithItsLaunch());
             }
@@ -113,20 +117,16 @@ final class ScaleDownPlan {
             return node.head() ? new Stay.Head() : new Stay.StartedByHand();
         }
         Duration idle = node.idle();
-        if (idle == null || node.pending()) {
+        if (idle == null) {
             return new Stay.WithItsLaunch();
         }
         PlannerInput.NodeType type = resourceIndex.types.get(typeOf(node));
-        int together = launchOf(node).size();
-        // What is left of a launch is not kept for a need: under the caps it might keep a whole one out for ever.
-        if (together >= type.perLaunch()) {
-            Purpose purpose = needed.get(node.id());
-            if (purpose != null) {
-                return new Stay.Needed(purpose);
-            }
-            if (staying[typeOf(node)] - together < type.min()) {
-                return new Stay.Needed(Purpose.MINIMUM);
-            }
+        Purpose purpose = needed.get(node.id());
+        if (purpose != null) {
+            return new Stay.Needed(purpose);
+        }
+        if (staying[typeOf(node)] - launchOf(node).size() < type.min()) {
+            return new Stay.Needed(Purpose.MINIMUM);
         }
         Duration timeout = snapshot.limits().idleTimeout();
         if (timeout == null) {

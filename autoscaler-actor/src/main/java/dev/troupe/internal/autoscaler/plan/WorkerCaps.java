@@ -25,7 +25,7 @@ final class WorkerCaps {
     }
 
     int workers(int type) {
-        return present[type] + resourceIndex.types.get(type).inWholeLaunches(added[type]);
+        return present[type] + resourceIndex.types.get(type).toAdd(added[type], present[type]);
     }
 
     boolean typeHasRoom(int type) {
@@ -47,7 +47,6 @@ final class WorkerCaps {
     }
 
     private int charge(int type) {
-        int perLaunch = resourceIndex.types.get(type).perLaunch();
-        return added[type] % perLaunch == 0 ? perLaunch : 0;
+        return present[type] + resourceIndex.types.get(type).toAdd(added[type] + 1, present[type]) - workers(type);
     }
 }

@@ -4,8 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.TroupeException;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
+import dev.troupe.internal.document.SettingsCheck;
 import dev.troupe.internal.home.Home;
+import dev.troupe.internal.provisioner.ProvisionerCalls;
 import dev.troupe.internal.storage.BucketClients;
+import dev.troupe.provider.Launch;
 import dev.troupe.provider.NodeProvider;
 import dev.troupe.provider.ProviderContext;
 import java.io.IOException;
@@ -18,9 +21,11 @@ import java.nio.file.Path;
 import java.security.CodeSource;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.Set;
@@ -45,7 +50,52 @@ public final class Providers {
 
     /** Opens the provider that a configuration names. This may block, as the provider may ask its service. */
     public static NodeProvider open(ClusterConfig config, Path stateDirectory) throws IOException {
-        String type = config.providerType();
+        NodeProvider provider = factoryOf(config.providerType())
+                .open(ProviderContext.of(config.name(), stateDirectory).withSettings(config.providerSettings()));
+        if (provider instanceof BatchProvider batch) {
+            config.nodeTypes().values().forEach(batch::check);
+        }
+        return provider;
+    }
+
+    /** Opens the provider in the provisioner, which is where the configuration tells the heads to go. */
+    public static NodeProvider openInProvisioner(ClusterConfig config, Path stateDirectory) throws IOException {
+        Map<String, Object> settings = new LinkedHashMap<>(config.providerSettings());
+        settings.remove(ProvisionerCalls.SETTING);
+        return factoryOf(config.providerType())
+                .open(ProviderContext.of(config.name(), stateDirectory).withSettings(settings));
+    }
+
+    /** Checks what the provider can check of a configuration while it contacts nothing. */
+    public static void check(ClusterConfig config) throws IOException {
+        catalogOf(config).ifPresent(catalog -> catalog.check(config));
+        if (factoryOf(config.providerType()) instanceof SettingsCheck settings) {
+            config.nodeTypes().values().stream()
+                    .filter(type -> type.maxWorkers() > 0)
+                    .forEach(type -> settings.check(
+                            config.providerSettings(),
+                            Launch.of("check", type.name(), type.resources(), List.of())
+                                    .withNodeConfig(type.nodeConfig())));
+        }
+    }
+
+    /** Returns a configuration with what its provider looks up. This may block, as the provider may ask its service. */
+    public static ClusterConfig complete(ClusterConfig config) throws IOException {
+        Optional<CloudProvider.Catalog> catalog = catalogOf(config);
+        return catalog.isPresent() ? catalog.get().complete(config) : config;
+    }
+
+    public static boolean rentsHead(ClusterConfig config) throws IOException {
+        return catalogOf(config).filter(catalog -> catalog.rentsHead(config)).isPresent();
+    }
+
+    private static Optional<CloudProvider.Catalog> catalogOf(ClusterConfig config) throws IOException {
+        return factoryOf(config.providerType()) instanceof CloudProvider.Catalog catalog
+                ? Optional.of(catalog)
+                : Optional.empty();
+    }
+
+    private static NodeProvider.Factory factoryOf(String type) throws IOException {
         NodeProvider.Factory factory = factories(folder()).get(type);
         Path bundle = bundled().get(type);
         if (factory == null && bundle != null) {
@@ -54,12 +104,7 @@ public final class Providers {
         if (factory == null) {
             throw new IOException("there is no provider " + type + "; put its jar in " + folder());
         }
-        NodeProvider provider =
-                factory.open(ProviderContext.of(config.name(), stateDirectory).withSettings(config.providerSettings()));
-        if (provider instanceof BatchProvider batch) {
-            config.nodeTypes().values().forEach(batch::check);
-        }
-        return provider;
+        return factory;
     }
 
     /** Returns the provider's folder for a cluster with one head, given the head's state directory. */

@@ -5,15 +5,19 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.provider.BatchProvider.Standing;
 import dev.troupe.internal.channel.BoundedMap;
+import dev.troupe.internal.link.Clock;
 import dev.troupe.internal.spi.Excerpt;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.ToRecord;
+import dev.troupe.provider.Launch;
 import dev.troupe.provider.NodeProvider;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -27,8 +31,8 @@ public final class Provisioner implements AutoCloseable {
     /** Further orders are dropped, and are taken when the autoscaler repeats them. */
     private static final int MOST_CALLS = 256;
 
-    private final ClusterConfig config;
-    private final NodeProvider provider;
+    private volatile ClusterConfig config;
+    private volatile NodeProvider provider;
     private final @Nullable OwnLaunches own;
     private final Supplier<List<String>> seeds;
     private final Consumer<ToRecord.Provisioned> answers;
@@ -38,6 +42,9 @@ public final class Provisioner implements AutoCloseable {
     private final BoundedMap<String, Boolean> stopped = new BoundedMap<>(10_000);
 
     private boolean closed;
+
+    /** While the provider is being replaced, orders are dropped. The autoscaler repeats them. */
+    private boolean paused;
 
     private record Call(Thread thread, boolean stop, long startedNanos) {}
 
@@ -53,6 +60,49 @@ public final class Provisioner implements AutoCloseable {
         own = stateDirectory == null ? null : new OwnLaunches(stateDirectory);
         this.seeds = seeds;
         this.answers = answers;
+    }
+
+    /**
+     * Goes on with another configuration, and takes over its provider. That is refused if it does not see all that this one has running, as
+     * in another region, since nothing would ever stop those.
+     */
+    public void replace(ClusterConfig next, NodeProvider its) throws IOException, InterruptedException {
+        NodeProvider unused = its;
+        try {
+            if (!next.providerSettings().equals(config.providerSettings())) {
+                awaitCalls();
+                Set<String> seen = its.running();
+                List<String> lost = provider.running().stream()
+                        .filter(id -> !seen.contains(id))
+                        .sorted()
+                        .toList();
+                if (!lost.isEmpty()) {
+                    throw new IOException("with these settings the provider no longer finds the launches "
+                            + String.join(", ", lost) + "; drain their nodes first");
+                }
+                synchronized (this) {
+                    unused = closed ? its : provider;
+                    provider = closed ? provider : its;
+                }
+            }
+            config = next;
+        } finally {
+            synchronized (this) {
+                paused = false;
+            }
+            unused.close();
+        }
+    }
+
+    private synchronized void awaitCalls() throws IOException, InterruptedException {
+        paused = true;
+        long endMs = Clock.nowMs() + config.launchTimeout().toMillis();
+        while (!calls.isEmpty()) {
+            if (Clock.nowMs() >= endMs) {
+                throw new IOException("the provider is still busy with " + String.join(", ", calls.keySet()));
+            }
+            wait(Math.max(1, endMs - Clock.nowMs()));
+        }
     }
 
     /** Never blocks. One call for each launch runs at a time, so a stop cannot overtake the launch that it undoes. */
@@ -71,7 +121,7 @@ public final class Provisioner implements AutoCloseable {
                             > config.launchTimeout().toNanos()) {
                 running.thread.interrupt();
             }
-        } else if (!closed && calls.size() < MOST_CALLS && (stop || !stopped.contains(order.launch()))) {
+        } else if (!closed && !paused && calls.size() < MOST_CALLS && (stop || !stopped.contains(order.launch()))) {
             Thread thread = Thread.ofPlatform()
                     .name("troupe-provider-" + order.launch())
                     .daemon()
@@ -95,7 +145,12 @@ public final class Provisioner implements AutoCloseable {
                         own.note(order.launch());
                     }
                     LOG.info("Launching {}, of node type {}", order.launch(), order.type());
-                    provider.launch(type.launch(order.launch(), seeds.get()));
+                    Launch launch = type.launch(order.launch(), seeds.get());
+                    Map<String, Object> nodeConfig = new LinkedHashMap<>(launch.nodeConfig());
+                    if (type.perLaunch() > 1) {
+                        nodeConfig.put("nodes", order.nodes());
+                    }
+                    provider.launch(launch.withNodeConfig(nodeConfig));
                 }
                 switch (standing(order.launch())) {
                     case Standing.Queued(var reason) -> queued = reason;
@@ -115,6 +170,7 @@ public final class Provisioner implements AutoCloseable {
         } finally {
             synchronized (this) {
                 calls.remove(order.launch());
+                notifyAll();
             }
         }
         answers.accept(new ToRecord.Provisioned(order.launch(), order.type() == null, error, queued));

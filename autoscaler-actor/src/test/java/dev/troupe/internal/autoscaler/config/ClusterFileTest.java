@@ -132,7 +132,7 @@ class ClusterFileTest {
     void aFileForRayLoadsWithOneWarningButCannotRunWithoutItsProvider() throws IOException {
         String ray = """
                 max_workers: 5
-                provider: {type: aws, region: north, spot: true}
+                provider: {type: gcp, region: north, spot: true}
                 auth: {ssh_user: me}
                 head_node_type: boss
                 available_node_types:
@@ -163,7 +163,7 @@ class ClusterFileTest {
                         1),
                 config.nodeTypes().get("hand"));
         assertTrue(refusal(ray)
-                .contains("cluster.yaml:2: provider.type is aws, but Troupe has no such provider; use local"));
+                .contains("cluster.yaml:2: provider.type is gcp, but Troupe has no such provider; use local"));
     }
 
     @Test
@@ -234,5 +234,19 @@ class ClusterFileTest {
         assertTrue(assertThrows(DocumentException.class, () -> ClusterFile.read(folder.resolve("none")))
                 .getMessage()
                 .contains("no such file"));
+    }
+
+    @Test
+    void aNoBreakSpaceIsASpaceInTheLayoutAndStaysInText() throws IOException {
+        assertEquals(read(CLEAN), read(CLEAN.replace(' ', '\u00A0').replace("\n", "\u00A0\n")));
+        assertEquals(
+                Map.of("a", "😀 x:\u00A0y", "b", "echo a,\u00A0b\nc:\u00A0d\n"),
+                read("provider:\n  type:\u00A0ssh\n  a: '😀 x:\u00A0y'\n  b:\u00A0|\n    echo a,\u00A0b\n    c:\u00A0d\n")
+                        .providerSettings());
+    }
+
+    @Test
+    void anAccentGivesOneNameHoweverItIsEncoded() throws IOException {
+        assertEquals("café", read(CLEAN.replace("demo", "cafe\u0301")).name());
     }
 }

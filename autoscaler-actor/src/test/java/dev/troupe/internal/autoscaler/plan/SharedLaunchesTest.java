@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.troupe.Strategy;
 import dev.troupe.internal.autoscaler.plan.PlannerInput.NodeType;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -84,12 +85,27 @@ class SharedLaunchesTest {
     }
 
     @Test
-    void whatIsLeftOfALaunchGoesWhenIdleAndSoMakesRoomForAWholeOne() {
-        trios(3, 3);
-        launch("a", 100, 100);
-
-        assertEquals(List.of("a0", "a1"), scene.terminations());
+    void aLostNodeIsReplacedByASmallerLaunchWhenItIsNeeded() {
+        trios(0, 6);
+        launch("a", -1, -1);
         assertEquals(Map.of(), scene.launches());
+
+        scene.demand(cpus(1), 1);
+        assertEquals(Map.of("trio", 1), scene.launches());
+        scene.demand(cpus(1), 9);
+        assertEquals(Map.of("trio", 4), scene.launches());
+    }
+
+    @Test
+    void aQueuedLaunchIsWithdrawnOnceNothingHasNeededAnyOfItForTheIdleTimeout() {
+        trios(0, 6);
+        for (String id : List.of("a0", "a1", "a2", "b0", "b1", "b2")) {
+            scene.pending(id, "trio");
+            scene.nodes.add(scene.nodes.removeLast().from(id.substring(0, 1)).idleFor(Duration.ofSeconds(100)));
+        }
+        scene.demand(cpus(1), 1);
+
+        assertEquals(List.of("b0", "b1", "b2"), scene.terminations());
     }
 
     @Test

@@ -1,7 +1,10 @@
 package dev.troupe.internal.autoscaler.provider;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.troupe.internal.autoscaler.config.ClusterConfig;
 import dev.troupe.internal.autoscaler.config.ClusterFile;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.ToRecord;
@@ -10,6 +13,7 @@ import dev.troupe.provider.NodeProvider;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
@@ -83,5 +87,41 @@ class ProvisionerTest {
 
         assertEquals(new ToRecord.Provisioned("hung", true, null, null), answers.take());
         assertEquals(List.of("launch fine", "stop hung"), List.copyOf(calls));
+    }
+
+    private static NodeProvider seeing(Set<String> running) {
+        return new NodeProvider() {
+            @Override
+            public void launch(Launch launch) throws IOException {
+                throw new IOException("it sees " + running);
+            }
+
+            @Override
+            public void stop(String id) {}
+
+            @Override
+            public Set<String> running() {
+                return running;
+            }
+        };
+    }
+
+    @Test
+    void settingsThatLoseSightOfALaunchAreRefused(@TempDir Path folder) throws Exception {
+        List<ClusterConfig> regions = new ArrayList<>();
+        for (String region : List.of("a", "b")) {
+            regions.add(ClusterFile.read(Files.writeString(
+                    folder.resolve(region),
+                    "{provider: {type: cloud, region: " + region
+                            + "}, available_node_types: {small: {resources: {CPU: 1}}}}")));
+        }
+        provisioner.replace(regions.getFirst(), seeing(Set.of("x")));
+
+        assertTrue(assertThrows(IOException.class, () -> provisioner.replace(regions.getLast(), seeing(Set.of())))
+                .getMessage()
+                .contains("no longer finds the launches x;"));
+
+        provisioner.order(new ToNode.Provision("next", "small"));
+        assertEquals("it sees [x]", answers.take().error());
     }
 }

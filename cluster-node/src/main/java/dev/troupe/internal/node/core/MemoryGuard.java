@@ -100,10 +100,10 @@ final class MemoryGuard {
 
     private void suspect(@Nullable Worker worker, @Nullable String how) {
         if (suspect != null && !suspect.equals(worker) && workers.find(suspect.id) != null) {
-            endpoint.send(suspect.kind.job(), new ToJob.Overrunning(suspect.id, null));
+            endpoint.send(suspect.job(), new ToJob.Overrunning(suspect.id, null));
         }
         if (worker != null && !worker.equals(suspect)) {
-            endpoint.send(worker.kind.job(), new ToJob.Overrunning(worker.id, how));
+            endpoint.send(worker.job(), new ToJob.Overrunning(worker.id, how));
         }
         suspect = worker;
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.internal.channel.BoundedMap;
 import dev.troupe.internal.channel.Core;
 import dev.troupe.internal.channel.Endpoint;
+import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.Drain;
 import dev.troupe.internal.wire.DriverRoute;
@@ -17,6 +18,7 @@ import dev.troupe.internal.wire.LinkMessage;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeSpec;
+import dev.troupe.internal.wire.NodeUse;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.QueryResult;
@@ -25,11 +27,13 @@ import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -157,10 +161,10 @@ public final class NodeCore implements Core {
             return;
         }
         List<FromProcess> batch = new ArrayList<>(messages.size());
-        JobId batchFor = worker.kind.job();
+        JobId batchFor = worker.owner();
         long weight = 0;
         for (Message message : messages) {
-            JobId job = message instanceof LinkMessage.Guest guest ? guest.job() : worker.kind.job();
+            JobId job = message instanceof LinkMessage.Guest guest ? guest.job() : worker.owner();
             FromProcess report = (FromProcess) (message instanceof LinkMessage.Guest guest ? guest.message() : message);
             if (report instanceof FromProcess.Blocked blocked) {
                 leases.lend(blocked.lease(), blocked.blocked());
@@ -184,7 +188,7 @@ public final class NodeCore implements Core {
     public void workerWrote(WorkerId id, boolean error, String text) {
         Worker worker = workers.find(id);
         if (worker != null) {
-            fromWorker(id, List.of(new FromProcess.Printed(null, error, text)));
+            fromWorker(id, List.of(new LinkMessage.Guest(worker.job(), new FromProcess.Printed(null, error, text))));
             heldBack.add(worker);
         } else if (workers.isSpare(id)) {
             effects.accept(new NodeEffect.ResumeOutput(id));
@@ -205,7 +209,7 @@ public final class NodeCore implements Core {
         alive.forEach((id, lives) -> {
             Worker worker = workers.find(id);
             if (worker != null && workers.probed(worker, lives)) {
-                endpoint.send(worker.kind.job(), new ToJob.Frozen(id, !lives));
+                worker.tenants.forEach(job -> endpoint.send(job, new ToJob.Frozen(id, !lives)));
             }
         });
     }
@@ -244,7 +248,10 @@ public final class NodeCore implements Core {
                 : exit.describe();
         String cause = "worker " + id + " on node " + spec.name() + " "
                 + (worker.stoppedFor == null ? how : "was stopped, as " + worker.stoppedFor);
-        Set<JobId> concerned = new LinkedHashSet<>(List.of(worker.kind.job()));
+        if (worker.tenants.size() > 1) {
+            worker.tenants.forEach(job -> endpoint.send(job, new ToJob.Shared(id)));
+        }
+        Set<JobId> concerned = new LinkedHashSet<>(worker.tenants);
         concerned.addAll(worker.entered);
         concerned.addAll(worker.waiting.keySet());
         concerned.forEach(job -> endpoint.send(job, new ToJob.WorkerLost(id, cause, loss)));
@@ -292,6 +299,31 @@ public final class NodeCore implements Core {
                 ledger, new ToLedger.Surveyed(ticket, new QueryResult.Objects(List.of(), List.of(store), List.of())));
     }
 
+    /** There is no use where the system does not tell it. */
+    public void measured(LedgerId ledger, long ticket, @Nullable NodeUse use) {
+        endpoint.send(
+                ledger,
+                new ToLedger.Surveyed(ticket, new QueryResult.Uses(use == null ? List.of() : List.of(use), List.of())));
+    }
+
+    private List<NodeUse.Leased> leasedToWorkers() {
+        Map<WorkerId, Amounts> held = new HashMap<>();
+        for (NodeLeases.Lease lease : leases.all()) {
+            Map<String, Long> units = new TreeMap<>(lease.shape.resources().units());
+            if (lease.lent) {
+                // The CPUs count for whoever borrows them.
+                units.remove(Amounts.CPU);
+            }
+            held.merge(lease.worker.id, new Amounts(units), Amounts::plus);
+        }
+        return workers.all().stream()
+                .map(worker -> new NodeUse.Leased(
+                        worker.id,
+                        worker.tenants.isEmpty() ? worker.owner() : worker.job(),
+                        held.getOrDefault(worker.id, Amounts.NONE)))
+                .toList();
+    }
+
     public void inquire(long ticket, Query query) {
         inquiries.put(ticket, query);
         endpoint.tellLedger(new ToLedger.Inquire(ticket, query));
@@ -329,7 +361,7 @@ public final class NodeCore implements Core {
         tellRemovals();
         stateCopies.keySet().forEach(copy -> endpoint.tellLedger(new ToLedger.Serves(copy.job())));
         for (NodeJob nodeJob : nodeJobs.all()) {
-            endpoint.tellLedger(new ToLedger.Serves(nodeJob.id));
+            endpoint.tellLedger(new ToLedger.Serves(nodeJob.id, nodeJob.isHostedOn(spec.id())));
             // The driver may have registered with this ledger, and died, before we heard of the ledger.
             if (nodeJob.detached != null && nodeJob.detached.route().equals(nodeJob.route)) {
                 endpoint.tellLedger(nodeJob.detached);
@@ -351,7 +383,9 @@ public final class NodeCore implements Core {
             }
             case ToNode.EndWorker end -> {
                 Worker worker = workers.find(end.worker());
-                if (worker != null) {
+                if (worker != null && worker.tenants.size() > 1) {
+                    workers.spoil(worker);
+                } else if (worker != null) {
                     workers.stop(worker, "work in it ignored an interrupt");
                 }
             }
@@ -406,6 +440,8 @@ public final class NodeCore implements Core {
             case ToNode.JobEnded ended -> end(ended.job(), ended.reason());
             case ToNode.Survey survey ->
                 effects.accept(new NodeEffect.ReportStore(ledger, survey.ticket(), survey.withBlobs()));
+            case ToNode.Measure order ->
+                effects.accept(new NodeEffect.Measure(ledger, order.ticket(), leasedToWorkers()));
             case ToNode.Found found -> {
                 if (inquiries.remove(found.ticket()) != null) {
                     effects.accept(new NodeEffect.Answer(found.ticket(), found.finding()));
@@ -432,7 +468,9 @@ public final class NodeCore implements Core {
             return;
         }
         nodeJobs.of(lease.job(), grant.route());
-        Worker worker = workers.assign(lease);
+        Worker worker = grant.hosting() == null
+                ? workers.assign(lease)
+                : workers.assignDetached(lease, grant.hosting().code());
         leases.add(lease, worker);
         endpoint.send(lease.job(), new ToJob.Leased(lease.id(), lease.shape(), worker.id));
     }
@@ -441,6 +479,13 @@ public final class NodeCore implements Core {
         NodeJob nodeJob = nodeJobs.find(job);
         if (nodeJob != null) {
             endpoint.post(job, nodeJob.route, new ToJob.Ended(reason));
+            for (NodeLeases.Lease lease : List.copyOf(leases.all())) {
+                // Its worker stays for its other tenants, and stops this job's actor itself.
+                if (lease.job.equals(job) && lease.worker.tenants.size() > 1) {
+                    leases.end(lease.id);
+                    lease.worker.leases.remove(lease.id);
+                }
+            }
             nodeJobs.end(job);
         }
         stateCopies.keySet().removeIf(copy -> copy.job().equals(job));
@@ -471,7 +516,7 @@ public final class NodeCore implements Core {
         if (workers.find(worker.id) == null) {
             return true;
         }
-        boolean keepsUp = !endpoint.isBackedUp(worker.kind.job());
+        boolean keepsUp = !endpoint.isBackedUp(worker.job());
         if (keepsUp) {
             effects.accept(new NodeEffect.ResumeOutput(worker.id));
         }

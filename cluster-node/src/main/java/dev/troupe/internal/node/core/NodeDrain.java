@@ -170,7 +170,7 @@ final class NodeDrain {
 
     /** The job of a detached actor must tell its record of the move, or the actor is charged a restart. */
     private boolean isHosted(NodeJob nodeJob) {
-        return nodeJob.isAttachedTo(spec.id()) && nodeJob.route.attachment() == 0;
+        return nodeJob.isHostedOn(spec.id());
     }
 
     void tick(long nowMs) {

@@ -9,6 +9,7 @@ import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.NodeUse;
 import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.WorkerId;
@@ -49,6 +50,8 @@ public sealed interface NodeEffect {
     record FreeAll(JobId job) implements NodeEffect {}
 
     record ReportStore(LedgerId ledger, long ticket, boolean withBlobs) implements NodeEffect {}
+
+    record Measure(LedgerId ledger, long ticket, List<NodeUse.Leased> workers) implements NodeEffect {}
 
     /** Run a Job core here for a detached actor, attached to this node for good. */
     record HostJob(JobId job, HostedActorSpec hosting) implements NodeEffect {}

@@ -36,4 +36,9 @@ final class NodeJob {
         return route.node().equals(node)
                 && (detached == null || !detached.route().equals(route));
     }
+
+    /** Returns whether this node runs the job itself, for a detached actor. */
+    boolean isHostedOn(NodeId node) {
+        return isAttachedTo(node) && route.attachment() == 0;
+    }
 }

@@ -95,6 +95,7 @@ final class NodeJobs {
         }
         List<ToProcess> waiting = worker.waiting.remove(nodeJob.id);
         if (waiting != null) {
+            worker.firstEntered = worker.firstEntered == null ? nodeJob.id : worker.firstEntered;
             worker.entered.add(nodeJob.id);
             workers.tell(
                     worker,
@@ -105,7 +106,7 @@ final class NodeJobs {
     }
 
     private void tell(Worker worker, JobId from, List<ToProcess> messages) {
-        boolean own = from.equals(worker.kind.job());
+        boolean own = from.equals(worker.owner());
         workers.tell(
                 worker,
                 own
@@ -138,7 +139,7 @@ final class NodeJobs {
         String cause = "node " + spec.name() + " cannot get the job's code: " + reason;
         for (Worker worker : workers.all()) {
             List<ToProcess> waiting = worker.waiting.remove(job);
-            if (waiting != null && worker.kind.job().equals(job)) {
+            if (waiting != null && worker.tenants.contains(job)) {
                 workers.stop(worker, cause);
             } else if (waiting != null) {
                 endpoint.send(job, new ToJob.FromWorker(worker.id, refusals(waiting, cause)));
@@ -167,9 +168,12 @@ final class NodeJobs {
         unfetched.remove(table.remove(job));
         for (Worker worker : workers.all()) {
             worker.waiting.remove(job);
-            if (worker.kind.job().equals(job)) {
+            if (worker.tenants.equals(Set.of(job))) {
                 workers.stop(worker, "its job ended", true);
-            } else if (worker.entered.remove(job)) {
+                continue;
+            }
+            worker.tenants.remove(job);
+            if (worker.entered.remove(job)) {
                 workers.tell(worker, List.of(new LinkMessage.Leave(job)));
             }
         }

@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -22,8 +23,14 @@ final class Worker {
     final Kind kind;
     final Set<LeaseId> leases = new LinkedHashSet<>();
 
+    /** The jobs whose work it runs. Only one that detached actors share has several. */
+    final SequencedSet<JobId> tenants = new LinkedHashSet<>();
+
     /** The jobs whose code it has been given. */
     final Set<JobId> entered = new LinkedHashSet<>();
+
+    @Nullable
+    JobId firstEntered;
 
     /** What jobs have sent it while their code is fetched. */
     final Map<JobId, List<ToProcess>> waiting = new LinkedHashMap<>();
@@ -66,8 +73,19 @@ final class Worker {
     Worker(WorkerId id, Kind kind, List<Integer> gpus, long gpuShare) {
         this.id = id;
         this.kind = kind;
+        tenants.add(kind.job());
         this.gpus = gpus;
         this.gpuShare = gpuShare;
+    }
+
+    /** Returns the job whose messages are not marked as a guest's. */
+    JobId owner() {
+        return firstEntered == null ? kind.job() : firstEntered;
+    }
+
+    /** Returns the job that hears what belongs to no lease, such as the JVM's own output. */
+    JobId job() {
+        return tenants.getFirst();
     }
 
     /** Returns whether all that it runs could simply run again. An actor would lose its state. */

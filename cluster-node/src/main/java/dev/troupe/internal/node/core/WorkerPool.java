@@ -1,6 +1,8 @@
 package dev.troupe.internal.node.core;
 
 import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.Code;
+import dev.troupe.internal.wire.Constraints;
 import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.Message;
@@ -39,6 +41,11 @@ final class WorkerPool {
     private final Consumer<NodeEffect> effects;
     private final Map<WorkerId, Worker> table = new LinkedHashMap<>();
     private final Map<Worker.Kind, Worker> shared = new HashMap<>();
+
+    /** What detached actors must have in common to share a JVM. */
+    private record Likeness(Code code, Shape shape) {}
+
+    private final Map<Likeness, Worker> ofDetached = new HashMap<>();
     private final SequencedSet<Worker> idle = new LinkedHashSet<>();
     private long started;
 
@@ -59,6 +66,19 @@ final class WorkerPool {
     @Nullable
     Worker find(WorkerId id) {
         return table.get(id);
+    }
+
+    /** Finds a JVM for the first lease of a detached actor, whose job has this code. */
+    Worker assignDetached(ToLedger.HeldLease lease, Code code) {
+        if (lease.shape().profile().isolated()) {
+            return assign(lease);
+        }
+        Worker worker = ofDetached.computeIfAbsent(
+                new Likeness(code, lease.shape().with(Constraints.NONE)),
+                _ -> start(new Worker.Kind(lease.job(), true, confined(lease)), lease, List.of()));
+        worker.tenants.add(lease.job());
+        worker.leases.add(lease.id());
+        return worker;
     }
 
     Worker assign(ToLedger.HeldLease lease) {
@@ -225,6 +245,7 @@ final class WorkerPool {
     private void retire(Worker worker) {
         idle.remove(worker);
         shared.remove(worker.kind, worker);
+        ofDetached.values().remove(worker);
     }
 
     void tick(long nowMs) {

@@ -3,7 +3,7 @@
 import { WHOLE, axis, chart } from './chart.js';
 import { h } from './dom.js';
 import { clock, number } from './format.js';
-import { badge, card, empty, figures, footnote, heading, legend, loaded } from './parts.js';
+import { badge, card, empty, figures, footnote, heading, legend, loaded, withJobLinks } from './parts.js';
 import { colour } from './theme.js';
 
 const SPANS = [['5 min', 300], ['1 hour', 3600], ['All', Infinity]];
@@ -71,10 +71,11 @@ function options(point) {
   };
 }
 
-function decisions({ events }) {
+function decisions(listing) {
+  const events = listing.events.filter(({ kind }) => !kind.startsWith('job-'));
   if (events.length === 0) return empty('No decisions yet', 'Launches, joins, drains and losses appear here, each with its reason.');
   return h('ol.events', { tabindex: 0, 'aria-label': 'Decisions' }, events.toReversed().map(({ time, kind, subject, reason }) =>
     h('li', { key: `${time} ${kind} ${subject}` },
       h('div', badge(kind), h('strong', subject), h('time', { datetime: time }, clock(time))),
-      reason && h('p', reason))));
+      reason && h('p', withJobLinks(reason)))));
 }

@@ -3,6 +3,7 @@
 import { curves } from './curves.js';
 import { h } from './dom.js';
 import { begun, goal, summary } from './experiments.js';
+import { front } from './front.js';
 import { NONE, duration, measure, number, parameter } from './format.js';
 import { JOBS, badge, card, empty, figures, footnote, heading, jobLink, loaded, table } from './parts.js';
 
@@ -21,11 +22,13 @@ export function experimentPage(id, draw) {
     const name = trial => [
       toggle(trial.id, chosen === trial.id, () => { chosen = chosen === trial.id ? null : trial.id; }, { class: 'trial', title: 'Highlight its curve' }),
       trial.id === experiment.best?.id && h('span.tag.good', 'best'),
+      trial.front && trial.id !== experiment.best?.id && h('span.tag.good', 'front'),
+      !trial.feasible && trial.value !== null && h('span.tag', 'infeasible'),
     ];
     return table('Trials', ranked ? trials.toSorted(byValue(experiment)) : trials, trial => trial.id, [
       { title: 'Trial', class: 'tight', cell: name },
       { title: 'State', cell: trial => badge(trial.state) },
-      { title: experiment.metric, class: 'number', cell: trial => h('strong', { title: trial.value }, measure(trial.value)) },
+      ...experiment.objectives.map((title, i) => ({ title, class: 'number', cell: ({ values }) => h('strong', { title: values[i] }, measure(values[i])) })),
       { title: 'Iterations', class: 'number', cell: trial => number(trial.iterations) },
       ...names.map(each => ({ title: each, class: 'number', cell: ({ params }) => h('span', { title: params[each] }, parameter(params[each] ?? NONE)) })),
       ...(trials.some(trial => trial.error) ? [{ title: 'Error', class: 'prose', cell: trial => trial.error }] : []),
@@ -36,6 +39,7 @@ export function experimentPage(id, draw) {
     if (trials.length === 0) return card('Trials', null, empty('No trial has begun yet'));
     const positive = trials.every(trial => trial.curve.every(([, value]) => value > 0));
     return [
+      experiment.objectives.length > 1 && card('Front', null, front(experiment, trials)),
       card('Curves', positive && toggle('Log scale', logarithmic, () => { logarithmic = !logarithmic; }),
         curves(experiment, trials, chosen, logarithmic && positive)),
       card('Trials', h('div.choices', { role: 'group', 'aria-label': 'Order' },
@@ -54,7 +58,7 @@ export function experimentPage(id, draw) {
     return [
       heading(experiment.name, h('span', 'In job ', jobLink(feed, job)), experiment.state),
       figures(
-        ['Best value', measure(best?.value), goal(experiment)],
+        ['Best value', measure(best?.values[0]), goal(experiment)],
         ['Best trial', best?.id ?? NONE, best && Object.entries(best.params).map(([name, value]) => `${name}=${parameter(value)}`).join(', ')],
         ['Trials', number(begun(experiment)) + (planned ? ` of ${number(planned)}` : ''), summary(experiment)],
         ['Duration', duration(experiment.seconds)]),
@@ -65,8 +69,8 @@ export function experimentPage(id, draw) {
   return { routes: () => [EXPERIMENTS, TRIALS, JOBS], view };
 }
 
-/** As in choosing the best, completed trials come first, and one that has failed or has no value comes last. */
+/** The front or the best comes first, then completed trials, and last one that has failed or has no value. */
 function byValue({ maximize }) {
-  const tier = ({ state, value }) => (state === 'failed' || value === null ? 2 : state === 'completed' ? 0 : 1);
+  const tier = ({ state, value, feasible, front }) => (front ? -1 : state === 'failed' || value === null ? 3 : !feasible ? 2 : state === 'completed' ? 0 : 1);
   return (a, b) => tier(a) - tier(b) || (maximize ? b.value - a.value : a.value - b.value);
 }

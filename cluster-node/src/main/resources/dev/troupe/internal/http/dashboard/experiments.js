@@ -14,7 +14,7 @@ export const experimentsPage = () => ({
         { title: 'Experiment', class: 'name', cell: each => h('a', { href: `#/experiments/${each.id}` }, h('strong', each.name)) },
         { title: 'State', cell: each => badge(each.state) },
         { title: 'Trials', class: 'wide', cell: each => [progress(each), h('div.remark', summary(each))] },
-        { title: 'Best', class: 'number', cell: each => [measure(each.best?.value), h('div.remark', goal(each))] },
+        { title: 'Best', class: 'number', cell: each => [measure(each.best?.values[0]), h('div.remark', goal(each))] },
         { title: 'Duration', class: 'number', cell: each => duration(each.seconds) },
         { title: 'Job', cell: each => jobLink(feed, each.job) },
       ], 'stacks'))),

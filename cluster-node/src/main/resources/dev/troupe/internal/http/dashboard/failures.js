@@ -13,6 +13,7 @@ export function failures() {
 
   const item = failure => h('details.failure', {
     key: failure.task,
+    open: opened.has(failure.task) ? '' : null,
     ontoggle: ({ target }) => (target.open ? opened.set(failure.task, failure) : opened.delete(failure.task)),
   },
   h('summary', h('strong', failure.name), h('span', textOf(failure).split('\n', 1)), h('time', { datetime: failure.time }, clock(failure.time))),

@@ -6,6 +6,14 @@ const LATE_MS = 8000;
 const DEAD_MS = 90_000;
 const RETRY_MS = 2000;
 
+/** Asks a route once. It throws an error that can be shown. */
+export async function get(path) {
+  const response = await fetch(`/api/v1/${path}`).catch(() => null);
+  const answer = await response?.json().catch(() => null);
+  if (response?.ok && answer) return answer;
+  throw new Error(response?.status === 401 ? 'you are signed out' : answer?.error ?? 'this node cannot be reached');
+}
+
 export class Feed {
   /** One of connecting, live, late, disconnected, refused and signed-out. */
   state = 'connecting';
@@ -41,6 +49,17 @@ export class Feed {
     return [...this.#answers.values()].find(answer => answer.status === 503)?.error;
   }
 
+  get answers() {
+    return new Map(this.#answers);
+  }
+
+  /** Shows earlier answers until newer ones come, and does not call them live. */
+  recall(answers) {
+    this.#answers = new Map([...answers, ...this.#answers]);
+    this.#paths = [];
+    if (this.state === 'live') this.state = 'connecting';
+  }
+
   follow(paths) {
     if (paths.join() === this.#paths.join()) return;
     this.#paths = paths;
@@ -60,7 +79,10 @@ export class Feed {
     try {
       const response = await fetch(`/api/v1/live?${new URLSearchParams(this.#paths.map(path => ['of', path]))}`, { signal });
       if (response.ok) {
+        const began = performance.now();
         await this.#read(response, signal);
+        // A node ends a stream in good order when the sign-in expires or it stops. Its next answer says which.
+        if (!signal.aborted && performance.now() - began > RETRY_MS) return this.#open();
       } else if (response.status === 401) {
         state = 'signed-out';
       } else {

@@ -12,12 +12,16 @@ export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
 
 export const sum = (items, of) => items.reduce((total, item) => total + of(item), 0);
 
-/** A measured value, to four digits. */
+/** A measured value, to four digits, or to as many as keep it from looking like a whole number that it is not. */
 export function measure(value) {
   if (value == null) return NONE;
+  // JSON has NaN and the infinities as strings.
+  if (typeof value === 'string') return value;
   const size = Math.abs(value);
   if (size !== 0 && (size < 1e-3 || size >= 1e9)) return Number(value.toPrecision(4)).toExponential();
-  return size >= 1e4 ? number(Math.round(value)) : String(Number(value.toPrecision(4)));
+  let digits = 4;
+  while (size < 10 && digits < 12 && !Number.isInteger(value) && Number.isInteger(Number(value.toPrecision(digits)))) digits++;
+  return size >= 1e4 ? number(Math.round(value)) : String(Number(value.toPrecision(digits)));
 }
 
 /** A trial's parameter, which is shortened only if it is a long fraction. */

@@ -22,15 +22,15 @@ export const jobsPage = () => ({
 });
 
 const jobTable = (label, jobs, now) => table(label, jobs, job => job.key, [
-  { title: 'Job', class: 'name', cell: job => [h('a', { href: `#/jobs/${job.key}` }, h('strong', job.name ?? 'Unnamed job')), h('div.id', job.id)] },
+  { title: 'Job', class: 'name', cell: job => [h('a', { href: `#/jobs/${job.key}` }, h('strong', job.name ?? 'Unnamed job')), h('div.id', job.id), job.owner && h('div.remark', job.owner)] },
   { title: 'State', cell: job => [badge(job.state), job.attempts > 1 && h('div.remark', `Attempt ${job.attempts}`), job.note?.startsWith('held') && h('div.remark', 'Held')] },
   { title: 'Tasks', class: 'wide', cell: ({ tasks }) => (tasks?.submitted ? [progress(tasks), h('div.remark', summary(tasks))] : NONE) },
   { title: 'Started', class: 'number', cell: job => clock(job.started) },
   { title: 'Duration', class: 'number', cell: job => age(job, now) },
 ], 'stacks jobs');
 
-const summary = ({ succeeded, failed, submitted }) =>
-  `${number(succeeded)} of ${number(submitted)} succeeded${failed > 0 ? `, ${number(failed)} failed` : ''}`;
+const summary = ({ succeeded, failed, cancelled, submitted }) =>
+  `${number(succeeded)} of ${number(submitted)} succeeded${failed > 0 ? `, ${number(failed)} failed` : ''}${cancelled > 0 ? `, ${number(cancelled)} cancelled` : ''}`;
 
 export const progress = tasks => bar(tasks.submitted, [
   ['good', 'succeeded', tasks.succeeded],

@@ -7,6 +7,7 @@
 import { autoscalerPage } from './autoscaler.js';
 import { showConnection } from './connection.js';
 import { h, patch } from './dom.js';
+import { entitiesPage } from './entities.js';
 import { experimentPage } from './experiment.js';
 import { experimentsPage } from './experiments.js';
 import { Feed } from './feed.js';
@@ -14,6 +15,7 @@ import { jobPage } from './job.js';
 import { jobsPage } from './jobs.js';
 import { nodesPage } from './nodes.js';
 import { empty, heading } from './parts.js';
+import { arrive, leave, restore } from './places.js';
 import { followTheme } from './theme.js';
 
 const PAGES = new Map([
@@ -21,6 +23,7 @@ const PAGES = new Map([
   ['autoscaler', autoscalerPage],
   ['jobs', jobsPage],
   ['jobs/', jobPage],
+  ['entities', entitiesPage],
   ['experiments', experimentsPage],
   ['experiments/', experimentPage],
 ]);
@@ -36,11 +39,14 @@ let page;
 
 function open() {
   const [, section, id] = /^#\/(\w+)(?:\/([\w-]+))?$/.exec(location.hash || '#/nodes') ?? [];
-  page = (PAGES.get(id ? `${section}/` : section) ?? missingPage)(id, draw);
+  const place = arrive();
+  page = place?.page ?? (PAGES.get(id ? `${section}/` : section) ?? missingPage)(id, draw);
+  if (place) feed.recall(place.answers);
   for (const link of document.querySelectorAll('nav a')) {
     link.ariaCurrent = link.hash === `#/${section}` ? 'page' : null;
   }
   patch(main);
+  return place;
 }
 
 function draw() {
@@ -51,10 +57,10 @@ function draw() {
 }
 
 addEventListener('hashchange', () => {
-  open();
+  leave({ page, answers: feed.answers });
+  const place = open();
   draw();
-  scrollTo(0, 0);
-  main.focus({ preventScroll: true });
+  restore(place);
 });
 document.getElementById('skip').onclick = () => main.focus();
 open();

@@ -2,16 +2,21 @@
 
 import { h } from './dom.js';
 import { amount, count, number, sum, words } from './format.js';
-import { JOBS, badge, bar, card, empty, figures, heading, jobLink, legend, loaded, table } from './parts.js';
+import { JOBS, badge, bar, card, empty, figures, heading, jobLink, legend, loaded, silence, table, withJobLinks } from './parts.js';
+import { nodeUse, workerTable } from './use.js';
+
+/** Nodes measure their use only while this is followed. */
+const USE = 'nodes?limit=10000';
 
 export const nodesPage = () => ({
-  routes: () => ['status', JOBS],
+  routes: () => ['status', JOBS, USE],
   view: feed => [
     heading('Nodes'),
     loaded(feed, 'status', ({ nodes, pending }) => [
       totals(nodes, pending),
-      card('Nodes', legend([['busy', 'Leased'], ['lent', 'Lent by blocked work'], ['free', 'Free']]), nodeTable(feed, nodes)),
+      card('Nodes', legend([['busy', 'Leased'], ['lent', 'Lent by blocked work'], ['free', 'Free'], ['good', 'In use'], ['muted', 'In use by others']]), nodeTable(feed, nodes)),
       card('Waiting work', null, pendingTable(pending, { title: 'Job', cell: work => jobLink(feed, work.job) })),
+      card('Workers', 'Each with the processes that it has started', loaded(feed, USE, listing => [workerTable(feed, listing.nodes), silence(listing)])),
     ]),
   ],
 });
@@ -38,10 +43,12 @@ function totals(nodes, pending) {
 function nodeTable(feed, nodes) {
   if (nodes.length === 0) return empty('No node has reported yet');
   const sorted = nodes.toSorted((a, b) => b.head - a.head || a.name.localeCompare(b.name, 'en', { numeric: true }));
+  const uses = new Map(feed.get(USE).value?.nodes.map(node => [node.id, node.use]));
   return table('Nodes', sorted, node => node.id, [
     { title: 'Node', cell: identity },
     { title: 'State', cell: node => badge(node.state) },
-    { title: 'Resources', class: 'wide', cell: resources },
+    { title: 'Leases', class: 'wide', cell: resources },
+    { title: 'Real use', class: 'wide', cell: node => nodeUse(uses.get(node.id)) },
     { title: 'Kept by', class: 'keeps', cell: node => obligations(feed, node) },
   ], 'stacks nodes');
 }
@@ -80,7 +87,7 @@ export function pendingTable(pending, ...moreColumns) {
   return table('Waiting work', pending, work => `${work.job} ${work.kind} ${needs(work)}`, [
     { title: 'Work', class: 'tight', cell: work => count(work.count, work.kind) },
     { title: 'Needs', class: 'tight', cell: work => needs(work) || 'nothing' },
-    { title: 'Why it waits', class: 'prose why', cell: work => `It ${work.reason}` },
+    { title: 'Why it waits', class: 'prose why', cell: work => withJobLinks(`It ${work.reason}`) },
     ...moreColumns,
   ], 'stacks');
 }

@@ -4,8 +4,8 @@ import { h } from './dom.js';
 import { number, words } from './format.js';
 
 const TONES = new Map(Object.entries({
-  good: ['up', 'succeeded', 'completed', 'alive', 'joined'],
-  busy: ['running', 'starting', 'launch'],
+  good: ['up', 'succeeded', 'completed', 'alive', 'serving', 'joined'],
+  busy: ['running', 'starting', 'moving', 'launch'],
   wary: ['draining', 'blocked', 'paused', 'drain', 'drain-refused', 'unmet'],
   bad: ['unreachable', 'unhealthy', 'failed', 'launch-failed', 'lost'],
 }).flatMap(([tone, states]) => states.map(state => [state, tone])));
@@ -62,3 +62,7 @@ export function jobLink(feed, id) {
   const name = feed.get(JOBS).value?.jobs.find(job => job.jobId === id)?.name;
   return id && h('a', { href: `#/jobs/${id}`, title: id, class: name ? null : 'id' }, name ?? id);
 }
+
+/** Links the jobs that a reason names. */
+export const withJobLinks = text =>
+  text.split(/(?<= of job )([0-9a-f]{12})/).map((part, i) => (i % 2 === 0 ? part : h('a', { href: `#/jobs/${part}` }, part)));

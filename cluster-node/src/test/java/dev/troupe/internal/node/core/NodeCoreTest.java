@@ -467,7 +467,13 @@ class NodeCoreTest {
                 new ToNode.Deliver(
                         actor.worker(),
                         List.of(new ToProcess.Invoke(
-                                actor.lease(), captured.plus(1), function, List.of(), Invocation.Form.VALUE, 0))));
+                                actor.lease(),
+                                captured.plus(1),
+                                function,
+                                List.of(),
+                                Invocation.Form.VALUE,
+                                0,
+                                Map.of()))));
 
         for (int i = 0; i < 200; i++) {
             core.codeFailed(guest, "no source answers", 0);

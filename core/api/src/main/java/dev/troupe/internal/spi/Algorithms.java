@@ -15,9 +15,17 @@ public interface Algorithms<S, C> {
 
     S tpe(OptionalLong seed);
 
+    S auto(OptionalLong seed);
+
+    S cmaEs(OptionalLong seed);
+
+    S gp(OptionalLong seed);
+
     C none();
 
     C asha(int maxIterations, int grace, int factor, boolean stopAtMax);
+
+    C ashaPausing(int maxIterations, int grace, int factor);
 
     C median(int grace, int minTrials, boolean pausing);
 

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.jar.JarFile;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipException;
@@ -27,6 +28,9 @@ import org.jspecify.annotations.Nullable;
  * one that has been written since then stands for nothing, and makes its readers {@link Uncacheable}.
  */
 final class ClassPathFiles implements AutoCloseable {
+    /** A node's copy of shipped code is named for its content, and its time only says when a job last used it. */
+    private static final Pattern SHIPPED = Pattern.compile("[0-9a-f]{64}\\.jar");
+
     record Entry(Path path, @Nullable JarFile jar) {}
 
     private final List<Path> paths;
@@ -78,7 +82,8 @@ final class ClassPathFiles implements AutoCloseable {
 
     private InputStream open(Entry entry, String name) throws IOException {
         Path file = entry.jar == null ? entry.path.resolve(name) : entry.path;
-        if (!timesRead.containsKey(file.toFile())) {
+        if (!timesRead.containsKey(file.toFile())
+                && !SHIPPED.matcher(String.valueOf(file.getFileName())).matches()) {
             long written = file.toFile().lastModified();
             // A time in the future comes from another machine's clock, and says nothing.
             if (written > jobBeganMs && written <= System.currentTimeMillis()) {

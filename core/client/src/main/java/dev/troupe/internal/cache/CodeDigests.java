@@ -106,6 +106,10 @@ public final class CodeDigests implements AutoCloseable {
             String name = function.getClass().getName();
             return new Entry(name, name, CodeRoots.ofFunction(function.getClass()));
         }
+        return entryOf(form);
+    }
+
+    public Entry entryOf(SerializedLambda form) {
         String around = form.getImplMethodKind()
                 + form.getImplClass()
                 + form.getImplMethodSignature()
@@ -118,6 +122,11 @@ public final class CodeDigests implements AutoCloseable {
                         : name,
                 CodeRoots.ofFunction(form),
                 form);
+    }
+
+    /** Returns whether the class path has a class. */
+    public boolean has(String internalName) {
+        return files.having(internalName + ".class").findAny().isPresent();
     }
 
     /** Returns whether the class of a lambda has a method with the {@link Entry#body} that some function once had. */

@@ -22,6 +22,15 @@ public final class EnvironmentKey {
 
     private EnvironmentKey() {}
 
+    /** Returns whether a variable names a login, a machine or a batch job. */
+    public static boolean variesByRun(String name) {
+        return NAMES_ONLY.matcher(name).matches() || name.matches("TMP(DIR)?|HOST|JOB_(ID|NAME)|(PBS|SGE|SLURMD)_.*");
+    }
+
+    public static boolean isVariable(String part) {
+        return part.startsWith(PART);
+    }
+
     public static Map<String, String> partsOf(Map<String, String> environment) {
         Map<String, String> parts = new TreeMap<>();
         environment.forEach((name, value) ->

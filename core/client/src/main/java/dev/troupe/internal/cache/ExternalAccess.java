@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 final class ExternalAccess {
     private static final Pattern MAKES_URL = Pattern.compile("java/net/URL\\.(<init>|of)|java/.*\\.toURL");
     private static final Pattern OPENS_URL = Pattern.compile("java/net/URL\\.(open.*|getContent)");
-    private static final Pattern SUBMITS = Pattern.compile("dev/troupe/\\w+\\.(submit.*|run|map|spawn.*|pool)");
+    private static final Pattern SUBMITS =
+            Pattern.compile("dev/troupe/\\w+\\.(submit.*|run|map|spawn.*|pool|findOrSpawn.*)");
 
     private final TaskCode code;
 

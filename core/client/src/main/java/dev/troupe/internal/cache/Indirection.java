@@ -9,7 +9,7 @@ import java.util.stream.Collectors;
 
 /** The ways in which a call into code that is not followed can lead to more than its own arguments. */
 enum Indirection {
-    ACTOR("dev/troupe/Cluster\\.findActor"),
+    ACTOR("dev/troupe/(Cluster|ActorBuilder)\\.(findActor|findOrSpawn.*|entities)"),
 
     PROGRAM("dev/troupe/Command\\.of|java/lang/ProcessBuilder\\.start.*|java/lang/Runtime\\.exec"),
 

@@ -3,10 +3,12 @@ package dev.troupe.internal.driver;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Cluster;
+import dev.troupe.ClusterUnavailableException;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.channel.Core;
 import dev.troupe.internal.codec.Encoded;
 import dev.troupe.internal.connect.Addresses;
+import dev.troupe.internal.connect.OwedCalls;
 import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.durable.DurableSettings;
 import dev.troupe.internal.durable.ResultRecorder;
@@ -18,6 +20,7 @@ import dev.troupe.internal.link.Shortcuts;
 import dev.troupe.internal.session.GarbageCollectionTrigger;
 import dev.troupe.internal.session.Session;
 import dev.troupe.internal.session.SessionHost;
+import dev.troupe.internal.spawn.ThisProgram;
 import dev.troupe.internal.wire.DriverRoute;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Frame;
@@ -28,6 +31,8 @@ import dev.troupe.internal.wire.LinkMessage;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.Query;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.WorkerId;
@@ -58,6 +63,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Driver implements SessionHost {
     private static final Duration FAREWELL = Duration.ofSeconds(3);
+    /** That of the program, so that one which reconnects does not pass for a newer deployment. */
+    private static final long STARTED_MS = System.currentTimeMillis();
+
+    private static final Duration LAST_ENTITY_CALLS = Duration.ofSeconds(30);
 
     /** The id that {@code troupe submit} printed for this program, until its first job has taken it. */
     private static final AtomicReference<@Nullable String> GIVEN_ID =
@@ -118,6 +127,8 @@ public final class Driver implements SessionHost {
                 inbox::add,
                 recorder);
         cache = new CacheIo(session, this, classPath);
+        core.startedAt(STARTED_MS);
+        core.startedBy(ThisProgram.origin(), ThisProgram.name(), ThisProgram.isNamed());
         Credentials credentials = connector.credentials();
         shortcuts = credentials == null ? null : new Shortcuts(job, credentials, this::objectPortOf);
         if (shortcuts != null) {
@@ -161,6 +172,12 @@ public final class Driver implements SessionHost {
     public static String troubledStories(Cluster cluster) {
         Driver driver = (Driver) Session.portOf(cluster);
         return driver.session.compute(() -> driver.core.inspect().troubledStories());
+    }
+
+    /** Has listings show the code that a command is about to exit with. */
+    public static void exitsWith(Cluster cluster, int code) {
+        Driver driver = (Driver) Session.portOf(cluster);
+        driver.session.locked(() -> driver.core.exitsWith(code));
     }
 
     /** Returns the node that a driver is attached to, if that is on this machine. */
@@ -407,6 +424,7 @@ public final class Driver implements SessionHost {
             }
             closed = true;
             boolean interrupted = Thread.interrupted();
+            interrupted |= !awaitEntities();
             session.end("job " + job + " has ended: its cluster was closed");
             if (recorder != null) {
                 recorder.close();
@@ -434,6 +452,29 @@ public final class Driver implements SessionHost {
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }
+        }
+    }
+
+    /** Calls to entities that nobody has waited for are still meant to take effect. */
+    private boolean awaitEntities() {
+        long endMs = Clock.nowMs() + LAST_ENTITY_CALLS.toMillis();
+        try {
+            while (!session.hasEnded() && session.compute(core::awaitsEntities)) {
+                if (Clock.nowMs() >= endMs) {
+                    System.err.println("troupe: job " + job
+                            + " ends with unfinished calls to entities, which may not take effect");
+                    break;
+                }
+                var _ = over.await(Core.TICK_MS, TimeUnit.MILLISECONDS);
+            }
+            if (connector instanceof EmbeddedConnector && !session.hasEnded() && session.compute(core::usesEntities)) {
+                OwedCalls.await(() -> (QueryResult.Kinds) session.inquire(new Query.Kinds()));
+            }
+            return true;
+        } catch (ClusterUnavailableException _) {
+            return true;
+        } catch (InterruptedException e) {
+            return false;
         }
     }
 

@@ -61,6 +61,11 @@ record DriverBuilder(
     }
 
     @Override
+    public ClusterBuilder reconnecting() {
+        return Reconnecting.builder(this);
+    }
+
+    @Override
     public Cluster open() {
         if (WorkerMain.cluster() != null) {
             throw new IllegalStateException("a task or an actor cannot open a cluster; it uses Cluster.current()");

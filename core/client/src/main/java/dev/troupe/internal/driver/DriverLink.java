@@ -1,10 +1,13 @@
 package dev.troupe.internal.driver;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.ClusterUnavailableException;
 import dev.troupe.internal.blob.BlobClient;
 import dev.troupe.internal.blob.CodeUpload;
 import dev.troupe.internal.code.PackedCode;
 import dev.troupe.internal.connect.NodeConnection;
+import dev.troupe.internal.link.Clock;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.wire.CodeMessage;
 import dev.troupe.internal.wire.Frame;
@@ -24,6 +27,16 @@ import org.jspecify.annotations.Nullable;
 /** A driver's link to one node, from the handshake until it closes. */
 final class DriverLink implements Link.Listener {
     private static final Duration UPLOAD_SILENCE = Duration.ofSeconds(30);
+    private static final long NOTABLE_BYTES = 100 << 20;
+    private static final long NOTABLE_MS = 3000;
+
+    static final class OtherClusterException extends IOException {
+        private static final long serialVersionUID = 1;
+
+        OtherClusterException() {
+            super("it belongs to another cluster");
+        }
+    }
 
     final Driver driver;
     final Link link;
@@ -32,6 +45,11 @@ final class DriverLink implements Link.Listener {
     final boolean sameMachine;
 
     private final @Nullable CodeUpload upload;
+    private final @Nullable PackedCode code;
+
+    /** What is being shipped; negative until that is known, and zero once the user has been told. */
+    private long unannouncedBytes = -1;
+
     private final CompletableFuture<NodeId> welcomed = new CompletableFuture<>();
     private final AtomicInteger pingsMissed = new AtomicInteger();
     private volatile boolean open = true;
@@ -41,6 +59,7 @@ final class DriverLink implements Link.Listener {
 
     DriverLink(Driver driver, NodeConnection connection, @Nullable PackedCode code) {
         this.driver = driver;
+        this.code = code;
         link = connection.link();
         sameMachine = connection.sameMachine();
         blobs = new BlobClient(link, connection.sameMachine());
@@ -54,15 +73,35 @@ final class DriverLink implements Link.Listener {
         try {
             link.listen(this);
             link.send(new LinkMessage.Attach(driver.job(), number));
-            NodeConnection.await(welcomed, timeout);
+            awaitWelcome(timeout);
             if (upload != null) {
-                upload.run(UPLOAD_SILENCE);
+                long beganMs = Clock.nowMs();
+                upload.run(UPLOAD_SILENCE, missing -> announce(missing, beganMs));
             }
             done = true;
         } finally {
             if (!done) {
                 leave();
             }
+        }
+    }
+
+    private void awaitWelcome(Duration timeout) throws IOException, InterruptedException {
+        try {
+            NodeConnection.await(welcomed, timeout);
+        } catch (IOException e) {
+            throw welcomed.state() == Future.State.FAILED
+                            && welcomed.exceptionNow() instanceof OtherClusterException other
+                    ? other
+                    : e;
+        }
+    }
+
+    private void announce(List<String> missing, long beganMs) {
+        unannouncedBytes = unannouncedBytes < 0 ? requireNonNull(code).sizeOf(missing) : unannouncedBytes;
+        if (unannouncedBytes > NOTABLE_BYTES || (unannouncedBytes > 0 && Clock.nowMs() - beganMs > NOTABLE_MS)) {
+            unannouncedBytes = 0;
+            System.err.println("troupe: shipping " + requireNonNull(code).describe(missing));
         }
     }
 
@@ -129,7 +168,7 @@ final class DriverLink implements Link.Listener {
         if (driver.welcomed(this, welcome)) {
             welcomed.complete(welcome.node());
         } else {
-            welcomed.completeExceptionally(new IOException("it belongs to another cluster"));
+            welcomed.completeExceptionally(new OtherClusterException());
         }
     }
 

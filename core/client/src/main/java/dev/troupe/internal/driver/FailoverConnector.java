@@ -110,12 +110,19 @@ final class FailoverConnector implements NodeConnector {
         if (!stillOpen) {
             candidates.add(from.address);
         }
+        boolean replaced = false;
         for (Addresses.HostPort address : candidates) {
             try {
                 return hold(driver, address, NodeConnection.open(caller, address, ONE_TRY), ONE_TRY);
+            } catch (DriverLink.OtherClusterException e) {
+                replaced |= given.contains(address);
             } catch (IOException | ClusterUnavailableException e) {
-                // It is down too, or is another cluster's.
+                // It is down too.
             }
+        }
+        if (replaced && !stillOpen) {
+            driver.end("the cluster is lost: another has been started at its address");
+            throw new InterruptedException();
         }
         return null;
     }

@@ -6,8 +6,8 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import org.jspecify.annotations.Nullable;
 
-/** A hash table from keys to two numbers. It has an entry for each task of a job, so it is kept off the heap. One thread uses it. */
-final class KeyTable implements AutoCloseable {
+/** A hash table from keys to two numbers. It may have an entry for each task of a job, so it is kept off the heap. One thread at a time uses it. */
+public final class KeyTable implements AutoCloseable {
     private static final int LONGS = 4;
 
     /** Added to a key's first half, so that no key of ours is all zeros, which marks a free place. */
@@ -18,13 +18,31 @@ final class KeyTable implements AutoCloseable {
     private MemorySegment table = arena.allocate(ValueLayout.JAVA_LONG, LONGS * places);
     private long size;
 
-    @Nullable
-    ResultKey get(ResultKey key) {
+    public @Nullable ResultKey get(ResultKey key) {
         long at = size == 0 ? -1 : find(key.high() + BIAS, key.low());
         return at < 0 || isFree(at) ? null : new ResultKey(read(at + 2), read(at + 3));
     }
 
-    void put(ResultKey key, ResultKey value) {
+    /** Returns the value that the key had. Later entries move up, so that no search stops at the gap. */
+    public @Nullable ResultKey remove(ResultKey key) {
+        long gap = find(key.high() + BIAS, key.low());
+        if (isFree(gap)) {
+            return null;
+        }
+        ResultKey value = new ResultKey(read(gap + 2), read(gap + 3));
+        long mask = LONGS * places - 1;
+        for (long at = (gap + LONGS) & mask; !isFree(at); at = (at + LONGS) & mask) {
+            if (((at - LONGS * homeOf(read(at), read(at + 1))) & mask) >= ((at - gap) & mask)) {
+                MemorySegment.copy(table, at * Long.BYTES, table, gap * Long.BYTES, LONGS * Long.BYTES);
+                gap = at;
+            }
+        }
+        table.asSlice(gap * Long.BYTES, LONGS * Long.BYTES).fill((byte) 0);
+        size--;
+        return value;
+    }
+
+    public void put(ResultKey key, ResultKey value) {
         if (4 * size >= 3 * places) {
             grow();
         }
@@ -40,9 +58,13 @@ final class KeyTable implements AutoCloseable {
         table.setAtIndex(ValueLayout.JAVA_LONG, at + 3, second);
     }
 
-    private long find(long high, long low) {
+    private long homeOf(long high, long low) {
         long mixed = (high * BIAS + low) * 0xBF58476D1CE4E5B9L;
-        for (long place = (mixed ^ (mixed >>> 32)) & (places - 1); ; place = (place + 1) & (places - 1)) {
+        return (mixed ^ (mixed >>> 32)) & (places - 1);
+    }
+
+    private long find(long high, long low) {
+        for (long place = homeOf(high, low); ; place = (place + 1) & (places - 1)) {
             long at = LONGS * place;
             if (isFree(at) || (read(at) == high && read(at + 1) == low)) {
                 return at;

@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +42,9 @@ final class ResultLog implements AutoCloseable {
         /** Has no slot, but the name of a large value that is damaged. */
         VALUE_LOST,
         /** See {@link TaskFamilies}. */
-        FAMILY
+        FAMILY,
+        /** Its slot is zero, and its body is the job's {@link #identity}. */
+        IDENTITY
     }
 
     private static final List<Kind> KINDS = List.of(Kind.values());
@@ -64,6 +67,7 @@ final class ResultLog implements AutoCloseable {
     private long cachedBytes;
     private int run;
     private boolean hadRecords;
+    private @Nullable ResultKey identity;
 
     private ResultLog(FencedLog log, PatientStorage patient) {
         this.log = log;
@@ -132,6 +136,22 @@ final class ResultLog implements AutoCloseable {
 
     int run() {
         return run;
+    }
+
+    /** Returns what tells this job from all others, which is random. It is stored with the next commit. */
+    ResultKey identity() throws FencedException, DamagedException, InterruptedException {
+        if (identity == null) {
+            Entry stored = find(ResultKey.ZERO);
+            UUID fresh = UUID.randomUUID();
+            ResultKey key = stored == null
+                    ? new ResultKey(fresh.getMostSignificantBits(), fresh.getLeastSignificantBits())
+                    : OutcomeFormat.readKey(bodyOf(stored));
+            if (stored == null) {
+                add(Kind.IDENTITY, ResultKey.ZERO, false, out -> OutcomeFormat.writeKey(out, key));
+            }
+            identity = key;
+        }
+        return identity;
     }
 
     boolean isLost(Shelf shelf) {

@@ -10,6 +10,7 @@ import dev.troupe.internal.link.Clock;
 import dev.troupe.internal.link.IdlePools;
 import dev.troupe.internal.results.DurableTask;
 import dev.troupe.internal.results.ResultKeeper;
+import dev.troupe.internal.results.ResultKey;
 import dev.troupe.internal.results.Shelf;
 import dev.troupe.internal.results.ValueNote;
 import dev.troupe.internal.session.Payloads;
@@ -32,6 +33,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -140,6 +142,17 @@ public final class ResultRecorder implements ResultKeeper, AutoCloseable {
         order(() -> {
             Lookup answer = records.lookUp(task, whole);
             return () -> then.accept(answer);
+        });
+    }
+
+    @Override
+    public void identify(DurableTask call, boolean mayBeRecorded, BiConsumer<@Nullable String, Lookup> then) {
+        order(() -> {
+            ResultKey slot = records.slots.slotOf(call);
+            String request =
+                    slot == null ? null : slot.xor(records.log.identity()).toString();
+            Lookup answer = mayBeRecorded ? records.lookUp(call, true) : Status.MISSING;
+            return () -> then.accept(request, answer);
         });
     }
 

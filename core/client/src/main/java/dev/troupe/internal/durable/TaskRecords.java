@@ -4,6 +4,7 @@ import com.esotericsoftware.kryo.kryo5.io.Input;
 import dev.troupe.internal.blob.BlobUnavailableException;
 import dev.troupe.internal.cache.FileDigests;
 import dev.troupe.internal.cache.Uncacheable;
+import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.results.DurableTask;
 import dev.troupe.internal.results.ResultKeeper;
 import dev.troupe.internal.results.ResultKeeper.Status;
@@ -16,6 +17,7 @@ import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Payload;
 import java.io.File;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Collections;
@@ -68,6 +70,17 @@ final class TaskRecords implements AutoCloseable {
         Input body = log.bodyOf(entry);
         TaskSlots.Conditions then = new TaskSlots.Conditions(OutcomeFormat.readKey(body), OutcomeFormat.readKey(body));
         Map<String, String> below = OutcomeFormat.readPrograms(body);
+        if (task.marks.callsEntity() && entry.kind() == ResultLog.Kind.SUCCEEDED) {
+            // It has had its effect, whatever the code is now. But only the entity has its objects in a form that other
+            // code can read.
+            ResultKeeper.Found found = OutcomeFormat.read(body, task.id, values::identify);
+            boolean readable = (sameCode && ofThisRun)
+                    || (then.equals(now) && !then.code().equals(TaskSlots.UNKNOWN_CODE))
+                    || (found.results().getFirst().outcome instanceof Payload.Inline value
+                            && !ValueCodec.holdsObjects(MemorySegment.ofArray(value.bytes())));
+            slots.finished(task, then);
+            return readable ? found : Status.STARTED;
+        }
         if (now == null || !then.inputs().equals(now.inputs())) {
             // Tasks that are told apart only by their order may have changed places, so this one may have run in
             // another slot.

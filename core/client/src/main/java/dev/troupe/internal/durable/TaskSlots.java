@@ -258,7 +258,10 @@ final class TaskSlots implements AutoCloseable {
     /** Returns null for a function that is {@link Unrecorded}. */
     private @Nullable Call callOf(DurableTask task) throws InterruptedException {
         Payload.Inline inline = task.invocation.function();
-        if (inline != null
+        if (inline != null && inline.bytes().length == 0) {
+            // The deletion of an entity.
+            return new Call(unread, printer.printOfCaptures(new Object[0]), null, Map.of());
+        } else if (inline != null
                 && lastCall != null
                 && lastCall.command == null
                 && Arrays.equals(inline.bytes(), lastFunction)) {

@@ -1,9 +1,14 @@
 package dev.troupe.internal.session;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.Action1;
 import dev.troupe.Action2;
 import dev.troupe.ActorHandle;
+import dev.troupe.Emitter;
 import dev.troupe.Ref;
+import dev.troupe.RefStream;
+import dev.troupe.Task;
 import dev.troupe.Task1;
 import dev.troupe.Task2;
 import dev.troupe.Task3;
@@ -13,6 +18,8 @@ import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.JobRequest;
 import dev.troupe.internal.wire.RefId;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 final class ActorInstance<A> implements ActorHandle<A>, Handle {
@@ -65,18 +72,48 @@ final class ActorInstance<A> implements ActorHandle<A>, Handle {
     }
 
     @Override
+    public <R extends @Nullable Object> Ref<R> callAsync(Task1<? super A, ? extends CompletionStage<R>> method) {
+        return invoke(method, Invocation.Form.STAGE);
+    }
+
+    @Override
+    public <R extends @Nullable Object> RefStream<R> callStream(Action2<? super A, Emitter<R>> method) {
+        return new Submission(session, method, Invocation.Form.STREAM)
+                .send(invocation -> send(invocation, id -> StreamInstance.of(session, id)));
+    }
+
+    @Override
     public Ref<Void> ready() {
         return session.starting(() -> send(null));
     }
 
     private <R extends @Nullable Object> Ref<R> send(@Nullable Invocation invocation) {
+        return send(invocation, id -> session.refs.mint(id, true));
+    }
+
+    private <T> T send(@Nullable Invocation invocation, Function<RefId, T> resultOf) {
         WorkContext caller = session.workContext();
         RefId id = session.mintId(1);
         FromProcess call =
                 new FromProcess.Call(id, heldAddress(), invocation, caller == null ? null : caller.asCaller());
-        Ref<R> result = session.refs.mint(id, true);
+        T result = resultOf.apply(id);
         session.send(call);
         return result;
+    }
+
+    @Override
+    public Ref<Void> upgrade(Task<A> constructor) {
+        Invocation invocation = ActorSpawner.lasting(
+                session,
+                constructor,
+                CallSites.of(requireNonNull(constructor, "the constructor is null")),
+                "an upgrade's");
+        return session.starting(() -> {
+            RefId id = session.mintId(1);
+            Ref<Void> result = session.refs.mint(id, true);
+            session.send(new FromProcess.Upgrade(id, heldAddress(), invocation));
+            return result;
+        });
     }
 
     private ActorAddress heldAddress() {

@@ -1,13 +1,18 @@
 package dev.troupe.internal.session;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.ActorBuilder;
 import dev.troupe.ActorHandle;
 import dev.troupe.ActorPool;
+import dev.troupe.Checkpointed;
+import dev.troupe.Entities;
 import dev.troupe.Ref;
 import dev.troupe.SerializationException;
 import dev.troupe.Task;
 import dev.troupe.Task1;
 import dev.troupe.internal.codec.Encoded;
+import dev.troupe.internal.codec.FunctionSnapshot;
 import dev.troupe.internal.spi.Bound;
 import dev.troupe.internal.wire.ActorAddress;
 import dev.troupe.internal.wire.ActorOptions;
@@ -23,7 +28,9 @@ import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuilder {
@@ -114,24 +121,67 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
         });
     }
 
-    private <A> ActorHandle<A> spawnDetached(Object constructor, String site) {
-        Encoded encoded = session.values().codec().encode(constructor);
+    /** Encodes a constructor that the heads may keep. */
+    static Invocation lasting(Session session, Object constructor, String site, String whose) {
+        Encoded encoded = session.values().codec().encode(requireNonNull(constructor, "the constructor is null"));
         if (encoded.size() > HostedActorSpec.MOST_BYTES) {
-            throw new SerializationException(
-                    "a detached actor's constructor may capture " + (HostedActorSpec.MOST_BYTES >> 20)
-                            + " MiB, but this one has " + encoded.size() + " bytes; pass large values in a call");
+            throw new SerializationException(whose + " constructor may capture " + (HostedActorSpec.MOST_BYTES >> 20)
+                    + " MiB, but this one has " + encoded.size() + " bytes; pass large values in a call");
         }
         PackedValue packed = session.values().pack(encoded, HostedActorSpec.MOST_BYTES);
         if (packed.hasRefs()) {
             throw new SerializationException(
-                    "a detached actor outlives this job, so its constructor cannot capture the job's refs or unnamed actors");
+                    whose + " constructor outlives this job, so it cannot capture the job's refs or unnamed actors");
         }
+        return new Invocation((Payload.Inline) packed.payload(), List.of(), Invocation.Form.VALUE, site);
+    }
+
+    private <A> ActorHandle<A> spawnDetached(Object constructor, String site) {
+        Invocation invocation = lasting(session, constructor, site, "a detached actor's");
         RefId id = session.mintId(1);
-        return claimed(
-                id,
-                session.starting(() -> claim(
-                        id,
-                        new Invocation((Payload.Inline) packed.payload(), List.of(), Invocation.Form.VALUE, site))));
+        return claimed(id, session.starting(() -> claim(id, invocation)));
+    }
+
+    @Override
+    public <A> ActorHandle<A> findOrSpawn(Class<A> type, Task<A> constructor) {
+        if (name == null) {
+            throw new IllegalArgumentException("findOrSpawn needs a name; call named first");
+        }
+        while (true) {
+            Optional<ActorHandle<A>> found = session.cluster().findActor(name, type);
+            try {
+                return found.orElseGet(() -> spawn(constructor));
+            } catch (NameTaken _) {
+                // Another caller was first.
+            }
+        }
+    }
+
+    @Override
+    public <A extends Checkpointed<?>> Entities<A> entities(String kind, Task1<String, A> constructor) {
+        if (name != null || options.concurrency() > 1 || options.shape().group() != null) {
+            throw new IllegalArgumentException(
+                    "entities are known by their kind, take one call at a time and outlive every group, so they take no named, concurrency or in");
+        }
+        Invocation invocation = lasting(
+                session,
+                constructor,
+                CallSites.of(requireNonNull(constructor, "the constructor is null")),
+                "an entity's");
+        session.ask(new JobRequest.DefineKind(
+                checkName(EntityClient.checkText("kind", kind)),
+                requireNonNull(invocation.function()).bytes(),
+                invocation.site(),
+                inEffect(ZoneAndLocale.current(), null).shape()));
+        return new EntitiesInstance<>(session, kind);
+    }
+
+    private static final class NameTaken extends IllegalArgumentException {
+        private static final long serialVersionUID = 1;
+
+        NameTaken(String message) {
+            super(message);
+        }
     }
 
     private CompletableFuture<JobReply> claim(RefId id, Invocation constructor) {
@@ -145,22 +195,57 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
 
     private <A> ActorHandle<A> claimed(RefId id, CompletableFuture<JobReply> reply) {
         if (session.answerTo(reply) instanceof JobReply.Refused refused) {
-            throw new IllegalArgumentException(refused.reason());
+            throw new NameTaken(refused.reason());
         }
         return new ActorInstance<>(session, new ActorAddress(id, name == null ? id.toString() : name), null);
     }
 
     @Override
     public <A> ActorPool<A> pool(int size, Task<A> constructor) {
-        List<ActorInstance<A>> members = new ArrayList<>(atLeast(1, "a pool's size", size));
+        return pool(size, size, constructor);
+    }
+
+    @Override
+    public <A> ActorPool<A> pool(int least, int most, Task<A> constructor) {
+        return pool(null, least, most, constructor);
+    }
+
+    @Override
+    public <A> ActorPool<A> findOrSpawnPool(Class<A> type, int least, int most, Task<A> constructor) {
+        if (name == null) {
+            throw new IllegalArgumentException("findOrSpawnPool needs a name; call named first");
+        }
+        return pool(requireNonNull(type, "type"), least, most, constructor);
+    }
+
+    /** With a type, it takes the members that it finds. */
+    @SuppressWarnings("unchecked")
+    private <A> ActorPool<A> pool(@Nullable Class<A> type, int least, int most, Task<A> constructor) {
+        atLeast(atLeast(1, "a pool's size", least), "a pool's most actors", most);
+        // Later actors must be made of what the constructor captures now.
+        FunctionSnapshot copy =
+                session.values().codec().snapshot(requireNonNull(constructor, "the constructor is null"));
+        WorkSettings unnamed =
+                new WorkSettings(workSettings.shape(), null, workSettings.priority(), workSettings.outsideGroup());
+        ActorBuilder ofExtras = new ActorSpawner(
+                session, unnamed, options.restarts(), options.callRetries(), options.concurrency(), false);
+        BiFunction<Integer, @Nullable Class<A>, ActorInstance<A>> spawn = (index, found) -> copy.send(made -> {
+            ActorBuilder builder = index < 0 ? ofExtras : name == null ? this : named(name + "-" + index);
+            return (ActorInstance<A>)
+                    (found == null || index < 0 || name == null
+                            ? builder.spawn((Task<A>) made)
+                            : builder.findOrSpawn(found, (Task<A>) made));
+        });
+        List<ActorInstance<A>> members = new ArrayList<>();
         try {
-            for (int i = 0; i < size; i++) {
-                members.add((ActorInstance<A>) (name == null ? this : named(name + "-" + i)).spawn(constructor));
+            for (int i = 0; i < least; i++) {
+                members.add(spawn.apply(i, type));
             }
         } catch (IllegalArgumentException e) {
-            members.forEach(ActorHandle::kill);
+            members.stream().filter(_ -> type == null).forEach(ActorHandle::kill);
             throw e;
         }
-        return new PoolInstance<>(members);
+        return new PoolInstance<>(new PoolActors<>(
+                members, index -> spawn.apply(index, (Class<A>) (Class<?>) Object.class), most));
     }
 }

@@ -30,6 +30,7 @@ final class CallSites {
     static String of(Object function) {
         Seen seen = SEEN.get(
                 switch (function) {
+                    case Bound(InputBatch batch, var _) -> batch.function().getClass();
                     case Bound bound -> bound.function().getClass();
                     case TwoStepCall<?, ?> staged -> staged.kind();
                     default -> function.getClass();
@@ -54,6 +55,7 @@ final class CallSites {
     private static boolean isUsers(StackWalker.StackFrame frame) {
         String name = frame.getClassName();
         return !name.startsWith("dev.troupe.internal.session.")
+                && !name.startsWith("dev.troupe.internal.driver.Reconnecting")
                 && !name.startsWith("dev.troupe.internal.tune.")
                 && !name.equals("dev.troupe.internal.codec.FunctionSnapshot")
                 && !name.startsWith("dev.troupe.pekko.")

@@ -31,6 +31,10 @@ final class Deadline {
                 : Duration.ofNanos(Math.max(0, limit.toNanos() - (System.nanoTime() - startNanos)));
     }
 
+    boolean hasLimit() {
+        return limit != null;
+    }
+
     long limitMs() {
         return (limit == null ? FOREVER : limit).toMillis();
     }

@@ -23,7 +23,7 @@ public final class EventFollower implements EventFeed {
     private volatile Query.News question = new Query.News(null, 0);
 
     public EventFollower(Cluster cluster) {
-        session = ((SessionCluster) cluster).session;
+        session = Session.of(cluster);
     }
 
     @Override

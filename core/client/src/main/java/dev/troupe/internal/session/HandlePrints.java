@@ -19,13 +19,16 @@ public final class HandlePrints implements HandleFormat {
                     case ActorInstance<?> actor -> "actor " + actor.address.name();
                     case PoolInstance<?> pool ->
                         "pool "
-                                + pool.members.stream()
+                                + pool.members().stream()
                                         .map(member -> member.address.name())
                                         .toList();
                     case GroupInstance group -> "group " + group.size + " " + group.address.name();
                     case GroupInstance.Part bundle ->
                         "bundle " + bundle.index() + " "
                                 + bundle.group().address.name();
+                    case EntitiesInstance<?> all -> "entities " + all.kind();
+                    case EntityInstance<?> one -> "entity " + one.kind() + "\n" + one.key();
+                    case StreamInstance<?> stream -> "stream " + stream.place.index();
                     default -> "cluster";
                 });
     }
@@ -48,7 +51,7 @@ public final class HandlePrints implements HandleFormat {
     public static List<RefId> namedActorsIn(Fingerprint print) {
         return print.bytes().handles().stream()
                 .<Handle>flatMap(
-                        handle -> handle instanceof PoolInstance<?> pool ? pool.members.stream() : Stream.of(handle))
+                        handle -> handle instanceof PoolInstance<?> pool ? pool.members().stream() : Stream.of(handle))
                 .flatMap(handle -> handle instanceof ActorInstance<?> actor && actor.anchor == null
                         ? Stream.of(actor.address.id())
                         : Stream.empty())

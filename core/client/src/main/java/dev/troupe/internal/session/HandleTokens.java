@@ -24,6 +24,9 @@ final class HandleTokens implements HandleFormat {
     private static final int JOBLESS = 4;
     private static final int GROUP = 5;
     private static final int BUNDLE = 6;
+    private static final int ENTITIES = 7;
+    private static final int ENTITY = 8;
+    private static final int STREAM = 9;
 
     private final Session session;
 
@@ -36,7 +39,8 @@ final class HandleTokens implements HandleFormat {
         return switch (handle) {
             case RefInstance<?> ref -> !ref.session.hasJob() ? Stream.empty() : Stream.of(ref);
             case ActorInstance<?> actor -> Stream.ofNullable(actor.anchor);
-            case PoolInstance<?> pool -> pool.members.stream().flatMap(HandleTokens::anchorsOf);
+            case PoolInstance<?> pool -> pool.members().stream().flatMap(HandleTokens::anchorsOf);
+            case StreamInstance<?> stream -> Stream.of(stream.anchor);
             default -> Stream.empty();
         };
     }
@@ -67,8 +71,9 @@ final class HandleTokens implements HandleFormat {
             }
             case PoolInstance<?> pool -> {
                 output.writeByte(POOL);
-                output.writeVarInt(pool.members.size(), true);
-                pool.members.forEach(member -> write(member, output));
+                var members = pool.members();
+                output.writeVarInt(members.size(), true);
+                members.forEach(member -> write(member, output));
             }
             case GroupInstance group -> {
                 output.writeByte(GROUP);
@@ -80,6 +85,22 @@ final class HandleTokens implements HandleFormat {
                 output.writeByte(BUNDLE);
                 write(bundle.group(), output);
                 output.writeVarInt(bundle.index(), true);
+            }
+            case EntitiesInstance<?> all -> {
+                output.writeByte(ENTITIES);
+                output.writeString(all.kind());
+            }
+            case EntityInstance<?> one -> {
+                output.writeByte(ENTITY);
+                output.writeString(one.kind());
+                output.writeString(one.key());
+            }
+            case StreamInstance<?> stream -> {
+                StreamInstance.Place place = stream.place;
+                output.writeByte(STREAM);
+                write(stream.anchor, output);
+                output.writeVarLong(place.index(), true);
+                output.writeLong(place.digest());
             }
             case SessionCluster _ -> output.writeByte(CLUSTER);
             default ->
@@ -105,6 +126,13 @@ final class HandleTokens implements HandleFormat {
             case GROUP ->
                 new GroupInstance(session, new GroupAddress(readId(input), input.readString()), input.readVarInt(true));
             case BUNDLE -> new GroupInstance.Part((GroupInstance) read(input), input.readVarInt(true));
+            case ENTITIES -> new EntitiesInstance<>(session, input.readString());
+            case ENTITY -> new EntityInstance<>(session, input.readString(), input.readString());
+            case STREAM ->
+                new StreamInstance<>(
+                        (RefInstance<?>) read(input),
+                        new StreamInstance.Place(input.readVarLong(true), input.readLong()),
+                        false);
             case POOL -> {
                 List<ActorInstance<Object>> members = new ArrayList<>();
                 for (int left = input.readVarInt(true); left > 0; left--) {
@@ -112,7 +140,7 @@ final class HandleTokens implements HandleFormat {
                     ActorInstance<Object> member = (ActorInstance<Object>) read(input);
                     members.add(member);
                 }
-                yield new PoolInstance<>(members);
+                yield new PoolInstance<>(new PoolActors<>(members, null, members.size()));
             }
             default -> (Handle) session.cluster();
         };

@@ -38,7 +38,11 @@ public final class PackedValue {
 
     /** Returns whether it has an actor, a pool or a group in it. */
     boolean hasHandlesBeyondRefs() {
-        return !handles.stream().allMatch(handle -> handle instanceof SessionCluster || handle instanceof RefInstance);
+        return !handles.stream()
+                .allMatch(handle -> handle instanceof SessionCluster
+                        || handle instanceof RefInstance
+                        || handle instanceof EntitiesInstance
+                        || handle instanceof EntityInstance);
     }
 
     Payload.@Nullable Stored stored() {

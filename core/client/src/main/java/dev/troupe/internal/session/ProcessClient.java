@@ -40,7 +40,7 @@ public final class ProcessClient {
     private final Session session;
 
     public ProcessClient(Cluster cluster) {
-        session = ((SessionCluster) cluster).session;
+        session = Session.of(cluster);
     }
 
     public List<NodeStatus> nodes() {

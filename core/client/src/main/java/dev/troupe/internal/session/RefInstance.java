@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One instance of a ref. It holds the object until it is released or collected. */
@@ -77,6 +78,13 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle, R
         return current;
     }
 
+    /** Returns it as something to wait for, unless it is done or released. */
+    Stream<BlockedThreads.Awaited> outstanding() {
+        return Stream.ofNullable(cell)
+                .filter(each -> !each.isDone())
+                .map(each -> new BlockedThreads.Awaited(session, each));
+    }
+
     @Override
     public String id() {
         return id.toString();
@@ -126,7 +134,7 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle, R
         Runnable listener = arrived::countDown;
         session.locked(() -> session.refs.listen(source, listener));
         session.port.flush();
-        try {
+        try (var _ = BlockedThreads.enter(this::outstanding, deadline)) {
             return deadline.await(arrived);
         } finally {
             if (arrived.getCount() > 0) {
@@ -175,7 +183,7 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle, R
     @Override
     public CompletionStage<T> toCompletionStage() {
         RefState source = cell();
-        CompletableFuture<T> stage = new LendingFuture<>();
+        CompletableFuture<T> stage = new LendingFuture<>(new BlockedThreads.Awaited(session, source));
         Runnable complete = () -> {
             try {
                 stage.complete(valueOf(source, Deadline.NEVER));

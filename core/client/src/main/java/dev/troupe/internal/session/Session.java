@@ -2,6 +2,7 @@ package dev.troupe.internal.session;
 
 import dev.troupe.Cluster;
 import dev.troupe.ClusterUnavailableException;
+import dev.troupe.internal.codec.Handle;
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.session.core.RefState;
 import dev.troupe.internal.session.core.RefTable;
@@ -40,6 +41,8 @@ public final class Session {
     /** Guarded by the lock. */
     final Map<Long, TrialClient.Listener> experiments = new HashMap<>();
 
+    public final LogContext logContext;
+
     private final Payloads values;
     private final Cluster cluster;
 
@@ -62,6 +65,7 @@ public final class Session {
         this.job = job;
         this.self = self;
         this.port = port;
+        logContext = new LogContext(userClasses);
         refs = new TrackedRefs(this);
         values = new Payloads(this, new ValueCodec(userClasses, new HandleTokens(this)));
         cluster = new SessionCluster(this, profile);
@@ -69,7 +73,11 @@ public final class Session {
 
     /** Returns the process behind a cluster that a session made. */
     public static SessionHost portOf(Cluster cluster) {
-        return ((SessionCluster) cluster).session.port;
+        return of(cluster).port;
+    }
+
+    public static Session of(Cluster cluster) {
+        return ((SessionCluster) ((Handle) cluster).current()).session;
     }
 
     boolean hasJob() {
@@ -242,7 +250,7 @@ public final class Session {
         return answerTo(starting(() -> pose(question)));
     }
 
-    QueryResult inquire(Query query) {
+    public QueryResult inquire(Query query) {
         return ((JobReply.Informed) ask(new JobRequest.Inquire(query))).finding();
     }
 

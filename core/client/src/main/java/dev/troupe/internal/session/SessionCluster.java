@@ -3,15 +3,18 @@ package dev.troupe.internal.session;
 import dev.troupe.ActorBuilder;
 import dev.troupe.ActorHandle;
 import dev.troupe.Blob;
+import dev.troupe.Checkpointed;
 import dev.troupe.Cluster;
 import dev.troupe.Command;
 import dev.troupe.CommandRef;
+import dev.troupe.Entities;
 import dev.troupe.GroupBuilder;
 import dev.troupe.NodeInfo;
 import dev.troupe.PlacementGroup;
 import dev.troupe.Ref;
 import dev.troupe.Resources;
 import dev.troupe.Task;
+import dev.troupe.Task1;
 import dev.troupe.internal.codec.Encoded;
 import dev.troupe.internal.codec.Handle;
 import dev.troupe.internal.codec.ValueCodec;
@@ -125,6 +128,11 @@ final class SessionCluster implements Cluster, SubmitOverloads, Handle {
                     "actor '" + name + "' is a " + found.types().getFirst() + ", not a " + type.getName());
         }
         return Optional.of(new ActorInstance<>(session, new ActorAddress(found.actor(), name), null));
+    }
+
+    @Override
+    public <A extends Checkpointed<?>> Entities<A> entities(String kind, Task1<String, A> constructor) {
+        return actors.entities(kind, constructor);
     }
 
     @Override

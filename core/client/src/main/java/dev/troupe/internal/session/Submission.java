@@ -10,6 +10,7 @@ import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,7 @@ final class Submission {
     private final List<RefInstance<?>> arguments;
     private final Invocation.Form form;
     private final String site;
+    private final Map<String, String> context;
 
     /** The id of the function, if it is too large to travel inline. */
     private final @Nullable RefId storedAs;
@@ -36,6 +38,7 @@ final class Submission {
         storedAs = encoded.size() <= Payload.INLINE_BYTES ? null : session.mintId(1);
         spooled = storedAs != null && session.port.spool(storedAs, encoded);
         site = CallSites.of(function);
+        context = session.logContext.current();
     }
 
     boolean capturesHandles() {
@@ -65,7 +68,7 @@ final class Submission {
                     : arguments.stream().map(session.refs::share).toList();
             Payload payload = function.payload();
             if (payload instanceof Payload.Inline inline) {
-                return step.apply(new Invocation(inline, ids, form, site));
+                return step.apply(new Invocation(inline, ids, form, site, context));
             }
             // A large function is an object like any other, which only its task holds.
             RefId stored = requireNonNull(storedAs);
@@ -74,7 +77,7 @@ final class Submission {
                             ? new FromProcess.Spooled(stored, (Payload.Stored) payload)
                             : new FromProcess.Put(stored, payload));
             T sent = step.apply(new Invocation(
-                    null, Stream.concat(Stream.of(stored), ids.stream()).toList(), form, site));
+                    null, Stream.concat(Stream.of(stored), ids.stream()).toList(), form, site, context));
             session.send(new FromProcess.Release(stored, 1));
             return sent;
         });

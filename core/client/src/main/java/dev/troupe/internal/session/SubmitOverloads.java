@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Action;
 import dev.troupe.Action1;
+import dev.troupe.Emitter;
 import dev.troupe.Mapping;
 import dev.troupe.Ref;
+import dev.troupe.RefStream;
 import dev.troupe.Submitter;
 import dev.troupe.Task;
 import dev.troupe.Task1;
@@ -60,14 +62,19 @@ interface SubmitOverloads extends Submitter {
     @Override
     default <T extends @Nullable Object, R extends @Nullable Object> Mapping<R> map(
             Iterable<T> inputs, Task1<? super T, R> function) {
-        return new TaskMapping<>(requireNonNull(inputs, "inputs"), () -> {}, task().applying(function));
+        return task().mapping(requireNonNull(inputs, "inputs"), () -> {}, function);
     }
 
     @Override
     @SuppressWarnings("StreamToIterable") // A second pass is documented to fail.
     default <T extends @Nullable Object, R extends @Nullable Object> Mapping<R> map(
             Stream<T> inputs, Task1<? super T, R> function) {
-        return new TaskMapping<>(inputs::iterator, inputs::close, task().applying(function));
+        return task().<T, R>mapping(inputs::iterator, inputs::close, function);
+    }
+
+    @Override
+    default <R extends @Nullable Object> RefStream<R> submitStream(Action1<Emitter<R>> task) {
+        return task().stream(task);
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.troupe.internal.session;
 
 import dev.troupe.Blob;
 import dev.troupe.Command;
+import dev.troupe.CommandRef;
 import dev.troupe.Ref;
 import dev.troupe.internal.wire.TaskOptions;
 import java.util.List;
@@ -18,4 +19,9 @@ public interface SubmittableCommand extends Command {
 
     /** Returns the task's function. Each rank gets the given options. */
     VariadicTask task(TaskOptions options);
+
+    /** Returns the ref of a command's first result, whatever its task has made that. */
+    static Ref<?> resultOf(CommandRef command) {
+        return RefInstance.of(command);
+    }
 }

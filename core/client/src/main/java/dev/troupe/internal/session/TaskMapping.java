@@ -4,121 +4,105 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Mapping;
 import dev.troupe.Ref;
-import java.util.ArrayDeque;
-import java.util.Collection;
-import java.util.Deque;
+import dev.troupe.internal.codec.FunctionSnapshot;
+import java.lang.ref.Reference;
 import java.util.Iterator;
-import java.util.NoSuchElementException;
 import java.util.Spliterator;
 import java.util.Spliterators;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a window of tasks ahead of the result that is due next. */
-record TaskMapping<T extends @Nullable Object, R extends @Nullable Object>(
-        Iterable<T> inputs,
+/**
+ * A mapping's options.
+ *
+ * @param window null for the target's own
+ */
+record TaskMapping<R extends @Nullable Object>(
+        Session session,
+        Iterable<?> inputs,
         Runnable closeInputs,
-        Function<T, Ref<R>> submit,
-        int window,
-        @Nullable String label) implements Mapping<R> {
-    private static final int DEFAULT_WINDOW = 256;
+        FunctionSnapshot function,
+        MapTarget target,
+        @Nullable Integer window,
+        int batchSize,
+        boolean ordered,
+        @Nullable String label)
+        implements Mapping<R> {
 
-    TaskMapping(Iterable<T> inputs, Runnable closeInputs, Function<T, Ref<R>> submit) {
-        this(inputs, closeInputs, submit, DEFAULT_WINDOW, null);
+    TaskMapping(
+            Session session, Iterable<?> inputs, Runnable closeInputs, FunctionSnapshot function, MapTarget target) {
+        this(session, inputs, closeInputs, function, target, null, 1, true, null);
+    }
+
+    private Mapping<R> with(@Nullable Integer tasks, int size, boolean inOrder, @Nullable String name) {
+        return new TaskMapping<>(session, inputs, closeInputs, function, target, tasks, size, inOrder, name);
     }
 
     @Override
     public Mapping<R> inFlight(int tasks) {
-        return new TaskMapping<>(inputs, closeInputs, submit, WorkOptions.atLeast(1, "inFlight", tasks), label);
+        return with(WorkOptions.atLeast(1, "inFlight", tasks), batchSize, ordered, label);
+    }
+
+    @Override
+    public Mapping<R> unordered() {
+        return with(window, batchSize, false, label);
+    }
+
+    @Override
+    public Mapping<R> batch(int size) {
+        return with(window, WorkOptions.atLeast(1, "a batch's size", size), ordered, label);
     }
 
     @Override
     public Mapping<R> progress(String newLabel) {
-        return new TaskMapping<>(inputs, closeInputs, submit, window, requireNonNull(newLabel, "label"));
+        return with(window, batchSize, ordered, requireNonNull(newLabel, "label"));
     }
 
     @Override
     public Iterator<R> iterator() {
-        return new Pass();
+        return new Results<>(new MapPass(this, false));
+    }
+
+    @Override
+    public Iterable<Ref<R>> refs() {
+        return () -> new Results<>(new MapPass(this, true));
     }
 
     @Override
     public Stream<R> stream() {
-        Pass pass = new Pass();
-        return StreamSupport.stream(Spliterators.spliteratorUnknownSize(pass, Spliterator.ORDERED), false)
-                .onClose(pass::end)
+        Results<R> results = new Results<>(new MapPass(this, false));
+        return StreamSupport.stream(
+                        Spliterators.spliteratorUnknownSize(results, ordered ? Spliterator.ORDERED : 0), false)
+                .onClose(results.pass::end)
                 .onClose(closeInputs);
     }
 
-    private final class Pass implements Iterator<R> {
-        private final Iterator<T> unread = inputs.iterator();
-        private final Deque<Ref<R>> results = new ArrayDeque<>();
-        private final @Nullable ProgressBar bar = label == null
-                ? null
-                : ProgressBar.onStandardError(label, inputs instanceof Collection<?> all ? all.size() : -1);
+    /** All that the user holds of a pass, so that its collection shows that the rest is not wanted. */
+    private static final class Results<T extends @Nullable Object> implements Iterator<T> {
+        final MapPass pass;
 
-        /** Why an input could not be read or submitted. It is due after the results before it. */
-        private @Nullable RuntimeException refusal;
-
-        private boolean exhausted;
+        Results(MapPass pass) {
+            this.pass = pass;
+            pass.endWhenCollected(this);
+        }
 
         @Override
         public boolean hasNext() {
-            fill();
-            if (results.isEmpty() && refusal == null) {
-                end();
-                return false;
+            try {
+                return pass.hasNext();
+            } finally {
+                Reference.reachabilityFence(this);
             }
-            return true;
         }
 
         @Override
-        public R next() {
-            if (!hasNext()) {
-                throw new NoSuchElementException();
-            }
+        @SuppressWarnings({"unchecked", "NullAway"}) // T is what the function returned, or a ref to that.
+        public T next() {
             try {
-                if (results.isEmpty()) {
-                    throw requireNonNull(refusal);
-                }
-                R value = results.element().get();
-                results.remove().release();
-                if (bar != null) {
-                    bar.advance();
-                }
-                return value;
-            } catch (RuntimeException e) {
-                end();
-                throw e;
-            }
-        }
-
-        private void fill() {
-            try {
-                while (!exhausted && results.size() < window) {
-                    exhausted = !unread.hasNext();
-                    if (!exhausted) {
-                        results.add(submit.apply(unread.next()));
-                    }
-                }
-            } catch (RuntimeException e) {
-                exhausted = true;
-                refusal = e;
-            }
-        }
-
-        void end() {
-            exhausted = true;
-            refusal = null;
-            // Last first, or the later ones would start in the room that the earlier ones leave.
-            for (Ref<R> unwanted = results.pollLast(); unwanted != null; unwanted = results.pollLast()) {
-                unwanted.cancel();
-                unwanted.release();
-            }
-            if (bar != null) {
-                bar.finish();
+                return (T) pass.next();
+            } finally {
+                Reference.reachabilityFence(this);
             }
         }
     }

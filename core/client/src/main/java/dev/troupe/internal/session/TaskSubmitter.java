@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Command;
 import dev.troupe.CommandRef;
+import dev.troupe.Mapping;
 import dev.troupe.Ref;
+import dev.troupe.RefStream;
 import dev.troupe.Resources;
 import dev.troupe.Task1;
 import dev.troupe.TaskBuilder;
@@ -50,6 +52,7 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
                 DEFAULT_RETRIES,
                 List.of(),
                 0,
+                null,
                 List.of(),
                 null);
     }
@@ -60,11 +63,19 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
             int retries,
             List<String> retryOn,
             long timeoutMs,
+            TaskOptions.@Nullable Backoff backoff,
             List<RefInstance<?>> after,
             @Nullable String version) {
         super(session, workSettings);
         options = new TaskOptions(
-                workSettings.shape(), retries, retryOn, timeoutMs, workSettings.name(), workSettings.priorityOrZero());
+                workSettings.shape(),
+                retries,
+                retryOn,
+                timeoutMs,
+                workSettings.name(),
+                workSettings.priorityOrZero(),
+                null,
+                backoff);
         this.after = after;
         this.version = version;
     }
@@ -76,11 +87,18 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
 
     private TaskSubmitter with(WorkSettings changed, List<RefInstance<?>> awaited, @Nullable String cachedAs) {
         return new TaskSubmitter(
-                session, changed, options.retries(), options.retryOn(), options.timeoutMs(), awaited, cachedAs);
+                session,
+                changed,
+                options.retries(),
+                options.retryOn(),
+                options.timeoutMs(),
+                options.backoff(),
+                awaited,
+                cachedAs);
     }
 
     private TaskBuilder with(int retries, List<String> retryOn, long timeoutMs) {
-        return new TaskSubmitter(session, workSettings, retries, retryOn, timeoutMs, after, version);
+        return new TaskSubmitter(session, workSettings, retries, retryOn, timeoutMs, options.backoff(), after, version);
     }
 
     @Override
@@ -108,6 +126,51 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
             throw new IllegalArgumentException("a timeout must be positive, but is " + limit);
         }
         return with(options.retries(), options.retryOn(), Math.max(1, new Deadline(limit).limitMs()));
+    }
+
+    @Override
+    public TaskBuilder backoff(Duration first, Duration longest) {
+        if (!first.isPositive() || longest.compareTo(first) < 0) {
+            throw new IllegalArgumentException(
+                    "a backoff's first pause must be positive and no longer than its longest, but they are " + first
+                            + " and " + longest);
+        }
+        TaskOptions.Backoff backoff = new TaskOptions.Backoff(
+                Math.max(1, new Deadline(first).limitMs()), Math.max(1, new Deadline(longest).limitMs()));
+        return new TaskSubmitter(
+                session,
+                workSettings,
+                options.retries(),
+                options.retryOn(),
+                options.timeoutMs(),
+                backoff,
+                after,
+                version);
+    }
+
+    <R extends @Nullable Object> RefStream<R> stream(Object function) {
+        if (version != null) {
+            throw new IllegalArgumentException("a stream cannot be cached; cache a task that returns a list");
+        }
+        TaskOptions effective = effective();
+        return new Submission(session, function, Invocation.Form.STREAM).send(invocation -> {
+            FromProcess.Submit submit = submitOf(invocation, 1, effective);
+            RefStream<R> stream = StreamInstance.of(session, submit.id());
+            session.send(submit);
+            return stream;
+        });
+    }
+
+    <T extends @Nullable Object, R extends @Nullable Object> Mapping<R> mapping(
+            Iterable<T> inputs, Runnable closeInputs, Object function) {
+        MapTarget target =
+                (call, results) -> results == 0 ? List.of(one(call, Invocation.Form.VALUE)) : many(results, call);
+        return new TaskMapping<>(
+                session,
+                inputs,
+                closeInputs,
+                session.values().codec().snapshot(requireNonNull(function, "the function is null")),
+                target);
     }
 
     @Override

@@ -7,10 +7,14 @@ import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.RefId;
 import java.lang.ref.PhantomReference;
+import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class TrackedRefs extends RefTable {
     private final Session session;
     private final Set<Tracker> trackers = new HashSet<>();
+    private final Map<Reference<?>, Runnable> cleanUps = new HashMap<>();
     private final ReferenceQueue<Object> collected = new ReferenceQueue<>();
     private @Nullable Thread reaper;
 
@@ -36,7 +41,7 @@ final class TrackedRefs extends RefTable {
     }
 
     boolean holdsAny() {
-        return !trackers.isEmpty();
+        return !trackers.isEmpty() || !cleanUps.isEmpty();
     }
 
     <T extends @Nullable Object> RefInstance<T> mint(RefId id, boolean outcomeFollows) {
@@ -78,6 +83,20 @@ final class TrackedRefs extends RefTable {
         Tracker tracker = new Tracker(instance, instance.cell(), collected);
         ((RefInstance<?>) instance).tracker = tracker;
         trackers.add(tracker);
+        startReaper();
+    }
+
+    /** Runs an action, outside the lock, once an object has been collected. Returns what calls that off. */
+    Runnable whenCollected(Object object, Runnable action) {
+        Reference<?> reference = new PhantomReference<>(object, collected);
+        if (!session.hasEnded()) {
+            cleanUps.put(reference, action);
+            startReaper();
+        }
+        return () -> session.locked(() -> cleanUps.remove(reference));
+    }
+
+    private void startReaper() {
         if (reaper == null) {
             reaper = Thread.ofPlatform()
                     .name("troupe-refs")
@@ -91,16 +110,24 @@ final class TrackedRefs extends RefTable {
     private void reap() {
         try {
             while (true) {
-                List<Tracker> batch = new ArrayList<>();
+                List<Object> batch = new ArrayList<>();
                 for (Object next = collected.remove();
                         next != null;
                         next = batch.size() < 1024 ? collected.poll() : null) {
-                    batch.add((Tracker) next);
+                    batch.add(next);
                 }
-                session.locked(() -> batch.forEach(tracker -> release(tracker.cell, tracker)));
+                session.locked(() -> batch.forEach(this::collected));
             }
         } catch (InterruptedException e) {
             // The session has ended.
+        }
+    }
+
+    private void collected(Object reference) {
+        if (reference instanceof Tracker tracker) {
+            release(tracker.cell, tracker);
+        } else {
+            Optional.ofNullable(cleanUps.remove(reference)).ifPresent(session::afterwards);
         }
     }
 
@@ -108,6 +135,7 @@ final class TrackedRefs extends RefTable {
     public void end(Failure failure) {
         super.end(failure);
         trackers.clear();
+        cleanUps.clear();
         if (reaper != null) {
             reaper.interrupt();
         }

@@ -28,7 +28,7 @@ public final class TrialClient {
     private final Session session;
 
     public TrialClient(Cluster cluster) {
-        session = ((SessionCluster) cluster).session;
+        session = Session.of(cluster);
     }
 
     public boolean isDriver() {
@@ -62,6 +62,14 @@ public final class TrialClient {
     /** From now on the experiment's functions are halted at their next report. */
     public void forget(long experiment) {
         session.locked(() -> session.experiments.remove(experiment));
+    }
+
+    /** Has what the calling task and its threads print from now on given to a listener too, which must not block. */
+    public void copyOutputTo(Consumer<byte[]> listener) {
+        WorkContext work = WorkContext.current();
+        if (work != null) {
+            work.printed().copyTo(listener);
+        }
     }
 
     public void steer(DesiredTrialState desired) {

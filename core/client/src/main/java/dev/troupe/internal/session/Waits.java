@@ -18,6 +18,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -75,14 +76,28 @@ public final class Waits {
         List<F> all = List.copyOf(refs);
         return () -> {
             BlockingQueue<F> finished = new LinkedBlockingQueue<>();
-            listen(instancesOf(all), (index, _) -> () -> finished.add(all.get(index)));
-            return Stream.generate(() -> next(finished)).limit(all.size()).iterator();
+            List<RefInstance<?>> instances = instancesOf(all);
+            listen(instances, (index, _) -> () -> finished.add(all.get(index)));
+            return Stream.generate(() -> next(finished, instances))
+                    .limit(all.size())
+                    .iterator();
         };
     }
 
-    private static <F> F next(BlockingQueue<F> finished) {
+    private static <F> F next(BlockingQueue<F> finished, List<RefInstance<?>> all) {
         F ready = finished.poll();
-        return ready != null ? ready : Deadline.NEVER.lending(_ -> finished.take());
+        if (ready != null) {
+            return ready;
+        }
+        // The loop may end after any one, so only the last is sure to be needed.
+        Supplier<Stream<BlockedThreads.Awaited>> last = () -> {
+            List<BlockedThreads.Awaited> left =
+                    all.stream().flatMap(RefInstance::outstanding).limit(2).toList();
+            return left.size() == 1 ? left.stream() : Stream.empty();
+        };
+        try (var _ = BlockedThreads.enter(last, Deadline.NEVER)) {
+            return Deadline.NEVER.lending(_ -> finished.take());
+        }
     }
 
     public static <T extends @Nullable Object> Ref<List<T>> all(Collection<? extends Ref<? extends T>> refs) {
@@ -126,7 +141,9 @@ public final class Waits {
                 enough.countDown();
             }
         });
-        try {
+        try (var _ = BlockedThreads.enter(
+                () -> refs.stream().flatMap(RefInstance::outstanding).limit(count == refs.size() ? count : 0),
+                deadline)) {
             return deadline.await(enough);
         } finally {
             if (missing.get() > count - refs.size()) {

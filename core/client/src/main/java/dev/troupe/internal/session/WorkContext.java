@@ -17,6 +17,14 @@ public interface WorkContext extends TaskContext {
         CURRENT.set(workContext);
     }
 
+    /** Returns that of the job that has sent it. */
+    Session session();
+
+    /** Returns that of the job whose lease it runs on, which is another for a call from outside. */
+    Session home();
+
+    PrintedLines printed();
+
     /** Returns what the tasks that it submits are children of. */
     AttemptId asParent();
 

@@ -30,7 +30,7 @@ final class Functions {
             arguments.add(bound.last());
             return apply(bound.function(), form, arguments);
         }
-        if (form == Invocation.Form.NOTHING) {
+        if (form == Invocation.Form.NOTHING || form == Invocation.Form.STREAM) {
             switch (arguments.size()) {
                 case 0 -> ((Action) function).run();
                 case 1 -> ((Action1) function).run(arguments.get(0));

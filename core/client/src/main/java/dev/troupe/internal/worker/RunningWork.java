@@ -1,6 +1,7 @@
 package dev.troupe.internal.worker;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.troupe.ActorDiedException;
 import dev.troupe.Checkpointed;
@@ -14,6 +15,9 @@ import dev.troupe.internal.blob.BlobUnavailableException;
 import dev.troupe.internal.session.NodeLookup;
 import dev.troupe.internal.session.PackedValue;
 import dev.troupe.internal.session.Payloads;
+import dev.troupe.internal.session.PrintedLines;
+import dev.troupe.internal.session.Session;
+import dev.troupe.internal.session.StreamEmitter;
 import dev.troupe.internal.session.VariadicTask;
 import dev.troupe.internal.session.WorkContext;
 import dev.troupe.internal.spi.work.TwoStepCall;
@@ -29,6 +33,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -65,11 +71,15 @@ final class RunningWork extends Execution implements WorkContext {
 
     private long fencedAtNanos;
 
-    /** What it has printed since its last newline; null if it has not printed. */
-    volatile OutputForwarder.@Nullable Lines lines;
+    private final PrintedLines printed = new PrintedLines();
 
     /** Its results. They become payloads only as they are sent, under the session's lock if need be. */
     private List<PackedValue> packed = List.of();
+
+    /** What its method has returned, if it answers later. */
+    private @Nullable CompletionStage<?> stage;
+
+    private boolean awaitsStage;
 
     RunningWork(WorkerThreads threads, WorkerJob workerJob, ToProcess.Work work) {
         super(workerJob, work);
@@ -117,7 +127,11 @@ final class RunningWork extends Execution implements WorkContext {
         WorkContext.setCurrent(this);
         Thread.currentThread().setContextClassLoader(workerJob.loader);
         try {
-            if (!(work instanceof ToProcess.Save)) {
+            workerJob.session.logContext.enter(work.context());
+            if (isDeferred()) {
+                // Its stage has completed, and it runs again only to wait for its actor's next save.
+                return;
+            } else if (!(work instanceof ToProcess.Save)) {
                 call();
             } else if (slot().actor() instanceof Checkpointed<?> actor) {
                 packed = List.of(stateOf(actor));
@@ -126,18 +140,46 @@ final class RunningWork extends Execution implements WorkContext {
             LockSupport.parkNanos(Payloads.PAUSE_AFTER_MISS.toNanos());
             bounce();
         } catch (Throwable e) {
-            // Troupe's own steps around the user's code: reading arguments, and packing results.
-            Failure.Kind kind = switch (e) {
-                case SerializationException _ -> Failure.Kind.SERIALIZATION;
-                case StoreFullException _ -> Failure.Kind.STORE_FULL;
-                case ObjectLostException _ -> Failure.Kind.OBJECT_LOST;
-                default -> Failure.Kind.TASK_FAILED;
-            };
-            failed(kind, e);
+            failedInOwnStep(e);
         } finally {
-            OutputForwarder.finish(this);
+            printed.flush(this);
             WorkContext.setCurrent(null);
         }
+    }
+
+    /** Troupe's own steps are those around the user's code: reading arguments, and packing results. */
+    private void failedInOwnStep(Throwable error) {
+        Failure.Kind kind = switch (error) {
+            case SerializationException _ -> Failure.Kind.SERIALIZATION;
+            case StoreFullException _ -> Failure.Kind.STORE_FULL;
+            case ObjectLostException _ -> Failure.Kind.OBJECT_LOST;
+            default -> Failure.Kind.TASK_FAILED;
+        };
+        failed(kind, error);
+    }
+
+    /** Comes after the worker's core has heard that the method has returned. */
+    void awaitStage() {
+        CompletionStage<?> awaited = stage;
+        if (awaited == null || awaitsStage) {
+            return;
+        }
+        awaitsStage = true;
+        // The value is copied at once, as the actor's next call may change it.
+        var _ = awaited.whenComplete((value, error) -> {
+            try {
+                if (error == null) {
+                    succeeded(Invocation.Form.VALUE, value);
+                } else {
+                    failed(
+                            Failure.Kind.TASK_FAILED,
+                            error instanceof CompletionException ? requireNonNullElse(error.getCause(), error) : error);
+                }
+            } catch (RuntimeException | Error e) {
+                failedInOwnStep(e);
+            }
+            threads.completed(this);
+        });
     }
 
     private void call() throws Exception {
@@ -175,11 +217,19 @@ final class RunningWork extends Execution implements WorkContext {
             case ToProcess.Invoke invoke -> invoke.form();
             case ToProcess.Construct _, ToProcess.Save _ -> Invocation.Form.VALUE;
         };
+        StreamEmitter emitter = form == Invocation.Form.STREAM ? new StreamEmitter(workerJob.session, work.id()) : null;
+        if (emitter != null) {
+            arguments.add(emitter);
+        }
         Object result;
         try {
-            result = Functions.apply(function, form, arguments);
-            if (restores) {
-                Functions.restore(result, state);
+            result = work instanceof ToProcess.Construct construct && construct.kind() != null
+                    ? workerJob.hostEntities(construct, function, this)
+                    : Functions.apply(function, form, arguments);
+            if (emitter != null) {
+                emitter.finish();
+            } else if (restores) {
+                Functions.restore(result, state instanceof StateByName named ? named.read(result, workerJob) : state);
             }
         } catch (Throwable e) {
             failed(function instanceof VariadicTask ? kindOf(e) : Failure.Kind.TASK_FAILED, e);
@@ -199,6 +249,9 @@ final class RunningWork extends Execution implements WorkContext {
                 PackedValue saved = stateOf((Checkpointed<?>) actor);
                 workerJob.session.locked(() -> handOver(saved.payload()));
             }
+        } else if (form == Invocation.Form.STAGE) {
+            stage = (CompletionStage<?>) requireNonNull(result, "the method returned null in place of a stage");
+            defer();
         } else {
             succeeded(form, result);
         }
@@ -236,7 +289,11 @@ final class RunningWork extends Execution implements WorkContext {
 
     private PackedValue stateOf(Checkpointed<?> actor) throws Exception {
         Payloads values = workerJob.session.values();
-        PackedValue state = values.pack(values.codec().encode(actor.save()), inlineStateBytes());
+        boolean byName = work instanceof ToProcess.Save save
+                && save.forUpgrade()
+                && construct().detached();
+        PackedValue state = values.pack(
+                values.codec().encode(byName ? StateByName.of(actor, workerJob) : actor.save()), inlineStateBytes());
         if (construct().detached() && state.hasRefs()) {
             state.abandon();
             throw new SerializationException("a detached actor outlives its job, so its state can hold no refs");
@@ -330,6 +387,21 @@ final class RunningWork extends Execution implements WorkContext {
         if (Thread.currentThread().equals(fencedThread) && System.nanoTime() - fencedAtNanos > CLEAN_UP.toNanos()) {
             throw new ActorDiedException("this actor was killed, so it can no longer use its cluster");
         }
+    }
+
+    @Override
+    public Session session() {
+        return workerJob.session;
+    }
+
+    @Override
+    public Session home() {
+        return ((WorkerJob) slot().owner()).session;
+    }
+
+    @Override
+    public PrintedLines printed() {
+        return printed;
     }
 
     @Override

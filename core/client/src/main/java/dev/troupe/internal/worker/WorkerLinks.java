@@ -64,7 +64,7 @@ final class WorkerLinks {
     private Tls tls() {
         synchronized (tlsLock) {
             if (tls == null) {
-                tls = Credentials.parse(setup.credentials(), "its node").tls();
+                tls = Credentials.takeOver(setup.credentials(), "its node").tls();
             }
             return tls;
         }

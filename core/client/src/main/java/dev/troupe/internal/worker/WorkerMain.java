@@ -6,6 +6,7 @@ import dev.troupe.Cluster;
 import dev.troupe.internal.blob.BlobClient;
 import dev.troupe.internal.code.SystemLoader;
 import dev.troupe.internal.code.UserLoader;
+import dev.troupe.internal.entity.EntityHost;
 import dev.troupe.internal.link.Clock;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.link.SocketLink;
@@ -16,6 +17,7 @@ import dev.troupe.internal.process.ProcessGroups;
 import dev.troupe.internal.redeploy.Callers;
 import dev.troupe.internal.session.GarbageCollectionTrigger;
 import dev.troupe.internal.session.Session;
+import dev.troupe.internal.session.WorkContext;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LinkMessage;
@@ -31,6 +33,8 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +43,10 @@ public final class WorkerMain implements Link.Listener {
     public static final String GPU_IDS = "troupe.gpu-ids";
 
     private static volatile @Nullable WorkerJob owner;
+
+    /** The jobs that have had actors here and have not ended, the oldest first. Detached actors, each with its own, may share a JVM. */
+    private static final CopyOnWriteArraySet<WorkerJob> TENANTS = new CopyOnWriteArraySet<>();
+
     private static volatile @Nullable Path scratch;
 
     private final WorkerId self;
@@ -74,7 +82,7 @@ public final class WorkerMain implements Link.Listener {
                 new WorkerId(Long.parseLong(args[1])), Boolean.parseBoolean(args[2]), link, socket, setup);
         scratch = Path.of(args[3]);
         PidFiles.keepIn(scratch());
-        OutputForwarder.capture(() -> owner);
+        OutputForwarder.capture(WorkerMain::session);
         // A task that calls System.exit must not take its neighbours' results, or its own last words, with it.
         Runtime.getRuntime().addShutdownHook(new Thread(worker.outbox::flush));
         link.send(new LinkMessage.WorkerReady(worker.self));
@@ -84,8 +92,19 @@ public final class WorkerMain implements Link.Listener {
 
     /** Returns the cluster of the job that owns this process, or null if this process is no worker. */
     public static @Nullable Cluster cluster() {
-        WorkerJob workerJob = owner;
-        return workerJob == null ? null : workerJob.session.cluster();
+        Session session = session();
+        return session == null ? null : session.cluster();
+    }
+
+    private static @Nullable Session session() {
+        WorkerJob first = owner;
+        if (first == null || (TENANTS.size() == 1 && TENANTS.contains(first))) {
+            return first == null ? null : first.session;
+        }
+        WorkContext work = WorkContext.current();
+        return work != null && !work.home().hasEnded()
+                ? work.home()
+                : TENANTS.stream().findFirst().orElse(first).session;
     }
 
     /** Returns this worker's folder for files, which may not exist yet, and goes when the worker does. */
@@ -119,36 +138,53 @@ public final class WorkerMain implements Link.Listener {
             UserLoader loader = UserLoader.of(classPath, threads.interrupts::classLoaded);
             SystemLoader.replaceWith(loader, classPath);
             callers = new Callers(loader, classPath, threads::actorClasses);
-            WorkerJob first = new WorkerJob(enter, self, new Callers.Loaders(loader, loader), false, outbox, blobs);
+            WorkerJob first =
+                    new WorkerJob(enter, self, callers, new Callers.Loaders(loader, loader), false, outbox, blobs);
             first.bypass = new BypassShell(first, threads, links);
             owner = first;
+            TENANTS.add(first);
         } else {
-            guests.put(enter.job(), new WorkerJob(enter, self, callers.enter(classPath), true, outbox, blobs));
+            guests.put(enter.job(), new WorkerJob(enter, self, callers, callers.enter(classPath), true, outbox, blobs));
         }
     }
 
     // Its loader stays open, as the actor may have kept objects of its classes.
     private void leave(JobId job) {
-        WorkerJob guest = guests.remove(job);
-        if (guest != null) {
-            guest.session.end("job " + job + ", which made this ref, has ended");
+        WorkerJob first = requireNonNull(owner);
+        WorkerJob leaving = first.job() == job.value() ? first : guests.remove(job);
+        if (leaving != null) {
+            if (TENANTS.remove(leaving)) {
+                threads.decide(core -> core.stopAll(leaving));
+            }
+            leaving.session.end("job " + job + ", which made this ref, has ended");
+            Optional.ofNullable(first.entities).ifPresent(host -> host.jobEnded(job));
         }
     }
 
     private void receive(WorkerJob workerJob, ToProcess message, long nowNanos) {
         Session session = workerJob.session;
         switch (message) {
+            case ToProcess.Construct construct -> {
+                TENANTS.add(workerJob);
+                threads.add(workerJob, construct, nowNanos);
+            }
             case ToProcess.Work work -> threads.add(workerJob, work, nowNanos);
+            case ToProcess.CallEntity call -> entities().receive(workerJob, call);
+            case ToProcess.Probe probe -> entities().probed(probe);
+            case ToProcess.Trace trace -> threads.trace(trace.waits());
             case ToProcess.Resolved resolved -> session.locked(() -> session.resolved(resolved));
             case ToProcess.Answer answer -> session.locked(() -> session.answered(answer));
             case ToProcess.Interrupt interrupt ->
                 threads.decide(core -> core.interrupt(interrupt.lease(), interrupt.task()));
+            case ToProcess.Dump dump when dump.seconds() > 0 -> Profiler.record(dump, scratch(), workerJob::send);
             case ToProcess.Dump dump ->
                 workerJob.send(new FromProcess.Dumped(dump.ticket(), threads.stacks(dump.lease(), dump.work())));
             case ToProcess.Revoke revoke -> threads.decide(core -> core.revoke(revoke.lease()));
             case ToProcess.Recorded recorded -> threads.decide(core -> core.recorded(recorded));
             case ToProcess.Stop stop -> {
-                session.locked(bypassOf(workerJob)::stopping);
+                if (workerJob.bypass != null) {
+                    session.locked(bypassOf(workerJob)::stopping);
+                }
                 threads.decide(core -> core.stop(workerJob, stop));
             }
             case ToProcess.Nest leave ->
@@ -171,6 +207,11 @@ public final class WorkerMain implements Link.Listener {
                     ToProcess.Keep _,
                     ToProcess.Unspool _ -> throw new IllegalArgumentException("only a driver is told " + message);
         }
+    }
+
+    /** Callers learn of a host only once it is constructed. */
+    private static EntityHost entities() {
+        return requireNonNull(requireNonNull(owner).entities);
     }
 
     private static Bypass bypassOf(WorkerJob workerJob) {
@@ -196,10 +237,11 @@ public final class WorkerMain implements Link.Listener {
      */
     private void exit(Duration grace) {
         WorkerJob workerJob = owner;
-        if (workerJob != null) {
-            // No answer could be read any more, so a hook that asks the cluster must fail, and not wait.
-            workerJob.session.end("its worker is exiting");
+        if (workerJob != null && workerJob.entities != null) {
+            entities().end();
         }
+        // No answer could be read any more, so a hook that asks the cluster must fail, and not wait.
+        TENANTS.forEach(tenant -> tenant.session.end("its worker is exiting"));
         links.close();
         Thread.ofPlatform().name("troupe-exit").daemon().start(() -> {
             // The node kills us first, unless it has died.

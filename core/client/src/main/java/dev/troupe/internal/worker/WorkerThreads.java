@@ -1,7 +1,10 @@
 package dev.troupe.internal.worker;
 
+import dev.troupe.internal.entity.EntityHost;
+import dev.troupe.internal.session.BlockedThreads;
 import dev.troupe.internal.spi.ThreadedActor;
 import dev.troupe.internal.wire.DirectMessage;
+import dev.troupe.internal.wire.EntityCall;
 import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.RefId;
@@ -76,7 +79,9 @@ final class WorkerThreads implements WorkerCore.Effects {
     synchronized List<String> actorClasses() {
         return core.slots().stream()
                 .flatMap(slot -> Stream.ofNullable(slot.actor()))
-                .map(actor -> actor.getClass().getName())
+                .map(actor -> actor instanceof EntityHost host
+                        ? host.entityClass()
+                        : actor.getClass().getName())
                 .sorted()
                 .distinct()
                 .toList();
@@ -92,6 +97,28 @@ final class WorkerThreads implements WorkerCore.Effects {
                 .map(each -> ((RunningWork) each).stack())
                 .collect(Collectors.joining("\n"));
         return text.isEmpty() ? "No thread is running it at this moment.\n" : text;
+    }
+
+    /** Goes on with a search for a cycle, if the task or call that it has come to is here, and is held up by a wait. */
+    void trace(List<EntityCall.Wait> chain) {
+        RefId work = chain.getLast().call();
+        String label;
+        Thread thread;
+        synchronized (this) {
+            RunningWork holder = (RunningWork) core.slots().stream()
+                    .flatMap(slot -> slot.holdingUp(work).stream())
+                    .findFirst()
+                    .orElse(null);
+            if (holder == null) {
+                return;
+            }
+            Object actor = holder.slot().actor();
+            label = actor == null
+                    ? "task " + work
+                    : "an actor of " + actor.getClass().getName();
+            thread = holder.thread;
+        }
+        BlockedThreads.awaitedBy(thread).forEach(ref -> ref.trace(EntityCall.Wait.extend(chain, label, ref.id())));
     }
 
     /** Queues work. It starts at the next {@link #wake()}, so that a batch costs one hand-over. */
@@ -186,6 +213,7 @@ final class WorkerThreads implements WorkerCore.Effects {
                     ? work.workerJob.session.compute(() -> finish(work, start, end))
                     : finish(work, start, end);
             work.leave();
+            work.awaitStage();
             if (next != null && end - start < BRIEF_NANOS) {
                 outbox.flushSoon();
             } else if (next != null) {
@@ -208,6 +236,18 @@ final class WorkerThreads implements WorkerCore.Effects {
             work.thread = Thread.currentThread();
         }
         return work;
+    }
+
+    /** A deferred call's stage has completed. */
+    void completed(Execution call) {
+        List<Execution> ended;
+        List<Slot> needy;
+        synchronized (this) {
+            ended = core.completed(call);
+            needy = core.claimThreads(System.nanoTime());
+        }
+        ended.forEach(WorkerThreads::retire);
+        start(needy);
     }
 
     /** Lets the next call start, as this one has begun or must step aside. */

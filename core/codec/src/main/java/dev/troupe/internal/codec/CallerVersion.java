@@ -27,4 +27,9 @@ public interface CallerVersion {
 
     /** Returns the peer's version of a lambda, or nothing if the one here does the same. */
     Optional<Body> bodyOf(SerializedLambda lambda);
+
+    CopiedLambdas copiedLambdas();
+
+    /** Returns a jar of the peer's classes that have been used here, with all that they name. */
+    byte[] usedClasses();
 }

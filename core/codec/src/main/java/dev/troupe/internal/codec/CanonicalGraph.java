@@ -5,6 +5,7 @@ import com.esotericsoftware.kryo.kryo5.Registration;
 import com.esotericsoftware.kryo.kryo5.Serializer;
 import com.esotericsoftware.kryo.kryo5.io.Input;
 import com.esotericsoftware.kryo.kryo5.io.Output;
+import dev.troupe.internal.spi.LocalId;
 import java.io.File;
 import java.lang.invoke.SerializedLambda;
 import java.nio.file.Path;
@@ -68,6 +69,9 @@ final class CanonicalGraph extends GraphKryo {
                 }
                 usual.getSerializer().write(this, output, name);
             });
+        }
+        if (type == LocalId.class) {
+            return writing(usual, (_, _) -> {});
         }
         if (type == Class.class) {
             return writing(usual, (output, named) -> {

@@ -5,6 +5,8 @@ import java.lang.classfile.instruction.LineNumber;
 import java.lang.classfile.instruction.LocalVariable;
 import java.lang.invoke.MethodHandleInfo;
 import java.lang.invoke.SerializedLambda;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
@@ -14,6 +16,23 @@ final class Captures {
     private static final String LAMBDA = "lambda$";
 
     private Captures() {}
+
+    /** Returns the fields in which the JDK keeps a lambda's captures, in their order. */
+    static List<Field> fieldsOf(Class<?> lambda) {
+        return Stream.of(lambda.getDeclaredFields())
+                .filter(field -> !Modifier.isStatic(field.getModifiers()) && field.trySetAccessible())
+                .sorted(Comparator.comparingInt(
+                        field -> Integer.parseInt(field.getName().substring("arg$".length()))))
+                .toList();
+    }
+
+    static Object[] valuesOf(List<Field> captures, Object lambda) throws IllegalAccessException {
+        Object[] values = new Object[captures.size()];
+        for (int i = 0; i < values.length; i++) {
+            values[i] = captures.get(i).get(lambda);
+        }
+        return values;
+    }
 
     static String describe(Class<?> lambda, SerializedLambda form, int index) {
         String owner = form.getCapturingClass().replace('/', '.');

@@ -51,7 +51,7 @@ final class ClassFinder {
         if (mark >= 0) {
             throw new NotEncodableException(
                     "a function of " + className.substring(0, mark),
-                    "it is a caller's version of that class, which exists only in this actor's JVM");
+                    "it is a caller's version of that class, which exists only in this actor's JVM, as the actor has other code than the caller; make the call from a method of the actor's own class");
         }
     }
 

@@ -237,4 +237,13 @@ record ClassLayout(
         ClassLoader loader = type.getClassLoader();
         return loader == null || loader.equals(ClassLoader.getPlatformClassLoader());
     }
+
+    /** Returns null also for a caller's class that the version here of its outer class does not know. */
+    static @Nullable Class<?> enclosingOf(Class<?> type) {
+        try {
+            return type.getEnclosingClass();
+        } catch (IncompatibleClassChangeError _) {
+            return null;
+        }
+    }
 }

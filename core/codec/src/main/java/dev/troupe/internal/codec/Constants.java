@@ -118,7 +118,8 @@ final class Constants {
         Class<?> holder = field.getDeclaringClass();
         return field.getName().equals("INSTANCE")
                 || (holder.isInstance(value) && hasOnlyPrivateConstructors(holder))
-                || (holder.getEnclosingClass() == value.getClass() && hasOnlyPrivateConstructors(value.getClass()));
+                || (ClassLayout.enclosingOf(holder) == value.getClass()
+                        && hasOnlyPrivateConstructors(value.getClass()));
     }
 
     /** Throws if a copy cannot stand in for a constant, as code would not take it for the same. */
@@ -175,7 +176,7 @@ final class Constants {
                 && (!ClassLayout.isJdk(field.getType())
                         || type == Object.class
                         || holder.isAssignableFrom(type)
-                        || holder == type.getEnclosingClass());
+                        || holder == ClassLayout.enclosingOf(type));
     }
 
     private void searchAround(Class<?> type) {
@@ -213,7 +214,7 @@ final class Constants {
             }
             search(holder.getSuperclass());
             Stream.of(holder.getInterfaces()).forEach(this::search);
-            search(holder.getEnclosingClass());
+            search(ClassLayout.enclosingOf(holder));
         } catch (LinkageError _) {
             // As above.
         }

@@ -191,7 +191,7 @@ final class ExtraFields {
     }
 
     private static boolean isLogger(Field field) {
-        return field.getType().getSimpleName().matches("\\w*Log(ger)?");
+        return field.getType().getName().matches(".*Log(ger)?");
     }
 
     private static boolean isListener(Class<?> kind) {

@@ -11,6 +11,7 @@ import com.esotericsoftware.kryo.kryo5.serializers.DefaultArraySerializers;
 import com.esotericsoftware.kryo.kryo5.serializers.DefaultSerializers;
 import com.esotericsoftware.kryo.kryo5.util.DefaultClassResolver;
 import dev.troupe.TroupeException;
+import dev.troupe.internal.spi.Unsendable;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.Proxy;
 import java.math.BigDecimal;
@@ -147,6 +148,10 @@ sealed class GraphKryo extends Kryo permits CanonicalGraph {
 
     @Override
     public void writeClassAndObject(Output output, @Nullable Object value) {
+        Unsendable.Refusal refusal = filter == null && !(value instanceof Handle) ? Unsendable.refusalOf(value) : null;
+        if (refusal != null) {
+            throw new NotEncodableException(refusal.what(), refusal.why());
+        }
         super.writeClassAndObject(output, filter == null ? value : filter.apply(value));
     }
 
@@ -254,10 +259,11 @@ sealed class GraphKryo extends Kryo permits CanonicalGraph {
         }
 
         @Override
-        public void write(Kryo kryo, Output output, Handle value) {
+        public void write(Kryo kryo, Output output, Handle given) {
             if (filter != null) {
                 throw new NotEncodableException("a handle", "nothing would hold it while its exception travels");
             }
+            Handle value = given.current();
             long start = output.total();
             format.write(value, output);
             writing().handles.add(value);

@@ -1,5 +1,7 @@
 package dev.troupe.internal.codec;
 
+import static java.util.Objects.requireNonNull;
+
 import com.esotericsoftware.kryo.kryo5.io.Output;
 import java.io.Serializable;
 import java.lang.invoke.MethodHandle;
@@ -16,16 +18,30 @@ final class LambdaClass {
         }
     };
 
-    private final MethodHandle writeReplace;
+    // One of these is null.
+    private final @Nullable MethodHandle writeReplace;
+    private final @Nullable Describer describer;
+
     private volatile byte @Nullable [] descriptor;
 
     /** The whole encoding, if the lambda captures nothing and has been encoded before. */
     volatile @Nullable Encoded constant;
 
+    /** Speaks for a lambda that cannot describe itself. */
+    interface Describer {
+        SerializedLambda formOf(Object lambda) throws IllegalAccessException;
+    }
+
+    LambdaClass(Describer describer) {
+        this.describer = describer;
+        writeReplace = null;
+    }
+
     private LambdaClass(Class<?> type) {
         ClassFinder.checkNotCopied(type.getName());
         MethodHandle hook = Serializable.class.isAssignableFrom(type) ? SerialAccess.hook("writeReplace", type) : null;
-        if (hook == null) {
+        describer = hook == null ? KotlinLambda.of(type) : null;
+        if (hook == null && describer == null) {
             String kind = type.getInterfaces().length == 0 ? "" : type.getInterfaces()[0].getName() + " ";
             throw new NotEncodableException(
                     "a " + kind + "lambda from " + type.getNestHost().getName(),
@@ -41,7 +57,9 @@ final class LambdaClass {
 
     SerializedLambda formOf(Object lambda) {
         try {
-            return (SerializedLambda) (Object) writeReplace.invokeExact(lambda);
+            return writeReplace == null
+                    ? requireNonNull(describer).formOf(lambda)
+                    : (SerializedLambda) (Object) writeReplace.invokeExact(lambda);
         } catch (Throwable e) {
             throw NotEncodableException.of(lambda, e);
         }

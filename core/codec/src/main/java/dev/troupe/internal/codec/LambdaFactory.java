@@ -72,7 +72,9 @@ final class LambdaFactory {
         CallerVersion.Body body = peer.bodyOf(form).orElse(null);
         try {
             if (body != null) {
-                return Relinker.link(body.lookup(), body.method(), form, captureCount, List.of());
+                return MethodHandles.filterReturnValue(
+                        Relinker.link(body.lookup(), body.method(), form, captureCount, List.of()),
+                        peer.copiedLambdas().noting(owner, form));
             }
             // The version here may never have referred to this method.
             boolean mayBeNew = owner.getClassLoader() instanceof UserLoader
@@ -120,6 +122,11 @@ final class LambdaFactory {
             if (linked != null) {
                 return (Object) linked.invokeExact(captures);
             }
+            if (KotlinLambda.isBody(form.getImplMethodName())
+                    && !form.getImplMethodName().startsWith("lambda$")) {
+                relinked = Relinker.link(owner, form, captureCount, List.of());
+                return instantiate(captures);
+            }
             Object lambda = deserialize(captures);
             if (!checked) {
                 if (!hasTheRightTypes(lambda)) {
@@ -143,19 +150,23 @@ final class LambdaFactory {
                         .equals(form.getInstantiatedMethodType());
     }
 
+    static SerializedLambda withCaptures(Class<?> owner, SerializedLambda form, @Nullable Object[] captures) {
+        return new SerializedLambda(
+                owner,
+                form.getFunctionalInterfaceClass(),
+                form.getFunctionalInterfaceMethodName(),
+                form.getFunctionalInterfaceMethodSignature(),
+                form.getImplMethodKind(),
+                form.getImplClass(),
+                form.getImplMethodName(),
+                form.getImplMethodSignature(),
+                form.getInstantiatedMethodType(),
+                captures);
+    }
+
     private Object deserialize(@Nullable Object[] captures) throws Throwable {
         try {
-            return (Object) deserialize.invokeExact((Object) new SerializedLambda(
-                    owner,
-                    form.getFunctionalInterfaceClass(),
-                    form.getFunctionalInterfaceMethodName(),
-                    form.getFunctionalInterfaceMethodSignature(),
-                    form.getImplMethodKind(),
-                    form.getImplClass(),
-                    form.getImplMethodName(),
-                    form.getImplMethodSignature(),
-                    form.getInstantiatedMethodType(),
-                    captures));
+            return (Object) deserialize.invokeExact((Object) withCaptures(owner, form, captures));
         } catch (IllegalArgumentException | InvalidObjectException e) {
             throw new SerializationException(
                     "cannot deserialize " + form.getImplMethodName() + ": this process has another version of "

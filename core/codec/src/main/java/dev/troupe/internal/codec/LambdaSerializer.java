@@ -27,10 +27,14 @@ final class LambdaSerializer extends Serializer<Object> {
         graph.writing().owner = null;
         int id = graph.references.beginLate(lambda);
         graph.references.checkDepth();
-        LambdaClass type = LambdaClass.of(lambda.getClass());
+        CallerVersion peer = classes.peer();
+        LambdaClass copied = peer == null ? null : peer.copiedLambdas().find(lambda.getClass());
+        LambdaClass type = copied == null ? LambdaClass.of(lambda.getClass()) : copied;
         SerializedLambda form = type.formOf(lambda);
         output.writeBytes(type.descriptor(form));
-        classes.checkWritable(form);
+        if (copied == null) {
+            classes.checkWritable(form);
+        }
         for (int i = 0; i < form.getCapturedArgCount(); i++) {
             try {
                 kryo.writeClassAndObject(output, form.getCapturedArg(i));

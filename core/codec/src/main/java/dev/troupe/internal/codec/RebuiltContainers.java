@@ -122,7 +122,7 @@ final class RebuiltContainers {
         Class<?> kind = value.getClass();
         return kind.isArray()
                 ? Array.getLength(value) > 0
-                : ContainerMembers.isContainer(value) || type.equals(kind.getEnclosingClass());
+                : ContainerMembers.isContainer(value) || type.equals(ClassLayout.enclosingOf(kind));
     }
 
     /** Returns the containers of a draft that only reading it back can vouch for, or null if one has been blamed. */

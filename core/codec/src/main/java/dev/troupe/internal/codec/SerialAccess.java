@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.OptionalDataException;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Constructor;
 import java.util.List;
 import java.util.Objects;
@@ -42,6 +43,17 @@ final class SerialAccess {
         Constructor<?> ofObject = Object.class.getConstructors()[0];
         return (Constructor<?>) requireNonNull(
                 call("newConstructorForSerialization", List.of(Class.class, Constructor.class), type, ofObject));
+    }
+
+    /** Returns a lookup that the JDK trusts as its own. */
+    static MethodHandles.Lookup trustedLookup() throws ReflectiveOperationException {
+        Constructor<?> own = MethodHandles.Lookup.class.getDeclaredConstructor(Class.class, Class.class, int.class);
+        Constructor<?> open = (Constructor<?>) requireNonNull(call(
+                "newConstructorForSerialization",
+                List.of(Class.class, Constructor.class),
+                MethodHandles.Lookup.class,
+                own));
+        return (MethodHandles.Lookup) open.newInstance(Object.class, null, -1);
     }
 
     static OptionalDataException noObject(boolean atEnd) {

@@ -1,5 +1,7 @@
 package dev.troupe.internal.codec;
 
+import static java.util.Objects.requireNonNull;
+
 import com.esotericsoftware.kryo.kryo5.io.Output;
 import dev.troupe.Blob;
 import dev.troupe.SerializationException;
@@ -56,8 +58,18 @@ public final class ValueCodec {
         this.graphs = new GraphCodec(classes, lambdas, handles);
     }
 
+    /** Returns a codec with the same handles and other classes. */
+    public ValueCodec withClasses(ClassLoader others) {
+        return new ValueCodec(others, handles);
+    }
+
+    /** Returns the code of the job that this codec's values come from, unless that is the code here. */
+    public Optional<CallerVersion> peer() {
+        return Optional.ofNullable(classes.peer());
+    }
+
     /**
-     * Encodes a value. Its large arrays and buffers are not copied, so they must not change until the parts have been.
+     * Encodes a value, or the copy in a snapshot. Its large arrays and buffers are not copied, so they must not change until the parts have been.
      *
      * @throws SerializationException if anything in the value cannot travel
      */
@@ -69,6 +81,8 @@ public final class ValueCodec {
         }
         if (value instanceof SegmentBlob blob) {
             return encodeContent(List.of(blob.content()));
+        } else if (value instanceof FunctionSnapshot kept) {
+            return kept.value() == null ? encode(null) : kept.send(this::encode);
         }
         try {
             // Only a graph's lambdas are checked against a peer's version.
@@ -116,6 +130,11 @@ public final class ValueCodec {
      */
     public Encoded encodeFile(Path file) {
         return encodeContent(List.of(SegmentBlob.map(file, Arena.ofAuto())));
+    }
+
+    /** Keeps any value as it is now, to be sent later. It throws as {@link #encode} does. */
+    public FunctionSnapshot keep(@Nullable Object value) {
+        return Unchanging.is(value) ? FunctionSnapshot.ofFixed(value) : snapshot(requireNonNull(value));
     }
 
     /** Returns a file as a value, which can be read for as long as the arena is open. It throws as {@link #encodeFile} does. */

@@ -141,7 +141,7 @@ final class Views {
         } else if ((view instanceof SequencedCollection || view instanceof SequencedMap) && isReversed(type)) {
             return new Reversed(reversed(view));
         }
-        if (type.getEnclosingClass() == IdentityHashMap.class) {
+        if (ClassLayout.enclosingOf(type) == IdentityHashMap.class) {
             return byIdentity((Collection<?>) view);
         }
         if (type.getName().matches("java\\.util\\..*EntrySet(View)?")) {
@@ -230,7 +230,7 @@ final class Views {
             // A LinkedHashMap makes a backward view anew each time, but the reverse of that is the one that it keeps.
             IdentityHashMap<Object, List<Object>> backwards = new IdentityHashMap<>();
             others.stream()
-                    .filter(view -> view.getClass().getEnclosingClass() == LinkedHashMap.class)
+                    .filter(view -> ClassLayout.enclosingOf(view.getClass()) == LinkedHashMap.class)
                     .forEach(view -> backwards
                             .computeIfAbsent(reversed(view), _ -> new ArrayList<>())
                             .add(view));
@@ -261,7 +261,7 @@ final class Views {
         for (Object view : others) {
             if (view instanceof SortedSet<?> range && !links.containsKey(view) && isRange(range)) {
                 refuseBesideItsWhole(range, writing, written);
-            } else if (view.getClass().getEnclosingClass() == SequencedMap.class) {
+            } else if (ClassLayout.enclosingOf(view.getClass()) == SequencedMap.class) {
                 refuseBesideItsMap((Collection<?>) view, writing, written);
             }
         }

@@ -3,6 +3,7 @@ package dev.troupe.internal.redeploy;
 import dev.troupe.SerializationException;
 import dev.troupe.internal.code.UserLoader;
 import dev.troupe.internal.codec.CallerVersion;
+import dev.troupe.internal.codec.CopiedLambdas;
 import java.lang.constant.DirectMethodHandleDesc;
 import java.lang.invoke.SerializedLambda;
 import java.lang.reflect.Modifier;
@@ -19,6 +20,8 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
     private final CodeVersion ours;
     private final LinkCheck linkCheck;
     private final MethodCopier copies;
+    private final CopiedLambdas copiedLambdas = new CopiedLambdas();
+    private final UsedClasses used;
     private final Map<Class<?>, Class<?>> instantiated = new HashMap<>();
 
     /**
@@ -33,7 +36,8 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
         theirs = new CodeVersion(callers::classFile);
         ours = new CodeVersion(here::classFile);
         linkCheck = new LinkCheck(theirs, ours, this::loaded, ActorClasses.of(actors, ours));
-        copies = new MethodCopier(lock, theirs, linkCheck, this::loaded);
+        copies = new MethodCopier(lock, theirs, linkCheck, this::loaded, copiedLambdas);
+        used = new UsedClasses(callers::classFile);
     }
 
     private Class<?> loaded(String name) {
@@ -120,6 +124,18 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
                             loaded(lambda.getCapturingClass().replace('/', '.')),
                             body,
                             DirectMethodHandleDesc.Kind.valueOf(lambda.getImplMethodKind())));
+        }
+    }
+
+    @Override
+    public CopiedLambdas copiedLambdas() {
+        return copiedLambdas;
+    }
+
+    @Override
+    public byte[] usedClasses() {
+        synchronized (lock) {
+            return used.jarFrom(theirs.found());
         }
     }
 }

@@ -50,8 +50,7 @@ public final class Callers {
      */
     public record Loaders(UserLoader context, ClassLoader forValues) {}
 
-    /** Is for one thread at a time. */
-    public Loaders enter(List<Path> callersPath) {
+    public synchronized Loaders enter(List<Path> callersPath) {
         List<Path> own = withoutSharedLibraries(callersPath);
         if (own.isEmpty()) {
             return new Loaders(actors, actors);

@@ -34,6 +34,11 @@ final class CodeVersion {
         return parsed.computeIfAbsent(className, name -> files.apply(name).map(PARSER::parse));
     }
 
+    /** Returns the classes that have been looked for, and are here. */
+    List<String> found() {
+        return parsed.keySet().stream().filter(name -> find(name).isPresent()).toList();
+    }
+
     /** Returns the class, its superclasses and then its interfaces, as far as they are here. */
     SequencedSet<String> lineage(String className) {
         SequencedSet<String> lineage = new LinkedHashSet<>();

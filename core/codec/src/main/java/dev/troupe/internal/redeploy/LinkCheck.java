@@ -80,7 +80,7 @@ final class LinkCheck {
 
     static SerializationException differs(String className, String how) {
         return new SerializationException("the actor's JVM has another version of the class " + className
-                + " than its caller: " + how + "; start the actor anew with the caller's code, or rename the class");
+                + " than its caller: " + how + "; upgrade the actor to the caller's code, or rename the class");
     }
 
     /** Returns whether the constants that both sides have stand in the same places. */

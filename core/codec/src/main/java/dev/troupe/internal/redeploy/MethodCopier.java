@@ -3,6 +3,7 @@ package dev.troupe.internal.redeploy;
 import static java.lang.constant.ConstantDescs.CD_CallSite;
 
 import dev.troupe.internal.codec.CallerVersion;
+import dev.troupe.internal.codec.CopiedLambdas;
 import dev.troupe.internal.codec.Relinker;
 import dev.troupe.internal.spi.LateLink;
 import java.lang.classfile.ClassBuilder;
@@ -26,6 +27,7 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodHandles.Lookup;
 import java.lang.invoke.MethodType;
+import java.lang.invoke.SerializedLambda;
 import java.lang.reflect.AccessFlag;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -51,10 +53,17 @@ final class MethodCopier {
     private final CodeVersion theirs;
     private final LinkCheck linkCheck;
     private final Function<String, Class<?>> loaded;
+    private final CopiedLambdas lambdas;
     private final Map<MemberRef, MethodHandle> made = new HashMap<>();
 
     /** The lock guards the other arguments, and is held by whoever calls a method of this class. */
-    MethodCopier(Object lock, CodeVersion theirs, LinkCheck linkCheck, Function<String, Class<?>> loaded) {
+    MethodCopier(
+            Object lock,
+            CodeVersion theirs,
+            LinkCheck linkCheck,
+            Function<String, Class<?>> loaded,
+            CopiedLambdas lambdas) {
+        this.lambdas = lambdas;
         this.lock = lock;
         this.theirs = theirs;
         this.linkCheck = linkCheck;
@@ -140,13 +149,36 @@ final class MethodCopier {
                 link(code, call.type(), () -> targetOf(call));
             } else if (element instanceof InvokeDynamicInstruction site
                     && site.bootstrapMethod().owner().equals(METAFACTORY)
-                    && site.bootstrapArgs().get(1) instanceof DirectMethodHandleDesc body
-                    && isRedirected(new Call(MemberRef.of(body), body.kind()))) {
-                ConstantDesc[] arguments = site.bootstrapArgs().toArray(ConstantDesc[]::new);
-                arguments[1] = forwarderTo(new Call(MemberRef.of(body), body.kind()), site.typeSymbol());
-                code.invokedynamic(site.invokedynamic().asSymbol().withArgs(arguments));
+                    && site.bootstrapArgs().get(1) instanceof DirectMethodHandleDesc body) {
+                copyLambda(code, site, body);
             } else {
                 code.with(element);
+            }
+        }
+
+        private void copyLambda(CodeBuilder code, InvokeDynamicInstruction site, DirectMethodHandleDesc body) {
+            ConstantDesc[] arguments = site.bootstrapArgs().toArray(ConstantDesc[]::new);
+            Call call = new Call(MemberRef.of(body), body.kind());
+            if (isRedirected(call)) {
+                arguments[1] = forwarderTo(call, site.typeSymbol());
+            }
+            code.invokedynamic(site.invokedynamic().asSymbol().withArgs(arguments));
+            if (arguments.length > 3
+                    && arguments[3] instanceof Integer flags
+                    && (flags & LambdaMetafactory.FLAG_SERIALIZABLE) != 0) {
+                ClassDesc functional = site.typeSymbol().returnType();
+                SerializedLambda form = new SerializedLambda(
+                        host,
+                        MemberRef.nameOf(functional).replace('.', '/'),
+                        site.name().stringValue(),
+                        ((MethodTypeDesc) arguments[0]).descriptorString(),
+                        body.refKind(),
+                        call.reference.owner().replace('.', '/'),
+                        body.methodName(),
+                        body.lookupDescriptor(),
+                        ((MethodTypeDesc) arguments[2]).descriptorString(),
+                        new Object[0]);
+                link(code, MethodTypeDesc.of(functional, functional), () -> lambdas.noting(host, form));
             }
         }
 

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import com.esotericsoftware.kryo.kryo5.io.Input;
 import com.esotericsoftware.kryo.kryo5.io.Output;
 import dev.troupe.SerializationException;
+import dev.troupe.Task;
 import dev.troupe.Task1;
 import dev.troupe.internal.code.UserLoader;
 import dev.troupe.internal.codec.Handle;
@@ -86,8 +87,15 @@ class CallersTest {
     }
 
     /** Sends the program's function to the actor, and the result back, as a job and a worker would. */
-    @SuppressWarnings("unchecked")
     private String call(String name, String members) throws Exception {
+        return String.valueOf(exchange(name, members).received);
+    }
+
+    /** A result as the actor's JVM has it, and as its caller gets it. */
+    private record Exchange(Object made, Object received) {}
+
+    @SuppressWarnings("unchecked")
+    private Exchange exchange(String name, String members) throws Exception {
         Path classes = compile(name, members);
         UserLoader loader = open(classes);
         ValueCodec driver = new ValueCodec(loader, NO_HANDLES);
@@ -95,7 +103,7 @@ class CallersTest {
         Object function = loader.loadClass(name).getMethod("function").invoke(null);
         Object result =
                 ((Task1<Object, ?>) worker.decode(driver.encode(function).toBytes())).call(actor);
-        return String.valueOf(driver.decode(worker.encode(result).toBytes()));
+        return new Exchange(result, driver.decode(worker.encode(result).toBytes()));
     }
 
     private String redeploy(String members) throws Exception {
@@ -245,9 +253,17 @@ class CallersTest {
     }
 
     @Test
-    void aCopiedLambdaCannotLeaveForAJvmThatWouldRunTheOldOne() {
-        assertRefused(
-                ACCOUNT + function("return a -> (Task<Integer>) () -> <<1|2>>;"), "a caller's version of that class");
+    void aCopiedLambdaGoesBackToItsCallerButNotToAJvmThatWouldRunTheOldOne() throws Exception {
+        String program = ACCOUNT + function("return a -> (Task<Integer>) () -> <<1|2>>;");
+        deploy(version(1, program));
+        ValueCodec actors = new ValueCodec(actor.getClass().getClassLoader(), NO_HANDLES);
+
+        Exchange lambda = exchange("App", version(2, program));
+
+        assertEquals(2, ((Task<?>) lambda.received).call());
+        String refusal = assertThrows(SerializationException.class, () -> actors.encode(lambda.made))
+                .getMessage();
+        assertTrue(refusal.contains("a caller's version of that class"), refusal);
     }
 
     @Test

@@ -148,7 +148,7 @@ final class ActorCalls {
         // While calls are out, their reports fetch the next ones, which meanwhile gather into one batch.
         // But a call that has lost an argument reports only after its rebuilding, which may be what makes this call.
         if (!(actor.state instanceof ActorState.Alive alive)
-                || alive.lease().attempts.size() < Math.max(1, actor.concurrency)
+                || alive.lease().load() < Math.max(1, actor.concurrency)
                 || actor instanceof ForeignActor
                 || refs.lineage.isRebuilding()) {
             markDirty(actor);
@@ -194,7 +194,9 @@ final class ActorCalls {
     void finished(JobTask task) {
         Callee actor = requireNonNull(task.target);
         actor.unfinishedCalls--;
-        if (actor.entry != null) {
+        if (actor instanceof CalledKind) {
+            return;
+        } else if (actor.entry != null) {
             refs.unpinAll(List.of(actor.entry));
         }
         if (task.order == 0) {
@@ -233,7 +235,7 @@ final class ActorCalls {
                     .filter(JobTask::isUnfinished)
                     .forEach(probe -> tasks.finish(probe, List.of(Payload.NOTHING)));
         }
-        while (!actor.ready.isEmpty() && lease.attempts.size() < Math.max(WINDOW, actor.concurrency)) {
+        while (!actor.ready.isEmpty() && lease.load() < Math.max(WINDOW, actor.concurrency)) {
             JobTask task = actor.ready.element();
             if (task.isUnfinished() && !RefGraph.haveValues(task.arguments)) {
                 holdBack(actor, requireNonNull(task.caller));
@@ -253,7 +255,13 @@ final class ActorCalls {
         Invocation call = task.invocation;
         int caller = task.caller instanceof AttemptId attempt ? attempt.hashCode() : 0;
         return new ToProcess.Invoke(
-                lease.id, task.id, call.function(), task.shareWith(refs, lease.worker), call.form(), caller);
+                lease.id,
+                task.id,
+                call.function(),
+                task.shareWith(refs, lease.worker),
+                call.form(),
+                caller,
+                call.context());
     }
 
     /** A call has lost an argument. Other callers go on, as the task that rebuilds it may be one of them. */

@@ -24,6 +24,7 @@ final class ActorMigration {
     private final JobLeases leases;
     private final TaskEventLog log;
     private final OwnActors actors;
+    private final ActorCalls calls;
 
     /** Actors whose move must wait, and is considered again at each tick. */
     private final Set<OwnActor> postponed = new LinkedHashSet<>();
@@ -31,7 +32,9 @@ final class ActorMigration {
     /** When a detached actor must have saved, as the cluster stops. */
     private long stopByMs = Long.MAX_VALUE;
 
-    ActorMigration(JobPeers peers, RefGraph refs, JobLeases leases, TaskEventLog log, OwnActors actors) {
+    ActorMigration(
+            JobPeers peers, RefGraph refs, JobLeases leases, TaskEventLog log, OwnActors actors, ActorCalls calls) {
+        this.calls = calls;
         this.peers = peers;
         this.refs = refs;
         this.leases = leases;
@@ -63,6 +66,7 @@ final class ActorMigration {
 
     /** Ends a detached actor that has not left by itself. It comes back if that loses nothing that it needs. */
     private void stop(OwnActor actor, JobLease lease) {
+        actor.upgrading = false;
         if (!actor.isMovable() || actor.lacksItsState()) {
             reportKilled(lease.node, lease);
         }
@@ -80,6 +84,7 @@ final class ActorMigration {
             if (lease == null || !actor.options.detached()) {
                 continue;
             }
+            actor.upgrading = false;
             reportKilled(node, lease);
             // On its job's node an eviction reaches it.
             if (losesItsJob(actor) && !lease.node.equals(peers.attachedTo)) {
@@ -114,6 +119,9 @@ final class ActorMigration {
         if (actor.state instanceof ActorState.Unplaced && losesItsJob(actor)) {
             // It has not been constructed, so any actor may move.
             actors.restartForFree(actor, DRAINED);
+        } else if (actor.isAlive() && !actor.upgrades.isEmpty()) {
+            actor.upgrading = true;
+            move(actor);
         } else if (actor.state instanceof ActorState.Alive(JobLease lease)
                 && actor.isMovable()
                 && mustLeave(actor, lease)) {
@@ -156,7 +164,7 @@ final class ActorMigration {
     }
 
     void move(OwnActor actor) {
-        if (actor.state instanceof ActorState.Alive(JobLease lease) && actor.isMovable()) {
+        if (actor.state instanceof ActorState.Alive(JobLease lease) && (actor.isMovable() || actor.upgrading)) {
             actor.state = new ActorState.Moving(lease);
             log.note(actor.id, TaskEventLog.Step.MOVING, lease.worker);
             actor.routes.forEach(ActorRoute::revoke);
@@ -167,7 +175,7 @@ final class ActorMigration {
     /** Direct calls that are under way come before the saving of the state. */
     void saveIfUnrouted(OwnActor actor) {
         if (actor.state instanceof ActorState.Moving(JobLease lease) && actor.routes.isEmpty()) {
-            peers.tell(lease.worker, new ToProcess.Save(lease.id, actor.id, 0));
+            peers.tell(lease.worker, new ToProcess.Save(lease.id, actor.id, 0, actor.upgrading));
         }
     }
 
@@ -176,7 +184,12 @@ final class ActorMigration {
             refs.discard(outcome);
             return;
         }
-        if (outcome instanceof Failure failure) {
+        if (outcome instanceof Failure failure && actor.upgrading) {
+            actor.upgraded("saving its state failed: " + failure.message(), refs);
+            calls.open(actor, lease);
+            consider(actor);
+            return;
+        } else if (outcome instanceof Failure failure) {
             if (actor.stateIsOld != null || !actor.needsLatestState) {
                 actor.stateIsOld = "saving it failed: " + failure.message();
                 peers.warn(actor.describe() + " cannot take its latest state along: " + actor.stateIsOld);
@@ -185,16 +198,30 @@ final class ActorMigration {
             actors.keepState(actor, (Payload) outcome);
         }
         // In a drain it is left to the deadline, so that the drain names it.
-        if (!actor.lacksItsState() || lease.worker.retired) {
+        if (!actor.lacksItsState() || lease.worker.retired || actor.upgrading) {
             peers.tell(lease.worker, new ToProcess.Stop(lease.id, false));
         }
+    }
+
+    /** The constructor of an upgrade has failed, so the actor starts again with its last. */
+    void fallBack(OwnActor actor, JobLease lease, String why) {
+        actor.upgraded(why, refs);
+        actor.state = new ActorState.Moving(lease);
+        peers.tell(lease.worker, new ToProcess.Stop(lease.id, false));
     }
 
     void stopped(OwnActor actor, JobLease lease) {
         actor.leaveLease();
         leases.release(lease);
         if (!actor.isDead()) {
-            actors.restartForFree(actor, lease.worker.retired ? "a killed actor ran on in its JVM" : DRAINED);
+            if (actor.upgrading && !actor.options.detached()) {
+                actor.tryUpgrade(refs);
+            }
+            actors.restartForFree(
+                    actor,
+                    actor.upgrading
+                            ? "it is being upgraded"
+                            : lease.worker.retired ? "a killed actor ran on in its JVM" : DRAINED);
         }
     }
 

@@ -9,6 +9,7 @@ import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.HostedActorSpec;
 import dev.troupe.internal.wire.Invocation;
+import dev.troupe.internal.wire.JobOrigin;
 import dev.troupe.internal.wire.JobReply;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.ToLedger;
@@ -28,6 +29,10 @@ final class ActorRegistration {
     private final RefGraph refs;
     private final RecordRequests records;
     private final OwnActors actors;
+
+    /** That of this job, which its detached actors keep. */
+    @Nullable
+    JobOrigin origin;
 
     /** The one actor of a job that exists only to run it. */
     private @Nullable OwnActor hosted;
@@ -59,7 +64,8 @@ final class ActorRegistration {
                         options,
                         requireNonNull(constructor.function()).bytes(),
                         constructor.site(),
-                        code)
+                        code,
+                        origin)
                 : null;
         OwnActor own = options.detached() ? null : new OwnActor(spawn.id(), constructor, options, name, refs);
         Consumer<JobReply> failed = why -> {

@@ -10,6 +10,9 @@ final class Attempt implements WorkState {
     /** Its worker started it, on the lease of its parent. */
     boolean nested;
 
+    /** It is a call that has returned a stage, and takes up no room in its actor. */
+    boolean deferred;
+
     /** When its timeout runs out; zero if it has none, or has not started. */
     long deadlineMs;
 

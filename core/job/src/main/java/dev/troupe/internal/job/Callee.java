@@ -16,7 +16,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What calls need of an actor, whichever job runs it: its state, and the calls that wait for it. */
-abstract sealed class Callee permits OwnActor, ForeignActor {
+abstract sealed class Callee permits OwnActor, ForeignActor, CalledKind {
     final RefId id;
 
     /** The key of its record; null if it has none. */

@@ -4,6 +4,7 @@ import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 
 /** Finds out whether anything in the job can still end by itself, and ends the wait of tasks that blocked ones shut out. */
 final class DeadlockDetector {
@@ -17,6 +18,10 @@ final class DeadlockDetector {
     private final HistoryReporter history;
     private final TaskLifecycle tasks;
     private final ForeignActors foreignActors;
+
+    /** Whether anything waits for what takes no lease of the job's. */
+    private final BooleanSupplier waitsOutside;
+
     private final JobGroups groups;
     private long changes = -1;
     private long quietSinceMs;
@@ -29,7 +34,9 @@ final class DeadlockDetector {
             HistoryReporter history,
             TaskLifecycle tasks,
             ForeignActors foreignActors,
+            BooleanSupplier waitsOutside,
             JobGroups groups) {
+        this.waitsOutside = waitsOutside;
         this.loop = loop;
         this.refs = refs;
         this.leases = leases;
@@ -47,6 +54,7 @@ final class DeadlockDetector {
      */
     boolean mayProgress(Set<RefId> held) {
         return groups.anyAwaited()
+                || waitsOutside.getAsBoolean()
                 || tasks.durable().awaitsKeeper()
                 || history.hearsOfUnseenRuns()
                 || leases.all().stream().anyMatch(lease -> isRunning(lease, held))

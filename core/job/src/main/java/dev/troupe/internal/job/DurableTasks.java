@@ -8,6 +8,8 @@ import dev.troupe.internal.results.ResultKeeper;
 import dev.troupe.internal.results.Shelf;
 import dev.troupe.internal.results.ValueNote;
 import dev.troupe.internal.wire.AttemptId;
+import dev.troupe.internal.wire.Constraints;
+import dev.troupe.internal.wire.EntityCall;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.JobReply;
 import dev.troupe.internal.wire.Outcome;
@@ -37,6 +39,9 @@ import org.jspecify.annotations.Nullable;
 final class DurableTasks {
     /** With this much waiting for the storage, no more tasks are started. */
     static final long MOST_UNRECORDED_BYTES = 64L << 20;
+
+    /** The keeper pauses for a tenth of a second after each. */
+    private static final int MOST_MISSES = 100;
 
     /** Nothing that the task did has caused these. */
     private static final Set<Failure.Kind> NOT_ITS_OWN =
@@ -94,10 +99,59 @@ final class DurableTasks {
 
     /** Takes on a task whose parent, if it has one, is known. A task whose submitter a later run could not tell is left out. */
     void submitted(JobTask task, JobProcess from, @Nullable AttemptId by) {
-        if (keeper == null) {
-            return;
+        if (keeper != null) {
+            submitted(
+                    task,
+                    from,
+                    by,
+                    task.parent,
+                    new DurableTask.Marks(
+                            task.options.name(), task.options.shape().constraints()));
         }
-        JobTask parent = task.parent;
+    }
+
+    /**
+     * Takes on a call to an entity, which is recorded as a task is. Returns whether it must wait: for its recorded outcome, or
+     * else for the request id that it has in every attempt, and for whether that must be known to the entity.
+     */
+    boolean identify(
+            JobTask call,
+            EntityCall content,
+            JobProcess from,
+            @Nullable AttemptId by,
+            BiConsumer<@Nullable String, Boolean> identified,
+            Runnable answered) {
+        if (keeper == null) {
+            return false;
+        }
+        JobTask parent = by == null ? null : refs.unfinishedProducer(by.work());
+        boolean current = parent != null
+                && (parent.target != null
+                        || parent.attemptsMade == requireNonNull(by).number() + 1);
+        String name = String.join(
+                "\n",
+                content.mode().name(),
+                content.kind(),
+                content.key().length() + ":" + content.key(),
+                String.valueOf(content.request()));
+        submitted(call, from, by, current ? parent : null, new DurableTask.Marks(name, Constraints.NONE, true));
+        Durability state = requireNonNull(call.durability);
+        awaitingKeeper++;
+        keeper.identify(state.task, state.mayBeRecorded, (request, lookup) -> {
+            awaitingKeeper--;
+            if (call.isUnfinished() && lookup instanceof ResultKeeper.Found found) {
+                replay(call, found);
+            } else {
+                identified.accept(
+                        request, lookup == ResultKeeper.Status.STARTED && content.mode() != EntityCall.Mode.READ);
+            }
+            answered.run();
+        });
+        return true;
+    }
+
+    private void submitted(
+            JobTask task, JobProcess from, @Nullable AttemptId by, @Nullable JobTask parent, DurableTask.Marks marks) {
         Durability above = parent == null ? null : parent.durability;
         DurableTask.Scope scope;
         if (parent != null && above != null) {
@@ -122,19 +176,23 @@ final class DurableTasks {
                 scope,
                 task.invocation,
                 task.options.shape().profile(),
-                new DurableTask.Marks(task.options.name(), task.options.shape().constraints()),
+                marks,
                 task.results.size(),
                 notes.of(task.arguments),
                 notes.of(task.captures),
                 notes.of(task.after));
         boolean again = parent != null && above != null && (above.mayBeRecorded || parent.attemptsMade > 1);
-        task.durability = new Durability(named, above, again || keeper.hasEarlierRecords());
+        task.durability = new Durability(named, above, again || keeper().hasEarlierRecords());
         task.durability.mustRepeat = scope.equals(ofUnknown);
         if (above != null) {
             above.openChildren++;
         }
         submitted++;
-        keeper.name(named);
+        keeper().name(named);
+    }
+
+    StreamRecords streamRecords() {
+        return new StreamRecords(keeper(), refs);
     }
 
     boolean isOn() {
@@ -149,7 +207,10 @@ final class DurableTasks {
     }
 
     /** The keeper may know an argument only by its value, so it must have that before it names the task. */
-    private void noteAwaited(JobTask task) {
+    void noteAwaited(JobTask task) {
+        if (keeper == null) {
+            return;
+        }
         var _ = notes.of(task.after);
         var _ = notes.of(task.arguments);
     }
@@ -360,10 +421,24 @@ final class DurableTasks {
         }
     }
 
-    /** Has a task's large results copied, one after another. Its timeout no longer runs. */
-    void shelve(@Nullable Attempt attempt, List<Payload.Stored> values, Consumer<JobReply> answer) {
+    /** Has a task's large results copied, one after another. Its timeout no longer runs. One that stays unreadable is lost. */
+    void shelve(
+            @Nullable Attempt attempt, List<Payload.Stored> values, Consumer<JobReply> answer, Consumer<JobTask> lost) {
+        shelve(attempt, values, 0, answer, lost);
+    }
+
+    private void shelve(
+            @Nullable Attempt attempt,
+            List<Payload.Stored> values,
+            int misses,
+            Consumer<JobReply> answer,
+            Consumer<JobTask> lost) {
         Durability state = attempt == null || !attempt.isCurrent() ? null : attempt.task.durability;
         if (attempt == null || state == null || values.isEmpty()) {
+            answer.accept(new JobReply.Done());
+            return;
+        } else if (misses == MOST_MISSES) {
+            lost.accept(attempt.task);
             answer.accept(new JobReply.Done());
             return;
         }
@@ -373,7 +448,12 @@ final class DurableTasks {
                 state.shelves = requireNonNullElseGet(state.shelves, HashMap::new);
                 state.shelves.put(values.getFirst().blob(), shelf);
             }
-            shelve(attempt, values.subList(shelf == null ? 0 : 1, values.size()), answer);
+            shelve(
+                    attempt,
+                    values.subList(shelf == null ? 0 : 1, values.size()),
+                    shelf == null ? misses + 1 : 0,
+                    answer,
+                    lost);
         });
     }
 

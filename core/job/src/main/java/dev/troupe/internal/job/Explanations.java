@@ -28,6 +28,7 @@ record Explanations(
         CacheLookups cache,
         OwnActors actors,
         ActorRoutes routes,
+        EntityCalls entities,
         JobGroups groups,
         Inspection inspection) {
     private static final int MOST_ROWS = 10_000;
@@ -49,12 +50,12 @@ record Explanations(
             case Query.Works of ->
                 answer.accept(new QueryResult.Works(of.actors() ? actorRows() : taskRows(), List.of()));
             case Query.Explain explain -> explain(explain.subject(), answer);
-            case Query.Stack stack -> stack(stack.subject(), answer);
+            case Query.Stack stack -> stack(stack.subject(), stack.seconds(), answer);
             default -> throw new IllegalArgumentException("a job cannot answer " + survey.query());
         }
     }
 
-    private void stack(String subject, Consumer<QueryResult> answer) {
+    private void stack(String subject, int seconds, Consumer<QueryResult> answer) {
         WorkItem work = find(subject);
         JobLease lease = switch (work) {
             case JobTask task -> task.state instanceof Attempt attempt ? attempt.lease : null;
@@ -66,7 +67,11 @@ record Explanations(
             return;
         }
         String who = subjectOf(work) + " in " + peers.describe(lease.worker);
-        queries.askForStack(lease, work.id, text -> answer.accept(new QueryResult.Stack(who, text)));
+        queries.askForStack(
+                lease,
+                work.id,
+                seconds,
+                dump -> answer.accept(new QueryResult.Stack(who, dump.text(), dump.recording())));
     }
 
     private Stream<OwnActor> liveActors() {
@@ -165,6 +170,7 @@ record Explanations(
                 askLedger(new Query.Shortage(work.shape()), then);
             }
             case Attempt attempt -> then.accept(placed(stateOf(attempt.task, attempt.lease), attempt.lease));
+            case WorkState.Step.BACKING_OFF -> then.accept(new WaitReason.Delayed("the pause before its retry to end"));
             case WorkState.Step.IN_CACHE_LOOKUP ->
                 then.accept(new WaitReason.Delayed("its driver to look in the task cache"));
             case WorkState.Step.IN_RECORD_LOOKUP ->
@@ -172,6 +178,9 @@ record Explanations(
             case WorkState.Step.BEING_RECORDED ->
                 then.accept(new WaitReason.Delayed("the storage to take its outcome"));
             case WorkState.Step _ when work instanceof OwnActor.Construction it -> then.accept(whereIs(it.actor));
+            case WorkState.Step _
+            when work instanceof JobTask call && call.target instanceof CalledKind ->
+                then.accept(entities.reasonOf(call));
             case WorkState.Step _ -> reasonOfCall(requireNonNull(((JobTask) work).target), then);
         }
     }

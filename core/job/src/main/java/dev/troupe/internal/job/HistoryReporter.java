@@ -7,12 +7,14 @@ import dev.troupe.internal.channel.Endpoint;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobHistory;
+import dev.troupe.internal.wire.JobOrigin;
 import dev.troupe.internal.wire.LeaseId;
 import dev.troupe.internal.wire.LedgerId;
 import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.TaskOptions;
+import dev.troupe.internal.wire.TimeHistogram;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToRecord;
 import java.util.ArrayList;
@@ -50,12 +52,19 @@ final class HistoryReporter {
     private final StringBuilder output = new StringBuilder();
     private final SequencedMap<Long, JobHistory.Experiment> experiments = new LinkedHashMap<>();
     private final Set<Long> newExperiments = new LinkedHashSet<>();
+    private final TimeHistogram.Recorder queueTimes = new TimeHistogram.Recorder();
+    private final TimeHistogram.Recorder runTimes = new TimeHistogram.Recorder();
     private String name = "";
+    private boolean named;
+    private @Nullable JobOrigin origin;
+    private @Nullable Integer exitCode;
     private long startedMs = -1;
     private long submitted;
     private long succeeded;
     private long failed;
+    private long cancelled;
     private long retried;
+    private long rankSteps;
     private long announced = -1;
     private long announceAtMs;
     private long runs;
@@ -93,6 +102,18 @@ final class HistoryReporter {
         this.log = log;
     }
 
+    /** Unless the name is final, the file that submits the first task replaces it. */
+    void startedBy(JobOrigin origin, String name, boolean isFinal) {
+        this.origin = origin;
+        this.name = name;
+        named = isFinal;
+    }
+
+    void exitsWith(int code) {
+        exitCode = code;
+        changed = true;
+    }
+
     /** The counts may differ from those that were last told. */
     void changed() {
         changed = true;
@@ -100,7 +121,13 @@ final class HistoryReporter {
 
     /** Returns a number that grows whenever a task is submitted, is retried or ends. */
     long progress() {
-        return submitted + succeeded + failed + retried;
+        return submitted + succeeded + failed + cancelled + retried + rankSteps;
+    }
+
+    /** The calls that steer a program's ranks are not the user's, and the last of them always fail, so none is counted. */
+    private static boolean steersARank(JobTask task) {
+        return task.target instanceof OwnActor actor
+                && actor.options.shape().profile().process();
     }
 
     void note(JobTask task, TaskEventLog.Step step, @Nullable Object detail) {
@@ -114,26 +141,52 @@ final class HistoryReporter {
     }
 
     void finished(JobTask task, @Nullable Failure failure) {
-        if (failure == null) {
+        if (steersARank(task)) {
+            rankSteps++;
+            note(
+                    task,
+                    failure == null ? TaskEventLog.Step.SUCCEEDED : TaskEventLog.Step.FAILED,
+                    failure == null ? null : failure.message());
+        } else if (failure == null) {
             succeeded += task.rebuilding ? 0 : 1;
             note(task, TaskEventLog.Step.SUCCEEDED, null);
         } else {
-            failed += task.rebuilding ? 0 : 1;
+            if (failure.kind() == Failure.Kind.CANCELLED) {
+                cancelled += task.rebuilding ? 0 : 1;
+            } else {
+                failed += task.rebuilding ? 0 : 1;
+            }
             note(task, TaskEventLog.Step.FAILED, failure.message());
             keepFault(task, failure);
         }
     }
 
     void submitted(JobTask task) {
-        submitted++;
         note(task, TaskEventLog.Step.SUBMITTED, task.invocation.site());
-        if (name.isEmpty()) {
-            name = WorkItem.shorten(task.invocation.site()).split(":", 2)[0];
+        if (steersARank(task)) {
+            rankSteps++;
+            return;
+        }
+        submitted++;
+        if (!named) {
+            named = true;
+            String site = task.invocation.site();
+            // An experiment's tasks come from Troupe's own code, or from a thread that has none of the user's.
+            if (name.isEmpty() || (site.endsWith(")") && !site.startsWith("dev.troupe.internal."))) {
+                name = WorkItem.shorten(site).split(":", 2)[0];
+                // The ledger has the provisional name, and is about to explain waits with it.
+                if (origin != null && endpoint.ledger() != null) {
+                    report();
+                }
+            }
         }
     }
 
     void ran(Attempt attempt, long micros, boolean failed) {
         JobTask task = attempt.task;
+        if (steersARank(task)) {
+            return;
+        }
         JobLease lease = attempt.lease;
         int at = (int) (runs++ % SPANS);
         Slot slot = slots[at];
@@ -150,16 +203,20 @@ final class HistoryReporter {
         slot.micros = micros;
         slot.failed = failed;
         runMicros += micros;
-        queuedMs += Math.max(0, loop.nowMs - micros / 1000 - task.readyMs);
+        runTimes.record(micros);
+        long waitedMs = Math.max(0, loop.nowMs - micros / 1000 - task.readyMs);
+        queuedMs += waitedMs;
+        queueTimes.record(waitedMs * 1000);
         changed = true;
     }
 
-    /** Counts the work that workers have done among themselves. It has no spans. */
+    /** Counts the work that workers have done among themselves. It has no spans, and its waits are not timed. */
     void ranUnseen(FromProcess.Tally tally) {
         submitted += tally.succeeded();
         succeeded += tally.succeeded();
         unseenRuns += tally.succeeded();
         runMicros += tally.micros();
+        runTimes.add(tally.runTimes(), 1);
         talliedUntilMs = loop.nowMs + 2 * EVERY_MS;
         changed = true;
     }
@@ -191,7 +248,9 @@ final class HistoryReporter {
     }
 
     void printed(String lines) {
-        output.append(lines, Math.max(0, lines.length() - OUTPUT_CHARS), lines.length());
+        int from = Math.max(0, lines.length() - OUTPUT_CHARS);
+        output.append(
+                lines, from > 0 && Character.isLowSurrogate(lines.charAt(from)) ? from + 1 : from, lines.length());
         if (output.length() > 2 * OUTPUT_CHARS) {
             output.delete(0, output.indexOf("\n", output.length() - OUTPUT_CHARS) + 1);
         }
@@ -240,6 +299,8 @@ final class HistoryReporter {
         }
         JobHistory news = new JobHistory(
                 name,
+                origin,
+                exitCode,
                 startedMs,
                 counts(),
                 newSpans(),
@@ -248,7 +309,7 @@ final class HistoryReporter {
                 newExperiments.stream()
                         .map(number -> requireNonNull(experiments.get(number)))
                         .toList());
-        peers.tellLedger(new ToLedger.Progress(loop.nowMs, news));
+        peers.tellLedger(new ToLedger.Progress(loop.nowMs, news, queueTimes.snapshot(), runTimes.snapshot()));
         runsTold = runs;
         newFaults = false;
         newOutput = false;
@@ -265,12 +326,22 @@ final class HistoryReporter {
         long running = 0;
         long blocked = 0;
         for (JobLease lease : leases.all()) {
-            int started = Math.min(lease.attempts.size(), lease.width());
+            boolean rank = lease.pool != null && lease.pool.shape.profile().process();
+            int started = rank ? 0 : Math.min(lease.attempts.size(), lease.width());
             running += lease.blocked ? 0 : started;
             blocked += lease.blocked ? started : 0;
         }
         return new JobHistory.Counts(
-                submitted, succeeded, failed, retried, running, blocked, runs + unseenRuns, queuedMs, runMicros);
+                submitted,
+                succeeded,
+                failed,
+                cancelled,
+                retried,
+                running,
+                blocked,
+                runs + unseenRuns,
+                queuedMs,
+                runMicros);
     }
 
     private List<JobHistory.Span> newSpans() {

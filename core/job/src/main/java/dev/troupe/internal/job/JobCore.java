@@ -9,6 +9,7 @@ import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.HostedActorSpec;
+import dev.troupe.internal.wire.JobOrigin;
 import dev.troupe.internal.wire.JobReply;
 import dev.troupe.internal.wire.JobRequest;
 import dev.troupe.internal.wire.LedgerId;
@@ -54,12 +55,15 @@ public final class JobCore implements Core {
     private final TaskLifecycle tasks;
     private final DurableTasks durable;
     private final TaskRetries retries;
+    private final Streams streams;
     private final CacheLookups cache;
     private final ActorCalls calls;
     private final OwnActors actors;
     private final ActorRegistration registration;
     private final ForeignActors foreignActors;
     private final ActorMigration migration;
+    private final ActorUpgrades upgrades;
+    private final EntityCalls entities;
     private final ActorRoutes routes;
     private final BlobMigration blobMigration;
     private final JobGroups groups;
@@ -129,7 +133,8 @@ public final class JobCore implements Core {
                 durable,
                 task -> core.cache.looksUp(task),
                 call -> core.calls.finished(call));
-        retries = new TaskRetries(peers, leases, history, tasks);
+        retries = new TaskRetries(peers, leases, history, tasks, new Backoffs(loop, tasks));
+        streams = new Streams(peers, refs, tasks);
         cache = new CacheLookups(peers, refs, log, tasks, settings.caches());
         calls = new ActorCalls(loop, refs, history, backPressure, tasks, actor -> core.foreignActors.locate(actor));
         actors = new OwnActors(
@@ -144,17 +149,28 @@ public final class JobCore implements Core {
                 (actor, place, move) -> core.registration.publish(actor, place, move));
         registration = new ActorRegistration(loop, peers, refs, records, actors);
         foreignActors = new ForeignActors(loop, peers, records, leases, calls);
-        migration = new ActorMigration(peers, refs, leases, log, actors);
+        migration = new ActorMigration(peers, refs, leases, log, actors, calls);
+        upgrades = new ActorUpgrades(settings.code(), loop, refs, records, actors, migration);
+        entities = new EntityCalls(settings, loop, peers, records, tasks);
         routes = new ActorRoutes(loop, peers, calls, actors, migration);
         blobMigration = new BlobMigration(loop, endpoint, peers, blobs);
         groups = new JobGroups(loop, peers, records, refs, leases, scheduler, this::fail);
         trials = new TrialRelay(loop, peers, groups);
-        deadlocks = new DeadlockDetector(loop, refs, leases, scheduler, history, tasks, foreignActors, groups);
+        deadlocks = new DeadlockDetector(
+                loop,
+                refs,
+                leases,
+                scheduler,
+                history,
+                tasks,
+                foreignActors,
+                () -> core.entities.anyUnfinished() || core.retries.backoffs().busy(),
+                groups);
         reports = new WorkerReports(
                 loop, peers, refs, leases, scheduler, history, tasks, retries, calls, actors, foreignActors, migration);
         inspection = new Inspection(peers, blobs, refs, leases, log, actors, foreignActors, routes);
-        explanations =
-                new Explanations(endpoint, peers, queries, refs, leases, cache, actors, routes, groups, inspection);
+        explanations = new Explanations(
+                endpoint, peers, queries, refs, leases, cache, actors, routes, entities, groups, inspection);
     }
 
     private boolean start(WorkItem work, JobLease lease) {
@@ -182,7 +198,32 @@ public final class JobCore implements Core {
 
     /** Makes this the job of a detached actor. It finishes when the actor dies. */
     public void host(HostedActorSpec hosting) {
+        entities.hosting = RecordId.kindHostedBy(hosting.name()) != null;
         registration.host(hosting);
+        JobOrigin creator = hosting.creator();
+        if (creator != null) {
+            startedBy(creator, "actor " + hosting.name(), true);
+        }
+    }
+
+    /** Says when the driver started, since the epoch. Only a job that has a driver can give entities new code. */
+    public void startedAt(long timeMs) {
+        entities.startedMs = timeMs;
+    }
+
+    /** Says what listings show of the job. Unless the name is final, the file that submits the first task replaces it. */
+    public void startedBy(JobOrigin origin, String name, boolean isFinal) {
+        history.startedBy(origin, name, isFinal);
+        registration.origin = origin;
+    }
+
+    /** Says what the driver's process will exit with once the job has ended. */
+    public void exitsWith(int code) {
+        history.exitsWith(code);
+    }
+
+    public boolean awaitsEntities() {
+        return !over && entities.anyUnfinished();
     }
 
     public void fromDriver(FromProcess message, long nowMs) {
@@ -241,7 +282,13 @@ public final class JobCore implements Core {
 
     private void fromProcess(JobProcess from, FromProcess message) {
         switch (message) {
-            case FromProcess.Submit submit -> tasks.submit(from, submit, null);
+            case FromProcess.Submit submit -> {
+                tasks.submit(from, submit, null);
+                streams.openIfOne(submit.id(), submit.invocation());
+            }
+            case FromProcess.Emitted emitted -> streams.emitted(emitted);
+            case FromProcess.CloseStream close -> streams.close(close);
+            case FromProcess.Deferred deferred -> reports.deferred(deferred);
             case FromProcess.Nested nested -> tasks.submit(from, nested.submit(), leases.find(nested.lease()));
             case FromProcess.OpenRoute open -> routes.open(from, open, durable.isOn());
             case FromProcess.Admitted admitted -> routes.admitted(admitted);
@@ -253,7 +300,13 @@ public final class JobCore implements Core {
             case FromProcess.Call call -> {
                 OwnActor own = actors.find(call.actor().id());
                 calls.call(from, own == null ? foreignActors.follow(call.actor()) : own, call);
+                streams.openIfOne(call.id(), call.invocation());
             }
+            case FromProcess.CallEntity call -> entities.call(from, call);
+            case FromProcess.EntityAnswer answer -> entities.answered(from, answer);
+            case FromProcess.Probe probe -> entities.probe(probe);
+            case FromProcess.Trace trace -> new WaitTraces(peers, refs, entities).follow(from, trace.waits());
+            case FromProcess.Upgrade upgrade -> upgrades.upgrade(from, upgrade);
             case FromProcess.Spawn spawn -> actors.spawn(from, spawn);
             case FromProcess.Put put -> refs.put(from, put.id(), put.outcome());
             case FromProcess.Spooled spooled -> refs.putSpooled(from, spooled.id(), spooled.function());
@@ -263,7 +316,7 @@ public final class JobCore implements Core {
             case FromProcess.Gather gather -> refs.gather(from, gather.id(), gather.parts());
             case FromProcess.Watch watch -> refs.watch(from, watch.id());
             case FromProcess.AwaitGroup await -> groups.await(from, await.id(), await.group());
-            case FromProcess.Dumped dumped -> queries.dumped(dumped.ticket(), dumped.text());
+            case FromProcess.Dumped dumped -> queries.dumped(dumped);
             case FromProcess.Floor wanted -> {
                 floor = wanted.bundles();
                 endpoint.tellLedger(new ToLedger.Floor(floor));
@@ -312,6 +365,13 @@ public final class JobCore implements Core {
                 foreignActors.kill(actor);
                 records.askOfActor(name, new ToRecord.Kill(actor), answer, _ -> answer.accept(new JobReply.Done()));
             }
+            case JobRequest.OpenStream open -> answer.accept(streams.resume(from.attemptAt(open.task())));
+            case JobRequest.StreamRoom room -> streams.awaitRoom(room, answer);
+            case JobRequest.TakeItems take -> streams.take(from, take, answer);
+            case JobRequest.DefineKind define -> entities.define(from, define, answer);
+            case JobRequest.Hosting report ->
+                entities.report(
+                        report, answer, () -> actors.kill(report.report().host()));
             case JobRequest.Inquire inquire -> queries.askLedger(inquire.query(), inform);
             case JobRequest.Explain explain -> explanations.explain(explain.id(), inform);
             case JobRequest.OpenGroup open -> groups.open(open.spec(), open.tied() ? from : null, answer);
@@ -319,7 +379,8 @@ public final class JobCore implements Core {
             case JobRequest.LookUp lookUp -> cache.lookUp(from, lookUp, answer);
             case JobRequest.Withhold withhold -> cache.withhold(from, withhold, answer);
             case JobRequest.Starting starting -> durable.starting(from.attemptAt(starting.task()), answer);
-            case JobRequest.Shelve shelve -> durable.shelve(from.attemptAt(shelve.task()), shelve.results(), answer);
+            case JobRequest.Shelve shelve ->
+                durable.shelve(from.attemptAt(shelve.task()), shelve.results(), answer, retries::resultLost);
             case JobRequest.ReturnsHandle news -> {
                 durable.returnsHandle(from.attemptAt(news.task()));
                 answer.accept(new JobReply.Done());
@@ -349,6 +410,7 @@ public final class JobCore implements Core {
                 }
                 workerLost(worker, lost.cause(), lost.loss());
             }
+            case ToJob.Shared news -> peers.worker(news.worker(), node).shared = true;
             case ToJob.Overrunning news -> peers.worker(news.worker(), node).overrun = news.how();
             case ToJob.Frozen news -> leases.frozen(peers.worker(news.worker(), node), news.frozen());
             case ToJob.Copied copied -> blobs.copied(copied.blob(), node);
@@ -388,6 +450,7 @@ public final class JobCore implements Core {
             case ToJob.Stopping stopping -> migration.clusterStops(loop.nowMs + stopping.graceMs());
             case ToJob.Keeping keeping -> registration.headsAreKeeping(keeping.done());
             case ToJob.ActorKilled killed -> actors.kill(killed.actor());
+            case ToJob.Upgrading order -> upgrades.ordered(order.actor());
             case ToJob.Found found -> queries.found(found);
             case ToJob.Warning warning -> peers.warn(warning.text());
             case ToJob.GroupIs news -> groups.changed(news.group(), news.ended());
@@ -428,6 +491,7 @@ public final class JobCore implements Core {
         boolean crashed = loss == ToJob.Loss.CRASHED && !worker.ending;
         lost.forEach(lease -> trials.leaseLost(lease, crashed));
         reports.lost(lost, cause, loss, crashed);
+        entities.workerLost(worker, cause, crashed);
         routes.callerLost(worker);
     }
 
@@ -458,6 +522,9 @@ public final class JobCore implements Core {
         actors.tick();
         registration.tick();
         foreignActors.tick();
+        upgrades.tick();
+        retries.backoffs().tick();
+        entities.tick();
         groups.tick();
         migration.tick(nowMs);
         backPressure.tick();
@@ -479,7 +546,7 @@ public final class JobCore implements Core {
             if (!durable.isBehind()) {
                 scheduler.flush();
             }
-        } while (calls.flush() || routes.flush());
+        } while (calls.flush() || routes.flush() || entities.flush() || streams.flush());
         if (registration.hostingIsOver()) {
             finish();
         }
@@ -502,11 +569,18 @@ public final class JobCore implements Core {
                         || actors.busy()
                         || registration.busy()
                         || foreignActors.busy()
+                        || upgrades.busy()
+                        || retries.backoffs().busy()
+                        || entities.busy()
                         || migration.busy()
                         || routes.busy()
                         || blobMigration.busy()
                         || records.busy()
                         || groups.busy()
                         || trials.busy());
+    }
+
+    public boolean usesEntities() {
+        return entities.anyKnown();
     }
 }

@@ -42,6 +42,9 @@ final class JobLease {
     /** How many of its attempts are such children. Each runs beside its parent. */
     int nested;
 
+    /** How many of its attempts are deferred. */
+    int deferred;
+
     /** What its node has been told of its tasks. */
     boolean retriable = true;
 
@@ -64,10 +67,15 @@ final class JobLease {
         this.pool = pool;
     }
 
+    /** Returns how many of its attempts run or wait in the worker. */
+    int load() {
+        return attempts.size() - deferred;
+    }
+
     /** Returns how many of its attempts run at once. The others queue behind them. */
     int width() {
         if (actor != null) {
-            return actor.concurrency;
+            return actor.concurrency + deferred;
         }
         return nested + (nested > 0 && attempts.firstEntry().getValue().nested ? 0 : 1);
     }

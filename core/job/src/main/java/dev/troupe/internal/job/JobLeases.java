@@ -166,6 +166,7 @@ final class JobLeases {
     Attempt removeAttempt(JobLease lease, RefId task) {
         Attempt attempt = lease.attempts.remove(task);
         lease.nested -= attempt != null && attempt.nested ? 1 : 0;
+        lease.deferred -= attempt != null && attempt.deferred ? 1 : 0;
         if (lease.patienceEndsMs != 0
                 && lease.actor == null
                 && lease.attempts.values().stream().allMatch(Attempt::isCurrent)) {

@@ -153,6 +153,10 @@ final class JobPeers {
         worker.lost = true;
     }
 
+    Stream<JobProcess> workers() {
+        return workers.values().stream();
+    }
+
     List<JobProcess> workersOn(NodeId node) {
         return workersByNode.get(node);
     }

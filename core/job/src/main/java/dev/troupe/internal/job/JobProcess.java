@@ -45,6 +45,12 @@ final class JobProcess {
 
     boolean lost;
 
+    /** It had other jobs' actors too, so its crash may be theirs. */
+    boolean shared;
+
+    /** How many calls to entities it has yet to answer. */
+    int entityCallsOut;
+
     /** We asked its node to end it, so nothing that dies with it is to blame. */
     boolean ending;
 

@@ -48,6 +48,10 @@ final class JobTask extends WorkItem {
     @Nullable
     Durability durability;
 
+    /** The stream that it produces; null if it has none, or no longer counts for it. */
+    @Nullable
+    JobStream stream;
+
     /** Its place among the calls to its actor. */
     long order;
 
@@ -104,7 +108,9 @@ final class JobTask extends WorkItem {
     }
 
     String whyNotRepeatable() {
-        return target == null ? "its task has retries(0)" : "it is the result of an actor call";
+        return target == null
+                ? "its task has retries(0)"
+                : "it is the result of " + (target instanceof CalledKind ? "a call to an entity" : "an actor call");
     }
 
     /** Returns whether other tasks may wait on the same lease, before or behind it. */

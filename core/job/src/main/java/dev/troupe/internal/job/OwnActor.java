@@ -5,14 +5,33 @@ import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.TaskOptions;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An actor that this job runs. */
 final class OwnActor extends Callee {
     final ActorOptions options;
-    final Construction construction;
+    Construction construction;
+
+    /** What is told its failure, or null for its success. */
+    record Upgrade(Invocation constructor, Consumer<@Nullable String> then) {}
+
+    /** The first is under way. */
+    final Deque<Upgrade> upgrades = new ArrayDeque<>(0);
+
+    /** It has been told to save for that one. */
+    boolean upgrading;
+
+    /** What it falls back to while it is constructed for an upgrade. */
+    @Nullable
+    Construction previous;
+
+    /** It has lost a JVM that it shared with other jobs' actors. */
+    boolean hadNeighbours;
 
     /** How many of its incarnations a drain or a neighbour has ended, which use up no restart. */
     int freeRestarts;
@@ -59,6 +78,25 @@ final class OwnActor extends Callee {
         super(id, name, options.concurrency(), options.shape(), options.callRetries());
         this.options = options;
         construction = new Construction(id, constructor, options, refs);
+    }
+
+    void tryUpgrade(RefGraph refs) {
+        previous = construction;
+        construction = new Construction(id, upgrades.element().constructor, options, refs);
+        construction.apart = previous.apart;
+    }
+
+    /** Ends the upgrade that is under way, with a failure unless that is null. */
+    void upgraded(@Nullable String failure, RefGraph refs) {
+        Construction last = previous;
+        previous = null;
+        upgrading = false;
+        if (last != null && failure == null) {
+            refs.unpinAll(last.inputs());
+        } else if (last != null) {
+            construction = last;
+        }
+        upgrades.remove().then.accept(failure);
     }
 
     boolean isMovable() {

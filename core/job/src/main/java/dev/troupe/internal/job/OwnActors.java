@@ -8,6 +8,7 @@ import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.InheritedOptions;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
+import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToProcess;
@@ -171,7 +172,8 @@ final class OwnActors {
                 InheritedOptions.of(work.shape(), actor.options.priority()),
                 actor.checkpoint != null || actor.inherited != null,
                 actor.options.restarts() > 0,
-                actor.options.detached());
+                actor.options.detached(),
+                RecordId.kindHostedBy(actor.name));
         peers.tell(lease.worker, construct);
     }
 
@@ -180,6 +182,9 @@ final class OwnActors {
         listener.changed(actor, place, null);
         calls.open(actor, lease);
         backPressure.finished(actor.construction);
+        if (actor.previous != null) {
+            actor.upgraded(null, refs);
+        }
         actor.checkpointed = place.isCheckpointed();
         actor.needsLatestState = place.needsLatestState();
         if (actor.options.restarts() == 0) {
@@ -210,7 +215,12 @@ final class OwnActors {
     /** Restarts a living actor that has lost its worker, or ends it. One that is spared uses up no restart, but needs one. */
     void workerLost(OwnActor actor, String cause, ToJob.Loss loss, boolean spared) {
         int restarts = actor.options.restarts();
-        if (loss == ToJob.Loss.EVICTED ? actor.isMovable() : spared && restarts > 0) {
+        boolean onTrial = actor.previous != null;
+        actor.upgrading = false;
+        if (onTrial) {
+            actor.upgraded(cause, refs);
+        }
+        if (onTrial || (loss == ToJob.Loss.EVICTED ? actor.isMovable() : spared && restarts > 0)) {
             restartForFree(actor, cause);
         } else if (restarts > 0 && actor.lacksItsState()) {
             endWithoutState(actor, cause);
@@ -266,6 +276,10 @@ final class OwnActors {
         actor.construction.stopWaiting();
         log.note(actor.id, TaskEventLog.Step.ENDED, death.message());
         calls.close(actor, death);
+        boolean upgrading = actor.upgrading && ending == Ending.MOVED;
+        while (!actor.upgrades.isEmpty()) {
+            actor.upgraded(death.message(), refs);
+        }
         backPressure.finished(actor.construction);
         refs.unpinAll(actor.construction.inputs());
         unnamedWithResources -= takesResources(actor) ? 1 : 0;
@@ -274,7 +288,7 @@ final class OwnActors {
                 && actor.options.detached()
                 && !actor.lacksItsState()) {
             Outcome state = actor.checkpoint == null ? actor.inherited : refs.outcomeOf(actor.checkpoint);
-            move = new ToRecord.Move((Payload) state, ending == Ending.MOVED);
+            move = new ToRecord.Move((Payload) state, ending == Ending.MOVED, actor.hadNeighbours, upgrading);
         }
         listener.changed(actor, null, move);
         // A large state stays until the heads have read it.

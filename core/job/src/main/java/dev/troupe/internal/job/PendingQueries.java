@@ -1,5 +1,6 @@
 package dev.troupe.internal.job;
 
+import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.RefId;
@@ -14,7 +15,7 @@ import java.util.function.Consumer;
 final class PendingQueries {
     private record Open(Query query, Consumer<QueryResult> then) {}
 
-    private record Dump(JobProcess worker, Consumer<String> then) {}
+    private record Dump(JobProcess worker, Consumer<FromProcess.Dumped> then) {}
 
     private final JobPeers peers;
     private final Map<Long, Open> toLedger = new LinkedHashMap<>();
@@ -41,15 +42,15 @@ final class PendingQueries {
         }
     }
 
-    void askForStack(JobLease lease, RefId work, Consumer<String> then) {
+    void askForStack(JobLease lease, RefId work, int seconds, Consumer<FromProcess.Dumped> then) {
         toWorkers.put(++lastTicket, new Dump(lease.worker, then));
-        peers.tell(lease.worker, new ToProcess.Dump(lastTicket, lease.id, work));
+        peers.tell(lease.worker, new ToProcess.Dump(lastTicket, lease.id, work, seconds));
     }
 
-    void dumped(long ticket, String text) {
-        Dump dump = toWorkers.remove(ticket);
+    void dumped(FromProcess.Dumped answer) {
+        Dump dump = toWorkers.remove(answer.ticket());
         if (dump != null) {
-            dump.then.accept(text);
+            dump.then.accept(answer);
         }
     }
 
@@ -58,6 +59,6 @@ final class PendingQueries {
                 .filter(each -> each.getValue().worker.equals(worker))
                 .map(Map.Entry::getKey)
                 .toList()
-                .forEach(ticket -> dumped(ticket, "Its worker has just been lost.\n"));
+                .forEach(ticket -> dumped(new FromProcess.Dumped(ticket, "Its worker has just been lost.\n")));
     }
 }

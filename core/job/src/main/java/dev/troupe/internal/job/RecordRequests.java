@@ -117,7 +117,7 @@ final class RecordRequests {
             case ToRecord.Claim claim -> Optional.of(new ToRecord.Kill(claim.actor()));
             case ToRecord.Open open ->
                 Optional.of(new ToRecord.Close(open.spec().address().id()));
-            case ToRecord.Look _ -> Optional.empty();
+            case ToRecord.Look _, ToRecord.Define _ -> Optional.empty();
             default -> Optional.of(change);
         };
     }

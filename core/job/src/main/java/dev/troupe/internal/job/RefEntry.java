@@ -35,6 +35,10 @@ final class RefEntry {
     @Nullable
     OwnActor actor;
 
+    /** Ends the stream that it stands for, once nothing holds it; null if it is none. */
+    @Nullable
+    Runnable endStream;
+
     /** The entries that its value contains, and so keeps. */
     List<RefEntry> inner = List.of();
 

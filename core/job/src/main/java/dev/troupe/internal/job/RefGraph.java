@@ -79,8 +79,8 @@ final class RefGraph {
     }
 
     /** Makes an entry that no process holds yet. */
-    RefEntry createPinned(RefId id) {
-        RefEntry entry = new RefEntry(id, "it was recorded by an earlier attempt");
+    RefEntry createPinned(RefId id, String origin) {
+        RefEntry entry = new RefEntry(id, origin);
         table.put(id, entry);
         pin(entry);
         return entry;
@@ -349,6 +349,11 @@ final class RefGraph {
     private boolean collect() {
         boolean any = !maybeUnheld.isEmpty();
         for (RefEntry entry = maybeUnheld.poll(); entry != null; entry = maybeUnheld.poll()) {
+            Runnable endStream = entry.isHeld() ? null : entry.endStream;
+            if (endStream != null) {
+                entry.endStream = null;
+                endStream.run();
+            }
             if (entry.isHeld() || entry.isBeingMade()) {
                 continue;
             }

@@ -105,7 +105,7 @@ record TaskLifecycle(
         JobTask task = new JobTask(id, invocation, options, List.of(results), target, refs);
         task.readyMs = loop.nowMs;
         history.submitted(task);
-        if (target != null) {
+        if (target != null && !(target instanceof CalledKind)) {
             durable.leaveOut(task);
         }
         return task;
@@ -162,7 +162,8 @@ record TaskLifecycle(
                 task.options.timeoutMs() > 0,
                 task.cacheEntry != null,
                 task.recording(),
-                InheritedOptions.of(task.options.shape(), task.options.priority()));
+                InheritedOptions.of(task.options.shape(), task.options.priority()),
+                task.invocation.context());
         beginAttempt(task, lease);
         peers.tell(lease.worker, run);
         return true;
@@ -265,7 +266,13 @@ record TaskLifecycle(
 
     void finish(JobTask task, List<Outcome> outcomes) {
         if (task.durability != null) {
-            durable.finish(task, outcomes);
+            task.durability.mustRepeat |=
+                    task.invocation.form() == Invocation.Form.STREAM && outcomes.getFirst() instanceof Failure;
+            durable.finish(
+                    task,
+                    task.stream == null || outcomes.getFirst() instanceof Failure
+                            ? outcomes
+                            : List.of(StreamRecords.payloadOf(task.stream.end())));
         } else if (task.state != WorkState.Step.BEING_RECORDED) {
             publish(task, outcomes);
         }
@@ -297,6 +304,9 @@ record TaskLifecycle(
         leaveFamily(task);
         if (task.target != null) {
             onCallFinished.accept(task);
+        }
+        if (task.stream != null) {
+            task.stream.onProducerEnd.accept(outcomes.getFirst());
         }
     }
 

@@ -2,6 +2,7 @@ package dev.troupe.internal.job;
 
 import dev.troupe.TaskTimeoutException;
 import dev.troupe.internal.wire.Failure;
+import dev.troupe.internal.wire.TaskOptions;
 import dev.troupe.internal.wire.Thrown;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -16,7 +17,7 @@ import java.util.stream.Stream;
  * Decides whether a task runs again, and whether that uses up a retry: after an exception, a timeout, or the loss of
  * its worker. Calls are sent again by {@link ActorCalls}, and lost results are rebuilt by {@link TaskLineage}.
  */
-record TaskRetries(JobPeers peers, JobLeases leases, HistoryReporter history, TaskLifecycle tasks) {
+record TaskRetries(JobPeers peers, JobLeases leases, HistoryReporter history, TaskLifecycle tasks, Backoffs backoffs) {
     /** Losses that are nobody's fault are free, up to this many: a task that kills every node it meets must end too. */
     static final int MOST_UNCHARGED_LOSSES = 100;
 
@@ -25,10 +26,15 @@ record TaskRetries(JobPeers peers, JobLeases leases, HistoryReporter history, Ta
             .map(Class::getName)
             .toList();
 
-    private void retry(JobTask task, String why) {
+    private void retry(JobTask task, String why, boolean charged) {
         history.retried(task, why);
         tasks.cancelOrphans(task);
-        tasks.queueWhenReady(task, true);
+        TaskOptions.Backoff backoff = task.options.backoff();
+        if (charged && backoff != null) {
+            backoffs.pause(task, backoff);
+        } else {
+            tasks.queueWhenReady(task, true);
+        }
     }
 
     void failed(JobTask task, JobLease lease, Failure failure) {
@@ -56,7 +62,7 @@ record TaskRetries(JobPeers peers, JobLeases leases, HistoryReporter history, Ta
             if (task.durability != null) {
                 task.durability.round++;
             }
-            retry(task, failure.message());
+            retry(task, failure.message(), true);
         } else {
             tasks.fail(task, failure);
         }
@@ -66,7 +72,19 @@ record TaskRetries(JobPeers peers, JobLeases leases, HistoryReporter history, Ta
     void spoiled(JobTask task) {
         if (task.isRepeatable() && task.unchargedLosses++ < MOST_UNCHARGED_LOSSES) {
             tasks.detach(task);
-            retry(task, "an interrupt may have broken a class in its worker");
+            retry(task, "an interrupt may have broken a class in its worker", false);
+        }
+    }
+
+    /** A large result has been lost before it could be recorded, as in a damaged spill file. */
+    void resultLost(JobTask task) {
+        String why = "its result was lost before it could be recorded";
+        tasks.abandon(task);
+        if (task.isRepeatable() && task.unchargedLosses++ < MOST_UNCHARGED_LOSSES) {
+            retry(task, why, false);
+        } else {
+            tasks.cancelOrphans(task);
+            tasks.fail(task, new Failure(Failure.Kind.OBJECT_LOST, task.describe() + " has run, but " + why));
         }
     }
 
@@ -76,7 +94,7 @@ record TaskRetries(JobPeers peers, JobLeases leases, HistoryReporter history, Ta
         for (Attempt attempt : List.copyOf(lease.attempts.values())) {
             if (lease.blocked && attempt.isCurrent() && attempt.task.isRepeatable()) {
                 tasks.abandon(attempt.task);
-                retry(attempt.task, "its group gives way to another");
+                retry(attempt.task, "its group gives way to another", false);
             }
         }
     }
@@ -108,7 +126,7 @@ record TaskRetries(JobPeers peers, JobLeases leases, HistoryReporter history, Ta
                     && (charged.contains(task)
                             ? task.retriesUsed++ < task.options.retries()
                             : task.unchargedLosses++ < MOST_UNCHARGED_LOSSES)) {
-                retry(task, cause);
+                retry(task, cause, charged.contains(task));
             } else {
                 tasks.cancelOrphans(task);
                 tasks.fail(task, lostItsWorker(task, cause));

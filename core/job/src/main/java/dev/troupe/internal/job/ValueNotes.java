@@ -18,7 +18,8 @@ record ValueNotes(RefGraph refs) {
     ValueNote of(RefEntry entry) {
         if (entry.note == null) {
             entry.note = new ValueNote(entry.id);
-            entry.note.actor = entry.actor != null;
+            // A stream, like an actor, has a state that ends with the job.
+            entry.note.actor = entry.actor != null || entry.endStream != null;
             entry.note.gathering = entry.parts != null;
         }
         return entry.note;
@@ -116,7 +117,7 @@ record ValueNotes(RefGraph refs) {
             if (entry != null) {
                 refs.pin(entry);
             } else {
-                entry = refs.createPinned(note.id);
+                entry = refs.createPinned(note.id, "it was recorded by an earlier attempt");
                 entry.note = note;
                 if (note.gathering) {
                     entry.parts =

@@ -9,6 +9,7 @@ sealed interface WorkState permits InputWait, WorkState.Queued, Attempt, WorkSta
         READY,
         IN_CACHE_LOOKUP,
         IN_RECORD_LOOKUP,
+        BACKING_OFF,
         /** Its outcome is final, and is published once the storage has it. */
         BEING_RECORDED,
         FINISHED

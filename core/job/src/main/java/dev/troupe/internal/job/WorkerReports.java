@@ -55,7 +55,9 @@ record WorkerReports(
                 tasks.finish(attempt.task, report.outcomes());
             }
         } else if (lease != null && lease.actor instanceof OwnActor actor && actor.id.equals(report.task())) {
-            if (first instanceof Failure failure && !(actor.state instanceof ActorState.Moving)) {
+            if (first instanceof Failure failure && actor.previous != null) {
+                migration.fallBack(actor, lease, "its constructor failed: " + failure.message());
+            } else if (first instanceof Failure failure && !(actor.state instanceof ActorState.Moving)) {
                 Failure death = actor.died("its constructor failed: " + failure.message(), failure.cause());
                 // A head that was lost with its copy of the state has it on its disk, as the others do.
                 boolean again = failure.kind() == Failure.Kind.OBJECT_LOST
@@ -93,6 +95,16 @@ record WorkerReports(
             scheduler.refill(lease);
         }
         return attempt;
+    }
+
+    void deferred(FromProcess.Deferred report) {
+        JobLease lease = leases.find(report.lease());
+        Attempt attempt = lease == null ? null : lease.attempts.get(report.task());
+        if (attempt != null) {
+            attempt.deferred = true;
+            attempt.lease.deferred++;
+            calls.markDirty(requireNonNull(attempt.lease.actor));
+        }
     }
 
     void blocked(FromProcess.Blocked report) {
@@ -143,12 +155,23 @@ record WorkerReports(
         String origin = work == null || from.node == null
                 ? peers.describe(from)
                 : work.label() + " on " + peers.nameOf(from.node);
-        String text = printed.text()
-                .lines()
-                .map(line -> "[" + origin + "] " + line + "\n")
-                .collect(Collectors.joining());
+        String text = prefixed("[" + origin + "] ", printed.text());
         history.printed(text);
         peers.tell(peers.driver, new ToProcess.Output(printed.error(), text));
+    }
+
+    /** A progress bar draws over its line after a carriage return, so the prefix comes again there. */
+    private static String prefixed(String prefix, String printed) {
+        StringBuilder text = new StringBuilder();
+        for (int from = 0, end; from < printed.length(); from = end + 1) {
+            end = printed.indexOf('\n', from);
+            end = end < 0 ? printed.length() : end;
+            text.append(printed.substring(from, end)
+                    .lines()
+                    .filter(part -> !part.isEmpty())
+                    .collect(Collectors.joining("\r" + prefix, prefix, "\n")));
+        }
+        return text.toString();
     }
 
     /** Retries, restarts or fails the work on the leases of a lost worker. */
@@ -160,7 +183,10 @@ record WorkerReports(
                 calls.workerLost(lease.actor, lease, cause, loss);
             }
             if (lease.actor instanceof OwnActor actor && !actor.isDead()) {
-                actors.workerLost(actor, cause, loss, spared.contains(actor));
+                // Any of the jobs in a shared JVM may be to blame. From now on this actor has its own, so the next
+                // crash tells.
+                actor.hadNeighbours = crashed && lease.worker.shared;
+                actors.workerLost(actor, cause, loss, spared.contains(actor) || actor.hadNeighbours);
             } else if (lease.actor instanceof ForeignActor actor) {
                 foreignActors.lostSightOf(actor);
             }

@@ -29,7 +29,11 @@ public final class DurableTask {
     }
 
     /** The options that tell otherwise equal tasks apart. */
-    public record Marks(@Nullable String name, Constraints where) {}
+    public record Marks(@Nullable String name, Constraints where, boolean callsEntity) {
+        public Marks(@Nullable String name, Constraints where) {
+            this(name, where, false);
+        }
+    }
 
     public final RefId id;
     public final Scope scope;

@@ -4,6 +4,7 @@ import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +47,12 @@ public interface ResultKeeper {
 
     /** Looks for a task whose arguments are ready. It is {@code whole} if all the refs that it can reach are. */
     void lookUp(DurableTask task, boolean whole, Consumer<Lookup> then);
+
+    /**
+     * Gives a call to an entity a text that is the same in each attempt at this job and in no other job, or null if it has none. It
+     * also looks for the call, if it {@code mayBeRecorded}.
+     */
+    void identify(DurableTask call, boolean mayBeRecorded, BiConsumer<@Nullable String, Lookup> then);
 
     void recordStart(DurableTask task, Runnable then);
 

@@ -17,9 +17,11 @@ import java.nio.channels.ClosedByInterruptException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** Gives a node the entries of a class path that it lacks. One upload at a time may use a link. */
@@ -45,15 +47,23 @@ public final class CodeUpload implements AutoCloseable {
 
     /** Blocks until the node has every entry. Fails if the node says nothing for {@code silenceLimit}. */
     public void run(Duration silenceLimit) throws IOException, InterruptedException {
+        run(silenceLimit, _ -> {});
+    }
+
+    /** Likewise, and tells of the entries that the node lacks before each piece of them. */
+    public void run(Duration silenceLimit, Consumer<List<String>> sending) throws IOException, InterruptedException {
         if (code.entries().stream().noneMatch(Code.Shipped.class::isInstance)) {
             return;
         }
         link.send(new Offer(code));
-        for (String hash : await(Missing.class, silenceLimit).hashes()) {
+        List<String> missing = await(Missing.class, silenceLimit).hashes();
+        for (String hash : missing) {
             if (!code.entries().contains(new Code.Shipped(hash))) {
                 throw new IOException("the node asked for " + hash + ", which is not on the class path");
             }
-            send(hash, silenceLimit);
+        }
+        for (String hash : missing) {
+            send(hash, silenceLimit, () -> sending.accept(missing));
         }
         for (; unanswered > 0; unanswered--) {
             await(Taken.class, silenceLimit);
@@ -66,12 +76,14 @@ public final class CodeUpload implements AutoCloseable {
         replies.add(new Rejected(PendingRequests.LINK_CLOSED));
     }
 
-    private void send(String hash, Duration silenceLimit) throws IOException, InterruptedException {
+    private void send(String hash, Duration silenceLimit, Runnable beforePiece)
+            throws IOException, InterruptedException {
         try (InputStream file = Files.newInputStream(fileOfHash.apply(hash))) {
             for (boolean last = false; !last; unanswered++) {
                 for (; unanswered >= WINDOW_CHUNKS; unanswered--) {
                     await(Taken.class, silenceLimit);
                 }
+                beforePiece.run();
                 byte[] bytes = file.readNBytes(CHUNK_BYTES);
                 last = bytes.length < CHUNK_BYTES;
                 link.send(new Piece(hash, bytes, last));

@@ -43,7 +43,14 @@ public final class ClassPaths {
         }
         if (loader instanceof URLClassLoader urls) {
             for (URL url : urls.getURLs()) {
-                fileOf(url).ifPresent(this::add);
+                Optional<Path> outer = NestedJars.outerOf(url);
+                if (outer.isPresent()) {
+                    // All that it has beside its nested entries is their launcher.
+                    found.remove(outer.get());
+                    add(NestedJars.unpack(url));
+                } else {
+                    fileOf(url).ifPresent(this::add);
+                }
             }
         }
         if (loader.equals(SystemLoader.ORIGINAL)) {
@@ -53,10 +60,18 @@ public final class ClassPaths {
     }
 
     private static List<Path> split(String path) {
-        // An empty element means the working folder, as it does to the JVM.
         return path.isEmpty()
                 ? List.of()
-                : Stream.of(path.split(File.pathSeparator, -1)).map(Path::of).toList();
+                : Stream.of(path.split(File.pathSeparator, -1))
+                        .filter(element -> !element.isEmpty() || startsInWorkingFolder())
+                        .map(Path::of)
+                        .toList();
+    }
+
+    /** To the JVM an empty element is the working folder. Most are a script's stray colon, so one counts only if the program is there. */
+    private static boolean startsInWorkingFolder() {
+        String main = System.getProperty("sun.java.command", "").split(" ", 2)[0];
+        return new File(main.replace('.', '/') + ".class").isFile();
     }
 
     /** An element of the module path is a module, or a folder of modules. */

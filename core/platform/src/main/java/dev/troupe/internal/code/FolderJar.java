@@ -27,6 +27,7 @@ import java.util.zip.ZipOutputStream;
 final class FolderJar extends SimpleFileVisitor<Path> {
     static final int MAX_ENTRIES = 100_000;
     static final long MAX_BYTES = 1L << 30;
+    private static final long NOTABLE_BYTES = 100 << 20;
     private static final LocalDateTime FIXED_TIME = LocalDateTime.of(2000, 1, 1, 0, 0);
 
     private final Path folder;
@@ -43,6 +44,10 @@ final class FolderJar extends SimpleFileVisitor<Path> {
     static void pack(Path folder, Path jar) throws IOException {
         FolderJar listing = new FolderJar(folder, requireNonNull(jar.getParent()));
         Files.walkFileTree(folder, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, listing);
+        if (listing.bytes > NOTABLE_BYTES || listing.entries.size() > MAX_ENTRIES / 5) {
+            System.err.println("troupe: packing the class-path folder " + folder + ", which has "
+                    + listing.entries.size() + " files and " + (listing.bytes >> 20) + " MiB");
+        }
         try (ZipOutputStream zip = new ZipOutputStream(new BufferedOutputStream(Files.newOutputStream(jar)))) {
             zip.setLevel(Deflater.BEST_SPEED);
             for (Map.Entry<String, Path> file : listing.entries.entrySet()) {

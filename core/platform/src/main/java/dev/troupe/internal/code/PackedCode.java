@@ -9,11 +9,14 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 public final class PackedCode implements AutoCloseable {
@@ -21,6 +24,10 @@ public final class PackedCode implements AutoCloseable {
     private static final Map<Stamp, String> HASHES = new ConcurrentHashMap<>();
 
     private final Map<String, Path> files = new LinkedHashMap<>();
+
+    /** The entry that each file was made from. */
+    private final Map<Path, Path> origins = new HashMap<>();
+
     private @Nullable Path scratch;
 
     private record Stamp(Path jar, long size, FileTime modified) {}
@@ -58,6 +65,26 @@ public final class PackedCode implements AutoCloseable {
         return file;
     }
 
+    /** Says in a line what some entries are, with the largest by name. */
+    public String describe(List<String> hashes) {
+        List<Path> largest = hashes.stream()
+                .map(this::file)
+                .sorted(Comparator.comparingLong((Path file) -> file.toFile().length())
+                        .reversed())
+                .toList();
+        return (sizeOf(hashes) >> 20) + " MiB in " + hashes.size() + (hashes.size() == 1 ? " entry" : " entries")
+                + " of the class path, the largest being "
+                + largest.stream()
+                        .limit(3)
+                        .map(file -> origins.getOrDefault(file, file) + " ("
+                                + (file.toFile().length() >> 20) + " MiB)")
+                        .collect(Collectors.joining(", "));
+    }
+
+    public long sizeOf(List<String> hashes) {
+        return hashes.stream().mapToLong(hash -> file(hash).toFile().length()).sum();
+    }
+
     /** Removes the jars that were made from folders. */
     @Override
     public void close() {
@@ -71,6 +98,7 @@ public final class PackedCode implements AutoCloseable {
             if (Files.isDirectory(entry)) {
                 Path jar = newJar();
                 FolderJar.pack(entry, jar);
+                origins.put(jar, entry);
                 files.putIfAbsent(hash(jar), jar);
             } else if (!CredentialsFile.isOne(entry, Files.size(entry))) {
                 files.putIfAbsent(rememberedHash(entry), entry);

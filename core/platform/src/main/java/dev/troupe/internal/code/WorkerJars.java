@@ -12,6 +12,7 @@ import java.util.Optional;
  */
 public final class WorkerJars {
     public static final String MAIN = "dev.troupe.internal.worker.WorkerMain";
+    public static final String PMIX_HOST = "dev.troupe.internal.pmix.PmixHostMain";
 
     private static final List<String> MARKERS = List.of(
             MAIN,
@@ -43,7 +44,10 @@ public final class WorkerJars {
         return MARKERS.stream()
                 .map(name ->
                         jarOf(name).orElseThrow(() -> new IllegalStateException("workers need the jar of " + name)))
-                .map(jar -> Path.of(URI.create(jar.getCodeSource().getLocation().toString())))
+                .map(jar -> jar.getCodeSource().getLocation())
+                .map(url -> NestedJars.outerOf(url).isPresent()
+                        ? NestedJars.unpack(url)
+                        : Path.of(URI.create(url.toString())))
                 .distinct()
                 .toList();
     }

@@ -2,6 +2,7 @@ package dev.troupe.internal.connect;
 
 import dev.troupe.ClusterUnavailableException;
 import dev.troupe.internal.home.BackgroundNode;
+import dev.troupe.internal.home.RentedHead;
 import dev.troupe.internal.spi.Excerpt;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -37,6 +38,13 @@ public final class Addresses {
         Path folder = BackgroundNode.upFolder();
         Optional<BackgroundNode> head;
         try {
+            Optional<RentedHead> rented = Files.isDirectory(folder) ? RentedHead.read(folder) : Optional.empty();
+            if (rented.isPresent() && !rented.get().isReady()) {
+                throw new ClusterUnavailableException("'troupe up' has not finished starting its head in the cloud;"
+                        + " run it again to wait for that, or 'troupe down' to remove the cluster");
+            } else if (rented.isPresent()) {
+                return rented.map(RentedHead::address);
+            }
             head = Files.isDirectory(folder) ? BackgroundNode.read(folder) : Optional.empty();
         } catch (IOException e) {
             throw new ClusterUnavailableException("cannot read which cluster is up: " + e, e);

@@ -35,6 +35,10 @@ public final class QueryClient {
         return (QueryResult.Status) inspect(home, addresses, new Query.Status(), PATIENCE);
     }
 
+    public static QueryResult.Kinds kinds(Path home, String addresses) {
+        return (QueryResult.Kinds) inspect(home, addresses, new Query.Kinds(), PATIENCE);
+    }
+
     public static QueryResult.Objects objects(String addresses) {
         return objects(Home.directory(), addresses);
     }
@@ -111,7 +115,13 @@ public final class QueryClient {
     }
 
     public static QueryResult inspect(String addresses, Query query) {
-        return inspect(Home.directory(), addresses, query, PATIENCE);
+        return inspect(
+                Home.directory(),
+                addresses,
+                query,
+                query instanceof Query.Stack stack && stack.seconds() > 0
+                        ? PATIENCE.multipliedBy(2).plusSeconds(stack.seconds())
+                        : PATIENCE);
     }
 
     private static QueryResult inspect(Path home, String addresses, Query query, Duration patience) {

@@ -39,16 +39,15 @@ final class Authority {
 
     private Authority() throws GeneralSecurityException {}
 
-    static Credentials issue(String origin) {
+    static KeySet issue() {
         try {
-            return new Authority().credentials(origin);
+            return new Authority().keySet();
         } catch (GeneralSecurityException | IOException | OperatorCreationException e) {
             throw new TroupeException("this JDK cannot make credentials: " + e, e);
         }
     }
 
-    private Credentials credentials(String origin)
-            throws GeneralSecurityException, IOException, OperatorCreationException {
+    private KeySet keySet() throws GeneralSecurityException, IOException, OperatorCreationException {
         // Strict clients, such as Python's, want the authority's key identified in both certificates.
         JcaX509ExtensionUtils ids = new JcaX509ExtensionUtils();
         byte[] own = sign(draft(name, keys)
@@ -70,7 +69,7 @@ final class Authority {
                 .addExtension(Extension.subjectAlternativeName, false, new GeneralNames(hosts)));
         byte[] token = new byte[Credentials.TOKEN_BYTES];
         random.nextBytes(token);
-        return new Credentials(certificate, own, member.getPrivate().getEncoded(), token, origin);
+        return new KeySet(certificate, own, member.getPrivate().getEncoded(), token, null);
     }
 
     private static KeyPair newKeys() throws GeneralSecurityException {

@@ -14,10 +14,12 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.GeneralSecurityException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -59,7 +61,7 @@ public final class CredentialsFile {
 
     /** Returns credentials that are stored nowhere, and that nobody else has. */
     public static Credentials fresh() {
-        return Authority.issue("this process");
+        return new Credentials(new Keyring(Authority.issue(), null, List.of()), "this process", null);
     }
 
     public static Path location(Path home) {
@@ -79,8 +81,12 @@ public final class CredentialsFile {
     /** Reads a file, or the one that a folder has. */
     public static Credentials read(Path path) {
         Path file = fileAt(path);
-        try (InputStream in = Files.newInputStream(file)) {
-            return read(in, file.toString());
+        try {
+            // A pipe can be read only once.
+            return new Credentials(
+                    Keyring.parse(textOf(file), file.toString()),
+                    file.toString(),
+                    Files.isRegularFile(file) ? file.toAbsolutePath() : null);
         } catch (NoSuchFileException e) {
             throw new TroupeException(
                     "there are no credentials at " + file
@@ -88,6 +94,12 @@ public final class CredentialsFile {
                     e);
         } catch (IOException e) {
             throw new TroupeException("cannot read the credentials in " + file + ": " + e, e);
+        }
+    }
+
+    static String textOf(Path file) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            return new String(in.readNBytes(MOST_BYTES), UTF_8);
         }
     }
 
@@ -110,7 +122,7 @@ public final class CredentialsFile {
 
     /** Processes that start together must end up with the same credentials, so the first to finish wins. */
     private static void create(Path file) throws IOException {
-        String text = Authority.issue(file.toString()).export();
+        String text = fresh().export();
         Path draft = Files.writeString(draftOf(file), text, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
         try {
             try {
@@ -149,6 +161,29 @@ public final class CredentialsFile {
         }
     }
 
+    /** Takes a file to a later step of a replacement, and leaves any other as it is. It keeps its mode, and links to it hold. */
+    public static void advance(Path file, Credentials step) {
+        if (step.areAfter(read(file))) {
+            try {
+                Path real = file.toRealPath();
+                Path draft = draftOf(real);
+                AtomicFile.replace(real, draft, true, out -> {
+                    out.write(step.export().getBytes(UTF_8));
+                    PosixFileAttributes old = Files.readAttributes(real, PosixFileAttributes.class);
+                    if (!PRIVATE.containsAll(old.permissions())) {
+                        Files.setAttribute(draft, "posix:group", old.group());
+                    }
+                    Files.setPosixFilePermissions(draft, old.permissions());
+                });
+            } catch (IOException e) {
+                throw new TroupeException(
+                        "cannot write credentials to " + file + " (" + e
+                                + "); if it is from a Secret, name that in --secret",
+                        e);
+            }
+        }
+    }
+
     /** Checks the credentials and writes them. If the file held anything else, this returns where that is now. */
     public static Optional<Path> replace(Path file, Credentials credentials) {
         try {
@@ -157,8 +192,7 @@ public final class CredentialsFile {
             if (Files.exists(file)
                     && !Arrays.equals(
                             Files.readAllBytes(file), credentials.export().getBytes(UTF_8))) {
-                kept = Files.createTempFile(file.toAbsolutePath().getParent(), "credentials-replaced-", ".pem");
-                Files.write(kept, Files.readAllBytes(file));
+                kept = keep(file);
             }
             write(file, credentials);
             return Optional.ofNullable(kept);
@@ -167,6 +201,13 @@ public final class CredentialsFile {
         } catch (IOException e) {
             throw new TroupeException("cannot replace the credentials in " + file + ": " + e, e);
         }
+    }
+
+    /** Copies a file that is about to be replaced, and returns the copy. */
+    public static Path keep(Path file) throws IOException {
+        return Files.write(
+                Files.createTempFile(file.toAbsolutePath().getParent(), "credentials-replaced-", ".pem"),
+                Files.readAllBytes(file));
     }
 
     /** A temporary file is its owner's alone. */

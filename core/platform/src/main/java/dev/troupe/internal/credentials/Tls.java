@@ -1,26 +1,13 @@
 package dev.troupe.internal.credentials;
 
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.Socket;
 import java.security.GeneralSecurityException;
-import java.security.KeyFactory;
-import java.security.KeyStore;
-import java.security.Principal;
-import java.security.PrivateKey;
-import java.security.Signature;
-import java.security.SignatureException;
 import java.security.cert.CertificateException;
-import java.security.cert.CertificateFactory;
-import java.security.cert.X509Certificate;
-import java.security.spec.PKCS8EncodedKeySpec;
-import java.util.List;
-import javax.net.ssl.KeyManager;
-import javax.net.ssl.SSLContext;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLSocket;
 import javax.net.ssl.SSLSocketFactory;
-import javax.net.ssl.TrustManagerFactory;
-import javax.net.ssl.X509ExtendedKeyManager;
 import org.jspecify.annotations.Nullable;
 
 /** Mutual TLS within one cluster. A peer is known by its authority and not by its host's name, which NAT may change. */
@@ -31,37 +18,16 @@ public final class Tls {
     public static final String PROTOCOL = "TLSv1.3";
     public static final String CIPHER = "TLS_AES_128_GCM_SHA256";
 
-    /** The JDK would keep 20,480 for a day, among them several for each node that has gone. */
-    private static final int SESSIONS_KEPT = 16;
+    /** Gives that of the credentials as they are now. */
+    private final Supplier<TlsContext> current;
 
-    private final SSLContext context;
-    private final X509Certificate certificate;
-    private final X509Certificate issuer;
-    private final PrivateKey key;
-
-    Tls(byte[] member, byte[] authority, byte[] encodedKey) throws GeneralSecurityException, IOException {
-        certificate = decode(member);
-        issuer = decode(authority);
-        key = KeyFactory.getInstance("EC").generatePrivate(new PKCS8EncodedKeySpec(encodedKey));
-        KeyStore trusted = KeyStore.getInstance("PKCS12");
-        trusted.load(null, null);
-        trusted.setCertificateEntry("authority", issuer);
-        TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
-        trust.init(trusted);
-        context = SSLContext.getInstance(PROTOCOL);
-        context.init(new KeyManager[] {new OneKey()}, trust.getTrustManagers(), null);
-        context.getClientSessionContext().setSessionCacheSize(SESSIONS_KEPT);
-        context.getServerSessionContext().setSessionCacheSize(SESSIONS_KEPT);
-    }
-
-    private static X509Certificate decode(byte[] bytes) throws CertificateException {
-        return (X509Certificate)
-                CertificateFactory.getInstance("X.509").generateCertificate(new ByteArrayInputStream(bytes));
+    Tls(Supplier<TlsContext> current) {
+        this.current = current;
     }
 
     /** Returns an engine that takes only a client with the cluster's certificate. */
     public SSLEngine server() {
-        SSLEngine engine = restricted(context.createSSLEngine());
+        SSLEngine engine = restricted(current.get().context.createSSLEngine());
         engine.setUseClientMode(false);
         engine.setNeedClientAuth(true);
         return engine;
@@ -76,13 +42,23 @@ public final class Tls {
 
     /** Returns an engine that takes only a server with the cluster's certificate. The address lets it resume a session. */
     public SSLEngine client(String host, int port) {
-        SSLEngine engine = restricted(context.createSSLEngine(host, port));
+        SSLEngine engine = restricted(current.get().context.createSSLEngine(host, port));
         engine.setUseClientMode(true);
         return engine;
     }
 
     public SSLSocketFactory sockets() {
-        return context.getSocketFactory();
+        return current.get().context.getSocketFactory();
+    }
+
+    /** Secures a connection. Each end takes only a peer with the cluster's certificate. */
+    public SSLSocket secure(Socket connected, boolean asClient) throws IOException {
+        SSLSocket socket = (SSLSocket) sockets().createSocket(connected, NAME, connected.getPort(), true);
+        socket.setUseClientMode(asClient);
+        socket.setNeedClientAuth(true);
+        socket.setEnabledProtocols(new String[] {PROTOCOL});
+        socket.setEnabledCipherSuites(new String[] {CIPHER});
+        return socket;
     }
 
     private static SSLEngine restricted(SSLEngine engine) {
@@ -98,58 +74,6 @@ public final class Tls {
 
     /** Throws unless the key, the certificate and the authority belong together. */
     public void check() throws GeneralSecurityException {
-        Signature signer = Signature.getInstance("SHA256withECDSA");
-        signer.initSign(key);
-        byte[] signature = signer.sign();
-        signer.initVerify(certificate.getPublicKey());
-        if (!signer.verify(signature)) {
-            throw new SignatureException("the key is not the certificate's");
-        }
-        certificate.verify(issuer.getPublicKey());
-    }
-
-    /** A key store would encrypt the key only to decrypt it again, and take a tenth of a second for it. */
-    private final class OneKey extends X509ExtendedKeyManager {
-        @Override
-        public @Nullable String chooseClientAlias(
-                String[] keyTypes, Principal @Nullable [] issuers, @Nullable Socket socket) {
-            return List.of(keyTypes).contains(key.getAlgorithm()) ? NAME : null;
-        }
-
-        @Override
-        public @Nullable String chooseServerAlias(
-                String keyType, Principal @Nullable [] issuers, @Nullable Socket socket) {
-            return chooseClientAlias(new String[] {keyType}, issuers, socket);
-        }
-
-        @Override
-        public @Nullable String chooseEngineClientAlias(String[] keyTypes, Principal[] issuers, SSLEngine engine) {
-            return chooseClientAlias(keyTypes, issuers, null);
-        }
-
-        @Override
-        public @Nullable String chooseEngineServerAlias(String keyType, Principal[] issuers, SSLEngine engine) {
-            return chooseServerAlias(keyType, issuers, null);
-        }
-
-        @Override
-        public String[] getClientAliases(String keyType, Principal[] issuers) {
-            return new String[] {NAME};
-        }
-
-        @Override
-        public String[] getServerAliases(String keyType, Principal[] issuers) {
-            return new String[] {NAME};
-        }
-
-        @Override
-        public X509Certificate[] getCertificateChain(String alias) {
-            return new X509Certificate[] {certificate};
-        }
-
-        @Override
-        public PrivateKey getPrivateKey(String alias) {
-            return key;
-        }
+        current.get().check();
     }
 }

@@ -49,6 +49,7 @@ public final class Document {
     private final Path file;
     private final IdentityHashMap<Node, DocumentElement> anchored = new IdentityHashMap<>();
     private @Nullable DocumentElement root;
+    private NoBreakSpaces spaces = new NoBreakSpaces("");
 
     private interface Format {
         void parse(Document document, Reader text) throws IOException;
@@ -64,10 +65,8 @@ public final class Document {
      * @throws DocumentException if the file cannot be read, is empty, or is not YAML
      */
     public static DocumentValue readYaml(Path file) {
-        // The parser has such a limit too, but first takes minutes over one huge line.
         if (file.toFile().length() > MOST_YAML_BYTES) {
-            throw new DocumentException(
-                    file, 0, "it has more than " + (MOST_YAML_BYTES >> 20) + " MiB; is this the right file?");
+            throw tooLarge(file);
         }
         return read(file, Document::parseYaml);
     }
@@ -96,6 +95,11 @@ public final class Document {
             throw new DocumentException(file, 0, "the file is empty");
         }
         return new DocumentValue(file, "", document.root);
+    }
+
+    private static DocumentException tooLarge(Path file) {
+        return new DocumentException(
+                file, 0, "it has more than " + (MOST_YAML_BYTES >> 20) + " MiB; is this the right file?");
     }
 
     private static DocumentException unreadable(Path file, Exception failure) {
@@ -141,13 +145,23 @@ public final class Document {
         }
     }
 
-    private void parseYaml(Reader text) {
+    private void parseYaml(Reader text) throws IOException {
+        StringBuilder whole = new StringBuilder();
+        char[] buffer = new char[8192];
+        for (int count = text.read(buffer); count >= 0; count = text.read(buffer)) {
+            // A pipe has no size to refuse it by, and the parser's own limit takes minutes over one huge line.
+            if (whole.append(buffer, 0, count).length() > MOST_YAML_BYTES) {
+                throw tooLarge(file);
+            }
+        }
+        spaces = new NoBreakSpaces(whole.toString());
         LoaderOptions options = new LoaderOptions();
         // No object is built from a tag, and aliases are bounded by the values that they stand for.
         options.setTagInspector(_ -> true);
         options.setMaxAliasesForCollections(Integer.MAX_VALUE);
         options.setNestingDepthLimit(DEEPEST);
-        Composer nodes = new Composer(new ParserImpl(new StreamReader(text), options), new Resolver(), options);
+        Composer nodes =
+                new Composer(new ParserImpl(new StreamReader(spaces.spaced), options), new Resolver(), options);
         while (nodes.checkNode()) {
             addRoot(element(nodes.getNode()));
         }
@@ -176,9 +190,9 @@ public final class Document {
     }
 
     /** Words such as yes and off stay text. */
-    private static DocumentElement scalar(int line, ScalarNode node) {
+    private DocumentElement scalar(int line, ScalarNode node) {
         Tag tag = node.getTag();
-        String text = node.getValue();
+        String text = spaces.textOf(node);
         JsonToken kind = KINDS.getOrDefault(tag, JsonToken.VALUE_STRING);
         if (tag.equals(Tag.BOOL) && text.matches("(?i)true|false")) {
             kind = Boolean.parseBoolean(text) ? JsonToken.VALUE_TRUE : JsonToken.VALUE_FALSE;

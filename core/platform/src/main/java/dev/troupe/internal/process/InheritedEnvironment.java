@@ -1,6 +1,7 @@
 package dev.troupe.internal.process;
 
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
@@ -31,7 +32,8 @@ public final class InheritedEnvironment {
     public static void trim(Map<String, String> env) {
         boolean underTorchrun = env.containsKey("TORCHELASTIC_RUN_ID");
         if (env.containsKey("TROUPE_RANK")) {
-            env.remove("PMIX_MCA_psec"); // Our own launcher sets this one.
+            // Our own launcher sets these.
+            env.keySet().removeAll(Set.of("MPIR_CVAR_PMI_VERSION", "OMPI_MCA_btl_vader_backing_directory"));
         }
         env.keySet()
                 .removeIf(name ->

@@ -1,6 +1,7 @@
 package dev.troupe.internal.process;
 
 import dev.troupe.internal.spi.Excerpt;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -43,6 +44,16 @@ public final class OwnedProcess implements AutoCloseable {
 
     /** Like {@link #start(ProcessBuilder)}, through a command that ends by executing its further arguments. */
     public static OwnedProcess start(ProcessBuilder builder, List<String> wrapper) throws IOException {
+        return start(builder, wrapper, false);
+    }
+
+    /** Like {@link #start(ProcessBuilder)}, in a worker, for a program with no input whose two outputs the caller reads and closes. */
+    public static OwnedProcess startQuickly(ProcessBuilder builder) throws IOException {
+        return start(builder.redirectInput(new File("/dev/null")), List.of(), true);
+    }
+
+    private static OwnedProcess start(ProcessBuilder builder, List<String> wrapper, boolean quickly)
+            throws IOException {
         Locales.check(builder);
         List<String> argv = new ArrayList<>(builder.command());
         Path program = find(argv.getFirst(), builder);
@@ -51,8 +62,11 @@ public final class OwnedProcess implements AutoCloseable {
         }
         argv.addAll(0, wrapper);
         SETSID.ifPresent(setsid -> argv.addAll(0, List.of(setsid, "--")));
-        builder.command(argv);
-        Process process = ProcessGroupReaper.start(builder);
+
+        Process process = ProcessGroupReaper.start(() -> {
+            Process spawned = quickly ? SpawnedProcess.start(program, builder) : null;
+            return spawned == null ? builder.command(argv).start() : spawned;
+        });
         PidFiles.add(process.pid());
         return new OwnedProcess(process);
     }
@@ -152,9 +166,10 @@ public final class OwnedProcess implements AutoCloseable {
             ended = true;
             if (process.isAlive()) {
                 // These may have left the group, and the program may not have founded it yet.
-                List<ProcessHandle> family = process.descendants().toList();
-                process.toHandle().destroyForcibly();
-                family.forEach(ProcessHandle::destroyForcibly);
+                ProcessHandle.of(process.pid()).stream()
+                        .flatMap(leader -> Stream.concat(Stream.of(leader), leader.descendants()))
+                        .toList()
+                        .forEach(ProcessHandle::destroyForcibly);
             }
             ProcessGroupReaper.end(process.pid());
         }

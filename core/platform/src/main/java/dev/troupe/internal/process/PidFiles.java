@@ -28,7 +28,10 @@ public final class PidFiles {
         Path folder = own;
         try {
             if (folder != null) {
-                Files.writeString(Files.createDirectories(folder).resolve(Long.toString(pid)), "");
+                Files.writeString(
+                        (Files.isDirectory(folder) ? folder : Files.createDirectories(folder))
+                                .resolve(Long.toString(pid)),
+                        "");
             }
         } catch (IOException _) {
             // Its memory then counts as the worker's own.

@@ -7,11 +7,13 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A shell that signals process groups, which the JDK cannot do. It also kills those that are left when its input
- * closes, as it does if this JVM is killed. It runs only while there is a group to look after.
+ * closes, as it does if this JVM is killed. It ends soon after the last group that it looks after.
  */
 public final class ProcessGroupReaper {
     private static final String SCRIPT = """
@@ -28,22 +30,42 @@ public final class ProcessGroupReaper {
             for group in $groups; do kill -s KILL -- "-$group"; done
             """;
 
+    private static final long LINGER_MS = 500;
+
     private static final Set<Long> GROUPS = new LinkedHashSet<>();
     private static @Nullable Process shell;
+    private static boolean dismissalDue;
+    private static int starting;
 
     private ProcessGroupReaper() {}
 
+    interface Starter {
+        Process start() throws IOException;
+    }
+
     /** The shell comes first, so that the program is unwatched for as short a time as can be. */
-    static synchronized Process start(ProcessBuilder builder) throws IOException {
+    static Process start(Starter starter) throws IOException {
+        synchronized (ProcessGroupReaper.class) {
+            var _ = shell();
+            starting++;
+        }
+        Process process = null;
         try {
-            Process running = shell();
-            Process process = builder.start();
-            GROUPS.add(process.pid());
-            tell(running, "watch", process.pid());
+            process = starter.start();
             return process;
         } finally {
-            dismissIfIdle();
+            started(process);
         }
+    }
+
+    private static synchronized void started(@Nullable Process process) {
+        starting--;
+        if (process != null) {
+            GROUPS.add(process.pid());
+            order("watch", process.pid());
+        }
+        ProcessGroupReaper.class.notifyAll();
+        dismissIfIdle();
     }
 
     static synchronized void signal(long group, String name) {
@@ -61,6 +83,13 @@ public final class ProcessGroupReaper {
 
     /** Kills every group, for a JVM that is about to kill its descendants, and so the shell. */
     public static synchronized void endAll() {
+        try {
+            while (starting > 0) {
+                ProcessGroupReaper.class.wait();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
         List.copyOf(GROUPS).forEach(ProcessGroupReaper::end);
     }
 
@@ -99,9 +128,18 @@ public final class ProcessGroupReaper {
         }
     }
 
+    /** It waits a little, as starting it costs more than a short program does. */
     private static void dismissIfIdle() {
-        if (GROUPS.isEmpty() && shell != null) {
-            shell.destroyForcibly().onExit().join();
+        if (GROUPS.isEmpty() && shell != null && !dismissalDue) {
+            dismissalDue = true;
+            CompletableFuture.delayedExecutor(LINGER_MS, TimeUnit.MILLISECONDS).execute(ProcessGroupReaper::dismiss);
+        }
+    }
+
+    private static synchronized void dismiss() {
+        dismissalDue = false;
+        if (GROUPS.isEmpty() && starting == 0 && shell != null) {
+            shell.destroyForcibly();
             shell = null;
         }
     }

@@ -20,6 +20,9 @@ public final class ScratchFolders {
 
     /** Removes as much of a folder as it can. It follows no link, and opens what a program has made read-only. */
     public static void delete(Path path) {
+        if (path.toFile().delete()) {
+            return;
+        }
         if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
             File folder = path.toFile();
             var _ = folder.setReadable(true) && folder.setWritable(true) && folder.setExecutable(true);

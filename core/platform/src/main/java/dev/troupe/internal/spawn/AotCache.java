@@ -86,9 +86,13 @@ public final class AotCache {
         return packaged
                         && System.getenv().getOrDefault("TROUPE_NO_AOT", "").isEmpty()
                         && !AotConflicts.areIn(System.getenv())
-                ? Optional.of(
-                        new AotCache(Home.directory().resolve("aot"), TroupeCommand.javaHome(), Path.of(classPath)))
+                ? Optional.of(new AotCache(home().resolve("aot"), TroupeCommand.javaHome(), Path.of(classPath)))
                 : Optional.empty();
+    }
+
+    private static Path home() {
+        String other = System.getenv().getOrDefault("TROUPE_AOT_HOME", "");
+        return other.isEmpty() ? Home.directory() : Path.of(other).toAbsolutePath();
     }
 
     /** Returns the JVM options that use the cache, or none if it is absent or stale. */

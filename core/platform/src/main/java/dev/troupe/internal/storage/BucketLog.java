@@ -201,6 +201,13 @@ public final class BucketLog implements FencedLog {
     }
 
     @Override
+    public void checkHeld() throws IOException {
+        if (!objects.exists(token(folder, newest))) {
+            throw new FencedException(objects.describe(folder) + " has been taken over by another writer, or deleted");
+        }
+    }
+
+    @Override
     public byte[] read(long position) throws IOException {
         return reader.read(position);
     }

@@ -29,6 +29,13 @@ public interface FencedLog extends AutoCloseable {
      */
     long append(byte[] batch) throws IOException;
 
+    /**
+     * Shows that no other writer has had an append succeed until this was called.
+     *
+     * @throws FencedException if another has taken over
+     */
+    void checkHeld() throws IOException;
+
     /** Reads a batch again. */
     byte[] read(long position) throws IOException;
 

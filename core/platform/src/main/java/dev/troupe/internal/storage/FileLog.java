@@ -268,6 +268,19 @@ public final class FileLog implements FencedLog {
     }
 
     @Override
+    public void checkHeld() throws IOException {
+        LogSegment checked;
+        do {
+            checked = segment;
+            if (files.stillExists(checked.token())) {
+                return;
+            }
+            // Our own appends may have moved on to the next file.
+        } while (!checked.equals(segment));
+        throw new FencedException(files.describe("") + " has been taken over by another writer, or deleted");
+    }
+
+    @Override
     public byte[] read(long position) throws IOException {
         return chain.read(position);
     }

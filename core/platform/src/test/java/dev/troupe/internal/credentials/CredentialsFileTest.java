@@ -85,7 +85,7 @@ class CredentialsFileTest {
         Map<String, String> faults = Map.of(
                 text.substring(0, text.length() - 40),
                 "not all of them",
-                text.replace("format 1", "format 2"),
+                text.replace("format 1", "format 3"),
                 "newer release",
                 text.substring(0, text.indexOf(keyBegins)) + other.substring(other.indexOf(keyBegins)),
                 "not the certificate's");

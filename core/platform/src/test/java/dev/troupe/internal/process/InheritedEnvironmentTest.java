@@ -15,7 +15,7 @@ class InheritedEnvironmentTest {
         "PMI_FD PMI_RANK HYDI_CONTROL_FD MPI_LOCALRANKID, MPICH_CC RANK",
         "OMPI_COMM_WORLD_RANK OMPI_MCA_ess OMPI_MCA_orte_hnp_uri PMIX_RANK PRTE_LAUNCHED, OMPI_CC OMPI_MCA_btl PMIX_MCA_psec",
         "TORCHELASTIC_RUN_ID RANK LOCAL_RANK WORLD_SIZE MASTER_PORT, NCCL_DEBUG",
-        "TROUPE_RANK TROUPE_JOURNAL_PASSWORD PMI_PORT PMIX_MCA_psec PMIX_SECURITY_MODE OMPI_MCA_schizo, TROUPE_HOME"
+        "TROUPE_RANK TROUPE_JOURNAL_PASSWORD PMI_PORT OMPI_MCA_btl_vader_backing_directory PMIX_SECURITY_MODE OMPI_MCA_schizo, TROUPE_HOME"
     })
     void aLaunchersVariablesGoAndSettingsStay(String gone, String kept) {
         Map<String, String> env = new TreeMap<>();

@@ -43,7 +43,7 @@ public record CommandSpec(
 
     @Override
     public VariadicTask task(TaskOptions options) {
-        return new CommandTask(this, options);
+        return new CommandTask(this, options, Map.of());
     }
 
     private static String fresh(String name, Collection<String> taken, String kind) {

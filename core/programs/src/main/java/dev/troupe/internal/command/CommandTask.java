@@ -16,7 +16,6 @@ import dev.troupe.internal.spi.Excerpt;
 import dev.troupe.internal.wire.ProcessReply;
 import dev.troupe.internal.wire.TaskOptions;
 import dev.troupe.internal.worker.WorkerMain;
-import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -44,6 +43,9 @@ public final class CommandTask implements VariadicTask {
     final @Nullable String stdout;
     final int ranks;
 
+    /** More variables than its task has. */
+    final Map<String, String> env;
+
     /** What each rank gets; null if there are none. */
     final @Nullable TaskOptions perRank;
 
@@ -59,7 +61,8 @@ public final class CommandTask implements VariadicTask {
         }
     }
 
-    CommandTask(CommandSpec spec, TaskOptions options) {
+    CommandTask(CommandSpec spec, TaskOptions options, Map<String, String> env) {
+        this.env = env;
         argv = spec.argv();
         argv.forEach(argument -> Locales.requireUndamaged("the argument '" + Excerpt.of(argument) + "'", argument));
         inputs = List.copyOf(spec.inputs().keySet());
@@ -89,12 +92,22 @@ public final class CommandTask implements VariadicTask {
 
     @Override
     public Object call(List<@Nullable Object> arguments) throws IOException, InterruptedException {
+        return inScratch(arguments, this::run);
+    }
+
+    /** One try at the command. What it returns can be read for as long as the arena is open. */
+    interface Body {
+        List<Object> run(Path scratch, List<Blob> contents, Arena arena)
+                throws IOException, InterruptedException, RankedAttempt.Lost;
+    }
+
+    Perishable inScratch(List<@Nullable Object> arguments, Body body) throws IOException, InterruptedException {
         List<Blob> contents = arguments.stream()
                 .map(each -> (Blob) requireNonNull(each, "an input is null"))
                 .toList();
         for (int losses = 1; ; losses++) {
             try {
-                return attempt(contents);
+                return attempt(contents, body);
             } catch (RankedAttempt.Lost lost) {
                 if (requireNonNull(perRank).retries() == 0 || losses >= MOST_LOSSES) {
                     throw new WorkerLostException("it cannot run again: " + lost.getMessage());
@@ -105,7 +118,8 @@ public final class CommandTask implements VariadicTask {
     }
 
     @SuppressWarnings("MustBeClosedChecker") // Whoever packs the results closes the arena.
-    private Perishable attempt(List<Blob> contents) throws IOException, InterruptedException, RankedAttempt.Lost {
+    private static Perishable attempt(List<Blob> contents, Body body)
+            throws IOException, InterruptedException, RankedAttempt.Lost {
         Path scratch = Files.createTempDirectory(Files.createDirectories(WorkerMain.scratch()), "command");
         Arena arena = Arena.ofShared();
         Runnable release = () -> {
@@ -113,7 +127,7 @@ public final class CommandTask implements VariadicTask {
             ScratchFolders.delete(scratch);
         };
         try {
-            return new Perishable(run(scratch, contents, arena), release);
+            return new Perishable(body.run(scratch, contents, arena), release);
         } catch (Throwable e) {
             release.run();
             throw e;
@@ -125,28 +139,19 @@ public final class CommandTask implements VariadicTask {
         StreamTail out = new StreamTail(STDOUT_BYTES);
         StreamTail err = new StreamTail(STDERR_BYTES);
         Map<String, Blob> written = new HashMap<>();
-        List<String> files =
-                outputs.stream().filter(name -> !name.equals(stdout)).toList();
+
         Ending ending;
         // It lies outside the program's folder, so that it may have the name of an input.
         try (OutputStream redirected =
                 new FileOutputStream(scratch.resolve("stdout").toFile())) {
             Outlets outlets =
                     new Outlets(stdout == null ? both(out, System.out) : redirected::write, both(err, System.err));
-            ending = ranks == 0
-                    ? runHere(new CommandFolder(scratch.resolve("work")), contents, files, outlets, written, arena)
-                    : new RankedAttempt(this, outlets).run(contents, files, written);
+            ending = execute(scratch.resolve("work"), contents, outlets, written, arena);
         }
         if (stdout != null) {
             written.put(stdout, ValueCodec.blobOf(scratch.resolve("stdout"), arena));
         }
-        String trouble = ending.trouble() != null
-                ? ending.trouble()
-                : outputs.stream()
-                        .filter(name -> !written.containsKey(name))
-                        .findFirst()
-                        .map(name -> "did not write its output '" + name + "' as a file")
-                        .orElse(null);
+        String trouble = troubleOf(ending, written);
         if (trouble != null) {
             // What ended a launch is a sentence of its own.
             String subject = argv.getFirst() + (ranks > 0 && ending.trouble() != null ? ":" : "");
@@ -160,6 +165,26 @@ public final class CommandTask implements VariadicTask {
                         Stream.of(new Printed(out.toString(), err.toString())),
                         outputs.stream().map(written::get))
                 .toList();
+    }
+
+    Ending execute(Path folder, List<Blob> contents, Outlets outlets, Map<String, Blob> written, Arena arena)
+            throws IOException, InterruptedException, RankedAttempt.Lost {
+        List<String> files =
+                outputs.stream().filter(name -> !name.equals(stdout)).toList();
+        return ranks == 0
+                ? runHere(new CommandFolder(folder), contents, files, outlets, written, arena)
+                : new RankedAttempt(this, outlets).run(contents, files, written);
+    }
+
+    @Nullable
+    String troubleOf(Ending ending, Map<String, Blob> written) {
+        return ending.trouble() != null
+                ? ending.trouble()
+                : outputs.stream()
+                        .filter(name -> !written.containsKey(name))
+                        .findFirst()
+                        .map(name -> "did not write its output '" + name + "' as a file")
+                        .orElse(null);
     }
 
     private static StreamPump.Sink both(StreamTail tail, PrintStream driver) {
@@ -179,13 +204,14 @@ public final class CommandTask implements VariadicTask {
             throws IOException, InterruptedException {
         folder.fill(inputs, contents, files);
         ProcessBuilder builder =
-                new ProcessBuilder(argv).directory(folder.path().toFile()).redirectInput(new File("/dev/null"));
+                new ProcessBuilder(argv).directory(folder.path().toFile());
         builder.environment().put("PWD", folder.path().toString());
+        builder.environment().putAll(env);
         CommandKey key = new CommandKey(lookup, () -> ProgramFiles.partsOf(argv, folder.path(), builder.environment()));
         key.starting();
         OwnedProcess process;
         try {
-            process = OwnedProcess.start(builder);
+            process = OwnedProcess.startQuickly(builder);
         } catch (IOException e) {
             return endingOf(new ProcessReply.Exit(OwnedProcess.NOT_STARTED, String.valueOf(e.getMessage())));
         }

@@ -71,12 +71,24 @@ final class ProgramFiles {
     private final Set<File> entered = new LinkedHashSet<>();
     private final Set<File> searched = new HashSet<>();
     private final Deque<File> scripts = new ArrayDeque<>();
+    private final NamedFolders namedFolders = new NamedFolders();
+    private boolean hasScript;
 
-    /** Whether only the user's own programs and scripts count. */
+    private enum Scope {
+        /** The user's own programs and scripts. */
+        CODE,
+        /** Those, what is installed, and the files, folders and variables that they name. */
+        NAMED,
+        /** Also the whole environment. What no digest can stand for is refused. */
+        ALL
+    }
+
+    private final Scope scope;
     private final boolean codeOnly;
 
-    private ProgramFiles(Path folder, Map<String, String> env, boolean codeOnly) {
-        this.codeOnly = codeOnly;
+    private ProgramFiles(Path folder, Map<String, String> env, Scope scope) {
+        this.scope = scope;
+        codeOnly = scope == Scope.CODE;
         this.folder = folder;
         this.env = env;
         installation = new Installation(folder, env, parts);
@@ -85,7 +97,7 @@ final class ProgramFiles {
     /** The folder must have the command's inputs. */
     static Map<String, String> partsOf(List<String> argv, Path folder, Map<String, String> env) {
         try {
-            return new ProgramFiles(folder, env, false).survey(argv);
+            return new ProgramFiles(folder, env, Scope.ALL).survey(argv);
         } catch (Uncacheable e) {
             return Map.of(UNKNOWN + e.getMessage(), "");
         } catch (IOException | UncheckedIOException | InvalidPathException e) {
@@ -93,9 +105,26 @@ final class ProgramFiles {
         }
     }
 
+    /** Likewise for a job array, whose results stand unless something is seen to have changed. */
+    static Map<String, String> namedBy(List<String> argv, Path folder, Map<String, String> env) {
+        ProgramFiles files = new ProgramFiles(folder, env, Scope.NAMED);
+        try {
+            files.survey(argv);
+            files.parts.replaceAll((part, digest) -> isEmptyFile(part) ? NamedFolders.EMPTY : digest);
+            files.namedFolders.addTo(files.parts, !files.hasScript && !argv.contains("-c"));
+        } catch (Uncacheable | IOException | UncheckedIOException | InvalidPathException e) {
+            // What was found before it still stands.
+        }
+        return files.parts;
+    }
+
+    private static boolean isEmptyFile(String part) {
+        return part.startsWith("the file /") && new File(part.substring(part.indexOf('/'))).length() == 0;
+    }
+
     /** Returns digests of the programs, scripts and modules that a command names, but for those that are installed. */
     static Map<String, String> codeOf(List<String> argv) {
-        ProgramFiles files = new ProgramFiles(NO_FOLDER, System.getenv(), true);
+        ProgramFiles files = new ProgramFiles(NO_FOLDER, System.getenv(), Scope.CODE);
         try {
             List<String> named = new ArrayList<>(argv);
             argv.forEach(argument -> named.addAll(files.wordsOf(argument)));
@@ -113,6 +142,7 @@ final class ProgramFiles {
         String text = new String(Files.readAllBytes(script.toPath()), UTF_8);
         File real = script.getCanonicalFile();
         if (!codeOnly && !ScriptText.isInstalled(real)) {
+            hasScript = true;
             addUnnamed(text, "the script " + script.getName());
         }
         look(
@@ -133,6 +163,10 @@ final class ProgramFiles {
         for (String word : read) {
             addFolder(new File(word.replaceFirst("(?s)/[^/]*[*?].*", "")));
         }
+        if (scope == Scope.NAMED) {
+            // An argument is one name, whatever is in it.
+            argv.stream().filter(word -> word.startsWith("/")).forEach(word -> namedFolders.read("'" + word + "'"));
+        }
         addUnnamed(String.join("\n", argv), "its command line");
         while (!scripts.isEmpty() || !installation.unpackaged.isEmpty()) {
             if (scripts.isEmpty()) {
@@ -143,7 +177,8 @@ final class ProgramFiles {
         }
         // A command has a PWD of its own, and `_` is a word in too many languages.
         words.removeAll(Set.of("PWD", "_"));
-        parts.putAll(EnvironmentKey.select(EnvironmentKey.partsOf(env), words, true));
+        words.removeIf(word -> scope == Scope.NAMED && EnvironmentKey.variesByRun(word));
+        parts.putAll(EnvironmentKey.select(EnvironmentKey.partsOf(env), words, scope == Scope.ALL));
         return parts;
     }
 
@@ -168,6 +203,11 @@ final class ProgramFiles {
     }
 
     private void addUnnamed(String text, String where) throws IOException {
+        if (scope == Scope.NAMED) {
+            namedFolders.read(
+                    expand(REDIRECTION.matcher(ScriptText.lessComments(text)).replaceAll(" "), "$"));
+            return;
+        }
         ScriptText.refuseServers(text, where);
         String read = REDIRECTION
                 .matcher(CHANGE_OF_FOLDER.matcher(text).replaceAll(""))
@@ -323,7 +363,7 @@ final class ProgramFiles {
     }
 
     private void addFolder(File named) throws IOException {
-        if (!named.isAbsolute() || !named.isDirectory() || !seen.add(named)) {
+        if (scope != Scope.ALL || !named.isAbsolute() || !named.isDirectory() || !seen.add(named)) {
             return;
         }
         Path top = named.toPath().normalize();

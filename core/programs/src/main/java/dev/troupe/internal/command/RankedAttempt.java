@@ -63,7 +63,8 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
             Map<String, String> folders = new LinkedHashMap<>();
             places.forEach(place -> folders.putIfAbsent(place.node(), place.folder()));
             stage(cluster, launcher, folders, contents, files);
-            Map<String, String> env = options.shape().profile().env();
+            Map<String, String> env = new TreeMap<>(options.shape().profile().env());
+            env.putAll(command.env);
             CommandKey key = new CommandKey(command.lookup, () -> survey(cluster, launcher, folders, env));
             key.starting();
             Gang.Result result = launch(launcher, folders, env);
@@ -201,8 +202,10 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
                 .sorted(Comparator.comparingInt(
                         slot -> nodes.indexOf(places.get(slot).node())))
                 .toList();
-        Gang.Program program =
-                new Gang.Program(command.argv, env, true, Set.of(), new SecureRandom().nextInt(1, Integer.MAX_VALUE));
+        Gang.Program program = new Gang.Program(
+                List.of(new Gang.Part(places.size(), command.argv, env, true)),
+                Set.of(),
+                new SecureRandom().nextInt(1, Integer.MAX_VALUE));
         WholeLines lines = new WholeLines(true, (_, error, bytes) -> {
             try {
                 (error ? outlets.err() : outlets.out()).accept(bytes);
@@ -213,7 +216,10 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
             }
         });
         Gang.Result result = launcher.run(
-                slotOfRank, slot -> requireNonNull(folders.get(places.get(slot).node())), program, lines::output);
+                slotOfRank,
+                (_, slot) -> new Gang.Place(slot.node(), requireNonNull(folders.get(slot.node())), null),
+                program,
+                lines::output);
         lines.finish();
         return result;
     }

@@ -25,8 +25,12 @@ final class ScriptText {
         return INSTALLED.matcher(file.getPath()).matches();
     }
 
+    static String lessComments(String text) {
+        return COMMENT.matcher(text).replaceAll("");
+    }
+
     static void refuseServers(String text, String where) {
-        Matcher server = SERVER.matcher(COMMENT.matcher(text).replaceAll(""));
+        Matcher server = SERVER.matcher(lessComments(text));
         if (server.find()) {
             throw new Uncacheable(where + " has '" + server.group() + "', and a server's answer is not known");
         }
@@ -34,7 +38,7 @@ final class ScriptText {
 
     /** Returns names, of which some may be folders. */
     static List<File> foldersIn(String text) {
-        return FOLDER.matcher(COMMENT.matcher(text).replaceAll(""))
+        return FOLDER.matcher(lessComments(text))
                 .results()
                 .map(match -> new File(match.group(match.group(1) == null ? 2 : 1)))
                 .filter(folder -> !isInstalled(folder))

@@ -4,13 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.wire.ProcessCall;
 import dev.troupe.internal.wire.ProcessReply;
-import java.util.HashMap;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
@@ -25,16 +24,19 @@ public final class Gang {
 
     private static final int FAILED = 1;
 
-    public record Place(String node, String directory) {}
+    /** Where a rank runs. With no binding, it may use any core. */
+    public record Place(String node, String directory, ProcessCall.@Nullable Binding binding) {}
+
+    /** What so many ranks in a row run. */
+    public record Part(int ranks, List<String> argv, Map<String, String> env, boolean directoryRequired) {}
 
     /**
-     * What every rank runs.
+     * What the ranks run.
      *
      * @param inputTo the ranks that read the launcher's input
      * @param pmiId a secret, by which a PMI port knows its own rank from other processes of the machine
      */
-    public record Program(
-            List<String> argv, Map<String, String> env, boolean directoryRequired, Set<Integer> inputTo, int pmiId) {}
+    public record Program(List<Part> parts, Set<Integer> inputTo, int pmiId) {}
 
     /**
      * How it ended.
@@ -58,7 +60,6 @@ public final class Gang {
     private final Program program;
     private final Effects effects;
     private final PmiServer pmi;
-    private final PmixGuard pmix = new PmixGuard();
     private final Set<Integer> running = new LinkedHashSet<>();
     private final Set<Integer> speaking = new LinkedHashSet<>();
     private final Set<Integer> reading = new TreeSet<>();
@@ -66,7 +67,6 @@ public final class Gang {
     private @Nullable Result failure;
     private long killAtMs = Long.MAX_VALUE;
     private boolean killed;
-    private boolean failedByExit;
 
     public Gang(List<Place> places, Program program, Effects effects) {
         this.places = places;
@@ -74,21 +74,19 @@ public final class Gang {
         this.effects = effects;
         pmi = new PmiServer(
                 places.stream().map(Place::node).toList(),
+                program.parts().stream().map(Part::ranks).toList(),
                 (rank, lines) -> effects.call(rank, new ProcessCall.Pmi(lines)));
     }
 
     public void start() {
-        Map<String, Integer> ranksOn = new HashMap<>();
+        RankVariables variables =
+                new RankVariables(places.stream().map(Place::node).toList(), program.pmiId());
+        List<Part> parts = program.parts().stream()
+                .flatMap(part -> Collections.nCopies(part.ranks(), part).stream())
+                .toList();
         for (int rank = 0; rank < places.size(); rank++) {
             Place place = places.get(rank);
-            Map<String, String> env = new TreeMap<>(program.env());
-            if (places.size() > 1) {
-                env.putAll(PmixGuard.VARIABLES);
-            }
-            env.put("TROUPE_RANK", Integer.toString(rank));
-            env.put("TROUPE_SIZE", Integer.toString(places.size()));
-            env.put("TROUPE_LOCAL_RANK", Integer.toString(ranksOn.merge(place.node(), 1, Integer::sum) - 1));
-            env.put("TROUPE_NODE", place.node());
+            Part part = parts.get(rank);
             boolean input = program.inputTo().contains(rank);
             running.add(rank);
             speaking.add(rank);
@@ -98,12 +96,14 @@ public final class Gang {
             effects.call(
                     rank,
                     new ProcessCall.Start(
-                            program.argv(),
-                            env,
+                            part.argv(),
+                            variables.of(rank, part.env()),
                             place.directory(),
-                            program.directoryRequired(),
+                            part.directoryRequired(),
                             input,
-                            program.pmiId()));
+                            program.pmiId(),
+                            variables.offersPmix() ? rank : null,
+                            place.binding()));
         }
         askForInput();
     }
@@ -118,15 +118,9 @@ public final class Gang {
 
     private void progressed(int rank, ProcessReply.Progress progress, long nowMs) {
         pmi.receive(rank, progress.pmi());
-        // Whatever the rank exits with, as a script around the program may hide its failure.
-        if (places.size() > 1
-                && (pmix.isTripped(rank, true, progress.err()) || pmix.isTripped(rank, false, progress.out()))) {
-            needsPmix(rank, nowMs);
-        }
         ProcessReply.Exit exit = progress.exit();
         if (exit != null && running.remove(rank)) {
             if (exit.code() != 0) {
-                failedByExit |= failure == null;
                 fail(new Result(exit.code(), describe(rank) + " " + exit.predicate(), false), nowMs);
             }
             written(rank, false);
@@ -149,16 +143,6 @@ public final class Gang {
         }
         // After the last word this is never answered, but it fails if the node is lost.
         effects.call(rank, new ProcessCall.Read());
-    }
-
-    /** A rank's exit may be heard of before its last words, which then say more. */
-    private void needsPmix(int rank, long nowMs) {
-        Result refusal = new Result(FAILED, describe(rank) + " " + PmixGuard.PREDICATE, false);
-        fail(refusal, nowMs);
-        if (failedByExit) {
-            failedByExit = false;
-            failure = refusal;
-        }
     }
 
     public void lost(int rank, String cause, long nowMs) {

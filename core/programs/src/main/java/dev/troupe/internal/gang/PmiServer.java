@@ -1,5 +1,6 @@
 package dev.troupe.internal.gang;
 
+import dev.troupe.internal.wire.PmixLines;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -31,14 +32,22 @@ final class PmiServer {
     /** The ranks between their init and their finalize. */
     private final Set<Integer> initialized = new HashSet<>();
 
-    private final Set<Integer> everInitialized = new HashSet<>();
+    /** How often each rank has begun, as it may be a script that runs several MPI programs. */
+    private final int[] inits;
+
+    private final List<Integer> programSizes;
+    private final PmixExchange pmix;
 
     private final Set<Integer> inBarrier = new TreeSet<>();
     private final SequencedSet<Integer> ended = new LinkedHashSet<>();
     private long storedBytes;
+    private int mostInits;
     private @Nullable Breach breach;
 
-    PmiServer(List<String> nodePerRank, BiConsumer<Integer, String> answers) {
+    PmiServer(List<String> nodePerRank, List<Integer> programSizes, BiConsumer<Integer, String> answers) {
+        this.programSizes = programSizes;
+        pmix = new PmixExchange(nodePerRank, programSizes, answers);
+        inits = new int[nodePerRank.size()];
         size = nodePerRank.size();
         this.answers = answers;
         String mapping = mapping(nodePerRank);
@@ -93,22 +102,13 @@ final class PmiServer {
             StringBuilder line = unfinished.computeIfAbsent(rank, _ -> new StringBuilder());
             if (each == '\n') {
                 unfinished.remove(rank);
-                serve(rank, wordsOf(line.toString()));
+                serve(rank, PmixLines.wordsOf(line.toString()));
             } else if (line.length() < LONGEST_LINE) {
                 line.append((char) (each & 0xff));
             } else {
                 breached(rank, 1, "sent a PMI line of more than " + LONGEST_LINE + " bytes");
             }
         }
-    }
-
-    private static Map<String, String> wordsOf(String line) {
-        Map<String, String> words = new HashMap<>();
-        for (String word : line.strip().split(" +", -1)) {
-            String[] halves = word.split("=", 2);
-            words.putIfAbsent(halves[0], halves.length == 2 ? halves[1] : "");
-        }
-        return words;
     }
 
     private void serve(int rank, Map<String, String> words) {
@@ -119,14 +119,17 @@ final class PmiServer {
             case "init" -> {
                 boolean known = words.getOrDefault("pmi_version", "1").equals("1");
                 initialized.add(rank);
-                everInitialized.add(rank);
-                if (initialized.size() == 1) {
+                if (++inits[rank] > mostInits) {
+                    mostInits++;
                     checkWaits();
                 }
                 answer(rank, "response_to_init pmi_version=1 pmi_subversion=1 rc=" + (known ? 0 : -1));
+                if (words.containsKey("pmix")) {
+                    pmix.arrived(rank);
+                }
             }
             case "get_maxes" -> answer(rank, "maxes rc=0 kvsname_max=256 keylen_max=64 vallen_max=" + LONGEST_VALUE);
-            case "get_appnum" -> answer(rank, "appnum rc=0 appnum=0");
+            case "get_appnum" -> answer(rank, "appnum rc=0 appnum=" + programOf(rank));
             case "get_universe_size" -> answer(rank, "universe_size rc=0 size=" + size);
             case "get_my_kvsname" -> answer(rank, "my_kvsname rc=0 kvsname=" + SPACE);
             case "put" -> put(rank, words.getOrDefault("key", ""), words.getOrDefault("value", ""));
@@ -140,6 +143,7 @@ final class PmiServer {
             case "barrier_in" -> barrier(rank);
             case "finalize" -> {
                 initialized.remove(rank);
+                pmix.left(rank);
                 answer(rank, "finalize_ack rc=0");
             }
             case "abort" -> {
@@ -149,8 +153,24 @@ final class PmiServer {
             }
             case "publish_name", "unpublish_name", "lookup_name" ->
                 answer(rank, command.replace("_name", "_result") + " rc=-1 msg=not_supported");
-            default -> breached(rank, 1, "asked for '" + command + "' over PMI, which Troupe does not serve");
+            case PmixLines.TROUBLE ->
+                breached(rank, 1, words.getOrDefault("why", "").replace('\t', ' '));
+            default -> {
+                if (!pmix.serve(rank, command, words)) {
+                    breached(rank, 1, "asked for '" + command + "' over PMI, which Troupe does not serve");
+                } else if (command.equals(PmixLines.FENCE)) {
+                    checkWaits();
+                }
+            }
         }
+    }
+
+    private int programOf(int rank) {
+        int program = 0;
+        for (int end = programSizes.getFirst(); end <= rank; end += programSizes.get(program)) {
+            program++;
+        }
+        return program;
     }
 
     private void put(int rank, String key, String value) {
@@ -177,6 +197,7 @@ final class PmiServer {
     /** A rank has exited, and all that it sent has been received. */
     void ended(int rank) {
         ended.add(rank);
+        pmix.left(rank);
         if (initialized.contains(rank)) {
             breached(rank, 1, "exited without calling MPI_Finalize");
         }
@@ -186,7 +207,9 @@ final class PmiServer {
     /** Ranks on one node wait for each other in shared memory, so there may be no barrier to tell by. */
     private void checkWaits() {
         ended.stream()
-                .filter(rank -> !inBarrier.isEmpty() || (!initialized.isEmpty() && !everInitialized.contains(rank)))
+                .filter(rank -> !inBarrier.isEmpty()
+                        || pmix.awaits(rank)
+                        || (!initialized.isEmpty() && inits[rank] < mostInits))
                 .findFirst()
                 .ifPresent(
                         rank -> breached(rank, 1, "exited without calling MPI_Init, in which other ranks wait for it"));

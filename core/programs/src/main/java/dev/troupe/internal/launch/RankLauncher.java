@@ -24,8 +24,9 @@ import java.util.TreeMap;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
-import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -159,17 +160,20 @@ public final class RankLauncher implements AutoCloseable {
      * Runs the program until every rank is over.
      *
      * @param slotOfRank which slot each rank takes
-     * @param directoryOfSlot where the rank in a slot runs
+     * @param placeOf takes a rank and where its slot is
      */
     public Gang.Result run(
-            List<Integer> slotOfRank, IntFunction<String> directoryOfSlot, Gang.Program program, Streams streams)
+            List<Integer> slotOfRank,
+            BiFunction<Integer, ProcessReply.Located, Gang.Place> placeOf,
+            Gang.Program program,
+            Streams streams)
             throws InterruptedException {
         checkSlots();
         List<ProcessReply.Located> where = places();
         slotOfRank.forEach(slot -> rankOfSlot.put(slot, rankOfSlot.size()));
         Gang running = new Gang(
-                slotOfRank.stream()
-                        .map(slot -> new Gang.Place(where.get(slot).node(), directoryOfSlot.apply(slot)))
+                IntStream.range(0, slotOfRank.size())
+                        .mapToObj(rank -> placeOf.apply(rank, where.get(slotOfRank.get(rank))))
                         .toList(),
                 program,
                 new Gang.Effects() {

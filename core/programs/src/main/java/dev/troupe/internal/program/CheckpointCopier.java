@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Copies the folders that a program's reports name, and lets a report pass only once its copy is known to be of its iteration.
+ * Copies the folders or files that a program's reports name, and lets a report pass only once its copy is known to be of its iteration.
  *
  * <p>That is known at once if the program has done nothing since the report, and has not kept that in a buffer while it saved
  * again. A report that may have come late is believed only
@@ -125,11 +125,11 @@ final class CheckpointCopier {
         saves.reported(true);
         boolean alone = arrival != Arrival.CROWDED;
         Path folder = folderOf(name);
-        if (name.indexOf('\0') >= 0 || !Files.isDirectory(folder)) {
-            throw new Unsound(about(name) + ", which is not a folder"
+        if (name.indexOf('\0') >= 0 || !(Files.isDirectory(folder) || Files.isRegularFile(folder))) {
+            throw new Unsound(about(name) + ", which is not a folder or a file"
                     + guard.suspicion(alone, working, FileTime.fromMillis(0))
                             .map(why -> ", or is one no more: " + why + REMEDY)
-                            .orElse("; finish the folder before the report"));
+                            .orElse("; finish it before the report"));
         }
         Optional<String> unfinished = guard.unfinishedIn(folder);
         Map<Path, Stamp> before = stamps(folder);
@@ -164,7 +164,10 @@ final class CheckpointCopier {
         requireSavedFirst(name, folder, before);
         Path copy = scratch.resolve("checkpoint-" + copies++);
         for (Map.Entry<Path, Stamp> each : before.entrySet()) {
-            Path target = copy.resolve(folder.relativize(each.getKey()));
+            boolean single = each.getKey().equals(folder) && !each.getValue().isFolder;
+            Path target = single
+                    ? Files.createDirectories(copy).resolve(folder.getFileName())
+                    : copy.resolve(folder.relativize(each.getKey()));
             var _ = each.getValue().isFolder ? Files.createDirectories(target) : Files.copy(each.getKey(), target);
         }
         if (!stamps(folder).equals(before)) {

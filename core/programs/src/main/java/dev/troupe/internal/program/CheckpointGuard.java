@@ -1,5 +1,7 @@
 package dev.troupe.internal.program;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -98,12 +100,14 @@ final class CheckpointGuard {
 
     /** Returns a file in the folder that the program has open for writing. */
     Optional<String> unfinishedIn(Path folder) throws IOException {
-        String inside = folder.toRealPath() + "/";
+        Path real = folder.toRealPath();
+        Path base = Files.isDirectory(real) ? real : requireNonNull(real.getParent());
         return family.stream()
                 .flatMap(pid -> ProcessStatus.names(pid, "fd").stream()
-                        .filter(each -> ProcessStatus.target(pid, each).startsWith(inside)
+                        .filter(each -> (ProcessStatus.target(pid, each) + "/").startsWith(real + "/")
                                 && ProcessStatus.overwrites(pid, each))
-                        .map(each -> ProcessStatus.target(pid, each).substring(inside.length())))
+                        .map(each -> ProcessStatus.target(pid, each)
+                                .substring(base.toString().length() + 1)))
                 .findFirst();
     }
 

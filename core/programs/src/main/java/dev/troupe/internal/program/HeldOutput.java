@@ -121,6 +121,7 @@ final class HeldOutput extends InputStream {
             // Whatever has stopped the program is in the FIFO by then, so that is read once more before each release.
             if (held.haveEngaged()) {
                 stopped = true;
+                unflushed.awaitStop();
                 saves.takeLastSaved().ifPresent(unflushed::saved);
             } else if (stopped) {
                 stopped = false;

@@ -1,11 +1,13 @@
 package dev.troupe.internal.program;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Looks into a held program's buffer for standard output, to see whether a report was there before a save. Nothing else tells
@@ -17,6 +19,7 @@ import java.util.Set;
 final class OutputBuffer {
     private static final int BYTES = 4096;
     private static final int MOST_SAVES = 1000;
+    private static final Duration STOPS_WITHIN = Duration.ofSeconds(1);
     private static final boolean AMD64 = System.getProperty("os.arch").equals("amd64");
     private static final long WRITE = AMD64 ? 1 : 64;
 
@@ -38,6 +41,17 @@ final class OutputBuffer {
 
     boolean isKnown() {
         return pid != 0;
+    }
+
+    /**
+     * Waits for the writer after a brake has engaged. The kernel wakes the brake's reader first, and only then sends the signal and
+     * tells the other watchers, so the writer may not even be stopping yet.
+     */
+    void awaitStop() {
+        long deadline = System.nanoTime() + STOPS_WITHIN.toNanos();
+        while (isKnown() && ProcessStatus.isBusy(pid) && System.nanoTime() - deadline < 0) {
+            LockSupport.parkNanos(50_000);
+        }
     }
 
     /** A program that has stopped anywhere else may have gone on to its report. */

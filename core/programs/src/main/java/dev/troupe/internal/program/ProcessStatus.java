@@ -32,6 +32,11 @@ final class ProcessStatus {
                 || (!pending.isEmpty() && (Long.parseUnsignedLong(pending, 16) & (1L << (Libc.SIGSTOP - 1))) != 0);
     }
 
+    /** Returns whether its first thread computes or waits for a disk, and so neither sleeps nor is stopped. */
+    static boolean isBusy(long pid) {
+        return field(text(pid, "status"), "State").matches("[RD].*");
+    }
+
     /** Returns whether any of its threads may still run. */
     static boolean isRunning(long pid) {
         return names(pid, "task").stream()

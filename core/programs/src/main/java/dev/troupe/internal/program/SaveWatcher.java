@@ -223,7 +223,8 @@ final class SaveWatcher implements AutoCloseable {
                 .sorted()
                 .toList();
         repeated.forEach(twice::remove);
-        boolean missed = closed || overflowed || !watched.containsValue(real);
+        boolean missed =
+                closed || overflowed || !watched.containsValue(Files.isDirectory(real) ? real : real.getParent());
         overflowed = false;
         if (missed) {
             return Optional.of("its saves could not be watched; save inside the working directory");

@@ -22,6 +22,7 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
@@ -33,7 +34,8 @@ public final class Hostfile {
     private static final Pattern LOGIN = Pattern.compile("user[_-]?name|port");
     private static final Pattern COMMENT = Pattern.compile("(#|//)[^\\n]*|/\\*.*?\\*/", Pattern.DOTALL);
     private static final Pattern RANK = Pattern.compile("(?i)rank (\\d{1,9})=(\\S+)(.*)");
-    private static final Pattern CORES = Pattern.compile("(?i) slots?=[\\w:,*;-]+");
+    private static final Pattern CORES = Pattern.compile("(?i) slots?=([\\w:,*;-]+)");
+    private static final Pattern CORE_RANGE = Pattern.compile("\\*|(\\d{1,6})(?:-(\\d{1,6}))?");
 
     private final Predicate<String> isWholeName;
     private final Map<String, Host> hosts = new LinkedHashMap<>();
@@ -41,6 +43,8 @@ public final class Hostfile {
     private final Map<String, String> users = new LinkedHashMap<>();
     private final Map<String, String> ports = new LinkedHashMap<>();
     private final Map<Integer, String> hostOfRank = new TreeMap<>();
+    private final Map<Integer, String> coresOfRank = new TreeMap<>();
+    private boolean binds;
     private String where = "";
 
     /** Why the file cannot say how to log in to each host, which matters only to one who does. */
@@ -79,12 +83,12 @@ public final class Hostfile {
      * @throws LaunchRefusal with the file and the line
      */
     public static List<Host> parse(String file, String text, Predicate<String> isWholeName) {
-        return List.copyOf(read(file, text, isWholeName).hosts.values());
+        return List.copyOf(read(file, text, new Hostfile(isWholeName)).hosts.values());
     }
 
     /** Like {@link #parse}, for hosts that have no nodes yet. */
     public static List<Entry> entries(String file, String text) {
-        Hostfile reader = read(file, text, _ -> false);
+        Hostfile reader = read(file, text, new Hostfile(_ -> false));
         if (reader.twoLogins != null) {
             throw reader.twoLogins;
         }
@@ -93,8 +97,14 @@ public final class Hostfile {
                 .toList();
     }
 
-    private static Hostfile read(String file, String text, Predicate<String> isWholeName) {
+    /** Reads a rankfile, and returns the cores of the ranks that name some. */
+    public static Map<Integer, String> coresOfRanks(String file, String text, Predicate<String> isWholeName) {
         Hostfile reader = new Hostfile(isWholeName);
+        reader.binds = true;
+        return read(file, text, reader).coresOfRank;
+    }
+
+    private static Hostfile read(String file, String text, Hostfile reader) {
         String plain = text.replace("\uFEFF", "").replaceAll("\r\n?", "\n");
         // A comment keeps its newlines, so that lines keep their numbers.
         List<String> lines = COMMENT.matcher(plain)
@@ -115,7 +125,8 @@ public final class Hostfile {
         var _ = Host.without(reader.hosts.values(), reader.excluded::contains, "its ^ line");
         reader.hosts.keySet().removeAll(reader.excluded);
         if (reader.hosts.isEmpty()) {
-            throw new LaunchRefusal(Kind.NO_HOSTS, "the hostfile " + file + " names no host");
+            throw new LaunchRefusal(
+                    Kind.NO_HOSTS, (reader.binds ? "the rankfile " : "the hostfile ") + file + " names no host");
         }
         return reader;
     }
@@ -126,6 +137,8 @@ public final class Hostfile {
             throw refusal(Kind.PARSE_ERROR, "this comment is never closed");
         } else if (rank.matches()) {
             readRank(Integer.parseInt(rank.group(1)), hostsIn(rank.group(2)), rank.group(3));
+        } else if (binds && !line.isEmpty()) {
+            throw refusal(Kind.RANK_LINES, "a rankfile has only lines such as 'rank 0=aa slot=0-1'");
         } else if (line.startsWith("^")) {
             List<String> words = List.of(line.substring(1).strip().split(" ", -1));
             words.stream().skip(1).filter(word -> !word.matches("\\d+|.+=.*")).forEach(word -> {
@@ -138,7 +151,7 @@ public final class Hostfile {
         }
     }
 
-    /** A rank line is one more slot of its host. The cores that it names are the system's to choose. */
+    /** A rank line is one more slot of its host. The cores that it names count only in a rankfile. */
     private void readRank(int rank, List<Host> named, String rest) {
         Host host = named.getFirst();
         if (named.size() > 1 || host.slots() != null) {
@@ -152,7 +165,28 @@ public final class Hostfile {
         if (hostOfRank.putIfAbsent(rank, host.name()) != null) {
             throw refusal(Kind.RANK_LINES, "rank " + rank + " is on an earlier line too");
         }
+        CORES.matcher(binds ? rest : "").results().forEach(cores -> {
+            if (coresOfRank.put(rank, checkCores(cores.group(1))) != null) {
+                throw refusal(Kind.SLOTS_GIVEN_TWICE, "the cores of rank " + rank + " are given twice");
+            }
+        });
         add(host, hosts.containsKey(host.name()) ? null : 1, null);
+    }
+
+    private String checkCores(String cores) {
+        boolean valid = Stream.of(cores.split(";", -1))
+                .flatMap(part -> Stream.of(part.split(":", 2)))
+                .flatMap(list -> Stream.of(list.split(",", -1)))
+                .map(CORE_RANGE::matcher)
+                .allMatch(range -> range.matches()
+                        && (range.group(2) == null
+                                || Integer.parseInt(range.group(1)) <= Integer.parseInt(range.group(2))));
+        if (!valid) {
+            throw refusal(
+                    Kind.PARSE_ERROR,
+                    "cores are written as in slot=0,2-3 or, within a package, slot=1:0-1, unlike '" + cores + "'");
+        }
+        return cores;
     }
 
     private List<Host> hostsIn(String list) {

@@ -22,22 +22,26 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Decides what a launch reserves on a running cluster, where a slot is a CPU of a node. */
+/** Decides what a launch reserves on a running cluster, where a slot is one or more CPUs of a node. */
 public final class RankPlacements {
-    private static final Amounts ONE_CPU = new Amounts(Map.of(Amounts.CPU, Amounts.ONE));
 
     private final RankMapping mapping;
     private final Amounts gpus;
+    private final long slotCpus;
+    private final Amounts slot;
     private final List<NodeStatus> nodes;
     private final @Nullable String local;
 
     /**
      * Takes the cluster as it is now.
      *
+     * @param cpus how many make one slot
      * @param gpus what each rank gets beside its slot
      * @param local the name of the launcher's own node; null if it has none
      */
-    public RankPlacements(RankMapping mapping, Amounts gpus, List<NodeStatus> nodes, @Nullable String local) {
+    public RankPlacements(RankMapping mapping, int cpus, Amounts gpus, List<NodeStatus> nodes, @Nullable String local) {
+        slotCpus = cpus * Amounts.ONE;
+        slot = new Amounts(Map.of(Amounts.CPU, slotCpus)).plus(gpus);
         this.mapping = mapping;
         this.gpus = gpus;
         this.nodes = nodes;
@@ -116,7 +120,7 @@ public final class RankPlacements {
 
     private int slotsIn(Amounts resources) {
         long byGpus = gpus.units().isEmpty() ? Long.MAX_VALUE : resources.get(Amounts.GPU) / gpus.get(Amounts.GPU);
-        return (int) Math.min(Host.MOST_SLOTS, Math.min(resources.get(Amounts.CPU) / Amounts.ONE, byGpus));
+        return (int) Math.min(Host.MOST_SLOTS, Math.min(resources.get(Amounts.CPU) / slotCpus, byGpus));
     }
 
     /** Returns a placement on slots that are free now, if the launch says how many ranks it has and they fit. */
@@ -151,7 +155,7 @@ public final class RankPlacements {
         List<Amounts> bundles = new ArrayList<>();
         for (int left = ranks; left > 0; left -= perBundle) {
             long count = Math.min(left, perBundle);
-            bundles.add(new Amounts(Map.of(Amounts.CPU, count * Amounts.ONE, Amounts.GPU, gpusFor(count))));
+            bundles.add(new Amounts(Map.of(Amounts.CPU, count * slotCpus, Amounts.GPU, gpusFor(count))));
         }
         return new RankPlacement(
                 bundles,
@@ -188,7 +192,7 @@ public final class RankPlacements {
 
     public RankPlacement oneSlot() {
         return new RankPlacement(
-                List.of(ONE_CPU.plus(gpus)),
+                List.of(slot),
                 List.of(),
                 Strategy.PACK,
                 List.of(new RankPlacement.RankSlot(0, gpus, Constraints.NONE)));
@@ -204,9 +208,9 @@ public final class RankPlacements {
         for (String node : nodeOfRank) {
             Constraints place = new Constraints(List.of(), node, false, null);
             long left =
-                    cpusLeft.computeIfAbsent(node, _ -> nodeCalled(node).total().get(Amounts.CPU) / Amounts.ONE);
+                    cpusLeft.computeIfAbsent(node, _ -> nodeCalled(node).total().get(Amounts.CPU) / slotCpus);
             cpusLeft.put(node, left - 1);
-            Amounts bundle = left > 0 ? ONE_CPU.plus(gpus) : gpus;
+            Amounts bundle = left > 0 ? slot : gpus;
             if (!bundle.units().isEmpty()) {
                 lastBundle.put(node, bundles.size());
                 bundles.add(bundle);

@@ -21,19 +21,23 @@ import java.util.zip.ZipOutputStream;
 public final class FolderZip {
     private FolderZip() {}
 
+    /** One file stands for a folder that has only it. */
     public static void pack(Path folder, Path zip) throws IOException {
-        if (!Files.isDirectory(folder)) {
-            throw new IOException(Files.exists(folder) ? "it is not a folder" : "there is no such folder");
+        boolean single = Files.isRegularFile(folder);
+        if (!single && !Files.isDirectory(folder)) {
+            throw new IOException(
+                    Files.exists(folder) ? "it is not a folder or a file" : "there is no such folder or file");
         }
         try (Stream<Path> walk = Files.walk(folder, FileVisitOption.FOLLOW_LINKS);
                 ZipOutputStream out =
                         new ZipOutputStream(new BufferedOutputStream(Files.newOutputStream(zip), 1 << 16))) {
             // Weights hardly shrink, and deflating them would take far longer than sending them.
             out.setLevel(Deflater.NO_COMPRESSION);
-            for (Path path : walk.skip(1).toList()) {
+            for (Path path : walk.skip(single ? 0 : 1).toList()) {
                 boolean isFile = Files.isRegularFile(path);
                 if (isFile || Files.isDirectory(path)) {
-                    out.putNextEntry(new ZipEntry(folder.relativize(path) + (isFile ? "" : "/")));
+                    out.putNextEntry(new ZipEntry(
+                            (single ? path.getFileName() : folder.relativize(path)) + (isFile ? "" : "/")));
                 }
                 if (isFile) {
                     Files.copy(path, out);

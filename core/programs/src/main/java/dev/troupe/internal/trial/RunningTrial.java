@@ -36,6 +36,7 @@ final class RunningTrial implements Trial {
     private final TrialTask task;
     private final @Nullable Blob restored;
     private final TrialClient line;
+    private final OutputSender output;
 
     private volatile int iteration;
     private volatile boolean halted;
@@ -56,6 +57,8 @@ final class RunningTrial implements Trial {
         this.task = task;
         this.restored = restored;
         this.line = line;
+        output = new OutputSender(task.id(), line);
+        line.copyOutputTo(output::add);
         iteration = task.iteration();
     }
 
@@ -132,6 +135,7 @@ final class RunningTrial implements Trial {
 
     private synchronized void send(List<TrialUpdate.Metric> metrics, @Nullable Ref<Blob> checkpoint, boolean folder) {
         long tookMs = (System.nanoTime() - sinceNanos) / 1_000_000;
+        output.flush();
         JobReply verdict;
         try {
             verdict = line.report(
@@ -201,6 +205,7 @@ final class RunningTrial implements Trial {
     /** A thread that the function has left behind can report no more. */
     void close() {
         halted = true;
+        output.close();
         Path folder = scratch;
         if (folder != null) {
             ScratchFolders.delete(folder);

@@ -28,8 +28,8 @@ class GangTest {
 
     private Gang start(Set<Integer> inputTo, String... nodes) {
         Gang gang = new Gang(
-                Stream.of(nodes).map(node -> new Gang.Place(node, "/")).toList(),
-                new Gang.Program(List.of("program"), Map.of(), true, inputTo, 5),
+                Stream.of(nodes).map(node -> new Gang.Place(node, "/", null)).toList(),
+                new Gang.Program(List.of(new Gang.Part(nodes.length, List.of("program"), Map.of(), true)), inputTo, 5),
                 new Gang.Effects() {
                     @Override
                     public void call(int rank, ProcessCall call) {
@@ -66,15 +66,34 @@ class GangTest {
     }
 
     @Test
-    void aLibrarysComplaintAboutPmixIsTheCauseEvenAfterTheRanksExit() {
+    void aFenceGivesEachNodeTheDataOfAllAndOneThatAnEndedRankMissesEndsTheLaunch() {
+        Gang gang = start(Set.of(), "a", "b", "a");
+        String fence = "cmd=pmix_data value=%s\ncmd=pmix_fence id=%d\n";
+        assertEquals("", pmi(gang, 1, fence.formatted("all;QQ==", 7)));
+        assertEquals(
+                "cmd=pmix_data value=Qg==,QQ==\ncmd=pmix_answer id=3 rc=0\n",
+                pmi(gang, 2, fence.formatted("all;Qg==", 3)));
+        assertTrue(told(1, ProcessCall.Pmi.class).getLast().lines().endsWith("Qg==,QQ==\ncmd=pmix_answer id=7 rc=0\n"));
+
+        gang.receive(1, exit(0, "", true), 0);
+        assertEquals("cmd=pmix_answer id=4 rc=0\n", pmi(gang, 0, fence.formatted("0,2;", 4)));
+        assertEquals(List.of(), signals(0));
+        pmi(gang, 0, fence.formatted("0,1;", 5));
+        assertEquals(List.of("TERM"), signals(0));
+    }
+
+    @Test
+    void aRequestForDataWaitsForItsOwnerAndFailsOnceThatHasLeft() {
         Gang gang = start(Set.of(), "a", "b");
-        String component = told(0, ProcessCall.Start.class).getFirst().env().get("PMIX_SECURITY_MODE");
+        assertEquals("", pmi(gang, 0, "cmd=pmix_get rank=1 id=8\ncmd=pmix_get rank=1 id=9\n"));
+        assertTrue(pmi(gang, 1, "cmd=init pmix=1\n").endsWith("cmd=pmix_get id=1\ncmd=pmix_get id=2\n"));
+        pmi(gang, 1, "cmd=pmix_data value=QQ==\ncmd=pmix_answer id=1 rc=0\ncmd=finalize\n");
 
-        gang.receive(1, exit(14, "Framework: psec\nCompon", false), 0);
-        gang.receive(1, exit(14, "ent: " + component + "\n", true), 0);
-        gang.receive(0, exit(143, "", true), 0);
-
-        assertEquals(new Gang.Result(1, "rank 1 on node b " + PmixGuard.PREDICATE, false), gang.result());
+        assertEquals(
+                List.of("cmd=pmix_data value=QQ==\ncmd=pmix_answer id=8 rc=0\n", "cmd=pmix_answer id=9 rc=-46\n"),
+                told(0, ProcessCall.Pmi.class).stream()
+                        .map(ProcessCall.Pmi::lines)
+                        .toList());
     }
 
     /** Sends PMI text, and returns the answers that it gets. */
@@ -91,9 +110,19 @@ class GangTest {
     void localRanksCountFromZeroOnEachNode() {
         start(Set.of(), "a", "b", "a");
 
-        Map<String, String> expected = new TreeMap<>(PmixGuard.VARIABLES);
-        expected.putAll(Map.of("TROUPE_RANK", "2", "TROUPE_SIZE", "3", "TROUPE_LOCAL_RANK", "1", "TROUPE_NODE", "a"));
-        assertEquals(expected, told(2, ProcessCall.Start.class).getFirst().env());
+        Map<String, String> env = told(2, ProcessCall.Start.class).getFirst().env();
+        assertEquals(
+                List.of("2", "3", "1", "a", "2", "3", "2"),
+                Stream.of(
+                                "TROUPE_RANK",
+                                "TROUPE_SIZE",
+                                "TROUPE_LOCAL_RANK",
+                                "TROUPE_NODE",
+                                "PMI_RANK",
+                                "PMI_SIZE",
+                                "MPI_LOCALNRANKS")
+                        .map(env::get)
+                        .toList());
     }
 
     @Test

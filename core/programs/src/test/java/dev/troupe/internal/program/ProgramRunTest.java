@@ -113,6 +113,29 @@ class ProgramRunTest {
     }
 
     @Test
+    void aCheckpointMayBeOneFileThatIsRewritten() throws Exception {
+        run("""
+                for step in 1 2 3; do
+                  echo $step > model
+                  echo '{"loss": 1, "checkpoint": "model"}'
+                done
+                """);
+
+        assertEquals(List.of("1", "2", "3"), trial.checkpoints);
+    }
+
+    @Test
+    void aCheckpointFileThatIsStillOpenFailsTheTrial() {
+        String failure = failureOf("""
+                exec 3> model
+                echo 1 >&3
+                echo '{"loss": 1, "checkpoint": "model"}'
+                """);
+
+        assertTrue(failure.contains("had model there open for writing"), failure);
+    }
+
+    @Test
     void onlyObjectsThatHoldTheMetricAreReports() throws Exception {
         run("""
                 echo starting
@@ -169,9 +192,9 @@ class ProgramRunTest {
     }
 
     @Test
-    void aCheckpointMustBeAFolder() {
-        assertTrue(failureOf("echo '{\"loss\": 1, \"checkpoint\": \"train.sh\"}'")
-                .startsWith("sh named the checkpoint 'train.sh', which is not a folder"));
+    void aCheckpointMustBeAFolderOrAFile() {
+        assertTrue(failureOf("echo '{\"loss\": 1, \"checkpoint\": \"/dev/null\"}'")
+                .startsWith("sh named the checkpoint '/dev/null', which is not a folder or a file"));
     }
 
     /** Runs eight epochs that take no time, so that only a program that is held has its checkpoints copied. */
@@ -293,6 +316,13 @@ class ProgramRunTest {
 
         assertTrue(message.contains("still in its buffer when it saved"), message);
         assertEachCheckpointIsOfItsIteration(stored);
+    }
+
+    /** The kernel may run the reader before it has sent the signal that stops the program, about one time in fifty. */
+    @RepeatedTest(100)
+    void aSkippedSaveIsSeenHoweverEarlyTheReaderIsWoken() {
+        aSaveThatIsSkippedAsTheFlushesTurnLateFailsTheTrial(
+                "swap_file if $i != 2; flush; report 'ck'; flush if $i == 1", 1);
     }
 
     @Test

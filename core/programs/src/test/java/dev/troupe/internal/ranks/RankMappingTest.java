@@ -46,7 +46,7 @@ class RankMappingTest {
 
     private static RankPlacements placements(int ranks, boolean oversubscribe, NodeStatus... nodes) {
         return new RankPlacements(
-                new RankMapping(ranks, 0, false, false, oversubscribe, false), Amounts.NONE, List.of(nodes), null);
+                new RankMapping(ranks, 0, false, false, oversubscribe, false), 1, Amounts.NONE, List.of(nodes), null);
     }
 
     private static List<String> placesOf(RankPlacement placement) {

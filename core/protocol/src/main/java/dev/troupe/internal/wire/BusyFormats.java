@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import com.esotericsoftware.kryo.kryo5.io.Input;
 import com.esotericsoftware.kryo.kryo5.io.Output;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class BusyFormats {
     private static final List<Invocation.Form> FORMS = List.of(Invocation.Form.values());
     private static final List<ToProcess.Recording> RECORDINGS = List.of(ToProcess.Recording.values());
+    private static final List<EntityCall.Mode> MODES = List.of(EntityCall.Mode.values());
 
     private BusyFormats() {}
 
@@ -35,6 +38,10 @@ final class BusyFormats {
             return new OfCall();
         } else if (type == DirectMessage.Result.class) {
             return new OfResult();
+        } else if (type == ToProcess.CallEntity.class) {
+            return new OfEntityCall();
+        } else if (type == FromProcess.EntityAnswer.class) {
+            return new OfEntityAnswer();
         }
         return null;
     }
@@ -48,6 +55,8 @@ final class BusyFormats {
         static final WireFormat ARGUMENTS = WireFormats.listOf(ToProcess.Argument.class);
         static final WireFormat REFS = WireFormats.listOf(RefId.class);
         static final WireFormat ADDRESS = WireFormats.of(Address.class);
+        static final WireFormat TEXT = new WireFormats.NullableFormat(WireFormats.of(String.class));
+        static final WireFormat OUTCOME = new WireFormats.NullableFormat(WireFormats.of(Outcome.class));
         static final WireFormat INHERITED = new WireFormats.NullableFormat(WireFormats.of(InheritedOptions.class));
     }
 
@@ -107,9 +116,26 @@ final class BusyFormats {
         out.writeByte(FORMS.indexOf(form));
     }
 
+    private static void writeContext(Output out, Map<String, String> context) {
+        out.writeVarInt(context.size(), true);
+        if (!context.isEmpty()) {
+            context.forEach((key, value) -> List.of(key, value).forEach(text -> Parts.TEXT.write(out, text)));
+        }
+    }
+
+    private static Map<String, String> readContext(Input in) {
+        int count = in.readVarInt(true);
+        Map<String, String> context = count == 0 ? Map.of() : new LinkedHashMap<>();
+        for (int i = 0; i < count; i++) {
+            context.put((String) requireNonNull(Parts.TEXT.read(in)), (String) requireNonNull(Parts.TEXT.read(in)));
+        }
+        return context;
+    }
+
     private static void writeInvoke(Output out, ToProcess.Invoke call) {
         writeWork(out, call, call.form());
         out.writeInt(call.caller());
+        writeContext(out, call.context());
     }
 
     private static ToProcess.Invoke readInvoke(Input in) {
@@ -119,7 +145,8 @@ final class BusyFormats {
                 in.readBoolean() ? readInline(in) : null,
                 readList(Parts.ARGUMENTS, in),
                 FORMS.get(in.readByte()),
-                in.readInt());
+                in.readInt(),
+                readContext(in));
     }
 
     private static final class OfFrame implements WireFormat {
@@ -190,6 +217,7 @@ final class BusyFormats {
             out.writeBoolean(run.cached());
             out.writeByte(RECORDINGS.indexOf(run.recording()));
             Parts.INHERITED.write(out, run.inheritedOptions());
+            writeContext(out, run.context());
         }
 
         @Override
@@ -205,7 +233,8 @@ final class BusyFormats {
                     in.readBoolean(),
                     in.readBoolean(),
                     RECORDINGS.get(in.readByte()),
-                    (InheritedOptions) Parts.INHERITED.read(in));
+                    (InheritedOptions) Parts.INHERITED.read(in),
+                    readContext(in));
         }
     }
 
@@ -276,6 +305,62 @@ final class BusyFormats {
         public Object read(Input in) {
             return new DirectMessage.Result(
                     WireFormats.readRef(in), WireFormats.readRef(in), readInline(in), in.readVarLong(true));
+        }
+    }
+
+    private static final class OfEntityCall implements WireFormat {
+        @Override
+        public void write(Output out, @Nullable Object value) {
+            ToProcess.CallEntity order = (ToProcess.CallEntity) requireNonNull(value);
+            EntityCall call = order.call();
+            WireFormats.writeRef(out, order.id());
+            Parts.TEXT.write(out, call.kind());
+            Parts.TEXT.write(out, call.key());
+            out.writeByte(MODES.indexOf(call.mode()));
+            Parts.TEXT.write(out, call.request());
+            WireFormats.writeBytes(out, call.function());
+            out.writeVarLong(order.epoch(), true);
+            out.writeVarLong(order.number(), true);
+            out.writeVarLong(order.floor(), true);
+            out.writeBoolean(order.fromHost());
+            out.writeBoolean(order.known());
+        }
+
+        @Override
+        public Object read(Input in) {
+            return new ToProcess.CallEntity(
+                    WireFormats.readRef(in),
+                    new EntityCall(
+                            (String) requireNonNull(Parts.TEXT.read(in)),
+                            (String) requireNonNull(Parts.TEXT.read(in)),
+                            MODES.get(in.readByte()),
+                            (String) Parts.TEXT.read(in),
+                            WireFormats.readBytes(in)),
+                    in.readVarLong(true),
+                    in.readVarLong(true),
+                    in.readVarLong(true),
+                    in.readBoolean(),
+                    in.readBoolean());
+        }
+    }
+
+    private static final class OfEntityAnswer implements WireFormat {
+        @Override
+        public void write(Output out, @Nullable Object value) {
+            FromProcess.EntityAnswer answer = (FromProcess.EntityAnswer) requireNonNull(value);
+            WireFormats.writeRef(out, answer.id());
+            out.writeBoolean(answer.outcome() instanceof Payload.Inline);
+            if (answer.outcome() instanceof Payload.Inline result) {
+                writeInline(out, result);
+            } else {
+                Parts.OUTCOME.write(out, answer.outcome());
+            }
+        }
+
+        @Override
+        public Object read(Input in) {
+            return new FromProcess.EntityAnswer(
+                    WireFormats.readRef(in), in.readBoolean() ? readInline(in) : (Outcome) Parts.OUTCOME.read(in));
         }
     }
 }

@@ -36,6 +36,59 @@ public sealed interface FromProcess extends Message {
         }
     }
 
+    /** Calls an entity. The sender holds the result once, and is told its outcome. */
+    record CallEntity(
+            RefId id,
+            EntityCall call,
+            String site,
+            @Nullable AttemptId parent) implements FromProcess {
+        @Override
+        public int weight() {
+            return 64 + call.weight();
+        }
+    }
+
+    /** A host's last word on a call. With no outcome, the shard is no longer there, and the call must be sent again. */
+    record EntityAnswer(RefId id, @Nullable Outcome outcome) implements FromProcess {
+        @Override
+        public int weight() {
+            return 32 + (outcome == null ? 0 : outcome.weight());
+        }
+    }
+
+    /** Looks for a cycle of waits, from the entity that the last of these waits for. It may be lost. */
+    record Probe(String kind, String key, List<EntityCall.Wait> waits) implements FromProcess {}
+
+    /** Likewise from the ref that the last of these waits for, which may be a task's or an actor's. */
+    record Trace(List<EntityCall.Wait> waits) implements FromProcess {}
+
+    /** Starts an actor again with another constructor. The sender holds the result once, and is told its outcome. */
+    record Upgrade(RefId id, ActorAddress actor, Invocation constructor) implements FromProcess {
+        @Override
+        public int weight() {
+            return 128 + constructor.weight();
+        }
+    }
+
+    /**
+     * A stream's next value.
+     *
+     * @param digest of this value and all before it
+     * @param lasting it contains nothing that ends with the job
+     */
+    record Emitted(RefId task, int epoch, Payload value, long digest, boolean lasting) implements FromProcess {
+        @Override
+        public int weight() {
+            return 48 + value.weight();
+        }
+    }
+
+    /** A reader's copy of a stream is closed; or, with no reader, the stream is, for good. */
+    record CloseStream(RefId stream, @Nullable RefId reader) implements FromProcess {}
+
+    /** A call has returned a stage, and no longer keeps its actor from others. */
+    record Deferred(LeaseId lease, RefId task) implements FromProcess {}
+
     /** Like {@link Submit}, for a child that is running already, on the lease of its parent. */
     record Nested(Submit submit, LeaseId lease) implements FromProcess {
         @Override
@@ -62,7 +115,7 @@ public sealed interface FromProcess extends Message {
     }
 
     /** Counts the direct calls and local children that have succeeded unseen since the last count. */
-    record Tally(long succeeded, long micros) implements FromProcess {}
+    record Tally(long succeeded, long micros, TimeHistogram runTimes) implements FromProcess {}
 
     /** Starts an actor that has no name. The sender holds it once. */
     record Spawn(
@@ -135,7 +188,18 @@ public sealed interface FromProcess extends Message {
 
     record Floor(List<Amounts> bundles) implements FromProcess {}
 
-    record Dumped(long ticket, String text) implements FromProcess {}
+    /** A stack; or a recording, or why there is none. */
+    @SuppressWarnings("ArrayRecordComponent") // Never changed or compared.
+    record Dumped(long ticket, String text, byte[] recording) implements FromProcess {
+        public Dumped(long ticket, String text) {
+            this(ticket, text, new byte[0]);
+        }
+
+        @Override
+        public int weight() {
+            return 32 + text.length() + recording.length;
+        }
+    }
 
     record Watch(RefId id) implements FromProcess {}
 
@@ -162,6 +226,7 @@ public sealed interface FromProcess extends Message {
         public int weight() {
             return switch (question) {
                 case JobRequest.Claim claim -> claim.spawn().weight();
+                case JobRequest.DefineKind define -> 256 + define.constructor().length;
                 case JobRequest.Keep keep -> 64 + Outcome.weightOf(keep.results());
                 case JobRequest.OpenGroup open -> open.spec().weight();
                 case JobRequest.Report report -> report.report().weight();

@@ -1,6 +1,5 @@
 package dev.troupe.internal.wire;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param largeState where its last job had a large state, which the heads keep until this incarnation is constructed
  * @param hashes its class path, as shipped
  * @param paths its class path on an embedded cluster, where nothing is shipped
+ * @param creator that of the job that spawned it, if that is known
  */
 @SuppressWarnings("ArrayRecordComponent") // Never changed or compared; a wrapper would cost a copy.
 public record HostedActorSpec(
@@ -26,23 +26,23 @@ public record HostedActorSpec(
         List<String> paths,
         int moves,
         byte @Nullable [] state,
-        @Nullable LargeState largeState) {
+        @Nullable LargeState largeState,
+        @Nullable JobOrigin creator) {
     public record LargeState(BlobId blob, long size, List<NodeId> nodes) {}
 
     /** The most that is journaled of a constructor, or of a saved state. */
     public static final int MOST_BYTES = 3 << 20;
 
     public static HostedActorSpec of(
-            RefId actor, String name, ActorOptions options, byte[] constructor, String site, Code code) {
-        List<String> hashes = new ArrayList<>();
-        List<String> paths = new ArrayList<>();
-        for (Code.Entry entry : code.entries()) {
-            switch (entry) {
-                case Code.Shipped shipped -> hashes.add(shipped.hash());
-                case Code.Local local -> paths.add(local.path());
-            }
-        }
-        return new HostedActorSpec(actor, name, 0, options, constructor, site, hashes, paths, 0, null, null);
+            RefId actor,
+            String name,
+            ActorOptions options,
+            byte[] constructor,
+            String site,
+            Code code,
+            @Nullable JobOrigin creator) {
+        return new HostedActorSpec(
+                actor, name, 0, options, constructor, site, code.hashes(), code.paths(), 0, null, null, creator);
     }
 
     public Code code() {
@@ -60,6 +60,48 @@ public record HostedActorSpec(
 
     public HostedActorSpec next(@Nullable Payload saved, boolean free) {
         return with(incarnation + 1, moves + (free ? 1 : 0), saved);
+    }
+
+    /** Returns this incarnation with another's constructor and code. */
+    public HostedActorSpec withCodeOf(HostedActorSpec other) {
+        return new HostedActorSpec(
+                actor,
+                name,
+                incarnation,
+                options,
+                other.constructor,
+                other.site,
+                other.hashes,
+                other.paths,
+                moves,
+                state,
+                largeState,
+                creator);
+    }
+
+    /** Returns this incarnation in a JVM of its own. */
+    public HostedActorSpec apart() {
+        ActorOptions isolated = new ActorOptions(
+                options.shape().asIsolated(),
+                options.restarts(),
+                options.callRetries(),
+                options.concurrency(),
+                options.name(),
+                true,
+                options.priority());
+        return new HostedActorSpec(
+                actor,
+                name,
+                incarnation,
+                isolated,
+                constructor,
+                site,
+                hashes,
+                paths,
+                moves,
+                state,
+                largeState,
+                creator);
     }
 
     public HostedActorSpec readingFrom(BlobId copy, long size, List<NodeId> heads) {
@@ -85,7 +127,8 @@ public record HostedActorSpec(
                 saved instanceof Payload.Inline inline ? inline.bytes() : null,
                 saved instanceof Payload.Stored stored
                         ? new LargeState(stored.blob(), stored.size(), stored.nodes())
-                        : null);
+                        : null,
+                creator);
     }
 
     public int weight() {

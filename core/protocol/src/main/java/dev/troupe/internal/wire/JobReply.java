@@ -1,6 +1,7 @@
 package dev.troupe.internal.wire;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 public sealed interface JobReply {
     record Done() implements JobReply {}
@@ -11,6 +12,14 @@ public sealed interface JobReply {
     record Unavailable(String reason) implements JobReply {}
 
     record Found(RefId actor, List<String> types) implements JobReply {}
+
+    record Assigned(RecordAnswer.Shards shards) implements JobReply {}
+
+    /** The first so many values have been emitted before, and must have this digest. */
+    record Resume(int epoch, long skip, long digest) implements JobReply {}
+
+    /** With none, the stream has ended, in a failure unless that is null. */
+    record Items(List<StreamItem> items, @Nullable Failure failure) implements JobReply {}
 
     record FoundGroup(GroupSpec spec) implements JobReply {}
 

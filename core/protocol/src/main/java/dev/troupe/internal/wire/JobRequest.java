@@ -23,6 +23,28 @@ public sealed interface JobRequest {
     /** Kills a named actor, and is answered once the name is free. */
     record KillActor(RefId actor, String name) implements JobRequest {}
 
+    @SuppressWarnings("ArrayRecordComponent") // Never changed or compared.
+    record DefineKind(String kind, byte[] constructor, String site, Shape shape) implements JobRequest {}
+
+    /** From a host of entities. It is answered with {@link JobReply.Assigned}, unless the host is to end. */
+    record Hosting(String kind, ShardReport report) implements JobRequest {}
+
+    /** An attempt is about to emit. It is answered with {@link JobReply.Resume}, unless the attempt no longer counts. */
+    record OpenStream(RefId task) implements JobRequest {}
+
+    /** Answered once all that the attempt has emitted is read, or with {@link JobReply.Halt}. */
+    record StreamRoom(RefId task, int epoch) implements JobRequest {}
+
+    /**
+     * Asks for the next values of a stream, and says that those before are read.
+     *
+     * @param first the reader begins, and takes over from any other
+     * @param digest of the values before
+     * @param lost the next value has been lost since it was given
+     */
+    record TakeItems(RefId stream, RefId reader, boolean first, long from, long digest, boolean lost)
+            implements JobRequest {}
+
     /** Passed on to the ledger. */
     record Inquire(Query query) implements JobRequest {}
 

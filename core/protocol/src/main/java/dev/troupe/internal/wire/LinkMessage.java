@@ -39,7 +39,8 @@ public sealed interface LinkMessage extends Message {
     /**
      * A worker's standard input.
      *
-     * @param credentials their text, which it reads only once it needs TLS
+     * @param token what the node's workers show to it and to each other
+     * @param credentials as the node hands them over, which it reads only once it needs TLS
      * @param host where it listens for direct calls from other nodes, which reach it as {@code advertiseHost}
      */
     @SuppressWarnings("ArrayRecordComponent") // Never changed or compared.

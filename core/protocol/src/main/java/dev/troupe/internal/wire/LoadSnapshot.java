@@ -33,10 +33,12 @@ public record LoadSnapshot(
     public record Node(
             NodeSpec spec, Amounts available, @Nullable Long idleMs, boolean draining, boolean admitted) {}
 
-    public record Waiting(Shape shape, int count) {}
+    /** The owner is for people, as in "job 0123456789ab 'Main.java'". */
+    public record Waiting(Shape shape, int count, String owner) {}
 
     /** A group's missing bundles, and the nodes that have its others. */
-    public record WaitingGroup(String id, Strategy strategy, List<Amounts> bundles, List<NodeId> holders) {}
+    public record WaitingGroup(
+            String id, Strategy strategy, List<Amounts> bundles, List<NodeId> holders, String owner) {}
 
     @Override
     public int weight() {

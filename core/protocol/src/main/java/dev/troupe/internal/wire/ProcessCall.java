@@ -2,6 +2,7 @@ package dev.troupe.internal.wire;
 
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A call to a Process actor. To its job that is an actor like any other, but its node runs it, so its functions are
@@ -16,7 +17,9 @@ public sealed interface ProcessCall extends Message {
      *
      * @param directory where it runs; if that is missing and not required, the home folder of the node's user
      * @param input whether its standard input will be written, or is empty
-     * @param pmiId what the program must say to be served on its PMI port
+     * @param pmiId what the program must say to be served on its PMI port; it names the launch too
+     * @param pmixRank null unless it is offered PMIx
+     * @param binding null if it may run on any core
      */
     record Start(
             List<String> argv,
@@ -24,8 +27,13 @@ public sealed interface ProcessCall extends Message {
             String directory,
             boolean directoryRequired,
             boolean input,
-            int pmiId)
+            int pmiId,
+            @Nullable Integer pmixRank,
+            @Nullable Binding binding)
             implements ProcessCall {}
+
+    /** The cores of a rank: so many that are free, or those that a rankfile names, as in {@code 0-1} or {@code 1:*}. */
+    record Binding(int count, @Nullable String named) {}
 
     /** Is answered once the program has done something that no earlier answer has told. */
     record Read() implements ProcessCall {}

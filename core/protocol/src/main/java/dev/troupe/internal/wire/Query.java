@@ -13,6 +13,8 @@ public sealed interface Query {
 
     record Groups() implements Query {}
 
+    record Kinds() implements Query {}
+
     record Jobs() implements Query {}
 
     record Where(BundleId bundle) implements Query {}
@@ -23,9 +25,17 @@ public sealed interface Query {
     /** Asks what a task, an actor or a group is waiting for. The subject is its id or its name. */
     record Explain(String subject) implements Query {}
 
-    record Stack(String subject) implements Query {}
+    /** With some seconds, it asks for a recording of the subject's JVM instead. */
+    record Stack(String subject, int seconds) implements Query {
+        public Stack(String subject) {
+            this(subject, 0);
+        }
+    }
 
     record Events() implements Query {}
+
+    /** Adds an event, and is answered with no events. */
+    record Note(ClusterEvent.Kind kind, String subject, String reason) implements Query {}
 
     /** Asks for the events after the first so many that this ledger has had, and is answered once there are any. */
     record News(@Nullable LedgerId ledger, long seen) implements Query {}
@@ -44,6 +54,9 @@ public sealed interface Query {
 
     /** As {@link Objects}, but for the stores' totals alone. */
     record Stores() implements Query {}
+
+    /** Has each node measure what it really uses. */
+    record Use() implements Query {}
 
     /** Removes a node, and is answered once it has gone or has refused. */
     record Remove(NodeId node, long graceMs) implements Query {}

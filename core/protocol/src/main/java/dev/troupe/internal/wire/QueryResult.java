@@ -49,6 +49,13 @@ public sealed interface QueryResult {
 
     record StoreRow(String node, StoreReport report) {}
 
+    record Uses(List<NodeUse> nodes, List<String> silent) implements QueryResult {
+        @Override
+        public int weight() {
+            return Message.capped(64 + nodes.stream().mapToLong(NodeUse::weight).sum());
+        }
+    }
+
     record Works(List<WorkRow> works, List<String> silent) implements QueryResult {
         @Override
         public int weight() {
@@ -76,6 +83,16 @@ public sealed interface QueryResult {
     /** A group, with the name of each bundle's node, which is empty while the bundle is not reserved. */
     record GroupRow(GroupSpec spec, String state, List<String> nodes) {}
 
+    record Kinds(List<KindRow> kinds) implements QueryResult {
+        @Override
+        public int weight() {
+            return 1024 * (1 + kinds.size());
+        }
+    }
+
+    /** The nodes and the jobs are those of its hosts. */
+    record KindRow(ToLedger.KindCounts counts, List<String> nodes, List<JobId> jobs) {}
+
     /** The jobs that the ledger knows to run, and the last that it has seen end. */
     record Jobs(Map<JobId, Boolean> isRunning) implements QueryResult {
         @Override
@@ -90,10 +107,11 @@ public sealed interface QueryResult {
         }
     }
 
-    record Stack(String subject, String text) implements QueryResult {
+    @SuppressWarnings("ArrayRecordComponent") // Never changed or compared.
+    record Stack(String subject, String text, byte[] recording) implements QueryResult {
         @Override
         public int weight() {
-            return 64 + text.length();
+            return 64 + text.length() + recording.length;
         }
     }
 
@@ -136,7 +154,12 @@ public sealed interface QueryResult {
      * @param samples each holds until the next, and the last holds now
      * @param tasks of all jobs; but those that never finished are left out once their job has ended
      */
-    record Load(List<Sample> samples, JobHistory.Counts tasks, Map<ClusterEvent.Kind, Long> events)
+    record Load(
+            List<Sample> samples,
+            JobHistory.Counts tasks,
+            TimeHistogram queueTimes,
+            TimeHistogram runTimes,
+            Map<ClusterEvent.Kind, Long> events)
             implements QueryResult {
         @Override
         public int weight() {

@@ -35,7 +35,21 @@ public sealed interface SubmissionRequest extends Message {
             Map<String, String> env,
             boolean noCache,
             String owner)
-            implements SubmissionRequest {}
+            implements SubmissionRequest {
+        /** No class has such a name. */
+        private static final String OWN = "troupe ";
+
+        /** Starts one of Troupe's commands, which is told where the folder {@code app} is. */
+        public static Start ofCommand(
+                String command, String name, List<String> arguments, Map<String, String> env, String owner) {
+            return new Start(name, List.of("app"), OWN + command, arguments, env, false, owner);
+        }
+
+        /** Returns null unless it was made by {@link #ofCommand}. */
+        public @Nullable String command() {
+            return mainClass.startsWith(OWN) ? mainClass.substring(OWN.length()) : null;
+        }
+    }
 
     /** Like {@link Start}, unless a job has the id already. Without one it gets a random id. */
     record StartDurable(Start start, @Nullable String id) implements SubmissionRequest {}
@@ -43,7 +57,10 @@ public sealed interface SubmissionRequest extends Message {
     /** Starts a durable job that has ended again: with the uploaded code, or without a start with its own. */
     record Resume(JobId job, @Nullable Start start) implements SubmissionRequest {}
 
-    record Remove(JobId job) implements SubmissionRequest {}
+    /** Who asks to stop or remove a job, on their own word. Without force they are refused another's. */
+    record Requester(String user, boolean force) {}
+
+    record Remove(JobId job, Requester by) implements SubmissionRequest {}
 
     /** Is refused unless all heads have one storage. */
     record CheckStorage() implements SubmissionRequest {}
@@ -62,7 +79,7 @@ public sealed interface SubmissionRequest extends Message {
 
     record Identify() implements SubmissionRequest {}
 
-    record Stop(JobId job) implements SubmissionRequest {}
+    record Stop(JobId job, Requester by) implements SubmissionRequest {}
 
     record ReadLog(JobId job, long offset) implements SubmissionRequest {}
 

@@ -37,6 +37,9 @@ public sealed interface ToJob extends Message {
         public static final long NOTICED_AFTER_MS = 2000;
     }
 
+    /** Comes before the loss of a worker that had other jobs' actors too. */
+    record Shared(WorkerId worker) implements ToJob {}
+
     /** How a worker ended, which decides what its work is charged. */
     enum Loss {
         /** Something that ran in it may be to blame. */
@@ -77,6 +80,9 @@ public sealed interface ToJob extends Message {
     /** Another job has killed one of this job's named actors. */
     record ActorKilled(RefId actor) implements ToJob {}
 
+    /** This job's detached actor is to save its state by the names of its fields, and move. */
+    record Upgrading(RefId actor) implements ToJob {}
+
     record Ended(String reason) implements ToJob {}
 
     /** Asks for the job's part of a finding. */
@@ -93,7 +99,12 @@ public sealed interface ToJob extends Message {
     record Listed(
             long request,
             @Nullable ActorListing listing,
-            @Nullable GroupSpec group) implements ToJob {}
+            @Nullable GroupSpec group,
+            @Nullable RecordAnswer more) implements ToJob {
+        public Listed(long request, @Nullable ActorListing listing, @Nullable GroupSpec group) {
+            this(request, listing, group, null);
+        }
+    }
 
     /** Answers {@link ToNode.Locate}, from the node that runs the actor. */
     record Located(String name, ActorListing listing) implements ToJob {}

@@ -46,8 +46,12 @@ public sealed interface ToLedger extends Message {
 
     record Lent(LeaseId lease, boolean lent) implements ToLedger {}
 
-    /** The node holds something for this job, and must hear when it has ended. */
-    record Serves(JobId job) implements ToLedger {}
+    /** The node holds something for this job, and must hear when it has ended. It {@code hosts} a detached actor's. */
+    record Serves(JobId job, boolean hosts) implements ToLedger {
+        public Serves(JobId job) {
+            this(job, false);
+        }
+    }
 
     /** The node has seen this member removed, perhaps before this ledger began. */
     record Removed(NodeId node) implements ToLedger {}
@@ -79,8 +83,9 @@ public sealed interface ToLedger extends Message {
     /** The job has dealings with this node, and must hear if it is gone already. */
     record Uses(NodeId node) implements ToLedger {}
 
-    /** What is new in the job's history, at a time on the job's clock. */
-    record Progress(long clockMs, JobHistory news) implements ToLedger {
+    /** What is new in the job's history, at a time on the job's clock. The histograms are of its whole life. */
+    record Progress(long clockMs, JobHistory news, TimeHistogram queueTimes, TimeHistogram runTimes)
+            implements ToLedger {
         @Override
         public int weight() {
             return Message.capped(news.weight());
@@ -98,8 +103,43 @@ public sealed interface ToLedger extends Message {
         }
     }
 
-    /** A record wants to hear when this job has ended, and has these actors of it killed. */
-    record Follow(JobId job, List<RefId> killed) implements ToLedger {}
+    /**
+     * A record wants to hear when this job has ended, and has these actors of it killed.
+     *
+     * @param hosted the job runs in a node, so it is gone if no node has it
+     * @param upgraded an actor of it that is to be upgraded
+     */
+    record Follow(
+            JobId job,
+            List<RefId> killed,
+            boolean hosted,
+            @Nullable RefId upgraded) implements ToLedger {
+        public Follow(JobId job, List<RefId> killed) {
+            this(job, killed, false, null);
+        }
+    }
+
+    /**
+     * A kind's record says how its entities stand.
+     *
+     * @param host what a host needs, if the record wants to hear of {@link ToRecord.HostNodes}
+     */
+    record OfKind(
+            KindCounts counts,
+            List<NodeId> nodes,
+            List<JobId> jobs,
+            @Nullable Shape host) implements ToLedger {}
+
+    /** The calls are those since the record was last recovered. It is owing if a {@link ShardReport} says so. */
+    record KindCounts(
+            String kind,
+            String state,
+            int version,
+            long entities,
+            long inMemory,
+            long calls,
+            boolean owing,
+            @Nullable String trouble) {}
 
     /** A durable job's record asks where its driver could run, and about the head that has it. It also has an attempt's job ended. */
     record FindHeads(@Nullable NodeId current, @Nullable JobId abandoned) implements ToLedger {}

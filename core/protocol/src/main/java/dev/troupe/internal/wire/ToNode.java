@@ -93,6 +93,9 @@ public sealed interface ToNode extends Message {
     /** Asks for the node's part of a finding. */
     record Survey(long ticket, boolean withBlobs) implements ToNode {}
 
+    /** Asks what the node really uses. */
+    record Measure(long ticket) implements ToNode {}
+
     record Found(long ticket, QueryResult finding) implements ToNode {
         @Override
         public int weight() {
@@ -117,9 +120,9 @@ public sealed interface ToNode extends Message {
      *
      * @param inquiry the provider has accepted the launch, and is only asked how it stands
      */
-    record Provision(String launch, @Nullable String type, boolean inquiry) implements ToNode {
+    record Provision(String launch, @Nullable String type, int nodes, boolean inquiry) implements ToNode {
         public Provision(String launch, @Nullable String type) {
-            this(launch, type, false);
+            this(launch, type, 1, false);
         }
     }
 }

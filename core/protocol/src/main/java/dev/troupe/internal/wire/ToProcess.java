@@ -17,9 +17,12 @@ public sealed interface ToProcess extends Message {
         @Override
         public int weight() {
             return 64
-                    + (reply instanceof JobReply.Informed informed
-                            ? informed.finding().weight()
-                            : 0);
+                    + switch (reply) {
+                        case JobReply.Informed informed -> informed.finding().weight();
+                        case JobReply.Items batch ->
+                            batch.items().stream().mapToInt(StreamItem::weight).sum();
+                        default -> 0;
+                    };
         }
     }
 
@@ -68,6 +71,11 @@ public sealed interface ToProcess extends Message {
 
         List<Argument> arguments();
 
+        /** Returns its submitter's context for logging. */
+        default Map<String, String> context() {
+            return Map.of();
+        }
+
         @Override
         default int weight() {
             Payload.Inline function = function();
@@ -98,7 +106,8 @@ public sealed interface ToProcess extends Message {
             boolean timed,
             boolean cached,
             Recording recording,
-            @Nullable InheritedOptions inheritedOptions)
+            @Nullable InheritedOptions inheritedOptions,
+            Map<String, String> context)
             implements Work {}
 
     /**
@@ -108,6 +117,7 @@ public sealed interface ToProcess extends Message {
      * @param restores whether the last argument is not the constructor's, but a state that the actor saved
      * @param restarts whether it may be constructed again after a crash
      * @param detached whether it outlives the job, so that its state can hold no refs
+     * @param kind the entities that it hosts, in which case the function is their constructor
      */
     record Construct(
             LeaseId lease,
@@ -120,7 +130,8 @@ public sealed interface ToProcess extends Message {
             @Nullable InheritedOptions inheritedOptions,
             boolean restores,
             boolean restarts,
-            boolean detached)
+            boolean detached,
+            @Nullable String kind)
             implements Work {}
 
     /**
@@ -134,15 +145,21 @@ public sealed interface ToProcess extends Message {
             Payload.@Nullable Inline function,
             List<Argument> arguments,
             Invocation.Form form,
-            int caller)
+            int caller,
+            Map<String, String> context)
             implements Work {}
 
     /**
      * Has an actor save its state once the calls before this have finished.
      *
      * @param batch zero if the actor moves, and takes no further calls; otherwise the worker has ordered this itself
+     * @param forUpgrade if so, the actor goes on if it cannot be saved, and a detached one saves by the names of its fields
      */
-    record Save(LeaseId lease, RefId id, long batch) implements Work {
+    record Save(LeaseId lease, RefId id, long batch, boolean forUpgrade) implements Work {
+        public Save(LeaseId lease, RefId id, long batch) {
+            this(lease, id, batch, false);
+        }
+
         @Override
         public Payload.@Nullable Inline function() {
             return null;
@@ -184,13 +201,34 @@ public sealed interface ToProcess extends Message {
         }
     }
 
+    /**
+     * Calls an entity in the shard that this worker hosts in the given epoch.
+     *
+     * @param number counts the job's calls to the shard, and stays the same if the call is sent again
+     * @param floor the job has the outcomes of all its calls before this one
+     * @param fromHost the job is that of a host, whose own entities may be waiting
+     * @param known the call must not run, as it may have run before: only a remembered outcome will do
+     */
+    record CallEntity(RefId id, EntityCall call, long epoch, long number, long floor, boolean fromHost, boolean known)
+            implements ToProcess {
+        @Override
+        public int weight() {
+            return 64 + call.weight();
+        }
+    }
+
+    record Probe(String key, List<EntityCall.Wait> waits) implements ToProcess {}
+
+    /** If the task or the call that the last of these waits for is here, the search for a cycle goes on from what holds that up. */
+    record Trace(List<EntityCall.Wait> waits) implements ToProcess {}
+
     record Recorded(LeaseId lease, long batch) implements ToProcess {}
 
     /** Interrupts a task or a call, or finishes it unstarted. */
     record Interrupt(LeaseId lease, RefId task) implements ToProcess {}
 
-    /** Asks for the stack of a task, or of all that runs in an actor. */
-    record Dump(long ticket, LeaseId lease, RefId work) implements ToProcess {}
+    /** Asks for the stack of a task, or of all that runs in an actor; or, for some seconds, for a recording of their JVM. */
+    record Dump(long ticket, LeaseId lease, RefId work, int seconds) implements ToProcess {}
 
     /** Bounces the tasks that wait on a lease. */
     record Revoke(LeaseId lease) implements ToProcess {}

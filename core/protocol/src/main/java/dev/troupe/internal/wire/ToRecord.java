@@ -1,5 +1,6 @@
 package dev.troupe.internal.wire;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What jobs and the ledger tell a record. Each is safe to repeat, and is repeated until it has had its effect. */
@@ -50,6 +51,8 @@ public sealed interface ToRecord extends Message {
                         case Update update
                         when update.move() != null && update.move().state() != null ->
                             update.move().state().weight();
+                        case Upgrade upgrade -> upgrade.hosting().weight();
+                        case Define define -> define.definition().constructor().length;
                         default -> 0;
                     };
         }
@@ -71,6 +74,24 @@ public sealed interface ToRecord extends Message {
 
     record Kill(RefId actor) implements Change {}
 
+    /** Gives a detached actor the constructor and the code of this spec. It is repeated until it is {@link RecordAnswer.Upgraded}. */
+    record Upgrade(RefId id, HostedActorSpec hosting) implements Change {}
+
+    /** From its owner: the actor could not be saved for its upgrade, and goes on. */
+    record Unsaved(String why) implements Change {}
+
+    /**
+     * Makes a kind of entities, or moves it to this definition.
+     *
+     * @param startedMs when the driver started that brought the job's code, since the epoch; zero for a detached actor
+     */
+    record Define(KindDefinition definition, long startedMs, boolean byDriver) implements Change {}
+
+    /** Calls wait for these shards. */
+    record Want(List<Integer> shards) implements Change {}
+
+    record Hosting(ShardReport report) implements Change {}
+
     /** Opens a group, if its name is free. */
     record Open(GroupSpec spec) implements Change {}
 
@@ -81,8 +102,25 @@ public sealed interface ToRecord extends Message {
      *
      * @param state null if it has saved none. If it is stored, the sender keeps it until the heads have it.
      * @param free whether it uses up no restart
+     * @param apart whether it has lost a JVM that it shared, and so gets its own
+     * @param upgraded whether it has stopped for an upgrade
      */
-    record Move(@Nullable Payload state, boolean free) {}
+    record Move(@Nullable Payload state, boolean free, boolean apart, boolean upgraded) {
+        public Move(@Nullable Payload state, boolean free) {
+            this(state, free, false, false);
+        }
+    }
+
+    /**
+     * Answers {@link ToLedger.OfKind}.
+     *
+     * @param open some of the nodes that could hold a host
+     * @param leaving those of the kind's nodes that are being drained
+     */
+    record HostNodes(List<HostNode> open, List<NodeId> leaving) implements ToRecord {}
+
+    /** A node is {@code scaled} if the autoscaler would remove it once it is idle. */
+    record HostNode(NodeId id, String name, boolean hasRoom, boolean scaled) {}
 
     /**
      * The provider has launched or stopped an instance, unless there is an error.

@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
-import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 
@@ -54,7 +53,7 @@ final class Handshake {
                     ours,
                     connection.remote(),
                     connection.read(NONCE_BYTES).array());
-            check(connection, signature(credentials, "holder", terms));
+            check(connection, credentials, "holder", terms);
             connection.write(ByteBuffer.wrap(signature(credentials, "asker", terms)));
         }
     }
@@ -89,7 +88,7 @@ final class Handshake {
                     .put(ours)
                     .put(signature(credentials, "holder", terms))
                     .flip());
-            check(connection, signature(credentials, "asker", terms));
+            check(connection, credentials, "asker", terms);
         }
         return true;
     }
@@ -110,11 +109,16 @@ final class Handshake {
     }
 
     static byte[] signature(Credentials credentials, String role, String terms) {
-        return credentials.sign(("objects " + role + " " + terms).getBytes(UTF_8));
+        return credentials.sign(message(role, terms));
     }
 
-    private static void check(TimedConnection connection, byte[] expected) throws IOException {
-        if (!MessageDigest.isEqual(expected, connection.read(SIGNATURE_BYTES).array())) {
+    private static byte[] message(String role, String terms) {
+        return ("objects " + role + " " + terms).getBytes(UTF_8);
+    }
+
+    private static void check(TimedConnection connection, Credentials credentials, String role, String terms)
+            throws IOException {
+        if (!credentials.isSignature(connection.read(SIGNATURE_BYTES).array(), message(role, terms))) {
             throw new ProtocolException("it does not have this cluster's credentials");
         }
     }

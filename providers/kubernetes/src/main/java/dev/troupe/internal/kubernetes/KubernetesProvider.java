@@ -1,5 +1,8 @@
 package dev.troupe.internal.kubernetes;
 
+import dev.troupe.internal.credentials.CredentialsFile;
+import dev.troupe.internal.document.SettingsCheck;
+import dev.troupe.internal.provisioner.RemoteProvider;
 import dev.troupe.provider.Launch;
 import dev.troupe.provider.NodeProvider;
 import dev.troupe.provider.ProviderContext;
@@ -8,6 +11,7 @@ import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -30,7 +34,12 @@ public final class KubernetesProvider implements NodeProvider {
         this.pods = pods;
     }
 
-    public static final class Factory implements NodeProvider.Factory {
+    public static final class Factory implements NodeProvider.Factory, SettingsCheck {
+        @Override
+        public void check(Map<String, Object> settings, Launch launch) {
+            var _ = PodDraft.of("check", KubernetesSettings.of(settings), launch);
+        }
+
         @Override
         public String type() {
             return "kubernetes";
@@ -40,6 +49,9 @@ public final class KubernetesProvider implements NodeProvider {
         @Override
         public NodeProvider open(ProviderContext context) throws IOException {
             KubernetesSettings settings = KubernetesSettings.of(context.settings());
+            if (settings.provisioner() != null) {
+                return new RemoteProvider(settings.provisioner(), CredentialsFile.own());
+            }
             Config server = settings.findServer();
             try {
                 return new KubernetesProvider(context.clusterName(), settings, new Pods(server));

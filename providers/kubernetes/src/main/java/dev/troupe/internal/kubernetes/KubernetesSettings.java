@@ -1,7 +1,9 @@
 package dev.troupe.internal.kubernetes;
 
+import dev.troupe.internal.connect.Addresses;
 import dev.troupe.internal.document.SettingsSection;
 import dev.troupe.internal.home.Home;
+import dev.troupe.internal.provisioner.ProvisionerCalls;
 import io.fabric8.kubernetes.client.Config;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param image for the node types whose template names none
  * @param startTimeout how long a pod may wait for a machine, its image and its volumes
+ * @param provisioner the process that calls Kubernetes in the head's place
  */
 record KubernetesSettings(
         @Nullable String kubeconfig,
@@ -22,9 +25,16 @@ record KubernetesSettings(
         @Nullable String namespace,
         @Nullable String image,
         String credentialsSecret,
-        Duration startTimeout) {
-    private static final List<String> KEYS =
-            List.of("namespace", "image", "credentials_secret", "start_timeout_minutes", "kubeconfig", "context");
+        Duration startTimeout,
+        Addresses.@Nullable HostPort provisioner) {
+    private static final List<String> KEYS = List.of(
+            "namespace",
+            "image",
+            "credentials_secret",
+            "start_timeout_minutes",
+            "kubeconfig",
+            "context",
+            ProvisionerCalls.SETTING);
 
     /** Under the default {@code launch_timeout_minutes}, so that the pod's reason is the one that is reported. */
     private static final Duration START_TIMEOUT = Duration.ofMinutes(4);
@@ -48,7 +58,16 @@ record KubernetesSettings(
                 namespace,
                 text(provider, "image"),
                 secret == null ? "troupe" : secret,
-                minutes == null ? START_TIMEOUT : startTimeout(minutes));
+                minutes == null ? START_TIMEOUT : startTimeout(minutes),
+                provisioner(text(provider, ProvisionerCalls.SETTING)));
+    }
+
+    private static Addresses.@Nullable HostPort provisioner(@Nullable String address) {
+        try {
+            return address == null ? null : Addresses.parse(address).getFirst();
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException("provider.provisioner must be HOST:PORT, but is '" + address + "'", e);
+        }
     }
 
     /** A blank value counts as none. */

@@ -126,6 +126,10 @@ final class PodDraft {
         spec.setRestartPolicy("Never");
         spec.setTerminationGracePeriodSeconds(
                 requireNonNullElseGet(spec.getTerminationGracePeriodSeconds(), () -> DRAIN_SECONDS));
+        // The pod's pause process then reaps what tasks leave behind, which a JVM with process id 1 would not.
+        if (spec.getShareProcessNamespace() == null && !Boolean.TRUE.equals(spec.getHostPID())) {
+            spec.setShareProcessNamespace(true);
+        }
         // A Service named troupe would otherwise set variables that start with TROUPE_.
         spec.setEnableServiceLinks(Boolean.TRUE.equals(spec.getEnableServiceLinks()));
         if (spec.getServiceAccountName() == null && spec.getAutomountServiceAccountToken() == null) {

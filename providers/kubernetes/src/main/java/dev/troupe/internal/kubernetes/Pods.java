@@ -140,7 +140,8 @@ public final class Pods implements AutoCloseable {
         if (response.code() == HTTP_UNAUTHORIZED) {
             hint = "; it does not accept the head's token or certificate";
         } else if (response.code() == HTTP_FORBIDDEN && reason.contains(" resource \"pods\"")) {
-            hint = "; a head needs the Role in deploy/rbac.yaml";
+            hint =
+                    "; the account needs a Role with get, list, create and delete on pods, as the Helm chart gives its provisioner";
         }
         throw new IOException("Kubernetes would not " + action + " in namespace " + namespace + ": " + reason + hint);
     }

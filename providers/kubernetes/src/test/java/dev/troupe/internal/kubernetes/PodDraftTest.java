@@ -3,6 +3,7 @@ package dev.troupe.internal.kubernetes;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -54,6 +55,14 @@ class PodDraftTest {
                 draft("{}", "--object-store-memory=64m"));
         assertResources(
                 "{requests: {cpu: 1500m, memory: 2195Mi}, limits: {memory: 2195Mi, nvidia.com/gpu: 1}}", draft("{}"));
+    }
+
+    @Test
+    void aPauseProcessReapsOrphansUnlessTheTemplateRulesItOut() throws IOException {
+        assertEquals(true, draft("{}").getSpec().getShareProcessNamespace());
+        assertEquals(
+                false, draft("spec: {shareProcessNamespace: false}").getSpec().getShareProcessNamespace());
+        assertNull(draft("spec: {hostPID: true}").getSpec().getShareProcessNamespace());
     }
 
     @Test

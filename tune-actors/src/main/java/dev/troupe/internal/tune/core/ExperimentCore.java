@@ -2,6 +2,7 @@ package dev.troupe.internal.tune.core;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.tune.search.Goal;
 import dev.troupe.internal.tune.view.Overview;
 import dev.troupe.internal.wire.DesiredTrialState.AttemptCounts;
 import dev.troupe.internal.wire.DesiredTrialState.Phase;
@@ -75,8 +76,7 @@ public final class ExperimentCore {
         return new Overview(
                 name,
                 settings.space(),
-                settings.metric(),
-                settings.maximize(),
+                settings.goal(),
                 reservations.planned(),
                 reservations.waiting(),
                 elapsedMs,
@@ -84,9 +84,7 @@ public final class ExperimentCore {
     }
 
     private void begin() {
-        over = state.trials().stream()
-                .flatMap(trial -> trial.history().stream())
-                .anyMatch(report -> reachesTarget(report.metrics()));
+        over = state.trials().stream().anyMatch(this::hasReachedTarget);
         state.trials().stream().filter(TrialState::wantsToRun).forEach(trial -> reservations.request(trial.id));
     }
 
@@ -214,7 +212,7 @@ public final class ExperimentCore {
                 report.tookMs(),
                 news.node(),
                 checkpoint));
-        boolean reached = reachesTarget(metrics);
+        boolean reached = reachesTarget(trial.history().getLast(), trial.metrics());
         if (reached || iteration >= settings.limits().iterations()) {
             complete(trial);
         }
@@ -227,9 +225,23 @@ public final class ExperimentCore {
         step.add(new ExperimentEffect.Answer(news.ticket(), !reservation.halted && !over));
     }
 
-    private boolean reachesTarget(Map<String, Double> metrics) {
-        return settings.lossOf(metrics.getOrDefault(settings.metric(), Double.NaN))
-                <= settings.lossOf(settings.limits().target());
+    private boolean hasReachedTarget(TrialState trial) {
+        Map<String, Double> known = Map.of();
+        for (Overview.Report report : trial.history()) {
+            known = TrialState.overlaid(known, report.metrics());
+            if (reachesTarget(report, known)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** @param known the last value of each metric as of that report */
+    private boolean reachesTarget(Overview.Report report, Map<String, Double> known) {
+        Goal goal = settings.goal();
+        return goal.first().loss(report.metrics())
+                        <= goal.first().lossOf(settings.limits().target())
+                && goal.isMetBy(known);
     }
 
     private void disturbed(TrialUpdate.Disturbed news) {
@@ -277,10 +289,13 @@ public final class ExperimentCore {
 
     private void complete(TrialState trial) {
         Set<String> names = trial.metrics().keySet();
-        if (names.contains(settings.metric())) {
+        Optional<String> missing = settings.goal().metrics().stream()
+                .filter(name -> !names.contains(name))
+                .findFirst();
+        if (missing.isEmpty()) {
             end(trial, Status.COMPLETED, null);
         } else {
-            String error = "it never reported the metric \"" + settings.metric() + "\", "
+            String error = "it never reported the metric \"" + missing.get() + "\", "
                     + (names.isEmpty() ? "or any other" : "only " + String.join(", ", names));
             record(new Fact.Failed(trial.id, error));
             fail(trial, null);
@@ -311,8 +326,7 @@ public final class ExperimentCore {
 
     private void record(Fact fact) {
         step.add(fact);
-        decisions.addAll(
-                state.apply(fact, (trial, checkpoint) -> step.add(new ExperimentEffect.Discard(trial, checkpoint))));
+        decisions.addAll(state.apply(fact, step::add));
     }
 
     private void decide() {

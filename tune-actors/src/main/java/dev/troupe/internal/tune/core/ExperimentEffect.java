@@ -20,7 +20,9 @@ public sealed interface ExperimentEffect {
     /** Journals the facts, all or none. */
     record Write(List<Fact> facts) implements ExperimentEffect {}
 
-    record Discard(String trial, Checkpoint checkpoint) implements ExperimentEffect {}
+    /** Removes a checkpoint and all older ones, but for the trial's best if that is kept. */
+    record Discard(
+            String trial, Checkpoint checkpoint, @Nullable Checkpoint spared) implements ExperimentEffect {}
 
     /** Answers a report. If its checkpoint has not been kept by now, it never will be. */
     record Answer(long ticket, boolean goOn) implements ExperimentEffect {}

@@ -1,6 +1,7 @@
 package dev.troupe.internal.tune.core;
 
 import dev.troupe.Strategy;
+import dev.troupe.internal.tune.search.Goal;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.Scheduler;
@@ -16,8 +17,7 @@ import java.util.List;
  */
 public record ExperimentSettings(
         Space space,
-        String metric,
-        boolean maximize,
+        Goal goal,
         long seed,
         List<Params> firstPoints,
         Searcher searcher,
@@ -35,8 +35,9 @@ public record ExperimentSettings(
             boolean failFast,
             int checkpoints) {}
 
-    /** Returns a value of the metric so that lower is better. */
-    double lossOf(double value) {
-        return maximize ? -value : value;
+    /** Returns settings that serve only to read another experiment's trials. */
+    public ExperimentSettings forReading() {
+        return new ExperimentSettings(
+                space, goal, seed, List.of(), searcher, (_, _) -> (_, _, _, _) -> List.of(), limits, strategy, bundles);
     }
 }

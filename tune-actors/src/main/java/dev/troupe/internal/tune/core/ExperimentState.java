@@ -1,5 +1,7 @@
 package dev.troupe.internal.tune.core;
 
+import dev.troupe.internal.tune.search.Goal;
+import dev.troupe.internal.tune.search.GridWalk;
 import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.internal.tune.view.Overview;
 import dev.troupe.tune.Decision;
@@ -7,13 +9,17 @@ import dev.troupe.tune.Params;
 import dev.troupe.tune.Scheduler;
 import dev.troupe.tune.Searcher;
 import dev.troupe.tune.Space;
+import dev.troupe.tune.TrialResult;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The sum of an experiment's facts. Facts that are replayed and facts that are new take the same way, to the scheduler too. */
@@ -22,7 +28,12 @@ public final class ExperimentState {
     private final Scheduler.Schedule schedule;
     private final Map<String, TrialState> byId = new HashMap<>();
     private final List<TrialState> trials = new ArrayList<>();
-    private int suggested;
+
+    private final List<Earlier> earlier = new ArrayList<>();
+    /** The points that were suggested, as they were then. */
+    private final List<Params> suggestions = new ArrayList<>();
+
+    private @Nullable GridWalk walk;
 
     public ExperimentState(ExperimentSettings settings) {
         this.settings = settings;
@@ -35,11 +46,11 @@ public final class ExperimentState {
      * @throws IllegalArgumentException if it cannot follow those before it
      */
     public void replay(Fact fact) {
-        var _ = apply(fact, (_, _) -> {});
+        var _ = apply(fact, _ -> {});
     }
 
     /** Returns the scheduler's decisions. The listener hears of each checkpoint that is no longer kept. */
-    List<Decision> apply(Fact fact, BiConsumer<String, Checkpoint> outdated) {
+    List<Decision> apply(Fact fact, Consumer<ExperimentEffect.Discard> outdated) {
         switch (fact) {
             case Fact.Added added -> {
                 TrialState trial = new TrialState(added.trial(), added.params(), settings);
@@ -47,7 +58,9 @@ public final class ExperimentState {
                     throw new IllegalArgumentException(trial.id + " is added twice");
                 }
                 trials.add(trial);
-                suggested += added.suggested() ? 1 : 0;
+                if (added.suggested()) {
+                    suggestions.add(added.params());
+                }
                 return schedule.added(trial.id, trial.params);
             }
             case Fact.Reported report -> {
@@ -74,6 +87,7 @@ public final class ExperimentState {
                 trial.error = ended.error() == null ? trial.error : ended.error();
                 return schedule.ended(trial.id, ended.status());
             }
+            case Fact.Learnt learnt -> earlier.add(new Earlier(learnt, settings.goal()));
             case Fact.Stalled _ -> {
                 return schedule.stalled();
             }
@@ -81,7 +95,8 @@ public final class ExperimentState {
         return List.of();
     }
 
-    private List<Decision> reported(TrialState trial, Fact.Reported report, BiConsumer<String, Checkpoint> outdated) {
+    private List<Decision> reported(
+            TrialState trial, Fact.Reported report, Consumer<ExperimentEffect.Discard> outdated) {
         if (report.iteration() < 1 || report.iteration() > trial.iterations() + 1) {
             throw new IllegalArgumentException(trial.id + " cannot be at iteration " + report.iteration());
         }
@@ -97,19 +112,27 @@ public final class ExperimentState {
         if (checkpoint != null) {
             keep(trial, checkpoint, outdated);
         }
-        Double value = report.metrics().get(settings.metric());
+        Double value = report.metrics().get(settings.goal().first().metric());
         if (value == null || report.iteration() <= trial.heard) {
             return List.of();
         }
         trial.heard = report.iteration();
-        return schedule.reported(trial.id, report.iteration(), settings.lossOf(value), !trial.checkpoints.isEmpty());
+        return schedule.reported(
+                trial.id, report.iteration(), settings.goal().first().lossOf(value), !trial.checkpoints.isEmpty());
     }
 
-    private void keep(TrialState trial, Checkpoint checkpoint, BiConsumer<String, Checkpoint> outdated) {
+    private void keep(TrialState trial, Checkpoint checkpoint, Consumer<ExperimentEffect.Discard> outdated) {
         trial.checkpoints.add(checkpoint);
         trial.lastCheckpoint = checkpoint.number();
-        if (trial.checkpoints.size() > settings.limits().checkpoints()) {
-            outdated.accept(trial.id, trial.checkpoints.remove());
+        Checkpoint spared = settings.goal().byBest() ? trial.bestCheckpoint().orElse(null) : null;
+        List<Checkpoint> old = new ArrayList<>(trial.checkpoints)
+                .subList(
+                        0,
+                        Math.max(0, trial.checkpoints.size() - settings.limits().checkpoints()));
+        old.remove(spared);
+        if (!old.isEmpty()) {
+            trial.checkpoints.removeAll(old);
+            outdated.accept(new ExperimentEffect.Discard(trial.id, old.getLast(), spared));
         }
     }
 
@@ -133,13 +156,51 @@ public final class ExperimentState {
 
     /** Returns the next trial under the given name, or nothing if the searcher has run out. */
     Optional<Fact.Added> next(String trial) {
+        int suggested = suggestions.size();
         int given = trials.size() - suggested;
         if (given < settings.firstPoints().size()) {
             return Optional.of(new Fact.Added(trial, settings.firstPoints().get(given), false));
         }
-        return settings.searcher()
-                .suggest(new Shown(settings.space(), settings.seed(), suggested, Collections.unmodifiableList(trials)))
-                .map(params -> new Fact.Added(trial, checked(params, "searcher"), true));
+        return suggestion().map(params -> new Fact.Added(trial, checked(params, "searcher"), true));
+    }
+
+    private Optional<Params> suggestion() {
+        if (suggestions.isEmpty() && !earlier.isEmpty()) {
+            return Optional.of(earlier.getFirst().params());
+        }
+        List<Searcher.Observation> shown = earlier.isEmpty()
+                ? Collections.unmodifiableList(trials)
+                : Stream.<Searcher.Observation>concat(earlier.stream(), trials.stream())
+                        .toList();
+        IntFunction<Optional<Params>> numbered = number -> settings.searcher()
+                .suggest(new Shown(
+                        settings.space(),
+                        settings.seed(),
+                        number,
+                        settings.limits().trials(),
+                        shown));
+        return walk == null ? numbered.apply(suggestions.size()) : walk.next(suggestions, numbered);
+    }
+
+    /** Has a searcher that walks the grid look for the points that are left, as their numbers no longer tell. */
+    public void renumberGrid() {
+        walk = Spaces.walksGrid(settings.searcher()) ? new GridWalk(settings.space()) : null;
+    }
+
+    public boolean hasLearnt() {
+        return !earlier.isEmpty();
+    }
+
+    /** Returns what another experiment may learn from the trials that have ended with a score, the best first. */
+    public List<Fact.Learnt> lessons() {
+        Goal goal = settings.goal();
+        return trials.stream()
+                .filter(trial -> trial.ended() && !trial.losses().contains(Double.NaN))
+                .sorted(Comparator.<TrialState, Boolean>comparing(trial -> !goal.isMetBy(trial.scores()))
+                        .thenComparing(trial -> !goal.byBest() && trial.status != TrialResult.Status.COMPLETED)
+                        .thenComparingDouble(TrialState::loss))
+                .map(trial -> new Fact.Learnt(trial.params, trial.scores(), trial.iterations()))
+                .toList();
     }
 
     /** Returns the point with the space's own order and types. */
@@ -151,6 +212,23 @@ public final class ExperimentState {
         return Spaces.complete(settings.space(), params, 0);
     }
 
-    private record Shown(Space space, long seed, int number, List<Searcher.Observation> trials)
+    private record Earlier(Params params, List<Double> losses, List<Double> excesses, int iterations)
+            implements Searcher.Observation {
+        Earlier(Fact.Learnt learnt, Goal goal) {
+            this(learnt.params(), goal.losses(learnt.metrics()), goal.excesses(learnt.metrics()), learnt.iterations());
+        }
+
+        @Override
+        public boolean ended() {
+            return true;
+        }
+
+        @Override
+        public double loss() {
+            return losses.getFirst();
+        }
+    }
+
+    private record Shown(Space space, long seed, int number, int budget, List<Searcher.Observation> trials)
             implements Searcher.Search {}
 }

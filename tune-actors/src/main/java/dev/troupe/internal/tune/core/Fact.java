@@ -37,6 +37,9 @@ public sealed interface Fact {
             TrialResult.Status status,
             @Nullable String error) implements Fact {}
 
+    /** A trial of the experiment from which this one starts, with the values by which it was ranked. */
+    record Learnt(Params params, Map<String, Double> metrics, int iterations) implements Fact {}
+
     /** Only paused trials were left. */
     record Stalled() implements Fact {}
 }

@@ -11,6 +11,7 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +41,11 @@ public final class TrialState implements Searcher.Observation {
     private Overview.Report[] reports = new Overview.Report[1];
     private int iterations;
     private Map<String, Double> metrics = Map.of();
+    /** The best report among those with the parameters of the last. */
+    private Overview.@Nullable Report best;
+
+    /** The last value of each metric as of that report. */
+    private Map<String, Double> atBest = Map.of();
 
     TrialState(String id, Params params, ExperimentSettings settings) {
         this.id = id;
@@ -52,6 +58,7 @@ public final class TrialState implements Searcher.Observation {
             iterations = report.iteration() - 1;
             reports = reports.clone();
             metrics = Map.of();
+            best = null;
             history().forEach(this::take);
         } else if (iterations == reports.length) {
             reports = Arrays.copyOf(reports, 2 * iterations);
@@ -70,13 +77,22 @@ public final class TrialState implements Searcher.Observation {
     }
 
     private void take(Overview.Report report) {
-        if (report.metrics().keySet().containsAll(metrics.keySet())) {
-            metrics = report.metrics();
-        } else {
-            Map<String, Double> merged = new LinkedHashMap<>(metrics);
-            merged.putAll(report.metrics());
-            metrics = Collections.unmodifiableMap(merged);
+        metrics = overlaid(metrics, report.metrics());
+        if (best == null
+                || !best.params().equals(report.params())
+                || settings.goal().prefers(metrics, atBest)) {
+            best = report;
+            atBest = metrics;
         }
+    }
+
+    static Map<String, Double> overlaid(Map<String, Double> values, Map<String, Double> newer) {
+        if (newer.keySet().containsAll(values.keySet())) {
+            return newer;
+        }
+        Map<String, Double> merged = new LinkedHashMap<>(values);
+        merged.putAll(newer);
+        return Collections.unmodifiableMap(merged);
     }
 
     List<Overview.Report> history() {
@@ -85,6 +101,59 @@ public final class TrialState implements Searcher.Observation {
 
     Map<String, Double> metrics() {
         return metrics;
+    }
+
+    /** Returns a report's values, with the last earlier one of each metric of the goal's that it lacks. */
+    private Map<String, Double> knownAt(Overview.Report report) {
+        Map<String, Double> known = report.metrics();
+        for (String metric : settings.goal().metrics()) {
+            for (int i = report.iteration() - 2;
+                    i >= 0 && metrics.containsKey(metric) && !known.containsKey(metric);
+                    i--) {
+                Double value = reports[i].metrics().get(metric);
+                known = value == null ? known : overlaid(known, Map.of(metric, value));
+            }
+        }
+        return known;
+    }
+
+    /** Returns the report that a checkpoint came with, unless that was another trial's or has been replaced. */
+    private Overview.@Nullable Report reportOf(Checkpoint checkpoint) {
+        int at = checkpoint.iteration();
+        return at >= 1 && at <= iterations && checkpoint.name().equals(reports[at - 1].checkpoint())
+                ? reports[at - 1]
+                : null;
+    }
+
+    public Map<String, Double> metricsOf(Checkpoint checkpoint) {
+        Overview.Report report = reportOf(checkpoint);
+        return report == null ? Map.of() : report.metrics();
+    }
+
+    /** A metric that had no value by then has its last. */
+    public Map<String, Double> bestMetrics() {
+        return best == null ? metrics : overlaid(metrics, atBest);
+    }
+
+    /** Returns the values by which it is ranked. */
+    Map<String, Double> scores() {
+        return settings.goal().byBest() ? bestMetrics() : metrics;
+    }
+
+    /** Returns the best of the checkpoints that are kept and were reported with its last parameters, or else the last. */
+    public Optional<Checkpoint> bestCheckpoint() {
+        Checkpoint found = checkpoints.peekLast();
+        Overview.Report leader = null;
+        for (Checkpoint each : checkpoints) {
+            Overview.Report report = reportOf(each);
+            if (report != null
+                    && report.params().equals(reports[iterations - 1].params())
+                    && (leader == null || settings.goal().prefers(knownAt(report), knownAt(leader)))) {
+                leader = report;
+                found = each;
+            }
+        }
+        return Optional.ofNullable(found);
     }
 
     Checkpoint nextCheckpoint(int iteration, boolean folder) {
@@ -122,7 +191,7 @@ public final class TrialState implements Searcher.Observation {
             case STOPPED -> Overview.State.STOPPED;
             case FAILED -> Overview.State.FAILED;
         };
-        return new Overview.Row(id, state, params, metrics, history(), failures, error);
+        return new Overview.Row(id, state, params, metrics, scores(), history(), failures, error);
     }
 
     @Override
@@ -136,10 +205,27 @@ public final class TrialState implements Searcher.Observation {
     }
 
     @Override
+    public boolean paused() {
+        return paused && status == null;
+    }
+
+    @Override
     public double loss() {
-        return status == TrialResult.Status.FAILED
-                ? Double.NaN
-                : settings.lossOf(metrics.getOrDefault(settings.metric(), Double.NaN));
+        return settings.goal().first().loss(shown());
+    }
+
+    @Override
+    public List<Double> losses() {
+        return settings.goal().losses(shown());
+    }
+
+    @Override
+    public List<Double> excesses() {
+        return settings.goal().excesses(shown());
+    }
+
+    private Map<String, Double> shown() {
+        return status == TrialResult.Status.FAILED ? Map.of() : scores();
     }
 
     @Override

@@ -39,11 +39,14 @@ final class AlgorithmSection {
     }
 
     static Searcher searcher(DocumentValue given) {
-        AlgorithmSection method = new AlgorithmSection(given, "tpe", "random", "grid");
+        AlgorithmSection method = new AlgorithmSection(given, "tpe", "auto", "gp", "cma_es", "random", "grid");
         method.takes("seed");
         Optional<Long> seed = method.find("seed").map(DocumentValue::whole);
         return switch (method.type) {
             case "tpe" -> seed.map(Searchers::tpe).orElseGet(Searchers::tpe);
+            case "auto" -> seed.map(Searchers::auto).orElseGet(Searchers::auto);
+            case "gp" -> seed.map(Searchers::gp).orElseGet(Searchers::gp);
+            case "cma_es" -> seed.map(Searchers::cmaEs).orElseGet(Searchers::cmaEs);
             case "random" -> seed.map(Searchers::random).orElseGet(Searchers::random);
             default -> seed.map(Searchers::grid).orElseGet(Searchers::grid);
         };
@@ -67,7 +70,14 @@ final class AlgorithmSection {
     }
 
     private Scheduler asha(Optional<Integer> most) {
-        takes(MAX_ITERATIONS, "grace", "factor", "stop_at_max");
+        takes(MAX_ITERATIONS, "grace", "factor", "stop_at_max", "pause");
+        if (find("pause").map(DocumentValue::flag).orElse(false)) {
+            find("stop_at_max").filter(stops -> !stops.flag()).ifPresent(stops -> {
+                throw stops.error("cannot be false with pause; remove one");
+            });
+            return Schedulers.ashaPausing(
+                    most.orElseThrow(() -> lacks(MAX_ITERATIONS, 27)), count("grace", 1), count("factor", 4));
+        }
         return Schedulers.asha(
                 most.orElse(OPEN_ENDED),
                 count("grace", 1),

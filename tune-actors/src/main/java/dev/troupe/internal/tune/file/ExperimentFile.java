@@ -8,8 +8,10 @@ import dev.troupe.internal.document.Document;
 import dev.troupe.internal.document.DocumentValue;
 import dev.troupe.internal.document.Durations;
 import dev.troupe.internal.home.Home;
+import dev.troupe.internal.program.ArgumentTemplate;
 import dev.troupe.internal.program.TrialProgram;
 import dev.troupe.internal.storage.StorageLocation;
+import dev.troupe.internal.tune.search.Goal;
 import dev.troupe.internal.tune.search.Spaces;
 import dev.troupe.tune.Experiment;
 import dev.troupe.tune.Params;
@@ -37,6 +39,10 @@ public final class ExperimentFile {
             "space",
             "minimize",
             "maximize",
+            "objectives",
+            "constraints",
+            "rank_by",
+            "start_from",
             "trials",
             "try_first",
             "searcher",
@@ -70,6 +76,7 @@ public final class ExperimentFile {
     private final Path file;
     private final DocumentValue root;
     private final Space space;
+    private final Goal goal;
     private final TrialProgram program;
     private final List<UnaryOperator<Experiment>> settings = new ArrayList<>();
 
@@ -81,11 +88,13 @@ public final class ExperimentFile {
         space = root.find("space")
                 .map(SpaceSection::read)
                 .orElse(Space.builder().build());
-        program = new TrialProgram(
-                CommandSection.read(root.get("command", "[python3, train.py]"), space),
-                env(),
-                Spaces.names(space),
-                metric());
+        List<List<ArgumentTemplate>> command = CommandSection.read(root.get("command", "[python3, train.py]"), space);
+        Map<String, String> env = env();
+        goal = GoalSection.read(root);
+        program =
+                new TrialProgram(command, env, Spaces.names(space), goal.first().metric());
+        set(root, each -> GoalSection.configure(each, goal));
+        set("start_from", this::pathOrBucket, Experiment::startFrom);
         readSearch();
         readLimits();
         readResources();
@@ -119,6 +128,15 @@ public final class ExperimentFile {
             configured = setting.apply(configured);
         }
         return configured;
+    }
+
+    public Goal goal() {
+        return goal;
+    }
+
+    /** Returns the directory of the experiment to start from. */
+    public Optional<Path> earlier() {
+        return root.find("start_from").map(this::path);
     }
 
     public boolean failsFast() {
@@ -178,21 +196,6 @@ public final class ExperimentFile {
             env.put(name, value.isEmpty() ? value.typed() : CommandSection.textOf(value));
         });
         return env;
-    }
-
-    private String metric() {
-        Optional<DocumentValue> highest = root.find("maximize");
-        if (highest.isPresent() && root.find("minimize").isPresent()) {
-            throw highest.get().error("is set, and so is minimize; remove one");
-        }
-        DocumentValue goal = highest.or(() -> root.find("minimize"))
-                .orElseThrow(() -> root.error("names no metric; add 'minimize: loss' or 'maximize: accuracy'"));
-        String metric = goal.text().strip();
-        if (metric.isEmpty() || goal.plain() instanceof Boolean) {
-            throw goal.error("must name a metric, such as loss");
-        }
-        set(goal, each -> highest.isPresent() ? each.maximize(metric) : each.minimize(metric));
-        return metric;
     }
 
     private void readSearch() {

@@ -26,6 +26,21 @@ public final class BuiltInAlgorithms implements Algorithms<Searcher, Scheduler> 
     }
 
     @Override
+    public Searcher gp(OptionalLong seed) {
+        return new SeededSearcher(SeededSearcher.Method.GP, seed);
+    }
+
+    @Override
+    public Searcher cmaEs(OptionalLong seed) {
+        return new SeededSearcher(SeededSearcher.Method.CMA_ES, seed);
+    }
+
+    @Override
+    public Searcher auto(OptionalLong seed) {
+        return new SeededSearcher(SeededSearcher.Method.AUTO, seed);
+    }
+
+    @Override
     public Scheduler none() {
         return new None();
     }
@@ -33,6 +48,11 @@ public final class BuiltInAlgorithms implements Algorithms<Searcher, Scheduler> 
     @Override
     public Scheduler asha(int maxIterations, int grace, int factor, boolean stopAtMax) {
         return new Asha(maxIterations, grace, factor, stopAtMax);
+    }
+
+    @Override
+    public Scheduler ashaPausing(int maxIterations, int grace, int factor) {
+        return new PausingAsha(maxIterations, grace, factor);
     }
 
     @Override

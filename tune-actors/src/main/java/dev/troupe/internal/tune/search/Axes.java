@@ -43,6 +43,30 @@ final class Axes {
         return axes.get(axis).scale();
     }
 
+    String name(int axis) {
+        return axes.get(axis).name();
+    }
+
+    boolean isListed(int axis) {
+        return scale(axis) instanceof ParameterScale.Listed;
+    }
+
+    /** Returns the nearest point of the space. The positions must include those of the branches that it will take. */
+    double[] snap(double[] positions) {
+        return point(i -> scale(i).width(positions[i]) == 0
+                ? Math.clamp(positions[i], 0, 1)
+                : scale(i).position(scale(i).value(positions[i])));
+    }
+
+    /** Returns a point with the middle of each axis that it lacks. */
+    static double[] filled(double[] point) {
+        double[] filled = point.clone();
+        for (int i = 0; i < filled.length; i++) {
+            filled[i] = Double.isNaN(filled[i]) ? 0.5 : filled[i];
+        }
+        return filled;
+    }
+
     /** Builds a point, asking for its position on each axis that its choices lead to. */
     double[] point(IntToDoubleFunction positionOn) {
         double[] point = new double[axes.size()];

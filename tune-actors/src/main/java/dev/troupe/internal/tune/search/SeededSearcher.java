@@ -12,22 +12,35 @@ public record SeededSearcher(Method method, OptionalLong seed) implements Search
     public enum Method {
         GRID,
         RANDOM,
-        TPE
+        TPE,
+        GP,
+        CMA_ES,
+        AUTO
     }
 
     @Override
     public Optional<Params> suggest(Search search) {
-        UniformRandomProvider random = Seeds.stream(seed.orElseGet(search::seed), search.number());
+        long chosen = seed.orElseGet(search::seed);
+        UniformRandomProvider random = Seeds.stream(chosen, search.number());
         return Optional.of(
                 switch (method) {
                     case GRID -> Grid.point(search.space(), search.number(), random);
                     case RANDOM -> Spaces.draw(search.space(), random);
                     case TPE -> Tpe.suggest(search.space(), search.trials(), random);
+                    case GP ->
+                        GpSearch.suggest(
+                                new Evidence(search.space(), search.trials()),
+                                search.trials().size(),
+                                chosen,
+                                random);
+                    case CMA_ES -> CmaEs.suggest(search.space(), search.trials(), 0, random);
+                    case AUTO -> AutoSearch.suggest(search, chosen, random);
                 });
     }
 
     @Override
     public String toString() {
-        return method.name().toLowerCase(Locale.ROOT) + "(" + (seed.isPresent() ? seed.getAsLong() : "") + ")";
+        return (method == Method.CMA_ES ? "cmaEs" : method.name().toLowerCase(Locale.ROOT)) + "("
+                + (seed.isPresent() ? seed.getAsLong() : "") + ")";
     }
 }

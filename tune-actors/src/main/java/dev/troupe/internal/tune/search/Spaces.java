@@ -13,10 +13,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.commons.rng.UniformRandomProvider;
 
 /** Counts, checks and draws the points of a space. */
 public final class Spaces {
+    private static final int DRAWS_FOR_UNTRIED = 24;
+
     private Spaces() {}
 
     /** Returns the number of grid points: 1 if there is no grid, and at most {@link Long#MAX_VALUE}. */
@@ -24,9 +27,13 @@ public final class Spaces {
         return Grid.size(space);
     }
 
+    public static boolean walksGrid(Searcher searcher) {
+        return searcher instanceof SeededSearcher seeded && seeded.method() == SeededSearcher.Method.GRID;
+    }
+
     /** Returns why no number of trials follows from the space, if running each grid point once would not try all of it. */
     public static Optional<String> whyEndless(Space space, Searcher searcher) {
-        boolean walks = searcher instanceof SeededSearcher seeded && seeded.method() == SeededSearcher.Method.GRID;
+        boolean walks = walksGrid(searcher);
         for (Parameter parameter : space.parameters()) {
             if (parameter.values().size() != 1 && parameter.kind() != Parameter.Kind.GRID) {
                 return Optional.of("the parameter " + parameter.name() + " is drawn, as it is no grid");
@@ -152,6 +159,21 @@ public final class Spaces {
             parameter.values().forEach(value -> names.addAll(names(parameter.dependents(value))));
         }
         return List.copyOf(names);
+    }
+
+    /** In a space of few points a repeat would teach nothing, so it is suggested only if random draws are repeats too. */
+    static Params firstUntried(
+            List<Params> candidates,
+            Space space,
+            List<? extends Searcher.Observation> trials,
+            UniformRandomProvider random) {
+        return Stream.concat(
+                        candidates.stream(),
+                        Stream.generate(() -> draw(space, random)).limit(DRAWS_FOR_UNTRIED))
+                .filter(candidate ->
+                        trials.stream().noneMatch(trial -> trial.params().equals(candidate)))
+                .findFirst()
+                .orElse(candidates.getFirst());
     }
 
     static Params draw(Space space, UniformRandomProvider random) {

@@ -21,7 +21,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.TreeSet;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,13 +40,16 @@ public final class ExperimentDirectory implements AutoCloseable {
     private final @Nullable StoredExperiment stored;
 
     /** The trials whose files have changed since they were published. */
-    private final Set<String> shown = new TreeSet<>();
+    private final Set<String> shown = new ConcurrentSkipListSet<>();
+
+    private final TrialLogs logs;
 
     private ExperimentDirectory(
             ExperimentPlace place, FolderLock lock, ExperimentJournal journal, @Nullable StoredExperiment stored) {
         this.place = place;
         root = place.root();
         this.lock = lock;
+        logs = new TrialLogs(root, shown::add);
         this.journal = journal;
         this.stored = stored;
     }
@@ -91,6 +94,10 @@ public final class ExperimentDirectory implements AutoCloseable {
         }
     }
 
+    public TrialLogs logs() {
+        return logs;
+    }
+
     public ExperimentJournal journal() {
         return journal;
     }
@@ -130,6 +137,9 @@ public final class ExperimentDirectory implements AutoCloseable {
     public void append(List<Fact> facts, long elapsedMs) throws IOException {
         journal.append(facts, elapsedMs);
         commit();
+        for (Fact fact : facts) {
+            logs.happened(fact);
+        }
     }
 
     private void commit() throws IOException {
@@ -203,14 +213,23 @@ public final class ExperimentDirectory implements AutoCloseable {
         }
     }
 
-    public void discard(String trial, Checkpoint checkpoint) throws IOException {
+    /** Older ones go too, as a run may have been killed between keeping one and discarding the one before. */
+    public void discard(ExperimentEffect.Discard order) throws IOException {
+        String trial = order.trial();
+        int spared = order.spared() == null ? -1 : order.spared().number();
         // Or a loss of power could leave a journal whose last checkpoint is this one.
         journal.force();
-        ScratchFolders.delete(folderOf(root, trial, checkpoint));
-        if (stored != null) {
-            stored.discard(nameOf(trial, checkpoint));
-            stored.commit();
+        for (String name : namesIn(root.resolve(trial))) {
+            if (Checkpoint.numberIn(name)
+                    .filter(number -> number <= order.checkpoint().number() && number != spared)
+                    .isPresent()) {
+                ScratchFolders.delete(root.resolve(trial).resolve(name));
+                if (stored != null) {
+                    stored.discard(trial + "/" + name);
+                }
+            }
         }
+        commit();
     }
 
     public void show(Overview.Row row, boolean grown) throws IOException {
@@ -228,14 +247,14 @@ public final class ExperimentDirectory implements AutoCloseable {
         commit();
         if (stored != null) {
             List<String> files = new ArrayList<>(List.of(RESULTS, REPORT));
-            for (String trial : shown) {
+            for (String trial : List.copyOf(shown)) {
+                shown.remove(trial);
                 namesIn(root.resolve(trial)).stream()
                         .filter(name -> Checkpoint.numberIn(name).isEmpty())
                         .forEach(name -> files.add(trial + "/" + name));
             }
             stored.publish(files);
         }
-        shown.clear();
     }
 
     public ExperimentPlace place() {

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** An append-only file of JSON lines: a header, and then the facts of one step on each line, so that they count all or none. */
@@ -32,6 +33,12 @@ public final class ExperimentJournal implements AutoCloseable {
 
     private long elapsedMs;
     private @Nullable Recipe recipe;
+    /** The space of the last run. */
+    private @Nullable StoredSpace space;
+    /** This run's space, while it is wider and not yet recorded. */
+    private @Nullable Fields wider;
+
+    private boolean widened;
 
     // Unlike a channel, it is not closed by the interrupt that ends a run.
     private @Nullable RandomAccessFile out;
@@ -45,11 +52,30 @@ public final class ExperimentJournal implements AutoCloseable {
      * @throws IllegalArgumentException if it is damaged, or is another experiment's
      */
     ExperimentJournal(Path file, Header wanted) throws IOException {
-        this.file = file;
-        header = Files.exists(file) ? read(wanted) : wanted;
+        this(file, wanted, wanted::conflictWith);
+        if (space != null) {
+            Fields now = Header.describe(wanted.space());
+            space.whyNotWithin(now).ifPresent(how -> {
+                throw new IllegalArgumentException(file.getParent() + " holds an experiment with another space: " + how
+                        + "; a space may only be widened, so choose another directory for this experiment");
+            });
+            wider = space.isSameAs(now) ? null : now;
+            widened |= wider != null;
+        }
     }
 
-    private Header read(Header wanted) throws IOException {
+    private ExperimentJournal(Path file, Header wanted, Function<Fields, Optional<String>> conflicts)
+            throws IOException {
+        this.file = file;
+        header = Files.exists(file) ? read(wanted, conflicts) : wanted;
+    }
+
+    /** Reads the journal of an experiment that may have any goal and space. */
+    static ExperimentJournal ofAnother(Path file, Header ours) throws IOException {
+        return new ExperimentJournal(file, ours, Header::whyUnreadable);
+    }
+
+    private Header read(Header wanted, Function<Fields, Optional<String>> conflicts) throws IOException {
         Header found = wanted;
         try (InputStream in = new BufferedInputStream(new FileInputStream(file.toFile()))) {
             int number = 0;
@@ -58,10 +84,11 @@ public final class ExperimentJournal implements AutoCloseable {
                 try {
                     Fields fields = Fields.of(JsonLine.read(line));
                     if (++number == 1) {
-                        conflict = wanted.conflictWith(fields);
-                        found = conflict.isPresent()
-                                ? wanted
-                                : new Header(wanted.space(), wanted.metric(), wanted.maximize(), fields.whole("seed"));
+                        conflict = conflicts.apply(fields);
+                        if (conflict.isEmpty()) {
+                            found = new Header(wanted.space(), wanted.goal(), fields.whole("seed"));
+                            space = new StoredSpace(fields.object("space"), fields.count("format") > 1);
+                        }
                     } else {
                         take(number, fields, wanted.space());
                     }
@@ -84,13 +111,17 @@ public final class ExperimentJournal implements AutoCloseable {
         return found;
     }
 
-    private void take(int line, Fields fields, Space space) {
+    private void take(int line, Fields fields, Space wanted) {
+        if (fields.has("space")) {
+            space = new StoredSpace(fields.object("space"), true);
+            widened = true;
+        }
         recipe = fields.has("recipe") ? Recipe.read(fields.object("recipe")) : recipe;
         elapsedMs = fields.whole("elapsed_ms");
         steps.add(new Step(
                 line,
                 fields.objects("facts").stream()
-                        .map(fact -> FactFormat.read(fact, space))
+                        .map(fact -> FactFormat.read(fact, wanted))
                         .toList()));
     }
 
@@ -115,6 +146,11 @@ public final class ExperimentJournal implements AutoCloseable {
         return header;
     }
 
+    /** Returns whether any run, this one included, has widened the space. */
+    public boolean isWidened() {
+        return widened;
+    }
+
     /** Returns how long earlier runs took. */
     public long elapsedMs() {
         return elapsedMs;
@@ -127,14 +163,16 @@ public final class ExperimentJournal implements AutoCloseable {
 
     /** Records what the trials do from now on. */
     void follow(Recipe next) throws IOException {
-        if (!next.equals(recipe)) {
+        if (!next.equals(recipe) || wider != null) {
             recipe = next;
             requireNonNull(out)
                     .write(JsonLine.write(new Fields()
                             .put("elapsed_ms", elapsedMs)
                             .put("facts", List.of())
                             .put("recipe", next.write())
+                            .put("space", wider)
                             .map()));
+            wider = null;
         }
     }
 

@@ -39,6 +39,11 @@ final class FactFormat {
                         .put("checkpoint", write(exploit.checkpoint()));
             case Fact.Ended ended ->
                 of("ended", ended.trial()).put("status", ended.status().name()).put("error", ended.error());
+            case Fact.Learnt learnt ->
+                of("learnt", null)
+                        .put("params", learnt.params().asMap())
+                        .put("metrics", learnt.metrics())
+                        .put("iterations", learnt.iterations());
             case Fact.Stalled _ -> of("stalled", null);
         };
     }
@@ -58,6 +63,9 @@ final class FactFormat {
         String fact = fields.text("fact");
         if (fact.equals("stalled")) {
             return new Fact.Stalled();
+        } else if (fact.equals("learnt")) {
+            return new Fact.Learnt(
+                    paramsIn(fields, space), metricsIn(fields.object("metrics")), fields.count("iterations"));
         }
         String trial = fields.text("trial");
         if (!isTrial(trial)) {

@@ -68,7 +68,11 @@ record Fields(Map<String, Object> map) {
         return of(get(name, Map.class));
     }
 
+    List<?> list(String name) {
+        return get(name, List.class);
+    }
+
     List<Fields> objects(String name) {
-        return ((List<?>) get(name, List.class)).stream().map(Fields::of).toList();
+        return list(name).stream().map(Fields::of).toList();
     }
 }

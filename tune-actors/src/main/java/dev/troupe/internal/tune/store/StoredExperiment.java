@@ -30,6 +30,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 
 /**
  * An experiment in a storage, from which any machine can make its directory again. A batch in the log {@code journal} is a line of
@@ -112,11 +113,28 @@ final class StoredExperiment implements AutoCloseable {
                         false);
             }
         }
+        for (Storage.Item item : present) {
+            if (item.name().matches("trial_\\d+/" + Pattern.quote(TrialLogs.NAME))) {
+                restoreLog(item.name());
+            }
+        }
         Set<String> used = Set.copyOf(objects.values());
         present.stream()
                 .map(Storage.Item::name)
                 .filter(name -> name.matches(CHECKPOINTS + "/[0-9a-f-]{36}\\.zip") && !used.contains(name))
                 .forEach(unused::add);
+    }
+
+    /** Of the published files, only a log cannot be made again from the journal. */
+    private void restoreLog(String name) throws IOException {
+        try (Arena arena = Arena.ofShared()) {
+            Optional<MemorySegment> content = storage.read(name, arena);
+            if (content.isPresent()) {
+                Path file = place.root().resolve(name);
+                Files.createDirectories(requireNonNull(file.getParent()));
+                FolderZip.write(ValueCodec.blobOf(content.get()).open(), file, false);
+            }
+        }
     }
 
     private void take(byte[] batch, ByteArrayOutputStream journal) throws IOException {

@@ -13,15 +13,15 @@ import java.util.TreeSet;
 final class Columns {
     private Columns() {}
 
-    /** Returns the experiment's metric, and then the others alphabetically. */
+    /** Returns the metrics of the goal, and then the others alphabetically. */
     static List<String> metrics(Overview overview) {
         Set<String> others = new TreeSet<>();
         for (Overview.Row row : overview.trials()) {
             others.addAll(row.metrics().keySet());
         }
-        others.remove(overview.metric());
-        List<String> names = new ArrayList<>(others);
-        names.addFirst(overview.metric());
+        List<String> names = new ArrayList<>(overview.goal().metrics());
+        names.forEach(others::remove);
+        names.addAll(others);
         return names;
     }
 

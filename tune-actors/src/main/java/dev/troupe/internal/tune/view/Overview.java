@@ -1,5 +1,8 @@
 package dev.troupe.internal.tune.view;
 
+import dev.troupe.internal.tune.search.Goal;
+import dev.troupe.internal.tune.search.Importance;
+import dev.troupe.internal.tune.search.Pareto;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.Space;
 import java.util.Comparator;
@@ -18,20 +21,16 @@ import org.jspecify.annotations.Nullable;
  * @param trials oldest first
  */
 public record Overview(
-        String name,
-        Space space,
-        String metric,
-        boolean maximize,
-        int planned,
-        int waiting,
-        long elapsedMs,
-        List<Row> trials) {
+        String name, Space space, Goal goal, int planned, int waiting, long elapsedMs, List<Row> trials) {
     public enum State {
         PENDING,
         RUNNING,
         PAUSED,
         COMPLETED,
+        /** By the scheduler. */
         STOPPED,
+        /** By the end of a run. The next goes on with it. */
+        INTERRUPTED,
         FAILED
     }
 
@@ -39,6 +38,7 @@ public record Overview(
      * One trial.
      *
      * @param metrics the last value of each metric
+     * @param scores the values by which it is ranked
      * @param reports one for each iteration, in order
      * @param error the last failure: a line that says what happened, perhaps with a stack below it
      */
@@ -47,9 +47,22 @@ public record Overview(
             State state,
             Params params,
             Map<String, Double> metrics,
+            Map<String, Double> scores,
             List<Report> reports,
             int failures,
-            @Nullable String error) {}
+            @Nullable String error) {
+        /** Makes one that is ranked by its last values. */
+        public Row(
+                String id,
+                State state,
+                Params params,
+                Map<String, Double> metrics,
+                List<Report> reports,
+                int failures,
+                @Nullable String error) {
+            this(id, state, params, metrics, metrics, reports, failures, error);
+        }
+    }
 
     /**
      * One iteration of a trial.
@@ -69,34 +82,69 @@ public record Overview(
             String node,
             @Nullable String checkpoint) {}
 
+    /** Returns the first objective's metric. */
+    public String metric() {
+        return goal.first().metric();
+    }
+
+    public boolean maximize() {
+        return goal.first().maximize();
+    }
+
     /** Returns the first of the {@link #contenders} in the {@link #ranking}, the oldest of equals. */
     public Optional<Row> best() {
         return trials.stream().filter(contenders()).min(ranking());
     }
 
-    /** Tells which trials may be best. One that was cut short says little of how it would have ended. */
-    Predicate<Row> contenders() {
-        boolean anyCompleted = trials.stream().anyMatch(row -> row.state() == State.COMPLETED);
-        return row -> isScored(row) && (!anyCompleted || row.state() == State.COMPLETED);
+    /** Returns the contenders that no other beats, in the order of the ranking. */
+    public List<Row> front() {
+        return Pareto.front(
+                trials.stream().filter(contenders()).toList(),
+                row -> goal.losses(row.scores()).stream()
+                        .mapToDouble(Double::doubleValue)
+                        .toArray());
     }
 
-    /** Orders completed trials by their last values, then the others, and last those without a score. */
+    public Map<String, Double> importance() {
+        return Importance.of(
+                space,
+                trials.stream()
+                        .filter(row ->
+                                isScored(row) && (row.state() == State.COMPLETED || row.state() == State.STOPPED))
+                        .map(row -> Map.entry(row.params(), loss(row)))
+                        .toList());
+    }
+
+    /** Tells which trials may be best. The last value of one that was cut short says little of how it would have ended. */
+    Predicate<Row> contenders() {
+        boolean anyCompleted = trials.stream().anyMatch(row -> row.state() == State.COMPLETED);
+        return row -> isScored(row) && goal.isMetBy(row.scores()) && (!anyCompleted || isWhole(row));
+    }
+
+    private boolean isWhole(Row row) {
+        return goal.byBest() || row.state() == State.COMPLETED;
+    }
+
+    /** Orders completed trials by their scores, then the others, then those that break a constraint, and last those with no score. */
     Comparator<Row> ranking() {
-        return Comparator.<Row, Boolean>comparing(row -> !isScored(row))
-                .thenComparing(row -> row.state() != State.COMPLETED)
-                .thenComparingDouble(this::loss);
+        Comparator<Row> ranking = Comparator.<Row, Boolean>comparing(row -> !isScored(row))
+                .thenComparing(row -> !goal.isMetBy(row.scores()))
+                .thenComparing(row -> !isWhole(row));
+        for (Goal.Objective objective : goal.objectives()) {
+            ranking = ranking.thenComparingDouble(row -> objective.loss(row.scores()));
+        }
+        return ranking;
     }
 
     /** A trial that a scheduler has just given other parameters has no score for those. */
     boolean isScored(Row row) {
         return row.state() != State.FAILED
-                && !Double.isNaN(loss(row))
+                && !goal.losses(row.scores()).contains(Double.NaN)
                 && (row.reports().isEmpty() || row.reports().getLast().params().equals(row.params()));
     }
 
-    /** Returns the trial's last value of the metric, negated if it is maximized; NaN if it has none. */
+    /** Returns the trial's score in the first objective, negated if that is maximized; NaN if it has none. */
     public double loss(Row row) {
-        double value = row.metrics().getOrDefault(metric, Double.NaN);
-        return maximize ? -value : value;
+        return goal.first().loss(row.scores());
     }
 }

@@ -1,6 +1,7 @@
 package dev.troupe.internal.tune.view;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.troupe.internal.tune.search.Goal;
 import dev.troupe.internal.tune.view.Overview.Report;
 import dev.troupe.internal.tune.view.Overview.Row;
 import dev.troupe.internal.tune.view.Overview.State;
@@ -10,11 +11,14 @@ import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /** Picks what the report shows, and writes it as a JavaScript value. Counts and bests are always those of all trials. */
 final class ReportData {
@@ -61,7 +65,23 @@ final class ReportData {
         columns();
         List<Integer> ranked = ranked();
         int room = Math.min(MAX_TRIALS, MAX_CELLS / (metrics.size() + parameters.size()));
-        List<Integer> listed = pick(ranked, room / 10, room);
+        Set<String> front = overview.goal().objectives().size() > 1
+                ? overview.front().stream().map(Row::id).collect(Collectors.toSet())
+                : Set.of();
+        Set<Integer> picked = new HashSet<>(pick(ranked, room / 10, room));
+        picked.addAll(pick(
+                ranked.stream()
+                        .filter(index -> front.contains(trials.get(index).id()))
+                        .toList(),
+                1,
+                room / 10));
+        List<Integer> listed = ranked.stream().filter(picked::contains).toList();
+        goal();
+        numbers("front", listed, row -> front.contains(row.id()));
+        numbers(
+                "infeasible",
+                listed,
+                row -> overview.isScored(row) && !overview.goal().isMetBy(row.scores()));
         json.writeArrayFieldStart("trials");
         for (int index : listed) {
             trial(index);
@@ -94,6 +114,42 @@ final class ReportData {
             json.writeNumberField(StatusLines.word(state.getKey()), state.getValue());
         }
         json.writeEndObject();
+    }
+
+    private void goal() throws IOException {
+        Goal goal = overview.goal();
+        json.writeBooleanField("byBest", goal.byBest());
+        json.writeFieldName("directions");
+        FileFormats.value(
+                json,
+                goal.objectives().stream()
+                        .limit(MAX_METRICS)
+                        .map(Goal.Objective::direction)
+                        .toList());
+        json.writeFieldName("constraints");
+        FileFormats.value(
+                json,
+                goal.constraints().stream()
+                        .map(each -> DisplayText.cut(each.toString(), TEXT_COLUMNS))
+                        .toList());
+        json.writeFieldName("importance");
+        FileFormats.value(
+                json,
+                overview.importance().entrySet().stream()
+                        .limit(MAX_PARAMETERS)
+                        .map(each -> List.<Object>of(DisplayText.cut(each.getKey(), TEXT_COLUMNS), each.getValue()))
+                        .toList());
+    }
+
+    /** Writes the numbers of the listed trials that pass a test. */
+    private void numbers(String name, List<Integer> listed, Predicate<Row> test) throws IOException {
+        json.writeFieldName(name);
+        FileFormats.value(
+                json,
+                listed.stream()
+                        .filter(index -> test.test(trials.get(index)))
+                        .map(index -> index + 1)
+                        .toList());
     }
 
     private void columns() throws IOException {
@@ -169,7 +225,7 @@ final class ReportData {
         json.writeNumber(row.reports().size());
         json.writeNumber(row.failures());
         for (String metric : metrics) {
-            json.writeObject(row.metrics().get(metric));
+            json.writeObject(row.scores().get(metric));
         }
         for (String name : parameters) {
             Object value = row.params().asMap().get(name);
@@ -240,7 +296,7 @@ final class ReportData {
         for (int index : pick(records, 1, MAX_STEPS)) {
             json.writeStartArray();
             json.writeNumber(index + 1);
-            json.writeObject(trials.get(index).metrics().get(overview.metric()));
+            json.writeObject(trials.get(index).scores().get(overview.metric()));
             json.writeEndArray();
         }
         json.writeEndArray();

@@ -64,6 +64,11 @@ final class StatusLines {
         Row best = overview.best().orElse(null);
         if (overview.trials().isEmpty()) {
             lines.add("No trial has started");
+        } else if (best == null
+                && !overview.goal().constraints().isEmpty()
+                && overview.trials().stream().anyMatch(overview::isScored)) {
+            lines.add(line("No best trial: none meets the constraints "
+                    + overview.goal().constraints()));
         } else if (best == null) {
             boolean anyCompleted = overview.trials().stream().anyMatch(row -> row.state() == State.COMPLETED);
             lines.add(line("No best trial: none has a number for " + overview.metric()
@@ -71,7 +76,9 @@ final class StatusLines {
         } else {
             lines.add(line("Best: " + best.id() + " with " + score(overview, best) + " after "
                     + DisplayText.count(best.reports().size(), "iteration")
-                    + (best.state() == State.COMPLETED ? "" : ", though no trial has completed")));
+                    + (best.state() == State.COMPLETED || overview.goal().byBest()
+                            ? ""
+                            : ", though no trial has completed")));
             best.params()
                     .asMap()
                     .forEach((name, value) -> lines.add(line("  " + name + " = " + FileFormats.text(value))));
@@ -88,8 +95,12 @@ final class StatusLines {
     }
 
     private static String score(Overview overview, Row row) {
-        Double value = row.metrics().get(overview.metric());
-        return value == null ? "no " + overview.metric() : overview.metric() + "=" + DisplayText.value(value);
+        StringJoiner text = new StringJoiner(", ");
+        for (String metric : overview.goal().metrics()) {
+            Double value = row.scores().get(metric);
+            text.add(value == null ? "no " + metric : metric + "=" + DisplayText.value(value));
+        }
+        return text.toString();
     }
 
     private static String params(Row row) {

@@ -30,7 +30,7 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes a trial's {@code params.json}, {@code result.json} and {@code progress.csv} as Ray Tune lays them out. A metric
+ * Writes a trial's {@code params.json}, {@code result.json} and {@code progress.csv} as Ray Tune lays them out, and its {@link EventFile}. A metric
  * that has the name of one of Ray's fields is written as {@code metrics/NAME}. One thread at a time may write a folder.
  * Nothing is synced, as the journal can give all of it again.
  */
@@ -50,7 +50,7 @@ public final class TrialFiles {
 
     private TrialFiles() {}
 
-    /** Brings the three files up to date, and makes the folder if need be. */
+    /** Brings the files up to date, and makes the folder if need be. */
     public static void write(Path trialFolder, Row row) throws IOException {
         Set<String> metrics = new TreeSet<>(row.metrics().keySet());
         for (Report report : row.reports()) {
@@ -72,6 +72,9 @@ public final class TrialFiles {
         writeParams(trialFolder, row.params());
         put(trialFolder.resolve(RESULT), result.toString());
         put(trialFolder.resolve(PROGRESS), progress.toString());
+        if (!row.reports().isEmpty()) {
+            put(trialFolder.resolve(EventFile.NAME), EventFile.of(row.reports()));
+        }
     }
 
     /**
@@ -87,7 +90,8 @@ public final class TrialFiles {
     private static boolean extend(Path trialFolder, Row row) throws IOException {
         Path resultFile = trialFolder.resolve(RESULT);
         Path progressFile = trialFolder.resolve(PROGRESS);
-        if (!Files.exists(resultFile) || !Files.exists(progressFile)) {
+        Path eventFile = trialFolder.resolve(EventFile.NAME);
+        if (!Files.exists(resultFile) || !Files.exists(progressFile) || !Files.exists(eventFile)) {
             return false;
         }
         Report last = row.reports().getLast();
@@ -95,18 +99,21 @@ public final class TrialFiles {
         Set<String> metrics = new TreeSet<>(row.metrics().keySet());
         metrics.addAll(last.metrics().keySet());
         try (RandomAccessFile result = new RandomAccessFile(resultFile.toFile(), "rw");
-                RandomAccessFile progress = new RandomAccessFile(progressFile.toFile(), "rw")) {
+                RandomAccessFile progress = new RandomAccessFile(progressFile.toFile(), "rw");
+                RandomAccessFile events = new RandomAccessFile(eventFile.toFile(), "rw")) {
             long totalMs = totalMs(progress);
             Line before = new Line(row.id(), previous, totalMs, false);
             if (!startsWith(progress, header(metrics))
-                    || !endsWith(progress, before.csv(metrics))
-                    || !endsWith(result, before.json())) {
+                    || !endsWith(progress, before.csv(metrics).getBytes(UTF_8))
+                    || !endsWith(result, before.json().getBytes(UTF_8))
+                    || !endsWith(events, EventFile.recordOf(previous))) {
                 return false;
             }
             // Having read their last lines, we stand at the files' ends.
             Line line = new Line(row.id(), last, totalMs + last.tookMs(), done(row));
             result.write(line.json().getBytes(UTF_8));
             progress.write(line.csv(metrics).getBytes(UTF_8));
+            events.write(EventFile.recordOf(last));
         }
         if (!row.params().equals(last.params()) || !last.params().equals(previous.params())) {
             writeParams(trialFolder, row.params());
@@ -131,8 +138,7 @@ public final class TrialFiles {
         return holds(file, 0, text.getBytes(UTF_8));
     }
 
-    private static boolean endsWith(RandomAccessFile file, String text) throws IOException {
-        byte[] bytes = text.getBytes(UTF_8);
+    private static boolean endsWith(RandomAccessFile file, byte[] bytes) throws IOException {
         long position = file.length() - bytes.length;
         return position >= 0 && holds(file, position, bytes);
     }
@@ -155,9 +161,12 @@ public final class TrialFiles {
         put(trialFolder.resolve(PARAMS), text.append('\n').toString());
     }
 
-    /** Replacing a file makes some file systems write it out at once, so what fits in one page is written in place. */
     private static void put(Path file, String text) throws IOException {
-        byte[] content = text.getBytes(UTF_8);
+        put(file, text.getBytes(UTF_8));
+    }
+
+    /** Replacing a file makes some file systems write it out at once, so what fits in one page is written in place. */
+    private static void put(Path file, byte[] content) throws IOException {
         try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
             long length = out.length();
             if (length == content.length && holds(out, 0, content)) {

@@ -58,7 +58,7 @@ final class TrialTable {
         columns.add(column("  trial", rows, row -> (row.id().equals(best) ? "* " : "  ") + row.id()));
         columns.add(column("status", rows, row -> StatusLines.word(row.state())));
         columns.add(column("iter", rows, row -> row.reports().size()));
-        columns.add(column(overview.metric(), rows, row -> row.metrics().get(overview.metric())));
+        columns.add(column(overview.metric(), rows, row -> row.scores().get(overview.metric())));
         for (String name : Columns.parameters(overview).keySet()) {
             columns.add(column(name, rows, row -> row.params().asMap().get(name)));
         }

@@ -14,7 +14,9 @@ const trials = data.trials.map(([number, id, state, iterations, failures, ...val
 }));
 const best = data.hasBest ? trials[0] : null;
 if (best) best.best = true;
-for (const trial of trials) if (!scored(trial)) trial.rank = 1;
+const objectives = data.metrics.slice(0, data.directions.length);
+const onFront = new Set(data.front), infeasible = new Set(data.infeasible);
+for (const trial of trials) if (!scored(trial) || infeasible.has(trial.number)) trial.rank = 1;
 
 const section = (id, title, controls, ...content) =>
   html("section", { id }, html("header", {}, html("h2", {}, title), ...controls), ...content);
@@ -24,7 +26,9 @@ function heading() {
   const planned = data.planned > data.total ? ` of ${data.planned.toLocaleString("en")} planned` : "";
   return html("header", {},
     html("h1", {}, data.name),
-    note([`${data.maximize ? "Maximizes" : "Minimizes"} ${metric}`,
+    note([objectives.map((name, i) => `${data.directions[i].replace("m", "M")}s ${name}`).join(" · ")
+        + (data.byBest ? ", at each trial's best iteration" : ""),
+      ...data.constraints,
       count(data.total, "trial") + planned + (states ? ` (${states})` : ""),
       count(data.reports, "iteration"), data.elapsed].join(" · ")),
     trials.length < data.total
@@ -36,7 +40,7 @@ function heading() {
 function bestTrial() {
   if (!best) {
     return section("best", "No best trial", [],
-      note(data.total ? (data.states.completed ? `No completed trial has a number for ${metric}.`
+      note(infeasible.size ? "No completed trial meets the constraints." : data.total ? (data.states.completed ? `No completed trial has a number for ${metric}.`
         : `No trial has a number for ${metric} without having failed.`) : "No trial has started."));
   }
   const facts = (kind, names, values, spell) => html("dl", { class: kind }, names.map((name, i) =>
@@ -109,8 +113,34 @@ function bestSoFar() {
         svg("g", { class: drawn.length > 1000 ? "crowded" : "" },
           drawn.map(trial => trialPath(trial, `M${at(trial.number, trial.metrics[0])}h0`, "dot", trial.tip))),
         svg("path", { class: "record", d: stairs(at).join("") })]),
-      note("A dot is a trial's last value." + (missing ? ` Not drawn: ${count(missing, "trial")} with a failure or no finite value.` : ""))];
+      note(`A dot is a trial's ${data.byBest ? "best" : "last"} value.` + (missing ? ` Not drawn: ${count(missing, "trial")} with a failure or no finite value.` : ""))];
   });
+}
+
+function front() {
+  if (objectives.length < 2) return null;
+  const choice = html("select", { "aria-label": "objective" }, objectives.slice(1).map(name => html("option", {}, name)));
+  const up = trial => trial.metrics[choice.selectedIndex + 1];
+  const drawn = () => trials.filter(trial => scored(trial) && Number.isFinite(trial.metrics[0]) && Number.isFinite(up(trial)))
+    .sort((a, b) => onFront.has(a.number) - onFront.has(b.number));
+  return switchable("front", "Front", objectives.length > 2 ? [choice] : [], () => drawn().map(up), log => {
+    const all = drawn(), name = objectives[choice.selectedIndex + 1];
+    if (!all.length) return [note("No trial has finite values to draw.")];
+    const dot = (trial, at) => trialPath({ ...trial, rank: 1, best: onFront.has(trial.number) }, `M${at(trial.metrics[0], up(trial))}h0`,
+      infeasible.has(trial.number) ? "dot infeasible" : "dot", `${trial.tip}, ${name} = ${show(up(trial))}`);
+    return [
+      plot(all.map(trial => trial.metrics[0]), all.map(up), log, metric, name, at => all.map(trial => dot(trial, at))),
+      note(`Orange is the front: ${count(onFront.size, "trial")} that no other beats on every objective.`
+        + (infeasible.size ? " The smallest dots break a constraint." : ""))];
+  });
+}
+
+function importance() {
+  if (data.importance.length < 2) return null;
+  return section("importance", "What mattered", [],
+    html("div", { class: "shares" }, data.importance.flatMap(([name, share]) => [
+      html("span", {}, name), html("progress", { value: share, "aria-label": name }), html("span", {}, `${Math.round(100 * share)}%`)])),
+    note(`Each parameter's share in how ${metric} varies over the space, by a model of the trials.`));
 }
 
 function coordinates(filtered) {
@@ -131,6 +161,8 @@ function coordinates(filtered) {
 function trialsTable() {
   const columns = [
     ["trial", trial => trial.id], ["status", trial => trial.state], ["iterations", trial => trial.iterations],
+    ...(objectives.length > 1 ? [["front", trial => (onFront.has(trial.number) ? "yes" : null)]] : []),
+    ...(data.constraints.length ? [["constraints", trial => (infeasible.has(trial.number) ? "broken" : scored(trial) ? "met" : null)]] : []),
     ...(trials.some(trial => trial.failures) ? [["failures", trial => trial.failures]] : []),
     ...data.metrics.map((name, i) => [name, trial => trial.metrics[i]]),
     ...data.parameters.map(({ name }, i) => [name, trial => trial.params[i]]),
@@ -189,5 +221,6 @@ const main = fill(document.querySelector("main"), {}, [heading(), bestTrial()]);
 if (trials.length) {
   const table = trialsTable();
   fill(main, {}, [
-    html("div", { class: "pair" }, learningCurves(), bestSoFar()), coordinates(table.filter), table.element, failures()]);
+    html("div", { class: "pair" }, learningCurves(), bestSoFar(), front(), importance()),
+    coordinates(table.filter), table.element, failures()]);
 }

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 
 import dev.troupe.Resources;
 import dev.troupe.Strategy;
+import dev.troupe.internal.tune.search.Goal;
 import dev.troupe.internal.tune.trial.TrialCore;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.DesiredTrialState.Phase;
@@ -63,8 +64,7 @@ final class FakeCluster {
             Searcher searcher, Scheduler scheduler, int trials, int concurrent, int failures) {
         return new ExperimentSettings(
                 Space.builder().uniform("x", 0, 1).build(),
-                "loss",
-                false,
+                Goal.minimizing("loss"),
                 1,
                 List.of(),
                 searcher,

@@ -67,6 +67,46 @@ class ExperimentFileTest {
     }
 
     @Test
+    void objectivesAndConstraintsAreRead() throws IOException {
+        String text = """
+                command: [train]
+                objectives: {speed: maximize, loss: minimize}
+                constraints: {memory: {at_most: 4, at_least: 1e-1}}
+                rank_by: best
+                start_from: runs/old
+                searcher: {type: cma_es, seed: 3}
+                """;
+        Map<String, List<Object>> calls = calls(text);
+
+        assertEquals("speed", read(text).program().metric());
+        assertEquals(List.of("speed"), calls.get("maximize"));
+        assertEquals(List.of("loss"), calls.get("minimize"));
+        assertEquals(List.of("memory", 4.0), calls.get("atMost"));
+        assertEquals(List.of("memory", 0.1), calls.get("atLeast"));
+        assertEquals(List.of(), calls.get("rankByBest"));
+        assertEquals(List.of(folder.resolve("runs/old")), calls.get("startFrom"));
+        assertEquals(List.of(Searchers.cmaEs(3)), calls.get("searcher"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            objectives: [loss, speed] | each metric's direction
+            objectives: {loss: lowest} | minimize
+            objectives: {loss: minimize}; maximize: speed | remove one
+            minimize: loss; constraints: {memory: 4} | at_most: 4
+            minimize: loss; constraints: {memory: {at_mots: 4}} | at_most
+            minimize: loss; constraints: {memory: {at_most: 1, at_least: 2}} | no trial can have
+            minimize: loss; scheduler: {type: asha, pause: true} | max_iterations
+            """)
+    void aMistakenGoalIsRefused(String lines, String hint) {
+        String message = assertThrows(
+                        DocumentException.class, () -> calls("command: [train]\n" + lines.replace("; ", "\n")))
+                .getMessage();
+
+        assertTrue(message.contains(hint), message);
+    }
+
+    @Test
     void everyKindOfParameterIsRead() throws IOException {
         Space expected = Space.builder()
                 .uniform("a", -1, 1)

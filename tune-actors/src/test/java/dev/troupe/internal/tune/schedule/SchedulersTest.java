@@ -138,6 +138,28 @@ class SchedulersTest {
     }
 
     /** Fills the first bracket of three, so that the next has five places, and halves at iteration 3. */
+    @Test
+    void pausingAshaPromotesATrialOnceEnoughWorseOnesHaveComeBy() {
+        start(Schedulers.ashaPausing(4, 1, 2), "a b c");
+
+        assertEquals(List.of(Decision.pause("a")), report("a", 1, 1));
+        assertEquals(List.of(Decision.pause("b"), Decision.resume("a")), report("b", 1, 2));
+        assertEquals(GO_ON, report("c", 1, 0));
+        assertEquals(List.of(Decision.pause("a")), report("a", 2, 1));
+        assertEquals(GO_ON, report("c", 2, 0));
+        assertEquals(List.of(Decision.complete("c")), report("c", 4, 0));
+        assertEquals(GO_ON, schedule.stalled());
+    }
+
+    @Test
+    void pausingAshaTakesASoleTrialToTheEnd() {
+        start(Schedulers.ashaPausing(4, 1, 4), "a");
+
+        assertEquals(List.of(Decision.pause("a")), report("a", 1, 1));
+        assertEquals(List.of(Decision.resume("a")), schedule.stalled());
+        assertEquals(List.of(Decision.complete("a")), report("a", 4, 1));
+    }
+
     private void startSecondBracket(String trials) {
         start(Schedulers.hyperBand(9), "xyz");
         add(trials);

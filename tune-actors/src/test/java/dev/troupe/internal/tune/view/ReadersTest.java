@@ -4,8 +4,10 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.troupe.internal.tune.search.Goal;
 import dev.troupe.internal.tune.view.Overview.Row;
 import dev.troupe.internal.tune.view.Overview.State;
+import dev.troupe.tune.Space;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -56,6 +59,35 @@ class ReadersTest {
                 True
                 COMPLETED FAILED -0.5 'x,"y"\\nz' [1,2]
                 """, printed);
+    }
+
+    @Test
+    void chromiumDrawsTheFrontAndWhatMattered() throws Exception {
+        List<Row> rows = IntStream.rangeClosed(1, 4)
+                .mapToObj(x -> Samples.row(
+                        "t" + x,
+                        State.COMPLETED,
+                        Map.of("x", x, "y", x % 2),
+                        List.of(Map.of("loss", 1.0 * x, "speed", x == 3 ? 0.0 : x)),
+                        null))
+                .toList();
+        Goal goal = Goal.minimizing("loss")
+                .with(new Goal.Objective("speed", true))
+                .with(new Goal.Constraint("loss", false, 2));
+
+        String page = drawn(
+                new Overview(
+                        "demo",
+                        Space.builder().integer("x", 1, 4).integer("y", 0, 1).build(),
+                        goal,
+                        4,
+                        0,
+                        1,
+                        rows),
+                "");
+
+        assertTrue(page.contains("Best trial: t2<") && page.contains("Orange is the front: 2 trials"), page);
+        assertTrue(page.contains(">What mattered<") && page.contains(">broken<"), page);
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.troupe.internal.tune.view;
 
+import dev.troupe.internal.tune.search.Goal;
 import dev.troupe.internal.tune.view.Overview.Report;
 import dev.troupe.internal.tune.view.Overview.Row;
 import dev.troupe.internal.tune.view.Overview.State;
@@ -50,7 +51,8 @@ final class Samples {
     }
 
     static Overview of(Row... rows) {
-        return new Overview("demo", Space.builder().build(), "loss", false, rows.length, 0, 1500, List.of(rows));
+        return new Overview(
+                "demo", Space.builder().build(), Goal.minimizing("loss"), rows.length, 0, 1500, List.of(rows));
     }
 
     /** Has the text wherever a user can put text. */
@@ -58,7 +60,13 @@ final class Samples {
         Row good = row("t1", State.COMPLETED, Map.of(text, text), List.of(Map.of(text, 1.0)), null);
         Row bad = row("t2", State.FAILED, Map.of(text, text), List.of(), text + "\n" + text);
         return new Overview(
-                text, Space.builder().choice(text, text).build(), text, false, 2, 0, 10, List.of(good, bad));
+                text,
+                Space.builder().choice(text, text).build(),
+                Goal.NONE.with(new Goal.Objective(text, false)),
+                2,
+                0,
+                10,
+                List.of(good, bad));
     }
 
     /** A search that stops poor trials early, in which some diverge and every 23rd fails. */
@@ -90,6 +98,6 @@ final class Samples {
             State ended = length < iterations ? State.STOPPED : State.COMPLETED;
             rows.add(row("t" + i, error == null ? ended : State.FAILED, params, metrics, error));
         }
-        return new Overview("digits", SPACE, "loss", false, trials, 0, 754_000, rows);
+        return new Overview("digits", SPACE, Goal.minimizing("loss"), trials, 0, 754_000, rows);
     }
 }

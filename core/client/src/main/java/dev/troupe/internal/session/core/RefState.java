@@ -26,6 +26,9 @@ public final class RefState {
     /** The job has forgotten it, and its one instance keeps the outcome like any Java object. */
     boolean local;
 
+    /** A message has named it. */
+    boolean shared;
+
     /** Its one instance, while that is pending and has gone nowhere, and so needs no watching for collection. */
     RefTable.@Nullable Instance untracked;
 
@@ -58,6 +61,14 @@ public final class RefState {
 
     public boolean isDone() {
         return done;
+    }
+
+    public boolean isShared() {
+        return shared;
+    }
+
+    public int listenerCount() {
+        return listeners == null ? 0 : listeners.size();
     }
 
     public void unlisten(Runnable listener) {

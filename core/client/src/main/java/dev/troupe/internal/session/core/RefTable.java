@@ -72,6 +72,7 @@ public abstract class RefTable {
     /** Prepares a ref for a message that names it. */
     public final RefId share(Instance ref) {
         RefState cell = ref.cell();
+        cell.shared = true;
         publish(cell);
         if (cell.local) {
             cell.local = false;

@@ -4,6 +4,7 @@ import dev.troupe.internal.session.core.RefTable;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobRequest;
 import dev.troupe.internal.wire.RefId;
+import dev.troupe.internal.wire.TimeHistogram;
 import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.WorkerAddress;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +50,7 @@ public final class Bypass {
     private final RefTable refs;
     private final DirectCalls calls;
     private final LocalChildren children;
+    private final TimeHistogram.Recorder runTimes = new TimeHistogram.Recorder();
     private long succeeded;
     private long micros;
     private long tallyAtMs;
@@ -97,7 +99,11 @@ public final class Bypass {
             }
             case FromProcess.Kill kill -> kills(kill.actor(), by);
             case FromProcess.Printed printed -> prints(printed, by);
-            case FromProcess.Spawn _ -> fence(by);
+            case FromProcess.Spawn _, FromProcess.Upgrade _ -> fence(by);
+            case FromProcess.CallEntity _ -> {
+                involve(by);
+                usesJob(by);
+            }
             case FromProcess.Ask ask -> asks(ask.question(), by);
             default -> {}
         }
@@ -198,6 +204,7 @@ public final class Bypass {
 
     private void count(long tookMicros) {
         micros += tookMicros;
+        runTimes.record(tookMicros);
         if (succeeded++ == 0) {
             host.tickWithin(TALLY_EVERY_MS);
         }
@@ -205,7 +212,8 @@ public final class Bypass {
 
     private void tally() {
         if (succeeded > 0) {
-            host.transmit(new FromProcess.Tally(succeeded, micros));
+            host.transmit(new FromProcess.Tally(succeeded, micros, runTimes.snapshot()));
+            runTimes.clear();
             succeeded = 0;
             micros = 0;
         }

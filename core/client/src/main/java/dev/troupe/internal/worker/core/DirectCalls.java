@@ -140,10 +140,12 @@ final class DirectCalls {
         }
         RefId actor = call.actor().id();
         // Only the job can give refs to another process.
-        List<ToProcess.Argument> arguments =
-                invocation.function() != null && invocation.function().refs().isEmpty() && bytes < MOST_BYTES
-                        ? refs.plainArguments(invocation)
-                        : null;
+        List<ToProcess.Argument> arguments = invocation.function() != null
+                        && invocation.function().refs().isEmpty()
+                        && bytes < MOST_BYTES
+                        && !invocation.form().needsJob()
+                ? refs.plainArguments(invocation)
+                : null;
         if (arguments == null) {
             closeRouteTo(actor);
             return false;
@@ -226,7 +228,13 @@ final class DirectCalls {
             Invocation invocation = requireNonNull(call.invocation());
             int caller = call.caller() == null ? 0 : call.caller().hashCode();
             ToProcess.Invoke invoke = new ToProcess.Invoke(
-                    lease, call.id(), invocation.function(), next.arguments, invocation.form(), caller);
+                    lease,
+                    call.id(),
+                    invocation.function(),
+                    next.arguments,
+                    invocation.form(),
+                    caller,
+                    invocation.context());
             requireNonNull(route.target.connection)
                     .send(new DirectMessage.Call(route.id, route.after, invoke), route.sent.isEmpty());
             route.sent.put(call.id(), next);

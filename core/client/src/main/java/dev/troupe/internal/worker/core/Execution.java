@@ -60,6 +60,12 @@ public abstract class Execution {
     /** Its result waits for its actor's state to be saved. */
     boolean held;
 
+    /** It has returned a stage, and gets its outcome from that. */
+    private boolean deferred;
+
+    /** That stage has completed. */
+    boolean completed;
+
     /** The route that it came by; null if it is the job's. */
     DirectCallers.@Nullable Route route;
 
@@ -147,6 +153,14 @@ public abstract class Execution {
         }
     }
 
+    public final void defer() {
+        deferred = true;
+    }
+
+    public final boolean isDeferred() {
+        return deferred;
+    }
+
     public final void bounce() {
         lastWord = new FromProcess.Bounced(work.lease(), work.id());
     }
@@ -181,6 +195,10 @@ public abstract class Execution {
                 : null;
     }
 
+    final boolean hasFailed() {
+        return failure != null;
+    }
+
     final FromProcess lastWord() {
         if (lastWord != null) {
             return lastWord;
@@ -203,7 +221,7 @@ public abstract class Execution {
 
     /** Its thread calls this after {@link WorkerCore#finish}, as dropping refs takes another lock. */
     public final void leave() {
-        if (!held) {
+        if (!held && (!deferred || completed)) {
             dropRefs();
         }
     }

@@ -137,7 +137,8 @@ final class LocalChildren {
                 false,
                 false,
                 ToProcess.Recording.NONE,
-                run.inheritedOptions()));
+                run.inheritedOptions(),
+                invocation.context()));
         child.involved = true;
         child.unseen = true;
         child.alone = needsSpare;
@@ -172,6 +173,7 @@ final class LocalChildren {
                 || options.timeoutMs() > 0
                 || options.cacheKey() != null
                 || submit.results() > 1
+                || submit.invocation().form().needsJob()
                 || !submit.after().isEmpty()) {
             return false;
         }

@@ -4,12 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.LeaseId;
+import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.ToProcess;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +32,12 @@ public final class Slot {
 
     /** The running calls that wait for a lost argument. They hold back their own callers, and take up no room. */
     final List<Execution> aside = new ArrayList<>(0);
+
+    /** The calls whose stages have yet to complete. */
+    final Set<Execution> deferred = new LinkedHashSet<>(0);
+
+    /** Its actor moves though it has such calls, which have had their time. */
+    boolean overdue;
 
     /** The routes on which direct calls wait for calls of the job. */
     final List<DirectCallers.Route> overtaking = new ArrayList<>(0);
@@ -52,6 +63,9 @@ public final class Slot {
     /** Its actor is moving, so the last thing that waits or runs here is the saving of its state. */
     boolean saving;
 
+    /** Its actor has been saved for an upgrade, so nothing more starts here. */
+    boolean sealed;
+
     boolean lent;
     boolean stopped;
     boolean killed;
@@ -69,12 +83,32 @@ public final class Slot {
         return actor;
     }
 
+    public Execution.JobSender owner() {
+        return owner;
+    }
+
+    public LeaseId lease() {
+        return lease;
+    }
+
     public int waitingCount() {
         return waiting.size();
     }
 
     public Stream<Execution> running() {
         return running.stream();
+    }
+
+    /** Returns what must end before a task or a call can: itself if it runs, or the call that it is queued behind. */
+    public Optional<Execution> holdingUp(RefId work) {
+        Predicate<Execution> isIt = each -> each.work.id().equals(work);
+        boolean queued = construct != null
+                && !isConcurrent()
+                && running.size() == 1
+                && waiting.stream().anyMatch(isIt);
+        return running.stream()
+                .filter(each -> queued ? aside.isEmpty() : isIt.test(each))
+                .findFirst();
     }
 
     /** Returns whether its calls must say when they have {@link WorkerCore#begun}. */
@@ -100,7 +134,7 @@ public final class Slot {
             Execution parent = parentToServe();
             return parent == null ? null : requireNonNull(parent.children).getFirst();
         }
-        if (!hasCapacity() || hasReturning()) {
+        if (sealed || !hasCapacity() || hasReturning()) {
             return null;
         }
         Execution next = aside.isEmpty()
@@ -109,7 +143,9 @@ public final class Slot {
                         .filter(each -> aside.stream().noneMatch(each::hasCallerOf))
                         .findFirst()
                         .orElse(null);
-        return next == null || (!running.isEmpty() && (next.work instanceof ToProcess.Save || isSaveDue(nowNanos)))
+        return next == null
+                        || (next.work instanceof ToProcess.Save && !deferred.isEmpty() && !overdue)
+                        || (!running.isEmpty() && (next.work instanceof ToProcess.Save || isSaveDue(nowNanos)))
                 ? null
                 : next;
     }
@@ -173,7 +209,13 @@ public final class Slot {
         List<Execution> bounced = waiting.size() > first ? new ArrayList<>() : List.of();
         while (waiting.size() > first) {
             Execution last = waiting.removeLast();
-            last.job.send(new FromProcess.Bounced(lease, last.work.id()));
+            if (last.completed) {
+                // It has run, and must not be sent again.
+                last.held = true;
+                last.answer(WorkerCore.KILLED);
+            } else {
+                last.job.send(new FromProcess.Bounced(lease, last.work.id()));
+            }
             bounced.add(last);
         }
         return bounced;

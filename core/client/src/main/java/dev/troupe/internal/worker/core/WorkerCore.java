@@ -52,10 +52,16 @@ public final class WorkerCore {
         BOUNCED
     }
 
-    private static final Failure KILLED = new Failure(Failure.Kind.ACTOR_DIED, "the actor was killed");
+    static final Failure KILLED = new Failure(Failure.Kind.ACTOR_DIED, "the actor was killed");
 
     /** Local children escape the node's bound on tasks, so they have one of their own. */
     private static final int MOST_NESTED = 64;
+
+    /** How long a move waits for stages. They may be waiting for calls that come only after it. */
+    private static final long STAGE_PATIENCE_NANOS = 10_000_000_000L;
+
+    /** In place of a batch, for the end of that wait. */
+    private static final long STAGES = -1;
 
     /** A loan is put off for one to two ticks. */
     private static final int LOAN_TICKS = 2;
@@ -98,7 +104,11 @@ public final class WorkerCore {
         }
         execution.slot = slot;
         slot.waiting.add(execution);
-        slot.saving = work instanceof ToProcess.Save;
+        slot.saving = work instanceof ToProcess.Save save && !save.forUpgrade();
+        if (work instanceof ToProcess.Save) {
+            slot.overdue = false;
+            effects.giveUpSavingAfter(STAGE_PATIENCE_NANOS, slot, STAGES);
+        }
         if (work instanceof ToProcess.Invoke && execution.job.equals(slot.owner)) {
             slot.callsReceived++;
             callers.caughtUp(slot);
@@ -222,7 +232,12 @@ public final class WorkerCore {
         nested -= execution.nested ? 1 : 0;
         slot.starting &= slot.aside.remove(execution) || execution.begun;
         wakeReturning(slot);
-        if (execution.answered) {
+        if (execution.isDeferred() && !execution.completed) {
+            if (!execution.answered) {
+                slot.deferred.add(execution);
+                execution.job.report(new FromProcess.Deferred(slot.lease, execution.work.id()));
+            }
+        } else if (execution.answered) {
             execution.abandonResults();
         } else if (execution.route != null) {
             callers.finished(execution, execution.route);
@@ -233,6 +248,7 @@ public final class WorkerCore {
             }
         } else {
             execution.job.report(execution.lastWord());
+            slot.sealed = execution.work instanceof ToProcess.Save save && save.forUpgrade() && !execution.hasFailed();
             if (slot.held != null) {
                 slot.held.saved(tookNanos);
             } else if (execution.work instanceof ToProcess.Construct construct
@@ -248,12 +264,29 @@ public final class WorkerCore {
 
     /** Tells the job that it has no state for a batch, if calls have kept that from being saved until now. */
     public boolean giveUpSaving(Slot slot, long batch, long nowNanos) {
-        if (slot.held == null || slot.held.openBatch() != batch) {
+        if (batch == STAGES) {
+            slot.overdue = true;
+            return slot.claimThread(nowNanos);
+        } else if (slot.held == null || slot.held.openBatch() != batch) {
             return false;
         }
         Failure why = new Failure(Failure.Kind.TASK_FAILED, "another call was running");
         slot.owner.send(new FromProcess.Saved(slot.lease, slot.held.close(false), why));
         return slot.claimThread(nowNanos);
+    }
+
+    /** A deferred call has its outcome. If its actor must be saved first, it takes another turn, and is held like any other. */
+    public List<Execution> completed(Execution call) {
+        Slot slot = call.slot();
+        call.completed = true;
+        boolean awaited = slot.deferred.remove(call);
+        stir(slot);
+        if (awaited && slot.held != null) {
+            slot.waiting.addFirst(call);
+            return List.of();
+        }
+        call.held = true;
+        return List.of(call);
     }
 
     /** A call to a concurrent actor is about to enter the user's code, so the next may start. */
@@ -322,6 +355,10 @@ public final class WorkerCore {
             execution.calledOff = true;
             execution.interrupt(false);
         });
+        slot.deferred.stream().filter(meant).toList().forEach(call -> {
+            slot.deferred.remove(call);
+            call.answer(new Failure(Failure.Kind.CANCELLED, "it was cancelled"));
+        });
         List<Execution> unstarted = slot.waiting.stream().filter(meant).limit(1).toList();
         for (Execution execution : unstarted) {
             slot.waiting.remove(execution);
@@ -340,6 +377,11 @@ public final class WorkerCore {
         slot.killed = stop.killed();
         List<Execution> ended = slot.held == null ? new ArrayList<>() : slot.held.confirmed(slot.held.close(false));
         ended.forEach(call -> call.answer(KILLED));
+        Failure left = stop.killed()
+                ? KILLED
+                : new Failure(Failure.Kind.ACTOR_DIED, "the actor moved before the call's stage had completed");
+        slot.deferred.forEach(call -> call.answer(left));
+        slot.deferred.clear();
         callers.stop(slot, ended);
         ended.addAll(slot.bounceAllBut(0));
         for (Execution execution : slot.running) {
@@ -351,6 +393,13 @@ public final class WorkerCore {
             close(slot);
         }
         return ended;
+    }
+
+    /** Stops the actors of a job that has ended, in a JVM that goes on for others. */
+    public List<Execution> stopAll(JobSender owner) {
+        return slots.values().stream().filter(slot -> slot.owner.equals(owner) && !slot.stopped).toList().stream()
+                .flatMap(slot -> stop(owner, new ToProcess.Stop(slot.lease, true)).stream())
+                .toList();
     }
 
     private void close(Slot slot) {

@@ -15,6 +15,7 @@ import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.ToProcess;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Calls that wait for a lost argument or for a call of the job, which few of the simulator's seeds reach. */
@@ -27,7 +28,7 @@ class WorkerCoreTest implements WorkerCore.Effects, Execution.JobSender {
     @Test
     void aCallThatStepsAsideHoldsBackOnlyItsOwnCallerAndIsWokenWhenThereIsRoom() {
         Execution constructor = add(new ToProcess.Construct(
-                LEASE, new RefId(1, 0, 1), null, List.of(), 0, 1, false, null, false, false, false));
+                LEASE, new RefId(1, 0, 1), null, List.of(), 0, 1, false, null, false, false, false, null));
         Slot slot = constructor.slot();
         assertEquals(constructor, core.next(slot, 0));
         Execution first = call(2, 1);
@@ -48,12 +49,12 @@ class WorkerCoreTest implements WorkerCore.Effects, Execution.JobSender {
     @Test
     void aDirectCallWaitsForTheCallsThatTheJobHadSentBeforeIt() {
         Execution constructor = add(new ToProcess.Construct(
-                LEASE, new RefId(1, 0, 1), null, List.of(), 0, 1, false, null, false, false, false));
+                LEASE, new RefId(1, 0, 1), null, List.of(), 0, 1, false, null, false, false, false, null));
         assertEquals(constructor, core.next(constructor.slot(), 0));
         RefId route = new RefId(1, 2, 1);
         assertTrue(core.admit(new ToProcess.Admit(LEASE, route, false)));
         ToProcess.Invoke direct =
-                new ToProcess.Invoke(LEASE, new RefId(1, 2, 2), null, List.of(), Invocation.Form.VALUE, 2);
+                new ToProcess.Invoke(LEASE, new RefId(1, 2, 2), null, List.of(), Invocation.Form.VALUE, 2, Map.of());
 
         core.receive(new DirectMessage.Call(route, 1, direct), _ -> {});
         Execution earlier = call(2, 1);
@@ -63,8 +64,8 @@ class WorkerCoreTest implements WorkerCore.Effects, Execution.JobSender {
     }
 
     private Execution call(int number, int caller) {
-        return add(
-                new ToProcess.Invoke(LEASE, new RefId(1, 0, number), null, List.of(), Invocation.Form.VALUE, caller));
+        return add(new ToProcess.Invoke(
+                LEASE, new RefId(1, 0, number), null, List.of(), Invocation.Form.VALUE, caller, Map.of()));
     }
 
     private Execution add(ToProcess.Work work) {

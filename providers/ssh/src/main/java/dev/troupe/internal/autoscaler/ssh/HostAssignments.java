@@ -61,7 +61,7 @@ final class HostAssignments {
                 AtomicFile.replaceSynced(
                         file,
                         ShippedJars.digest(clusterName + " "
-                                        + CredentialsFile.own().bearerToken())
+                                        + CredentialsFile.own().firstToken())
                                 .getBytes(UTF_8));
             }
             return Files.readString(file);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.autoscaler.ssh.HostAssignments.Claim;
 import dev.troupe.internal.autoscaler.ssh.HostAssignments.Phase;
+import dev.troupe.internal.document.SettingsCheck;
 import dev.troupe.provider.Launch;
 import dev.troupe.provider.NodeProvider;
 import dev.troupe.provider.ProviderContext;
@@ -46,7 +47,12 @@ public final class SshProvider implements NodeProvider {
         leastRecentFirst = new ArrayList<>(settings.hosts());
     }
 
-    public static final class Factory implements NodeProvider.Factory {
+    public static final class Factory implements NodeProvider.Factory, SettingsCheck {
+        @Override
+        public void check(Map<String, Object> settings, Launch launch) {
+            var _ = SshSettings.of(settings).hostsFor(launch.nodeConfig());
+        }
+
         @Override
         public String type() {
             return TYPE;

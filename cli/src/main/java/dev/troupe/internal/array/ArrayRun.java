@@ -1,0 +1,375 @@
+package dev.troupe.internal.array;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.troupe.Blob;
+import dev.troupe.Cluster;
+import dev.troupe.ObjectLostException;
+import dev.troupe.Ref;
+import dev.troupe.Resources;
+import dev.troupe.TaskBuilder;
+import dev.troupe.TaskFailedException;
+import dev.troupe.WorkerLostException;
+import dev.troupe.internal.command.ItemResult;
+import dev.troupe.internal.link.Clock;
+import dev.troupe.internal.session.ProgressBar;
+import dev.troupe.internal.session.SubmittableCommand;
+import dev.troupe.internal.spi.Excerpt;
+import dev.troupe.internal.tune.view.ResultsCsv;
+import java.io.IOException;
+import java.io.Writer;
+import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.jspecify.annotations.Nullable;
+
+/** One run of an array. It keeps a window of items in the cluster, and all else on the disk. */
+public final class ArrayRun implements AutoCloseable {
+    /** The window is also what the autoscaler sees, so it is some times what the cluster can run. */
+    private static final int ITEMS_PER_CPU = 4;
+
+    /** Quick items share a task that is about this long. */
+    private static final double TASK_MS = 50;
+
+    private static final int MOST_IN_A_TASK = 32;
+    private static final int LEAST_WINDOW = 64;
+
+    /** Items' files beyond this are shipped only as the cluster has CPUs for them. */
+    private static final long MOST_BYTES_AHEAD = 1L << 30;
+
+    private static final long COUNT_CPUS_EVERY_MS = 2000;
+    private static final long SETTLE_EVERY_MS = 30_000;
+    private static final int FAILURES_SHOWN = 10;
+
+    /** How many items have ended in each way. */
+    public record Tally(long succeeded, long failed, long unfinished) {}
+
+    /** An item in the cluster. */
+    private record Item(
+            long number,
+            String text,
+            String key,
+            Map<String, Ref<Blob>> own,
+            long bytes,
+            int attempt,
+            int retriesLeft) {}
+
+    private record Ended(List<Item> items, Ref<?> result) {}
+
+    private interface Step {
+        void take(long number, String text, String key) throws IOException, InterruptedException;
+    }
+
+    private final ArrayProgram program;
+    private final TextSpool items;
+    private final ResultsFolder results;
+    private TextSpool keys = new TextSpool();
+    private final BlockingQueue<Ended> ended = new LinkedBlockingQueue<>();
+    private final Map<String, Ref<Blob>> inputs = new TreeMap<>();
+    private final Set<Ref<?>> inFlight = new HashSet<>();
+
+    /** By number less one. */
+    private final BitSet due = new BitSet();
+
+    /** The items that are to share the next task. */
+    private final List<Item> gathered = new ArrayList<>();
+
+    private final boolean recorded;
+    private double meanMs = TASK_MS;
+    private long bytesAhead;
+    private long failures;
+    private int cpus;
+    private long countCpusAtMs;
+    private long settleAtMs;
+    private @Nullable Surveyor surveyor;
+
+    /** @param recorded whether it is a durable job, which finds an item's record only if that has a task of its own */
+    public ArrayRun(ArrayProgram program, TextSpool items, ResultsFolder results, boolean recorded) throws IOException {
+        this.recorded = recorded;
+        this.program = program;
+        this.items = items;
+        this.results = results;
+    }
+
+    private void forEach(Step step) throws IOException, InterruptedException {
+        try (TextSpool.Cursor key = keys.read()) {
+            ItemSources.forEach(items.file(), (number, text) -> step.take(number, text, key.next()));
+        }
+    }
+
+    /** Ships the inputs, gives each item the result that it has from an earlier run, and returns how many are left to run.
+     *
+     * @param listing the file that the items were read from */
+    public long plan(Cluster cluster, TaskBuilder tasks, Resources resources, @Nullable Path listing)
+            throws IOException, InterruptedException {
+        String own = program.digest();
+        program.inputs().forEach((name, file) -> inputs.put(name, cluster.putFile(file)));
+        surveyor = new Surveyor(cluster, tasks, resources, () -> program.surveyOf(inputs));
+        NodeSurvey last = results.survey().orElse(NodeSurvey.NONE);
+        Map<String, Map<String, String>> parts =
+                lessItems(surveyor.look(last.nodes().keySet()), listing);
+        Optional<String> change = last.changeIn(parts, true);
+        if (change.isEmpty() && match(own, last.generation()) == 0) {
+            change = last.changeIn(parts, false);
+        }
+        NodeSurvey survey = last.next(parts, change.isPresent());
+        results.keep(survey);
+        if (change.isPresent()) {
+            System.err.println("troupe: every item runs again, as " + change.get() + " has changed");
+            match(own, survey.generation());
+        }
+        return due.cardinality();
+    }
+
+    /** The items' list, their files and their results may lie in a folder that the command names, but concern only single items. */
+    private Map<String, Map<String, String>> lessItems(Map<String, Map<String, String>> found, @Nullable Path listing)
+            throws IOException, InterruptedException {
+        Set<String> all = NodeSurvey.dataFilesIn(found);
+        Set<String> shared = new HashSet<>(all);
+        if (!shared.isEmpty()) {
+            Set<String> named = Set.copyOf(program.argv());
+            ItemSources.forEach(
+                    items.file(),
+                    (number, text) -> program.filesOf(number, text).stream()
+                            .filter(file -> !named.contains(file))
+                            .forEach(shared::remove));
+        }
+        if (listing != null) {
+            shared.remove(listing.toAbsolutePath().normalize().toString());
+        }
+        Path kept = results.summary().toAbsolutePath().normalize().resolveSibling("");
+
+        return NodeSurvey.ignoring(
+                found,
+                file -> (all.contains(file) && !shared.contains(file))
+                        || Path.of(file).startsWith(kept));
+    }
+
+    /** Gives each item its key and any result that has that, and returns how many are left to run. */
+    private int match(String own, int generation) throws IOException, InterruptedException {
+        keys.close();
+        keys = new TextSpool();
+        String shared = generation == 0 ? own : own + " " + generation;
+        ItemSources.forEach(items.file(), (number, text) -> keys.add(program.keyOf(shared, number, text)));
+        results.setAsideAfter(items.size());
+        forEach((number, _, key) -> {
+            ItemRecord record = results.recordOf(number);
+            if (record != null && !record.key().equals(key)) {
+                results.setAside(number);
+            }
+        });
+        forEach((number, text, key) -> {
+            results.bringBack(number, key);
+            ItemRecord record = results.recordOf(number);
+            boolean done = record != null
+                    && record.error() == null
+                    && results.isWhole(number, record)
+                    && record.stamps().equals(program.stampsOf(text));
+            due.set((int) number - 1, !done);
+        });
+        return due.cardinality();
+    }
+
+    /** Notes which files the items have written, so that those do not count as changes. It is for after any run, and is done during one too, in case of a crash. */
+    public void settle() throws IOException {
+        NodeSurvey before = results.survey().orElseThrow();
+        long beganMs = Clock.nowMs();
+        NodeSurvey after =
+                before.settled(requireNonNull(surveyor).look(before.nodes().keySet()));
+        results.keep(after);
+        if (before.unsteady().isEmpty()) {
+            after.unsteady()
+                    .ifPresent(part -> System.err.println("troupe: " + part
+                            + " has changed while items ran, so the same command will run them all again"));
+        }
+        settleAtMs = Clock.nowMs() + Math.max(SETTLE_EVERY_MS, 20 * (Clock.nowMs() - beganMs));
+    }
+
+    public void run(Cluster cluster, TaskBuilder tasks) throws IOException, InterruptedException {
+        ProgressBar bar =
+                ProgressBar.onStandardError("items", due.cardinality()).withTimeLeft();
+        try {
+            forEach((number, text, key) -> {
+                if (due.get((int) number - 1)) {
+                    while (!ended.isEmpty() || !hasRoom(cluster)) {
+                        finish(ended.take(), tasks, bar);
+                    }
+                    start(cluster, tasks, number, text, key);
+                }
+            });
+            submitGathered(tasks);
+            while (!inFlight.isEmpty()) {
+                finish(ended.take(), tasks, bar);
+            }
+        } finally {
+            inFlight.forEach(Ref::cancel);
+            bar.finish();
+        }
+    }
+
+    private boolean hasRoom(Cluster cluster) {
+        if (Clock.nowMs() >= countCpusAtMs) {
+            cpus = (int) cluster.nodes().stream()
+                    .mapToDouble(node -> node.total().get("CPU"))
+                    .sum();
+            countCpusAtMs = Clock.nowMs() + COUNT_CPUS_EVERY_MS;
+        }
+        return inFlight.size() <= cpus
+                || (inFlight.size() < Math.max(LEAST_WINDOW, ITEMS_PER_CPU * cpus) && bytesAhead < MOST_BYTES_AHEAD);
+    }
+
+    private void start(Cluster cluster, TaskBuilder tasks, long number, String text, String key) throws IOException {
+        Path file = program.fileOf() == null ? null : program.fileOf().apply(number, text);
+        ItemRecord last = results.recordOf(number);
+        Item item = new Item(
+                number,
+                text,
+                key,
+                file == null ? Map.of() : Map.of(ArrayProgram.nameOf(Path.of(text)), cluster.putFile(file)),
+                file == null ? 0 : Files.size(file),
+                last == null ? 1 : last.attempts() + 1,
+                program.retries());
+        bytesAhead += item.bytes;
+        gathered.add(item);
+        if (recorded || file != null || gathered.size() >= Math.min(MOST_IN_A_TASK, TASK_MS / meanMs)) {
+            submitGathered(tasks);
+        }
+    }
+
+    private void submitGathered(TaskBuilder tasks) {
+        if (!gathered.isEmpty()) {
+            submit(List.copyOf(gathered), tasks);
+            gathered.clear();
+        }
+    }
+
+    private void submit(List<Item> some, TaskBuilder tasks) {
+        Item first = some.getFirst();
+        Map<String, Ref<Blob>> files = new TreeMap<>(inputs);
+        files.putAll(first.own);
+        Ref<?> result = SubmittableCommand.resultOf(tasks.command(
+                program.commandOf(some.stream().map(Item::text).toList(), files, first.key + " " + first.attempt)));
+        inFlight.add(result);
+        var _ = result.toCompletionStage().whenComplete((_, _) -> ended.add(new Ended(some, result)));
+    }
+
+    /** The items that a task has not got to, or that may have been another's victims, go on alone. */
+    private void finish(Ended news, TaskBuilder tasks, ProgressBar bar) throws IOException {
+        if (Clock.nowMs() >= settleAtMs) {
+            settle();
+        }
+        inFlight.remove(news.result);
+        Iterator<Item> each = news.items.iterator();
+        try {
+            for (Object ran : (List<?>) requireNonNull(news.result.get())) {
+                Item item = each.next();
+                ItemResult result = (ItemResult) ran;
+                meanMs += (result.tookMs() - meanMs) / 8;
+                String subject = program.argvOf(item.text).getFirst() + (program.ranks() > 0 ? ": " : " ");
+                conclude(item, result, result.trouble() == null ? null : subject + result.trouble(), tasks, bar);
+            }
+        } catch (TaskFailedException | WorkerLostException | ObjectLostException e) {
+            if (news.items.size() == 1 && each.hasNext()) {
+                conclude(each.next(), null, String.valueOf(e.getMessage()), tasks, bar);
+            }
+        }
+        each.forEachRemaining(item -> submit(List.of(item), tasks));
+        news.result.release();
+    }
+
+    private void conclude(
+            Item item, @Nullable ItemResult result, @Nullable String error, TaskBuilder tasks, ProgressBar bar)
+            throws IOException {
+        if (error != null && item.retriesLeft > 0) {
+            submit(
+                    List.of(new Item(
+                            item.number,
+                            item.text,
+                            item.key,
+                            item.own,
+                            item.bytes,
+                            item.attempt + 1,
+                            item.retriesLeft - 1)),
+                    tasks);
+        } else {
+            store(item, result, error);
+            item.own.values().forEach(Ref::release);
+            bytesAhead -= item.bytes;
+            bar.advance();
+        }
+    }
+
+    private void store(Item item, @Nullable ItemResult result, @Nullable String error) throws IOException {
+        Map<String, Blob> files = result == null ? Map.of() : result.files();
+        Map<String, Long> sizes = new TreeMap<>();
+        files.forEach((name, content) -> sizes.put(name, content.size()));
+        results.store(
+                item.number,
+                new ItemRecord(
+                        item.key,
+                        item.text,
+                        result == null ? null : result.code(),
+                        error,
+                        item.attempt,
+                        result == null ? "" : result.node(),
+                        result == null ? 0 : result.tookMs(),
+                        sizes,
+                        program.stampsOf(item.text)),
+                files);
+        due.clear((int) item.number - 1);
+        if (error != null && ++failures <= FAILURES_SHOWN) {
+            System.err.println("troupe: item " + item.number + " (" + Excerpt.of(item.text) + ") failed: " + error
+                    + (result == null
+                            ? ""
+                            : "; see " + results.folderOf(item.number).resolve("stderr")));
+        }
+    }
+
+    /** Writes {@code summary.csv}, with a line for each item. */
+    public Tally summarize() throws IOException, InterruptedException {
+        long[] counts = new long[3];
+        Path draft = results.summary().resolveSibling(".troupe-map/summary.csv");
+        try (Writer csv = Files.newBufferedWriter(draft)) {
+            csv.write("number,item,status,exit_code,attempts,seconds,node,error\n");
+            forEach((number, text, _) -> {
+                ItemRecord record = due.get((int) number - 1) ? null : results.recordOf(number);
+                counts[record == null ? 2 : record.error() == null ? 0 : 1]++;
+                csv.write(number + "," + ResultsCsv.inert(text) + ","
+                        + (record == null ? "unfinished,,,,," : cellsOf(record)) + "\n");
+            });
+        }
+        Files.move(draft, results.summary(), StandardCopyOption.ATOMIC_MOVE);
+        return new Tally(counts[0], counts[1], counts[2]);
+    }
+
+    private static String cellsOf(ItemRecord record) {
+        return String.join(
+                ",",
+                record.error() == null ? "succeeded" : "failed",
+                Objects.toString(record.code(), ""),
+                Integer.toString(record.attempts()),
+                BigDecimal.valueOf(record.tookMs(), 3).toPlainString(),
+                ResultsCsv.inert(record.node()),
+                record.error() == null
+                        ? ""
+                        : ResultsCsv.inert(record.error().lines().findFirst().orElse("")));
+    }
+
+    @Override
+    public void close() throws IOException {
+        keys.close();
+    }
+}

@@ -1,0 +1,152 @@
+package dev.troupe.internal.array;
+
+import dev.troupe.internal.cache.EnvironmentKey;
+import dev.troupe.internal.command.NamedFolders;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an array's command drew on at some nodes: its programs, their packages, and the files, folders and variables that they name.
+ *
+ * @param generation is in every item's key, and goes up when a part changes
+ * @param nodes for each node's name, digests by what a user would call the thing
+ * @param own the parts that items have been seen to make, and so may write again
+ */
+record NodeSurvey(int generation, Map<String, Map<String, String>> nodes, Set<String> own) {
+    static final NodeSurvey NONE = new NodeSurvey(0, Map.of(), Set.of());
+
+    private static final String FILE = "the file ";
+    private static final Pattern LOG = Pattern.compile("(?i).*[/._-](logs?|err)(\\.\\w+)?|.*/logs?/[^/]*");
+
+    /** In place of a digest, which then says nothing of the results. */
+    private static final String IGNORED = "ignored";
+
+    /** In place of a digest: no content is the one that all items saw. */
+    private static final String UNSTEADY = "unsteady";
+
+    /**
+     * Nodes may differ, so each is compared with itself. If all are new, each must be like one of the old.
+     *
+     * @param itemsDue whether some items have failed or are new, for whose sake a file may have come or gone
+     */
+    Optional<String> changeIn(Map<String, Map<String, String>> now, boolean itemsDue) {
+        boolean allNew = Collections.disjoint(nodes.keySet(), now.keySet());
+        for (Map.Entry<String, Map<String, String>> node : now.entrySet()) {
+            List<Optional<String>> changes = (allNew
+                            ? nodes.values().stream()
+                            : Stream.ofNullable(nodes.get(node.getKey())))
+                    .map(before -> namesIn(before, node.getValue())
+                            .filter(part -> counts(
+                                    part, before.get(part), node.getValue().get(part), itemsDue))
+                            .findFirst())
+                    .toList();
+            if (!changes.isEmpty() && changes.stream().allMatch(Optional::isPresent)) {
+                return changes.getFirst();
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static Stream<String> namesIn(Map<String, String> some, Map<String, String> others) {
+        return Stream.concat(some.keySet().stream(), others.keySet().stream()).distinct();
+    }
+
+    private static boolean counts(String part, @Nullable String before, @Nullable String now, boolean itemsDue) {
+        if (Objects.equals(before, now) || IGNORED.equals(before) || IGNORED.equals(now)) {
+            return false;
+        }
+        return (before != null && now != null)
+                || UNSTEADY.equals(before)
+                || EnvironmentKey.isVariable(part)
+                || (isData(part)
+                        && (!itemsDue
+                                || String.valueOf(before == null ? now : before).startsWith(NamedFolders.LISTED)));
+    }
+
+    /** Returns the survey that a new run starts from. */
+    NodeSurvey next(Map<String, Map<String, String>> now, boolean changed) {
+        Set<String> still = new TreeSet<>(own);
+        still.removeIf(part -> now.values().stream().noneMatch(parts -> parts.containsKey(part)));
+        return new NodeSurvey(generation + (changed ? 1 : 0), now, still);
+    }
+
+    /** Returns these findings, in which the files that are accounted for in another way are passed over. */
+    static Map<String, Map<String, String>> ignoring(Map<String, Map<String, String>> found, Predicate<String> paths) {
+        Map<String, Map<String, String>> rest = new TreeMap<>();
+        found.forEach((node, parts) -> {
+            Map<String, String> kept = new TreeMap<>(parts);
+            kept.replaceAll((part, digest) ->
+                    part.startsWith(FILE) && paths.test(part.substring(FILE.length())) ? IGNORED : digest);
+            rest.put(node, kept);
+        });
+        return rest;
+    }
+
+    /**
+     * Notes what has changed while items ran. A file that they may have made, or a log, is theirs. Any other may have been edited under
+     * them, so that their results are of no one version.
+     */
+    NodeSurvey settled(Map<String, Map<String, String>> after) {
+        Map<String, Map<String, String>> stable = new TreeMap<>();
+        Set<String> theirs = new TreeSet<>(own);
+        nodes.forEach((node, parts) -> {
+            Map<String, String> later = after.getOrDefault(node, parts);
+            Map<String, String> kept = new TreeMap<>(parts);
+            namesIn(parts, later)
+                    .filter(part -> isData(part) && !Objects.equals(parts.get(part), later.get(part)))
+                    .filter(part -> !UNSTEADY.equals(parts.get(part)))
+                    .forEach(part -> {
+                        boolean written = !later.containsKey(part) || mayBeWritten(part, parts.get(part));
+                        kept.put(part, written ? IGNORED : UNSTEADY);
+                        if (written && !IGNORED.equals(parts.get(part))) {
+                            theirs.add(part);
+                        }
+                    });
+            stable.put(node, kept);
+        });
+        return new NodeSurvey(generation, stable, theirs);
+    }
+
+    private boolean mayBeWritten(String part, @Nullable String before) {
+        return before == null
+                || before.equals(IGNORED)
+                || before.endsWith(NamedFolders.EMPTY)
+                || own.contains(part)
+                || !part.startsWith(FILE)
+                || LOG.matcher(part).matches();
+    }
+
+    /** Returns a part that was edited while items ran. */
+    Optional<String> unsteady() {
+        return nodes.values().stream()
+                .flatMap(parts -> parts.entrySet().stream())
+                .filter(part -> part.getValue().equals(UNSTEADY))
+                .map(Map.Entry::getKey)
+                .findFirst();
+    }
+
+    /** Returns the paths of the files that are not of an installation. */
+    static Set<String> dataFilesIn(Map<String, Map<String, String>> found) {
+        return found.values().stream()
+                .flatMap(parts -> parts.keySet().stream())
+                .filter(part -> isData(part) && part.startsWith(FILE))
+                .map(part -> part.substring(FILE.length()))
+                .collect(Collectors.toSet());
+    }
+
+    private static boolean isData(String part) {
+        return (part.startsWith(FILE) || part.startsWith("the folder "))
+                && !part.matches(".*/(s?bin|lib(32|64|exec)?)/.*");
+    }
+}

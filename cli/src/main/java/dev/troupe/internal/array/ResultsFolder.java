@@ -1,0 +1,181 @@
+package dev.troupe.internal.array;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.troupe.Blob;
+import dev.troupe.internal.home.AtomicFile;
+import dev.troupe.internal.spawn.FolderLock;
+import dev.troupe.internal.spawn.Folders;
+import java.io.File;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An array's results: a folder for each item by its number, which is renamed into place once it is whole. A result that is no longer
+ * its number's goes to {@code earlier}, by its key, and comes back if an item has that key again.
+ */
+public final class ResultsFolder implements AutoCloseable {
+    /** The names in an item's folder that no output may have. */
+    public static final Set<String> RESERVED = Set.of("stdout", "stderr", ".item.json");
+
+    private static final String FORMAT = "1";
+    private static final String RECORD = ".item.json";
+    private static final String SURVEY = ".troupe-map/node.json";
+    private static final Pattern NUMBER = Pattern.compile("[1-9]\\d{0,17}");
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private final Path root;
+    private final Path earlier;
+    private final Path unfinished;
+    private final FolderLock lock;
+
+    private ResultsFolder(Path root, FolderLock lock) {
+        this.root = root;
+        this.lock = lock;
+        earlier = root.resolve("earlier");
+        unfinished = root.resolve(".troupe-map/unfinished");
+    }
+
+    public static ResultsFolder open(Path root) throws IOException {
+        Path own = root.resolve(".troupe-map");
+        if (!Files.exists(own)) {
+            try (Stream<Path> others = Files.list(Files.createDirectories(root))) {
+                Optional<String> taken = others.map(each -> String.valueOf(each.getFileName()))
+                        .filter(name ->
+                                NUMBER.matcher(name).matches() || name.equals("summary.csv") || name.equals("earlier"))
+                        .findAny();
+                if (taken.isPresent()) {
+                    throw new IOException(root.resolve(taken.get())
+                            + " is not an array's result; give another folder with --results");
+                }
+            }
+        }
+        FolderLock lock =
+                FolderLock.tryTake(own).orElseThrow(() -> new IOException("another array is writing to " + root));
+        try {
+            Path format = own.resolve("format");
+            if (!Files.exists(format)) {
+                AtomicFile.replace(format, (FORMAT + "\n").getBytes(StandardCharsets.UTF_8));
+            } else if (!Files.readString(format).strip().equals(FORMAT)) {
+                throw new IOException(root + " was written by a newer release of Troupe");
+            }
+            ResultsFolder folder = new ResultsFolder(root, lock);
+            Folders.delete(folder.unfinished);
+            Files.createDirectory(folder.unfinished);
+            return folder;
+        } catch (IOException | RuntimeException e) {
+            lock.close();
+            throw e;
+        }
+    }
+
+    Path folderOf(long number) {
+        return root.resolve(Long.toString(number));
+    }
+
+    Path summary() {
+        return root.resolve("summary.csv");
+    }
+
+    /** Returns null if the item has no record, or one that a crash has cut short. */
+    @Nullable
+    ItemRecord recordOf(long number) throws IOException {
+        File file = folderOf(number).resolve(RECORD).toFile();
+        try {
+            return file.isFile() ? JSON.readValue(file, ItemRecord.class) : null;
+        } catch (JacksonException _) {
+            return null;
+        }
+    }
+
+    Optional<NodeSurvey> survey() throws IOException {
+        File file = root.resolve(SURVEY).toFile();
+        return file.exists() ? Optional.of(JSON.readValue(file, NodeSurvey.class)) : Optional.empty();
+    }
+
+    void keep(NodeSurvey survey) throws IOException {
+        AtomicFile.replace(root.resolve(SURVEY), JSON.writeValueAsBytes(survey));
+    }
+
+    boolean isWhole(long number, ItemRecord record) {
+        return record.sizes().entrySet().stream().allMatch(size -> {
+            File file = folderOf(number).resolve(size.getKey()).toFile();
+            return file.isFile() && file.length() == size.getValue();
+        });
+    }
+
+    /** Clears a number's place. */
+    void setAside(long number) throws IOException {
+        Path folder = folderOf(number);
+        if (!Files.exists(folder, LinkOption.NOFOLLOW_LINKS)) {
+            return;
+        }
+        ItemRecord record = recordOf(number);
+        Path place = Files.createDirectories(earlier).resolve(record == null ? "unknown" : record.key());
+        if (Files.exists(place)) {
+            Files.move(place, earlier.resolve(place.getFileName() + "-" + UUID.randomUUID()));
+        }
+        Files.move(folder, place);
+    }
+
+    void setAsideAfter(long last) throws IOException {
+        try (DirectoryStream<Path> all = Files.newDirectoryStream(root)) {
+            for (Path each : all) {
+                String name = String.valueOf(each.getFileName());
+                if (NUMBER.matcher(name).matches() && Long.parseLong(name) > last) {
+                    setAside(Long.parseLong(name));
+                }
+            }
+        }
+    }
+
+    void bringBack(long number, String key) throws IOException {
+        if (earlier.resolve(key).toFile().exists() && !folderOf(number).toFile().exists()) {
+            Files.move(earlier.resolve(key), folderOf(number));
+        }
+    }
+
+    void store(long number, ItemRecord record, Map<String, Blob> files) throws IOException {
+        Path draft = Files.createDirectory(unfinished.resolve(Long.toString(number)));
+        for (Map.Entry<String, Blob> file : files.entrySet()) {
+            Path target = draft.resolve(file.getKey());
+            if (file.getKey().contains("/")) {
+                Files.createDirectories(requireNonNull(target.getParent()));
+            }
+            try (InputStream content = file.getValue().open();
+                    OutputStream out = new FileOutputStream(target.toFile())) {
+                content.transferTo(out);
+            }
+        }
+        JSON.writeValue(draft.resolve(RECORD).toFile(), record);
+        ItemRecord last = recordOf(number);
+        if (last != null && last.error() != null) {
+            Folders.delete(folderOf(number));
+        } else if (folderOf(number).toFile().exists()) {
+            setAside(number);
+        }
+        Files.move(draft, folderOf(number), StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    @Override
+    public void close() throws IOException {
+        lock.close();
+    }
+}

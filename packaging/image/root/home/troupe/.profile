@@ -1,0 +1,1 @@
+# Keeps this folder in the image.
