@@ -168,6 +168,9 @@ class EntitiesOnNodesTest {
     }
     record Tip(long coins) {}
     record Receipt(long coins) {}
+    static class Ask implements Task1<Purse, Receipt> {
+        public Receipt call(Purse clerk) { return new Receipt(fee()); }
+    }
     static long fee() { return %s; }
     static Ref<Long> pay(Entities<Purse> purses, int from, Task1<Purse, Long> last) {
         Tip tip = new Tip(1);
@@ -177,7 +180,7 @@ class EntitiesOnNodesTest {
                 purses.get("till").call(last);
                 return next.coins += fee() + tip.coins;
             });
-            return purses.get("clerk").call(_ -> new Receipt(fee())).get().coins();
+            return purses.get("clerk").call(new Ask()).get().coins();
         });
     }
     void main() throws Exception {

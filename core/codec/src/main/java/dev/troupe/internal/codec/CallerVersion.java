@@ -25,6 +25,9 @@ public interface CallerVersion {
     /** Returns the class whose objects behave here as the peer's objects of this class do. */
     Class<?> toInstantiate(Class<?> type);
 
+    /** The reverse: returns the class under whose name an object of this one goes back to the peer's code. */
+    Class<?> toName(Class<?> type);
+
     /** Returns the peer's version of a lambda, or nothing if the one here does the same. */
     Optional<Body> bodyOf(SerializedLambda lambda);
 

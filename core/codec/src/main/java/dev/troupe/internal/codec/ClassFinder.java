@@ -29,6 +29,12 @@ final class ClassFinder {
         return peer == null ? named(name) : peer.toInstantiate(named(name));
     }
 
+    /** Returns the class that an encoding names for an object of this one. */
+    Class<?> toName(Class<?> type) {
+        CallerVersion peer = peer();
+        return peer == null ? type : peer.toName(type);
+    }
+
     /** Throws unless the process that reads an object of this class would read it rightly. */
     void checkWritable(Class<?> type) {
         checkNotCopied(type.getName());

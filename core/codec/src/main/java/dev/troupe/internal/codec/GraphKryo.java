@@ -221,7 +221,8 @@ sealed class GraphKryo extends Kryo permits CanonicalGraph {
         }
 
         @Override
-        protected void writeName(Output output, Class type, Registration registration) {
+        protected void writeName(Output output, Class actual, Registration registration) {
+            Class<?> type = classes.toName(actual);
             if (!writable.contains(type)) {
                 classes.checkWritable(type);
                 writable.add(type);

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The JDK's own door for serialization libraries, {@code sun.reflect.ReflectionFactory}, which reaches into its closed
  * classes with no flags. It is called by reflection, as the compiler warns of any mention of it.
  */
-final class SerialAccess {
+public final class SerialAccess {
     private static final Object FACTORY = factory();
 
     private SerialAccess() {}
@@ -40,20 +40,20 @@ final class SerialAccess {
 
     /** Returns a constructor that runs none of the class's code. */
     static Constructor<?> blankConstructor(Class<?> type) {
-        Constructor<?> ofObject = Object.class.getConstructors()[0];
+        return constructorFor(type, Object.class.getConstructors()[0]);
+    }
+
+    /** Returns a constructor that makes an object of a class, and runs one of that class or a superclass, whatever its access. */
+    public static Constructor<?> constructorFor(Class<?> type, Constructor<?> toRun) {
         return (Constructor<?>) requireNonNull(
-                call("newConstructorForSerialization", List.of(Class.class, Constructor.class), type, ofObject));
+                call("newConstructorForSerialization", List.of(Class.class, Constructor.class), type, toRun));
     }
 
     /** Returns a lookup that the JDK trusts as its own. */
     static MethodHandles.Lookup trustedLookup() throws ReflectiveOperationException {
         Constructor<?> own = MethodHandles.Lookup.class.getDeclaredConstructor(Class.class, Class.class, int.class);
-        Constructor<?> open = (Constructor<?>) requireNonNull(call(
-                "newConstructorForSerialization",
-                List.of(Class.class, Constructor.class),
-                MethodHandles.Lookup.class,
-                own));
-        return (MethodHandles.Lookup) open.newInstance(Object.class, null, -1);
+        return (MethodHandles.Lookup)
+                constructorFor(MethodHandles.Lookup.class, own).newInstance(Object.class, null, -1);
     }
 
     static OptionalDataException noObject(boolean atEnd) {

@@ -96,6 +96,18 @@ final class Bytecode {
         });
     }
 
+    /** Returns whether some code makes an object of a class, or a reference to its constructor. */
+    static boolean makes(List<CodeElement> code, String className) {
+        return code.stream().anyMatch(element -> switch (element) {
+            case NewObjectInstruction made ->
+                MemberRef.nameOf(made.className().asSymbol()).equals(className);
+            case InvokeDynamicInstruction _ ->
+                references(List.of(element))
+                        .anyMatch(used -> used.isConstructor() && used.owner().equals(className));
+            default -> false;
+        });
+    }
+
     /** Returns a static initializer without the statements that only give another field its value. */
     static List<CodeElement> initializing(MemberRef field, List<CodeElement> initializer) {
         List<CodeElement> kept = new ArrayList<>();

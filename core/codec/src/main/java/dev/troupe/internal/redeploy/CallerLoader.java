@@ -6,12 +6,10 @@ import dev.troupe.internal.codec.CallerVersion;
 import dev.troupe.internal.codec.CopiedLambdas;
 import java.lang.constant.DirectMethodHandleDesc;
 import java.lang.invoke.SerializedLambda;
-import java.lang.reflect.Modifier;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** What a codec sees of one version of a caller's code. It defines no class itself. */
 final class CallerLoader extends ClassLoader implements CallerVersion {
@@ -36,7 +34,7 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
         theirs = new CodeVersion(callers::classFile);
         ours = new CodeVersion(here::classFile);
         linkCheck = new LinkCheck(theirs, ours, this::loaded, ActorClasses.of(actors, ours));
-        copies = new MethodCopier(lock, theirs, linkCheck, this::loaded, copiedLambdas);
+        copies = new MethodCopier(lock, theirs, linkCheck, this::loaded, this::toInstantiate, copiedLambdas);
         used = new UsedClasses(callers::classFile);
     }
 
@@ -81,21 +79,19 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
         if (stale.isEmpty()) {
             return type;
         }
-        if (!canStandIn(type)) {
+        if (!SubclassMaker.canStandInFor(type)) {
             throw linkCheck.refusal(stale.getFirst());
         }
         linkCheck.checkLinks(stale);
         return copies.subclass(type, stale);
     }
 
-    /** A subclass would pass for the class of a function, but not for that of a value which compares classes. */
-    private boolean canStandIn(Class<?> type) {
-        return !Modifier.isFinal(type.getModifiers())
-                && !Enum.class.isAssignableFrom(type)
-                && Stream.of(type.getMethods())
-                        .noneMatch(method -> method.getName().equals("equals")
-                                && method.getDeclaringClass() != Object.class
-                                && !Modifier.isAbstract(method.getModifiers()));
+    @Override
+    public Class<?> toName(Class<?> type) {
+        synchronized (lock) {
+            Class<?> above = type.getSuperclass();
+            return above != null && type.equals(instantiated.get(above)) ? above : type;
+        }
     }
 
     @Override

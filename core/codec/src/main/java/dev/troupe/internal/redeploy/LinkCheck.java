@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 /**
  * Finds what a caller's code needs that is not the same here. A member is <em>stale</em> if the caller's version of it,
  * or of anything that it uses, differs from the one that this JVM has. A stale method can be copied in. A stale
- * constructor, field or overriding method cannot, and the call is refused. The methods of an actor's own objects are
+ * constructor or field cannot, and the call is refused; so it is for an overriding method, unless a subclass can stand in. The methods of an actor's own objects are
  * never stale: they need only exist.
  */
 final class LinkCheck {
@@ -40,9 +40,9 @@ final class LinkCheck {
         this.actorsOwn = actorsOwn;
     }
 
-    /** Returns the stale method that a reference leads to, or nothing. */
+    /** Returns the stale method that a reference leads to, or the stale objects that it makes, or nothing. */
     Stream<MemberRef> staleTarget(MemberRef reference) {
-        return targetsOf(reference).filter(target -> target.isMethod() && isStale(target));
+        return targetsOf(reference).filter(target -> (target.isMethod() || target.isObjects()) && isStale(target));
     }
 
     /** Returns the stale methods that others call on an object of the class through its supertypes. */
@@ -91,7 +91,16 @@ final class LinkCheck {
         return their.subList(0, shared).equals(our.subList(0, shared));
     }
 
+    boolean hasStaleObjects(String className) {
+        return theirs.find(className).isPresent()
+                && !actorsOwn.contains(className)
+                && isStale(MemberRef.objectsOf(className));
+    }
+
     private boolean canBeCopied(MemberRef member) {
+        if (member.isObjects()) {
+            return SubclassMaker.canStandInFor(loaded.apply(member.owner()));
+        }
         return member.isMethod()
                 && !member.isConstructor()
                 && !isActorsOwn(member)
@@ -159,7 +168,12 @@ final class LinkCheck {
                     .toList();
         }
         List<CodeElement> code = isActorsOwn(member) ? List.of() : theirs.code(member);
-        return Bytecode.references(code).flatMap(this::targetsOf).distinct().toList();
+        // A constructor that calls this(...) or super(...) makes no object.
+        return Bytecode.references(code)
+                .flatMap(this::targetsOf)
+                .filter(target -> !target.isObjects() || Bytecode.makes(code, target.owner()))
+                .distinct()
+                .toList();
     }
 
     private Stream<MemberRef> targetsOf(MemberRef reference) {

@@ -15,6 +15,7 @@ import java.lang.classfile.Opcode;
 import java.lang.classfile.TypeKind;
 import java.lang.classfile.instruction.InvokeDynamicInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
+import java.lang.classfile.instruction.NewObjectInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDesc;
 import java.lang.constant.ConstantDescs;
@@ -37,6 +38,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /**
  * Copies a caller's stale methods into this JVM. Each becomes a static method of a hidden class in the nest of the class
@@ -53,6 +55,7 @@ final class MethodCopier {
     private final CodeVersion theirs;
     private final LinkCheck linkCheck;
     private final Function<String, Class<?>> loaded;
+    private final UnaryOperator<Class<?>> standIns;
     private final CopiedLambdas lambdas;
     private final Map<MemberRef, MethodHandle> made = new HashMap<>();
 
@@ -62,12 +65,14 @@ final class MethodCopier {
             CodeVersion theirs,
             LinkCheck linkCheck,
             Function<String, Class<?>> loaded,
+            UnaryOperator<Class<?>> standIns,
             CopiedLambdas lambdas) {
         this.lambdas = lambdas;
         this.lock = lock;
         this.theirs = theirs;
         this.linkCheck = linkCheck;
         this.loaded = loaded;
+        this.standIns = standIns;
     }
 
     /** Returns the body for a lambda of the host that calls a stale method. */
@@ -77,7 +82,7 @@ final class MethodCopier {
         return draft.define(call.type(), code -> draft.forward(code, call.type(), () -> draft.targetOf(call)));
     }
 
-    /** Returns a subclass in which the given methods are the caller's. It has no constructor: the codec needs none. */
+    /** Returns a subclass in which the given methods are the caller's. It has no constructor of its own. */
     Class<?> subclass(Class<?> type, List<MemberRef> methods) {
         List<MethodHandle> copies = methods.stream().map(this::copyOf).toList();
         return SubclassMaker.define(type, methods, copies);
@@ -111,6 +116,9 @@ final class MethodCopier {
         /** The receiver, if there is one, comes first. */
         MethodTypeDesc type() {
             MethodTypeDesc type = MethodTypeDesc.ofDescriptor(reference.descriptor());
+            if (reference.isConstructor()) {
+                return type.changeReturnType(ClassDesc.of(reference.owner()));
+            }
             return isStatic() ? type : type.insertParameterTypes(0, ClassDesc.of(reference.owner()));
         }
     }
@@ -144,9 +152,17 @@ final class MethodCopier {
         }
 
         void copy(CodeBuilder code, CodeElement element) {
-            if (element instanceof InvokeInstruction invoke && isRedirected(callOf(invoke))) {
+            if (element instanceof NewObjectInstruction fresh
+                    && linkCheck.hasStaleObjects(
+                            MemberRef.nameOf(fresh.className().asSymbol()))) {
+                code.aconst_null();
+            } else if (element instanceof InvokeInstruction invoke && isRedirected(callOf(invoke))) {
                 Call call = callOf(invoke);
                 link(code, call.type(), () -> targetOf(call));
+                if (call.reference.isConstructor()) {
+                    // The object takes the place of the two nulls that stood for it.
+                    code.dup_x2().pop().pop2();
+                }
             } else if (element instanceof InvokeDynamicInstruction site
                     && site.bootstrapMethod().owner().equals(METAFACTORY)
                     && site.bootstrapArgs().get(1) instanceof DirectMethodHandleDesc body) {
@@ -194,9 +210,10 @@ final class MethodCopier {
 
         /** Only the host itself may make a call such as {@code super.toString()}. */
         private boolean isRedirected(Call call) {
-            return !call.reference.isConstructor()
-                    && (call.isSpecial()
-                            || linkCheck.staleTarget(call.reference).findAny().isPresent());
+            return call.reference.isConstructor()
+                    ? linkCheck.hasStaleObjects(call.reference.owner())
+                    : call.isSpecial()
+                            || linkCheck.staleTarget(call.reference).findAny().isPresent();
         }
 
         /** A lambda's body must be a method, whose first parameters have exactly the types of its captures. */
@@ -228,6 +245,9 @@ final class MethodCopier {
         }
 
         MethodHandle targetOf(Call call) {
+            if (call.reference.isConstructor()) {
+                return standInFactory(call);
+            }
             MemberRef stale = linkCheck.staleTarget(call.reference).findAny().orElse(null);
             if (stale == null) {
                 return original(call);
@@ -236,6 +256,16 @@ final class MethodCopier {
             return call.isStatic() || call.isSpecial() || theirs.is(AccessFlag.PRIVATE, stale)
                     ? copy
                     : unlessOverridden(stale, copy, call);
+        }
+
+        private MethodHandle standInFactory(Call call) {
+            MethodType type =
+                    MethodType.fromMethodDescriptorString(call.type().descriptorString(), host.getClassLoader());
+            try {
+                return SubclassMaker.factory(standIns.apply(type.returnType()), type);
+            } catch (ReflectiveOperationException e) {
+                throw LinkCheck.differs(call.reference.owner(), call.reference + " cannot be called: " + e);
+            }
         }
 
         private MethodHandle unlessOverridden(MemberRef stale, MethodHandle copy, Call call) {

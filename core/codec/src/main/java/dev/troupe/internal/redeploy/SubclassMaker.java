@@ -3,6 +3,7 @@ package dev.troupe.internal.redeploy;
 import static java.lang.constant.ConstantDescs.CD_MethodHandle;
 
 import dev.troupe.internal.codec.CallerVersion;
+import dev.troupe.internal.codec.SerialAccess;
 import java.lang.classfile.ClassBuilder;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.TypeKind;
@@ -10,14 +11,53 @@ import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Modifier;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 
 /** Makes a subclass whose methods call given handles. It is not hidden, as the codec takes a hidden class for a lambda. */
 final class SubclassMaker {
     private static final AtomicLong MADE = new AtomicLong();
 
     private SubclassMaker() {}
+
+    /** A subclass would pass for the class of a function, but not for that of a value which compares classes. */
+    static boolean canStandInFor(Class<?> type) {
+        return !Modifier.isFinal(type.getModifiers())
+                && !type.isSealed()
+                && !Enum.class.isAssignableFrom(type)
+                && Stream.of(type.getMethods())
+                        .noneMatch(method -> method.getName().equals("equals")
+                                && method.getDeclaringClass() != Object.class
+                                && !Modifier.isAbstract(method.getModifiers()));
+    }
+
+    /** Returns a handle that makes an object of a subclass with a constructor of the class above. */
+    static MethodHandle factory(Class<?> subclass, MethodType type) throws ReflectiveOperationException {
+        Constructor<?> constructor =
+                SerialAccess.constructorFor(subclass, type.returnType().getDeclaredConstructor(type.parameterArray()));
+        return MethodHandles.lookup()
+                .findStatic(
+                        SubclassMaker.class,
+                        "make",
+                        MethodType.methodType(Object.class, Constructor.class, Object[].class))
+                .bindTo(constructor)
+                .asCollector(Object[].class, type.parameterCount())
+                .asType(type);
+    }
+
+    @SuppressWarnings("UnusedMethod") // A handle calls it.
+    private static Object make(Constructor<?> constructor, Object[] arguments) throws Throwable {
+        try {
+            return constructor.newInstance(arguments);
+        } catch (InvocationTargetException e) {
+            throw e.getTargetException();
+        }
+    }
 
     static Class<?> define(Class<?> type, List<MemberRef> methods, List<MethodHandle> bodies) {
         ClassDesc above = ClassDesc.of(type.getName());

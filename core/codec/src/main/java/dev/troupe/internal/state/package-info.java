@@ -1,4 +1,4 @@
-/** Stores a state as JSON, by the names of its fields, so that later code can read it. The manual's page on entities has the format. */
+/** Stores a state as JSON, by the names of its fields, so that later code can read it. {@code docs/reference/formats.md} has the format. */
 @NullMarked
 package dev.troupe.internal.state;
 

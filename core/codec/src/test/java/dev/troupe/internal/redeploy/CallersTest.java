@@ -191,6 +191,33 @@ class CallersTest {
     }
 
     @Test
+    void anObjectOfAnEditedClassIsTheCallersHoweverItIsMade() throws Exception {
+        String fee = ACCOUNT + """
+                private static class Fee implements Task<Long> {
+                    final long base;
+                    Fee(Object _ignored) { this(4, 1); }
+                    private Fee(long base, int times) { if (times < 0) throw new IllegalStateException("negative"); this.base = base * times; }
+                    public Long call() { return base * <<1|10>>; }
+                }
+                """;
+        assertEquals("[60, 40, 50, negative]", redeploy(fee + function("""
+                return a -> {
+                    Function<Object, Task<Long>> maker = Fee::new;
+                    Task<Long> chosen = new Fee(a == null ? 0 : new Fee(2, 1).base, 3);
+                    try { return new Fee(1, -1); } catch (IllegalStateException e) {
+                        return List.of(chosen.call(), maker.apply(a).call(), ((Task<Long>) new Fee(5, 1)).call(), e.getMessage());
+                    }
+                };
+                """)));
+        Exchange made = exchange("App", version(2, fee + function("return Fee::new;")));
+        assertEquals(40L, ((Task<?>) made.made).call());
+        assertEquals("App$Fee", made.received.getClass().getName());
+        assertEquals(40L, ((Task<?>) made.received).call());
+        ValueCodec actors = new ValueCodec(actor.getClass().getClassLoader(), NO_HANDLES);
+        assertThrows(SerializationException.class, () -> actors.encode(made.made));
+    }
+
+    @Test
     void aNewClassTravelsAndUsesTheActorsPackage() throws Exception {
         assertEquals(
                 "9",
