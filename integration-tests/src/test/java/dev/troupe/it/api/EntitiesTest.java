@@ -31,6 +31,9 @@ import java.util.List;
 import java.util.OptionalInt;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -223,6 +226,45 @@ class EntitiesTest extends OnEmbeddedCluster {
             assertMentions(assertThrows(TaskFailedException.class, one.call(way)::get), "cycle", "waits for task");
         }
         assertEquals(1, one.call(a -> a.add(1)).get());
+    }
+
+    private static CompletableFuture<String> future(Ref<String> ref) {
+        return ref.toCompletionStage().toCompletableFuture();
+    }
+
+    private static Ref<String> throughATask(Entity<Account> back) {
+        return Cluster.current().submit(() -> back.read(a -> a.key).get());
+    }
+
+    @Test
+    void aCycleThroughDerivedFuturesAndOtherThreadsFails() {
+        List<Task1<Entity<Account>, Object>> ways = List.of(
+                one -> future(throughATask(one)).thenApply(String::length).join(),
+                one -> future(Cluster.current().submit(() -> "first"))
+                        .thenCompose(_ -> future(one.read(a -> a.key)))
+                        .join(),
+                one -> CompletableFuture.allOf(future(one.read(a -> a.key))).join(),
+                one -> Cluster.current()
+                        .submit(() -> future(one.read(a -> a.key))
+                                .thenApply(String::length)
+                                .join())
+                        .get(),
+                one -> {
+                    Future<String> key;
+                    try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+                        key = threads.submit(() -> throughATask(one).get());
+                    }
+                    return key.get();
+                });
+
+        List<Ref<Object>> calls = ways.stream()
+                .map(way -> {
+                    Entity<Account> one = fresh();
+                    return one.call(_ -> way.call(one));
+                })
+                .toList();
+
+        calls.forEach(call -> assertMentions(assertThrows(TaskFailedException.class, call::get), "cycle"));
     }
 
     @Test

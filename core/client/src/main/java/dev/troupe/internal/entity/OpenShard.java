@@ -220,8 +220,9 @@ final class OpenShard implements HostCore.Shard, ShardCore.Effects {
         });
         child.awaited = () -> turn != null
                 && turn.attachment instanceof RunningTurn running
-                && running.isBlocked()
-                && sent.isAwaited().getAsBoolean();
+                && (running.isBlocked()
+                        ? sent.isAwaited().getAsBoolean()
+                        : running.awaited().stream().anyMatch(ref -> ref.id().equals(sent.id())));
         child.id = sent.id();
         return sent.ref();
     }

@@ -270,7 +270,7 @@ final class RunningTurn implements WorkContext, EntityClient.NestedCaller {
     }
 
     List<BlockedThreads.Awaited> awaited() {
-        return BlockedThreads.awaitedBy(thread);
+        return BlockedThreads.awaitedBy(this, thread);
     }
 
     boolean isBlocked() {
@@ -309,6 +309,11 @@ final class RunningTurn implements WorkContext, EntityClient.NestedCaller {
 
     @Override
     public void checkNotFenced() {}
+
+    @Override
+    public boolean hasReturned() {
+        return over;
+    }
 
     @Override
     public void blocked() {

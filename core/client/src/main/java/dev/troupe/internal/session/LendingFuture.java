@@ -9,8 +9,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A future whose waits are Troupe waits, so that a task that joins it lends its CPUs to the work that it waits for. */
 final class LendingFuture<T extends @Nullable Object> extends CompletableFuture<T> {
-    /** The ref without which it cannot complete. A future that is derived or has a time limit may do so, and has none. */
-    private volatile BlockedThreads.@Nullable Awaited source;
+    /** The ref without which it cannot complete. A derived future may do so, and has none. */
+    private final BlockedThreads.@Nullable Awaited source;
+
+    /** It has a time limit, or is derived from one that has. */
+    private volatile boolean limited;
 
     LendingFuture(BlockedThreads.@Nullable Awaited source) {
         this.source = source;
@@ -18,23 +21,27 @@ final class LendingFuture<T extends @Nullable Object> extends CompletableFuture<
 
     @Override
     public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
-        return new LendingFuture<>(null);
+        LendingFuture<U> derived = new LendingFuture<>(null);
+        derived.limited = limited;
+        return derived;
     }
 
     @Override
     public CompletableFuture<T> orTimeout(long timeout, TimeUnit unit) {
-        source = null;
+        limited = true;
         return super.orTimeout(timeout, unit);
     }
 
     @Override
     public CompletableFuture<T> completeOnTimeout(T value, long timeout, TimeUnit unit) {
-        source = null;
+        limited = true;
         return super.completeOnTimeout(value, timeout, unit);
     }
 
     private BlockedThreads.Entry noteWait() {
-        return BlockedThreads.enter(() -> Stream.ofNullable(source), Deadline.NEVER);
+        return source == null && !limited
+                ? () -> {}
+                : BlockedThreads.enter(() -> Stream.ofNullable(limited ? null : source), Deadline.NEVER);
     }
 
     @Override

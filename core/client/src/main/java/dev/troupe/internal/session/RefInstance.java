@@ -183,7 +183,8 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle, R
     @Override
     public CompletionStage<T> toCompletionStage() {
         RefState source = cell();
-        CompletableFuture<T> stage = new LendingFuture<>(new BlockedThreads.Awaited(session, source));
+        BlockedThreads.Awaited awaited = new BlockedThreads.Awaited(session, source);
+        CompletableFuture<T> stage = new LendingFuture<>(awaited);
         Runnable complete = () -> {
             try {
                 stage.complete(valueOf(source, Deadline.NEVER));
@@ -195,12 +196,13 @@ final class RefInstance<T extends @Nullable Object> implements Ref<T>, Handle, R
         };
         session.locked(() -> {
             session.refs.use(cell());
+            Runnable callbacks = BlockedThreads.enterStage(awaited, complete);
             // Reading may wait for a fetch, and what users chain to the stage may wait for anything.
             session.refs.listen(
                     source,
                     () -> Thread.ofVirtual()
                             .inheritInheritableThreadLocals(false)
-                            .start(complete));
+                            .start(callbacks));
         });
         return stage;
     }

@@ -37,6 +37,9 @@ public interface WorkContext extends TaskContext {
     /** Throws if this is the thread of an actor that was killed, and has had its time to clean up. */
     void checkNotFenced();
 
+    /** Returns whether its function has ended, though threads that it has started may live on in a pool. */
+    boolean hasReturned();
+
     /** One of its threads begins a Troupe wait. */
     void blocked();
 

@@ -80,6 +80,7 @@ final class RunningWork extends Execution implements WorkContext {
     private @Nullable CompletionStage<?> stage;
 
     private boolean awaitsStage;
+    private volatile boolean returned;
 
     RunningWork(WorkerThreads threads, WorkerJob workerJob, ToProcess.Work work) {
         super(workerJob, work);
@@ -142,6 +143,7 @@ final class RunningWork extends Execution implements WorkContext {
         } catch (Throwable e) {
             failedInOwnStep(e);
         } finally {
+            returned = true;
             printed.flush(this);
             WorkContext.setCurrent(null);
         }
@@ -414,6 +416,11 @@ final class RunningWork extends Execution implements WorkContext {
         return Stream.of(System.getProperty(WorkerMain.GPU_IDS, "").split(",", -1))
                 .filter(id -> !id.isEmpty())
                 .toList();
+    }
+
+    @Override
+    public boolean hasReturned() {
+        return returned;
     }
 
     @Override

@@ -104,8 +104,9 @@ final class WorkerThreads implements WorkerCore.Effects {
         RefId work = chain.getLast().call();
         String label;
         Thread thread;
+        RunningWork holder;
         synchronized (this) {
-            RunningWork holder = (RunningWork) core.slots().stream()
+            holder = (RunningWork) core.slots().stream()
                     .flatMap(slot -> slot.holdingUp(work).stream())
                     .findFirst()
                     .orElse(null);
@@ -118,7 +119,8 @@ final class WorkerThreads implements WorkerCore.Effects {
                     : "an actor of " + actor.getClass().getName();
             thread = holder.thread;
         }
-        BlockedThreads.awaitedBy(thread).forEach(ref -> ref.trace(EntityCall.Wait.extend(chain, label, ref.id())));
+        BlockedThreads.awaitedBy(holder, thread)
+                .forEach(ref -> ref.trace(EntityCall.Wait.extend(chain, label, ref.id())));
     }
 
     /** Queues work. It starts at the next {@link #wake()}, so that a batch costs one hand-over. */
