@@ -37,7 +37,7 @@ final class ListCommand {
     @Command(
             name = "nodes",
             description =
-                    "Lists nodes: up, draining or unreachable. With --json, also what each and its workers really use.")
+                    "Lists nodes: up, draining, unreachable or unhealthy. With --json, also what each and its workers really use.")
     static final class OfNodes extends OfKind {}
 
     @Command(

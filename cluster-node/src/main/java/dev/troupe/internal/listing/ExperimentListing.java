@@ -8,10 +8,13 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Lists experiments and their trials. JSON has no NaN or infinity, so only a trial's {@code values} have them, as strings. */
 public final class ExperimentListing {
+    private static final Set<String> UNFINISHED = Set.of("pending", "running", "paused");
+
     /** {@code trials} counts them by state. */
     public record Item(
             String id,
@@ -88,7 +91,7 @@ public final class ExperimentListing {
 
     /** A driver that is killed cannot say so. Its trials go on when the experiment is resumed. */
     private static String stateOf(QueryResult.JobRow row, String told) {
-        return row.endedMs() != null && told.equals("running") ? "paused" : told;
+        return row.endedMs() != null && UNFINISHED.contains(told) ? "interrupted" : told;
     }
 
     static Map<String, Integer> statesOf(QueryResult.JobRow row, Map<String, Integer> told) {

@@ -31,7 +31,7 @@ public enum ListingKind {
             case OBJECTS -> List.of("memory", "disk", "arriving");
             case GROUPS -> List.of("pending", "ready", "repairing");
             case EXPERIMENTS -> List.of("running", "ended");
-            case TRIALS -> List.of("pending", "running", "paused", "completed", "stopped", "failed");
+            case TRIALS -> List.of("pending", "running", "paused", "completed", "stopped", "interrupted", "failed");
             case EVENTS ->
                 Stream.of(ClusterEvent.Kind.values())
                         .map(ClusterEvent.Kind::word)

@@ -21,6 +21,6 @@ class InterruptedTrialsTest {
     @Test
     void noTrialRunsOnceItsJobHasEnded() {
         assertEquals(Map.of("running", 2, "paused", 1, "completed", 4), states(null));
-        assertEquals(Map.of("paused", 3, "completed", 4), states(1000L));
+        assertEquals(Map.of("interrupted", 3, "completed", 4), states(1000L));
     }
 }

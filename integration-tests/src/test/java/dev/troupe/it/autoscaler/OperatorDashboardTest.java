@@ -239,9 +239,9 @@ class OperatorDashboardTest {
             tune.destroyForcibly().waitFor();
         }
 
-        browser.awaitText("main", "ended", "1 paused");
+        browser.awaitText("main", "ended", "1 interrupted");
         browser.enter("td.name a");
-        browser.awaitText(card("Trials"), "paused");
+        browser.awaitText(card("Trials"), "interrupted");
         assertFalse(browser.text(card("Trials")).contains("running"));
     }
 
@@ -261,20 +261,20 @@ class OperatorDashboardTest {
     @Order(5)
     void valuesAreShownAsWhatTheyAre() throws Exception {
         search("diverged", Double.POSITIVE_INFINITY, Double.NaN);
-        search("almost_perfect", 0.9999999);
+        search("almost_perfect", 99.9999999);
 
         browser.goTo("experiments");
-        browser.awaitMatch("main", "almost_perfect.*0\\.9999999.*diverged.*Infinity");
+        browser.awaitMatch("main", "almost_perfect.*99\\.9999999.*diverged.*Infinity");
         assertNothingBreaksOnAPhone();
         browser.enter("td.name a[href*='" + cluster.jobId() + "']");
-        browser.awaitText(card("Trials"), "0.9999999");
+        browser.awaitText(card("Trials"), "99.9999999");
         assertNothingBreaksOnAPhone();
         browser.goTo("experiments");
         browser.awaitText("main", "diverged");
         browser.enter("tbody tr:last-child td.name a");
         browser.awaitText(card("Trials"), "Infinity", "NaN");
         String trials = troupe.run("list", "trials").out();
-        assertTrue(Stream.of("Infinity", "NaN", "0.9999999").allMatch(trials::contains), trials);
+        assertTrue(Stream.of("Infinity", "NaN", "99.9999999").allMatch(trials::contains), trials);
     }
 
     @Test

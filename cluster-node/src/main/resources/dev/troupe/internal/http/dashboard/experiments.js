@@ -22,7 +22,7 @@ export const experimentsPage = () => ({
 });
 
 /** Each state of a trial, with its colour. */
-export const STATES = [['completed', 'good'], ['stopped', 'muted'], ['failed', 'bad'], ['running', 'busy'], ['paused', 'wary'], ['pending', 'free']];
+export const STATES = [['completed', 'good'], ['stopped', 'muted'], ['failed', 'bad'], ['running', 'busy'], ['paused', 'wary'], ['interrupted', 'wary'], ['pending', 'free']];
 
 export const goal = ({ maximize, metric }) => `${maximize ? 'highest' : 'lowest'} ${metric}`;
 

@@ -6,7 +6,7 @@ import { number, words } from './format.js';
 const TONES = new Map(Object.entries({
   good: ['up', 'succeeded', 'completed', 'alive', 'serving', 'joined'],
   busy: ['running', 'starting', 'moving', 'launch'],
-  wary: ['draining', 'blocked', 'paused', 'drain', 'drain-refused', 'unmet'],
+  wary: ['draining', 'blocked', 'paused', 'interrupted', 'drain', 'drain-refused', 'unmet'],
   bad: ['unreachable', 'unhealthy', 'failed', 'launch-failed', 'lost'],
 }).flatMap(([tone, states]) => states.map(state => [state, tone])));
 

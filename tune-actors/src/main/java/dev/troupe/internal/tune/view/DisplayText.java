@@ -8,7 +8,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes values short and harmless enough for people to read. */
 final class DisplayText {
-    private static final MathContext DIGITS = new MathContext(5);
+    private static final int DIGITS = 5;
+
+    /** What lies beyond is the error of arithmetic. */
+    private static final int MOST_DIGITS = 12;
+
     private static final String CUT = "...";
 
     /** The first and last code point of each block that a terminal draws two columns wide. */
@@ -47,17 +51,26 @@ final class DisplayText {
         return safe.toString();
     }
 
-    /** Returns a metric or a parameter; a fraction keeps five digits. */
+    /** Returns a metric or a parameter; a fraction keeps five digits, or as many as keep a small one from looking whole. */
     static String value(Object value) {
         if (!(value instanceof Double real) || !Double.isFinite(real)) {
             return FileFormats.text(value);
         }
-        BigDecimal rounded = BigDecimal.valueOf(real).round(DIGITS).stripTrailingZeros();
+        BigDecimal rounded = round(real, DIGITS);
+        for (int digits = DIGITS + 1;
+                digits <= MOST_DIGITS && Math.abs(real) < 1000 && rounded.scale() <= 0;
+                digits++) {
+            rounded = round(real, digits);
+        }
         int exponent = rounded.precision() - rounded.scale() - 1;
         if (exponent < -4 || exponent > 8) {
             return rounded.movePointLeft(exponent).stripTrailingZeros().toPlainString() + "e" + exponent;
         }
         return exponent > 4 ? Long.toString(Math.round(real)) : rounded.toPlainString();
+    }
+
+    private static BigDecimal round(double real, int digits) {
+        return BigDecimal.valueOf(real).round(new MathContext(digits)).stripTrailingZeros();
     }
 
     static String duration(long ms) {

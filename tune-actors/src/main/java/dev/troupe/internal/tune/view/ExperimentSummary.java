@@ -23,7 +23,7 @@ public final class ExperimentSummary {
     public static JobHistory.Experiment of(long number, Overview overview, boolean over) {
         List<Row> all = overview.trials();
         Map<String, Integer> states = new LinkedHashMap<>();
-        all.forEach(row -> states.merge(word(row), 1, Integer::sum));
+        all.forEach(row -> states.merge(StatusLines.word(row.state()), 1, Integer::sum));
         Row best = overview.best().orElse(null);
         List<String> front = (overview.goal().objectives().size() > 1
                         ? overview.front().stream()
@@ -55,11 +55,6 @@ public final class ExperimentSummary {
                         .toList());
     }
 
-    /** Listings name the states as the API does. */
-    private static String word(Row row) {
-        return StatusLines.word(row.state() == Overview.State.INTERRUPTED ? Overview.State.STOPPED : row.state());
-    }
-
     private static JobHistory.Trial trialOf(Row row, Goal goal, boolean front) {
         String metric = goal.first().metric();
         Map<String, String> params = new LinkedHashMap<>();
@@ -81,7 +76,7 @@ public final class ExperimentSummary {
         }
         return new JobHistory.Trial(
                 row.id(),
-                word(row),
+                StatusLines.word(row.state()),
                 row.reports().size(),
                 params,
                 row.error() == null ? null : DisplayText.cut(DisplayText.gist(row.error()), 300),

@@ -10,6 +10,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ProgressTest {
@@ -43,6 +44,15 @@ class ProgressTest {
                 DisplayText.gist(
                         "python3 exited with code 1. Its standard error ends:\nTraceback:\n  train()\nKeyError: 'rate'\n"));
         assertEquals("java.io.IOException: full", DisplayText.gist("java.io.IOException: full\n\tat Train.run"));
+    }
+
+    @Test
+    void aValueIsNotRoundedToAWholeNumberThatItHasNotReached() {
+        assertEquals(
+                List.of("0.999999", "99.9999", "-99.9999", "100", "0", "3", "0.12346", "123457"),
+                Stream.of(0.999999, 99.9999, -99.9999, 100.0, 0.0, 3.0000000000000004, 0.123456, 123456.7)
+                        .map(DisplayText::value)
+                        .toList());
     }
 
     @Test
