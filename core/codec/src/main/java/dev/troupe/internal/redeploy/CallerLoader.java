@@ -74,16 +74,11 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
     }
 
     private Class<?> withCallersMethods(Class<?> type) {
-        List<MemberRef> stale =
-                theirs.find(type.getName()).isEmpty() ? List.of() : linkCheck.staleOverrides(type.getName());
-        if (stale.isEmpty()) {
+        if (!linkCheck.hasStaleObjects(type.getName())) {
             return type;
         }
-        if (!SubclassMaker.canStandInFor(type)) {
-            throw linkCheck.refusal(stale.getFirst());
-        }
-        linkCheck.checkLinks(stale);
-        return copies.subclass(type, stale);
+        linkCheck.checkReached(List.of(MemberRef.objectsOf(type.getName())));
+        return copies.subclass(type, linkCheck.staleOverrides(type.getName()));
     }
 
     @Override

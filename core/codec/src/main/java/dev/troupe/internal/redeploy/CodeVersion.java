@@ -15,7 +15,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedSet;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One side's class files. Classes that it does not have, such as the JDK's, are taken to be the same on both sides. */
@@ -48,6 +50,15 @@ final class CodeVersion {
                     .forEach(above -> lineage.addAll(lineage(MemberRef.nameOf(above.asSymbol()))));
         });
         return lineage;
+    }
+
+    /** Returns what the classes of its lineage extend or implement, whether or not that is here. */
+    Set<String> supertypes(String className) {
+        return lineage(className).stream()
+                .flatMap(level -> find(level).stream())
+                .flatMap(type -> Stream.concat(type.superclass().stream(), type.interfaces().stream()))
+                .map(above -> MemberRef.nameOf(above.asSymbol()))
+                .collect(Collectors.toSet());
     }
 
     Optional<MemberRef> resolve(MemberRef reference) {

@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -47,18 +48,18 @@ final class LinkCheck {
 
     /** Returns the stale methods that others call on an object of the class through its supertypes. */
     List<MemberRef> staleOverrides(String className) {
-        return actorsOwn.contains(className)
-                ? List.of()
-                : usedBy(MemberRef.objectsOf(className)).stream()
-                        .filter(this::isStale)
-                        .toList();
+        return usedBy(MemberRef.objectsOf(className)).stream()
+                .filter(this::isStale)
+                .toList();
     }
 
     /** Throws unless all that these references lead to is the same here, or can be copied in. */
     void checkLinks(List<MemberRef> references) {
-        Set<MemberRef> reached =
-                reach(references.stream().flatMap(this::targetsOf).toList());
-        for (MemberRef member : reached) {
+        checkReached(references.stream().flatMap(this::targetsOf).toList());
+    }
+
+    void checkReached(List<MemberRef> members) {
+        for (MemberRef member : reach(members)) {
             if (isStale(member) && !canBeCopied(member)) {
                 throw refusal(member);
             }
@@ -71,10 +72,10 @@ final class LinkCheck {
 
     SerializationException refusal(MemberRef stale) {
         MemberRef cause = Objects.requireNonNull(causes.get(stale));
-        String how = !isHere(cause) && !isOrdinal(cause) ? " is not in it" : " is not the same";
-        String need = stale.equals(cause)
-                ? ""
-                : ", and " + (stale.isObjects() ? "an object of " + stale.owner() : stale) + " uses it";
+        String how = cause.isObjects()
+                ? " has other interfaces or overriding methods"
+                : !isHere(cause) && !isOrdinal(cause) ? " is not in it" : " is not the same";
+        String need = stale.equals(cause) ? "" : ", and " + stale + " uses it";
         return differs(cause.owner(), cause + how + need);
     }
 
@@ -99,7 +100,9 @@ final class LinkCheck {
 
     private boolean canBeCopied(MemberRef member) {
         if (member.isObjects()) {
-            return SubclassMaker.canStandInFor(loaded.apply(member.owner()));
+            return !differs(member)
+                    && theirs.state(member.owner()).equals(ours.state(member.owner()))
+                    && SubclassMaker.canStandInFor(loaded.apply(member.owner()));
         }
         return member.isMethod()
                 && !member.isConstructor()
@@ -152,7 +155,7 @@ final class LinkCheck {
 
     private boolean differs(MemberRef member) {
         if (member.isObjects()) {
-            return false;
+            return hasOtherShape(member.owner());
         } else if (isOrdinal(member)) {
             return !hasSameOrdinals(member.owner());
         }
@@ -160,6 +163,30 @@ final class LinkCheck {
         return here == null
                 || theirs.is(AccessFlag.STATIC, member) != ours.is(AccessFlag.STATIC, here)
                 || (!isActorsOwn(member) && !Bytecode.same(theirs.code(member), ours.code(here)));
+    }
+
+    /** Returns whether a class here lacks one of the caller's interfaces, or overrides what the caller's inherits. */
+    private boolean hasOtherShape(String className) {
+        Set<String> known = theirs.supertypes(className);
+        return !ours.supertypes(className).containsAll(known)
+                || ours.lineage(className).stream()
+                        .flatMap(level -> ours.instanceMethods(level).stream())
+                        .filter(method -> theirs.method(method).isEmpty()
+                                && theirs.find(method.owner()).isPresent())
+                        .anyMatch(method -> theirs.resolve(method.in(className))
+                                        .filter(other -> !ours.resolve(method.in(className))
+                                                .equals(Optional.of(other)))
+                                        .isPresent()
+                                || isInherited(method, known));
+    }
+
+    /** Returns whether a method overrides one of these supertypes that is the same on both sides, such as the JDK's. */
+    private boolean isInherited(MemberRef method, Set<String> supertypes) {
+        return supertypes.stream()
+                .filter(name -> theirs.find(name).isEmpty())
+                .flatMap(name -> Stream.of(loaded.apply(name).getMethods()))
+                .anyMatch(above -> above.getName().equals(method.name())
+                        && MemberRef.descriptorOf(above).equals(method.descriptor()));
     }
 
     private List<MemberRef> usedBy(MemberRef member) {

@@ -4,6 +4,8 @@ import java.lang.classfile.constantpool.MemberRefEntry;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDescs;
 import java.lang.constant.DirectMethodHandleDesc;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Method;
 
 /**
  * A method or a field, as code refers to it.
@@ -32,6 +34,11 @@ record MemberRef(String owner, String name, String descriptor) {
         return type.isClassOrInterface() ? descriptor.substring(1, descriptor.length() - 1) : descriptor;
     }
 
+    static String descriptorOf(Method method) {
+        return MethodType.methodType(method.getReturnType(), method.getParameterTypes())
+                .descriptorString();
+    }
+
     MemberRef in(String other) {
         return new MemberRef(other, name, descriptor);
     }
@@ -50,6 +57,9 @@ record MemberRef(String owner, String name, String descriptor) {
 
     @Override
     public String toString() {
+        if (isObjects()) {
+            return "an object of " + owner;
+        }
         return isConstructor() ? "the constructor of " + owner : owner + "." + name + (isMethod() ? "()" : "");
     }
 }

@@ -39,6 +39,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * Copies a caller's stale methods into this JVM. Each becomes a static method of a hidden class in the nest of the class
@@ -269,17 +270,15 @@ final class MethodCopier {
         }
 
         private MethodHandle unlessOverridden(MemberRef stale, MethodHandle copy, Call call) {
-            ClassValue<Boolean> inherits = new ClassValue<>() {
+            ClassValue<Boolean> heirs = new ClassValue<>() {
                 @Override
                 protected Boolean computeValue(Class<?> type) {
                     synchronized (lock) {
-                        return theirs.resolve(stale.in(type.getName()))
-                                .orElse(stale)
-                                .equals(stale);
+                        return inherits(type, stale);
                     }
                 }
             };
-            Predicate<Object> test = receiver -> inherits.get(receiver.getClass());
+            Predicate<Object> test = receiver -> heirs.get(receiver.getClass());
             try {
                 MethodHandle guard = MethodHandles.lookup()
                         .findVirtual(Predicate.class, "test", MethodType.methodType(boolean.class, Object.class))
@@ -292,6 +291,19 @@ final class MethodCopier {
             } catch (ReflectiveOperationException e) {
                 throw new LinkageError("Predicate has this method", e);
             }
+        }
+
+        /** The caller's code has no file for the class of a lambda, a proxy or a stand-in, nor for one that only the actor has. */
+        private boolean inherits(Class<?> type, MemberRef method) {
+            if (theirs.find(type.getName()).isPresent()) {
+                return theirs.resolve(method.in(type.getName())).orElse(method).equals(method);
+            }
+            return Stream.of(type.getDeclaredMethods())
+                            .noneMatch(own -> own.getName().equals(method.name())
+                                    && MemberRef.descriptorOf(own).equals(method.descriptor()))
+                    && Stream.concat(Stream.<Class<?>>ofNullable(type.getSuperclass()), Stream.of(type.getInterfaces()))
+                            .filter(loaded.apply(method.owner())::isAssignableFrom)
+                            .allMatch(above -> inherits(above, method));
         }
 
         private MethodHandle original(Call call) {

@@ -2,6 +2,13 @@ package dev.troupe.internal.redeploy;
 
 import static java.lang.constant.ConstantDescs.CD_MethodHandle;
 
+import dev.troupe.Action;
+import dev.troupe.Action1;
+import dev.troupe.Action2;
+import dev.troupe.Task;
+import dev.troupe.Task1;
+import dev.troupe.Task2;
+import dev.troupe.Task3;
 import dev.troupe.internal.codec.CallerVersion;
 import dev.troupe.internal.codec.SerialAccess;
 import java.lang.classfile.ClassBuilder;
@@ -12,28 +19,33 @@ import java.lang.constant.MethodTypeDesc;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.lang.reflect.AccessFlag;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Modifier;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /** Makes a subclass whose methods call given handles. It is not hidden, as the codec takes a hidden class for a lambda. */
 final class SubclassMaker {
     private static final AtomicLong MADE = new AtomicLong();
+    private static final Set<String> OF_A_VALUE = Set.of("equals", "writeReplace", "readResolve");
+    private static final List<Class<?>> FUNCTIONS =
+            List.of(Task.class, Task1.class, Task2.class, Task3.class, Action.class, Action1.class, Action2.class);
 
     private SubclassMaker() {}
 
-    /** A subclass would pass for the class of a function, but not for that of a value which compares classes. */
+    /** A subclass passes only for a class that is nothing but a function, as code may compare or look up the class of any other object. */
     static boolean canStandInFor(Class<?> type) {
-        return !Modifier.isFinal(type.getModifiers())
+        return (type.isAnonymousClass() || FUNCTIONS.stream().anyMatch(function -> function.isAssignableFrom(type)))
+                && type.getSuperclass() == Object.class
+                && !Modifier.isFinal(type.getModifiers())
                 && !type.isSealed()
-                && !Enum.class.isAssignableFrom(type)
-                && Stream.of(type.getMethods())
-                        .noneMatch(method -> method.getName().equals("equals")
-                                && method.getDeclaringClass() != Object.class
-                                && !Modifier.isAbstract(method.getModifiers()));
+                && Stream.of(type.getDeclaredMethods())
+                        .noneMatch(method -> OF_A_VALUE.contains(method.getName())
+                                || method.accessFlags().containsAll(Set.of(AccessFlag.PUBLIC, AccessFlag.FINAL)));
     }
 
     /** Returns a handle that makes an object of a subclass with a constructor of the class above. */

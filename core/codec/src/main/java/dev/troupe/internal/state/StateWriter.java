@@ -1,6 +1,7 @@
 package dev.troupe.internal.state;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.troupe.internal.codec.CallerVersion;
 import dev.troupe.internal.codec.Handle;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -190,7 +191,7 @@ final class StateWriter {
 
     private void writeObject(Object value, Type declared) throws IOException {
         Class<?> type = value.getClass();
-        if (type.isHidden() || type.isAnonymousClass()) {
+        if (type.isHidden() || type.isAnonymousClass() || isCallersCopy(type)) {
             throw namelessCode();
         }
         StateClass layout = StateClass.of(type).orElse(null);
@@ -232,9 +233,13 @@ final class StateWriter {
         }
     }
 
+    private static boolean isCallersCopy(Class<?> type) {
+        return type.getName().contains(CallerVersion.COPY);
+    }
+
     private static Misfit namelessCode() {
         return new Misfit(
-                "has a lambda or an anonymous class, which later code could take for another; use an enum or a named class");
+                "has a lambda, an anonymous class or another version's function, which later code could take for another; use an enum or a named class");
     }
 
     private static byte[] serialize(Object value) {
@@ -243,6 +248,7 @@ final class StateWriter {
             @Override
             protected void annotateClass(Class<?> type) {
                 if (type == SerializedLambda.class
+                        || isCallersCopy(type)
                         || (type.isAnonymousClass() && !type.getModule().isNamed())) {
                     throw namelessCode();
                 }

@@ -218,6 +218,56 @@ class CallersTest {
     }
 
     @Test
+    void anEditedOverrideIsRefusedUnlessItsClassIsOnlyAFunction() {
+        String rules = ACCOUNT + """
+                static class Base { long rate() { return 1; } }
+                static class Gold extends Base { long rate() { return <<100|200>>; } }
+                """;
+        assertRefused(rules + function("return a -> new Gold().getClass() == Gold.class;"), "App$Gold.rate()");
+        assertRefused(rules + function("Base rule = new Gold(); return a -> rule.rate();"), "App$Gold.rate()");
+        String making = function("return a -> { Task<Integer> fee = new Fee(); return fee.call(); };");
+        assertRefused(
+                ACCOUNT
+                        + "static class Fee implements Task<Integer> { public final Integer call() { return <<1|2>>; } }"
+                        + making,
+                "App$Fee");
+        assertRefused(
+                ACCOUNT
+                        + "static class Fee implements Task<Integer> { <<|long more;>> public Integer call() { return <<1|2>>; } }"
+                        + making,
+                "App$Fee");
+    }
+
+    @Test
+    void aClassWithOtherOverridesOrTooFewInterfacesIsRefused() throws Exception {
+        String rule = function("Object sent = new Gold(); return a -> sent instanceof Cloneable;");
+        String base = ACCOUNT + "static class Base { long rate() { return 1; } }";
+        assertRefused(
+                base + "static class Gold extends Base { <<long rate() { return 2; }|>> }" + rule,
+                "an object of App$Gold");
+        assertRefused(
+                base + "static class Gold { <<public int hashCode() { return 2; }|>> }" + rule,
+                "an object of App$Gold");
+        assertRefused(base + "static class Gold <<|implements Cloneable>> {}" + rule, "an object of App$Gold");
+        assertEquals(
+                "false", redeploy(base + "static class Gold extends Base { <<long bonus() { return 2; }|>> }" + rule));
+    }
+
+    @Test
+    void aLambdaOrAStandInThatOverridesAnEditedMethodStillWins() throws Exception {
+        assertEquals("[100, 102, 2]", redeploy(ACCOUNT + """
+                interface Rule { long base(); default long rate() { return <<1|2>>; } }
+                interface Gold extends Rule { default long rate() { return 100; } }
+                """ + function("""
+                return a -> {
+                    Rule gold = (Gold) () -> 0, plain = () -> 0;
+                    Rule more = new Rule() { public long base() { return 0; } public long rate() { return Rule.super.rate() + 100; } };
+                    return List.of(gold.rate(), more.rate(), plain.rate());
+                };
+                """)));
+    }
+
+    @Test
     void aNewClassTravelsAndUsesTheActorsPackage() throws Exception {
         assertEquals(
                 "9",
