@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.troupe.ActorBuilder;
 import dev.troupe.Checkpointed;
 import dev.troupe.Cluster;
 import dev.troupe.Entities;
@@ -236,35 +237,76 @@ class EntitiesTest extends OnEmbeddedCluster {
         return Cluster.current().submit(() -> back.read(a -> a.key).get());
     }
 
-    @Test
-    void aCycleThroughDerivedFuturesAndOtherThreadsFails() {
-        List<Task1<Entity<Account>, Object>> ways = List.of(
-                one -> future(throughATask(one)).thenApply(String::length).join(),
-                one -> future(Cluster.current().submit(() -> "first"))
-                        .thenCompose(_ -> future(one.read(a -> a.key)))
-                        .join(),
-                one -> CompletableFuture.allOf(future(one.read(a -> a.key))).join(),
-                one -> Cluster.current()
-                        .submit(() -> future(one.read(a -> a.key))
-                                .thenApply(String::length)
-                                .join())
-                        .get(),
-                one -> {
-                    Future<String> key;
-                    try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
-                        key = threads.submit(() -> throughATask(one).get());
-                    }
-                    return key.get();
-                });
+    private static String keyOf(Entity<Account> entity) {
+        return entity.read(a -> a.key).get();
+    }
 
+    private static void assertCycles(Entities<Account> kind, List<Task1<Entity<Account>, Object>> ways) {
         List<Ref<Object>> calls = ways.stream()
                 .map(way -> {
-                    Entity<Account> one = fresh();
+                    Entity<Account> one = kind.get(UUID.randomUUID().toString());
                     return one.call(_ -> way.call(one));
                 })
                 .toList();
 
         calls.forEach(call -> assertMentions(assertThrows(TaskFailedException.class, call::get), "cycle"));
+    }
+
+    @Test
+    void aCycleThroughDerivedFuturesMapsAndStreamsFails() {
+        assertCycles(
+                accounts,
+                List.of(
+                        one -> future(one.read(a -> a.key))
+                                .thenApply(String::length)
+                                .join(),
+                        one -> Cluster.current()
+                                .submit(() -> future(one.read(a -> a.key))
+                                        .thenApply(String::length)
+                                        .join())
+                                .get(),
+                        one -> Cluster.current()
+                                .map(List.of(1, 2), _ -> keyOf(one))
+                                .toList(),
+                        one -> Cluster.current()
+                                .map(List.of(1), _ -> keyOf(one))
+                                .unordered()
+                                .toList(),
+                        one -> Cluster.current()
+                                .<String>submitStream(out -> out.emit(keyOf(one)))
+                                .iterator()
+                                .next()));
+    }
+
+    @Test
+    void aCycleThroughWaitsThatDoNotSayWhatTheyAreForFailsAfterItsTime() {
+        ActorBuilder impatient = cluster().actor().jvmOptions("-Dtroupe.cycle-seconds=1");
+        var actor = impatient.named(UUID.randomUUID().toString()).spawn(() -> new StringBuilder());
+
+        assertCycles(
+                impatient.entities("impatient " + KIND, Account::new),
+                List.of(
+                        one -> future(Cluster.current().put("first"))
+                                .orTimeout(1, TimeUnit.HOURS)
+                                .thenCompose(_ -> future(throughATask(one)))
+                                .join(),
+                        one -> CompletableFuture.allOf(future(one.read(a -> a.key)))
+                                .join(),
+                        one -> actor.callAsync(_ -> one.read(a -> a.key).toCompletionStage())
+                                .get(),
+                        one -> CompletableFuture.supplyAsync(() -> keyOf(one)).join(),
+                        one -> Ref.asCompleted(List.of(throughATask(one), throughATask(one)))
+                                .iterator()
+                                .next()
+                                .get(),
+                        one -> {
+                            Future<String> key;
+                            try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+                                key = threads.submit(() -> throughATask(one).get());
+                            }
+                            return key.get();
+                        }));
+        actor.kill();
     }
 
     @Test
@@ -279,7 +321,14 @@ class EntitiesTest extends OnEmbeddedCluster {
                 .completeOnTimeout(-1, 3, TimeUnit.SECONDS)
                 .join());
 
+        Entity<Account> other = fresh();
+        Ref<String> either = other.call(_ -> future(other.read(a -> a.key))
+                .applyToEither(
+                        new CompletableFuture<String>().completeOnTimeout("late", 1, TimeUnit.SECONDS), text -> text)
+                .join());
+
         assertEquals(-1, gaveUp.get());
+        assertEquals("late", either.get());
     }
 
     @Test

@@ -242,15 +242,18 @@ final class SimulatedHost {
         }
 
         private void send(Turn turn, Turn.Child child, Consumer<Outcome> awaiter) {
-            child.awaited = () -> awaiter != null;
             child.id = home.callEntity(child.call, outcome -> {
                 if (!ended) {
                     shard.childFinished(turn, child);
                     if (awaiter != null) {
+                        turn.attachment = null;
                         awaiter.accept(outcome);
                     }
                 }
             });
+            if (awaiter != null) {
+                turn.attachment = child.id;
+            }
         }
 
         @Override
@@ -288,7 +291,7 @@ final class SimulatedHost {
 
         @Override
         public List<RefId> awaitedBy(Turn turn) {
-            return List.of();
+            return turn.attachment instanceof RefId awaited ? List.of(awaited) : List.of();
         }
 
         @Override

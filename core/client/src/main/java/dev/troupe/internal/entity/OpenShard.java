@@ -218,11 +218,6 @@ final class OpenShard implements HostCore.Shard, ShardCore.Effects {
                 CompletableFuture.delayedExecutor(5, TimeUnit.SECONDS).execute(() -> send(turn, child, site));
             }
         });
-        child.awaited = () -> turn != null
-                && turn.attachment instanceof RunningTurn running
-                && (running.isBlocked()
-                        ? sent.isAwaited().getAsBoolean()
-                        : running.awaited().stream().anyMatch(ref -> ref.id().equals(sent.id())));
         child.id = sent.id();
         return sent.ref();
     }

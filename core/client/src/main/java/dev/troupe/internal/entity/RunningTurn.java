@@ -270,11 +270,7 @@ final class RunningTurn implements WorkContext, EntityClient.NestedCaller {
     }
 
     List<BlockedThreads.Awaited> awaited() {
-        return BlockedThreads.awaitedBy(this, thread);
-    }
-
-    boolean isBlocked() {
-        return waits.get() > 0;
+        return thread == null ? List.of() : BlockedThreads.awaitedBy(this, thread);
     }
 
     @Override
@@ -311,8 +307,8 @@ final class RunningTurn implements WorkContext, EntityClient.NestedCaller {
     public void checkNotFenced() {}
 
     @Override
-    public boolean hasReturned() {
-        return over;
+    public boolean isOwnThread() {
+        return Thread.currentThread().equals(thread);
     }
 
     @Override

@@ -18,7 +18,7 @@ final class Deadline {
     private final long startNanos;
 
     Deadline(@Nullable Duration limit) {
-        this.limit = limit == null || limit.compareTo(FOREVER) > 0 ? null : limit;
+        this.limit = limit == null || limit.compareTo(FOREVER) >= 0 ? null : limit;
         startNanos = limit == null ? 0 : System.nanoTime();
     }
 

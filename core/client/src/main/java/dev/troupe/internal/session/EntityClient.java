@@ -22,7 +22,6 @@ import dev.troupe.internal.wire.RecordAnswer;
 import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.ShardReport;
 import java.util.List;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -37,8 +36,7 @@ public final class EntityClient {
         <R extends @Nullable Object> Ref<R> call(EntityCall call, @Nullable Object function, String site);
     }
 
-    /** A host's call. It is awaited if anything listens for it but the host, or its ref has been passed on. */
-    public record Sent<R extends @Nullable Object>(RefId id, Ref<R> ref, BooleanSupplier isAwaited) {}
+    public record Sent<R extends @Nullable Object>(RefId id, Ref<R> ref) {}
 
     private static volatile boolean hosting;
 
@@ -118,7 +116,7 @@ public final class EntityClient {
                 session.locked(() -> session.refs.drop(cell));
                 then.accept(requireNonNull(cell.outcome()));
             });
-            return new Sent<>(cell.id, ref, () -> session.compute(() -> cell.listenerCount() > 1 || cell.isShared()));
+            return new Sent<>(cell.id, ref);
         });
     }
 

@@ -8,6 +8,7 @@ import dev.troupe.Ref;
 import dev.troupe.SerializationException;
 import dev.troupe.internal.codec.FunctionSnapshot;
 import dev.troupe.internal.spi.Bound;
+import dev.troupe.internal.wire.EntityCall;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.Outcome;
 import java.time.Duration;
@@ -136,11 +137,7 @@ final class MapPass {
 
     private Unit nextUnit() {
         while (listens && !untaken.isEmpty() && (options.ordered() ? !untaken.getFirst().done : toGive.isEmpty())) {
-            Unit unit = finished.isEmpty()
-                    ? Deadline.NEVER.<@Nullable Unit>lending(_ -> target.isPool()
-                            ? finished.poll(LOOK_FOR_ROOM.toNanos(), TimeUnit.NANOSECONDS)
-                            : finished.take())
-                    : finished.poll();
+            Unit unit = finished.isEmpty() ? awaitUnit() : finished.poll();
             if (unit != null) {
                 ended(unit);
             }
@@ -150,6 +147,18 @@ final class MapPass {
             throw requireNonNull(refusal);
         }
         return options.ordered() ? untaken.getFirst() : toGive.remove();
+    }
+
+    private @Nullable Unit awaitUnit() {
+        List<Ref<?>> awaited = untaken.stream()
+                .limit(options.ordered() ? 1 : EntityCall.Wait.MOST_BRANCHES)
+                .<Ref<?>>flatMap(unit -> unit.refs.stream().limit(1))
+                .toList();
+        try (var _ = BlockedThreads.enterForAny(
+                () -> awaited.stream().flatMap(ref -> RefInstance.of(ref).outstanding()))) {
+            return Deadline.NEVER.<@Nullable Unit>lending(_ ->
+                    target.isPool() ? finished.poll(LOOK_FOR_ROOM.toNanos(), TimeUnit.NANOSECONDS) : finished.take());
+        }
     }
 
     private void ended(Unit unit) {

@@ -145,7 +145,7 @@ final class StreamInstance<R extends @Nullable Object> implements RefStream<R>, 
         CountDownLatch arrived = new CountDownLatch(1);
         var _ = answer.whenComplete((_, _) -> arrived.countDown());
         session.port.flush();
-        try {
+        try (var _ = BlockedThreads.enter(anchor::outstanding, Deadline.NEVER)) {
             var _ = Deadline.NEVER.await(arrived);
         } finally {
             Reference.reachabilityFence(this);

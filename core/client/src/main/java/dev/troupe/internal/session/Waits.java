@@ -89,13 +89,7 @@ public final class Waits {
         if (ready != null) {
             return ready;
         }
-        // The loop may end after any one, so only the last is sure to be needed.
-        Supplier<Stream<BlockedThreads.Awaited>> last = () -> {
-            List<BlockedThreads.Awaited> left =
-                    all.stream().flatMap(RefInstance::outstanding).limit(2).toList();
-            return left.size() == 1 ? left.stream() : Stream.empty();
-        };
-        try (var _ = BlockedThreads.enter(last, Deadline.NEVER)) {
+        try (var _ = BlockedThreads.enterForAny(() -> all.stream().flatMap(RefInstance::outstanding))) {
             return Deadline.NEVER.lending(_ -> finished.take());
         }
     }
@@ -141,9 +135,10 @@ public final class Waits {
                 enough.countDown();
             }
         });
-        try (var _ = BlockedThreads.enter(
-                () -> refs.stream().flatMap(RefInstance::outstanding).limit(count == refs.size() ? count : 0),
-                deadline)) {
+        Supplier<Stream<BlockedThreads.Awaited>> awaited = () -> refs.stream().flatMap(RefInstance::outstanding);
+        try (var _ = count == refs.size() || deadline.hasLimit()
+                ? BlockedThreads.enter(awaited, deadline)
+                : BlockedThreads.enterForAny(awaited)) {
             return deadline.await(enough);
         } finally {
             if (missing.get() > count - refs.size()) {

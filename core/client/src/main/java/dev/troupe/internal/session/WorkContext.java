@@ -37,8 +37,8 @@ public interface WorkContext extends TaskContext {
     /** Throws if this is the thread of an actor that was killed, and has had its time to clean up. */
     void checkNotFenced();
 
-    /** Returns whether its function has ended, though threads that it has started may live on in a pool. */
-    boolean hasReturned();
+    /** Returns whether the current thread is the one that runs its function. */
+    boolean isOwnThread();
 
     /** One of its threads begins a Troupe wait. */
     void blocked();

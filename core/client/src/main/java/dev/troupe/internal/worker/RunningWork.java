@@ -80,7 +80,6 @@ final class RunningWork extends Execution implements WorkContext {
     private @Nullable CompletionStage<?> stage;
 
     private boolean awaitsStage;
-    private volatile boolean returned;
 
     RunningWork(WorkerThreads threads, WorkerJob workerJob, ToProcess.Work work) {
         super(workerJob, work);
@@ -143,7 +142,6 @@ final class RunningWork extends Execution implements WorkContext {
         } catch (Throwable e) {
             failedInOwnStep(e);
         } finally {
-            returned = true;
             printed.flush(this);
             WorkContext.setCurrent(null);
         }
@@ -419,8 +417,8 @@ final class RunningWork extends Execution implements WorkContext {
     }
 
     @Override
-    public boolean hasReturned() {
-        return returned;
+    public boolean isOwnThread() {
+        return Thread.currentThread().equals(thread);
     }
 
     @Override

@@ -10,7 +10,6 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -18,15 +17,17 @@ import org.junit.jupiter.api.Test;
 
 class BlockedThreadsTest {
     private final CountDownLatch end = new CountDownLatch(1);
-    private final WorkContext work = work(false);
+    private final WorkContext work = work(true);
 
-    private static WorkContext work(boolean returned) {
+    private static WorkContext work(boolean onOwnThread) {
         return (WorkContext) Proxy.newProxyInstance(
                 WorkContext.class.getClassLoader(),
                 new Class<?>[] {WorkContext.class},
-                (self, method, arguments) -> method.getName().equals("equals")
-                        ? self == arguments[0]
-                        : method.getName().equals("hashCode") ? (Object) 0 : returned);
+                (self, method, arguments) -> switch (method.getName()) {
+                    case "equals" -> self == arguments[0];
+                    case "hashCode" -> 0;
+                    default -> onOwnThread;
+                });
     }
 
     @AfterEach
@@ -69,16 +70,12 @@ class BlockedThreadsTest {
     }
 
     @Test
-    void aStalledThreadWaitsForItsOwnThreadsThenForPoolsAndNeverForOtherWork() {
-        awaitRef(work, 1);
-        awaitRef(null, 2);
+    void aStalledThreadWaitsForWhatPoolsDoAfterAMinuteAndNeverForOtherWork() {
+        awaitRef(null, 1);
+        awaitRef(work(false), 2);
         awaitRef(work(true), 3);
-        awaitRef(work(false), 4);
 
-        assertEquals(
-                Map.of(new RefId(1, 1, 1), 10, new RefId(1, 1, 2), 60, new RefId(1, 1, 3), 60),
-                firstSuspected(parked(this::forGood)));
-        assertEquals(Map.of(), firstSuspected(parked(() -> end.await(1, TimeUnit.HOURS))));
         assertEquals(Map.of(), firstSuspected(Thread.currentThread()));
+        assertEquals(Map.of(new RefId(1, 1, 1), 60, new RefId(1, 1, 2), 60), firstSuspected(parked(this::forGood)));
     }
 }

@@ -48,10 +48,11 @@ final class CycleSearch {
         }
     }
 
-    private static Stream<Turn.Child> awaitedBy(Turn turn) {
+    private static Stream<Turn.Child> awaitedBy(Turn turn, ShardCore.Effects effects) {
+        List<RefId> awaited = effects.awaitedBy(turn);
         return Stream.ofNullable(turn.children)
                 .flatMap(Set::stream)
-                .filter(child -> child.id != null && child.awaited.getAsBoolean());
+                .filter(child -> child.id != null && awaited.contains(child.id));
     }
 
     /** Returns what it waits for, other than its own calls to entities. */
@@ -71,7 +72,7 @@ final class CycleSearch {
 
     private static void passToEntities(
             Turn turn, List<EntityCall.Wait> before, boolean queued, ShardCore.Effects effects) {
-        awaitedBy(turn)
+        awaitedBy(turn, effects)
                 .limit(EntityCall.Wait.MOST_BRANCHES)
                 .forEach(child -> effects.probe(new FromProcess.Probe(
                         child.call.kind(), child.call.key(), through(before, turn, requireNonNull(child.id), queued))));
@@ -112,7 +113,8 @@ final class CycleSearch {
             }
             return null;
         } else if ((!outside
-                        && awaitedBy(running).noneMatch(child -> first.call().equals(child.id)))
+                        && awaitedBy(running, effects)
+                                .noneMatch(child -> first.call().equals(child.id)))
                 || waits.stream().anyMatch(wait -> wait.queued() && BY_ENTITY.compare(wait, here) < 0)) {
             return null;
         }

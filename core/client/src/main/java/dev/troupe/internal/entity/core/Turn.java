@@ -9,7 +9,6 @@ import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.ToProcess;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One call's time with its entity. */
@@ -32,9 +31,6 @@ public final class Turn {
 
         /** Null until it is sent. */
         public volatile @Nullable RefId id;
-
-        /** Whether a thread of its turn is blocked, and may be waiting for it. */
-        public volatile BooleanSupplier awaited = () -> false;
 
         /** Null unless it has outlasted its turn. */
         ShardRecord.@Nullable Unfinished stored;

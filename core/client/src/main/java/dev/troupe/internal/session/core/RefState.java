@@ -63,14 +63,6 @@ public final class RefState {
         return done;
     }
 
-    public boolean isShared() {
-        return shared;
-    }
-
-    public int listenerCount() {
-        return listeners == null ? 0 : listeners.size();
-    }
-
     public void unlisten(Runnable listener) {
         if (listeners != null) {
             listeners.remove(listener);

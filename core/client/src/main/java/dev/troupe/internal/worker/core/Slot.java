@@ -99,15 +99,16 @@ public final class Slot {
         return running.stream();
     }
 
-    /** Returns what must end before a task or a call can: itself if it runs, or the call that it is queued behind. */
+    /** Returns what must end before a task or a call can: itself if it runs or is deferred, or the call that it is queued behind. */
     public Optional<Execution> holdingUp(RefId work) {
         Predicate<Execution> isIt = each -> each.work.id().equals(work);
         boolean queued = construct != null
                 && !isConcurrent()
                 && running.size() == 1
                 && waiting.stream().anyMatch(isIt);
-        return running.stream()
-                .filter(each -> queued ? aside.isEmpty() : isIt.test(each))
+        return Stream.concat(
+                        running.stream().filter(each -> queued ? aside.isEmpty() : isIt.test(each)),
+                        deferred.stream().filter(isIt))
                 .findFirst();
     }
 
