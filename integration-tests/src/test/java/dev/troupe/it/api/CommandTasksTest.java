@@ -13,6 +13,7 @@ import dev.troupe.CommandResult;
 import dev.troupe.PlacementGroup;
 import dev.troupe.Ref;
 import dev.troupe.Resources;
+import dev.troupe.Task;
 import dev.troupe.TaskBuilder;
 import dev.troupe.UnschedulableException;
 import dev.troupe.WorkerLostException;
@@ -21,6 +22,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -73,6 +75,33 @@ class CommandTasksTest extends OnEmbeddedCluster {
                         .command(sh("echo $N ${CUDA_VISIBLE_DEVICES%,*}"))
                         .get()
                         .stdout());
+    }
+
+    @Test
+    void outputIsWholeAndInOrderWheneverItComesAndNoDescriptorIsLeft() {
+        Map<String, String> printed = Map.of(
+                "printf a", "a",
+                "printf a; sleep 0.1; printf b", "ab",
+                "printf a; exec >&- 2>&-; sleep 0.1", "a",
+                "printf %65535s; printf ab", " ".repeat(65535) + "ab",
+                "printf %200000s a", " ".repeat(199_999) + "a");
+        TaskBuilder own = cluster().task().jvmOptions("-Dtests.descriptors");
+        Task<Long> descriptors = () -> {
+            try (Stream<Path> open = Files.list(Path.of("/proc/self/fd"))) {
+                return open.filter(
+                                each -> each.toFile().exists() && !each.toFile().isFile())
+                        .count();
+            }
+        };
+        long before = own.submit(descriptors).get();
+
+        for (int round = 0; round < 5; round++) {
+            printed.forEach((script, text) ->
+                    assertEquals(text, own.command(sh(script)).get().stdout(), script));
+        }
+
+        Eventually.holds(
+                "its descriptors are closed", () -> own.submit(descriptors).get() < before + 10);
     }
 
     @Test

@@ -26,11 +26,14 @@ public final class OwnedProcess implements AutoCloseable {
     private static final long OWN_SIGNAL_WAIT_MS = 2_000;
 
     private final Process process;
+    private final boolean listed;
     private boolean ended;
     private volatile boolean lingers;
 
-    private OwnedProcess(Process process) {
+    private OwnedProcess(Process process, boolean over) {
         this.process = process;
+        listed = !over;
+        ended = over;
     }
 
     /**
@@ -47,7 +50,7 @@ public final class OwnedProcess implements AutoCloseable {
         return start(builder, wrapper, false);
     }
 
-    /** Like {@link #start(ProcessBuilder)}, in a worker, for a program with no input whose two outputs the caller reads and closes. */
+    /** Like {@link #start(ProcessBuilder)}, in a worker, for a program with no input whose two outputs the caller reads and closes. It waits a moment, in which a short one ends. */
     public static OwnedProcess startQuickly(ProcessBuilder builder) throws IOException {
         return start(builder.redirectInput(new File("/dev/null")), List.of(), true);
     }
@@ -67,8 +70,13 @@ public final class OwnedProcess implements AutoCloseable {
             Process spawned = quickly ? SpawnedProcess.start(program, builder) : null;
             return spawned == null ? builder.command(argv).start() : spawned;
         });
-        PidFiles.add(process.pid());
-        return new OwnedProcess(process);
+        boolean over = process instanceof SpawnedProcess spawned && spawned.awaitBriefly();
+        if (over) {
+            ProcessGroupReaper.forget(process.pid());
+        } else {
+            PidFiles.add(process.pid());
+        }
+        return new OwnedProcess(process, over);
     }
 
     public static boolean isInstalled(String name) {
@@ -151,7 +159,7 @@ public final class OwnedProcess implements AutoCloseable {
 
     /** Returns the words that follow its name in a sentence, if its node has killed it for want of memory. */
     public Optional<String> whyKilled() {
-        return PidFiles.whyKilled(process.pid());
+        return listed ? PidFiles.whyKilled(process.pid()) : Optional.empty();
     }
 
     /** From now on the group outlives the program, until {@link #kill}. Returns whether the program still runs. */
@@ -180,6 +188,8 @@ public final class OwnedProcess implements AutoCloseable {
     public void close() {
         kill();
         process.onExit().join();
-        PidFiles.remove(process.pid());
+        if (listed) {
+            PidFiles.remove(process.pid());
+        }
     }
 }

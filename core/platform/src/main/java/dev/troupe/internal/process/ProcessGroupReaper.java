@@ -21,14 +21,18 @@ public final class ProcessGroupReaper {
             groups=' '
             while read -r verb group; do
               case $verb in
-                watch) groups="$groups$group " ;;
-                end) kill -s KILL -- "-$group"; groups="${groups%% $group *} ${groups#* $group }" ;;
-                *) kill -s "$verb" -- "-$group" || kill -s "$verb" "$group" ;;
+                +) groups="$groups$group " ;;
+                -) groups="${groups%% $group *} ${groups#* $group }" ;;
+                end) kill -s KILL -- "-$group"; echo ;;
+                *) kill -s "$verb" -- "-$group" || kill -s "$verb" "$group"; echo ;;
               esac
-              echo
             done
             for group in $groups; do kill -s KILL -- "-$group"; done
             """;
+
+    // These two get no answer. What is in its pipe reaches it even if this JVM dies.
+    private static final String WATCH = "+";
+    private static final String FORGET = "-";
 
     private static final long LINGER_MS = 500;
 
@@ -62,7 +66,7 @@ public final class ProcessGroupReaper {
         starting--;
         if (process != null) {
             GROUPS.add(process.pid());
-            order("watch", process.pid());
+            order(WATCH, process.pid());
         }
         ProcessGroupReaper.class.notifyAll();
         dismissIfIdle();
@@ -77,6 +81,11 @@ public final class ProcessGroupReaper {
 
     static synchronized void end(long group) {
         order("end", group);
+        forget(group);
+    }
+
+    static synchronized void forget(long group) {
+        order(FORGET, group);
         GROUPS.remove(group);
         dismissIfIdle();
     }
@@ -113,16 +122,18 @@ public final class ProcessGroupReaper {
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
                 .start();
         shell = started;
-        GROUPS.forEach(group -> tell(started, "watch", group));
+        GROUPS.forEach(group -> tell(started, WATCH, group));
         return started;
     }
 
-    /** Returns once the order has been carried out. */
+    /** Returns once a signal has been sent. */
     private static void tell(Process running, String verb, long group) {
         try {
             running.getOutputStream().write((verb + " " + group + "\n").getBytes(UTF_8));
             running.getOutputStream().flush();
-            var _ = running.getInputStream().read();
+            if (!verb.equals(WATCH) && !verb.equals(FORGET)) {
+                var _ = running.getInputStream().read();
+            }
         } catch (IOException e) {
             // Someone has killed it. The next order starts another, which is told every group.
         }

@@ -1,5 +1,6 @@
 package dev.troupe.internal.process;
 
+import static dev.troupe.internal.process.NativeCalls.call;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.File;
@@ -7,23 +8,12 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
-import java.lang.invoke.MethodHandle;
-import java.nio.channels.Channels;
-import java.nio.channels.FileChannel;
 import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
@@ -37,26 +27,21 @@ import org.jspecify.annotations.Nullable;
  * A program that the C library has started as the leader of a session, with no input. The JDK takes two more programs
  * to get there, its own helper and {@code setsid}, which is most of the cost of a short one.
  */
-@SuppressWarnings("restricted") // Workers have native access.
 final class SpawnedProcess extends Process {
     // These are glibc's on x86-64 and ARM64. The room is more than any of its structures needs.
-    private static final int CLOSE_ON_EXEC = 0x80000;
     private static final int SET_MASK_AND_SESSION = 0x88;
     private static final int ROOM = 1024;
-    private static final int WORDS = 6;
+    private static final int PIDFD_OPEN = 434;
+    private static final int POLLIN = 1;
+    private static final int SIGKILL = 9;
 
     /** Came with glibc 2.34, after the others that are used here. */
     private static final String CLOSE_FROM = "posix_spawn_file_actions_addclosefrom_np";
 
-    private static final Linker LINKER = Linker.nativeLinker();
-    private static final Map<String, Optional<MemorySegment>> FUNCTIONS = new ConcurrentHashMap<>();
+    /** Threads cost as much as a program that is shorter than this. */
+    private static final long BRIEF_MS = 20;
 
-    /** Each parameter of these functions takes one register, so one signature serves for all. */
-    private static final MethodHandle CALL = LINKER.downcallHandle(FunctionDescriptor.of(
-            ValueLayout.JAVA_INT,
-            Collections.nCopies(WORDS, ValueLayout.JAVA_LONG).toArray(MemoryLayout[]::new)));
-
-    private static final boolean IS_POSSIBLE = find(CLOSE_FROM).isPresent()
+    private static final boolean IS_POSSIBLE = NativeCalls.has(CLOSE_FROM)
             && "UTF-8".equals(System.getProperty("sun.jnu.encoding"))
             && new File("/proc/self/fd").exists();
 
@@ -69,33 +54,18 @@ final class SpawnedProcess extends Process {
             Thread.ofPlatform().name("troupe-waiter").daemon().factory());
 
     private final int pid;
-    private final CompletableFuture<Integer> code;
+    private final CompletableFuture<Integer> code = new CompletableFuture<>();
+    private final OutputPipe output;
+    private final OutputPipe errors;
 
-    private final InputStream output;
-    private final InputStream errors;
-
-    private SpawnedProcess(int pid, InputStream output, InputStream errors) {
+    private SpawnedProcess(int pid, OutputPipe output, OutputPipe errors) {
         this.output = output;
         this.errors = errors;
         this.pid = pid;
-        code = CompletableFuture.supplyAsync(this::reap, WAITERS);
     }
 
-    private static Optional<MemorySegment> find(String function) {
-        return FUNCTIONS.computeIfAbsent(function, LINKER.defaultLookup()::find);
-    }
-
-    private static int call(String function, long... arguments) {
-        long[] a = Arrays.copyOf(arguments, WORDS);
-        try {
-            return (int) CALL.invokeExact(find(function).orElseThrow(), a[0], a[1], a[2], a[3], a[4], a[5]);
-        } catch (Throwable e) {
-            throw new IllegalStateException("cannot call " + function, e);
-        }
-    }
-
-    /** Returns null if it cannot be started in this way, as a script with no {@code #!} cannot. */
-    static @Nullable Process start(Path program, ProcessBuilder builder) throws IOException {
+    /** Returns null if it cannot be started in this way, as a script with no {@code #!} cannot. {@link #awaitBriefly} must follow. */
+    static @Nullable SpawnedProcess start(Path program, ProcessBuilder builder) throws IOException {
         List<String> env = builder.environment().entrySet().stream()
                 .map(each -> each.getKey() + "=" + each.getValue())
                 .toList();
@@ -106,8 +76,8 @@ final class SpawnedProcess extends Process {
             return null;
         }
         try (Arena arena = Arena.ofConfined();
-                Pipe out = Pipe.open(arena);
-                Pipe err = Pipe.open(arena)) {
+                OutputPipe out = OutputPipe.open(arena);
+                OutputPipe err = OutputPipe.open(arena)) {
             ToLongFunction<Object> text =
                     value -> arena.allocateFrom(value.toString()).address();
             long actions = arena.allocate(ROOM, Long.BYTES).address();
@@ -136,45 +106,56 @@ final class SpawnedProcess extends Process {
             }
             var _ = call("posix_spawn_file_actions_destroy", actions);
             out.used = err.used = error == 0;
-            return error == 0 ? new SpawnedProcess(pid.get(ValueLayout.JAVA_INT, 0), out.reader, err.reader) : null;
+            return error == 0 ? new SpawnedProcess(pid.get(ValueLayout.JAVA_INT, 0), out, err) : null;
         }
     }
 
-    /** Closing it closes the end that the program writes to, and the other too unless that is used. */
-    private static final class Pipe implements AutoCloseable {
-        final InputStream reader;
-        final int writer;
-        boolean used;
-
-        private Pipe(InputStream reader, int writer) {
-            this.reader = reader;
-            this.writer = writer;
+    /** Gathers its output for a moment, on this thread. Returns true if it has exited by then, and its group has been killed. */
+    boolean awaitBriefly() {
+        // Before Linux 5.3 there is no such descriptor.
+        int exit = call("syscall", PIDFD_OPEN, pid);
+        boolean exited = exit >= 0 && gatherUntil(exit);
+        if (exit >= 0) {
+            var _ = call("close", exit);
         }
+        if (exited) {
+            var _ = call("kill", -pid, SIGKILL);
+            code.complete(reap());
+        } else {
+            var _ = code.completeAsync(this::reap, WAITERS);
+        }
+        return exited;
+    }
 
-        static Pipe open(Arena arena) throws IOException {
-            MemorySegment ends = arena.allocate(ValueLayout.JAVA_INT, 2);
-            if (call("pipe2", ends.address(), CLOSE_ON_EXEC) != 0) {
-                throw new IOException("there are too many open files");
-            }
-            int[] numbers = ends.toArray(ValueLayout.JAVA_INT);
-            try {
-                return new Pipe(
-                        Channels.newInputStream(FileChannel.open(Path.of("/proc/self/fd/" + numbers[0]))), numbers[1]);
-            } catch (IOException e) {
-                var _ = call("close", numbers[1]);
-                throw e;
-            } finally {
-                var _ = call("close", numbers[0]);
+    private boolean gatherUntil(int exit) {
+        long endNanos = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(BRIEF_MS);
+        boolean exited = false;
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment buffer = arena.allocate(4096);
+            while (!output.isFull() && !errors.isFull()) {
+                long leftMs = TimeUnit.NANOSECONDS.toMillis(endNanos - System.nanoTime());
+                // Each is a descriptor and two shorts: the events that are asked for, and those that have come.
+                MemorySegment polled = arena.allocateFrom(
+                        ValueLayout.JAVA_INT,
+                        output.reader(),
+                        POLLIN,
+                        errors.reader(),
+                        POLLIN,
+                        exited ? -1 : exit,
+                        POLLIN);
+                if (leftMs <= 0 || call("poll", polled.address(), 3, exited ? 0 : leftMs) <= 0) {
+                    break;
+                }
+                if (polled.getAtIndex(ValueLayout.JAVA_INT, 1) != POLLIN) {
+                    output.gather(buffer);
+                }
+                if (polled.getAtIndex(ValueLayout.JAVA_INT, 3) != POLLIN) {
+                    errors.gather(buffer);
+                }
+                exited |= polled.getAtIndex(ValueLayout.JAVA_INT, 5) != POLLIN;
             }
         }
-
-        @Override
-        public void close() throws IOException {
-            var _ = call("close", writer);
-            if (!used) {
-                reader.close();
-            }
-        }
+        return exited;
     }
 
     private static long arrayOf(List<String> texts, Arena arena) {
@@ -192,7 +173,7 @@ final class SpawnedProcess extends Process {
             while (call("waitpid", pid, status.address()) != pid) {
                 if (call("kill", pid) != 0) {
                     // A wait for its handle has taken the code, which happens only when it is being killed.
-                    return 128 + 9;
+                    return 128 + SIGKILL;
                 }
             }
             int word = status.get(ValueLayout.JAVA_INT, 0);
@@ -244,11 +225,11 @@ final class SpawnedProcess extends Process {
 
     @Override
     public InputStream getInputStream() {
-        return output;
+        return output.stream();
     }
 
     @Override
     public InputStream getErrorStream() {
-        return errors;
+        return errors.stream();
     }
 }

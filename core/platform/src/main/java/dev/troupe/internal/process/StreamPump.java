@@ -1,5 +1,6 @@
 package dev.troupe.internal.process;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
@@ -14,7 +15,8 @@ public final class StreamPump {
     /** A process that has left the program's group may hold the pipe open for good. */
     private static final Duration SILENCE_AFTER_EXIT = Duration.ofSeconds(1);
 
-    private final Thread thread;
+    /** Null for an output that has ended, and is empty. */
+    private final @Nullable Thread thread;
 
     /** Odd while the thread waits for the stream. */
     private final AtomicLong turns = new AtomicLong();
@@ -28,8 +30,9 @@ public final class StreamPump {
     private volatile @Nullable IOException failure;
 
     public StreamPump(InputStream stream, Sink sink) {
-        thread = Thread.ofPlatform().name("troupe-pump").daemon().unstarted(() -> run(stream, sink));
-        thread.start();
+        thread = stream instanceof ByteArrayInputStream whole && whole.available() == 0
+                ? null
+                : Thread.ofPlatform().name("troupe-pump").daemon().start(() -> run(stream, sink));
     }
 
     private void run(InputStream stream, Sink sink) {
@@ -62,7 +65,9 @@ public final class StreamPump {
      * @throws IOException if the sink has failed
      */
     public void awaitEnd() throws IOException, InterruptedException {
-        for (long before = turns.get(); !abandoned && !thread.join(SILENCE_AFTER_EXIT); before = turns.get()) {
+        for (long before = turns.get();
+                !abandoned && thread != null && !thread.join(SILENCE_AFTER_EXIT);
+                before = turns.get()) {
             abandoned |= before % 2 == 1 && before == turns.get();
         }
         IOException failed = failure;
@@ -74,6 +79,8 @@ public final class StreamPump {
     /** Drops the rest. */
     public void abandon() {
         abandoned = true;
-        thread.interrupt();
+        if (thread != null) {
+            thread.interrupt();
+        }
     }
 }

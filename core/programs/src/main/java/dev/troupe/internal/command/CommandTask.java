@@ -23,6 +23,7 @@ import java.io.PrintStream;
 import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -215,9 +216,10 @@ public final class CommandTask implements VariadicTask {
         } catch (IOException e) {
             return endingOf(new ProcessReply.Exit(OwnedProcess.NOT_STARTED, String.valueOf(e.getMessage())));
         }
-        List<StreamPump> pumps =
-                List.of(new StreamPump(process.output(), outlets.out), new StreamPump(process.errors(), outlets.err));
+        List<StreamPump> pumps = new ArrayList<>();
         try (process) {
+            pumps.add(new StreamPump(process.output(), outlets.out));
+            pumps.add(new StreamPump(process.errors(), outlets.err));
             int code = process.awaitUnlessPreempted();
             for (StreamPump pump : pumps) {
                 pump.awaitEnd();
