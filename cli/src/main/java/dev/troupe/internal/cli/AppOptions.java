@@ -1,6 +1,7 @@
 package dev.troupe.internal.cli;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -28,9 +29,9 @@ final class AppOptions {
     @Option(names = "--no-cache", description = "Neither read nor write the task cache.")
     boolean noCache;
 
-    /** For the driver of a submitted job, whose first argument may look like an APP. */
-    @Option(names = "--no-app", hidden = true)
-    private boolean noApp;
+    /** For the driver of a submitted job, which has only classes, and whose first argument may look like an APP. */
+    @Option(names = "--submitted-as", hidden = true)
+    private @Nullable String submittedAs;
 
     @Parameters(
             paramLabel = "APP [ARGS...]",
@@ -50,7 +51,7 @@ final class AppOptions {
     private boolean namesAFile() {
         return mainClass == null
                 || classPath.isEmpty()
-                || (!noApp
+                || (submittedAs == null
                         && !words.isEmpty()
                         && (words.getFirst().endsWith(".java")
                                 || words.getFirst().endsWith(".jar")));
@@ -67,7 +68,9 @@ final class AppOptions {
     }
 
     String name() {
-        return namesAFile() ? String.valueOf(Path.of(words.getFirst()).getFileName()) : requireNonNull(mainClass);
+        return namesAFile()
+                ? String.valueOf(Path.of(words.getFirst()).getFileName())
+                : requireNonNullElse(submittedAs, requireNonNull(mainClass));
     }
 
     List<String> arguments() {

@@ -83,7 +83,7 @@ record DriverLauncher(Path state, String address, Duration patience) {
             order.classPath()
                     .forEach(
                             entry -> command.add("--class-path=" + folder.path().resolve(entry)));
-            command.addAll(List.of("--main=" + order.mainClass(), "--no-app", "--"));
+            command.addAll(List.of("--main=" + order.mainClass(), "--submitted-as=" + order.name(), "--"));
         }
         command.addAll(order.arguments());
         Map<String, String> env = new HashMap<>(Map.of(
