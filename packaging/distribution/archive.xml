@@ -22,6 +22,7 @@
       <includes>
         <include>bin/jdk.bash</include>
         <include>README.md</include>
+        <include>CHANGELOG.md</include>
         <include>LICENSE</include>
         <include>docs/**</include>
         <include>deploy/**</include>
@@ -33,6 +34,11 @@
         <include>examples/grpc/*.py</include>
         <include>examples/monitoring/*</include>
         <include>examples/tune-python/*</include>
+        <include>examples/score-csv/*</include>
+        <include>examples/maven/pom.xml</include>
+        <include>examples/maven/src/**</include>
+        <include>examples/spring-boot/pom.xml</include>
+        <include>examples/spring-boot/src/**</include>
       </includes>
       <excludes>
         <exclude>examples/tune-python/runs/**</exclude>

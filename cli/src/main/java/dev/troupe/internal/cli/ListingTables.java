@@ -203,7 +203,7 @@ final class ListingTables {
             return "";
         }
         String text = String.format(Locale.ROOT, "%.5g", value);
-        return Math.abs(value) < 1000 && value % 1 != 0 && Double.parseDouble(text) % 1 == 0 ? value.toString() : text;
+        return Math.abs(value) < 1e4 && value % 1 != 0 && Double.parseDouble(text) % 1 == 0 ? value.toString() : text;
     }
 
     private static String shown(String resource, BigDecimal amount) {

@@ -20,7 +20,7 @@ export function measure(value) {
   const size = Math.abs(value);
   if (size !== 0 && (size < 1e-3 || size >= 1e9)) return Number(value.toPrecision(4)).toExponential();
   let digits = 4;
-  while (size < 1000 && digits < 12 && !Number.isInteger(value) && Number.isInteger(Number(value.toPrecision(digits)))) digits++;
+  while (size < 1e4 && digits < 12 && !Number.isInteger(value) && Number.isInteger(Number(value.toPrecision(digits)))) digits++;
   return size >= 1e4 ? number(Math.round(value)) : String(Number(value.toPrecision(digits)));
 }
 

@@ -57,9 +57,7 @@ final class DisplayText {
             return FileFormats.text(value);
         }
         BigDecimal rounded = round(real, DIGITS);
-        for (int digits = DIGITS + 1;
-                digits <= MOST_DIGITS && Math.abs(real) < 1000 && rounded.scale() <= 0;
-                digits++) {
+        for (int digits = DIGITS + 1; digits <= MOST_DIGITS && Math.abs(real) < 1e4 && rounded.scale() <= 0; digits++) {
             rounded = round(real, digits);
         }
         int exponent = rounded.precision() - rounded.scale() - 1;

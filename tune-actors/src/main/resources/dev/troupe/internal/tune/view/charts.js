@@ -22,7 +22,7 @@ function show(value, digits = 5) {
   const size = Math.abs(value);
   if (size >= 1e4 && size < 1e7 && digits < 6) return String(Math.round(value));
   // 0.999999 is not yet 1.
-  while (size < 1000 && digits < 12 && !Number.isInteger(value) && Number.isInteger(Number(value.toPrecision(digits)))) digits++;
+  while (size < 1e4 && digits < 12 && !Number.isInteger(value) && Number.isInteger(Number(value.toPrecision(digits)))) digits++;
   const rounded = Number(value.toPrecision(digits));
   return size !== 0 && (size < 1e-3 || size >= 1e7) ? rounded.toExponential().replace("+", "") : String(rounded);
 }
