@@ -1,6 +1,6 @@
 package dev.troupe.internal.node;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.process.ScratchFolders;
 import dev.troupe.internal.process.TemporaryFolder;
@@ -40,6 +40,7 @@ final class PmixHost {
     private static final Duration PATIENCE = Duration.ofSeconds(5);
 
     private final int pmiId;
+    private final SpareProcess spare;
 
     /** For the ranks' shared memory and session files, which a killed rank would leave behind. */
     private final Path folder;
@@ -48,10 +49,12 @@ final class PmixHost {
     private final CompletableFuture<String> trouble = new CompletableFuture<>();
     private final Object opening = new Object();
     private @Nullable Process process;
+    private @Nullable ProcessBuilder command;
     private boolean closed;
     private long tickets;
 
-    PmixHost(int pmiId) {
+    PmixHost(int pmiId, SpareProcess spare) {
+        this.spare = spare;
         this.pmiId = pmiId;
         folder = (Files.isWritable(SHARED_MEMORY) ? SHARED_MEMORY : TemporaryFolder.path())
                 .resolve("troupe-pmix-" + ProcessHandle.current().pid() + "-"
@@ -148,15 +151,16 @@ final class PmixHost {
         if (process != null || closed) {
             return;
         }
-        ProcessBuilder builder = WorkerCommand.ofPmixHost(folder, librariesFor(client));
+        ProcessBuilder builder = WorkerCommand.ofPmixHost(librariesFor(client));
         Stream.of("LD_LIBRARY_PATH", "PMIX_INSTALL_PREFIX")
                 .filter(client.env::containsKey)
                 .forEach(name -> builder.environment().put(name, client.env.get(name)));
         try {
-            Process started = builder.start();
+            Process started = spare.takeOrStart(builder);
+            command = builder;
             process = started;
             Thread.ofPlatform().name("troupe-pmix-host").daemon().start(() -> listen(started));
-            tell(Integer.toString(pmiId));
+            tell(folder + "\n" + pmiId);
         } catch (IOException e) {
             fail(String.valueOf(e.getMessage()));
         }
@@ -208,12 +212,17 @@ final class PmixHost {
     private synchronized void tell(String line) {
         try {
             if (process != null) {
-                process.getOutputStream().write((line + "\n").getBytes(ISO_8859_1));
+                process.getOutputStream().write((line + "\n").getBytes(UTF_8));
                 process.getOutputStream().flush();
             }
         } catch (IOException hasExited) {
             // Its listener says why.
         }
+    }
+
+    /** Returns what has started its process, or null if no rank has needed one. */
+    synchronized @Nullable ProcessBuilder command() {
+        return command;
     }
 
     /** Returns when the process and its folder have gone. */

@@ -46,7 +46,7 @@ final class WorkerCommand {
     }
 
     /** Returns the command of a small JVM that hosts libpmix. If it crashes, it leaves no files. */
-    static ProcessBuilder ofPmixHost(Path folder, List<String> libraries) {
+    static ProcessBuilder ofPmixHost(List<String> libraries) {
         List<String> command = new ArrayList<>(OwnedProcess.SETSID.stream().toList());
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(FLAGS);
@@ -54,9 +54,9 @@ final class WorkerCommand {
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
                 "-XX:-CreateCoredumpOnCrash",
-                "-XX:ErrorFile=" + folder.resolve("crash.log")));
+                "-XX:+SuppressFatalErrorMessage"));
         AotCache.ofThisJvm().ifPresent(cache -> command.addAll(cache.workerOptions()));
-        command.addAll(List.of("-cp", CLASS_PATH, WorkerJars.PMIX_HOST, folder.toString()));
+        command.addAll(List.of("-cp", CLASS_PATH, WorkerJars.PMIX_HOST));
         command.addAll(libraries);
         ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
         InheritedEnvironment.trim(builder.environment());

@@ -1,6 +1,6 @@
 package dev.troupe.internal.pmix;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.process.ScratchFolders;
@@ -9,6 +9,8 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
+import java.net.Proxy;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -16,37 +18,54 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Takes a folder to make, and files to try as libpmix. Its node writes the launch's secret on its input, and then a line for each
+ * Takes files to try as libpmix. Its node writes on its input a folder to make and the launch's secret, and then a line for each
  * connection of a rank: {@code open TICKET RANK PMI-PORT}, which is answered with the port of the library, and {@code close TICKET}.
  * At the end of its input, as when the node dies, it removes the folder and exits. If it fails, its last line says why.
  */
 public final class PmixHostMain {
+    private static volatile @Nullable Path made;
+
     private PmixHostMain() {}
 
     public static void main(String[] args) {
-        Path folder = Path.of(args[0]);
         Thread.setDefaultUncaughtExceptionHandler((_, fault) -> {
             System.out.println(Objects.toString(fault.getMessage(), fault.toString()));
-            exit(folder, 1);
+            exit(1);
         });
         try {
-            serve(load(List.of(args).subList(1, args.length)), folder);
+            PmixLibrary library = load(List.of(args));
+            BufferedReader orders = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+            if (!orders.ready()) {
+                // It is a spare, with time to link what it will need.
+                rehearse();
+            }
+            String folder = orders.readLine();
+            if (folder != null) {
+                serve(library, Path.of(folder), orders);
+            }
         } catch (IOException e) {
             throw new UncheckedIOException(e.getMessage(), e);
         }
-        exit(folder, 0);
+        exit(0);
     }
 
-    /** Makes a call into C and one back, so that a JVM which is recorded for an AOT cache has the JDK's classes for those. */
-    public static void rehearse() {
+    /** Does what it can of a launch's steps without the library, so that a spare or a JVM that is recorded for an AOT cache has linked those. */
+    public static void rehearse() throws IOException {
+        var _ = LaunchLayout.parse("host;0;1").beside(0);
+        PmixLines.of(PmixLines.FENCE, "text").forEach(PmixLines::wordsOf);
+        try (Socket socket = new Socket(Proxy.NO_PROXY)) {
+            socket.setTcpNoDelay(true);
+        }
         PmixLibrary.call(
                 PmixLibrary.pointerTo(arguments -> PmixLibrary.rankAt(arguments[0])), PmixLibrary.process("", 0));
     }
 
-    private static void exit(Path folder, int code) {
-        ScratchFolders.delete(folder);
+    private static void exit(int code) {
+        Optional.ofNullable(made).ifPresent(ScratchFolders::delete);
         Runtime.getRuntime().halt(code);
     }
 
@@ -63,10 +82,9 @@ public final class PmixHostMain {
                         + "; install Debian's libpmix2, Red Hat's pmix or conda-forge's libpmix, or name the file in TROUPE_PMIX_LIBRARY");
     }
 
-    private static void serve(PmixLibrary library, Path folder) throws IOException {
-        Files.createDirectory(
+    private static void serve(PmixLibrary library, Path folder, BufferedReader orders) throws IOException {
+        made = Files.createDirectory(
                 folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-        BufferedReader orders = new BufferedReader(new InputStreamReader(System.in, ISO_8859_1));
         int pmiId = Integer.parseInt(orders.readLine());
         Map<String, RankLink> links = new HashMap<>();
         PmixServer server = null;
