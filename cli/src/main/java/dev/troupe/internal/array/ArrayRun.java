@@ -42,9 +42,9 @@ public final class ArrayRun implements AutoCloseable {
     private static final int ITEMS_PER_CPU = 4;
 
     /** Quick items share a task that is about this long. */
-    private static final double TASK_MS = 50;
+    private static final double TASK_MS = 100;
 
-    private static final int MOST_IN_A_TASK = 32;
+    private static final int MOST_IN_A_TASK = 64;
     private static final int LEAST_WINDOW = 64;
 
     /** Items' files beyond this are shipped only as the cluster has CPUs for them. */
@@ -164,6 +164,10 @@ public final class ArrayRun implements AutoCloseable {
         keys = new TextSpool();
         String shared = generation == 0 ? own : own + " " + generation;
         ItemSources.forEach(items.file(), (number, text) -> keys.add(program.keyOf(shared, number, text)));
+        if (results.isEmpty()) {
+            due.set(0, (int) items.size());
+            return due.cardinality();
+        }
         results.setAsideAfter(items.size());
         forEach((number, _, key) -> {
             ItemRecord record = results.recordOf(number);

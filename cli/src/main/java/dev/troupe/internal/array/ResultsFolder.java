@@ -90,6 +90,13 @@ public final class ResultsFolder implements AutoCloseable {
         return root.resolve(Long.toString(number));
     }
 
+    /** Returns whether it has no result, of this run or an earlier one. */
+    boolean isEmpty() throws IOException {
+        try (Stream<Path> all = Files.list(root)) {
+            return all.allMatch(each -> each.endsWith(".troupe-map"));
+        }
+    }
+
     Path summary() {
         return root.resolve("summary.csv");
     }

@@ -61,6 +61,7 @@ final class EmbeddedRehearsalCommand implements Callable<Integer> {
                     .get(RehearseCommand.PATIENCE);
             var _ = Ref.getAll(
                     Stream.generate(() -> recorded.run(() -> {})).limit(1000).toList(), RehearseCommand.PATIENCE);
+            var _ = recorded.command(dev.troupe.Command.of("echo")).get(RehearseCommand.PATIENCE);
             var _ = recorded.run(PmixHostMain::rehearse).get(RehearseCommand.PATIENCE);
             var _ = Ref.await(List.of(recorded.run(() -> System.exit(0))), 1, RehearseCommand.PATIENCE);
         }

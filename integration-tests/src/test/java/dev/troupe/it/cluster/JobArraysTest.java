@@ -138,6 +138,14 @@ class JobArraysTest {
     }
 
     @Test
+    void anItemFindsNothingThatAnEarlierOneHasLeft() throws Exception {
+        String found = shell().output(
+                        "troupe map --range 1-300 sh -c 'ls -A; case {} in *3) touch .left ;; *7) rmdir \"$PWD\" ;; esac'; cat results/*/stdout results/*/stderr");
+
+        assertEquals("", found);
+    }
+
+    @Test
     void itemsAreNeverSyntaxAndARunThatIsCutOffKeepsItsOutput() throws Exception {
         Shell shell = shell();
         Files.writeString(folder.resolve("items"), "=1+1\n; echo no\n");

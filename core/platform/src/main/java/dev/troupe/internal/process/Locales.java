@@ -13,6 +13,7 @@ import java.lang.invoke.MethodHandle;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -23,6 +24,8 @@ import java.util.stream.Collectors;
  * instead, and first of all puts the user's value back. {@code use_utf8} in {@code bin/jdk.bash} starts one likewise.
  */
 public final class Locales {
+    private static final Map<String, String> INHERITED = new HashMap<>(System.getenv());
+
     /** The option that says to put {@code LC_ALL} back: "=" and its value, or nothing if it was not set. */
     private static final String USERS = "troupe.lc-all";
 
@@ -108,7 +111,7 @@ public final class Locales {
         }
         for (Map.Entry<String, String> each : builder.environment().entrySet()) {
             // What is inherited keeps its bytes.
-            if (!each.getValue().equals(System.getenv(each.getKey()))) {
+            if (!each.getValue().equals(INHERITED.get(each.getKey()))) {
                 check("the variable " + each.getKey(), each.getKey() + each.getValue());
             }
         }

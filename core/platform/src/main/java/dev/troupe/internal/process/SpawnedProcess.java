@@ -119,7 +119,6 @@ final class SpawnedProcess extends Process {
             var _ = call("close", exit);
         }
         if (exited) {
-            var _ = call("kill", -pid, SIGKILL);
             code.complete(reap());
         } else {
             var _ = code.completeAsync(this::reap, WAITERS);
@@ -132,7 +131,7 @@ final class SpawnedProcess extends Process {
         boolean exited = false;
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment buffer = arena.allocate(4096);
-            while (!output.isFull() && !errors.isFull()) {
+            while (!output.isFull() && !errors.isFull() && (!exited || output.reader() >= 0 || errors.reader() >= 0)) {
                 long leftMs = TimeUnit.NANOSECONDS.toMillis(endNanos - System.nanoTime());
                 // Each is a descriptor and two shorts: the events that are asked for, and those that have come.
                 MemorySegment polled = arena.allocateFrom(
@@ -143,7 +142,7 @@ final class SpawnedProcess extends Process {
                         POLLIN,
                         exited ? -1 : exit,
                         POLLIN);
-                if (leftMs <= 0 || call("poll", polled.address(), 3, exited ? 0 : leftMs) <= 0) {
+                if (leftMs <= 0 || call("poll", polled.address(), 3, leftMs) <= 0) {
                     break;
                 }
                 if (polled.getAtIndex(ValueLayout.JAVA_INT, 1) != POLLIN) {
@@ -152,7 +151,10 @@ final class SpawnedProcess extends Process {
                 if (polled.getAtIndex(ValueLayout.JAVA_INT, 3) != POLLIN) {
                     errors.gather(buffer);
                 }
-                exited |= polled.getAtIndex(ValueLayout.JAVA_INT, 5) != POLLIN;
+                if (polled.getAtIndex(ValueLayout.JAVA_INT, 5) != POLLIN) {
+                    exited = true;
+                    var _ = call("kill", -pid, SIGKILL);
+                }
             }
         }
         return exited;

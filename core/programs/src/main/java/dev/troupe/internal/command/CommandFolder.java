@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Blob;
 import dev.troupe.internal.codec.ValueCodec;
+import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.file.Files;
@@ -20,7 +21,9 @@ record CommandFolder(Path path) {
 
     /** Makes the folder, with the folders that the outputs will be in. Inputs are executable, as one may be the program. */
     void fill(List<String> names, List<Blob> contents, List<String> outputs) throws IOException {
-        Files.createDirectories(path);
+        if (!Files.isDirectory(path)) {
+            Files.createDirectories(path);
+        }
         for (String name : Stream.concat(names.stream(), outputs.stream()).toList()) {
             Files.createDirectories(requireNonNull(path.resolve(name).getParent()));
         }
@@ -29,6 +32,17 @@ record CommandFolder(Path path) {
             contents.get(i).copyTo(file);
             var _ = file.toFile().setExecutable(true);
         }
+    }
+
+    /** Returns whether a command has left it empty and usable. */
+    boolean isAsNew() {
+        File folder = path.toFile();
+        String[] content = folder.list();
+        return content != null
+                && content.length == 0
+                && folder.canWrite()
+                && folder.canExecute()
+                && !Files.isSymbolicLink(path);
     }
 
     /** Returns those of the files that have been written, which can be read for as long as the arena is open. */

@@ -55,31 +55,33 @@ record ItemTask(List<CommandTask> commands, long limitMs, String run) implements
         return commands.getFirst().inScratch(arguments, (scratch, contents, arena) -> {
             long endMs = Clock.nowMs() + SHARE_MS;
             List<ItemResult> results = new ArrayList<>();
+            Path folder = scratch.resolve("work");
             do {
-                results.add(run(commands.get(results.size()), scratch, results.size(), contents, arena));
+                // Making and removing a folder takes a tenth as long as a short program.
+                if (!results.isEmpty()
+                        && !(commands.getFirst().outputs.isEmpty() && new CommandFolder(folder).isAsNew())) {
+                    folder = scratch.resolve("work" + results.size());
+                }
+                results.add(run(commands.get(results.size()), folder, results.size(), contents, arena));
             } while (results.size() < commands.size() && Clock.nowMs() < endMs);
             return List.of(results);
         });
     }
 
-    private ItemResult run(CommandTask command, Path scratch, int index, List<Blob> contents, Arena arena)
+    private ItemResult run(CommandTask command, Path folder, int index, List<Blob> contents, Arena arena)
             throws IOException, InterruptedException, RankedAttempt.Lost {
         long beganMs = Clock.nowMs();
         Map<String, Blob> files = new HashMap<>();
         CommandTask.Ending ending;
         Alarm alarm = new Alarm();
-        try (SpooledOutput out = new SpooledOutput(scratch.resolve("stdout" + index));
-                SpooledOutput err = new SpooledOutput(scratch.resolve("stderr" + index))) {
+        try (SpooledOutput out = new SpooledOutput(folder.resolveSibling("stdout" + index));
+                SpooledOutput err = new SpooledOutput(folder.resolveSibling("stderr" + index))) {
             try (alarm) {
                 if (limitMs > 0) {
                     alarm.set(limitMs);
                 }
                 ending = command.execute(
-                        scratch.resolve("work" + index),
-                        contents,
-                        new CommandTask.Outlets(out::write, err::write),
-                        files,
-                        arena);
+                        folder, contents, new CommandTask.Outlets(out::write, err::write), files, arena);
             } catch (InterruptedException | IOException | RuntimeException e) {
                 if (!alarm.rang) {
                     throw e;
