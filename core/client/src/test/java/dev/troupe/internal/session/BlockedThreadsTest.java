@@ -24,7 +24,7 @@ class BlockedThreadsTest {
                 WorkContext.class.getClassLoader(),
                 new Class<?>[] {WorkContext.class},
                 (self, method, arguments) -> switch (method.getName()) {
-                    case "equals" -> self == arguments[0];
+                    case "equals" -> System.identityHashCode(self) == System.identityHashCode(arguments[0]);
                     case "hashCode" -> 0;
                     default -> onOwnThread;
                 });
@@ -38,7 +38,7 @@ class BlockedThreadsTest {
     private Thread parked(Callable<?> wait) {
         Thread thread = Thread.ofPlatform().daemon().start(new FutureTask<>(wait));
         while (LockSupport.getBlocker(thread) == null || thread.getState() == Thread.State.RUNNABLE) {
-            Thread.yield();
+            Thread.onSpinWait();
         }
         return thread;
     }
