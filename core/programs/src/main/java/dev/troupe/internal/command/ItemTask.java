@@ -63,7 +63,9 @@ record ItemTask(List<CommandTask> commands, long limitMs, String run) implements
                     folder = scratch.resolve("work" + results.size());
                 }
                 results.add(run(commands.get(results.size()), folder, results.size(), contents, arena));
-            } while (results.size() < commands.size() && Clock.nowMs() < endMs);
+            } while (results.size() < commands.size()
+                    && Clock.nowMs() < endMs
+                    && !Thread.currentThread().isInterrupted());
             return List.of(results);
         });
     }
