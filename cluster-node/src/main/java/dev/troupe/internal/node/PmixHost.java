@@ -1,18 +1,14 @@
 package dev.troupe.internal.node;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.troupe.internal.process.ScratchFolders;
 import dev.troupe.internal.process.TemporaryFolder;
 import dev.troupe.internal.wire.PmixLines;
-import java.io.BufferedReader;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,17 +26,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serves PMIx to the ranks of one launch on this node. They connect to their PMI ports, and only the first that does starts the
+ * Serves PMIx to the ranks of one launch on this node. They connect to their PMI ports, and only the first that does takes a
  * process that hosts libpmix. So a program that needs none pays nothing, and one that a script starts is served too.
  */
 final class PmixHost {
     private static final Path SHARED_MEMORY = Path.of("/dev/shm");
     private static final String LIBRARY_VARIABLE = "TROUPE_PMIX_LIBRARY";
     private static final Pattern MAPPED_LIBRARY = Pattern.compile(" (/.*/libpmix\\.so[.\\d]*)$");
-    private static final Duration PATIENCE = Duration.ofSeconds(5);
 
     private final int pmiId;
-    private final SpareProcess spare;
+    private final IdlePmixProcesses idle;
 
     /** For the ranks' shared memory and session files, which a killed rank would leave behind. */
     private final Path folder;
@@ -48,13 +43,12 @@ final class PmixHost {
     private final BlockingQueue<Integer> ports = new LinkedBlockingQueue<>();
     private final CompletableFuture<String> trouble = new CompletableFuture<>();
     private final Object opening = new Object();
-    private @Nullable Process process;
-    private @Nullable ProcessBuilder command;
+    private @Nullable PmixProcess process;
     private boolean closed;
     private long tickets;
 
-    PmixHost(int pmiId, SpareProcess spare) {
-        this.spare = spare;
+    PmixHost(int pmiId, IdlePmixProcesses idle) {
+        this.idle = idle;
         this.pmiId = pmiId;
         folder = (Files.isWritable(SHARED_MEMORY) ? SHARED_MEMORY : TemporaryFolder.path())
                 .resolve("troupe-pmix-" + ProcessHandle.current().pid() + "-"
@@ -152,15 +146,13 @@ final class PmixHost {
             return;
         }
         ProcessBuilder builder = WorkerCommand.ofPmixHost(librariesFor(client));
-        Stream.of("LD_LIBRARY_PATH", "PMIX_INSTALL_PREFIX")
+        // A server keeps the host's name that it has started with, so that too must match.
+        Stream.of("LD_LIBRARY_PATH", "PMIX_INSTALL_PREFIX", "PMIX_HOSTNAME")
                 .filter(client.env::containsKey)
                 .forEach(name -> builder.environment().put(name, client.env.get(name)));
         try {
-            Process started = spare.takeOrStart(builder);
-            command = builder;
-            process = started;
-            Thread.ofPlatform().name("troupe-pmix-host").daemon().start(() -> listen(started));
-            tell(folder + "\n" + pmiId);
+            process = idle.takeOrStart(builder);
+            var _ = process.begin(folder.toString(), pmiId, ports::add).thenAccept(this::fail);
         } catch (IOException e) {
             fail(String.valueOf(e.getMessage()));
         }
@@ -187,57 +179,29 @@ final class PmixHost {
         }
     }
 
-    private void listen(Process started) {
-        String last = "";
-        try (BufferedReader lines = started.inputReader()) {
-            for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-                if (line.matches("port \\d{1,5}")) {
-                    ports.add(Integer.valueOf(line.substring("port ".length())));
-                } else if (!line.isBlank()) {
-                    last = line;
-                }
-            }
-        } catch (IOException e) {
-            started.destroyForcibly();
-        }
-        int code = started.onExit().join().exitValue();
-        fail(code == 1 && !last.isEmpty() ? last : "the process that hosts libpmix has exited with code " + code);
-    }
-
     private void fail(String why) {
         trouble.complete("needs PMIx, but on that node " + why);
         ports.add(0);
     }
 
     private synchronized void tell(String line) {
-        try {
-            if (process != null) {
-                process.getOutputStream().write((line + "\n").getBytes(UTF_8));
-                process.getOutputStream().flush();
-            }
-        } catch (IOException hasExited) {
-            // Its listener says why.
+        if (process != null) {
+            process.tell(line);
         }
     }
 
-    /** Returns what has started its process, or null if no rank has needed one. */
-    synchronized @Nullable ProcessBuilder command() {
-        return command;
-    }
-
-    /** Returns when the process and its folder have gone. */
+    /** Returns when the folder has gone, and the process has too or is idle. */
     void close() {
-        Process started;
+        PmixProcess used;
         synchronized (this) {
             closed = true;
-            started = process;
+            used = process;
+            process = null;
         }
         fail("the launch has ended");
-        if (started != null) {
-            started.destroyForcibly()
-                    .onExit()
-                    .completeOnTimeout(started, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
-                    .join();
+        if (used != null && used.end()) {
+            idle.keep(used);
+        } else if (used != null) {
             ScratchFolders.delete(folder);
         }
     }

@@ -1,4 +1,7 @@
 package dev.troupe.it.cluster;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import java.util.HashSet;
+import java.util.Set;
 
 import static dev.troupe.it.cluster.Jobs.assertMentions;
 import static dev.troupe.it.cluster.Jobs.connect;
@@ -97,7 +100,7 @@ class PmixTest {
         Process launch = shell.start(exec("-n 4 ./ring wait"));
         TestCluster.await("the ranks have started", () -> shell.read("stdout").contains("waiting"));
         ProcessHandle node = ProcessHandle.of(nodes.node("b").pid()).orElseThrow();
-        OpenMpi.hostsOf(node).getFirst().destroyForcibly();
+        OpenMpi.hostsOf(node).forEach(ProcessHandle::destroyForcibly);
 
         Shell.Ended ended = shell.await(launch);
         assertEquals(1, ended.code(), ended::toString);
@@ -131,6 +134,7 @@ class PmixTest {
         Ref<Blob> program = cluster.putFile(shell.folder().resolve("ring"));
         ProcessHandle node = ProcessHandle.of(nodes.node("b").pid()).orElseThrow();
         long descriptors = 0;
+        Set<ProcessHandle> hosts = new HashSet<>();
         for (int launch = 0; launch < 200; launch++) {
             assertEquals(
                     2,
@@ -141,7 +145,9 @@ class PmixTest {
                             .filter(line -> line.endsWith("sum 1"))
                             .count());
             descriptors = launch == 0 ? footprintOf(node).getFirst() : descriptors;
+            hosts.addAll(OpenMpi.hostsOf(node));
         }
+        assertTrue(hosts.size() < 50, () -> "launches share the processes that host libpmix, unlike " + hosts);
 
         long atFirst = descriptors;
         TestCluster.await(

@@ -22,11 +22,16 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes files to try as libpmix. Its node writes on its input a folder to make and the launch's secret, and then a line for each
- * connection of a rank: {@code open TICKET RANK PMI-PORT}, which is answered with the port of the library, and {@code close TICKET}.
- * At the end of its input, as when the node dies, it removes the folder and exits. If it fails, its last line says why.
+ * Takes files to try as libpmix, and serves one launch at a time. For each, its node writes on its input a folder to make and the
+ * launch's secret; then for each connection of a rank {@code open TICKET RANK PMI-PORT}, which is answered with the port of the
+ * library, and {@code close TICKET}; and at last {@code end}. That is answered with {@code ready} only after a launch that ended in
+ * order. After any other, and at the end of its input, as when the node dies, it removes the folder and exits. If it fails, its last
+ * line says why.
  */
 public final class PmixHostMain {
+    /** Each launch leaves a little native memory behind. */
+    private static final int MOST_LAUNCHES = 100;
+
     private static volatile @Nullable Path made;
 
     private PmixHostMain() {}
@@ -37,15 +42,11 @@ public final class PmixHostMain {
             exit(1);
         });
         try {
-            PmixLibrary library = load(List.of(args));
+            PmixServer server = new PmixServer(load(List.of(args)));
             BufferedReader orders = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-            if (!orders.ready()) {
-                // It is a spare, with time to link what it will need.
-                rehearse();
-            }
-            String folder = orders.readLine();
-            if (folder != null) {
-                serve(library, Path.of(folder), orders);
+            for (int launches = 1; serve(server, orders) && launches < MOST_LAUNCHES; launches++) {
+                removeFolder();
+                System.out.println("ready");
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e.getMessage(), e);
@@ -53,7 +54,7 @@ public final class PmixHostMain {
         exit(0);
     }
 
-    /** Does what it can of a launch's steps without the library, so that a spare or a JVM that is recorded for an AOT cache has linked those. */
+    /** Does what it can of a launch's steps without the library, so that a JVM that is recorded for an AOT cache has linked those. */
     public static void rehearse() throws IOException {
         var _ = LaunchLayout.parse("host;0;1").beside(0);
         PmixLines.of(PmixLines.FENCE, "text").forEach(PmixLines::wordsOf);
@@ -65,8 +66,13 @@ public final class PmixHostMain {
     }
 
     private static void exit(int code) {
-        Optional.ofNullable(made).ifPresent(ScratchFolders::delete);
+        removeFolder();
         Runtime.getRuntime().halt(code);
+    }
+
+    private static void removeFolder() {
+        Optional.ofNullable(made).ifPresent(ScratchFolders::delete);
+        made = null;
     }
 
     private static PmixLibrary load(List<String> files) throws IOException {
@@ -82,18 +88,25 @@ public final class PmixHostMain {
                         + "; install Debian's libpmix2, Red Hat's pmix or conda-forge's libpmix, or name the file in TROUPE_PMIX_LIBRARY");
     }
 
-    private static void serve(PmixLibrary library, Path folder, BufferedReader orders) throws IOException {
+    /** Serves one launch, and returns whether the library is fit for another. */
+    private static boolean serve(PmixServer server, BufferedReader orders) throws IOException {
+        String folder = orders.readLine();
+        if (folder == null) {
+            return false;
+        }
         made = Files.createDirectory(
-                folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+                Path.of(folder), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
         int pmiId = Integer.parseInt(orders.readLine());
         Map<String, RankLink> links = new HashMap<>();
-        PmixServer server = null;
+        PmixNamespace namespace = null;
         for (String order = orders.readLine(); order != null; order = orders.readLine()) {
             String[] words = order.split(" ", -1);
-            if (words[0].equals("close")) {
+            if (words[0].equals("end")) {
+                return namespace != null && namespace.deregister();
+            } else if (words[0].equals("close")) {
                 RankLink link = links.remove(words[1]);
                 if (link != null) {
-                    requireNonNull(server).detach(link);
+                    requireNonNull(namespace).detach(link);
                 }
                 continue;
             }
@@ -101,22 +114,18 @@ public final class PmixHostMain {
             String layout;
             try {
                 link = new RankLink(Integer.parseInt(words[2]), Integer.parseInt(words[3]), pmiId);
-                layout = server == null ? link.ask(PmixLines.LAYOUT, PmixLines.ANSWER) : "";
+                layout = namespace == null ? link.ask(PmixLines.LAYOUT, PmixLines.ANSWER) : "";
             } catch (IOException rankHasEnded) {
                 System.out.println("port 0");
                 continue;
             }
-            if (server == null) {
-                server = new PmixServer(
-                        library,
-                        PmixLines.namespaceOf(pmiId),
-                        LaunchLayout.parse(layout),
-                        link.rank,
-                        folder.toString());
+            if (namespace == null) {
+                namespace = server.register(pmiId, LaunchLayout.parse(layout), link.rank, folder);
             }
             links.put(words[1], link);
-            server.attach(link);
-            System.out.println("port " + server.port);
+            namespace.attach(link);
+            System.out.println("port " + namespace.port);
         }
+        return false;
     }
 }
