@@ -2,20 +2,18 @@ package dev.troupe.internal.node;
 
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
+import java.util.SequencedMap;
 
 /** Launches come in runs, and a JVM's start costs as much as a small one, so a process that has served one waits for the next. */
 final class IdlePmixProcesses {
     private final Duration keptFor;
-    private final List<Wait> waits = new ArrayList<>();
 
-    /** @param number tells a process's waits apart */
-    private record Wait(PmixProcess process, long number) {}
+    /** By the thread that will kill it. */
+    private final SequencedMap<Thread, PmixProcess> idle = new LinkedHashMap<>();
 
-    private long count;
+    private boolean closed;
 
     IdlePmixProcesses(Duration keptFor) {
         this.keptFor = keptFor;
@@ -23,9 +21,13 @@ final class IdlePmixProcesses {
 
     PmixProcess takeOrStart(ProcessBuilder command) throws IOException {
         synchronized (this) {
-            for (int i = waits.size() - 1; i >= 0; i--) {
-                if (waits.get(i).process.canServe(command)) {
-                    return waits.remove(i).process;
+            for (var each : idle.reversed().entrySet()) {
+                Thread timer = each.getKey();
+                PmixProcess process = each.getValue();
+                if (process.canServe(command)) {
+                    idle.remove(timer);
+                    timer.interrupt();
+                    return process;
                 }
             }
         }
@@ -33,15 +35,34 @@ final class IdlePmixProcesses {
     }
 
     synchronized void keep(PmixProcess process) {
-        Wait wait = new Wait(process, ++count);
-        waits.add(wait);
-        CompletableFuture.delayedExecutor(keptFor.toMillis(), TimeUnit.MILLISECONDS)
-                .execute(() -> dismiss(wait));
+        if (closed) {
+            process.kill();
+        } else {
+            idle.put(Thread.ofPlatform().name("troupe-pmix-idle").daemon().start(this::expire), process);
+        }
     }
 
-    private synchronized void dismiss(Wait wait) {
-        if (waits.remove(wait)) {
-            var _ = wait.process.kill();
+    private void expire() {
+        try {
+            Thread.sleep(keptFor);
+            dismiss(Thread.currentThread());
+        } catch (InterruptedException _) {
+            // The process has been taken, or killed.
+        }
+    }
+
+    private synchronized void dismiss(Thread timer) {
+        PmixProcess process = idle.remove(timer);
+        if (process != null) {
+            process.kill();
+        }
+    }
+
+    synchronized void close() {
+        closed = true;
+        for (Thread timer : List.copyOf(idle.keySet())) {
+            timer.interrupt();
+            dismiss(timer);
         }
     }
 }

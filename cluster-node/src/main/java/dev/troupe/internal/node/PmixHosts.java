@@ -26,4 +26,9 @@ final class PmixHosts {
             unused.close();
         }
     }
+
+    /** Returns when the idle processes have gone. */
+    void close() {
+        idle.close();
+    }
 }

@@ -47,14 +47,17 @@ final class PmixProcess {
                 .completeOnTimeout(false, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
         if (!ready) {
-            kill().completeOnTimeout(process, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
-                    .join();
+            kill();
         }
         return ready;
     }
 
-    CompletableFuture<Process> kill() {
-        return process.destroyForcibly().onExit();
+    /** Returns when it has gone. */
+    void kill() {
+        process.destroyForcibly()
+                .onExit()
+                .completeOnTimeout(process, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
     }
 
     void tell(String line) {

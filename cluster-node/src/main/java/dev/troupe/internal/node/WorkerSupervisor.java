@@ -100,6 +100,7 @@ final class WorkerSupervisor implements AutoCloseable {
         List<ProgramIo> left = List.copyOf(programs.values());
         left.forEach(ProgramIo::discard);
         left.forEach(ProgramIo::awaitEnd);
+        pmixHosts.close();
         all.forEach(WorkerProcess::awaitEnd);
     }
 }

@@ -8,6 +8,7 @@ import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.internal.wire.SubmissionRequest;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,32 +21,31 @@ public final class Heads {
     /** Returns the heads, each with an address that this machine can reach it at. */
     public static Map<String, NodeStatus> of(String cluster) {
         List<NodeStatus> nodes = QueryClient.status(cluster).nodes();
-        List<NodeStatus> heads =
-                nodes.stream().filter(node -> node.spec().head()).toList();
-        Map<String, NodeStatus> found = new LinkedHashMap<>();
-        heads.forEach(head -> found.put(head.spec().address(), head));
         // The user may reach a head through a tunnel or a service, and not at the address that it gives its nodes.
-        for (Addresses.HostPort given : Addresses.parse(cluster)) {
-            if (nodes.stream().noneMatch(node -> node.spec().address().equals(given.toString()))) {
-                headAt(given.toString())
-                        .flatMap(id -> heads.stream()
-                                .filter(head -> head.spec().id().equals(id))
-                                .findFirst())
-                        .ifPresent(head -> {
-                            found.values().remove(head);
-                            found.put(given.toString(), head);
-                        });
-            }
-        }
+        Map<NodeId, String> reachedAt = new HashMap<>();
+        Addresses.parse(cluster).stream()
+                .map(Addresses.HostPort::toString)
+                .filter(given ->
+                        nodes.stream().noneMatch(node -> node.spec().address().equals(given)))
+                .forEach(given -> headAt(given).ifPresent(id -> reachedAt.put(id, given)));
+        Map<String, NodeStatus> found = new LinkedHashMap<>();
+        nodes.stream()
+                .filter(node -> node.spec().head())
+                .forEach(head -> found.put(
+                        reachedAt.getOrDefault(head.spec().id(), head.spec().address()), head));
         return found;
     }
 
-    /** The same head each time while it is up, as its task cache is its own. */
+    /** The same head each time while it answers this machine, as its task cache is its own. */
     public static String pick(String cluster) {
-        return of(cluster).entrySet().stream()
+        List<String> fit = of(cluster).entrySet().stream()
                 .filter(head -> head.getValue().reachable() && !head.getValue().draining())
                 .map(Map.Entry::getKey)
+                .toList();
+        return fit.stream()
+                .filter(head -> fit.size() == 1 || headAt(head).isPresent())
                 .findFirst()
+                .or(() -> fit.stream().findFirst())
                 .orElseThrow(() -> new TroupeException("no head can take a job just now; see 'troupe status'"));
     }
 

@@ -1,7 +1,4 @@
 package dev.troupe.it.cluster;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import java.util.HashSet;
-import java.util.Set;
 
 import static dev.troupe.it.cluster.Jobs.assertMentions;
 import static dev.troupe.it.cluster.Jobs.connect;
@@ -9,6 +6,7 @@ import static dev.troupe.it.cluster.Jobs.head;
 import static dev.troupe.it.cluster.Jobs.node;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.Blob;
 import dev.troupe.Cluster;
@@ -19,8 +17,10 @@ import dev.troupe.TaskBuilder;
 import dev.troupe.testkit.TestCluster;
 import java.io.File;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;

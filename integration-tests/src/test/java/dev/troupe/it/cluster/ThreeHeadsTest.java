@@ -11,6 +11,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.troupe.Ref;
 import dev.troupe.fixtures.Postgres;
+import dev.troupe.internal.submitted.Heads;
 import dev.troupe.testkit.NodeConfig;
 import dev.troupe.testkit.TestCluster;
 import dev.troupe.testkit.TestNode;
@@ -51,6 +52,14 @@ class ThreeHeadsTest {
         // The first seed founds the cluster, so it is the oldest.
         TestNode oldest = heads.getFirst();
         assertMentions(oldest.log(), "The ledger runs here");
+        assertEquals(
+                1,
+                heads.stream()
+                        .map(head -> Heads.pick(head.address().replace("127.0.0.1", "localhost")))
+                        .map(picked -> picked.replace("localhost", "127.0.0.1"))
+                        .distinct()
+                        .count(),
+                "one head takes the jobs, whichever is named and however");
         Workload job = new Workload(connect(nodes, oldest.name()), "a");
         Gate gate = Gate.in(folder);
         Ref<Void> once = on("b", job.cluster).cpus(0).retries(0).run(gate::pass);
