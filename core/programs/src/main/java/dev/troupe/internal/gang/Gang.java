@@ -67,6 +67,7 @@ public final class Gang {
     private @Nullable Result failure;
     private long killAtMs = Long.MAX_VALUE;
     private boolean killed;
+    private boolean rankIsBlamed;
 
     public Gang(List<Place> places, Program program, Effects effects) {
         this.places = places;
@@ -121,7 +122,7 @@ public final class Gang {
         ProcessReply.Exit exit = progress.exit();
         if (exit != null && running.remove(rank)) {
             if (exit.code() != 0) {
-                fail(new Result(exit.code(), describe(rank) + " " + exit.predicate(), false), nowMs);
+                blame(rank, exit.code(), exit.predicate(), nowMs);
             }
             written(rank, false);
         }
@@ -130,7 +131,7 @@ public final class Gang {
         }
         PmiServer.Breach breach = pmi.breach();
         if (breach != null) {
-            fail(new Result(breach.code(), describe(breach.rank()) + " " + breach.predicate(), false), nowMs);
+            blame(breach.rank(), breach.code(), breach.predicate(), nowMs);
         }
         if (progress.out().length > 0) {
             effects.output(rank, false, progress.out());
@@ -145,11 +146,23 @@ public final class Gang {
         effects.call(rank, new ProcessCall.Read());
     }
 
+    private void blame(int rank, int code, String predicate, long nowMs) {
+        rankIsBlamed |= failure == null;
+        fail(new Result(code, describe(rank) + " " + predicate, false), nowMs);
+    }
+
+    /** A rank may fail because its peer has gone, before the news of that comes. So a running rank's loss takes the blame from it. */
     public void lost(int rank, String cause, long nowMs) {
-        running.remove(rank);
+        boolean wasRunning = running.remove(rank);
         written(rank, false);
+        String why = describe(rank) + " was lost: " + cause;
         if (speaking.remove(rank)) {
-            fail(new Result(FAILED, describe(rank) + " was lost: " + cause, true), nowMs);
+            if (wasRunning && rankIsBlamed) {
+                rankIsBlamed = false;
+                failure =
+                        new Result(FAILED, why + "; " + requireNonNull(failure).why(), true);
+            }
+            fail(new Result(FAILED, why, true), nowMs);
         }
     }
 

@@ -176,6 +176,18 @@ class GangTest {
     }
 
     @Test
+    void aRankThatFailsJustBeforeItsPeerIsFoundLostIsNotBlamed() {
+        Gang gang = start(Set.of(), "a", "b");
+        gang.receive(0, exit(14, "", true), 0);
+        gang.lost(1, "its node has gone", 1);
+
+        assertEquals(
+                new Gang.Result(
+                        1, "rank 1 on node b was lost: its node has gone; rank 0 on node a exited with code 14", true),
+                gang.result());
+    }
+
+    @Test
     void aNodeThatIsLostAfterItsRankIsOverIsNoFailure() {
         Gang gang = start(Set.of(), "a", "b");
         gang.receive(0, exit(0, "", true), 0);
