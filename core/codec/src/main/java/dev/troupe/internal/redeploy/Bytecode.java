@@ -26,8 +26,10 @@ import java.lang.classfile.instruction.TypeCheckInstruction;
 import java.lang.constant.DirectMethodHandleDesc;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -106,6 +108,27 @@ final class Bytecode {
                         .anyMatch(used -> used.isConstructor() && used.owner().equals(className));
             default -> false;
         });
+    }
+
+    /** Returns whether some code seems to keep what it has worked out in a static field, where another version of it would find that. */
+    static boolean memoizes(List<CodeElement> code) {
+        Set<MemberRef> read = new HashSet<>();
+        boolean hasMap = false;
+        for (CodeElement element : code) {
+            if (element instanceof FieldInstruction field && !field.typeSymbol().isPrimitive()) {
+                if (field.opcode() == Opcode.GETSTATIC) {
+                    read.add(MemberRef.of(field.field()));
+                    hasMap |= field.type().stringValue().matches(".*(Map|Cache|Hashtable);");
+                } else if (field.opcode() == Opcode.PUTSTATIC && read.contains(MemberRef.of(field.field()))) {
+                    return true;
+                }
+            } else if (hasMap
+                    && element instanceof InvokeInstruction call
+                    && call.name().stringValue().matches("computeIfAbsent|putIfAbsent|put")) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Returns a static initializer without the statements that only give another field its value. */

@@ -108,6 +108,7 @@ final class LinkCheck {
                 && !member.isConstructor()
                 && !isActorsOwn(member)
                 && !theirs.code(member).isEmpty()
+                && !Bytecode.memoizes(theirs.code(member))
                 && !theirs.is(AccessFlag.SYNCHRONIZED, member);
     }
 

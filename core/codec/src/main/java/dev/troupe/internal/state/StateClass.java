@@ -55,8 +55,7 @@ final class StateClass {
                 }
             }
         }
-        boolean fixed =
-                !type.isRecord() && fields.values().stream().allMatch(field -> Modifier.isFinal(field.getModifiers()));
+        boolean fixed = fields.values().stream().allMatch(field -> Modifier.isFinal(field.getModifiers()));
         constants = Stream.of(type.getDeclaredFields())
                 .filter(field -> fixed && field.accessFlags().containsAll(Set.of(AccessFlag.STATIC, AccessFlag.FINAL)))
                 .filter(field -> field.getType().isAssignableFrom(type) && field.trySetAccessible())
@@ -85,14 +84,15 @@ final class StateClass {
             if (level.getModule().isNamed()
                     && !level.getModule().isOpen(level.getPackageName(), StateClass.class.getModule())) {
                 return true;
-            } else if (Serializable.class.isAssignableFrom(type)
-                    && Stream.of(level.getDeclaredMethods())
-                            .map(Method::getName)
-                            .anyMatch(OWN_FORM::contains)) {
+            } else if (Serializable.class.isAssignableFrom(type) && declaresOwnForm(level)) {
                 return true;
             }
         }
         return false;
+    }
+
+    static boolean declaresOwnForm(Class<?> level) {
+        return Stream.of(level.getDeclaredMethods()).map(Method::getName).anyMatch(OWN_FORM::contains);
     }
 
     static @Nullable Object valueOf(Field field, @Nullable Object owner) {

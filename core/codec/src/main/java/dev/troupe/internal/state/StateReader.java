@@ -4,10 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.ObjectInputStream;
-import java.io.ObjectStreamClass;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
 import java.lang.reflect.Modifier;
@@ -112,6 +109,7 @@ final class StateReader {
                     && Float.toString(Float.parseFloat(text)).equals(text) -> Float.valueOf(text);
             case Numeral(String text) -> text.contains(".") ? (Object) Double.valueOf(text) : Long.valueOf(text);
             case Node node -> valueOf(node, declared);
+            case String text -> text.intern(); // It may have been a literal, which code compares with ==.
             default -> stored;
         };
         if (value == null ? !raw.isPrimitive() : expected.isInstance(value)) {
@@ -173,27 +171,38 @@ final class StateReader {
                         .findFirst()
                         .orElseThrow(() -> lacks(type, node.text(2)));
             }
-            case "constant" -> {
-                // A class that has been renamed is found by its declaration.
-                Class<?> type = isConcrete(raw) ? find(node.text(1)).orElse(raw) : named(node.text(1));
-                yield StateClass.of(type).stream()
-                        .flatMap(layout -> layout.constants.stream())
-                        .filter(field -> field.getName().equals(node.text(2)))
-                        .findFirst()
-                        .map(field -> StateClass.valueOf(field, null))
-                        .orElseThrow(() -> lacks(type, node.text(2)));
-            }
+            case "constant" -> readConstant(node, declared);
             case "entity" ->
                 format.handles.handleOf(
                         node.from(1).stream().map(String::valueOf).toList());
             case "bytes" -> Base64.getDecoder().decode(node.text(1));
-            case "serial" -> deserialize(Base64.getDecoder().decode(node.text(1)));
+            case "serial" ->
+                SerialForm.read(
+                        node.text(node.items.size() - 1),
+                        readAll(node.items.subList(1, node.items.size() - 1), Object.class),
+                        this::named);
             case "Optional" ->
                 readAll(node.from(1), Generics.argumentOf(declared, Optional.class, 0)).stream()
                         .findFirst();
             case "array" -> readArray(node, declared);
             default -> readJdks(tag, node, declared);
         };
+    }
+
+    private Object readConstant(Node node, Type declared) {
+        Class<?> raw = Generics.rawOf(declared);
+        // A class that has been renamed is found by its declaration.
+        Class<?> type = isConcrete(raw) ? find(node.text(1)).orElse(raw) : named(node.text(1));
+        Optional<Object> constant = StateClass.of(type).stream()
+                .flatMap(layout -> layout.constants.stream())
+                .filter(field -> field.getName().equals(node.text(2)))
+                .findFirst()
+                .map(field -> StateClass.valueOf(field, null));
+        if (node.items.size() == 3) {
+            return constant.orElseThrow(() -> lacks(type, node.text(2)));
+        }
+        Object copy = valueOf((Node) requireNonNull(node.items.get(3)), type == raw ? declared : type);
+        return constant.filter(copy::equals).orElse(copy);
     }
 
     private static Object viewOf(String tag, Object backing) {
@@ -302,18 +311,5 @@ final class StateReader {
 
     private Class<?> named(String name) {
         return find(name).orElseThrow(() -> new Misfit("was stored as a " + name + ", and there is no such class"));
-    }
-
-    private Object deserialize(byte[] form) {
-        try (ObjectInputStream in = new ObjectInputStream(new ByteArrayInputStream(form)) {
-            @Override
-            protected Class<?> resolveClass(ObjectStreamClass stored) {
-                return named(stored.getName());
-            }
-        }) {
-            return in.readObject();
-        } catch (IOException | ClassNotFoundException | ClassCastException e) {
-            throw new Misfit("was stored by Java's serialization, which cannot read it: " + e, e);
-        }
     }
 }

@@ -5,8 +5,6 @@ import dev.troupe.internal.codec.CallerVersion;
 import dev.troupe.internal.codec.Handle;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.ObjectOutputStream;
-import java.lang.invoke.SerializedLambda;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Type;
@@ -196,71 +194,63 @@ final class StateWriter {
         }
         StateClass layout = StateClass.of(type).orElse(null);
         if (layout == null) {
-            tagged("serial", Base64.getEncoder().encodeToString(serialize(value)));
+            begin("serial");
+            json.writeString(SerialForm.write(value, part -> write(part, Object.class)));
+            json.writeEndArray();
             return;
         }
+        boolean asDeclared = Generics.rawOf(declared) == type;
+        Type owner = asDeclared ? declared : type;
         for (Field constant : layout.constants) {
             if (StateClass.valueOf(constant, null) == value) {
-                tagged("constant", type.getName(), constant.getName());
+                begin("constant");
+                json.writeString(type.getName());
+                json.writeString(constant.getName());
+                // A record is its components, which later code may change in the constant.
+                if (type.isRecord()) {
+                    writeFields(value, layout, owner);
+                }
+                json.writeEndArray();
                 return;
             }
         }
-        boolean asDeclared = Generics.rawOf(declared) == type;
         if (asDeclared) {
             unnamed.add(value);
+            writeFields(value, layout, owner);
         } else {
             begin("object");
             json.writeString(type.getName());
+            writeFields(value, layout, owner);
+            json.writeEndArray();
         }
+    }
+
+    private void writeFields(Object value, StateClass layout, Type declared) throws IOException {
         begun++;
         json.writeStartObject();
         for (Map.Entry<String, Field> field : layout.fields.entrySet()) {
             try {
                 if (field.getValue().isSynthetic() && field.getKey().startsWith("this$")) {
-                    throw new Misfit("is the object that encloses a " + type.getName() + "; make that class static");
+                    throw new Misfit(
+                            "is the object that encloses a " + layout.type.getName() + "; make that class static");
                 }
                 json.writeFieldName(field.getKey());
                 write(
                         StateClass.valueOf(field.getValue(), value),
-                        Generics.resolve(field.getValue().getGenericType(), asDeclared ? declared : type));
+                        Generics.resolve(field.getValue().getGenericType(), declared));
             } catch (Misfit e) {
                 throw e.in(field.getKey());
             }
         }
         json.writeEndObject();
-        if (!asDeclared) {
-            json.writeEndArray();
-        }
     }
 
-    private static boolean isCallersCopy(Class<?> type) {
+    static boolean isCallersCopy(Class<?> type) {
         return type.getName().contains(CallerVersion.COPY);
     }
 
-    private static Misfit namelessCode() {
+    static Misfit namelessCode() {
         return new Misfit(
                 "has a lambda, an anonymous class or another version's function, which later code could take for another; use an enum or a named class");
-    }
-
-    private static byte[] serialize(Object value) {
-        ByteArrayOutputStream form = new ByteArrayOutputStream();
-        try (ObjectOutputStream out = new ObjectOutputStream(form) {
-            @Override
-            protected void annotateClass(Class<?> type) {
-                if (type == SerializedLambda.class
-                        || isCallersCopy(type)
-                        || (type.isAnonymousClass() && !type.getModule().isNamed())) {
-                    throw namelessCode();
-                }
-            }
-        }) {
-            out.writeObject(value);
-        } catch (IOException e) {
-            throw new Misfit(
-                    "is a " + value.getClass().getName() + ", which is stored by Java's serialization, and that fails: "
-                            + e + "; copy it to a record, an ArrayList or a HashMap",
-                    e);
-        }
-        return form.toByteArray();
     }
 }

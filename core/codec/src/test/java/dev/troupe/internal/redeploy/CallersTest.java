@@ -131,6 +131,23 @@ class CallersTest {
     }
 
     @Test
+    void anEditedHelperThatWouldFindTheOldOnesResultsIsRefused() {
+        String call = ACCOUNT + function("return a -> Memo.rate();");
+        assertRefused(call + """
+                static class Memo {
+                    static final Map<Integer, Integer> KNOWN = new HashMap<>();
+                    static int rate() { return KNOWN.computeIfAbsent(1, k -> k * <<1|2>>); }
+                }
+                """, "App$Memo");
+        assertRefused(call + """
+                static class Memo {
+                    static Integer known;
+                    static int rate() { if (known == null) known = <<1|2>>; return known; }
+                }
+                """, "App$Memo");
+    }
+
+    @Test
     void aNewLambdaAndANewMethodReferenceRun() throws Exception {
         String program = ACCOUNT + function("return <<null|a -> a.add(3)>>;");
         assertEquals("3", redeploy(program));

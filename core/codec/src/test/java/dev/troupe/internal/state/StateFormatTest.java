@@ -9,24 +9,36 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.SerializationException;
 import java.math.BigDecimal;
+import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.Currency;
+import java.util.EnumMap;
 import java.util.EnumSet;
+import java.util.GregorianCalendar;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Hashtable;
 import java.util.LinkedHashMap;
 import java.util.LinkedList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.Stack;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.Vector;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
@@ -79,12 +91,20 @@ class StateFormatTest {
                 Instant.ofEpochMilli(random.nextInt()),
                 ZonedDateTime.parse("2020-01-01T00:00+01:00[Europe/Paris]"),
                 EnumSet.of(Size.SMALL),
+                BitSet.valueOf(new long[] {random.nextLong()}),
+                Locale.CANADA_FRENCH,
+                URI.create("file:/a"),
+                Currency.getInstance("EUR"),
+                new GregorianCalendar(2020, 1, random.nextInt(28)),
                 new Circle(random.nextGaussian()),
                 Optional.of(parts));
         List<Object> containers = List.of(
                 parts,
                 new ArrayList<>(parts),
                 new LinkedList<>(parts),
+                new Vector<>(parts),
+                new Hashtable<>(map),
+                Collections.synchronizedMap(map),
                 new HashSet<>(parts),
                 map,
                 new TreeMap<>(map),
@@ -209,6 +229,92 @@ class StateFormatTest {
         read.all.add("x");
         assertEquals(List.of("x"), read.view);
         assertEquals(1, read.byName.get("bob"));
+    }
+
+    static final class Order {
+        int left = 10;
+        transient int fills = 4;
+    }
+
+    @Test
+    void whatAnyContainerHoldsIsStillSharedWithTheRest() {
+        Order order = new Order();
+        Map<Integer, Order> bids = new TreeMap<>(Comparator.reverseOrder());
+        bids.put(1, order);
+        Stack<Order> undo = new Stack<>();
+        undo.push(order);
+        List<Object> containers = List.of(
+                bids,
+                undo,
+                new EnumMap<>(Map.of(Size.SMALL, order)),
+                new ArrayBlockingQueue<>(2, false, List.of(order)),
+                Collections.synchronizedList(new ArrayList<>(List.of(order))),
+                new AtomicReference<>(order));
+        for (Object container : containers) {
+            Holder first = (Holder) as(Holder.class, new Holder(container, order));
+            Holder last = (Holder) as(Holder.class, new Holder(order, container));
+
+            assertSame(first.other, contentOf(first.one), container::toString);
+            assertSame(last.one, contentOf(last.other), container::toString);
+            assertEquals(4, ((Order) first.other).fills);
+        }
+    }
+
+    private static Object contentOf(Object container) {
+        return switch (container) {
+            case Map<?, ?> map -> contentOf(map.values());
+            case Iterable<?> all -> all.iterator().next();
+            default -> ((AtomicReference<?>) container).get();
+        };
+    }
+
+    @Test
+    @SuppressWarnings("unchecked")
+    void theJdksViewsStillFollowWhatTheyShow() {
+        List<Integer> list = new ArrayList<>();
+        Map<Integer, int[]> map = new ConcurrentHashMap<>();
+        Holder lists = (Holder) as(Holder.class, new Holder(list, Collections.synchronizedList(list)));
+        Holder maps = (Holder) as(Holder.class, new Holder(map.keySet(), map));
+
+        ((List<Integer>) lists.one).add(1);
+        ((Map<Integer, int[]>) maps.other).put(2, new int[] {7});
+        assertEquals("[1] [2]", lists.other + " " + maps.one);
+    }
+
+    @SuppressWarnings("serial")
+    static final class Recent extends LinkedHashMap<String, int[]> {
+        transient int hits;
+    }
+
+    @Test
+    void aSubclassOfTheJdksKeepsItsArraysAndIsRefusedIfItWouldLoseAField() {
+        Recent recent = new Recent();
+        recent.put("a", new int[] {7});
+        assertArrayEquals(new int[] {7}, ((Recent) as(Recent.class, recent)).get("a"));
+
+        recent.hits++;
+        assertTrue(refusal(() -> as(Recent.class, recent)).contains("its field 'hits' is transient"));
+    }
+
+    record Money(long cents) {
+        static final Money FEE = new Money(5);
+    }
+
+    record DearerMoney(long cents) {
+        static final DearerMoney FEE = new DearerMoney(6);
+    }
+
+    @Test
+    void aLiteralIsItselfAndSoIsARecordsConstantUntilItIsEdited() {
+        Holder copy = (Holder) as(Holder.class, new Holder("open", Money.FEE));
+        assertSame("open", copy.one);
+        assertSame(Money.FEE, copy.other);
+
+        byte[] stored = new String(format.write(Money.FEE, Money.class, "it"), UTF_8)
+                .replace("$Money", "$DearerMoney")
+                .getBytes(UTF_8);
+        assertEquals(5, ((DearerMoney) format.read(stored, DearerMoney.class, "it")).cents());
+        assertEquals(6, DearerMoney.FEE.cents());
     }
 
     record WithLast(Circle last, List<Shape> all) {}
