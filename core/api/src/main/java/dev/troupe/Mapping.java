@@ -25,7 +25,7 @@ public interface Mapping<R extends @Nullable Object> extends Iterable<R> {
     Mapping<R> unordered();
 
     /**
-     * Has each task take this many inputs, which succeed, fail and are retried together. The results still come one by one.
+     * Has each task take this many inputs, which share one copy of the captures, and succeed, fail and are retried together. The results still come one by one.
      *
      * @throws IllegalArgumentException if it is less than one
      */

@@ -7,18 +7,15 @@ import dev.troupe.internal.command.CommandSpec;
 import dev.troupe.internal.command.ItemCommand;
 import dev.troupe.internal.credentials.Sha256;
 import dev.troupe.internal.spi.Excerpt;
-import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -46,10 +43,9 @@ public record ArrayProgram(
         long limitMs,
         int retries,
         @Nullable BiFunction<Long, String, Path> fileOf) {
-    private static final String PLACE = "{}";
+    static final String PLACE = "{}";
     private static final Pattern SHELL = Pattern.compile("(.*/)?(ba|da|k|z|a|c|tc|fi)?sh");
     private static final Pattern SCRIPT_FOLLOWS = Pattern.compile("-[a-zA-Z]*c[a-zA-Z]*|--command");
-    private static final Pattern ITEM_VARIABLE = Pattern.compile("\\$TROUPE_ITEM\\b|\\$\\{TROUPE_ITEM}");
     private static final Pattern PLAIN_WORD = Pattern.compile("[\\p{L}\\p{M}\\p{N}_@%+=:,./-]+");
 
     /** Returns what a file is called in an item's folder: as here if it lies in the working folder, and otherwise by its last name. */
@@ -129,35 +125,6 @@ public record ArrayProgram(
         MessageDigest digest = Sha256.start();
         parts.forEach(part -> digest.update((part.length() + ":" + part).getBytes(StandardCharsets.UTF_8)));
         return HexFormat.of().formatHex(digest.digest(), 0, 16);
-    }
-
-    /** Returns the absolute paths of the files whose changes are seen for this item alone. */
-    Set<String> filesOf(long number, String item) {
-        Set<String> files = new HashSet<>(stampsOf(item).keySet());
-        if (fileOf != null) {
-            files.add(fileOf.apply(number, item).toAbsolutePath().normalize().toString());
-        }
-        return files;
-    }
-
-    /** Returns the sizes and times of the files that an item names by absolute paths, as on a shared disk. */
-    Map<String, String> stampsOf(String item) {
-        Map<String, String> stamps = new TreeMap<>();
-        // A path within a script that is the same for all items is the survey's to see, which can tell a log.
-        Stream<String> inScripts = argv.stream()
-                .map(argument ->
-                        ITEM_VARIABLE.matcher(argument).replaceAll(PLACE).replaceAll("[\"']", ""))
-                .flatMap(argument -> Stream.of(argument.split("[\\s=<>;|&(),`]+", -1)))
-                .filter(word -> word.contains(PLACE))
-                .map(word -> word.replace(PLACE, wordOf(item)));
-        Stream.of(Stream.of(wordOf(item)), argvOf(item).stream().skip(1), inScripts)
-                .flatMap(words -> words)
-                .map(word -> word.startsWith("/") ? word : word.substring(word.indexOf('=') + 1))
-                .filter(word -> word.startsWith("/"))
-                .map(File::new)
-                .filter(File::isFile)
-                .forEach(file -> stamps.put(file.getPath(), file.length() + " " + file.lastModified()));
-        return stamps;
     }
 
     private static Command commandOf(List<String> words, Map<String, Ref<Blob>> files) {

@@ -74,6 +74,7 @@ public final class ArrayRun implements AutoCloseable {
     }
 
     private final ArrayProgram program;
+    private final ItemFiles itemFiles;
     private final TextSpool items;
     private final ResultsFolder results;
     private TextSpool keys = new TextSpool();
@@ -91,6 +92,7 @@ public final class ArrayRun implements AutoCloseable {
     private double meanMs = TASK_MS;
     private long bytesAhead;
     private long failures;
+    private boolean hadFailures;
     private int cpus;
     private long countCpusAtMs;
     private long settleAtMs;
@@ -100,6 +102,7 @@ public final class ArrayRun implements AutoCloseable {
     public ArrayRun(ArrayProgram program, TextSpool items, ResultsFolder results, boolean recorded) throws IOException {
         this.recorded = recorded;
         this.program = program;
+        itemFiles = new ItemFiles(program);
         this.items = items;
         this.results = results;
     }
@@ -121,9 +124,10 @@ public final class ArrayRun implements AutoCloseable {
         NodeSurvey last = results.survey().orElse(NodeSurvey.NONE);
         Map<String, Map<String, String>> parts =
                 lessItems(surveyor.look(last.nodes().keySet()), listing);
-        Optional<String> change = last.changeIn(parts, true);
-        if (change.isEmpty() && match(own, last.generation()) == 0) {
-            change = last.changeIn(parts, false);
+        Optional<String> change = last.changeIn(parts, _ -> true);
+        if (change.isEmpty()) {
+            boolean anyDue = match(own, last.generation()) > 0;
+            change = last.changeIn(parts, part -> hadFailures || (anyDue && !itemFiles.isNamedForAll(part)));
         }
         NodeSurvey survey = last.next(parts, change.isPresent());
         results.keep(survey);
@@ -140,22 +144,17 @@ public final class ArrayRun implements AutoCloseable {
         Set<String> all = NodeSurvey.dataFilesIn(found);
         Set<String> shared = new HashSet<>(all);
         if (!shared.isEmpty()) {
-            Set<String> named = Set.copyOf(program.argv());
             ItemSources.forEach(
                     items.file(),
-                    (number, text) -> program.filesOf(number, text).stream()
-                            .filter(file -> !named.contains(file))
+                    (number, text) -> itemFiles.pathsOf(number, text).stream()
+                            .filter(file -> !itemFiles.isNamedForAll(file))
                             .forEach(shared::remove));
         }
         if (listing != null) {
             shared.remove(listing.toAbsolutePath().normalize().toString());
         }
-        Path kept = results.summary().toAbsolutePath().normalize().resolveSibling("");
-
         return NodeSurvey.ignoring(
-                found,
-                file -> (all.contains(file) && !shared.contains(file))
-                        || Path.of(file).startsWith(kept));
+                found, file -> (all.contains(file) && !shared.contains(file)) || results.owns(Path.of(file)));
     }
 
     /** Gives each item its key and any result that has that, and returns how many are left to run. */
@@ -181,7 +180,8 @@ public final class ArrayRun implements AutoCloseable {
             boolean done = record != null
                     && record.error() == null
                     && results.isWhole(number, record)
-                    && record.stamps().equals(program.stampsOf(text));
+                    && itemFiles.areAsStamped(text, record.stamps());
+            hadFailures |= record != null && record.error() != null;
             due.set((int) number - 1, !done);
         });
         return due.cardinality();
@@ -331,7 +331,7 @@ public final class ArrayRun implements AutoCloseable {
                         result == null ? "" : result.node(),
                         result == null ? 0 : result.tookMs(),
                         sizes,
-                        program.stampsOf(item.text)),
+                        itemFiles.stampsOf(item.text)),
                 files);
         due.clear((int) item.number - 1);
         if (error != null && ++failures <= FAILURES_SHOWN) {

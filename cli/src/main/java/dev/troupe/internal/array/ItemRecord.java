@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param code null if its program did not end by itself or at its limit
  * @param error null if it succeeded
  * @param sizes of the files beside this, by which one that is deleted or cut short shows
- * @param stamps as {@link ArrayProgram#stampsOf} gave them after the run
+ * @param stamps as {@link ItemFiles#stampsOf} gave them after the run
  */
 record ItemRecord(
         String key,

@@ -26,7 +26,7 @@ public final class ItemSources {
 
     private ItemSources() {}
 
-    /** Takes ranges such as {@code 1-100,200}. A first number with a leading zero sets the width of all. */
+    /** Takes ranges such as {@code 1-100,200}. A first number with a leading zero sets the width in its range. */
     public static void range(String ranges, TextSpool items) throws IOException {
         for (String range : ranges.split(",", -1)) {
             Matcher ends = RANGE.matcher(range.strip());

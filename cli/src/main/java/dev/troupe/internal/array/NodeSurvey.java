@@ -38,9 +38,9 @@ record NodeSurvey(int generation, Map<String, Map<String, String>> nodes, Set<St
     /**
      * Nodes may differ, so each is compared with itself. If all are new, each must be like one of the old.
      *
-     * @param itemsDue whether some items have failed or are new, for whose sake a file may have come or gone
+     * @param forItemsDue whether a file may have come or gone for the sake of items that have failed or are new
      */
-    Optional<String> changeIn(Map<String, Map<String, String>> now, boolean itemsDue) {
+    Optional<String> changeIn(Map<String, Map<String, String>> now, Predicate<String> forItemsDue) {
         boolean allNew = Collections.disjoint(nodes.keySet(), now.keySet());
         for (Map.Entry<String, Map<String, String>> node : now.entrySet()) {
             List<Optional<String>> changes = (allNew
@@ -48,7 +48,7 @@ record NodeSurvey(int generation, Map<String, Map<String, String>> nodes, Set<St
                             : Stream.ofNullable(nodes.get(node.getKey())))
                     .map(before -> namesIn(before, node.getValue())
                             .filter(part -> counts(
-                                    part, before.get(part), node.getValue().get(part), itemsDue))
+                                    part, before.get(part), node.getValue().get(part), forItemsDue.test(part)))
                             .findFirst())
                     .toList();
             if (!changes.isEmpty() && changes.stream().allMatch(Optional::isPresent)) {

@@ -58,8 +58,7 @@ public final class ResultsFolder implements AutoCloseable {
         if (!Files.exists(own)) {
             try (Stream<Path> others = Files.list(Files.createDirectories(root))) {
                 Optional<String> taken = others.map(each -> String.valueOf(each.getFileName()))
-                        .filter(name ->
-                                NUMBER.matcher(name).matches() || name.equals("summary.csv") || name.equals("earlier"))
+                        .filter(ResultsFolder::isForResults)
                         .findAny();
                 if (taken.isPresent()) {
                     throw new IOException(root.resolve(taken.get())
@@ -84,6 +83,18 @@ public final class ResultsFolder implements AutoCloseable {
             lock.close();
             throw e;
         }
+    }
+
+    private static boolean isForResults(String name) {
+        return NUMBER.matcher(name).matches()
+                || Set.of("summary.csv", "earlier", ".troupe-map").contains(name);
+    }
+
+    /** Takes an absolute path. The folder may have other files too, as when it is the working folder. */
+    boolean owns(Path file) {
+        Path top = root.toAbsolutePath().normalize();
+        return file.startsWith(top)
+                && isForResults(top.relativize(file).getName(0).toString());
     }
 
     Path folderOf(long number) {

@@ -25,6 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -111,8 +112,10 @@ final class TuneCommand implements Callable<Integer> {
         AtomicInteger signalCode = new AtomicInteger();
         try (Cluster opened = ClusterOption.openWithoutCode(cluster)) {
             Shipped shipped = ship(opened, working, experimentsOf(directory, file));
-            Experiment configured = file.configure(
-                    ProgramExperiments.of(new ProgramTrainable(file.program(), shipped.archive), shipped.digests));
+            Map<String, String> code = new TreeMap<>(shipped.digests);
+            code.putAll(file.program().surroundings(working));
+            Experiment configured =
+                    file.configure(ProgramExperiments.of(new ProgramTrainable(file.program(), shipped.archive), code));
             Experiment started = earlierIn == null ? configured : configured.startFrom(earlierIn);
             Experiment experiment = allowChanges ? started.allowChanges() : started;
             try (Signals _ = Signals.interrupting(Thread.currentThread(), signalCode)) {

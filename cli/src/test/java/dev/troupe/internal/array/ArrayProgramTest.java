@@ -1,6 +1,7 @@
 package dev.troupe.internal.array;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -15,6 +16,7 @@ import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ArrayProgramTest {
@@ -57,6 +59,21 @@ class ArrayProgramTest {
     }
 
     @ParameterizedTest
+    @CsvSource({"s1, s1/reads/a.txt", "s1, s1_R1.fq", "s1.bam, s1.bam.bai"})
+    void anEditInAnItemsFolderOrToAFileOfItsStemIsSeen(String name, String file) throws IOException {
+        Files.createDirectories(folder.resolve(file).getParent());
+        Files.writeString(folder.resolve(file), "1");
+        String item = folder.resolve(name).toString();
+        Map<String, String> stamps = new ItemFiles(of("run", "{}")).stampsOf(item);
+        Files.writeString(folder.resolve("s10_R1.fq"), "another's");
+        assertTrue(new ItemFiles(of("run", "{}")).areAsStamped(item, stamps));
+
+        Files.writeString(folder.resolve(file), "22");
+
+        assertFalse(new ItemFiles(of("run", "{}")).areAsStamped(item, stamps));
+    }
+
+    @ParameterizedTest
     @ValueSource(strings = {"{}", "$TROUPE_ITEM", "\"${TROUPE_ITEM}\""})
     void aFileThatAScriptNamesForTheItemIsStampedButNotItsLog(String item) throws IOException {
         Path file = Files.writeString(folder.resolve("7.txt"), "a");
@@ -64,7 +81,7 @@ class ArrayProgramTest {
 
         assertEquals(
                 Set.of(file.toString()),
-                of("sh", "-c", "cat " + folder + "/" + item + ".txt >>" + log)
+                new ItemFiles(of("sh", "-c", "cat " + folder + "/" + item + ".txt >>" + log))
                         .stampsOf("7")
                         .keySet());
     }
@@ -76,9 +93,9 @@ class ArrayProgramTest {
         Map<String, String> three = Map.of("the file /t", "3");
         NodeSurvey last = new NodeSurvey(0, Map.of("a", one, "b", two), Set.of());
 
-        assertEquals(Optional.empty(), last.changeIn(Map.of("b", two, "c", three), true));
-        assertEquals(Optional.empty(), last.changeIn(Map.of("c", two), true));
-        assertEquals(Optional.of("the file /t"), last.changeIn(Map.of("a", one, "b", one), true));
-        assertEquals(Optional.of("the file /t"), last.changeIn(Map.of("c", three), true));
+        assertEquals(Optional.empty(), last.changeIn(Map.of("b", two, "c", three), _ -> true));
+        assertEquals(Optional.empty(), last.changeIn(Map.of("c", two), _ -> true));
+        assertEquals(Optional.of("the file /t"), last.changeIn(Map.of("a", one, "b", one), _ -> true));
+        assertEquals(Optional.of("the file /t"), last.changeIn(Map.of("c", three), _ -> true));
     }
 }

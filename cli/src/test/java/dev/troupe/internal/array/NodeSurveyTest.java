@@ -22,28 +22,28 @@ class NodeSurveyTest {
 
     @Test
     void aFileThatHasComeCountsUnlessItMayMendAFailure() {
-        assertEquals(Optional.empty(), from().changeIn(found("/d/x", "1"), true));
-        assertEquals(Optional.of("the file /d/x"), from().changeIn(found("/d/x", "1"), false));
-        assertEquals(Optional.of("the file /d/x"), from().changeIn(found("/d/x", "listed 1"), true));
-        assertEquals(Optional.of("the file /d/x"), from("/d/x", "listed 1").changeIn(found(), true));
+        assertEquals(Optional.empty(), from().changeIn(found("/d/x", "1"), _ -> true));
+        assertEquals(Optional.of("the file /d/x"), from().changeIn(found("/d/x", "1"), _ -> false));
+        assertEquals(Optional.of("the file /d/x"), from().changeIn(found("/d/x", "listed 1"), _ -> true));
+        assertEquals(Optional.of("the file /d/x"), from("/d/x", "listed 1").changeIn(found(), _ -> true));
     }
 
     @Test
     void anEditUnderTheItemsCountsEvenIfItIsUndone() {
         NodeSurvey edited = from("/d/x", "1").settled(found("/d/x", "2")).settled(found("/d/x", "1"));
 
-        assertEquals(Optional.of("the file /d/x"), edited.changeIn(found("/d/x", "1"), true));
+        assertEquals(Optional.of("the file /d/x"), edited.changeIn(found("/d/x", "1"), _ -> true));
     }
 
     @Test
     void whatItemsHaveMadeTheyMayWriteInLaterRuns() {
         NodeSurvey first = from("/d/run.log", "1").settled(found("/d/count", "1", "/d/run.log", "2"));
         Map<String, Map<String, String>> between = found("/d/count", "1", "/d/run.log", "2");
-        assertEquals(Optional.empty(), first.changeIn(between, false));
+        assertEquals(Optional.empty(), first.changeIn(between, _ -> false));
 
         NodeSurvey second = first.next(between, false).settled(found("/d/count", "2", "/d/run.log", "3"));
 
         assertEquals(Optional.empty(), second.unsteady());
-        assertEquals(Optional.empty(), second.changeIn(found(), false));
+        assertEquals(Optional.empty(), second.changeIn(found(), _ -> false));
     }
 }

@@ -50,6 +50,16 @@ class MappingTest extends OnEmbeddedCluster {
     }
 
     @Test
+    void aListThatIsRefilledAfterTheCallGivesTheInputsThatItHad() {
+        List<Integer> buffer = new ArrayList<>(List.of(1, 2));
+        Mapping<Integer> squares = cluster().map(buffer, n -> n * n);
+
+        buffer.clear();
+
+        assertEquals(List.of(1, 4), squares.toList());
+    }
+
+    @Test
     void anEndlessStreamIsReadOnlyAsFarAheadAsTheBound() {
         AtomicInteger read = new AtomicInteger();
         Mapping<Integer> squares = cluster()

@@ -117,6 +117,20 @@ class JobArraysTest {
     }
 
     @Test
+    void aFileThatEveryItemReadsCountsForAllThoughItIsAnItemLiesBesideTheResultsOrComesWithANewItem() throws Exception {
+        Shell shell = shell();
+        Files.writeString(folder.resolve("work.sh"), """
+            #!/bin/sh
+            echo $(cat "$1" %1$s/in/control %1$s/extra 2>/dev/null)
+            """.formatted(folder));
+        String map = "troupe map --files 'in/*' --results . ./work.sh {} >/dev/null; cat [1-9]/stdout";
+        shell.output("mkdir in; echo 1 > in/control; echo 5 > in/s; " + map);
+
+        assertEquals("2 2\n5 2\n", shell.output("echo 2 > in/control; " + map));
+        assertEquals("2 2 x\n5 2 x\n6 2 x\n", shell.output("echo x > extra; echo 6 > in/t; " + map));
+    }
+
+    @Test
     void quickItemsThatShareATaskKeepTheirOwnFoldersOutputsAndCodes() throws Exception {
         Shell shell = shell();
         String script = "ls; echo {} > made; echo a >/dev/stderr; echo {} >/dev/stderr; [ {} != 150 ] || kill -9 $$";

@@ -7,6 +7,7 @@ import dev.troupe.internal.program.Digests;
 import dev.troupe.internal.program.ProgramTrainable;
 import dev.troupe.internal.program.TrialProgram;
 import dev.troupe.internal.tune.store.Recipe;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -17,15 +18,21 @@ import java.lang.invoke.SerializedLambda;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.net.URI;
 import java.net.URL;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.temporal.Temporal;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -84,21 +91,24 @@ final class Recipes {
         }
     }
 
-    /** Spells out settings. Refs, handles and other objects differ in each run, and are left out. */
+    /** Spells out settings. Refs, handles and most of the JDK's objects differ in each run, and are left out. */
     private static String plain(@Nullable Object value, int depth) {
         return switch (value) {
             case null -> "null";
             case Enum<?> constant -> constant.name();
             case String _, Boolean _, Character _, Path _, Duration _ -> value.toString();
             case Byte _, Short _, Integer _, Long _, Float _, Double _ -> value.toString();
+            case BigDecimal _, BigInteger _, Temporal _, File _, URI _ -> value.toString();
             case Object _ when depth > DEEPEST -> "";
+            case Optional<?> optional -> all(optional.stream(), depth).toString();
             case Object[] array -> all(Stream.of(array), depth).toString();
-            case List<?> list -> all(list.stream(), depth).toString();
+            case Object _ when value.getClass().isArray() -> "" + Arrays.deepHashCode(new Object[] {value});
+            case List<?> list -> all(list.stream(), depth) + (list.size() > MOST_ELEMENTS ? " of " + list.size() : "");
             case Set<?> set -> unordered(set, depth);
             case Map<?, ?> map -> unordered(map.entrySet(), depth);
             case Map.Entry<?, ?> entry -> plain(entry.getKey(), depth) + "=" + plain(entry.getValue(), depth);
             case Object _ when value.getClass().getName().startsWith("dev.troupe.internal.") -> "";
-            case Object _ when value instanceof Record || value.getClass().isHidden() -> fields(value, depth + 1);
+            case Object _ when !value.getClass().getModule().isNamed() -> fields(value, depth + 1);
             default -> "";
         };
     }
@@ -115,7 +125,9 @@ final class Recipes {
 
     private static String fields(Object holder, int depth) {
         Map<String, String> values = new TreeMap<>();
-        for (Field field : holder.getClass().getDeclaredFields()) {
+        for (Field field : Stream.<Class<?>>iterate(holder.getClass(), Objects::nonNull, Class::getSuperclass)
+                .flatMap(level -> Stream.of(level.getDeclaredFields()))
+                .toList()) {
             if ((field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0 && field.trySetAccessible()) {
                 try {
                     values.put(field.getName(), plain(field.get(holder), depth));

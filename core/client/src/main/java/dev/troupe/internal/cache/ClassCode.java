@@ -10,6 +10,7 @@ import java.lang.classfile.CodeTransform;
 import java.lang.classfile.FieldModel;
 import java.lang.classfile.MethodModel;
 import java.lang.classfile.constantpool.ClassEntry;
+import java.lang.classfile.constantpool.FieldRefEntry;
 import java.lang.classfile.constantpool.PoolEntry;
 import java.lang.classfile.constantpool.Utf8Entry;
 import java.lang.foreign.MemorySegment;
@@ -19,6 +20,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -86,6 +88,25 @@ final class ClassCode {
         return model.fields().stream()
                 .filter(each -> each.fieldName().equalsString(field))
                 .map(ClassCode::describe);
+    }
+
+    boolean hasStaticVariable(String field) {
+        return model.fields().stream()
+                .anyMatch(each -> each.fieldName().equalsString(field)
+                        && each.flags().has(AccessFlag.STATIC)
+                        && !each.flags().has(AccessFlag.FINAL));
+    }
+
+    /** Takes names such as {@code a/B.field}, and goes by their last parts. */
+    boolean refersToAny(Set<String> fields) {
+        for (PoolEntry entry : model.constantPool()) {
+            if (entry instanceof FieldRefEntry field
+                    && fields.stream()
+                            .anyMatch(each -> each.endsWith("." + field.name().stringValue()))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static String describe(FieldModel field) {

@@ -89,7 +89,7 @@ public final class CodeDigests implements AutoCloseable {
             switch (words[0]) {
                 case "class" -> classes.add(words[1]);
                 case "new" -> uses.add(new Creation(words[1]));
-                case "field" -> uses.add(new Access(words[1], words[2]));
+                case "field" -> uses.add(new Access(words[1], words[2], false));
                 case "call", "virtual" ->
                     uses.add(new Call(words[1], words[2], words[3], words[0].equals("virtual"), null));
                 default -> {

@@ -3,6 +3,7 @@ package dev.troupe.internal.cache;
 import static dev.troupe.internal.cache.NameSource.Origin.COMPUTED;
 import static dev.troupe.internal.cache.NameSource.Origin.GIVEN;
 
+import dev.troupe.internal.cache.MethodCode.Access;
 import dev.troupe.internal.cache.MethodCode.Call;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,6 +29,7 @@ final class ExternalAccess {
     private @Nullable String opensFile;
     private @Nullable String opensUrl;
     private boolean submits;
+    private boolean usesWarmState;
 
     /** Any other URL is a resource's. */
     private boolean hasUrl;
@@ -62,6 +64,7 @@ final class ExternalAccess {
         String method = call.owner() + "." + call.name();
         hasUrl |= MAKES_URL.matcher(method).matches();
         submits |= SUBMITS.matcher(method).matches();
+        usesWarmState |= method.equals("dev/troupe/WorkerLocal.get");
         if (OPENS_URL.matcher(method).matches()
                 || (call.descriptor().contains("(Ljava/net/URL;")
                         && !call.owner().startsWith("java/net/"))) {
@@ -94,6 +97,22 @@ final class ExternalAccess {
                         }));
     }
 
+    /** Takes static fields that a task reads and never sets. Whatever else sets one gives the task an input that no key has. */
+    static void refuseIfSetElsewhere(TaskCode code, Stream<String> classes, Set<String> fields) {
+        classes.flatMap(name -> Stream.ofNullable(code.find(name)))
+                .filter(type -> type.refersToAny(fields))
+                .forEach(type -> type.methods.keySet().stream()
+                        .filter(signature -> !signature.startsWith("<clinit>"))
+                        .flatMap(signature -> type.method(signature).uses.stream())
+                        .forEach(use -> {
+                            if (use instanceof Access access && access.sets() && fields.contains(code.nameOf(access))) {
+                                throw new Uncacheable("it reads the static field "
+                                        + code.nameOf(access).replace('/', '.') + ", which other code in "
+                                        + type.name.replace('/', '.') + " sets; pass it the value instead");
+                            }
+                        }));
+    }
+
     /** Returns null if the code opens no file. */
     @Nullable
     FileNameTracer files(Predicate<String> isOpen) {
@@ -109,6 +128,9 @@ final class ExternalAccess {
         FileNameTracer names = new FileNameTracer();
         NameFlow flow = new NameFlow(code, names, isOpen);
         steps.forEach(step -> step.accept(flow));
+        if (usesWarmState) {
+            names.remembered(COMPUTED);
+        }
         return names;
     }
 }

@@ -62,7 +62,8 @@ final class MethodCode {
         }
     }
 
-    record Access(String owner, String field) implements Use {}
+    /** @param sets whether it sets a static field */
+    record Access(String owner, String field, boolean sets) implements Use {}
 
     record Creation(String type) implements Use {}
 
@@ -133,7 +134,7 @@ final class MethodCode {
             }
             case FieldInstruction field -> {
                 String type = field.owner().asInternalName();
-                uses.add(new Access(type, field.name().stringValue()));
+                uses.add(new Access(type, field.name().stringValue(), field.opcode() == Opcode.PUTSTATIC));
                 yield type + "." + field.name().stringValue() + " "
                         + field.type().stringValue();
             }
@@ -226,7 +227,7 @@ final class MethodCode {
     /** Returns what a method handle uses. Its kind is one of {@link MethodHandleInfo}'s. */
     static List<Use> usesOf(int kind, String type, String name, String descriptor) {
         if (kind <= MethodHandleInfo.REF_putStatic) {
-            return List.of(new Access(type, name));
+            return List.of(new Access(type, name, kind == MethodHandleInfo.REF_putStatic));
         }
         boolean virtual = kind == MethodHandleInfo.REF_invokeVirtual || kind == MethodHandleInfo.REF_invokeInterface;
         Call call = new Call(type, name, descriptor, virtual, null);

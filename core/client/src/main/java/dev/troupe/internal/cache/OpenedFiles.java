@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Map;
@@ -41,8 +42,8 @@ public final class OpenedFiles {
                 throw new Uncacheable(PART + name + " changed while it ran");
             }
             if (!made && survey.remembers() && isNewer(Path.of(name), workerBegan)) {
-                throw new Uncacheable(
-                        PART + name + " is newer than its worker, and a static field may hold what it was before");
+                throw new Uncacheable(PART + name
+                        + " is newer than its worker, and a static field or a WorkerLocal may hold what it was before");
             }
         }
         return after;
@@ -50,6 +51,14 @@ public final class OpenedFiles {
 
     private static boolean isNewer(Path file, Instant start) {
         try (Stream<Path> all = Files.exists(file) ? Files.walk(file.toRealPath()) : Stream.empty()) {
+            for (Path step = file.toAbsolutePath(); step != null; step = step.getParent()) {
+                if (Files.isSymbolicLink(step)
+                        && Files.getLastModifiedTime(step, LinkOption.NOFOLLOW_LINKS)
+                                .toInstant()
+                                .isAfter(start)) {
+                    return true;
+                }
+            }
             for (Path each : all.toList()) {
                 if (FileDigests.lastChangeOf(each).isAfter(start)) {
                     return true;

@@ -78,6 +78,8 @@ final class Reachability {
 
     private final Set<ClassPathFiles.Entry> librariesAdded = new HashSet<>();
     private final Set<String> opened = new HashSet<>();
+    private final Set<String> staticsUsed = new HashSet<>();
+    private final Set<String> staticsSet = new HashSet<>(Set.of(""));
     private final NavigableMap<String, String> parts = new TreeMap<>();
     private final NavigableSet<String> variables = new TreeSet<>();
     private final ExternalAccess externalAccess;
@@ -116,6 +118,10 @@ final class Reachability {
                 code.codeOnly ? null : externalAccess.files(type -> whyEverything != null || opened.contains(type));
         if (anyClass && !code.codeOnly) {
             ExternalAccess.refuseIfAnyClassHasIt(code, ownClasses(), reached, "" + whyEverything);
+        }
+        staticsUsed.removeAll(staticsSet);
+        if (!staticsUsed.isEmpty() && !code.codeOnly) {
+            ExternalAccess.refuseIfSetElsewhere(code, ownClasses(), staticsUsed);
         }
         if (whyEverything != null) {
             parts.clear();
@@ -171,7 +177,16 @@ final class Reachability {
         }
         externalAccess.reached(owner, signature);
         cover(owner, "function " + owner.method(signature).digest);
-        owner.method(signature).uses.forEach(use -> use(use, owner.name));
+        follow(owner, signature);
+    }
+
+    private void follow(ClassCode type, String signature) {
+        for (Use use : type.method(signature).uses) {
+            use(use, type.name);
+            if (use instanceof Access access && !signature.startsWith("<clinit>") && !isLibrary(type.origin)) {
+                (access.sets() ? staticsSet : staticsUsed).add(code.nameOf(access));
+            }
+        }
     }
 
     /** An object is decoded, or a class is passed. */
@@ -232,7 +247,7 @@ final class Reachability {
         }
         MethodCode method = type.method(signature);
         cover(type, signature + " " + method.digest);
-        method.uses.forEach(use -> use(use, type.name));
+        follow(type, signature);
         externalAccess.reached(type, signature);
         if (declared.flags().has(AccessFlag.NATIVE)) {
             refuse(type.name.replace('/', '.') + " has a native method, and what that does is not known");

@@ -100,6 +100,15 @@ final class TaskCode {
         });
     }
 
+    /** Returns the name of a static field that is not final, after the class that declares it; or no text for any other field. */
+    String nameOf(MethodCode.Access access) {
+        return ancestryOf(access.owner()).classes.stream()
+                .filter(level -> level.hasStaticVariable(access.field()))
+                .map(level -> level.name + "." + access.field())
+                .findFirst()
+                .orElse("");
+    }
+
     /** Returns the methods that a call names, nearest first, or none if it leads to code that is not followed. */
     List<MethodModel> declarationsOf(MethodCode.Call call) {
         return ancestryOf(call.owner()).classes.stream()

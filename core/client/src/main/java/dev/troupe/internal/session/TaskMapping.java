@@ -6,9 +6,12 @@ import dev.troupe.Mapping;
 import dev.troupe.Ref;
 import dev.troupe.internal.codec.FunctionSnapshot;
 import java.lang.ref.Reference;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.Iterator;
 import java.util.Spliterator;
 import java.util.Spliterators;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
@@ -29,10 +32,20 @@ record TaskMapping<R extends @Nullable Object>(
         boolean ordered,
         @Nullable String label)
         implements Mapping<R> {
+    private static final Pattern IN_MEMORY = Pattern.compile(
+            "java\\.util\\.(Array|Linked|Hash|Tree|Vector|Stack|Priority|Identity|.*Enum|concurrent\\.CopyOnWrite)");
 
     TaskMapping(
             Session session, Iterable<?> inputs, Runnable closeInputs, FunctionSnapshot function, MapTarget target) {
-        this(session, inputs, closeInputs, function, target, null, 1, true, null);
+        this(session, asOfNow(inputs), closeInputs, function, target, null, 1, true, null);
+    }
+
+    /** A caller may refill its list before it reads the results. Other inputs may be endless, or be made as they are read. */
+    private static Iterable<?> asOfNow(Iterable<?> inputs) {
+        return inputs instanceof Collection<?> all
+                        && IN_MEMORY.matcher(all.getClass().getName()).lookingAt()
+                ? Arrays.asList(all.toArray())
+                : inputs;
     }
 
     private Mapping<R> with(@Nullable Integer tasks, int size, boolean inOrder, @Nullable String name) {

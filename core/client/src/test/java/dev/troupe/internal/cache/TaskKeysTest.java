@@ -15,7 +15,9 @@ import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.wire.JobReply;
 import dev.troupe.internal.wire.JvmProfile;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributeView;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -205,6 +207,37 @@ class TaskKeysTest {
 
         assertTrue(
                 assertThrows(Uncacheable.class, () -> entryOf(app)).getMessage().startsWith("App calls "));
+    }
+
+    @Test
+    void aTaskThatReadsAStaticFieldWhichOtherCodeSetsHasNoKey() throws Exception {
+        Path app = app(
+                "return (Task<?>) () -> A.scale;",
+                "class A { static int scale = 1; } class B { static void setUp() { A.scale = 2; } }",
+                "",
+                false);
+
+        assertEquals(
+                "it reads the static field A.scale, which other code in B sets; pass it the value instead",
+                assertThrows(Uncacheable.class, () -> entryOf(app)).getMessage());
+    }
+
+    @Test
+    void aWorkerLocalMayHoldAFileAndALinkMayHaveLedToAnother() throws Exception {
+        Path link = folder.resolve("current");
+        Path target = Files.writeString(folder.resolve("model"), "");
+        JobReply.Survey survey = surveyOf(
+                "var model = WorkerLocal.of(() -> Files.readString(Path.of(\"" + link
+                        + "\"))); return (Task<?>) () -> model.get();",
+                "");
+        Instant workerBegan = FileDigests.lastChangeOf(target);
+        Files.createSymbolicLink(link, target);
+        Files.getFileAttributeView(link, BasicFileAttributeView.class, LinkOption.NOFOLLOW_LINKS)
+                .setTimes(FileTime.from(workerBegan.plusSeconds(1)), null, null);
+
+        assertTrue(assertThrows(Uncacheable.class, () -> new OpenedFiles(survey).after(workerBegan))
+                .getMessage()
+                .contains("is newer than its worker"));
     }
 
     private JobReply.Survey surveyOf(String function, String classes) throws Exception {

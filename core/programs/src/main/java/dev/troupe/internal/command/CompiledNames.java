@@ -24,11 +24,16 @@ final class CompiledNames {
     private static final Pattern NO_DATA =
             Pattern.compile("/(proc|sys|dev|run|var/run)(/.*)?|/(home|root|opt|var(/\\w+)?)");
 
+    /** Libraries for terminals have these, which change no result. */
+    private static final Pattern OF_A_TERMINAL = Pattern.compile("(COLOR)?TERM.*|COLUMNS|LINES|SHELL|LS_COLORS");
+
+    private final File binary;
     private final String text;
     private final Set<File> found = new LinkedHashSet<>();
 
     /** Leaves out what is not loaded, as debugging information names the folder of the build. */
-    private CompiledNames(File binary) throws IOException {
+    CompiledNames(File binary) throws IOException {
+        this.binary = binary;
         try (FileChannel file = FileChannel.open(binary.toPath())) {
             ByteBuffer bytes = file.map(FileChannel.MapMode.READ_ONLY, 0, Math.min(file.size(), MOST_BYTES))
                     .order(ByteOrder.LITTLE_ENDIAN);
@@ -57,18 +62,23 @@ final class CompiledNames {
     }
 
     /** Relative names are looked for in the given folders, and beside the program or at home if it could look there. */
-    static Set<File> in(File binary, Set<File> entered, String home) throws IOException {
-        CompiledNames names = new CompiledNames(binary);
-        names.search(new File("/"), "/");
+    Set<File> files(Set<File> entered, String home) {
+        search(new File("/"), "/");
         Set<File> bases = new LinkedHashSet<>(entered);
-        if (names.text.contains("/proc/self/exe") || names.text.contains("dirname") || names.text.contains("chdir")) {
+        if (text.contains("/proc/self/exe") || text.contains("dirname") || text.contains("chdir")) {
             bases.add(binary.getParentFile());
         }
-        if (names.text.contains("HOME") && home.startsWith("/")) {
+        if (text.contains("HOME") && home.startsWith("/")) {
             bases.add(new File(home));
         }
-        bases.forEach(base -> names.search(base, ""));
-        return names.found;
+        bases.forEach(base -> search(base, ""));
+        return found;
+    }
+
+    /** A short name is a part of many others, so it must stand alone. */
+    boolean mayRead(String variable) {
+        return text.contains(variable.length() < 5 ? "\0" + variable + "\0" : variable)
+                && !OF_A_TERMINAL.matcher(variable).matches();
     }
 
     private void search(File base, String lead) {

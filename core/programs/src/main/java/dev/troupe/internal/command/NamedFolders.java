@@ -95,9 +95,7 @@ public final class NamedFolders {
         }
         SortedMap<Path, BasicFileAttributes> files = filesIn(folder, start);
         if (files.size() > MOST_PARTS) {
-            CacheKeys listing = new CacheKeys();
-            files.forEach((file, status) -> listing.add(file + " " + stampOf(status)));
-            parts.put("the folder " + folder.resolve(start), listing.finish());
+            parts.put("the folder " + folder.resolve(start), stampOf(files));
             return;
         }
         for (Map.Entry<Path, BasicFileAttributes> file : files.entrySet()) {
@@ -112,7 +110,7 @@ public final class NamedFolders {
         }
     }
 
-    private static boolean holdsData(Path folder, String start) {
+    static boolean holdsData(Path folder, String start) {
         return !folder.toString().matches(start.isEmpty() ? "/|(/var)?/tmp|/home(/[^/]+)?|/root" : "/")
                 && !folder.toString().matches("/(proc|sys|dev|run)(/.*)?|.*/(s?bin|lib(32|64)?)")
                 && !ScriptText.isInstalled(folder.toFile())
@@ -156,6 +154,17 @@ public final class NamedFolders {
         return status.size() == 0
                 ? EMPTY
                 : status.size() <= MOST_DIGESTED_BYTES ? FileDigests.of(file.toFile()) : stampOf(status);
+    }
+
+    /** Returns a digest of the names, sizes and times of a folder's files. */
+    public static String stampOf(Path folder) throws IOException {
+        return holdsData(folder, "") ? stampOf(filesIn(folder, "")) : "";
+    }
+
+    private static String stampOf(SortedMap<Path, BasicFileAttributes> files) {
+        CacheKeys listing = new CacheKeys();
+        files.forEach((file, status) -> listing.add(file + " " + stampOf(status)));
+        return listing.finish();
     }
 
     private static String stampOf(BasicFileAttributes status) {

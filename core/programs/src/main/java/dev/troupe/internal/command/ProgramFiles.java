@@ -3,6 +3,7 @@ package dev.troupe.internal.command;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.cache.CacheKeys;
 import dev.troupe.internal.cache.EnvironmentKey;
 import dev.troupe.internal.cache.FileDigests;
 import dev.troupe.internal.cache.Uncacheable;
@@ -20,6 +21,7 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.MatchResult;
@@ -32,7 +34,7 @@ import java.util.stream.Stream;
  * its arguments name, the files that the scripts and binaries among those name in turn, and the {@link Installation} of each. No language is parsed. Every word that could
  * name a file is taken to.
  */
-final class ProgramFiles {
+public final class ProgramFiles {
     /** Starts the name of a part that says why the rest cannot be trusted. */
     static final String UNKNOWN = "unknown: ";
 
@@ -40,11 +42,15 @@ final class ProgramFiles {
     private static final Pattern QUOTED = Pattern.compile("(?<=\")[^\"\\n]+(?=\")|(?<=')[^'\\n]+(?=')");
     private static final String SUBSTITUTION = "\\$\\([^)\\n]*+\\)";
     private static final Pattern REDIRECTION = Pattern.compile("(?<![-=])>>?[ \\t]*+(?:\"(?:" + SUBSTITUTION
-            + "|[^\"\\n])*+\"|'[^'\\n]*+'|" + SUBSTITUTION + "|[^\\s;|&)'\"])++");
+            + "|[^\"\\n])*+\"|'[^'\\n]*+'|" + SUBSTITUTION + "|[^\\s;|&()'\"])++");
+
+    /** What stands before a path in {@code -f/data/a}, {@code ${REF:-/data/a}} or {@code @/data/a}. */
+    private static final Pattern GLUED = Pattern.compile("^[-+@?][A-Za-z]?(?=/)");
 
     /** Only with one of these can a relative name mean data outside the scratch folder. */
-    private static final Pattern LEAVES_FOLDER =
-            Pattern.compile("\\$\\{?0|\\b(cd|pushd|chdir|setwd|BASH_SOURCE|__file__|__FILE__|__dirname)\\b");
+    private static final Pattern LEAVES_FOLDER = Pattern.compile(
+            "\\$\\{?0|\\b(cd|pushd|chdir|setwd|BASH_SOURCE|__file__|__FILE__|__dirname|__DIR__|__dir__|FindBin)\\b"
+                    + "|import\\.meta|(require\\(|from )[\"']\\.\\.?/");
 
     private static final Pattern CHANGE_OF_FOLDER = Pattern.compile("\\bcd\\s+[^\\s;|&]+");
     private static final Pattern VARIABLE = Pattern.compile("\\$\\{?(\\w+)}?|(?<![^\\s=\"'])~(?=/)");
@@ -58,6 +64,11 @@ final class ProgramFiles {
 
     private static final int FOLDERS_DEEP = 3;
     private static final int MOST_SCRIPT_BYTES = 1 << 20;
+    private static final int MOST_FILES = 10_000;
+    private static final int MOST_MATCHES = 1000;
+
+    /** A larger file that is only found by way of another counts by its size and times. */
+    private static final int MOST_BYTES_IF_UNNAMED = 64 << 10;
 
     /** In place of a scratch folder: nothing is in it. */
     private static final Path NO_FOLDER = Path.of("/dev/null");
@@ -71,6 +82,8 @@ final class ProgramFiles {
     private final Set<File> entered = new LinkedHashSet<>();
     private final Set<File> searched = new HashSet<>();
     private final Deque<File> scripts = new ArrayDeque<>();
+    private final Deque<File> data = new ArrayDeque<>();
+    private final NearbyFiles nearby = new NearbyFiles();
     private final NamedFolders namedFolders = new NamedFolders();
     private boolean hasScript;
 
@@ -124,18 +137,34 @@ final class ProgramFiles {
 
     /** Returns digests of the programs, scripts and modules that a command names, but for those that are installed. */
     static Map<String, String> codeOf(List<String> argv) {
-        ProgramFiles files = new ProgramFiles(NO_FOLDER, System.getenv(), Scope.CODE);
+        return surveyCode(argv, NO_FOLDER).parts;
+    }
+
+    /** Likewise for a command that runs in a copy of a folder, with what lies outside that, and the variables that it names. */
+    public static Map<String, String> around(List<String> argv, Path folder) {
+        ProgramFiles files = surveyCode(argv, folder);
+        files.parts.keySet().removeIf(part -> part.startsWith(folder + "/"));
+        files.words.removeIf(EnvironmentKey::variesByRun);
+        files.parts.put(
+                "the variables that it names",
+                CacheKeys.of(List.of(EnvironmentKey.select(EnvironmentKey.partsOf(files.env), files.words, false)
+                        .toString())));
+        return files.parts;
+    }
+
+    private static ProgramFiles surveyCode(List<String> argv, Path folder) {
+        ProgramFiles files = new ProgramFiles(folder, System.getenv(), Scope.CODE);
         try {
             List<String> named = new ArrayList<>(argv);
             argv.forEach(argument -> named.addAll(files.wordsOf(argument)));
-            files.look(named, NO_FOLDER.toFile(), "", "");
+            files.look(named, folder.toFile(), "", "");
             while (!files.scripts.isEmpty()) {
                 files.lookInto(files.scripts.remove());
             }
         } catch (IOException | InvalidPathException e) {
             files.parts.put(UNKNOWN + e, "");
         }
-        return files.parts;
+        return files;
     }
 
     private void lookInto(File script) throws IOException {
@@ -150,6 +179,18 @@ final class ProgramFiles {
                 requireNonNull(real.getParentFile()),
                 text,
                 real.getName().replaceFirst(".*(\\..*)|.*", "$1"));
+    }
+
+    private void lookInto(DataText text) throws IOException {
+        if (scope == Scope.ALL && text.isSettings() && !text.file().getName().endsWith(".xml")) {
+            ScriptText.refuseServers(text.text(), "the file " + text.file().getName());
+        }
+        for (File named : text.names(List.copyOf(entered))) {
+            addUnnamedFile(named);
+            if (text.isSettings() && named.isDirectory() && !named.toPath().startsWith(folder)) {
+                addWhole(named);
+            }
+        }
     }
 
     private Map<String, String> survey(List<String> argv) throws IOException {
@@ -168,12 +209,14 @@ final class ProgramFiles {
             argv.stream().filter(word -> word.startsWith("/")).forEach(word -> namedFolders.read("'" + word + "'"));
         }
         addUnnamed(String.join("\n", argv), "its command line");
-        while (!scripts.isEmpty() || !installation.unpackaged.isEmpty()) {
-            if (scripts.isEmpty()) {
+        while (!scripts.isEmpty() || !data.isEmpty() || !installation.unpackaged.isEmpty()) {
+            if (!scripts.isEmpty()) {
+                lookInto(scripts.remove());
+            } else if (!data.isEmpty()) {
+                lookInto(DataText.of(data.remove()));
+            } else {
                 addCompiledNames(installation.unpackaged.remove());
-                continue;
             }
-            lookInto(scripts.remove());
         }
         // A command has a PWD of its own, and `_` is a word in too many languages.
         words.removeAll(Set.of("PWD", "_"));
@@ -186,7 +229,11 @@ final class ProgramFiles {
         if (!searched.add(binary)) {
             return;
         }
-        for (File named : CompiledNames.in(binary, entered, env.getOrDefault("HOME", ""))) {
+        CompiledNames compiled = new CompiledNames(binary);
+        if (scope == Scope.NAMED) {
+            env.keySet().stream().filter(compiled::mayRead).forEach(words::add);
+        }
+        for (File named : compiled.files(entered, env.getOrDefault("HOME", ""))) {
             if (named.isFile()) {
                 // Data that a binary reads is not a script, whatever its name.
                 if (!add(named, false) && !NO_FILES.matcher(named.getPath()).matches()) {
@@ -230,6 +277,7 @@ final class ProgramFiles {
         return Stream.of(WORD, QUOTED)
                 .flatMap(pattern -> pattern.matcher(read).results())
                 .map(MatchResult::group)
+                .flatMap(word -> Stream.of(word, GLUED.matcher(word).replaceFirst("")))
                 .distinct()
                 .toList();
     }
@@ -242,10 +290,20 @@ final class ProgramFiles {
     private void look(List<String> named, File beside, String text, String ending) throws IOException {
         boolean dataToo = LEAVES_FOLDER.matcher(text).find();
         Set<File> folders = new LinkedHashSet<>(List.of(folder.toFile(), beside));
+        boolean usersOwn = !ScriptText.isInstalled(new File(beside, "script"));
+        if (dataToo && usersOwn && !beside.toPath().startsWith(folder)) {
+            Stream.iterate(beside.getParentFile(), Objects::nonNull, File::getParentFile)
+                    .limit(ScriptText.levelsUp(text))
+                    .forEach(folders::add);
+        }
         for (String variable : MODULE_PATHS) {
             folders.addAll(foldersIn(variable, ""));
         }
-        addNamedWithin(folders, named);
+        addNamedWithin(
+                folders,
+                named.stream()
+                        .map(word -> word.replaceFirst("(?s)/[^/]*\\*.*|(?<=\\w)\\.$", ""))
+                        .toList());
         named.stream()
                 .filter(word -> word.startsWith("/") && word.length() > 1)
                 .map(File::new)
@@ -254,10 +312,16 @@ final class ProgramFiles {
         if (dataToo) {
             folders.stream().filter(each -> !each.toPath().startsWith(folder)).forEach(entered::add);
         }
+        if (usersOwn) {
+            addPicked(folders, text, ending, dataToo);
+        }
         List<File> path = foldersIn("PATH", "/usr/bin:/bin");
         for (String word : named) {
             if (word.startsWith("/")) {
                 add(new File(word), true);
+                for (File each : usersOwn && !codeOnly ? nearby.goingWith(new File(word)) : List.<File>of()) {
+                    addUnnamedFile(each);
+                }
             } else if (!word.contains("/")) {
                 for (File each : path) {
                     File program = new File(each, word);
@@ -275,6 +339,51 @@ final class ProgramFiles {
                     add(new File(each, word + "/index" + ending), false);
                 }
             }
+        }
+    }
+
+    /** Adds what a script may pick from the folders in its sight, by a pattern or from a listing. */
+    private void addPicked(Set<File> folders, String text, String ending, boolean dataToo) throws IOException {
+        List<String> globs = ScriptText.globsIn(text, ending.matches("|\\.(ba|z)?sh"));
+        boolean lists = dataToo && ScriptText.listsFolders(text);
+        for (File each : folders) {
+            if (each.toPath().startsWith(folder) || !NamedFolders.holdsData(each.toPath(), "")) {
+                continue;
+            }
+            List<File> matches = globs.stream()
+                    .filter(glob -> dataToo || (glob.equals("*.py") && ending.equals(".py")))
+                    .flatMap(glob -> nearby.matching(each, glob).stream())
+                    .toList();
+            if (lists || matches.size() > MOST_MATCHES) {
+                addWhole(each);
+            }
+            for (File match : matches.size() > MOST_MATCHES ? List.<File>of() : matches) {
+                addUnnamedFile(match);
+            }
+        }
+    }
+
+    private void addWhole(File named) throws IOException {
+        if (scope == Scope.NAMED) {
+            namedFolders.read("'" + named + "/*'");
+        }
+        addFolder(named);
+    }
+
+    private void addUnnamedFile(File file) throws IOException {
+        Path path = file.toPath().normalize();
+        if (parts.size() > MOST_FILES) {
+            if (scope == Scope.ALL) {
+                throw new Uncacheable("it may read over " + MOST_FILES + " files");
+            }
+        } else if (file.length() <= MOST_BYTES_IF_UNNAMED
+                || SCRIPT.matcher(file.getName()).matches()) {
+            add(file, true);
+        } else if (!codeOnly
+                && file.isFile()
+                && !path.startsWith(folder)
+                && !NO_FILES.matcher(path.toString()).matches()) {
+            parts.putIfAbsent("the file " + path, FileDigests.ofFolder(path));
         }
     }
 
@@ -344,8 +453,11 @@ final class ProgramFiles {
                 // The inputs are in the key already.
                 installation.addIfBinary(path.toFile());
             }
-            if (file.length() <= MOST_SCRIPT_BYTES && file.canRead() && isScript(file, path.startsWith(folder))) {
+            boolean readable = file.length() <= MOST_SCRIPT_BYTES && file.canRead();
+            if (readable && isScript(file, path.startsWith(folder))) {
                 scripts.add(file);
+            } else if (readable && !codeOnly && !ScriptText.isInstalled(path.toFile())) {
+                data.add(file);
             }
         }
         return true;

@@ -37,7 +37,7 @@ record ProgramRun(TrialProgram program, Trial trial, Path folder, PrintStream ou
                         .toList())) {
             HeldOutput held = HeldOutput.isSupported() ? new HeldOutput(scratch.resolve("stdout"), saves) : null;
             try (OwnedProcess process = start(argv, held)) {
-                ReportParser reports = new ReportParser(program.metric());
+                ReportParser reports = new ReportParser(program.metrics());
                 CheckpointCopier copier =
                         new CheckpointCopier(folder, scratch, new CheckpointGuard(process.pid(), held), saves);
                 try (ProgramOutput programOutput =

@@ -6,12 +6,16 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import dev.troupe.internal.spi.Excerpt;
 import java.io.IOException;
+import java.math.BigDecimal;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -32,30 +36,44 @@ final class ReportParser {
     private static final Pattern NOT_FINITE =
             Pattern.compile("(?i)(\"\\s*:\\s*)(\"?)(?:[-+]?(nan)|\\+?(-?)inf(?:inity)?)\\2(?=\\s*[,}])");
 
+    private static final Pattern NUMBER = Pattern.compile("(?<![\\w.])-?\\d{1,30}(\\.\\d{1,30})?([eE][-+]?\\d{1,3})?");
+
     record Report(Map<String, Double> metrics, @Nullable String checkpoint) {}
 
     private final String metric;
     private final Set<String> otherNames = new LinkedHashSet<>();
     private @Nullable String nearMiss;
-    private final Pattern blank;
+    private final Map<String, Pattern> fields = new LinkedHashMap<>();
+    private final Map<String, Double> latest = new HashMap<>();
 
-    /** A line since the last report in which the metric has no value. */
-    private @Nullable String lastBlank;
+    /** For a metric, a line since its last report that seems to give it another value, or none. */
+    private final Map<String, String> unread = new LinkedHashMap<>();
 
-    ReportParser(String metric) {
-        this.metric = metric;
-        blank = Pattern.compile("\\s*\\{(?:[^{]*,)?\\s*\"" + Pattern.quote(metric) + "\"\\s*:\\s*(?:null\\s*)?[,}]");
+    ReportParser(List<String> metrics) {
+        metric = metrics.getFirst();
+        for (String name : metrics) {
+            fields.put(
+                    name,
+                    Pattern.compile("[^{]*+\\{(?:[^{]*,)?\\s*[\"']" + Pattern.quote(name) + "[\"']\\s*:([^,}]*)[,}]"));
+        }
     }
 
-    /** Returns the line's report, if it is a JSON object in which the metric is a number. */
+    /** Returns the line's report, if it is a JSON object in which the first metric is a number. */
     synchronized Optional<Report> read(String line) {
         Optional<Report> object = parse(line);
-        if (object.filter(report -> report.metrics.containsKey(metric)).isPresent()) {
-            lastBlank = null;
-            return object;
-        }
-        if (blank.matcher(line).lookingAt()) {
-            lastBlank = Excerpt.of(line.strip());
+        Optional<Report> found = object.filter(report -> report.metrics.containsKey(metric));
+        fields.forEach((name, field) -> {
+            Double value = found.map(report -> report.metrics.get(name)).orElse(null);
+            Matcher mention = field.matcher(line);
+            if (value != null) {
+                latest.put(name, value);
+                unread.remove(name);
+            } else if (mention.lookingAt() && !repeats(mention.group(1), latest.get(name))) {
+                unread.put(name, Excerpt.of(line.strip()));
+            }
+        });
+        if (found.isPresent()) {
+            return found;
         }
         object.ifPresent(report -> report.metrics.keySet().stream()
                 .takeWhile(_ -> otherNames.size() < MOST_NAMES)
@@ -94,11 +112,23 @@ final class ReportParser {
         return field.group(1) + (field.group(3) != null ? "NaN" : field.group(4) + "Infinity");
     }
 
-    /** Says that the last value is missing, as when JavaScript writes NaN, so that an earlier one is not taken for it. */
+    /** A closing summary may round the last value. */
+    private static boolean repeats(String text, @Nullable Double value) {
+        Matcher number = NUMBER.matcher(text);
+        if (value == null || !number.find()) {
+            return value != null && !Double.isFinite(value) && text.matches("(?i).*(nan|inf).*");
+        }
+        BigDecimal shown = new BigDecimal(number.group());
+        return Math.abs(shown.doubleValue() - value) <= shown.ulp().doubleValue() / 2 + Math.ulp(value);
+    }
+
+    /** Says that a last value is missing or was not understood, so that an earlier one is not taken for it. */
     synchronized Optional<String> whyUnfinished() {
-        return Optional.ofNullable(lastBlank)
-                .map(line -> "ended with no number for " + metric + ", in " + line
-                        + "; leave the metric out of a line that has no value for it");
+        return unread.entrySet().stream()
+                .findFirst()
+                .map(last -> "ended with no number for " + last.getKey() + " in a report, but with " + last.getValue()
+                        + "; a report is a line of nothing but JSON, in which " + metric
+                        + " is a number, and it leaves out a metric that has no value");
     }
 
     /** Says that there was no report, in words that follow the program's name. */

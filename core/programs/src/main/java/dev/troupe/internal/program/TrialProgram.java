@@ -1,6 +1,8 @@
 package dev.troupe.internal.program;
 
+import dev.troupe.internal.command.ProgramFiles;
 import dev.troupe.tune.Params;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,10 +18,10 @@ import java.util.stream.Stream;
  * @param command its arguments, in groups; a trial that lacks a parameter is not given the groups that name it
  * @param env its variables, in which braces are special only around a parameter's name
  * @param parameters the names that some trial has
- * @param metric what a line must hold to be a report
+ * @param metrics those that the experiment judges by; a line must hold the first to be a report
  */
 public record TrialProgram(
-        List<List<ArgumentTemplate>> command, Map<String, String> env, List<String> parameters, String metric) {
+        List<List<ArgumentTemplate>> command, Map<String, String> env, List<String> parameters, List<String> metrics) {
     private static final Pattern NAME = Pattern.compile("\\{([^{}]*)}");
 
     public Set<String> names() {
@@ -27,6 +29,16 @@ public record TrialProgram(
                         command.stream().flatMap(List::stream).flatMap(each -> each.names().stream()),
                         env.values().stream().flatMap(this::namesIn))
                 .collect(Collectors.toSet());
+    }
+
+    /** Returns digests of the scripts that it runs from outside its folder, and of the variables that it names. */
+    public Map<String, String> surroundings(Path folder) {
+        return ProgramFiles.around(
+                command.stream()
+                        .flatMap(List::stream)
+                        .map(ArgumentTemplate::text)
+                        .toList(),
+                folder.toAbsolutePath().normalize());
     }
 
     private Stream<String> namesIn(String value) {

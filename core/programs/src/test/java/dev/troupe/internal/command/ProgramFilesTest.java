@@ -74,6 +74,12 @@ class ProgramFilesTest {
             sh,-c,cat @/app/pack/*.py | app/pack/inner.py
             sort,--files0-from=@/data.txt | data.txt
             sh,-c,sort <@/data.txt >> @/log.sh | data.txt
+            sh,-c,cd @/app/pack && cat *.py | app/pack/inner.py
+            sh,-c,cd @/app/pack && ls -l | app/pack/inner.py
+            grep,-f@/data.txt | data.txt
+            sh,-c,cat ${REF:-@/data.txt} | data.txt
+            python,-c,1 > float(open('@/data.txt').read()) | data.txt
+            blast,-db,@/data | data.txt
             """)
     void anEditToAFileThatACommandDrawsOnCountsAndOthersDoNot(String line, String file) throws IOException {
         Map<String, String> before = partsOf(line);
@@ -96,6 +102,15 @@ class ProgramFilesTest {
             train.rb | require_relative 'util' | util.rb
             train.pl | use My::Util; | My/Util.pm
             Train.java | void main() { Util.run(); } | Util.java
+            run.sh | cd "$(dirname "$0")"; cat data/*.csv | data/a.csv
+            run.sh | H=$(dirname $0); for f in "$H"/data/*; do cat $f; done | data/a.csv
+            train.py | (Path(__file__).parent / 'data').glob('*.csv') | data/a.csv
+            train.py | os.listdir(join(dirname(__file__), 'data')) | data/deep/a.csv
+            src/train.py | Path(__file__).parent.parent / 'data' / 'a.csv' | data/a.csv
+            a/b/train.py | sys.path.insert(0, Path(__file__).parents[2]); import common | common.py
+            src/train.py | sys.path.append(os.path.dirname(os.path.dirname(__file__))); import common | common.py
+            train.py | import_module('models.' + name) | models/big.py
+            train.js | require('./conf.json') | conf.json
             """)
     void aModuleCountsHoweverItsLanguageNamesIt(String script, String text, String module) throws IOException {
         write("project/" + script, text);
@@ -170,6 +185,54 @@ class ProgramFilesTest {
         write("app/main.py", script);
 
         assertEquals(asks, partsOf(line).keySet().stream().anyMatch(part -> part.startsWith(ProgramFiles.UNKNOWN)));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '^', textBlock = """
+            conf/c.json | {"train": "@/set/a.csv"} | set/a.csv
+            conf/c.yaml | train: ../set/a.csv | set/a.csv
+            conf/c.toml | images = "@/set" | set/deep/a.png
+            conf/c.xml | <train>@/set/a.csv</train> | set/a.csv
+            work/list.txt | @/my app/a b | my app/a b
+            set/ref.fa | ACGT | set/ref.fa.fai
+            """)
+    void aFileThatIsFoundByWayOfAnotherCounts(String named, String text, String file) throws IOException {
+        write(named, text.replace("@", folder.toString()));
+        write(file, "1");
+        Map<String, String> before = partsOf("tool,@/" + named);
+        write("conf/notes.txt", "");
+        assertEquals(before, partsOf("tool,@/" + named));
+
+        write(file, "22");
+
+        assertNotEquals(before, partsOf("tool,@/" + named));
+    }
+
+    @Test
+    @Tag("servers")
+    void anArraysBinaryCountsWithTheVariablesWhoseNamesItHas() throws Exception {
+        compile("work/sum", "char name[] = \"SCALE\"; int main() {}");
+        Map<String, String> before = ProgramFiles.namedBy(List.of("./sum"), folder.resolve("work"), env);
+        env.put("UNRELATED", "1");
+        assertEquals(before, ProgramFiles.namedBy(List.of("./sum"), folder.resolve("work"), env));
+
+        env.put("SCALE", "2");
+
+        assertNotEquals(before, ProgramFiles.namedBy(List.of("./sum"), folder.resolve("work"), env));
+    }
+
+    @Test
+    void aTunedProgramsCodeOutsideItsFolderAndItsVariablesCount() throws IOException {
+        Path work = folder.resolve("work");
+        write("work/train.sh", "sh " + folder + "/app/lib.sh");
+        Map<String, String> first = ProgramFiles.around(List.of("sh", "train.sh"), work);
+        write("app/lib.sh", "true");
+        Map<String, String> second = ProgramFiles.around(List.of("sh", "train.sh"), work);
+        assertNotEquals(first, second);
+
+        write("work/train.sh", "echo $PATH; sh " + folder + "/app/lib.sh");
+
+        assertNotEquals(second, ProgramFiles.around(List.of("sh", "train.sh"), work));
     }
 
     @Test

@@ -101,7 +101,8 @@ class ProgramRunTest {
         List<ArgumentTemplate> command =
                 Stream.of("sh", "train.sh", "{rate}").map(ArgumentTemplate::new).toList();
         new ProgramRun(
-                        new TrialProgram(List.of(command), Map.of("COLOUR", "red"), List.of("rate"), "loss"),
+                        new TrialProgram(
+                                List.of(command), Map.of("COLOUR", "red"), List.of("rate"), List.of("loss", "memory")),
                         trial,
                         folder,
                         new PrintStream(output, true, UTF_8))
@@ -371,7 +372,7 @@ class ProgramRunTest {
     void aVariableThatAShellWouldDropReachesTheProgram() throws Exception {
         List<ArgumentTemplate> command =
                 Stream.of("printenv", "a.b").map(ArgumentTemplate::new).toList();
-        TrialProgram program = new TrialProgram(List.of(command), Map.of("a.b", "c d"), List.of(), "loss");
+        TrialProgram program = new TrialProgram(List.of(command), Map.of("a.b", "c d"), List.of(), List.of("loss"));
         trial.restored = Optional.of(folder);
 
         new ProgramRun(program, trial, folder, new PrintStream(output, true, UTF_8)).run();
@@ -452,6 +453,38 @@ class ProgramRunTest {
                 trial.reports.stream().map(report -> report.get("loss")).toList());
         assertTrue(failureOf("echo '{\"loss\": 1}'; echo '{\"step\": 2, \"loss\": null}'")
                 .startsWith("sh ended with no number for loss"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "saving...{\"loss\": 0.9}",
+                "{\"loss\": \"0.9\"}",
+                "{\"step\": 2, \"loss\": [0.9]}",
+                "{'loss': 0.9}",
+                "{\"memory\": 9}",
+                "{\"loss\": 0.2, \"memory\": null}"
+            })
+    void aLastValueThatIsNotUnderstoodFailsTheTrial(String last) throws IOException {
+        Files.writeString(folder.resolve("lines"), "{\"loss\": 0.1, \"memory\": 1}\n" + last + "\n");
+
+        String failure = failureOf("cat lines");
+
+        assertTrue(failure.startsWith("sh ended with no number for ") && failure.contains(last), failure);
+    }
+
+    @Test
+    void aClosingSummaryThatAgreesWithTheLastReportIsOnlyOutput() throws Exception {
+        Files.writeString(folder.resolve("lines"), """
+                {'loss': 7}
+                {"loss": 0.12345}
+                done: {'loss': np.float64(0.123)}
+                {"best": {"loss": 0.01}}
+                """);
+
+        run("cat lines");
+
+        assertEquals(List.of(Map.of("loss", 0.12345)), trial.reports);
     }
 
     @Test

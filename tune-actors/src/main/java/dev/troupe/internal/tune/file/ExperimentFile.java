@@ -91,8 +91,7 @@ public final class ExperimentFile {
         List<List<ArgumentTemplate>> command = CommandSection.read(root.get("command", "[python3, train.py]"), space);
         Map<String, String> env = env();
         goal = GoalSection.read(root);
-        program =
-                new TrialProgram(command, env, Spaces.names(space), goal.first().metric());
+        program = new TrialProgram(command, env, Spaces.names(space), goal.metrics());
         set(root, each -> GoalSection.configure(each, goal));
         set("start_from", this::pathOrBucket, Experiment::startFrom);
         readSearch();

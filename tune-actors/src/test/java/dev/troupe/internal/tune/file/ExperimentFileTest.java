@@ -78,7 +78,7 @@ class ExperimentFileTest {
                 """;
         Map<String, List<Object>> calls = calls(text);
 
-        assertEquals("speed", read(text).program().metric());
+        assertEquals("speed", read(text).program().metrics().getFirst());
         assertEquals(List.of("speed"), calls.get("maximize"));
         assertEquals(List.of("loss"), calls.get("minimize"));
         assertEquals(List.of("memory", 4.0), calls.get("atMost"));

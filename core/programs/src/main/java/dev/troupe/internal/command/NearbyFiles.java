@@ -1,0 +1,56 @@
+package dev.troupe.internal.command;
+
+import java.io.File;
+import java.nio.file.FileSystems;
+import java.nio.file.Path;
+import java.nio.file.PathMatcher;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.SequencedMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** Finds the files that a program may take with a name that it is given. It lists a folder once, and so misses what comes later. */
+public final class NearbyFiles {
+    private static final int MOST_LISTINGS = 64;
+
+    private final SequencedMap<File, NavigableSet<String>> listings = new LinkedHashMap<>();
+
+    /** Returns a file's side files, as {@code ref.fa.fai}; or if there is no such file, those of that stem, as {@code s1_R1.fq}. */
+    public List<File> goingWith(File named) {
+        File folder = named.getParentFile();
+        if (folder == null
+                || named.isDirectory()
+                || ScriptText.isInstalled(named)
+                || folder.getPath().matches("/|/(proc|sys|dev)(/.*)?")) {
+            return List.of();
+        }
+        return (named.exists() ? Stream.of(".") : Stream.of(".", "_", "-"))
+                .map(named.getName()::concat)
+                .flatMap(start -> namesIn(folder).subSet(start, start + Character.MAX_VALUE).stream())
+                .map(name -> new File(folder, name))
+                .filter(File::isFile)
+                .toList();
+    }
+
+    /** The pattern's only wildcard is {@code *}. */
+    List<File> matching(File folder, String pattern) {
+        PathMatcher matcher = FileSystems.getDefault().getPathMatcher("glob:" + pattern);
+        return namesIn(folder).stream()
+                .filter(name -> !name.startsWith(".") && matcher.matches(Path.of(name)))
+                .map(name -> new File(folder, name))
+                .filter(File::isFile)
+                .toList();
+    }
+
+    private NavigableSet<String> namesIn(File folder) {
+        if (listings.size() > MOST_LISTINGS) {
+            listings.pollFirstEntry();
+        }
+        return listings.computeIfAbsent(folder, _ -> {
+            String[] names = folder.list();
+            return new TreeSet<>(names == null ? List.of() : List.of(names));
+        });
+    }
+}
