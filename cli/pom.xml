@@ -12,6 +12,12 @@
   <description>The troupe command.</description>
 
   <dependencies>
+    <!-- It comes first, as its classes are too old for an AOT cache, and each is looked for in every jar before it. -->
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+      <version>4.7.7</version>
+    </dependency>
     <dependency>
       <groupId>dev.troupe</groupId>
       <artifactId>troupe-tune-actors</artifactId>
@@ -23,11 +29,6 @@
     <dependency>
       <groupId>dev.troupe</groupId>
       <artifactId>troupe-batch-provider</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
     </dependency>
     <dependency>
       <groupId>ch.qos.logback</groupId>

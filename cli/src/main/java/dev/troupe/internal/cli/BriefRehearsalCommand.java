@@ -20,6 +20,13 @@ import picocli.CommandLine.Command;
 /** Does once what the commands that only talk to a node do. The node is another process, so its classes stay out of their cache. */
 @Command(name = AotCache.BRIEF_TRAINING, hidden = true)
 final class BriefRehearsalCommand implements Callable<Integer> {
+    /** Says to its launcher what the host of libpmix says for a rank. */
+    private static final String PMIX_RANK = """
+            exec 3<>/dev/tcp/${PMI_PORT/://}
+            printf 'cmd=%s\\n' "initack pmiid=$PMI_ID" 'init pmix=1' pmix_layout finalize >&3
+            while read -r -t 60 line <&3 && [[ $line != *finalize_ack* ]]; do :; done
+            """;
+
     @Override
     public Integer call() throws IOException {
         RehearseCommand.endWithParent();
@@ -33,6 +40,7 @@ final class BriefRehearsalCommand implements Callable<Integer> {
                     "--cluster=" + Objects.toString(output.readLine(), "").replace("ready ", "");
             int code = Stream.of(
                             new String[] {"exec", cluster, "-n", "2", "--output=tag", "echo"},
+                            new String[] {"exec", cluster, "-n", "3", "--oversubscribe", "bash", "-c", PMIX_RANK},
                             new String[] {"status", cluster},
                             new String[] {"list", "jobs", cluster})
                     .mapToInt(words -> Main.execute(Main.commandLine(words), words))

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.TroupeException;
 import dev.troupe.internal.cluster.ClusterMember;
 import dev.troupe.internal.process.Locales;
-import dev.troupe.internal.spawn.AotCache;
 import dev.troupe.internal.spawn.ThisProgram;
 import dev.troupe.internal.spi.Excerpt;
 import dev.troupe.internal.submitted.ExitMark;
@@ -42,8 +41,7 @@ public final class Main {
     private static final int FILE_TYPE = 0xF000;
     private static final int PIPE = 0x1000;
 
-    /** Their user may never start a head. They begin the build as they exit, so that it takes nothing from them. */
-    private static final Set<String> BUILD_THE_CACHE = Set.of("run", "exec", "map", "tune");
+    private static final Set<String> OPEN_A_JOB = Set.of("run", "exec", "map", "tune");
 
     private static final List<Class<?>> COMMANDS = List.of(
             RunCommand.class,
@@ -89,13 +87,10 @@ public final class Main {
         if (args.length > 0 && args[0].equals("node")) {
             ClusterMember.prepare();
         }
-        if (args.length > 0 && BUILD_THE_CACHE.contains(args[0])) {
-            AotCache.ofThisJvm()
-                    .ifPresent(cache -> Runtime.getRuntime().addShutdownHook(new Thread(cache::buildInBackground)));
-        }
+        Runnable awaitStart = args.length > 0 && OPEN_A_JOB.contains(args[0]) ? DriverStart.begin() : () -> {};
         int code;
         try {
-            code = execute(commandLine(args), args);
+            code = execute(commandLine(args), awaitStart, args);
         } catch (App.Failure failure) {
             throw requireNonNull(failure.getCause()); // The JVM reports it, just as under `java`.
         }
@@ -150,6 +145,10 @@ public final class Main {
     }
 
     static int execute(CommandLine line, String... args) {
+        return execute(line, () -> {}, args);
+    }
+
+    private static int execute(CommandLine line, Runnable onceParsed, String... args) {
         try {
             Stream.of(args).forEach(argument -> Locales.requireReadable("the argument '" + argument + "'", argument));
         } catch (IllegalArgumentException e) {
@@ -157,6 +156,7 @@ public final class Main {
         }
         try {
             CommandLine.ParseResult parsed = line.parseArgs(args);
+            onceParsed.run();
             return new CommandLine.RunLast().execute(parsed);
         } catch (ParameterException e) {
             return misused(e);

@@ -95,6 +95,10 @@ public final class AotCache {
         return other.isEmpty() ? Home.directory() : Path.of(other).toAbsolutePath();
     }
 
+    public boolean isBuilt() {
+        return !options().isEmpty();
+    }
+
     /** Returns the JVM options that use the cache, or none if it is absent or stale. */
     List<String> options() {
         return options(file -> file);
