@@ -32,7 +32,7 @@ final class SerialForm {
         checkTransients(value);
         ByteArrayOutputStream form = new ByteArrayOutputStream();
         try (ObjectOutputStream out = new ObjectOutputStream(form) {
-            /** The first object is the value, or what stands for it. */
+            // The first object is the value, or what stands for it.
             private int next = -1;
 
             {
