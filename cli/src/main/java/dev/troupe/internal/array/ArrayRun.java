@@ -16,6 +16,7 @@ import dev.troupe.internal.session.ProgressBar;
 import dev.troupe.internal.session.SubmittableCommand;
 import dev.troupe.internal.spi.Excerpt;
 import dev.troupe.internal.tune.view.ResultsCsv;
+import java.io.File;
 import java.io.IOException;
 import java.io.Writer;
 import java.math.BigDecimal;
@@ -52,7 +53,7 @@ public final class ArrayRun implements AutoCloseable {
 
     private static final long COUNT_CPUS_EVERY_MS = 2000;
     private static final long SETTLE_EVERY_MS = 30_000;
-    private static final int FAILURES_SHOWN = 10;
+    private static final int ITEMS_SHOWN = 10;
 
     /** How many items have ended in each way. */
     public record Tally(long succeeded, long failed, long unfinished) {}
@@ -63,6 +64,7 @@ public final class ArrayRun implements AutoCloseable {
             String text,
             String key,
             Map<String, Ref<Blob>> own,
+            Map<File, ItemFiles.Seen> around,
             long bytes,
             int attempt,
             int retriesLeft) {}
@@ -74,7 +76,7 @@ public final class ArrayRun implements AutoCloseable {
     }
 
     private final ArrayProgram program;
-    private final ItemFiles itemFiles;
+    private ItemFiles itemFiles;
     private final TextSpool items;
     private final ResultsFolder results;
     private TextSpool keys = new TextSpool();
@@ -92,6 +94,7 @@ public final class ArrayRun implements AutoCloseable {
     private double meanMs = TASK_MS;
     private long bytesAhead;
     private long failures;
+    private long changes;
     private boolean hadFailures;
     private int cpus;
     private long countCpusAtMs;
@@ -177,14 +180,22 @@ public final class ArrayRun implements AutoCloseable {
         forEach((number, text, key) -> {
             results.bringBack(number, key);
             ItemRecord record = results.recordOf(number);
+            hadFailures |= record != null && record.error() != null;
             boolean done = record != null
                     && record.error() == null
                     && results.isWhole(number, record)
-                    && itemFiles.areAsStamped(text, record.stamps());
-            hadFailures |= record != null && record.error() != null;
+                    && hasSameFiles(number, text, record);
             due.set((int) number - 1, !done);
         });
         return due.cardinality();
+    }
+
+    private boolean hasSameFiles(long number, String text, ItemRecord record) throws IOException {
+        Optional<String> change = itemFiles.changeFor(text, record.stamps());
+        if (change.isPresent() && ++changes <= ITEMS_SHOWN) {
+            System.err.println("troupe: item " + number + " runs again, as " + change.get() + " has changed");
+        }
+        return change.isEmpty();
     }
 
     /** Notes which files the items have written, so that those do not count as changes. It is for after any run, and is done during one too, in case of a crash. */
@@ -203,6 +214,7 @@ public final class ArrayRun implements AutoCloseable {
     }
 
     public void run(Cluster cluster, TaskBuilder tasks) throws IOException, InterruptedException {
+        itemFiles = new ItemFiles(program); // The plan's has stamps of folders that items may now write to.
         ProgressBar bar =
                 ProgressBar.onStandardError("items", due.cardinality()).withTimeLeft();
         try {
@@ -243,6 +255,7 @@ public final class ArrayRun implements AutoCloseable {
                 text,
                 key,
                 file == null ? Map.of() : Map.of(ArrayProgram.nameOf(Path.of(text)), cluster.putFile(file)),
+                itemFiles.before(text),
                 file == null ? 0 : Files.size(file),
                 last == null ? 1 : last.attempts() + 1,
                 program.retries());
@@ -304,6 +317,7 @@ public final class ArrayRun implements AutoCloseable {
                             item.text,
                             item.key,
                             item.own,
+                            item.around,
                             item.bytes,
                             item.attempt + 1,
                             item.retriesLeft - 1)),
@@ -319,6 +333,7 @@ public final class ArrayRun implements AutoCloseable {
     private void store(Item item, @Nullable ItemResult result, @Nullable String error) throws IOException {
         Map<String, Blob> files = result == null ? Map.of() : result.files();
         Map<String, Long> sizes = new TreeMap<>();
+        ItemRecord last = item.around.isEmpty() ? null : results.recordOf(item.number);
         files.forEach((name, content) -> sizes.put(name, content.size()));
         results.store(
                 item.number,
@@ -331,10 +346,11 @@ public final class ArrayRun implements AutoCloseable {
                         result == null ? "" : result.node(),
                         result == null ? 0 : result.tookMs(),
                         sizes,
-                        itemFiles.stampsOf(item.text)),
+                        itemFiles.stampsOf(
+                                item.text, item.around, last == null || last.error() != null ? null : last.stamps())),
                 files);
         due.clear((int) item.number - 1);
-        if (error != null && ++failures <= FAILURES_SHOWN) {
+        if (error != null && ++failures <= ITEMS_SHOWN) {
             System.err.println("troupe: item " + item.number + " (" + Excerpt.of(item.text) + ") failed: " + error
                     + (result == null
                             ? ""

@@ -27,7 +27,8 @@ record NodeSurvey(int generation, Map<String, Map<String, String>> nodes, Set<St
     static final NodeSurvey NONE = new NodeSurvey(0, Map.of(), Set.of());
 
     private static final String FILE = "the file ";
-    private static final Pattern LOG = Pattern.compile("(?i).*[/._-](logs?|err)(\\.\\w+)?|.*/logs?/[^/]*");
+    static final Pattern LOG =
+            Pattern.compile("(?i).*[/._-](logs?|err)(\\.\\w+)?|.*/logs?/[^/]*|.*/(nohup|slurm-[\\d_]+)\\.out");
 
     /** In place of a digest, which then says nothing of the results. */
     private static final String IGNORED = "ignored";

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -64,13 +65,42 @@ class ArrayProgramTest {
         Files.createDirectories(folder.resolve(file).getParent());
         Files.writeString(folder.resolve(file), "1");
         String item = folder.resolve(name).toString();
-        Map<String, String> stamps = new ItemFiles(of("run", "{}")).stampsOf(item);
+        Map<String, String> stamps = files().stampsOf(item, files().before(item), null);
         Files.writeString(folder.resolve("s10_R1.fq"), "another's");
-        assertTrue(new ItemFiles(of("run", "{}")).areAsStamped(item, stamps));
+        assertEquals(Optional.empty(), files().changeFor(item, stamps));
 
         Files.writeString(folder.resolve(file), "22");
 
-        assertFalse(new ItemFiles(of("run", "{}")).areAsStamped(item, stamps));
+        assertEquals(Optional.of(folder.resolve(file).toString()), files().changeFor(item, stamps));
+    }
+
+    private ItemFiles files() throws IOException {
+        return new ItemFiles(of("run", "{}"));
+    }
+
+    @Test
+    void whatALaterStepWritesBesideAnItemIsNoInputOfIt() throws IOException {
+        String item = folder.toString();
+        Path input = Files.writeString(folder.resolve("reads"), "1");
+        Map<String, String> first = files().stampsOf(item, files().before(item), null);
+        Path own = Files.writeString(folder.resolve("sorted"), "1");
+        Path later = Files.writeString(folder.resolve("count"), "1");
+        assertEquals(Optional.empty(), files().changeFor(item, first));
+
+        Map<File, ItemFiles.Seen> before = files().before(item);
+        Files.writeString(own, "22");
+
+        assertEquals(
+                Set.of(input.toString()), files().stampsOf(item, before, first).keySet());
+        assertFalse(files().stampsOf(item, before, null).containsKey(later.toString()));
+    }
+
+    @Test
+    void aNameThatOnlyFollowsTheItemIsNotOneThatAllRead() throws IOException {
+        ItemFiles files = new ItemFiles(of("sh", "-c", "diff /data/{}/x.txt /data/control.txt"));
+
+        assertFalse(files.isNamedForAll("/data/s1/x.txt"));
+        assertTrue(files.isNamedForAll("/data/control.txt"));
     }
 
     @ParameterizedTest
@@ -82,7 +112,7 @@ class ArrayProgramTest {
         assertEquals(
                 Set.of(file.toString()),
                 new ItemFiles(of("sh", "-c", "cat " + folder + "/" + item + ".txt >>" + log))
-                        .stampsOf("7")
+                        .stampsOf("7", Map.of(), null)
                         .keySet());
     }
 

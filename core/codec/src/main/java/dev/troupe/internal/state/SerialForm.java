@@ -68,11 +68,12 @@ final class SerialForm {
         return Base64.getEncoder().encodeToString(form.toByteArray());
     }
 
-    /** Those are what has no identity to keep, and the JDK's inner workings. */
+    /** Those are what has no identity to keep, and the JDK's inner workings, which a lock shares with its conditions. */
     private static boolean staysInside(Object part) {
         Class<?> type = part.getClass();
         return part instanceof String
                 || part instanceof Enum
+                || type.getPackageName().equals("java.util.concurrent.locks")
                 || (!type.isArray()
                         && type.getModule().isNamed()
                         && !Modifier.isPublic(type.getModifiers())

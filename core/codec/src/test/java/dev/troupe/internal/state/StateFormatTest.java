@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Random;
 import java.util.Set;
 import java.util.Stack;
@@ -38,6 +39,9 @@ import java.util.TreeSet;
 import java.util.Vector;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingDeque;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.PriorityBlockingQueue;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -279,6 +283,23 @@ class StateFormatTest {
         ((List<Integer>) lists.one).add(1);
         ((Map<Integer, int[]>) maps.other).put(2, new int[] {7});
         assertEquals("[1] [2]", lists.other + " " + maps.one);
+    }
+
+    @Test
+    @SuppressWarnings("unchecked")
+    void aBlockingQueueStillWorks() {
+        for (Queue<Integer> queue : List.<Queue<Integer>>of(
+                new ArrayBlockingQueue<>(2),
+                new LinkedBlockingQueue<>(),
+                new LinkedBlockingDeque<>(),
+                new PriorityBlockingQueue<>())) {
+            queue.add(1);
+            Queue<Integer> copy = (Queue<Integer>) as(Queue.class, queue);
+
+            copy.add(2);
+
+            assertEquals(List.of(1, 2), List.of(copy.remove(), copy.remove()));
+        }
     }
 
     @SuppressWarnings("serial")

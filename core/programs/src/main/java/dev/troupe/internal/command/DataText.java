@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 /**
  * A file that a command reads and that is no script, which may name other files, as a list or a file of settings does.
  *
- * @param text empty if it is binary
+ * @param text less what names no input; empty if it is binary
  */
 record DataText(File file, String text) {
     private static final Pattern SETTINGS =
@@ -23,9 +23,14 @@ record DataText(File file, String text) {
     private static final Pattern WITH_SPACES = Pattern.compile("(?m)(?<=^|[\"'])/[^\"'\\r\\n]* [^\"'\\r\\n]*");
     private static final Pattern RELATIVE = Pattern.compile("(?<![^\\s\"'=,>\\[])[\\w.][\\w-]*+[./][\\w./-]*");
 
+    /** A setting that says where to write, or that only describes the file. */
+    private static final Pattern NO_INPUT = Pattern.compile(
+            "(?i)(?<![a-z])(out(put)?|logs?|save|dest|schema|homepage|license)[_-]?(dir|folder|path|file|to)?[\"']?[ \\t]*[:=>][ \\t]*[^\\s,<]+");
+
     static DataText of(File file) throws IOException {
         String text = new String(Files.readAllBytes(file.toPath()), UTF_8);
-        return new DataText(file, text.contains("\0") ? "" : text);
+        return new DataText(
+                file, text.contains("\0") ? "" : NO_INPUT.matcher(text).replaceAll(" "));
     }
 
     boolean isSettings() {

@@ -299,6 +299,7 @@ public final class ProgramFiles {
         for (String variable : MODULE_PATHS) {
             folders.addAll(foldersIn(variable, ""));
         }
+        Set<File> unnamed = Set.copyOf(folders);
         addNamedWithin(
                 folders,
                 named.stream()
@@ -314,6 +315,9 @@ public final class ProgramFiles {
         }
         if (usersOwn) {
             addPicked(folders, text, ending, dataToo);
+        }
+        if (usersOwn && dataToo && ScriptText.listsFolders(text)) {
+            addListed(folders.stream().filter(each -> !unnamed.contains(each)).toList(), beside);
         }
         List<File> path = foldersIn("PATH", "/usr/bin:/bin");
         for (String word : named) {
@@ -342,25 +346,36 @@ public final class ProgramFiles {
         }
     }
 
-    /** Adds what a script may pick from the folders in its sight, by a pattern or from a listing. */
+    /** Adds what a script may pick by a pattern from the folders in its sight. */
     private void addPicked(Set<File> folders, String text, String ending, boolean dataToo) throws IOException {
-        List<String> globs = ScriptText.globsIn(text, ending.matches("|\\.(ba|z)?sh"));
-        boolean lists = dataToo && ScriptText.listsFolders(text);
-        for (File each : folders) {
-            if (each.toPath().startsWith(folder) || !NamedFolders.holdsData(each.toPath(), "")) {
-                continue;
-            }
-            List<File> matches = globs.stream()
-                    .filter(glob -> dataToo || (glob.equals("*.py") && ending.equals(".py")))
+        List<String> globs = ScriptText.globsIn(text, ending.matches("|\\.(ba|z)?sh")).stream()
+                .filter(glob -> dataToo || (glob.equals("*.py") && ending.equals(".py")))
+                .toList();
+        for (File each : globs.isEmpty() ? Set.<File>of() : folders) {
+            List<File> matches = (mayHoldData(each) ? globs.stream() : Stream.<String>empty())
                     .flatMap(glob -> nearby.matching(each, glob).stream())
                     .toList();
-            if (lists || matches.size() > MOST_MATCHES) {
+            if (matches.size() > MOST_MATCHES) {
                 addWhole(each);
+                continue;
             }
-            for (File match : matches.size() > MOST_MATCHES ? List.<File>of() : matches) {
+            for (File match : matches) {
                 addUnnamedFile(match);
             }
         }
+    }
+
+    /** Takes the folders that a script names. One that names none can only be listing its own. */
+    private void addListed(List<File> named, File own) throws IOException {
+        for (File each : named.isEmpty() ? List.of(own) : named) {
+            if (mayHoldData(each)) {
+                addWhole(each);
+            }
+        }
+    }
+
+    private boolean mayHoldData(File each) {
+        return !each.toPath().startsWith(folder) && NamedFolders.holdsData(each.toPath(), "");
     }
 
     private void addWhole(File named) throws IOException {

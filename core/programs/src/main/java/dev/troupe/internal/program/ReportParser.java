@@ -12,8 +12,10 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -43,8 +45,11 @@ final class ReportParser {
     private final String metric;
     private final Set<String> otherNames = new LinkedHashSet<>();
     private @Nullable String nearMiss;
+
+    /** For each metric, what finds it in something like a report. A line that starts with a label and a colon is a summary. */
     private final Map<String, Pattern> fields = new LinkedHashMap<>();
-    private final Map<String, Double> latest = new HashMap<>();
+
+    private final Map<String, NavigableSet<Double>> reported = new HashMap<>();
 
     /** For a metric, a line since its last report that seems to give it another value, or none. */
     private final Map<String, String> unread = new LinkedHashMap<>();
@@ -54,7 +59,8 @@ final class ReportParser {
         for (String name : metrics) {
             fields.put(
                     name,
-                    Pattern.compile("[^{]*+\\{(?:[^{]*,)?\\s*[\"']" + Pattern.quote(name) + "[\"']\\s*:([^,}]*)[,}]"));
+                    Pattern.compile("(?![^{]*\\w:\\s+\\{)[^{]*+\\{(?:[^{]*,)?\\s*[\"']" + Pattern.quote(name)
+                            + "[\"']\\s*:(\\s*\\[[^]]*|[^,}]*)"));
         }
     }
 
@@ -66,9 +72,9 @@ final class ReportParser {
             Double value = found.map(report -> report.metrics.get(name)).orElse(null);
             Matcher mention = field.matcher(line);
             if (value != null) {
-                latest.put(name, value);
+                reported.computeIfAbsent(name, _ -> new TreeSet<>()).add(value);
                 unread.remove(name);
-            } else if (mention.lookingAt() && !repeats(mention.group(1), latest.get(name))) {
+            } else if (mention.lookingAt() && isNews(mention.group(1), reported.getOrDefault(name, new TreeSet<>()))) {
                 unread.put(name, Excerpt.of(line.strip()));
             }
         });
@@ -112,14 +118,21 @@ final class ReportParser {
         return field.group(1) + (field.group(3) != null ? "NaN" : field.group(4) + "Infinity");
     }
 
-    /** A closing summary may round the last value. */
-    private static boolean repeats(String text, @Nullable Double value) {
-        Matcher number = NUMBER.matcher(text);
-        if (value == null || !number.find()) {
-            return value != null && !Double.isFinite(value) && text.matches("(?i).*(nan|inf).*");
+    /** A closing summary may repeat any value, rounded, or list them all, or give the metric's name to a setting. */
+    private static boolean isNews(String text, NavigableSet<Double> known) {
+        BigDecimal shown = NUMBER.matcher(text)
+                .results()
+                .map(number -> new BigDecimal(number.group()))
+                .reduce((_, last) -> last)
+                .orElse(null);
+        if (shown == null) {
+            return text.matches("(?i)\\W*(null|none)?\\W*")
+                    || (text.matches("(?i)\\W*(nan|inf\\w*)\\W*")
+                            && known.stream().allMatch(Double::isFinite));
         }
-        BigDecimal shown = new BigDecimal(number.group());
-        return Math.abs(shown.doubleValue() - value) <= shown.ulp().doubleValue() / 2 + Math.ulp(value);
+        double slack = shown.ulp().doubleValue() / 2 + Math.ulp(shown.doubleValue());
+        Double near = known.ceiling(shown.doubleValue() - slack);
+        return near == null || !(near <= shown.doubleValue() + slack);
     }
 
     /** Says that a last value is missing or was not understood, so that an earlier one is not taken for it. */

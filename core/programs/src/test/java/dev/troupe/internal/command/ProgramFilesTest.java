@@ -209,6 +209,20 @@ class ProgramFilesTest {
     }
 
     @Test
+    void whatLiesBesideAListedFolderOrInOneForOutputDoesNotCount() throws IOException {
+        write("app/list.py", "os.listdir(join(dirname(__file__), 'pack'))");
+        write("c.json", "{\"$schema\": \"https://localhost/a\", \"out_dir\": \"" + folder + "/made\"}");
+        write("made/a", "1");
+        Map<String, String> before = partsOf("tool,@/app/list.py,@/c.json");
+        assertTrue(before.containsKey("the folder " + folder + "/app/pack"), before::toString);
+
+        write("app/README.md", "");
+        write("made/a", "22");
+
+        assertEquals(before, partsOf("tool,@/app/list.py,@/c.json"));
+    }
+
+    @Test
     @Tag("servers")
     void anArraysBinaryCountsWithTheVariablesWhoseNamesItHas() throws Exception {
         compile("work/sum", "char name[] = \"SCALE\"; int main() {}");

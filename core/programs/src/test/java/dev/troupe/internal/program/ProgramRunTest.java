@@ -478,7 +478,10 @@ class ProgramRunTest {
         Files.writeString(folder.resolve("lines"), """
                 {'loss': 7}
                 {"loss": 0.12345}
-                done: {'loss': np.float64(0.123)}
+                {'loss': np.float64(0.123)}
+                {'loss': [0.5, 0.12345]}
+                Test set: {'loss': 0.35}
+                Saved with {'optimizer': 'adam', 'loss': 'mse'}
                 {"best": {"loss": 0.01}}
                 """);
 
