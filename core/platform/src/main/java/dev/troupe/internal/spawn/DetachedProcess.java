@@ -72,7 +72,7 @@ public final class DetachedProcess {
     }
 
     /**
-     * Ends a process, and returns when it has gone.
+     * Ends a process, and returns when it has gone. An interrupt leaves it its grace, and to whoever stops it next.
      *
      * @param alsoChild says which of its children end with it, each with its own descendants
      */
@@ -80,12 +80,12 @@ public final class DetachedProcess {
             throws IOException, InterruptedException {
         Set<ProcessRecord> family = new LinkedHashSet<>(List.of(process));
         addDescendants(process, alsoChild, family);
+        process.find().ifPresent(ProcessHandle::destroy);
+        if (!awaitEnd(List.of(process), GRACE)) {
+            addDescendants(process, alsoChild, family);
+            kill(process);
+        }
         try {
-            process.find().ifPresent(ProcessHandle::destroy);
-            if (!awaitEnd(List.of(process), GRACE)) {
-                addDescendants(process, alsoChild, family);
-                kill(process);
-            }
             var _ = awaitEnd(family, ORPHANS_GRACE);
         } finally {
             family.forEach(DetachedProcess::kill);
