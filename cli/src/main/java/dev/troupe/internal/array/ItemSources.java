@@ -95,12 +95,12 @@ public final class ItemSources {
         String rest = String.join("/", parts.subList(fixed, parts.size()));
         PathMatcher matcher = root.getFileSystem().getPathMatcher("glob:" + rest.replace("**/", "{**/,}"));
         boolean hidden = rest.startsWith(".") || rest.contains("/.");
-        Path own = results.toAbsolutePath().normalize();
         try (Stream<Path> all = Files.walk(
                 root, rest.contains("**") ? Integer.MAX_VALUE : parts.size() - fixed, FileVisitOption.FOLLOW_LINKS)) {
             for (Path file : all.filter(each -> matcher.matches(root.relativize(each))
                             && (hidden || !("/" + root.relativize(each)).contains("/."))
-                            && !each.toAbsolutePath().normalize().startsWith(own)
+                            && !ResultsFolder.owns(
+                                    results, each.toAbsolutePath().normalize())
                             && !Files.isDirectory(each))
                     .sorted()
                     .toList()) {

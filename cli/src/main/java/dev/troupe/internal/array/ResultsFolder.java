@@ -92,6 +92,10 @@ public final class ResultsFolder implements AutoCloseable {
 
     /** Takes an absolute path. The folder may have other files too, as when it is the working folder. */
     boolean owns(Path file) {
+        return owns(root, file);
+    }
+
+    static boolean owns(Path root, Path file) {
         Path top = root.toAbsolutePath().normalize();
         return file.startsWith(top)
                 && isForResults(top.relativize(file).getName(0).toString());

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -94,6 +95,9 @@ final class Admission {
                         && theirs.generation() < own.generation()) {
                     continue;
                 }
+                if (awaitsNewsOfLastHead(own, other, answers)) {
+                    return new Wait("the node at " + at + " has yet to notice that the last head has gone");
+                }
                 Optional<String> objection = objection(own, at, other, theirs);
                 if (objection.isPresent()) {
                     return new Refuse(objection.get());
@@ -109,17 +113,33 @@ final class Admission {
                 .orElseGet(() -> heads > 0 ? foundOrWait(requireNonNull(own), answers) : noSeed());
     }
 
+    /** A sole head may be back with its journal at another address, as a pod is, before the failure detector has missed it. */
+    private boolean awaitsNewsOfLastHead(
+            @Nullable ClusterIdentity own, Description other, Map<HostPort, ProbeResult> answers) {
+        return heads == 1
+                && other.heads() == 1
+                && Objects.equals(own, other.lineage())
+                && otherHeadsIn(other) > 0
+                && answers.values().stream()
+                        .noneMatch(answer -> answer instanceof Description each
+                                && each.joined()
+                                && each.self().head());
+    }
+
+    private long otherHeadsIn(Description other) {
+        return other.members().stream()
+                .filter(member ->
+                        member.head() && member.reachable() && !member.address().equals(address))
+                .count();
+    }
+
     private Optional<String> objection(
             @Nullable ClusterIdentity own, HostPort at, Description other, ClusterIdentity theirs) {
         if (heads > 0 && other.heads() != heads) {
             return Optional.of("the cluster at " + at + " was founded with --heads " + other.heads()
                     + ", but this head has --heads " + heads);
         }
-        long present = other.members().stream()
-                .filter(member ->
-                        member.head() && member.reachable() && !member.address().equals(address))
-                .count();
-        if (heads > 0 && present >= heads) {
+        if (heads > 0 && otherHeadsIn(other) >= heads) {
             return Optional.of("the cluster at " + at + " already has its "
                     + (heads == 1
                             ? "head; several heads need --heads 3 or 5 and a shared database in --journal-url"

@@ -99,7 +99,7 @@ final class ProgramIo {
         listen(order, env);
         CoreClaim claim = order.binding() == null ? null : CoreClaim.of(order.binding(), order.pmiId());
         cores = claim;
-        OwnedProcess started = OwnedProcess.start(builder, claim == null ? List.of() : claim.wrapper());
+        OwnedProcess started = OwnedProcess.start(builder, claim == null ? List.of() : claim.wrapper(), "PMI_PORT");
         ProcessTable.offerToOomKiller(started.pid());
         pumps.add(new StreamPump(started.output(), sink(ProcessCore.Outlet.OUT)));
         pumps.add(new StreamPump(started.errors(), sink(ProcessCore.Outlet.ERR)));

@@ -67,6 +67,16 @@ class AdmissionTest {
     }
 
     @Test
+    void aSoleHeadThatIsBackAtAnotherAddressWaitsUntilTheLastIsMissedButIsRefusedBesideALiveOne() {
+        Description unaware = new Description(NODE, OWN, 1, List.of(NODE, HEAD));
+        Description alive = new Description(HEAD, OWN, 1, List.of(NODE, HEAD));
+
+        assertInstanceOf(Admission.Wait.class, admission(1).next(OWN, Map.of(NODE.address(), unaware)));
+        assertInstanceOf(
+                Admission.Refuse.class, admission(1).next(OWN, Map.of(NODE.address(), unaware, HEAD.address(), alive)));
+    }
+
+    @Test
     void severalHeadsFoundAgainOnlyThroughTheFirstSeedAndWithAMajorityWaiting() {
         Description self = new Description(SELF, OWN, 3, List.of());
         Map<HostPort, ProbeResult> both =

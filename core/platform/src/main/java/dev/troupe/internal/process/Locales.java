@@ -24,8 +24,6 @@ import java.util.stream.Collectors;
  * instead, and first of all puts the user's value back. {@code use_utf8} in {@code bin/jdk.bash} starts one likewise.
  */
 public final class Locales {
-    private static final Map<String, String> INHERITED = new HashMap<>(System.getenv());
-
     /** The option that says to put {@code LC_ALL} back: "=" and its value, or nothing if it was not set. */
     private static final String USERS = "troupe.lc-all";
 
@@ -34,6 +32,11 @@ public final class Locales {
     private static final char UNREADABLE = '\uFFFD';
 
     private Locales() {}
+
+    /** A class of its own, as it must not be loaded before {@link #restore} has run. */
+    private static final class Inherited {
+        static final Map<String, String> VARIABLES = new HashMap<>(System.getenv());
+    }
 
     /** Must run before anything reads the environment, as the JDK reads it only once. */
     @SuppressWarnings("restricted") // The JDK has no way of its own to set a variable.
@@ -111,7 +114,7 @@ public final class Locales {
         }
         for (Map.Entry<String, String> each : builder.environment().entrySet()) {
             // What is inherited keeps its bytes.
-            if (!each.getValue().equals(INHERITED.get(each.getKey()))) {
+            if (!each.getValue().equals(Inherited.VARIABLES.get(each.getKey()))) {
                 check("the variable " + each.getKey(), each.getKey() + each.getValue());
             }
         }

@@ -1,5 +1,7 @@
 package dev.troupe.internal.process;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.internal.spi.Excerpt;
 import java.io.File;
 import java.io.IOException;
@@ -11,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A program that leads a process group of its own. The group ends when the program does, or when this JVM does. */
 public final class OwnedProcess implements AutoCloseable {
@@ -47,16 +50,25 @@ public final class OwnedProcess implements AutoCloseable {
 
     /** Like {@link #start(ProcessBuilder)}, through a command that ends by executing its further arguments. */
     public static OwnedProcess start(ProcessBuilder builder, List<String> wrapper) throws IOException {
-        return start(builder, wrapper, false);
+        return start(builder, wrapper, null, false);
+    }
+
+    /** Likewise, for a program that alone has its value of a variable. That leads to it even if this JVM is killed as it starts. */
+    public static OwnedProcess start(ProcessBuilder builder, List<String> wrapper, String variable) throws IOException {
+        return start(
+                builder,
+                wrapper,
+                variable + "=" + requireNonNull(builder.environment().get(variable)),
+                false);
     }
 
     /** Like {@link #start(ProcessBuilder)}, in a worker, for a program with no input whose two outputs the caller reads and closes. It waits a moment, in which a short one ends. */
     public static OwnedProcess startQuickly(ProcessBuilder builder) throws IOException {
-        return start(builder.redirectInput(new File("/dev/null")), List.of(), true);
+        return start(builder.redirectInput(new File("/dev/null")), List.of(), null, true);
     }
 
-    private static OwnedProcess start(ProcessBuilder builder, List<String> wrapper, boolean quickly)
-            throws IOException {
+    private static OwnedProcess start(
+            ProcessBuilder builder, List<String> wrapper, @Nullable String mark, boolean quickly) throws IOException {
         Locales.check(builder);
         List<String> argv = new ArrayList<>(builder.command());
         Path program = find(argv.getFirst(), builder);
@@ -66,7 +78,7 @@ public final class OwnedProcess implements AutoCloseable {
         argv.addAll(0, wrapper);
         SETSID.ifPresent(setsid -> argv.addAll(0, List.of(setsid, "--")));
 
-        Process process = ProcessGroupReaper.start(() -> {
+        Process process = ProcessGroupReaper.start(mark, () -> {
             Process spawned = quickly ? SpawnedProcess.start(program, builder) : null;
             return spawned == null ? builder.command(argv).start() : spawned;
         });

@@ -18,21 +18,32 @@ import org.jspecify.annotations.Nullable;
 public final class ProcessGroupReaper {
     private static final String SCRIPT = """
             trap '' HUP INT PIPE TERM
-            groups=' '
+            groups=' ' marks=' '
             while read -r verb group; do
               case $verb in
                 +) groups="$groups$group " ;;
                 -) groups="${groups%% $group *} ${groups#* $group }" ;;
+                expect) marks="$marks$group " ;;
+                started) marks="${marks%% $group *} ${marks#* $group }" ;;
                 end) kill -s KILL -- "-$group"; echo ;;
                 *) kill -s "$verb" -- "-$group" || kill -s "$verb" "$group"; echo ;;
               esac
             done
             for group in $groups; do kill -s KILL -- "-$group"; done
+            for mark in $marks; do
+              for file in $(grep -lsxzF -e "$mark" /proc/[0-9]*/environ); do
+                pid=${file#/proc/}
+                kill -s KILL -- "-${pid%/*}" "${pid%/*}"
+              done
+            done
             """;
 
-    // These two get no answer. What is in its pipe reaches it even if this JVM dies.
+    // These get no answer. What is in its pipe reaches it even if this JVM dies.
     private static final String WATCH = "+";
     private static final String FORGET = "-";
+    private static final String EXPECT = "expect";
+    private static final String STARTED = "started";
+    private static final Set<String> UNANSWERED = Set.of(WATCH, FORGET, EXPECT, STARTED);
 
     private static final long LINGER_MS = 500;
 
@@ -47,18 +58,31 @@ public final class ProcessGroupReaper {
         Process start() throws IOException;
     }
 
-    /** The shell comes first, so that the program is unwatched for as short a time as can be. */
-    static Process start(Starter starter) throws IOException {
+    /**
+     * The shell comes first, so that the program is unwatched for as short a time as can be.
+     *
+     * @param mark a variable that no other program has, as {@code NAME=VALUE}, by which the shell finds it even in that time
+     */
+    static Process start(@Nullable String mark, Starter starter) throws IOException {
+        Process watcher;
         synchronized (ProcessGroupReaper.class) {
-            var _ = shell();
+            watcher = shell();
             starting++;
+            if (mark != null) {
+                tell(watcher, EXPECT, mark);
+            }
         }
         Process process = null;
         try {
             process = starter.start();
             return process;
         } finally {
-            started(process);
+            synchronized (ProcessGroupReaper.class) {
+                started(process);
+                if (mark != null) {
+                    tell(watcher, STARTED, mark);
+                }
+            }
         }
     }
 
@@ -127,11 +151,11 @@ public final class ProcessGroupReaper {
     }
 
     /** Returns once a signal has been sent. */
-    private static void tell(Process running, String verb, long group) {
+    private static void tell(Process running, String verb, Object subject) {
         try {
-            running.getOutputStream().write((verb + " " + group + "\n").getBytes(UTF_8));
+            running.getOutputStream().write((verb + " " + subject + "\n").getBytes(UTF_8));
             running.getOutputStream().flush();
-            if (!verb.equals(WATCH) && !verb.equals(FORGET)) {
+            if (!UNANSWERED.contains(verb)) {
                 var _ = running.getInputStream().read();
             }
         } catch (IOException e) {
