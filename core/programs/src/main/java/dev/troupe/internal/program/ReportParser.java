@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class ReportParser {
     private static final String CHECKPOINT = "checkpoint";
     private static final int MOST_NAMES = 50;
+    private static final int MOST_VALUES = 10_000;
 
     // Python writes NaN and Infinity.
     private static final JsonFactory JSON = JsonFactory.builder()
@@ -72,7 +73,7 @@ final class ReportParser {
             Double value = found.map(report -> report.metrics.get(name)).orElse(null);
             Matcher mention = field.matcher(line);
             if (value != null) {
-                reported.computeIfAbsent(name, _ -> new TreeSet<>()).add(value);
+                remember(reported.computeIfAbsent(name, _ -> new TreeSet<>()), value);
                 unread.remove(name);
             } else if (mention.lookingAt() && isNews(mention.group(1), reported.getOrDefault(name, new TreeSet<>()))) {
                 unread.put(name, Excerpt.of(line.strip()));
@@ -116,6 +117,14 @@ final class ReportParser {
 
     private static String asPython(MatchResult field) {
         return field.group(1) + (field.group(3) != null ? "NaN" : field.group(4) + "Infinity");
+    }
+
+    /** At the bound it keeps the least, the greatest and the latest, which are what a summary repeats. */
+    private static void remember(NavigableSet<Double> known, double value) {
+        if (known.size() >= MOST_VALUES) {
+            known.subSet(known.first(), false, known.last(), false).clear();
+        }
+        known.add(value);
     }
 
     /** A closing summary may repeat any value, rounded, or list them all, or give the metric's name to a setting. */

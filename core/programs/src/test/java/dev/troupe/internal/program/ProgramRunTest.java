@@ -474,6 +474,18 @@ class ProgramRunTest {
     }
 
     @Test
+    void aSummaryMayRepeatTheBestOfMoreValuesThanAreRemembered() {
+        ReportParser parser = new ReportParser(List.of("loss"));
+        for (int loss = 1; loss <= 25_000; loss++) {
+            assertTrue(parser.read("{\"loss\": " + loss + "}").isPresent());
+        }
+
+        assertEquals(Optional.empty(), parser.read("{'loss': 1}"));
+
+        assertEquals(Optional.empty(), parser.whyUnfinished());
+    }
+
+    @Test
     void aClosingSummaryThatAgreesWithTheLastReportIsOnlyOutput() throws Exception {
         Files.writeString(folder.resolve("lines"), """
                 {'loss': 7}
