@@ -145,6 +145,9 @@ final class ExecCommand implements Callable<Integer> {
         }
         Amounts gpusPerRank = Amounts.of(Resources.none().with(Amounts.GPU, gpus));
         gpusPerRank.checkGpus();
+        if (!where.isGiven()) {
+            MpiVariables.refusePlacement(System.getenv());
+        }
         Map<String, String> common = variables.with(first.variables);
         List<ExecRun.Part> parts = new ArrayList<>();
         for (ProgramOptions program : programs) {

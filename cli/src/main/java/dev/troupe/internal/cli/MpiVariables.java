@@ -19,6 +19,9 @@ final class MpiVariables {
     private static final Pattern OF_THE_LAUNCHER =
             Pattern.compile("(prte_)?(rmaps.*|hwloc_.*bind.*|hwloc_.*cpu.*)|(orte|prte)_(default_hostfile|rankfile)");
 
+    private static final Pattern PLACING = Pattern.compile(
+            "(OMPI|PRTE)_MCA_(\\w+_(mapping|ranking|binding)_policy|\\w+_(default_hostfile|rankfile|rank_file_path))");
+
     @Option(
             names = "-genv",
             arity = "2",
@@ -34,6 +37,17 @@ final class MpiVariables {
             hideParamSyntax = true,
             description = "Sets a parameter of Open MPI.")
     private List<String> parameters = new ArrayList<>();
+
+    /** Throws if a variable would have Open MPI's own launcher place the ranks in another way. */
+    static void refusePlacement(Map<String, String> environment) {
+        environment.forEach((name, value) -> {
+            if (PLACING.matcher(name).matches() && !value.matches("(?i)(none|slot)?(:oversubscribe)?|:oversubscribe")) {
+                throw new IllegalArgumentException(
+                        "the variable " + name
+                                + " is for Open MPI's own launcher; unset it, or give --map-by, --bind-to, --rankfile or --hostfile");
+            }
+        });
+    }
 
     static List<String> joined(List<String> pairs) {
         return pairs.stream()

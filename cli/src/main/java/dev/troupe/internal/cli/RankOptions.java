@@ -79,6 +79,15 @@ final class RankOptions {
             description = "Gives each rank cores of its own. Default: none, but core with :PE=N or a rankfile.")
     private @Nullable String bindTo;
 
+    /** Returns whether an option says where the ranks go. */
+    boolean isGiven() {
+        return !(hostfiles.isEmpty() && mapBys.isEmpty() && rankfiles.isEmpty())
+                || rankBy != null
+                || bindTo != null
+                || perNode != null
+                || onePerNode;
+    }
+
     /** Reads the files, if there are any, before anything slow is done. What they name is resolved later. */
     Function<Predicate<String>, List<Host>> hosts(List<ProgramOptions> programs) {
         Path hostfile = hostfiles.isEmpty() ? null : hostfiles.getFirst();

@@ -1,12 +1,15 @@
 package dev.troupe.internal.cli;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -78,5 +81,20 @@ class ExecOptionsTest {
 
         assertEquals(2, run.code());
         assertTrue(run.complaint().contains(complaint), run.complaint());
+    }
+
+    @Test
+    void aPlacementInOpenMpisVariablesIsRefusedUnlessItIsOursToo() {
+        MpiVariables.refusePlacement(Map.of(
+                "OMPI_MCA_hwloc_base_binding_policy",
+                "none",
+                "PRTE_MCA_rmaps_default_mapping_policy",
+                ":oversubscribe"));
+
+        String message = assertThrows(
+                        IllegalArgumentException.class,
+                        () -> MpiVariables.refusePlacement(Map.of("OMPI_MCA_rmaps_base_mapping_policy", "node")))
+                .getMessage();
+        assertTrue(message.contains("OMPI_MCA_rmaps_base_mapping_policy") && message.contains("--map-by"), message);
     }
 }

@@ -3,6 +3,7 @@ package dev.troupe.internal.node;
 import dev.troupe.Resources;
 import dev.troupe.internal.spawn.AotCache;
 import dev.troupe.internal.wire.Amounts;
+import dev.troupe.internal.wire.JvmProfile;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -31,7 +32,7 @@ final class SpareWorker {
         }
     }
 
-    /** A task's JVM has its submitter's time zone and locale, which are likely to be this one's. A wrong guess costs only time. */
+    /** A task's JVM has its submitter's time zone, locale and folder, which are likely to be this one's. A wrong guess costs only time. */
     private static List<String> likelyOptions() {
         Locale locale = Locale.getDefault();
         return List.of(
@@ -39,6 +40,7 @@ final class SpareWorker {
                 "-Duser.language=" + locale.getLanguage(),
                 "-Duser.script=" + locale.getScript(),
                 "-Duser.country=" + locale.getCountry(),
-                "-Duser.variant=" + locale.getVariant());
+                "-Duser.variant=" + locale.getVariant(),
+                JvmProfile.folder(System.getProperty("user.dir")));
     }
 }

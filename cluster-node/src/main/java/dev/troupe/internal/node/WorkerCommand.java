@@ -70,22 +70,24 @@ final class WorkerCommand {
         command.addAll(FLAGS);
         command.addAll(JitOptions.FOR_CALLS);
         // The JVM refuses to start with a cache beside some options.
-        if (profile.jvmOptions().stream()
+        if (profile.commandLine().stream()
                 .allMatch(option -> option.startsWith("-D")
+                        || option.matches("-[ed]a(:.*)?")
                         || option.startsWith("-Xm")
                         || option.startsWith("-XX:TieredStopAtLevel="))) {
             AotCache.ofThisJvm().ifPresent(cache -> command.addAll(cache.workerOptions()));
         }
-        command.addAll(profile.jvmOptions());
+        command.addAll(profile.commandLine());
         command.addAll(List.of(
                 "-cp",
                 CLASS_PATH,
                 WorkerJars.MAIN,
-                socket.toString(),
+                socket.toAbsolutePath().toString(),
                 Long.toString(id.value()),
                 Boolean.toString(LEADS_GROUP),
-                folder.toString()));
-        ProcessBuilder builder = new ProcessBuilder(command);
+                folder.toAbsolutePath().toString()));
+        ProcessBuilder builder = new ProcessBuilder(command)
+                .directory(profile.folder().map(File::new).orElse(null));
         InheritedEnvironment.trim(builder.environment());
         builder.environment().putAll(profile.env());
         return AotConflicts.avoid(builder);

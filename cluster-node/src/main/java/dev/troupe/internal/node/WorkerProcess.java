@@ -9,6 +9,7 @@ import dev.troupe.internal.process.ScratchFolders;
 import dev.troupe.internal.wire.LinkMessage;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.WorkerId;
+import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -75,6 +76,13 @@ final class WorkerProcess {
 
     private WorkerExit run(ProcessBuilder command, byte[] setup, WorkerOutput.Sink sink)
             throws IOException, InterruptedException {
+        // Looked at here, as a network's disk may keep a thread waiting.
+        File wanted = command.directory();
+        if (wanted != null && wanted.isDirectory() && wanted.canExecute() && wanted.canRead()) {
+            command.environment().put("PWD", wanted.getPath());
+        } else {
+            command.directory(null);
+        }
         Process started = Locales.forJvm(command).start();
         synchronized (this) {
             process = started;

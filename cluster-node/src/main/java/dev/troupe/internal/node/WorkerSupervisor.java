@@ -4,7 +4,10 @@ import dev.troupe.internal.link.Link;
 import dev.troupe.internal.link.LocalSockets;
 import dev.troupe.internal.process.ScratchFolders;
 import dev.troupe.internal.wire.JvmProfile;
+import dev.troupe.internal.wire.LinkMessage;
+import dev.troupe.internal.wire.Wire;
 import dev.troupe.internal.wire.WorkerId;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -51,7 +54,12 @@ final class WorkerSupervisor implements AutoCloseable {
     synchronized void start(WorkerProcess process, JvmProfile profile, WorkerOutput.Sink output) {
         if (!closed) {
             try {
-                process.start(WorkerCommand.of(process.id, profile, socket, process.folder), input, output);
+                byte[] its = Wire.encode(List.of(new LinkMessage.WorkerProfile(profile)));
+                byte[] both = ByteBuffer.allocate(input.length + its.length)
+                        .put(input)
+                        .put(its)
+                        .array();
+                process.start(WorkerCommand.of(process.id, profile, socket, process.folder), both, output);
             } catch (RuntimeException e) {
                 // Were its actor to fail here, the process would never end, and would stay in the table.
                 process.failedToStart(e);

@@ -1,7 +1,9 @@
 package dev.troupe.it.api;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -11,6 +13,8 @@ import dev.troupe.Ref;
 import dev.troupe.Task;
 import dev.troupe.TaskBuilder;
 import dev.troupe.TaskFailedException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.text.NumberFormat;
 import java.time.ZoneId;
 import java.util.List;
@@ -34,6 +38,48 @@ class PlainJavaTest extends OnEmbeddedCluster {
     void restoreDefaults() {
         TimeZone.setDefault(zone);
         Locale.setDefault(locale);
+    }
+
+    @Test
+    void tasksTheirChildrenAndActorsHaveTheDriversSystemPropertiesButNoCommandLineShowsThem() {
+        Task<String> read = () -> System.getProperty("acme.key=s");
+        try {
+            System.setProperty("acme.key=s", "open\nsesame");
+            assertEquals("open\nsesame", cluster().submit(read).get());
+            assertEquals(
+                    "open\nsesame",
+                    cluster().submit(() -> Cluster.current().submit(read).get()).get());
+            assertFalse(cluster()
+                    .submit(() ->
+                            Files.readString(Path.of("/proc/self/cmdline")).contains("sesame"))
+                    .get());
+
+            System.setProperty("acme.key=s", "shut");
+            assertEquals("shut", cluster().submit(read).get());
+            ActorHandle<String> actor = cluster().spawn(read);
+            assertEquals("shut", actor.call(made -> made).get());
+            actor.kill();
+
+            System.setProperty("acme.rate", "1");
+            assertEquals(
+                    2,
+                    cluster()
+                            .task()
+                            .jvmOptions("-Dacme.rate=2")
+                            .submit(() -> Integer.getInteger("acme.rate"))
+                            .get());
+        } finally {
+            System.clearProperty("acme.key=s");
+            System.clearProperty("acme.rate");
+        }
+        assertNull(cluster().submit(read).get());
+    }
+
+    @Test
+    void assertionsAreOnAsInTheDriverUnlessATaskTurnsThemOff() {
+        Task<Boolean> enabled = () -> PlainJavaTest.class.desiredAssertionStatus();
+        assertTrue(cluster().submit(enabled).get());
+        assertFalse(cluster().task().jvmOptions("-da").submit(enabled).get());
     }
 
     @Test

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.testkit.NodeConfig;
 import dev.troupe.testkit.TestCluster;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -52,5 +53,22 @@ class RedeployTest {
         assertTrue(refusal.contains("another version of the class Shop$Till"), refusal);
         assertEquals("150\n", deploy("", 5, "t.add(price())"));
         nodes.connect().findActor("till", Object.class).orElseThrow().kill();
+    }
+
+    @Test
+    void aTaskOnARunningClusterStartsInItsDriversFolder() throws Exception {
+        Path data = Files.createDirectory(folder.resolve("my data"));
+        Files.writeString(data.resolve("rate.txt"), "7");
+        String source = """
+                void main() {
+                    System.setProperty("user.dir", "%s");
+                    try (Cluster cluster = Cluster.open()) {
+                        IO.println(cluster.submit(() -> Files.readString(Path.of("rate.txt"))).get());
+                    }
+                }
+                """.formatted(data);
+        try (Program app = Program.runSource(folder, nodes, "Reader", source)) {
+            assertEquals("7\n", app.output());
+        }
     }
 }

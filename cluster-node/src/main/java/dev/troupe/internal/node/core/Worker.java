@@ -45,6 +45,9 @@ final class Worker {
     /** A class in it may be broken, or a killed actor runs on, so it gets no more leases, and stops with its last. */
     boolean spoiled;
 
+    /** Its job has changed its system properties since it started, so more work is unlikely to come for it. */
+    boolean outdated;
+
     /** It is being stopped without its shutdown hooks. */
     boolean killed;
 

@@ -96,9 +96,39 @@ final class WorkerPool {
         Worker worker = shape.profile().isolated()
                 ? idle.reversed().stream().filter(suits).findFirst().orElseGet(() -> start(kind, lease, leaving))
                 : shared.computeIfAbsent(kind, _ -> start(kind, lease, leaving));
+        if (worker.leases.isEmpty() && !shape.profile().isolated()) {
+            outdateOthers(worker);
+        }
         idle.remove(worker);
         worker.leases.add(lease.id());
         return worker;
+    }
+
+    /** Otherwise a driver that sets a property in a loop would leave a JVM behind in each round. */
+    private void outdateOthers(Worker current) {
+        current.outdated = false;
+        for (Worker other : List.copyOf(shared.values())) {
+            if (!other.equals(current)
+                    && !other.outdated
+                    && other.kind.job().equals(current.kind.job())
+                    && other.kind.actors() == current.kind.actors()
+                    && other.kind
+                            .profile()
+                            .withoutInheritedProperties()
+                            .equals(current.kind.profile().withoutInheritedProperties())) {
+                other.outdated = true;
+                if (other.leases.isEmpty()) {
+                    rest(other);
+                }
+            }
+        }
+    }
+
+    private void rest(Worker worker) {
+        idle.add(worker);
+        if (idle.size() > mostIdle) {
+            stop(idle.getFirst(), "it was idle");
+        }
     }
 
     /** Keeps a JVM to its lease's GPUs and memory. A JVM that has no GPU sees none. */
@@ -175,11 +205,10 @@ final class WorkerPool {
         worker.unretriable.remove(lease);
         if (worker.kind.profile().process() || (worker.spoiled && worker.leases.isEmpty())) {
             stop(worker, "its lease ended");
-        } else if (worker.leases.isEmpty() && worker.kind.profile().isolated() && worker.stoppedFor == null) {
+        } else if (worker.leases.isEmpty() && worker.stoppedFor == null) {
             worker.idleSinceMs = nowMs;
-            idle.add(worker);
-            if (idle.size() > mostIdle) {
-                stop(idle.getFirst(), "it was idle");
+            if (worker.kind.profile().isolated() || worker.outdated) {
+                rest(worker);
             }
         }
     }

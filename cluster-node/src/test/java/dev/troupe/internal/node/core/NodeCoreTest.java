@@ -147,6 +147,22 @@ class NodeCoreTest {
     }
 
     @Test
+    void aSharedWorkerWithPropertiesThatItsJobHasLeftBehindEndsOnceIdle() {
+        List<ToJob.Leased> rounds = new ArrayList<>();
+        for (String round : List.of("1", "2")) {
+            JvmProfile profile =
+                    JvmProfile.SHARED.withJvmOptions(List.of(JvmProfile.inheritedProperty("round", round)));
+            rounds.add(grant(new Shape(cpus(1, false).resources(), false, profile)));
+            from(JOB, new ToNode.Return(rounds.getLast().lease()));
+        }
+        core.tick(WorkerPool.IDLE_MS);
+
+        assertEquals(
+                List.of(new NodeEffect.StopWorker(rounds.getFirst().worker(), true)),
+                effects.stream().filter(NodeEffect.StopWorker.class::isInstance).toList());
+    }
+
+    @Test
     void aGrantThatDoesNotFitIsRefused() {
         grant(cpus(1, false));
 

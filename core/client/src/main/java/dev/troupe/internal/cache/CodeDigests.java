@@ -157,6 +157,11 @@ public final class CodeDigests implements AutoCloseable {
         return TaskKey.write(code.coverageOf(function.roots.and(rootsOf(lines))).parts());
     }
 
+    /** Returns whether such code could read a system property. */
+    public boolean readsProperties(Entry function, List<String> lines) {
+        return code.coverageOf(function.roots.and(rootsOf(lines))).readsProperties();
+    }
+
     /** Throws {@link Uncacheable} if a file that went into a digest has changed since. */
     public void checkUnchanged() {
         files.checkUnchanged();

@@ -132,7 +132,8 @@ final class Reachability {
                 files.entries().stream().filter(this::isLibrary).forEach(this::addLibrary);
             }
         }
-        return new TaskCode.Coverage(parts, variables, anyVariable, opens);
+        return new TaskCode.Coverage(
+                parts, variables, anyVariable, opens, anyClass || variables.containsAll(EnvironmentKey.JVM_OPTIONS));
     }
 
     private void addPart(ClassCode type, NavigableSet<String> members) {

@@ -34,7 +34,8 @@ final class TaskCode {
             NavigableMap<String, String> parts,
             NavigableSet<String> variables,
             boolean anyVariable,
-            @Nullable FileNameTracer files) {}
+            @Nullable FileNameTracer files,
+            boolean readsProperties) {}
 
     /** A type and all its supertypes: those that can be followed, and the first on each path that cannot. */
     record Ancestry(Set<ClassCode> classes, Set<String> outside) {}

@@ -6,6 +6,7 @@ import dev.troupe.Cluster;
 import dev.troupe.internal.codec.Fingerprint;
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.spi.Bound;
+import dev.troupe.internal.statics.WithStatics;
 import dev.troupe.internal.wire.JobReply;
 import dev.troupe.internal.wire.JvmProfile;
 import java.lang.invoke.SerializedLambda;
@@ -27,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 /** Makes the keys of one job's tasks from their settings, functions and arguments. One thread uses it. */
 public final class TaskKeys implements AutoCloseable {
     private static final String ZONE = "the time zone or the locale";
+    private static final String PROPERTY = "the system property ";
+    private static final String SHARED = "a shared static field";
 
     /** A function or an argument: a digest that equal values share, and the code in it. */
     public static final class Input {
@@ -78,6 +81,32 @@ public final class TaskKeys implements AutoCloseable {
         return TaskKey.write(parts);
     }
 
+    /**
+     * Returns more such text, for what a function has from its submitter's JVM.
+     *
+     * @param sharedStatic a static field that it reads, and only other work writes
+     */
+    public static String inherited(JvmProfile profile, @Nullable String sharedStatic) {
+        Map<String, String> parts = new TreeMap<>();
+        profile.inheritedProperties()
+                .forEach((name, value) -> parts.put(PROPERTY + name, CacheKeys.of(List.of(value))));
+        List<String> assertions = profile.commandLine().stream()
+                .filter(option -> option.matches("-([ed]a|(en|dis)ableassertions).*"))
+                .toList();
+        if (!assertions.isEmpty()) {
+            parts.put("its assertions", CacheKeys.of(assertions));
+        }
+        if (sharedStatic != null) {
+            parts.put(SHARED, sharedStatic);
+        }
+        return TaskKey.write(parts);
+    }
+
+    /** Returns whether the JDK may read a system property in the course of ordinary calls. */
+    public static boolean isReadByJdk(String property) {
+        return property.matches("(?s)(javax?|jdk)\\..*");
+    }
+
     private static List<String> zoneAndLocale() {
         return List.of(
                 TimeZone.getDefault().getID(),
@@ -97,6 +126,13 @@ public final class TaskKeys implements AutoCloseable {
     }
 
     public Input function(Object function) {
+        if (function instanceof WithStatics with) {
+            // Their values may be code, or name files.
+            List<Input> statics = with.statics().stream()
+                    .map(each -> and(data(each.path()), "static", List.of(argument(each.value()))))
+                    .toList();
+            return and(function(with.function()), "statics", statics);
+        }
         if (function instanceof Bound bound) {
             return and(function(bound.function()), "bound", List.of(argument(bound.last())));
         }
@@ -169,6 +205,16 @@ public final class TaskKeys implements AutoCloseable {
             return Optional.ofNullable(node).map(parts -> new TaskKey(call.digest, List.of(groups.getFirst(), parts)));
         }
         TaskCode.Coverage coverage = code.coverageOf(call.roots);
+        String shared = groups.getFirst().get(SHARED);
+        if (shared != null) {
+            throw new Uncacheable(
+                    "it reads the static field " + shared + ", which other work changes; pass it the value instead");
+        }
+        if (!coverage.readsProperties()) {
+            groups.getFirst()
+                    .keySet()
+                    .removeIf(part -> part.startsWith(PROPERTY) && !isReadByJdk(part.substring(PROPERTY.length())));
+        }
         groups.add(coverage.parts());
         groups.getFirst().put("the JDK", CacheKeys.of(List.of(Runtime.version().toString())));
         groups.getFirst()

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.troupe.internal.cache.CodeDigests;
 import dev.troupe.internal.cache.TaskKey;
+import dev.troupe.internal.cache.TaskKeys;
 import dev.troupe.internal.cache.Uncacheable;
 import dev.troupe.internal.channel.BoundedMap;
 import dev.troupe.internal.codec.ValueCodec;
@@ -15,6 +16,7 @@ import dev.troupe.internal.results.ValuePrint;
 import dev.troupe.internal.session.Unrecorded;
 import dev.troupe.internal.session.VariadicTask;
 import dev.troupe.internal.spi.Bound;
+import dev.troupe.internal.statics.WithStatics;
 import dev.troupe.internal.storage.DamagedException;
 import dev.troupe.internal.storage.FencedException;
 import dev.troupe.internal.wire.BundleId;
@@ -112,6 +114,10 @@ final class TaskSlots implements AutoCloseable {
     private byte @Nullable [] lastFunction;
     private @Nullable JvmProfile lastProfile;
     private Conditions ofLastProfile = new Conditions(ResultKey.ZERO, ResultKey.ZERO);
+
+    /** Of the system properties that the last profile has from its submitter. */
+    private ResultKey ofInherited = ResultKey.ZERO;
+
     private boolean codeHasChanged;
 
     TaskSlots(ValuePrinter printer, ValueKeys values, ResultLog log, List<Path> classPath) {
@@ -287,7 +293,8 @@ final class TaskSlots implements AutoCloseable {
         return lastCall;
     }
 
-    private Optional<Call> callOf(Object whole) {
+    private Optional<Call> callOf(Object sent) {
+        Object whole = WithStatics.functionOf(sent);
         if (whole instanceof Unrecorded) {
             return Optional.empty();
         } else if (whole instanceof VariadicTask command) {
@@ -301,6 +308,9 @@ final class TaskSlots implements AutoCloseable {
         }
         if (whole instanceof Bound bound) {
             captures.add(bound.last());
+        }
+        if (sent instanceof WithStatics with) {
+            with.statics().forEach(each -> captures.addAll(Arrays.asList(each.path(), each.value())));
         }
         Code code = codes.computeIfAbsent(function.getClass(), _ -> new Code(digests.entryOf(function)));
         return Optional.of(new Call(code, printer.printOfCaptures(captures.toArray()), null, Map.of()));
@@ -328,8 +338,13 @@ final class TaskSlots implements AutoCloseable {
                     .add(requireNonNullElse(finished.get(ValueKeys.keyOf(earlier.id)), ResultKey.ZERO))
                     .finish();
         }
-        return new Conditions(
-                given, call.command != null || code.equals(UNKNOWN_CODE) ? code : code.xor(ofProfile.code));
+        if (call.command != null || code.equals(UNKNOWN_CODE)) {
+            return new Conditions(given, code);
+        }
+        // Libraries note things in properties that differ from run to run, so those count only for code that reads any.
+        boolean readsInherited =
+                !ofInherited.equals(ResultKey.ZERO) && digests.readsProperties(call.code.entry, content.code());
+        return new Conditions(given, code.xor(ofProfile.code).xor(readsInherited ? ofInherited : ResultKey.ZERO));
     }
 
     boolean reachesOrdinaryActor(ValueKeys.Content content) {
@@ -346,12 +361,19 @@ final class TaskSlots implements AutoCloseable {
                 new TreeMap<>(profile.env())
                         .forEach((name, value) -> env.add(name).add(value));
                 KeyDigest properties = new KeyDigest().add("properties");
-                profile.jvmOptions().stream()
+                profile.inheritedProperties().forEach((name, value) -> {
+                    if (TaskKeys.isReadByJdk(name)) {
+                        properties.add(name).add(value);
+                    }
+                });
+                profile.commandLine().stream()
                         .filter(option -> option.matches("(?s)-(D|[ed]s?a\\b|(en|dis)able(system)?assertions).*"))
                         .forEach(properties::add);
                 known = new Conditions(env.finish(), properties.finish());
                 profiles.put(profile, known);
             }
+            Map<String, String> inherited = profile.inheritedProperties();
+            ofInherited = inherited.isEmpty() ? ResultKey.ZERO : KeyDigest.of(inherited.toString());
             lastProfile = profile;
             ofLastProfile = known;
         }

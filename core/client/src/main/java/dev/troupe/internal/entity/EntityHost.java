@@ -55,6 +55,10 @@ public final class EntityHost implements Checkpointed.Lossy<@Nullable Object>, T
     private static final long IDLE_MS = 1000 * Long.getLong("troupe.entities.idle-seconds", 30);
     private static final long TICK_MS = 25;
     private static final long REPORT_MS = 250;
+
+    /** By then a short turn has been committed, with the calls that it has left behind. */
+    private static final long COMMIT_MS = 50;
+
     private static final int FENCINGS_BY_CHANCE = 2;
     private static final long LONGEST_YIELD_MS = 8000;
 
@@ -82,6 +86,8 @@ public final class EntityHost implements Checkpointed.Lossy<@Nullable Object>, T
     private volatile boolean ended;
     private volatile @Nullable String trouble;
     private volatile boolean hopeless;
+    private volatile boolean reportedOwing;
+    private volatile boolean hurried;
 
     // Guarded by the lock.
     private int turns;
@@ -237,10 +243,21 @@ public final class EntityHost implements Checkpointed.Lossy<@Nullable Object>, T
         trouble = why;
     }
 
+    /** Reports at once that calls may be owed, if the last report had none, as a cluster that closes waits only so long to hear of any. */
+    void callingOut() {
+        if (!reportedOwing && !hurried) {
+            hurried = true;
+            var _ = CompletableFuture.runAsync(
+                    reportDue::release, CompletableFuture.delayedExecutor(COMMIT_MS, TimeUnit.MILLISECONDS));
+        }
+    }
+
     private void keepReporting() throws InterruptedException {
         boolean connecting = false;
         while (!ended) {
             ShardReport report = compute(() -> core.report(Clock.nowMs(), storage.isDone(), trouble, hopeless));
+            reportedOwing = report.owing();
+            hurried = false;
             RecordAnswer.Shards table = EntityClient.report(home.session(), kind, report);
             if (table == null) {
                 return;

@@ -1,6 +1,7 @@
 package dev.troupe.internal.entity;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.troupe.SerializationException;
 import dev.troupe.internal.cache.CodeDigests;
@@ -10,6 +11,7 @@ import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.credentials.Sha256;
 import dev.troupe.internal.entity.core.ShardRecord;
 import dev.troupe.internal.session.HandlePrints;
+import dev.troupe.internal.statics.WithStatics;
 import java.lang.invoke.SerializedLambda;
 import java.nio.file.Path;
 import java.security.MessageDigest;
@@ -77,7 +79,8 @@ final class FunctionDigests {
             byte[] function = left.call().function();
             return function.length == 0
                     || CarriedFunctions.carries(function)
-                    || (!left.code().isEmpty() && left.code().equals(of(codec.decode(function))));
+                    || (!left.code().isEmpty()
+                            && left.code().equals(of(WithStatics.functionOf(requireNonNull(codec.decode(function))))));
         } catch (SerializationException _) {
             return false;
         }

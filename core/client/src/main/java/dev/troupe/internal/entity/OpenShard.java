@@ -207,6 +207,7 @@ final class OpenShard implements HostCore.Shard, ShardCore.Effects {
     /** Sends a call that an entity has made. The turn is null if it was an earlier host's. */
     <R extends @Nullable Object> Ref<R> send(@Nullable Turn turn, Turn.Child child, String site) {
         Session session = host.home.session();
+        host.callingOut();
         EntityClient.Sent<R> sent = EntityClient.sendFromHost(session, child.call, site, outcome -> {
             boolean reached = !(outcome instanceof Failure failure)
                     || (failure.kind() != Failure.Kind.UNSCHEDULABLE

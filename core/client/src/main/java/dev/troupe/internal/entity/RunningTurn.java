@@ -18,6 +18,7 @@ import dev.troupe.internal.session.PrintedLines;
 import dev.troupe.internal.session.Session;
 import dev.troupe.internal.session.WorkContext;
 import dev.troupe.internal.state.StateFormat;
+import dev.troupe.internal.statics.ReceivedStatics;
 import dev.troupe.internal.storage.DamagedException;
 import dev.troupe.internal.storage.FencedException;
 import dev.troupe.internal.wire.AttemptId;
@@ -206,8 +207,8 @@ final class RunningTurn implements WorkContext, EntityClient.NestedCaller {
         CarriedFunctions.Opened opened = host.carried.open(call.function(), caller);
         functionsCodec = opened.codec();
         Thread.currentThread().setContextClassLoader(opened.loader());
-        var method =
-                (Task1<Object, @Nullable Object>) requireNonNull(opened.codec().decode(opened.function()));
+        var method = (Task1<Object, @Nullable Object>) ReceivedStatics.check(
+                requireNonNull(opened.codec().decode(opened.function())), false, opened.loader(), opened.codec());
         function = method;
         Object result = method.call(live.entity());
         function = null;

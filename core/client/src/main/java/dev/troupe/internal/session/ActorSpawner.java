@@ -14,6 +14,7 @@ import dev.troupe.Task1;
 import dev.troupe.internal.codec.Encoded;
 import dev.troupe.internal.codec.FunctionSnapshot;
 import dev.troupe.internal.spi.Bound;
+import dev.troupe.internal.statics.SentStatics;
 import dev.troupe.internal.wire.ActorAddress;
 import dev.troupe.internal.wire.ActorOptions;
 import dev.troupe.internal.wire.Amounts;
@@ -72,7 +73,7 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
 
     /** A detached actor inherits nothing, or it would end with its creator's group. */
     private ActorOptions effective() {
-        return with(inEffect(ZoneAndLocale.current(), options.detached() ? null : inheritedOptions())).options;
+        return with(inEffect(JvmDefaults.current(), options.detached() ? null : inheritedOptions())).options;
     }
 
     @Override
@@ -123,7 +124,14 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
 
     /** Encodes a constructor that the heads may keep. */
     static Invocation lasting(Session session, Object constructor, String site, String whose) {
-        Encoded encoded = session.values().codec().encode(requireNonNull(constructor, "the constructor is null"));
+        return lasting(session, encodeLasting(session, constructor).encoded(), site, whose);
+    }
+
+    private static SentStatics.Sent encodeLasting(Session session, Object constructor) {
+        return session.statics.encode(requireNonNull(constructor, "the constructor is null"), SentStatics.Kind.LASTING);
+    }
+
+    private static Invocation lasting(Session session, Encoded encoded, String site, String whose) {
         if (encoded.size() > HostedActorSpec.MOST_BYTES) {
             throw new SerializationException(whose + " constructor may capture " + (HostedActorSpec.MOST_BYTES >> 20)
                     + " MiB, but this one has " + encoded.size() + " bytes; pass large values in a call");
@@ -137,9 +145,12 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
     }
 
     private <A> ActorHandle<A> spawnDetached(Object constructor, String site) {
-        Invocation invocation = lasting(session, constructor, site, "a detached actor's");
+        SentStatics.Sent sent = encodeLasting(session, constructor);
+        Invocation invocation = lasting(session, sent.encoded(), site, "a detached actor's");
+        // In a shared JVM its static fields would be those of another driver's actors too.
+        ActorSpawner spawner = sent.hasStatics() ? (ActorSpawner) isolated() : this;
         RefId id = session.mintId(1);
-        return claimed(id, session.starting(() -> claim(id, invocation)));
+        return claimed(id, session.starting(() -> spawner.claim(id, invocation)));
     }
 
     @Override
@@ -172,7 +183,7 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
                 checkName(EntityClient.checkText("kind", kind)),
                 requireNonNull(invocation.function()).bytes(),
                 invocation.site(),
-                inEffect(ZoneAndLocale.current(), null).shape()));
+                inEffect(JvmDefaults.current(), null).shape()));
         return new EntitiesInstance<>(session, kind);
     }
 

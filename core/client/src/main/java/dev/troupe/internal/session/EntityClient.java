@@ -11,6 +11,7 @@ import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.session.core.RefState;
 import dev.troupe.internal.spi.Excerpt;
 import dev.troupe.internal.state.StateFormat;
+import dev.troupe.internal.statics.SentStatics;
 import dev.troupe.internal.wire.AttemptId;
 import dev.troupe.internal.wire.EntityCall;
 import dev.troupe.internal.wire.FromProcess;
@@ -62,11 +63,14 @@ public final class EntityClient {
     }
 
     public static byte[] encodeCall(ValueCodec codec, Object function) {
-        return encode(codec, function, "a call to an entity");
+        return bytesOf(codec.encode(function), "a call to an entity");
     }
 
-    private static byte[] encode(ValueCodec codec, Object value, String what) {
-        Encoded encoded = codec.encode(value);
+    static byte[] encodeCall(Session caller, Object function) {
+        return bytesOf(caller.statics.encode(function, SentStatics.Kind.GUEST).encoded(), "a call to an entity");
+    }
+
+    private static byte[] bytesOf(Encoded encoded, String what) {
         if (encoded.size() > EntityCall.MOST_BYTES) {
             throw new SerializationException(what + " may have " + (EntityCall.MOST_BYTES >> 20)
                     + " MiB, but this one has " + encoded.size() + " bytes");
@@ -84,7 +88,7 @@ public final class EntityClient {
     public static Payload.Inline resultOf(Session session, @Nullable Object value) {
         return value == null
                 ? Payload.NOTHING
-                : new Payload.Inline(encode(session.values().codec(), value, "an entity's result"), List.of());
+                : new Payload.Inline(bytesOf(session.values().codec().encode(value), "an entity's result"), List.of());
     }
 
     public static <R extends @Nullable Object> Ref<R> send(Session session, EntityCall call, String site) {

@@ -45,7 +45,7 @@ record EntityInstance<A>(Session session, String kind, String key) implements En
                 ? new byte[0]
                 : context instanceof EntityClient.NestedCaller turn
                         ? turn.encode(function)
-                        : EntityClient.encodeCall(by.values().codec(), function);
+                        : EntityClient.encodeCall(by, function);
         EntityCall call = new EntityCall(kind, key, mode, request, bytes);
         String site = CallSites.of(function == null ? this : function);
         return context instanceof EntityClient.NestedCaller turn

@@ -6,6 +6,7 @@ import dev.troupe.internal.codec.Handle;
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.session.core.RefState;
 import dev.troupe.internal.session.core.RefTable;
+import dev.troupe.internal.statics.SentStatics;
 import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobId;
@@ -43,6 +44,8 @@ public final class Session {
 
     public final LogContext logContext;
 
+    final SentStatics statics;
+
     private final Payloads values;
     private final Cluster cluster;
 
@@ -68,6 +71,7 @@ public final class Session {
         logContext = new LogContext(userClasses);
         refs = new TrackedRefs(this);
         values = new Payloads(this, new ValueCodec(userClasses, new HandleTokens(this)));
+        statics = new SentStatics(values.codec(), self.equals(WorkerId.DRIVER));
         cluster = new SessionCluster(this, profile);
     }
 

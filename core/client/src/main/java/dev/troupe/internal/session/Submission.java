@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Ref;
 import dev.troupe.internal.codec.Encoded;
+import dev.troupe.internal.statics.SentStatics;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.Payload;
@@ -28,12 +29,18 @@ final class Submission {
 
     private final boolean spooled;
 
+    /** A static field that it reads, and only other work writes. */
+    final @Nullable String sharedStatic;
+
     Submission(Session session, Object function, Invocation.Form form, Ref<?>... arguments) {
         session.awaitCapacity();
         this.session = session;
         this.form = form;
         this.arguments = instancesOf(session, arguments);
-        Encoded encoded = session.values().codec().encode(requireNonNull(function, "the function is null"));
+        SentStatics.Sent sent =
+                session.statics.encode(requireNonNull(function, "the function is null"), SentStatics.Kind.WORK);
+        Encoded encoded = sent.encoded();
+        sharedStatic = sent.shared();
         this.function = session.values().pack(encoded, Payload.INLINE_BYTES);
         storedAs = encoded.size() <= Payload.INLINE_BYTES ? null : session.mintId(1);
         spooled = storedAs != null && session.port.spool(storedAs, encoded);

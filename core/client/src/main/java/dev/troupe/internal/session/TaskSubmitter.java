@@ -42,8 +42,7 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
 
     private volatile @Nullable Effective lastEffective;
 
-    private record Effective(
-            ZoneAndLocale defaults, @Nullable InheritedOptions inheritedOptions, TaskOptions options) {}
+    private record Effective(JvmDefaults defaults, @Nullable InheritedOptions inheritedOptions, TaskOptions options) {}
 
     TaskSubmitter(Session session, JvmProfile profile) {
         this(
@@ -252,7 +251,7 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
 
     @SuppressWarnings("ReferenceEquality") // Unchanged defaults are the same instance.
     private TaskOptions effective() {
-        ZoneAndLocale defaults = ZoneAndLocale.current();
+        JvmDefaults defaults = JvmDefaults.current();
         InheritedOptions inheritedOptions = inheritedOptions();
         Effective known = lastEffective;
         if (known == null || known.defaults != defaults || !Objects.equals(known.inheritedOptions, inheritedOptions)) {
@@ -274,7 +273,8 @@ final class TaskSubmitter extends WorkOptions<TaskBuilder> implements TaskBuilde
         String form = submission.form() + " " + results;
         return effective.with(
                 effective.shape(),
-                TaskKeys.settings(version, form, workSettings.shape().profile(), command));
+                TaskKeys.settings(version, form, workSettings.shape().profile(), command)
+                        + (command ? "" : TaskKeys.inherited(effective.shape().profile(), submission.sharedStatic)));
     }
 
     private FromProcess.Submit submitOf(Invocation invocation, int results, TaskOptions effective) {

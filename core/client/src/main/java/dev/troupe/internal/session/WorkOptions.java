@@ -53,7 +53,7 @@ abstract class WorkOptions<B extends WorkBuilder<B>> implements WorkBuilder<B>, 
     }
 
     /** Returns the settings as they hold for work that is submitted now, with the given defaults and inherited options. */
-    final WorkSettings inEffect(ZoneAndLocale defaults, @Nullable InheritedOptions inheritedOptions) {
+    final WorkSettings inEffect(JvmDefaults defaults, @Nullable InheritedOptions inheritedOptions) {
         WorkSettings local = workSettings.with(
                 workSettings.shape().with(defaults.applyTo(workSettings.shape().profile())));
         return inheritedOptions == null ? local : local.inheriting(inheritedOptions);

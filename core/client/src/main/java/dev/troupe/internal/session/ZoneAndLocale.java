@@ -13,8 +13,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The defaults by which a process reads and writes dates, numbers and text. Work takes those of the process that
- * submits it, as options of its JVM, so work with other defaults runs in another JVM.
+ * The defaults by which a process reads and writes dates, numbers and text.
  */
 record ZoneAndLocale(TimeZone zone, Locale general, Locale display, Locale format) {
     private static volatile @Nullable ZoneAndLocale last;

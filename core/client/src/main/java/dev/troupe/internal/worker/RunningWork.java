@@ -190,10 +190,12 @@ final class RunningWork extends Execution implements WorkContext {
         boolean restores = work instanceof ToProcess.Construct construct && construct.restores();
         Object state = restores ? arguments.removeLast() : null;
         Payload.Inline inline = work.function();
-        Object function = requireNonNull(
-                inline == null
-                        ? arguments.removeFirst()
-                        : workerJob.session.values().read(inline));
+        Object function = workerJob.withStaticsOf(
+                requireNonNull(
+                        inline == null
+                                ? arguments.removeFirst()
+                                : workerJob.session.values().read(inline)),
+                work instanceof ToProcess.Construct);
         if (work instanceof ToProcess.Invoke) {
             arguments.addFirst(slot().actor());
         }

@@ -9,6 +9,7 @@ import dev.troupe.internal.entity.EntityHost;
 import dev.troupe.internal.redeploy.Callers;
 import dev.troupe.internal.session.Session;
 import dev.troupe.internal.session.SessionHost;
+import dev.troupe.internal.statics.ReceivedStatics;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.LinkMessage;
@@ -78,6 +79,14 @@ final class WorkerJob implements SessionHost, Execution.JobSender, CallingJob {
         entities = host;
         host.start();
         return host;
+    }
+
+    /** Returns the function in what was sent, once the static fields that it needs are in place. */
+    Object withStaticsOf(Object sent, boolean constructs) {
+        return guest
+                ? ReceivedStatics.check(
+                        sent, constructs, loader, session.values().codec())
+                : ReceivedStatics.apply(sent, loader);
     }
 
     @Override

@@ -16,6 +16,7 @@ import dev.troupe.internal.process.ProcessGroupReaper;
 import dev.troupe.internal.process.ProcessGroups;
 import dev.troupe.internal.redeploy.Callers;
 import dev.troupe.internal.session.GarbageCollectionTrigger;
+import dev.troupe.internal.session.JvmDefaults;
 import dev.troupe.internal.session.Session;
 import dev.troupe.internal.session.WorkContext;
 import dev.troupe.internal.wire.FromProcess;
@@ -75,8 +76,9 @@ public final class WorkerMain implements Link.Listener {
         Locales.restore();
         Path socket = Path.of(args[0]);
         byte[] input = System.in.readAllBytes();
-        LinkMessage.WorkerSetup setup =
-                (LinkMessage.WorkerSetup) Wire.decode(input, 0, input.length).getFirst();
+        List<Message> given = Wire.decode(input, 0, input.length);
+        LinkMessage.WorkerSetup setup = (LinkMessage.WorkerSetup) given.getFirst();
+        JvmDefaults.inherit(((LinkMessage.WorkerProfile) given.getLast()).profile());
         Link link = SocketLink.connect(socket, setup.token(), "the node does not take its own token");
         WorkerMain worker = new WorkerMain(
                 new WorkerId(Long.parseLong(args[1])), Boolean.parseBoolean(args[2]), link, socket, setup);
@@ -137,7 +139,8 @@ public final class WorkerMain implements Link.Listener {
         if (callers == null) {
             UserLoader loader = UserLoader.of(classPath, threads.interrupts::classLoaded);
             SystemLoader.replaceWith(loader, classPath);
-            callers = new Callers(loader, classPath, threads::actorClasses);
+            callers =
+                    new Callers(loader, classPath, threads::actorClasses, () -> requireNonNull(owner).entities != null);
             WorkerJob first =
                     new WorkerJob(enter, self, callers, new Callers.Loaders(loader, loader), false, outbox, blobs);
             first.bypass = new BypassShell(first, threads, links);

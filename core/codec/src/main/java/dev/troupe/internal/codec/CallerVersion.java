@@ -3,6 +3,7 @@ package dev.troupe.internal.codec;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.SerializedLambda;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -16,8 +17,14 @@ public interface CallerVersion {
     /** A method that takes a lambda's captures and then its arguments, and the class to make the lambda in. */
     record Body(MethodHandles.Lookup lookup, MethodHandle method) {}
 
-    /** Checks that both sides read the same bytes as the same fields. */
+    /** A field that travels. Its type is named as in source code. */
+    record StoredField(String name, String type) {}
+
+    /** Checks that both sides have the same fields, or ones that {@link #otherFields} can bridge. */
     void checkFields(Class<?> type);
+
+    /** Returns the fields that the peer's version of a class declares, in the order of its encodings, unless they are ours. */
+    Optional<List<StoredField>> otherFields(Class<?> level);
 
     /** Checks that the peer would make the same lambda of this one's name. */
     void checkSameBody(SerializedLambda lambda);

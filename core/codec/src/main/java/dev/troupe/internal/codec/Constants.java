@@ -7,6 +7,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -32,6 +33,7 @@ final class Constants {
 
     private final ClassFinder classes;
     private final Set<Class<?>> met = ConcurrentHashMap.newKeySet();
+    final Set<Class<?>> classesMet = Collections.unmodifiableSet(met);
     private final Queue<Class<?>> unsearched = new ConcurrentLinkedQueue<>();
     private final AtomicInteger version = new AtomicInteger();
 

@@ -11,12 +11,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 final class FieldLevel implements ClassLevel {
-    private final List<Field> fields;
+    final Class<?> level;
+    final List<Field> fields;
 
     /** Those in which the object remembers its hash code. They are written as they were before it did. */
     private final List<Field> hashCaches;
 
     FieldLevel(Class<?> level, Class<?> type) {
+        this.level = level;
         fields = stateOf(level);
         fields.forEach(field -> field.setAccessible(true));
         hashCaches = fields.stream()

@@ -29,13 +29,29 @@ final class GraphCodec {
         constants = new Constants(classes);
     }
 
-    Encoded write(byte tag, Object value, WriteContext writing) {
-        return write(tag, value, writing, (_, encoded) -> encoded);
+    Encoded write(byte tag, Object value, WriteContext writing, @Nullable List<Object> examples) {
+        return writeThen(tag, value, writing, (writer, encoded) -> {
+            if (examples != null) {
+                writer.references.forEachWritten((object, _) -> addIfFirstOfItsClass(object, examples));
+            }
+            return encoded;
+        });
+    }
+
+    private static void addIfFirstOfItsClass(Object object, List<Object> examples) {
+        Class<?> type = object.getClass();
+        boolean wanted = type.getClassLoader() != null;
+        for (int i = examples.size() - 1; wanted && i >= 0; i--) {
+            wanted = examples.get(i).getClass() != type;
+        }
+        if (wanted) {
+            examples.add(object);
+        }
     }
 
     /** Returns a copy of a value, which is read by the given graphs. */
     FunctionSnapshot snapshot(byte tag, Object value, WriteContext writing, GraphCodec readers) {
-        return write(tag, value, writing, (writer, encoded) -> {
+        return writeThen(tag, value, writing, (writer, encoded) -> {
             IdentityHashMap<Object, Field> constantCopies = new IdentityHashMap<>();
             IdentityHashMap<Object, Object> copies = new IdentityHashMap<>();
             GraphKryo reader = readers.borrow();
@@ -52,7 +68,7 @@ final class GraphCodec {
         });
     }
 
-    private <T> T write(byte tag, Object value, WriteContext writing, BiFunction<GraphKryo, Encoded, T> finish) {
+    private <T> T writeThen(byte tag, Object value, WriteContext writing, BiFunction<GraphKryo, Encoded, T> finish) {
         Object root = value;
         while (true) {
             GraphKryo graph = borrow();

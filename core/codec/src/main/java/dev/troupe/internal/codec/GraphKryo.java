@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 sealed class GraphKryo extends Kryo permits CanonicalGraph {
     final References references;
     final Constants constants;
+    private final @Nullable CallerVersion peer;
     private final SegmentOutput sink = new SegmentOutput();
     private final Registration lambda;
     private final Registration handle;
@@ -50,6 +51,7 @@ sealed class GraphKryo extends Kryo permits CanonicalGraph {
         super(new Names(classes), new References());
         references = (References) getReferenceResolver();
         this.constants = constants;
+        peer = classes.peer();
         setAutoReset(false);
         setRegistrationRequired(false);
         setOptimizedGenerics(false);
@@ -199,7 +201,7 @@ sealed class GraphKryo extends Kryo permits CanonicalGraph {
         } else if (type == BigDecimal.class) {
             return new DefaultSerializers.BigDecimalSerializer();
         }
-        return new ObjectSerializer(type, constants);
+        return new ObjectSerializer(type, constants, peer);
     }
 
     private static Class<? extends Enum> enumOf(Class<?> type) {

@@ -46,12 +46,20 @@ final class ObjectSerializer extends Serializer<Object> {
     private final boolean fixedHash;
     private boolean rehearsed;
 
-    ObjectSerializer(Class<?> type, Constants all) {
-        layout = ClassLayout.of(type);
+    /** Null unless it is a record of which the peer has another version. */
+    private final @Nullable PeerFields peerComponents;
+
+    ObjectSerializer(Class<?> type, Constants all, @Nullable CallerVersion peer) {
+        layout = peer == null ? ClassLayout.of(type) : PeerFields.layoutFor(type, peer);
+        peerComponents = peer != null && layout.form() instanceof ClassLayout.Components form
+                ? peer.otherFields(type)
+                        .map(theirs -> new PeerFields(form.fields(), theirs))
+                        .orElse(null)
+                : null;
         constants = all.new Finder(type);
         rebuilt = RebuiltContainers.of(type);
         lossCheck = LossyJdkForms.checkFor(type);
-        plain = layout.isPlain();
+        plain = ClassLayout.of(type).isPlain();
         open = ClassLayout.isOpen(type);
         fixedHash = open && plain && FieldUse.fixesHashOfEnum(type);
         namedAlone = ClassLayout.isJdk(type) && type != Object.class;
@@ -152,8 +160,12 @@ final class ObjectSerializer extends Serializer<Object> {
                     rehearsed = true;
                 }
                 int id = graph.references.beginLate(identity);
-                for (Field field : form.fields()) {
-                    FieldLevel.writeField(graph, output, field, object);
+                if (peerComponents != null) {
+                    peerComponents.write(graph, output, object);
+                } else {
+                    for (Field field : form.fields()) {
+                        FieldLevel.writeField(graph, output, field, object);
+                    }
                 }
                 graph.references.endLate(identity, id, output);
             }
@@ -330,8 +342,11 @@ final class ObjectSerializer extends Serializer<Object> {
                 yield object;
             }
             case ClassLayout.Components form -> {
-                @Nullable Object[] components = new Object[form.fields().size()];
-                for (int i = 0; i < components.length; i++) {
+                @Nullable
+                Object[] components = peerComponents != null
+                        ? peerComponents.readAll(graph, input)
+                        : new Object[form.fields().size()];
+                for (int i = 0; peerComponents == null && i < components.length; i++) {
                     components[i] = graph.readClassAndObject(input);
                 }
                 Object inner = graph.references.innerCopy(input);

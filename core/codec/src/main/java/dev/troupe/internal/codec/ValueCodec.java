@@ -13,12 +13,14 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.SerializedLambda;
+import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -74,6 +76,11 @@ public final class ValueCodec {
      * @throws SerializationException if anything in the value cannot travel
      */
     public Encoded encode(@Nullable Object value) {
+        return encode(value, null);
+    }
+
+    /** Also adds to a list one object of each class that is in the value and is not the JDK's. */
+    public Encoded encode(@Nullable Object value, @Nullable List<Object> examples) {
         if (value == null || isFlat(value)) {
             Output output = new Output(value instanceof String text ? text.length() + 8 : 10, -1);
             Scalars.write(output, value);
@@ -82,14 +89,18 @@ public final class ValueCodec {
         if (value instanceof SegmentBlob blob) {
             return encodeContent(List.of(blob.content()));
         } else if (value instanceof FunctionSnapshot kept) {
-            return kept.value() == null ? encode(null) : kept.send(this::encode);
+            return kept.value() == null ? encode(null) : kept.send(copy -> encode(copy, examples));
         }
         try {
             // Only a graph's lambdas are checked against a peer's version.
             Encoded flat = value.getClass().isHidden() && classes.peer() == null ? encodeIfFlat(value) : null;
+            if (flat != null && examples != null) {
+                examples.add(value);
+            }
             return flat != null
                     ? flat
-                    : atAnyDepth(FunctionSnapshot.current(), (tag, writing) -> graphs.write(tag, value, writing));
+                    : atAnyDepth(
+                            FunctionSnapshot.current(), (tag, writing) -> graphs.write(tag, value, writing, examples));
         } catch (RuntimeException | LinkageError | StackOverflowError e) {
             throw NotEncodableException.of(value, e).toException();
         }
@@ -165,6 +176,16 @@ public final class ValueCodec {
         return Fingerprint.of(value, classes, format);
     }
 
+    /** Returns a view of the classes of the values and lambdas that have been written or read. */
+    public Set<Class<?>> classesMet() {
+        return graphs.constants.classesMet;
+    }
+
+    /** Returns a static field's value. A singleton that is made on first use is made. */
+    public static @Nullable Object valueOfConstant(Field field) {
+        return Constants.valueOf(field);
+    }
+
     /** Returns whether an encoding is one array of primitives, one buffer or one segment. */
     public boolean isRawData(MemorySegment encoding) {
         List<MemorySegment> starts = rawStarts;
@@ -234,7 +255,7 @@ public final class ValueCodec {
     Encoded encodeLink(Throwable link, UnaryOperator<@Nullable Object> filter, boolean lean) {
         WriteContext writing = new WriteContext(DeepStack.ORDINARY_DEPTH, filter, null);
         writing.lean = lean;
-        return graphs.write(GRAPH, link, writing);
+        return graphs.write(GRAPH, link, writing, null);
     }
 
     @Nullable

@@ -110,6 +110,13 @@ final class Bytecode {
         });
     }
 
+    /** Returns whether it is the {@code toString}, {@code equals} or {@code hashCode} that a compiler gives a record. */
+    static boolean followsComponents(List<CodeElement> code) {
+        return code.stream()
+                .anyMatch(element -> element instanceof InvokeDynamicInstruction call
+                        && call.bootstrapMethod().owner().displayName().equals("ObjectMethods"));
+    }
+
     /** Returns whether some code seems to keep what it has worked out in a static field, where another version of it would find that. */
     static boolean memoizes(List<CodeElement> code) {
         Set<MemberRef> read = new HashSet<>();

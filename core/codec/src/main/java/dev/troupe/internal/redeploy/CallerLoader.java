@@ -20,6 +20,7 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
     private final MethodCopier copies;
     private final CopiedLambdas copiedLambdas = new CopiedLambdas();
     private final UsedClasses used;
+    private final boolean bridgesFields;
     private final Map<Class<?>, Class<?>> instantiated = new HashMap<>();
 
     /**
@@ -28,9 +29,11 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
      * @param here has every class of the caller, in some version
      * @param callers has the caller's own class files, less the libraries that are the same here
      * @param actors the classes of the actors in this JVM
+     * @param bridgesFields whether a class may have gained or lost fields, as the code here is known to be the newer
      */
-    CallerLoader(UserLoader here, UserLoader callers, List<String> actors) {
+    CallerLoader(UserLoader here, UserLoader callers, List<String> actors, boolean bridgesFields) {
         super(here);
+        this.bridgesFields = bridgesFields;
         theirs = new CodeVersion(callers::classFile);
         ours = new CodeVersion(here::classFile);
         linkCheck = new LinkCheck(theirs, ours, this::loaded, ActorClasses.of(actors, ours));
@@ -57,11 +60,41 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
                 if (level.isEnum() && !linkCheck.hasSameOrdinals(name)) {
                     throw LinkCheck.differs(name, "its constants stand in another order");
                 }
-                if (!level.isEnum() && !theirs.state(name).equals(ours.state(name))) {
+                if (!level.isEnum() && !theirs.state(name).equals(ours.state(name)) && !canBridge(name)) {
                     throw LinkCheck.differs(
                             name, "its fields are " + ours.state(name) + ", and the caller's " + theirs.state(name));
                 }
             }
+        }
+    }
+
+    /** A field that has changed its type, or seems to have been renamed, would lose its value. */
+    private boolean canBridge(String name) {
+        List<StoredField> old = theirs.storedFields(name);
+        List<StoredField> now = ours.storedFields(name);
+        return bridgesFields
+                && theirs.superclassOf(name).equals(ours.superclassOf(name))
+                && old.stream()
+                        .filter(field -> !now.contains(field))
+                        .noneMatch(gone -> now.stream()
+                                .filter(field -> !old.contains(field))
+                                .anyMatch(added -> added.name().equals(gone.name())
+                                        || kindOf(added).equals(kindOf(gone))));
+    }
+
+    private static String kindOf(StoredField field) {
+        return field.type().matches("(?i)byte|short|int(eger)?|long|float|double|Big(Decimal|Integer)")
+                ? "a number"
+                : field.type();
+    }
+
+    @Override
+    public Optional<List<StoredField>> otherFields(Class<?> level) {
+        synchronized (lock) {
+            String name = level.getName();
+            return bridgesFields && theirs.find(name).isPresent()
+                    ? Optional.of(theirs.storedFields(name)).filter(fields -> !fields.equals(ours.storedFields(name)))
+                    : Optional.empty();
         }
     }
 

@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.jar.JarFile;
 import java.util.stream.Stream;
@@ -29,6 +30,7 @@ public final class Callers {
     private final UserLoader actors;
     private final List<Path> classPath;
     private final Supplier<List<String>> actorClasses;
+    private final BooleanSupplier hostsEntities;
 
     // Both last as long as the JVM, as the actor may have kept objects of their classes.
     private final List<UserLoader> programs = new ArrayList<>();
@@ -36,7 +38,12 @@ public final class Callers {
 
     private record Key(List<Path> code, List<String> actors) {}
 
-    public Callers(UserLoader actors, List<Path> classPath, Supplier<List<String>> actorClasses) {
+    public Callers(
+            UserLoader actors,
+            List<Path> classPath,
+            Supplier<List<String>> actorClasses,
+            BooleanSupplier hostsEntities) {
+        this.hostsEntities = hostsEntities;
         this.actorClasses = actorClasses;
         this.actors = actors;
         this.classPath = classPath;
@@ -58,7 +65,7 @@ public final class Callers {
         return versions.computeIfAbsent(new Key(own, actorClasses.get()), key -> {
             UserLoader files = UserLoader.of(own);
             UserLoader home = homeFor(own, files);
-            return new Loaders(home, new CallerLoader(home, files, key.actors));
+            return new Loaders(home, new CallerLoader(home, files, key.actors, hostsEntities.getAsBoolean()));
         });
     }
 

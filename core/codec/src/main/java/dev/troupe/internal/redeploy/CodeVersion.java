@@ -1,5 +1,6 @@
 package dev.troupe.internal.redeploy;
 
+import dev.troupe.internal.codec.CallerVersion;
 import java.lang.classfile.AccessFlags;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassModel;
@@ -9,6 +10,7 @@ import java.lang.classfile.MethodModel;
 import java.lang.constant.ConstantDescs;
 import java.lang.reflect.AccessFlag;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -110,10 +112,7 @@ final class CodeVersion {
                 .filter(field -> !field.flags().has(AccessFlag.STATIC))
                 .map(field -> field.fieldTypeSymbol().displayName() + " " + field.fieldName())
                 .toList());
-        String superclass = find(className)
-                .flatMap(ClassModel::superclass)
-                .map(above -> MemberRef.nameOf(above.asSymbol()))
-                .orElse(Object.class.getName());
+        String superclass = superclassOf(className);
         if (!superclass.equals(Record.class.getName())) {
             state.sort(null);
         }
@@ -121,6 +120,26 @@ final class CodeVersion {
             state.add("those of " + superclass);
         }
         return state;
+    }
+
+    /** Returns the fields of a class that travel without their names, in the codec's order. */
+    List<CallerVersion.StoredField> storedFields(String className) {
+        Stream<CallerVersion.StoredField> stored = fields(className)
+                .filter(field ->
+                        !field.flags().has(AccessFlag.STATIC) && !field.flags().has(AccessFlag.TRANSIENT))
+                .map(field -> new CallerVersion.StoredField(
+                        field.fieldName().stringValue(), field.fieldTypeSymbol().displayName()));
+        return (superclassOf(className).equals(Record.class.getName())
+                        ? stored
+                        : stored.sorted(Comparator.comparing(CallerVersion.StoredField::name)))
+                .toList();
+    }
+
+    String superclassOf(String className) {
+        return find(className)
+                .flatMap(ClassModel::superclass)
+                .map(above -> MemberRef.nameOf(above.asSymbol()))
+                .orElse(Object.class.getName());
     }
 
     /** Returns a method's code, or the code that gives a static field its first value. */

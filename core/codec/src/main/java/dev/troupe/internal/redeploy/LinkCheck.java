@@ -163,7 +163,10 @@ final class LinkCheck {
         MemberRef here = ours.resolve(member).orElse(null);
         return here == null
                 || theirs.is(AccessFlag.STATIC, member) != ours.is(AccessFlag.STATIC, here)
-                || (!isActorsOwn(member) && !Bytecode.same(theirs.code(member), ours.code(here)));
+                || !(isActorsOwn(member)
+                        || Bytecode.same(theirs.code(member), ours.code(here))
+                        || (Bytecode.followsComponents(theirs.code(member))
+                                && Bytecode.followsComponents(ours.code(here))));
     }
 
     /** Returns whether a class here lacks one of the caller's interfaces, or overrides what the caller's inherits. */
@@ -195,7 +198,9 @@ final class LinkCheck {
             return Stream.concat(overrides(member.owner()), sharedConstants(member.owner()))
                     .toList();
         }
-        List<CodeElement> code = isActorsOwn(member) ? List.of() : theirs.code(member);
+        List<CodeElement> code = isActorsOwn(member) || Bytecode.followsComponents(theirs.code(member))
+                ? List.of()
+                : theirs.code(member);
         // A constructor that calls this(...) or super(...) makes no object.
         return Bytecode.references(code)
                 .flatMap(this::targetsOf)

@@ -58,6 +58,9 @@ final class StateReader {
     private final StateFormat format;
     private final List<Node> nodes = new ArrayList<>();
 
+    /** Those that have a value, in the order in which they got it. */
+    private final List<Node> made = new ArrayList<>();
+
     StateReader(StateFormat format) {
         this.format = format;
     }
@@ -146,6 +149,7 @@ final class StateReader {
     private Object valueOf(Node node, Type declared) {
         if (node.value == null) {
             node.value = node.fields == null ? readTagged(node, declared) : readObject(node.fields, declared);
+            made.add(node);
         }
         return node.value;
     }
@@ -297,7 +301,52 @@ final class StateReader {
                 throw e.in(name);
             }
         });
+        if (values.size() < layout.fields.size() && values.size() < stored.size()) {
+            refuseRenaming(stored, layout, declared);
+        }
         return layout.make(values);
+    }
+
+    /** A field that has gone while another has come that could hold its value may only have been renamed. */
+    private void refuseRenaming(Map<String, @Nullable Object> stored, StateClass layout, Type declared) {
+        stored.forEach((gone, value) -> layout.fields.forEach((added, field) -> {
+            if (!layout.fields.containsKey(gone)
+                    && !stored.containsKey(added)
+                    && !isBlank(value)
+                    && fits(value, Generics.resolve(field.getGenericType(), declared))) {
+                throw new Misfit("is gone, and '" + added
+                                + "' is new and could hold its value, so it may have been renamed;"
+                                + " declare both, and move or clear the old one's value in restore")
+                        .in(gone);
+            }
+        }));
+    }
+
+    private static boolean isBlank(@Nullable Object stored) {
+        return switch (stored) {
+            case null -> true;
+            case Numeral(String text) -> Double.parseDouble(text) == 0;
+            case Boolean flag -> !flag;
+            default -> false;
+        };
+    }
+
+    /** Leaves no trace, as another field may share a part of the value. */
+    private boolean fits(@Nullable Object stored, Type declared) {
+        if (stored instanceof Numeral && Number.class.isAssignableFrom(boxed(Generics.rawOf(declared)))) {
+            return true;
+        }
+        int before = made.size();
+        try {
+            var _ = read(stored, declared);
+            return true;
+        } catch (Misfit _) {
+            return false;
+        } finally {
+            while (made.size() > before) {
+                made.removeLast().value = null;
+            }
+        }
     }
 
     private Optional<Class<?>> find(String name) {

@@ -51,6 +51,7 @@ class CallersTest {
     private final List<UserLoader> opened = new ArrayList<>();
     private Object actor;
     private Callers callers;
+    private boolean hostsEntities;
 
     @AfterEach
     void close() throws IOException {
@@ -83,7 +84,7 @@ class CallersTest {
         UserLoader loader = open(classes);
         actor = loader.loadClass("App").getMethod("actor").invoke(null);
         callers = new Callers(
-                loader, List.of(classes), () -> List.of(actor.getClass().getName()));
+                loader, List.of(classes), () -> List.of(actor.getClass().getName()), () -> hostsEntities);
     }
 
     /** Sends the program's function to the actor, and the result back, as a job and a worker would. */
@@ -145,6 +146,35 @@ class CallersTest {
                     static int rate() { if (known == null) known = <<1|2>>; return known; }
                 }
                 """, "App$Memo");
+    }
+
+    @Test
+    void anEntitysOlderCallerSendsAndGetsValuesWhoseClassesHaveGainedOrLostFields() throws Exception {
+        hostsEntities = true;
+        assertEquals(
+                "[State[balance=7, flagged=false, tags=[x]], [fresh] 0, Note[text=hi, at=0]]",
+                redeploy("""
+                record State(<<String owner, long balance, List<String> tags|long balance, boolean flagged, List<String> tags>>) {}
+                static class Order { long amount = 7; <<List<String> marks = List.of("fresh"); int rank;|String coupon = "c";>> }
+                record Note(<<String text|String text, long at>>) {}
+                static class Account {
+                    State apply(Order order) { return new State(<<"me", order.amount, List.of("x")|0, true, null>>); }
+                    String marks(Order order) { return <<order.marks + " " + order.rank|null>>; }
+                }
+                public static Object actor() { return new Account(); }
+                """ + function("""
+                Order order = new Order();
+                Note note = new Note(<<"hi"|"hi", 3>>);
+                return a -> List.of(a.apply(order), a.marks(order), note);
+                """)));
+    }
+
+    @Test
+    void anEntitysOlderCallerIsRefusedAFieldThatMayHaveBeenRenamedOrHasAnotherType() {
+        hostsEntities = true;
+        String call = ACCOUNT + function("Order order = new Order(); return a -> order;");
+        assertRefused(call + "static class Order { <<long total|int amount>> = 7; }", "App$Order", "total");
+        assertRefused(call + "static class Order { <<String|char[]>> amount; }", "App$Order", "amount");
     }
 
     @Test

@@ -129,7 +129,11 @@ class StateFormatTest {
 
     record First(int count, String note, List<Circle> circles, Box<Float> box, long[] times) {}
 
-    record Second(long count, List<Circle> circles, Box<Float> box, long[] times, boolean paid, String owner) {}
+    record Second(long count, List<Circle> circles, Box<Float> box, long[] times, boolean paid, Circle owner) {}
+
+    record Renamed(long total, String note) {}
+
+    record Relabelled(int count, List<Circle> rings) {}
 
     static final class Third {
         double count;
@@ -144,6 +148,18 @@ class StateFormatTest {
         assertEquals(
                 "{\"count\":3,\"note\":\"x\",\"circles\":[\"List\",{\"radius\":1.5}],\"box\":{\"content\":0.1,\"more\":[\"List\"]},\"times\":[\"array\",\"\",7]}",
                 new String(format.write(FIRST, First.class, "it"), UTF_8));
+    }
+
+    @Test
+    void aFieldThatMayHaveBeenRenamedIsRefusedUnlessItHadNoValue() {
+        String number = assertThrows(SerializationException.class, () -> as(Renamed.class, FIRST))
+                .getMessage();
+        String list = assertThrows(SerializationException.class, () -> as(Relabelled.class, FIRST))
+                .getMessage();
+
+        assertTrue(number.contains("'count' is gone, and 'total' is new"), number);
+        assertTrue(list.contains("'circles' is gone, and 'rings' is new"), list);
+        assertEquals(new Renamed(0, "x"), as(Renamed.class, new First(0, "x", null, null, null)));
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.troupe.internal.wire;
 import dev.troupe.internal.spi.Excerpt;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
@@ -15,6 +16,12 @@ import java.util.stream.Stream;
 public record JvmProfile(boolean isolated, Map<String, String> env, List<String> jvmOptions, boolean process) {
     public static final JvmProfile SHARED = new JvmProfile(false, Map.of(), List.of());
     public static final JvmProfile PROCESS = new JvmProfile(true, Map.of(), List.of(), true);
+
+    // Options that say what work has from its submitter. The node acts on them, and none goes on a command line.
+    private static final String INHERITED = "-Dtroupe.inherited.";
+    private static final String FOLDER = INHERITED + "folder=";
+    private static final String ASSERTION = INHERITED + "assertion=";
+    private static final String PROPERTY = INHERITED + "property=";
 
     public JvmProfile(boolean isolated, Map<String, String> env, List<String> jvmOptions) {
         this(isolated, env, jvmOptions, false);
@@ -33,6 +40,70 @@ public record JvmProfile(boolean isolated, Map<String, String> env, List<String>
                 env,
                 Stream.concat(jvmOptions.stream(), options.stream()).toList(),
                 process);
+    }
+
+    /** Returns the option by which a JVM starts in a folder, if its node has that. */
+    public static String folder(String path) {
+        return FOLDER + path;
+    }
+
+    /** Takes an option such as {@code -ea}. */
+    public static String inheritedAssertion(String option) {
+        return ASSERTION + option;
+    }
+
+    public static String inheritedProperty(String key, String value) {
+        return PROPERTY + key + '\0' + value;
+    }
+
+    /** Returns whether an option is the same for all of a job's work. */
+    public static boolean isFixedByDriver(String option) {
+        return option.startsWith(FOLDER) || option.startsWith(ASSERTION);
+    }
+
+    public Optional<String> folder() {
+        return valuesOf(FOLDER).findFirst();
+    }
+
+    public Map<String, String> inheritedProperties() {
+        Map<String, String> properties = new TreeMap<>();
+        valuesOf(PROPERTY).map(pair -> pair.split("\0", 2)).forEach(pair -> properties.put(pair[0], pair[1]));
+        return properties;
+    }
+
+    /** Returns what its JVM is started with. */
+    public List<String> commandLine() {
+        return Stream.concat(valuesOf(ASSERTION), jvmOptions.stream().filter(option -> !option.startsWith(INHERITED)))
+                .toList();
+    }
+
+    private Stream<String> valuesOf(String prefix) {
+        return jvmOptions.stream()
+                .filter(option -> option.startsWith(prefix))
+                .map(option -> option.substring(prefix.length()));
+    }
+
+    public JvmProfile withoutFolder() {
+        return without(FOLDER);
+    }
+
+    public JvmProfile withoutInheritedProperties() {
+        return without(PROPERTY);
+    }
+
+    private JvmProfile without(String prefix) {
+        return new JvmProfile(
+                isolated,
+                env,
+                jvmOptions.stream().filter(option -> !option.startsWith(prefix)).toList(),
+                process);
+    }
+
+    /** Variables and properties are how secrets are passed, so no log shows their values. */
+    @Override
+    public String toString() {
+        return "JvmProfile[" + (process ? "process" : isolated ? "isolated" : "shared") + ", " + env.keySet() + ", "
+                + commandLine() + "]";
     }
 
     public JvmProfile withEnv(String key, String value) {

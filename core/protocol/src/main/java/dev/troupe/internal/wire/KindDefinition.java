@@ -15,7 +15,9 @@ public record KindDefinition(byte[] constructor, String site, Shape shape, List<
     public boolean isSameAs(KindDefinition other) {
         return codeHash() == other.codeHash()
                 && Arrays.equals(constructor, other.constructor)
-                && shape.equals(other.shape);
+                // Programs that share a kind may be started anywhere.
+                && shape.with(shape.profile().withoutFolder())
+                        .equals(other.shape.with(other.shape.profile().withoutFolder()));
     }
 
     public long codeHash() {

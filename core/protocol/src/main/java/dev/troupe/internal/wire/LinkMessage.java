@@ -51,6 +51,9 @@ public sealed interface LinkMessage extends Message {
         }
     }
 
+    /** Follows a {@link WorkerSetup}, as a command line would show a submitter's system properties to all. */
+    record WorkerProfile(JvmProfile profile) implements LinkMessage {}
+
     record WorkerReady(WorkerId worker) implements LinkMessage {}
 
     /** Starts a job's session in a worker. The first job owns the worker; later ones only call its actors. */

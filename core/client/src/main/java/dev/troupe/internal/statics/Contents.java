@@ -1,0 +1,80 @@
+package dev.troupe.internal.statics;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.reflect.Array;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** The objects whose content can be replaced where a final field holds them. */
+final class Contents {
+    private Contents() {}
+
+    static boolean canBeReplaced(@Nullable Object value) {
+        return value instanceof Map
+                || value instanceof Collection
+                || value instanceof StringBuilder
+                || value instanceof AtomicBoolean
+                || value instanceof AtomicInteger
+                || value instanceof AtomicLong
+                || value instanceof AtomicReference
+                || (value != null && value.getClass().isArray());
+    }
+
+    /** Returns whether it is as {@code new} makes it. */
+    static boolean isBlank(@Nullable Object value) {
+        return switch (value) {
+            case null -> false;
+            case Map<?, ?> map -> map.isEmpty();
+            case Collection<?> all -> all.isEmpty();
+            case AtomicBoolean flag -> !flag.get();
+            case Number number -> number.longValue() == 0;
+            case AtomicReference<?> reference -> reference.get() == null;
+            case Object[] rows ->
+                Arrays.stream(rows)
+                        .allMatch(row -> row == null || (row.getClass().isArray() && isBlank(row)));
+            default ->
+                value.getClass().isArray()
+                        && Objects.deepEquals(
+                                value, Array.newInstance(value.getClass().componentType(), Array.getLength(value)));
+        };
+    }
+
+    /** Throws a {@link RuntimeException} if it cannot. */
+    @SuppressWarnings({"unchecked", "rawtypes", "SuspiciousSystemArraycopy"})
+    static void replace(Object target, @Nullable Object sent) {
+        Object source = requireNonNull(sent);
+        switch (target) {
+            case Map map -> {
+                map.clear();
+                map.putAll((Map) source);
+            }
+            case List list
+            when list.size() == ((List) source).size() -> {
+                var elements = ((List) source).iterator();
+                list.replaceAll(_ -> elements.next());
+            }
+            case Collection all -> {
+                all.clear();
+                all.addAll((Collection) source);
+            }
+            case StringBuilder text -> text.replace(0, text.length(), source.toString());
+            case AtomicBoolean flag -> flag.set(((AtomicBoolean) source).get());
+            case AtomicInteger number -> number.set(((AtomicInteger) source).get());
+            case AtomicLong number -> number.set(((AtomicLong) source).get());
+            case AtomicReference reference -> reference.set(((AtomicReference) source).get());
+            default -> {
+                int length = Math.max(Array.getLength(target), Array.getLength(source));
+                System.arraycopy(source, 0, target, 0, length);
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+package dev.troupe.internal.statics;
+
+import java.lang.classfile.Attributes;
+import java.lang.classfile.CodeElement;
+import java.lang.classfile.Instruction;
+import java.lang.classfile.MethodModel;
+import java.lang.classfile.Opcode;
+import java.lang.classfile.constantpool.LoadableConstantEntry;
+import java.lang.classfile.constantpool.MemberRefEntry;
+import java.lang.classfile.constantpool.MethodHandleEntry;
+import java.lang.classfile.instruction.FieldInstruction;
+import java.lang.classfile.instruction.InvokeDynamicInstruction;
+import java.lang.classfile.instruction.InvokeInstruction;
+import java.lang.invoke.MethodHandleInfo;
+import java.lang.reflect.AccessFlag;
+import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One method of the program: what it calls, and what it does with the program's fields. */
+final class Routine {
+    static final String INITIALIZER = "<clinit>()V";
+
+    /** @param signature the method's name and descriptor */
+    record Call(String owner, String signature, boolean virtual) {
+        static Call of(int handleKind, String owner, String signature) {
+            return new Call(
+                    owner,
+                    signature,
+                    handleKind == MethodHandleInfo.REF_invokeVirtual
+                            || handleKind == MethodHandleInfo.REF_invokeInterface);
+        }
+    }
+
+    /** @param writes the fields that it sets, or whose content it changes */
+    record Uses(Set<Call> calls, Set<Field> reads, Set<Field> writes) {}
+
+    final Class<?> owner;
+    final String name;
+    final String signature;
+
+    private final OwnCode code;
+    private final MethodModel model;
+    private @Nullable Uses uses;
+
+    Routine(OwnCode code, Class<?> owner, MethodModel model) {
+        this.code = code;
+        this.owner = owner;
+        this.model = model;
+        name = model.methodName().stringValue();
+        signature = name + model.methodType().stringValue();
+    }
+
+    boolean is(AccessFlag flag) {
+        return model.flags().has(flag);
+    }
+
+    /** Returns whether anything but the program's own code might call it. */
+    boolean mayBeEntry() {
+        return !is(AccessFlag.STATIC)
+                || name.equals("main")
+                || model.findAttribute(Attributes.runtimeVisibleAnnotations()).isPresent();
+    }
+
+    List<Instruction> instructions() {
+        List<Instruction> all = new ArrayList<>();
+        if (model.code().isPresent()) {
+            for (CodeElement element : model.code().get()) {
+                if (element instanceof Instruction instruction) {
+                    all.add(instruction);
+                }
+            }
+        }
+        return all;
+    }
+
+    Uses uses() {
+        if (uses == null) {
+            uses = new Uses(new HashSet<>(), new HashSet<>(), new HashSet<>());
+            List<Instruction> all = instructions();
+            for (int i = 0; i < all.size(); i++) {
+                note(all, i, uses);
+            }
+        }
+        return uses;
+    }
+
+    private void note(List<Instruction> all, int index, Uses found) {
+        Instruction step = all.get(index);
+        if (step instanceof InvokeInstruction call) {
+            boolean virtual = call.opcode() == Opcode.INVOKEVIRTUAL || call.opcode() == Opcode.INVOKEINTERFACE;
+            found.calls.add(new Call(call.owner().asInternalName(), signatureOf(call.method()), virtual));
+        } else if (step instanceof InvokeDynamicInstruction lambda) {
+            for (LoadableConstantEntry argument :
+                    lambda.invokedynamic().bootstrap().arguments()) {
+                if (argument instanceof MethodHandleEntry body) {
+                    MemberRefEntry member = body.reference();
+                    found.calls.add(Call.of(body.kind(), member.owner().asInternalName(), signatureOf(member)));
+                }
+            }
+        } else if (step instanceof FieldInstruction access) {
+            Field field = code.field(
+                    owner, access.owner().asInternalName(), access.name().stringValue());
+            if (field == null) {
+                return;
+            }
+            Operands.Effect effect = access.opcode() == Opcode.PUTSTATIC || access.opcode() == Opcode.PUTFIELD
+                    ? Operands.Effect.CHANGES
+                    // The methods of the program's own objects are read, and need no guess.
+                    : field.getType().isPrimitive() || code.has(field.getType())
+                            ? Operands.Effect.READS
+                            : Operands.effectOn(all, index);
+            if (effect != Operands.Effect.CHANGES) {
+                found.reads.add(field);
+            }
+            if (effect != Operands.Effect.READS) {
+                found.writes.add(field);
+            }
+        }
+    }
+
+    private static String signatureOf(MemberRefEntry member) {
+        return member.name().stringValue() + member.type().stringValue();
+    }
+}
