@@ -19,6 +19,8 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.BitSet;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -41,10 +43,20 @@ public final class ResultsFolder implements AutoCloseable {
     private static final Pattern NUMBER = Pattern.compile("[1-9]\\d{0,17}");
     private static final ObjectMapper JSON = new ObjectMapper();
 
+    // So many records are kept for the summary, which would take a twentieth of a quick array to read them again.
+    private static final int MOST_RECENT = 20_000;
+    private static final int SHORT_ITEM = 200;
+
     private final Path root;
     private final Path earlier;
     private final Path unfinished;
     private final FolderLock lock;
+
+    /** The items whose results this run has stored, by number less one, and the records of the first of them. */
+    private final BitSet stored = new BitSet();
+
+    private final Map<Long, ItemRecord> recent = new HashMap<>();
+    private boolean beganEmpty;
 
     private ResultsFolder(Path root, FolderLock lock) {
         this.root = root;
@@ -78,6 +90,7 @@ public final class ResultsFolder implements AutoCloseable {
             ResultsFolder folder = new ResultsFolder(root, lock);
             Folders.delete(folder.unfinished);
             Files.createDirectory(folder.unfinished);
+            folder.beganEmpty = folder.isEmpty();
             return folder;
         } catch (IOException | RuntimeException e) {
             lock.close();
@@ -119,6 +132,11 @@ public final class ResultsFolder implements AutoCloseable {
     /** Returns null if the item has no record, or one that a crash has cut short. */
     @Nullable
     ItemRecord recordOf(long number) throws IOException {
+        if (beganEmpty && !stored.get((int) number - 1)) {
+            return null;
+        } else if (recent.containsKey(number)) {
+            return recent.get(number);
+        }
         File file = folderOf(number).resolve(RECORD).toFile();
         try {
             return file.isFile() ? JSON.readValue(file, ItemRecord.class) : null;
@@ -155,6 +173,7 @@ public final class ResultsFolder implements AutoCloseable {
             Files.move(place, earlier.resolve(place.getFileName() + "-" + UUID.randomUUID()));
         }
         Files.move(folder, place);
+        recent.remove(number);
     }
 
     void setAsideAfter(long last) throws IOException {
@@ -181,9 +200,12 @@ public final class ResultsFolder implements AutoCloseable {
             if (file.getKey().contains("/")) {
                 Files.createDirectories(requireNonNull(target.getParent()));
             }
-            try (InputStream content = file.getValue().open();
-                    OutputStream out = new FileOutputStream(target.toFile())) {
-                content.transferTo(out);
+            try (OutputStream out = new FileOutputStream(target.toFile());
+                    InputStream content =
+                            file.getValue().size() == 0 ? null : file.getValue().open()) {
+                if (content != null) {
+                    content.transferTo(out);
+                }
             }
         }
         JSON.writeValue(draft.resolve(RECORD).toFile(), record);
@@ -194,6 +216,14 @@ public final class ResultsFolder implements AutoCloseable {
             setAside(number);
         }
         Files.move(draft, folderOf(number), StandardCopyOption.ATOMIC_MOVE);
+        stored.set((int) number - 1);
+        recent.remove(number);
+        if (recent.size() < MOST_RECENT
+                && record.error() == null
+                && record.stamps().isEmpty()
+                && record.item().length() < SHORT_ITEM) {
+            recent.put(number, record);
+        }
     }
 
     @Override

@@ -4,11 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.internal.spawn.AotCache;
+import dev.troupe.internal.spawn.Folders;
 import dev.troupe.internal.spawn.FreePorts;
 import dev.troupe.internal.spawn.TroupeCommand;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -33,6 +36,7 @@ final class BriefRehearsalCommand implements Callable<Integer> {
         int port = FreePorts.findFree(Set.of());
         List<String> line = new ArrayList<>(TroupeCommand.line(List.of("-XX:TieredStopAtLevel=1")));
         line.addAll(List.of("node", "--head", "--cpus=2", "--object-store-memory=16m", "--port=" + port));
+        Path results = Files.createTempDirectory("troupe-rehearsal");
         try (OwnedProcess head =
                         OwnedProcess.start(new ProcessBuilder(line).redirectError(ProcessBuilder.Redirect.INHERIT));
                 BufferedReader output = new BufferedReader(new InputStreamReader(head.output(), UTF_8))) {
@@ -41,6 +45,7 @@ final class BriefRehearsalCommand implements Callable<Integer> {
             int code = Stream.of(
                             new String[] {"exec", cluster, "-n", "2", "--output=tag", "echo"},
                             new String[] {"exec", cluster, "-n", "3", "--oversubscribe", "bash", "-c", PMIX_RANK},
+                            new String[] {"map", cluster, "--range=1-3", "--results=" + results, "true"},
                             new String[] {"status", cluster},
                             new String[] {"list", "jobs", cluster})
                     .mapToInt(words -> Main.execute(Main.commandLine(words), words))
@@ -48,6 +53,8 @@ final class BriefRehearsalCommand implements Callable<Integer> {
             head.signal("TERM");
             var _ = output.readLine();
             return code;
+        } finally {
+            Folders.delete(results);
         }
     }
 }

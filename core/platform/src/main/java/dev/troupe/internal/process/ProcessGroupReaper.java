@@ -49,7 +49,7 @@ public final class ProcessGroupReaper {
 
     private static final Set<Long> GROUPS = new LinkedHashSet<>();
     private static @Nullable Process shell;
-    private static boolean dismissalDue;
+    private static boolean tidyingDue;
     private static int starting;
 
     private ProcessGroupReaper() {}
@@ -93,7 +93,7 @@ public final class ProcessGroupReaper {
             order(WATCH, process.pid());
         }
         ProcessGroupReaper.class.notifyAll();
-        dismissIfIdle();
+        tidyLater();
     }
 
     static synchronized void signal(long group, String name) {
@@ -111,7 +111,7 @@ public final class ProcessGroupReaper {
     static synchronized void forget(long group) {
         order(FORGET, group);
         GROUPS.remove(group);
-        dismissIfIdle();
+        tidyLater();
     }
 
     /** Kills every group, for a JVM that is about to kill its descendants, and so the shell. */
@@ -154,7 +154,10 @@ public final class ProcessGroupReaper {
     private static void tell(Process running, String verb, Object subject) {
         try {
             running.getOutputStream().write((verb + " " + subject + "\n").getBytes(UTF_8));
-            running.getOutputStream().flush();
+            // Waking the shell costs a tenth of a short program, so this goes with the next order, or within a moment.
+            if (!verb.equals(FORGET)) {
+                running.getOutputStream().flush();
+            }
             if (!UNANSWERED.contains(verb)) {
                 var _ = running.getInputStream().read();
             }
@@ -163,19 +166,25 @@ public final class ProcessGroupReaper {
         }
     }
 
-    /** It waits a little, as starting it costs more than a short program does. */
-    private static void dismissIfIdle() {
-        if (GROUPS.isEmpty() && shell != null && !dismissalDue) {
-            dismissalDue = true;
-            CompletableFuture.delayedExecutor(LINGER_MS, TimeUnit.MILLISECONDS).execute(ProcessGroupReaper::dismiss);
+    /** An idle shell is kept a little, as starting it costs more than a short program does. */
+    private static void tidyLater() {
+        if (shell != null && !tidyingDue) {
+            tidyingDue = true;
+            CompletableFuture.delayedExecutor(LINGER_MS, TimeUnit.MILLISECONDS).execute(ProcessGroupReaper::tidy);
         }
     }
 
-    private static synchronized void dismiss() {
-        dismissalDue = false;
+    private static synchronized void tidy() {
+        tidyingDue = false;
         if (GROUPS.isEmpty() && starting == 0 && shell != null) {
             shell.destroyForcibly();
             shell = null;
+        } else if (shell != null) {
+            try {
+                shell.getOutputStream().flush();
+            } catch (IOException _) {
+                // Someone has killed it.
+            }
         }
     }
 }
