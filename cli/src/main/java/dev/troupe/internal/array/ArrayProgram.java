@@ -90,7 +90,7 @@ public record ArrayProgram(
             throw new IllegalArgumentException("item " + number + ", '" + Excerpt.of(item) + "', and the input " + input
                     + " would have one name in the item's folder; rename one, or run this in a folder above both");
         }
-        if (inlineScript().contains(PLACE) && !PLAIN_WORD.matcher(wordOf(item)).matches()) {
+        if (!PLAIN_WORD.matcher(wordOf(item)).matches() && inlineScript().contains(PLACE)) {
             throw new IllegalArgumentException("item " + number + ", '" + Excerpt.of(item)
                     + "', would be read as part of the shell's script; write \"$TROUPE_ITEM\" there in place of {}");
         }

@@ -24,7 +24,11 @@ public final class TextSpool implements AutoCloseable {
         }
 
         boolean hasNext() throws IOException {
-            return in.available() > 0;
+            // Unlike available(), this asks the system nothing.
+            in.mark(1);
+            boolean more = in.read() >= 0;
+            in.reset();
+            return more;
         }
 
         String next() throws IOException {

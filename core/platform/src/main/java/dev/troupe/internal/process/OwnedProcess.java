@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -50,39 +51,53 @@ public final class OwnedProcess implements AutoCloseable {
 
     /** Like {@link #start(ProcessBuilder)}, through a command that ends by executing its further arguments. */
     public static OwnedProcess start(ProcessBuilder builder, List<String> wrapper) throws IOException {
-        return start(builder, wrapper, null, false);
+        return of(ProcessGroupReaper.start(null, leading(builder, wrapper)::start), false);
     }
 
     /** Likewise, for a program that alone has its value of a variable. That leads to it even if this JVM is killed as it starts. */
     public static OwnedProcess start(ProcessBuilder builder, List<String> wrapper, String variable) throws IOException {
-        return start(
-                builder,
-                wrapper,
-                variable + "=" + requireNonNull(builder.environment().get(variable)),
-                false);
+        String mark = variable + "=" + requireNonNull(builder.environment().get(variable));
+        return of(ProcessGroupReaper.start(mark, leading(builder, wrapper)::start), false);
     }
 
-    /** Like {@link #start(ProcessBuilder)}, in a worker, for a program with no input whose two outputs the caller reads and closes. It waits a moment, in which a short one ends. */
-    public static OwnedProcess startQuickly(ProcessBuilder builder) throws IOException {
-        return start(builder.redirectInput(new File("/dev/null")), List.of(), null, true);
+    /**
+     * Like {@link #start(ProcessBuilder)}, in a worker, for a program with no input whose two outputs the caller reads and closes. It waits a moment, in which a short one ends.
+     *
+     * @param variables those that it has beside this JVM's
+     */
+    public static OwnedProcess startQuickly(List<String> argv, Path folder, Map<String, String> variables)
+            throws IOException {
+        Locales.check("the program's name", argv.getFirst());
+        Path program = find(argv.getFirst(), folder, variables.getOrDefault("PATH", System.getenv("PATH")));
+        Process process = ProcessGroupReaper.start(null, () -> {
+            Process spawned = SpawnedProcess.start(program, argv, folder, variables);
+            if (spawned != null) {
+                return spawned;
+            }
+            ProcessBuilder builder =
+                    new ProcessBuilder(argv).directory(folder.toFile()).redirectInput(new File("/dev/null"));
+            builder.environment().putAll(variables);
+            return leading(builder, List.of()).start();
+        });
+        return of(process, process instanceof SpawnedProcess spawned && spawned.awaitBriefly());
     }
 
-    private static OwnedProcess start(
-            ProcessBuilder builder, List<String> wrapper, @Nullable String mark, boolean quickly) throws IOException {
+    /** Has a builder's program lead a process group. */
+    private static ProcessBuilder leading(ProcessBuilder builder, List<String> wrapper) throws IOException {
         Locales.check(builder);
         List<String> argv = new ArrayList<>(builder.command());
-        Path program = find(argv.getFirst(), builder);
+        Path folder =
+                builder.directory() == null ? Path.of("") : builder.directory().toPath();
+        Path program = find(argv.getFirst(), folder, builder.environment().get("PATH"));
         if (SETSID.isEmpty()) {
             argv.set(0, program.toString());
         }
         argv.addAll(0, wrapper);
         SETSID.ifPresent(setsid -> argv.addAll(0, List.of(setsid, "--")));
+        return builder.command(argv);
+    }
 
-        Process process = ProcessGroupReaper.start(mark, () -> {
-            Process spawned = quickly ? SpawnedProcess.start(program, builder) : null;
-            return spawned == null ? builder.command(argv).start() : spawned;
-        });
-        boolean over = process instanceof SpawnedProcess spawned && spawned.awaitBriefly();
+    private static OwnedProcess of(Process process, boolean over) {
         if (over) {
             ProcessGroupReaper.forget(process.pid());
         } else {
@@ -93,16 +108,15 @@ public final class OwnedProcess implements AutoCloseable {
 
     public static boolean isInstalled(String name) {
         try {
-            var _ = find(name, new ProcessBuilder());
+            var _ = find(name, Path.of(""), System.getenv("PATH"));
             return true;
         } catch (IOException _) {
             return false;
         }
     }
 
-    private static Path find(String name, ProcessBuilder builder) throws IOException {
-        Path directory =
-                builder.directory() == null ? Path.of("") : builder.directory().toPath();
+    private static Path find(String name, Path directory, @Nullable String path) throws IOException {
+
         if (name.contains("/")) {
             Path file = directory.resolve(name).toAbsolutePath();
             if (!isProgram(file)) {
@@ -111,14 +125,14 @@ public final class OwnedProcess implements AutoCloseable {
             }
             return file;
         }
-        return Stream.of(builder.environment()
-                        .getOrDefault("PATH", "/usr/bin:/bin")
-                        .split(":", -1))
-                .map(folder -> directory.resolve(folder).resolve(name).toAbsolutePath())
-                .filter(OwnedProcess::isProgram)
-                .findFirst()
-                .orElseThrow(() -> new IOException("there is no program '" + Excerpt.of(name) + "' on the PATH"
-                        + (isProgram(directory.resolve(name)) ? "; write ./" + name : "")));
+        for (String folder : (path == null ? "/usr/bin:/bin" : path).split(":", -1)) {
+            Path file = directory.resolve(folder, name);
+            if (isProgram(file)) {
+                return file.toAbsolutePath();
+            }
+        }
+        throw new IOException("there is no program '" + Excerpt.of(name) + "' on the PATH"
+                + (isProgram(directory.resolve(name)) ? "; write ./" + name : ""));
     }
 
     private static boolean isProgram(Path file) {

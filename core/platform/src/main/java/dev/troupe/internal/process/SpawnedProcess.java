@@ -11,8 +11,11 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
@@ -20,16 +23,18 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToLongFunction;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A program that the C library has started as the leader of a session, with no input. The JDK takes two more programs
- * to get there, its own helper and {@code setsid}, which is most of the cost of a short one.
+ * A program that the C library has started as the leader of a process group, with no input. The JDK takes two more programs
+ * to get there, its own helper and {@code setsid}, which is most of the cost of a short one. It stays in its worker's session, which has
+ * no terminal, as Linux would make a scheduling group for a new one.
  */
 final class SpawnedProcess extends Process {
     // These are glibc's on x86-64 and ARM64. The room is more than any of its structures needs.
-    private static final int SET_MASK_AND_SESSION = 0x88;
+    private static final int SET_MASK_AND_GROUP = 0x0a;
     private static final int ROOM = 1024;
     private static final int PIDFD_OPEN = 434;
     private static final int POLLIN = 1;
@@ -65,14 +70,11 @@ final class SpawnedProcess extends Process {
     }
 
     /** Returns null if it cannot be started in this way, as a script with no {@code #!} cannot. {@link #awaitBriefly} must follow. */
-    static @Nullable SpawnedProcess start(Path program, ProcessBuilder builder) throws IOException {
-        List<String> env = builder.environment().entrySet().stream()
-                .map(each -> each.getKey() + "=" + each.getValue())
-                .toList();
-        // Only the JDK has the bytes of a variable that is not text.
-        if (!IS_POSSIBLE
-                || Stream.concat(env.stream(), builder.command().stream())
-                        .anyMatch(text -> text.indexOf('\uFFFD') >= 0 || text.indexOf(0) >= 0)) {
+    static @Nullable SpawnedProcess start(Path program, List<String> argv, Path folder, Map<String, String> variables)
+            throws IOException {
+        List<String> added = new ArrayList<>(variables.size());
+        variables.forEach((name, value) -> added.add(name + "=" + value));
+        if (!IS_POSSIBLE || !Inherited.IS_TEXT || !areText(argv) || !areText(added)) {
             return null;
         }
         try (Arena arena = Arena.ofConfined();
@@ -88,12 +90,9 @@ final class SpawnedProcess extends Process {
                     | call("posix_spawn_file_actions_adddup2", actions, out.writer, 1)
                     | call("posix_spawn_file_actions_adddup2", actions, err.writer, 2)
                     | call(CLOSE_FROM, actions, 3)
-                    | call(
-                            "posix_spawn_file_actions_addchdir_np",
-                            actions,
-                            text.applyAsLong(Objects.toString(builder.directory(), ".")))
+                    | call("posix_spawn_file_actions_addchdir_np", actions, text.applyAsLong(folder))
                     | call("posix_spawnattr_init", attributes)
-                    | call("posix_spawnattr_setflags", attributes, SET_MASK_AND_SESSION);
+                    | call("posix_spawnattr_setflags", attributes, SET_MASK_AND_GROUP);
             if (error == 0) {
                 error = call(
                         "posix_spawn",
@@ -101,8 +100,8 @@ final class SpawnedProcess extends Process {
                         text.applyAsLong(program),
                         actions,
                         attributes,
-                        arrayOf(builder.command(), arena),
-                        arrayOf(env, arena));
+                        arrayOf(argv, new long[0], arena),
+                        arrayOf(added, Inherited.without(variables.keySet()), arena));
             }
             var _ = call("posix_spawn_file_actions_destroy", actions);
             out.used = err.used = error == 0;
@@ -160,9 +159,55 @@ final class SpawnedProcess extends Process {
         return exited;
     }
 
-    private static long arrayOf(List<String> texts, Arena arena) {
+    /** Only the JDK has the bytes of a variable that is not text, and only it refuses what cannot be passed. */
+    private static boolean areText(List<String> texts) {
+        for (String text : texts) {
+            for (int i = 0; i < text.length(); i++) {
+                char each = text.charAt(i);
+                if (each == 0 || each == '\uFFFD' || Character.isSurrogate(each)) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    /** This JVM's variables, encoded once, as that would take a tenth as long as a short program. */
+    private static final class Inherited {
+        private static final List<String> NAMES = List.copyOf(System.getenv().keySet());
+        private static final List<String> PAIRS =
+                NAMES.stream().map(name -> name + "=" + System.getenv(name)).toList();
+        private static final long[] ADDRESSES = PAIRS.stream()
+                .mapToLong(pair -> Arena.global().allocateFrom(pair).address())
+                .toArray();
+        private static final Map<String, Integer> PLACES = IntStream.range(0, NAMES.size())
+                .boxed()
+                .collect(Collectors.toMap(NAMES::get, place -> place, (first, _) -> first));
+
+        static final boolean IS_TEXT = areText(PAIRS);
+
+        static long[] without(Set<String> names) {
+            long[] kept = ADDRESSES.clone();
+            for (String name : names) {
+                Integer place = PLACES.get(name);
+                if (place != null) {
+                    kept[place] = 0;
+                }
+            }
+            int count = 0;
+            for (long address : kept) {
+                if (address != 0) {
+                    kept[count++] = address;
+                }
+            }
+            return Arrays.copyOf(kept, count);
+        }
+    }
+
+    private static long arrayOf(List<String> texts, long[] more, Arena arena) {
         MemorySegment bytes = arena.allocateFrom(String.join("\0", texts));
-        long[] pointers = new long[texts.size() + 1];
+        long[] pointers = new long[texts.size() + more.length + 1];
+        System.arraycopy(more, 0, pointers, texts.size(), more.length);
         for (int i = 0, offset = 0; i < texts.size(); offset += texts.get(i++).getBytes(UTF_8).length + 1) {
             pointers[i] = bytes.address() + offset;
         }

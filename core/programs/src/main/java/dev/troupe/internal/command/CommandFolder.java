@@ -24,6 +24,9 @@ record CommandFolder(Path path) {
         if (!Files.isDirectory(path)) {
             Files.createDirectories(path);
         }
+        if (names.isEmpty() && outputs.isEmpty()) {
+            return;
+        }
         for (String name : Stream.concat(names.stream(), outputs.stream()).toList()) {
             Files.createDirectories(requireNonNull(path.resolve(name).getParent()));
         }
@@ -48,9 +51,11 @@ record CommandFolder(Path path) {
     /** Returns those of the files that have been written, which can be read for as long as the arena is open. */
     Map<String, Blob> read(List<String> names, Arena arena) {
         Map<String, Blob> files = new HashMap<>();
-        names.stream()
-                .filter(name -> Files.isRegularFile(path.resolve(name)))
-                .forEach(name -> files.put(name, ValueCodec.blobOf(path.resolve(name), arena)));
+        for (String name : names) {
+            if (Files.isRegularFile(path.resolve(name))) {
+                files.put(name, ValueCodec.blobOf(path.resolve(name), arena));
+            }
+        }
         return files;
     }
 }

@@ -170,8 +170,9 @@ public final class CommandTask implements VariadicTask {
 
     Ending execute(Path folder, List<Blob> contents, Outlets outlets, Map<String, Blob> written, Arena arena)
             throws IOException, InterruptedException, RankedAttempt.Lost {
-        List<String> files =
-                outputs.stream().filter(name -> !name.equals(stdout)).toList();
+        List<String> files = stdout == null
+                ? outputs
+                : outputs.stream().filter(name -> !name.equals(stdout)).toList();
         return ranks == 0
                 ? runHere(new CommandFolder(folder), contents, files, outlets, written, arena)
                 : new RankedAttempt(this, outlets).run(contents, files, written);
@@ -179,7 +180,7 @@ public final class CommandTask implements VariadicTask {
 
     @Nullable
     String troubleOf(Ending ending, Map<String, Blob> written) {
-        return ending.trouble() != null
+        return ending.trouble() != null || outputs.isEmpty()
                 ? ending.trouble()
                 : outputs.stream()
                         .filter(name -> !written.containsKey(name))
@@ -204,15 +205,17 @@ public final class CommandTask implements VariadicTask {
             Arena arena)
             throws IOException, InterruptedException {
         folder.fill(inputs, contents, files);
-        ProcessBuilder builder =
-                new ProcessBuilder(argv).directory(folder.path().toFile());
-        builder.environment().put("PWD", folder.path().toString());
-        builder.environment().putAll(env);
-        CommandKey key = new CommandKey(lookup, () -> ProgramFiles.partsOf(argv, folder.path(), builder.environment()));
+        Map<String, String> variables = new HashMap<>(env);
+        variables.putIfAbsent("PWD", folder.path().toString());
+        CommandKey key = new CommandKey(lookup, () -> {
+            Map<String, String> all = new HashMap<>(System.getenv());
+            all.putAll(variables);
+            return ProgramFiles.partsOf(argv, folder.path(), all);
+        });
         key.starting();
         OwnedProcess process;
         try {
-            process = OwnedProcess.startQuickly(builder);
+            process = OwnedProcess.startQuickly(argv, folder.path(), variables);
         } catch (IOException e) {
             return endingOf(new ProcessReply.Exit(OwnedProcess.NOT_STARTED, String.valueOf(e.getMessage())));
         }
