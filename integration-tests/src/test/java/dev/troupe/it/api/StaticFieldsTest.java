@@ -12,6 +12,7 @@ import dev.troupe.SerializationException;
 import dev.troupe.Task;
 import dev.troupe.Task1;
 import dev.troupe.internal.code.ClassFiles;
+import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -151,6 +152,63 @@ class StaticFieldsTest extends OnEmbeddedCluster {
 
         Task1<Integer, Integer> inner = value -> value * forCaptures;
         assertEquals(6, cluster().submit(() -> inner.call(2)).get());
+    }
+
+    private static final Map<String, Integer> SIZED = new HashMap<>(Map.of("a", 1));
+    private static final double[] WEIGHTS = {1, 2};
+    private static final List<String> LOG = Collections.synchronizedList(new ArrayList<>(16));
+    private static final List<Cell> CELLS = List.of(new Cell());
+    private static final List<IntSupplier> SUPPLIERS = new ArrayList<>();
+    private static int forSuppliers;
+
+    static final class Cell {
+        int value = 1;
+    }
+
+    static final class Late implements IntSupplier {
+        @Override
+        public int getAsInt() {
+            return forSuppliers;
+        }
+    }
+
+    private static void scale(long by, double[] weights) {
+        weights[0] *= (double) by;
+    }
+
+    @Test
+    void changesThroughVariablesHelpersAndElementsAreSeen() {
+        Map<String, Integer> alias = SIZED;
+        alias.put("a", 2);
+        scale(3, WEIGHTS);
+        List.of("x").forEach(LOG::add);
+        for (Cell cell : CELLS) {
+            cell.value = 4;
+        }
+        SUPPLIERS.add(new Late());
+        forSuppliers = 5;
+        assertEquals(
+                "{a=2} 3.0 [x] 4 5",
+                cluster()
+                        .submit(() -> SIZED + " " + WEIGHTS[0] + " " + LOG + " " + CELLS.getFirst().value + " "
+                                + SUPPLIERS.getFirst().getAsInt())
+                        .get());
+    }
+
+    private static final AtomicInteger IDS = new AtomicInteger();
+    private static PrintStream out = System.out;
+
+    @Test
+    void aCounterOrALogThatBothSidesUseIsNotRefused() {
+        out = System.err;
+        for (int round = 1; round <= 2; round++) {
+            IDS.addAndGet(10);
+            assertEquals(
+                    10 + round,
+                    cluster()
+                            .submit(() -> out == null ? 0 : IDS.incrementAndGet())
+                            .get());
+        }
     }
 
     private static Long ownPid;

@@ -6,7 +6,6 @@ import dev.troupe.Cluster;
 import dev.troupe.internal.codec.Fingerprint;
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.spi.Bound;
-import dev.troupe.internal.statics.WithStatics;
 import dev.troupe.internal.wire.JobReply;
 import dev.troupe.internal.wire.JvmProfile;
 import java.lang.invoke.SerializedLambda;
@@ -126,13 +125,6 @@ public final class TaskKeys implements AutoCloseable {
     }
 
     public Input function(Object function) {
-        if (function instanceof WithStatics with) {
-            // Their values may be code, or name files.
-            List<Input> statics = with.statics().stream()
-                    .map(each -> and(data(each.path()), "static", List.of(argument(each.value()))))
-                    .toList();
-            return and(function(with.function()), "statics", statics);
-        }
         if (function instanceof Bound bound) {
             return and(function(bound.function()), "bound", List.of(argument(bound.last())));
         }
@@ -155,6 +147,11 @@ public final class TaskKeys implements AutoCloseable {
                 .mapToObj(form::getCapturedArg)
                 .toArray();
         return and(new Input(name, CodeRoots.ofFunction(form), false), "lambda", List.of(argument(captures)));
+    }
+
+    /** Adds the static fields that travel with a function. Their values may be code, or name files. */
+    public Input withStatics(Input function, List<@Nullable Object> pathsAndValues) {
+        return and(function, "statics", List.of(argument(pathsAndValues.toArray())));
     }
 
     /** Takes a value that is equal for equal commands. */

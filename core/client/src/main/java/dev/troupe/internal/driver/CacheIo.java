@@ -19,6 +19,7 @@ import dev.troupe.internal.session.Payloads;
 import dev.troupe.internal.session.Session;
 import dev.troupe.internal.session.SessionHost;
 import dev.troupe.internal.session.VariadicTask;
+import dev.troupe.internal.statics.WithStatics;
 import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Outcome;
@@ -173,6 +174,11 @@ final class CacheIo implements AutoCloseable {
         Object value = decoding.get();
         if (!function) {
             return keys.argument(value);
+        }
+        if (value instanceof WithStatics with) {
+            return keys.withStatics(
+                    keys.function(with.function()),
+                    with.pathsAndValues(session.values().codec()));
         }
         return value instanceof VariadicTask command
                 ? keys.command(command.identity())

@@ -310,7 +310,7 @@ final class TaskSlots implements AutoCloseable {
             captures.add(bound.last());
         }
         if (sent instanceof WithStatics with) {
-            with.statics().forEach(each -> captures.addAll(Arrays.asList(each.path(), each.value())));
+            captures.addAll(with.pathsAndValues(printer.codec()));
         }
         Code code = codes.computeIfAbsent(function.getClass(), _ -> new Code(digests.entryOf(function)));
         return Optional.of(new Call(code, printer.printOfCaptures(captures.toArray()), null, Map.of()));

@@ -74,7 +74,7 @@ final class SessionCluster implements Cluster, SubmitOverloads, Handle {
     @Override
     public <T extends @Nullable Object> Ref<T> put(T value) {
         session.checkOpen();
-        return put(session.values().codec().encode(value));
+        return put(session.statics.encodeValue(value));
     }
 
     @Override

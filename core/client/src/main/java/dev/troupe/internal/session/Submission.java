@@ -37,8 +37,9 @@ final class Submission {
         this.session = session;
         this.form = form;
         this.arguments = instancesOf(session, arguments);
-        SentStatics.Sent sent =
-                session.statics.encode(requireNonNull(function, "the function is null"), SentStatics.Kind.WORK);
+        SentStatics.Sent sent = session.statics.encode(
+                requireNonNull(function, "the function is null"),
+                arguments.length == 0 ? SentStatics.Kind.WORK : SentStatics.Kind.WITH_ARGUMENTS);
         Encoded encoded = sent.encoded();
         sharedStatic = sent.shared();
         this.function = session.values().pack(encoded, Payload.INLINE_BYTES);

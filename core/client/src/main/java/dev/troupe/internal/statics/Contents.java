@@ -3,6 +3,8 @@ package dev.troupe.internal.statics;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Array;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
@@ -29,6 +31,17 @@ final class Contents {
                 || (value != null && value.getClass().isArray());
     }
 
+    /** Returns whether it is sure that nothing can change it. */
+    static boolean isFixed(@Nullable Object value) {
+        return value == null
+                || (isImmutable(value)
+                        && (value instanceof Map<?, ?> map ? map.values() : (Collection<?>) value)
+                                .stream()
+                                        .allMatch(part -> part instanceof String
+                                                || part instanceof Number
+                                                || part instanceof Enum));
+    }
+
     /** Returns whether it is as {@code new} makes it. */
     static boolean isBlank(@Nullable Object value) {
         return switch (value) {
@@ -53,6 +66,14 @@ final class Contents {
     static void replace(Object target, @Nullable Object sent) {
         Object source = requireNonNull(sent);
         switch (target) {
+            case Map map
+            when isImmutable(map) -> ((Map) source).forEach((key, value) -> replacePart(map.get(key), value));
+            case List list
+            when isImmutable(list) -> {
+                for (int i = 0; i < list.size(); i++) {
+                    replacePart(list.get(i), ((List) source).get(i));
+                }
+            }
             case Map map -> {
                 map.clear();
                 map.putAll((Map) source);
@@ -75,6 +96,31 @@ final class Contents {
                 int length = Math.max(Array.getLength(target), Array.getLength(source));
                 System.arraycopy(source, 0, target, 0, length);
             }
+        }
+    }
+
+    private static boolean isImmutable(Object container) {
+        return container.getClass().getName().startsWith("java.util.ImmutableCollections");
+    }
+
+    /** Gives an element that must stay where it is the content or the fields of its copy. */
+    private static void replacePart(@Nullable Object part, @Nullable Object sent) {
+        if (canBeReplaced(part)) {
+            replace(requireNonNull(part), sent);
+            return;
+        }
+        try {
+            for (Class<?> level = requireNonNull(part).getClass();
+                    level.getClassLoader() != null && !level.isRecord();
+                    level = level.getSuperclass()) {
+                for (Field field : level.getDeclaredFields()) {
+                    if (!Modifier.isStatic(field.getModifiers()) && field.trySetAccessible()) {
+                        field.set(part, field.get(sent));
+                    }
+                }
+            }
+        } catch (IllegalAccessException e) {
+            throw new IllegalStateException(e);
         }
     }
 }

@@ -2,10 +2,19 @@ package dev.troupe.internal.statics;
 
 import java.lang.classfile.Instruction;
 import java.lang.classfile.Opcode;
+import java.lang.classfile.TypeKind;
+import java.lang.classfile.constantpool.LoadableConstantEntry;
+import java.lang.classfile.constantpool.MemberRefEntry;
+import java.lang.classfile.constantpool.MethodHandleEntry;
 import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.classfile.instruction.InvokeDynamicInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
+import java.lang.classfile.instruction.LoadInstruction;
 import java.lang.classfile.instruction.NewMultiArrayInstruction;
+import java.lang.classfile.instruction.StoreInstruction;
+import java.lang.constant.ClassDesc;
+import java.lang.constant.MethodTypeDesc;
+import java.lang.invoke.MethodHandleInfo;
 import java.util.List;
 import java.util.regex.Pattern;
 
@@ -22,14 +31,30 @@ final class Operands {
                     + "|.*AndGet|merge|clear|sort|push|pop|increment|decrement|configure|enable|disable|applyPattern");
 
     /** What these return is a part or a view of their receiver. */
-    private static final Pattern LEADING_IN = Pattern.compile("get|getFirst|getLast|keySet|values|entrySet|subList");
+    private static final Pattern LEADING_IN =
+            Pattern.compile("get(First|Last|Value|OrDefault)?|keySet|values|entrySet|subList|iterator|next");
 
     private static final Pattern CHANGING_FIRST_ARGUMENT = Pattern.compile(
             "java/util/(Arrays|Collections)\\.(fill|(parallel)?[sS](ort|etAll)|addAll|shuffle|reverse|swap)");
 
-    private Operands() {}
+    private static final int MOST_STEPS = 4;
 
-    static Effect effectOn(List<Instruction> code, int pushed) {
+    private final OwnCode own;
+    private final Class<?> owner;
+    private final List<Instruction> code;
+
+    Operands(OwnCode own, Class<?> owner, List<Instruction> code) {
+        this.own = own;
+        this.owner = owner;
+        this.code = code;
+    }
+
+    Effect effectOn(int pushed) {
+        return effectOn(pushed, MOST_STEPS);
+    }
+
+    /** The steps are how many more variables and parameters it may be followed through. */
+    private Effect effectOn(int pushed, int steps) {
         int above = 0;
         for (int i = pushed + 1; i < code.size(); i++) {
             Instruction step = code.get(i);
@@ -41,20 +66,85 @@ final class Operands {
             int position = taken - above - 1;
             if (step instanceof InvokeInstruction call) {
                 boolean receives = position == 0 && call.opcode() != Opcode.INVOKESTATIC;
-                if (!receives || !LEADING_IN.matcher(call.name().stringValue()).matches()) {
+                if (!receives && isChangedBy(call.method(), call.opcode() == Opcode.INVOKESTATIC, position, steps)) {
+                    return Effect.BOTH;
+                } else if (!receives
+                        || !LEADING_IN.matcher(call.name().stringValue()).matches()) {
                     return effectOf(call, position, receives, code.get(i + 1));
                 }
-            } else if (step.opcode().kind() == Opcode.Kind.ARRAY_STORE && position == 0) {
+            } else if (step instanceof InvokeDynamicInstruction lambda) {
+                return isChangedBy(lambda, position, steps) ? Effect.BOTH : Effect.READS;
+            } else if (step instanceof StoreInstruction store) {
+                return isChangedIn(store.slot(), i, steps) ? Effect.BOTH : Effect.READS;
+            } else if (position == 0
+                    && (step.opcode().kind() == Opcode.Kind.ARRAY_STORE || step.opcode() == Opcode.PUTFIELD)) {
                 return Effect.CHANGES;
-            } else if (step.opcode() == Opcode.DUP2 && above == 1) {
+            } else if ((step.opcode() == Opcode.DUP2 && above == 1)
+                    || (step.opcode() == Opcode.DUP && code.get(i + 1).opcode() == Opcode.GETFIELD)) {
                 // As in counts[i]++.
                 return Effect.BOTH;
+            } else if (isNullCheck(i)) {
+                i += 2;
             } else if (step.opcode() != Opcode.AALOAD && step.opcode() != Opcode.CHECKCAST) {
                 break;
             }
             above = 0;
         }
         return Effect.READS;
+    }
+
+    /** A compiler puts one before a reference such as {@code list::add}. */
+    private boolean isNullCheck(int start) {
+        return code.get(start).opcode() == Opcode.DUP
+                && code.get(start + 1) instanceof InvokeInstruction call
+                && call.name().equalsString("requireNonNull");
+    }
+
+    /** Looks at the uses of a variable from one instruction on, until it is given another value. */
+    private boolean isChangedIn(int slot, int start, int steps) {
+        for (int i = start + 1; steps > 0 && i < code.size(); i++) {
+            if (code.get(i) instanceof StoreInstruction store && store.slot() == slot) {
+                break;
+            } else if (code.get(i) instanceof LoadInstruction load
+                    && load.slot() == slot
+                    && load.typeKind() == TypeKind.REFERENCE
+                    && effectOn(i, steps - 1) != Effect.READS) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean isChangedBy(InvokeDynamicInstruction lambda, int position, int steps) {
+        for (LoadableConstantEntry argument : lambda.invokedynamic().bootstrap().arguments()) {
+            if (argument instanceof MethodHandleEntry body) {
+                boolean isStatic = body.kind() == MethodHandleInfo.REF_invokeStatic;
+                return !isStatic && position == 0
+                        ? CHANGING.matcher(body.reference().name().stringValue())
+                                .matches()
+                        : isChangedBy(body.reference(), isStatic, position, steps);
+            }
+        }
+        return false;
+    }
+
+    /** Follows an argument into one of the program's methods. */
+    private boolean isChangedBy(MemberRefEntry method, boolean isStatic, int position, int steps) {
+        String signature = method.name().stringValue() + method.type().stringValue();
+        for (Class<?> level : own.lineage(own.find(owner, method.owner().asInternalName()))) {
+            Routine callee = own.routinesOf(level).get(signature);
+            if (callee != null) {
+                int slot = isStatic ? 0 : 1;
+                for (ClassDesc earlier : MethodTypeDesc.ofDescriptor(
+                                method.type().stringValue())
+                        .parameterList()
+                        .subList(0, position - slot)) {
+                    slot += TypeKind.from(earlier).slotSize();
+                }
+                return new Operands(own, level, callee.instructions()).isChangedIn(slot, -1, steps);
+            }
+        }
+        return false;
     }
 
     private static Effect effectOf(InvokeInstruction call, int position, boolean receives, Instruction next) {

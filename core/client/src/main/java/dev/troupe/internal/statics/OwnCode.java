@@ -23,15 +23,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The program's own classes, as against its libraries, which would take seconds to read: those in folders, and those whose
+ * The program's own classes, as against its libraries, which would take seconds to read: those in folders or in a function's small jar, and those whose
  * package has the root of a function's, such as {@code com.acme}. None is initialized. One thread at a time may use it.
  */
 final class OwnCode {
     private static final Set<String> SHARED_ROOTS =
             Set.of("org.apache", "org.eclipse", "io.github", "com.github", "com.google", "dev.troupe");
 
+    /** A larger one is likely to have libraries in it too. */
+    private static final long SMALL_JAR_BYTES = 1 << 20;
+
     private final Set<String> roots = new HashSet<>();
-    private final Map<ProtectionDomain, Boolean> folders = new HashMap<>();
+    private final Map<ProtectionDomain, Boolean> ownHomes = new HashMap<>();
     private final Map<Class<?>, Map<String, Routine>> routines = new HashMap<>();
 
     /** For each jar or folder in which a class has been read, one such class. */
@@ -44,6 +47,14 @@ final class OwnCode {
     void add(Class<?> type) {
         if (!isPlatform(type) && roots.add(rootOf(type.getName()))) {
             texts.clear();
+        }
+        if (!isPlatform(type) && !homes.containsKey(type.getProtectionDomain())) {
+            Optional<Path> home = ClassFiles.homeOf(type);
+            if (home.isPresent()
+                    && !type.getName().startsWith("dev.troupe.")
+                    && home.get().toFile().length() <= SMALL_JAR_BYTES) {
+                ownHomes.put(type.getProtectionDomain(), true);
+            }
         }
         if (has(type)) {
             homes.putIfAbsent(type.getProtectionDomain(), type);
@@ -66,18 +77,18 @@ final class OwnCode {
     }
 
     boolean has(Class<?> type) {
-        return !isPlatform(type) && (roots.contains(rootOf(type.getName())) || isInFolder(type));
+        return !isPlatform(type) && (roots.contains(rootOf(type.getName())) || isInOwnHome(type));
     }
 
-    private boolean isInFolder(Class<?> type) {
-        Boolean known = folders.get(type.getProtectionDomain());
+    private boolean isInOwnHome(Class<?> type) {
+        Boolean known = ownHomes.get(type.getProtectionDomain());
         if (known == null) {
             Optional<Path> home = ClassFiles.homeOf(type);
             // Troupe's other modules are folders while it is built.
             known = home.isPresent()
                     && Files.isDirectory(home.get())
                     && !type.getName().startsWith("dev.troupe.");
-            folders.put(type.getProtectionDomain(), known);
+            ownHomes.put(type.getProtectionDomain(), known);
         }
         return known;
     }
@@ -174,7 +185,7 @@ final class OwnCode {
             Map<String, String> all = new HashMap<>();
             ClassFiles.forEachBeside(
                     type,
-                    name -> isInFolder(type) || roots.contains(rootOf(name.replace('/', '.'))),
+                    name -> isInOwnHome(type) || roots.contains(rootOf(name.replace('/', '.'))),
                     (name, bytes) -> all.put(name, new String(bytes, ISO_8859_1)));
             return all;
         });

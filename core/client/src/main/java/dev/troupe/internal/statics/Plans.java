@@ -2,27 +2,37 @@ package dev.troupe.internal.statics;
 
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.statics.Reach.Extent;
+import dev.troupe.internal.statics.SentStatics.Kind;
 import java.lang.invoke.SerializedLambda;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Works out which static fields a function could read. One thread at a time may use it. */
+/** Works out which static fields a function could read. Any thread may use it. */
 final class Plans {
     private static final int LONGEST_PATH = 3;
 
     /** Each JVM is meant to have its own of these, whatever is set on them. */
-    private static final String LOCAL_TYPES =
-            ".*(Logger|Log|ThreadLocal|WorkerLocal|Thread|Executor\\w*|Stream|Writer|Lock)";
+    private static final Pattern LOCAL_TYPES = Pattern.compile(
+            ".*(Logger|\\.Log|WorkerLocal)|java\\..*(ThreadLocal|Executor\\w*|ForkJoinPool|Print(Stream|Writer)|Lock)");
 
-    /** @param direct as in {@link WithStatics.Value} */
-    record Read(StaticPath path, String name, boolean direct) {}
+    /**
+     * A field that a function reads.
+     *
+     * @param direct whether the function itself does, and not only the methods of objects
+     * @param maintained whether it is a count or a memo that the work keeps up, so that the driver's is only where that starts
+     */
+    record Read(StaticPath path, String name, boolean direct, boolean maintained) {}
 
     /**
      * What one kind of function reads.
@@ -33,11 +43,22 @@ final class Plans {
      */
     record Plan(List<Read> reads, @Nullable String shared, int classesMet) {}
 
-    final OwnCode code = new OwnCode();
-    final Writers writers = new Writers(code);
-
+    private final OwnCode code = new OwnCode();
+    private final Writers writers = new Writers(code);
     private final Set<Class<?>> instantiated = new HashSet<>();
     private final Set<Field> writtenByWork = new HashSet<>();
+
+    /** The bodies of the lambdas that have been put. */
+    private final Map<Class<?>, Routine.Call> arguments = new HashMap<>();
+
+    /** Returns whether it is the first of its class. */
+    synchronized boolean addArgument(Object lambda) {
+        return !arguments.containsKey(lambda.getClass())
+                && arguments.put(
+                                lambda.getClass(),
+                                bodyOf(ValueCodec.formOf(lambda).orElseThrow()))
+                        == null;
+    }
 
     /**
      * Plans for a function.
@@ -45,7 +66,7 @@ final class Plans {
      * @param examples an object of each class in it, its lambdas among them
      * @param met the classes of all the values so far, any of which may be an argument
      */
-    Plan of(Collection<Object> examples, boolean lasting, Set<Class<?>> met) {
+    synchronized Plan of(Collection<Object> examples, Kind kind, Set<Class<?>> met) {
         int classesMet = met.size();
         for (Object example : examples) {
             if (example.getClass().isHidden() || isFunction(example.getClass())) {
@@ -57,40 +78,69 @@ final class Plans {
                 instantiated.add(type);
             }
         }
-        Reach all = reach(examples, lasting ? Extent.LASTING : Extent.INITIALIZED);
+        Reach all = reach(examples, kind == Kind.LASTING ? Extent.LASTING : Extent.INITIALIZED);
+        if (kind == Kind.WITH_ARGUMENTS) {
+            arguments.forEach(all::call);
+            for (Class<?> type : instantiated) {
+                if (!isFunction(type)) {
+                    all.make(type);
+                }
+            }
+            all.walk();
+        }
         Reach called = reach(examples, Extent.CALLED);
-        Reach direct = reach(examples, Extent.DIRECT);
         instantiated.addAll(all.made);
         writers.remote.addAll(called.routines);
         writtenByWork.addAll(called.writes);
 
-        List<Read> reads = new ArrayList<>();
+        List<StaticPath> paths = new ArrayList<>();
         for (Field field : all.reads) {
             if (Modifier.isStatic(field.getModifiers())) {
-                add(new StaticPath(List.of(field)), all, direct.reads.contains(field), reads);
+                add(new StaticPath(List.of(field)), all, paths);
             }
         }
-        String shared = null;
-        if (!reads.isEmpty()) {
-            reads.sort(Comparator.comparing(Read::name));
-            shared = reads.stream()
-                    .filter(read -> read.path.fields().size() == 1)
-                    .filter(read ->
-                            writtenByWork.contains(read.path.last()) && !called.writes.contains(read.path.last()))
-                    .map(Read::name)
-                    .findFirst()
-                    .orElse(null);
-        }
+        return paths.isEmpty()
+                ? new Plan(List.of(), null, classesMet)
+                : planOf(paths, called, reach(examples, Extent.DIRECT), classesMet);
+    }
+
+    private Plan planOf(List<StaticPath> paths, Reach called, Reach direct, int classesMet) {
+        List<Read> reads = paths.stream()
+                .map(path -> new Read(
+                        path,
+                        path.name(),
+                        direct.reads.contains(path.fields().getFirst()),
+                        path.isFinal()
+                                ? called.writes.contains(path.last())
+                                : called.routines.stream()
+                                        .anyMatch(each -> each.uses().counts().contains(path.last()))))
+                .sorted(Comparator.comparing(read -> read.name + "/"))
+                .toList();
+        String shared = reads.stream()
+                .filter(read -> read.path.fields().size() == 1)
+                .filter(read -> writtenByWork.contains(read.path.last()) && !called.writes.contains(read.path.last()))
+                .map(Read::name)
+                .findFirst()
+                .orElse(null);
         return new Plan(reads, shared, classesMet);
     }
 
     private static boolean isFunction(Class<?> type) {
         for (Class<?> above : type.getInterfaces()) {
-            if (above.getName().startsWith("dev.troupe.")) {
+            if (above.getName().startsWith("dev.troupe.") && above.isAnnotationPresent(FunctionalInterface.class)) {
                 return true;
             }
         }
         return false;
+    }
+
+    private static Routine.Call bodyOf(SerializedLambda form) {
+        // The body of a lambda that uses this is the function's own code.
+        boolean own = form.getImplMethodName().startsWith("lambda$");
+        return Routine.Call.of(
+                own ? 0 : form.getImplMethodKind(),
+                form.getImplClass(),
+                form.getImplMethodName() + form.getImplMethodSignature());
     }
 
     private Reach reach(Collection<Object> examples, Extent extent) {
@@ -98,14 +148,7 @@ final class Plans {
         for (Object example : examples) {
             SerializedLambda form = ValueCodec.formOf(example).orElse(null);
             if (form != null) {
-                // The body of a lambda that uses this is the function's own code.
-                boolean own = form.getImplMethodName().startsWith("lambda$");
-                reach.call(
-                        example.getClass(),
-                        Routine.Call.of(
-                                own ? 0 : form.getImplMethodKind(),
-                                form.getImplClass(),
-                                form.getImplMethodName() + form.getImplMethodSignature()));
+                reach.call(example.getClass(), bodyOf(form));
             } else if (code.has(example.getClass())) {
                 reach.make(example.getClass());
             }
@@ -113,24 +156,33 @@ final class Plans {
         return reach.walk();
     }
 
-    private void add(StaticPath path, Reach reach, boolean direct, List<Read> reads) {
+    private void add(StaticPath path, Reach reach, List<StaticPath> paths) {
         Class<?> type = path.last().getType();
-        if (!path.isFinal() || mayChange(type)) {
-            reads.add(new Read(path, path.name(), direct));
+        boolean fixed = path.isFinal() && (type.isPrimitive() || type == String.class || code.has(type));
+        if (!fixed && !LOCAL_TYPES.matcher(type.getName()).matches()) {
+            paths.add(path);
         }
         for (Field next : code.has(type) && path.fields().size() < LONGEST_PATH ? reach.reads : Set.<Field>of()) {
+            Class<?> owner = next.getDeclaringClass();
             if (!Modifier.isStatic(next.getModifiers())
-                    && next.getDeclaringClass().isAssignableFrom(type)
+                    && (owner.isAssignableFrom(type) || type.isAssignableFrom(owner))
                     && !path.fields().contains(next)) {
-                add(path.then(next), reach, direct, reads);
+                add(path.then(next), reach, paths);
             }
         }
     }
 
-    private boolean mayChange(Class<?> type) {
-        return !type.isPrimitive()
-                && type != String.class
-                && !code.has(type)
-                && !type.getName().matches(LOCAL_TYPES);
+    /** Returns what {@link Writers#changeOf} does for a path's last field, which now has this value. */
+    synchronized @Nullable Predicate<@Nullable Object> changeOf(StaticPath path, @Nullable Object value) {
+        if (path.isFinal() && path.fields().size() == 1 && Contents.isFixed(value)) {
+            return null;
+        }
+        // The code that submits the work may be what sets the field.
+        StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE).forEach(frame -> {
+            if (code.has(frame.getDeclaringClass())) {
+                code.add(frame.getDeclaringClass());
+            }
+        });
+        return writers.changeOf(path.last());
     }
 }

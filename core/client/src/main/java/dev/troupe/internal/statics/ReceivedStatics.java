@@ -7,23 +7,30 @@ import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.credentials.Sha256;
 import java.lang.foreign.MemorySegment;
 import java.security.MessageDigest;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The static fields that this worker has been sent. Each is set once, so that what its tasks add to one stays. */
 public final class ReceivedStatics {
-    private static final Map<String, String> DIGESTS = new ConcurrentHashMap<>();
+    private static final Map<String, ChangedFields.Change> RECEIVED = new ConcurrentHashMap<>();
 
     private ReceivedStatics() {}
 
     static boolean isEmpty() {
-        return DIGESTS.isEmpty();
+        return RECEIVED.isEmpty();
     }
 
-    static @Nullable String digestOf(String path) {
-        return DIGESTS.get(path);
+    static ChangedFields.@Nullable Change changeOf(String path) {
+        return RECEIVED.get(path);
+    }
+
+    private static @Nullable String digestAt(String path) {
+        ChangedFields.Change change = RECEIVED.get(path);
+        return change == null ? null : change.value().digest();
     }
 
     static String digestOf(@Nullable Object value, ValueCodec codec) {
@@ -35,27 +42,30 @@ public final class ReceivedStatics {
     }
 
     /** Sets the fields that came with a function of the job that owns this JVM, and returns the function. */
-    public static Object apply(Object sent, ClassLoader classes) {
+    public static Object apply(Object sent, ClassLoader classes, ValueCodec codec) {
         if (!(sent instanceof WithStatics with)) {
             return sent;
         }
         for (WithStatics.Value each : with.statics()) {
-            if (!each.digest().equals(DIGESTS.get(each.path()))) {
-                set(each, classes);
+            if (!each.digest().equals(digestAt(each.path()))) {
+                set(each, classes, codec);
             }
         }
         return with.function();
     }
 
-    private static synchronized void set(WithStatics.Value sent, ClassLoader classes) {
-        String before = DIGESTS.get(sent.path());
+    private static synchronized void set(WithStatics.Value sent, ClassLoader classes, ValueCodec codec) {
+        String before = digestAt(sent.path());
         if (before != null && !before.equals(sent.digest())) {
             throw differs(sent);
         }
         try {
             if (before == null) {
-                StaticPath.named(sent.path(), classes).set(sent.value());
-                DIGESTS.put(sent.path(), sent.digest());
+                Object value = codec.decode(sent.encoding());
+                StaticPath.named(sent.path(), classes).set(value);
+                List<Object> examples = new ArrayList<>();
+                var _ = codec.encode(value, examples);
+                RECEIVED.put(sent.path(), new ChangedFields.Change(sent, examples));
             }
         } catch (ReflectiveOperationException | RuntimeException e) {
             throw new SerializationException(
@@ -71,7 +81,7 @@ public final class ReceivedStatics {
         for (WithStatics.Value each : with.statics()) {
             try {
                 if ((constructs || each.direct())
-                        && !each.digest().equals(DIGESTS.get(each.path()))
+                        && !each.digest().equals(digestAt(each.path()))
                         && !each.digest()
                                 .equals(digestOf(
                                         StaticPath.named(each.path(), classes).get(), codec))) {

@@ -35,8 +35,14 @@ final class Routine {
         }
     }
 
-    /** @param writes the fields that it sets, or whose content it changes */
-    record Uses(Set<Call> calls, Set<Field> reads, Set<Field> writes) {}
+    /**
+     * What it does.
+     *
+     * @param writes the fields that it sets, or whose content it changes
+     * @param counts those that it sets to a result of arithmetic
+     * @param assigns those that it sets to a variable
+     */
+    record Uses(Set<Call> calls, Set<Field> reads, Set<Field> writes, Set<Field> counts, Set<Field> assigns) {}
 
     final Class<?> owner;
     final String name;
@@ -79,7 +85,7 @@ final class Routine {
 
     Uses uses() {
         if (uses == null) {
-            uses = new Uses(new HashSet<>(), new HashSet<>(), new HashSet<>());
+            uses = new Uses(new HashSet<>(), new HashSet<>(), new HashSet<>(), new HashSet<>(), new HashSet<>());
             List<Instruction> all = instructions();
             for (int i = 0; i < all.size(); i++) {
                 note(all, i, uses);
@@ -107,12 +113,21 @@ final class Routine {
             if (field == null) {
                 return;
             }
-            Operands.Effect effect = access.opcode() == Opcode.PUTSTATIC || access.opcode() == Opcode.PUTFIELD
+            boolean sets = access.opcode() == Opcode.PUTSTATIC || access.opcode() == Opcode.PUTFIELD;
+            Opcode source = sets ? all.get(index - 1).opcode() : Opcode.NOP;
+            if (source == Opcode.ACONST_NULL) {
+                return; // It lets go of what was made on first use.
+            } else if (source.kind() == Opcode.Kind.OPERATOR || source.kind() == Opcode.Kind.STACK) {
+                found.counts.add(field);
+            } else if (source.kind() == Opcode.Kind.LOAD) {
+                found.assigns.add(field);
+            }
+            Operands.Effect effect = sets
                     ? Operands.Effect.CHANGES
                     // The methods of the program's own objects are read, and need no guess.
                     : field.getType().isPrimitive() || code.has(field.getType())
                             ? Operands.Effect.READS
-                            : Operands.effectOn(all, index);
+                            : new Operands(code, owner, all).effectOn(index);
             if (effect != Operands.Effect.CHANGES) {
                 found.reads.add(field);
             }

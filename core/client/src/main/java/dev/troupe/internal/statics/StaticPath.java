@@ -2,8 +2,8 @@ package dev.troupe.internal.statics;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.troupe.internal.codec.ValueCodec;
 import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,9 +49,10 @@ record StaticPath(List<Field> fields) {
         return Modifier.isFinal(last().getModifiers());
     }
 
-    /** Returns false if a field on the way is null. */
+    /** Returns false if a field on the way is null, or has an object of another class. */
     boolean exists() {
-        return fields.size() == 1 || (parent().exists() && parent().get() != null);
+        return fields.size() == 1
+                || (parent().exists() && last().getDeclaringClass().isInstance(parent().get()));
     }
 
     private StaticPath parent() {
@@ -67,10 +68,17 @@ record StaticPath(List<Field> fields) {
         }
     }
 
-    void set(@Nullable Object value) throws IllegalAccessException {
-        if (fields.size() > 1) {
-            // A singleton may be made on first use.
-            var _ = ValueCodec.valueOfConstant(fields.getFirst());
+    void set(@Nullable Object value) throws ReflectiveOperationException {
+        Field root = fields.getFirst();
+        // A singleton may be made on first use.
+        for (Method maker : fields.size() > 1 ? root.getDeclaringClass().getDeclaredMethods() : new Method[0]) {
+            if (root.get(null) == null
+                    && Modifier.isStatic(maker.getModifiers())
+                    && maker.getParameterCount() == 0
+                    && maker.getReturnType() == root.getType()
+                    && maker.trySetAccessible()) {
+                maker.invoke(null);
+            }
         }
         if (isFinal()) {
             Contents.replace(requireNonNull(get()), value);

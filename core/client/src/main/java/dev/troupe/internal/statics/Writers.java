@@ -14,11 +14,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a field that the driver has changed from one that each JVM fills for itself, in an initializer or on first use. */
 final class Writers {
+    private static final Pattern BLANK =
+            Pattern.compile("java/util/(.*(Map|Set|List|Queue|Deque|Properties)\\.(<init>|new\\w+)"
+                    + "\\((I|F|Z|Ljava/util/Comparator;|Ljava/lang/Class;)*\\).*|.*Atomic\\w+\\.<init>\\(\\)V)");
+
     /** What work has been sent to run. */
     final Set<Routine> remote = new HashSet<>();
 
@@ -62,7 +67,8 @@ final class Writers {
         }
         // Work that reads what it writes keeps a count or a memo of its own. A plain setter may serve both sides.
         return !writer.is(AccessFlag.SYNTHETIC)
-                && !writer.uses().reads().contains(field)
+                && (!writer.uses().reads().contains(field)
+                        || (writer.uses().assigns().contains(field) && !writer.signature.endsWith("()V")))
                 && writer.signature.endsWith(")V")
                 && callersOf(writer).stream()
                         .anyMatch(caller -> !remote.contains(caller) && !initializes(caller, field, new HashSet<>()));
@@ -99,7 +105,7 @@ final class Writers {
                 .filter(i -> steps.get(i) instanceof FieldInstruction access
                         && access.name().equalsString(field.getName())
                         && (access.opcode() == Opcode.PUTSTATIC
-                                || (!field.getType().isPrimitive() && !isOnlyViewed(steps.get(i + 1)))))
+                                || (!field.getType().isPrimitive() && !isView(steps.get(i + 1)))))
                 .toArray();
         if (uses.length == 0) {
             return value -> field.getType().isPrimitive() ? !isLiteral(0, value) : value != null;
@@ -111,21 +117,19 @@ final class Writers {
             Object first = constant.constantValue();
             return constant.opcode() == Opcode.ACONST_NULL ? value -> value != null : value -> !isLiteral(first, value);
         }
-        return makesBlank(steps.get(put - 1)) ? value -> !Contents.isBlank(value) : null;
+        Instruction maker = steps.get(put > 1 && isView(steps.get(put - 1)) ? put - 2 : put - 1);
+        return makesBlank(maker) ? value -> !Contents.isBlank(value) : null;
     }
 
-    private static boolean isOnlyViewed(Instruction next) {
-        return next instanceof InvokeInstruction call
-                && call.name().stringValue().matches("(unmodifiable|synchronized).*");
+    private static boolean isView(Instruction step) {
+        return step instanceof InvokeInstruction call
+                && call.name().stringValue().matches("(unmodifiable|synchronized).*|newSetFromMap");
     }
 
     private static boolean makesBlank(Instruction step) {
         return step instanceof InvokeInstruction call
-                ? call.name().equalsString("<init>")
-                        && call.type().equalsString("()V")
-                        && call.owner()
-                                .asInternalName()
-                                .matches("java/util/(?!Random).*(Map|Set|List|Queue|Deque|Properties|Atomic\\w+)")
+                ? BLANK.matcher(call.owner().asInternalName() + "." + call.name() + call.type())
+                        .matches()
                 : step.opcode().kind() == Opcode.Kind.NEW_PRIMITIVE_ARRAY
                         || step.opcode().kind() == Opcode.Kind.NEW_REF_ARRAY
                         || step.opcode().kind() == Opcode.Kind.NEW_MULTI_ARRAY;

@@ -86,7 +86,7 @@ final class WorkerJob implements SessionHost, Execution.JobSender, CallingJob {
         return guest
                 ? ReceivedStatics.check(
                         sent, constructs, loader, session.values().codec())
-                : ReceivedStatics.apply(sent, loader);
+                : ReceivedStatics.apply(sent, loader, session.values().codec());
     }
 
     @Override

@@ -5,6 +5,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.SerializedLambda;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Implemented by the loader of a codec whose peer may have other versions of the same classes. Each method throws
@@ -25,6 +26,9 @@ public interface CallerVersion {
 
     /** Returns the fields that the peer's version of a class declares, in the order of its encodings, unless they are ours. */
     Optional<List<StoredField>> otherFields(Class<?> level);
+
+    /** Returns the classes of which the peer has been sent an object without the value of a field that it lacks. */
+    Set<Class<?>> sentInPart();
 
     /** Checks that the peer would make the same lambda of this one's name. */
     void checkSameBody(SerializedLambda lambda);

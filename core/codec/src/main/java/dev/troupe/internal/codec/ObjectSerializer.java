@@ -53,7 +53,7 @@ final class ObjectSerializer extends Serializer<Object> {
         layout = peer == null ? ClassLayout.of(type) : PeerFields.layoutFor(type, peer);
         peerComponents = peer != null && layout.form() instanceof ClassLayout.Components form
                 ? peer.otherFields(type)
-                        .map(theirs -> new PeerFields(form.fields(), theirs))
+                        .map(theirs -> new PeerFields(form.fields(), theirs, peer))
                         .orElse(null)
                 : null;
         constants = all.new Finder(type);

@@ -8,6 +8,8 @@ import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,8 +22,10 @@ final class PeerFields implements ClassLevel {
     private final int[] places;
 
     private final List<Field> added;
+    private final Set<Class<?>> sentInPart;
 
-    PeerFields(List<Field> own, List<CallerVersion.StoredField> theirs) {
+    PeerFields(List<Field> own, List<CallerVersion.StoredField> theirs, CallerVersion peer) {
+        sentInPart = peer.sentInPart();
         this.own = own;
         this.theirs = theirs;
         List<String> names = own.stream().map(Field::getName).toList();
@@ -47,7 +51,7 @@ final class PeerFields implements ClassLevel {
         for (ClassLevel each : form.levels()) {
             FieldLevel level = (FieldLevel) each;
             levels.add(peer.otherFields(level.level)
-                    .<ClassLevel>map(fields -> new PeerFields(level.fields, fields))
+                    .<ClassLevel>map(fields -> new PeerFields(level.fields, fields, peer))
                     .orElse(level));
         }
         return new ClassLayout(new ClassLayout.Levels(levels, form.extra(), form.constructor(), false), null, null);
@@ -55,6 +59,12 @@ final class PeerFields implements ClassLevel {
 
     @Override
     public void write(GraphKryo graph, Output output, Object object) throws IllegalAccessException {
+        for (Field field : added) {
+            Object value = field.get(object);
+            if (value != null && !value.equals(defaultOf(field))) {
+                sentInPart.add(field.getDeclaringClass());
+            }
+        }
         for (int i = 0; i < places.length; i++) {
             if (places[i] >= 0) {
                 FieldLevel.writeField(graph, output, own.get(places[i]), object);
@@ -66,10 +76,24 @@ final class PeerFields implements ClassLevel {
         }
     }
 
+    private static @Nullable Object defaultOf(Field field) {
+        Class<?> type = field.getType();
+        return type == List.class
+                ? List.of()
+                : type == Set.class ? Set.of() : type == Map.class ? Map.of() : FieldLevel.zeroOf(field);
+    }
+
     /** Returns a value for each of our own fields. */
     @Nullable
     Object[] readAll(GraphKryo graph, Input input) {
-        @Nullable Object[] values = own.stream().map(FieldLevel::zeroOf).toArray();
+        Class<?> type = added.isEmpty() ? null : added.getFirst().getDeclaringClass();
+        if (type != null && graph.reading().draft == null && sentInPart.contains(type)) {
+            throw new SerializationException(
+                    "the caller's version of the class " + type.getName() + " lacks the fields "
+                            + added.stream().map(Field::getName).toList()
+                            + ", so an object that it was sent and now sends back would lose their values; run the newer program");
+        }
+        @Nullable Object[] values = own.stream().map(PeerFields::defaultOf).toArray();
         for (int place : places) {
             Object value = graph.readClassAndObject(input);
             if (place >= 0) {

@@ -13,7 +13,6 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.SerializedLambda;
-import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
@@ -179,11 +178,6 @@ public final class ValueCodec {
     /** Returns a view of the classes of the values and lambdas that have been written or read. */
     public Set<Class<?>> classesMet() {
         return graphs.constants.classesMet;
-    }
-
-    /** Returns a static field's value. A singleton that is made on first use is made. */
-    public static @Nullable Object valueOfConstant(Field field) {
-        return Constants.valueOf(field);
     }
 
     /** Returns whether an encoding is one array of primitives, one buffer or one segment. */

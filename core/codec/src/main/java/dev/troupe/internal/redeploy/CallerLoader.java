@@ -10,6 +10,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** What a codec sees of one version of a caller's code. It defines no class itself. */
 final class CallerLoader extends ClassLoader implements CallerVersion {
@@ -21,6 +23,7 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
     private final CopiedLambdas copiedLambdas = new CopiedLambdas();
     private final UsedClasses used;
     private final boolean bridgesFields;
+    private final Set<Class<?>> sentInPart = ConcurrentHashMap.newKeySet();
     private final Map<Class<?>, Class<?>> instantiated = new HashMap<>();
 
     /**
@@ -96,6 +99,11 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
                     ? Optional.of(theirs.storedFields(name)).filter(fields -> !fields.equals(ours.storedFields(name)))
                     : Optional.empty();
         }
+    }
+
+    @Override
+    public Set<Class<?>> sentInPart() {
+        return sentInPart;
     }
 
     @Override

@@ -336,6 +336,15 @@ final class StateReader {
         if (stored instanceof Numeral && Number.class.isAssignableFrom(boxed(Generics.rawOf(declared)))) {
             return true;
         }
+        Class<?> raw = Generics.rawOf(declared);
+        Type element = raw.isArray()
+                ? raw.componentType()
+                : Iterable.class.isAssignableFrom(raw)
+                        ? Generics.argumentOf(declared, Iterable.class, 0)
+                        : raw == Optional.class ? Generics.argumentOf(declared, Optional.class, 0) : null;
+        if (element != null && Generics.rawOf(element) != raw && fits(stored, element)) {
+            return true;
+        }
         int before = made.size();
         try {
             var _ = read(stored, declared);

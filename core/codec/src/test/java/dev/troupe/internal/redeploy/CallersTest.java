@@ -170,6 +170,26 @@ class CallersTest {
     }
 
     @Test
+    void anEntitysOlderCallerCannotSendBackWhatItGotInPart() throws Exception {
+        hostsEntities = true;
+        String types = """
+                record Profile(<<String name, String email|String name>>) {}
+                static class Account { Profile get() { return new Profile(<<"n", "e"|"n">>); } }
+                public static Object actor() { return new Account(); }
+                """;
+        deploy(version(1, types));
+        Path classes = compile("App", version(2, types + function("return Account::get;")));
+        ValueCodec worker = new ValueCodec(callers.enter(List.of(classes)).forValues(), NO_HANDLES);
+        var get = actor.getClass().getDeclaredMethod("get");
+        get.setAccessible(true);
+        byte[] inPart = worker.encode(get.invoke(actor)).toBytes();
+
+        String message = assertThrows(SerializationException.class, () -> worker.decode(inPart))
+                .getMessage();
+        assertTrue(message.contains("lacks the fields [email]"), message);
+    }
+
+    @Test
     void anEntitysOlderCallerIsRefusedAFieldThatMayHaveBeenRenamedOrHasAnotherType() {
         hostsEntities = true;
         String call = ACCOUNT + function("Order order = new Order(); return a -> order;");

@@ -131,13 +131,15 @@ class StateFormatTest {
 
     record Second(long count, List<Circle> circles, Box<Float> box, long[] times, boolean paid, Circle owner) {}
 
+    record Multiplied(int count, List<String> notes) {}
+
     record Renamed(long total, String note) {}
 
     record Relabelled(int count, List<Circle> rings) {}
 
     static final class Third {
         double count;
-        List<String> tags = new ArrayList<>(List.of("new"));
+        Map<String, Long> tags = Map.of("new", 1L);
     }
 
     private static final First FIRST =
@@ -159,6 +161,7 @@ class StateFormatTest {
 
         assertTrue(number.contains("'count' is gone, and 'total' is new"), number);
         assertTrue(list.contains("'circles' is gone, and 'rings' is new"), list);
+        assertThrows(SerializationException.class, () -> as(Multiplied.class, FIRST));
         assertEquals(new Renamed(0, "x"), as(Renamed.class, new First(0, "x", null, null, null)));
     }
 
@@ -169,7 +172,7 @@ class StateFormatTest {
 
         assertEquals(new Second(3, FIRST.circles, FIRST.box, second.times, false, null), second);
         assertArrayEquals(FIRST.times, second.times);
-        assertEquals("3.0 [new]", third.count + " " + third.tags);
+        assertEquals("3.0 {new=1}", third.count + " " + third.tags);
     }
 
     record Narrow(byte count) {}
