@@ -45,7 +45,7 @@ public final class ArrayRun implements AutoCloseable {
     /** Quick items share a task that is about this long. */
     private static final double TASK_MS = 100;
 
-    private static final int MOST_IN_A_TASK = 64;
+    private static final int MOST_IN_A_TASK = 128;
     private static final int LEAST_WINDOW = 64;
 
     /** Items' files beyond this are shipped only as the cluster has CPUs for them. */

@@ -50,6 +50,7 @@ final class ItemFiles {
     /** A path within a script that is the same for all items is not among these. It is the survey's to see, which can tell a log. */
     private final List<String> templates;
 
+    private final boolean argumentsHaveSlash;
     private final Set<String> namesInScripts = new HashSet<>();
     private final NearbyFiles nearby = new NearbyFiles();
     private final BoundedMap<File, String> largeFolders = new BoundedMap<>(MOST_REMEMBERED);
@@ -65,6 +66,9 @@ final class ItemFiles {
                 .filter(word -> word.contains(PLACE))
                 .distinct()
                 .toList();
+        argumentsHaveSlash = Stream.concat(
+                        templates.stream(), program.argv().stream().skip(1))
+                .anyMatch(word -> word.contains("/"));
         program.argv().forEach(this::noteNames);
         for (Path script : Stream.concat(
                         program.inputs().values().stream(),
@@ -94,6 +98,10 @@ final class ItemFiles {
         return words.map(word -> word.startsWith("/") ? word : word.substring(word.indexOf('=') + 1))
                 .filter(word -> word.startsWith("/"))
                 .map(File::new);
+    }
+
+    private boolean namesNoPath(String item) {
+        return !argumentsHaveSlash && item.indexOf('/') < 0;
     }
 
     private Stream<File> madeFrom(String item) {
@@ -137,6 +145,9 @@ final class ItemFiles {
 
     /** Returns what lies around an item that is about to run. */
     Map<File, Seen> before(String item) throws IOException {
+        if (namesNoPath(item)) {
+            return Map.of();
+        }
         Map<File, Seen> seen = new HashMap<>();
         for (File file : around(item).toList()) {
             try {
@@ -158,6 +169,9 @@ final class ItemFiles {
      */
     Map<String, String> stampsOf(String item, Map<File, Seen> before, @Nullable Map<String, String> earlier)
             throws IOException {
+        if (namesNoPath(item)) {
+            return Map.of();
+        }
         FileTime firstOutput = FileTime.fromMillis(Long.MAX_VALUE);
         for (Map.Entry<File, Seen> each : before.entrySet()) {
             if (!each.getKey().isDirectory() && !each.getValue().stamp.equals(stampOf(each.getKey()))) {

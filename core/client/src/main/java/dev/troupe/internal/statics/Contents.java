@@ -31,6 +31,10 @@ final class Contents {
                 || (value != null && value.getClass().isArray());
     }
 
+    static boolean isContainer(Class<?> type) {
+        return Map.class.isAssignableFrom(type) || Collection.class.isAssignableFrom(type);
+    }
+
     /** Returns whether it is sure that nothing can change it. */
     static boolean isFixed(@Nullable Object value) {
         return value == null

@@ -5,12 +5,14 @@ import java.lang.classfile.CodeElement;
 import java.lang.classfile.Instruction;
 import java.lang.classfile.MethodModel;
 import java.lang.classfile.Opcode;
+import java.lang.classfile.TypeKind;
 import java.lang.classfile.constantpool.LoadableConstantEntry;
 import java.lang.classfile.constantpool.MemberRefEntry;
 import java.lang.classfile.constantpool.MethodHandleEntry;
 import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.classfile.instruction.InvokeDynamicInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
+import java.lang.classfile.instruction.LoadInstruction;
 import java.lang.invoke.MethodHandleInfo;
 import java.lang.reflect.AccessFlag;
 import java.lang.reflect.Field;
@@ -40,7 +42,7 @@ final class Routine {
      *
      * @param writes the fields that it sets, or whose content it changes
      * @param counts those that it sets to a result of arithmetic
-     * @param assigns those that it sets to a variable
+     * @param assigns those that it sets to a parameter
      */
     record Uses(Set<Call> calls, Set<Field> reads, Set<Field> writes, Set<Field> counts, Set<Field> assigns) {}
 
@@ -119,7 +121,7 @@ final class Routine {
                 return; // It lets go of what was made on first use.
             } else if (source.kind() == Opcode.Kind.OPERATOR || source.kind() == Opcode.Kind.STACK) {
                 found.counts.add(field);
-            } else if (source.kind() == Opcode.Kind.LOAD) {
+            } else if (sets && all.get(index - 1) instanceof LoadInstruction load && load.slot() < parameterSlots()) {
                 found.assigns.add(field);
             }
             Operands.Effect effect = sets
@@ -135,6 +137,13 @@ final class Routine {
                 found.writes.add(field);
             }
         }
+    }
+
+    private int parameterSlots() {
+        return (is(AccessFlag.STATIC) ? 0 : 1)
+                + model.methodTypeSymbol().parameterList().stream()
+                        .mapToInt(type -> TypeKind.from(type).slotSize())
+                        .sum();
     }
 
     private static String signatureOf(MemberRefEntry member) {

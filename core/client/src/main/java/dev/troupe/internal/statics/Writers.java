@@ -68,7 +68,7 @@ final class Writers {
         // Work that reads what it writes keeps a count or a memo of its own. A plain setter may serve both sides.
         return !writer.is(AccessFlag.SYNTHETIC)
                 && (!writer.uses().reads().contains(field)
-                        || (writer.uses().assigns().contains(field) && !writer.signature.endsWith("()V")))
+                        || writer.uses().assigns().contains(field))
                 && writer.signature.endsWith(")V")
                 && callersOf(writer).stream()
                         .anyMatch(caller -> !remote.contains(caller) && !initializes(caller, field, new HashSet<>()));

@@ -64,11 +64,19 @@ public final class OwnedProcess implements AutoCloseable {
      * Like {@link #start(ProcessBuilder)}, in a worker, for a program with no input whose two outputs the caller reads and closes. It waits a moment, in which a short one ends.
      *
      * @param variables those that it has beside this JVM's
+     * @param found where programs have just been found on the same PATH, by name; this adds to it
      */
-    public static OwnedProcess startQuickly(List<String> argv, Path folder, Map<String, String> variables)
-            throws IOException {
-        Locales.check("the program's name", argv.getFirst());
-        Path program = find(argv.getFirst(), folder, variables.getOrDefault("PATH", System.getenv("PATH")));
+    public static OwnedProcess startQuickly(
+            List<String> argv, Path folder, Map<String, String> variables, Map<String, Path> found) throws IOException {
+        Path known = found.get(argv.getFirst());
+        if (known == null) {
+            Locales.check("the program's name", argv.getFirst());
+            known = find(argv.getFirst(), folder, variables.getOrDefault("PATH", System.getenv("PATH")));
+            if (!known.startsWith(folder)) {
+                found.put(argv.getFirst(), known);
+            }
+        }
+        Path program = known;
         Process process = ProcessGroupReaper.start(null, () -> {
             Process spawned = SpawnedProcess.start(program, argv, folder, variables);
             if (spawned != null) {

@@ -1,6 +1,7 @@
 package dev.troupe.internal.command;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
 import dev.troupe.Blob;
 import dev.troupe.CommandFailedException;
@@ -52,6 +53,9 @@ public final class CommandTask implements VariadicTask {
 
     /** Set in the worker, and only if the command is cached. */
     transient @Nullable NodeLookup lookup;
+
+    /** Set in the worker, for items that run one after another in a moment, so that the PATH is searched once. */
+    transient @Nullable Map<String, Path> programsFound;
 
     record Outlets(StreamPump.Sink out, StreamPump.Sink err) {}
 
@@ -215,7 +219,8 @@ public final class CommandTask implements VariadicTask {
         key.starting();
         OwnedProcess process;
         try {
-            process = OwnedProcess.startQuickly(argv, folder.path(), variables);
+            process = OwnedProcess.startQuickly(
+                    argv, folder.path(), variables, requireNonNullElseGet(programsFound, HashMap::new));
         } catch (IOException e) {
             return endingOf(new ProcessReply.Exit(OwnedProcess.NOT_STARTED, String.valueOf(e.getMessage())));
         }

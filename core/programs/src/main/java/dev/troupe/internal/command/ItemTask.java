@@ -56,6 +56,8 @@ record ItemTask(List<CommandTask> commands, long limitMs, String run) implements
             long endMs = Clock.nowMs() + SHARE_MS;
             List<ItemResult> results = new ArrayList<>();
             Path folder = scratch.resolve("work");
+            Map<String, Path> programsFound = new HashMap<>();
+            commands.forEach(command -> command.programsFound = programsFound);
             do {
                 // Making and removing a folder takes a tenth as long as a short program.
                 if (!results.isEmpty()
