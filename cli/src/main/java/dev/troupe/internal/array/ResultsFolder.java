@@ -194,7 +194,10 @@ public final class ResultsFolder implements AutoCloseable {
     }
 
     void store(long number, ItemRecord record, Map<String, Blob> files) throws IOException {
-        Path draft = Files.createDirectory(unfinished.resolve(Long.toString(number)));
+        // Empty files cannot be seen half-written, and a folder counts only with its record.
+        boolean inPlace = files.values().stream().allMatch(file -> file.size() == 0)
+                && folderOf(number).toFile().mkdir();
+        Path draft = inPlace ? folderOf(number) : Files.createDirectory(unfinished.resolve(Long.toString(number)));
         for (Map.Entry<String, Blob> file : files.entrySet()) {
             Path target = draft.resolve(file.getKey());
             if (file.getKey().contains("/")) {
@@ -209,13 +212,9 @@ public final class ResultsFolder implements AutoCloseable {
             }
         }
         JSON.writeValue(draft.resolve(RECORD).toFile(), record);
-        ItemRecord last = recordOf(number);
-        if (last != null && last.error() != null) {
-            Folders.delete(folderOf(number));
-        } else if (folderOf(number).toFile().exists()) {
-            setAside(number);
+        if (!inPlace) {
+            moveIntoPlace(draft, number);
         }
-        Files.move(draft, folderOf(number), StandardCopyOption.ATOMIC_MOVE);
         stored.set((int) number - 1);
         recent.remove(number);
         if (recent.size() < MOST_RECENT
@@ -224,6 +223,16 @@ public final class ResultsFolder implements AutoCloseable {
                 && record.item().length() < SHORT_ITEM) {
             recent.put(number, record);
         }
+    }
+
+    private void moveIntoPlace(Path draft, long number) throws IOException {
+        ItemRecord last = recordOf(number);
+        if (last != null && last.error() != null) {
+            Folders.delete(folderOf(number));
+        } else if (folderOf(number).toFile().exists()) {
+            setAside(number);
+        }
+        Files.move(draft, folderOf(number), StandardCopyOption.ATOMIC_MOVE);
     }
 
     @Override

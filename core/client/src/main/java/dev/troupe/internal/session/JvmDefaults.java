@@ -20,7 +20,7 @@ public final class JvmDefaults {
     private static final Pattern OF_THE_PROCESS = Pattern.compile(
             String.join(
                     "|",
-                    "(troupe|kryo|sun|com\\.sun\\.management|jdk\\.module|jdk\\.launcher|picocli|apple)\\..*",
+                    "(troupe|kryo|sun|com\\.sun\\.management|jdk\\.module|jdk\\.launcher|picocli|apple|slf4j\\.internal)\\..*",
                     "java\\.(class|vm|runtime|specification|rmi\\.server)\\..*",
                     "java\\.(vendor.*|version.*|home|io\\.tmpdir|library\\.path|system\\.class\\.loader|security\\.manager)",
                     "os\\.(name|arch|version)|(file|path|line)\\.separator|(file|native|stdin|stdout|stderr)\\.encoding",
