@@ -119,7 +119,7 @@ final class Operands {
         for (LoadableConstantEntry argument : lambda.invokedynamic().bootstrap().arguments()) {
             if (argument instanceof MethodHandleEntry body) {
                 boolean isStatic = body.kind() == MethodHandleInfo.REF_invokeStatic;
-                return !isStatic && position == 0
+                return (!isStatic && position == 0)
                         ? CHANGING.matcher(body.reference().name().stringValue())
                                 .matches()
                         : isChangedBy(body.reference(), isStatic, position, steps);

@@ -110,7 +110,7 @@ final class Plans {
                         path,
                         path.name(),
                         direct.reads.contains(path.fields().getFirst()),
-                        path.isFinal() || Contents.isContainer(path.last().getType())
+                        (path.isFinal() || Contents.isContainer(path.last().getType()))
                                 ? called.writes.contains(path.last())
                                 : called.routines.stream()
                                         .anyMatch(each -> each.uses().counts().contains(path.last()))))
