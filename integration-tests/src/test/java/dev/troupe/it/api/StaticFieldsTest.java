@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
@@ -301,6 +302,54 @@ class StaticFieldsTest extends OnEmbeddedCluster {
 
     private SerializationException refusalOf(Task<?> task) {
         return assertThrows(SerializationException.class, () -> cluster().submit(task));
+    }
+
+    private static int level = 1;
+
+    static final class Gauge {
+        String read() {
+            return level + " " + System.getProperty("acme.unit");
+        }
+    }
+
+    @Test
+    void anUpgradeBringsStaticFieldsAndPropertiesToItsOwnActorAlone() {
+        ActorHandle<Gauge> upgraded = cluster().actor().detached().spawn(Gauge::new);
+        ActorHandle<Gauge> neighbour = cluster().actor().detached().spawn(Gauge::new);
+        try {
+            assertEquals("1 null", upgraded.call(Gauge::read).get());
+            level = 5;
+            assertMentions(
+                    assertThrows(SerializationException.class, upgraded.call(Gauge::read)::get),
+                    "StaticFieldsTest.level");
+
+            System.setProperty("acme.unit", "m");
+            upgraded.upgrade(Gauge::new).get();
+            assertEquals("5 m", upgraded.call(Gauge::read).get());
+            assertEquals("1 null", neighbour.call(Gauge::read).get());
+        } finally {
+            System.clearProperty("acme.unit");
+            upgraded.kill();
+            neighbour.kill();
+        }
+    }
+
+    @Test
+    void aCachedTaskMissesOnlyForThePropertiesThatItReads() {
+        String version = UUID.randomUUID().toString();
+        Task<String> read = () -> System.getProperty("acme.read") + " " + UUID.randomUUID();
+        try {
+            System.setProperty("acme.read", "a");
+            String first = cluster().task().cached(version).submit(read).get();
+            System.setProperty("acme.other", "x");
+            assertEquals(first, cluster().task().cached(version).submit(read).get());
+            System.setProperty("acme.read", "b");
+            assertEquals(
+                    'b', cluster().task().cached(version).submit(read).get().charAt(0));
+        } finally {
+            System.clearProperty("acme.read");
+            System.clearProperty("acme.other");
+        }
     }
 
     private static String greeting;

@@ -210,11 +210,12 @@ public final class KindRecord implements RecordRole<KindRecord.State> {
             return !define.definition().isSameAs(old.definition)
                     && (!old.earlier.contains(code) || define.startedMs() >= old.startedMs);
         }
-        // An actor brings only newer code, and leaves a driver's options as they are.
-        return code != old.definition.codeHash()
-                && (define.startedMs() == 0
-                        ? old.startedMs == 0 && !old.earlier.contains(code)
-                        : define.startedMs() > old.startedMs);
+        // An actor brings only a newer program's code or settings, and leaves a driver's options as they are.
+        boolean otherCode = code != old.definition.codeHash();
+        return define.startedMs() == 0
+                ? otherCode && old.startedMs == 0 && !old.earlier.contains(code)
+                : define.startedMs() > old.startedMs
+                        && (otherCode || !define.definition().hasSettingsOf(old.definition));
     }
 
     private void updated(JobId from, ToRecord.Update update) {

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -157,9 +158,9 @@ public final class CodeDigests implements AutoCloseable {
         return TaskKey.write(code.coverageOf(function.roots.and(rootsOf(lines))).parts());
     }
 
-    /** Returns whether such code could read a system property. */
-    public boolean readsProperties(Entry function, List<String> lines) {
-        return code.coverageOf(function.roots.and(rootsOf(lines))).readsProperties();
+    /** Returns a test of whether such code could read a system property. */
+    public Predicate<String> propertiesRead(Entry function, List<String> lines) {
+        return code.coverageOf(function.roots.and(rootsOf(lines))).readsProperty();
     }
 
     /** Throws {@link Uncacheable} if a file that went into a digest has changed since. */

@@ -82,10 +82,12 @@ final class Reachability {
     private final Set<String> staticsSet = new HashSet<>(Set.of(""));
     private final NavigableMap<String, String> parts = new TreeMap<>();
     private final NavigableSet<String> variables = new TreeSet<>();
+    private final Set<String> properties = new HashSet<>();
     private final ExternalAccess externalAccess;
     private final String function;
     private boolean anyClass;
     private boolean anyVariable;
+    private boolean anyProperty;
     private boolean reflects;
     private boolean loadsBundles;
     private @Nullable String whyEverything;
@@ -133,7 +135,11 @@ final class Reachability {
             }
         }
         return new TaskCode.Coverage(
-                parts, variables, anyVariable, opens, anyClass || variables.containsAll(EnvironmentKey.JVM_OPTIONS));
+                parts,
+                variables,
+                anyVariable,
+                opens,
+                (anyClass || anyProperty) ? _ -> true : Set.copyOf(properties)::contains);
     }
 
     private void addPart(ClassCode type, NavigableSet<String> members) {
@@ -403,7 +409,14 @@ final class Reachability {
                     variables.add(text);
                 }
             }
-            case PROPERTY -> variables.addAll(EnvironmentKey.JVM_OPTIONS);
+            case PROPERTY -> {
+                variables.addAll(EnvironmentKey.JVM_OPTIONS);
+                if (call.constant() instanceof String name) {
+                    properties.add(name);
+                } else {
+                    anyProperty = true;
+                }
+            }
             case ANYTHING -> coverEverything(user, calls);
             case REFLECTION -> {
                 if (!reflects) {

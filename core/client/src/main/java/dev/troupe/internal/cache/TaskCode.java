@@ -11,6 +11,7 @@ import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +36,7 @@ final class TaskCode {
             NavigableSet<String> variables,
             boolean anyVariable,
             @Nullable FileNameTracer files,
-            boolean readsProperties) {}
+            Predicate<String> readsProperty) {}
 
     /** A type and all its supertypes: those that can be followed, and the first on each path that cannot. */
     record Ancestry(Set<ClassCode> classes, Set<String> outside) {}

@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.TimeZone;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -103,7 +104,7 @@ public final class TaskKeys implements AutoCloseable {
 
     /** Returns whether the JDK may read a system property in the course of ordinary calls. */
     public static boolean isReadByJdk(String property) {
-        return property.matches("(?s)(javax?|jdk)\\..*");
+        return property.startsWith("java.") || property.startsWith("javax.") || property.startsWith("jdk.");
     }
 
     private static List<String> zoneAndLocale() {
@@ -207,11 +208,10 @@ public final class TaskKeys implements AutoCloseable {
             throw new Uncacheable(
                     "it reads the static field " + shared + ", which other work changes; pass it the value instead");
         }
-        if (!coverage.readsProperties()) {
-            groups.getFirst()
-                    .keySet()
-                    .removeIf(part -> part.startsWith(PROPERTY) && !isReadByJdk(part.substring(PROPERTY.length())));
-        }
+        Predicate<String> counts = coverage.readsProperty().or(TaskKeys::isReadByJdk);
+        groups.getFirst()
+                .keySet()
+                .removeIf(part -> part.startsWith(PROPERTY) && !counts.test(part.substring(PROPERTY.length())));
         groups.add(coverage.parts());
         groups.getFirst().put("the JDK", CacheKeys.of(List.of(Runtime.version().toString())));
         groups.getFirst()

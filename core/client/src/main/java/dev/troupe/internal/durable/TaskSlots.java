@@ -35,6 +35,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -86,6 +87,8 @@ final class TaskSlots implements AutoCloseable {
         /** By the code in the values. */
         final BoundedMap<List<String>, ResultKey> digests = new BoundedMap<>(100);
 
+        final BoundedMap<List<String>, Predicate<String>> propertiesRead = new BoundedMap<>(100);
+
         Code(CodeDigests.Entry entry) {
             this.entry = entry;
             name = KeyDigest.of(entry.name);
@@ -115,8 +118,8 @@ final class TaskSlots implements AutoCloseable {
     private @Nullable JvmProfile lastProfile;
     private Conditions ofLastProfile = new Conditions(ResultKey.ZERO, ResultKey.ZERO);
 
-    /** Of the system properties that the last profile has from its submitter. */
-    private ResultKey ofInherited = ResultKey.ZERO;
+    /** The system properties that the last profile has from its submitter. */
+    private Map<String, String> inherited = Map.of();
 
     private boolean codeHasChanged;
 
@@ -341,10 +344,25 @@ final class TaskSlots implements AutoCloseable {
         if (call.command != null || code.equals(UNKNOWN_CODE)) {
             return new Conditions(given, code);
         }
-        // Libraries note things in properties that differ from run to run, so those count only for code that reads any.
-        boolean readsInherited =
-                !ofInherited.equals(ResultKey.ZERO) && digests.readsProperties(call.code.entry, content.code());
-        return new Conditions(given, code.xor(ofProfile.code).xor(readsInherited ? ofInherited : ResultKey.ZERO));
+        code = code.xor(ofProfile.code);
+        if (!inherited.isEmpty()) {
+            // Some differ from run to run, so only those count that the code could read.
+            Predicate<String> isRead = call.code.propertiesRead.get(content.code());
+            if (isRead == null) {
+                isRead = digests.propertiesRead(call.code.entry, content.code()).or(TaskKeys::isReadByJdk);
+                call.code.propertiesRead.put(content.code(), isRead);
+            }
+            for (Map.Entry<String, String> each : inherited.entrySet()) {
+                if (isRead.test(each.getKey())) {
+                    code = new KeyDigest()
+                            .add(code)
+                            .add(each.getKey())
+                            .add(each.getValue())
+                            .finish();
+                }
+            }
+        }
+        return new Conditions(given, code);
     }
 
     boolean reachesOrdinaryActor(ValueKeys.Content content) {
@@ -361,19 +379,13 @@ final class TaskSlots implements AutoCloseable {
                 new TreeMap<>(profile.env())
                         .forEach((name, value) -> env.add(name).add(value));
                 KeyDigest properties = new KeyDigest().add("properties");
-                profile.inheritedProperties().forEach((name, value) -> {
-                    if (TaskKeys.isReadByJdk(name)) {
-                        properties.add(name).add(value);
-                    }
-                });
                 profile.commandLine().stream()
                         .filter(option -> option.matches("(?s)-(D|[ed]s?a\\b|(en|dis)able(system)?assertions).*"))
                         .forEach(properties::add);
                 known = new Conditions(env.finish(), properties.finish());
                 profiles.put(profile, known);
             }
-            Map<String, String> inherited = profile.inheritedProperties();
-            ofInherited = inherited.isEmpty() ? ResultKey.ZERO : KeyDigest.of(inherited.toString());
+            inherited = profile.inheritedProperties();
             lastProfile = profile;
             ofLastProfile = known;
         }

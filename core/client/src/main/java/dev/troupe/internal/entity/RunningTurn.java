@@ -231,7 +231,7 @@ final class RunningTurn implements WorkContext, EntityClient.NestedCaller {
         ValueCodec callers = functionsCodec;
         CallerVersion version = callers == null ? null : callers.peer().orElse(null);
         return callers == null || version == null || host.digests.isOwn(itsFunction)
-                ? EntityClient.encodeCall(home().values().codec(), itsFunction)
+                ? EntityClient.encodeCall(home(), itsFunction)
                 : CarriedFunctions.pack(version, EntityClient.encodeCall(callers, itsFunction));
     }
 

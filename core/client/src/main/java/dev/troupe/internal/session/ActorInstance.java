@@ -1,7 +1,5 @@
 package dev.troupe.internal.session;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.troupe.Action1;
 import dev.troupe.Action2;
 import dev.troupe.ActorHandle;
@@ -13,11 +11,15 @@ import dev.troupe.Task1;
 import dev.troupe.Task2;
 import dev.troupe.Task3;
 import dev.troupe.internal.codec.Handle;
+import dev.troupe.internal.statics.SentStatics;
 import dev.troupe.internal.wire.ActorAddress;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.JobRequest;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.RefId;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -103,15 +105,14 @@ final class ActorInstance<A> implements ActorHandle<A>, Handle {
 
     @Override
     public Ref<Void> upgrade(Task<A> constructor) {
-        Invocation invocation = ActorSpawner.lasting(
-                session,
-                constructor,
-                CallSites.of(requireNonNull(constructor, "the constructor is null")),
-                "an upgrade's");
+        SentStatics.Sent sent = ActorSpawner.encodeLasting(session, constructor);
+        Invocation invocation =
+                ActorSpawner.lasting(session, sent.encoded(), CallSites.of(constructor), "an upgrade's");
+        JvmProfile profile = JvmDefaults.current().applyTo(new JvmProfile(sent.hasStatics(), Map.of(), List.of()));
         return session.starting(() -> {
             RefId id = session.mintId(1);
             Ref<Void> result = session.refs.mint(id, true);
-            session.send(new FromProcess.Upgrade(id, heldAddress(), invocation));
+            session.send(new FromProcess.Upgrade(id, heldAddress(), invocation, profile));
             return result;
         });
     }

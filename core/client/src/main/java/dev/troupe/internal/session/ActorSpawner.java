@@ -73,7 +73,14 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
 
     /** A detached actor inherits nothing, or it would end with its creator's group. */
     private ActorOptions effective() {
-        return with(inEffect(JvmDefaults.current(), options.detached() ? null : inheritedOptions())).options;
+        return with(options.detached() ? lastingSettings() : inEffect(JvmDefaults.current(), inheritedOptions()))
+                .options;
+    }
+
+    /** What outlives its driver does not take its folder, which may go with its job. */
+    private WorkSettings lastingSettings() {
+        WorkSettings all = inEffect(JvmDefaults.current(), null);
+        return all.with(all.shape().with(all.shape().profile().withoutFolder()));
     }
 
     @Override
@@ -123,15 +130,11 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
     }
 
     /** Encodes a constructor that the heads may keep. */
-    static Invocation lasting(Session session, Object constructor, String site, String whose) {
-        return lasting(session, encodeLasting(session, constructor).encoded(), site, whose);
-    }
-
-    private static SentStatics.Sent encodeLasting(Session session, Object constructor) {
+    static SentStatics.Sent encodeLasting(Session session, Object constructor) {
         return session.statics.encode(requireNonNull(constructor, "the constructor is null"), SentStatics.Kind.LASTING);
     }
 
-    private static Invocation lasting(Session session, Encoded encoded, String site, String whose) {
+    static Invocation lasting(Session session, Encoded encoded, String site, String whose) {
         if (encoded.size() > HostedActorSpec.MOST_BYTES) {
             throw new SerializationException(whose + " constructor may capture " + (HostedActorSpec.MOST_BYTES >> 20)
                     + " MiB, but this one has " + encoded.size() + " bytes; pass large values in a call");
@@ -175,15 +178,12 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
                     "entities are known by their kind, take one call at a time and outlive every group, so they take no named, concurrency or in");
         }
         Invocation invocation = lasting(
-                session,
-                constructor,
-                CallSites.of(requireNonNull(constructor, "the constructor is null")),
-                "an entity's");
+                session, encodeLasting(session, constructor).encoded(), CallSites.of(constructor), "an entity's");
         session.ask(new JobRequest.DefineKind(
                 checkName(EntityClient.checkText("kind", kind)),
                 requireNonNull(invocation.function()).bytes(),
                 invocation.site(),
-                inEffect(JvmDefaults.current(), null).shape()));
+                lastingSettings().shape()));
         return new EntitiesInstance<>(session, kind);
     }
 

@@ -66,7 +66,7 @@ public final class EntityClient {
         return bytesOf(codec.encode(function), "a call to an entity");
     }
 
-    static byte[] encodeCall(Session caller, Object function) {
+    public static byte[] encodeCall(Session caller, Object function) {
         return bytesOf(caller.statics.encode(function, SentStatics.Kind.GUEST).encoded(), "a call to an entity");
     }
 

@@ -95,7 +95,7 @@ public final class JvmDefaults {
     JvmProfile applyTo(JvmProfile profile) {
         List<String> options = new ArrayList<>(fixedOptions());
         properties.forEach((key, value) -> {
-            if (profile.jvmOptions().stream().noneMatch(option -> (option + "=").startsWith("-D" + key + "="))) {
+            if (!profile.sets(key)) {
                 options.add(JvmProfile.inheritedProperty(key, value));
             }
         });

@@ -47,7 +47,7 @@ public final class SentStatics {
     /** By {@link Key}, or for a lone lambda of a task by its class. */
     private final Map<Object, Plan> known = new ConcurrentHashMap<>();
 
-    /** What the methods of this driver's detached actors and entities read. Those got them once, when they were made. */
+    /** What the methods of this driver's detached actors and entities read, and were not sent when those were made. */
     private final Set<String> ofLasting = ConcurrentHashMap.newKeySet();
 
     public SentStatics(ValueCodec codec, boolean isDriver) {
@@ -102,14 +102,15 @@ public final class SentStatics {
         String whole = "/";
         for (Read read : plan.reads()) {
             boolean direct = read.direct() || (kind != Kind.LASTING && ofLasting.contains(read.name()));
-            if (kind == Kind.LASTING) {
-                ofLasting.add(read.name());
-            } else if (kind == Kind.GUEST && !direct) {
+            if (kind == Kind.GUEST && !direct) {
                 continue;
             }
             ChangedFields.Change change = read.name().startsWith(whole)
                     ? null
                     : isDriver ? changed.of(read) : ReceivedStatics.changeOf(read.name());
+            if (kind == Kind.LASTING) {
+                var _ = change == null ? ofLasting.add(read.name()) : ofLasting.remove(read.name());
+            }
             if (change != null) {
                 values.add(change.value().asDirect(direct));
                 whole = read.name() + "/";

@@ -9,7 +9,6 @@ import dev.troupe.internal.wire.Failure;
 import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.HostedActorSpec;
 import dev.troupe.internal.wire.Invocation;
-import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RecordAnswer;
 import dev.troupe.internal.wire.RecordId;
@@ -80,9 +79,9 @@ final class ActorUpgrades {
         } else if (name == null) {
             finish(result, "it is dead");
         } else {
-            // Its record takes only the constructor and the code from this.
+            // Its record takes only the constructor, the code, the system properties and any isolation from this.
             ActorOptions unused =
-                    new ActorOptions(new Shape(Amounts.NONE, true, JvmProfile.SHARED), 0, 0, 1, name, true, 0);
+                    new ActorOptions(new Shape(Amounts.NONE, true, order.profile()), 0, 0, 1, name, true, 0);
             HostedActorSpec spec = HostedActorSpec.of(
                     order.actor().id(),
                     name,

@@ -63,7 +63,7 @@ public sealed interface FromProcess extends Message {
     record Trace(List<EntityCall.Wait> waits) implements FromProcess {}
 
     /** Starts an actor again with another constructor. The sender holds the result once, and is told its outcome. */
-    record Upgrade(RefId id, ActorAddress actor, Invocation constructor) implements FromProcess {
+    record Upgrade(RefId id, ActorAddress actor, Invocation constructor, JvmProfile profile) implements FromProcess {
         @Override
         public int weight() {
             return 128 + constructor.weight();

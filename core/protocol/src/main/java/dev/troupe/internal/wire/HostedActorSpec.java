@@ -62,13 +62,16 @@ public record HostedActorSpec(
         return with(incarnation + 1, moves + (free ? 1 : 0), saved);
     }
 
-    /** Returns this incarnation with another's constructor and code. */
+    /** Returns this incarnation with another's constructor, code and system properties. */
     public HostedActorSpec withCodeOf(HostedActorSpec other) {
         return new HostedActorSpec(
                 actor,
                 name,
                 incarnation,
-                options,
+                optionsWith(options.shape()
+                        .with(options.shape()
+                                .profile()
+                                .inheritingFrom(other.options.shape().profile()))),
                 other.constructor,
                 other.site,
                 other.hashes,
@@ -81,19 +84,11 @@ public record HostedActorSpec(
 
     /** Returns this incarnation in a JVM of its own. */
     public HostedActorSpec apart() {
-        ActorOptions isolated = new ActorOptions(
-                options.shape().asIsolated(),
-                options.restarts(),
-                options.callRetries(),
-                options.concurrency(),
-                options.name(),
-                true,
-                options.priority());
         return new HostedActorSpec(
                 actor,
                 name,
                 incarnation,
-                isolated,
+                optionsWith(options.shape().asIsolated()),
                 constructor,
                 site,
                 hashes,
@@ -102,6 +97,17 @@ public record HostedActorSpec(
                 state,
                 largeState,
                 creator);
+    }
+
+    private ActorOptions optionsWith(Shape shape) {
+        return new ActorOptions(
+                shape,
+                options.restarts(),
+                options.callRetries(),
+                options.concurrency(),
+                options.name(),
+                true,
+                options.priority());
     }
 
     public HostedActorSpec readingFrom(BlobId copy, long size, List<NodeId> heads) {

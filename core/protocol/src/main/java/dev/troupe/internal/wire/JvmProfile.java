@@ -1,6 +1,7 @@
 package dev.troupe.internal.wire;
 
 import dev.troupe.internal.spi.Excerpt;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -89,6 +90,21 @@ public record JvmProfile(boolean isolated, Map<String, String> env, List<String>
 
     public JvmProfile withoutInheritedProperties() {
         return without(PROPERTY);
+    }
+
+    /** Returns it with another's inherited properties, but for those that its own options set. It is isolated if either is. */
+    public JvmProfile inheritingFrom(JvmProfile other) {
+        List<String> options = new ArrayList<>(withoutInheritedProperties().jvmOptions);
+        other.inheritedProperties().forEach((key, value) -> {
+            if (!sets(key)) {
+                options.add(inheritedProperty(key, value));
+            }
+        });
+        return new JvmProfile(isolated || other.isolated, env, List.copyOf(options), process);
+    }
+
+    public boolean sets(String property) {
+        return jvmOptions.stream().anyMatch(option -> (option + "=").startsWith("-D" + property + "="));
     }
 
     private JvmProfile without(String prefix) {

@@ -15,9 +15,15 @@ public record KindDefinition(byte[] constructor, String site, Shape shape, List<
     public boolean isSameAs(KindDefinition other) {
         return codeHash() == other.codeHash()
                 && Arrays.equals(constructor, other.constructor)
-                // Programs that share a kind may be started anywhere.
-                && shape.with(shape.profile().withoutFolder())
-                        .equals(other.shape.with(other.shape.profile().withoutFolder()));
+                && shape.equals(other.shape);
+    }
+
+    /** Compares what a program can change without a change to its code: the constructor with its static fields, and the system properties. */
+    public boolean hasSettingsOf(KindDefinition other) {
+        return Arrays.equals(constructor, other.constructor)
+                && shape.profile()
+                        .inheritedProperties()
+                        .equals(other.shape.profile().inheritedProperties());
     }
 
     public long codeHash() {
