@@ -30,7 +30,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An array's results: a folder for each item by its number, which is renamed into place once it is whole. A result that is no longer
+ * An array's results: a folder for each item by its number, which is renamed into place once it is whole, unless
+ * all its files are empty. A result that is no longer
  * its number's goes to {@code earlier}, by its key, and comes back if an item has that key again.
  */
 public final class ResultsFolder implements AutoCloseable {
