@@ -126,6 +126,10 @@ final class WorkerProcess {
                 lastWords.contains(OutOfMemoryError.class.getName())
                         ? WorkerExit.Cause.HEAP_FULL
                         : WorkerExit.Cause.OTHER;
+            case LinkMessage.RID_OF_KILLED_ACTOR ->
+                lastWords.contains(LinkMessage.KILLED_ACTOR_RAN_ON)
+                        ? WorkerExit.Cause.KILLED_ACTOR
+                        : WorkerExit.Cause.OTHER;
             default -> WorkerExit.Cause.OTHER;
         };
     }

@@ -14,6 +14,7 @@ import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -202,5 +203,36 @@ class ActorCrashesTest extends OnEmbeddedCluster {
                 neighbour.call(n -> List.of((long) n.get(), pid())).get());
         neighbour.kill();
         Eventually.holds("its JVM has ended", () -> ProcessHandle.of(jvm).isEmpty());
+    }
+
+    private static final ReentrantLock SHARED = new ReentrantLock();
+
+    @Test
+    void aKilledActorThatKeepsALockFromItsNeighbourEndsWithItsJvmAndUsesUpNoRestart() throws InterruptedException {
+        ActorHandle<AtomicInteger> neighbour = cluster().actor().restarts(1).spawn(() -> new AtomicInteger());
+        ActorHandle<Object> stubborn = cluster().spawn(Object::new);
+        long jvm = stubborn.call(_ -> pid()).get();
+        assertEquals(jvm, neighbour.call(_ -> pid()).get());
+        Signal started = Signal.in(folder);
+        Signal never = Signal.in(folder);
+        var _ = stubborn.run(_ -> {
+            SHARED.lock();
+            try {
+                started.raise();
+                never.awaitStubbornly();
+            } finally {
+                SHARED.unlock();
+            }
+        });
+        started.await();
+        Ref<Void> blocked =
+                neighbour.run(_ -> Thread.startVirtualThread(SHARED::lock).join());
+
+        stubborn.kill();
+
+        assertMentions(assertThrows(ActorDiedException.class, blocked::get), "a killed actor ran on", "a lock");
+        crash(neighbour);
+        assertNotEquals(jvm, neighbour.call(_ -> pid()).get());
+        neighbour.kill();
     }
 }

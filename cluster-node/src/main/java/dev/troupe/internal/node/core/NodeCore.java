@@ -240,8 +240,13 @@ public final class NodeCore implements Core {
         if (worker == null) {
             return;
         }
-        ToJob.Loss loss =
-                worker.leases.isEmpty() ? ToJob.Loss.IDLE : worker.evicted ? ToJob.Loss.EVICTED : ToJob.Loss.CRASHED;
+        ToJob.Loss loss = worker.leases.isEmpty()
+                ? ToJob.Loss.IDLE
+                : worker.evicted
+                        ? ToJob.Loss.EVICTED
+                        : exit.cause() == WorkerExit.Cause.KILLED_ACTOR
+                                ? ToJob.Loss.WITH_A_KILLED_ACTOR
+                                : ToJob.Loss.CRASHED;
         worker.leases.forEach(leases::end);
         String how = exit.cause() == WorkerExit.Cause.HEAP_FULL && worker.heapBytes > 0
                 ? "exceeded its memory of " + worker.heapBytes + " bytes, and " + exit.describe()

@@ -10,6 +10,8 @@ public record WorkerExit(Cause cause, String how, String lastWords) {
     public enum Cause {
         SIGTERM,
         HEAP_FULL,
+        /** It has ended itself, to be rid of a killed actor. */
+        KILLED_ACTOR,
         OTHER
     }
 

@@ -29,6 +29,7 @@ import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Thrown;
 import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.worker.core.Execution;
+import dev.troupe.internal.worker.core.RunAllowance;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -379,7 +380,14 @@ final class RunningWork extends Execution implements WorkContext {
         if (fenced && running != null && fencedThread == null) {
             fencedAtNanos = System.nanoTime();
             fencedThread = running;
-            new Suspender(running, SUSPEND_AFTER, () -> thread != null).start();
+            new Suspender(
+                            running,
+                            SUSPEND_AFTER,
+                            () -> thread != null,
+                            new ReleasingCode(workerJob.loader::classFile),
+                            new RunAllowance(RunAllowance.USUAL_MS),
+                            WorkerMain::endForKilledActor)
+                    .start();
         }
         threads.interrupts.interrupt(this);
     }

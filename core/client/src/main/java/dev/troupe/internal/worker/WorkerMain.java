@@ -1,5 +1,6 @@
 package dev.troupe.internal.worker;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.Cluster;
@@ -28,6 +29,8 @@ import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.Wire;
 import dev.troupe.internal.wire.WorkerId;
 import dev.troupe.internal.worker.core.Bypass;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -107,6 +110,17 @@ public final class WorkerMain implements Link.Listener {
         return work != null && !work.home().hasEnded()
                 ? work.home()
                 : TENANTS.stream().findFirst().orElse(first).session;
+    }
+
+    /** Runs no shutdown hook and uses no shared stream, as the killed actor may hold their locks. */
+    static void endForKilledActor(String why) {
+        try {
+            new FileOutputStream(FileDescriptor.err)
+                    .write((LinkMessage.KILLED_ACTOR_RAN_ON + ", and " + why + "\n").getBytes(UTF_8));
+        } catch (IOException _) {
+            // The node has gone.
+        }
+        Runtime.getRuntime().halt(LinkMessage.RID_OF_KILLED_ACTOR);
     }
 
     /** Returns this worker's folder for files, which may not exist yet, and goes when the worker does. */

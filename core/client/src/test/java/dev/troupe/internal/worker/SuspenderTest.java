@@ -1,9 +1,17 @@
 package dev.troupe.internal.worker;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.troupe.internal.worker.core.RunAllowance;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
@@ -14,6 +22,9 @@ import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class SuspenderTest {
@@ -22,6 +33,8 @@ class SuspenderTest {
     private final AtomicLong rounds = new AtomicLong();
     private volatile boolean over;
     private Thread runaway;
+    private long allowedMs = RunAllowance.USUAL_MS;
+    private final CompletableFuture<String> jvmEnded = new CompletableFuture<>();
 
     static final class Slow {
         static final long ROUNDS;
@@ -43,7 +56,45 @@ class SuspenderTest {
                 round.run();
             }
         });
-        new Suspender(runaway, Duration.ZERO, () -> !over).start();
+        new Suspender(
+                        runaway,
+                        Duration.ZERO,
+                        () -> !over,
+                        new ReleasingCode(SuspenderTest::classFile),
+                        new RunAllowance(allowedMs),
+                        jvmEnded::complete)
+                .start();
+    }
+
+    private static Optional<byte[]> classFile(String name) {
+        if (!name.startsWith(SuspenderTest.class.getName())) {
+            return Optional.empty();
+        }
+        try (InputStream file = SuspenderTest.class.getResourceAsStream("/" + name.replace('.', '/') + ".class")) {
+            return file == null ? Optional.empty() : Optional.of(file.readAllBytes());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Has the runaway take a lock for good, and another thread wait for it. */
+    private void assertJvmEnds(Thread.Builder neighbour, Consumer<Runnable> its, Consumer<Runnable> ours)
+            throws Exception {
+        allowedMs = 200;
+        CountDownLatch taken = new CountDownLatch(1);
+        runAway(() -> its.accept(() -> {
+            taken.countDown();
+            while (!over) {
+                work();
+            }
+        }));
+        taken.await();
+        neighbour.start(() -> ours.accept(() -> {}));
+        assertEquals("another thread waited for a lock that it did not release", jvmEnded.get());
+    }
+
+    private synchronized void inMonitor(Runnable body) {
+        body.run();
     }
 
     private void work() {
@@ -130,5 +181,61 @@ class SuspenderTest {
 
         assertTrue(Slow.ROUNDS > 0);
         awaitSuspension();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"false, false", "false, true", "true, false", "true, true"})
+    void aLockThatItNeverReleasesEndsTheJvm(boolean virtual, boolean monitor) throws Exception {
+        Consumer<Runnable> locked = monitor ? this::inMonitor : holding(new ReentrantLock());
+        assertJvmEnds(virtual ? Thread.ofVirtual() : Thread.ofPlatform(), locked, locked);
+    }
+
+    @Test
+    void aPermitThatItNeverReleasesEndsTheJvm() throws Exception {
+        Semaphore one = new Semaphore(1);
+        Consumer<Runnable> locked = body -> {
+            one.acquireUninterruptibly();
+            body.run();
+            one.release();
+        };
+        assertJvmEnds(Thread.ofVirtual(), locked, locked);
+    }
+
+    @Test
+    void aReadLockThatItNeverReleasesEndsTheJvm() throws Exception {
+        ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
+        Consumer<Runnable> reading = body -> {
+            lock.readLock().lock();
+            try {
+                body.run();
+            } finally {
+                lock.readLock().unlock();
+            }
+        };
+        assertJvmEnds(Thread.ofPlatform(), reading, holding(lock.writeLock()));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aVirtualThreadGetsItsLock(boolean monitor) throws InterruptedException {
+        Consumer<Runnable> locked = monitor ? this::inMonitor : holding(new ReentrantLock(true));
+        share(
+                locked,
+                body -> CompletableFuture.runAsync(() -> locked.accept(body), Thread::startVirtualThread)
+                        .join());
+    }
+
+    @Test
+    void aThreadThatIdlesOnASemaphoreDoesNotKeepItRunning() throws InterruptedException {
+        allowedMs = 200;
+        Semaphore idle = new Semaphore(0);
+        Thread.ofPlatform().daemon().start(() -> idle.acquireUninterruptibly());
+        runAway(this::work);
+
+        for (int i = 0; i < 5; i++) {
+            awaitSuspension();
+        }
+        assertFalse(jvmEnded.isDone());
+        idle.release();
     }
 }

@@ -408,7 +408,10 @@ public final class JobCore implements Core {
                 if (lost.loss() == ToJob.Loss.EVICTED) {
                     worker.leases.forEach(lease -> migration.reportKilled(node, lease));
                 }
-                workerLost(worker, lost.cause(), lost.loss());
+                workerLost(
+                        worker,
+                        lost.cause(),
+                        lost.loss() == ToJob.Loss.WITH_A_KILLED_ACTOR ? ToJob.Loss.EVICTED : lost.loss());
             }
             case ToJob.Shared news -> peers.worker(news.worker(), node).shared = true;
             case ToJob.Overrunning news -> peers.worker(news.worker(), node).overrun = news.how();

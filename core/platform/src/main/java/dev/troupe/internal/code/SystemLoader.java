@@ -47,7 +47,7 @@ public final class SystemLoader {
                 CLASS_PATH, classPath.stream().map(Path::toString).collect(Collectors.joining(File.pathSeparator)));
     }
 
-    static Lookup trustedLookup() throws ReflectiveOperationException {
+    public static Lookup trustedLookup() throws ReflectiveOperationException {
         Class<?> factory = Class.forName("sun.reflect.ReflectionFactory");
         Constructor<?> constructor =
                 (Constructor<?>) factory.getMethod("newConstructorForSerialization", Class.class, Constructor.class)

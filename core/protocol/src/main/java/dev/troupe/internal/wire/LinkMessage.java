@@ -3,6 +3,12 @@ package dev.troupe.internal.wire;
 import java.util.List;
 
 public sealed interface LinkMessage extends Message {
+    /** What a worker's last words have if it has ended itself to be rid of a killed actor. */
+    String KILLED_ACTOR_RAN_ON = "a killed actor ran on in its JVM";
+
+    /** Its exit code then. */
+    int RID_OF_KILLED_ACTOR = 75;
+
     /** Asks for a {@link Pong}, so that a silent node or worker is noticed. */
     record Ping() implements LinkMessage {}
 

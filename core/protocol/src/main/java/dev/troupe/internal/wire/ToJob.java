@@ -47,6 +47,8 @@ public sealed interface ToJob extends Message {
         WITH_ITS_NODE,
         /** The deadline of a drain had passed, or it was pre-empted with its node. */
         EVICTED,
+        /** Only its end could stop a killed actor. Its other work is treated as if it had been evicted. */
+        WITH_A_KILLED_ACTOR,
         /** None of the work that it has not answered for had started. */
         IDLE
     }
