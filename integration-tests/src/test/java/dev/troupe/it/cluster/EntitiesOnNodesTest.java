@@ -158,6 +158,64 @@ class EntitiesOnNodesTest {
         }
     }
 
+    private Program profiles(String fields, String first, String body) throws IOException {
+        return Program.runSource(folder, nodes, "Profiles", """
+                record Profile(%s) {}
+                static class User implements Checkpointed<Profile> {
+                    Profile profile = new Profile(%s);
+                    public Profile save() { return profile; }
+                    public void restore(Profile saved) { profile = saved; }
+                }
+                static void attempt(Ref<?> call) {
+                    try { IO.println(call.get()); } catch (TroupeException e) { IO.println(e.getMessage().contains("would lose") ? "refused" : e); }
+                }
+                void main() throws Exception {
+                    try (Cluster cluster = Cluster.open()) {
+                        Entities<User> users = cluster.entities("user", _ -> new User());
+                        Entity<User> ann = users.get("ann");
+                        %s
+                    }
+                }
+                """.formatted(fields, first, body));
+    }
+
+    @Test
+    void anOlderCallerCannotEraseANewerFieldThoughTheHostThatItReadFromHasGone() throws Exception {
+        Path go = folder.resolve("go");
+        try (Program old = profiles("String name", "null", """
+                IO.println("running " + ann.read(User::save).get());
+                while (!Files.exists(Path.of("%s"))) {
+                    Thread.sleep(10);
+                }
+                Profile own = new Profile("Bob");
+                attempt(users.get("bob").call(u -> u.profile = own));
+                attempt(ann.call(u -> { Profile mine = u.profile; users.get("copy").call(c -> c.profile = mine); return 0; }));
+                Profile read = ann.read(User::save).get();
+                ProcessHandle host = ProcessHandle.of(ann.read(_ -> ProcessHandle.current().pid()).get()).orElseThrow();
+                host.destroyForcibly();
+                host.onExit().get();
+                attempt(ann.call(u -> u.profile = read));
+                attempt(ann.read(u -> u.profile.toString()));
+                """.formatted(go))) {
+            old.awaitOutput("running");
+            try (Program newer = profiles(
+                    "String name, String email",
+                    "null, null",
+                    "ann.call(u -> u.profile = new Profile(\"Ann\", \"a@b\")).get();")) {
+                assertEquals("", newer.output());
+            }
+            Files.createFile(go);
+            assertEquals(
+                    List.of(
+                            "running Profile[name=null]",
+                            "Profile[name=Bob]",
+                            "refused",
+                            "refused",
+                            "Profile[name=Ann, email=a@b]"),
+                    old.output().lines().toList());
+        }
+    }
+
     private Program payer(String fee, String body) throws IOException {
         return Program.runSource(
                 folder, nodes, "Purses", """

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.troupe.Checkpointed;
 import dev.troupe.Task1;
 import dev.troupe.TaskContext;
+import dev.troupe.internal.codec.PartialValues;
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.credentials.Sha256;
 import dev.troupe.internal.entity.core.HostCore;
@@ -76,6 +77,7 @@ public final class EntityHost implements Checkpointed.Lossy<@Nullable Object>, T
     final AtomicInteger committing = new AtomicInteger();
 
     private final HostCore core;
+    private final PartialValues partialValues;
     private final @Nullable LeaseId lentLease;
     private final Set<OpenShard> shards = ConcurrentHashMap.newKeySet();
     private final Semaphore reportDue = new Semaphore(0);
@@ -111,6 +113,11 @@ public final class EntityHost implements Checkpointed.Lossy<@Nullable Object>, T
         format = EntityClient.formatOf(home.session(), home.loader());
         digests = new FunctionDigests(home.session().values().codec(), classPath);
         core = new HostCore(order.id(), IDLE_MS, this::open);
+        partialValues = new StoredPartialValues(this);
+    }
+
+    public PartialValues partialValues() {
+        return partialValues;
     }
 
     public void start() {

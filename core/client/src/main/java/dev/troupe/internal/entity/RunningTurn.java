@@ -58,6 +58,8 @@ final class RunningTurn implements WorkContext, EntityClient.NestedCaller {
     private volatile @Nullable ValueCodec functionsCodec;
 
     private volatile boolean over;
+    private volatile boolean readingCheckedFunction;
+    private final AtomicInteger passingOn = new AtomicInteger();
 
     /** The cycle of waits for which something that it waited for was cancelled. */
     volatile @Nullable String cycle;
@@ -207,8 +209,14 @@ final class RunningTurn implements WorkContext, EntityClient.NestedCaller {
         CarriedFunctions.Opened opened = host.carried.open(call.function(), caller);
         functionsCodec = opened.codec();
         Thread.currentThread().setContextClassLoader(opened.loader());
-        var method = (Task1<Object, @Nullable Object>) ReceivedStatics.check(
-                requireNonNull(opened.codec().decode(opened.function())), false, opened.loader(), opened.codec());
+        Task1<Object, @Nullable Object> method;
+        readingCheckedFunction = turn.hasBegun() || CarriedFunctions.carries(call.function());
+        try {
+            method = (Task1<Object, @Nullable Object>) ReceivedStatics.check(
+                    requireNonNull(opened.codec().decode(opened.function())), false, opened.loader(), opened.codec());
+        } finally {
+            readingCheckedFunction = false;
+        }
         function = method;
         Object result = method.call(live.entity());
         function = null;
@@ -230,9 +238,32 @@ final class RunningTurn implements WorkContext, EntityClient.NestedCaller {
     public byte[] encode(Object itsFunction) {
         ValueCodec callers = functionsCodec;
         CallerVersion version = callers == null ? null : callers.peer().orElse(null);
-        return callers == null || version == null || host.digests.isOwn(itsFunction)
-                ? EntityClient.encodeCall(home(), itsFunction)
-                : CarriedFunctions.pack(version, EntityClient.encodeCall(callers, itsFunction));
+        if (callers == null || version == null || host.digests.isOwn(itsFunction)) {
+            return EntityClient.encodeCall(home(), itsFunction);
+        }
+        passingOn.incrementAndGet();
+        try {
+            return CarriedFunctions.pack(version, EntityClient.encodeCall(callers, itsFunction));
+        } finally {
+            passingOn.decrementAndGet();
+        }
+    }
+
+    /** Returns whether it is writing an older caller's function for another entity. */
+    boolean isPassingOn() {
+        return passingOn.get() > 0;
+    }
+
+    /**
+     * Returns whether it is reading a function whose objects were found whole in an earlier run, or by the entity that passed it
+     * on. To refuse that now would leave a transfer half done.
+     */
+    boolean isReadingCheckedFunction() {
+        return readingCheckedFunction;
+    }
+
+    boolean isOver() {
+        return over;
     }
 
     @Override

@@ -7,6 +7,7 @@ import dev.troupe.Cluster;
 import dev.troupe.internal.blob.BlobClient;
 import dev.troupe.internal.code.SystemLoader;
 import dev.troupe.internal.code.UserLoader;
+import dev.troupe.internal.codec.PartialValues;
 import dev.troupe.internal.entity.EntityHost;
 import dev.troupe.internal.link.Clock;
 import dev.troupe.internal.link.Link;
@@ -153,8 +154,7 @@ public final class WorkerMain implements Link.Listener {
         if (callers == null) {
             UserLoader loader = UserLoader.of(classPath, threads.interrupts::classLoaded);
             SystemLoader.replaceWith(loader, classPath);
-            callers =
-                    new Callers(loader, classPath, threads::actorClasses, () -> requireNonNull(owner).entities != null);
+            callers = new Callers(loader, classPath, threads::actorClasses, WorkerMain::partialValues);
             WorkerJob first =
                     new WorkerJob(enter, self, callers, new Callers.Loaders(loader, loader), false, outbox, blobs);
             first.bypass = new BypassShell(first, threads, links);
@@ -163,6 +163,11 @@ public final class WorkerMain implements Link.Listener {
         } else {
             guests.put(enter.job(), new WorkerJob(enter, self, callers, callers.enter(classPath), true, outbox, blobs));
         }
+    }
+
+    private static @Nullable PartialValues partialValues() {
+        EntityHost host = requireNonNull(owner).entities;
+        return host == null ? null : host.partialValues();
     }
 
     // Its loader stays open, as the actor may have kept objects of its classes.

@@ -5,7 +5,6 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.SerializedLambda;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * Implemented by the loader of a codec whose peer may have other versions of the same classes. Each method throws
@@ -27,8 +26,8 @@ public interface CallerVersion {
     /** Returns the fields that the peer's version of a class declares, in the order of its encodings, unless they are ours. */
     Optional<List<StoredField>> otherFields(Class<?> level);
 
-    /** Returns the classes of which the peer has been sent an object without the value of a field that it lacks. */
-    Set<Class<?>> sentInPart();
+    /** Returns the guard of the classes that have {@link #otherFields}. */
+    PartialValues partialValues();
 
     /** Checks that the peer would make the same lambda of this one's name. */
     void checkSameBody(SerializedLambda lambda);

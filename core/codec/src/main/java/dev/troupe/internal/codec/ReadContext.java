@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,10 @@ final class ReadContext {
     int failedId = -1;
 
     int handlesRead;
+
+    /** The classes of an older caller whose objects are known to be whole. Null until there is one. */
+    @Nullable
+    Set<PeerFields> whole;
 
     private final List<Validation> validations = new ArrayList<>();
     private final List<Runnable> betweenPasses = new ArrayList<>();

@@ -1,17 +1,19 @@
 package dev.troupe.internal.redeploy;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.SerializationException;
 import dev.troupe.internal.code.UserLoader;
 import dev.troupe.internal.codec.CallerVersion;
 import dev.troupe.internal.codec.CopiedLambdas;
+import dev.troupe.internal.codec.PartialValues;
 import java.lang.constant.DirectMethodHandleDesc;
 import java.lang.invoke.SerializedLambda;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** What a codec sees of one version of a caller's code. It defines no class itself. */
 final class CallerLoader extends ClassLoader implements CallerVersion {
@@ -22,8 +24,7 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
     private final MethodCopier copies;
     private final CopiedLambdas copiedLambdas = new CopiedLambdas();
     private final UsedClasses used;
-    private final boolean bridgesFields;
-    private final Set<Class<?>> sentInPart = ConcurrentHashMap.newKeySet();
+    private final @Nullable PartialValues partialValues;
     private final Map<Class<?>, Class<?>> instantiated = new HashMap<>();
 
     /**
@@ -32,11 +33,11 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
      * @param here has every class of the caller, in some version
      * @param callers has the caller's own class files, less the libraries that are the same here
      * @param actors the classes of the actors in this JVM
-     * @param bridgesFields whether a class may have gained or lost fields, as the code here is known to be the newer
+     * @param partialValues null unless a class may have gained or lost fields, as the code here is known to be the newer
      */
-    CallerLoader(UserLoader here, UserLoader callers, List<String> actors, boolean bridgesFields) {
+    CallerLoader(UserLoader here, UserLoader callers, List<String> actors, @Nullable PartialValues partialValues) {
         super(here);
-        this.bridgesFields = bridgesFields;
+        this.partialValues = partialValues;
         theirs = new CodeVersion(callers::classFile);
         ours = new CodeVersion(here::classFile);
         linkCheck = new LinkCheck(theirs, ours, this::loaded, ActorClasses.of(actors, ours));
@@ -75,7 +76,7 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
     private boolean canBridge(String name) {
         List<StoredField> old = theirs.storedFields(name);
         List<StoredField> now = ours.storedFields(name);
-        return bridgesFields
+        return partialValues != null
                 && theirs.superclassOf(name).equals(ours.superclassOf(name))
                 && old.stream()
                         .filter(field -> !now.contains(field))
@@ -95,15 +96,15 @@ final class CallerLoader extends ClassLoader implements CallerVersion {
     public Optional<List<StoredField>> otherFields(Class<?> level) {
         synchronized (lock) {
             String name = level.getName();
-            return bridgesFields && theirs.find(name).isPresent()
+            return partialValues != null && theirs.find(name).isPresent()
                     ? Optional.of(theirs.storedFields(name)).filter(fields -> !fields.equals(ours.storedFields(name)))
                     : Optional.empty();
         }
     }
 
     @Override
-    public Set<Class<?>> sentInPart() {
-        return sentInPart;
+    public PartialValues partialValues() {
+        return requireNonNull(partialValues);
     }
 
     @Override

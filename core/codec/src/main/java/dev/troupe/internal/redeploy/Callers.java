@@ -3,6 +3,7 @@ package dev.troupe.internal.redeploy;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.troupe.internal.code.UserLoader;
+import dev.troupe.internal.codec.PartialValues;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -12,12 +13,12 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.jar.JarFile;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives each caller from another job its classes in an actor's JVM.
@@ -30,7 +31,9 @@ public final class Callers {
     private final UserLoader actors;
     private final List<Path> classPath;
     private final Supplier<List<String>> actorClasses;
-    private final BooleanSupplier hostsEntities;
+
+    /** Gives null unless this JVM hosts entities. */
+    private final Supplier<@Nullable PartialValues> partialValues;
 
     // Both last as long as the JVM, as the actor may have kept objects of their classes.
     private final List<UserLoader> programs = new ArrayList<>();
@@ -42,8 +45,8 @@ public final class Callers {
             UserLoader actors,
             List<Path> classPath,
             Supplier<List<String>> actorClasses,
-            BooleanSupplier hostsEntities) {
-        this.hostsEntities = hostsEntities;
+            Supplier<@Nullable PartialValues> partialValues) {
+        this.partialValues = partialValues;
         this.actorClasses = actorClasses;
         this.actors = actors;
         this.classPath = classPath;
@@ -65,7 +68,7 @@ public final class Callers {
         return versions.computeIfAbsent(new Key(own, actorClasses.get()), key -> {
             UserLoader files = UserLoader.of(own);
             UserLoader home = homeFor(own, files);
-            return new Loaders(home, new CallerLoader(home, files, key.actors, hostsEntities.getAsBoolean()));
+            return new Loaders(home, new CallerLoader(home, files, key.actors, partialValues.get()));
         });
     }
 

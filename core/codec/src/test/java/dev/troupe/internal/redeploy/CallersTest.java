@@ -12,12 +12,15 @@ import dev.troupe.Task1;
 import dev.troupe.internal.code.UserLoader;
 import dev.troupe.internal.codec.Handle;
 import dev.troupe.internal.codec.HandleFormat;
+import dev.troupe.internal.codec.PartialValues;
 import dev.troupe.internal.codec.ValueCodec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -52,6 +55,18 @@ class CallersTest {
     private Object actor;
     private Callers callers;
     private boolean hostsEntities;
+    private final Set<String> marks = new HashSet<>();
+    private final PartialValues partialValues = new PartialValues() {
+        @Override
+        public void sending(String shape) {
+            marks.add(shape);
+        }
+
+        @Override
+        public boolean mayBePartial(String shape) {
+            return marks.contains(shape);
+        }
+    };
 
     @AfterEach
     void close() throws IOException {
@@ -84,7 +99,10 @@ class CallersTest {
         UserLoader loader = open(classes);
         actor = loader.loadClass("App").getMethod("actor").invoke(null);
         callers = new Callers(
-                loader, List.of(classes), () -> List.of(actor.getClass().getName()), () -> hostsEntities);
+                loader,
+                List.of(classes),
+                () -> List.of(actor.getClass().getName()),
+                () -> hostsEntities ? partialValues : null);
     }
 
     /** Sends the program's function to the actor, and the result back, as a job and a worker would. */
@@ -187,6 +205,23 @@ class CallersTest {
         String message = assertThrows(SerializationException.class, () -> worker.decode(inPart))
                 .getMessage();
         assertTrue(message.contains("lacks the fields [email]"), message);
+    }
+
+    @Test
+    void anAddedFieldIsLostUnlessItHasWhatItsConstructorGivesIt() throws Exception {
+        hostsEntities = true;
+        String program = """
+                static class User { String name = "n"; <<boolean active = true;|>> }
+                static class Account { User get(boolean active) { User user = new User(); <<user.active = active;|>> return user; } }
+                public static Object actor() { return new Account(); }
+                """;
+        deploy(version(1, program));
+
+        var _ = call("App", version(2, program + function("return a -> a.get(true);")));
+        assertEquals(Set.of(), marks);
+
+        var _ = call("App", version(2, program + function("return a -> a.get(false);")));
+        assertEquals(Set.of("App$User(name)"), marks);
     }
 
     @Test

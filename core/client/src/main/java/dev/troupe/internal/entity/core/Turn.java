@@ -114,6 +114,11 @@ public final class Turn {
         begun = unfinished;
     }
 
+    /** Returns whether it has called others, in this run or an earlier one. */
+    public boolean hasBegun() {
+        return begun != null;
+    }
+
     /** Returns how often it has run since it first called others. */
     int runs() {
         return requireNonNull(requireNonNull(begun).begun()).runs();

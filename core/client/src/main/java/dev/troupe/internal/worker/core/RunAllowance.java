@@ -1,11 +1,11 @@
 package dev.troupe.internal.worker.core;
 
-import java.util.Set;
-import java.util.EnumSet;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Decides whether the thread of a killed actor may run, because other threads wait for locks. Each kind of wait lets it run
@@ -68,8 +68,8 @@ public final class RunAllowance {
             Claim claim = wait.claim();
             if (usedMs.getOrDefault(claim, 0L) < allowedMs) {
                 if (stirred || claim != Claim.QUEUED) {
-runsFor.add(claim);
-}
+                    runsFor.add(claim);
+                }
                 verdict = Verdict.RUN;
             } else if (claim != Claim.READ_LOCK && claim != Claim.PERMIT) {
                 long key = wait.thread() << 32 | Integer.toUnsignedLong(wait.lock());
