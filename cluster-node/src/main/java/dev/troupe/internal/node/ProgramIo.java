@@ -9,6 +9,8 @@ import dev.troupe.internal.process.Locales;
 import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.internal.process.ScratchFolders;
 import dev.troupe.internal.process.StreamPump;
+import dev.troupe.internal.watch.Trace;
+import dev.troupe.internal.watch.Watch;
 import dev.troupe.internal.wire.ProcessCall;
 import dev.troupe.internal.wire.ProcessReply;
 import java.io.File;
@@ -48,6 +50,7 @@ final class ProgramIo {
     private final PmixHosts pmixHosts;
     private volatile Runnable leaveHost = () -> {};
     private volatile @Nullable CoreClaim cores;
+    private volatile @Nullable Watch watch;
 
     private volatile Consumer<ProcessActor.Input> owner = _ -> {};
 
@@ -99,11 +102,38 @@ final class ProgramIo {
         listen(order, env);
         CoreClaim claim = order.binding() == null ? null : CoreClaim.of(order.binding(), order.pmiId());
         cores = claim;
-        OwnedProcess started = OwnedProcess.start(builder, claim == null ? List.of() : claim.wrapper(), "PMI_PORT");
+        OwnedProcess started = OwnedProcess.start(
+                builder,
+                claim == null ? List.of() : claim.wrapper(),
+                "PMI_PORT",
+                order.watched() ? watch(builder) : ProcessBuilder::start);
         ProcessTable.offerToOomKiller(started.pid());
         pumps.add(new StreamPump(started.output(), sink(ProcessCore.Outlet.OUT)));
         pumps.add(new StreamPump(started.errors(), sink(ProcessCore.Outlet.ERR)));
         return started;
+    }
+
+    private Watch watch(ProcessBuilder builder) throws IOException {
+        String pmix = builder.environment().get("PMIX_SERVER_TMPDIR");
+        Watch made = new Watch(Stream.concat(
+                        Stream.of(builder.directory().toPath()),
+                        Stream.ofNullable(pmix).map(Path::of))
+                .toList());
+        made.allow(Integer.parseInt(requireNonNull(port).address().replaceFirst(".*:", "")));
+        watch = made;
+        return made;
+    }
+
+    /** Without the file, the command's result is not cached. */
+    private synchronized void leaveTrace() {
+        Watch finished = control.isShutdown() ? null : watch;
+        try {
+            if (finished != null) {
+                finished.trace().writeTo(Trace.fileBeside(folder));
+            }
+        } catch (IOException _) {
+            var _ = Trace.fileBeside(folder).toFile().delete();
+        }
     }
 
     private void listen(ProcessCall.Start order, Map<String, String> env) throws IOException {
@@ -143,6 +173,7 @@ final class ProgramIo {
     private void await(OwnedProcess started) {
         try {
             int code = started.await();
+            leaveTrace();
             owner.accept(core -> core.exited(new ProcessReply.Exit(code, null)));
             for (StreamPump pump : pumps) {
                 pump.awaitEnd();
@@ -222,6 +253,7 @@ final class ProgramIo {
             input.shutdown();
             pmiAnswers.shutdown();
             ScratchFolders.delete(folder);
+            var _ = Trace.fileBeside(folder).toFile().delete();
             gone.complete(null);
         });
         control.shutdown();

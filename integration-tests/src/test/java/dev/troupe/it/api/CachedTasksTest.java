@@ -2,6 +2,7 @@ package dev.troupe.it.api;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -16,6 +17,8 @@ import dev.troupe.Task;
 import dev.troupe.TaskBuilder;
 import dev.troupe.TaskFailedException;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -25,6 +28,7 @@ import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -165,7 +169,7 @@ class CachedTasksTest extends OnEmbeddedCluster {
     @Test
     void aCommandWhoseFileChangesWhileItRunsIsNotKept() throws IOException {
         Path data = folder.resolve("data");
-        Command command = Command.of("sh", "-c", "echo $$ | tee \"$0\"", data.toString());
+        Command command = Command.of("sh", "-c", "cat \"$0\" >&2; echo $$ | tee \"$0\"", data.toString());
         TaskBuilder cached = cluster().task().cached(version);
         for (int round = 0; round < 2; round++) {
             Files.writeString(data, "the same");
@@ -174,6 +178,52 @@ class CachedTasksTest extends OnEmbeddedCluster {
             assertEquals(ran.get().stdout(), Files.readString(data));
             assertTrue(ran.explain().endsWith("changed while it ran."), ran::explain);
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 2})
+    void aCommandRunsAgainWhenAFileWhoseNameItBuildsChanges(int ranks) throws IOException {
+        Path data = Files.writeString(folder.resolve("part-" + ranks), "1");
+        String backwards = new StringBuilder(data.toString()).reverse().toString();
+        Command plain = Command.of(
+                "sh", "-c", "cat $(echo \"$0\" | sed 's/./&\\n/g' | tac | tr -d '\\n'); echo \" $$\"", backwards);
+        Command command = ranks == 0 ? plain : plain.ranks(ranks);
+        TaskBuilder cached = cluster().task().cached(version);
+        String first = cached.command(command).get().stdout();
+        assertEquals(first, cached.command(command).get().stdout());
+
+        Files.writeString(data, "2");
+
+        assertTrue(cached.command(command).get().stdout().startsWith("2 "));
+    }
+
+    @Test
+    void aCommandThatAsksAServerIsNotKept() throws IOException {
+        try (ServerSocket server = new ServerSocket(0, 9, InetAddress.getLoopbackAddress())) {
+            Command command = Command.of("bash", "-c", "echo $$ </dev/tcp/127.0.0.1/" + server.getLocalPort());
+            TaskBuilder cached = cluster().task().cached(version);
+            String first = cached.command(command).get().stdout();
+            CommandRef again = cached.command(command);
+
+            assertNotEquals(first, again.get().stdout());
+            assertTrue(again.explain().contains("it asks the server at port " + server.getLocalPort()), again::explain);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 2})
+    @Tag("servers")
+    void aCommandThatCannotBeWatchedRunsAgainUnwatchedUnlessItHasNoRetries(int ranks) {
+        Command plain = Command.of("python3", "-c", "import ctypes; print(ctypes.CDLL(None).ptrace(0, 0, 0, 0))");
+        Command command = ranks == 0 ? plain : plain.ranks(ranks);
+        CommandRef ran = cluster().task().cached(version).command(command);
+        assertEquals(Set.of("0"), Set.copyOf(ran.get().stdout().lines().toList()));
+        assertTrue(ran.explain().contains("not cached, as it traces a process"), ran::explain);
+
+        CommandRef once = cluster().task().cached(version).retries(0).command(command);
+        assertTrue(assertThrows(RuntimeException.class, once::get)
+                .getMessage()
+                .contains("cannot be cached, as it traces"));
     }
 
     @Test

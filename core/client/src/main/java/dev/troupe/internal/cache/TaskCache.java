@@ -15,9 +15,11 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +28,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A folder of results, one file for each entry, which any number of drivers may share. A file is the magic number, the
@@ -50,10 +53,13 @@ public final class TaskCache {
     private static final Pattern ENTRY = Pattern.compile("[0-9a-f]{64}");
     private static final int MOST_INDEXED = 200_000;
 
-    /** The name of the entry that was last used for each call, which serves only to explain a miss. */
+    /** The name of the entry that was last used for each call, which explains a miss, and lists the files that a command uses. */
     private final Map<String, String> latest = new ConcurrentHashMap<>();
 
-    private volatile boolean listed;
+    /** The folder's time of change when it was last listed, and when it may be listed again. Only lookups use them. */
+    private @Nullable FileTime listedAt;
+
+    private long nextListingNanos = System.nanoTime();
 
     private final Path folder;
     private final long limitBytes;
@@ -77,12 +83,16 @@ public final class TaskCache {
             return parts;
         }
         var _ = folder.resolve(entry).toFile().setLastModified(System.currentTimeMillis());
+        note(entry);
         return parts.subList(0, parts.size() - 1);
     }
 
     /** Returns the description in the entry that was last used for the same call as this one, if there is one. */
     public Optional<String> describeNearest(String entry) {
-        String nearest = latestByCall().get(callOf(entry));
+        if (!latest.containsKey(callOf(entry))) {
+            index();
+        }
+        String nearest = latest.get(callOf(entry));
         if (nearest == null) {
             return Optional.empty();
         }
@@ -105,24 +115,34 @@ public final class TaskCache {
         return entry.substring(0, TaskKey.CALL_DIGITS);
     }
 
-    /** Lists the folder at the first miss. */
-    private Map<String, String> latestByCall() {
-        if (!listed) {
-            listed = true;
-            Stream.ofNullable(folder.toFile()
-                            .list((_, name) -> ENTRY.matcher(name).matches()))
-                    .flatMap(Stream::of)
-                    .limit(MOST_INDEXED)
-                    .forEach(name -> latest.merge(callOf(name), name, this::laterOf));
+    private void note(String entry) {
+        if (latest.size() < MOST_INDEXED || latest.containsKey(callOf(entry))) {
+            latest.put(callOf(entry), entry);
         }
-        return latest;
     }
 
-    private String laterOf(String one, String other) {
-        return folder.resolve(one).toFile().lastModified()
-                        >= folder.resolve(other).toFile().lastModified()
-                ? one
-                : other;
+    /** Lists the folder if it has changed, as by another driver, but for no more than a twentieth of the time. */
+    private void index() {
+        long startNanos = System.nanoTime();
+        try {
+            FileTime changed = Files.getLastModifiedTime(folder);
+            if (changed.equals(listedAt) || startNanos - nextListingNanos < 0) {
+                return;
+            }
+            listedAt = changed;
+        } catch (IOException _) {
+            return;
+        }
+        record Used(String entry, long atMs) {}
+        Map<String, String> found = new HashMap<>();
+        Stream.ofNullable(folder.toFile().list((_, name) -> ENTRY.matcher(name).matches()))
+                .flatMap(Stream::of)
+                .map(name -> new Used(name, folder.resolve(name).toFile().lastModified()))
+                .sorted(Comparator.comparingLong(Used::atMs).reversed())
+                .limit(MOST_INDEXED)
+                .forEach(used -> found.putIfAbsent(callOf(used.entry()), used.entry()));
+        found.values().forEach(this::note);
+        nextListingNanos = System.nanoTime() + 20 * (System.nanoTime() - startNanos);
     }
 
     private List<MemorySegment> partsOf(String entry, Arena arena) throws IOException {
@@ -189,9 +209,7 @@ public final class TaskCache {
                 }
             }
         });
-        if (latest.size() < MOST_INDEXED) {
-            latest.put(callOf(entry), entry);
-        }
+        note(entry);
     }
 
     /** Evicts down to nine tenths of the limit, so that a full cache is not listed again for every entry. */

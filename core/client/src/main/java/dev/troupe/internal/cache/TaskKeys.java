@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes the keys of one job's tasks from their settings, functions and arguments. One thread uses it. */
 public final class TaskKeys implements AutoCloseable {
+    /** The part that a command's node adds once it has given all the others. */
+    public static final String WATCHED = "the way that its files were found";
+
     private static final String ZONE = "the time zone or the locale";
     private static final String PROPERTY = "the system property ";
     private static final String SHARED = "a shared static field";
@@ -200,7 +203,9 @@ public final class TaskKeys implements AutoCloseable {
         Input call = and(function, "call", arguments);
         List<Map<String, String>> groups = new ArrayList<>(List.of(TaskKey.read(settings)));
         if (call.command) {
-            return Optional.ofNullable(node).map(parts -> new TaskKey(call.digest, List.of(groups.getFirst(), parts)));
+            return Optional.ofNullable(node)
+                    .filter(parts -> parts.containsKey(WATCHED))
+                    .map(parts -> new TaskKey(call.digest, List.of(groups.getFirst(), parts)));
         }
         TaskCode.Coverage coverage = code.coverageOf(call.roots);
         String shared = groups.getFirst().get(SHARED);
@@ -241,9 +246,20 @@ public final class TaskKeys implements AutoCloseable {
         return Optional.of(new TaskKey(call.digest, groups));
     }
 
-    /** Returns the files that a node must add to a function's key, if there are any. */
-    public JobReply.@Nullable Survey surveyOf(Input function, List<Input> arguments) {
-        return surveyOf(and(function, "call", arguments));
+    /**
+     * Returns the files that a node must add to a task's key, if there are any.
+     *
+     * @param nearest gives the description of a call's last entry
+     */
+    public JobReply.@Nullable Survey surveyOf(
+            Input function, List<Input> arguments, Function<String, Optional<String>> nearest) {
+        Input call = and(function, "call", arguments);
+        if (!call.command) {
+            return surveyOf(call);
+        }
+        Map<String, String> last = TaskKey.read(nearest.apply(call.digest).orElse(""));
+        return new JobReply.Survey(
+                last.containsKey(WATCHED) ? List.copyOf(last.keySet()) : List.of(), List.of(), false);
     }
 
     private JobReply.@Nullable Survey surveyOf(Input call) {

@@ -35,6 +35,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.concurrent.ExecutorService;
@@ -67,6 +68,8 @@ final class CacheIo implements AutoCloseable {
 
     /** The keys that have missed, by their entries, until the results come. Guarded by itself. */
     private final SequencedMap<String, TaskKey> missed = new LinkedHashMap<>();
+
+    private int missedWeight;
 
     private final TaskKeys keys;
 
@@ -103,7 +106,7 @@ final class CacheIo implements AutoCloseable {
                         ASK_THE_NODE,
                         List.of(),
                         "",
-                        order.node() == null ? null : keys.surveyOf(function, arguments));
+                        order.node() == null ? null : keys.surveyOf(function, arguments, cache::describeNearest));
             }
             String entry = key.get().entry();
             List<Outcome> results = restore(entry);
@@ -124,14 +127,23 @@ final class CacheIo implements AutoCloseable {
     /** Remembers a key that has no entry, and says why. */
     private String miss(String entry, TaskKey key) {
         synchronized (missed) {
-            missed.put(entry, key);
-            if (missed.size() > KEYS_REMEMBERED) {
-                missed.pollFirstEntry();
+            missedWeight += weightOf(key) - weightOf(missed.putLast(entry, key));
+            while (missedWeight > KEYS_REMEMBERED) {
+                missedWeight -= weightOf(missed.pollFirstEntry().getValue());
             }
         }
         return cache.describeNearest(entry)
                 .map(key::changesSince)
                 .orElse("no result is kept for this function or command with these captures and arguments");
+    }
+
+    /** Functions' keys share their parts. A command's has one of its own for each file. */
+    private static int weightOf(@Nullable TaskKey key) {
+        if (key == null) {
+            return 0;
+        }
+        Map<String, String> last = key.groups().getLast();
+        return last.containsKey(TaskKeys.WATCHED) ? last.size() : 1;
     }
 
     private List<TaskKeys.Input> inputsOf(List<Payload> payloads)
@@ -226,6 +238,7 @@ final class CacheIo implements AutoCloseable {
                 TaskKey key;
                 synchronized (missed) {
                     key = missed.remove(order.entry());
+                    missedWeight -= weightOf(key);
                 }
                 keys.checkCodeUnchanged();
                 cache.write(order.entry(), results, key == null ? "" : key.description());

@@ -8,6 +8,7 @@ import dev.troupe.internal.wire.JobReply;
 import dev.troupe.internal.wire.JobRequest;
 import dev.troupe.internal.wire.RefId;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -64,6 +65,11 @@ public final class NodeLookup {
     /** Throws if the job has no more use for this attempt, as when the results were found. The job ignores that. */
     public void lookUp(Map<String, String> parts) {
         var _ = ask(parts);
+    }
+
+    /** Returns the names of the parts of a command's key as it last ran, which say what files to look at. */
+    public List<String> lastParts() {
+        return ask(Map.of()) instanceof JobReply.Survey survey ? survey.read() : List.of();
     }
 
     private JobReply ask(Map<String, String> parts) {

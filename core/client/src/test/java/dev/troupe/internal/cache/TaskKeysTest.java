@@ -248,7 +248,8 @@ class TaskKeysTest {
             Class<?> app = loader.loadClass("App");
             return keys.surveyOf(
                     keys.function(app.getMethod("function").invoke(null)),
-                    List.of(keys.argument(app.getField("argument").get(null))));
+                    List.of(keys.argument(app.getField("argument").get(null))),
+                    _ -> Optional.empty());
         }
     }
 

@@ -89,13 +89,17 @@ final class CacheLookups {
             return;
         }
         JobTask task = attempt.task;
+        boolean hasMissed = attempt.cacheEntry != null;
         attempt.cacheEntry = null;
         if (!ASK_THE_NODE.equals(task.cacheEntry) || !RefGraph.haveValues(task.arguments) || isOutdated(task)) {
             reply.accept(new JobReply.Done());
             return;
         }
         ask(task, question.node(), answer -> {
-            finishes(task, attempt.isCurrent(), answer);
+            // The key for what it has done says less about why it had to run.
+            if (!hasMissed || !answer.results().isEmpty() || NO_ENTRY.equals(answer.entry())) {
+                finishes(task, attempt.isCurrent(), answer);
+            }
             attempt.cacheEntry = answer.survey() == null ? answer.entry() : null;
             reply.accept(
                     attempt.isCurrent()

@@ -28,7 +28,10 @@ public final class Locales {
     private static final String USERS = "troupe.lc-all";
 
     private static final String UTF_8 = "C.UTF-8";
-    private static final Charset NATIVE = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
+
+    /** That of arguments, variables and file names. */
+    public static final Charset NATIVE = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
+
     private static final char UNREADABLE = '\uFFFD';
 
     private Locales() {}

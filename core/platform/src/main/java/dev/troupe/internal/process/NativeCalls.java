@@ -13,8 +13,8 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Calls those functions of the C library whose parameters each take one register, so that one signature serves for all. */
-@SuppressWarnings("restricted") // Workers have native access.
-final class NativeCalls {
+@SuppressWarnings("restricted") // Workers and nodes have native access.
+public final class NativeCalls {
     private static final int WORDS = 6;
     private static final Linker LINKER = Linker.nativeLinker();
     private static final Map<String, Optional<MemorySegment>> FUNCTIONS = new ConcurrentHashMap<>();
@@ -33,7 +33,7 @@ final class NativeCalls {
                 function, name -> LINKER.defaultLookup().find(name));
     }
 
-    static int call(String function, long... arguments) {
+    public static int call(String function, long... arguments) {
         long[] a = Arrays.copyOf(arguments, WORDS);
         try {
             return (int) CALL.invokeExact(find(function).orElseThrow(), a[0], a[1], a[2], a[3], a[4], a[5]);

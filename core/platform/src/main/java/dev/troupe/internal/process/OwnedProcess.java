@@ -34,6 +34,10 @@ public final class OwnedProcess implements AutoCloseable {
     private boolean ended;
     private volatile boolean lingers;
 
+    public interface Launcher {
+        Process launch(ProcessBuilder builder) throws IOException;
+    }
+
     private OwnedProcess(Process process, boolean over) {
         this.process = process;
         listed = !over;
@@ -55,9 +59,17 @@ public final class OwnedProcess implements AutoCloseable {
     }
 
     /** Likewise, for a program that alone has its value of a variable. That leads to it even if this JVM is killed as it starts. */
-    public static OwnedProcess start(ProcessBuilder builder, List<String> wrapper, String variable) throws IOException {
+    public static OwnedProcess start(ProcessBuilder builder, List<String> wrapper, String variable, Launcher launcher)
+            throws IOException {
         String mark = variable + "=" + requireNonNull(builder.environment().get(variable));
-        return of(ProcessGroupReaper.start(mark, leading(builder, wrapper)::start), false);
+        ProcessBuilder leader = leading(builder, wrapper);
+        return of(ProcessGroupReaper.start(mark, () -> launcher.launch(leader)), false);
+    }
+
+    /** Like {@link #start(ProcessBuilder)}, in another way than the JDK's. */
+    public static OwnedProcess start(ProcessBuilder builder, Launcher launcher) throws IOException {
+        ProcessBuilder leader = leading(builder, List.of());
+        return of(ProcessGroupReaper.start(null, () -> launcher.launch(leader)), false);
     }
 
     /**
@@ -82,12 +94,17 @@ public final class OwnedProcess implements AutoCloseable {
             if (spawned != null) {
                 return spawned;
             }
-            ProcessBuilder builder =
-                    new ProcessBuilder(argv).directory(folder.toFile()).redirectInput(new File("/dev/null"));
-            builder.environment().putAll(variables);
-            return leading(builder, List.of()).start();
+            return leading(withoutInput(argv, folder, variables), List.of()).start();
         });
         return of(process, process instanceof SpawnedProcess spawned && spawned.awaitBriefly());
+    }
+
+    /** The program has these variables beside this JVM's. */
+    public static ProcessBuilder withoutInput(List<String> argv, Path folder, Map<String, String> variables) {
+        ProcessBuilder builder =
+                new ProcessBuilder(argv).directory(folder.toFile()).redirectInput(new File("/dev/null"));
+        builder.environment().putAll(variables);
+        return builder;
     }
 
     /** Has a builder's program lead a process group. */

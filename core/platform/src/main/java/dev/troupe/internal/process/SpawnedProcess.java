@@ -3,7 +3,6 @@ package dev.troupe.internal.process;
 import static dev.troupe.internal.process.NativeCalls.call;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -22,7 +21,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -33,22 +31,14 @@ import org.jspecify.annotations.Nullable;
  * no terminal, as Linux would make a scheduling group for a new one.
  */
 final class SpawnedProcess extends Process {
-    // These are glibc's on x86-64 and ARM64. The room is more than any of its structures needs.
-    private static final int SET_MASK_AND_GROUP = 0x0a;
-    private static final int ROOM = 1024;
     private static final int PIDFD_OPEN = 434;
     private static final int POLLIN = 1;
     private static final int SIGKILL = 9;
 
-    /** Came with glibc 2.34, after the others that are used here. */
-    private static final String CLOSE_FROM = "posix_spawn_file_actions_addclosefrom_np";
-
     /** Threads cost as much as a program that is shorter than this. */
     private static final long BRIEF_MS = 20;
 
-    private static final boolean IS_POSSIBLE = NativeCalls.has(CLOSE_FROM)
-            && "UTF-8".equals(System.getProperty("sun.jnu.encoding"))
-            && new File("/proc/self/fd").exists();
+    private static final boolean IS_POSSIBLE = PosixSpawn.isPossible() && Locales.NATIVE.equals(UTF_8);
 
     private static final Executor WAITERS = new ThreadPoolExecutor(
             0,
@@ -59,11 +49,12 @@ final class SpawnedProcess extends Process {
             Thread.ofPlatform().name("troupe-waiter").daemon().factory());
 
     private final int pid;
-    private final CompletableFuture<Integer> code = new CompletableFuture<>();
+    private final CompletableFuture<Integer> code;
     private final OutputPipe output;
     private final OutputPipe errors;
 
-    private SpawnedProcess(int pid, OutputPipe output, OutputPipe errors) {
+    SpawnedProcess(int pid, OutputPipe output, OutputPipe errors, CompletableFuture<Integer> code) {
+        this.code = code;
         this.output = output;
         this.errors = errors;
         this.pid = pid;
@@ -74,38 +65,13 @@ final class SpawnedProcess extends Process {
             throws IOException {
         List<String> added = new ArrayList<>(variables.size());
         variables.forEach((name, value) -> added.add(name + "=" + value));
-        if (!IS_POSSIBLE || !Inherited.IS_TEXT || !areText(argv) || !areText(added)) {
+        if (!IS_POSSIBLE || !Inherited.IS_TEXT || !PosixSpawn.areText(argv) || !PosixSpawn.areText(added)) {
             return null;
         }
         try (Arena arena = Arena.ofConfined();
-                OutputPipe out = OutputPipe.open(arena);
-                OutputPipe err = OutputPipe.open(arena)) {
-            ToLongFunction<Object> text =
-                    value -> arena.allocateFrom(value.toString()).address();
-            long actions = arena.allocate(ROOM, Long.BYTES).address();
-            long attributes = arena.allocate(ROOM, Long.BYTES).address();
-            MemorySegment pid = arena.allocate(ValueLayout.JAVA_INT);
-            int error = call("posix_spawn_file_actions_init", actions)
-                    | call("posix_spawn_file_actions_addopen", actions, 0, text.applyAsLong("/dev/null"))
-                    | call("posix_spawn_file_actions_adddup2", actions, out.writer, 1)
-                    | call("posix_spawn_file_actions_adddup2", actions, err.writer, 2)
-                    | call(CLOSE_FROM, actions, 3)
-                    | call("posix_spawn_file_actions_addchdir_np", actions, text.applyAsLong(folder))
-                    | call("posix_spawnattr_init", attributes)
-                    | call("posix_spawnattr_setflags", attributes, SET_MASK_AND_GROUP);
-            if (error == 0) {
-                error = call(
-                        "posix_spawn",
-                        pid.address(),
-                        text.applyAsLong(program),
-                        actions,
-                        attributes,
-                        arrayOf(argv, new long[0], arena),
-                        arrayOf(added, Inherited.without(variables.keySet()), arena));
-            }
-            var _ = call("posix_spawn_file_actions_destroy", actions);
-            out.used = err.used = error == 0;
-            return error == 0 ? new SpawnedProcess(pid.get(ValueLayout.JAVA_INT, 0), out, err) : null;
+                PosixSpawn spawn = PosixSpawn.leading(
+                        program, argv, folder, added, Inherited.without(variables.keySet()), arena)) {
+            return spawn.run() ? spawn.take(new CompletableFuture<>()) : null;
         }
     }
 
@@ -159,19 +125,6 @@ final class SpawnedProcess extends Process {
         return exited;
     }
 
-    /** Only the JDK has the bytes of a variable that is not text, and only it refuses what cannot be passed. */
-    private static boolean areText(List<String> texts) {
-        for (String text : texts) {
-            for (int i = 0; i < text.length(); i++) {
-                char each = text.charAt(i);
-                if (each == 0 || each == '\uFFFD' || Character.isSurrogate(each)) {
-                    return false;
-                }
-            }
-        }
-        return true;
-    }
-
     /** This JVM's variables, encoded once, as that would take a tenth as long as a short program. */
     private static final class Inherited {
         private static final List<String> NAMES = List.copyOf(System.getenv().keySet());
@@ -184,7 +137,7 @@ final class SpawnedProcess extends Process {
                 .boxed()
                 .collect(Collectors.toMap(NAMES::get, place -> place, (first, _) -> first));
 
-        static final boolean IS_TEXT = areText(PAIRS);
+        static final boolean IS_TEXT = PosixSpawn.areText(PAIRS);
 
         static long[] without(Set<String> names) {
             long[] kept = ADDRESSES.clone();
@@ -204,16 +157,6 @@ final class SpawnedProcess extends Process {
         }
     }
 
-    private static long arrayOf(List<String> texts, long[] more, Arena arena) {
-        MemorySegment bytes = arena.allocateFrom(String.join("\0", texts));
-        long[] pointers = new long[texts.size() + more.length + 1];
-        System.arraycopy(more, 0, pointers, texts.size(), more.length);
-        for (int i = 0, offset = 0; i < texts.size(); offset += texts.get(i++).getBytes(UTF_8).length + 1) {
-            pointers[i] = bytes.address() + offset;
-        }
-        return arena.allocateFrom(ValueLayout.JAVA_LONG, pointers).address();
-    }
-
     private int reap() {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment status = arena.allocate(ValueLayout.JAVA_INT);
@@ -223,8 +166,7 @@ final class SpawnedProcess extends Process {
                     return 128 + SIGKILL;
                 }
             }
-            int word = status.get(ValueLayout.JAVA_INT, 0);
-            return (word & 0x7f) == 0 ? word >> 8 & 0xff : 128 + (word & 0x7f);
+            return PosixSpawn.codeOf(status.get(ValueLayout.JAVA_INT, 0));
         }
     }
 

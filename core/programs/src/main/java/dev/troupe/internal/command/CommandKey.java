@@ -1,62 +1,106 @@
 package dev.troupe.internal.command;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.troupe.internal.cache.TaskKeys;
 import dev.troupe.internal.session.NodeLookup;
+import dev.troupe.internal.watch.Trace;
+import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 
-/** Looks for a command's results once its node is known, and makes sure that what they are kept for is what ran. */
+/**
+ * Looks for a command's results once its nodes are known, by the files that it used when it last ran. If it has to run, it is watched, and
+ * its results are kept for the files that it has used this time.
+ */
 final class CommandKey {
-    /** Gives the {@link ProgramFiles} of the nodes that run the command. */
-    interface Survey {
-        Map<String, String> parts() throws InterruptedException;
+    private static final int MOST_PARTS = 2 * Trace.MOST_PATHS;
+
+    /** The nodes that run the command. */
+    interface Nodes {
+        /** Returns the parts for its variables. */
+        Map<String, String> environment() throws InterruptedException;
+
+        Map<String, String> digestsOf(Collection<String> parts) throws InterruptedException;
+
+        /** Returns one for each node, once it has run. */
+        List<UsedFiles> usedFiles() throws InterruptedException;
     }
 
-    private final @Nullable NodeLookup lookup;
-    private final Survey survey;
-    private Map<String, String> before = Map.of();
+    /** The command has been killed, as it cannot run while it is watched. The message follows "as" in a sentence. */
+    static final class Hindered extends RuntimeException {
+        private static final long serialVersionUID = 1;
 
-    /** Does nothing without a lookup, which a command has only if it is cached. */
-    CommandKey(@Nullable NodeLookup lookup, Survey survey) {
-        this.lookup = lookup;
-        this.survey = survey;
+        Hindered(String why) {
+            super(why);
+        }
     }
+
+    private final NodeLookup lookup;
+    private final Nodes nodes;
+    private final boolean ranked;
+    private final Map<String, String> environment;
 
     /** Throws if the command need not run. */
-    void starting() throws InterruptedException {
-        if (lookup != null) {
-            before = survey.parts();
-            unknownIn(before)
-                    .ifPresentOrElse(
-                            lookup::withhold, () -> requireNonNull(lookup).lookUp(before));
+    CommandKey(NodeLookup lookup, Nodes nodes, boolean ranked) throws InterruptedException {
+        this.lookup = lookup;
+        this.nodes = nodes;
+        this.ranked = ranked;
+        environment = nodes.environment();
+        lookUp(nodes.digestsOf(lookup.lastParts()));
+    }
+
+    private void lookUp(Map<String, String> files) {
+        Map<String, String> parts = new TreeMap<>(files);
+        parts.putAll(environment);
+        parts.put(TaskKeys.WATCHED, "1");
+        lookup.lookUp(parts);
+    }
+
+    /** Throws {@link Hindered} if it has to run again. */
+    void ended(boolean succeeded) throws InterruptedException {
+        List<UsedFiles> usedFiles = nodes.usedFiles();
+        for (UsedFiles each : usedFiles) {
+            if (each.killed()) {
+                throw new Hindered(String.valueOf(each.trouble()));
+            }
         }
-    }
-
-    private static Optional<String> unknownIn(Map<String, String> parts) {
-        return parts.keySet().stream()
-                .filter(part -> part.startsWith(ProgramFiles.UNKNOWN))
-                .map(part -> part.substring(ProgramFiles.UNKNOWN.length()))
-                .findFirst();
-    }
-
-    void succeeded() throws InterruptedException {
-        if (lookup == null || unknownIn(before).isPresent()) {
+        if (!succeeded) {
             return;
         }
-        Map<String, String> after = survey.parts();
-        Optional<String> changed = before.keySet().stream()
-                .filter(part -> !Objects.equals(before.get(part), after.get(part)))
-                .findFirst()
-                .map(part -> part + " changed while it ran");
-        changed = unknownIn(after).isPresent() ? unknownIn(after) : changed;
-        if (changed.isPresent()) {
-            lookup.withhold(changed.get());
-        } else if (!after.equals(before)) {
-            // It has made a file that it names. The result holds for as long as that stays.
-            lookup.lookUp(after);
+        Set<String> parts = new TreeSet<>();
+        usedFiles.forEach(each -> parts.addAll(each.parts()));
+        Optional<String> trouble = parts.size() > MOST_PARTS ? Optional.of(Trace.TOO_MANY) : troubleIn(usedFiles);
+        if (trouble.isEmpty()) {
+            Map<String, String> files = nodes.digestsOf(parts);
+            // The digests must be of what it has read.
+            trouble = troubleIn(nodes.usedFiles());
+            if (trouble.isEmpty()) {
+                lookUp(files);
+            }
         }
+        trouble.ifPresent(lookup::withhold);
+    }
+
+    private Optional<String> troubleIn(List<UsedFiles> usedFiles) {
+        Set<String> served =
+                usedFiles.stream().flatMap(each -> each.served().stream()).collect(Collectors.toSet());
+        if (ranked) {
+            // Ranks ask the name server for each other.
+            served.add(Trace.port(53));
+        }
+        return usedFiles.stream()
+                .flatMap(each -> each.asked().entrySet().stream())
+                .filter(server -> !served.contains(server.getKey()))
+                .map(server -> "it asks the server at " + server.getValue() + ", whose answer is not known")
+                .findFirst()
+                .or(() -> usedFiles.stream()
+                        .map(UsedFiles::trouble)
+                        .filter(Objects::nonNull)
+                        .findFirst());
     }
 }

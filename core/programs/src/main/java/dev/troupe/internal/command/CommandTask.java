@@ -14,6 +14,7 @@ import dev.troupe.internal.process.StreamPump;
 import dev.troupe.internal.session.NodeLookup;
 import dev.troupe.internal.session.VariadicTask;
 import dev.troupe.internal.spi.Excerpt;
+import dev.troupe.internal.watch.Watch;
 import dev.troupe.internal.wire.ProcessReply;
 import dev.troupe.internal.wire.TaskOptions;
 import dev.troupe.internal.worker.WorkerMain;
@@ -25,6 +26,7 @@ import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +37,7 @@ import org.jspecify.annotations.Nullable;
 /** The function of a command's task. Its arguments are the inputs, and its results what was printed and the outputs. */
 public final class CommandTask implements VariadicTask {
     private static final int MOST_LOSSES = 100;
+    private static final int KILLED = 128 + 9;
     private static final int STDOUT_BYTES = 1 << 20;
     private static final int STDERR_BYTES = 8 << 10;
     private static final int STDERR_LINES_IN_MESSAGE = 20;
@@ -44,6 +47,7 @@ public final class CommandTask implements VariadicTask {
     final List<String> outputs;
     final @Nullable String stdout;
     final int ranks;
+    private final boolean mayRunAgain;
 
     /** More variables than its task has. */
     final Map<String, String> env;
@@ -74,6 +78,7 @@ public final class CommandTask implements VariadicTask {
         outputs = spec.outputs();
         stdout = spec.stdout();
         ranks = spec.ranks();
+        mayRunAgain = options.retries() != 0;
         perRank = ranks == 0 ? null : options;
     }
 
@@ -114,10 +119,20 @@ public final class CommandTask implements VariadicTask {
             try {
                 return attempt(contents, body);
             } catch (RankedAttempt.Lost lost) {
-                if (requireNonNull(perRank).retries() == 0 || losses >= MOST_LOSSES) {
+                if (!mayRunAgain || losses >= MOST_LOSSES) {
                     throw new WorkerLostException("it cannot run again: " + lost.getMessage());
                 }
                 System.err.println("troupe: the command starts again: " + lost.getMessage());
+            } catch (CommandKey.Hindered e) {
+                if (!mayRunAgain) {
+                    throw new CommandFailedException(
+                            argv.getFirst() + " cannot be cached, as " + e.getMessage()
+                                    + "; it was ended there, and has no retries",
+                            KILLED,
+                            "");
+                }
+                requireNonNull(lookup).withhold(e.getMessage() + "; it was ended there, and starts again");
+                lookup = null;
             }
         }
     }
@@ -211,16 +226,16 @@ public final class CommandTask implements VariadicTask {
         folder.fill(inputs, contents, files);
         Map<String, String> variables = new HashMap<>(env);
         variables.putIfAbsent("PWD", folder.path().toString());
-        CommandKey key = new CommandKey(lookup, () -> {
-            Map<String, String> all = new HashMap<>(System.getenv());
-            all.putAll(variables);
-            return ProgramFiles.partsOf(argv, folder.path(), all);
-        });
-        key.starting();
+        Watch watch = lookup == null ? null : new Watch(List.of(folder.path()));
+        CommandKey key = watch == null
+                ? null
+                : new CommandKey(requireNonNull(lookup), new ThisNode(argv, folder.path(), variables, watch), false);
         OwnedProcess process;
         try {
-            process = OwnedProcess.startQuickly(
-                    argv, folder.path(), variables, requireNonNullElseGet(programsFound, HashMap::new));
+            process = watch == null
+                    ? OwnedProcess.startQuickly(
+                            argv, folder.path(), variables, requireNonNullElseGet(programsFound, HashMap::new))
+                    : OwnedProcess.start(OwnedProcess.withoutInput(argv, folder.path(), variables), watch);
         } catch (IOException e) {
             return endingOf(new ProcessReply.Exit(OwnedProcess.NOT_STARTED, String.valueOf(e.getMessage())));
         }
@@ -232,8 +247,8 @@ public final class CommandTask implements VariadicTask {
             for (StreamPump pump : pumps) {
                 pump.awaitEnd();
             }
-            if (code == 0) {
-                key.succeeded();
+            if (key != null) {
+                key.ended(code == 0);
             }
             written.putAll(folder.read(code == 0 ? files : List.of(), arena));
             return process.whyKilled()
@@ -242,6 +257,24 @@ public final class CommandTask implements VariadicTask {
                     .orElseGet(() -> endingOf(new ProcessReply.Exit(code, null)));
         } finally {
             pumps.forEach(StreamPump::abandon);
+        }
+    }
+
+    private record ThisNode(List<String> argv, Path folder, Map<String, String> variables, Watch watch)
+            implements CommandKey.Nodes {
+        @Override
+        public Map<String, String> environment() {
+            return ProgramFiles.variablesOf(argv, folder, variables);
+        }
+
+        @Override
+        public Map<String, String> digestsOf(Collection<String> parts) {
+            return UsedFiles.digestsOf(parts);
+        }
+
+        @Override
+        public List<UsedFiles> usedFiles() {
+            return List.of(UsedFiles.of(List.of(watch.trace())));
         }
     }
 

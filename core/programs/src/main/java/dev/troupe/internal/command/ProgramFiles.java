@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -30,14 +31,11 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * What a command draws on at this node, as parts of a cache key: its environment, its program, the files and folders that
+ * What the text of a command says that it draws on at this node, by which job arrays, durable jobs and experiments notice a change: its program, the files and folders that
  * its arguments name, the files that the scripts and binaries among those name in turn, and the {@link Installation} of each. No language is parsed. Every word that could
  * name a file is taken to.
  */
 public final class ProgramFiles {
-    /** Starts the name of a part that says why the rest cannot be trusted. */
-    static final String UNKNOWN = "unknown: ";
-
     private static final Pattern WORD = Pattern.compile("[^\\s'\"`;|&<>(){}\\[\\],=:$!]+");
     private static final Pattern QUOTED = Pattern.compile("(?<=\")[^\"\\n]+(?=\")|(?<=')[^'\\n]+(?=')");
     private static final String SUBSTITUTION = "\\$\\([^)\\n]*+\\)";
@@ -52,13 +50,13 @@ public final class ProgramFiles {
             "\\$\\{?0|\\b(cd|pushd|chdir|setwd|BASH_SOURCE|__file__|__FILE__|__dirname|__DIR__|__dir__|FindBin)\\b"
                     + "|import\\.meta|(require\\(|from )[\"']\\.\\.?/");
 
-    private static final Pattern CHANGE_OF_FOLDER = Pattern.compile("\\bcd\\s+[^\\s;|&]+");
     private static final Pattern VARIABLE = Pattern.compile("\\$\\{?(\\w+)}?|(?<![^\\s=\"'])~(?=/)");
     private static final Pattern SCRIPT =
             Pattern.compile("(?i).*\\.(sh|bash|zsh|py|pl|pm|rb|r|jl|js|mjs|ts|lua|tcl|awk|sed|php|java|groovy|jar|mk)");
     private static final Pattern NO_FILES = Pattern.compile("/(proc|sys|dev)/.*");
 
-    private static final Set<String> NO_DATA = Set.of("/", "/tmp", "/var/tmp", "/proc", "/sys", "/dev");
+    /** A command has a PWD of its own, and {@code _} is a word in too many languages. */
+    private static final Set<String> NO_MENTION = Set.of("PWD", "_");
 
     private static final List<String> MODULE_PATHS = List.of("PYTHONPATH", "PERL5LIB", "RUBYLIB", "NODE_PATH");
 
@@ -87,40 +85,28 @@ public final class ProgramFiles {
     private final NamedFolders namedFolders = new NamedFolders();
     private boolean hasScript;
 
-    private enum Scope {
-        /** The user's own programs and scripts. */
-        CODE,
-        /** Those, what is installed, and the files, folders and variables that they name. */
-        NAMED,
-        /** Also the whole environment. What no digest can stand for is refused. */
-        ALL
-    }
-
-    private final Scope scope;
+    /** Whether only the user's own programs and scripts count, and not what is installed, nor the data and the variables that they name. */
     private final boolean codeOnly;
 
-    private ProgramFiles(Path folder, Map<String, String> env, Scope scope) {
-        this.scope = scope;
-        codeOnly = scope == Scope.CODE;
+    private ProgramFiles(Path folder, Map<String, String> env, boolean codeOnly) {
+        this.codeOnly = codeOnly;
         this.folder = folder;
         this.env = env;
         installation = new Installation(folder, env, parts);
     }
 
-    /** The folder must have the command's inputs. */
-    static Map<String, String> partsOf(List<String> argv, Path folder, Map<String, String> env) {
-        try {
-            return new ProgramFiles(folder, env, Scope.ALL).survey(argv);
-        } catch (Uncacheable e) {
-            return Map.of(UNKNOWN + e.getMessage(), "");
-        } catch (IOException | UncheckedIOException | InvalidPathException e) {
-            return Map.of(UNKNOWN + "a file that it names cannot be read: " + e, "");
-        }
+    /** Returns the parts of a cached command's key for this JVM's variables and these. One that only names a login counts if it is mentioned. */
+    static Map<String, String> variablesOf(List<String> argv, Path folder, Map<String, String> added) {
+        Map<String, String> env = new HashMap<>(System.getenv());
+        env.putAll(added);
+        Set<String> mentioned = surveyCode(argv, folder, env).words;
+        mentioned.removeAll(NO_MENTION);
+        return EnvironmentKey.select(EnvironmentKey.partsOf(env), mentioned, true);
     }
 
-    /** Likewise for a job array, whose results stand unless something is seen to have changed. */
+    /** For a job array, whose results stand unless something is seen to have changed. The folder must have its inputs. */
     static Map<String, String> namedBy(List<String> argv, Path folder, Map<String, String> env) {
-        ProgramFiles files = new ProgramFiles(folder, env, Scope.NAMED);
+        ProgramFiles files = new ProgramFiles(folder, env, false);
         try {
             files.survey(argv);
             files.parts.replaceAll((part, digest) -> isEmptyFile(part) ? NamedFolders.EMPTY : digest);
@@ -137,12 +123,12 @@ public final class ProgramFiles {
 
     /** Returns digests of the programs, scripts and modules that a command names, but for those that are installed. */
     static Map<String, String> codeOf(List<String> argv) {
-        return surveyCode(argv, NO_FOLDER).parts;
+        return surveyCode(argv, NO_FOLDER, System.getenv()).parts;
     }
 
     /** Likewise for a command that runs in a copy of a folder, with what lies outside that, and the variables that it names. */
     public static Map<String, String> around(List<String> argv, Path folder) {
-        ProgramFiles files = surveyCode(argv, folder);
+        ProgramFiles files = surveyCode(argv, folder, System.getenv());
         files.parts.keySet().removeIf(part -> part.startsWith(folder + "/"));
         files.words.removeIf(EnvironmentKey::variesByRun);
         files.parts.put(
@@ -152,8 +138,8 @@ public final class ProgramFiles {
         return files.parts;
     }
 
-    private static ProgramFiles surveyCode(List<String> argv, Path folder) {
-        ProgramFiles files = new ProgramFiles(folder, System.getenv(), Scope.CODE);
+    private static ProgramFiles surveyCode(List<String> argv, Path folder, Map<String, String> env) {
+        ProgramFiles files = new ProgramFiles(folder, env, true);
         try {
             List<String> named = new ArrayList<>(argv);
             argv.forEach(argument -> named.addAll(files.wordsOf(argument)));
@@ -162,7 +148,7 @@ public final class ProgramFiles {
                 files.lookInto(files.scripts.remove());
             }
         } catch (IOException | InvalidPathException e) {
-            files.parts.put(UNKNOWN + e, "");
+            files.parts.put("unknown: " + e, "");
         }
         return files;
     }
@@ -172,7 +158,7 @@ public final class ProgramFiles {
         File real = script.getCanonicalFile();
         if (!codeOnly && !ScriptText.isInstalled(real)) {
             hasScript = true;
-            addUnnamed(text, "the script " + script.getName());
+            addUnnamed(text);
         }
         look(
                 wordsOf(text),
@@ -182,9 +168,6 @@ public final class ProgramFiles {
     }
 
     private void lookInto(DataText text) throws IOException {
-        if (scope == Scope.ALL && text.isSettings() && !text.file().getName().endsWith(".xml")) {
-            ScriptText.refuseServers(text.text(), "the file " + text.file().getName());
-        }
         for (File named : text.names(List.copyOf(entered))) {
             addUnnamedFile(named);
             if (text.isSettings() && named.isDirectory() && !named.toPath().startsWith(folder)) {
@@ -193,22 +176,13 @@ public final class ProgramFiles {
         }
     }
 
-    private Map<String, String> survey(List<String> argv) throws IOException {
+    private void survey(List<String> argv) throws IOException {
         List<String> named = new ArrayList<>(argv);
-        List<String> read = new ArrayList<>(argv);
-        for (String argument : argv) {
-            named.addAll(wordsOf(argument));
-            read.addAll(wordsOf(CHANGE_OF_FOLDER.matcher(argument).replaceAll("")));
-        }
+        argv.forEach(argument -> named.addAll(wordsOf(argument)));
         look(named, folder.toFile(), String.join(" ", argv), "");
-        for (String word : read) {
-            addFolder(new File(word.replaceFirst("(?s)/[^/]*[*?].*", "")));
-        }
-        if (scope == Scope.NAMED) {
-            // An argument is one name, whatever is in it.
-            argv.stream().filter(word -> word.startsWith("/")).forEach(word -> namedFolders.read("'" + word + "'"));
-        }
-        addUnnamed(String.join("\n", argv), "its command line");
+        // An argument is one name, whatever is in it.
+        argv.stream().filter(word -> word.startsWith("/")).forEach(word -> namedFolders.read("'" + word + "'"));
+        addUnnamed(String.join("\n", argv));
         while (!scripts.isEmpty() || !data.isEmpty() || !installation.unpackaged.isEmpty()) {
             if (!scripts.isEmpty()) {
                 lookInto(scripts.remove());
@@ -218,11 +192,8 @@ public final class ProgramFiles {
                 addCompiledNames(installation.unpackaged.remove());
             }
         }
-        // A command has a PWD of its own, and `_` is a word in too many languages.
-        words.removeAll(Set.of("PWD", "_"));
-        words.removeIf(word -> scope == Scope.NAMED && EnvironmentKey.variesByRun(word));
-        parts.putAll(EnvironmentKey.select(EnvironmentKey.partsOf(env), words, scope == Scope.ALL));
-        return parts;
+        words.removeIf(EnvironmentKey::variesByRun);
+        parts.putAll(EnvironmentKey.select(EnvironmentKey.partsOf(env), words, false));
     }
 
     private void addCompiledNames(File binary) throws IOException {
@@ -230,9 +201,7 @@ public final class ProgramFiles {
             return;
         }
         CompiledNames compiled = new CompiledNames(binary);
-        if (scope == Scope.NAMED) {
-            env.keySet().stream().filter(compiled::mayRead).forEach(words::add);
-        }
+        env.keySet().stream().filter(compiled::mayRead).forEach(words::add);
         for (File named : compiled.files(entered, env.getOrDefault("HOME", ""))) {
             if (named.isFile()) {
                 // Data that a binary reads is not a script, whatever its name.
@@ -244,24 +213,14 @@ public final class ProgramFiles {
                 installation.addLibraryFolder(named);
             } else if (!new File(named, "include").exists() || !new File(named, "lib").exists()) {
                 // One that has both is the prefix of an installation.
-                addFolder(named);
+                addWhole(named);
             }
         }
     }
 
-    private void addUnnamed(String text, String where) throws IOException {
-        if (scope == Scope.NAMED) {
-            namedFolders.read(
-                    expand(REDIRECTION.matcher(ScriptText.lessComments(text)).replaceAll(" "), "$"));
-            return;
-        }
-        ScriptText.refuseServers(text, where);
-        String read = REDIRECTION
-                .matcher(CHANGE_OF_FOLDER.matcher(text).replaceAll(""))
-                .replaceAll(" ");
-        for (File each : ScriptText.foldersIn(expand(read, "$"))) {
-            addFolder(each);
-        }
+    private void addUnnamed(String text) {
+        namedFolders.read(
+                expand(REDIRECTION.matcher(ScriptText.lessComments(text)).replaceAll(" "), "$"));
     }
 
     private String expand(String text, String unknown) {
@@ -366,7 +325,7 @@ public final class ProgramFiles {
     }
 
     /** Takes the folders that a script names. One that names none can only be listing its own. */
-    private void addListed(List<File> named, File own) throws IOException {
+    private void addListed(List<File> named, File own) {
         for (File each : named.isEmpty() ? List.of(own) : named) {
             if (mayHoldData(each)) {
                 addWhole(each);
@@ -378,20 +337,18 @@ public final class ProgramFiles {
         return !each.toPath().startsWith(folder) && NamedFolders.holdsData(each.toPath(), "");
     }
 
-    private void addWhole(File named) throws IOException {
-        if (scope == Scope.NAMED) {
+    private void addWhole(File named) {
+        if (!codeOnly) {
             namedFolders.read("'" + named + "/*'");
         }
-        addFolder(named);
     }
 
     private void addUnnamedFile(File file) throws IOException {
         Path path = file.toPath().normalize();
         if (parts.size() > MOST_FILES) {
-            if (scope == Scope.ALL) {
-                throw new Uncacheable("it may read over " + MOST_FILES + " files");
-            }
-        } else if (file.length() <= MOST_BYTES_IF_UNNAMED
+            return;
+        }
+        if (file.length() <= MOST_BYTES_IF_UNNAMED
                 || SCRIPT.matcher(file.getName()).matches()) {
             add(file, true);
         } else if (!codeOnly
@@ -487,18 +444,5 @@ public final class ProgramFiles {
                             && (SCRIPT.matcher(file.getName()).matches()
                                     || (!input && !file.getName().contains("."))));
         }
-    }
-
-    private void addFolder(File named) throws IOException {
-        if (scope != Scope.ALL || !named.isAbsolute() || !named.isDirectory() || !seen.add(named)) {
-            return;
-        }
-        Path top = named.toPath().normalize();
-        if (top.startsWith(folder)
-                || NO_DATA.contains(top.toString())
-                || NO_FILES.matcher(top.toString()).matches()) {
-            return;
-        }
-        parts.put("the folder " + top, FileDigests.ofFolder(top));
     }
 }

@@ -13,10 +13,10 @@ import dev.troupe.Task;
 import dev.troupe.TaskBuilder;
 import dev.troupe.UnschedulableException;
 import dev.troupe.WorkerLostException;
-import dev.troupe.internal.cache.CacheKeys;
 import dev.troupe.internal.gang.Gang;
 import dev.troupe.internal.launch.RankLauncher;
 import dev.troupe.internal.launch.WholeLines;
+import dev.troupe.internal.session.NodeLookup;
 import dev.troupe.internal.session.ProcessClient;
 import dev.troupe.internal.wire.Amounts;
 import dev.troupe.internal.wire.BundleId;
@@ -28,14 +28,12 @@ import dev.troupe.internal.wire.TaskOptions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
-import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -65,14 +63,15 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
             stage(cluster, launcher, folders, contents, files);
             Map<String, String> env = new TreeMap<>(options.shape().profile().env());
             env.putAll(command.env);
-            CommandKey key = new CommandKey(command.lookup, () -> survey(cluster, launcher, folders, env));
-            key.starting();
+            NodeLookup lookup = command.lookup;
+            CommandKey key =
+                    lookup == null ? null : new CommandKey(lookup, new RankedNodes(launcher, command.argv, env), true);
             Gang.Result result = launch(launcher, folders, env);
             if (result.lost()) {
                 throw new Lost(requireNonNull(result.why()));
             }
-            if (result.why() == null) {
-                key.succeeded();
+            if (key != null) {
+                key.ended(result.why() == null);
             }
             if (result.why() == null && !files.isEmpty()) {
                 String folder = places.getFirst().folder();
@@ -146,7 +145,7 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
                         .toList());
     }
 
-    private static TaskBuilder on(Cluster cluster, String node) {
+    static TaskBuilder on(Cluster cluster, String node) {
         return cluster.task().cpus(0).outsideGroup().onNode(node).retries(0);
     }
 
@@ -173,26 +172,6 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
         }
     }
 
-    /** Where the nodes differ in a part, it stands for all their values, in the order of the ranks. */
-    private Map<String, String> survey(
-            Cluster cluster, RankLauncher launcher, Map<String, String> folders, Map<String, String> env)
-            throws InterruptedException {
-        List<Ref<Map<String, String>>> asked = new ArrayList<>();
-        folders.forEach((node, folder) -> asked.add(on(cluster, node).submit(new Survey(command.argv, folder, env))));
-        Set<Map<String, String>> distinct = new LinkedHashSet<>();
-        for (Ref<Map<String, String>> each : asked) {
-            distinct.add(launcher.await(each));
-        }
-        Map<String, String> parts = new TreeMap<>();
-        distinct.forEach(node -> node.keySet()
-                .forEach(name -> parts.computeIfAbsent(
-                        name,
-                        _ -> CacheKeys.of(distinct.stream()
-                                .map(other -> other.getOrDefault(name, ""))
-                                .toList()))));
-        return parts;
-    }
-
     private Gang.Result launch(RankLauncher launcher, Map<String, String> folders, Map<String, String> env)
             throws IOException, InterruptedException {
         List<ProcessReply.Located> places = launcher.places();
@@ -205,7 +184,8 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
         Gang.Program program = new Gang.Program(
                 List.of(new Gang.Part(places.size(), command.argv, env, true)),
                 Set.of(),
-                new SecureRandom().nextInt(1, Integer.MAX_VALUE));
+                new SecureRandom().nextInt(1, Integer.MAX_VALUE),
+                command.lookup != null);
         WholeLines lines = new WholeLines(true, (_, error, bytes) -> {
             try {
                 (error ? outlets.err() : outlets.out()).accept(bytes);
@@ -228,17 +208,6 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
         @Override
         public void run(List<Blob> contents) throws IOException {
             new CommandFolder(folder).fill(inputs, contents, outputs);
-        }
-    }
-
-    /** A rank inherits its node's environment, as the worker that runs this does. */
-    private record Survey(List<String> argv, String folder, Map<String, String> env)
-            implements Task<Map<String, String>> {
-        @Override
-        public Map<String, String> call() {
-            Map<String, String> seen = new TreeMap<>(System.getenv());
-            seen.putAll(env);
-            return ProgramFiles.partsOf(argv, Path.of(folder), seen);
         }
     }
 

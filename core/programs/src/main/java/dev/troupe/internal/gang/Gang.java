@@ -35,8 +35,13 @@ public final class Gang {
      *
      * @param inputTo the ranks that read the launcher's input
      * @param pmiId a secret, by which a PMI port knows its own rank from other processes of the machine
+     * @param watched whether their nodes note which files and servers they use
      */
-    public record Program(List<Part> parts, Set<Integer> inputTo, int pmiId) {}
+    public record Program(List<Part> parts, Set<Integer> inputTo, int pmiId, boolean watched) {
+        public Program(List<Part> parts, Set<Integer> inputTo, int pmiId) {
+            this(parts, inputTo, pmiId, false);
+        }
+    }
 
     /**
      * How it ended.
@@ -104,7 +109,8 @@ public final class Gang {
                             input,
                             program.pmiId(),
                             variables.offersPmix() ? rank : null,
-                            place.binding()));
+                            place.binding(),
+                            program.watched()));
         }
         askForInput();
     }

@@ -49,7 +49,7 @@ class ProgramFilesTest {
     }
 
     private Map<String, String> partsOf(String line) {
-        return ProgramFiles.partsOf(
+        return ProgramFiles.namedBy(
                 List.of(line.replace("@", folder.toString()).split(",", -1)), folder.resolve("work"), env);
     }
 
@@ -62,7 +62,6 @@ class ProgramFilesTest {
             sh,@/app/run.sh | app/run.sh
             sh,@/app/run.sh | app/lib.sh
             sh,@/app/run.sh | bin/tool
-            sh,-c,cd @/app && sh ./run.sh | app/lib.sh
             sh,-c,sh $HOME/app/run.sh | app/run.sh
             sh,-c,sh ~/app/run.sh | app/run.sh
             sh,@/my app/a b | my app/a b
@@ -157,6 +156,7 @@ class ProgramFilesTest {
             strings = {
                 "cat @/parts/p-$i.txt",
                 "cat ~/parts/*.txt",
+                "cd @/parts && sh ./p-1.txt",
                 "D=@/parts; cat $D/p-$i.txt",
                 "open(f'@/parts/p-{i}.txt')",
                 "open('@/parts/p-' + i)",
@@ -172,19 +172,6 @@ class ProgramFilesTest {
         write("parts/p-1.txt", "22");
 
         assertNotEquals(before, partsOf("sh,@/app/step"));
-    }
-
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', quoteCharacter = '^', textBlock = """
-            tool,http://localhost/a | # none | true
-            sh,-c,curl -s $URL | # none | true
-            python,@/app/main.py | urlopen("https://localhost/a") | true
-            python,@/app/main.py | # curl "https://localhost/a" | false
-            """)
-    void aCommandThatAsksAServerIsNotCached(String line, String script, boolean asks) throws IOException {
-        write("app/main.py", script);
-
-        assertEquals(asks, partsOf(line).keySet().stream().anyMatch(part -> part.startsWith(ProgramFiles.UNKNOWN)));
     }
 
     @ParameterizedTest
@@ -214,7 +201,7 @@ class ProgramFilesTest {
         write("c.json", "{\"$schema\": \"https://localhost/a\", \"out_dir\": \"" + folder + "/made\"}");
         write("made/a", "1");
         Map<String, String> before = partsOf("tool,@/app/list.py,@/c.json");
-        assertTrue(before.containsKey("the folder " + folder + "/app/pack"), before::toString);
+        assertTrue(before.containsKey("the file " + folder + "/app/pack/inner.py"), before::toString);
 
         write("app/README.md", "");
         write("made/a", "22");
@@ -289,7 +276,6 @@ class ProgramFilesTest {
     void aFileWhoseNameIsCompiledInCountsAndOthersDoNot(String line, String name, String file) throws Exception {
         compile(line.startsWith(".") ? "work/sum" : "own/sum", "char name[] = \"" + name + "\"; int main() {}");
         Map<String, String> before = partsOf(line);
-        assertTrue(before.keySet().stream().noneMatch(part -> part.startsWith(ProgramFiles.UNKNOWN)));
         write("own/results.csv", "");
         write("src/main.c", "");
         assertEquals(before, partsOf(line));
@@ -336,16 +322,20 @@ class ProgramFilesTest {
         assertNotEquals(before, partsOf("tool"));
     }
 
+    private Map<String, String> variablesOf(String line) {
+        return ProgramFiles.variablesOf(List.of(line.split(",", -1)), folder.resolve("work"), env);
+    }
+
     @Test
     void aVariableThatNamesALoginCountsOnlyIfTheCommandMentionsIt() {
-        Map<String, String> plain = partsOf("tool");
-        Map<String, String> mentioning = partsOf("sh,-c,echo ${USER}");
+        Map<String, String> plain = variablesOf("tool");
+        Map<String, String> mentioning = variablesOf("sh,-c,echo ${USER}");
 
         env.putAll(Map.of("USER", "other", "SSH_TTY", "/dev/pts/9"));
-        assertEquals(plain, partsOf("tool"));
-        assertNotEquals(mentioning, partsOf("sh,-c,echo ${USER}"));
+        assertEquals(plain, variablesOf("tool"));
+        assertNotEquals(mentioning, variablesOf("sh,-c,echo ${USER}"));
 
         env.put("SCALE", "2");
-        assertNotEquals(plain, partsOf("tool"));
+        assertNotEquals(plain, variablesOf("tool"));
     }
 }

@@ -26,7 +26,7 @@ public sealed interface JobReply {
     record Informed(QueryResult finding) implements JobReply {}
 
     /**
-     * Has a cached function's node add these files to its key, and ask again.
+     * Has a cached task's node add these files to its key, and ask again. For a command, they are the names of its last key's parts.
      *
      * @param remembers whether the function sets static fields, which outlast it
      */

@@ -20,6 +20,7 @@ public sealed interface ProcessCall extends Message {
      * @param pmiId what the program must say to be served on its PMI port; it names the launch too
      * @param pmixRank null unless it is offered PMIx
      * @param binding null if it may run on any core
+     * @param watched whether the node notes which files and servers it uses, in a file beside its folder
      */
     record Start(
             List<String> argv,
@@ -29,7 +30,8 @@ public sealed interface ProcessCall extends Message {
             boolean input,
             int pmiId,
             @Nullable Integer pmixRank,
-            @Nullable Binding binding)
+            @Nullable Binding binding,
+            boolean watched)
             implements ProcessCall {}
 
     /** The cores of a rank: so many that are free, or those that a rankfile names, as in {@code 0-1} or {@code 1:*}. */

@@ -1,0 +1,258 @@
+package dev.troupe.internal.watch;
+
+import static dev.troupe.internal.process.NativeCalls.call;
+import static dev.troupe.internal.watch.StoppedThread.WORKING_FOLDER;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.troupe.internal.watch.Trace.Use;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Works out what each system call is about to use. */
+final class CallReader {
+    private static final int ACCESS_MODE = 3;
+    private static final int WRITE_ONLY = 1;
+    private static final int CREATE = 0x40;
+    private static final int EXCLUSIVE = 0x80;
+    private static final int TRUNCATE = 0x200;
+    private static final int APPEND = 0x400;
+    private static final int PATH_ONLY = 0x200000;
+    private static final int EXCHANGE = 2;
+    private static final int SET_USER = 0x800;
+    private static final int SET_GROUP = 0x400;
+    private static final int UNIX = 1;
+    private static final int INET = 2;
+    private static final int INET6 = 10;
+    private static final int MOST_ADDRESS_BYTES = 128;
+
+    /** Python's search for a module looks at a folder three times, and opens it, before it lists it. */
+    private static final int LOOKS_OF_AN_IMPORT = 4;
+
+    /** These give the names of users and machines, or take a log. */
+    private static final Pattern NAME_SERVICE =
+            Pattern.compile("/(dev/log|run/(nscd|systemd/(userdb|resolve|journal))/.*|var/lib/sss/.*)");
+
+    private record Looks(Path path, int count, boolean listed) {}
+
+    private final TraceRecorder recorder;
+
+    /** By thread: its latest calls, if they were all about one folder. */
+    private final Map<Integer, Looks> looks = new HashMap<>();
+
+    CallReader(TraceRecorder recorder) {
+        this.recorder = recorder;
+    }
+
+    void read(StoppedThread thread, SystemCall call, long[] a) throws IOException {
+        switch (call) {
+            case OPEN -> open(thread, WORKING_FOLDER, a[0], a[1]);
+            case CREAT -> open(thread, WORKING_FOLDER, a[0], WRITE_ONLY | CREATE | TRUNCATE);
+            case OPENAT -> open(thread, a[0], a[1], a[2]);
+            case OPENAT2 ->
+                open(thread, a[0], a[1], inOrder(thread.read(a[2], Long.BYTES)).getLong());
+            case TRUNCATE -> open(thread, WORKING_FOLDER, a[0], a[1] == 0 ? WRITE_ONLY | TRUNCATE : WRITE_ONLY);
+            case EXECVE -> execute(thread, find(thread, WORKING_FOLDER, a[0], true));
+            case EXECVEAT -> execute(thread, find(thread, a[0], a[1], true));
+            case STAT, LSTAT, ACCESS, READLINK, CHDIR -> look(thread, find(thread, WORKING_FOLDER, a[0], true));
+            case NEWFSTATAT, STATX, FACCESSAT, FACCESSAT2, READLINKAT -> look(thread, find(thread, a[0], a[1], true));
+            case GETDENTS, GETDENTS64 -> list(thread, thread.pathOf(a[0]));
+            case MKDIR, MKNOD -> make(find(thread, WORKING_FOLDER, a[0], false));
+            case MKDIRAT, MKNODAT -> make(find(thread, a[0], a[1], false));
+            case SYMLINK -> make(find(thread, WORKING_FOLDER, a[1], false));
+            case SYMLINKAT -> make(find(thread, a[1], a[2], false));
+            case RMDIR, UNLINK -> note(find(thread, WORKING_FOLDER, a[0], false), Use.LOOK, Use.WRITE);
+            case UNLINKAT -> note(find(thread, a[0], a[1], false), Use.LOOK, Use.WRITE);
+            case RENAME -> rename(thread, new long[] {WORKING_FOLDER, a[0], WORKING_FOLDER, a[1]}, false);
+            case RENAMEAT -> rename(thread, a, false);
+            case RENAMEAT2 -> rename(thread, a, (a[4] & EXCHANGE) != 0);
+            case LINK -> link(thread, new long[] {WORKING_FOLDER, a[0], WORKING_FOLDER, a[1]});
+            case LINKAT -> link(thread, a);
+            case BIND -> bind(thread, addressAt(thread, a[1], a[2]));
+            case LISTEN -> listen(thread.addressOf(a[0]));
+            case CONNECT -> connect(thread, addressAt(thread, a[1], a[2]));
+            case SENDTO -> connect(thread, addressAt(thread, a[4], a[5]));
+            case MOUNT, MOVE_MOUNT, CHROOT, PIVOT_ROOT, SETNS, OPEN_BY_HANDLE_AT ->
+                recorder.missed("it has a view of the files that is not its node's, as a container does");
+            case PTRACE, CLONE -> recorder.killed("it traces a process, as a debugger or a leak checker does");
+        }
+    }
+
+    /** The kernel has opened a new program's interpreter and loader by itself. */
+    void started(StoppedThread thread) throws IOException {
+        for (Path file : thread.mappedFiles()) {
+            recorder.note(file, Use.READ);
+        }
+        // That of a script stands first, as its first line has it.
+        byte[] name = thread.programsName();
+        Path interpreter = name.length > 0 && name[0] == '/' ? thread.absolute(WORKING_FOLDER, name) : null;
+        if (interpreter != null) {
+            recorder.note(recorder.resolve(thread.id(), interpreter, true), Use.READ);
+        }
+    }
+
+    void ended(int thread) {
+        looks.remove(thread);
+    }
+
+    private @Nullable Path find(StoppedThread thread, long folder, long name, boolean followLast) throws IOException {
+        Path path = thread.pathAt(folder, name);
+        return path == null ? null : recorder.resolve(thread.id(), path, followLast);
+    }
+
+    private void note(@Nullable Path path, Use... uses) {
+        if (path != null) {
+            Arrays.stream(uses).forEach(use -> recorder.note(path, use));
+        }
+    }
+
+    private void open(StoppedThread thread, long folder, long name, long flags) throws IOException {
+        Path path = find(thread, folder, name, true);
+        if (path == null || (flags & PATH_ONLY) != 0 || Files.isDirectory(path)) {
+            look(thread, path);
+            return;
+        }
+        boolean there = Files.exists(path);
+        boolean creates = (flags & CREATE) != 0;
+        if (there && creates && (flags & EXCLUSIVE) != 0) {
+            note(path, Use.LOOK);
+        } else if (!there && !creates) {
+            note(path, Use.READ);
+        } else if ((flags & TRUNCATE) != 0) {
+            note(path, Use.WRITE);
+        } else if ((flags & APPEND) != 0 && (flags & EXCLUSIVE) == 0) {
+            note(path, Use.APPEND, (flags & ACCESS_MODE) == WRITE_ONLY ? Use.APPEND : Use.READ);
+        } else {
+            note(path, there ? Use.READ : Use.WRITE);
+        }
+    }
+
+    private void execute(StoppedThread thread, @Nullable Path program) throws IOException {
+        if (program == null || !Files.isRegularFile(program)) {
+            note(program, Use.LOOK);
+            return;
+        }
+        note(program, Use.READ);
+        Map<String, Object> status = Files.readAttributes(program, "unix:mode,uid,gid");
+        int mode = (Integer) status.getOrDefault("mode", 0);
+        long name = thread.arena().allocateFrom(program.toString()).address();
+        long capabilities = thread.arena().allocateFrom("security.capability").address();
+        boolean gains = ((mode & SET_USER) != 0
+                        && !status.getOrDefault("uid", 0).equals(call("geteuid")))
+                || ((mode & SET_GROUP) != 0 && !status.getOrDefault("gid", 0).equals(call("getegid")))
+                || (call("geteuid") != 0 && call("getxattr", name, capabilities) > 0);
+        if (gains) {
+            recorder.killed("it starts " + program + ", which has privileges of its own");
+        }
+    }
+
+    private void look(StoppedThread thread, @Nullable Path path) {
+        if (path != null) {
+            recorder.note(path, Use.LOOK);
+            Looks last = looks.get(thread.id());
+            boolean again = last != null && !last.listed() && last.path().equals(path);
+            looks.put(thread.id(), new Looks(path, last != null && again ? last.count() + 1 : 1, false));
+        }
+    }
+
+    /** Python lists its script's folder at any import. If that counted, so would each result that is saved there. */
+    private void list(StoppedThread thread, @Nullable Path folder) throws IOException {
+        Looks last = looks.remove(thread.id());
+        boolean imports = last != null
+                && last.path().equals(folder)
+                && last.count() == LOOKS_OF_AN_IMPORT
+                && String.valueOf(Files.readSymbolicLink(thread.proc("exe")).getFileName())
+                        .startsWith("python");
+        if (last != null && imports) {
+            looks.put(thread.id(), new Looks(last.path(), last.count(), true));
+        }
+        note(folder, imports ? Use.IMPORT : Use.LIST);
+    }
+
+    private void make(@Nullable Path path) {
+        note(path, path != null && Files.exists(path, LinkOption.NOFOLLOW_LINKS) ? Use.LOOK : Use.WRITE);
+    }
+
+    private void rename(StoppedThread thread, long[] a, boolean exchange) throws IOException {
+        note(find(thread, a[0], a[1], false), Use.READ, Use.WRITE);
+        note(find(thread, a[2], a[3], false), exchange ? Use.READ : Use.WRITE, Use.WRITE);
+    }
+
+    private void link(StoppedThread thread, long[] a) throws IOException {
+        note(find(thread, a[0], a[1], true), Use.READ);
+        make(find(thread, a[2], a[3], false));
+    }
+
+    private static byte[] addressAt(StoppedThread thread, long address, long size) {
+        return thread.read(address, Math.clamp(size, 0, MOST_ADDRESS_BYTES));
+    }
+
+    private static ByteBuffer inOrder(byte[] bytes) {
+        return ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
+    }
+
+    private static int familyOf(byte[] address) {
+        return address.length > Short.BYTES ? inOrder(address).getShort() : 0;
+    }
+
+    private static int portOf(byte[] address) {
+        boolean has = familyOf(address) == INET || familyOf(address) == INET6;
+        return has ? Short.toUnsignedInt(ByteBuffer.wrap(address).getShort(Short.BYTES)) : 0;
+    }
+
+    /** Returns null if the socket's name is not a file's. */
+    private @Nullable Path socketFile(StoppedThread thread, byte[] address) throws IOException {
+        byte[] name = Arrays.copyOfRange(address, 2, 2 + StoppedThread.lengthOfText(address, 2));
+        Path path = name.length == 0 ? null : thread.absolute(WORKING_FOLDER, name);
+        return path == null ? null : recorder.resolve(thread.id(), path, true);
+    }
+
+    private static String nameOf(byte[] address, @Nullable Path file) {
+        return file != null
+                ? file.toString()
+                : "@" + new String(address, 2, address.length - 2, ISO_8859_1).replace("\0", "");
+    }
+
+    private void bind(StoppedThread thread, byte[] address) throws IOException {
+        if (familyOf(address) == UNIX) {
+            Path file = socketFile(thread, address);
+            make(file);
+            recorder.serves(nameOf(address, file));
+        }
+    }
+
+    private void listen(byte[] address) {
+        if (portOf(address) != 0) {
+            recorder.serves(Trace.port(portOf(address)));
+        }
+    }
+
+    private void connect(StoppedThread thread, byte[] address) throws IOException {
+        if (familyOf(address) == UNIX) {
+            Path file = socketFile(thread, address);
+            String name = nameOf(address, file);
+            if (NAME_SERVICE.matcher(name).matches()) {
+                return;
+            }
+            if (file == null || Files.exists(file)) {
+                recorder.asks(name, name);
+            } else {
+                note(file, Use.LOOK);
+            }
+        } else if (portOf(address) != 0) {
+            byte[] host =
+                    familyOf(address) == INET ? Arrays.copyOfRange(address, 4, 8) : Arrays.copyOfRange(address, 8, 24);
+            String port = Trace.port(portOf(address));
+            recorder.asks(port, port + " of " + InetAddress.getByAddress(host).getHostAddress());
+        }
+    }
+}

@@ -1,0 +1,241 @@
+package dev.troupe.internal.command;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.troupe.internal.process.OwnedProcess;
+import dev.troupe.internal.watch.Trace;
+import dev.troupe.internal.watch.Watch;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Runs real programs. In their scripts, {@code @} stands for the folder of their data. */
+@EnabledOnOs(OS.LINUX)
+@Timeout(120)
+class WatchedCommandsTest {
+    @TempDir
+    Path folder;
+
+    @TempDir
+    Path scratch;
+
+    private int code;
+    private String printed;
+
+    @BeforeEach
+    void fill() throws IOException {
+        folder = folder.toRealPath();
+        write("set/part-2", "1");
+        write("other/part-2", "other");
+        write("bin/tool", "#!/bin/sh\necho 1");
+        Files.createSymbolicLink(folder.resolve("current"), Path.of("set"));
+    }
+
+    private void write(String name, String text) throws IOException {
+        Path file = folder.resolve(name);
+        Files.createDirectories(file.getParent());
+        assertTrue(Files.writeString(file, text.replace("@", folder.toString()))
+                .toFile()
+                .setExecutable(true));
+    }
+
+    private OwnedProcess start(String script, Watch watch) throws IOException {
+        Map<String, String> path = Map.of("PATH", folder + "/first:" + folder + "/bin:" + System.getenv("PATH"));
+        List<String> argv = List.of("sh", "-c", script.replace("@", folder.toString()));
+        return OwnedProcess.start(OwnedProcess.withoutInput(argv, scratch, path), watch);
+    }
+
+    private UsedFiles run(String script) throws Exception {
+        Watch watch = new Watch(List.of(scratch));
+        try (OwnedProcess process = start(script, watch);
+                var out = process.output();
+                var err = process.errors()) {
+            code = process.await();
+            printed = new String(out.readAllBytes(), StandardCharsets.UTF_8)
+                    + new String(err.readAllBytes(), StandardCharsets.UTF_8);
+        }
+        return UsedFiles.of(List.of(watch.trace()));
+    }
+
+    private Set<String> partsOf(String script) throws Exception {
+        UsedFiles used = run(script);
+        assertEquals(0, code, printed);
+        assertNull(used.trouble());
+        return used.parts();
+    }
+
+    private void assertOnlyThisCounts(String script, String file) throws Exception {
+        Set<String> parts = partsOf(script);
+        Map<String, String> before = UsedFiles.digestsOf(parts);
+        write("unrelated/notes", "");
+        write("other/part-2", "more");
+        assertEquals(before, UsedFiles.digestsOf(parts));
+
+        write(file, "22");
+
+        assertNotEquals(before, UsedFiles.digestsOf(parts));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '^', textBlock = """
+            a=@; b=se; cat $a/${b}t/part-$((1 + 1)) | set/part-2
+            cd @/other && cat ../set/part-2 | set/part-2
+            ln -s @/current here; cat here/part-2 | set/part-2
+            cd @/set; cat /proc/self/cwd/part-2 | set/part-2
+            (cat @/set/part-2 & wait) & wait | set/part-2
+            test -e @/flag; true | flag
+            cat @/missing; true | missing
+            ls @/set | set/new
+            cat @/set/* | set/new
+            find @/set -size +1c | set/part-2
+            tool | bin/tool
+            tool | first/tool
+            echo 1 > @/made; cat @/made | made
+            t=$(mktemp -d); echo 1 > $t/a; mv $t/a @/made; rm -r $t | made
+            echo run >> @/other/part-2; cat @/set/part-2 | set/part-2
+            """)
+    void aFileCountsHoweverTheCommandComesToItAndOthersDoNot(String script, String file) throws Exception {
+        assertOnlyThisCounts(script, file);
+    }
+
+    @Test
+    void aLinkOnTheWayCounts() throws Exception {
+        Set<String> parts = partsOf("ln -s @/current here; cat here/part-2");
+        Map<String, String> before = UsedFiles.digestsOf(parts);
+
+        Files.delete(folder.resolve("current"));
+        Files.createSymbolicLink(folder.resolve("current"), Path.of("other"));
+
+        assertNotEquals(before, UsedFiles.digestsOf(parts));
+    }
+
+    @Test
+    void aScriptsInterpreterAndItsLibrariesCount() throws Exception {
+        Files.copy(Path.of("/bin/sh").toRealPath(), folder.resolve("bin/shell"));
+        write("bin/tool", "#!@/bin/shell\necho 1");
+
+        assertTrue(partsOf("tool").stream().anyMatch(part -> part.matches("the file .*/libc\\.so.*")));
+        assertOnlyThisCounts("tool", "bin/shell");
+    }
+
+    @Test
+    void twoRunsWithTemporaryFilesHaveTheSameParts() throws Exception {
+        String script = "t=$(mktemp); echo 1 > $t; cat $t; rm $t; realpath .";
+
+        assertEquals(partsOf(script), partsOf(script));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "n=$(cat @/set/part-2); echo $((n + 1)) > @/set/part-2",
+                "cat @/count; echo 1 > @/count",
+                "echo 1 >> @/count; wc -l < @/count",
+                "ls @/set; touch @/set/new",
+                "ln @/set/part-2 @/same; echo 1 >> @/same",
+                "mv @/set/part-2 @/set/done"
+            })
+    void oneThatChangesWhatItHasReadHasNoKey(String script) throws Exception {
+        assertTrue(run(script).trouble().endsWith(" changed while it ran"));
+    }
+
+    @Test
+    void anEditUnderItShowsEvenIfItIsUndone() throws Exception {
+        Watch watch = new Watch(List.of(scratch));
+        try (OwnedProcess process = start("cat @/set/part-2; exec sleep 100", watch)) {
+            assertEquals('1', process.output().read());
+            write("set/part-2", "2");
+            write("set/part-2", "1");
+        }
+
+        assertEquals(
+                "the file " + folder + "/set/part-2 changed while it ran",
+                UsedFiles.of(List.of(watch.trace())).trouble());
+    }
+
+    @Test
+    void itsCodeAndItsSignalsAreAsTheyAreUnwatched() throws Exception {
+        run(
+                "trap 'echo got' USR1; kill -USR1 $$; sleep 100 & kill -STOP $!; kill -CONT $!; kill $!; wait $! 2>&-; echo $?; exit 7");
+        assertEquals("7 got\n143\n", code + " " + printed);
+
+        run("kill -TERM $$");
+        assertEquals(143, code);
+    }
+
+    @Test
+    void aNameThatIsNotTextLeavesNoKey() throws Exception {
+        assertEquals(
+                "it uses a file whose name is not text",
+                run("cat @/$(printf '\\377')").trouble());
+    }
+
+    @Test
+    @Tag("servers")
+    void pythonsImportsCountAndResultsBesideItsScriptDoNot() throws Exception {
+        write("train.py", "import json, importlib\nprint(importlib.import_module('hel' + 'per').RATE)");
+        for (String file : List.of("helper.py", "helper.py", "json.py")) {
+            write("helper.py", "RATE = 1");
+            assertOnlyThisCounts("python3 @/train.py", file);
+        }
+        Files.delete(folder.resolve("json.py"));
+        Set<String> parts = partsOf("python3 @/train.py");
+        Map<String, String> before = UsedFiles.digestsOf(parts);
+        write("results.csv", "");
+        assertEquals(before, UsedFiles.digestsOf(parts));
+
+        write("train.py", "import json, os\nif os.path.isdir('@'): print(os.listdir('@'))");
+        assertOnlyThisCounts("python3 @/train.py", "more.csv");
+    }
+
+    @Test
+    @Tag("servers")
+    void aStaticProgramThatBuildsANameOnAThreadIsSeen() throws Exception {
+        write("main.c", """
+                #include <pthread.h>
+                #include <stdio.h>
+                void *work(void *a) { char n[999]; sprintf(n, "%s/%ct/part-%d", (char *) a, 's', 2); fopen(n, "r"); return 0; }
+                int main(int c, char **v) { pthread_t t; pthread_create(&t, 0, work, v[1]); pthread_join(t, 0); }
+                """);
+        partsOf("cc -static -pthread -o @/bin/sum @/main.c");
+
+        assertOnlyThisCounts("sum @", "st/part-2");
+    }
+
+    @Test
+    @Tag("servers")
+    void itsOwnServersAreToldFromOthers() throws Exception {
+        write(
+                "own.py",
+                "import socket\ns = socket.create_server(('127.0.0.1', 0))\nsocket.create_connection(s.getsockname())");
+        UsedFiles own = run("python3 @/own.py");
+        assertEquals(1, own.served().size(), printed);
+        assertEquals(own.served(), own.asked().keySet());
+
+        try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            int port = server.getLocalPort();
+            UsedFiles other = run("bash -c ': </dev/tcp/127.0.0.1/" + port + "'");
+            assertEquals(Map.of(Trace.port(port), "port " + port + " of 127.0.0.1"), other.asked());
+            assertEquals(Set.of(), other.served());
+        }
+    }
+}
