@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,11 @@ final class CallReader {
     /** These give the names of users and machines, or take a log. */
     private static final Pattern NAME_SERVICE =
             Pattern.compile("/(dev/log|run/(nscd|systemd/(userdb|resolve|journal))/.*|var/lib/sss/.*)");
+
+    /** An MPI library looks for GPUs behind each display, by a socket and then by a port. */
+    private static final Pattern X_DISPLAY = Pattern.compile("@?(/tmp/\\.X11-unix/X(\\d{1,3}))");
+
+    private static final int X_PORT = 6000;
 
     private record Looks(Path path, int count, boolean listed) {}
 
@@ -243,7 +249,11 @@ final class CallReader {
             if (NAME_SERVICE.matcher(name).matches()) {
                 return;
             }
-            if (file == null || Files.exists(file)) {
+            Matcher display = X_DISPLAY.matcher(name);
+            if (display.matches() && !Files.exists(Path.of(display.group(1)))) {
+                note(Path.of(display.group(1)), Use.LOOK);
+                recorder.serves(Trace.port(X_PORT + Integer.parseInt(display.group(2))));
+            } else if (file == null || Files.exists(file)) {
                 recorder.asks(name, name);
             } else {
                 note(file, Use.LOOK);
