@@ -7,11 +7,13 @@ import dev.troupe.internal.connect.SubmissionClient;
 import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.internal.home.Home;
 import dev.troupe.internal.home.RentedHead;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.SubmissionRequest;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -30,7 +32,7 @@ final class DownCommand implements Callable<Integer> {
     @Option(
             names = "--force",
             description =
-                    "Forget the cluster even if some of its nodes cannot be stopped, as when a host has gone for good.")
+                    "Go on even if a detached actor's state cannot be saved, or some nodes cannot be stopped, as when a host has gone for good.")
     private boolean force;
 
     @Option(
@@ -55,7 +57,7 @@ final class DownCommand implements Callable<Integer> {
                 return 0;
             }
             BackgroundNode head = force ? recorded.get() : cluster.reviveToStop(recorded.get());
-            saveWork(head, deadline);
+            saveWork(head, deadline, force);
             int nodes = 0;
             try {
                 nodes = cluster.stop(head);
@@ -78,33 +80,49 @@ final class DownCommand implements Callable<Integer> {
         }
     }
 
-    /** Comes first, or a driver could take the end of a detached actor for a failure of its own. */
-    private static void suspendDurableJobs(String address) throws InterruptedException {
+    private static void tellDurableJobs(String address, SubmissionRequest order) throws InterruptedException {
         try (SubmissionClient line = SubmissionClient.open(address)) {
-            var _ = line.ask(new SubmissionRequest.Suspend());
+            var _ = line.ask(order);
         } catch (IOException | TroupeException _) {
-            // Their drivers are ended with the head.
+            // Their drivers end with a head that does not answer.
         }
     }
 
-    static void saveWork(BackgroundNode head, Duration deadline) throws InterruptedException {
+    static void saveWork(BackgroundNode head, Duration deadline, boolean force) throws InterruptedException {
         if (head.process().isAlive()) {
-            saveWork(head.address(), deadline);
+            saveWork(head.address(), deadline, force);
         }
     }
 
-    static void saveWork(String address, Duration deadline) throws InterruptedException {
-        suspendDurableJobs(address);
-        saveActors(address, deadline);
+    /** Unless it is forced, this throws and leaves the cluster running if a state would be lost. */
+    static void saveWork(String address, Duration deadline, boolean force) throws InterruptedException {
+        // This comes first, or a driver could take the end of a detached actor for a failure of its own.
+        tellDurableJobs(address, new SubmissionRequest.Suspend());
+        String refusal = saveActors(address, deadline, force);
+        if (refusal != null && force) {
+            System.err.println("troupe: warning: " + refusal);
+        } else if (refusal != null) {
+            tellDurableJobs(address, new SubmissionRequest.Unsuspend());
+            throw stateAtRisk(refusal);
+        }
     }
 
-    private static void saveActors(String address, Duration deadline) throws InterruptedException {
+    static CommandException stateAtRisk(String why) {
+        return new CommandException(
+                "nothing is stopped, as detached actors could lose their state; 'troupe down --force' gives that up: "
+                        + why);
+    }
+
+    /** Returns why they have not been saved, or null if they have. */
+    private static @Nullable String saveActors(String address, Duration deadline, boolean force)
+            throws InterruptedException {
         try {
             OwedCalls.await(() -> QueryClient.kinds(Home.directory(), address));
-            QueryClient.stopDetachedActors(address, deadline)
-                    .forEach(lost -> System.err.println("troupe: warning: " + lost + " is not saved, and ends"));
+            QueryResult.Drained stop = QueryClient.stopDetachedActors(address, deadline, force);
+            stop.killed().forEach(lost -> System.err.println("troupe: warning: " + lost + " is not saved, and ends"));
+            return stop.refusal();
         } catch (TroupeException e) {
-            System.err.println("troupe: warning: no detached actor can be saved: " + e.getMessage());
+            return "no detached actor can be saved: " + e.getMessage();
         }
     }
 }

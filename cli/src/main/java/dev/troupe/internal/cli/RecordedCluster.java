@@ -211,17 +211,18 @@ final class RecordedCluster implements AutoCloseable {
             System.err.println("troupe: the head is gone; starting it again to save the detached actors");
             return restart(last.get());
         } catch (IOException | IllegalArgumentException | CommandException e) {
-            System.err.println("troupe: warning: no detached actor can be saved: " + e.getMessage());
-            return head;
+            throw DownCommand.stateAtRisk(String.valueOf(e.getMessage()));
         }
     }
 
     private boolean hasNodes() throws IOException, InterruptedException {
         if (!Files.exists(config)) {
-            return false;
+            // Nodes that were joined by hand have detached actors too.
+            return StoppedCluster.hasRunningMember(state);
         }
         try (NodeProvider provider = openProvider()) {
-            return provider.running().stream().anyMatch(new OwnLaunches(state)::includes);
+            return provider.running().stream().anyMatch(new OwnLaunches(state)::includes)
+                    || StoppedCluster.hasRunningMember(state);
         }
     }
 

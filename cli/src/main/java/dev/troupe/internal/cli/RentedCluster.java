@@ -215,7 +215,7 @@ final class RentedCluster {
         if (loss.isPresent() && !force) {
             throw new IOException(loss.get());
         }
-        DownCommand.saveWork(address.toString(), deadline);
+        DownCommand.saveWork(address.toString(), deadline, force);
         JobRescue.copyAll(address.toString(), Home.directory().resolve("rescued"));
     }
 

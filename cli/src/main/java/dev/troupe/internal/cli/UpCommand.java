@@ -213,7 +213,7 @@ final class UpCommand implements Callable<Integer> {
 
     private void stopRemains(RecordedCluster cluster, BackgroundNode dead) throws InterruptedException {
         BackgroundNode head = fresh ? dead : cluster.reviveToStop(dead);
-        DownCommand.saveWork(head, DownCommand.USUAL_DEADLINE);
+        DownCommand.saveWork(head, DownCommand.USUAL_DEADLINE, fresh);
         System.err.println("troupe: the last cluster's head is gone; stopping that cluster's nodes and jobs");
         try {
             var _ = cluster.stop(head);

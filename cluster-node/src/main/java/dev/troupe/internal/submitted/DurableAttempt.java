@@ -56,6 +56,7 @@ final class DurableAttempt {
     private final AtomicBoolean signalled = new AtomicBoolean();
     private volatile DurableMessage.@Nullable Run order;
     private volatile boolean suspended;
+    private volatile boolean wasSuspended;
     private volatile boolean stopping;
     private volatile boolean leaving;
     private volatile @Nullable ProcessRecord supervisor;
@@ -111,7 +112,13 @@ final class DurableAttempt {
     /** Ends the driver for a head that is about to stop. The record is not told, as it would only start the next one here. */
     synchronized void suspend() {
         suspended = true;
+        wasSuspended |= supervisor != null;
         endDriver();
+    }
+
+    /** Lets the record hear of the driver's end, and so start the next. */
+    synchronized void unsuspend() {
+        suspended = false;
     }
 
     private void endDriver() {
@@ -318,7 +325,7 @@ final class DurableAttempt {
                             ? "it was stopped"
                             : leaving
                                     ? "its head was drained"
-                                    : adopted || suspended
+                                    : adopted || suspended || wasSuspended
                                             ? "its head was stopped"
                                             : "its driver's supervisor was stopped");
         }

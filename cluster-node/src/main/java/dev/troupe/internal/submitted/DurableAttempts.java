@@ -167,6 +167,15 @@ final class DurableAttempts implements AutoCloseable {
         Submissions.stopAllIn(root);
     }
 
+    void unsuspend() {
+        List<DurableAttempt> all;
+        synchronized (this) {
+            suspended = false;
+            all = List.copyOf(attempts.values());
+        }
+        all.forEach(DurableAttempt::unsuspend);
+    }
+
     void beginSuspending() {
         List<DurableAttempt> all;
         synchronized (this) {

@@ -113,6 +113,7 @@ public final class SubmissionRequests implements AutoCloseable {
                 yield DONE;
             }
             case SubmissionRequest.Suspend _ -> done(jobs.attempts::suspend);
+            case SubmissionRequest.Unsuspend _ -> done(jobs.attempts::unsuspend);
             case SubmissionRequest.DescribeDurable _ -> shared(() -> new SubmissionRequest.Jobs(durable.describeAll()));
             case SubmissionRequest.Describe(JobId job)
             when job == null || own.has(job) -> new SubmissionRequest.Jobs(own.describe(job));

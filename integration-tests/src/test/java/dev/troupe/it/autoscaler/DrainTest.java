@@ -43,6 +43,7 @@ class DrainTest {
 
     static final class Counter implements Checkpointed<long[]> {
         private long[] counts = new long[700_000];
+        boolean failsToSave;
 
         long add() {
             return ++counts[0];
@@ -50,6 +51,9 @@ class DrainTest {
 
         @Override
         public long[] save() {
+            if (failsToSave) {
+                throw new IllegalStateException("the books are open");
+            }
             return counts;
         }
 
@@ -103,6 +107,11 @@ class DrainTest {
         ActorHandle<Counter> detached =
                 nodes.connect().actor().cpus(1).detached().spawn(Counter::new);
         assertEquals(1, detached.call(Counter::add).get());
+        detached.run(it -> it.failsToSave = true).get();
+        String refusal =
+                QueryClient.drain(nodes.address(), "old", Duration.ofMinutes(5)).refusal();
+        assertTrue(String.valueOf(refusal).contains("the books are open"), refusal);
+        detached.run(it -> it.failsToSave = false).get();
 
         Troupe.Result drain = troupe("drain", "old");
 

@@ -16,6 +16,7 @@ import dev.troupe.TaskBuilder;
 import dev.troupe.internal.connect.QueryClient;
 import dev.troupe.internal.home.BackgroundNode;
 import dev.troupe.internal.listing.Status;
+import dev.troupe.internal.spawn.FreePorts;
 import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.testkit.TestCluster;
@@ -24,6 +25,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -103,6 +105,7 @@ class KeptStateTest {
 
     static final class Tally implements Checkpointed<long[]> {
         long[] counts;
+        boolean failsToSave;
 
         Tally(int size) {
             counts = new long[size];
@@ -114,6 +117,9 @@ class KeptStateTest {
 
         @Override
         public long[] save() {
+            if (failsToSave) {
+                throw new IllegalStateException("the books are open");
+            }
             return counts;
         }
 
@@ -166,6 +172,41 @@ class KeptStateTest {
     }
 
     @Test
+    void downStopsNothingWhileAStateCannotBeSaved() throws Exception {
+        String address = troupe.up("--cpus=1").address();
+        Path program = Files.writeString(home.resolve("Waiter.java"), """
+                void main(String[] args) throws Exception {
+                    Files.writeString(Path.of(args[0] + ".started"), "");
+                    while (Files.notExists(Path.of(args[0]))) Thread.sleep(50);
+                }
+                """);
+        String job = succeeds(
+                "submit", "--durable", program.toString(), home.resolve("go").toString());
+        try (Cluster cluster = Cluster.builder().address(address).open()) {
+            ActorHandle<Tally> open = cluster.actor().named("open").detached().spawn(() -> new Tally(1));
+            cluster.actor().named("sound").detached().spawn(() -> new Tally(1));
+            ActorHandle<StringBuilder> plain = cluster.actor().detached().spawn(() -> new StringBuilder("kept"));
+            assertEquals(List.of(1L, 1L), addToEach(cluster, "open", "sound"));
+            open.run(tally -> tally.failsToSave = true).get();
+            plain.ready().get();
+            TestCluster.await("the job runs", () -> Files.exists(home.resolve("go.started")));
+
+            Troupe.Result down = troupe.run("down");
+
+            assertEquals(1, down.code());
+            assertTrue(
+                    down.err().contains("nothing is stopped") && down.err().contains("the books are open"),
+                    down::toString);
+            assertEquals(List.of(2L, 2L), addToEach(cluster, "open", "sound"));
+            assertEquals("kept", plain.call(text -> text.toString()).get());
+            Files.createFile(home.resolve("go"));
+            succeeds("wait", job);
+        }
+        Troupe.Result forced = troupe.run("down", "--force");
+        assertTrue(forced.code() == 0 && forced.err().contains("actor open of job"), forced::toString);
+    }
+
+    @Test
     void downSavesTheDetachedActorsOfLaunchedNodesThoughTheHeadIsDead() throws Exception {
         Path file = Files.writeString(
                 home.resolve("cluster.yaml"),
@@ -180,6 +221,37 @@ class KeptStateTest {
         troupe.down();
         try (Cluster cluster =
                 Cluster.builder().address(troupe.up(file.toString()).address()).open()) {
+            assertEquals(List.of(2L), addToEach(cluster, "tally"));
+        }
+    }
+
+    @Test
+    void downSavesTheDetachedActorsOfANodeThatWasJoinedByHandThoughTheHeadIsDead() throws Exception {
+        BackgroundNode head = troupe.up("--cpus=0");
+        Process node = troupe.command(
+                        "node",
+                        "--seed-nodes=" + head.address(),
+                        "--port=" + FreePorts.findFree(Set.of(head.port())),
+                        "--cpus=1")
+                .redirectErrorStream(true)
+                .redirectOutput(home.resolve("joined.log").toFile())
+                .start();
+        try {
+            TestCluster.await(
+                    "it has joined",
+                    () -> QueryClient.status(head.address()).nodes().size() == 2);
+            try (Cluster cluster = Cluster.builder().address(head.address()).open()) {
+                cluster.actor().cpus(1).named("tally").detached().spawn(() -> new Tally(1));
+                assertEquals(List.of(1L), addToEach(cluster, "tally"));
+            }
+            head.process().find().orElseThrow().destroyForcibly();
+            TestCluster.await("the head is dead", () -> !head.process().isAlive());
+            troupe.down();
+        } finally {
+            node.destroyForcibly().waitFor();
+        }
+        try (Cluster cluster =
+                Cluster.builder().address(troupe.up("--cpus=1").address()).open()) {
             assertEquals(List.of(2L), addToEach(cluster, "tally"));
         }
     }

@@ -190,13 +190,64 @@ class DrainFaultsTest {
         stage.world.departures.statesAreLarge = true;
         Plan actor = checkpointedActor(stage, true);
 
-        stage.head.tell(core -> core.inquire(1, new Query.Stop(1000)));
+        stage.head.tell(core -> core.inquire(1, new Query.Stop(1000, false)));
 
         stage.runUntil("the stop is answered", () -> !stage.world.departures.answers.isEmpty());
         assertEquals(List.of(new QueryResult.Drained(null)), stage.world.departures.answers);
         assertEquals(1, stage.world.departures.keptStates.size());
         stage.runFor(30_000);
         assertEquals(1, actor.starts);
+        stage.await(Directed.call(stage.driver(), actor, 0));
+        finish(stage, actor);
+    }
+
+    private static String refusalOf(Stage stage) {
+        stage.runUntil("it is answered", () -> !stage.world.departures.answers.isEmpty());
+        return String.valueOf(stage.world.departures.answers.removeFirst().refusal());
+    }
+
+    @Test
+    void aStopIsRefusedIfNoHeadHasRoomForAState() {
+        Stage stage = new Stage(1, 1, 1);
+        stage.world.departures.statesAreLarge = true;
+        stage.head.store.limitTo(0, 0);
+        Plan actor = checkpointedActor(stage, true);
+
+        stage.head.tell(core -> core.inquire(1, new Query.Stop(1000, false)));
+
+        String refusal = refusalOf(stage);
+        assertTrue(refusal.startsWith("no head could take the state of actor"), refusal);
+        stage.await(Directed.call(stage.driver(), actor, 0));
+        finish(stage, actor);
+    }
+
+    @Test
+    void aStopIsRefusedIfAnActorIsTooBusyToSave() {
+        Stage stage = new Stage(1, 1, 1);
+        Plan actor = checkpointedActor(stage, true);
+        SimulatedRef slow = Directed.call(stage.driver(), actor, 10_000);
+        stage.runFor(100);
+
+        stage.head.tell(core -> core.inquire(1, new Query.Stop(1000, false)));
+
+        String refusal = refusalOf(stage);
+        assertTrue(refusal.endsWith("by the deadline"), refusal);
+        stage.await(slow);
+        stage.await(Directed.call(stage.driver(), actor, 0));
+        finish(stage, actor);
+    }
+
+    @Test
+    void aDrainIsRefusedIfAStateHasNowhereToGo() {
+        Stage stage = new Stage(1, 1, 1);
+        stage.world.departures.statesAreLarge = true;
+        stage.head.store.limitTo(0, 0);
+        Plan actor = checkpointedActor(stage, true);
+
+        drain(stage, stage.nodes.getFirst(), 1000);
+
+        String refusal = refusalOf(stage);
+        assertTrue(refusal.startsWith("no head could take the state of actor"), refusal);
         stage.await(Directed.call(stage.driver(), actor, 0));
         finish(stage, actor);
     }

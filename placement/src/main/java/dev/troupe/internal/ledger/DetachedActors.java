@@ -1,15 +1,20 @@
 package dev.troupe.internal.ledger;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.troupe.internal.channel.BoundedMap;
 import dev.troupe.internal.wire.BlobId;
 import dev.troupe.internal.wire.HostedActorSpec;
 import dev.troupe.internal.wire.JobId;
 import dev.troupe.internal.wire.NodeId;
+import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToLedger.Kept;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * Takes detached actors from one job to the next. A state that is too large for the journal goes to the disks of the
  * heads, so its last job and node may go before there is a next. A record repeats its request for a job, so a new ledger
  * simply asks the heads again.
+ *
+ * <p>A stop first has every state saved, and ends nothing. It is called off if one cannot be, and is otherwise forced on the
+ * actors that have none.
  */
 final class DetachedActors {
     /** The writer of the heads' copies, which is no process. */
@@ -25,7 +33,17 @@ final class DetachedActors {
     /** How long after a stop's deadline its jobs are waited for, and after that no actor starts. */
     private static final long STOP_MS = 30_000;
 
+    private static final int MOST_NAMED = 10;
+    private static final int STATES_REMEMBERED = 1000;
+
     private final Ledger ledger;
+
+    /** For each large state, the nodes that have been given it. */
+    private final BoundedMap<BlobId, Set<NodeId>> triedOn = new BoundedMap<>(STATES_REMEMBERED);
+
+    private long graceMs;
+    private boolean forced;
+    private @Nullable String refusal;
     private long saveByMs;
     private long stoppedUntilMs = Long.MIN_VALUE;
 
@@ -43,6 +61,8 @@ final class DetachedActors {
 
     private @Nullable HostedActorSpec withCopy(
             LedgerJob job, HostedActorSpec hosting, HostedActorSpec.LargeState state) {
+        job.triedOn = requireNonNullElse(triedOn.get(state.blob()), job.triedOn);
+        triedOn.put(state.blob(), job.triedOn);
         BlobId copy = new BlobId(job.id, HEADS, 0);
         List<NodeId> heads = ledger.members.reported.values().stream()
                 .filter(node -> node.spec.head() && node.drain == null)
@@ -62,7 +82,8 @@ final class DetachedActors {
                 .toList();
         boolean kept = !sources.isEmpty() || job.kept.containsValue(Kept.ON_DISK);
         JobId last = state.blob().job();
-        if ((copying || kept) && ledger.jobs.isAttached(last)) {
+        // Once the heads have failed, their further tries do not put off the end of a drain.
+        if (ledger.jobs.isAttached(last) && (copying ? ledger.jobs.of(last).stays == null : kept)) {
             ledger.endpoint.send(last, new ToJob.Keeping(!copying));
         }
         if (copying && isStopping()) {
@@ -71,8 +92,16 @@ final class DetachedActors {
         if (copying || (kept && sources.isEmpty())) {
             return null;
         }
-        // If no head could take the state, the last job holds on to it.
-        return kept ? hosting.readingFrom(copy, state.size(), sources) : hosting;
+        if (kept) {
+            return hosting.readingFrom(copy, state.size(), sources);
+        }
+        // No head could take the state, so the last job holds on to it.
+        if (!ledger.jobs.isKnown(last) || state.nodes().stream().noneMatch(ledger.members.reported::containsKey)) {
+            return hosting.readingFrom(state.blob(), state.size(), List.of());
+        }
+        ledger.jobs.of(last).stays = new ToLedger.Stays("no head could take the state of actor " + hosting.name()
+                + ", of " + state.size() + " bytes; see their logs");
+        return hosting;
     }
 
     void kept(NodeId head, ToLedger.StateKept answer) {
@@ -87,15 +116,23 @@ final class DetachedActors {
     }
 
     /** Has every detached actor saved and stopped. They start again by themselves if the cluster does not stop after all. */
-    void stop(long graceMs) {
+    void stop(long graceMs, boolean force) {
+        this.graceMs = graceMs;
+        forced = force;
+        refusal = null;
         saveByMs = ledger.nowMs + graceMs;
         stoppedUntilMs = saveByMs + 2 * STOP_MS;
-        ledger.jobs.all().forEach(this::tellIfStopping);
+        for (LedgerJob job : ledger.jobs.all()) {
+            job.stays = null;
+            // A head may have room by now.
+            job.kept.values().removeIf(Kept.NOWHERE::equals);
+            tellIfStopping(job);
+        }
     }
 
     void tellIfStopping(LedgerJob job) {
         if (isStopping() && job.isHosted()) {
-            ledger.endpoint.send(job.id, new ToJob.Stopping(Math.max(0, saveByMs - ledger.nowMs)));
+            ledger.endpoint.send(job.id, new ToJob.Stopping(Math.max(0, saveByMs - ledger.nowMs), forced));
         }
     }
 
@@ -104,13 +141,47 @@ final class DetachedActors {
     }
 
     /** Returns whether a stop has nothing more to wait for. */
-    boolean haveStopped() {
-        return ledger.nowMs + STOP_MS >= stoppedUntilMs
+    boolean advanceStop() {
+        if (!forced && refusal == null) {
+            if (!isOverdue() && !(ledger.members.allHaveReported() && unsaved().allMatch(job -> job.stays != null))) {
+                return false;
+            }
+            List<String> reasons = reasonsToStay();
+            if (reasons.isEmpty()) {
+                stop(graceMs, true);
+            } else {
+                refusal = String.join("; ", reasons.subList(0, Math.min(reasons.size(), MOST_NAMED)))
+                        + (reasons.size() > MOST_NAMED ? "; and " + (reasons.size() - MOST_NAMED) + " more" : "");
+                stoppedUntilMs = Long.MIN_VALUE;
+            }
+        }
+        return isOverdue()
                 || (ledger.members.allHaveReported() && unsaved().findAny().isEmpty());
     }
 
+    private boolean isOverdue() {
+        return ledger.nowMs + STOP_MS >= stoppedUntilMs;
+    }
+
+    private List<String> reasonsToStay() {
+        return Stream.concat(
+                        unsaved()
+                                .flatMap(job -> Stream.ofNullable(
+                                        job.stays == null
+                                                ? "the actor of job " + job.id + " has not been saved in time"
+                                                : job.stays.unsaved())),
+                        ledger.members.allHaveReported()
+                                ? Stream.empty()
+                                : Stream.of("a node has not said what it runs"))
+                .toList();
+    }
+
+    QueryResult.Drained outcomeOfStop() {
+        return new QueryResult.Drained(refusal, refusal == null ? lost() : List.of());
+    }
+
     /** Names what a stop has lost. */
-    List<String> lost() {
+    private List<String> lost() {
         return Stream.concat(
                         ledger.members.reported.keySet().stream()
                                 .flatMap(node -> ledger.drains.killedOn(node).stream()),

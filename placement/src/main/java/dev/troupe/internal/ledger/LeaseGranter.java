@@ -269,7 +269,7 @@ final class LeaseGranter {
     private boolean grant(LeaseDemand demand) {
         LedgerJob job = demand.job;
         HostedActorSpec hosting = job.unstarted;
-        ResourceScope scope = hosting != null || job.isAttached() ? choose(demand) : null;
+        ResourceScope scope = hosting != null ? chooseUntried(demand) : job.isAttached() ? choose(demand) : null;
         if (scope == null) {
             return false;
         }
@@ -298,14 +298,30 @@ final class LeaseGranter {
         return true;
     }
 
-    /** Picks a scope that was cleared for the demand, or has its large arguments, or else has most left. */
+    /** The nodes that could not read a detached actor's state take turns with the others, as their stores may stay full. */
+    private @Nullable ResourceScope chooseUntried(LeaseDemand demand) {
+        Set<NodeId> tried = demand.job.triedOn;
+        ResourceScope untried = choose(demand, tried);
+        ResourceScope scope = untried != null || tried.isEmpty() ? untried : choose(demand);
+        if (scope != null && !tried.add(scope.node.spec.id())) {
+            tried.retainAll(Set.of(scope.node.spec.id()));
+        }
+        return scope;
+    }
+
     @Nullable
     ResourceScope choose(LeaseDemand demand) {
+        return choose(demand, Set.of());
+    }
+
+    /** Picks a scope that was cleared for the demand, or has its large arguments, or else has most left. */
+    private @Nullable ResourceScope choose(LeaseDemand demand, Set<NodeId> avoided) {
         Constraints constraints = demand.shape.constraints();
         Predicate<ResourceScope> fits = scope -> (scope.node.isOpenTo(constraints) || Drains.isAwaitedIn(scope, demand))
                 && scope.openTo(demand).seenBy(demand.shape).fits(demand.shape.resources())
                 && scope.couldHold(demand.shape)
-                && scope.node.admits(demand.shape, demand.depth);
+                && scope.node.admits(demand.shape, demand.depth)
+                && !avoided.contains(scope.node.spec.id());
         ResourceScope claimed = demand.claims.stream()
                 .map(claim -> claim.scope)
                 .filter(fits)

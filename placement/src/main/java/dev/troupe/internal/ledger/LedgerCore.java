@@ -235,6 +235,7 @@ public final class LedgerCore implements LedgerRole {
                 ledger.scaling.changed();
             }
             case ToLedger.Progress progress -> ledger.histories.told(id, progress);
+            case ToLedger.Stays stays -> job.stays = stays;
             case ToLedger.Finish _ -> jobs.end(id, "it finished");
             default -> throw new IllegalArgumentException("a job cannot tell the ledger " + message);
         }

@@ -34,6 +34,12 @@ final class LedgerJob {
 
     boolean movable = true;
 
+    /** The nodes on which its detached actor has been started from the state that it is to have. */
+    Set<NodeId> triedOn = new LinkedHashSet<>();
+
+    /** Why its detached actor, or that one's state, is still there though the cluster stops. Null until that is known. */
+    ToLedger.@Nullable Stays stays;
+
     /** A node has reported that it runs this job, for a detached actor. */
     boolean hasItsNode;
 

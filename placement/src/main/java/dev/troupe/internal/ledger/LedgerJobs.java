@@ -72,6 +72,10 @@ final class LedgerJobs {
         return ended.contains(id);
     }
 
+    boolean isKnown(JobId id) {
+        return table.containsKey(id);
+    }
+
     boolean isAttached(JobId id) {
         LedgerJob job = table.get(id);
         return job != null && job.isAttached();

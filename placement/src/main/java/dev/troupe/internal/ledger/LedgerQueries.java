@@ -65,7 +65,7 @@ final class LedgerQueries {
             return;
         }
         if (query instanceof Query.Stop stop) {
-            ledger.detached.stop(stop.graceMs());
+            ledger.detached.stop(stop.graceMs(), stop.force());
         }
         if (query instanceof Query.Note note) {
             ledger.events.add(note.kind(), note.subject(), note.reason());
@@ -181,7 +181,7 @@ final class LedgerQueries {
                     && ledger.nowMs < inquiry.deadlineMs + 2 * PATIENCE_MS) {
                 continue;
             }
-            if (inquiry.question.query() instanceof Query.Stop && !ledger.detached.haveStopped()) {
+            if (inquiry.question.query() instanceof Query.Stop && !ledger.detached.advanceStop()) {
                 continue;
             }
             if (ledger.nowMs >= inquiry.deadlineMs
@@ -231,7 +231,7 @@ final class LedgerQueries {
                 inquiry.parts.isEmpty()
                         ? new QueryResult.Drained(null, ledger.drains.killedOn(remove.node()))
                         : fromJobs;
-            case Query.Stop _ -> new QueryResult.Drained(null, ledger.detached.lost());
+            case Query.Stop _ -> ledger.detached.outcomeOfStop();
             case Query.Events _ -> new QueryResult.Events(ledger.events.oldestFirst());
             case Query.Note _ -> new QueryResult.Events(List.of());
             case Query.News news -> ledger.events.after(news);

@@ -403,6 +403,7 @@ public final class NodeCore implements Core {
             case ToNode.Advertise news -> namedActors.advertise(news);
             case ToNode.Retriable news -> leases.setRetriable(news.lease(), news.retriable());
             case ToNode.Adopt order -> nodeDrain.adopt(from.id, order);
+            case ToNode.CannotLeave(String why) -> nodeDrain.cannotLeave(why);
             case ToNode.HandedOver answer -> nodeDrain.handedOver(from.id, answer);
             case ToNode.Free free -> effects.accept(new NodeEffect.Free(free.blob()));
             case ToNode.Promote promote -> effects.accept(new NodeEffect.Promote(promote.blob()));

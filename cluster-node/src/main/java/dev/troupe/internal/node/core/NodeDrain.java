@@ -149,6 +149,12 @@ final class NodeDrain {
         }
     }
 
+    void cannotLeave(String why) {
+        if (drain != null && drain.mode() != Drain.Mode.NOTICE && !left) {
+            giveUp(why);
+        }
+    }
+
     private void giveUp(String why) {
         drain = null;
         evicted = false;

@@ -6,10 +6,12 @@ import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.ToLedger;
+import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.ToProcess;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Moves the job's actors off a draining node, a bundle that gives way or a retired worker: each finishes its calls,
@@ -31,6 +33,9 @@ final class ActorMigration {
 
     /** When a detached actor must have saved, as the cluster stops. */
     private long stopByMs = Long.MAX_VALUE;
+
+    /** That stop ends an actor that has not saved. */
+    private boolean forced;
 
     ActorMigration(
             JobPeers peers, RefGraph refs, JobLeases leases, TaskEventLog log, OwnActors actors, ActorCalls calls) {
@@ -55,7 +60,8 @@ final class ActorMigration {
         }
     }
 
-    void clusterStops(long byMs) {
+    void clusterStops(long byMs, boolean force) {
+        forced = force;
         stopByMs = Math.min(stopByMs, byMs);
         List.copyOf(actors.all()).forEach(this::consider);
     }
@@ -66,6 +72,11 @@ final class ActorMigration {
 
     /** Ends a detached actor that has not left by itself. It comes back if that loses nothing that it needs. */
     private void stop(OwnActor actor, JobLease lease) {
+        if (!forced && !actor.isDead() && (!actor.isMovable() || actor.lacksItsState())) {
+            stayThroughStop(
+                    actor.isMovable() ? actor.label() + " has not finished its calls and saved by the deadline" : null);
+            return;
+        }
         actor.upgrading = false;
         if (!actor.isMovable() || actor.lacksItsState()) {
             reportKilled(lease.node, lease);
@@ -75,6 +86,26 @@ final class ActorMigration {
         } else {
             actors.end(actor, actor.died(STOPPED, null), OwnActors.Ending.FINAL);
         }
+    }
+
+    private void stayThroughStop(@Nullable String unsaved) {
+        stopByMs = Long.MAX_VALUE;
+        peers.tellLedger(new ToLedger.Stays(unsaved));
+    }
+
+    /** A detached actor could not be saved. It goes on where it is, and whatever needed it to leave is called off if it can be. */
+    private void stay(OwnActor actor, JobLease lease, Failure failure) {
+        String why = actor.label() + " cannot be saved: " + failure.message();
+        actor.stateIsOld = "saving it failed: " + failure.message();
+        calls.open(actor, lease);
+        if (isStopping() && forced) {
+            stop(actor, lease);
+        } else if (isStopping()) {
+            stayThroughStop(why);
+        }
+        peers.draining.stream()
+                .filter(node -> node.equals(lease.node) || node.equals(peers.attachedTo))
+                .forEach(node -> peers.send(node, new ToNode.CannotLeave(why)));
     }
 
     /** The deadline has passed on the node of a detached actor's job, which ends the actor wherever it runs. */
@@ -175,7 +206,8 @@ final class ActorMigration {
     /** Direct calls that are under way come before the saving of the state. */
     void saveIfUnrouted(OwnActor actor) {
         if (actor.state instanceof ActorState.Moving(JobLease lease) && actor.routes.isEmpty()) {
-            peers.tell(lease.worker, new ToProcess.Save(lease.id, actor.id, 0, actor.upgrading));
+            actor.mayStay = actor.upgrading || (actor.options.detached() && actor.lacksItsState());
+            peers.tell(lease.worker, new ToProcess.Save(lease.id, actor.id, 0, actor.upgrading, actor.mayStay));
         }
     }
 
@@ -189,10 +221,15 @@ final class ActorMigration {
             calls.open(actor, lease);
             consider(actor);
             return;
+        } else if (outcome instanceof Failure failure && actor.mayStay) {
+            stay(actor, lease, failure);
+            return;
         } else if (outcome instanceof Failure failure) {
             if (actor.stateIsOld != null || !actor.needsLatestState) {
                 actor.stateIsOld = "saving it failed: " + failure.message();
                 peers.warn(actor.describe() + " cannot take its latest state along: " + actor.stateIsOld);
+                // Its worker takes no more calls, so it cannot stay.
+                forced = true;
             }
         } else if (!(outcome instanceof Payload.Inline inline && inline.bytes().length == 0)) {
             actors.keepState(actor, (Payload) outcome);

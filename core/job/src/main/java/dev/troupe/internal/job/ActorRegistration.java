@@ -11,6 +11,7 @@ import dev.troupe.internal.wire.HostedActorSpec;
 import dev.troupe.internal.wire.Invocation;
 import dev.troupe.internal.wire.JobOrigin;
 import dev.troupe.internal.wire.JobReply;
+import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToNode;
@@ -44,6 +45,9 @@ final class ActorRegistration {
     private boolean stateIsKept;
 
     private long handOverByMs = Long.MAX_VALUE;
+
+    /** The node has been asked to call off its drain, half way to that time. */
+    private boolean objected;
 
     ActorRegistration(EventLoop loop, JobPeers peers, RefGraph refs, RecordRequests records, OwnActors actors) {
         this.loop = loop;
@@ -144,6 +148,13 @@ final class ActorRegistration {
         handOverByMs = Math.min(handOverByMs, loop.nowMs + OVERDUE_MS);
     }
 
+    void drainCalledOff(NodeId node) {
+        if (node.equals(peers.attachedTo)) {
+            handOverByMs = Long.MAX_VALUE;
+            objected = false;
+        }
+    }
+
     void headsAreKeeping(boolean done) {
         if (done && handingOver) {
             handingOver = false;
@@ -154,6 +165,14 @@ final class ActorRegistration {
     }
 
     void tick() {
+        if (handingOver && !objected && loop.nowMs >= handOverByMs - OVERDUE_MS / 2) {
+            objected = true;
+            handOverByMs = Math.max(handOverByMs, loop.nowMs + OVERDUE_MS / 2);
+            peers.send(
+                    requireNonNull(peers.attachedTo),
+                    new ToNode.CannotLeave("no head could take the state of "
+                            + requireNonNull(hosted).label() + ", and no node has started it"));
+        }
         handingOver &= loop.nowMs < handOverByMs;
         if (handingOver && !records.busy()) {
             OwnActor actor = requireNonNull(hosted);

@@ -423,6 +423,7 @@ public final class JobCore implements Core {
             case ToJob.Draining _ -> {
                 peers.draining.remove(node);
                 blobMigration.cancel(node);
+                registration.drainCalledOff(node);
             }
             case ToJob.Overdue _ -> {
                 registration.overdue();
@@ -450,7 +451,7 @@ public final class JobCore implements Core {
                     retries.vacate(lease);
                 }
             }
-            case ToJob.Stopping stopping -> migration.clusterStops(loop.nowMs + stopping.graceMs());
+            case ToJob.Stopping stopping -> migration.clusterStops(loop.nowMs + stopping.graceMs(), stopping.force());
             case ToJob.Keeping keeping -> registration.headsAreKeeping(keeping.done());
             case ToJob.ActorKilled killed -> actors.kill(killed.actor());
             case ToJob.Upgrading order -> upgrades.ordered(order.actor());

@@ -26,6 +26,9 @@ final class OwnActor extends Callee {
     /** It has been told to save for that one. */
     boolean upgrading;
 
+    /** It has been told to save for a move, and to go on where it is if that fails. */
+    boolean mayStay;
+
     /** What it falls back to while it is constructed for an upgrade. */
     @Nullable
     Construction previous;

@@ -59,10 +59,12 @@ record WorkerReports(
                 migration.fallBack(actor, lease, "its constructor failed: " + failure.message());
             } else if (first instanceof Failure failure && !(actor.state instanceof ActorState.Moving)) {
                 Failure death = actor.died("its constructor failed: " + failure.message(), failure.cause());
-                // A head that was lost with its copy of the state has it on its disk, as the others do.
-                boolean again = failure.kind() == Failure.Kind.OBJECT_LOST
-                        && actor.inherited != null
-                        && actor.inherited.blob().job().equals(peers.job);
+                // The state may still be on the heads' disks, or with its last job. The ledger names no source once it
+                // is not.
+                boolean again =
+                        (failure.kind() == Failure.Kind.OBJECT_LOST || failure.kind() == Failure.Kind.STORE_FULL)
+                                && actor.inherited != null
+                                && !actor.inherited.nodes().isEmpty();
                 actors.end(actor, death, again ? OwnActors.Ending.MOVED : OwnActors.Ending.FINAL);
             } else {
                 migration.saved(actor, lease, first);

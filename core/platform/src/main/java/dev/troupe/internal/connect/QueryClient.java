@@ -81,12 +81,11 @@ public final class QueryClient {
     }
 
     /** Has the detached actors leave their states with the heads, before the cluster stops. Names those that are lost. */
-    public static List<String> stopDetachedActors(String addresses, Duration deadline) {
+    public static QueryResult.Drained stopDetachedActors(String addresses, Duration deadline, boolean force) {
         // A cluster without a head is not waited for as long as large states are.
         var _ = status(addresses);
-        Query stop = new Query.Stop(deadline.toMillis());
-        return ((QueryResult.Drained) inspect(Home.directory(), addresses, stop, deadline.plus(HANDOVER_PATIENCE)))
-                .killed();
+        Query stop = new Query.Stop(deadline.toMillis(), force);
+        return (QueryResult.Drained) inspect(Home.directory(), addresses, stop, deadline.plus(HANDOVER_PATIENCE));
     }
 
     /** A member can be declared down without a head, but only a head knows what is on it. */

@@ -61,8 +61,12 @@ public sealed interface Query {
     /** Removes a node, and is answered once it has gone or has refused. */
     record Remove(NodeId node, long graceMs) implements Query {}
 
-    /** Saves and stops the detached actors before the cluster stops, and is answered as a removal is. */
-    record Stop(long graceMs) implements Query {}
+    /**
+     * Saves and stops the detached actors before the cluster stops, and is answered as a removal is.
+     *
+     * @param force if not, it is refused, and ends no actor, unless every state that can be saved is with the heads
+     */
+    record Stop(long graceMs, boolean force) implements Query {}
 
     /** Declares down an unreachable member. The asked node does this itself, as it may be why there is no ledger. */
     record Down(String address) implements Query {}

@@ -71,6 +71,9 @@ public sealed interface SubmissionRequest extends Message {
     /** The head is about to stop. It ends its durable jobs' drivers, and leaves their next attempts to the next head. */
     record Suspend() implements SubmissionRequest {}
 
+    /** The head does not stop after all, so its durable jobs go on. */
+    record Unsuspend() implements SubmissionRequest {}
+
     /** Asks for the status of every durable job, which any head knows. */
     record DescribeDurable() implements SubmissionRequest {}
 

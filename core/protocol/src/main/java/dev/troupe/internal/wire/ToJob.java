@@ -120,8 +120,12 @@ public sealed interface ToJob extends Message {
     /** To the job of a detached actor: the deadline has passed, and its node waits for it to end. */
     record Overdue() implements ToJob {}
 
-    /** The cluster is about to stop, so this job's detached actor must leave its state with the heads. */
-    record Stopping(long graceMs) implements ToJob {}
+    /**
+     * The cluster is about to stop, so this job's detached actor must leave its state with the heads.
+     *
+     * @param force whether one that cannot is ended; otherwise the job answers {@link ToLedger.Stays}
+     */
+    record Stopping(long graceMs, boolean force) implements ToJob {}
 
     /** The heads are copying the large state that this job has left, or are done with that. */
     record Keeping(boolean done) implements ToJob {}

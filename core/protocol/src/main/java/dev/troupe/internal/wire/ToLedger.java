@@ -176,6 +176,13 @@ public sealed interface ToLedger extends Message {
     /** The node is leaving. Nothing runs on it, and every job has heard the last of what did. */
     record Emptied() implements ToLedger {}
 
+    /**
+     * The job's detached actor goes on, in spite of {@link ToJob.Stopping}.
+     *
+     * @param unsaved why its state could not be saved; null if it has none to save
+     */
+    record Stays(@Nullable String unsaved) implements ToLedger {}
+
     /** A head's answer to {@link ToNode.KeepState}. */
     record StateKept(JobId job, Kept how) implements ToLedger {}
 

@@ -112,6 +112,9 @@ public sealed interface ToNode extends Message {
     /** Fetch this blob and pin it, as its primary copy's node is leaving. */
     record Adopt(BlobId blob, long size, List<NodeId> sources) implements ToNode {}
 
+    /** A detached actor's state would be lost with the node, so its drain should be called off. */
+    record CannotLeave(String why) implements ToNode {}
+
     /** The job has nothing left on the node, unless there is a refusal. */
     record HandedOver(long round, @Nullable String refusal) implements ToNode {}
 

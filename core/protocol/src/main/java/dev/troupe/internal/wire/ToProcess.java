@@ -153,11 +153,12 @@ public sealed interface ToProcess extends Message {
      * Has an actor save its state once the calls before this have finished.
      *
      * @param batch zero if the actor moves, and takes no further calls; otherwise the worker has ordered this itself
-     * @param forUpgrade if so, the actor goes on if it cannot be saved, and a detached one saves by the names of its fields
+     * @param forUpgrade if so, a detached actor saves by the names of its fields
+     * @param mayStay if so, the actor goes on if it cannot be saved, and later calls wait to see
      */
-    record Save(LeaseId lease, RefId id, long batch, boolean forUpgrade) implements Work {
+    record Save(LeaseId lease, RefId id, long batch, boolean forUpgrade, boolean mayStay) implements Work {
         public Save(LeaseId lease, RefId id, long batch) {
-            this(lease, id, batch, false);
+            this(lease, id, batch, false, false);
         }
 
         @Override

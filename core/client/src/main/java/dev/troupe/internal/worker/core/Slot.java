@@ -63,7 +63,7 @@ public final class Slot {
     /** Its actor is moving, so the last thing that waits or runs here is the saving of its state. */
     boolean saving;
 
-    /** Its actor has been saved for an upgrade, so nothing more starts here. */
+    /** Its actor might have stayed, but has been saved, so nothing more starts here. */
     boolean sealed;
 
     boolean lent;

@@ -104,7 +104,7 @@ public final class WorkerCore {
         }
         execution.slot = slot;
         slot.waiting.add(execution);
-        slot.saving = work instanceof ToProcess.Save save && !save.forUpgrade();
+        slot.saving = work instanceof ToProcess.Save save && !save.mayStay();
         if (work instanceof ToProcess.Save) {
             slot.overdue = false;
             effects.giveUpSavingAfter(STAGE_PATIENCE_NANOS, slot, STAGES);
@@ -248,7 +248,7 @@ public final class WorkerCore {
             }
         } else {
             execution.job.report(execution.lastWord());
-            slot.sealed = execution.work instanceof ToProcess.Save save && save.forUpgrade() && !execution.hasFailed();
+            slot.sealed = execution.work instanceof ToProcess.Save save && save.mayStay() && !execution.hasFailed();
             if (slot.held != null) {
                 slot.held.saved(tookNanos);
             } else if (execution.work instanceof ToProcess.Construct construct
