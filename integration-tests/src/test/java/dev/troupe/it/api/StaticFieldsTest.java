@@ -3,6 +3,7 @@ package dev.troupe.it.api;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.troupe.ActorHandle;
@@ -326,11 +327,45 @@ class StaticFieldsTest extends OnEmbeddedCluster {
             System.setProperty("acme.unit", "m");
             upgraded.upgrade(Gauge::new).get();
             assertEquals("5 m", upgraded.call(Gauge::read).get());
+            assertMentions(
+                    assertThrows(SerializationException.class, neighbour.call(Gauge::read)::get),
+                    "system property acme.unit");
+            System.clearProperty("acme.unit");
             assertEquals("1 null", neighbour.call(Gauge::read).get());
         } finally {
             System.clearProperty("acme.unit");
             upgraded.kill();
             neighbour.kill();
+        }
+    }
+
+    @Test
+    void anActorsCallsHaveThePropertiesThatItsDriverSetsLater() {
+        ActorHandle<String> actor = cluster().spawn(() -> "acme.late");
+        ActorHandle<String> fixed =
+                cluster().actor().jvmOptions("-Dacme.late=fixed").spawn(() -> "acme.late");
+        try {
+            assertNull(actor.call(key -> System.getProperty(key)).get());
+            System.setProperty("acme.late", "1");
+            assertEquals("1", actor.call(key -> System.getProperty(key)).get());
+            assertEquals("fixed", fixed.call(key -> System.getProperty(key)).get());
+
+            System.setProperty("acme.late", "2");
+            assertEquals(
+                    "2",
+                    cluster()
+                            .submit(() ->
+                                    actor.call(key -> System.getProperty(key)).get())
+                            .get());
+            actor.run(key -> System.setProperty(key, "its own")).get();
+            assertEquals("its own", actor.call(key -> System.getProperty(key)).get());
+
+            System.clearProperty("acme.late");
+            assertNull(actor.call(key -> System.getProperty(key)).get());
+        } finally {
+            System.clearProperty("acme.late");
+            actor.kill();
+            fixed.kill();
         }
     }
 

@@ -106,6 +106,31 @@ class DurableRunTest {
         assertEquals(before.get(4), after.get(5));
     }
 
+    @Test
+    void fromAnotherFolderOnlyTasksThatCouldUseFilesRunAgain(@TempDir Path folder) throws Exception {
+        Files.writeString(folder.resolve("App.java"), """
+                import dev.troupe.*;
+
+                void main() {
+                    try (Cluster cluster = Cluster.open()) {
+                        IO.println(cluster.submit(() -> UUID.randomUUID()).get());
+                        IO.println(cluster.submit(() -> Files.readString(Path.of("in")) + " " + UUID.randomUUID()).get());
+                    }
+                }
+                """);
+        for (String name : List.of("a", "b")) {
+            Files.writeString(Files.createDirectory(folder.resolve(name)).resolve("in"), name);
+        }
+        Shell shell = new Shell(folder, folder.resolve("home"), "local");
+        String run = " && troupe run --cpus=1 --durable ../records ../App.java";
+
+        String first = shell.output("cd a" + run);
+        assertEquals(first, shell.output("cd a" + run));
+        List<String> moved = shell.output("cd b" + run).lines().toList();
+        assertEquals(first.lines().findFirst().orElseThrow(), moved.getFirst());
+        assertEquals('b', moved.getLast().charAt(0));
+    }
+
     private static String quiet(String output) {
         return output.replaceAll("(?m)^\\[task .*\n", "");
     }

@@ -56,19 +56,33 @@ class RedeployTest {
     }
 
     @Test
-    void aTaskOnARunningClusterStartsInItsDriversFolder() throws Exception {
+    void tasksDetachedActorsAndEntitiesOnARunningClusterStartInTheirDriversFolder() throws Exception {
         Path data = Files.createDirectory(folder.resolve("my data"));
         Files.writeString(data.resolve("rate.txt"), "7");
         String source = """
+                static class Rate implements Checkpointed<String> {
+                    String rate;
+
+                    Rate() throws IOException { rate = Files.readString(Path.of("rate.txt")); }
+
+                    public String save() { return rate; }
+
+                    public void restore(String saved) { rate = saved; }
+                }
+
                 void main() {
                     System.setProperty("user.dir", "%s");
                     try (Cluster cluster = Cluster.open()) {
                         IO.println(cluster.submit(() -> Files.readString(Path.of("rate.txt"))).get());
+                        var actor = cluster.actor().detached().spawn(Rate::new);
+                        IO.println(actor.call(Rate::save).get());
+                        actor.kill();
+                        IO.println(cluster.actor().entities("rate", _ -> new Rate()).get("a").call(Rate::save).get());
                     }
                 }
                 """.formatted(data);
         try (Program app = Program.runSource(folder, nodes, "Reader", source)) {
-            assertEquals("7\n", app.output());
+            assertEquals("7\n7\n7\n", app.output());
         }
     }
 }

@@ -163,6 +163,11 @@ public final class CodeDigests implements AutoCloseable {
         return code.coverageOf(function.roots.and(rootsOf(lines))).readsProperty();
     }
 
+    /** Returns whether such code could name a file by a relative path. */
+    public boolean usesFolder(Entry function, List<String> lines) {
+        return code.coverageOf(function.roots.and(rootsOf(lines))).usesFolder();
+    }
+
     /** Throws {@link Uncacheable} if a file that went into a digest has changed since. */
     public void checkUnchanged() {
         files.checkUnchanged();

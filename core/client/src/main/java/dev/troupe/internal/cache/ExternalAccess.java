@@ -21,6 +21,9 @@ final class ExternalAccess {
     private static final Pattern SUBMITS =
             Pattern.compile("dev/troupe/\\w+\\.(submit.*|run|map|spawn.*|pool|findOrSpawn.*)");
 
+    private static final Pattern RESOLVES = Pattern.compile("java/(io/File|nio/file/Path)\\.(.*Absolute.+|toUri|toURI)"
+            + "|java/lang/(ProcessBuilder\\.start.*|Runtime\\.exec)|java/sql/DriverManager\\.getConnection");
+
     private final TaskCode code;
 
     /** Few functions open files, so these are put off. */
@@ -29,6 +32,7 @@ final class ExternalAccess {
     private @Nullable String opensFile;
     private @Nullable String opensUrl;
     private boolean submits;
+    private boolean resolves;
     private boolean usesWarmState;
 
     /** Any other URL is a resource's. */
@@ -63,6 +67,7 @@ final class ExternalAccess {
         }
         String method = call.owner() + "." + call.name();
         hasUrl |= MAKES_URL.matcher(method).matches();
+        resolves |= RESOLVES.matcher(method).matches();
         submits |= SUBMITS.matcher(method).matches();
         usesWarmState |= method.equals("dev/troupe/WorkerLocal.get");
         if (OPENS_URL.matcher(method).matches()
@@ -111,6 +116,11 @@ final class ExternalAccess {
                                         + type.name.replace('/', '.') + " sets; pass it the value instead");
                             }
                         }));
+    }
+
+    /** Returns whether the working folder could matter to the code. */
+    boolean usesFolder() {
+        return opensFile != null || resolves;
     }
 
     /** Returns null if the code opens no file. */

@@ -139,7 +139,8 @@ final class Reachability {
                 variables,
                 anyVariable,
                 opens,
-                (anyClass || anyProperty) ? _ -> true : Set.copyOf(properties)::contains);
+                (anyClass || anyProperty) ? _ -> true : Set.copyOf(properties)::contains,
+                anyClass || properties.contains("user.dir") || externalAccess.usesFolder());
     }
 
     private void addPart(ClassCode type, NavigableSet<String> members) {

@@ -30,13 +30,15 @@ final class TaskCode {
      * @param variables those of the environment that it reads by name
      * @param anyVariable whether it may read others
      * @param files null if it opens none
+     * @param usesFolder whether it could name a file by a relative path
      */
     record Coverage(
             NavigableMap<String, String> parts,
             NavigableSet<String> variables,
             boolean anyVariable,
             @Nullable FileNameTracer files,
-            Predicate<String> readsProperty) {}
+            Predicate<String> readsProperty,
+            boolean usesFolder) {}
 
     /** A type and all its supertypes: those that can be followed, and the first on each path that cannot. */
     record Ancestry(Set<ClassCode> classes, Set<String> outside) {}

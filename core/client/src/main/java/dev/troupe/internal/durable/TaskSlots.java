@@ -89,6 +89,8 @@ final class TaskSlots implements AutoCloseable {
 
         final BoundedMap<List<String>, Predicate<String>> propertiesRead = new BoundedMap<>(100);
 
+        final BoundedMap<List<String>, Boolean> usesFolder = new BoundedMap<>(100);
+
         Code(CodeDigests.Entry entry) {
             this.entry = entry;
             name = KeyDigest.of(entry.name);
@@ -120,6 +122,9 @@ final class TaskSlots implements AutoCloseable {
 
     /** The system properties that the last profile has from its submitter. */
     private Map<String, String> inherited = Map.of();
+
+    /** The last profile's working folder. It is zero for a submitted job's, which has the same files in each attempt. */
+    private ResultKey folder = ResultKey.ZERO;
 
     private boolean codeHasChanged;
 
@@ -345,6 +350,14 @@ final class TaskSlots implements AutoCloseable {
             return new Conditions(given, code);
         }
         code = code.xor(ofProfile.code);
+        Boolean usesFolder = call.code.usesFolder.get(content.code());
+        if (usesFolder == null) {
+            usesFolder = digests.usesFolder(call.code.entry, content.code());
+            call.code.usesFolder.put(content.code(), usesFolder);
+        }
+        if (usesFolder) {
+            given = given.xor(folder);
+        }
         if (!inherited.isEmpty()) {
             // Some differ from run to run, so only those count that the code could read.
             Predicate<String> isRead = call.code.propertiesRead.get(content.code());
@@ -386,6 +399,7 @@ final class TaskSlots implements AutoCloseable {
                 profiles.put(profile, known);
             }
             inherited = profile.inheritedProperties();
+            folder = profile.withoutShippedFolder().folder().map(KeyDigest::of).orElse(ResultKey.ZERO);
             lastProfile = profile;
             ofLastProfile = known;
         }

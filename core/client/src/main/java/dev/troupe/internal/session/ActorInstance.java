@@ -70,7 +70,12 @@ final class ActorInstance<A> implements ActorHandle<A>, Handle {
     }
 
     <R extends @Nullable Object> Ref<R> invoke(Object method, Invocation.Form form, Ref<?>... arguments) {
-        return new Submission(session, method, form, arguments).send(this::send);
+        return new Submission(session, method, form, properties(), arguments).send(this::send);
+    }
+
+    /** Only an actor with a name can be another job's. */
+    private Map<String, @Nullable String> properties() {
+        return address.name() == null ? Map.of() : session.lateProperties.values();
     }
 
     @Override
@@ -80,7 +85,7 @@ final class ActorInstance<A> implements ActorHandle<A>, Handle {
 
     @Override
     public <R extends @Nullable Object> RefStream<R> callStream(Action2<? super A, Emitter<R>> method) {
-        return new Submission(session, method, Invocation.Form.STREAM)
+        return new Submission(session, method, Invocation.Form.STREAM, properties())
                 .send(invocation -> send(invocation, id -> StreamInstance.of(session, id)));
     }
 

@@ -29,6 +29,7 @@ import dev.troupe.internal.wire.RefId;
 import dev.troupe.internal.wire.Shape;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
@@ -77,10 +78,10 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
                 .options;
     }
 
-    /** What outlives its driver does not take its folder, which may go with its job. */
+    /** What outlives its driver does not take a folder that goes with its job. */
     private WorkSettings lastingSettings() {
         WorkSettings all = inEffect(JvmDefaults.current(), null);
-        return all.with(all.shape().with(all.shape().profile().withoutFolder()));
+        return all.with(all.shape().with(all.shape().profile().withoutShippedFolder()));
     }
 
     @Override
@@ -131,7 +132,10 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
 
     /** Encodes a constructor that the heads may keep. */
     static SentStatics.Sent encodeLasting(Session session, Object constructor) {
-        return session.statics.encode(requireNonNull(constructor, "the constructor is null"), SentStatics.Kind.LASTING);
+        // From here on, a change to a property is one that the actor does not have.
+        var _ = session.lateProperties.values();
+        return session.statics.encode(
+                requireNonNull(constructor, "the constructor is null"), SentStatics.Kind.LASTING, Map.of());
     }
 
     static Invocation lasting(Session session, Encoded encoded, String site, String whose) {

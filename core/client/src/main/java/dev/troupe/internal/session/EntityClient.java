@@ -67,7 +67,11 @@ public final class EntityClient {
     }
 
     public static byte[] encodeCall(Session caller, Object function) {
-        return bytesOf(caller.statics.encode(function, SentStatics.Kind.GUEST).encoded(), "a call to an entity");
+        return bytesOf(
+                caller.statics
+                        .encode(function, SentStatics.Kind.GUEST, caller.lateProperties.values())
+                        .encoded(),
+                "a call to an entity");
     }
 
     private static byte[] bytesOf(Encoded encoded, String what) {

@@ -1,5 +1,6 @@
 package dev.troupe.internal.session;
 
+import dev.troupe.internal.statics.StartingProperties;
 import dev.troupe.internal.wire.JvmProfile;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
@@ -63,9 +64,14 @@ public final class JvmDefaults {
             System.setProperty(key, value);
         });
         own = before;
+        StartingProperties.note(profile);
         fixedOptions = profile.jvmOptions().stream()
                 .filter(JvmProfile::isFixedByDriver)
                 .toList();
+    }
+
+    Map<String, String> properties() {
+        return properties;
     }
 
     /** Returns the same instance for as long as the defaults are the same. */
@@ -74,15 +80,17 @@ public final class JvmDefaults {
         ZoneAndLocale zoneAndLocale = ZoneAndLocale.current();
         Properties source = System.getProperties();
         JvmDefaults known = last;
-        if (known == null || known.zoneAndLocale != zoneAndLocale || known.source != source || known.haveChanged()) {
+        if (known == null || known.zoneAndLocale != zoneAndLocale || known.haveChanged()) {
             known = new JvmDefaults(zoneAndLocale, source);
             last = known;
         }
         return known;
     }
 
-    private boolean haveChanged() {
-        boolean changed = source.size() != size;
+    /** Returns whether the system properties may be others by now. */
+    @SuppressWarnings("ReferenceEquality")
+    boolean haveChanged() {
+        boolean changed = source != System.getProperties() || source.size() != size;
         if (!properties.isEmpty()) {
             for (Map.Entry<String, String> each : properties.entrySet()) {
                 changed |= !each.getValue().equals(source.get(each.getKey()));
@@ -106,6 +114,9 @@ public final class JvmDefaults {
         List<String> options = fixedOptions;
         if (options == null) {
             options = new ArrayList<>(List.of(JvmProfile.folder(System.getProperty("user.dir"))));
+            if (System.getProperty("troupe.job-id") != null) {
+                options.add(JvmProfile.SHIPPED_FOLDER);
+            }
             // The JVM's arguments take longer to get than all else in a first submission.
             if (StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
                     .walk(frames -> frames.map(StackWalker.StackFrame::getDeclaringClass)

@@ -43,6 +43,7 @@ public final class Session {
     final Map<Long, TrialClient.Listener> experiments = new HashMap<>();
 
     public final LogContext logContext;
+    public final LateProperties lateProperties;
 
     final SentStatics statics;
 
@@ -69,6 +70,7 @@ public final class Session {
         this.self = self;
         this.port = port;
         logContext = new LogContext(userClasses);
+        lateProperties = new LateProperties(self.equals(WorkerId.DRIVER));
         refs = new TrackedRefs(this);
         values = new Payloads(this, new ValueCodec(userClasses, new HandleTokens(this)));
         statics = new SentStatics(values.codec(), self.equals(WorkerId.DRIVER));

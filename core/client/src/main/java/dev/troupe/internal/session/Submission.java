@@ -33,20 +33,31 @@ final class Submission {
     final @Nullable String sharedStatic;
 
     Submission(Session session, Object function, Invocation.Form form, Ref<?>... arguments) {
+        this(session, function, form, Map.of(), arguments);
+    }
+
+    /** Takes the system properties in which a detached actor must agree with its caller, if the function reads them. */
+    Submission(
+            Session session,
+            Object function,
+            Invocation.Form form,
+            Map<String, @Nullable String> properties,
+            Ref<?>... arguments) {
         session.awaitCapacity();
         this.session = session;
         this.form = form;
         this.arguments = instancesOf(session, arguments);
         SentStatics.Sent sent = session.statics.encode(
                 requireNonNull(function, "the function is null"),
-                arguments.length == 0 ? SentStatics.Kind.WORK : SentStatics.Kind.WITH_ARGUMENTS);
+                arguments.length == 0 ? SentStatics.Kind.WORK : SentStatics.Kind.WITH_ARGUMENTS,
+                properties);
         Encoded encoded = sent.encoded();
         sharedStatic = sent.shared();
         this.function = session.values().pack(encoded, Payload.INLINE_BYTES);
         storedAs = encoded.size() <= Payload.INLINE_BYTES ? null : session.mintId(1);
         spooled = storedAs != null && session.port.spool(storedAs, encoded);
         site = CallSites.of(function);
-        context = session.logContext.current();
+        context = session.lateProperties.addTo(session.logContext.current());
     }
 
     boolean capturesHandles() {

@@ -1,18 +1,22 @@
 package dev.troupe.internal.statics;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.troupe.SerializationException;
 import dev.troupe.internal.code.ClassFiles;
 import dev.troupe.internal.codec.Encoded;
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.statics.Plans.Read;
+import dev.troupe.internal.statics.Verdict.Origin;
+import dev.troupe.internal.statics.WithStatics.Mode;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.ConcurrentModificationException;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -21,10 +25,19 @@ final class ChangedFields {
     /** @param examples an object of each class in the value, whose code may read further fields */
     record Change(WithStatics.Value value, List<Object> examples) {}
 
+    /** A memo that is larger is not worth sending with each task to work that can fill it. */
+    private static final int LARGEST_MEMO_BYTES = 1 << 20;
+
     private final ValueCodec codec;
     private final Plans plans;
     private final Map<String, Change> sent = new ConcurrentHashMap<>();
-    private final Map<Field, Optional<Predicate<@Nullable Object>>> tests = new ConcurrentHashMap<>();
+    private final Map<Field, Verdict> verdicts = new ConcurrentHashMap<>();
+
+    /** The paths whose values each JVM makes for itself, as the driver's cannot or need not travel. */
+    private final Set<String> kept = ConcurrentHashMap.newKeySet();
+
+    /** The paths whose values earlier work has drawn for itself, as the driver had none. */
+    private final Set<String> drawnByWork = ConcurrentHashMap.newKeySet();
 
     ChangedFields(ValueCodec codec, Plans plans) {
         this.codec = codec;
@@ -35,47 +48,164 @@ final class ChangedFields {
     @Nullable
     Change of(Read read) {
         StaticPath path = read.path();
-        Optional<Predicate<@Nullable Object>> test = tests.get(path.last());
-        if ((test != null && test.isEmpty())
-                || !ClassFiles.isInitialized(path.fields().getFirst().getDeclaringClass())
+        Verdict verdict = verdicts.get(path.last());
+        if ((verdict != null && !read.drawn() && isLeftToWork(verdict, read))
+                || !isInitialized(read)
                 || !path.exists()) {
             return null;
         }
         Object value = path.get();
-        if (test == null) {
-            test = Optional.ofNullable(plans.changeOf(path, value));
-            tests.put(path.last(), test);
+        if (verdict == null) {
+            verdict = plans.verdictOn(path, value);
+            verdicts.put(path.last(), verdict);
         }
-        Change first = sent.get(read.name());
-        if (first == null ? test.isEmpty() || !test.get().test(value) : read.maintained()) {
-            return first;
-        } else if (value instanceof RandomGenerator) {
-            throw refusal(read, "each worker would draw the same numbers from its copy; give each task a seed", null);
-        } else if (path.isFinal() && !Contents.canBeReplaced(value)) {
-            throw refusal(read, "workers make their own; set it up in its class's initializer", null);
+        Change last = sent.get(read.name());
+        if (read.doubtful() && last == null && !(Parts.isData(value) && canTravel(value))) {
+            return null;
         }
-        Change now = copy(read, value, first);
-        first = sent.computeIfAbsent(read.name(), _ -> now);
-        if (!first.value.digest().equals(now.value.digest())) {
-            throw refusal(
-                    read,
-                    "earlier work was sent another value of it, and a JVM has one for all its tasks; copy it to a local"
-                            + " variable, and use that in the function",
-                    null);
+        if (read.drawn()
+                && (verdict.origin() == Origin.OWN
+                        || (verdict.origin() == Origin.MEMO
+                                && path.last().getType().isArray()))) {
+            return null; // Each worker would go through the same numbers from a seed that work advances.
+        } else if (isLeftToWork(verdict, read)
+                || (last == null && !verdict.differs().test(value))) {
+            return read.drawn() ? drawn(read, value, last) : null;
         }
-        return first;
+        return verdict.origin() == Origin.DRIVER
+                ? changed(read, verdict, value, last)
+                : filled(read, verdict, value, last);
     }
 
-    private Change copy(Read read, @Nullable Object value, @Nullable Change first) {
+    private boolean canTravel(@Nullable Object value) {
+        try {
+            var _ = codec.encode(value);
+            return true;
+        } catch (SerializationException _) {
+            return false;
+        }
+    }
+
+    /** Returns whether work that lacks the driver's value makes its own, as with a memo. */
+    boolean isOptional(StaticPath path) {
+        return isFilledByWork(path)
+                && verdicts.getOrDefault(path.last(), Verdict.UNTOUCHED).origin() != Origin.GIVEN;
+    }
+
+    boolean isFilledByWork(StaticPath path) {
+        Origin origin = verdicts.getOrDefault(path.last(), Verdict.UNTOUCHED).origin();
+        return origin != Origin.INITIALIZER && origin != Origin.DRIVER;
+    }
+
+    private static boolean isLeftToWork(Verdict verdict, Read read) {
+        return switch (verdict.origin()) {
+            case INITIALIZER, OWN -> true;
+            case MEMO -> read.use() != Plans.Use.LOOKS;
+            case DRIVER, GIVEN, SUPPLIED, DRAWN -> false;
+        };
+    }
+
+    /** Has the driver draw a value that work needs, so that all workers have the same. */
+    private boolean isInitialized(Read read) {
+        Class<?> owner = read.path().fields().getFirst().getDeclaringClass();
+        if (ClassFiles.isInitialized(owner)) {
+            return true;
+        } else if (!read.drawn() || drawnByWork.contains(read.name())) {
+            return false;
+        }
+        try {
+            if (plans.isHarmless(owner)) {
+                Class.forName(owner.getName(), true, owner.getClassLoader());
+                return true;
+            }
+        } catch (ClassNotFoundException | LinkageError _) {
+            // The work will say why.
+        }
+        drawnByWork.add(read.name());
+        return false;
+    }
+
+    private @Nullable Change drawn(Read read, @Nullable Object value, @Nullable Change last) {
+        if (last != null || kept.contains(read.name())) {
+            return last;
+        }
+        Change now = null;
+        try {
+            now = Parts.isData(value) ? copy(read, value, null, Mode.DRAWN) : null;
+        } catch (SerializationException _) {
+            // It is each JVM's own, as a client is.
+        }
+        if (now == null) {
+            kept.add(read.name());
+            return null;
+        } else if (drawnByWork.contains(read.name())) {
+            throw new SerializationException("the function reads the static field " + StaticPath.shown(read.name())
+                    + ", which is made from the time or by chance, and earlier work has made another value of it than the"
+                    + " driver now has; use its class in the driver before the first task");
+        }
+        return requireNonNullElse(sent.putIfAbsent(read.name(), now), now);
+    }
+
+    /** Takes a field that is written by methods which work runs too. */
+    private @Nullable Change filled(Read read, Verdict verdict, @Nullable Object value, @Nullable Change last) {
+        boolean needed = verdict.origin() == Origin.GIVEN && read.use() != Plans.Use.NONE;
+        if (!needed && (kept.contains(read.name()) || (last != null && !Additions.suit(value)))) {
+            return last;
+        } else if (needed) {
+            return changed(read, verdict, value, last);
+        }
+        try {
+            if (Parts.isData(value)
+                    && (last != null
+                            || verdict.origin() != Origin.MEMO
+                            || !read.maintained()
+                            || codec.encode(value).size() <= LARGEST_MEMO_BYTES)) {
+                return value == null ? null : changed(read, verdict, value, last);
+            }
+        } catch (SerializationException _) {
+            // Work makes its own where it finds none, as with a client.
+        } catch (ConcurrentModificationException _) {
+            return last; // Another thread is filling it.
+        }
+        kept.add(read.name());
+        return last;
+    }
+
+    private Change changed(Read read, Verdict verdict, @Nullable Object value, @Nullable Change last) {
+        boolean isShared = read.maintained() || verdict.origin() != Origin.DRIVER;
+        if (last != null && isShared && !Additions.suit(value)) {
+            return last;
+        } else if (value instanceof RandomGenerator) {
+            throw refusal(read, "each worker would draw the same numbers from its copy; give each task a seed", null);
+        } else if (read.path().isFinal() && !Contents.canBeReplaced(value)) {
+            throw refusal(read, "workers make their own; set it up in its class's initializer", null);
+        }
+        boolean adds = isShared && verdict.startsBlank() && Additions.suit(value);
+        Change now = copy(read, value, last, adds ? Mode.ADD : Mode.SET);
+        Change known = sent.computeIfAbsent(read.name(), _ -> now);
+        if (known.value.digest().equals(now.value.digest())) {
+            return known;
+        } else if (isShared) {
+            return sent.merge(read.name(), now, (before, _) -> new Change(now.value.after(before.value), now.examples));
+        }
+        throw refusal(
+                read,
+                "earlier work was sent another value of it, and a JVM has one for all its tasks; copy it to a local"
+                        + " variable, and use that in the function",
+                null);
+    }
+
+    private Change copy(Read read, @Nullable Object value, @Nullable Change last, Mode mode) {
         try {
             List<Object> examples = new ArrayList<>();
-            Encoded encoded = codec.encode(value, first == null ? examples : null);
+            Encoded encoded = codec.encode(value, examples);
             byte[] bytes = encoded.toBytes();
-            if (first != null && Arrays.equals(bytes, first.value.encoding())) {
-                return first;
+            if (last != null && Arrays.equals(bytes, last.value.encoding())) {
+                return last;
             }
             String digest = ReceivedStatics.digestOf(value, codec);
-            return new Change(new WithStatics.Value(read.name(), bytes, encoded.handles(), digest, false), examples);
+            return new Change(
+                    new WithStatics.Value(read.name(), bytes, encoded.handles(), digest, false, mode, 0), examples);
         } catch (SerializationException e) {
             throw refusal(read, "its value cannot travel: " + e.getMessage(), e);
         }

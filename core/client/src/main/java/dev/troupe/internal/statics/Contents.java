@@ -31,6 +31,14 @@ final class Contents {
                 || (value != null && value.getClass().isArray());
     }
 
+    /** Returns whether it is one of the JDK's arrays or containers that can be changed. */
+    static boolean isOpen(Object value) {
+        Class<?> type = value.getClass();
+        return canBeReplaced(value)
+                && OwnCode.isPlatform(type)
+                && (type.isArray() || !type.getName().matches(".*(Immutable|Unmodifiable|Empty|Singleton).*"));
+    }
+
     static boolean isContainer(Class<?> type) {
         return Map.class.isAssignableFrom(type) || Collection.class.isAssignableFrom(type);
     }
@@ -103,12 +111,12 @@ final class Contents {
         }
     }
 
-    private static boolean isImmutable(Object container) {
+    static boolean isImmutable(Object container) {
         return container.getClass().getName().startsWith("java.util.ImmutableCollections");
     }
 
     /** Gives an element that must stay where it is the content or the fields of its copy. */
-    private static void replacePart(@Nullable Object part, @Nullable Object sent) {
+    static void replacePart(@Nullable Object part, @Nullable Object sent) {
         if (canBeReplaced(part)) {
             replace(requireNonNull(part), sent);
             return;

@@ -70,7 +70,7 @@ final class Operands {
                     return Effect.BOTH;
                 } else if (!receives
                         || !LEADING_IN.matcher(call.name().stringValue()).matches()) {
-                    return effectOf(call, position, receives, code.get(i + 1));
+                    return effectOf(call, position, code.get(i + 1));
                 }
             } else if (step instanceof InvokeDynamicInstruction lambda) {
                 return isChangedBy(lambda, position, steps) ? Effect.BOTH : Effect.READS;
@@ -147,14 +147,24 @@ final class Operands {
         return false;
     }
 
-    private static Effect effectOf(InvokeInstruction call, int position, boolean receives, Instruction next) {
-        String method = call.owner().asInternalName() + "." + call.name().stringValue();
-        boolean changes = receives
-                ? CHANGING.matcher(call.name().stringValue()).matches()
-                : position == 0
-                        ? CHANGING_FIRST_ARGUMENT.matcher(method).matches()
-                        : position == 2 && method.equals("java/lang/System.arraycopy");
-        if (!changes) {
+    static boolean leadsIn(String name) {
+        return LEADING_IN.matcher(name).matches();
+    }
+
+    /** Returns which operand a method of the JDK or a library changes, or -1. A receiver is the first. */
+    static int changedBy(String method, String name, boolean hasReceiver) {
+        if (hasReceiver) {
+            return name.equals("nextBytes") ? 1 : CHANGING.matcher(name).matches() ? 0 : -1;
+        }
+        return CHANGING_FIRST_ARGUMENT.matcher(method).matches()
+                ? 0
+                : method.equals("java/lang/System.arraycopy") ? 2 : -1;
+    }
+
+    private static Effect effectOf(InvokeInstruction call, int position, Instruction next) {
+        String name = call.name().stringValue();
+        if (position
+                != changedBy(call.owner().asInternalName() + "." + name, name, call.opcode() != Opcode.INVOKESTATIC)) {
             return Effect.READS;
         }
         return gives(call) == 0 || next.opcode() == Opcode.POP || next.opcode() == Opcode.POP2

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,10 +44,13 @@ final class OwnCode {
     /** The files of the program's classes there, by name, with a character for each byte. */
     private final Map<ProtectionDomain, Map<String, String>> texts = new HashMap<>();
 
+    private final Map<String, List<Class<?>>> subtypes = new HashMap<>();
+
     /** Takes the class of a function, or of the code that submits one, for the program's. */
     void add(Class<?> type) {
         if (!isPlatform(type) && roots.add(rootOf(type.getName()))) {
             texts.clear();
+            subtypes.clear();
         }
         if (!isPlatform(type) && !homes.containsKey(type.getProtectionDomain())) {
             Optional<Path> home = ClassFiles.homeOf(type);
@@ -61,14 +65,14 @@ final class OwnCode {
         }
     }
 
-    private static String rootOf(String className) {
+    static String rootOf(String className) {
         List<String> parts = List.of(className.split("\\.", -1));
         int length = Math.min(2, parts.size() - 1);
         String root = String.join(".", parts.subList(0, length));
         return SHARED_ROOTS.contains(root) && parts.size() > 3 ? root + "." + parts.get(2) : root;
     }
 
-    private static boolean isPlatform(Class<?> type) {
+    static boolean isPlatform(Class<?> type) {
         ClassLoader loader = type.getClassLoader();
         return loader == null
                 || type.isArray()
@@ -96,14 +100,46 @@ final class OwnCode {
     /** Returns null unless it is the program's. */
     @Nullable
     Class<?> find(Class<?> user, String internalName) {
+        Class<?> type = load(user, internalName);
+        return type != null && has(type) ? type : null;
+    }
+
+    /** Returns null for a class that is missing, or is in a {@code java} package. */
+    static @Nullable Class<?> load(Class<?> user, String internalName) {
         try {
-            Class<?> type = internalName.startsWith("java/")
+            return internalName.startsWith("java/")
                     ? null
                     : Class.forName(internalName.replace('/', '.'), false, user.getClassLoader());
-            return type != null && has(type) ? type : null;
         } catch (ClassNotFoundException | LinkageError _) {
             return null; // Nor could it be used.
         }
+    }
+
+    /** Returns the program's classes whose files have a text in them. */
+    Set<Class<?>> containing(String text) {
+        Set<Class<?>> found = new LinkedHashSet<>();
+        String wanted = new String(text.getBytes(UTF_8), ISO_8859_1);
+        for (Class<?> home : List.copyOf(homes.values())) {
+            textsBeside(home).forEach((name, file) -> {
+                if (file.contains(wanted)) {
+                    Stream.ofNullable(find(home, name)).forEach(found::add);
+                }
+            });
+        }
+        return found;
+    }
+
+    /** Returns the program's classes that are of a type. */
+    List<Class<?>> subtypesOf(String internalName) {
+        return subtypes.computeIfAbsent(internalName, _ -> {
+            List<Class<?>> found = new ArrayList<>();
+            for (int i = -1; i < found.size(); i++) {
+                containing(i < 0 ? internalName : found.get(i).getName().replace('.', '/')).stream()
+                        .filter(type -> Reach.isA(type, internalName) && !found.contains(type))
+                        .forEach(found::add);
+            }
+            return found;
+        });
     }
 
     /** Returns a class and its supertypes, as far as they are the program's, with the classes first. */
@@ -134,12 +170,24 @@ final class OwnCode {
         return null;
     }
 
-    private static List<Field> fieldsOf(Class<?> type) {
+    static List<Field> fieldsOf(Class<?> type) {
         try {
             return List.of(type.getDeclaredFields());
         } catch (LinkageError _) {
             return List.of(); // One has a class that is missing here.
         }
+    }
+
+    /** Returns the method that a call names, or null unless it is the program's. */
+    @Nullable
+    Routine routine(Class<?> user, String owner, String signature) {
+        for (Class<?> level : lineage(find(user, owner))) {
+            Routine declared = routinesOf(level).get(signature);
+            if (declared != null) {
+                return declared;
+            }
+        }
+        return null;
     }
 
     /** Returns the methods that a class declares, by signature. */

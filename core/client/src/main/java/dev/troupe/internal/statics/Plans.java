@@ -14,8 +14,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Works out which static fields a function could read. Any thread may use it. */
@@ -26,13 +27,41 @@ final class Plans {
     private static final Pattern LOCAL_TYPES = Pattern.compile(
             ".*(Logger|\\.Log|WorkerLocal)|java\\..*(ThreadLocal|Executor\\w*|ForkJoinPool|Print(Stream|Writer)|Lock)");
 
+    private static final Pattern PROPERTY_READS = Pattern.compile(
+            "java/lang/(System\\.getPropert(y|ies)|Integer\\.getInteger|Long\\.getLong|Boolean\\.getBoolean)\\(.*");
+
+    private static final ClassValue<Boolean> LOCAL = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            return LOCAL_TYPES.matcher(type.getName()).matches();
+        }
+    };
+
+    /** What the work's own methods, and not initializers, do with a field. */
+    enum Use {
+        NONE,
+        /** All that read it also write it. */
+        FILLS,
+        LOOKS
+    }
+
     /**
      * A field that a function reads.
      *
      * @param direct whether the function itself does, and not only the methods of objects
      * @param maintained whether it is a count or a memo that the work keeps up, so that the driver's is only where that starts
+     *
+     * @param drawn whether the work needs a value that the initializer makes from the time or by chance
+     * @param doubtful whether it is a library's setting that the work is not seen to read
      */
-    record Read(StaticPath path, String name, boolean direct, boolean maintained) {}
+    record Read(
+            StaticPath path,
+            String name,
+            boolean direct,
+            boolean maintained,
+            Use use,
+            boolean drawn,
+            boolean doubtful) {}
 
     /**
      * What one kind of function reads.
@@ -40,11 +69,20 @@ final class Plans {
      * @param reads each after the paths that lead to it
      * @param shared one that only other work writes, if there is any
      * @param classesMet how many classes the codec had met
+     * @param objects all the paths to objects that it reads, by name, and each after those that lead to it
+     * @param properties the names of the system properties that it could read
      */
-    record Plan(List<Read> reads, @Nullable String shared, int classesMet) {}
+    record Plan(
+            List<Read> reads,
+            @Nullable String shared,
+            int classesMet,
+            Map<String, StaticPath> objects,
+            Set<String> properties) {}
 
     private final OwnCode code = new OwnCode();
-    private final Writers writers = new Writers(code);
+    private final Draws draws = new Draws(code);
+    private final Writers writers = new Writers(code, draws);
+    private final LibrarySettings settings = new LibrarySettings(code);
     private final Set<Class<?>> instantiated = new HashSet<>();
     private final Set<Field> writtenByWork = new HashSet<>();
 
@@ -99,12 +137,53 @@ final class Plans {
                 add(new StaticPath(List.of(field)), all, paths);
             }
         }
+        Set<String> libraries = settings.usedBy(all.routines);
+        if (!libraries.isEmpty()) {
+            addSubmitters();
+        }
+        Map<Field, Boolean> ofLibraries = settings.of(libraries, all.routines);
+        ofLibraries.keySet().forEach(field -> paths.add(new StaticPath(List.of(field))));
         return paths.isEmpty()
-                ? new Plan(List.of(), null, classesMet)
-                : planOf(paths, called, reach(examples, Extent.DIRECT), classesMet);
+                ? new Plan(List.of(), null, classesMet, Map.of(), propertiesOf(all))
+                : planOf(paths, ofLibraries, all, called, reach(examples, Extent.DIRECT), classesMet);
     }
 
-    private Plan planOf(List<StaticPath> paths, Reach called, Reach direct, int classesMet) {
+    /** A name may pass through helpers, so any text counts in work that reads a property. */
+    private static Set<String> propertiesOf(Reach all) {
+        Set<String> texts = new HashSet<>();
+        boolean reads = false;
+        for (Routine routine : all.routines) {
+            texts.addAll(routine.uses().texts());
+            for (Routine.Call call : routine.uses().calls()) {
+                reads |= call.signature().startsWith("get")
+                        && PROPERTY_READS
+                                .matcher(call.owner() + "." + call.signature())
+                                .matches();
+            }
+        }
+        return reads ? texts : Set.of();
+    }
+
+    private Map<String, StaticPath> objectsOf(List<StaticPath> paths, Reach all) {
+        Map<String, StaticPath> objects = new TreeMap<>(Comparator.comparing(name -> name + "/"));
+        Stream.concat(
+                        paths.stream(),
+                        all.reads.stream()
+                                .filter(field -> Modifier.isStatic(field.getModifiers()) && code.has(field.getType()))
+                                .map(field -> new StaticPath(List.of(field))))
+                .filter(path ->
+                        !path.last().getType().isPrimitive() && path.last().getType() != String.class)
+                .forEach(path -> objects.put(path.name(), path));
+        return objects;
+    }
+
+    private Plan planOf(
+            List<StaticPath> paths,
+            Map<Field, Boolean> ofLibraries,
+            Reach all,
+            Reach called,
+            Reach direct,
+            int classesMet) {
         List<Read> reads = paths.stream()
                 .map(path -> new Read(
                         path,
@@ -113,7 +192,10 @@ final class Plans {
                         (path.isFinal() || Contents.isContainer(path.last().getType()))
                                 ? called.writes.contains(path.last())
                                 : called.routines.stream()
-                                        .anyMatch(each -> each.uses().counts().contains(path.last()))))
+                                        .anyMatch(each -> each.uses().counts().contains(path.last())),
+                        useOf(path.last(), called),
+                        !ofLibraries.containsKey(path.last()) && needsDrawn(path, all),
+                        !ofLibraries.getOrDefault(path.last(), true)))
                 .sorted(Comparator.comparing(read -> read.name + "/"))
                 .toList();
         String shared = reads.stream()
@@ -122,7 +204,46 @@ final class Plans {
                 .map(Read::name)
                 .findFirst()
                 .orElse(null);
-        return new Plan(reads, shared, classesMet);
+        return new Plan(reads, shared, classesMet, objectsOf(paths, all), propertiesOf(all));
+    }
+
+    private static Use useOf(Field field, Reach called) {
+        if (!called.reads.contains(field)) {
+            return Use.NONE;
+        }
+        return called.routines.stream()
+                        .map(Routine::uses)
+                        .anyMatch(uses ->
+                                uses.reads().contains(field) && !uses.writes().contains(field))
+                ? Use.LOOKS
+                : Use.FILLS;
+    }
+
+    /** What the initializer itself makes of a drawn value is drawn too, so its own reads do not count. */
+    private boolean needsDrawn(StaticPath path, Reach all) {
+        Class<?> type = path.last().getType();
+        Field root = path.fields().getFirst();
+        return !draws.goesByFields(type)
+                && !(path.fields().size() > 1 && path.last().getDeclaringClass().isRecord())
+                && !path.last().isEnumConstant()
+                && draws.isInitial(path)
+                && all.routines.stream()
+                        .anyMatch(each -> each.uses().reads().contains(root)
+                                && !(each.owner == root.getDeclaringClass()
+                                        && each.signature.equals(Routine.INITIALIZER)));
+    }
+
+    static boolean isLocal(Class<?> type) {
+        return LOCAL.get(type);
+    }
+
+    synchronized boolean isHarmless(Class<?> type) {
+        return draws.isHarmless(type);
+    }
+
+    private boolean isFixed(StaticPath path) {
+        Class<?> type = path.last().getType();
+        return path.isFinal() && (type.isPrimitive() || type == String.class || code.has(type));
     }
 
     private static boolean isFunction(Class<?> type) {
@@ -158,8 +279,7 @@ final class Plans {
 
     private void add(StaticPath path, Reach reach, List<StaticPath> paths) {
         Class<?> type = path.last().getType();
-        boolean fixed = path.isFinal() && (type.isPrimitive() || type == String.class || code.has(type));
-        if (!fixed && !LOCAL_TYPES.matcher(type.getName()).matches()) {
+        if (!isLocal(type) && (!isFixed(path) || needsDrawn(path, reach))) {
             paths.add(path);
         }
         for (Field next : code.has(type) && path.fields().size() < LONGEST_PATH ? reach.reads : Set.<Field>of()) {
@@ -172,17 +292,27 @@ final class Plans {
         }
     }
 
-    /** Returns what {@link Writers#changeOf} does for a path's last field, which now has this value. */
-    synchronized @Nullable Predicate<@Nullable Object> changeOf(StaticPath path, @Nullable Object value) {
-        if (path.isFinal() && path.fields().size() == 1 && Contents.isFixed(value)) {
-            return null;
+    /** Judges a path's last field, which now has this value. */
+    synchronized Verdict verdictOn(StaticPath path, @Nullable Object value) {
+        if (isFixed(path) || (path.isFinal() && path.fields().size() == 1 && Contents.isFixed(value))) {
+            return Verdict.UNTOUCHED;
         }
-        // The code that submits the work may be what sets the field.
+        Verdict ofLibrary = settings.verdictOn(path.last());
+        if (ofLibrary != null) {
+            return ofLibrary;
+        }
+        addSubmitters();
+        return writers.verdictOn(
+                path.last(),
+                Additions.suit(value) || Contents.isContainer(path.last().getType()));
+    }
+
+    /** The code that submits the work may be what sets a field. */
+    private void addSubmitters() {
         StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE).forEach(frame -> {
             if (code.has(frame.getDeclaringClass())) {
                 code.add(frame.getDeclaringClass());
             }
         });
-        return writers.changeOf(path.last());
     }
 }

@@ -34,6 +34,7 @@ final class Reach {
     private final Extent extent;
     private final Set<Class<?>> instantiated;
     private final Set<String> virtualCalls = new HashSet<>();
+    private final Set<Routine> reflecting = new LinkedHashSet<>();
     private final Deque<Routine> left = new ArrayDeque<>();
 
     /** Takes the classes whose objects the work might get from elsewhere, as arguments or as an actor. */
@@ -105,7 +106,7 @@ final class Reach {
         }
     }
 
-    private static boolean isA(@Nullable Class<?> type, String internalName) {
+    static boolean isA(@Nullable Class<?> type, String internalName) {
         if (type == null) {
             return false;
         }
@@ -116,7 +117,7 @@ final class Reach {
         return is;
     }
 
-    private void initialize(@Nullable Class<?> type) {
+    void initialize(@Nullable Class<?> type) {
         if (extent == Extent.INITIALIZED || extent == Extent.LASTING) {
             for (Class<?> level : code.lineage(type)) {
                 add(code.routinesOf(level).get(Routine.INITIALIZER));
@@ -134,28 +135,38 @@ final class Reach {
         }
     }
 
-    private void add(@Nullable Routine routine) {
+    void add(@Nullable Routine routine) {
         if (routine != null && routines.add(routine)) {
             left.add(routine);
         }
     }
 
+    void read(Field field) {
+        if (reads.add(field) && Modifier.isStatic(field.getModifiers())) {
+            initialize(field.getDeclaringClass());
+            // Only its initializer says which objects a static field has, such as the constants of an enum.
+            if (code.has(field.getType())) {
+                make(field.getType());
+            }
+        }
+    }
+
     /** Follows all that has been added. */
     Reach walk() {
-        for (Routine next = left.poll(); next != null; next = left.poll()) {
-            Routine.Uses uses = next.uses();
-            for (Call call : uses.calls()) {
-                call(next.owner, call);
-            }
-            writes.addAll(uses.writes());
-            for (Field field : uses.reads()) {
-                if (reads.add(field) && Modifier.isStatic(field.getModifiers())) {
-                    initialize(field.getDeclaringClass());
-                    // Only its initializer says which objects a static field has, such as the constants of an enum.
-                    if (code.has(field.getType())) {
-                        make(field.getType());
+        while (!left.isEmpty()) {
+            for (Routine next = left.poll(); next != null; next = left.poll()) {
+                Routine.Uses uses = next.uses();
+                for (Call call : uses.calls()) {
+                    call(next.owner, call);
+                    if (extent != Extent.DIRECT && Reflection.isIn(call)) {
+                        reflecting.add(next);
                     }
                 }
+                writes.addAll(uses.writes());
+                uses.reads().forEach(this::read);
+            }
+            for (Routine routine : reflecting) {
+                new Reflection(code, this).follow(routine);
             }
         }
         return this;

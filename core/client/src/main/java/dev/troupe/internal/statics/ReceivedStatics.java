@@ -1,22 +1,34 @@
 package dev.troupe.internal.statics;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.util.Objects.requireNonNull;
 
 import dev.troupe.SerializationException;
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.credentials.Sha256;
+import java.io.File;
 import java.lang.foreign.MemorySegment;
+import java.lang.reflect.Array;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The static fields that this worker has been sent. Each is set once, so that what its tasks add to one stays. */
 public final class ReceivedStatics {
     private static final Map<String, ChangedFields.Change> RECEIVED = new ConcurrentHashMap<>();
+
+    private static final Set<String> LINKED = ConcurrentHashMap.newKeySet();
 
     private ReceivedStatics() {}
 
@@ -47,30 +59,119 @@ public final class ReceivedStatics {
             return sent;
         }
         for (WithStatics.Value each : with.statics()) {
-            if (!each.digest().equals(digestAt(each.path()))) {
-                set(each, classes, codec);
+            switch (each.mode()) {
+                case PROPERTY -> {} // The call's context has set it.
+                case PATTERN -> {
+                    if (!LINKED.contains(each.path() + each.digest())) {
+                        link(each, classes, codec);
+                    }
+                }
+                case SET, ADD, DRAWN -> {
+                    if (isDue(each)) {
+                        set(each, classes, codec);
+                    }
+                }
             }
         }
         return with.function();
     }
 
-    private static synchronized void set(WithStatics.Value sent, ClassLoader classes, ValueCodec codec) {
-        String before = digestAt(sent.path());
-        if (before != null && !before.equals(sent.digest())) {
+    private static synchronized void link(WithStatics.Value pattern, ClassLoader classes, ValueCodec codec) {
+        try {
+            if (!LINKED.contains(pattern.path() + pattern.digest())) {
+                new FieldLinker(codec).apply(pattern, classes);
+                LINKED.add(pattern.path() + pattern.digest());
+            }
+        } catch (ReflectiveOperationException | RuntimeException e) {
+            String fields = Stream.of(
+                            pattern.path().replace(SharedObjects.UNSENT, "").split(Pattern.quote(SharedObjects.AND)))
+                    .map(StaticPath::shown)
+                    .collect(Collectors.joining(" and "));
+            throw new SerializationException(
+                    "the static fields " + fields + " share an object in the driver, and cannot be made to here: " + e,
+                    e);
+        }
+    }
+
+    private static boolean isDue(WithStatics.Value sent) {
+        ChangedFields.Change had = RECEIVED.get(sent.path());
+        if (had != null
+                && had.value().revision() == sent.revision()
+                && !had.value().digest().equals(sent.digest())) {
             throw differs(sent);
         }
+        return had == null || had.value().revision() < sent.revision();
+    }
+
+    private static synchronized void set(WithStatics.Value sent, ClassLoader classes, ValueCodec codec) {
+        if (!isDue(sent)) {
+            return;
+        }
+        ChangedFields.Change had = RECEIVED.get(sent.path());
         try {
-            if (before == null) {
-                Object value = codec.decode(sent.encoding());
-                StaticPath.named(sent.path(), classes).set(value);
-                List<Object> examples = new ArrayList<>();
-                var _ = codec.encode(value, examples);
-                RECEIVED.put(sent.path(), new ChangedFields.Change(sent, examples));
+            Object value = codec.decode(sent.encoding());
+            List<Object> examples = new ArrayList<>();
+            var _ = codec.encode(value, examples);
+            StaticPath path = StaticPath.named(sent.path(), classes);
+            Object own = path.reach();
+            if (own != null
+                    && value != null
+                    && (had != null || sent.mode() == WithStatics.Mode.ADD)
+                    && (path.isFinal() || isAlike(own, value))) {
+                synchronized (lockOf(path, own)) {
+                    new Additions(codec)
+                            .apply(
+                                    own,
+                                    had == null
+                                            ? null
+                                            : codec.decode(had.value().encoding()),
+                                    value);
+                }
+            } else if (sent.mode() == WithStatics.Mode.DRAWN) {
+                replaceDrawn(path, own, value);
+            } else {
+                path.set(value);
             }
+            RECEIVED.put(sent.path(), new ChangedFields.Change(sent, examples));
         } catch (ReflectiveOperationException | RuntimeException e) {
             throw new SerializationException(
                     "cannot give the static field " + StaticPath.shown(sent.path()) + " its driver's value: " + e, e);
         }
+    }
+
+    private static boolean isAlike(Object own, Object sent) {
+        return own.getClass() == sent.getClass()
+                && Contents.isOpen(own)
+                && (!own.getClass().isArray() || Array.getLength(own) == Array.getLength(sent));
+    }
+
+    /** Returns the monitor by which running work is likely to guard a container. */
+    private static Object lockOf(StaticPath path, Object container) {
+        Class<?> owner = path.last().getDeclaringClass();
+        boolean isStatic = path.fields().size() == 1;
+        return Stream.of(owner.getDeclaredMethods())
+                        .map(Method::getModifiers)
+                        .anyMatch(flags -> Modifier.isSynchronized(flags) && Modifier.isStatic(flags) == isStatic)
+                ? isStatic ? owner : requireNonNull(path.parent().get())
+                : container;
+    }
+
+    private static void replaceDrawn(StaticPath path, @Nullable Object own, @Nullable Object value)
+            throws ReflectiveOperationException {
+        if (own != null && value != null && isAlike(own, value)) {
+            // Other fields may have views of it.
+            Contents.replace(own, value);
+            return;
+        }
+        path.assign(value);
+        if (own != null && value != null && namesFile(own) && new File(own.toString()).isDirectory()) {
+            // On another machine than the driver's, work needs a temporary folder of that name.
+            var _ = new File(value.toString()).mkdirs();
+        }
+    }
+
+    private static boolean namesFile(Object value) {
+        return value instanceof Path || value instanceof File;
     }
 
     /** Returns the function of another job. The fields here are its actor's, so those that it reads itself must agree. */
@@ -79,6 +180,12 @@ public final class ReceivedStatics {
             return sent;
         }
         for (WithStatics.Value each : with.statics()) {
+            if (each.mode() == WithStatics.Mode.PROPERTY) {
+                StartingProperties.check(each.path(), codec.decode(each.encoding()));
+            }
+            if (each.mode() == WithStatics.Mode.PROPERTY || each.mode() == WithStatics.Mode.PATTERN) {
+                continue;
+            }
             try {
                 if ((constructs || each.direct())
                         && !each.digest().equals(digestAt(each.path()))

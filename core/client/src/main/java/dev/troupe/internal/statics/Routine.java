@@ -2,20 +2,26 @@ package dev.troupe.internal.statics;
 
 import java.lang.classfile.Attributes;
 import java.lang.classfile.CodeElement;
+import java.lang.classfile.CodeModel;
 import java.lang.classfile.Instruction;
 import java.lang.classfile.MethodModel;
 import java.lang.classfile.Opcode;
 import java.lang.classfile.TypeKind;
+import java.lang.classfile.constantpool.ClassEntry;
 import java.lang.classfile.constantpool.LoadableConstantEntry;
 import java.lang.classfile.constantpool.MemberRefEntry;
 import java.lang.classfile.constantpool.MethodHandleEntry;
+import java.lang.classfile.constantpool.StringEntry;
+import java.lang.classfile.instruction.ConstantInstruction;
 import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.classfile.instruction.InvokeDynamicInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.classfile.instruction.LoadInstruction;
+import java.lang.classfile.instruction.TypeCheckInstruction;
 import java.lang.invoke.MethodHandleInfo;
 import java.lang.reflect.AccessFlag;
 import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -43,8 +49,20 @@ final class Routine {
      * @param writes the fields that it sets, or whose content it changes
      * @param counts those that it sets to a result of arithmetic
      * @param assigns those that it sets to a parameter
+     * @param foreignReads the static fields of others' classes that it reads, with a name in place of a signature
+     * @param literals the classes that it has as constants
      */
-    record Uses(Set<Call> calls, Set<Field> reads, Set<Field> writes, Set<Field> counts, Set<Field> assigns) {}
+    record Uses(
+            Set<Call> calls,
+            Set<Field> reads,
+            Set<Field> writes,
+            Set<Field> counts,
+            Set<Field> assigns,
+            Set<Call> foreignReads,
+            Set<Call> foreignWrites,
+            Set<String> texts,
+            Set<String> literals,
+            Set<String> casts) {}
 
     final Class<?> owner;
     final String name;
@@ -53,6 +71,7 @@ final class Routine {
     private final OwnCode code;
     private final MethodModel model;
     private @Nullable Uses uses;
+    private @Nullable Flow flow;
 
     Routine(OwnCode code, Class<?> owner, MethodModel model) {
         this.code = code;
@@ -85,9 +104,30 @@ final class Routine {
         return all;
     }
 
+    Flow flow() {
+        if (flow == null) {
+            flow = new Flow(
+                    code,
+                    this,
+                    model.methodTypeSymbol(),
+                    model.code().map(CodeModel::elementList).orElse(List.of()));
+        }
+        return flow;
+    }
+
     Uses uses() {
         if (uses == null) {
-            uses = new Uses(new HashSet<>(), new HashSet<>(), new HashSet<>(), new HashSet<>(), new HashSet<>());
+            uses = new Uses(
+                    new HashSet<>(),
+                    new HashSet<>(),
+                    new HashSet<>(),
+                    new HashSet<>(),
+                    new HashSet<>(),
+                    new HashSet<>(),
+                    new HashSet<>(),
+                    new HashSet<>(),
+                    new HashSet<>(),
+                    new HashSet<>());
             List<Instruction> all = instructions();
             for (int i = 0; i < all.size(); i++) {
                 note(all, i, uses);
@@ -109,10 +149,19 @@ final class Routine {
                     found.calls.add(Call.of(body.kind(), member.owner().asInternalName(), signatureOf(member)));
                 }
             }
+        } else if (step instanceof ConstantInstruction.LoadConstantInstruction load) {
+            if (load.constantEntry() instanceof StringEntry text) {
+                found.texts.add(text.stringValue());
+            } else if (load.constantEntry() instanceof ClassEntry type) {
+                found.literals.add(type.asInternalName());
+            }
+        } else if (step instanceof TypeCheckInstruction cast) {
+            found.casts.add(cast.type().asInternalName());
         } else if (step instanceof FieldInstruction access) {
             Field field = code.field(
                     owner, access.owner().asInternalName(), access.name().stringValue());
             if (field == null) {
+                noteForeign(all, index, access, found);
                 return;
             }
             boolean sets = access.opcode() == Opcode.PUTSTATIC || access.opcode() == Opcode.PUTFIELD;
@@ -130,11 +179,25 @@ final class Routine {
                     : field.getType().isPrimitive() || code.has(field.getType())
                             ? Operands.Effect.READS
                             : new Operands(code, owner, all).effectOn(index);
-            if (effect != Operands.Effect.CHANGES) {
+            // To add to a variable's container, it needs the one that is there.
+            if (effect != Operands.Effect.CHANGES || (!sets && !Modifier.isFinal(field.getModifiers()))) {
                 found.reads.add(field);
             }
             if (effect != Operands.Effect.READS) {
                 found.writes.add(field);
+            }
+        }
+    }
+
+    private void noteForeign(List<Instruction> all, int index, FieldInstruction access, Uses found) {
+        Call use = new Call(access.owner().asInternalName(), access.name().stringValue(), false);
+        if (access.opcode() == Opcode.PUTSTATIC) {
+            found.foreignWrites.add(use);
+        } else if (access.opcode() == Opcode.GETSTATIC && !use.owner.startsWith("java/")) {
+            found.foreignReads.add(use);
+            if (access.type().stringValue().matches("\\[.*|Ljava/util/.*(Map|Set|List|Properties|Atomic\\w+);")
+                    && new Operands(code, owner, all).effectOn(index) != Operands.Effect.READS) {
+                found.foreignWrites.add(use);
             }
         }
     }

@@ -43,6 +43,7 @@ public final class SentStatics {
     private final boolean isDriver;
     private final Plans plans = new Plans();
     private final ChangedFields changed;
+    private final SharedObjects sharedObjects;
 
     /** By {@link Key}, or for a lone lambda of a task by its class. */
     private final Map<Object, Plan> known = new ConcurrentHashMap<>();
@@ -54,6 +55,7 @@ public final class SentStatics {
         this.codec = codec;
         this.isDriver = isDriver;
         changed = new ChangedFields(codec, plans);
+        sharedObjects = new SharedObjects(codec);
     }
 
     private boolean hasNone() {
@@ -72,15 +74,19 @@ public final class SentStatics {
         return encoded;
     }
 
-    /** Throws {@link dev.troupe.SerializationException} if the function, or a field that it needs, cannot travel. */
-    public Sent encode(Object function, Kind kind) {
-        if (hasNone()) {
+    /**
+     * Throws {@link dev.troupe.SerializationException} if the function, or a field that it needs, cannot travel.
+     *
+     * @param properties for a call to what may be another job's actor, the system properties that the driver has changed
+     */
+    public Sent encode(Object function, Kind kind, Map<String, @Nullable String> properties) {
+        if (hasNone() && (properties.isEmpty() || codec.peer().isPresent())) {
             return new Sent(codec.encode(function), false, null);
         }
         List<Object> examples = new ArrayList<>(4);
         Encoded plain = codec.encode(function, examples);
         Plan plan = planFor(examples, kind);
-        if (plan.reads().isEmpty()) {
+        if (plan.reads().isEmpty() && properties.isEmpty()) {
             return new Sent(plain, false, null);
         }
         List<WithStatics.Value> values = new ArrayList<>();
@@ -91,6 +97,21 @@ public final class SentStatics {
                 break;
             }
             plan = planFor(examples, kind);
+        }
+        if (kind != Kind.GUEST) {
+            sharedObjects.patternOf(plan, values, changed::isFilledByWork).ifPresent(values::add);
+        }
+        for (String name : properties.keySet()) {
+            if (plan.properties().contains(name)) {
+                values.add(new WithStatics.Value(
+                        name,
+                        codec.encode(properties.get(name)).toBytes(),
+                        List.of(),
+                        "",
+                        true,
+                        WithStatics.Mode.PROPERTY,
+                        0));
+            }
         }
         return values.isEmpty()
                 ? new Sent(plain, false, plan.shared())
@@ -112,8 +133,17 @@ public final class SentStatics {
                 var _ = change == null ? ofLasting.add(read.name()) : ofLasting.remove(read.name());
             }
             if (change != null) {
-                values.add(change.value().asDirect(direct));
-                whole = read.name() + "/";
+                boolean optional = isDriver
+                        ? changed.isOptional(read.path())
+                        : read.maintained() && change.value().mode() == WithStatics.Mode.ADD;
+                if (kind == Kind.GUEST && optional) {
+                    continue;
+                }
+                values.add(change.value().asDirect(direct && !optional));
+                // One that work fills too is sent only once, so the driver's later changes go by its fields.
+                if (isDriver && !changed.isFilledByWork(read.path())) {
+                    whole = read.name() + "/";
+                }
                 for (Object example : change.examples()) {
                     if (examples.stream().noneMatch(each -> each.getClass() == example.getClass())) {
                         examples.add(example);

@@ -2,6 +2,7 @@ package dev.troupe.internal.statics;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.troupe.internal.code.ClassFiles;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -55,7 +56,7 @@ record StaticPath(List<Field> fields) {
                 || (parent().exists() && last().getDeclaringClass().isInstance(parent().get()));
     }
 
-    private StaticPath parent() {
+    StaticPath parent() {
         return new StaticPath(fields.subList(0, fields.size() - 1));
     }
 
@@ -68,22 +69,47 @@ record StaticPath(List<Field> fields) {
         }
     }
 
-    void set(@Nullable Object value) throws ReflectiveOperationException {
+    /** Returns the methods that may make the static field's object on first use, as a singleton's does. */
+    List<Method> makers() {
         Field root = fields.getFirst();
-        // A singleton may be made on first use.
-        for (Method maker : fields.size() > 1 ? root.getDeclaringClass().getDeclaredMethods() : new Method[0]) {
-            if (root.get(null) == null
-                    && Modifier.isStatic(maker.getModifiers())
-                    && maker.getParameterCount() == 0
-                    && maker.getReturnType() == root.getType()
-                    && maker.trySetAccessible()) {
+        try {
+            return Stream.of(root.getDeclaringClass().getDeclaredMethods())
+                    .filter(maker -> Modifier.isStatic(maker.getModifiers())
+                            && maker.getParameterCount() == 0
+                            && maker.getReturnType() == root.getType()
+                            && maker.trySetAccessible())
+                    .toList();
+        } catch (LinkageError _) {
+            return List.of(); // One names a class that is missing here.
+        }
+    }
+
+    /** Returns the value, in a worker that may not have used the field yet. */
+    @Nullable
+    Object reach() throws ReflectiveOperationException {
+        for (Method maker : fields.size() > 1 ? makers() : List.<Method>of()) {
+            if (fields.getFirst().get(null) == null) {
                 maker.invoke(null);
             }
         }
+        return get();
+    }
+
+    void set(@Nullable Object value) throws ReflectiveOperationException {
+        Object own = reach();
         if (isFinal()) {
-            Contents.replace(requireNonNull(get()), value);
+            Contents.replace(requireNonNull(own), value);
         } else {
+            assign(value);
+        }
+    }
+
+    /** A final field must not have been read by any work here, as compiled code keeps its value. */
+    void assign(@Nullable Object value) throws ReflectiveOperationException {
+        if (fields.size() > 1 || !isFinal()) {
             last().set(fields.size() == 1 ? null : parent().get(), value);
+        } else {
+            ClassFiles.overwrite(last(), value);
         }
     }
 }

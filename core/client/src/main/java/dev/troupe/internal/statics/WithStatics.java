@@ -13,12 +13,38 @@ public record WithStatics(List<Value> statics, Object function) {
      *
      * @param handles those in it, which must live as long as the work does
      * @param direct whether another job's actor must have the same value
+     * @param revision counts the driver's changes to a container that work fills too
      */
     @SuppressWarnings("ArrayRecordComponent") // Never changed or compared.
-    public record Value(String path, byte[] encoding, List<Handle> handles, String digest, boolean direct) {
+    public record Value(
+            String path,
+            byte[] encoding,
+            List<Handle> handles,
+            String digest,
+            boolean direct,
+            Mode mode,
+            int revision) {
         Value asDirect(boolean is) {
-            return is == direct ? this : new Value(path, encoding, handles, digest, is);
+            return is == direct ? this : new Value(path, encoding, handles, digest, is, mode, revision);
         }
+
+        Value after(Value earlier) {
+            return new Value(path, encoding, handles, digest, direct, earlier.mode, earlier.revision + 1);
+        }
+    }
+
+    /** What a worker does with the first value that it gets for a path. */
+    public enum Mode {
+        /** It assigns the field, or replaces the content of a final one. */
+        SET,
+        /** It adds to what work has put in a container that began empty. */
+        ADD,
+        /** It replaces what its own initializer has drawn, in a final field too. */
+        DRAWN,
+        /** It is no one field's, but shows which objects several have in common. */
+        PATTERN,
+        /** It is a system property, which another job's actor must have too. */
+        PROPERTY
     }
 
     /** Returns the function in what may be one of these. */

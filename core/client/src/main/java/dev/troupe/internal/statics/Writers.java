@@ -30,13 +30,14 @@ final class Writers {
     private final OwnCode code;
     private final Map<Routine, List<Routine>> callers = new HashMap<>();
 
-    Writers(OwnCode code) {
+    private final SharedWriters shared;
+
+    Writers(OwnCode code, Draws draws) {
         this.code = code;
+        shared = new SharedWriters(this, draws);
     }
 
-    /** Returns a test of whether a value of the field is not the one that a worker would have, or null if none can be. */
-    @Nullable
-    Predicate<@Nullable Object> changeOf(Field field) {
+    Verdict verdictOn(Field field, boolean isContainer) {
         List<Routine> users = code
                 .mentioning(field.getDeclaringClass(), field.getName(), Modifier.isPrivate(field.getModifiers()))
                 .stream()
@@ -54,11 +55,14 @@ final class Writers {
                                         && initializes(each, field, new HashSet<>()))
                 ? differsFromFirst(field)
                 : null;
-        if (differs == null) {
-            return written ? _ -> true : null;
+        if (writers.isEmpty() && differs == null) {
+            return Verdict.UNTOUCHED;
         }
         // With no writer in sight, a change has come by reflection or through another variable.
-        return written || writers.isEmpty() ? differs : null;
+        return new Verdict(
+                written || writers.isEmpty() ? Verdict.Origin.DRIVER : shared.originOf(field, isContainer, writers),
+                differs == null ? _ -> true : differs,
+                differs != null);
     }
 
     private boolean runsInDriver(Routine writer, Field field) {
@@ -75,7 +79,7 @@ final class Writers {
     }
 
     /** Returns whether a method runs only as a part of the initializer of the field's class or object. */
-    private boolean initializes(Routine routine, Field field, Set<Routine> seen) {
+    boolean initializes(Routine routine, Field field, Set<Routine> seen) {
         if (routine.signature.equals(Routine.INITIALIZER)
                 || (routine.name.equals("<init>") && !Modifier.isStatic(field.getModifiers()))
                 || !seen.add(routine)) {
@@ -85,7 +89,7 @@ final class Writers {
         return !above.isEmpty() && above.stream().allMatch(caller -> initializes(caller, field, seen));
     }
 
-    private List<Routine> callersOf(Routine routine) {
+    List<Routine> callersOf(Routine routine) {
         String owner = routine.owner.getName().replace('.', '/');
         return callers.computeIfAbsent(
                 routine,

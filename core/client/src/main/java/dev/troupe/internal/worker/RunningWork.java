@@ -128,7 +128,7 @@ final class RunningWork extends Execution implements WorkContext {
         WorkContext.setCurrent(this);
         Thread.currentThread().setContextClassLoader(workerJob.loader);
         try {
-            workerJob.session.logContext.enter(work.context());
+            workerJob.enter(work.context(), !(work instanceof ToProcess.Run));
             if (isDeferred()) {
                 // Its stage has completed, and it runs again only to wait for its actor's next save.
                 return;

@@ -22,6 +22,7 @@ import dev.troupe.internal.worker.core.Execution;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A job in this worker: the one that owns it, or a guest that calls one of its actors. */
@@ -79,6 +80,11 @@ final class WorkerJob implements SessionHost, Execution.JobSender, CallingJob {
         entities = host;
         host.start();
         return host;
+    }
+
+    /** Gives this thread the MDC of its next work, and an actor the system properties that its driver has set since it began. */
+    void enter(Map<String, String> context, boolean ofActor) {
+        session.logContext.enter(session.lateProperties.takeFrom(context, ofActor && !guest));
     }
 
     /** Returns the function in what was sent, once the static fields that it needs are in place. */

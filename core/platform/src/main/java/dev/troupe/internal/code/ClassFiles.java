@@ -6,6 +6,7 @@ import java.io.UncheckedIOException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles.Lookup;
 import java.lang.invoke.MethodType;
+import java.lang.reflect.Field;
 import java.net.URISyntaxException;
 import java.net.URL;
 import java.nio.file.FileSystem;
@@ -17,6 +18,7 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Looks at loaded classes and their files, without initializing any. */
 public final class ClassFiles {
@@ -87,6 +89,17 @@ public final class ClassFiles {
             return !(boolean) Initialization.IS_DUE.invokeExact(type);
         } catch (Throwable e) {
             throw new IllegalStateException(e);
+        }
+    }
+
+    /** Sets a static field even if it is final. Code that has been compiled since it was initialized may keep the old value. */
+    public static void overwrite(Field field, @Nullable Object value) throws ReflectiveOperationException {
+        MethodHandle setter = SystemLoader.trustedLookup()
+                .findStaticSetter(field.getDeclaringClass(), field.getName(), field.getType());
+        try {
+            setter.invoke(value);
+        } catch (Throwable e) {
+            throw new ReflectiveOperationException(e);
         }
     }
 

@@ -62,7 +62,7 @@ public record HostedActorSpec(
         return with(incarnation + 1, moves + (free ? 1 : 0), saved);
     }
 
-    /** Returns this incarnation with another's constructor, code and system properties. */
+    /** Returns this incarnation with another's constructor, code, folder and system properties. */
     public HostedActorSpec withCodeOf(HostedActorSpec other) {
         return new HostedActorSpec(
                 actor,

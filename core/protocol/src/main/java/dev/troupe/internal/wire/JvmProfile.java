@@ -24,6 +24,9 @@ public record JvmProfile(boolean isolated, Map<String, String> env, List<String>
     private static final String ASSERTION = INHERITED + "assertion=";
     private static final String PROPERTY = INHERITED + "property=";
 
+    /** Says that the folder is a submitted job's, which is another in each attempt and goes with the job. */
+    public static final String SHIPPED_FOLDER = INHERITED + "shipped";
+
     public JvmProfile(boolean isolated, Map<String, String> env, List<String> jvmOptions) {
         this(isolated, env, jvmOptions, false);
     }
@@ -59,7 +62,7 @@ public record JvmProfile(boolean isolated, Map<String, String> env, List<String>
 
     /** Returns whether an option is the same for all of a job's work. */
     public static boolean isFixedByDriver(String option) {
-        return option.startsWith(FOLDER) || option.startsWith(ASSERTION);
+        return option.startsWith(FOLDER) || option.startsWith(ASSERTION) || option.equals(SHIPPED_FOLDER);
     }
 
     public Optional<String> folder() {
@@ -84,17 +87,18 @@ public record JvmProfile(boolean isolated, Map<String, String> env, List<String>
                 .map(option -> option.substring(prefix.length()));
     }
 
-    public JvmProfile withoutFolder() {
-        return without(FOLDER);
+    public JvmProfile withoutShippedFolder() {
+        return jvmOptions.contains(SHIPPED_FOLDER) ? without(FOLDER).without(SHIPPED_FOLDER) : this;
     }
 
     public JvmProfile withoutInheritedProperties() {
         return without(PROPERTY);
     }
 
-    /** Returns it with another's inherited properties, but for those that its own options set. It is isolated if either is. */
+    /** Returns it with another's folder and inherited properties, but for those that its own options set. It is isolated if either is. */
     public JvmProfile inheritingFrom(JvmProfile other) {
-        List<String> options = new ArrayList<>(withoutInheritedProperties().jvmOptions);
+        List<String> options = new ArrayList<>(withoutInheritedProperties().without(FOLDER).jvmOptions);
+        other.withoutShippedFolder().folder().ifPresent(path -> options.add(folder(path)));
         other.inheritedProperties().forEach((key, value) -> {
             if (!sets(key)) {
                 options.add(inheritedProperty(key, value));

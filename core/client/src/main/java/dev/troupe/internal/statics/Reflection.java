@@ -1,0 +1,192 @@
+package dev.troupe.internal.statics;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.troupe.internal.statics.Routine.Call;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.lang.reflect.AccessFlag;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.net.URL;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Adds to a {@link Reach} what its reflection could lead to: the providers of its services, the classes that its code names,
+ * and those that fit the types to which it casts.
+ */
+final class Reflection {
+    private static final Pattern REFLECTING = Pattern.compile(
+            "java/util/ServiceLoader\\.load.*|java/lang/(Class\\.(forName|newInstance|get(Declared)?(Method|Field)s?)"
+                    + "|reflect/(Constructor\\.newInstance|Method\\.invoke)|invoke/MethodHandles\\$Lookup\\.find.*)");
+
+    private static final Pattern CLASS_NAME = Pattern.compile("[\\p{L}_][\\w.$]*");
+
+    /** A helper such as {@code <T> T create(String name)} leaves the cast to its callers. */
+    private static final int CALLERS_HEARD = 2;
+
+    private final OwnCode code;
+    private final Reach reach;
+
+    Reflection(OwnCode code, Reach reach) {
+        this.code = code;
+        this.reach = reach;
+    }
+
+    static boolean isIn(Call call) {
+        return call.owner().startsWith("java/")
+                && REFLECTING.matcher(nameOf(call)).matches();
+    }
+
+    private static String nameOf(Call call) {
+        return call.owner() + "."
+                + call.signature().substring(0, call.signature().indexOf('('));
+    }
+
+    void follow(Routine routine) {
+        List<String> calls = routine.uses().calls().stream()
+                .filter(Reflection::isIn)
+                .map(Reflection::nameOf)
+                .toList();
+        Set<String> types = new HashSet<>();
+        Set<String> texts = new HashSet<>();
+        for (Routine near : withCallers(routine)) {
+            types.addAll(near.uses().casts());
+            types.addAll(near.uses().literals());
+            texts.addAll(near.uses().texts());
+        }
+        if (calls.stream().anyMatch(call -> call.contains("ServiceLoader"))) {
+            types.forEach(service -> providersOf(routine.owner, service).forEach(this::construct));
+        }
+        if (calls.stream().allMatch(call -> call.contains("ServiceLoader"))) {
+            return;
+        }
+        Set<Class<?>> named = namedClasses();
+        named.forEach(reach::initialize);
+        if (calls.stream().anyMatch(call -> call.endsWith("newInstance") || call.endsWith("findConstructor"))) {
+            named.forEach(this::construct);
+            types.stream()
+                    .filter(type -> !type.matches("java/lang/(Object|String|Class|Enum|Record)"))
+                    .forEach(type -> code.subtypesOf(type).forEach(this::construct));
+        }
+        boolean ofFields = calls.stream().anyMatch(call -> call.matches(".*(Fields?|Getter|VarHandle)"));
+        boolean ofMethods = calls.stream().anyMatch(call -> call.matches(".*(Methods?|invoke|findStatic|findVirtual)"));
+        Set<Class<?>> owners = ofFields || ofMethods ? ownersOf(texts, named) : Set.of();
+        // With no member's name in sight, any may be meant.
+        Predicate<String> isNamed =
+                owners.isEmpty() ? name -> !name.matches("main|<.*|.*[lL]ambda\\$.*") : texts::contains;
+        for (Class<?> type : owners.isEmpty() ? named : owners) {
+            if (ofMethods) {
+                useMethods(type, isNamed);
+            }
+            if (ofFields) {
+                useFields(type, isNamed);
+            }
+        }
+    }
+
+    /** Returns the classes that have a member with one of the names: those that the work names or has, or else any. */
+    private Set<Class<?>> ownersOf(Set<String> texts, Set<Class<?>> named) {
+        Set<Class<?>> owners = new LinkedHashSet<>();
+        for (String text : texts) {
+            List<Class<?>> likely = Stream.concat(named.stream(), reach.made.stream())
+                    .filter(type -> hasMember(type, text))
+                    .toList();
+            owners.addAll(likely);
+            if (likely.isEmpty() && text.matches("\\w+")) {
+                code.containing(text).stream()
+                        .filter(type -> hasMember(type, text))
+                        .forEach(owners::add);
+            }
+        }
+        return owners;
+    }
+
+    private Set<Routine> withCallers(Routine routine) {
+        Set<Routine> near = new HashSet<>(List.of(routine));
+        for (int level = 0; level < CALLERS_HEARD; level++) {
+            List<String> signatures = near.stream().map(each -> each.signature).toList();
+            reach.routines.stream()
+                    .filter(each ->
+                            each.uses().calls().stream().anyMatch(call -> signatures.contains(call.signature())))
+                    .forEach(near::add);
+        }
+        return near;
+    }
+
+    /** A name may be captured, so the whole class of each method counts. */
+    private Set<Class<?>> namedClasses() {
+        Set<Class<?>> named = new LinkedHashSet<>();
+        for (Class<?> owner :
+                reach.routines.stream().map(each -> each.owner).distinct().toList()) {
+            for (Routine routine : code.routinesOf(owner).values()) {
+                Stream.concat(
+                                routine.uses().literals().stream(),
+                                routine.uses().texts().stream().filter(CLASS_NAME.asMatchPredicate()))
+                        .flatMap(name -> Stream.ofNullable(code.find(owner, name)))
+                        .forEach(named::add);
+            }
+        }
+        return named;
+    }
+
+    private void construct(Class<?> type) {
+        if (!Modifier.isAbstract(type.getModifiers())) {
+            reach.make(type);
+            code.routinesOf(type).values().stream()
+                    .filter(each -> each.name.equals("<init>"))
+                    .forEach(reach::add);
+        }
+    }
+
+    private boolean hasMember(Class<?> type, String name) {
+        return code.routinesOf(type).values().stream().anyMatch(each -> each.name.equals(name))
+                || OwnCode.fieldsOf(type).stream()
+                        .anyMatch(each -> each.getName().equals(name));
+    }
+
+    private void useMethods(Class<?> type, Predicate<String> isNamed) {
+        for (Routine routine : code.routinesOf(type).values()) {
+            if (isNamed.test(routine.name) && !routine.is(AccessFlag.ABSTRACT)) {
+                reach.initialize(type);
+                reach.add(routine);
+            }
+        }
+    }
+
+    private void useFields(Class<?> type, Predicate<String> isNamed) {
+        for (Field field : OwnCode.fieldsOf(type)) {
+            if (isNamed.test(field.getName()) && !field.isSynthetic() && field.trySetAccessible()) {
+                reach.read(field);
+            }
+        }
+    }
+
+    private List<Class<?>> providersOf(Class<?> user, String service) {
+        List<Class<?>> providers = new ArrayList<>();
+        try {
+            for (URL file : Collections.list(
+                    user.getClassLoader().getResources("META-INF/services/" + service.replace('/', '.')))) {
+                try (InputStream in = file.openStream()) {
+                    new String(in.readAllBytes(), UTF_8)
+                            .lines()
+                            .map(line -> line.replaceFirst("#.*", "").strip())
+                            .flatMap(name -> Stream.ofNullable(code.find(user, name)))
+                            .forEach(providers::add);
+                }
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot read the providers of " + service, e);
+        }
+        return providers;
+    }
+}
