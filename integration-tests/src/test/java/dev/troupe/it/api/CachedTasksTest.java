@@ -198,6 +198,19 @@ class CachedTasksTest extends OnEmbeddedCluster {
     }
 
     @Test
+    void commandsThatDifferOnlyInAVariableEachHit() throws IOException {
+        Path runs = folder.resolve("runs");
+        Command command = Command.of("sh", "-c", "echo run >> \"$0\"; cat \"$DATA\"", runs.toString());
+        for (String name : List.of("a", "b", "a", "b")) {
+            Path data = Files.writeString(folder.resolve(name), name);
+            TaskBuilder cached = cluster().task().cached(version).env("DATA", data.toString());
+
+            assertEquals(name, cached.command(command).get().stdout());
+        }
+        assertEquals(2, Files.readAllLines(runs).size());
+    }
+
+    @Test
     void aCommandThatAsksAServerIsNotKept() throws IOException {
         try (ServerSocket server = new ServerSocket(0, 9, InetAddress.getLoopbackAddress())) {
             Command command = Command.of("bash", "-c", "echo $$ </dev/tcp/127.0.0.1/" + server.getLocalPort());

@@ -87,6 +87,14 @@ public final class TaskCache {
         return parts.subList(0, parts.size() - 1);
     }
 
+    /**
+     * Returns the call under which a command's entries are kept. Its env options belong to it as its arguments do: in a sweep over
+     * one of them, each command has files of its own, and only those of a call's last entry are tried.
+     */
+    public static String callOfCommand(String call, String settings) {
+        return CacheKeys.of(List.of(call, TaskKey.read(settings).getOrDefault("its env options", "")));
+    }
+
     /** Returns the description in the entry that was last used for the same call as this one, if there is one. */
     public Optional<String> describeNearest(String entry) {
         if (!latest.containsKey(callOf(entry))) {

@@ -35,7 +35,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.concurrent.ExecutorService;
@@ -99,14 +98,23 @@ final class CacheIo implements AutoCloseable {
             List<Payload> payloads = order.inputs();
             TaskKeys.Input function = inputOf(payloads.getFirst(), true);
             List<TaskKeys.Input> arguments = inputsOf(payloads.subList(1, payloads.size()));
-            Optional<TaskKey> key = keys.keyOf(order.settings(), function, arguments, order.node());
+            Optional<TaskKey> key = keys.keyOf(order.settings(), function, arguments, order.node())
+                    .map(made -> isCommands(made)
+                            ? new TaskKey(TaskCache.callOfCommand(made.call(), order.settings()), made.groups())
+                            : made);
             if (key.isEmpty()) {
                 return new FromProcess.LookedUp(
                         order.task(),
                         ASK_THE_NODE,
                         List.of(),
                         "",
-                        order.node() == null ? null : keys.surveyOf(function, arguments, cache::describeNearest));
+                        order.node() == null
+                                ? null
+                                : keys.surveyOf(
+                                        function,
+                                        arguments,
+                                        call -> cache.describeNearest(
+                                                TaskCache.callOfCommand(call, order.settings()))));
             }
             String entry = key.get().entry();
             List<Outcome> results = restore(entry);
@@ -142,8 +150,11 @@ final class CacheIo implements AutoCloseable {
         if (key == null) {
             return 0;
         }
-        Map<String, String> last = key.groups().getLast();
-        return last.containsKey(TaskKeys.WATCHED) ? last.size() : 1;
+        return isCommands(key) ? key.groups().getLast().size() : 1;
+    }
+
+    private static boolean isCommands(TaskKey key) {
+        return key.groups().getLast().containsKey(TaskKeys.WATCHED);
     }
 
     private List<TaskKeys.Input> inputsOf(List<Payload> payloads)

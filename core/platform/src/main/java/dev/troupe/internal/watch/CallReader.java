@@ -5,6 +5,7 @@ import static dev.troupe.internal.watch.StoppedThread.WORKING_FOLDER;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.troupe.internal.watch.Trace.Use;
+import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -12,11 +13,16 @@ import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Works out what each system call is about to use. */
@@ -39,6 +45,8 @@ final class CallReader {
     /** Python's search for a module looks at a folder three times, and opens it, before it lists it. */
     private static final int LOOKS_OF_AN_IMPORT = 4;
 
+    private static final String MODULE_PATH = "PYTHONPATH=";
+
     /** These give the names of users and machines, or take a log. */
     private static final Pattern NAME_SERVICE =
             Pattern.compile("/(dev/log|run/(nscd|systemd/(userdb|resolve|journal))/.*|var/lib/sss/.*)");
@@ -55,6 +63,9 @@ final class CallReader {
     /** By thread: its latest calls, if they were all about one folder. */
     private final Map<Integer, Looks> looks = new HashMap<>();
 
+    /** By thread of Python: the folders that it has listed, as if to import. */
+    private final Map<Integer, Set<Path>> listed = new HashMap<>();
+
     CallReader(TraceRecorder recorder) {
         this.recorder = recorder;
     }
@@ -69,8 +80,13 @@ final class CallReader {
             case TRUNCATE -> open(thread, WORKING_FOLDER, a[0], a[1] == 0 ? WRITE_ONLY | TRUNCATE : WRITE_ONLY);
             case EXECVE -> execute(thread, find(thread, WORKING_FOLDER, a[0], true));
             case EXECVEAT -> execute(thread, find(thread, a[0], a[1], true));
-            case STAT, LSTAT, ACCESS, READLINK, CHDIR -> look(thread, find(thread, WORKING_FOLDER, a[0], true));
-            case NEWFSTATAT, STATX, FACCESSAT, FACCESSAT2, READLINKAT -> look(thread, find(thread, a[0], a[1], true));
+            case STAT, LSTAT, ACCESS -> look(thread, find(thread, WORKING_FOLDER, a[0], Use.LOOK));
+            case READLINK, CHDIR -> look(thread, find(thread, WORKING_FOLDER, a[0], true));
+            case NEWFSTATAT, STATX, FACCESSAT, FACCESSAT2 -> look(thread, find(thread, a[0], a[1], Use.LOOK));
+            case READLINKAT -> look(thread, find(thread, a[0], a[1], true));
+            case CHMOD -> alter(find(thread, WORKING_FOLDER, a[0], true), Use.PERMIT);
+            case FCHMODAT -> alter(find(thread, a[0], a[1], true), Use.PERMIT);
+            case UTIMENSAT -> alter(find(thread, a[0], a[1], Use.LOOK), Use.UPDATE);
             case GETDENTS, GETDENTS64 -> list(thread, thread.pathOf(a[0]));
             case MKDIR, MKNOD -> make(find(thread, WORKING_FOLDER, a[0], false));
             case MKDIRAT, MKNODAT -> make(find(thread, a[0], a[1], false));
@@ -102,17 +118,22 @@ final class CallReader {
         byte[] name = thread.programsName();
         Path interpreter = name.length > 0 && name[0] == '/' ? thread.absolute(WORKING_FOLDER, name) : null;
         if (interpreter != null) {
-            recorder.note(recorder.resolve(thread.id(), interpreter, true), Use.READ);
+            recorder.note(recorder.resolve(thread.id(), interpreter, Use.READ), Use.READ);
         }
     }
 
     void ended(int thread) {
         looks.remove(thread);
+        listed.remove(thread);
     }
 
     private @Nullable Path find(StoppedThread thread, long folder, long name, boolean followLast) throws IOException {
+        return find(thread, folder, name, followLast ? Use.READ : null);
+    }
+
+    private @Nullable Path find(StoppedThread thread, long folder, long name, @Nullable Use ofLink) throws IOException {
         Path path = thread.pathAt(folder, name);
-        return path == null ? null : recorder.resolve(thread.id(), path, followLast);
+        return path == null ? null : recorder.resolve(thread.id(), path, ofLink);
     }
 
     private void note(@Nullable Path path, Use... uses) {
@@ -122,13 +143,16 @@ final class CallReader {
     }
 
     private void open(StoppedThread thread, long folder, long name, long flags) throws IOException {
-        Path path = find(thread, folder, name, true);
+        Path path = find(thread, folder, name, (flags & PATH_ONLY) != 0 ? Use.LOOK : Use.READ);
         if (path == null || (flags & PATH_ONLY) != 0 || Files.isDirectory(path)) {
             look(thread, path);
             return;
         }
         boolean there = Files.exists(path);
         boolean creates = (flags & CREATE) != 0;
+        if (creates && !there) {
+            noteIfBarred(path);
+        }
         if (there && creates && (flags & EXCLUSIVE) != 0) {
             note(path, Use.LOOK);
         } else if (!there && !creates) {
@@ -137,9 +161,23 @@ final class CallReader {
             note(path, Use.WRITE);
         } else if ((flags & APPEND) != 0 && (flags & EXCLUSIVE) == 0) {
             note(path, Use.APPEND, (flags & ACCESS_MODE) == WRITE_ONLY ? Use.APPEND : Use.READ);
+        } else if ((flags & ACCESS_MODE) == WRITE_ONLY && Files.isRegularFile(path)) {
+            note(path, Use.UPDATE);
         } else {
             note(path, there ? Use.READ : Use.WRITE);
         }
+    }
+
+    /** A file that cannot be made leaves no sign of itself, and a program may go on without it. */
+    private void noteIfBarred(Path file) {
+        Path folder = file.getParent();
+        if (folder != null && !(Files.isDirectory(folder) && Files.isWritable(folder))) {
+            note(folder, Use.LOOK);
+        }
+    }
+
+    private void alter(@Nullable Path path, Use use) {
+        note(path, path != null && Files.exists(path) ? use : Use.LOOK);
     }
 
     private void execute(StoppedThread thread, @Nullable Path program) throws IOException {
@@ -176,21 +214,78 @@ final class CallReader {
         boolean imports = last != null
                 && last.path().equals(folder)
                 && last.count() == LOOKS_OF_AN_IMPORT
-                && String.valueOf(Files.readSymbolicLink(thread.proc("exe")).getFileName())
-                        .startsWith("python");
+                && (last.listed() || isFirstSearch(thread, last.path()));
         if (last != null && imports) {
             looks.put(thread.id(), new Looks(last.path(), last.count(), true));
         }
         note(folder, imports ? Use.IMPORT : Use.LIST);
     }
 
+    /** A script's own checks of a folder can make the same calls, so it must be one that Python searches, and does so only once. */
+    private boolean isFirstSearch(StoppedThread thread, Path folder) throws IOException {
+        if (!String.valueOf(Files.readSymbolicLink(thread.proc("exe")).getFileName())
+                        .startsWith("python")
+                || !listed.computeIfAbsent(thread.id(), _ -> new HashSet<>()).add(folder)) {
+            return false;
+        }
+        File here = thread.proc("cwd").toFile();
+        List<File> searched = new ArrayList<>();
+        for (String word : thread.wordsOf("cmdline").stream().skip(1).toList()) {
+            if (word.equals("-m") || word.equals("-c")) {
+                searched.add(here);
+                break;
+            } else if (!word.startsWith("-")) {
+                searched.add(within(here, word).getCanonicalFile().getParentFile());
+                break;
+            }
+        }
+        for (String variable : thread.wordsOf("environ")) {
+            if (variable.startsWith(MODULE_PATH)) {
+                Arrays.stream(variable.substring(MODULE_PATH.length()).split(":"))
+                        .forEach(each -> searched.add(within(here, each)));
+            }
+        }
+        for (File each : searched) {
+            if (each != null && each.getCanonicalPath().equals(folder.toString())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static File within(File folder, String name) {
+        return name.startsWith("/") ? new File(name) : new File(folder, name);
+    }
+
     private void make(@Nullable Path path) {
-        note(path, path != null && Files.exists(path, LinkOption.NOFOLLOW_LINKS) ? Use.LOOK : Use.WRITE);
+        if (path == null || Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
+            note(path, Use.LOOK);
+        } else {
+            noteIfBarred(path);
+            note(path, Use.WRITE);
+        }
     }
 
     private void rename(StoppedThread thread, long[] a, boolean exchange) throws IOException {
-        note(find(thread, a[0], a[1], false), Use.READ, Use.WRITE);
-        note(find(thread, a[2], a[3], false), exchange ? Use.READ : Use.WRITE, Use.WRITE);
+        Path from = find(thread, a[0], a[1], false);
+        Path to = find(thread, a[2], a[3], false);
+        if (from == null || to == null || (recorder.isOwn(from) && recorder.isOwn(to))) {
+            return;
+        }
+        if (exchange) {
+            recorder.missed("it swaps " + from + " with " + to);
+        } else if (!Files.isDirectory(from, LinkOption.NOFOLLOW_LINKS)) {
+            note(from, Use.READ, Use.WRITE);
+            note(to, Use.WRITE);
+        } else {
+            // All that is in a folder moves with it.
+            try (Stream<Path> all = Files.walk(from)) {
+                all.limit(Trace.MOST_PATHS + 1).forEach(each -> {
+                    note(each, Files.isDirectory(each, LinkOption.NOFOLLOW_LINKS) ? Use.LIST : Use.READ, Use.WRITE);
+                    note(to.resolve(from.relativize(each)), Use.WRITE);
+                });
+            }
+        }
     }
 
     private void link(StoppedThread thread, long[] a) throws IOException {
@@ -219,7 +314,7 @@ final class CallReader {
     private @Nullable Path socketFile(StoppedThread thread, byte[] address) throws IOException {
         byte[] name = Arrays.copyOfRange(address, 2, 2 + StoppedThread.lengthOfText(address, 2));
         Path path = name.length == 0 ? null : thread.absolute(WORKING_FOLDER, name);
-        return path == null ? null : recorder.resolve(thread.id(), path, true);
+        return path == null ? null : recorder.resolve(thread.id(), path, Use.LOOK);
     }
 
     private static String nameOf(byte[] address, @Nullable Path file) {

@@ -21,6 +21,8 @@ public final class FolderNames {
         String all = Stream.of(names)
                 .filter(name -> !name.equals("__pycache__"))
                 .filter(name -> !modulesOnly || isModule(name) || isPackage(new File(folder.toFile(), name)))
+                // A listing tells folders from files, so that a walk need not look at each.
+                .map(name -> new File(folder.toFile(), name).isDirectory() ? name + "/" : name)
                 .sorted()
                 .collect(Collectors.joining("/"));
         return UUID.nameUUIDFromBytes(all.getBytes(UTF_8)).toString();

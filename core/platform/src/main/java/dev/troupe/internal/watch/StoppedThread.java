@@ -94,6 +94,11 @@ record StoppedThread(int id, Arena arena) {
         return Arrays.copyOf(line, lengthOfText(line, 0));
     }
 
+    /** Returns its process's arguments for {@code cmdline}, and its variables for {@code environ}. */
+    List<String> wordsOf(String name) throws IOException {
+        return List.of(new String(Files.readAllBytes(proc(name)), Locales.NATIVE).split("\0"));
+    }
+
     /** Returns the files that are in its memory. */
     List<Path> mappedFiles() throws IOException {
         return Files.readAllLines(proc("maps"), Locales.NATIVE).stream()

@@ -27,6 +27,10 @@ enum SystemCall {
     GETDENTS(78, -1),
     GETDENTS64(217, 61),
     TRUNCATE(76, 45),
+    CHMOD(90, -1),
+    FCHMODAT(268, 53),
+    /** Only with a name. */
+    UTIMENSAT(280, 88, 1, -1),
     MKDIR(83, -1),
     MKDIRAT(258, 34),
     MKNOD(133, -1),

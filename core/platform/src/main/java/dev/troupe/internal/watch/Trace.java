@@ -53,6 +53,10 @@ public record Trace(
         IMPORT,
         /** Has made, replaced or removed it. */
         WRITE,
+        /** Has set its times, or may have written over a part of it. */
+        UPDATE,
+        /** Has set its permissions. */
+        PERMIT,
         APPEND
     }
 

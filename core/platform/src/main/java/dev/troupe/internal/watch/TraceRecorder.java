@@ -50,18 +50,23 @@ final class TraceRecorder {
         this.own = own;
     }
 
-    /** Follows a path as the kernel will for that thread, and notes the links on the way. */
-    Path resolve(int thread, Path path, boolean followLast) throws IOException {
+    /**
+     * Follows a path as the kernel will for that thread, and notes the links on the way.
+     *
+     * @param last the use of a link at its end; null if that is not followed
+     */
+    Path resolve(int thread, Path path, @Nullable Use last) throws IOException {
         Deque<Path> steps = new ArrayDeque<>();
         path.forEach(steps::add);
         Path at = Path.of("/");
         for (int links = 0; !steps.isEmpty(); ) {
             at = at.resolve(steps.remove()).normalize();
+            Use ofLink = steps.isEmpty() ? last : Use.READ;
             if (at.toString().equals("/proc/self") || at.toString().equals("/proc/thread-self")) {
                 at = Path.of("/proc/" + thread);
-            } else if ((followLast || !steps.isEmpty()) && links < MOST_LINKS && Files.isSymbolicLink(at)) {
+            } else if (ofLink != null && links < MOST_LINKS && Files.isSymbolicLink(at)) {
                 links++;
-                note(at, Use.LOOK);
+                note(at, ofLink);
                 Path target;
                 try {
                     target = at.resolveSibling(Files.readSymbolicLink(at));
@@ -79,6 +84,10 @@ final class TraceRecorder {
             }
         }
         return at;
+    }
+
+    boolean isOwn(Path path) {
+        return own.stream().anyMatch(path::startsWith);
     }
 
     synchronized void note(Path path, Use use) {

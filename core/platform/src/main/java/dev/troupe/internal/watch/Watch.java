@@ -233,7 +233,10 @@ public final class Watch implements OwnedProcess.Launcher {
             }
         }
         if (recorder.isKilled()) {
-            var _ = call("kill", -root, SIGKILL);
+            // Once the program has gone, its id may be another's.
+            if (!code.isDone()) {
+                var _ = call("kill", -root, SIGKILL);
+            }
             var _ = call("kill", thread.id(), SIGKILL);
         }
     }

@@ -84,12 +84,20 @@ record UsedFiles(
         if (temporary || uses.equals(Set.of(Use.APPEND))) {
             return;
         }
+        // Programs look at a file before they replace it. One that has found a file and removed it would not find it
+        // again.
+        boolean rewritten = uses.contains(Use.WRITE) || uses.contains(Use.PERMIT);
+        boolean gone = now.equals(Trace.ABSENT);
         for (Touch touch :
                 touches.stream().takeWhile(each -> each.use() != Use.WRITE).toList()) {
             boolean holds = switch (touch.use()) {
-                case LOOK -> uses.contains(Use.WRITE) || touch.stamp().equals(now);
+                case LOOK ->
+                    touch.stamp().equals(now)
+                            || (rewritten && (!gone || touch.stamp().equals(Trace.FOLDER)));
                 case READ -> touch.stamp().equals(now);
                 case LIST, IMPORT -> touch.stamp().equals(FolderNames.digestOf(path, touch.use() == Use.IMPORT));
+                case UPDATE -> touch.stamp().equals(now) || !(uses.contains(Use.READ) || uses.contains(Use.LOOK));
+                case PERMIT -> true;
                 case APPEND, WRITE -> false;
             };
             if (!holds) {
@@ -103,11 +111,12 @@ record UsedFiles(
         if (uses.contains(Use.READ)
                 && !uses.contains(Use.WRITE)
                 && !regular
+                && !Files.isSymbolicLink(path)
                 && Files.exists(path)
                 && !Files.isDirectory(path)) {
             troubles.add("it reads " + path + ", which is a pipe or a device");
         }
-        parts.add((regular && uses.equals(Set.of(Use.LOOK)) ? STATUS : FILE) + path);
+        parts.add((regular && Set.of(Use.LOOK, Use.PERMIT).containsAll(uses) ? STATUS : FILE) + path);
     }
 
     /** Returns a digest for each of these parts that stands for a file, as that is now. */

@@ -111,6 +111,15 @@ class WatchedCommandsTest {
             tool | first/tool
             echo 1 > @/made; cat @/made | made
             t=$(mktemp -d); echo 1 > $t/a; mv $t/a @/made; rm -r $t | made
+            mkdir out; echo 1 > out/a; mv out @/made | made/a
+            t=$(mktemp -d); mkdir $t/b; echo 1 > $t/b/a; mv $t @/made | made/b/a
+            echo 1 > @/fast/a; true | fast/other
+            mkdir @/fast/a; true | fast/other
+            touch @/set/part-2 | set/part-2
+            touch -c @/set/part-2 | set/part-2
+            chmod +x @/bin/tool; tool | bin/tool
+            ln -sfn other @/current; cat @/set/part-2 | set/part-2
+            cat @/current/part-2 | set/part-2
             echo run >> @/other/part-2; cat @/set/part-2 | set/part-2
             """)
     void aFileCountsHoweverTheCommandComesToItAndOthersDoNot(String script, String file) throws Exception {
@@ -126,6 +135,41 @@ class WatchedCommandsTest {
         Files.createSymbolicLink(folder.resolve("current"), Path.of("other"));
 
         assertNotEquals(before, UsedFiles.digestsOf(parts));
+    }
+
+    @Test
+    void aFileThatBecomesAFolderCountsForAWalk() throws Exception {
+        Set<String> parts = partsOf("find @/set");
+        Map<String, String> before = UsedFiles.digestsOf(parts);
+
+        Files.delete(folder.resolve("set/part-2"));
+        write("set/part-2/a", "");
+
+        assertNotEquals(before, UsedFiles.digestsOf(parts));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"@/set, set/new", "@, new"})
+    @Tag("servers")
+    void pythonsOwnListingCountsHoweverOftenItHasLookedFirst(String listed, String file) throws Exception {
+        write("list.py", """
+                import pathlib, sys
+                p = pathlib.Path(sys.argv[1]).resolve()
+                assert p.exists() and p.is_dir()
+                print(list(p.iterdir()))
+                """);
+        write("unrelated/notes", "");
+
+        assertOnlyThisCounts("python3 @/list.py " + listed, file);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"cd @; python3 -u train.py", "cd @; python3 -m train", "PYTHONPATH=@ python3 -m train"})
+    @Tag("servers")
+    void pythonMaySaveItsResultsWhereItImportsFrom(String script) throws Exception {
+        write("train.py", "import json\nopen('@/results.csv', 'w')");
+
+        assertOnlyThisCounts(script, "json.py");
     }
 
     @Test
@@ -152,6 +196,11 @@ class WatchedCommandsTest {
                 "echo 1 >> @/count; wc -l < @/count",
                 "ls @/set; touch @/set/new",
                 "ln @/set/part-2 @/same; echo 1 >> @/same",
+                "cat @/current/part-2; ln -sfn other @/current",
+                "readlink @/current; ln -sfn other @/current",
+                "rm @/set/part-2 && echo taken",
+                "mv @/set taken; mkdir @/set; ls taken",
+                "truncate -s +1 @/set/part-2; cat @/set/part-2",
                 "mv @/set/part-2 @/set/done"
             })
     void oneThatChangesWhatItHasReadHasNoKey(String script) throws Exception {
