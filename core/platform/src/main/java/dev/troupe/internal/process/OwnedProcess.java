@@ -89,14 +89,16 @@ public final class OwnedProcess implements AutoCloseable {
             }
         }
         Path program = known;
-        Process process = ProcessGroupReaper.start(null, () -> {
+        if (!SpawnedProcess.IS_POSSIBLE) {
+            return start(withoutInput(argv, folder, variables));
+        }
+        Process process = ProcessGroupReaper.startInSession(() -> {
             Process spawned = SpawnedProcess.start(program, argv, folder, variables);
-            if (spawned != null) {
-                return spawned;
-            }
-            return leading(withoutInput(argv, folder, variables), List.of()).start();
+            return spawned != null
+                    ? spawned
+                    : leading(withoutInput(argv, folder, variables), List.of()).start();
         });
-        return of(process, process instanceof SpawnedProcess spawned && spawned.awaitBriefly());
+        return of(process, process instanceof SpawnedProcess spawned && spawned.wasBrief());
     }
 
     /** The program has these variables beside this JVM's. */
@@ -123,9 +125,7 @@ public final class OwnedProcess implements AutoCloseable {
     }
 
     private static OwnedProcess of(Process process, boolean over) {
-        if (over) {
-            ProcessGroupReaper.forget(process.pid());
-        } else {
+        if (!over) {
             PidFiles.add(process.pid());
         }
         return new OwnedProcess(process, over);

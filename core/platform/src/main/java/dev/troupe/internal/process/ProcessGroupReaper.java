@@ -18,18 +18,22 @@ import org.jspecify.annotations.Nullable;
 public final class ProcessGroupReaper {
     private static final String SCRIPT = """
             trap '' HUP INT PIPE TERM
-            groups=' ' marks=' '
+            groups=' ' marks=' ' session=
             while read -r verb group; do
               case $verb in
                 +) groups="$groups$group " ;;
                 -) groups="${groups%% $group *} ${groups#* $group }" ;;
                 expect) marks="$marks$group " ;;
                 started) marks="${marks%% $group *} ${marks#* $group }" ;;
+                session) session=$group ;;
                 end) kill -s KILL -- "-$group"; echo ;;
                 *) kill -s "$verb" -- "-$group" || kill -s "$verb" "$group"; echo ;;
               esac
             done
             for group in $groups; do kill -s KILL -- "-$group"; done
+            [ -z "$session" ] || for file in /proc/[0-9]*/stat; do
+              read -r line <"$file" && set -- ${line##*) } && [ "$4" = "$session" ] && kill -s KILL -- "-$3"
+            done
             for mark in $marks; do
               for file in $(grep -lsxzF -e "$mark" /proc/[0-9]*/environ); do
                 pid=${file#/proc/}
@@ -43,12 +47,17 @@ public final class ProcessGroupReaper {
     private static final String FORGET = "-";
     private static final String EXPECT = "expect";
     private static final String STARTED = "started";
-    private static final Set<String> UNANSWERED = Set.of(WATCH, FORGET, EXPECT, STARTED);
+    private static final String SESSION = "session";
+    private static final Set<String> UNANSWERED = Set.of(WATCH, FORGET, EXPECT, STARTED, SESSION);
 
     private static final long LINGER_MS = 500;
 
     private static final Set<Long> GROUPS = new LinkedHashSet<>();
     private static @Nullable Process shell;
+
+    /** The shell that has been told to end this JVM's session. */
+    private static @Nullable Process knowsSession;
+
     private static boolean tidyingDue;
     private static int starting;
 
@@ -86,6 +95,28 @@ public final class ProcessGroupReaper {
         }
     }
 
+    /**
+     * Like {@link #start}, in a JVM that leads a session of its own and stays in it, as does the program. The shell finds it by that, and so
+     * is not woken for one that has gone when the starter returns, which would cost a tenth as much as the program.
+     */
+    static Process startInSession(Starter starter) throws IOException {
+        synchronized (ProcessGroupReaper.class) {
+            Process watcher = shell();
+            if (!watcher.equals(knowsSession)) {
+                tell(watcher, SESSION, ProcessHandle.current().pid());
+                knowsSession = watcher;
+            }
+            starting++;
+        }
+        Process process = null;
+        try {
+            process = starter.start();
+            return process;
+        } finally {
+            started(process instanceof SpawnedProcess spawned && spawned.wasBrief() ? null : process);
+        }
+    }
+
     private static synchronized void started(@Nullable Process process) {
         starting--;
         if (process != null) {
@@ -108,7 +139,7 @@ public final class ProcessGroupReaper {
         forget(group);
     }
 
-    static synchronized void forget(long group) {
+    private static synchronized void forget(long group) {
         order(FORGET, group);
         GROUPS.remove(group);
         tidyLater();
@@ -154,10 +185,7 @@ public final class ProcessGroupReaper {
     private static void tell(Process running, String verb, Object subject) {
         try {
             running.getOutputStream().write((verb + " " + subject + "\n").getBytes(UTF_8));
-            // Waking the shell costs a tenth of a short program, so this goes with the next order, or within a moment.
-            if (!verb.equals(FORGET)) {
-                running.getOutputStream().flush();
-            }
+            running.getOutputStream().flush();
             if (!UNANSWERED.contains(verb)) {
                 var _ = running.getInputStream().read();
             }
@@ -179,12 +207,6 @@ public final class ProcessGroupReaper {
         if (GROUPS.isEmpty() && starting == 0 && shell != null) {
             shell.destroyForcibly();
             shell = null;
-        } else if (shell != null) {
-            try {
-                shell.getOutputStream().flush();
-            } catch (IOException _) {
-                // Someone has killed it.
-            }
         }
     }
 }

@@ -38,7 +38,9 @@ final class SpawnedProcess extends Process {
     /** Threads cost as much as a program that is shorter than this. */
     private static final long BRIEF_MS = 20;
 
-    private static final boolean IS_POSSIBLE = PosixSpawn.isPossible() && Locales.NATIVE.equals(UTF_8);
+    static final boolean IS_POSSIBLE = PosixSpawn.isPossible()
+            && call("getsid", 0) == ProcessHandle.current().pid()
+            && Locales.NATIVE.equals(UTF_8);
 
     private static final Executor WAITERS = new ThreadPoolExecutor(
             0,
@@ -52,6 +54,7 @@ final class SpawnedProcess extends Process {
     private final CompletableFuture<Integer> code;
     private final OutputPipe output;
     private final OutputPipe errors;
+    private boolean brief;
 
     SpawnedProcess(int pid, OutputPipe output, OutputPipe errors, CompletableFuture<Integer> code) {
         this.code = code;
@@ -60,23 +63,25 @@ final class SpawnedProcess extends Process {
         this.pid = pid;
     }
 
-    /** Returns null if it cannot be started in this way, as a script with no {@code #!} cannot. {@link #awaitBriefly} must follow. */
+    /** Returns null if it cannot be started in this way, as a script with no {@code #!} cannot. It waits a moment for the program. */
     static @Nullable SpawnedProcess start(Path program, List<String> argv, Path folder, Map<String, String> variables)
             throws IOException {
         List<String> added = new ArrayList<>(variables.size());
         variables.forEach((name, value) -> added.add(name + "=" + value));
-        if (!IS_POSSIBLE || !Inherited.IS_TEXT || !PosixSpawn.areText(argv) || !PosixSpawn.areText(added)) {
+        if (!Inherited.IS_TEXT || !PosixSpawn.areText(argv) || !PosixSpawn.areText(added)) {
             return null;
         }
+        SpawnedProcess started;
         try (Arena arena = Arena.ofConfined();
                 PosixSpawn spawn = PosixSpawn.leading(
                         program, argv, folder, added, Inherited.without(variables.keySet()), arena)) {
-            return spawn.run() ? spawn.take(new CompletableFuture<>()) : null;
+            started = spawn.run() ? spawn.take(new CompletableFuture<>()) : null;
         }
+        return started == null ? null : started.awaitBriefly();
     }
 
-    /** Gathers its output for a moment, on this thread. Returns true if it has exited by then, and its group has been killed. */
-    boolean awaitBriefly() {
+    /** Gathers its output for a moment, on this thread. */
+    private SpawnedProcess awaitBriefly() {
         // Before Linux 5.3 there is no such descriptor.
         int exit = call("syscall", PIDFD_OPEN, pid);
         boolean exited = exit >= 0 && gatherUntil(exit);
@@ -88,7 +93,13 @@ final class SpawnedProcess extends Process {
         } else {
             var _ = code.completeAsync(this::reap, WAITERS);
         }
-        return exited;
+        brief = exited;
+        return this;
+    }
+
+    /** Returns whether it exited within a moment of its start, and its group has been killed. */
+    boolean wasBrief() {
+        return brief;
     }
 
     private boolean gatherUntil(int exit) {
