@@ -54,6 +54,7 @@ public final class ArrayRun implements AutoCloseable {
     private static final long COUNT_CPUS_EVERY_MS = 2000;
     private static final long SETTLE_EVERY_MS = 30_000;
     private static final int ITEMS_SHOWN = 10;
+private static final long COARSEST_FILE_TIME_MS = 2000;
 
     /** How many items have ended in each way. */
     public record Tally(long succeeded, long failed, long unfinished) {}
@@ -91,6 +92,12 @@ public final class ArrayRun implements AutoCloseable {
     private final List<Item> gathered = new ArrayList<>();
 
     private final boolean recorded;
+
+/** What all items' keys begin with, and a time before which no file was read for them. */
+private String shared = "";
+
+private final long plannedAtMs = System.currentTimeMillis() - COARSEST_FILE_TIME_MS;
+private long doubts;
     private double meanMs = TASK_MS;
     private long bytesAhead;
     private long failures;
@@ -145,26 +152,26 @@ public final class ArrayRun implements AutoCloseable {
     private Map<String, Map<String, String>> lessItems(Map<String, Map<String, String>> found, @Nullable Path listing)
             throws IOException, InterruptedException {
         Set<String> all = NodeSurvey.dataFilesIn(found);
-        Set<String> shared = new HashSet<>(all);
-        if (!shared.isEmpty()) {
+        Set<String> common = new HashSet<>(all);
+        if (!common.isEmpty()) {
             ItemSources.forEach(
                     items.file(),
                     (number, text) -> itemFiles.pathsOf(number, text).stream()
                             .filter(file -> !itemFiles.isNamedForAll(file))
-                            .forEach(shared::remove));
+                            .forEach(common::remove));
         }
         if (listing != null) {
-            shared.remove(listing.toAbsolutePath().normalize().toString());
+            common.remove(listing.toAbsolutePath().normalize().toString());
         }
         return NodeSurvey.ignoring(
-                found, file -> (all.contains(file) && !shared.contains(file)) || results.owns(Path.of(file)));
+                found, file -> (all.contains(file) && !common.contains(file)) || results.owns(Path.of(file)));
     }
 
     /** Gives each item its key and any result that has that, and returns how many are left to run. */
     private int match(String own, int generation) throws IOException, InterruptedException {
         keys.close();
         keys = new TextSpool();
-        String shared = generation == 0 ? own : own + " " + generation;
+        shared = generation == 0 ? own : own + " " + generation;
         ItemSources.forEach(items.file(), (number, text) -> keys.add(program.keyOf(shared, number, text)));
         if (results.isEmpty()) {
             due.set(0, (int) items.size());
@@ -250,11 +257,14 @@ public final class ArrayRun implements AutoCloseable {
     private void start(Cluster cluster, TaskBuilder tasks, long number, String text, String key) throws IOException {
         Path file = program.fileOf() == null ? null : program.fileOf().apply(number, text);
         ItemRecord last = results.recordOf(number);
+        Map<String, Ref<Blob>> own = file == null ? Map.of() : Map.of(ArrayProgram.nameOf(Path.of(text)), cluster.putFile(file));
+        // A result of other content must not stand for this one, even if the edit is undone.
+        boolean edited = file != null && file.toFile().lastModified() >= plannedAtMs && !program.keyOf(shared, number, text).equals(key);
         Item item = new Item(
                 number,
                 text,
-                key,
-                file == null ? Map.of() : Map.of(ArrayProgram.nameOf(Path.of(text)), cluster.putFile(file)),
+                edited ? key + "-edited" : key,
+                own,
                 itemFiles.before(text),
                 file == null ? 0 : Files.size(file),
                 last == null ? 1 : last.attempts() + 1,
@@ -334,6 +344,10 @@ public final class ArrayRun implements AutoCloseable {
         Map<String, Blob> files = result == null ? Map.of() : result.files();
         Map<String, Long> sizes = new TreeMap<>();
         ItemRecord last = item.around.isEmpty() ? null : results.recordOf(item.number);
+        if (error == null && last == null) {
+            itemFiles.changedSince(item.around).filter(_ -> ++doubts <= ITEMS_SHOWN).ifPresent(file -> System.err.println("troupe: " + file + " has changed while item " + item.number
+                + " ran; unless the item wrote it, delete " + results.folderOf(item.number) + " and run this again"));
+        }
         files.forEach((name, content) -> sizes.put(name, content.size()));
         results.store(
                 item.number,

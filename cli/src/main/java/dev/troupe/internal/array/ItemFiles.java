@@ -149,7 +149,7 @@ final class ItemFiles {
             return Map.of();
         }
         Map<File, Seen> seen = new HashMap<>();
-        for (File file : around(item).toList()) {
+        for (File file : Stream.concat(around(item), madeFrom(item).filter(File::isFile)).toList()) {
             try {
                 FileTime made = Files.readAttributes(file.toPath(), BasicFileAttributes.class)
                         .creationTime();
@@ -172,13 +172,13 @@ final class ItemFiles {
         if (namesNoPath(item)) {
             return Map.of();
         }
+        List<File> inputs = new ArrayList<>(namedBy(item));
         FileTime firstOutput = FileTime.fromMillis(Long.MAX_VALUE);
         for (Map.Entry<File, Seen> each : before.entrySet()) {
-            if (!each.getKey().isDirectory() && !each.getValue().stamp.equals(stampOf(each.getKey()))) {
+            if (!each.getKey().isDirectory() && !inputs.contains(each.getKey()) && !each.getValue().stamp.equals(stampOf(each.getKey()))) {
                 firstOutput = Collections.min(List.of(firstOutput, each.getValue().made));
             }
         }
-        List<File> inputs = new ArrayList<>(namedBy(item));
         for (Map.Entry<File, Seen> each : before.entrySet()) {
             String path = each.getKey().getPath();
             if (!NodeSurvey.LOG.matcher(path).matches()
@@ -193,6 +193,18 @@ final class ItemFiles {
             stamps.put(file.getPath(), stampOf(file));
         }
         return stamps;
+    }
+
+    /** Returns a file that an item, or someone else, has rewritten while it ran. */
+    Optional<File> changedSince(Map<File, Seen> before) throws IOException {
+        for (Map.Entry<File, Seen> each : before.entrySet()) {
+            File file = each.getKey();
+            String stamp = each.getValue().stamp;
+            if (file.isFile() && !stamp.startsWith("0 ") && !NodeSurvey.LOG.matcher(file.getPath()).matches() && !stamp.equals(stampOf(file))) {
+                return Optional.of(file);
+            }
+        }
+        return Optional.empty();
     }
 
     /** Returns a file that is not as it was stamped. One that has come counts only if it is named, as others may be outputs. */

@@ -74,6 +74,17 @@ class ArrayProgramTest {
         assertEquals(Optional.of(folder.resolve(file).toString()), files().changeFor(item, stamps));
     }
 
+    @Test
+    void anItemsFileThatChangesUnderItIsFound() throws IOException {
+        Path file = Files.writeString(folder.resolve("s1.fq"), "1");
+        Map<File, ItemFiles.Seen> before = files().before(file.toString());
+        assertEquals(Optional.empty(), files().changedSince(before));
+
+        Files.writeString(file, "22");
+
+        assertEquals(Optional.of(file.toFile()), files().changedSince(before));
+    }
+
     private ItemFiles files() throws IOException {
         return new ItemFiles(of("run", "{}"));
     }
