@@ -54,7 +54,7 @@ public final class ArrayRun implements AutoCloseable {
     private static final long COUNT_CPUS_EVERY_MS = 2000;
     private static final long SETTLE_EVERY_MS = 30_000;
     private static final int ITEMS_SHOWN = 10;
-private static final long COARSEST_FILE_TIME_MS = 2000;
+    private static final long COARSEST_FILE_TIME_MS = 2000;
 
     /** How many items have ended in each way. */
     public record Tally(long succeeded, long failed, long unfinished) {}
@@ -93,11 +93,11 @@ private static final long COARSEST_FILE_TIME_MS = 2000;
 
     private final boolean recorded;
 
-/** What all items' keys begin with, and a time before which no file was read for them. */
-private String shared = "";
+    /** What all items' keys begin with, and a time before which no file was read for them. */
+    private String shared = "";
 
-private final long plannedAtMs = System.currentTimeMillis() - COARSEST_FILE_TIME_MS;
-private long doubts;
+    private final long plannedAtMs = System.currentTimeMillis() - COARSEST_FILE_TIME_MS;
+    private long doubts;
     private double meanMs = TASK_MS;
     private long bytesAhead;
     private long failures;
@@ -257,9 +257,12 @@ private long doubts;
     private void start(Cluster cluster, TaskBuilder tasks, long number, String text, String key) throws IOException {
         Path file = program.fileOf() == null ? null : program.fileOf().apply(number, text);
         ItemRecord last = results.recordOf(number);
-        Map<String, Ref<Blob>> own = file == null ? Map.of() : Map.of(ArrayProgram.nameOf(Path.of(text)), cluster.putFile(file));
+        Map<String, Ref<Blob>> own =
+                file == null ? Map.of() : Map.of(ArrayProgram.nameOf(Path.of(text)), cluster.putFile(file));
         // A result of other content must not stand for this one, even if the edit is undone.
-        boolean edited = file != null && file.toFile().lastModified() >= plannedAtMs && !program.keyOf(shared, number, text).equals(key);
+        boolean edited = file != null
+                && file.toFile().lastModified() >= plannedAtMs
+                && !program.keyOf(shared, number, text).equals(key);
         Item item = new Item(
                 number,
                 text,
@@ -345,8 +348,12 @@ private long doubts;
         Map<String, Long> sizes = new TreeMap<>();
         ItemRecord last = item.around.isEmpty() ? null : results.recordOf(item.number);
         if (error == null && last == null) {
-            itemFiles.changedSince(item.around).filter(_ -> ++doubts <= ITEMS_SHOWN).ifPresent(file -> System.err.println("troupe: " + file + " has changed while item " + item.number
-                + " ran; unless the item wrote it, delete " + results.folderOf(item.number) + " and run this again"));
+            itemFiles
+                    .changedSince(item.around)
+                    .filter(_ -> ++doubts <= ITEMS_SHOWN)
+                    .ifPresent(file -> System.err.println("troupe: " + file + " has changed while item " + item.number
+                            + " ran; unless the item wrote it, delete " + results.folderOf(item.number)
+                            + " and run this again"));
         }
         files.forEach((name, content) -> sizes.put(name, content.size()));
         results.store(

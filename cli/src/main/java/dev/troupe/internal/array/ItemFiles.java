@@ -149,7 +149,8 @@ final class ItemFiles {
             return Map.of();
         }
         Map<File, Seen> seen = new HashMap<>();
-        for (File file : Stream.concat(around(item), madeFrom(item).filter(File::isFile)).toList()) {
+        for (File file :
+                Stream.concat(around(item), madeFrom(item).filter(File::isFile)).toList()) {
             try {
                 FileTime made = Files.readAttributes(file.toPath(), BasicFileAttributes.class)
                         .creationTime();
@@ -175,7 +176,9 @@ final class ItemFiles {
         List<File> inputs = new ArrayList<>(namedBy(item));
         FileTime firstOutput = FileTime.fromMillis(Long.MAX_VALUE);
         for (Map.Entry<File, Seen> each : before.entrySet()) {
-            if (!each.getKey().isDirectory() && !inputs.contains(each.getKey()) && !each.getValue().stamp.equals(stampOf(each.getKey()))) {
+            if (!each.getKey().isDirectory()
+                    && !inputs.contains(each.getKey())
+                    && !each.getValue().stamp.equals(stampOf(each.getKey()))) {
                 firstOutput = Collections.min(List.of(firstOutput, each.getValue().made));
             }
         }
@@ -200,7 +203,10 @@ final class ItemFiles {
         for (Map.Entry<File, Seen> each : before.entrySet()) {
             File file = each.getKey();
             String stamp = each.getValue().stamp;
-            if (file.isFile() && !stamp.startsWith("0 ") && !NodeSurvey.LOG.matcher(file.getPath()).matches() && !stamp.equals(stampOf(file))) {
+            if (file.isFile()
+                    && !stamp.startsWith("0 ")
+                    && !NodeSurvey.LOG.matcher(file.getPath()).matches()
+                    && !stamp.equals(stampOf(file))) {
                 return Optional.of(file);
             }
         }

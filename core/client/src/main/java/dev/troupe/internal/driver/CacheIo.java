@@ -142,7 +142,10 @@ final class CacheIo implements AutoCloseable {
         }
         return cache.describeNearest(entry)
                 .map(key::changesSince)
-                .orElse("no result is kept for this function or command with these captures and arguments");
+                .orElse(
+                        key.groups().getLast().containsKey(TaskKeys.WATCHED)
+                                ? "no result is kept for this command with these arguments, inputs and env options"
+                                : "no result is kept for this function with these captures and arguments");
     }
 
     /** Functions' keys share their parts. A command's has one of its own for each file. */

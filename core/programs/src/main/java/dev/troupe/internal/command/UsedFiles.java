@@ -66,6 +66,13 @@ record UsedFiles(
                 .sorted(Comparator.comparingLong(Touch::atNanos))
                 .collect(Collectors.groupingBy(Touch::path, TreeMap::new, Collectors.toList()))
                 .forEach((path, touches) -> settle(Path.of(path), touches, parts, troubles));
+        // It may have picked from a listing by time, as `ls -t` does.
+        traces.stream()
+                .flatMap(trace -> trace.touches().stream())
+                .filter(touch -> touch.use() == Use.LOOK && parts.contains(FILE + touch.path()))
+                .map(touch -> Path.of(touch.path()))
+                .filter(path -> parts.contains(FOLDER + path.getParent()) && Files.exists(path))
+                .forEach(path -> parts.add(STATUS + path));
         return new UsedFiles(
                 parts,
                 served,
@@ -144,7 +151,7 @@ record UsedFiles(
             }
             String access = " " + Files.isReadable(path) + Files.isWritable(path) + Files.isExecutable(path);
             if (!status.isRegularFile()) {
-                return status.isDirectory() + access;
+                return status.isDirectory() + access + (kind.equals(STATUS) ? status.lastModifiedTime() : "");
             }
             return (kind.equals(FILE) ? FileDigests.of(path.toFile()) : status.size() + " " + status.lastModifiedTime())
                     + access;

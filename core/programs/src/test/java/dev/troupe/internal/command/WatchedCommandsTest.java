@@ -14,6 +14,7 @@ import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -46,6 +47,8 @@ class WatchedCommandsTest {
         folder = folder.toRealPath();
         write("set/part-2", "1");
         write("other/part-2", "other");
+        write("runs/a/log", "");
+        Files.setLastModifiedTime(folder.resolve("runs/a"), FileTime.fromMillis(0));
         write("bin/tool", "#!/bin/sh\necho 1");
         Files.createSymbolicLink(folder.resolve("current"), Path.of("set"));
     }
@@ -105,6 +108,7 @@ class WatchedCommandsTest {
             test -e @/flag; true | flag
             cat @/missing; true | missing
             ls @/set | set/new
+            ls -td @/runs/* | runs/a/new
             cat @/set/* | set/new
             find @/set -size +1c | set/part-2
             tool | bin/tool
