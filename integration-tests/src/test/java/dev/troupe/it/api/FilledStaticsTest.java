@@ -25,6 +25,7 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -312,6 +313,80 @@ class FilledStaticsTest extends OnEmbeddedCluster {
         assertNotEquals(workers, Model.LOADED);
         assertMentions(
                 assertThrows(SerializationException.class, () -> cluster().submit(loaded)), "Model.LOADED");
+    }
+
+    static final class Timed {
+        static final long START = System.currentTimeMillis();
+        static final boolean VERBOSE = System.getenv("VERBOSE") != null;
+
+        private Timed() {}
+
+        static int twice(int n) {
+            System.getLogger("timed").log(System.Logger.Level.DEBUG, (System.currentTimeMillis() - START) + " ms");
+            return 2 * n;
+        }
+    }
+
+    @Test
+    void aStartTimeForLogLinesRefusesNothing() {
+        assertEquals(2, cluster().submit(() -> Timed.twice(1)).get());
+        assertEquals(Timed.twice(2), cluster().submit(() -> Timed.twice(2)).get());
+    }
+
+    static final class Ids {
+        private static final String PREFIX = UUID.randomUUID().toString();
+        private static final AtomicLong COUNT = new AtomicLong();
+
+        private Ids() {}
+
+        static String next() {
+            return PREFIX + "-" + COUNT.incrementAndGet();
+        }
+    }
+
+    @Test
+    void idsOfARandomPrefixAndACountStayUnique() {
+        assertNotEquals(cluster().submit(Ids::next).get(), Ids.next());
+    }
+
+    private static final List<Integer> PATH = new ArrayList<>();
+
+    private static synchronized String descend(int from) {
+        PATH.clear();
+        visit(from);
+        return PATH.toString();
+    }
+
+    private static void visit(int n) {
+        PATH.add(n);
+        if (n > 1) {
+            visit(n / 2);
+        }
+    }
+
+    @Test
+    void aListThatIsClearedBeforeEachUseIsEachJvmsOwn() {
+        for (int n : List.of(4, 9, 6)) {
+            var _ = descend(n);
+            assertEquals(cluster().submit(() -> descend(n + 20)).get(), descend(n + 20));
+        }
+    }
+
+    record Entry(String text, long at, long process) {}
+
+    private static final Map<Integer, Entry> EXPIRING = new ConcurrentHashMap<>();
+
+    private static Entry lookUp(int key) {
+        return EXPIRING.computeIfAbsent(key, k -> new Entry(k + "x".repeat(100_000), System.nanoTime(), pid()));
+    }
+
+    @Test
+    void aMemoWithTimesTravelsOnlyWhileItIsSmall() {
+        assertEquals(lookUp(0).at(), cluster().submit(() -> lookUp(0).at()).get());
+        for (int i = 1; i < 30; i++) {
+            var _ = lookUp(i);
+        }
+        assertNotEquals(pid(), cluster().submit(() -> lookUp(29).process()).get());
     }
 
     private static final Random RANDOM = new Random();

@@ -131,6 +131,44 @@ class DurableRunTest {
         assertEquals('b', moved.getLast().charAt(0));
     }
 
+    @Test
+    void aStaticStartTimeMakesNewTasksOnlyOfThoseThatDoMoreThanLogIt(@TempDir Path folder) throws Exception {
+        Files.writeString(folder.resolve("App.java"), """
+                import dev.troupe.*;
+
+                static final long START = System.currentTimeMillis();
+
+                static long elapsed() {
+                    return System.currentTimeMillis() - START;
+                }
+
+                static void log(String line) {
+                    System.out.printf("%s%n", line);
+                }
+
+                static UUID work() {
+                    log("at " + elapsed() / 1000.0);
+                    return UUID.randomUUID();
+                }
+
+                void main() {
+                    try (Cluster cluster = Cluster.open()) {
+                        IO.println(cluster.submit(() -> work()).get());
+                        IO.println(cluster.submit(() -> elapsed() + " " + UUID.randomUUID()).get());
+                        IO.println(cluster.submit(() -> START).get() == START);
+                    }
+                }
+                """);
+        Shell shell = new Shell(folder, folder.resolve("home"), "local");
+        String run = "troupe run --cpus=1 --durable records App.java";
+
+        List<String> first = quiet(shell.output(run)).lines().toList();
+        List<String> second = quiet(shell.output(run)).lines().toList();
+        assertEquals(first.getFirst(), second.getFirst());
+        assertNotEquals(first.get(1), second.get(1));
+        assertEquals("true", second.getLast());
+    }
+
     private static String quiet(String output) {
         return output.replaceAll("(?m)^\\[task .*\n", "");
     }

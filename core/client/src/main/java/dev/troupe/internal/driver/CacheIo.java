@@ -202,9 +202,9 @@ final class CacheIo implements AutoCloseable {
             return keys.argument(value);
         }
         if (value instanceof WithStatics with) {
-            return keys.withStatics(
-                    keys.function(with.function()),
-                    with.pathsAndValues(session.values().codec()));
+            var statics = with.pathsAndValues(session.values().codec());
+            var plain = keys.function(with.function());
+            return statics.isEmpty() ? plain : keys.withStatics(plain, statics);
         }
         return value instanceof VariadicTask command
                 ? keys.command(command.identity())

@@ -101,7 +101,7 @@ final class ChangedFields {
         return switch (verdict.origin()) {
             case INITIALIZER, OWN -> true;
             case MEMO -> read.use() != Plans.Use.LOOKS;
-            case DRIVER, GIVEN, SUPPLIED, DRAWN -> false;
+            case DRIVER, GIVEN, SUPPLIED, DRAWN, STAMPED -> false;
         };
     }
 
@@ -126,7 +126,7 @@ final class ChangedFields {
     }
 
     private @Nullable Change drawn(Read read, @Nullable Object value, @Nullable Change last) {
-        if (last != null || kept.contains(read.name())) {
+        if (last != null || kept.contains(read.name()) || (read.logged() && drawnByWork.contains(read.name()))) {
             return last;
         }
         Change now = null;
@@ -155,11 +155,9 @@ final class ChangedFields {
             return changed(read, verdict, value, last);
         }
         try {
+            boolean isMemo = verdict.origin() == Origin.STAMPED || (verdict.origin() == Origin.MEMO && last == null);
             if (Parts.isData(value)
-                    && (last != null
-                            || verdict.origin() != Origin.MEMO
-                            || !read.maintained()
-                            || codec.encode(value).size() <= LARGEST_MEMO_BYTES)) {
+                    && (!isMemo || !read.maintained() || codec.encode(value).size() <= LARGEST_MEMO_BYTES)) {
                 return value == null ? null : changed(read, verdict, value, last);
             }
         } catch (SerializationException _) {

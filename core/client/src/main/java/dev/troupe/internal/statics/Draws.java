@@ -25,6 +25,9 @@ final class Draws {
             "java/security/(SecureRandom\\..*|KeyPairGenerator\\.gen.*)|javax/crypto/KeyGenerator\\.gen.*",
             "[^.]*\\.(now|random(UUID|Uuid|Alpha\\w*|Numeric|Ascii)?|createTemp\\w+)\\(.*"));
 
+    private static final Pattern TIME =
+            Pattern.compile("java/(lang/System|time/\\w+|util/(Date|\\w*Calendar))\\..*|[^.]*\\.now\\(.*");
+
     /** What an initializer may call for a driver to run it early: nothing that needs a node's files, devices or variables. */
     private static final Pattern HARMLESS = Pattern.compile(
             "(?!java/lang/(Thread|Runtime|Process|System\\.(load|getenv)|foreign|reflect|Class\\.(forName|getResource))"
@@ -93,6 +96,14 @@ final class Draws {
         return value.closure(this::inputsOf).stream()
                 .anyMatch(
                         each -> each.call != null && DRAWING.matcher(each.call).matches());
+    }
+
+    /** Returns whether a value is drawn from more than the time. */
+    boolean isByChance(Term value) {
+        return value.closure(this::inputsOf).stream()
+                .anyMatch(each -> each.call != null
+                        && DRAWING.matcher(each.call).matches()
+                        && !TIME.matcher(each.call).matches());
     }
 
     private Stream<Term> inputsOf(Term value) {

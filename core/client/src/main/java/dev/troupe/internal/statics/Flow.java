@@ -44,11 +44,19 @@ final class Flow {
     /** Their first argument says where in the receiver they look or write. */
     private static final Pattern KEYED = Pattern.compile("get(OrDefault)?|containsKey|put(IfAbsent)?|compute.*|merge");
 
+    private static final Pattern LOGGING = Pattern.compile(
+            "java/lang/IO\\.print.*|(java|org|com/google)/.*(Logger|/Log)\\.(trace|debug|info|warn|warning|error|fatal|severe|fine.*|log)");
+
+    /** They only make a result of their arguments. */
+    private static final Pattern PURE = Pattern.compile(
+            "java/(lang/(Math|Long|Integer|Double)\\..*|lang/String\\.(format|formatted|valueOf|substring)|time/.*"
+                    + "|util/UUID\\..*|util/concurrent/TimeUnit\\.(to.*|convert))");
+
     /** What is put in a field, or in the object that it has. */
     record Store(Field field, Term content) {}
 
     /** A call of one of the program's methods, or a lambda with its captures. A receiver is the first argument. */
-    record Site(Routine callee, List<Term> arguments) {}
+    record Site(Routine callee, List<Term> arguments, Term result) {}
 
     private record Write(Term target, List<Term> content, boolean isKey) {}
 
@@ -61,6 +69,10 @@ final class Flow {
     final List<Store> keys = new ArrayList<>();
     final List<Site> sites = new ArrayList<>();
 
+    /** What decides a branch, is thrown, or goes to others' code for more than a log line. */
+    final List<Term> effects = new ArrayList<>();
+
+    private final Set<Term> consoles = new HashSet<>();
     private final OwnCode code;
     private final Routine routine;
     private final List<Write> writes = new ArrayList<>();
@@ -213,10 +225,12 @@ final class Flow {
                 goesOn = !name.startsWith("GOTO");
                 if (goesOn) {
                     condition = name.startsWith("IF_") ? Term.of(List.of(pop(1), pop(1))) : pop(1);
+                    effects.add(condition);
                 }
             }
             case TABLE_SWITCH, LOOKUP_SWITCH, THROW_EXCEPTION -> {
                 condition = pop(1);
+                effects.add(condition);
                 goesOn = false;
             }
             case STACK -> {
@@ -249,12 +263,17 @@ final class Flow {
         if (access.opcode() == Opcode.GETSTATIC || access.opcode() == Opcode.GETFIELD) {
             Term read = access.opcode() == Opcode.GETFIELD ? new Term().partOf(pop(1)) : new Term();
             read.field = field;
+            if (access.owner().name().equalsString("java/lang/System")) {
+                consoles.add(read);
+            }
             push(read, size);
             return;
         }
         Term value = pop(size);
         if (field != null) {
             stores.add(new Store(field, value));
+        } else {
+            effects.add(value);
         }
         if (access.opcode() == Opcode.PUTFIELD) {
             writes.add(new Write(pop(1), List.of(value), false));
@@ -285,6 +304,13 @@ final class Flow {
             returned = arguments.getFirst();
         } else {
             returned.call = method + call.type();
+            if ((hasReceiver && consoles.contains(arguments.getFirst()))
+                    || LOGGING.matcher(method).matches()) {
+                push(returned, TypeKind.from(call.typeSymbol().returnType()).slotSize());
+                return;
+            } else if (!PURE.matcher(method).matches()) {
+                effects.addAll(arguments);
+            }
             if (hasReceiver && arguments.size() > 1 && KEYED.matcher(name).matches()) {
                 writes.add(new Write(arguments.getFirst(), List.of(arguments.get(1)), true));
             }
@@ -323,7 +349,7 @@ final class Flow {
 
     /** The callee may put its other arguments, and what it makes, in any that is an object. */
     private void enter(Routine callee, List<ClassDesc> types, List<Term> arguments, Term returned) {
-        sites.add(new Site(callee, arguments));
+        sites.add(new Site(callee, arguments, returned));
         returned.inCallee = () -> callee.name.equals("<init>") ? callee.flow().parameter(0) : callee.flow().result;
         for (int i = 0; i < arguments.size(); i++) {
             if (!types.get(i).isPrimitive() && !types.get(i).equals(ConstantDescs.CD_String)) {
@@ -335,7 +361,7 @@ final class Flow {
         }
     }
 
-    private Term parameter(int index) {
+    Term parameter(int index) {
         return index < parameters.size() ? parameters.get(index) : new Term();
     }
 

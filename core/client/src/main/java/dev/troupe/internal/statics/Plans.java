@@ -52,6 +52,7 @@ final class Plans {
      * @param maintained whether it is a count or a memo that the work keeps up, so that the driver's is only where that starts
      *
      * @param drawn whether the work needs a value that the initializer makes from the time or by chance
+     * @param logged whether it makes only log lines of that value
      * @param doubtful whether it is a library's setting that the work is not seen to read
      */
     record Read(
@@ -61,6 +62,7 @@ final class Plans {
             boolean maintained,
             Use use,
             boolean drawn,
+            boolean logged,
             boolean doubtful) {}
 
     /**
@@ -81,6 +83,7 @@ final class Plans {
 
     private final OwnCode code = new OwnCode();
     private final Draws draws = new Draws(code);
+    private final Purposes purposes = new Purposes(code);
     private final Writers writers = new Writers(code, draws);
     private final LibrarySettings settings = new LibrarySettings(code);
     private final Set<Class<?>> instantiated = new HashSet<>();
@@ -185,6 +188,7 @@ final class Plans {
             Reach direct,
             int classesMet) {
         List<Read> reads = paths.stream()
+                .filter(path -> !isScratch(path, all))
                 .map(path -> new Read(
                         path,
                         path.name(),
@@ -195,6 +199,10 @@ final class Plans {
                                         .anyMatch(each -> each.uses().counts().contains(path.last())),
                         useOf(path.last(), called),
                         !ofLibraries.containsKey(path.last()) && needsDrawn(path, all),
+                        path.fields().size() == 1
+                                && !ofLibraries.containsKey(path.last())
+                                && needsDrawn(path, all)
+                                && purposes.isOnlyLogged(path.last(), all.routines),
                         !ofLibraries.getOrDefault(path.last(), true)))
                 .sorted(Comparator.comparing(read -> read.name + "/"))
                 .toList();
@@ -205,6 +213,21 @@ final class Plans {
                 .findFirst()
                 .orElse(null);
         return new Plan(reads, shared, classesMet, objectsOf(paths, all), propertiesOf(all));
+    }
+
+    private boolean isScratch(StaticPath path, Reach all) {
+        return path.fields().size() == 1
+                && path.isFinal()
+                && Contents.isContainer(path.last().getType())
+                && all.writes.contains(path.last())
+                && purposes.isScratch(path.last(), withoutInitializerOf(path.last(), all));
+    }
+
+    private static Set<Routine> withoutInitializerOf(Field field, Reach all) {
+        Set<Routine> routines = new HashSet<>(all.routines);
+        routines.removeIf(
+                each -> each.owner == field.getDeclaringClass() && each.signature.equals(Routine.INITIALIZER));
+        return routines;
     }
 
     private static Use useOf(Field field, Reach called) {
@@ -227,6 +250,7 @@ final class Plans {
                 && !(path.fields().size() > 1 && path.last().getDeclaringClass().isRecord())
                 && !path.last().isEnumConstant()
                 && draws.isInitial(path)
+                && !purposes.isPrefixOfIds(root)
                 && all.routines.stream()
                         .anyMatch(each -> each.uses().reads().contains(root)
                                 && !(each.owner == root.getDeclaringClass()

@@ -66,7 +66,7 @@ public final class ReceivedStatics {
                         link(each, classes, codec);
                     }
                 }
-                case SET, ADD, DRAWN -> {
+                case SET, ADD, DRAWN, LOGGED -> {
                     if (isDue(each)) {
                         set(each, classes, codec);
                     }
@@ -127,7 +127,7 @@ public final class ReceivedStatics {
                                             : codec.decode(had.value().encoding()),
                                     value);
                 }
-            } else if (sent.mode() == WithStatics.Mode.DRAWN) {
+            } else if (sent.mode() == WithStatics.Mode.DRAWN || sent.mode() == WithStatics.Mode.LOGGED) {
                 replaceDrawn(path, own, value);
             } else {
                 path.set(value);
@@ -183,7 +183,9 @@ public final class ReceivedStatics {
             if (each.mode() == WithStatics.Mode.PROPERTY) {
                 StartingProperties.check(each.path(), codec.decode(each.encoding()));
             }
-            if (each.mode() == WithStatics.Mode.PROPERTY || each.mode() == WithStatics.Mode.PATTERN) {
+            if (each.mode() == WithStatics.Mode.PROPERTY
+                    || each.mode() == WithStatics.Mode.PATTERN
+                    || each.mode() == WithStatics.Mode.LOGGED) {
                 continue;
             }
             try {

@@ -139,7 +139,7 @@ public final class SentStatics {
                 if (kind == Kind.GUEST && optional) {
                     continue;
                 }
-                values.add(change.value().asDirect(direct && !optional));
+                values.add(change.value().asDirect(direct && !optional).asLogged(read.logged()));
                 // One that work fills too is sent only once, so the driver's later changes go by its fields.
                 if (isDriver && !changed.isFilledByWork(read.path())) {
                     whole = read.name() + "/";

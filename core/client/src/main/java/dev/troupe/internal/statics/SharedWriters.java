@@ -36,6 +36,7 @@ final class SharedWriters {
         }
         boolean supplied = false;
         boolean drawn = false;
+        boolean stamped = false;
         for (Routine writer : shared) {
             List<Term> values = Draws.storesOf(writer, field).toList();
             List<Term> keys = writer.flow().keys.stream()
@@ -49,13 +50,15 @@ final class SharedWriters {
                 return Verdict.Origin.GIVEN;
             }
             supplied |= isSupplied(writer, values, keys, SharedWriters::parametersIn, field, new HashSet<>());
+            stamped |= values.stream().anyMatch(draws::isDrawn);
             drawn |= values.stream()
-                    .anyMatch(value -> draws.isDrawn(value) || (isContainer && isNumbered(value, field)));
+                    .anyMatch(value ->
+                            isContainer ? draws.isByChance(value) || isNumbered(value, field) : draws.isDrawn(value));
         }
         if (supplied) {
             return Verdict.Origin.SUPPLIED;
         } else if (isContainer) {
-            return drawn ? Verdict.Origin.DRAWN : Verdict.Origin.MEMO;
+            return drawn ? Verdict.Origin.DRAWN : stamped ? Verdict.Origin.STAMPED : Verdict.Origin.MEMO;
         }
         return drawn && !draws.goesByFields(field.getType()) ? Verdict.Origin.DRAWN : Verdict.Origin.OWN;
     }

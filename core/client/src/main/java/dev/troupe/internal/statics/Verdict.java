@@ -23,6 +23,8 @@ record Verdict(Origin origin, Predicate<@Nullable Object> differs, boolean start
         SUPPLIED,
         /** Such a method, which draws the values or numbers them. */
         DRAWN,
+        /** Such a method, which fills a container with what follows from the keys and the time, as a cache with expiry does. */
+        STAMPED,
         /** Such a method, which fills a container with what follows from the keys. */
         MEMO,
         /** Such a method, which keeps a count or makes an object for its JVM. */

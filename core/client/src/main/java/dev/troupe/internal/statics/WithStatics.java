@@ -28,6 +28,13 @@ public record WithStatics(List<Value> statics, Object function) {
             return is == direct ? this : new Value(path, encoding, handles, digest, is, mode, revision);
         }
 
+        /** Says of a drawn value whether the function makes only log lines of it. */
+        Value asLogged(boolean is) {
+            return mode == (is ? Mode.DRAWN : Mode.LOGGED)
+                    ? new Value(path, encoding, handles, digest, direct, is ? Mode.LOGGED : Mode.DRAWN, revision)
+                    : this;
+        }
+
         Value after(Value earlier) {
             return new Value(path, encoding, handles, digest, direct, earlier.mode, earlier.revision + 1);
         }
@@ -44,7 +51,9 @@ public record WithStatics(List<Value> statics, Object function) {
         /** It is no one field's, but shows which objects several have in common. */
         PATTERN,
         /** It is a system property, which another job's actor must have too. */
-        PROPERTY
+        PROPERTY,
+        /** It is drawn, and goes only into log lines. So it is no part of a key, and another job's actor may have another. */
+        LOGGED
     }
 
     /** Returns the function in what may be one of these. */
@@ -56,8 +65,10 @@ public record WithStatics(List<Value> statics, Object function) {
     public List<@Nullable Object> pathsAndValues(ValueCodec codec) {
         List<@Nullable Object> all = new ArrayList<>();
         for (Value each : statics) {
-            all.add(each.path);
-            all.add(codec.decode(each.encoding));
+            if (each.mode != Mode.LOGGED) {
+                all.add(each.path);
+                all.add(codec.decode(each.encoding));
+            }
         }
         return all;
     }
