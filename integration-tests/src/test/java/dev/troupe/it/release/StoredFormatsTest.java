@@ -8,6 +8,7 @@ import dev.troupe.internal.cache.TaskCache;
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.credentials.Credentials;
 import dev.troupe.internal.credentials.CredentialsFile;
+import dev.troupe.internal.entity.StoredPartialValues;
 import dev.troupe.internal.spawn.FreePorts;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -146,6 +147,14 @@ class StoredFormatsTest {
             head.destroy();
             head.waitFor();
         }
+    }
+
+    @Test
+    void theMarkOfAnObjectThatWasSentInPartIsFound() throws IOException {
+        Path sample = Commands.CHECKOUT.resolve("integration-tests/samples/sent-in-part-1");
+        String shape = "Order(count, item)";
+
+        assertEquals(shape, Files.readString(sample.resolve(StoredPartialValues.nameOf(shape))));
     }
 
     /** A key has the JDK and the time zone in it, so no program would find this entry everywhere. */

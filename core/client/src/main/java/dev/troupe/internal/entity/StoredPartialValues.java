@@ -21,7 +21,7 @@ import java.util.concurrent.locks.LockSupport;
  * Keeps a mark for each shape in the storage, where every host of every kind sees it. A mark is stored before the object leaves,
  * so it is there when the object comes back. That a mark is absent is never remembered, as another host may write it at any time.
  */
-final class StoredPartialValues implements PartialValues {
+public final class StoredPartialValues implements PartialValues {
     /** Its number is that of the format. A mark is named by the SHA-256 of its shape, which is also its content. */
     private static final String FOLDER = "entities/sent-in-part-1/";
 
@@ -71,7 +71,7 @@ final class StoredPartialValues implements PartialValues {
         }
     }
 
-    private static String nameOf(String shape) {
+    public static String nameOf(String shape) {
         return FOLDER + HexFormat.of().formatHex(Sha256.start().digest(shape.getBytes(UTF_8)));
     }
 

@@ -2,6 +2,9 @@ package dev.troupe.internal.worker;
 
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassModel;
+import java.lang.classfile.CodeElement;
+import java.lang.classfile.constantpool.MethodHandleEntry;
+import java.lang.classfile.instruction.InvokeDynamicInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -75,11 +78,27 @@ final class ReleasingCode {
                 .filter(each -> each.methodName().equalsString(method.name))
                 .flatMap(each -> each.code().stream())
                 .flatMap(code -> code.elementStream())
-                .flatMap(element -> element instanceof InvokeInstruction call
-                        ? Stream.of(new Method(
-                                call.owner().asInternalName().replace('/', '.'),
-                                call.name().stringValue()))
-                        : Stream.empty());
+                .flatMap(ReleasingCode::calledBy);
+    }
+
+    /** A lambda or a method reference counts as a call. */
+    private static Stream<Method> calledBy(CodeElement element) {
+        return switch (element) {
+            case InvokeInstruction call ->
+                Stream.of(methodOf(call.owner().asInternalName(), call.name().stringValue()));
+            case InvokeDynamicInstruction lambda ->
+                lambda.invokedynamic().bootstrap().arguments().stream()
+                        .flatMap(argument -> argument instanceof MethodHandleEntry handle
+                                ? Stream.of(handle.reference())
+                                : Stream.empty())
+                        .map(target -> methodOf(
+                                target.owner().asInternalName(), target.name().stringValue()));
+            default -> Stream.empty();
+        };
+    }
+
+    private static Method methodOf(String owner, String name) {
+        return new Method(owner.replace('/', '.'), name);
     }
 
     private Optional<ClassModel> classOf(String name) {

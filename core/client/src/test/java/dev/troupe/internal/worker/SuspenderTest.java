@@ -202,6 +202,18 @@ class SuspenderTest {
     }
 
     @Test
+    void soDoesOneThatItWouldReleaseThroughAMethodReference() throws Exception {
+        Semaphore one = new Semaphore(1);
+        Consumer<Runnable> locked = body -> {
+            one.acquireUninterruptibly();
+            Runnable release = one::release;
+            body.run();
+            release.run();
+        };
+        assertJvmEnds(Thread.ofPlatform(), locked, locked);
+    }
+
+    @Test
     void aReadLockThatItNeverReleasesEndsTheJvm() throws Exception {
         ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
         Consumer<Runnable> reading = body -> {
