@@ -2,26 +2,16 @@ package dev.troupe.internal.watch;
 
 import static dev.troupe.internal.process.NativeCalls.call;
 import static dev.troupe.internal.watch.StoppedThread.WORKING_FOLDER;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.troupe.internal.watch.Trace.Use;
-import java.io.File;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,37 +27,13 @@ final class CallReader {
     private static final int EXCHANGE = 2;
     private static final int SET_USER = 0x800;
     private static final int SET_GROUP = 0x400;
-    private static final int UNIX = 1;
-    private static final int INET = 2;
-    private static final int INET6 = 10;
-    private static final int MOST_ADDRESS_BYTES = 128;
-
-    /** Python's search for a module looks at a folder three times, and opens it, before it lists it. */
-    private static final int LOOKS_OF_AN_IMPORT = 4;
-
-    private static final String MODULE_PATH = "PYTHONPATH=";
-
-    /** These give the names of users and machines, or take a log. */
-    private static final Pattern NAME_SERVICE =
-            Pattern.compile("/(dev/log|run/(nscd|systemd/(userdb|resolve|journal))/.*|var/lib/sss/.*)");
-
-    /** An MPI library looks for GPUs behind each display, by a socket and then by a port. */
-    private static final Pattern X_DISPLAY = Pattern.compile("@?(/tmp/\\.X11-unix/X(\\d{1,3}))");
-
-    private static final int X_PORT = 6000;
-
-    private record Looks(Path path, int count, boolean listed) {}
-
     private final TraceRecorder recorder;
-
-    /** By thread: its latest calls, if they were all about one folder. */
-    private final Map<Integer, Looks> looks = new HashMap<>();
-
-    /** By thread of Python: the folders that it has listed, as if to import. */
-    private final Map<Integer, Set<Path>> listed = new HashMap<>();
+    private final SocketCalls sockets;
+    private final PythonImports imports = new PythonImports();
 
     CallReader(TraceRecorder recorder) {
         this.recorder = recorder;
+        sockets = new SocketCalls(recorder);
     }
 
     void read(StoppedThread thread, SystemCall call, long[] a) throws IOException {
@@ -76,7 +42,13 @@ final class CallReader {
             case CREAT -> open(thread, WORKING_FOLDER, a[0], WRITE_ONLY | CREATE | TRUNCATE);
             case OPENAT -> open(thread, a[0], a[1], a[2]);
             case OPENAT2 ->
-                open(thread, a[0], a[1], inOrder(thread.read(a[2], Long.BYTES)).getLong());
+                open(
+                        thread,
+                        a[0],
+                        a[1],
+                        ByteBuffer.wrap(thread.read(a[2], Long.BYTES))
+                                .order(ByteOrder.nativeOrder())
+                                .getLong());
             case TRUNCATE -> open(thread, WORKING_FOLDER, a[0], a[1] == 0 ? WRITE_ONLY | TRUNCATE : WRITE_ONLY);
             case EXECVE -> execute(thread, find(thread, WORKING_FOLDER, a[0], true));
             case EXECVEAT -> execute(thread, find(thread, a[0], a[1], true));
@@ -87,7 +59,10 @@ final class CallReader {
             case CHMOD -> alter(find(thread, WORKING_FOLDER, a[0], true), Use.PERMIT);
             case FCHMODAT -> alter(find(thread, a[0], a[1], true), Use.PERMIT);
             case UTIMENSAT -> alter(find(thread, a[0], a[1], Use.LOOK), Use.UPDATE);
-            case GETDENTS, GETDENTS64 -> list(thread, thread.pathOf(a[0]));
+            case GETDENTS, GETDENTS64 -> {
+                Path folder = thread.pathOf(a[0]);
+                note(folder, imports.explainsListing(thread, folder) ? Use.IMPORT : Use.LIST);
+            }
             case MKDIR, MKNOD -> make(find(thread, WORKING_FOLDER, a[0], false));
             case MKDIRAT, MKNODAT -> make(find(thread, a[0], a[1], false));
             case SYMLINK -> make(find(thread, WORKING_FOLDER, a[1], false));
@@ -99,10 +74,10 @@ final class CallReader {
             case RENAMEAT2 -> rename(thread, a, (a[4] & EXCHANGE) != 0);
             case LINK -> link(thread, new long[] {WORKING_FOLDER, a[0], WORKING_FOLDER, a[1]});
             case LINKAT -> link(thread, a);
-            case BIND -> bind(thread, addressAt(thread, a[1], a[2]));
-            case LISTEN -> listen(thread.addressOf(a[0]));
-            case CONNECT -> connect(thread, addressAt(thread, a[1], a[2]));
-            case SENDTO -> connect(thread, addressAt(thread, a[4], a[5]));
+            case BIND -> make(sockets.bind(thread, a[1], a[2]));
+            case LISTEN -> sockets.listen(thread.addressOf(a[0]));
+            case CONNECT -> sockets.connect(thread, a[1], a[2]);
+            case SENDTO -> sockets.connect(thread, a[4], a[5]);
             case MOUNT, MOVE_MOUNT, CHROOT, PIVOT_ROOT, SETNS, OPEN_BY_HANDLE_AT ->
                 recorder.missed("it has a view of the files that is not its node's, as a container does");
             case PTRACE, CLONE -> recorder.killed("it traces a process, as a debugger or a leak checker does");
@@ -123,8 +98,7 @@ final class CallReader {
     }
 
     void ended(int thread) {
-        looks.remove(thread);
-        listed.remove(thread);
+        imports.ended(thread);
     }
 
     private @Nullable Path find(StoppedThread thread, long folder, long name, boolean followLast) throws IOException {
@@ -202,59 +176,8 @@ final class CallReader {
     private void look(StoppedThread thread, @Nullable Path path) {
         if (path != null) {
             recorder.note(path, Use.LOOK);
-            Looks last = looks.get(thread.id());
-            boolean again = last != null && !last.listed() && last.path().equals(path);
-            looks.put(thread.id(), new Looks(path, last != null && again ? last.count() + 1 : 1, false));
+            imports.looked(thread.id(), path);
         }
-    }
-
-    /** Python lists its script's folder at any import. If that counted, so would each result that is saved there. */
-    private void list(StoppedThread thread, @Nullable Path folder) throws IOException {
-        Looks last = looks.remove(thread.id());
-        boolean imports = last != null
-                && last.path().equals(folder)
-                && last.count() == LOOKS_OF_AN_IMPORT
-                && (last.listed() || isFirstSearch(thread, last.path()));
-        if (last != null && imports) {
-            looks.put(thread.id(), new Looks(last.path(), last.count(), true));
-        }
-        note(folder, imports ? Use.IMPORT : Use.LIST);
-    }
-
-    /** A script's own checks of a folder can make the same calls, so it must be one that Python searches, and does so only once. */
-    private boolean isFirstSearch(StoppedThread thread, Path folder) throws IOException {
-        if (!String.valueOf(Files.readSymbolicLink(thread.proc("exe")).getFileName())
-                        .startsWith("python")
-                || !listed.computeIfAbsent(thread.id(), _ -> new HashSet<>()).add(folder)) {
-            return false;
-        }
-        File here = thread.proc("cwd").toFile();
-        List<File> searched = new ArrayList<>();
-        for (String word : thread.wordsOf("cmdline").stream().skip(1).toList()) {
-            if (word.equals("-m") || word.equals("-c")) {
-                searched.add(here);
-                break;
-            } else if (!word.startsWith("-")) {
-                searched.add(within(here, word).getCanonicalFile().getParentFile());
-                break;
-            }
-        }
-        for (String variable : thread.wordsOf("environ")) {
-            if (variable.startsWith(MODULE_PATH)) {
-                Arrays.stream(variable.substring(MODULE_PATH.length()).split(":"))
-                        .forEach(each -> searched.add(within(here, each)));
-            }
-        }
-        for (File each : searched) {
-            if (each != null && each.getCanonicalPath().equals(folder.toString())) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    private static File within(File folder, String name) {
-        return name.startsWith("/") ? new File(name) : new File(folder, name);
     }
 
     private void make(@Nullable Path path) {
@@ -291,73 +214,5 @@ final class CallReader {
     private void link(StoppedThread thread, long[] a) throws IOException {
         note(find(thread, a[0], a[1], true), Use.READ);
         make(find(thread, a[2], a[3], false));
-    }
-
-    private static byte[] addressAt(StoppedThread thread, long address, long size) {
-        return thread.read(address, Math.clamp(size, 0, MOST_ADDRESS_BYTES));
-    }
-
-    private static ByteBuffer inOrder(byte[] bytes) {
-        return ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
-    }
-
-    private static int familyOf(byte[] address) {
-        return address.length > Short.BYTES ? inOrder(address).getShort() : 0;
-    }
-
-    private static int portOf(byte[] address) {
-        boolean has = familyOf(address) == INET || familyOf(address) == INET6;
-        return has ? Short.toUnsignedInt(ByteBuffer.wrap(address).getShort(Short.BYTES)) : 0;
-    }
-
-    /** Returns null if the socket's name is not a file's. */
-    private @Nullable Path socketFile(StoppedThread thread, byte[] address) throws IOException {
-        byte[] name = Arrays.copyOfRange(address, 2, 2 + StoppedThread.lengthOfText(address, 2));
-        Path path = name.length == 0 ? null : thread.absolute(WORKING_FOLDER, name);
-        return path == null ? null : recorder.resolve(thread.id(), path, Use.LOOK);
-    }
-
-    private static String nameOf(byte[] address, @Nullable Path file) {
-        return file != null
-                ? file.toString()
-                : "@" + new String(address, 2, address.length - 2, ISO_8859_1).replace("\0", "");
-    }
-
-    private void bind(StoppedThread thread, byte[] address) throws IOException {
-        if (familyOf(address) == UNIX) {
-            Path file = socketFile(thread, address);
-            make(file);
-            recorder.serves(nameOf(address, file));
-        }
-    }
-
-    private void listen(byte[] address) {
-        if (portOf(address) != 0) {
-            recorder.serves(Trace.port(portOf(address)));
-        }
-    }
-
-    private void connect(StoppedThread thread, byte[] address) throws IOException {
-        if (familyOf(address) == UNIX) {
-            Path file = socketFile(thread, address);
-            String name = nameOf(address, file);
-            if (NAME_SERVICE.matcher(name).matches()) {
-                return;
-            }
-            Matcher display = X_DISPLAY.matcher(name);
-            if (display.matches() && !Files.exists(Path.of(display.group(1)))) {
-                note(Path.of(display.group(1)), Use.LOOK);
-                recorder.serves(Trace.port(X_PORT + Integer.parseInt(display.group(2))));
-            } else if (file == null || Files.exists(file)) {
-                recorder.asks(name, name);
-            } else {
-                note(file, Use.LOOK);
-            }
-        } else if (portOf(address) != 0) {
-            byte[] host =
-                    familyOf(address) == INET ? Arrays.copyOfRange(address, 4, 8) : Arrays.copyOfRange(address, 8, 24);
-            String port = Trace.port(portOf(address));
-            recorder.asks(port, port + " of " + InetAddress.getByAddress(host).getHostAddress());
-        }
     }
 }
