@@ -2,6 +2,7 @@ package dev.troupe.it.simulator;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assertions.fail;
 
 import dev.troupe.Strategy;
 import dev.troupe.internal.wire.Constraints;
@@ -10,6 +11,7 @@ import dev.troupe.internal.wire.JobRequest;
 import dev.troupe.internal.wire.Query;
 import dev.troupe.internal.wire.QueryResult;
 import dev.troupe.internal.wire.RecordId;
+import dev.troupe.internal.wire.Shape;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -248,6 +250,106 @@ class DrainFaultsTest {
 
         String refusal = refusalOf(stage);
         assertTrue(refusal.startsWith("no head could take the state of actor"), refusal);
+        stage.await(Directed.call(stage.driver(), actor, 0));
+        finish(stage, actor);
+    }
+
+    @Test
+    void aStopIsRefusedIfTheSaveAfterARunningCallIsTheFirstToFail() {
+        Stage stage = new Stage(1, 1, 1);
+        Plan actor = checkpointedActor(stage, true, 1);
+        Directed.call(stage.driver(), actor, 500);
+        stage.runFor(100);
+        actor.failsToSave = true;
+
+        stage.head.tell(core -> core.inquire(1, new Query.Stop(1000, false)));
+
+        String refusal = refusalOf(stage);
+        assertTrue(refusal.endsWith("the books are open"), refusal);
+        stage.await(Directed.call(stage.driver(), actor, 0));
+        assertEquals(List.of(1, 3), List.of(actor.starts, actor.callsShown));
+        finish(stage, actor);
+    }
+
+    @Test
+    void aStopGoesThroughIfASaveFailsAndTheOneBeforeHasEveryCall() {
+        Stage stage = new Stage(1, 1, 1);
+        Plan actor = checkpointedActor(stage, true, 1);
+        actor.failsToSave = true;
+
+        stage.head.tell(core -> core.inquire(1, new Query.Stop(1000, false)));
+
+        stage.runUntil("the stop is answered", () -> !stage.world.departures.answers.isEmpty());
+        assertEquals(List.of(new QueryResult.Drained(null)), stage.world.departures.answers);
+        stage.runFor(30_000);
+        stage.await(Directed.call(stage.driver(), actor, 0));
+        assertEquals(List.of(2, 2), List.of(actor.starts, actor.callsShown));
+        finish(stage, actor);
+    }
+
+    /** A node starts an actor's job but refuses its lease, if a parent has just taken back the CPU that it had lent. */
+    private static Plan actorNearTheEndOfALoan(Stage stage, int afterMs) {
+        SimulatedRef parent = Directed.task(stage.driver(), on(stage.nodes.getFirst()), 0);
+        parent.fact.plan.body = (script, next) ->
+                script.get(Directed.task(script, on(stage.nodes.getLast()), 500), _ -> script.sleep(3000, next));
+        stage.runUntil("both run", () -> stage.leasesOf(stage.driver()) == 2);
+        stage.runFor(afterMs);
+        Plan actor = checkpointedActor(stage, true);
+        stage.await(parent);
+        return actor;
+    }
+
+    private static Shape on(NodeModel node) {
+        return Directed.cpus(1).with(new Constraints(List.of(), node.spec.name(), false, null));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aStateOnAnotherNodeThanItsJobStaysThereUntilItHasBeenRead(boolean anyHasRoom) {
+        for (int afterMs = 450; afterMs < 800; afterMs++) {
+            Stage stage = new Stage(1, 2, 1);
+            stage.world.departures.statesAreLarge = true;
+            stage.head.store.limitTo(0, 0);
+            Plan actor = actorNearTheEndOfALoan(stage, afterMs);
+            NodeModel node = stage.nodeOf(actor);
+            if (node.links.keySet().stream().anyMatch(job -> stage.world.jobs.get(job).hosted)) {
+                continue;
+            }
+            if (!anyHasRoom) {
+                Directed.task(stage.driver(), on(stage.nodes.getFirst()), 40_000);
+                stage.runFor(500);
+            }
+
+            drain(stage, node, 1000);
+
+            String refusal = refusalOf(stage);
+            assertTrue(refusal.startsWith(anyHasRoom ? "null" : "no head could take the state"), refusal);
+            stage.await(Directed.call(stage.driver(), actor, 0));
+            finish(stage, actor);
+            return;
+        }
+        fail("the actor always ran on its job's node");
+    }
+
+    @Test
+    void aStateThatFitsOnNoNodeIsTriedLessAndLessOftenUntilOneHasRoom() {
+        Stage stage = new Stage(1, 2, 1);
+        stage.world.departures.statesAreLarge = true;
+        Plan actor = checkpointedActor(stage, true);
+        NodeModel old = stage.nodeOf(actor);
+        stage.nodes.get(1 - stage.nodes.indexOf(old)).store.limitTo(0, 0);
+
+        drain(stage, old, GRACE_MS);
+        List<NodeModel> first = List.copyOf(stage.world.membership.running());
+        stage.runUntil("it is replaced", () -> !first.containsAll(stage.world.membership.running()));
+        stage.world.membership.running().stream()
+                .filter(node -> !first.contains(node))
+                .forEach(node -> node.store.limitTo(0, 0));
+        stage.runFor(50_000);
+
+        assertEquals(1, actor.starts);
+        assertTrue(stage.world.jobs.size() < 20, stage.world.jobs.size() + " jobs were started");
+        stage.world.membership.join(false, Stage.cpus(1), Map.of());
         stage.await(Directed.call(stage.driver(), actor, 0));
         finish(stage, actor);
     }

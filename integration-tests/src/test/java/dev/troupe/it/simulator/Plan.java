@@ -63,6 +63,8 @@ final class Plan {
 
     boolean checkpointed;
 
+    boolean failsToSave;
+
     /** It has passed on a result while another call kept it from saving. */
     boolean wasUnsaved;
 

@@ -243,7 +243,9 @@ final class Run extends Script {
     private void save() {
         note("saves its state");
         plan.saves++;
-        if (actor() instanceof SimulatedActor.Saving saving) {
+        if (plan.failsToSave) {
+            fail(new Failure(Failure.Kind.TASK_FAILED, "the books are open"));
+        } else if (actor() instanceof SimulatedActor.Saving saving) {
             packState(saving, state -> {
                 results.add(state);
                 end();

@@ -14,7 +14,6 @@ import dev.troupe.internal.wire.ToLedger.Kept;
 import dev.troupe.internal.wire.ToNode;
 import dev.troupe.internal.wire.WorkerId;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,8 +37,7 @@ final class DetachedActors {
 
     private final Ledger ledger;
 
-    /** For each large state, the nodes that have been given it. */
-    private final BoundedMap<BlobId, Set<NodeId>> triedOn = new BoundedMap<>(STATES_REMEMBERED);
+    private final BoundedMap<BlobId, StateTries> tries = new BoundedMap<>(STATES_REMEMBERED);
 
     private long graceMs;
     private boolean forced;
@@ -56,13 +54,13 @@ final class DetachedActors {
     HostedActorSpec prepare(LedgerJob job, HostedActorSpec hosting) {
         HostedActorSpec.LargeState state = hosting.largeState();
         HostedActorSpec ready = state == null ? hosting : withCopy(job, hosting, state);
-        return isStopping() ? null : ready;
+        return isStopping() || job.tries.isResting(ledger.nowMs) ? null : ready;
     }
 
     private @Nullable HostedActorSpec withCopy(
             LedgerJob job, HostedActorSpec hosting, HostedActorSpec.LargeState state) {
-        job.triedOn = requireNonNullElse(triedOn.get(state.blob()), job.triedOn);
-        triedOn.put(state.blob(), job.triedOn);
+        job.tries = requireNonNullElse(tries.get(state.blob()), job.tries);
+        tries.put(state.blob(), job.tries);
         BlobId copy = new BlobId(job.id, HEADS, 0);
         List<NodeId> heads = ledger.members.reported.values().stream()
                 .filter(node -> node.spec.head() && node.drain == null)

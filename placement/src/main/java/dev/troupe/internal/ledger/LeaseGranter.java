@@ -300,11 +300,11 @@ final class LeaseGranter {
 
     /** The nodes that could not read a detached actor's state take turns with the others, as their stores may stay full. */
     private @Nullable ResourceScope chooseUntried(LeaseDemand demand) {
-        Set<NodeId> tried = demand.job.triedOn;
+        Set<NodeId> tried = demand.job.tries.nodes();
         ResourceScope untried = choose(demand, tried);
         ResourceScope scope = untried != null || tried.isEmpty() ? untried : choose(demand);
-        if (scope != null && !tried.add(scope.node.spec.id())) {
-            tried.retainAll(Set.of(scope.node.spec.id()));
+        if (scope != null) {
+            demand.job.tries.add(scope.node.spec.id(), ledger.nowMs);
         }
         return scope;
     }

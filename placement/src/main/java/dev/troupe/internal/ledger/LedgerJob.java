@@ -34,8 +34,8 @@ final class LedgerJob {
 
     boolean movable = true;
 
-    /** The nodes on which its detached actor has been started from the state that it is to have. */
-    Set<NodeId> triedOn = new LinkedHashSet<>();
+    /** Those of the state that its detached actor is to have. */
+    StateTries tries = new StateTries();
 
     /** Why its detached actor, or that one's state, is still there though the cluster stops. Null until that is known. */
     ToLedger.@Nullable Stays stays;

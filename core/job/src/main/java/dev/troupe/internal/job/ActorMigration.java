@@ -206,7 +206,10 @@ final class ActorMigration {
     /** Direct calls that are under way come before the saving of the state. */
     void saveIfUnrouted(OwnActor actor) {
         if (actor.state instanceof ActorState.Moving(JobLease lease) && actor.routes.isEmpty()) {
-            actor.mayStay = actor.upgrading || (actor.options.detached() && actor.lacksItsState());
+            // The save after a running call may yet fail. A drain takes that risk, as other jobs' calls would wait in
+            // the worker and fail with it at the deadline.
+            boolean atRisk = actor.lacksItsState() || (actor.needsLatestState && isStopping() && !forced);
+            actor.mayStay = actor.upgrading || (actor.options.detached() && atRisk);
             peers.tell(lease.worker, new ToProcess.Save(lease.id, actor.id, 0, actor.upgrading, actor.mayStay));
         }
     }
@@ -222,7 +225,11 @@ final class ActorMigration {
             consider(actor);
             return;
         } else if (outcome instanceof Failure failure && actor.mayStay) {
-            stay(actor, lease, failure);
+            if (isStopping() && !actor.lacksItsState()) {
+                stop(actor, lease);
+            } else {
+                stay(actor, lease, failure);
+            }
             return;
         } else if (outcome instanceof Failure failure) {
             if (actor.stateIsOld != null || !actor.needsLatestState) {

@@ -46,6 +46,9 @@ final class ActorRegistration {
 
     private long handOverByMs = Long.MAX_VALUE;
 
+    /** When the heads last said that they are copying that state. */
+    private long copyingAtMs = Long.MIN_VALUE;
+
     /** The node has been asked to call off its drain, half way to that time. */
     private boolean objected;
 
@@ -161,17 +164,29 @@ final class ActorRegistration {
             // The move is finished, whatever a drain's deadline has found.
             peers.tellLedger(new ToLedger.Killed(requireNonNull(peers.attachedTo), peers.job.toString(), ""));
         }
+        copyingAtMs = loop.nowMs;
         handOverByMs = Math.max(handOverByMs, loop.nowMs + OVERDUE_MS);
+    }
+
+    /** The record names the nodes that have the state, so it must not be moved meanwhile. */
+    boolean isHandingOver() {
+        return handingOver;
+    }
+
+    /** Returns whether a node that has waited since then for the state to be read should wait no longer. */
+    boolean isHandOverStuck(long sinceMs) {
+        return loop.nowMs >= Math.max(sinceMs, copyingAtMs) + OVERDUE_MS / 2;
+    }
+
+    String whyNotHandedOver() {
+        return "no head could take the state of " + requireNonNull(hosted).label() + ", and no node has started it";
     }
 
     void tick() {
         if (handingOver && !objected && loop.nowMs >= handOverByMs - OVERDUE_MS / 2) {
             objected = true;
             handOverByMs = Math.max(handOverByMs, loop.nowMs + OVERDUE_MS / 2);
-            peers.send(
-                    requireNonNull(peers.attachedTo),
-                    new ToNode.CannotLeave("no head could take the state of "
-                            + requireNonNull(hosted).label() + ", and no node has started it"));
+            peers.send(requireNonNull(peers.attachedTo), new ToNode.CannotLeave(whyNotHandedOver()));
         }
         handingOver &= loop.nowMs < handOverByMs;
         if (handingOver && !records.busy()) {

@@ -24,11 +24,12 @@ final class BlobMigration {
     private final Endpoint endpoint;
     private final JobPeers peers;
     private final BlobLocations blobs;
+    private final ActorRegistration registration;
     private final Map<NodeId, Migration> open = new LinkedHashMap<>();
 
     private static final class Migration {
         final ToJob.HandOver order;
-        final long patienceEndsMs;
+        final long beganMs;
 
         /** Which recipient each blob is on its way to. */
         final Map<BlobId, NodeId> moving = new LinkedHashMap<>();
@@ -38,15 +39,17 @@ final class BlobMigration {
 
         Migration(ToJob.HandOver order, long nowMs) {
             this.order = order;
-            patienceEndsMs = nowMs + DRIVER_PATIENCE_MS;
+            beganMs = nowMs;
         }
     }
 
-    BlobMigration(EventLoop loop, Endpoint endpoint, JobPeers peers, BlobLocations blobs) {
+    BlobMigration(
+            EventLoop loop, Endpoint endpoint, JobPeers peers, BlobLocations blobs, ActorRegistration registration) {
         this.loop = loop;
         this.endpoint = endpoint;
         this.peers = peers;
         this.blobs = blobs;
+        this.registration = registration;
     }
 
     void begin(NodeId node, ToJob.HandOver order) {
@@ -86,6 +89,13 @@ final class BlobMigration {
 
     /** Returns whether the node has had its answer. */
     private boolean advance(NodeId node, Migration migration) {
+        if (registration.isHandingOver() && blobs.on(node).stream().anyMatch(blob -> blobs.isPrimary(blob, node))) {
+            boolean stuck = registration.isHandOverStuck(migration.beganMs);
+            if (stuck) {
+                peers.send(node, new ToNode.HandedOver(migration.order.round(), registration.whyNotHandedOver()));
+            }
+            return stuck;
+        }
         migration.moving.keySet().removeIf(blob -> !blobs.nodesOf(blob).contains(node));
         if (migration.moving.size() > AT_ONCE / 2) {
             return false;
@@ -113,12 +123,12 @@ final class BlobMigration {
     }
 
     private boolean awaitsDriver(NodeId node, Migration migration) {
-        return node.equals(peers.attachedTo) && loop.nowMs < migration.patienceEndsMs;
+        return node.equals(peers.attachedTo) && loop.nowMs < migration.beganMs + DRIVER_PATIENCE_MS;
     }
 
     boolean busy() {
         Migration own = open.get(peers.attachedTo);
-        return own != null && loop.nowMs < own.patienceEndsMs;
+        return own != null && loop.nowMs < own.beganMs + DRIVER_PATIENCE_MS;
     }
 
     /** Prefers a node that has a copy already. */

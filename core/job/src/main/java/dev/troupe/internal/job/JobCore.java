@@ -153,7 +153,7 @@ public final class JobCore implements Core {
         upgrades = new ActorUpgrades(settings.code(), loop, refs, records, actors, migration);
         entities = new EntityCalls(settings, loop, peers, records, tasks);
         routes = new ActorRoutes(loop, peers, calls, actors, migration);
-        blobMigration = new BlobMigration(loop, endpoint, peers, blobs);
+        blobMigration = new BlobMigration(loop, endpoint, peers, blobs, registration);
         groups = new JobGroups(loop, peers, records, refs, leases, scheduler, this::fail);
         trials = new TrialRelay(loop, peers, groups);
         deadlocks = new DeadlockDetector(
