@@ -76,8 +76,8 @@ public final class DriverSupervisor {
         builder.environment().put("PWD", folder.work().toString());
         try (OwnedProcess process = OwnedProcess.start(Locales.forJvm(AotConflicts.avoid(builder)))) {
             driver.complete(Optional.of(process));
-            folder.noteDriver(process.pid());
             StreamPump pump = new StreamPump(process.output(), this::append);
+            folder.noteDriver(process.pid());
             int code = process.await();
             pump.awaitEnd();
             return code;

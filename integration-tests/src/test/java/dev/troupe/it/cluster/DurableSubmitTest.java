@@ -82,6 +82,17 @@ class DurableSubmitTest {
                 .orElseThrow();
     }
 
+    /** What a supervisor has yet to read from its driver goes with it if it is killed. */
+    private static void awaitLogged(String id, String text) {
+        await("the log has " + text, () -> {
+            try {
+                return shell.output("troupe logs '" + id + "'").contains(text);
+            } catch (IOException | InterruptedException e) {
+                throw new AssertionError(e);
+            }
+        });
+    }
+
     private static long storedBytes() throws IOException {
         try (Stream<Path> files = Files.walk(heads.stateOf("h1").resolve("storage"))) {
             return files.filter(Files::isRegularFile)
@@ -108,7 +119,9 @@ class DurableSubmitTest {
         assertMentions(listed.get("command").asText(), "App.java", "exit137");
         first.destroyForcibly();
         driver("a", 2).destroy();
-        driver("a", 3).parent().orElseThrow().destroyForcibly();
+        ProcessHandle third = driver("a", 3);
+        awaitLogged(id, "signal 15\nwait hi");
+        third.parent().orElseThrow().destroyForcibly();
 
         ProcessHandle fourth = driver("a", 4);
         heads.kill("h1");
@@ -118,6 +131,7 @@ class DurableSubmitTest {
         heads.start("h1");
 
         ProcessHandle fifth = driver("a", 5);
+        awaitLogged(id, "head was stopped\nwait hi");
         heads.kill("h1");
         fifth.parent().orElseThrow().destroyForcibly();
         heads.start("h1");
