@@ -26,7 +26,7 @@ public interface TaskBuilder extends WorkBuilder<TaskBuilder>, Submitter {
      * Keeps the task's result on the driver's disk, and does not run a task whose result is there, in this run or a
      * later one. Tasks share an entry only if they have the same version, captures, arguments and options for their
      * JVM, could run the same code, and read the same variables and files; commands only if their programs, packages,
-     * the files that they name and their environments are the same. A task that asks a server, or whose files cannot be
+     * the files that they use and their environments are the same. A task that asks a server, or whose files cannot be
      * told, runs uncached. {@link Ref#explain} says why one missed. Failures are not kept.
      *
      * <p>Submitting throws {@link IllegalArgumentException} if the function captures a ref, an actor or a group.

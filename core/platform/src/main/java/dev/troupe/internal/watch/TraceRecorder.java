@@ -127,11 +127,22 @@ final class TraceRecorder {
     }
 
     synchronized void serves(String endpoint) {
-        served.add(endpoint);
+        if (hasRoomForSocket()) {
+            served.add(endpoint);
+        }
     }
 
     synchronized void asks(String endpoint, String address) {
-        asked.putIfAbsent(endpoint, address);
+        if (hasRoomForSocket()) {
+            asked.putIfAbsent(endpoint, address);
+        }
+    }
+
+    private boolean hasRoomForSocket() {
+        if (served.size() + asked.size() >= Trace.MOST_PATHS) {
+            missed("it uses over " + Trace.MOST_PATHS + " sockets");
+        }
+        return gap == null;
     }
 
     synchronized void missed(String why) {

@@ -14,6 +14,7 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -53,6 +54,7 @@ public final class Watch implements OwnedProcess.Launcher {
     private static final int SIGKILL = 9;
     private static final int CALL_WORDS = 11;
     private static final int OWNER_ONLY = 0x180;
+    private static final Duration LONGEST_SEARCH = Duration.ofSeconds(30);
 
     private static final AtomicInteger STARTED = new AtomicInteger();
 
@@ -132,7 +134,10 @@ public final class Watch implements OwnedProcess.Launcher {
                     var _ = call("kill", root, SIGKILL);
                     var _ = call("waitpid", root);
                 }
-                spawned.acquireUninterruptibly();
+                // One that was not found goes on without a tracer, and so fails to start.
+                try (var _ = new RandomAccessFile(gate.toFile(), "rw")) {
+                    spawned.acquireUninterruptibly();
+                }
             }
             if (executed) {
                 process.complete(Optional.of(spawn.process(code)));
@@ -145,7 +150,7 @@ public final class Watch implements OwnedProcess.Launcher {
         }
     }
 
-    /** Returns the id of the process that waits at the gate, or 0 if there is none. */
+    /** Returns the id of the process that waits at the gate, or 0 if none is found. */
     private int startHeld(PosixSpawn spawn) {
         // A process has the name of its thread until it is a program. The kernel keeps 15 letters.
         String name = "troupe-" + Integer.toHexString(STARTED.incrementAndGet());
@@ -161,7 +166,8 @@ public final class Watch implements OwnedProcess.Launcher {
             // A program may ask for a signal at the end of the thread that has started it.
             over.acquireUninterruptibly();
         });
-        while (spawned.availablePermits() == 0) {
+        long endNanos = System.nanoTime() + LONGEST_SEARCH.toNanos();
+        while (spawned.availablePermits() == 0 && System.nanoTime() - endNanos < 0) {
             Optional<ProcessHandle> child = ProcessHandle.current()
                     .children()
                     .filter(each -> name.equals(nameOf(each)))
