@@ -196,7 +196,10 @@ class PlainJavaTest extends OnEmbeddedCluster {
             spinUntilInterrupted(started);
             interrupted.raise();
         });
-        started.await();
+        Eventually.holds("the call has started or failed", () -> started.count() > 0 || first.isDone());
+        if (first.isDone()) {
+            first.get();
+        }
         first.cancel();
         // Messages reach the worker in order, so it has had the cancel once it answers this.
         assertEquals(0, actor.call(AtomicInteger::get).get());

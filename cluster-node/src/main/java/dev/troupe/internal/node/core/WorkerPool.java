@@ -96,10 +96,11 @@ final class WorkerPool {
         Worker worker = shape.profile().isolated()
                 ? idle.reversed().stream().filter(suits).findFirst().orElseGet(() -> start(kind, lease, leaving))
                 : shared.computeIfAbsent(kind, _ -> start(kind, lease, leaving));
+        // First, or it might be stopped to make room among the idle.
+        idle.remove(worker);
         if (worker.leases.isEmpty() && !shape.profile().isolated()) {
             outdateOthers(worker);
         }
-        idle.remove(worker);
         worker.leases.add(lease.id());
         return worker;
     }

@@ -163,6 +163,24 @@ class NodeCoreTest {
     }
 
     @Test
+    void theOldestIdleWorkerIsNotStoppedAsItGetsALeaseAgain() {
+        List<WorkerId> workers = new ArrayList<>();
+        // Eight may be idle, and the first is the oldest of them when its properties come back.
+        for (int round = 0; round <= 9; round++) {
+            JvmProfile profile = JvmProfile.SHARED.withJvmOptions(
+                    List.of(JvmProfile.inheritedProperty("round", String.valueOf(round % 9))));
+            ToJob.Leased leased = grant(new Shape(cpus(1, true).resources(), true, profile));
+            workers.add(leased.worker());
+            from(JOB, new ToNode.Return(leased.lease()));
+        }
+
+        assertEquals(workers.getFirst(), workers.getLast());
+        assertEquals(
+                List.of(),
+                effects.stream().filter(NodeEffect.StopWorker.class::isInstance).toList());
+    }
+
+    @Test
     void aGrantThatDoesNotFitIsRefused() {
         grant(cpus(1, false));
 
