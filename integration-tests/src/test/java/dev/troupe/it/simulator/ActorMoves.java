@@ -42,6 +42,12 @@ final class ActorMoves {
                 script -> !known(script).isEmpty(),
                 (script, next) -> kill(script, script.dice.pick(known(script)), next));
         workload.offer(2, script -> Workload.inDriver(script) && script.session.job.budget > 0, moves::converse);
+        workload.offer(
+                2,
+                script -> Workload.inDriver(script)
+                        && script.session.job.budget > 0
+                        && !known(script).isEmpty(),
+                (script, next) -> callInTurn(script, script.dice.pick(known(script)), 12, next));
         workload.onFarewell((script, next) ->
                 killAll(script, actor -> actor.job.equals(script.session.job) && !actor.actor.detached(), next));
         workload.onCleanUp((script, next) -> killAll(script, actor -> actor.actor.detached(), next));
@@ -161,6 +167,27 @@ final class ActorMoves {
         }
         ObjectMoves.invoke(
                 script, plan, script.some(dice.oneOf(0, 0, 1), Fact::isArgument), pure(script, Fact::isLeaf), send);
+    }
+
+    /** Waits for most calls before it makes the next, so that they take an express lane, and leave it. */
+    private static void callInTurn(Script script, Plan actor, int count, Runnable next) {
+        if (count == 0) {
+            next.run();
+            return;
+        }
+        Plan plan = planCall(script, actor);
+        plan.durationMs = script.dice.oneOf(0, 0, 0, 1, 40);
+        Fact result = ObjectMoves.resultOf(script, plan, true);
+        result.large = false;
+        Payload.Inline function = script.world.history.encode(new Value(null, null, List.of()));
+        SimulatedRef ref =
+                send(script, result, new Invocation(function, List.of(), Invocation.Form.VALUE, "Script.java"));
+        Runnable again = () -> callInTurn(script, actor, count - 1, next);
+        if (script.dice.chance(0.2)) {
+            script.sleep(script.dice.oneOf(0, 1), again);
+        } else {
+            script.get(ref, _ -> again.run());
+        }
     }
 
     static Plan planCall(Script script, Plan actor) {

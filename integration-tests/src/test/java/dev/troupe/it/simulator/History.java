@@ -42,6 +42,7 @@ final class History {
     int callsTakenOver;
     int nestedChildren;
     int spares;
+    int answersByLane;
 
     /** How many outcomes were recorded, and how many values read back from a storage. */
     int recorded;
@@ -102,11 +103,15 @@ final class History {
     void sent(Frame frame) {
         for (Message message : frame.messages()) {
             if (message instanceof ToNode.Deliver delivery) {
-                for (ToProcess each : delivery.messages()) {
-                    if (each instanceof ToProcess.Work work && plans.containsKey(work.id())) {
-                        plan(work.id()).sentTo.add(delivery.worker());
-                    }
-                }
+                sent(delivery.worker(), delivery.messages());
+            }
+        }
+    }
+
+    void sent(WorkerId worker, List<ToProcess> messages) {
+        for (ToProcess each : messages) {
+            if (each instanceof ToProcess.Work work && plans.containsKey(work.id())) {
+                plan(work.id()).sentTo.add(worker);
             }
         }
     }

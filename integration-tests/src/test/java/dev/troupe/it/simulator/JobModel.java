@@ -135,6 +135,9 @@ final class JobModel extends Shell implements SimulatedSession.Port {
             keeper.job = this;
         }
         core = new JobCore(settings, this::emit, inbox::add, keeper);
+        if (!hosted) {
+            core.use(new SimulatedLanes(world, this));
+        }
         world.jobs.put(id, this);
         sessions.add(new SimulatedSession(world, this, WorkerId.DRIVER, this));
     }

@@ -167,6 +167,10 @@ final class NodeModel extends Shell {
         process.tell(process.core::dismiss);
     }
 
+    boolean isFrozen(WorkerId worker) {
+        return frozen.containsKey(worker);
+    }
+
     /** The worker hears nothing and fails so many probes, unless it is killed first. What it runs goes on. */
     void freeze(SimulatedWorker worker, int probes) {
         if (worker.alive && frozen.putIfAbsent(worker.id, new ArrayList<>()) == null) {

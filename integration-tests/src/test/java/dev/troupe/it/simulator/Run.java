@@ -320,7 +320,7 @@ final class Run extends Script {
         if (earlierStarts < plan.crashes) {
             note("crashes its JVM");
             if (dice.chance(0.5)) {
-                worker.flush();
+                worker.flushLast();
             }
             worker.crash();
         } else if (earlierStarts < plan.throwings) {

@@ -17,6 +17,7 @@ import dev.troupe.internal.wire.WorkerId;
 import dev.troupe.internal.worker.core.DirectCallers;
 import dev.troupe.internal.worker.core.Execution;
 import dev.troupe.internal.worker.core.Slot;
+import dev.troupe.internal.worker.core.WayToJob;
 import dev.troupe.internal.worker.core.WorkerCore;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,6 +26,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** A worker JVM: the real core, with threads that run scripts, and a socket to its node. */
@@ -84,6 +86,7 @@ final class SimulatedWorker implements WorkerCore.Effects {
     private final World world;
     private final Timeline.Pipe in;
     private final Timeline.Pipe out;
+    private final WayToJob toJob = new WayToJob(this::relay);
     private final Map<JobId, JobLink> jobs = new LinkedHashMap<>();
     private final Map<LeaseId, Plan> actors = new HashMap<>();
     private final Map<Place, Run> latest = new HashMap<>();
@@ -122,6 +125,13 @@ final class SimulatedWorker implements WorkerCore.Effects {
                 startThreads();
             }
         });
+    }
+
+    void byLane(ToProcess.Express batch, Consumer<FromProcess> back) {
+        if (alive && !node.isFrozen(id) && toJob.accept(batch, back)) {
+            batch.messages().forEach(this::receive);
+            startThreads();
+        }
     }
 
     void called(DirectMessage message, DirectCallers.Caller caller) {
@@ -168,7 +178,12 @@ final class SimulatedWorker implements WorkerCore.Effects {
     }
 
     private void receive(JobLink job, ToProcess message) {
-        if (message instanceof ToProcess.Construct order && order.kind() != null) {
+        if (message instanceof ToProcess.Express batch) {
+            if (toJob.accept(batch, null)) {
+                batch.messages().forEach(this::receive);
+            }
+            return;
+        } else if (message instanceof ToProcess.Construct order && order.kind() != null) {
             host = new SimulatedHost(world, this, job.session, order);
             return;
         } else if (host != null && host.receive(job.session, message)) {
@@ -190,6 +205,7 @@ final class SimulatedWorker implements WorkerCore.Effects {
                 }
                 core.stop(job, stop).forEach(Execution::retire);
             }
+            case ToProcess.Listen _ -> job.send(new FromProcess.Listening(new WorkerAddress(id, "", 0)));
             case ToProcess.Nest leave -> job.session.bypass.nest(leave);
             case ToProcess.Spare given -> {
                 world.history.spares++;
@@ -296,13 +312,24 @@ final class SimulatedWorker implements WorkerCore.Effects {
         ((SimulatedActor) actor).kept.forEach(ref -> ((SimulatedActor) actor).home.discard(ref));
     }
 
-    /** Sends the last words of a JVM that exits in good order. */
-    void flush() {
+    private void flush() {
         if (alive && !outbox.isEmpty()) {
             List<Message> batch = outbox;
             outbox = new ArrayList<>();
-            out.send(0, () -> node.tell(it -> it.fromWorker(id, batch)));
+            toJob.send(batch);
         }
+    }
+
+    /** Sends the last words of a JVM that exits in good order. */
+    void flushLast() {
+        if (alive) {
+            toJob.relayAll();
+            flush();
+        }
+    }
+
+    private void relay(List<Message> batch) {
+        out.send(0, () -> node.tell(it -> it.fromWorker(id, batch)));
     }
 
     /** It runs on until its node ends it. */

@@ -66,11 +66,12 @@ class SimulatorTest {
         assertTrue(histories.stream().anyMatch(history -> history.callsTakenOver > 0));
         assertTrue(histories.stream().anyMatch(history -> history.nestedChildren > 0));
         assertTrue(histories.stream().anyMatch(history -> history.spares > 0));
+        assertTrue(histories.stream().anyMatch(history -> history.answersByLane > 0));
     }
 
     @Test
     void everyFifthSeedRecordsResultsAndSomeReadThemBack() {
-        List<History> histories = LongStream.rangeClosed(1, 12)
+        List<History> histories = LongStream.rangeClosed(1, 20)
                 .mapToObj(number -> new World(5 * number))
                 .filter(world -> world.run().trouble() == null)
                 .map(world -> world.history)

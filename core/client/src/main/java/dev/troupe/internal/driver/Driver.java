@@ -82,6 +82,7 @@ public final class Driver implements SessionHost {
     private final JobCore core;
     private final Session session;
     private final @Nullable Shortcuts shortcuts;
+    private final @Nullable DialedWorkers dialed;
     private final Thread ticker =
             Thread.ofPlatform().name("troupe-job").daemon().unstarted(() -> guarded(this::tickWhileBusy));
     private final Thread exitHook = Thread.ofPlatform().name("troupe-exit").unstarted(this::close);
@@ -133,6 +134,16 @@ public final class Driver implements SessionHost {
         shortcuts = credentials == null ? null : new Shortcuts(job, credentials, this::objectPortOf);
         if (shortcuts != null) {
             shortcuts.listen((_, frames) -> receive(frames));
+        }
+        dialed = credentials == null
+                ? null
+                : new DialedWorkers(
+                        job,
+                        credentials,
+                        worker -> receive(() -> core.laneOpened(worker)),
+                        (worker, batch) -> receive(() -> core.fromLane(worker, batch, now())));
+        if (dialed != null) {
+            core.use(dialed);
         }
     }
 
@@ -227,10 +238,14 @@ public final class Driver implements SessionHost {
         }
     }
 
-    /** One link at a time, so that what tasks have printed is written in order, and before their results are seen. */
     void receive(List<Frame> frames) {
+        receive(() -> frames.forEach(frame -> core.receive(frame, now())));
+    }
+
+    /** One link at a time, so that what tasks have printed is written in order, and before their results are seen. */
+    private void receive(Runnable input) {
         synchronized (receiveLock) {
-            guarded(() -> session.locked(() -> frames.forEach(frame -> core.receive(frame, now()))));
+            guarded(() -> session.locked(input));
         }
     }
 
@@ -435,6 +450,9 @@ public final class Driver implements SessionHost {
             connector.close();
             if (shortcuts != null) {
                 shortcuts.close();
+            }
+            if (dialed != null) {
+                dialed.closeAll();
             }
             DriverLink last = driverLink;
             if (last != null) {

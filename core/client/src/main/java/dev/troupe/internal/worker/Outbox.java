@@ -1,22 +1,27 @@
 package dev.troupe.internal.worker;
 
 import dev.troupe.internal.link.Link;
+import dev.troupe.internal.wire.FromProcess;
 import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.ToProcess;
+import dev.troupe.internal.worker.core.WayToJob;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Gathers a worker's messages into batches. Nothing waits to fill one: a batch is what came while the last was sent. */
 final class Outbox {
     /** What is to go by one link. */
     final class Lane {
-        private final Link link;
+        private final Consumer<List<Message>> link;
         private final Object sendLock = new Object();
         private List<Message> queued = new ArrayList<>();
 
-        private Lane(Link link) {
+        private Lane(Consumer<List<Message>> link) {
             this.link = link;
         }
 
@@ -40,12 +45,13 @@ final class Outbox {
                     batch = queued;
                     queued = new ArrayList<>();
                 }
-                link.send(batch);
+                link.accept(batch);
             }
         }
     }
 
     final Lane toNode;
+    private final WayToJob toJob;
     private final Thread sender = Thread.currentThread();
     private final Deque<Lane> filled = new ArrayDeque<>();
     private boolean senderCalled;
@@ -53,11 +59,27 @@ final class Outbox {
     /** Must be made by the thread that will call {@link #run()}. */
     @SuppressWarnings("NullAway") // A lane only keeps the reference until it is first called.
     Outbox(Link node) {
-        toNode = new Lane(node);
+        toJob = new WayToJob(node::send);
+        toNode = new Lane(toJob::send);
+    }
+
+    /** See {@link WayToJob#accept}. */
+    boolean accept(ToProcess.Express batch, @Nullable Consumer<FromProcess> back) {
+        synchronized (toNode.sendLock) {
+            return toJob.accept(batch, back);
+        }
+    }
+
+    /** Hands the node all that this process has to say, as it is about to end. */
+    void flushLast() {
+        synchronized (toNode.sendLock) {
+            toJob.relayAll();
+        }
+        flush();
     }
 
     Lane to(Link link) {
-        return new Lane(link);
+        return new Lane(link::send);
     }
 
     /** Has another thread send what is queued, as the caller has more to do. */

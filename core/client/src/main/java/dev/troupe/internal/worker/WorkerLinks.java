@@ -19,7 +19,6 @@ import dev.troupe.internal.worker.core.DirectCallers;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.UnixDomainSocketAddress;
-import java.nio.channels.SocketChannel;
 import java.nio.channels.UnresolvedAddressException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -29,17 +28,17 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A worker's connections to other workers, for direct calls: Unix sockets within its node, and mutual TLS beyond. */
+/** A worker's connections to other workers, for direct calls, and from its driver: Unix sockets within its node, and mutual TLS beyond. */
 final class WorkerLinks {
-    private static final int CONNECT_MS = 5000;
-
     private final WorkerId self;
     private final Path socket;
     private final LinkMessage.WorkerSetup setup;
     private final Outbox outbox;
     private final BiConsumer<List<Message>, DirectCallers.Caller> onCalls;
+    private final Function<Link, Consumer<List<Message>>> lanes;
 
     /** By whether they are for other nodes. */
     private final Map<Boolean, LinkServer> servers = new HashMap<>();
@@ -53,7 +52,9 @@ final class WorkerLinks {
             Path nodeSocket,
             LinkMessage.WorkerSetup setup,
             Outbox outbox,
-            BiConsumer<List<Message>, DirectCallers.Caller> onCalls) {
+            BiConsumer<List<Message>, DirectCallers.Caller> onCalls,
+            Function<Link, Consumer<List<Message>>> lanes) {
+        this.lanes = lanes;
         this.self = self;
         this.setup = setup;
         this.outbox = outbox;
@@ -97,7 +98,14 @@ final class WorkerLinks {
 
     private Consumer<List<Message>> receiverOf(Link link) {
         DirectCallers.Caller caller = outbox.to(link)::add;
-        return messages -> onCalls.accept(messages, caller);
+        Consumer<List<Message>> lane = lanes.apply(link);
+        return messages -> {
+            if (messages.getFirst() instanceof DirectMessage) {
+                onCalls.accept(messages, caller);
+            } else {
+                lane.accept(messages);
+            }
+        };
     }
 
     CalleeConnection.Link dial(WorkerAddress address, CalleeConnection peer, Session session) {
@@ -118,17 +126,9 @@ final class WorkerLinks {
     }
 
     private Link connect(WorkerAddress address) throws IOException {
-        if (address.port() == 0) {
-            return SocketLink.connect(Path.of(address.location()), setup.token(), "the worker refuses the token");
-        }
-        SocketChannel channel = SocketChannel.open();
-        try {
-            channel.socket().connect(new InetSocketAddress(address.location(), address.port()), CONNECT_MS);
-            return SocketLink.encrypted(channel, tls().client(address.location(), address.port()));
-        } catch (IOException | RuntimeException e) {
-            channel.close();
-            throw e;
-        }
+        return address.port() == 0
+                ? SocketLink.connect(Path.of(address.location()), setup.token(), "the worker refuses the token")
+                : SocketLink.dial(address, tls());
     }
 
     /** Ends the threads that wait on sockets, as HotSpot would wait 300 ms for them at the exit. */

@@ -41,6 +41,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 public final class WorkerMain implements Link.Listener {
@@ -64,7 +65,9 @@ public final class WorkerMain implements Link.Listener {
     private final GarbageCollectionTrigger gcTrigger = new GarbageCollectionTrigger();
     private final Map<JobId, WorkerJob> guests = new HashMap<>();
     private @Nullable Callers callers;
+    private @Nullable Link driverLane;
 
+    @SuppressWarnings("NullAway") // Its parts only keep their references until they are first called.
     private WorkerMain(WorkerId self, boolean leadsGroup, Link link, Path socket, LinkMessage.WorkerSetup setup) {
         this.self = self;
         this.leadsGroup = leadsGroup;
@@ -72,7 +75,7 @@ public final class WorkerMain implements Link.Listener {
         outbox = new Outbox(link);
         blobs = new BlobClient(link, true);
         threads = new WorkerThreads(outbox, this::idle);
-        links = new WorkerLinks(self, socket, setup, outbox, threads::called);
+        links = new WorkerLinks(self, socket, setup, outbox, threads::called, this::laneOver);
     }
 
     /** Takes the node's socket, the worker's id, whether it leads a process group, and its scratch folder. Its input is its setup. */
@@ -90,7 +93,7 @@ public final class WorkerMain implements Link.Listener {
         PidFiles.keepIn(scratch());
         OutputForwarder.capture(WorkerMain::session);
         // A task that calls System.exit must not take its neighbours' results, or its own last words, with it.
-        Runtime.getRuntime().addShutdownHook(new Thread(worker.outbox::flush));
+        Runtime.getRuntime().addShutdownHook(new Thread(worker.outbox::flushLast));
         link.send(new LinkMessage.WorkerReady(worker.self));
         link.listen(worker);
         worker.outbox.run();
@@ -130,7 +133,7 @@ public final class WorkerMain implements Link.Listener {
     }
 
     @Override
-    public void received(List<Message> messages) {
+    public synchronized void received(List<Message> messages) {
         long nowNanos = System.nanoTime();
         for (Message message : messages) {
             switch (message) {
@@ -147,6 +150,37 @@ public final class WorkerMain implements Link.Listener {
             }
         }
         threads.wake();
+    }
+
+    private Consumer<List<Message>> laneOver(Link lane) {
+        Consumer<FromProcess> back = lane::send;
+        return messages -> messages.forEach(message -> fromLane(message, lane, back));
+    }
+
+    /** Takes turns with the node's link, so that each batch is acted on whole before the next. */
+    private synchronized void fromLane(Message message, Link lane, Consumer<FromProcess> back) {
+        WorkerJob first = requireNonNull(owner);
+        if (message instanceof ToProcess.Express batch && lane.equals(driverLane)) {
+            receive(first, batch, back, System.nanoTime());
+            threads.wake();
+        } else if (message instanceof LinkMessage.Lane(JobId job, WorkerId worker)
+                && job.value() == first.job()
+                && worker.equals(self)) {
+            Optional.ofNullable(driverLane).ifPresent(Link::close);
+            driverLane = lane;
+            lane.send(message);
+        } else {
+            lane.close();
+        }
+    }
+
+    private void receive(
+            WorkerJob workerJob, ToProcess.Express batch, @Nullable Consumer<FromProcess> back, long nowNanos) {
+        if (outbox.accept(batch, back)) {
+            for (int i = 0; i < batch.messages().size(); i++) {
+                receive(workerJob, batch.messages().get(i), nowNanos);
+            }
+        }
     }
 
     private void enter(LinkMessage.Enter enter) {
@@ -191,6 +225,11 @@ public final class WorkerMain implements Link.Listener {
                 threads.add(workerJob, construct, nowNanos);
             }
             case ToProcess.Work work -> threads.add(workerJob, work, nowNanos);
+            case ToProcess.Express batch -> receive(workerJob, batch, null, nowNanos);
+            case ToProcess.Listen _ ->
+                Optional.ofNullable(links.listen(true))
+                        .map(FromProcess.Listening::new)
+                        .ifPresent(workerJob::send);
             case ToProcess.CallEntity call -> entities().receive(workerJob, call);
             case ToProcess.Probe probe -> entities().probed(probe);
             case ToProcess.Trace trace -> threads.trace(trace.waits());

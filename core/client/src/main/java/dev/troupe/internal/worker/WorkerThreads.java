@@ -45,7 +45,7 @@ final class WorkerThreads implements WorkerCore.Effects {
     private final Ticker ticker = new Ticker(this::tick);
     private final Errands errands;
 
-    // Used by the link's thread alone.
+    // Used by the thread that is acting on the job's messages.
     private final List<Slot> toWake = new ArrayList<>();
 
     WorkerThreads(Outbox outbox, Runnable onIdle) {

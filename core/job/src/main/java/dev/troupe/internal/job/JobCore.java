@@ -23,6 +23,7 @@ import dev.troupe.internal.wire.ToJob;
 import dev.troupe.internal.wire.ToLedger;
 import dev.troupe.internal.wire.ToProcess;
 import dev.troupe.internal.wire.ToRecord;
+import dev.troupe.internal.wire.WorkerId;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -93,7 +94,7 @@ public final class JobCore implements Core {
         JobCore core = this; // For the callbacks, which name parts that are made later.
         TaskEventLog log = new TaskEventLog();
         endpoint = new Endpoint(settings.id(), network);
-        peers = new JobPeers(settings, endpoint, driver);
+        peers = new JobPeers(settings, loop, endpoint, driver);
         records = new RecordRequests(loop, peers);
         queries = new PendingQueries(peers);
         blobs = new BlobLocations(peers);
@@ -233,6 +234,24 @@ public final class JobCore implements Core {
         }
     }
 
+    /** Lets the job reach workers past their nodes. */
+    public void use(ExpressLinks links) {
+        peers.lanes.links = links;
+    }
+
+    public void laneOpened(WorkerId id) {
+        Optional.ofNullable(peers.find(id)).ifPresent(peers.lanes::opened);
+    }
+
+    public void fromLane(WorkerId id, FromProcess.Express batch, long nowMs) {
+        loop.nowMs = nowMs;
+        JobProcess worker = peers.find(id);
+        if (!over && worker != null) {
+            peers.lanes.carried(worker);
+            fromProcess(worker, batch);
+        }
+    }
+
     public void fromKeeper(Runnable callback, long nowMs) {
         loop.nowMs = nowMs;
         if (!over) {
@@ -281,7 +300,14 @@ public final class JobCore implements Core {
     }
 
     private void fromProcess(JobProcess from, FromProcess message) {
+        from.way.answered = true;
         switch (message) {
+            case FromProcess.Express batch -> {
+                if (peers.lanes.accept(from, batch)) {
+                    batch.messages().forEach(each -> fromProcess(from, each));
+                }
+            }
+            case FromProcess.Listening listening -> peers.lanes.listening(listening.address());
             case FromProcess.Submit submit -> {
                 tasks.submit(from, submit, null);
                 streams.openIfOne(submit.id(), submit.invocation());
@@ -536,6 +562,7 @@ public final class JobCore implements Core {
         records.tick();
         refs.finishEvent();
         history.tick();
+        peers.lanes.tick();
         endpoint.tick(nowMs);
     }
 
@@ -551,7 +578,7 @@ public final class JobCore implements Core {
                 scheduler.flush();
             }
         } while (calls.flush() || routes.flush() || entities.flush() || streams.flush());
-        if (registration.hostingIsOver()) {
+        if (registration.hostingIsOver() && !leases.awaitsKilledActor()) {
             finish();
         }
         // What the job has asked of records, such as closing a detached group, must take effect first.
@@ -581,6 +608,7 @@ public final class JobCore implements Core {
                         || blobMigration.busy()
                         || records.busy()
                         || groups.busy()
+                        || peers.lanes.busy()
                         || trials.busy());
     }
 

@@ -250,6 +250,11 @@ final class JobLeases {
                 : lease.actor.isDead();
     }
 
+    /** Returns whether a killed actor still has time to leave its JVM, and so still uses its resources. */
+    boolean awaitsKilledActor() {
+        return interrupted.stream().anyMatch(lease -> lease.actor != null && !lease.worker.ending);
+    }
+
     boolean busy() {
         return !pipelined.isEmpty() || !interrupted.isEmpty() || !timed.isEmpty();
     }

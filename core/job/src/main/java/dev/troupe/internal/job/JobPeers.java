@@ -34,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 final class JobPeers {
     final JobProcess driver = new JobProcess(WorkerId.DRIVER, null);
     final JobId job;
+    final ExpressLanes lanes;
     final Set<NodeId> draining = new HashSet<>();
 
     /** Null until the driver has attached. */
@@ -52,11 +53,13 @@ final class JobPeers {
     /** The nodes that have not answered yet, with their workers whose mail waits for that. They may be long gone. */
     private final Map<NodeId, List<JobProcess>> unanswered = new HashMap<>();
 
-    JobPeers(JobSettings settings, Endpoint endpoint, Consumer<ToProcess> toDriver) {
+    @SuppressWarnings("NullAway") // The lanes only keep the reference until they are first called.
+    JobPeers(JobSettings settings, EventLoop loop, Endpoint endpoint, Consumer<ToProcess> toDriver) {
         job = settings.id();
         introduction = new ToNode.Introduce(settings.code(), settings.profile());
         this.endpoint = endpoint;
         this.toDriver = toDriver;
+        lanes = new ExpressLanes(loop, this::relay);
     }
 
     void send(Address to, Message message) {
@@ -147,10 +150,16 @@ final class JobPeers {
         return worker;
     }
 
+    @Nullable
+    JobProcess find(WorkerId id) {
+        return workers.get(id);
+    }
+
     void remove(JobProcess worker) {
         workers.remove(worker.id);
         workersByNode.remove(requireNonNull(worker.node), worker);
         worker.lost = true;
+        lanes.workerLost(worker);
     }
 
     Stream<JobProcess> workers() {
@@ -216,7 +225,9 @@ final class JobPeers {
                 continue;
             }
             if (!worker.lost) {
-                deliver(requireNonNull(worker.node), worker.id, worker.outbox);
+                NodeId node = requireNonNull(worker.node);
+                // The node that the driver is attached to is as near as its worker.
+                lanes.send(worker, worker.outbox, !node.equals(attachedTo) && endpoint.isDelivered(node));
             }
             worker.outbox = new ArrayList<>();
         }
@@ -224,7 +235,9 @@ final class JobPeers {
     }
 
     /** Keeps each delivery well within a frame, so that only a single large message has to be cut into pieces. */
-    private void deliver(NodeId node, WorkerId worker, List<ToProcess> messages) {
+    private void relay(JobProcess to, List<ToProcess> messages) {
+        NodeId node = requireNonNull(to.node);
+        WorkerId worker = to.id;
         int from = 0;
         long weight = 0;
         for (int i = 0; i < messages.size() - 1; i++) {

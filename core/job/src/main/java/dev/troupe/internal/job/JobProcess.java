@@ -33,6 +33,8 @@ final class JobProcess {
 
     boolean calledDirectly;
 
+    final ExpressLanes.Way way = new ExpressLanes.Way();
+
     List<ToProcess> outbox = new ArrayList<>();
     int entriesHeld;
 

@@ -3,10 +3,13 @@ package dev.troupe.internal.link;
 import static java.util.Objects.requireNonNull;
 
 import com.esotericsoftware.kryo.kryo5.io.Output;
+import dev.troupe.internal.credentials.Tls;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.Wire;
 import dev.troupe.internal.wire.WireException;
+import dev.troupe.internal.wire.WorkerAddress;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
@@ -31,6 +34,7 @@ public final class SocketLink implements Link {
     private static final int REFUSED = 0x54524e4f;
     private static final int FULL = 0x5452464c;
     private static final int BUFFER_BYTES = 128 * 1024;
+    private static final int CONNECT_MS = 5000;
     private static final byte[] NONE = {};
 
     /** Senders keep to windows far below this, so a peer that lets so much pile up has stopped reading. */
@@ -97,6 +101,18 @@ public final class SocketLink implements Link {
     /** Takes over a connected TCP socket. Nothing is sent or delivered before the handshake is over. */
     public static SocketLink encrypted(SocketChannel socket, SSLEngine engine) throws IOException {
         return over(socket, "the peer", new Terms(NONE, NONE, engine, "the peer refuses the link"));
+    }
+
+    /** Connects to a worker on any node. */
+    public static SocketLink dial(WorkerAddress address, Tls tls) throws IOException {
+        SocketChannel channel = SocketChannel.open();
+        try {
+            channel.socket().connect(new InetSocketAddress(address.location(), address.port()), CONNECT_MS);
+            return encrypted(channel, tls.client(address.location(), address.port()));
+        } catch (IOException | RuntimeException e) {
+            channel.close();
+            throw e;
+        }
     }
 
     /** Returns all that a node says to a client with the wrong token. */

@@ -164,7 +164,11 @@ final class Channel {
         return unsent.size() > WINDOW_FRAMES;
     }
 
+    boolean isDelivered() {
+        return unsent.isEmpty() && unacknowledged.isEmpty();
+    }
+
     boolean settled() {
-        return unsent.isEmpty() && unacknowledged.isEmpty() && framesOwed == 0;
+        return isDelivered() && framesOwed == 0;
     }
 }

@@ -145,6 +145,12 @@ public final class Endpoint {
         return peer != null && peer.channel.isBackedUp();
     }
 
+    /** Returns whether a peer has acknowledged all that it was sent. */
+    public boolean isDelivered(Address address) {
+        Peer peer = peers.get(address);
+        return peer != null && peer.channel.isDelivered();
+    }
+
     public boolean isGone(Address address) {
         return gone.contains(address);
     }

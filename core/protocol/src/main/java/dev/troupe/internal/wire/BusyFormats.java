@@ -28,6 +28,10 @@ final class BusyFormats {
             return new OfDeliver();
         } else if (type == ToJob.FromWorker.class) {
             return new OfFromWorker();
+        } else if (type == ToProcess.Express.class) {
+            return new OfExpressCall();
+        } else if (type == FromProcess.Express.class) {
+            return new OfExpressAnswer();
         } else if (type == ToProcess.Run.class) {
             return new OfRun();
         } else if (type == ToProcess.Invoke.class) {
@@ -189,6 +193,36 @@ final class BusyFormats {
         @Override
         public Object read(Input in) {
             return new ToNode.Deliver(new WorkerId(in.readLong()), readList(Parts.ORDERS, in));
+        }
+    }
+
+    private static final class OfExpressCall implements WireFormat {
+        @Override
+        public void write(Output out, @Nullable Object value) {
+            ToProcess.Express batch = (ToProcess.Express) requireNonNull(value);
+            out.writeVarLong(batch.number(), true);
+            out.writeVarLong(batch.acknowledged(), true);
+            Parts.ORDERS.write(out, batch.messages());
+        }
+
+        @Override
+        public Object read(Input in) {
+            return new ToProcess.Express(in.readVarLong(true), in.readVarLong(true), readList(Parts.ORDERS, in));
+        }
+    }
+
+    private static final class OfExpressAnswer implements WireFormat {
+        @Override
+        public void write(Output out, @Nullable Object value) {
+            FromProcess.Express batch = (FromProcess.Express) requireNonNull(value);
+            out.writeVarLong(batch.number(), true);
+            out.writeVarLong(batch.acknowledged(), true);
+            Parts.REPORTS.write(out, batch.messages());
+        }
+
+        @Override
+        public Object read(Input in) {
+            return new FromProcess.Express(in.readVarLong(true), in.readVarLong(true), readList(Parts.REPORTS, in));
         }
     }
 

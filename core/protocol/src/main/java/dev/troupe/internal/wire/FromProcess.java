@@ -103,6 +103,17 @@ public sealed interface FromProcess extends Message {
     /** Answers {@link ToProcess.Admit}. The address is null if the worker cannot listen. */
     record Admitted(RefId route, @Nullable WorkerAddress address) implements FromProcess {}
 
+    /** Answers {@link ToProcess.Listen}, unless the worker cannot. */
+    record Listening(WorkerAddress address) implements FromProcess {}
+
+    /** As {@link ToProcess.Express}, the other way. */
+    record Express(long number, long acknowledged, List<FromProcess> messages) implements FromProcess {
+        @Override
+        public int weight() {
+            return 16 + Message.weightOf(messages);
+        }
+    }
+
     /** Calls on a route have had no answer for a while. */
     record Stalled(RefId route) implements FromProcess {}
 

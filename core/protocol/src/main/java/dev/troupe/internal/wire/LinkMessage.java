@@ -20,6 +20,9 @@ public sealed interface LinkMessage extends Message {
     /** The first message on a shortcut, each way. It names the other end, as a later node may listen at the same address. */
     record Shortcut(Address from, Address to) implements LinkMessage {}
 
+    /** The first message on an express lane, which the worker echoes. A later worker may listen at the same address. */
+    record Lane(JobId job, WorkerId worker) implements LinkMessage {}
+
     /** A driver's first message: route this job's frames to me. */
     record Attach(JobId job, int attachment) implements LinkMessage {}
 

@@ -181,6 +181,17 @@ public sealed interface ToProcess extends Message {
      */
     record Spare(LeaseId lease, LeaseId spare) implements ToProcess {}
 
+    /** Has the worker listen for its driver's express lane. */
+    record Listen() implements ToProcess {}
+
+    /** A batch that takes the express lane, or is repeated through the node. An empty one ends a relayed batch. */
+    record Express(long number, long acknowledged, List<ToProcess> messages) implements ToProcess {
+        @Override
+        public int weight() {
+            return 16 + Message.weightOf(messages);
+        }
+    }
+
     /** Has the worker take direct calls to the actor on a lease, from its own node or from another. */
     record Admit(LeaseId lease, RefId route, boolean remote) implements ToProcess {}
 
