@@ -12,14 +12,17 @@ import java.lang.classfile.instruction.InvokeInstruction;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the methods of a value's or a lambda's class, and those that they call. One thread at a time may use it. */
 final class CalledCode {
-    /** How many classes deep calls are followed into other jars and folders. Whole libraries would take seconds to read. */
+    /** How many classes deep calls are followed into other jars and folders. What lies beyond is {@link DistantCode}. */
     private static final int FOREIGN_DEPTH = 2;
 
     private static final String ALL = "*";
@@ -27,10 +30,15 @@ final class CalledCode {
     /** The least depth at which each has been read. */
     private final Map<Methods, Integer> depths = new HashMap<>();
 
+    /** The classes at which this visit has stopped. */
+    private final Set<Class<?>> beyond = new LinkedHashSet<>();
+
+    private @Nullable DistantCode distant;
+
     private record Methods(Class<?> owner, String name) {}
 
     /** Passes on the code of the methods that earlier calls have not. */
-    void visit(Class<?> type, Consumer<List<Instruction>> visitor) {
+    void visit(Class<?> type, Consumer<List<Instruction>> visitor, Consumer<List<Instruction>> distantVisitor) {
         Deque<Methods> left = new ArrayDeque<>();
         Map<Class<?>, List<MethodModel>> files = new HashMap<>();
         try {
@@ -54,6 +62,11 @@ final class CalledCode {
                 }
             }
         }
+        for (Class<?> start : beyond) {
+            distant = distant != null ? distant : new DistantCode();
+            distant.visit(start, distantVisitor);
+        }
+        beyond.clear();
     }
 
     private static Stream<MemberRefEntry> usedBy(Instruction instruction) {
@@ -85,11 +98,14 @@ final class CalledCode {
 
     private void reach(Methods methods, int depth, Deque<Methods> left) {
         Class<?> owner = methods.owner;
-        if (depth >= depths.getOrDefault(methods, FOREIGN_DEPTH + 1)
-                || depth >= depths.getOrDefault(new Methods(owner, ALL), FOREIGN_DEPTH + 1)
+        if (depth >= depths.getOrDefault(methods, Integer.MAX_VALUE)
+                || depth >= depths.getOrDefault(new Methods(owner, ALL), Integer.MAX_VALUE)
                 || owner.isArray()
                 || !ClassLayout.isOpen(owner)
                 || (owner.getName().startsWith("dev.troupe.") && WorkerJars.contain(owner))) {
+            return;
+        } else if (depth > FOREIGN_DEPTH) {
+            beyond.add(owner);
             return;
         }
         depths.put(methods, depth);

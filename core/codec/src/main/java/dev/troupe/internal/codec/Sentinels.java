@@ -6,6 +6,7 @@ import com.esotericsoftware.kryo.kryo5.Kryo;
 import com.esotericsoftware.kryo.kryo5.Serializer;
 import com.esotericsoftware.kryo.kryo5.io.Input;
 import com.esotericsoftware.kryo.kryo5.io.Output;
+import dev.troupe.internal.code.ClassFiles;
 import java.lang.classfile.Instruction;
 import java.lang.classfile.Opcode;
 import java.lang.classfile.constantpool.StringEntry;
@@ -23,6 +24,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,10 +40,14 @@ final class Sentinels {
     /** By identity, and replaced whole. */
     private volatile Map<Object, Sentinel> known = new IdentityHashMap<>();
 
+    /** Distant fields that could hold an object of a value, once the program has initialized their classes. Replaced whole. */
+    private volatile Field[] awaited = {};
+
     // Guarded by this.
     private final Set<Class<?>> types = new HashSet<>(List.of(String.class));
     private final CalledCode called = new CalledCode();
     private final Set<Field> unread = new LinkedHashSet<>();
+    private final Set<Field> distant = new LinkedHashSet<>();
 
     /** A literal has no field. */
     private record Sentinel(Object value, @Nullable Field field) {}
@@ -59,28 +65,51 @@ final class Sentinels {
     }
 
     boolean includes(@Nullable Object value) {
-        return value instanceof String && !all().isEmpty() && known.containsKey(value);
+        return value instanceof String && !all(String.class).isEmpty() && known.containsKey(value);
     }
 
     /** Returns what to write in place of a value that has just been drafted: itself, unless it holds sentinels. */
     Object preface(Object value, References written) {
-        if (all().isEmpty() || value instanceof Prefaced) {
+        if (all(null).isEmpty() || value instanceof Prefaced) {
             return value;
         }
         List<Sentinel> held = new ArrayList<>();
-        known.forEach((object, sentinel) -> {
-            if (written.idOf(object) >= 0) {
-                held.add(sentinel);
-            }
-        });
+        Map<Object, Sentinel> all = known;
+        if (written.writtenCount() < all.size()) {
+            written.forEachWritten((object, _) -> {
+                Sentinel sentinel = all.get(object);
+                if (sentinel != null) {
+                    held.add(sentinel);
+                }
+            });
+        } else {
+            all.forEach((object, sentinel) -> {
+                if (written.idOf(object) >= 0) {
+                    held.add(sentinel);
+                }
+            });
+        }
         return held.isEmpty() ? value : new Prefaced(held, value);
     }
 
-    private Map<Object, Sentinel> all() {
-        if (!unscanned.isEmpty()) {
+    /** Returns all that could be of a class, or of any, and perhaps more. */
+    private Map<Object, Sentinel> all(@Nullable Class<?> type) {
+        boolean stale = !unscanned.isEmpty();
+        for (Field field : awaited) {
+            stale = stale || ((type == null || field.getType().isAssignableFrom(type)) && isInitialized(field));
+        }
+        if (stale) {
             update();
         }
         return known;
+    }
+
+    private static boolean isInitialized(Field field) {
+        return ClassFiles.isInitialized(field.getDeclaringClass());
+    }
+
+    private boolean mayBeInValue(Field field) {
+        return types.stream().anyMatch(field.getType()::isAssignableFrom);
     }
 
     private void update() {
@@ -89,11 +118,13 @@ final class Sentinels {
         List<Field> due;
         synchronized (this) {
             types.addAll(batch);
-            batch.forEach(type -> called.visit(type, code -> scan(code, found)));
+            batch.forEach(
+                    type -> called.visit(type, code -> scan(code, found, unread), code -> scan(code, found, distant)));
             add(found);
             // To read a field initializes its class, so that waits for an object that it could hold.
-            due = unread.stream()
-                    .filter(field -> types.stream().anyMatch(field.getType()::isAssignableFrom))
+            // A distant class may never be used here, or need another machine, so it is left to the program.
+            due = Stream.concat(unread.stream(), distant.stream().filter(Sentinels::isInitialized))
+                    .filter(this::mayBeInValue)
                     .toList();
         }
         for (Field field : due) {
@@ -105,6 +136,8 @@ final class Sentinels {
         synchronized (this) {
             add(found);
             due.forEach(unread::remove);
+            due.forEach(distant::remove);
+            awaited = distant.stream().filter(this::mayBeInValue).toArray(Field[]::new);
         }
         // Only now, or another thread would take the work for done.
         batch.forEach(unscanned::remove);
@@ -116,15 +149,15 @@ final class Sentinels {
         known = all;
     }
 
-    private void scan(List<Instruction> code, Map<Object, Sentinel> found) {
+    private void scan(List<Instruction> code, Map<Object, Sentinel> found, Set<Field> fields) {
         for (int i = 2; i < code.size(); i++) {
             if (code.get(i).opcode() == Opcode.IF_ACMPEQ || code.get(i).opcode() == Opcode.IF_ACMPNE) {
-                note(code.get(i - 1), found);
+                note(code.get(i - 1), found, fields);
                 int left = i - 1;
                 for (int missing = 1; missing > 0 && left > 0; left--) {
                     missing += operandsOf(code.get(left)) - 1;
                 }
-                note(code.get(left), found);
+                note(code.get(left), found, fields);
             }
         }
     }
@@ -144,7 +177,7 @@ final class Sentinels {
         };
     }
 
-    private void note(Instruction operand, Map<Object, Sentinel> found) {
+    private void note(Instruction operand, Map<Object, Sentinel> found, Set<Field> fields) {
         if (operand instanceof ConstantInstruction.LoadConstantInstruction load
                 && load.constantEntry() instanceof StringEntry text) {
             String literal = text.stringValue().intern();
@@ -154,7 +187,7 @@ final class Sentinels {
                     access.owner().asInternalName().replace('/', '.'),
                     access.name().stringValue());
             if (field != null && Modifier.isFinal(field.getModifiers()) && !field.isEnumConstant()) {
-                unread.add(field);
+                fields.add(field);
             }
         }
     }
