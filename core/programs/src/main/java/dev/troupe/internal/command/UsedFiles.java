@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -43,6 +44,12 @@ record UsedFiles(
     private static final String STATUS = "the size or time of ";
     private static final String FOLDER = "the folder ";
     private static final String MODULES = "the modules in ";
+
+    /** What these make of a file depends on more than its content. Most programs ask for a file's status, and ignore it. */
+    private static final Pattern HEED_STATUS =
+            Pattern.compile(".*/bin/(stat|ls|find|date|g?make|ninja|(g|bsd)?tar|cpio|pax|zip|7z[az]?|gzip|pigz|rsync)");
+
+    private static final Pattern SYSTEM = Pattern.compile("/(usr|lib(64)?|s?bin|etc)/.*");
 
     static UsedFiles unknown(String why) {
         return new UsedFiles(Set.of(), Set.of(), Map.of(), why, false);
@@ -73,6 +80,16 @@ record UsedFiles(
                 .map(touch -> Path.of(touch.path()))
                 .filter(path -> parts.contains(FOLDER + path.getParent()) && Files.exists(path))
                 .forEach(path -> parts.add(STATUS + path));
+        if (traces.stream()
+                .flatMap(trace -> trace.touches().stream())
+                .anyMatch(touch -> touch.use() == Use.READ
+                        && HEED_STATUS.matcher(touch.path()).matches())) {
+            List.copyOf(parts).stream()
+                    .filter(part -> part.startsWith(FILE))
+                    .map(part -> part.substring(FILE.length()))
+                    .filter(path -> !SYSTEM.matcher(path).matches() && Files.isRegularFile(Path.of(path)))
+                    .forEach(path -> parts.add(STATUS + path));
+        }
         return new UsedFiles(
                 parts,
                 served,
@@ -153,7 +170,10 @@ record UsedFiles(
             if (!status.isRegularFile()) {
                 return status.isDirectory() + access + (kind.equals(STATUS) ? status.lastModifiedTime() : "");
             }
-            return (kind.equals(FILE) ? FileDigests.of(path.toFile()) : status.size() + " " + status.lastModifiedTime())
+            return (kind.equals(FILE)
+                            ? FileDigests.of(path.toFile())
+                            : status.size() + " " + status.lastModifiedTime()
+                                    + new TreeMap<>(Files.readAttributes(path, "unix:uid,gid,mode")))
                     + access;
         } catch (IOException | InvalidPathException e) {
             return e.getClass().getName();

@@ -15,6 +15,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -128,6 +129,25 @@ class WatchedCommandsTest {
             """)
     void aFileCountsHoweverTheCommandComesToItAndOthersDoNot(String script, String file) throws Exception {
         assertOnlyThisCounts(script, file);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            cat @/set/part-2                         | false
+            stat @/set/part-2; cat @/set/part-2      | true
+            tar cf out.tar -C @/set part-2           | true
+            gzip < @/set/part-2 > out.gz             | true
+            """)
+    void theTimeAndModeOfAFileThatIsReadCountForProgramsThatHeedThem(String script, boolean counts) throws Exception {
+        Path file = folder.resolve("set/part-2");
+        Set<String> parts = partsOf(script);
+        Map<String, String> first = UsedFiles.digestsOf(parts);
+        Files.setLastModifiedTime(file, FileTime.fromMillis(0));
+        Map<String, String> touched = UsedFiles.digestsOf(parts);
+        Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwx---rwx"));
+
+        assertEquals(counts, !first.equals(touched));
+        assertEquals(counts, !touched.equals(UsedFiles.digestsOf(parts)));
     }
 
     @Test
