@@ -24,11 +24,16 @@ class HiddenStaticsTest {
 
                 public class App {
                     static int served, named, invoked, round;
+                    static Thread driver;
 
                     public interface Plugin { int value(); }
                     public static class Served implements Plugin { public int value() { return served; } }
                     public static class Named implements IntSupplier { public int getAsInt() { return named; } }
                     public static class Tools { public static int measure() { return invoked; } }
+                    public static class Blind {
+                        static int rate, calls;
+                        public static int go() { calls++; return driver == null ? rate : -1; }
+                    }
                     static class Unrelated { int read() { return round; } }
 
                     @SuppressWarnings("unchecked")
@@ -41,6 +46,12 @@ class HiddenStaticsTest {
                         named = 2;
                         invoked = 3;
                         try (Cluster cluster = Cluster.open()) {
+                            Blind.rate = 4;
+                            driver = Thread.currentThread();
+                            Blind.go();
+                            IO.println(cluster.submit(() -> Class.forName(args[2]).getMethod(args[3]).invoke(null)).get());
+                            Blind.go();
+                            IO.println(cluster.submit(() -> Class.forName(args[2]).getMethod(args[3]).invoke(null)).get());
                             for (round = 1; round <= 2; round++) {
                                 IO.println(cluster.submit(() -> ServiceLoader.load(Plugin.class).findFirst().get().value()).get());
                                 IO.println(cluster.submit(() -> App.<IntSupplier>create(args[0]).getAsInt()).get());
@@ -54,8 +65,9 @@ class HiddenStaticsTest {
         Files.writeString(services.resolve("App$Plugin"), "App$Served\n");
 
         assertEquals(
-                "1\n2\n3\n".repeat(2),
-                shell().output("troupe run --cpus=1 --class-path resources App.java 'App$Named' 'App$Tools'"));
+                "4\n4\n" + "1\n2\n3\n".repeat(2),
+                shell().output(
+                                "troupe run --cpus=1 --class-path resources App.java 'App$Named' 'App$Tools' 'App$Blind' go"));
     }
 
     @Test
@@ -77,6 +89,18 @@ class HiddenStaticsTest {
 
                     public static void setReporter(Thread thread) { reporter = thread; }
 
+                    public static class Config {
+                        private static Config instance;
+                        private int scale = 1;
+
+                        public static Config get() { return instance == null ? instance = new Config() : instance; }
+                        public void setScale(int to) { scale = to; }
+                    }
+
+                    public static class Plugin implements java.util.function.IntSupplier {
+                        public int getAsInt() { return digits * Config.get().scale; }
+                    }
+
                     public static class Format {
                         public String of(int n) { return n + unit + digits + " " + pid; }
                     }
@@ -93,7 +117,10 @@ class HiddenStaticsTest {
                     Units.setDefault("km");
                     Units.digits = 3;
                     Units.setReporter(Thread.currentThread());
+                    Units.Config.get().setScale(10);
                     try (Cluster cluster = Cluster.open()) {
+                        String plugin = "org.units.Units$".concat("Plugin");
+                        IO.println(cluster.submit(() -> ((IntSupplier) Class.forName(plugin).getConstructor().newInstance()).getAsInt()).get());
                         IO.println(cluster.submit(() -> new Units.Format().of(5)).get());
                         Units.setDefault("mi");
                         try {
@@ -105,7 +132,7 @@ class HiddenStaticsTest {
                 }
                 """);
 
-        assertEquals("5km3 0\ntrue\n", shell().output("troupe run --cpus=1 --class-path units.jar App.java"));
+        assertEquals("30\n5km3 0\ntrue\n", shell().output("troupe run --cpus=1 --class-path units.jar App.java"));
     }
 
     private static void run(String tool, String... arguments) {

@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.ConcurrentModificationException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.random.RandomGenerator;
@@ -39,6 +40,9 @@ final class ChangedFields {
     /** The paths whose values earlier work has drawn for itself, as the driver had none. */
     private final Set<String> drawnByWork = ConcurrentHashMap.newKeySet();
 
+    /** The paths that the driver has tried to fill as work would on first use, with any value that it has drawn. */
+    private final Map<String, Optional<Object>> drawnEarly = new ConcurrentHashMap<>();
+
     ChangedFields(ValueCodec codec, Plans plans) {
         this.codec = codec;
         this.plans = plans;
@@ -48,10 +52,14 @@ final class ChangedFields {
     @Nullable
     Change of(Read read) {
         StaticPath path = read.path();
+        Change early = read.firstUse() == null ? null : drawnOnFirstUse(read, read.firstUse());
+        if (early != null) {
+            return early;
+        }
         Verdict verdict = verdicts.get(path.last());
         if ((verdict != null && !read.drawn() && isLeftToWork(verdict, read))
                 || !isInitialized(read)
-                || !path.exists()) {
+                || !(path.exists() || (read.drawn() && makeSingleton(read)))) {
             return null;
         }
         Object value = path.get();
@@ -60,7 +68,12 @@ final class ChangedFields {
             verdicts.put(path.last(), verdict);
         }
         Change last = sent.get(read.name());
-        if (read.doubtful() && last == null && !(Parts.isData(value) && canTravel(value))) {
+        if (read.guessed()
+                && (isLeftToWork(verdict, read)
+                        || (path.isFinal() && !Contents.canBeReplaced(value))
+                        || (last == null && !verdict.differs().test(value)))) {
+            return null;
+        } else if (read.doubtful() && last == null && !(Parts.isData(value) && canTravel(value))) {
             return null;
         }
         if (read.drawn()
@@ -75,6 +88,55 @@ final class ChangedFields {
         return verdict.origin() == Origin.DRIVER
                 ? changed(read, verdict, value, last)
                 : filled(read, verdict, value, last);
+    }
+
+    /** Returns null if the field goes by the other rules, as when the driver has given it a value before any work. */
+    private @Nullable Change drawnOnFirstUse(Read read, FirstUse use) {
+        Field field = use.field();
+        Class<?> owner = field.getDeclaringClass();
+        Object drawn = drawnEarly
+                .computeIfAbsent(
+                        read.name(),
+                        _ -> ClassFiles.isInitialized(owner)
+                                        && !FirstUse.isUnset(read.path().get(), field)
+                                ? Optional.empty()
+                                : Optional.ofNullable(use.draw()))
+                .orElse(null);
+        if (drawn == null) {
+            return null;
+        }
+        // The program must find the same when it comes to use the field.
+        if (ClassFiles.isInitialized(owner) || (!sent.containsKey(read.name()) && initialize(owner))) {
+            Object own = read.path().get();
+            if (FirstUse.isUnset(own, field)) {
+                try {
+                    read.path().assign(drawn);
+                } catch (ReflectiveOperationException e) {
+                    throw refusal(read, "it cannot be set: " + e, e);
+                }
+            } else if (!drawn.equals(own) && sent.containsKey(read.name()) && !read.logged()) {
+                throw drawnTwice(read);
+            } else if (!drawn.equals(own) && !sent.containsKey(read.name())) {
+                drawnEarly.put(read.name(), Optional.empty()); // Its initializer has given it one.
+                return null;
+            }
+        }
+        verdicts.putIfAbsent(field, new Verdict(Origin.DRAWN, _ -> true, true));
+        return sent.computeIfAbsent(read.name(), _ -> copy(read, drawn, null, Mode.DRAWN));
+    }
+
+    /** Returns whether the driver could make the object whose field work would draw. */
+    private boolean makeSingleton(Read read) {
+        if (drawnEarly.putIfAbsent(read.name(), Optional.empty()) != null
+                || !read.path().makers().stream().allMatch(plans::isHarmless)) {
+            return false;
+        }
+        try {
+            read.path().makeRoot();
+        } catch (ReflectiveOperationException | LinkageError _) {
+            // The work will say why.
+        }
+        return read.path().exists();
     }
 
     private boolean canTravel(@Nullable Object value) {
@@ -113,6 +175,14 @@ final class ChangedFields {
         } else if (!read.drawn() || drawnByWork.contains(read.name())) {
             return false;
         }
+        if (initialize(owner)) {
+            return true;
+        }
+        drawnByWork.add(read.name());
+        return false;
+    }
+
+    private boolean initialize(Class<?> owner) {
         try {
             if (plans.isHarmless(owner)) {
                 Class.forName(owner.getName(), true, owner.getClassLoader());
@@ -121,7 +191,6 @@ final class ChangedFields {
         } catch (ClassNotFoundException | LinkageError _) {
             // The work will say why.
         }
-        drawnByWork.add(read.name());
         return false;
     }
 
@@ -139,11 +208,15 @@ final class ChangedFields {
             kept.add(read.name());
             return null;
         } else if (drawnByWork.contains(read.name())) {
-            throw new SerializationException("the function reads the static field " + StaticPath.shown(read.name())
-                    + ", which is made from the time or by chance, and earlier work has made another value of it than the"
-                    + " driver now has; use its class in the driver before the first task");
+            throw drawnTwice(read);
         }
         return requireNonNullElse(sent.putIfAbsent(read.name(), now), now);
+    }
+
+    private static SerializationException drawnTwice(Read read) {
+        return new SerializationException("the function reads the static field " + StaticPath.shown(read.name())
+                + ", which is made from the time or by chance, and earlier work has made another value of it than the"
+                + " driver now has; use its class in the driver before the first task");
     }
 
     /** Takes a field that is written by methods which work runs too. */
@@ -211,7 +284,10 @@ final class ChangedFields {
 
     private static SerializationException refusal(Read read, String why, @Nullable Throwable cause) {
         return new SerializationException(
-                "the function reads the static field " + StaticPath.shown(read.name())
+                (read.guessed()
+                                ? "the function loads a class by a computed name, so it may read"
+                                : "the function reads")
+                        + " the static field " + StaticPath.shown(read.name())
                         + ", which this program changes, and " + why,
                 cause);
     }

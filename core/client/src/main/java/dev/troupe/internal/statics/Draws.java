@@ -148,7 +148,11 @@ final class Draws {
     boolean isHarmless(Class<?> type) {
         Reach reach = new Reach(code, Reach.Extent.INITIALIZED, Set.of());
         reach.initialize(type);
-        return reach.walk().routines.stream()
+        return isHarmless(reach.walk());
+    }
+
+    boolean isHarmless(Reach reach) {
+        return reach.routines.stream()
                 .allMatch(each -> !each.is(AccessFlag.NATIVE)
                         && each.uses().calls().stream()
                                 .allMatch(call -> code.find(each.owner, call.owner()) != null

@@ -69,7 +69,7 @@ final class Flow {
     final List<Store> keys = new ArrayList<>();
     final List<Site> sites = new ArrayList<>();
 
-    /** What decides a branch, is thrown, or goes to others' code for more than a log line. */
+    /** What decides a branch by more than being null, is thrown, or goes to others' code for more than a log line. */
     final List<Term> effects = new ArrayList<>();
 
     private final Set<Term> consoles = new HashSet<>();
@@ -225,7 +225,9 @@ final class Flow {
                 goesOn = !name.startsWith("GOTO");
                 if (goesOn) {
                     condition = name.startsWith("IF_") ? Term.of(List.of(pop(1), pop(1))) : pop(1);
-                    effects.add(condition);
+                    if (!name.endsWith("NULL")) {
+                        effects.add(condition);
+                    }
                 }
             }
             case TABLE_SWITCH, LOOKUP_SWITCH, THROW_EXCEPTION -> {

@@ -18,12 +18,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the static fields of libraries that the program sets, by assignment or through a static setter. A library is read
+ * Finds the static fields of libraries that the program sets, by assignment, through a static setter, or through a singleton's. A library is read
  * only a few calls deep, so work that uses it at all is taken to need its settings.
  */
 final class LibrarySettings {
-    private static final Pattern SETTER =
-            Pattern.compile("(set|register|add|put|use|enable|disable|configure)([A-Z]\\w*)?\\(.*");
+    private static final Pattern SETTER = Pattern.compile(
+            "(set|register|add|put|use|enable|disable|configure|init|initialize|install|define)([A-Z]\\w*)?\\(.*");
     private static final Pattern LOGGING =
             Pattern.compile("(org/slf4j|ch/qos/logback|org/apache/(logging|log4j|commons/logging))/.*");
     private static final int SETTER_DEPTH = 2;
@@ -33,9 +33,12 @@ final class LibrarySettings {
     private final OwnCode libraries = new OwnCode();
 
     /** For each library's root package, the program's methods that set its fields. */
-    private final Map<String, Map<Routine, Set<Field>>> setters = new HashMap<>();
+    private final Map<String, Map<Routine, Set<StaticPath>>> setters = new HashMap<>();
 
     private final Set<Field> settings = new HashSet<>();
+
+    /** The libraries that each of the program's classes could set. */
+    private final Map<Class<?>, Set<String>> configuredBy = new HashMap<>();
 
     LibrarySettings(OwnCode program) {
         this.program = program;
@@ -52,13 +55,33 @@ final class LibrarySettings {
         return roots;
     }
 
+    /** Returns the libraries in which any of the program may set something. */
+    Set<String> configured() {
+        Set<String> roots = new HashSet<>();
+        for (Class<?> type : program.containing("")) {
+            roots.addAll(configuredBy.computeIfAbsent(
+                    type,
+                    _ -> usedBy(program.routinesOf(type).values().stream()
+                            .filter(each -> !each.uses().foreignWrites().isEmpty()
+                                    || each.uses().calls().stream().anyMatch(LibrarySettings::isSetter))
+                            .toList())));
+        }
+        return roots;
+    }
+
+    private static boolean isSetter(Call call) {
+        return !call.owner().startsWith("java/")
+                && SETTER.matcher(call.signature()).matches();
+    }
+
     /** Returns the settings that work could read and does not make itself, each with whether it is seen to read it. */
-    Map<Field, Boolean> of(Set<String> roots, Set<Routine> work) {
-        Map<Field, Boolean> found = new LinkedHashMap<>();
+    Map<StaticPath, Boolean> of(Set<String> roots, Set<Routine> work) {
+        Map<StaticPath, Boolean> found = new LinkedHashMap<>();
+        Set<Field> read = new HashSet<>();
         for (String root : roots) {
-            setters.computeIfAbsent(root, this::settersOf).forEach((setter, fields) -> {
+            setters.computeIfAbsent(root, this::settersOf).forEach((setter, paths) -> {
                 if (!work.contains(setter)) {
-                    fields.forEach(field -> found.put(field, false));
+                    paths.forEach(path -> found.put(path, false));
                 }
             });
         }
@@ -68,9 +91,10 @@ final class LibrarySettings {
                             routine.uses().calls().stream()
                                     .flatMap(call -> behind(routine, call, READER_DEPTH).stream())
                                     .flatMap(each -> each.uses().reads().stream()))
-                    .forEach(field -> found.replace(field, true));
+                    .forEach(read::add);
         }
-        settings.addAll(found.keySet());
+        found.replaceAll((path, _) -> read.containsAll(path.fields()));
+        found.keySet().forEach(path -> settings.add(path.last()));
         return found;
     }
 
@@ -80,31 +104,67 @@ final class LibrarySettings {
         if (!settings.contains(field)) {
             return null;
         }
-        Predicate<@Nullable Object> differs = new Writers(libraries, new Draws(libraries)).differsFromFirst(field);
+        Predicate<@Nullable Object> differs = Modifier.isStatic(field.getModifiers())
+                ? new Writers(libraries, new Draws(libraries)).differsFromFirst(field)
+                : null;
         return new Verdict(Verdict.Origin.DRIVER, differs == null ? _ -> true : differs, false);
     }
 
-    private Map<Routine, Set<Field>> settersOf(String root) {
-        Map<Routine, Set<Field>> found = new HashMap<>();
+    private Map<Routine, Set<StaticPath>> settersOf(String root) {
+        Map<Routine, Set<StaticPath>> found = new HashMap<>();
         String prefix = root.replace('.', '/');
         for (Class<?> type : program.containing(prefix)) {
             for (Routine routine : program.routinesOf(type).values()) {
-                Stream.concat(
+                Stream<StaticPath> statics = Stream.concat(
                                 fieldsOf(routine, routine.uses().foreignWrites()),
                                 routine.uses().calls().stream()
-                                        .filter(call -> !call.virtual()
-                                                && call.owner().startsWith(prefix)
-                                                && SETTER.matcher(call.signature())
-                                                        .matches())
+                                        .filter(call ->
+                                                !call.virtual() && call.owner().startsWith(prefix) && isSetter(call))
                                         .flatMap(call -> behind(routine, call, SETTER_DEPTH).stream())
                                         .flatMap(LibrarySettings::setBy))
-                        .filter(field ->
-                                field.getDeclaringClass().getName().startsWith(root) && !Plans.isLocal(field.getType()))
-                        .forEach(field -> found.computeIfAbsent(routine, _ -> new HashSet<>())
-                                .add(field));
+                        .map(field -> new StaticPath(List.of(field)));
+                Stream.concat(statics, setInSingletons(routine, prefix))
+                        .filter(path -> path.fields().stream()
+                                .allMatch(field ->
+                                        field.getDeclaringClass().getName().startsWith(root)
+                                                && !Plans.isLocal(field.getType())))
+                        .forEach(path -> found.computeIfAbsent(routine, _ -> new HashSet<>())
+                                .add(path));
             }
         }
         return found;
+    }
+
+    /** Returns what a method sets in a library's static objects, as by {@code Lib.config().setRate(5)}. */
+    private Stream<StaticPath> setInSingletons(Routine user, String prefix) {
+        List<Call> calls = user.uses().calls().stream()
+                .filter(call -> call.owner().startsWith(prefix))
+                .toList();
+        List<Field> set = calls.stream()
+                .filter(call -> call.virtual() && isSetter(call))
+                .flatMap(call -> behind(user, call, 1).stream())
+                .flatMap(setter -> setter.uses().writes().stream()
+                        .filter(field -> !Modifier.isStatic(field.getModifiers()) && isGiven(field, setter)))
+                .toList();
+        if (set.isEmpty()) {
+            return Stream.empty();
+        }
+        Stream<Field> returned = calls.stream()
+                .filter(call -> !call.virtual() && call.signature().contains("()L"))
+                .flatMap(call -> behind(user, call, 1).stream())
+                .flatMap(getter -> getter.uses().reads().stream());
+        return Stream.concat(fieldsOf(user, user.uses().foreignReads()), returned)
+                .filter(root -> Modifier.isStatic(root.getModifiers()))
+                .flatMap(root -> set.stream()
+                        .filter(field -> field.getDeclaringClass().isAssignableFrom(root.getType()))
+                        .map(field -> new StaticPath(List.of(root, field))));
+    }
+
+    private static boolean isGiven(Field field, Routine setter) {
+        return (!Modifier.isFinal(field.getModifiers()) || Contents.isContainer(field.getType()))
+                && Draws.storesOf(setter, field)
+                        .anyMatch(value ->
+                                setter.flow().parametersIn(value).stream().anyMatch(index -> index > 0));
     }
 
     /** What a setter does besides, as to note that it has loaded something, is its JVM's own. */

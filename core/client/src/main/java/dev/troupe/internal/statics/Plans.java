@@ -5,6 +5,7 @@ import dev.troupe.internal.statics.Reach.Extent;
 import dev.troupe.internal.statics.SentStatics.Kind;
 import java.lang.invoke.SerializedLambda;
 import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -53,7 +54,9 @@ final class Plans {
      *
      * @param drawn whether the work needs a value that the initializer makes from the time or by chance
      * @param logged whether it makes only log lines of that value
-     * @param doubtful whether it is a library's setting that the work is not seen to read
+     * @param doubtful whether the work is not seen to read it, as with a library's setting
+     * @param guessed whether it is that because only data could lead the work to it
+     * @param firstUse how the work would draw it, if that is left until it is needed
      */
     record Read(
             StaticPath path,
@@ -63,7 +66,9 @@ final class Plans {
             Use use,
             boolean drawn,
             boolean logged,
-            boolean doubtful) {}
+            boolean doubtful,
+            boolean guessed,
+            @Nullable FirstUse firstUse) {}
 
     /**
      * What one kind of function reads.
@@ -134,21 +139,59 @@ final class Plans {
         writers.remote.addAll(called.routines);
         writtenByWork.addAll(called.writes);
 
-        List<StaticPath> paths = new ArrayList<>();
-        for (Field field : all.reads) {
-            if (Modifier.isStatic(field.getModifiers())) {
-                add(new StaticPath(List.of(field)), all, paths);
-            }
-        }
+        List<StaticPath> paths = pathsOf(all);
         Set<String> libraries = settings.usedBy(all.routines);
-        if (!libraries.isEmpty()) {
+        boolean loadsByData = all.routines.stream().anyMatch(Reflection::loadsByData);
+        if (!libraries.isEmpty() || loadsByData) {
             addSubmitters();
         }
-        Map<Field, Boolean> ofLibraries = settings.of(libraries, all.routines);
-        ofLibraries.keySet().forEach(field -> paths.add(new StaticPath(List.of(field))));
-        return paths.isEmpty()
+        Map<StaticPath, Boolean> ofLibraries = settings.of(libraries, all.routines);
+        paths.addAll(ofLibraries.keySet());
+        List<Read> guesses = loadsByData ? guessesBeside(paths, all) : List.of();
+        return paths.isEmpty() && guesses.isEmpty()
                 ? new Plan(List.of(), null, classesMet, Map.of(), propertiesOf(all))
-                : planOf(paths, ofLibraries, all, called, reach(examples, Extent.DIRECT), classesMet);
+                : planOf(paths, ofLibraries, guesses, all, called, reach(examples, Extent.DIRECT), classesMet);
+    }
+
+    private List<StaticPath> pathsOf(Reach reach) {
+        List<StaticPath> paths = new ArrayList<>();
+        for (Field field : reach.reads) {
+            if (Modifier.isStatic(field.getModifiers())) {
+                add(new StaticPath(List.of(field)), reach, paths);
+            }
+        }
+        return paths;
+    }
+
+    /** Returns what a class that only data names could read: the settings of any jar, and perhaps any of the program's fields. */
+    private List<Read> guessesBeside(List<StaticPath> seen, Reach all) {
+        Set<StaticPath> paths =
+                new HashSet<>(settings.of(settings.configured(), all.routines).keySet());
+        Reach any = new Reach(code, Extent.CALLED, instantiated);
+        if (all.hasNoClue) {
+            any.readsByName = all.readsByName;
+            new Reflection(code, any).followAny();
+            paths.addAll(pathsOf(any.walk()));
+        }
+        seen.forEach(paths::remove);
+        return paths.stream()
+                .map(path -> new Read(
+                        path, path.name(), false, isMaintained(path, any), Use.NONE, false, false, true, true, null))
+                .toList();
+    }
+
+    private static boolean isMaintained(StaticPath path, Reach called) {
+        return (path.isFinal() || Contents.isContainer(path.last().getType()))
+                ? called.writes.contains(path.last())
+                : called.routines.stream().anyMatch(each -> each.uses().counts().contains(path.last()));
+    }
+
+    /** An id that keeps the JVMs' counts apart must be left to each. */
+    private @Nullable FirstUse firstUseOf(StaticPath path, Reach all) {
+        FirstUse use = path.fields().size() == 1 && all.writes.contains(path.last())
+                ? FirstUse.of(path.last(), all.routines, code, draws)
+                : null;
+        return use == null || purposes.isPrefixOfIds(path.last()) ? null : use;
     }
 
     /** A name may pass through helpers, so any text counts in work that reads a property. */
@@ -182,32 +225,33 @@ final class Plans {
 
     private Plan planOf(
             List<StaticPath> paths,
-            Map<Field, Boolean> ofLibraries,
+            Map<StaticPath, Boolean> ofLibraries,
+            List<Read> guesses,
             Reach all,
             Reach called,
             Reach direct,
             int classesMet) {
-        List<Read> reads = paths.stream()
+        Stream<Read> seen = paths.stream()
                 .filter(path -> !isScratch(path, all))
                 .map(path -> new Read(
                         path,
                         path.name(),
                         direct.reads.contains(path.fields().getFirst()),
-                        (path.isFinal() || Contents.isContainer(path.last().getType()))
-                                ? called.writes.contains(path.last())
-                                : called.routines.stream()
-                                        .anyMatch(each -> each.uses().counts().contains(path.last())),
+                        isMaintained(path, called),
                         useOf(path.last(), called),
-                        !ofLibraries.containsKey(path.last()) && needsDrawn(path, all),
+                        !ofLibraries.containsKey(path) && needsDrawn(path, all),
                         path.fields().size() == 1
-                                && !ofLibraries.containsKey(path.last())
-                                && needsDrawn(path, all)
+                                && !ofLibraries.containsKey(path)
+                                && (needsDrawn(path, all) || firstUseOf(path, all) != null)
                                 && purposes.isOnlyLogged(path.last(), all.routines),
-                        !ofLibraries.getOrDefault(path.last(), true)))
+                        !ofLibraries.getOrDefault(path, true),
+                        false,
+                        firstUseOf(path, all)));
+        List<Read> reads = Stream.concat(seen, guesses.stream())
                 .sorted(Comparator.comparing(read -> read.name + "/"))
                 .toList();
         String shared = reads.stream()
-                .filter(read -> read.path.fields().size() == 1)
+                .filter(read -> read.path.fields().size() == 1 && !read.guessed)
                 .filter(read -> writtenByWork.contains(read.path.last()) && !called.writes.contains(read.path.last()))
                 .map(Read::name)
                 .findFirst()
@@ -263,6 +307,19 @@ final class Plans {
 
     synchronized boolean isHarmless(Class<?> type) {
         return draws.isHarmless(type);
+    }
+
+    /** Returns whether a singleton can be made wherever it is. */
+    synchronized boolean isHarmless(Method maker) {
+        Reach reach = new Reach(code, Extent.INITIALIZED, Set.of());
+        Class<?> owner = maker.getDeclaringClass();
+        reach.call(
+                owner,
+                Routine.Call.of(
+                        0,
+                        owner.getName().replace('.', '/'),
+                        maker.getName() + "()" + maker.getReturnType().descriptorString()));
+        return draws.isHarmless(reach.walk());
     }
 
     private boolean isFixed(StaticPath path) {

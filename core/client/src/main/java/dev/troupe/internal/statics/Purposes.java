@@ -105,14 +105,18 @@ final class Purposes {
     /** Returns whether its class joins a field to a count. Each JVM counts for itself, so only the field keeps such ids apart. */
     boolean isPrefixOfIds(Field field) {
         return code.routinesOf(field.getDeclaringClass()).values().stream()
-                .filter(each -> each.uses().reads().contains(field))
                 .anyMatch(each -> each.uses().writes().stream()
                         .filter(count -> Modifier.isStatic(count.getModifiers()) && !count.equals(field))
                         .filter(count -> count.getType() == AtomicInteger.class
                                 || count.getType() == AtomicLong.class
                                 || each.uses().counts().contains(count))
                         .anyMatch(count -> isMadeFrom(each.flow().result, term -> count.equals(term.field))
-                                && isMadeFrom(each.flow().result, term -> field.equals(term.field))));
+                                && isMadeFrom(each.flow().result, term -> isOrReturns(term, field))));
+    }
+
+    private static boolean isOrReturns(Term term, Field field) {
+        return field.equals(term.field)
+                || (term.inCallee != null && isMadeFrom(term.inCallee.get(), inner -> field.equals(inner.field)));
     }
 
     /** Returns whether some work uses a container only within methods that begin by clearing it. */

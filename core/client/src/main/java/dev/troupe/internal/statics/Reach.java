@@ -30,6 +30,12 @@ final class Reach {
     final Set<Field> writes = new HashSet<>();
     final Set<Class<?>> made = new HashSet<>();
 
+    /** Whether it reflects with no member's name, or no cast, to say what it is after. */
+    boolean hasNoClue;
+
+    /** Whether it does so to get a field. */
+    boolean readsByName;
+
     private final OwnCode code;
     private final Extent extent;
     private final Set<Class<?>> instantiated;

@@ -6,11 +6,15 @@ import dev.troupe.internal.statics.Routine.Call;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.lang.classfile.Instruction;
+import java.lang.classfile.instruction.ConstantInstruction;
+import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.reflect.AccessFlag;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.net.URL;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -18,6 +22,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -28,6 +33,8 @@ final class Reflection {
     private static final Pattern REFLECTING = Pattern.compile(
             "java/util/ServiceLoader\\.load.*|java/lang/(Class\\.(forName|newInstance|get(Declared)?(Method|Field)s?)"
                     + "|reflect/(Constructor\\.newInstance|Method\\.invoke)|invoke/MethodHandles\\$Lookup\\.find.*)");
+
+    private static final Pattern LOADS = Pattern.compile("(forName|loadClass)\\(.*\\)Ljava/lang/Class;");
 
     private static final Pattern CLASS_NAME = Pattern.compile("[\\p{L}_][\\w.$]*");
 
@@ -45,6 +52,20 @@ final class Reflection {
     static boolean isIn(Call call) {
         return call.owner().startsWith("java/")
                 && REFLECTING.matcher(nameOf(call)).matches();
+    }
+
+    /** Returns whether a method loads a class by a name that is not written at the call. */
+    static boolean loadsByData(Routine routine) {
+        if (routine.uses().calls().stream()
+                .noneMatch(call -> LOADS.matcher(call.signature()).matches())) {
+            return false;
+        }
+        List<Instruction> steps = routine.instructions();
+        return IntStream.range(1, steps.size())
+                .anyMatch(i -> steps.get(i) instanceof InvokeInstruction call
+                        && LOADS.matcher(call.name().stringValue() + call.type())
+                                .matches()
+                        && !(steps.get(i - 1) instanceof ConstantInstruction.LoadConstantInstruction));
     }
 
     private static String nameOf(Call call) {
@@ -74,13 +95,18 @@ final class Reflection {
         named.forEach(reach::initialize);
         if (calls.stream().anyMatch(call -> call.endsWith("newInstance") || call.endsWith("findConstructor"))) {
             named.forEach(this::construct);
-            types.stream()
+            List<Class<?>> fitting = types.stream()
                     .filter(type -> !type.matches("java/lang/(Object|String|Class|Enum|Record)"))
-                    .forEach(type -> code.subtypesOf(type).forEach(this::construct));
+                    .flatMap(type -> code.subtypesOf(type).stream())
+                    .toList();
+            fitting.forEach(this::construct);
+            reach.hasNoClue |= fitting.isEmpty();
         }
         boolean ofFields = calls.stream().anyMatch(call -> call.matches(".*(Fields?|Getter|VarHandle)"));
         boolean ofMethods = calls.stream().anyMatch(call -> call.matches(".*(Methods?|invoke|findStatic|findVirtual)"));
         Set<Class<?>> owners = ofFields || ofMethods ? ownersOf(texts, named) : Set.of();
+        reach.hasNoClue |= (ofFields || ofMethods) && owners.isEmpty();
+        reach.readsByName |= ofFields && owners.isEmpty();
         // With no member's name in sight, any may be meant.
         Predicate<String> isNamed =
                 owners.isEmpty() ? name -> !name.matches("main|<.*|.*[lL]ambda\\$.*") : texts::contains;
@@ -137,6 +163,21 @@ final class Reflection {
             }
         }
         return named;
+    }
+
+    /** Adds all that data could name. Beside a {@code main}, what is not public is taken for the driver's helpers. */
+    void followAny() {
+        for (Class<?> type : code.containing("")) {
+            Collection<Routine> routines = code.routinesOf(type).values();
+            boolean isMain = routines.stream().anyMatch(each -> each.name.equals("main"));
+            routines.stream()
+                    .filter(each -> !each.name.equals("main") && !each.is(AccessFlag.SYNTHETIC))
+                    .filter(each -> isMain ? each.is(AccessFlag.PUBLIC) : !each.is(AccessFlag.PRIVATE))
+                    .forEach(reach::add);
+            OwnCode.fieldsOf(type).stream()
+                    .filter(each -> reach.readsByName && !each.isSynthetic() && each.trySetAccessible())
+                    .forEach(reach::read);
+        }
     }
 
     private void construct(Class<?> type) {

@@ -17,6 +17,7 @@ import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.classfile.instruction.InvokeDynamicInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.classfile.instruction.LoadInstruction;
+import java.lang.classfile.instruction.ReturnInstruction;
 import java.lang.classfile.instruction.TypeCheckInstruction;
 import java.lang.invoke.MethodHandleInfo;
 import java.lang.reflect.AccessFlag;
@@ -70,6 +71,7 @@ final class Routine {
 
     private final OwnCode code;
     private final MethodModel model;
+    private @Nullable List<Instruction> part;
     private @Nullable Uses uses;
     private @Nullable Flow flow;
 
@@ -92,7 +94,19 @@ final class Routine {
                 || model.findAttribute(Attributes.runtimeVisibleAnnotations()).isPresent();
     }
 
+    /** Returns a run of its instructions as a method of its own, to ask what that {@link #uses}. */
+    Routine part(List<Instruction> steps) {
+        Routine made = new Routine(code, owner, model);
+        // What becomes of a field's value is told by the instructions that follow it.
+        made.part = new ArrayList<>(steps);
+        made.part.add(ReturnInstruction.of(Opcode.ARETURN));
+        return made;
+    }
+
     List<Instruction> instructions() {
+        if (part != null) {
+            return part;
+        }
         List<Instruction> all = new ArrayList<>();
         if (model.code().isPresent()) {
             for (CodeElement element : model.code().get()) {

@@ -87,12 +87,16 @@ record StaticPath(List<Field> fields) {
     /** Returns the value, in a worker that may not have used the field yet. */
     @Nullable
     Object reach() throws ReflectiveOperationException {
+        makeRoot();
+        return get();
+    }
+
+    void makeRoot() throws ReflectiveOperationException {
         for (Method maker : fields.size() > 1 ? makers() : List.<Method>of()) {
             if (fields.getFirst().get(null) == null) {
                 maker.invoke(null);
             }
         }
-        return get();
     }
 
     void set(@Nullable Object value) throws ReflectiveOperationException {

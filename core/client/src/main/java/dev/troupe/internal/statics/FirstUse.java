@@ -1,0 +1,151 @@
+package dev.troupe.internal.statics;
+
+import static java.lang.constant.ConstantDescs.CD_Object;
+
+import dev.troupe.internal.code.ClassFiles;
+import dev.troupe.internal.code.SystemLoader;
+import dev.troupe.internal.statics.Routine.Call;
+import java.lang.classfile.ClassFile;
+import java.lang.classfile.Instruction;
+import java.lang.classfile.Opcode;
+import java.lang.classfile.TypeKind;
+import java.lang.classfile.instruction.FieldInstruction;
+import java.lang.constant.ClassDesc;
+import java.lang.constant.MethodTypeDesc;
+import java.lang.invoke.MethodHandles.Lookup;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Date;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How work draws an id or a time on first use, as in {@code if (id == null) id = UUID.randomUUID()}. Each worker would draw
+ * another, so the driver draws one for all. It runs that expression alone, as the rest of the method is the work's.
+ */
+record FirstUse(Field field, Class<?> owner, List<Instruction> expression) {
+    private static final Set<Class<?>> TYPES = Set.of(
+            String.class, UUID.class, Date.class, int.class, long.class, Integer.class, Long.class, Double.class);
+
+    /** These may lie between the field and its test. */
+    private static final Set<Opcode.Kind> MOVES = EnumSet.of(Opcode.Kind.LOAD, Opcode.Kind.STORE, Opcode.Kind.STACK);
+
+    private static final Set<Opcode.Kind> NO_EXPRESSION = EnumSet.of(
+            Opcode.Kind.BRANCH,
+            Opcode.Kind.TABLE_SWITCH,
+            Opcode.Kind.LOOKUP_SWITCH,
+            Opcode.Kind.RETURN,
+            Opcode.Kind.THROW_EXCEPTION,
+            Opcode.Kind.MONITOR);
+
+    /** Returns null unless this is all that the work ever does to the field, and any machine could do it. */
+    static @Nullable FirstUse of(Field field, Collection<Routine> work, OwnCode code, Draws draws) {
+        if (Modifier.isFinal(field.getModifiers())
+                || !(TYPES.contains(field.getType())
+                        || field.getType().getPackageName().equals("java.time"))) {
+            return null;
+        }
+        FirstUse found = null;
+        for (Routine routine : work) {
+            List<Instruction> steps = routine.name.equals("<clinit>") ? List.of() : routine.instructions();
+            for (int put = 0; put < steps.size(); put++) {
+                if (is(Opcode.PUTSTATIC, field, steps.get(put), routine, code)) {
+                    List<Instruction> expression = found == null ? guardedBefore(put, field, routine, code) : List.of();
+                    if (expression.isEmpty()
+                            || Draws.storesOf(routine, field).noneMatch(draws::isDrawn)
+                            || !isPortable(routine.part(expression), code, draws)) {
+                        return null;
+                    }
+                    found = new FirstUse(field, routine.owner, expression);
+                }
+            }
+        }
+        return found;
+    }
+
+    private static boolean is(Opcode opcode, Field field, Instruction step, Routine user, OwnCode code) {
+        return step.opcode() == opcode
+                && step instanceof FieldInstruction access
+                && access.name().equalsString(field.getName())
+                && field.equals(code.field(user.owner, access.owner().asInternalName(), field.getName()));
+    }
+
+    /** Returns the straight code that leads to a store, if it runs just when the field is null or zero. */
+    private static List<Instruction> guardedBefore(int put, Field field, Routine routine, OwnCode code) {
+        List<Instruction> steps = routine.instructions();
+        int start = put;
+        while (start > 0
+                && !NO_EXPRESSION.contains(steps.get(start - 1).opcode().kind())) {
+            start--;
+        }
+        // The other form is `if (id != null) return id;`.
+        boolean returns = start > 2 && steps.get(start - 1).opcode().kind() == Opcode.Kind.RETURN;
+        int test = returns ? start - 3 : start - 1;
+        if (test < 1
+                || !(returns ? Set.of(Opcode.IFNULL, Opcode.IFEQ) : Set.of(Opcode.IFNONNULL, Opcode.IFNE))
+                        .contains(steps.get(test).opcode())) {
+            return List.of();
+        }
+        int get = test - 1;
+        while (get > 0
+                && (MOVES.contains(steps.get(get).opcode().kind())
+                        || Set.of(Opcode.LCMP, Opcode.LCONST_0)
+                                .contains(steps.get(get).opcode()))) {
+            get--;
+        }
+        return is(Opcode.GETSTATIC, field, steps.get(get), routine, code) ? steps.subList(start, put) : List.of();
+    }
+
+    /** Another node's {@code nanoTime} has another origin, and it lacks the driver's temporary files. */
+    private static boolean isPortable(Routine expression, OwnCode code, Draws draws) {
+        Reach reach = new Reach(code, Reach.Extent.CALLED, Set.of());
+        reach.add(expression);
+        reach.walk();
+        List<Class<?>> used = new ArrayList<>();
+        reach.reads.forEach(read -> used.add(read.getDeclaringClass()));
+        reach.routines.stream().filter(each -> !each.equals(expression)).forEach(each -> used.add(each.owner));
+        return reach.writes.isEmpty()
+                && draws.isHarmless(reach)
+                && used.stream().allMatch(type -> ClassFiles.isInitialized(type) || draws.isHarmless(type))
+                && reach.routines.stream()
+                        .flatMap(each -> each.uses().calls().stream())
+                        .map(Call::signature)
+                        .noneMatch(call -> call.startsWith("nanoTime") || call.startsWith("createTemp"));
+    }
+
+    static boolean isUnset(@Nullable Object value, Field field) {
+        return value == null || (field.getType().isPrimitive() && ((Number) value).longValue() == 0);
+    }
+
+    /** Returns null if the expression fails, or needs a variable of its method. */
+    @Nullable
+    Object draw() {
+        ClassDesc type = field.getType().isPrimitive()
+                ? field.getType().describeConstable().orElseThrow()
+                : CD_Object;
+        try {
+            byte[] file = ClassFile.of()
+                    .build(
+                            ClassDesc.of(owner.getName() + "$FirstUse"),
+                            made -> made.withMethodBody("draw", MethodTypeDesc.of(type), ClassFile.ACC_STATIC, body -> {
+                                expression.forEach(body::with);
+                                body.return_(TypeKind.from(type));
+                            }));
+            Lookup hidden =
+                    SystemLoader.trustedLookup().in(owner).defineHiddenClass(file, true, Lookup.ClassOption.NESTMATE);
+            return hidden.findStatic(
+                            hidden.lookupClass(),
+                            "draw",
+                            MethodType.methodType(field.getType().isPrimitive() ? field.getType() : Object.class))
+                    .invoke();
+        } catch (Throwable _) {
+            return null;
+        }
+    }
+}

@@ -1,0 +1,177 @@
+package dev.troupe.it.api;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import dev.troupe.SerializationException;
+import dev.troupe.internal.code.ClassFiles;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** An id or a time that is made on first use is one for the whole job, though a task needs it first. */
+@Tag("slow")
+@SuppressWarnings("NonFinalStaticField")
+class FirstUseStaticsTest extends OnEmbeddedCluster {
+    static final class LazyRun {
+        private static String id;
+        private static volatile UUID checked;
+        private static Instant began;
+        private static long millis;
+        private static LazyRun instance;
+
+        private final UUID own = UUID.randomUUID();
+
+        private static String newId() {
+            return "run-" + UUID.randomUUID();
+        }
+
+        static String fileFor(int part) {
+            if (id == null) {
+                id = newId();
+            }
+            return id + "/" + part;
+        }
+
+        static UUID checked() {
+            UUID seen = checked;
+            if (seen == null) {
+                synchronized (LazyRun.class) {
+                    seen = checked;
+                    if (seen == null) {
+                        seen = UUID.randomUUID();
+                        checked = seen;
+                    }
+                }
+            }
+            return seen;
+        }
+
+        static Instant began() {
+            if (began != null) {
+                return began;
+            }
+            began = Instant.now();
+            return began;
+        }
+
+        static LazyRun get() {
+            if (instance == null) {
+                instance = new LazyRun();
+            }
+            return instance;
+        }
+
+        static List<Object> all() {
+            if (millis == 0) {
+                millis = System.currentTimeMillis();
+            }
+            return List.of(fileFor(1), checked(), began(), millis, get().own);
+        }
+    }
+
+    @Test
+    void theDriverLaterFindsWhatItsTasksHad() {
+        List<Object> workers = cluster().submit(LazyRun::all).get();
+        assertEquals(LazyRun.all(), workers);
+        assertEquals(workers, cluster().submit(LazyRun::all).get());
+    }
+
+    static final class OnNode {
+        static final boolean FOUND = Files.exists(Path.of("model"));
+        private static String id;
+
+        private OnNode() {}
+
+        static String id() {
+            if (id == null) {
+                id = "run-" + UUID.randomUUID();
+            }
+            return id;
+        }
+    }
+
+    @Test
+    void workersAgreeThoughTheDriverMayNotInitializeTheClass() {
+        assertEquals(
+                cluster().submit(OnNode::id).get(),
+                cluster().task().isolated().submit(OnNode::id).get());
+        assertFalse(ClassFiles.isInitialized(OnNode.class));
+
+        var _ = OnNode.id();
+        assertMentions(
+                assertThrows(SerializationException.class, () -> cluster().submit(OnNode::id)), "OnNode.id");
+    }
+
+    static final class Traced {
+        static final boolean FOUND = Files.exists(Path.of("model"));
+        private static String id;
+
+        private Traced() {}
+
+        static int twice(int n) {
+            if (id == null) {
+                id = "trace-" + UUID.randomUUID();
+            }
+            System.getLogger("traced").log(System.Logger.Level.DEBUG, id);
+            return 2 * n;
+        }
+    }
+
+    @Test
+    void anIdForLogLinesRefusesNothing() {
+        for (int n : List.of(1, 2)) {
+            assertEquals(cluster().submit(() -> Traced.twice(n)).get(), Traced.twice(n));
+        }
+    }
+
+    static final class PerJvm {
+        private static final AtomicLong COUNT = new AtomicLong();
+        private static String prefix;
+        private static String name;
+        private static String batch;
+
+        private PerJvm() {}
+
+        private static String prefix() {
+            if (prefix == null) {
+                prefix = UUID.randomUUID().toString();
+            }
+            return prefix;
+        }
+
+        static String next() {
+            return prefix() + COUNT.incrementAndGet();
+        }
+
+        static String name() {
+            if (name == null) {
+                name = ProcessHandle.current().pid() + "-" + UUID.randomUUID();
+            }
+            return name;
+        }
+
+        static String endBatch() {
+            if (batch == null) {
+                batch = UUID.randomUUID().toString();
+            }
+            String ended = batch;
+            batch = null;
+            return ended;
+        }
+    }
+
+    @Test
+    void whatTellsJvmsOrBatchesApartStaysTheirOwn() {
+        assertNotEquals(cluster().submit(PerJvm::next).get(), PerJvm.next());
+        assertNotEquals(cluster().submit(PerJvm::name).get(), PerJvm.name());
+        assertNotEquals(cluster().submit(PerJvm::endBatch).get(), PerJvm.endBatch());
+    }
+}
