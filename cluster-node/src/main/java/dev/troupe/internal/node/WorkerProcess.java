@@ -1,5 +1,6 @@
 package dev.troupe.internal.node;
 
+import dev.troupe.internal.home.StandInFolder;
 import dev.troupe.internal.link.Link;
 import dev.troupe.internal.node.core.WorkerExit;
 import dev.troupe.internal.process.Locales;
@@ -78,10 +79,9 @@ final class WorkerProcess {
             throws IOException, InterruptedException {
         // Looked at here, as a network's disk may keep a thread waiting.
         File wanted = command.directory();
-        if (wanted != null && wanted.isDirectory() && wanted.canExecute() && wanted.canRead()) {
-            command.environment().put("PWD", wanted.getPath());
-        } else {
-            command.directory(null);
+        if (wanted != null) {
+            File found = StandInFolder.unlessPresent(wanted);
+            command.directory(found).environment().put("PWD", found.getPath());
         }
         Process started = Locales.forJvm(command).start();
         synchronized (this) {

@@ -85,4 +85,36 @@ class RedeployTest {
             assertEquals("7\n7\n7\n", app.output());
         }
     }
+
+    @Test
+    void onANodeThatLacksTheDriversFolderARelativePathFindsOnlyWhatItsWorkWrote() throws Exception {
+        Path missing = folder.resolve("only at the driver");
+        String source = """
+                void main() throws IOException {
+                    System.setProperty("user.dir", "%s");
+                    try (Cluster cluster = Cluster.open()) {
+                        IO.println(cluster.submit(() -> {
+                            int found = new File(".").list().length;
+                            return found + " " + Files.writeString(Path.of("out.txt"), "kept").toAbsolutePath();
+                        }).get());
+                        try {
+                            cluster.submit(() -> Files.readString(Path.of("pom.xml"))).get();
+                        } catch (TaskFailedException e) {
+                            IO.println(e.getMessage());
+                        }
+                    }
+                }
+                """.formatted(missing);
+        try (Program app = Program.runSource(folder, nodes, "Stranger", source)) {
+            String[] lines = app.output().split("\n", 2);
+            assertTrue(lines[0].startsWith("0 /"), lines[0]);
+            assertTrue(lines[1].contains("lacks the driver's working folder " + missing), lines[1]);
+            Path written = Path.of(lines[0].substring(2));
+            assertEquals("kept", Files.readString(written));
+            for (Path made = written;
+                    made.toString().contains("troupe-stand-in") && made.toFile().delete(); ) {
+                made = made.getParent();
+            }
+        }
+    }
 }

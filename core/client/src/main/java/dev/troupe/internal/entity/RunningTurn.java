@@ -11,6 +11,7 @@ import dev.troupe.internal.codec.CallerVersion;
 import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.entity.core.ShardRecord;
 import dev.troupe.internal.entity.core.Turn;
+import dev.troupe.internal.home.StandInFolder;
 import dev.troupe.internal.link.Clock;
 import dev.troupe.internal.session.BlockedThreads;
 import dev.troupe.internal.session.EntityClient;
@@ -148,7 +149,8 @@ final class RunningTurn implements WorkContext, EntityClient.NestedCaller {
                         (cycle == null
                                         ? ""
                                         : "what it waited for was cancelled to end a cycle of calls: " + cycle + "; ")
-                                + thrown.summary(),
+                                + thrown.summary()
+                                + StandInFolder.noteOn(error),
                         thrown);
     }
 

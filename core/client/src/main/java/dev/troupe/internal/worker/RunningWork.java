@@ -12,6 +12,7 @@ import dev.troupe.StoreFullException;
 import dev.troupe.UnschedulableException;
 import dev.troupe.WorkerLostException;
 import dev.troupe.internal.blob.BlobUnavailableException;
+import dev.troupe.internal.home.StandInFolder;
 import dev.troupe.internal.session.NodeLookup;
 import dev.troupe.internal.session.PackedValue;
 import dev.troupe.internal.session.Payloads;
@@ -349,7 +350,7 @@ final class RunningWork extends Execution implements WorkContext {
     private void failed(Failure.Kind kind, Throwable error) {
         Thrown thrown = workerJob.session.values().codec().capture(error);
         String message = kind == Failure.Kind.TASK_FAILED ? thrown.summary() : String.valueOf(error.getMessage());
-        fail(new Failure(kind, message, thrown), threads.interrupts.mayHaveCaused(error));
+        fail(new Failure(kind, message + StandInFolder.noteOn(error), thrown), threads.interrupts.mayHaveCaused(error));
     }
 
     @Override
