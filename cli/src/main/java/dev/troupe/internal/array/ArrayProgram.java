@@ -137,23 +137,23 @@ public record ArrayProgram(
 
     ItemCommand surveyOf(Map<String, Ref<Blob>> files) {
         return new ItemCommand(
-                List.of(new ItemCommand.Item((CommandSpec) commandOf(argv, files), env)),
+                List.of(new ItemCommand.Item((CommandSpec) commandOf(argv, files), env, null)),
                 0,
                 UUID.randomUUID().toString(),
                 true);
     }
 
-    ItemCommand commandOf(List<String> items, Map<String, Ref<Blob>> files, String run) {
-        return new ItemCommand(items.stream().map(item -> itemOf(item, files)).toList(), limitMs, run, false);
+    ItemCommand commandOf(List<ItemCommand.Item> items, String run) {
+        return new ItemCommand(items, limitMs, run, false);
     }
 
-    private ItemCommand.Item itemOf(String item, Map<String, Ref<Blob>> files) {
+    ItemCommand.Item itemOf(String item, Map<String, Ref<Blob>> files, ItemCommand.@Nullable Places places) {
         Command command = commandOf(argvOf(item), files);
         for (String output : outputs) {
             command = command.output(output);
         }
         Map<String, String> variables = new TreeMap<>(env);
         variables.put("TROUPE_ITEM", wordOf(item));
-        return new ItemCommand.Item((CommandSpec) (ranks == 0 ? command : command.ranks(ranks)), variables);
+        return new ItemCommand.Item((CommandSpec) (ranks == 0 ? command : command.ranks(ranks)), variables, places);
     }
 }

@@ -16,7 +16,6 @@ import dev.troupe.internal.session.ProgressBar;
 import dev.troupe.internal.session.SubmittableCommand;
 import dev.troupe.internal.spi.Excerpt;
 import dev.troupe.internal.tune.view.ResultsCsv;
-import java.io.File;
 import java.io.IOException;
 import java.io.Writer;
 import java.math.BigDecimal;
@@ -25,6 +24,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
@@ -51,6 +51,9 @@ public final class ArrayRun implements AutoCloseable {
     /** Items' files beyond this are shipped only as the cluster has CPUs for them. */
     private static final long MOST_BYTES_AHEAD = 1L << 30;
 
+    /** Each file in an item's folder counts as so many bytes towards that, which bounds the stamps in memory. */
+    private static final long BYTES_PER_STAMP = 2048;
+
     private static final long COUNT_CPUS_EVERY_MS = 2000;
     private static final long SETTLE_EVERY_MS = 30_000;
     private static final int ITEMS_SHOWN = 10;
@@ -65,7 +68,7 @@ public final class ArrayRun implements AutoCloseable {
             String text,
             String key,
             Map<String, Ref<Blob>> own,
-            Map<File, ItemFiles.Seen> around,
+            ItemInputs.Before before,
             long bytes,
             int attempt,
             int retriesLeft) {}
@@ -77,13 +80,13 @@ public final class ArrayRun implements AutoCloseable {
     }
 
     private final ArrayProgram program;
-    private ItemFiles itemFiles;
+    private ItemInputs onDisk;
     private final TextSpool items;
     private final ResultsFolder results;
     private TextSpool keys = new TextSpool();
     private final BlockingQueue<Ended> ended = new LinkedBlockingQueue<>();
     private final Map<String, Ref<Blob>> inputs = new TreeMap<>();
-    private final Set<Ref<?>> inFlight = new HashSet<>();
+    private final Map<Ref<?>, List<Item>> inFlight = new HashMap<>();
 
     /** By number less one. */
     private final BitSet due = new BitSet();
@@ -97,11 +100,10 @@ public final class ArrayRun implements AutoCloseable {
     private String shared = "";
 
     private final long plannedAtMs = System.currentTimeMillis() - COARSEST_FILE_TIME_MS;
-    private long doubts;
     private double meanMs = TASK_MS;
     private long bytesAhead;
     private long failures;
-    private long changes;
+    private long told;
     private boolean hadFailures;
     private int cpus;
     private long countCpusAtMs;
@@ -112,7 +114,7 @@ public final class ArrayRun implements AutoCloseable {
     public ArrayRun(ArrayProgram program, TextSpool items, ResultsFolder results, boolean recorded) throws IOException {
         this.recorded = recorded;
         this.program = program;
-        itemFiles = new ItemFiles(program);
+        onDisk = new ItemInputs(new ItemFiles(program), results);
         this.items = items;
         this.results = results;
     }
@@ -137,7 +139,8 @@ public final class ArrayRun implements AutoCloseable {
         Optional<String> change = last.changeIn(parts, _ -> true);
         if (change.isEmpty()) {
             boolean anyDue = match(own, last.generation()) > 0;
-            change = last.changeIn(parts, part -> hadFailures || (anyDue && !itemFiles.isNamedForAll(part)));
+            change = last.changeIn(
+                    parts, part -> hadFailures || (anyDue && !onDisk.files().isNamedForAll(part)));
         }
         NodeSurvey survey = last.next(parts, change.isPresent());
         results.keep(survey);
@@ -156,11 +159,12 @@ public final class ArrayRun implements AutoCloseable {
         if (!common.isEmpty()) {
             ItemSources.forEach(
                     items.file(),
-                    (number, text) -> itemFiles.pathsOf(number, text).stream()
-                            .filter(file -> !itemFiles.isNamedForAll(file))
+                    (number, text) -> onDisk.files().pathsOf(number, text).stream()
+                            .filter(file -> !onDisk.files().isNamedForAll(file))
                             .forEach(common::remove));
         }
-        if (listing != null) {
+        if (listing != null
+                && !onDisk.files().common().contains(listing.toAbsolutePath().toFile())) {
             common.remove(listing.toAbsolutePath().normalize().toString());
         }
         return NodeSurvey.ignoring(
@@ -184,33 +188,52 @@ public final class ArrayRun implements AutoCloseable {
                 results.setAside(number);
             }
         });
-        forEach((number, text, key) -> {
+        forEach((number, _, key) -> {
             results.bringBack(number, key);
             ItemRecord record = results.recordOf(number);
-            hadFailures |= record != null && record.error() != null;
-            boolean done = record != null
-                    && record.error() == null
-                    && results.isWhole(number, record)
-                    && hasSameFiles(number, text, record);
-            due.set((int) number - 1, !done);
+            boolean failed = record != null && record.error() != null && record.unsure() == null;
+            hadFailures |= failed;
+            due.set((int) number - 1, record == null || failed || !stands(number, record));
         });
         return due.cardinality();
     }
 
-    private boolean hasSameFiles(long number, String text, ItemRecord record) throws IOException {
-        Optional<String> change = itemFiles.changeFor(text, record.stamps());
-        if (change.isPresent() && ++changes <= ITEMS_SHOWN) {
-            System.err.println("troupe: item " + number + " runs again, as " + change.get() + " has changed");
+    /** One that is unsure stays failed without running, as it may have edited a file in place. */
+    private boolean stands(long number, ItemRecord record) throws IOException {
+        List<String> unsure = record.unsure();
+        boolean accepted = unsure != null && !Files.exists(results.unsureOf(number));
+        if (unsure != null && accepted) {
+            results.addWritten(record.item(), unsure);
+            results.amend(number, record.accepted());
+        }
+        if (!results.isWhole(number, record)) {
+            return false;
+        }
+        Optional<String> change = onDisk.changeFor(number, record);
+        if (change.isPresent()) {
+            tell("item " + number + " runs again, as " + change.get() + " has changed");
+        } else if (unsure != null && !accepted) {
+            tell("item " + number + " is not run again: " + record.error());
         }
         return change.isEmpty();
     }
 
-    /** Notes which files the items have written, so that those do not count as changes. It is for after any run, and is done during one too, in case of a crash. */
-    public void settle() throws IOException {
+    private void tell(String news) {
+        if (++told <= ITEMS_SHOWN) {
+            System.err.println("troupe: " + news);
+        }
+    }
+
+    /**
+     * Notes which files the items have written, so that those do not count as changes. It is for after any run, and is done during one too, in case of a crash.
+     *
+     * @param over whether all items have ended, so that a later change is not theirs
+     */
+    public void settle(boolean over) throws IOException {
         NodeSurvey before = results.survey().orElseThrow();
         long beganMs = Clock.nowMs();
         NodeSurvey after =
-                before.settled(requireNonNull(surveyor).look(before.nodes().keySet()));
+                before.settled(requireNonNull(surveyor).look(before.nodes().keySet()), over);
         results.keep(after);
         if (before.unsteady().isEmpty()) {
             after.unsteady()
@@ -221,7 +244,8 @@ public final class ArrayRun implements AutoCloseable {
     }
 
     public void run(Cluster cluster, TaskBuilder tasks) throws IOException, InterruptedException {
-        itemFiles = new ItemFiles(program); // The plan's has stamps of folders that items may now write to.
+        onDisk = new ItemInputs(new ItemFiles(program), results); // The plan's has older listings of folders.
+        told = 0;
         ProgressBar bar =
                 ProgressBar.onStandardError("items", due.cardinality()).withTimeLeft();
         try {
@@ -238,8 +262,14 @@ public final class ArrayRun implements AutoCloseable {
                 finish(ended.take(), tasks, bar);
             }
         } finally {
-            inFlight.forEach(Ref::cancel);
+            inFlight.keySet().forEach(Ref::cancel);
             bar.finish();
+            // Nothing watches ranks, so the next run must know what these have made.
+            for (List<Item> some : program.ranks() > 0 ? inFlight.values() : List.<List<Item>>of()) {
+                for (Item item : some) {
+                    var _ = onDisk.after(item.text, item.before, null);
+                }
+            }
         }
     }
 
@@ -263,13 +293,15 @@ public final class ArrayRun implements AutoCloseable {
         boolean edited = file != null
                 && file.toFile().lastModified() >= plannedAtMs
                 && !program.keyOf(shared, number, text).equals(key);
+        ItemInputs.Before before = onDisk.before(text);
         Item item = new Item(
                 number,
                 text,
                 edited ? key + "-edited" : key,
                 own,
-                itemFiles.before(text),
-                file == null ? 0 : Files.size(file),
+                before,
+                (file == null ? 0 : Files.size(file))
+                        + BYTES_PER_STAMP * before.stamps().size(),
                 last == null ? 1 : last.attempts() + 1,
                 program.retries());
         bytesAhead += item.bytes;
@@ -290,16 +322,19 @@ public final class ArrayRun implements AutoCloseable {
         Item first = some.getFirst();
         Map<String, Ref<Blob>> files = new TreeMap<>(inputs);
         files.putAll(first.own);
-        Ref<?> result = SubmittableCommand.resultOf(tasks.command(
-                program.commandOf(some.stream().map(Item::text).toList(), files, first.key + " " + first.attempt)));
-        inFlight.add(result);
+        Ref<?> result = SubmittableCommand.resultOf(tasks.command(program.commandOf(
+                some.stream()
+                        .map(item -> program.itemOf(item.text, files, item.before.forNode()))
+                        .toList(),
+                first.key + " " + first.attempt)));
+        inFlight.put(result, some);
         var _ = result.toCompletionStage().whenComplete((_, _) -> ended.add(new Ended(some, result)));
     }
 
     /** The items that a task has not got to, or that may have been another's victims, go on alone. */
     private void finish(Ended news, TaskBuilder tasks, ProgressBar bar) throws IOException {
         if (Clock.nowMs() >= settleAtMs) {
-            settle();
+            settle(false);
         }
         inFlight.remove(news.result);
         Iterator<Item> each = news.items.iterator();
@@ -330,7 +365,7 @@ public final class ArrayRun implements AutoCloseable {
                             item.text,
                             item.key,
                             item.own,
-                            item.around,
+                            item.before,
                             item.bytes,
                             item.attempt + 1,
                             item.retriesLeft - 1)),
@@ -343,17 +378,20 @@ public final class ArrayRun implements AutoCloseable {
         }
     }
 
-    private void store(Item item, @Nullable ItemResult result, @Nullable String error) throws IOException {
+    private void store(Item item, @Nullable ItemResult result, @Nullable String trouble) throws IOException {
         Map<String, Blob> files = result == null ? Map.of() : result.files();
         Map<String, Long> sizes = new TreeMap<>();
-        ItemRecord last = item.around.isEmpty() ? null : results.recordOf(item.number);
-        if (error == null && last == null) {
-            itemFiles
-                    .changedSince(item.around)
-                    .filter(_ -> ++doubts <= ITEMS_SHOWN)
-                    .ifPresent(file -> System.err.println("troupe: " + file + " has changed while item " + item.number
-                            + " ran; unless the item wrote it, delete " + results.folderOf(item.number)
-                            + " and run this again"));
+        ItemInputs.After after = onDisk.after(item.text, item.before, result == null ? null : result.use());
+        List<String> unsure = trouble == null && !after.unsure().isEmpty() ? after.unsure() : null;
+        String error = unsure == null
+                ? trouble
+                : unsure.getFirst() + " changed while it ran, and who changed it is not known, as " + after.gap()
+                        + ". If the item did, delete " + results.unsureOf(item.number)
+                        + " to keep its result; if not, delete "
+                        + results.folderOf(item.number) + ". Then run this again";
+        if (error == null && after.changed().isPresent()) {
+            tell(ItemInputs.nameOf(after.changed().get()) + " has changed while item " + item.number
+                    + " ran, so the same command will run it again");
         }
         files.forEach((name, content) -> sizes.put(name, content.size()));
         results.store(
@@ -367,13 +405,14 @@ public final class ArrayRun implements AutoCloseable {
                         result == null ? "" : result.node(),
                         result == null ? 0 : result.tookMs(),
                         sizes,
-                        itemFiles.stampsOf(
-                                item.text, item.around, last == null || last.error() != null ? null : last.stamps())),
+                        after.stamps(),
+                        after.knownUntilMs(),
+                        unsure),
                 files);
         due.clear((int) item.number - 1);
         if (error != null && ++failures <= ITEMS_SHOWN) {
             System.err.println("troupe: item " + item.number + " (" + Excerpt.of(item.text) + ") failed: " + error
-                    + (result == null
+                    + (result == null || unsure != null
                             ? ""
                             : "; see " + results.folderOf(item.number).resolve("stderr")));
         }
@@ -392,7 +431,12 @@ public final class ArrayRun implements AutoCloseable {
                         + (record == null ? "unfinished,,,,," : cellsOf(record)) + "\n");
             });
         }
-        Files.move(draft, results.summary(), StandardCopyOption.ATOMIC_MOVE);
+        // A folder that the command names may hold it, and must not seem to have changed.
+        if (Files.exists(results.summary()) && Files.mismatch(draft, results.summary()) < 0) {
+            Files.delete(draft);
+        } else {
+            Files.move(draft, results.summary(), StandardCopyOption.ATOMIC_MOVE);
+        }
         return new Tally(counts[0], counts[1], counts[2]);
     }
 

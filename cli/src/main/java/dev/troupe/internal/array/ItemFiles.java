@@ -3,34 +3,28 @@ package dev.troupe.internal.array;
 import static dev.troupe.internal.array.ArrayProgram.PLACE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.troupe.internal.channel.BoundedMap;
 import dev.troupe.internal.command.ItemCommand;
 import dev.troupe.internal.command.NamedFolders;
 import dev.troupe.internal.command.NearbyFiles;
+import dev.troupe.internal.watch.FileStamps;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.FileTime;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** The files and folders that single items name by absolute paths, as on a shared disk. */
 final class ItemFiles {
+    /** Ends the key of one stamp for all that is in a large folder. */
+    static final String ALL = "///";
+
     private static final Pattern ITEM_VARIABLE = Pattern.compile("\\$TROUPE_ITEM\\b|\\$\\{TROUPE_ITEM}");
     private static final Pattern LIST = Pattern.compile("(?i).*\\.(txt|[ct]sv|li?st)");
     private static final Pattern AFTER_A_SLASH = Pattern.compile("/([^/\\s\"'`;|&<>(){},]+)");
@@ -38,12 +32,9 @@ final class ItemFiles {
     private static final long MOST_SCRIPT_BYTES = 1 << 20;
 
     /** A folder with more entries has one stamp for all. */
-    private static final int MOST_IN_A_FOLDER = 200;
+    private static final int MOST_IN_A_FOLDER = 1000;
 
-    private static final int MOST_REMEMBERED = 1000;
-
-    /** A file as it was before an item ran. */
-    record Seen(String stamp, FileTime made) {}
+    private static final Pattern NO_FILES = Pattern.compile("/(proc|sys)(/.*)?|/dev(/(?!shm/).*)?");
 
     private final ArrayProgram program;
 
@@ -53,7 +44,6 @@ final class ItemFiles {
     private final boolean argumentsHaveSlash;
     private final Set<String> namesInScripts = new HashSet<>();
     private final NearbyFiles nearby = new NearbyFiles();
-    private final BoundedMap<File, String> largeFolders = new BoundedMap<>(MOST_REMEMBERED);
 
     ItemFiles(ArrayProgram program) throws IOException {
         this.program = program;
@@ -100,41 +90,56 @@ final class ItemFiles {
                 .map(File::new);
     }
 
-    private boolean namesNoPath(String item) {
-        return !argumentsHaveSlash && item.indexOf('/') < 0;
-    }
-
-    private Stream<File> madeFrom(String item) {
-        return absolute(templates.stream().map(word -> word.replace(PLACE, program.wordOf(item))));
-    }
-
-    private List<File> namedBy(String item) {
-        return Stream.concat(madeFrom(item), absolute(program.argv().stream().skip(1)))
-                .filter(File::isFile)
+    /** Returns the paths that are made of an item's text. */
+    List<File> placesOf(String item) {
+        if (!argumentsHaveSlash && item.indexOf('/') < 0) {
+            return List.of();
+        }
+        return absolute(templates.stream().map(word -> word.replace(PLACE, program.wordOf(item))))
+                .filter(file -> !NO_FILES.matcher(file.getPath()).matches())
+                .distinct()
                 .toList();
     }
 
-    /** Returns side files, and the files in folders. */
-    private Stream<File> around(String item) {
-        return madeFrom(item).flatMap(file -> file.isDirectory() ? filesIn(file) : nearby.goingWith(file).stream());
+    /** Returns the files that are arguments of every item. Their content is the survey's to see. */
+    List<File> common() {
+        return !argumentsHaveSlash
+                ? List.of()
+                : absolute(program.argv().stream().skip(1).filter(word -> !word.contains(PLACE)))
+                        .filter(file -> file.isFile()
+                                && !NodeSurvey.LOG.matcher(file.getPath()).matches())
+                        .toList();
     }
 
-    /** Returns the folder itself if it is large or cannot be read. */
-    private static Stream<File> filesIn(File folder) {
+    /** Returns the places that exist, all that is in them, and the files of their stems. A large folder stands for all in it. */
+    List<File> in(List<File> places) {
+        return places.stream()
+                .flatMap(place -> place.isDirectory()
+                        ? walk(place).orElse(List.of(place)).stream()
+                        : Stream.concat(Stream.of(place).filter(File::exists), nearby.goingWith(place).stream()))
+                .distinct()
+                .toList();
+    }
+
+    static boolean isLarge(File place) {
+        return place.isDirectory() && walk(place).isEmpty();
+    }
+
+    /** Returns nothing if it is large or cannot be read. */
+    private static Optional<List<File>> walk(File folder) {
         try (Stream<Path> walk = Files.walk(folder.toPath(), FileVisitOption.FOLLOW_LINKS)) {
-            List<File> all = walk.limit(MOST_IN_A_FOLDER + 1).map(Path::toFile).toList();
-            return all.size() > MOST_IN_A_FOLDER
-                    ? Stream.of(folder)
-                    : all.stream().filter(file -> file.isFile() && !file.isHidden());
+            return Optional.of(
+                            walk.limit(MOST_IN_A_FOLDER + 1).map(Path::toFile).toList())
+                    .filter(all -> all.size() <= MOST_IN_A_FOLDER);
         } catch (IOException | UncheckedIOException _) {
-            return Stream.of(folder);
+            return Optional.empty();
         }
     }
 
     /** Returns the paths of the files whose changes are seen for this item alone. */
     List<String> pathsOf(long number, String item) {
         return Stream.concat(
-                        Stream.concat(namedBy(item).stream(), around(item)).map(File::getPath),
+                        in(placesOf(item)).stream().map(File::getPath),
                         Stream.ofNullable(program.fileOf())
                                 .map(fileOf -> fileOf.apply(number, item)
                                         .toAbsolutePath()
@@ -143,98 +148,16 @@ final class ItemFiles {
                 .toList();
     }
 
-    /** Returns what lies around an item that is about to run. */
-    Map<File, Seen> before(String item) throws IOException {
-        if (namesNoPath(item)) {
-            return Map.of();
+    /** Takes a key as {@link FileStamps} has them, or one for a large folder. */
+    String stampOf(String key) throws IOException {
+        File file = new File(key);
+        if (key.endsWith(ALL)) {
+            return NamedFolders.stampOf(file.toPath().normalize());
+        } else if (key.endsWith(FileStamps.STEM) && file.getParent() != null) {
+            return FileStamps.of(nearby.namesOfStem(file));
         }
-        Map<File, Seen> seen = new HashMap<>();
-        for (File file :
-                Stream.concat(around(item), madeFrom(item).filter(File::isFile)).toList()) {
-            try {
-                FileTime made = Files.readAttributes(file.toPath(), BasicFileAttributes.class)
-                        .creationTime();
-                seen.put(file, new Seen(file.isDirectory() ? "" : stampOf(file), made));
-            } catch (NoSuchFileException _) {
-                // It has just gone.
-            }
-        }
-        return seen;
-    }
-
-    /**
-     * Returns the sizes and times of the inputs of an item that has run. A later step's outputs must not pass for those, or the two
-     * would rerun each other for ever. So only what is older than all that the item has rewritten counts, or what has counted before.
-     *
-     * @param earlier the stamps of its last success, if it has had one
-     */
-    Map<String, String> stampsOf(String item, Map<File, Seen> before, @Nullable Map<String, String> earlier)
-            throws IOException {
-        if (namesNoPath(item)) {
-            return Map.of();
-        }
-        List<File> inputs = new ArrayList<>(namedBy(item));
-        FileTime firstOutput = FileTime.fromMillis(Long.MAX_VALUE);
-        for (Map.Entry<File, Seen> each : before.entrySet()) {
-            if (!each.getKey().isDirectory()
-                    && !inputs.contains(each.getKey())
-                    && !each.getValue().stamp.equals(stampOf(each.getKey()))) {
-                firstOutput = Collections.min(List.of(firstOutput, each.getValue().made));
-            }
-        }
-        for (Map.Entry<File, Seen> each : before.entrySet()) {
-            String path = each.getKey().getPath();
-            if (!NodeSurvey.LOG.matcher(path).matches()
-                    && (earlier == null
-                            ? each.getValue().made.compareTo(firstOutput) < 0
-                            : earlier.containsKey(path))) {
-                inputs.add(each.getKey());
-            }
-        }
-        Map<String, String> stamps = new TreeMap<>();
-        for (File file : inputs) {
-            stamps.put(file.getPath(), stampOf(file));
-        }
-        return stamps;
-    }
-
-    /** Returns a file that an item, or someone else, has rewritten while it ran. */
-    Optional<File> changedSince(Map<File, Seen> before) throws IOException {
-        for (Map.Entry<File, Seen> each : before.entrySet()) {
-            File file = each.getKey();
-            String stamp = each.getValue().stamp;
-            if (file.isFile()
-                    && !stamp.startsWith("0 ")
-                    && !NodeSurvey.LOG.matcher(file.getPath()).matches()
-                    && !stamp.equals(stampOf(file))) {
-                return Optional.of(file);
-            }
-        }
-        return Optional.empty();
-    }
-
-    /** Returns a file that is not as it was stamped. One that has come counts only if it is named, as others may be outputs. */
-    Optional<String> changeFor(String item, Map<String, String> stamps) throws IOException {
-        for (Map.Entry<String, String> stamp : stamps.entrySet()) {
-            if (!stamp.getValue().equals(stampOf(new File(stamp.getKey())))) {
-                return Optional.of(stamp.getKey());
-            }
-        }
-        return namedBy(item).stream()
-                .map(File::getPath)
-                .filter(path -> !stamps.containsKey(path))
-                .findFirst();
-    }
-
-    private String stampOf(File file) throws IOException {
-        if (!file.isDirectory()) {
-            return file.length() + " " + file.lastModified();
-        }
-        String stamp = largeFolders.get(file);
-        if (stamp == null) {
-            stamp = NamedFolders.stampOf(file.toPath());
-            largeFolders.put(file, stamp);
-        }
-        return stamp;
+        return key.endsWith(FileStamps.NAMES) && key.length() > 1
+                ? FileStamps.of(FileStamps.namesIn(file))
+                : FileStamps.of(file);
     }
 }

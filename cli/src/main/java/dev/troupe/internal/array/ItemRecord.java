@@ -1,5 +1,6 @@
 package dev.troupe.internal.array;
 
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -10,7 +11,9 @@ import org.jspecify.annotations.Nullable;
  * @param code null if its program did not end by itself or at its limit
  * @param error null if it succeeded
  * @param sizes of the files beside this, by which one that is deleted or cut short shows
- * @param stamps as {@link ItemFiles#stampsOf} gave them after the run
+ * @param stamps of the files that it has reached by absolute paths, as {@link ItemInputs} keeps them
+ * @param knownUntilMs a file of the item's that has no stamp counts only if it has changed after this; zero in an older record
+ * @param unsure the files that changed under it by an unknown hand; null if there are none
  */
 record ItemRecord(
         String key,
@@ -21,4 +24,10 @@ record ItemRecord(
         String node,
         long tookMs,
         Map<String, Long> sizes,
-        Map<String, String> stamps) {}
+        Map<String, String> stamps,
+        long knownUntilMs,
+        @Nullable List<String> unsure) {
+    ItemRecord accepted() {
+        return new ItemRecord(key, item, code, null, attempts, node, tookMs, sizes, stamps, knownUntilMs, null);
+    }
+}

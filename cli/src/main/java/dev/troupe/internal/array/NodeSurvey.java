@@ -63,8 +63,12 @@ record NodeSurvey(int generation, Map<String, Map<String, String>> nodes, Set<St
         return Stream.concat(some.keySet().stream(), others.keySet().stream()).distinct();
     }
 
-    private static boolean counts(String part, @Nullable String before, @Nullable String now, boolean itemsDue) {
+    private boolean counts(String part, @Nullable String before, @Nullable String now, boolean itemsDue) {
         if (Objects.equals(before, now) || IGNORED.equals(before) || IGNORED.equals(now)) {
+            return false;
+        }
+        if (now == null && own.contains(part) && !UNSTEADY.equals(before)) {
+            // Items can do without what they have made.
             return false;
         }
         return (before != null && now != null)
@@ -97,8 +101,10 @@ record NodeSurvey(int generation, Map<String, Map<String, String>> nodes, Set<St
     /**
      * Notes what has changed while items ran. A file that they may have made, or a log, is theirs. Any other may have been edited under
      * them, so that their results are of no one version.
+     *
+     * @param over whether no item runs any more, so that what they have made counts from now on as they left it
      */
-    NodeSurvey settled(Map<String, Map<String, String>> after) {
+    NodeSurvey settled(Map<String, Map<String, String>> after, boolean over) {
         Map<String, Map<String, String>> stable = new TreeMap<>();
         Set<String> theirs = new TreeSet<>(own);
         nodes.forEach((node, parts) -> {
@@ -114,6 +120,13 @@ record NodeSurvey(int generation, Map<String, Map<String, String>> nodes, Set<St
                             theirs.add(part);
                         }
                     });
+            if (over && after.containsKey(node)) {
+                kept.replaceAll((part, digest) -> digest.equals(IGNORED)
+                                && theirs.contains(part)
+                                && !LOG.matcher(part).matches()
+                        ? later.getOrDefault(part, IGNORED)
+                        : digest);
+            }
             stable.put(node, kept);
         });
         return new NodeSurvey(generation, stable, theirs);

@@ -20,10 +20,13 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -36,10 +39,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ResultsFolder implements AutoCloseable {
     /** The names in an item's folder that no output may have. */
-    public static final Set<String> RESERVED = Set.of("stdout", "stderr", ".item.json");
+    public static final Set<String> RESERVED = Set.of("stdout", "stderr", ".item.json", ".unsure");
 
     private static final String FORMAT = "1";
     private static final String RECORD = ".item.json";
+    private static final String UNSURE = ".unsure";
     private static final String SURVEY = ".troupe-map/node.json";
     private static final Pattern NUMBER = Pattern.compile("[1-9]\\d{0,17}");
     private static final ObjectMapper JSON = new ObjectMapper();
@@ -155,6 +159,45 @@ public final class ResultsFolder implements AutoCloseable {
         AtomicFile.replace(root.resolve(SURVEY), JSON.writeValueAsBytes(survey));
     }
 
+    /** Replaces a record, and leaves the files beside it. */
+    void amend(long number, ItemRecord record) throws IOException {
+        AtomicFile.replace(folderOf(number).resolve(RECORD), JSON.writeValueAsBytes(record));
+    }
+
+    long storedAtMs(long number) {
+        return folderOf(number).resolve(RECORD).toFile().lastModified();
+    }
+
+    /** Returns the file that a user deletes to say that the item itself has changed those which it lists. */
+    Path unsureOf(long number) {
+        return folderOf(number).resolve(UNSURE);
+    }
+
+    /** They are kept by its text, as it writes the same files when its program or its number has changed. */
+    private File writtenFileOf(String item) {
+        return root.resolve(".troupe-map/written/" + UUID.nameUUIDFromBytes(item.getBytes(StandardCharsets.UTF_8)))
+                .toFile();
+    }
+
+    /** Returns the files that an item is known to write, from the runs in which it was not watched. */
+    Set<String> writtenBy(String item) throws IOException {
+        File file = writtenFileOf(item);
+        try {
+            return file.isFile() ? Set.copyOf(List.of(JSON.readValue(file, String[].class))) : Set.of();
+        } catch (JacksonException _) {
+            return Set.of();
+        }
+    }
+
+    void addWritten(String item, Collection<String> files) throws IOException {
+        Set<String> all = new TreeSet<>(writtenBy(item));
+        if (all.addAll(files)) {
+            all.removeIf(file -> !new File(file).isFile());
+            Files.createDirectories(root.resolve(".troupe-map/written"));
+            JSON.writeValue(writtenFileOf(item), all);
+        }
+    }
+
     boolean isWhole(long number, ItemRecord record) {
         return record.sizes().entrySet().stream().allMatch(size -> {
             File file = folderOf(number).resolve(size.getKey()).toFile();
@@ -211,6 +254,9 @@ public final class ResultsFolder implements AutoCloseable {
                     content.transferTo(out);
                 }
             }
+        }
+        if (record.unsure() != null) {
+            Files.write(draft.resolve(UNSURE), record.unsure());
         }
         JSON.writeValue(draft.resolve(RECORD).toFile(), record);
         if (!inPlace) {

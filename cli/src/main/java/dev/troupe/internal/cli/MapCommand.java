@@ -249,7 +249,7 @@ final class MapCommand implements Callable<Integer> {
                     tally = array.summarize();
                 }
                 if (due > 0 && (signalCode.get() == 0 || shipped == null)) {
-                    array.settle();
+                    array.settle(true);
                 }
             }
             System.err.println("troupe: " + tally.succeeded() + " of " + items.size() + " succeeded"

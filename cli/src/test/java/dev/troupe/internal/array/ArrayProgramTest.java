@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +16,6 @@ import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ArrayProgramTest {
@@ -59,53 +57,6 @@ class ArrayProgramTest {
                 .contains("one name"));
     }
 
-    @ParameterizedTest
-    @CsvSource({"s1, s1/reads/a.txt", "s1, s1_R1.fq", "s1.bam, s1.bam.bai"})
-    void anEditInAnItemsFolderOrToAFileOfItsStemIsSeen(String name, String file) throws IOException {
-        Files.createDirectories(folder.resolve(file).getParent());
-        Files.writeString(folder.resolve(file), "1");
-        String item = folder.resolve(name).toString();
-        Map<String, String> stamps = files().stampsOf(item, files().before(item), null);
-        Files.writeString(folder.resolve("s10_R1.fq"), "another's");
-        assertEquals(Optional.empty(), files().changeFor(item, stamps));
-
-        Files.writeString(folder.resolve(file), "22");
-
-        assertEquals(Optional.of(folder.resolve(file).toString()), files().changeFor(item, stamps));
-    }
-
-    @Test
-    void anItemsFileThatChangesUnderItIsFound() throws IOException {
-        Path file = Files.writeString(folder.resolve("s1.fq"), "1");
-        Map<File, ItemFiles.Seen> before = files().before(file.toString());
-        assertEquals(Optional.empty(), files().changedSince(before));
-
-        Files.writeString(file, "22");
-
-        assertEquals(Optional.of(file.toFile()), files().changedSince(before));
-    }
-
-    private ItemFiles files() throws IOException {
-        return new ItemFiles(of("run", "{}"));
-    }
-
-    @Test
-    void whatALaterStepWritesBesideAnItemIsNoInputOfIt() throws IOException {
-        String item = folder.toString();
-        Path input = Files.writeString(folder.resolve("reads"), "1");
-        Map<String, String> first = files().stampsOf(item, files().before(item), null);
-        Path own = Files.writeString(folder.resolve("sorted"), "1");
-        Path later = Files.writeString(folder.resolve("count"), "1");
-        assertEquals(Optional.empty(), files().changeFor(item, first));
-
-        Map<File, ItemFiles.Seen> before = files().before(item);
-        Files.writeString(own, "22");
-
-        assertEquals(
-                Set.of(input.toString()), files().stampsOf(item, before, first).keySet());
-        assertFalse(files().stampsOf(item, before, null).containsKey(later.toString()));
-    }
-
     @Test
     void aNameThatOnlyFollowsTheItemIsNotOneThatAllRead() throws IOException {
         ItemFiles files = new ItemFiles(of("sh", "-c", "diff /data/{}/x.txt /data/control.txt"));
@@ -116,15 +67,13 @@ class ArrayProgramTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"{}", "$TROUPE_ITEM", "\"${TROUPE_ITEM}\""})
-    void aFileThatAScriptNamesForTheItemIsStampedButNotItsLog(String item) throws IOException {
+    void aFileThatAScriptNamesForTheItemIsItsOwnButNotItsLog(String item) throws IOException {
         Path file = Files.writeString(folder.resolve("7.txt"), "a");
         Path log = Files.writeString(folder.resolve("log"), "a");
 
         assertEquals(
-                Set.of(file.toString()),
-                new ItemFiles(of("sh", "-c", "cat " + folder + "/" + item + ".txt >>" + log))
-                        .stampsOf("7", Map.of(), null)
-                        .keySet());
+                List.of(file.toFile()),
+                new ItemFiles(of("sh", "-c", "cat " + folder + "/" + item + ".txt >>" + log)).placesOf("7"));
     }
 
     @Test

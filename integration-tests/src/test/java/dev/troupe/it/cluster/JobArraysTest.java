@@ -131,6 +131,58 @@ class JobArraysTest {
     }
 
     @Test
+    void anItemOnASharedDiskRunsAgainForAnothersChangeAndNotForItsOwn() throws Exception {
+        Shell shell = shell();
+        Files.writeString(folder.resolve("work.sh"), """
+            #!/bin/sh
+            sed -i 's/$/+/' $1/own
+            [ -e $1/made ] || echo made > $1/made
+            echo $(cat $1/*)
+            if [ -e $1/slow ]; then
+                touch $1/../started
+                until [ -e $1/../go ]; do sleep 0.05; done
+            fi
+            """);
+        String map = "troupe map --lines items ./work.sh {} >/dev/null";
+        shell.output(
+                "for s in 1 2 3 4; do mkdir s$s; echo $s > s$s/own; echo $PWD/s$s; done > items; echo old > s4/slow;"
+                        + "(until [ -e started ]; do sleep 0.05; done; echo edited > s4/slow; touch go) & " + map);
+
+        assertEquals(
+                "made 1+\nmade new 2++\nmine 3++\nmade 4++ edited\n",
+                shell.output("echo new > s2/new; echo mine > s3/made; " + map + "; cat results/?/stdout"));
+    }
+
+    @Test
+    void anEditByAnUnknownHandFailsItsItemUntilTheUserSaysWhose() throws Exception {
+        Shell shell = shell();
+        String map = "troupe map --lines items --ranks 1 sed -i 's/$/+/' {}";
+
+        assertTrue(shell.run("echo 1 > a; echo $PWD/a > items; " + map).err().contains("/a changed while it ran"));
+        assertEquals(1, shell.run(map).code());
+        assertEquals("1+\n", shell.output("rm results/1/.unsure; " + map + " >/dev/null; cat a"));
+    }
+
+    @Test
+    void aFileThatIsEditedBeforeItShipsDoesNotStandForItsFormerContent() throws Exception {
+        Shell shell = shell();
+        // The items wait, so that the last, which is beyond the window, has not been shipped when it is edited.
+        Files.writeString(folder.resolve("work.sh"), """
+            #!/bin/sh
+            touch %1$s/started
+            until [ -e %1$s/go ]; do sleep 0.05; done
+            cat $1
+            """.formatted(folder));
+        String map = "troupe map --files 'in/*' ./work.sh {}";
+        shell.output("mkdir in; for i in $(seq 34 99); do echo first > in/$i; done;"
+                + "(until [ -e started ]; do sleep 0.05; done; echo edited > in/99; touch go) & " + map);
+        assertEquals("edited\n", shell.read("results/66/stdout"));
+
+        assertTrue(shell.run("echo first > in/99; " + map).err().contains("(65 in earlier runs)"));
+        assertEquals("first\n", shell.read("results/66/stdout"));
+    }
+
+    @Test
     void quickItemsThatShareATaskKeepTheirOwnFoldersOutputsAndCodes() throws Exception {
         Shell shell = shell();
         String script = "ls; echo {} > made; echo a >/dev/stderr; echo {} >/dev/stderr; [ {} != 150 ] || kill -9 $$";

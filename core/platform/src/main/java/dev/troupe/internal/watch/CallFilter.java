@@ -14,6 +14,8 @@ final class CallFilter {
     /** Flags that no program has a use for, as they are for writing and open for reading. They pass before there is a tracer. */
     static final int UNWATCHED_OPEN = 0x100 | 0x400 | 0x1000;
 
+    static final int IO_URING_SETUP = 425;
+
     private static final int LOAD = 0x20;
     private static final int IF_EQUAL = 0x15;
     private static final int IF_ANY_BIT = 0x45;
@@ -21,7 +23,6 @@ final class CallFilter {
     private static final int ALLOW = 0x7fff0000;
     private static final int STOP = 0x7ff00000;
     private static final int NO_SUCH_CALL = 0x00050000 | 38;
-    private static final int IO_URING_SETUP = 425;
     private static final int SET_SECCOMP = 22;
     private static final int SET_NO_NEW_PRIVILEGES = 38;
     private static final int FILTER_MODE = 2;

@@ -27,11 +27,11 @@ final class CallReader {
     private static final int EXCHANGE = 2;
     private static final int SET_USER = 0x800;
     private static final int SET_GROUP = 0x400;
-    private final TraceRecorder recorder;
+    private final UseRecorder recorder;
     private final SocketCalls sockets;
     private final PythonImports imports = new PythonImports();
 
-    CallReader(TraceRecorder recorder) {
+    CallReader(UseRecorder recorder) {
         this.recorder = recorder;
         sockets = new SocketCalls(recorder);
     }
@@ -80,7 +80,7 @@ final class CallReader {
             case SENDTO -> sockets.connect(thread, a[4], a[5]);
             case MOUNT, MOVE_MOUNT, CHROOT, PIVOT_ROOT, SETNS, OPEN_BY_HANDLE_AT ->
                 recorder.missed("it has a view of the files that is not its node's, as a container does");
-            case PTRACE, CLONE -> recorder.killed("it traces a process, as a debugger or a leak checker does");
+            case PTRACE, CLONE -> recorder.hindered("it traces a process, as a debugger or a leak checker does");
         }
     }
 
@@ -137,6 +137,8 @@ final class CallReader {
             note(path, Use.APPEND, (flags & ACCESS_MODE) == WRITE_ONLY ? Use.APPEND : Use.READ);
         } else if ((flags & ACCESS_MODE) == WRITE_ONLY && Files.isRegularFile(path)) {
             note(path, Use.UPDATE);
+        } else if ((flags & ACCESS_MODE) != 0 && Files.isRegularFile(path)) {
+            note(path, Use.READ, Use.UPDATE);
         } else {
             note(path, there ? Use.READ : Use.WRITE);
         }
@@ -169,7 +171,7 @@ final class CallReader {
                 || ((mode & SET_GROUP) != 0 && !status.getOrDefault("gid", 0).equals(call("getegid")))
                 || (call("geteuid") != 0 && call("getxattr", name, capabilities) > 0);
         if (gains) {
-            recorder.killed("it starts " + program + ", which has privileges of its own");
+            recorder.hindered("it starts " + program + ", which has privileges of its own");
         }
     }
 

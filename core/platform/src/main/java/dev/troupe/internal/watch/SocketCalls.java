@@ -31,9 +31,9 @@ final class SocketCalls {
 
     private static final int X_PORT = 6000;
 
-    private final TraceRecorder recorder;
+    private final UseRecorder recorder;
 
-    SocketCalls(TraceRecorder recorder) {
+    SocketCalls(UseRecorder recorder) {
         this.recorder = recorder;
     }
 

@@ -82,6 +82,11 @@ enum SystemCall {
         this.bits = bits;
     }
 
+    /** Returns whether a call with these arguments is one to stop at. */
+    boolean matters(long[] arguments) {
+        return bits == 0 || (arguments[argument] & bits) != 0;
+    }
+
     static boolean isArm() {
         return System.getProperty("os.arch").equals("aarch64");
     }

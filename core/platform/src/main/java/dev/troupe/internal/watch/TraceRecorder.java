@@ -2,41 +2,23 @@ package dev.troupe.internal.watch;
 
 import dev.troupe.internal.watch.Trace.Touch;
 import dev.troupe.internal.watch.Trace.Use;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
-import java.time.temporal.ChronoField;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers a {@link Trace}, from calls that have yet to act. */
-final class TraceRecorder {
-    static final String NO_TEXT = "it uses a file whose name is not text";
-
+final class TraceRecorder extends UseRecorder {
     /** What describes the machine or the process, and what a runtime keeps to start sooner or to be monitored. */
     private static final Pattern NO_INPUT = Pattern.compile(
             "/(proc|sys)(/.*)?|/dev(/(?!shm/).*)?|/etc/(hosts|hostname|resolv\\.conf|machine-id)"
                     + "|.*/(__pycache__|hsperfdata_[^/]*)(/.*)?",
             Pattern.DOTALL);
-
-    private static final int MOST_LINKS = 40;
-
-    /** How long a file's times may stand still, where they have fractions of a second and where they have none. */
-    private static final Duration TICK = Duration.ofMillis(12);
-
-    private static final Duration COARSE_TICK = Duration.ofSeconds(2);
 
     private final List<Path> own;
     private final Map<Path, Map<Use, Touch>> touches = new LinkedHashMap<>();
@@ -50,46 +32,12 @@ final class TraceRecorder {
         this.own = own;
     }
 
-    /**
-     * Follows a path as the kernel will for that thread, and notes the links on the way.
-     *
-     * @param last the use of a link at its end; null if that is not followed
-     */
-    Path resolve(int thread, Path path, @Nullable Use last) throws IOException {
-        Deque<Path> steps = new ArrayDeque<>();
-        path.forEach(steps::add);
-        Path at = Path.of("/");
-        for (int links = 0; !steps.isEmpty(); ) {
-            at = at.resolve(steps.remove()).normalize();
-            Use ofLink = steps.isEmpty() ? last : Use.READ;
-            if (at.toString().equals("/proc/self") || at.toString().equals("/proc/thread-self")) {
-                at = Path.of("/proc/" + thread);
-            } else if (ofLink != null && links < MOST_LINKS && Files.isSymbolicLink(at)) {
-                links++;
-                note(at, ofLink);
-                Path target;
-                try {
-                    target = at.resolveSibling(Files.readSymbolicLink(at));
-                } catch (IOException _) {
-                    // It has gone, or is another user's process: the call fails too.
-                    continue;
-                }
-                List<Path> names = new ArrayList<>();
-                target.forEach(names::add);
-                names.reversed().forEach(steps::addFirst);
-                at = Path.of("/");
-            } else if (!steps.isEmpty() && steps.element().toString().equals("..")) {
-                // The way back up is open only if this is there.
-                note(at, Use.LOOK);
-            }
-        }
-        return at;
-    }
-
+    @Override
     boolean isOwn(Path path) {
         return own.stream().anyMatch(path::startsWith);
     }
 
+    @Override
     synchronized void note(Path path, Use use) {
         if (gap != null
                 || own.stream().anyMatch(each -> path.startsWith(each) || (use == Use.LOOK && each.startsWith(path)))
@@ -111,27 +59,14 @@ final class TraceRecorder {
         }
     }
 
-    /** Holds the program back until a change to the file would show in its times. */
-    private static String settledStampOf(Path path) {
-        Map<String, Object> status = Trace.statusOf(path);
-        String stamp = Trace.stampOf(status);
-        if (!stamp.equals(Trace.ABSENT) && !stamp.equals(Trace.FOLDER)) {
-            Instant changed = Trace.lastChangeIn(status);
-            Duration tick = changed.get(ChronoField.NANO_OF_SECOND) == 0 ? COARSE_TICK : TICK;
-            Duration age = Duration.between(changed, Instant.now());
-            if (age.abs().compareTo(tick) < 0) {
-                LockSupport.parkNanos(tick.minus(age).toNanos());
-            }
-        }
-        return stamp;
-    }
-
+    @Override
     synchronized void serves(String endpoint) {
         if (hasRoomForSocket()) {
             served.add(endpoint);
         }
     }
 
+    @Override
     synchronized void asks(String endpoint, String address) {
         if (hasRoomForSocket()) {
             asked.putIfAbsent(endpoint, address);
@@ -145,6 +80,7 @@ final class TraceRecorder {
         return gap == null;
     }
 
+    @Override
     synchronized void missed(String why) {
         if (gap == null) {
             gap = why;
@@ -152,7 +88,8 @@ final class TraceRecorder {
         }
     }
 
-    synchronized void killed(String why) {
+    @Override
+    synchronized void hindered(String why) {
         gap = killed ? gap : why;
         killed = true;
     }

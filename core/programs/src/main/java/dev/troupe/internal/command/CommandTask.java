@@ -14,6 +14,7 @@ import dev.troupe.internal.process.StreamPump;
 import dev.troupe.internal.session.NodeLookup;
 import dev.troupe.internal.session.VariadicTask;
 import dev.troupe.internal.spi.Excerpt;
+import dev.troupe.internal.watch.PlaceWatch;
 import dev.troupe.internal.watch.Watch;
 import dev.troupe.internal.wire.ProcessReply;
 import dev.troupe.internal.wire.TaskOptions;
@@ -60,6 +61,9 @@ public final class CommandTask implements VariadicTask {
 
     /** Set in the worker, for items that run one after another in a moment, so that the PATH is searched once. */
     transient @Nullable Map<String, Path> programsFound;
+
+    /** Set in the worker, for an item that names files by absolute paths. */
+    transient @Nullable PlaceWatch placeWatch;
 
     record Outlets(StreamPump.Sink out, StreamPump.Sink err) {}
 
@@ -230,12 +234,13 @@ public final class CommandTask implements VariadicTask {
         CommandKey key = watch == null
                 ? null
                 : new CommandKey(requireNonNull(lookup), new ThisNode(argv, folder.path(), variables, watch), false);
+        OwnedProcess.Launcher launcher = watch == null ? placeWatch : watch;
         OwnedProcess process;
         try {
-            process = watch == null
+            process = launcher == null
                     ? OwnedProcess.startQuickly(
                             argv, folder.path(), variables, requireNonNullElseGet(programsFound, HashMap::new))
-                    : OwnedProcess.start(OwnedProcess.withoutInput(argv, folder.path(), variables), watch);
+                    : OwnedProcess.start(OwnedProcess.withoutInput(argv, folder.path(), variables), launcher);
         } catch (IOException e) {
             return endingOf(new ProcessReply.Exit(OwnedProcess.NOT_STARTED, String.valueOf(e.getMessage())));
         }

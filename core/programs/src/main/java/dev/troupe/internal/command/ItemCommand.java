@@ -6,9 +6,12 @@ import dev.troupe.Ref;
 import dev.troupe.internal.session.SubmittableCommand;
 import dev.troupe.internal.session.VariadicTask;
 import dev.troupe.internal.wire.TaskOptions;
+import java.io.Serializable;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Items of a job array that run one after another, and have the same inputs. Its one result is a list of {@link ItemResult} for the
@@ -19,7 +22,19 @@ import java.util.function.UnaryOperator;
  * @param surveys whether it is a {@link SurveyTask} instead
  */
 public record ItemCommand(List<Item> items, long limitMs, String run, boolean surveys) implements SubmittableCommand {
-    public record Item(CommandSpec spec, Map<String, String> env) {}
+    /** @param places null if it names none */
+    public record Item(
+            CommandSpec spec,
+            Map<String, String> env,
+            @Nullable Places places) {}
+
+    /**
+     * What an item reaches by absolute paths.
+     *
+     * @param named the paths that are made of its text
+     * @param files those that were there, or in such a folder, or of such a stem
+     */
+    public record Places(List<String> named, List<String> files) implements Serializable {}
 
     /** Returns digests of the programs, scripts and modules that a command names on this machine, but for those that are installed. */
     public static Map<String, String> codeOf(List<String> argv) {
@@ -29,7 +44,7 @@ public record ItemCommand(List<Item> items, long limitMs, String run, boolean su
     private ItemCommand with(UnaryOperator<Command> change) {
         return new ItemCommand(
                 items.stream()
-                        .map(item -> new Item((CommandSpec) change.apply(item.spec), item.env))
+                        .map(item -> new Item((CommandSpec) change.apply(item.spec), item.env, item.places))
                         .toList(),
                 limitMs,
                 run,
@@ -76,6 +91,13 @@ public record ItemCommand(List<Item> items, long limitMs, String run, boolean su
         List<CommandTask> commands = items.stream()
                 .map(item -> new CommandTask(item.spec, options, item.env))
                 .toList();
-        return surveys ? new SurveyTask(commands.getFirst(), run) : new ItemTask(commands, limitMs, run);
+        Map<Integer, Places> places = new HashMap<>();
+        for (int i = 0; i < items.size(); i++) {
+            Places own = items.get(i).places;
+            if (own != null) {
+                places.put(i, own);
+            }
+        }
+        return surveys ? new SurveyTask(commands.getFirst(), run) : new ItemTask(commands, places, limitMs, run);
     }
 }

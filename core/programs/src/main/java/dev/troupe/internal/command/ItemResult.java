@@ -1,6 +1,7 @@
 package dev.troupe.internal.command;
 
 import dev.troupe.Blob;
+import dev.troupe.internal.watch.PlaceUse;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -9,5 +10,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param trouble follows the program's name in a sentence; null if it succeeded
  * @param files its outputs, and what it printed as {@code stdout} and {@code stderr}
+ * @param use null if it names no absolute path in a folder that its node has
  */
-public record ItemResult(int code, @Nullable String trouble, String node, long tookMs, Map<String, Blob> files) {}
+public record ItemResult(
+        int code,
+        @Nullable String trouble,
+        String node,
+        long tookMs,
+        Map<String, Blob> files,
+        @Nullable PlaceUse use) {}

@@ -5,6 +5,9 @@ import dev.troupe.TaskContext;
 import dev.troupe.internal.link.Clock;
 import dev.troupe.internal.session.NodeLookup;
 import dev.troupe.internal.session.VariadicTask;
+import dev.troupe.internal.watch.PlaceUse;
+import dev.troupe.internal.watch.PlaceWatch;
+import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.file.Path;
@@ -14,10 +17,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The function of an {@link ItemCommand}'s task. */
-record ItemTask(List<CommandTask> commands, long limitMs, String run) implements VariadicTask {
+/**
+ * The function of an {@link ItemCommand}'s task.
+ *
+ * @param places by index, for the commands that have any
+ */
+record ItemTask(List<CommandTask> commands, Map<Integer, ItemCommand.Places> places, long limitMs, String run)
+        implements VariadicTask {
     /** After this, it starts no further item, so that those are not kept from other CPUs. */
     private static final long SHARE_MS = 250;
 
@@ -77,9 +86,12 @@ record ItemTask(List<CommandTask> commands, long limitMs, String run) implements
         long beganMs = Clock.nowMs();
         Map<String, Blob> files = new HashMap<>();
         CommandTask.Ending ending;
+        PlaceUse use;
         Alarm alarm = new Alarm();
-        try (SpooledOutput out = new SpooledOutput(folder.resolveSibling("stdout" + index));
+        try (PlaceWatch watch = watchOf(places.get(index));
+                SpooledOutput out = new SpooledOutput(folder.resolveSibling("stdout" + index));
                 SpooledOutput err = new SpooledOutput(folder.resolveSibling("stderr" + index))) {
+            command.placeWatch = watch;
             try (alarm) {
                 if (limitMs > 0) {
                     alarm.set(limitMs);
@@ -92,6 +104,7 @@ record ItemTask(List<CommandTask> commands, long limitMs, String run) implements
                 }
                 ending = new CommandTask.Ending(TIMED_OUT, "ran past its time limit");
             }
+            use = watch == null ? null : watch.use();
             files.put("stdout", out.finish(arena));
             files.put("stderr", err.finish(arena));
         }
@@ -100,7 +113,20 @@ record ItemTask(List<CommandTask> commands, long limitMs, String run) implements
                 command.troubleOf(ending, files),
                 TaskContext.current().nodeName(),
                 Clock.nowMs() - beganMs,
-                files);
+                files,
+                use);
+    }
+
+    /** A word such as sed's {@code /{}/p} only looks like a path. */
+    private static @Nullable PlaceWatch watchOf(ItemCommand.@Nullable Places own) {
+        return own == null || own.named().stream().map(File::new).noneMatch(ItemTask::mayBeUsed)
+                ? null
+                : new PlaceWatch(own.named(), own.files());
+    }
+
+    private static boolean mayBeUsed(File place) {
+        return Stream.iterate(place, each -> each != null && each.getParent() != null, File::getParentFile)
+                .anyMatch(File::exists);
     }
 
     @Override

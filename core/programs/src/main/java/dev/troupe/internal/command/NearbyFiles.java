@@ -1,5 +1,6 @@
 package dev.troupe.internal.command;
 
+import dev.troupe.internal.watch.FileStamps;
 import java.io.File;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
@@ -26,11 +27,26 @@ public final class NearbyFiles {
                 || folder.getPath().matches("/|/(proc|sys|dev)(/.*)?")) {
             return List.of();
         }
-        return (named.exists() ? Stream.of(".") : Stream.of(".", "_", "-"))
+        return (named.exists() ? Stream.of(".") : FileStamps.STEM_ENDS.stream())
                 .map(named.getName()::concat)
                 .flatMap(start -> namesIn(folder).subSet(start, start + Character.MAX_VALUE).stream())
                 .map(name -> new File(folder, name))
                 .filter(File::isFile)
+                .toList();
+    }
+
+    /** Returns the names in a path's folder that have its stem, its own among them. */
+    public List<String> namesOfStem(File named) {
+        String stem = named.getName();
+        File folder = named.getParentFile();
+        if (folder == null) {
+            return List.of();
+        }
+        return Stream.concat(
+                        Stream.of(stem).filter(namesIn(folder)::contains),
+                        FileStamps.STEM_ENDS.stream()
+                                .map(stem::concat)
+                                .flatMap(start -> namesIn(folder).subSet(start, start + Character.MAX_VALUE).stream()))
                 .toList();
     }
 

@@ -179,6 +179,7 @@ public final class ProgramFiles {
     private void survey(List<String> argv) throws IOException {
         List<String> named = new ArrayList<>(argv);
         argv.forEach(argument -> named.addAll(wordsOf(argument)));
+        argv.forEach(argument -> named.add(argument.substring(argument.indexOf("=/") + 1)));
         look(named, folder.toFile(), String.join(" ", argv), "");
         // An argument is one name, whatever is in it.
         argv.stream().filter(word -> word.startsWith("/")).forEach(word -> namedFolders.read("'" + word + "'"));

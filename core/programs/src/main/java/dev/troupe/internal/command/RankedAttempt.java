@@ -11,6 +11,7 @@ import dev.troupe.Ref;
 import dev.troupe.Strategy;
 import dev.troupe.Task;
 import dev.troupe.TaskBuilder;
+import dev.troupe.TaskContext;
 import dev.troupe.UnschedulableException;
 import dev.troupe.WorkerLostException;
 import dev.troupe.internal.gang.Gang;
@@ -63,6 +64,11 @@ record RankedAttempt(CommandTask command, CommandTask.Outlets outlets) {
             stage(cluster, launcher, folders, contents, files);
             Map<String, String> env = new TreeMap<>(options.shape().profile().env());
             env.putAll(command.env);
+            if (command.placeWatch != null) {
+                command.placeWatch.skip(
+                        "it has ranks",
+                        !folders.keySet().equals(Set.of(TaskContext.current().nodeName())));
+            }
             NodeLookup lookup = command.lookup;
             CommandKey key =
                     lookup == null ? null : new CommandKey(lookup, new RankedNodes(launcher, command.argv, env), true);
