@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** A Slurm of a test's own, on loopback: munged, slurmctld, and a slurmd for each of the machines n1 and n2. */
 final class SlurmServers {
@@ -48,16 +49,36 @@ final class SlurmServers {
             PartitionName=closed Nodes=n1,n2 State=DOWN
             """;
 
-    private static final String USER = System.getProperty("user.name");
-
     final Path configuration;
 
     private final Path folder;
+    private final String user;
     private final List<Process> daemons = new ArrayList<>();
 
     SlurmServers(Path folder) {
+        this(folder, System.getProperty("user.name"));
+    }
+
+    /** Only root can give another user than itself, who then owns the folder and runs the daemons and the commands. */
+    SlurmServers(Path folder, String user) {
         this.folder = folder;
+        this.user = user;
         configuration = folder.resolve("slurm.conf");
+    }
+
+    /** Returns a command line that runs a command as this Slurm's user. */
+    List<String> asUser(List<String> command) {
+        return user.equals(System.getProperty("user.name"))
+                ? command
+                : Stream.concat(
+                                Stream.of("setpriv", "--reuid=" + user, "--regid=65534", "--clear-groups"),
+                                command.stream())
+                        .toList();
+    }
+
+    private Path give(Path file) throws IOException {
+        return Files.setOwner(
+                file, file.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName(user));
     }
 
     void start() throws IOException, InterruptedException {
@@ -66,13 +87,13 @@ final class SlurmServers {
         Path prolog = Files.writeString(
                 folder.resolve("prolog"),
                 "#!/bin/sh\nprintf 'export %s\\n' " + String.join(" ", prefix.subList(1, 3)) + "\n");
-        assertTrue(prolog.toFile().setExecutable(true));
+        assertTrue(give(prolog).toFile().setExecutable(true));
         int port = FreePorts.findFree(Set.of());
         String text = CONFIGURATION;
         for (int i = 0; i < 3; i++) {
             text = text.replace("PORT" + i, Integer.toString(port + i));
         }
-        Files.writeString(configuration, text.replace("USER", USER).replace("FOLDER", folder.toString()));
+        Files.writeString(configuration, text.replace("USER", user).replace("FOLDER", folder.toString()));
 
         startMunge();
         daemon("slurmctld", prefix, List.of("/usr/sbin/slurmctld", "-D"));
@@ -85,10 +106,10 @@ final class SlurmServers {
     }
 
     private void startMunge() throws IOException {
-        Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
+        Files.setPosixFilePermissions(give(folder), PosixFilePermissions.fromString("rwxr-xr-x"));
         byte[] secret = new byte[128];
         new SecureRandom().nextBytes(secret);
-        Path key = Files.write(Files.createTempFile(folder, "munge", ".key"), secret);
+        Path key = Files.write(give(Files.createTempFile(folder, "munge", ".key")), secret);
         Path socket = folder.resolve("munge.socket");
         daemon(
                 "munged",
@@ -106,7 +127,7 @@ final class SlurmServers {
     private void daemon(String name, List<String> prefix, List<String> command) throws IOException {
         List<String> line = new ArrayList<>(prefix);
         line.addAll(command);
-        ProcessBuilder builder = new ProcessBuilder(line)
+        ProcessBuilder builder = new ProcessBuilder(asUser(line))
                 .directory(folder.toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(folder.resolve(name + ".log").toFile());
@@ -117,7 +138,7 @@ final class SlurmServers {
     /** Runs a command that must succeed, and returns its output. */
     String run(String... command) {
         try {
-            ToolRun.Result result = ToolRun.of(List.of(command))
+            ToolRun.Result result = ToolRun.of(asUser(List.of(command)))
                     .env(Map.of("SLURM_CONF", configuration.toString()))
                     .run();
             assertEquals(0, result.code(), result::toString);
