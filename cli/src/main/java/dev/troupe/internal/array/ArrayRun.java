@@ -18,7 +18,6 @@ import dev.troupe.internal.spi.Excerpt;
 import dev.troupe.internal.tune.view.ResultsCsv;
 import java.io.IOException;
 import java.io.Writer;
-import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -29,7 +28,6 @@ import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -428,7 +426,7 @@ public final class ArrayRun implements AutoCloseable {
                 ItemRecord record = due.get((int) number - 1) ? null : results.recordOf(number);
                 counts[record == null ? 2 : record.error() == null ? 0 : 1]++;
                 csv.write(number + "," + ResultsCsv.inert(text) + ","
-                        + (record == null ? "unfinished,,,,," : cellsOf(record)) + "\n");
+                        + (record == null ? "unfinished,,,,," : record.cells()) + "\n");
             });
         }
         // A folder that the command names may hold it, and must not seem to have changed.
@@ -438,19 +436,6 @@ public final class ArrayRun implements AutoCloseable {
             Files.move(draft, results.summary(), StandardCopyOption.ATOMIC_MOVE);
         }
         return new Tally(counts[0], counts[1], counts[2]);
-    }
-
-    private static String cellsOf(ItemRecord record) {
-        return String.join(
-                ",",
-                record.error() == null ? "succeeded" : "failed",
-                Objects.toString(record.code(), ""),
-                Integer.toString(record.attempts()),
-                BigDecimal.valueOf(record.tookMs(), 3).toPlainString(),
-                ResultsCsv.inert(record.node()),
-                record.error() == null
-                        ? ""
-                        : ResultsCsv.inert(record.error().lines().findFirst().orElse("")));
     }
 
     @Override

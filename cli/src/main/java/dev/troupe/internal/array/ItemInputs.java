@@ -33,8 +33,8 @@ record ItemInputs(ItemFiles files, ResultsFolder results) {
     private static final String OR = "|";
 
     /** An item's places, and the stamps of what was there before it ran. */
-    record Before(List<File> places, Map<String, String> stamps) {
-        static final Before NOTHING = new Before(List.of(), Map.of());
+    record Before(List<File> places, Map<String, String> stamps, long atMs) {
+        static final Before NOTHING = new Before(List.of(), Map.of(), 0);
 
         ItemCommand.@Nullable Places forNode() {
             return places.isEmpty()
@@ -58,7 +58,7 @@ record ItemInputs(ItemFiles files, ResultsFolder results) {
 
     Before before(String item) {
         List<File> places = files.placesOf(item);
-        return places.isEmpty() ? Before.NOTHING : new Before(places, stampsIn(places));
+        return places.isEmpty() ? Before.NOTHING : new Before(places, stampsIn(places), System.currentTimeMillis());
     }
 
     private Map<String, String> stampsIn(List<File> places) {
@@ -83,7 +83,11 @@ record ItemInputs(ItemFiles files, ResultsFolder results) {
         boolean stillHere = now.equals(before.stamps);
         for (Map.Entry<String, String> each : use.stamps().entrySet()) {
             String key = each.getKey();
-            String here = stillHere && !use.changed().contains(key) ? files.stampOf(key) : each.getValue();
+            // A file that has changed here since is one that the node has seen too, and its stamp alone counts.
+            boolean apart = stillHere
+                    && !use.changed().contains(key)
+                    && (!new File(key).exists() || changedAtMs(new File(key)) <= before.atMs);
+            String here = apart ? files.stampOf(key) : each.getValue();
             if (!results.owns(new File(key).toPath()) && !(use.written().contains(key) && isLog(key))) {
                 stamps.put(key, here.equals(each.getValue()) ? here : each.getValue() + OR + here);
             }

@@ -1,7 +1,10 @@
 package dev.troupe.internal.array;
 
+import dev.troupe.internal.tune.view.ResultsCsv;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +30,19 @@ record ItemRecord(
         Map<String, String> stamps,
         long knownUntilMs,
         @Nullable List<String> unsure) {
+    /** Returns its line of the summary, from the status on. */
+    String cells() {
+        return String.join(
+                ",",
+                error == null ? "succeeded" : "failed",
+                Objects.toString(code, ""),
+                Integer.toString(attempts),
+                BigDecimal.valueOf(tookMs, 3).toPlainString(),
+                ResultsCsv.inert(node),
+                error == null ? "" : ResultsCsv.inert(error.lines().findFirst().orElse("")));
+    }
+
+    /** Returns it as a success, once the user has said that the item made the changes which were unsure. */
     ItemRecord accepted() {
         return new ItemRecord(key, item, code, null, attempts, node, tookMs, sizes, stamps, knownUntilMs, null);
     }

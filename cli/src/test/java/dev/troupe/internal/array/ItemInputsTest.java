@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -258,6 +259,20 @@ class ItemInputsTest {
 
         assertEquals("65534\n", printed);
         assertTrue(String.valueOf(use.gap()).endsWith("which has privileges of its own"));
+    }
+
+    @Test
+    void aNodesOwnCopyOfAFileIsNoChangeButAnEditBeforeItsNewsComesIs() throws Exception {
+        PlaceUse ofACopy = new PlaceUse(Map.of(item() + "/a.fq", "2 5"), Set.of(), Set.of(), Set.of(), null);
+        after = inputs().after(item(), inputs().before(item()), ofACopy);
+        assertEquals(Optional.empty(), change());
+
+        ItemInputs.Before before = inputs().before(item());
+        run("cat ${0%1}2.fq");
+        writeLater("s2.fq");
+        after = inputs().after(item(), before, use);
+
+        assertTrue(change().isPresent());
     }
 
     @Test

@@ -21,6 +21,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,6 +57,7 @@ abstract class Tracer implements OwnedProcess.Launcher {
     private static final int CALL_WORDS = 11;
     private static final int LEAVING_CALL = 2;
     private static final int OWNER_ONLY = 0x180;
+    private static final long SEARCH_PAUSE_NANOS = 50_000;
     private static final Duration LONGEST_SEARCH = Duration.ofSeconds(30);
 
     private static final AtomicInteger STARTED = new AtomicInteger();
@@ -154,8 +156,10 @@ abstract class Tracer implements OwnedProcess.Launcher {
     private int startHeld(PosixSpawn spawn) {
         // A process has the name of its thread until it is a program. The kernel keeps 15 letters.
         String name = "troupe-" + Integer.toHexString(STARTED.incrementAndGet());
+        AtomicInteger starter = new AtomicInteger();
         Thread.ofPlatform().name(name).daemon().start(() -> {
             try {
+                starter.set(call("gettid"));
                 // With a filter this thread cannot open a file, so it must not load a class.
                 if (prepare()) {
                     var _ = spawn.run();
@@ -168,15 +172,30 @@ abstract class Tracer implements OwnedProcess.Launcher {
         });
         long endNanos = System.nanoTime() + LONGEST_SEARCH.toNanos();
         while (spawned.availablePermits() == 0 && System.nanoTime() - endNanos < 0) {
-            Optional<ProcessHandle> child = ProcessHandle.current()
-                    .children()
-                    .filter(each -> name.equals(nameOf(each)))
-                    .findAny();
-            if (child.isPresent()) {
-                return (int) child.get().pid();
+            int child = starter.get() == 0 ? 0 : childOf(starter.get(), name);
+            if (child != 0) {
+                return child;
             }
+            LockSupport.parkNanos(SEARCH_PAUSE_NANOS);
         }
         return 0;
+    }
+
+    /** Returns 0 if the thread has none yet. */
+    private static int childOf(int thread, String name) {
+        try {
+            String id = Files.readString(Path.of("/proc/self/task/" + thread + "/children"))
+                    .strip();
+            return id.isEmpty() ? 0 : Integer.parseInt(id);
+        } catch (IOException _) {
+            // This kernel does not list them, so all of the machine's processes are read.
+            return ProcessHandle.current()
+                    .children()
+                    .filter(each -> name.equals(nameOf(each)))
+                    .mapToInt(each -> (int) each.pid())
+                    .findAny()
+                    .orElse(0);
+        }
     }
 
     private static @Nullable String nameOf(ProcessHandle child) {

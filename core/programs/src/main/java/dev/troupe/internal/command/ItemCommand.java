@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param surveys whether it is a {@link SurveyTask} instead
  */
 public record ItemCommand(List<Item> items, long limitMs, String run, boolean surveys) implements SubmittableCommand {
-    /** @param places null if it names none */
+    /** One run of the program. Its places are null if it names none. */
     public record Item(
             CommandSpec spec,
             Map<String, String> env,
