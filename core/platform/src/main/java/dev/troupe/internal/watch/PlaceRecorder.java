@@ -23,27 +23,27 @@ final class PlaceRecorder extends UseRecorder {
     private static final String NAME_SERVER = Trace.port(53);
 
     /** A path that was given, and the folder that it really lies in. */
-    private record Place(File named, Path folder) {}
+    private record GivenPath(File named, Path folder) {}
 
     /** @param own false for a file that only lies beside a place, and so may be shared with others */
-    private record Found(String key, String stamp, boolean own) {}
+    private record FirstSight(String key, String stamp, boolean own) {}
 
-    private record Listing(Path folder, Predicate<String> counts, Set<String> names) {
-        static Listing of(Path folder, Predicate<String> counts) {
-            return new Listing(
+    private record NamesSeen(Path folder, Predicate<String> counts, Set<String> names) {
+        static NamesSeen of(Path folder, Predicate<String> counts) {
+            return new NamesSeen(
                     folder,
                     counts,
                     FileStamps.namesIn(folder.toFile()).stream().filter(counts).collect(Collectors.toSet()));
         }
     }
 
-    private final List<Place> places = new ArrayList<>();
+    private final List<GivenPath> places = new ArrayList<>();
 
     /** The names of the places, and of the links and the folders that are found there, by where those lead. */
     private final Map<Path, Path> roots = new HashMap<>();
 
-    private final Map<Path, Found> found = new HashMap<>();
-    private final Map<String, Listing> listings = new HashMap<>();
+    private final Map<Path, FirstSight> found = new HashMap<>();
+    private final Map<String, NamesSeen> listings = new HashMap<>();
     private final Set<Path> written = new HashSet<>();
 
     /** Those of the written that it may still have open, and the stamps of the others as it left them. */
@@ -66,7 +66,7 @@ final class PlaceRecorder extends UseRecorder {
             roots.put(realOf(place), place.toPath());
             File folder = place.getParentFile();
             if (folder != null) {
-                places.add(new Place(place, realOf(folder)));
+                places.add(new GivenPath(place, realOf(folder)));
             }
         }
     }
@@ -83,7 +83,7 @@ final class PlaceRecorder extends UseRecorder {
     private @Nullable String ownKeyOf(Path path) {
         for (Path at = path; at != null; at = at.getParent()) {
             Path name = roots.get(at);
-            for (Place place : places) {
+            for (GivenPath place : places) {
                 String last = String.valueOf(at.getFileName());
                 if (place.folder.equals(at.getParent()) && FileStamps.hasStem(last, place.named.getName())) {
                     name = place.named.toPath().resolveSibling(last);
@@ -105,11 +105,11 @@ final class PlaceRecorder extends UseRecorder {
         String key = ownKeyOf(path);
         boolean isWrite = use == Use.WRITE || use == Use.UPDATE || use == Use.APPEND;
         boolean beside = false;
-        for (Place place : places) {
+        for (GivenPath place : places) {
             if (use == Use.LIST && place.folder.equals(path)) {
                 listings.computeIfAbsent(
                         place.named + FileStamps.STEM,
-                        _ -> Listing.of(path, name -> FileStamps.hasStem(name, place.named.getName())));
+                        _ -> NamesSeen.of(path, name -> FileStamps.hasStem(name, place.named.getName())));
             } else if (key == null && place.folder.equals(path.getParent())) {
                 beside = true;
                 // It may find a file by changing its own's name, as from s1_R1.fq to s1_R2.fq.
@@ -125,7 +125,7 @@ final class PlaceRecorder extends UseRecorder {
         if (key != null) {
             find(path, key, true, isWrite);
             if (use == Use.LIST || use == Use.IMPORT) {
-                listings.computeIfAbsent(key + FileStamps.NAMES, _ -> Listing.of(path, _ -> true));
+                listings.computeIfAbsent(key + FileStamps.NAMES, _ -> NamesSeen.of(path, _ -> true));
             }
         }
         if (isWrite && (key != null || beside)) {
@@ -145,7 +145,7 @@ final class PlaceRecorder extends UseRecorder {
             if (!isWrite && !written.contains(path)) {
                 var _ = settledStampOf(path);
             }
-            found.put(path, new Found(key, FileStamps.of(path.toFile()), own));
+            found.put(path, new FirstSight(key, FileStamps.of(path.toFile()), own));
             if (own && Files.isSymbolicLink(path)) {
                 Path target = realOf(path.toFile());
                 if (ownKeyOf(target) == null) {
@@ -245,7 +245,7 @@ final class PlaceRecorder extends UseRecorder {
             }
         });
         listings.forEach((key, first) -> {
-            Set<String> now = Listing.of(first.folder, first.counts).names;
+            Set<String> now = NamesSeen.of(first.folder, first.counts).names;
             Set<String> left = Stream.concat(first.names.stream(), now.stream())
                     .filter(name -> (written.contains(first.folder.resolve(name)) ? now : first.names).contains(name))
                     .collect(Collectors.toSet());
