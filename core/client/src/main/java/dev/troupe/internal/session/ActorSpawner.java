@@ -81,7 +81,7 @@ final class ActorSpawner extends WorkOptions<ActorBuilder> implements ActorBuild
     /** What outlives its driver does not take a folder that goes with its job. */
     private WorkSettings lastingSettings() {
         WorkSettings all = inEffect(JvmDefaults.current(), null);
-        return all.with(all.shape().with(all.shape().profile().withoutShippedFolder()));
+        return all.with(all.shape().with(all.shape().profile().lasting()));
     }
 
     @Override

@@ -91,6 +91,13 @@ public record JvmProfile(boolean isolated, Map<String, String> env, List<String>
         return jvmOptions.contains(SHIPPED_FOLDER) ? without(FOLDER).without(SHIPPED_FOLDER) : this;
     }
 
+    /** Returns it for work that outlives its job. No node has the folder that replaces a shipped one, so each takes a stand-in. */
+    public JvmProfile lasting() {
+        return jvmOptions.contains(SHIPPED_FOLDER)
+                ? withoutShippedFolder().withJvmOptions(List.of(folder("/troupe-submitted-jobs")))
+                : this;
+    }
+
     public JvmProfile withoutInheritedProperties() {
         return without(PROPERTY);
     }
@@ -98,7 +105,7 @@ public record JvmProfile(boolean isolated, Map<String, String> env, List<String>
     /** Returns it with another's folder and inherited properties, but for those that its own options set. It is isolated if either is. */
     public JvmProfile inheritingFrom(JvmProfile other) {
         List<String> options = new ArrayList<>(withoutInheritedProperties().without(FOLDER).jvmOptions);
-        other.withoutShippedFolder().folder().ifPresent(path -> options.add(folder(path)));
+        other.lasting().folder().ifPresent(path -> options.add(folder(path)));
         other.inheritedProperties().forEach((key, value) -> {
             if (!sets(key)) {
                 options.add(inheritedProperty(key, value));
