@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.SerializationException;
 import dev.troupe.internal.code.ClassFiles;
@@ -11,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
+import java.util.Random;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Tag;
@@ -173,5 +175,101 @@ class FirstUseStaticsTest extends OnEmbeddedCluster {
         assertNotEquals(cluster().submit(PerJvm::next).get(), PerJvm.next());
         assertNotEquals(cluster().submit(PerJvm::name).get(), PerJvm.name());
         assertNotEquals(cluster().submit(PerJvm::endBatch).get(), PerJvm.endBatch());
+    }
+
+    static final class Flagged {
+        private static long loadedAt;
+        private static long startedAt;
+        private static String logged;
+        private static int[] table;
+
+        private Flagged() {}
+
+        static int first() {
+            if (loadedAt == 0) {
+                loadedAt = System.currentTimeMillis();
+                table = new int[] {7};
+            }
+            return table[0];
+        }
+
+        static boolean isFirst() {
+            boolean first = false;
+            if (startedAt == 0) {
+                first = true;
+                startedAt = System.currentTimeMillis();
+            }
+            return first;
+        }
+
+        static String logged() {
+            if (logged == null) {
+                logged = UUID.randomUUID().toString();
+                System.getLogger("flagged").log(System.Logger.Level.DEBUG, "run " + logged);
+            }
+            return logged;
+        }
+    }
+
+    @Test
+    void whatElseItsTestGuardsIsNotSkipped() {
+        assertEquals(7, cluster().submit(Flagged::first).get());
+        assertEquals(7, Flagged.first());
+        assertTrue(cluster().submit(Flagged::isFirst).get());
+        assertEquals(cluster().submit(Flagged::logged).get(), Flagged.logged());
+    }
+
+    static final class Seeded {
+        private static long seed;
+        private static Random shared;
+        private static Seeded instance;
+
+        private final String prefix = UUID.randomUUID().toString();
+        private final AtomicLong count = new AtomicLong();
+        private final long ownSeed = System.nanoTime();
+        private Random own;
+
+        private static long seed() {
+            if (seed == 0) {
+                seed = new Random().nextLong();
+            }
+            return seed;
+        }
+
+        static long next() {
+            if (shared == null) {
+                shared = new Random(seed());
+            }
+            return shared.nextLong();
+        }
+
+        static Seeded get() {
+            if (instance == null) {
+                instance = new Seeded();
+            }
+            return instance;
+        }
+
+        String nextId() {
+            return prefix + count.incrementAndGet();
+        }
+
+        long nextOwn() {
+            if (own == null) {
+                own = new Random(ownSeed);
+            }
+            return own.nextLong();
+        }
+    }
+
+    @Test
+    void noTwoJvmsDrawTheSameNumbersOrIds() {
+        assertNotEquals(cluster().submit(Seeded::next).get(), Seeded.next());
+        assertNotEquals(
+                cluster().submit(() -> Seeded.get().nextId()).get(),
+                Seeded.get().nextId());
+        assertNotEquals(
+                cluster().submit(() -> Seeded.get().nextOwn()).get(),
+                Seeded.get().nextOwn());
     }
 }

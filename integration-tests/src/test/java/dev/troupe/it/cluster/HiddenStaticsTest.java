@@ -71,6 +71,30 @@ class HiddenStaticsTest {
     }
 
     @Test
+    void reflectionThatNoneOfTheProgramsClassesFitsRefusesNothing() throws Exception {
+        Files.writeString(folder.resolve("App.java"), """
+                import dev.troupe.*;
+
+                class Progress {
+                    static String phase;
+                    static String phase() { return phase; }
+                }
+
+                void main(String[] args) {
+                    try (Cluster cluster = Cluster.open()) {
+                        for (String phase : List.of("a", "b")) {
+                            Progress.phase = phase;
+                            IO.println(cluster.submit(() -> (RandomAccess) Class.forName(args[0]).getConstructor().newInstance()).get());
+                            IO.println(cluster.submit(() -> Class.forName(args[0]).getMethod("get", int.class).getName()).get());
+                        }
+                    }
+                }
+                """);
+
+        assertEquals("[]\nget\n".repeat(2), shell().output("troupe run --cpus=1 App.java java.util.ArrayList"));
+    }
+
+    @Test
     void aLibrarysSettingThatTheDriverMakesArrives() throws Exception {
         Path source = Files.createDirectory(folder.resolve("library")).resolve("Units.java");
         Files.writeString(source, """
@@ -88,6 +112,16 @@ class HiddenStaticsTest {
                     }
 
                     public static void setReporter(Thread thread) { reporter = thread; }
+
+                    private static String home;
+                    public static Object client;
+
+                    public static void init(String at) {
+                        if (home == null) {
+                            home = at;
+                            client = "up";
+                        }
+                    }
 
                     public static class Config {
                         private static Config instance;
@@ -118,7 +152,9 @@ class HiddenStaticsTest {
                     Units.digits = 3;
                     Units.setReporter(Thread.currentThread());
                     Units.Config.get().setScale(10);
+                    Units.init("here");
                     try (Cluster cluster = Cluster.open()) {
+                        IO.println(cluster.submit(() -> { Units.init("here"); return Units.client; }).get());
                         String plugin = "org.units.Units$".concat("Plugin");
                         IO.println(cluster.submit(() -> ((IntSupplier) Class.forName(plugin).getConstructor().newInstance()).getAsInt()).get());
                         IO.println(cluster.submit(() -> new Units.Format().of(5)).get());
@@ -132,7 +168,7 @@ class HiddenStaticsTest {
                 }
                 """);
 
-        assertEquals("30\n5km3 0\ntrue\n", shell().output("troupe run --cpus=1 --class-path units.jar App.java"));
+        assertEquals("up\n30\n5km3 0\ntrue\n", shell().output("troupe run --cpus=1 --class-path units.jar App.java"));
     }
 
     private static void run(String tool, String... arguments) {

@@ -9,7 +9,10 @@ import java.lang.classfile.ClassFile;
 import java.lang.classfile.Instruction;
 import java.lang.classfile.Opcode;
 import java.lang.classfile.TypeKind;
+import java.lang.classfile.instruction.BranchInstruction;
 import java.lang.classfile.instruction.FieldInstruction;
+import java.lang.classfile.instruction.InvokeDynamicInstruction;
+import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
 import java.lang.invoke.MethodHandles.Lookup;
@@ -23,6 +26,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +47,13 @@ record FirstUse(Field field, Class<?> owner, List<Instruction> expression) {
             Opcode.Kind.RETURN,
             Opcode.Kind.THROW_EXCEPTION,
             Opcode.Kind.MONITOR);
+
+    /** What may be skipped with the draw, as it only makes a log line. */
+    private static final Pattern IDLE = Pattern.compile(
+            "java/(lang/(String(Builder)?|IO)|io/PrintStream)\\..*|.*(Logger|/Log)\\.(?!set|add).*|.*\\.(toString|valueOf|getLogger)");
+
+    /** These make a value, though they return none. */
+    private static final Pattern FILLING = Pattern.compile(".*\\.(<init>|nextBytes)");
 
     /** Returns null unless this is all that the work ever does to the field, and any machine could do it. */
     static @Nullable FirstUse of(Field field, Collection<Routine> work, OwnCode code, Draws draws) {
@@ -99,7 +110,50 @@ record FirstUse(Field field, Class<?> owner, List<Instruction> expression) {
                                 .contains(steps.get(get).opcode()))) {
             get--;
         }
-        return is(Opcode.GETSTATIC, field, steps.get(get), routine, code) ? steps.subList(start, put) : List.of();
+        if (!is(Opcode.GETSTATIC, field, steps.get(get), routine, code)) {
+            return List.of();
+        }
+        int end = returns ? steps.size() - 1 : routine.targetOf((BranchInstruction) steps.get(test));
+        boolean givesField = !returns
+                || is(Opcode.GETSTATIC, field, steps.get(start - 2), routine, code)
+                || steps.get(start - 2).opcode().kind() == Opcode.Kind.LOAD;
+        return givesField
+                        && end > put
+                        && onlyDraws(steps.subList(start, put + 1))
+                        && steps.subList(put + 1, end).stream().allMatch(FirstUse::isIdle)
+                ? steps.subList(start, put)
+                : List.of();
+    }
+
+    /** A field that has a value skips all that its test guards, so it must not be the flag of other set-up. */
+    private static boolean onlyDraws(List<Instruction> steps) {
+        for (int i = 1; i < steps.size(); i++) {
+            Opcode next = steps.get(i).opcode();
+            if (steps.get(i - 1) instanceof InvokeInstruction call
+                    ? (call.type().stringValue().endsWith(")V") || next.name().startsWith("POP"))
+                            && !isIdle(call)
+                            && !FILLING.matcher(nameOf(call)).matches()
+                    : steps.get(i - 1).opcode().kind() == Opcode.Kind.CONSTANT && next.kind() == Opcode.Kind.STORE) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static boolean isIdle(Instruction step) {
+        return switch (step) {
+            case InvokeInstruction call -> IDLE.matcher(nameOf(call)).matches();
+            case InvokeDynamicInstruction call -> call.name().equalsString("makeConcatWithConstants");
+            default ->
+                switch (step.opcode().kind()) {
+                    case LOAD, CONSTANT, STACK, NEW_OBJECT, TYPE_CHECK -> true;
+                    default -> step.opcode() == Opcode.GETSTATIC || step.opcode() == Opcode.GOTO;
+                };
+        };
+    }
+
+    private static String nameOf(InvokeInstruction call) {
+        return call.owner().asInternalName() + "." + call.name();
     }
 
     /** Another node's {@code nanoTime} has another origin, and it lacks the driver's temporary files. */

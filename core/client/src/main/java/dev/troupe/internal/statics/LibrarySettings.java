@@ -93,6 +93,9 @@ final class LibrarySettings {
                                     .flatMap(each -> each.uses().reads().stream()))
                     .forEach(read::add);
         }
+        if (!found.isEmpty()) {
+            initializedBy(work).forEach(field -> found.remove(new StaticPath(List.of(field))));
+        }
         found.replaceAll((path, _) -> read.containsAll(path.fields()));
         found.keySet().forEach(path -> settings.add(path.last()));
         return found;
@@ -108,6 +111,17 @@ final class LibrarySettings {
                 ? new Writers(libraries, new Draws(libraries)).differsFromFirst(field)
                 : null;
         return new Verdict(Verdict.Origin.DRIVER, differs == null ? _ -> true : differs, false);
+    }
+
+    /** Work that starts a library itself must find it unstarted, or it would skip the rest of that, or throw. */
+    private Stream<Field> initializedBy(Set<Routine> work) {
+        return work.stream()
+                .flatMap(routine -> routine.uses().calls().stream()
+                        .filter(call -> !call.virtual()
+                                && isSetter(call)
+                                && call.signature().matches("(init|install).*"))
+                        .flatMap(call -> behind(routine, call, SETTER_DEPTH).stream()))
+                .flatMap(LibrarySettings::setBy);
     }
 
     private Map<Routine, Set<StaticPath>> settersOf(String root) {

@@ -191,7 +191,7 @@ final class Plans {
         FirstUse use = path.fields().size() == 1 && all.writes.contains(path.last())
                 ? FirstUse.of(path.last(), all.routines, code, draws)
                 : null;
-        return use == null || purposes.isPrefixOfIds(path.last()) ? null : use;
+        return use == null || purposes.tellsJvmsApart(path.last(), all.routines) ? null : use;
     }
 
     /** A name may pass through helpers, so any text counts in work that reads a property. */
@@ -294,7 +294,7 @@ final class Plans {
                 && !(path.fields().size() > 1 && path.last().getDeclaringClass().isRecord())
                 && !path.last().isEnumConstant()
                 && draws.isInitial(path)
-                && !purposes.isPrefixOfIds(root)
+                && path.fields().stream().noneMatch(each -> purposes.tellsJvmsApart(each, all.routines))
                 && all.routines.stream()
                         .anyMatch(each -> each.uses().reads().contains(root)
                                 && !(each.owner == root.getDeclaringClass()

@@ -15,6 +15,7 @@ import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
+import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 
 /** Recognizes the uses of a static field for which a result does not depend on the driver's value. */
@@ -102,11 +103,32 @@ final class Purposes {
         return value.origins(_ -> true).stream().anyMatch(source);
     }
 
+    /** Returns whether a drawn value must differ between JVMs, or their ids or their random numbers would be the same. */
+    boolean tellsJvmsApart(Field field, Set<Routine> work) {
+        return isPrefixOfIds(field) || seedsGenerator(field, work);
+    }
+
+    /** A generator that an initializer makes has its seed before the driver's could arrive. */
+    private static boolean seedsGenerator(Field field, Set<Routine> work) {
+        return work.stream()
+                .filter(each -> !each.name.startsWith("<"))
+                .anyMatch(each -> each.uses().writes().stream()
+                        .filter(made ->
+                                RandomGenerator.class.isAssignableFrom(made.getType()) && lastsAsLong(made, field))
+                        .flatMap(made -> Draws.storesOf(each, made))
+                        .anyMatch(generator -> isMadeFrom(generator, term -> isOrReturns(term, field))));
+    }
+
+    private static boolean lastsAsLong(Field other, Field field) {
+        return Modifier.isStatic(other.getModifiers())
+                || (!Modifier.isStatic(field.getModifiers()) && other.getDeclaringClass() == field.getDeclaringClass());
+    }
+
     /** Returns whether its class joins a field to a count. Each JVM counts for itself, so only the field keeps such ids apart. */
-    boolean isPrefixOfIds(Field field) {
+    private boolean isPrefixOfIds(Field field) {
         return code.routinesOf(field.getDeclaringClass()).values().stream()
                 .anyMatch(each -> each.uses().writes().stream()
-                        .filter(count -> Modifier.isStatic(count.getModifiers()) && !count.equals(field))
+                        .filter(count -> lastsAsLong(count, field) && !count.equals(field))
                         .filter(count -> count.getType() == AtomicInteger.class
                                 || count.getType() == AtomicLong.class
                                 || each.uses().counts().contains(count))

@@ -7,8 +7,11 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.lang.classfile.Instruction;
+import java.lang.classfile.Opcode;
 import java.lang.classfile.instruction.ConstantInstruction;
+import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
+import java.lang.classfile.instruction.TypeCheckInstruction;
 import java.lang.reflect.AccessFlag;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -20,6 +23,7 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -35,6 +39,8 @@ final class Reflection {
                     + "|reflect/(Constructor\\.newInstance|Method\\.invoke)|invoke/MethodHandles\\$Lookup\\.find.*)");
 
     private static final Pattern LOADS = Pattern.compile("(forName|loadClass)\\(.*\\)Ljava/lang/Class;");
+
+    private static final String TOO_WIDE = "java/lang/(Object|String|Class|Enum|Record)";
 
     private static final Pattern CLASS_NAME = Pattern.compile("[\\p{L}_][\\w.$]*");
 
@@ -96,17 +102,18 @@ final class Reflection {
         if (calls.stream().anyMatch(call -> call.endsWith("newInstance") || call.endsWith("findConstructor"))) {
             named.forEach(this::construct);
             List<Class<?>> fitting = types.stream()
-                    .filter(type -> !type.matches("java/lang/(Object|String|Class|Enum|Record)"))
+                    .filter(type -> !type.matches(TOO_WIDE))
                     .flatMap(type -> code.subtypesOf(type).stream())
                     .toList();
             fitting.forEach(this::construct);
-            reach.hasNoClue |= fitting.isEmpty();
+            reach.hasNoClue |= fitting.isEmpty() && !castsAllItMakes(routine);
         }
         boolean ofFields = calls.stream().anyMatch(call -> call.matches(".*(Fields?|Getter|VarHandle)"));
         boolean ofMethods = calls.stream().anyMatch(call -> call.matches(".*(Methods?|invoke|findStatic|findVirtual)"));
         Set<Class<?>> owners = ofFields || ofMethods ? ownersOf(texts, named) : Set.of();
-        reach.hasNoClue |= (ofFields || ofMethods) && owners.isEmpty();
-        reach.readsByName |= ofFields && owners.isEmpty();
+        boolean anyMember = (ofFields || ofMethods) && owners.isEmpty() && !namesAllItFinds(routine);
+        reach.hasNoClue |= anyMember;
+        reach.readsByName |= ofFields && anyMember;
         // With no member's name in sight, any may be meant.
         Predicate<String> isNamed =
                 owners.isEmpty() ? name -> !name.matches("main|<.*|.*[lL]ambda\\$.*") : texts::contains;
@@ -118,6 +125,51 @@ final class Reflection {
                 useFields(type, isNamed);
             }
         }
+    }
+
+    /** If so, a class of the program that does not fit the cast is not meant. */
+    private static boolean castsAllItMakes(Routine routine) {
+        List<Instruction> steps = routine.instructions();
+        return allCalls(
+                steps,
+                "newInstance|findConstructor",
+                i -> steps.get(i + 1) instanceof TypeCheckInstruction cast
+                        && cast.opcode() == Opcode.CHECKCAST
+                        && !cast.type().asInternalName().matches(TOO_WIDE));
+    }
+
+    /** If so, a class of the program that has no member of such a name is not meant. */
+    private static boolean namesAllItFinds(Routine routine) {
+        List<Instruction> steps = routine.instructions();
+        return allCalls(steps, "get(Declared)?(Method|Field)s?|find(Static|Virtual|.*Getter|.*VarHandle)", i -> {
+            int name = i - 1;
+            while (name > 0 && listsTypes(steps.get(name))) {
+                name--;
+            }
+            return name > 0 && isText(steps.get(name));
+        });
+    }
+
+    private static boolean isText(Instruction step) {
+        return step instanceof ConstantInstruction constant && constant.constantValue() instanceof String;
+    }
+
+    private static boolean listsTypes(Instruction step) {
+        return switch (step.opcode().kind()) {
+            case STACK, NEW_REF_ARRAY, ARRAY_STORE -> true;
+            case CONSTANT -> !isText(step);
+            default -> step instanceof FieldInstruction access && access.name().equalsString("TYPE");
+        };
+    }
+
+    /** Returns whether there are calls with such a name, and the index of each passes a test. */
+    private static boolean allCalls(List<Instruction> steps, String name, IntPredicate test) {
+        int[] calls = IntStream.range(0, steps.size())
+                .filter(i -> steps.get(i) instanceof InvokeInstruction call
+                        && call.owner().asInternalName().startsWith("java/lang/")
+                        && call.name().stringValue().matches(name))
+                .toArray();
+        return calls.length > 0 && IntStream.of(calls).allMatch(test);
     }
 
     /** Returns the classes that have a member with one of the names: those that the work names or has, or else any. */

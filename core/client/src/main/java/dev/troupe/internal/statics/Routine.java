@@ -12,10 +12,12 @@ import java.lang.classfile.constantpool.LoadableConstantEntry;
 import java.lang.classfile.constantpool.MemberRefEntry;
 import java.lang.classfile.constantpool.MethodHandleEntry;
 import java.lang.classfile.constantpool.StringEntry;
+import java.lang.classfile.instruction.BranchInstruction;
 import java.lang.classfile.instruction.ConstantInstruction;
 import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.classfile.instruction.InvokeDynamicInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
+import java.lang.classfile.instruction.LabelTarget;
 import java.lang.classfile.instruction.LoadInstruction;
 import java.lang.classfile.instruction.ReturnInstruction;
 import java.lang.classfile.instruction.TypeCheckInstruction;
@@ -116,6 +118,17 @@ final class Routine {
             }
         }
         return all;
+    }
+
+    /** Returns the index among its {@link #instructions} to which a branch leads. */
+    int targetOf(BranchInstruction branch) {
+        return (int) model.code()
+                .orElseThrow()
+                .elementStream()
+                .takeWhile(each ->
+                        !(each instanceof LabelTarget place && place.label().equals(branch.target())))
+                .filter(Instruction.class::isInstance)
+                .count();
     }
 
     Flow flow() {
