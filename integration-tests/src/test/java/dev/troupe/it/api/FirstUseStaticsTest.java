@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.SerializationException;
+import dev.troupe.Task;
 import dev.troupe.internal.code.ClassFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -271,5 +272,27 @@ class FirstUseStaticsTest extends OnEmbeddedCluster {
         assertNotEquals(
                 cluster().submit(() -> Seeded.get().nextOwn()).get(),
                 Seeded.get().nextOwn());
+    }
+
+    static final class Round {
+        private static String id;
+
+        static String id() {
+            if (id == null) {
+                id = UUID.randomUUID().toString();
+            }
+            return id;
+        }
+    }
+
+    @Test
+    void anIdThatTheDriverResetsIsRefusedAndNotBroughtBack() {
+        Task<String> read = () -> Round.id();
+        assertEquals(cluster().submit(read).get(), Round.id());
+
+        Round.id = null;
+
+        assertMentions(
+                assertThrows(SerializationException.class, () -> cluster().submit(read)), "Round.id");
     }
 }

@@ -43,6 +43,9 @@ final class ChangedFields {
     /** The paths that the driver has tried to fill as work would on first use, with any value that it has drawn. */
     private final Map<String, Optional<Object>> drawnEarly = new ConcurrentHashMap<>();
 
+    /** Those of them that the driver's own field has had, so that it is unset only if the program has reset it. */
+    private final Set<String> heldByDriver = ConcurrentHashMap.newKeySet();
+
     ChangedFields(ValueCodec codec, Plans plans) {
         this.codec = codec;
         this.plans = plans;
@@ -108,7 +111,10 @@ final class ChangedFields {
         // The program must find the same when it comes to use the field.
         if (ClassFiles.isInitialized(owner) || (!sent.containsKey(read.name()) && initialize(owner))) {
             Object own = read.path().get();
-            if (FirstUse.isUnset(own, field)) {
+            boolean hadIt = !heldByDriver.add(read.name());
+            if (FirstUse.isUnset(own, field) && hadIt && sent.containsKey(read.name()) && !read.logged()) {
+                throw refusal(read, "it was reset after earlier work was sent its value", null);
+            } else if (FirstUse.isUnset(own, field)) {
                 try {
                     read.path().assign(drawn);
                 } catch (ReflectiveOperationException e) {
