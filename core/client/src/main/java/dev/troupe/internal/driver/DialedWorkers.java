@@ -65,7 +65,7 @@ final class DialedWorkers implements ExpressLinks {
         }
         Connection connection = new Connection(new LinkMessage.Lane(job, address.worker()), ++uses);
         connections.put(address.worker(), connection);
-        Thread.ofPlatform()
+        connection.dialer = Thread.ofPlatform()
                 .name("troupe-dial")
                 .daemon()
                 .inheritInheritableThreadLocals(false)
@@ -111,6 +111,7 @@ final class DialedWorkers implements ExpressLinks {
         private final LinkMessage.Lane greeting;
         volatile @Nullable Link link;
         volatile boolean greeted;
+        volatile @Nullable Thread dialer;
         long lastUse;
 
         Connection(LinkMessage.Lane greeting, long lastUse) {
@@ -149,8 +150,11 @@ final class DialedWorkers implements ExpressLinks {
         void close() {
             connections.remove(greeting.worker(), this);
             Link opened = link;
+            Thread connecting = dialer;
             if (opened != null) {
                 opened.close();
+            } else if (connecting != null) {
+                connecting.interrupt();
             }
         }
     }

@@ -33,6 +33,7 @@ import dev.troupe.internal.worker.core.Bypass;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -154,7 +155,18 @@ public final class WorkerMain implements Link.Listener {
 
     private Consumer<List<Message>> laneOver(Link lane) {
         Consumer<FromProcess> back = lane::send;
-        return messages -> messages.forEach(message -> fromLane(message, lane, back));
+        return messages -> {
+            try {
+                messages.forEach(message -> fromLane(message, lane, back));
+            } catch (RuntimeException | Error e) {
+                // As on the node's link. The batch counts as received, so its repeat would be dropped.
+                try {
+                    e.printStackTrace(new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8));
+                } finally {
+                    closed("an internal error stopped the lane");
+                }
+            }
+        };
     }
 
     /** Takes turns with the node's link, so that each batch is acted on whole before the next. */
