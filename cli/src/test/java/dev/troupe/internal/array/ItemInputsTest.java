@@ -245,6 +245,14 @@ class ItemInputsTest {
     }
 
     @Test
+    void theRenameAfterABusyProgramIsKnownAsItsOwn() throws Exception {
+        run("cat $0/a.fq > $0/new; dd if=/dev/zero bs=1 count=30000 status=none >> $0/new; mv $0/new $0/a.fq");
+
+        assertEquals(List.of(), after.unsure());
+        assertEquals(Optional.empty(), change());
+    }
+
+    @Test
     void aProgramKeepsItsPrivileges() throws Exception {
         assumeTrue(new ProcessBuilder(
                                 "sh",

@@ -4,8 +4,10 @@ import static dev.troupe.internal.process.NativeCalls.call;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 
@@ -27,6 +29,9 @@ public final class PlaceWatch extends Tracer implements AutoCloseable {
     private static final long FIRST_STOPS = 30_000;
     private static final long NANOS_PER_FURTHER_STOP = 1_000_000;
 
+    /** Beyond those, a thread is busy after so many of its own. The shell that waits for it, and a {@code mv} that follows, are not. */
+    private static final int STOPS_OF_A_BRIEF_THREAD = 1_000;
+
     /** A parent in {@code vfork} cannot stop until its child goes on. */
     private static final long LONGEST_RELEASE_NANOS = 200_000_000;
 
@@ -41,6 +46,8 @@ public final class PlaceWatch extends Tracer implements AutoCloseable {
 
     /** The threads that are within a call which changes a file. */
     private final Set<Integer> writing = new HashSet<>();
+
+    private final Map<Integer, Integer> stopsByThread = new HashMap<>();
 
     private final long beganNanos = System.nanoTime();
     private long lookAtNanos = beganNanos;
@@ -101,7 +108,7 @@ public final class PlaceWatch extends Tracer implements AutoCloseable {
             }
             if (made == SystemCall.PTRACE || made == SystemCall.CLONE) {
                 releaseAllBut(id);
-            } else if (++stops > FIRST_STOPS + (System.nanoTime() - beganNanos) / NANOS_PER_FURTHER_STOP) {
+            } else if (isTooBusyAfterStop(id)) {
                 uses.missed("it makes too many system calls to be watched");
             } else if (event == EXEC_EVENT) {
                 lookForFinishedFiles();
@@ -110,10 +117,17 @@ public final class PlaceWatch extends Tracer implements AutoCloseable {
         if (releasing || uses.misses() != misses) {
             uses.leftWith(OpenFiles.writtenBy(id));
             threads.remove(id);
+            stopsByThread.remove(id);
             detach(id, passed);
         } else {
             resume(TO_NEXT_CALL, id, event, event == 0 ? passed : signal);
         }
+    }
+
+    private boolean isTooBusyAfterStop(int thread) {
+        long excess = ++stops - FIRST_STOPS - (System.nanoTime() - beganNanos) / NANOS_PER_FURTHER_STOP;
+        int own = stopsByThread.merge(thread, 1, Integer::sum);
+        return excess > (own > STOPS_OF_A_BRIEF_THREAD ? 0 : FIRST_STOPS);
     }
 
     /** A thread can have only one tracer, and this one may be about to trace any of the others. */
@@ -133,6 +147,7 @@ public final class PlaceWatch extends Tracer implements AutoCloseable {
     void ended(int thread) {
         threads.remove(thread);
         writing.remove(thread);
+        stopsByThread.remove(thread);
         lookForFinishedFiles();
     }
 
