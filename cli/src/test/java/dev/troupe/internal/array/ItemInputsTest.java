@@ -267,6 +267,15 @@ class ItemInputsTest {
 
         assertEquals("65534\n", printed);
         assertTrue(String.valueOf(use.gap()).endsWith("which has privileges of its own"));
+
+        try (PlaceWatch watch = new PlaceWatch(List.of(item()), List.of());
+                OwnedProcess direct =
+                        OwnedProcess.start(OwnedProcess.withoutInput(List.of("./id", "-u"), scratch, Map.of()), watch);
+                var out = direct.output();
+                var _ = direct.errors()) {
+            assertEquals("65534\n", new String(out.readAllBytes(), UTF_8));
+            assertEquals(use.gap(), watch.use().gap());
+        }
     }
 
     @Test

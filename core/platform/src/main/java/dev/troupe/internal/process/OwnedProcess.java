@@ -124,6 +124,14 @@ public final class OwnedProcess implements AutoCloseable {
         return builder.command(argv);
     }
 
+    /** Returns the program that {@code setsid} is to become, for the builder that a {@link Launcher} is given with no wrapper. */
+    public static Path programAfterSetsid(ProcessBuilder leader) throws IOException {
+        return find(
+                leader.command().get(2),
+                requireNonNull(leader.directory()).toPath(),
+                leader.environment().get("PATH"));
+    }
+
     private static OwnedProcess of(Process process, boolean over) {
         if (!over) {
             PidFiles.add(process.pid());

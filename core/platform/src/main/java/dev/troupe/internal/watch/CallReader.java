@@ -156,7 +156,7 @@ final class CallReader {
         note(path, path != null && Files.exists(path) ? use : Use.LOOK);
     }
 
-    private void execute(StoppedThread thread, @Nullable Path program) throws IOException {
+    void execute(StoppedThread thread, @Nullable Path program) throws IOException {
         if (program == null || !Files.isRegularFile(program)) {
             note(program, Use.LOOK);
             return;

@@ -2,14 +2,18 @@ package dev.troupe.internal.watch;
 
 import static dev.troupe.internal.process.NativeCalls.call;
 
+import dev.troupe.internal.process.OwnedProcess;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Learns what one program does with some files and folders, and never gets in its way.
@@ -18,6 +22,7 @@ import java.util.concurrent.locks.LockSupport;
  * to gain privileges, trace or enter a container, or that makes so many calls as to be slowed. What it reports then has a gap.
  */
 public final class PlaceWatch extends Tracer implements AutoCloseable {
+    private static final int TO_NEXT_EVENT = 7;
     private static final int TO_NEXT_CALL = 24;
     private static final int INTERRUPT = 0x4207;
     private static final int GET_EVENT = 0x4201;
@@ -54,6 +59,12 @@ public final class PlaceWatch extends Tracer implements AutoCloseable {
     private long stops;
     private boolean releasing;
 
+    /** What {@code setsid} is to become; null once that has been recorded. */
+    private @Nullable Path program;
+
+    /** It does not stop at the calls of {@code setsid}, which are as many as a short program's. */
+    private int order = TO_NEXT_EVENT;
+
     /**
      * @param places absolute paths, each of which also stands for what is in it and for the files of its stem
      * @param files those that are there, of which it tells whether they were read even after a gap
@@ -87,6 +98,11 @@ public final class PlaceWatch extends Tracer implements AutoCloseable {
     }
 
     @Override
+    void starting(ProcessBuilder builder) throws IOException {
+        program = OwnedProcess.programAfterSetsid(builder);
+    }
+
+    @Override
     void stopped(StoppedThread thread, int event, int signal) {
         int id = thread.id();
         int passed = event == 0 && signal != AT_A_CALL ? signal : 0;
@@ -100,7 +116,11 @@ public final class PlaceWatch extends Tracer implements AutoCloseable {
             }
         }
         long misses = uses.misses();
-        if (!releasing && (signal == AT_A_CALL || event == EXEC_EVENT)) {
+        if (event == EXEC_EVENT && program != null) {
+            recordAhead(thread, program);
+            program = null;
+        } else if (!releasing && (signal == AT_A_CALL || event == EXEC_EVENT)) {
+            order = TO_NEXT_CALL;
             long writes = uses.writes();
             SystemCall made = record(thread, event == EXEC_EVENT);
             if (uses.writes() != writes) {
@@ -120,7 +140,7 @@ public final class PlaceWatch extends Tracer implements AutoCloseable {
             stopsByThread.remove(id);
             detach(id, passed);
         } else {
-            resume(TO_NEXT_CALL, id, event, event == 0 ? passed : signal);
+            resume(order, id, event, event == 0 ? passed : signal);
         }
     }
 

@@ -85,6 +85,9 @@ abstract class Tracer implements OwnedProcess.Launcher {
 
     void ended(int thread) {}
 
+    /** Comes before any stop. The builder's command begins with {@code setsid}. */
+    void starting(ProcessBuilder builder) throws IOException {}
+
     /** The program gets no input. If it cannot be watched it runs all the same, and the recorder hears so. */
     @Override
     public final Process launch(ProcessBuilder builder) throws IOException {
@@ -113,6 +116,7 @@ abstract class Tracer implements OwnedProcess.Launcher {
                 || !PosixSpawn.isPossible()) {
             return;
         }
+        starting(builder);
         Path gate = TemporaryFolder.path().resolve("troupe-gate-" + UUID.randomUUID());
         try (Arena arena = Arena.ofConfined();
                 PosixSpawn spawn = PosixSpawn.heldAt(gate, CallFilter.UNWATCHED_OPEN, builder, arena)) {
@@ -270,6 +274,15 @@ abstract class Tracer implements OwnedProcess.Launcher {
             var _ = call("kill", -root, SIGKILL);
         }
         var _ = call("kill", thread, SIGKILL);
+    }
+
+    /** Tells the recorder of a program that a thread will become without a stop at that call. */
+    final void recordAhead(StoppedThread thread, Path program) {
+        try {
+            reader.execute(thread, recorder.resolve(thread.id(), program, Trace.Use.READ));
+        } catch (IOException | RuntimeException e) {
+            recorder.missed("one of its processes cannot be watched: " + e.getMessage());
+        }
     }
 
     /** Tells the recorder what a thread's new program or next call uses, and returns that call if it is one that matters. */
