@@ -36,6 +36,8 @@ final class ItemFiles {
 
     private static final Pattern NO_FILES = Pattern.compile("/(proc|sys)(/.*)?|/dev(/(?!shm/).*)?");
 
+    private static final Pattern TEMPORARY = Pattern.compile("(?i)te?mp|shm");
+
     private final ArrayProgram program;
 
     /** A path within a script that is the same for all items is not among these. It is the survey's to see, which can tell a log. */
@@ -82,6 +84,15 @@ final class ItemFiles {
     /** Returns whether the command or a script of its own has a file's name, so that every item may read it. */
     boolean isNamedForAll(String path) {
         return program.argv().contains(path) || namesInScripts.contains(new File(path).getName());
+    }
+
+    /** Returns whether a file lies beside one of these places, or in a folder that the command names and that is not for temporary files. */
+    boolean isForOutputs(File file, List<File> places) {
+        File folder = file.getParentFile();
+        return folder != null
+                && (places.stream().anyMatch(place -> folder.equals(place.getParentFile()))
+                        || (isNamedForAll(folder.getPath())
+                                && !TEMPORARY.matcher(folder.getName()).matches()));
     }
 
     private static Stream<File> absolute(Stream<String> words) {

@@ -32,6 +32,9 @@ record ItemInputs(ItemFiles files, ResultsFolder results) {
     /** Stands between the node's stamp and this machine's, where the two do not see one disk, or not at once. */
     private static final String OR = "|";
 
+    /** Begins the last part of a file's stamp, which has its time of change and a sample of its content. */
+    private static final String SAMPLE = OR + "#";
+
     /** An item's places, and the stamps of what was there before it ran. */
     record Before(List<File> places, Map<String, String> stamps, long atMs) {
         static final Before NOTHING = new Before(List.of(), Map.of(), 0);
@@ -92,15 +95,41 @@ record ItemInputs(ItemFiles files, ResultsFolder results) {
                 stamps.put(key, here.equals(each.getValue()) ? here : each.getValue() + OR + here);
             }
         }
+        for (String made : use.madeElsewhere()) {
+            File file = new File(made);
+            if (file.isFile()
+                    && !isLog(made)
+                    && !results.owns(file.toPath())
+                    && files.isForOutputs(file, before.places)) {
+                stamps.putIfAbsent(made, ANY);
+            }
+        }
         if (use.gap() == null) {
             return new After(
-                    stamps,
+                    withSamples(stamps),
                     Long.MAX_VALUE,
                     use.changed().stream().filter(stamps::containsKey).findFirst(),
                     List.of(),
                     "");
         }
-        return new After(stamps, endedMs, Optional.empty(), fillGap(item, before, now, use, stamps), use.gap());
+        List<String> unsure = fillGap(item, before, now, use, stamps);
+        return new After(withSamples(stamps), endedMs, Optional.empty(), unsure, use.gap());
+    }
+
+    /** Files of one format from one archive can have the same size and time, and one may be put in another's place. */
+    private static Map<String, String> withSamples(Map<String, String> stamps) {
+        Map<String, String> sampled = new TreeMap<>(stamps);
+        sampled.replaceAll((key, stamp) -> stamp.equals(ANY) || key.endsWith("/")
+                ? stamp
+                : FileSample.of(new File(key))
+                        .map(sample -> stamp + SAMPLE + sample)
+                        .orElse(stamp));
+        return sampled;
+    }
+
+    private static boolean fitsSample(String key, String stamp) {
+        int at = stamp.indexOf(SAMPLE);
+        return at < 0 || FileSample.fits(new File(key), stamp.substring(at + SAMPLE.length()));
     }
 
     /** Stamps all of its files as they are now, and returns those that it may have read before an unknown hand changed them. */
@@ -152,7 +181,7 @@ record ItemInputs(ItemFiles files, ResultsFolder results) {
             String now = files.stampOf(key);
             boolean same = stamp.getValue().equals(ANY)
                     ? !now.equals(Trace.ABSENT) || isLog(key)
-                    : (OR + stamp.getValue() + OR).contains(OR + now + OR);
+                    : (OR + stamp.getValue() + OR).contains(OR + now + OR) && fitsSample(key, stamp.getValue());
             if (!same) {
                 return Optional.of(nameOf(key));
             }

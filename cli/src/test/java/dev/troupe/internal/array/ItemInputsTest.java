@@ -45,6 +45,8 @@ class ItemInputsTest {
 
     private ResultsFolder results;
     private boolean watched = true;
+    private String itemsName = "s1";
+    private List<String> argv = List.of("run", "{}");
     private String editedAtPause = "s1/a.fq";
     private String printed;
     private PlaceUse use;
@@ -68,14 +70,12 @@ class ItemInputsTest {
     }
 
     private String item() {
-        return data.resolve("s1").toString();
+        return data.resolve(itemsName).toString();
     }
 
     private ItemInputs inputs() throws IOException {
         return new ItemInputs(
-                new ItemFiles(
-                        new ArrayProgram(List.of("run", "{}"), new TreeMap<>(), List.of(), Map.of(), 0, 0, 0, null)),
-                results);
+                new ItemFiles(new ArrayProgram(argv, new TreeMap<>(), List.of(), Map.of(), 0, 0, 0, null)), results);
     }
 
     private int run(String script) throws Exception {
@@ -196,6 +196,51 @@ class ItemInputsTest {
         assertEquals(after.changed().map(ItemInputs::nameOf), change());
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"mv", "cp -p"})
+    void anotherFileOfItsSizeAndTimeIsAChangeButANewModeIsNone(String command) throws Exception {
+        write("other", "2");
+        Files.setLastModifiedTime(data.resolve("other"), FileTime.fromMillis(0));
+        run("cat $0/a.fq");
+        inData("chmod 600 s1/a.fq && ln s1/a.fq link");
+        assertEquals(Optional.empty(), change());
+
+        inData(command + " other s1/a.fq");
+
+        assertEquals(Optional.of(item() + "/a.fq"), change());
+    }
+
+    private void inData(String script) throws Exception {
+        assertEquals(
+                0,
+                new ProcessBuilder("sh", "-c", script)
+                        .directory(data.toFile())
+                        .start()
+                        .waitFor());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"s2.bam", "aligned/s2.bam"})
+    void aDeletedOutputThatIsNamedAfterItsFileIsAChange(String output) throws Exception {
+        itemsName = "s2.fq.gz";
+        argv = List.of(
+                "run",
+                "{}",
+                data.resolve("aligned").toString(),
+                data.resolve("tmp").toString(),
+                scratch.toString());
+        write(itemsName, "1");
+        inData("mkdir aligned tmp");
+        run("touch s2.part; cd ${0%/*}; touch s2.log done tmp/s2.part; cat $0 > s2.new; mv s2.new " + output);
+        Files.delete(scratch.resolve("s2.part"));
+        inData("rm s2.log done tmp/s2.part; echo 2 >> " + output);
+        assertEquals(Optional.empty(), change());
+
+        Files.delete(data.resolve(output));
+
+        assertEquals(Optional.of(data.resolve(output).toString()), change());
+    }
+
     @Test
     void anEditBeforeItReadsIsNone() throws Exception {
         run("pause; cat $0/a.fq");
@@ -280,7 +325,7 @@ class ItemInputsTest {
 
     @Test
     void aNodesOwnCopyOfAFileIsNoChangeButAnEditBeforeItsNewsComesIs() throws Exception {
-        PlaceUse ofACopy = new PlaceUse(Map.of(item() + "/a.fq", "2 5"), Set.of(), Set.of(), Set.of(), null);
+        PlaceUse ofACopy = new PlaceUse(Map.of(item() + "/a.fq", "2 5"), Set.of(), Set.of(), Set.of(), Set.of(), null);
         after = inputs().after(item(), inputs().before(item()), ofACopy);
         assertEquals(Optional.empty(), change());
 

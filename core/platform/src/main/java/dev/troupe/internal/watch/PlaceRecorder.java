@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -22,8 +23,10 @@ import org.jspecify.annotations.Nullable;
 final class PlaceRecorder extends UseRecorder {
     private static final String NAME_SERVER = Trace.port(53);
 
-    /** A path that was given, and the folder that it really lies in. */
-    private record GivenPath(File named, Path folder) {}
+    private static final Pattern EXTENSION = Pattern.compile("(?<=.)\\.[^.]+(\\.(gz|bz2|xz|zst))?$");
+
+    /** A path that was given, the folder that it really lies in, and its name less the extension. */
+    private record GivenPath(File named, Path folder, String base) {}
 
     /** @param own false for a file that only lies beside a place, and so may be shared with others */
     private record FirstSight(String key, String stamp, boolean own) {}
@@ -46,6 +49,9 @@ final class PlaceRecorder extends UseRecorder {
     private final Map<String, NamesSeen> listings = new HashMap<>();
     private final Set<Path> written = new HashSet<>();
 
+    private final Set<String> madeElsewhere = new HashSet<>();
+    private @Nullable Path scratch;
+
     /** Those of the written that it may still have open, and the stamps of the others as it left them. */
     private final Set<Path> unfinished = new HashSet<>();
 
@@ -66,7 +72,10 @@ final class PlaceRecorder extends UseRecorder {
             roots.put(realOf(place), place.toPath());
             File folder = place.getParentFile();
             if (folder != null) {
-                places.add(new GivenPath(place, realOf(folder)));
+                places.add(new GivenPath(
+                        place,
+                        realOf(folder),
+                        EXTENSION.matcher(place.getName()).replaceFirst("")));
             }
         }
     }
@@ -98,7 +107,7 @@ final class PlaceRecorder extends UseRecorder {
 
     @Override
     synchronized void note(Path path, Use use) {
-        if (found.size() + written.size() > Trace.MOST_PATHS) {
+        if (found.size() + written.size() + madeElsewhere.size() > Trace.MOST_PATHS) {
             missed(Trace.TOO_MANY);
             return;
         }
@@ -128,12 +137,31 @@ final class PlaceRecorder extends UseRecorder {
                 listings.computeIfAbsent(key + FileStamps.NAMES, _ -> NamesSeen.of(path, _ -> true));
             }
         }
+        if (isWrite && key == null) {
+            noteIfNamedAfterAPlace(path);
+        }
         if (isWrite && (key != null || beside)) {
             writes++;
             written.add(path);
             finished.remove(path);
             if (key != null) {
                 unfinished.add(path);
+            }
+        }
+    }
+
+    synchronized void worksIn(File folder) {
+        scratch = realOf(folder);
+    }
+
+    private void noteIfNamedAfterAPlace(Path path) {
+        String name = String.valueOf(path.getFileName());
+        for (GivenPath place : places) {
+            if (FileStamps.hasStem(name, place.base) && (scratch == null || !path.startsWith(scratch))) {
+                madeElsewhere.add(
+                        place.folder.equals(path.getParent())
+                                ? new File(place.named.getParentFile(), name).getPath()
+                                : path.toString());
             }
         }
     }
@@ -254,6 +282,12 @@ final class PlaceRecorder extends UseRecorder {
                 changed.add(key);
             }
         });
-        return new PlaceUse(stamps, own, changed, gap == null || onOtherMachines ? Set.of() : unread.get(), gap);
+        return new PlaceUse(
+                stamps,
+                own,
+                new HashSet<>(madeElsewhere),
+                changed,
+                gap == null || onOtherMachines ? Set.of() : unread.get(),
+                gap);
     }
 }

@@ -1,6 +1,7 @@
 package dev.troupe.internal.watch;
 
 import static dev.troupe.internal.process.NativeCalls.call;
+import static java.util.Objects.requireNonNull;
 
 import dev.troupe.internal.process.OwnedProcess;
 import java.io.IOException;
@@ -100,6 +101,7 @@ public final class PlaceWatch extends Tracer implements AutoCloseable {
     @Override
     void starting(ProcessBuilder builder) throws IOException {
         program = OwnedProcess.programAfterSetsid(builder);
+        uses.worksIn(requireNonNull(builder.directory()));
     }
 
     @Override
