@@ -291,7 +291,7 @@ class ItemInputsTest {
 
     @Test
     void theRenameAfterABusyProgramIsKnownAsItsOwn() throws Exception {
-        run("cat $0/a.fq > $0/new; dd if=/dev/zero bs=1 count=30000 status=none >> $0/new; mv $0/new $0/a.fq");
+        run("dd if=/dev/zero of=/dev/null bs=1 count=15000; cat $0/a.fq $0/a.fq > $0/new; mv $0/new $0/a.fq");
 
         assertEquals(List.of(), after.unsure());
         assertEquals(Optional.empty(), change());
