@@ -50,6 +50,11 @@ final class LocalChildren {
 
     private static final int BRIEF_PATIENCE = 10;
 
+    /** A tree of short tasks is done sooner here than spread out. It counts as one while its descendants come and go this often. */
+    private static final int TREE_STIRS_EVERY = 3;
+
+    private static final int TREE_PATIENCE = 20;
+
     /** At this age any child is published, so that listings show it. */
     private static final int OLD = 50;
 
@@ -71,6 +76,9 @@ final class LocalChildren {
         long micros;
         long activeAt;
 
+        /** When a descendant of its children last came or went. */
+        long stirredAt = Integer.MIN_VALUE;
+
         Family(Execution parent) {
             this.parent = parent;
         }
@@ -83,7 +91,7 @@ final class LocalChildren {
     private final LongConsumer succeeded;
     private final BoundedMap<LeaseId, Optional<Shape>> shapes = new BoundedMap<>(MOST_REMEMBERED);
 
-    /** How long the children from each line of code take. */
+    /** How long the children from each line of code take. Those with children do not count, as their time is mostly those children's. */
     private final BoundedMap<String, Integer> microsBySite = new BoundedMap<>(MOST_REMEMBERED);
 
     private final Map<Execution, Family> families = new LinkedHashMap<>();
@@ -159,9 +167,18 @@ final class LocalChildren {
         }
         family.children.put(id, local);
         family.micros += micros;
-        family.activeAt = ticks;
+        noteActivity(family);
         host.tickWithin(TICK_MS);
         return true;
+    }
+
+    private void noteActivity(Family family) {
+        family.activeAt = ticks;
+        Child ancestor = here.get(family.parent.work.id());
+        while (ancestor != null && ancestor.family.stirredAt != ticks) {
+            ancestor.family.stirredAt = ticks;
+            ancestor = here.get(ancestor.family.parent.work.id());
+        }
     }
 
     private boolean suits(FromProcess.Submit submit, ToProcess.Run parent) {
@@ -222,11 +239,13 @@ final class LocalChildren {
             spares.giveBack(execution.work.lease());
             return;
         }
-        String site = child.submit.invocation().site();
-        int took = (int) Math.clamp(tookMicros, 2, BACKLOG_MICROS);
-        Integer before = microsBySite.get(site);
-        microsBySite.put(site, before == null ? took : (3 * before + took) / 4);
-        child.family.activeAt = ticks;
+        if (family == null) {
+            String site = child.submit.invocation().site();
+            int took = (int) Math.clamp(tookMicros, 2, BACKLOG_MICROS);
+            Integer before = microsBySite.get(site);
+            microsBySite.put(site, before == null ? took : (3 * before + took) / 4);
+        }
+        noteActivity(child.family);
         Payload.Inline value = execution.unseen ? execution.plainResult() : null;
         if (value != null) {
             execution.answered = true;
@@ -244,8 +263,7 @@ final class LocalChildren {
         ticks++;
         boolean any = spares.tick();
         for (Family family : families.values()) {
-            int patience = family.micros <= (long) BRIEF_MICROS * family.children.size() ? BRIEF_PATIENCE : PATIENCE;
-            boolean stuck = ticks - family.activeAt > patience;
+            boolean stuck = ticks - family.activeAt > patienceOf(family);
             if (!family.children.isEmpty()
                     && (stuck || isOld(family.children.firstEntry().getValue()))) {
                 family.children.values().stream()
@@ -256,6 +274,13 @@ final class LocalChildren {
             any |= !family.children.isEmpty();
         }
         return any ? TICK_MS : Bypass.NO_TICK;
+    }
+
+    private int patienceOf(Family family) {
+        if (ticks - family.stirredAt <= TREE_STIRS_EVERY) {
+            return TREE_PATIENCE;
+        }
+        return family.micros <= (long) BRIEF_MICROS * family.children.size() ? BRIEF_PATIENCE : PATIENCE;
     }
 
     private boolean isOld(Child child) {
