@@ -13,7 +13,12 @@ final class LeasePool {
     /** How much work may queue on a lease: enough to cover the way to the worker and back. */
     private static final int PIPELINE_MICROS = 8000;
 
+    /** Work that takes less is not worth more round trips to share it among leases. */
+    private static final int UNSHARED_MICROS = 1000;
+
     private static final int DEEPEST_PIPELINE = 512;
+
+    private static final int FULL_BATCH = 200;
 
     /** About how long a new node takes to come. A backlog that will be done by then asks for none. */
     private static final long NODE_START_MS = 3000;
@@ -139,6 +144,15 @@ final class LeasePool {
         // One long task must not keep short ones from being pipelined for long.
         double bounded = Math.min((double) micros, 2.0 * PIPELINE_MICROS);
         meanMicros = meanMicros < 0 ? bounded : 0.75 * meanMicros + 0.25 * bounded;
+    }
+
+    /** Returns whether so many very short tasks have just gathered that a worker should start on them while more come. */
+    boolean hasFullBatch() {
+        return backlog.size() == FULL_BATCH && leastShare() >= FULL_BATCH;
+    }
+
+    int leastShare() {
+        return meanMicros < 0 ? 0 : (int) (UNSHARED_MICROS / (meanMicros + 1));
     }
 
     int pipelineDepth() {

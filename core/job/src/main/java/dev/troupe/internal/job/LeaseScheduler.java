@@ -211,8 +211,12 @@ final class LeaseScheduler {
             for (LeasePool pool : round) {
                 pool.dirty = false;
                 fillIdle(pool);
+                if (pool.hasFullBatch() && !pool.leases.isEmpty()) {
+                    progressed.add(pool.leases.iterator().next());
+                }
             }
-            // Only a report deepens a pipeline. What is submitted meanwhile gathers here, and leaves in one batch.
+            // Only a report or a full batch deepens a pipeline. What is submitted meanwhile gathers here, and leaves in
+            // one batch.
             progressed.forEach(this::fillPipeline);
             progressed.clear();
             for (LeasePool pool : round) {
@@ -284,7 +288,7 @@ final class LeaseScheduler {
                 || lease.worker.lost) {
             return;
         }
-        int share = Math.ceilDiv(pool.backlog.size(), pool.leases.size());
+        int share = Math.max(pool.leastShare(), Math.ceilDiv(pool.backlog.size(), pool.leases.size()));
         for (int room = Math.min(share, pool.pipelineDepth() - lease.attempts.size()); room > 0; room--) {
             WorkItem work = pool.backlog.takeIf(next -> ((JobTask) next).isPipelined());
             if (work == null) {

@@ -170,6 +170,21 @@ class TaskLifecycleTest {
         assertEquals(List.of(quick, next), rig.sentTo(leased));
     }
 
+    @Test
+    void veryShortTasksLeaveInFullBatchesWithoutWaitingForAReport() {
+        RefId first = rig.submit(retries(3));
+        LeasedWorker leased = rig.lease(1, 1, CPU);
+        rig.worker(leased, new FromProcess.Finished(leased.lease(), first, List.of(value(1)), 1));
+
+        for (int i = 0; i < 200; i++) {
+            rig.submit(retries(3));
+        }
+        assertEquals(2, rig.sentTo(leased).size());
+        rig.submit(retries(3));
+
+        assertEquals(202, rig.sentTo(leased).size());
+    }
+
     enum Stage {
         AWAITING_ARGUMENTS,
         QUEUED,
