@@ -9,6 +9,7 @@ import dev.troupe.internal.store.NodeStore;
 import dev.troupe.internal.wire.Drain;
 import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.JobId;
+import dev.troupe.internal.wire.JvmProfile;
 import dev.troupe.internal.wire.Message;
 import dev.troupe.internal.wire.NodeSpec;
 import dev.troupe.internal.wire.QueryResult;
@@ -162,7 +163,10 @@ final class NodeActor {
             case NodeEffect.FetchCode fetch -> fetchCode(fetch);
             case NodeEffect.Free free -> parts.store.free(List.of(free.blob()));
             case NodeEffect.Promote promote -> parts.store.promote(promote.blob());
-            case NodeEffect.FreeAll all -> parts.store.endJob(all.job());
+            case NodeEffect.FreeAll all -> {
+                parts.store.endJob(all.job());
+                parts.supervisor.standIns.jobEnded(all.job());
+            }
             case NodeEffect.ReportStore report ->
                 context.pipeToSelf(
                         parts.store.report(),
@@ -191,6 +195,9 @@ final class NodeActor {
 
     private void startWorker(NodeEffect.StartWorker start) {
         WorkerProcess process = parts.supervisor.add(start.worker());
+        if (start.job() != null && start.profile().jvmOptions().contains(JvmProfile.SHIPPED_FOLDER)) {
+            process.standInRoot = parts.supervisor.standIns.rootFor(start.job(), process.ended);
+        }
         ActorRef<WorkerActor.Command> actor = context.spawn(
                 WorkerActor.behavior(process, start.profile(), parts.supervisor, self),
                 "worker-" + Long.toHexString(start.worker().value()));

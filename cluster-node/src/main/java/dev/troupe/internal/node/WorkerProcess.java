@@ -41,6 +41,9 @@ final class WorkerProcess {
 
     final Path folder;
 
+    /** Where a stand-in for its working folder lies if that is to go with its job. It is set before the start. */
+    volatile @Nullable Path standInRoot;
+
     private final CountDownLatch linkClosed = new CountDownLatch(1);
     private final List<Message> unsent = new ArrayList<>();
     private @Nullable Link link;
@@ -80,7 +83,7 @@ final class WorkerProcess {
         // Looked at here, as a network's disk may keep a thread waiting.
         File wanted = command.directory();
         if (wanted != null) {
-            File found = StandInFolder.unlessPresent(wanted);
+            File found = StandInFolder.unlessPresent(wanted, standInRoot);
             command.directory(found).environment().put("PWD", found.getPath());
         }
         Process started = Locales.forJvm(command).start();

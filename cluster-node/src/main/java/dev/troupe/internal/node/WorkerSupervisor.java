@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The node's worker JVMs and programs. It sees to it that none outlives the node, whatever became of their actors. */
 final class WorkerSupervisor implements AutoCloseable {
+    final JobStandIns standIns;
+
     private final Path socket;
     private final Path folder;
     private final byte[] input;
@@ -29,6 +31,7 @@ final class WorkerSupervisor implements AutoCloseable {
         this.folder = folder;
         this.input = input;
         this.socket = socket;
+        standIns = new JobStandIns(folder);
     }
 
     WorkerProcess add(WorkerId id) {

@@ -1,5 +1,6 @@
 package dev.troupe.it.cluster;
 
+import static dev.troupe.testkit.TestCluster.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -7,6 +8,7 @@ import dev.troupe.testkit.NodeConfig;
 import dev.troupe.testkit.TestCluster;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -115,6 +117,27 @@ class RedeployTest {
                     made.toString().contains("troupe-stand-in") && made.toFile().delete(); ) {
                 made = made.getParent();
             }
+        }
+    }
+
+    @Test
+    void theStandInForASubmittedJobsFolderServesAllItsWorkersAndGoesWithTheJob() throws Exception {
+        String source = """
+                void main() throws IOException {
+                    System.setProperty("user.dir", "%s");
+                    // As a head does for a driver that it starts.
+                    System.setProperty("troupe.job-id", "%s");
+                    try (Cluster cluster = Cluster.open()) {
+                        IO.println(cluster.submit(() -> Files.writeString(Path.of("out.txt"), "7").toAbsolutePath().toString()).get());
+                        IO.println(cluster.task().isolated().submit(() -> Files.readString(Path.of("out.txt"))).get());
+                    }
+                }
+                """.formatted(folder.resolve("only at the head"), "00000000002a");
+        try (Program app = Program.runSource(folder, nodes, "Submitted", source)) {
+            List<String> lines = app.output().lines().toList();
+            assertEquals("7", lines.getLast());
+            Path root = Path.of(lines.getFirst().split("/troupe-stand-in/", -1)[0]);
+            await("the stand-in is removed", () -> !Files.exists(root));
         }
     }
 }

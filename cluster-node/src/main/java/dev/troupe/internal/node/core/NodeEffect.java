@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public sealed interface NodeEffect {
     record Send(Frame frame) implements NodeEffect {}
 
-    record StartWorker(WorkerId worker, JvmProfile profile) implements NodeEffect {}
+    record StartWorker(WorkerId worker, @Nullable JobId job, JvmProfile profile) implements NodeEffect {}
 
     /**
      * The shell reports the exit, as of any worker.

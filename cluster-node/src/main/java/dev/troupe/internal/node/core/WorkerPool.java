@@ -161,7 +161,7 @@ final class WorkerPool {
         table.put(id, worker);
         predecessors.forEach(each -> worker.predecessors.add(each.id));
         if (running == null) {
-            perform(worker, new NodeEffect.StartWorker(id, profile));
+            perform(worker, new NodeEffect.StartWorker(id, kind.job(), profile));
         } else {
             spare = null;
         }
@@ -174,7 +174,7 @@ final class WorkerPool {
     }
 
     void startSpare(List<String> jvmOptions) {
-        spare = new NodeEffect.StartWorker(nextId(), new JvmProfile(true, Map.of(CUDA_DEVICES, ""), jvmOptions));
+        spare = new NodeEffect.StartWorker(nextId(), null, new JvmProfile(true, Map.of(CUDA_DEVICES, ""), jvmOptions));
         effects.accept(spare);
     }
 
