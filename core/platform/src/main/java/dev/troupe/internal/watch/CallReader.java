@@ -89,6 +89,7 @@ final class CallReader {
         for (Path file : thread.mappedFiles()) {
             recorder.note(file, Use.READ);
         }
+        recorder.started(thread);
         // That of a script stands first, as its first line has it.
         byte[] name = thread.programsName();
         Path interpreter = name.length > 0 && name[0] == '/' ? thread.absolute(WORKING_FOLDER, name) : null;
@@ -162,6 +163,7 @@ final class CallReader {
             return;
         }
         note(program, Use.READ);
+        recorder.runs(program);
         Map<String, Object> status = Files.readAttributes(program, "unix:mode,uid,gid");
         int mode = (Integer) status.getOrDefault("mode", 0);
         long name = thread.arena().allocateFrom(program.toString()).address();

@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * What a program and its descendants have used outside their own folder.
  *
  * @param touches the first of each use of each path
+ * @param programs the files of the programs that they were, in their own folder too
+ * @param scripts the files that they ran, by their paths or as an interpreter's argument, and the modules that Python imported
  * @param served the ports and sockets on which they have listened
  * @param asked those to which they have connected, each with its full address
  * @param gap why this is not all, in words that follow "as"; null if it is
@@ -32,6 +34,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record Trace(
         List<Touch> touches,
+        Set<String> programs,
+        Set<String> scripts,
         Set<String> served,
         Map<String, String> asked,
         @Nullable String gap,
@@ -113,9 +117,11 @@ public record Trace(
                 out.writeUTF(touch.use.name());
                 out.writeUTF(touch.stamp);
             }
-            out.writeInt(served.size());
-            for (String endpoint : served) {
-                out.writeUTF(endpoint);
+            for (Set<String> names : List.of(programs, scripts, served)) {
+                out.writeInt(names.size());
+                for (String name : names) {
+                    out.writeUTF(name);
+                }
             }
             out.writeInt(asked.size());
             for (Map.Entry<String, String> server : asked.entrySet()) {
@@ -133,16 +139,23 @@ public record Trace(
             for (int left = in.readInt(); left > 0; left--) {
                 touches.add(new Touch(in.readLong(), in.readUTF(), Use.valueOf(in.readUTF()), in.readUTF()));
             }
-            Set<String> served = new HashSet<>();
-            for (int left = in.readInt(); left > 0; left--) {
-                served.add(in.readUTF());
-            }
+            Set<String> programs = readNames(in);
+            Set<String> scripts = readNames(in);
+            Set<String> served = readNames(in);
             Map<String, String> asked = new HashMap<>();
             for (int left = in.readInt(); left > 0; left--) {
                 asked.put(in.readUTF(), in.readUTF());
             }
             String gap = in.readUTF();
-            return new Trace(touches, served, asked, gap.isEmpty() ? null : gap, in.readBoolean());
+            return new Trace(touches, programs, scripts, served, asked, gap.isEmpty() ? null : gap, in.readBoolean());
         }
+    }
+
+    private static Set<String> readNames(DataInputStream in) throws IOException {
+        Set<String> names = new HashSet<>();
+        for (int left = in.readInt(); left > 0; left--) {
+            names.add(in.readUTF());
+        }
+        return names;
     }
 }

@@ -2,13 +2,18 @@ package dev.troupe.internal.watch;
 
 import dev.troupe.internal.watch.Trace.Touch;
 import dev.troupe.internal.watch.Trace.Use;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +25,15 @@ final class TraceRecorder extends UseRecorder {
                     + "|.*/(__pycache__|hsperfdata_[^/]*)(/.*)?",
             Pattern.DOTALL);
 
+    /** Python looks for this before it reads a module's source. */
+    private static final Pattern COMPILED_MODULE = Pattern.compile("(.*/)__pycache__/([^/.]+)\\.[^/]*\\.pyc");
+
+    private static final Pattern INTERPRETER = Pattern.compile(
+            "((ba|da|z|k)?sh|python|pypy|perl|ruby|node(js)?|php|lua(jit)?|julia|tclsh|java|R(script)?)[-.\\d]*");
+
     private final List<Path> own;
+    private final Set<String> programs = new HashSet<>();
+    private final Set<String> scripts = new HashSet<>();
     private final Map<Path, Map<Use, Touch>> touches = new LinkedHashMap<>();
     private final Set<String> served = new HashSet<>();
     private final Map<String, String> asked = new HashMap<>();
@@ -38,7 +51,44 @@ final class TraceRecorder extends UseRecorder {
     }
 
     @Override
+    synchronized void started(StoppedThread thread) throws IOException {
+        Path program = Files.readSymbolicLink(thread.proc("exe"));
+        if (programs.size() >= Trace.MOST_PATHS) {
+            missed(Trace.TOO_MANY);
+            return;
+        }
+        programs.add(program.toString());
+        if (INTERPRETER.matcher(String.valueOf(program.getFileName())).matches()) {
+            // After a longer option, as in `perl -eprint data`, the next word need not be a script.
+            Optional<String> script = thread.wordsOf("cmdline").stream()
+                    .skip(1)
+                    .dropWhile(word -> word.matches("-[a-zA-Z]{1,3}"))
+                    .findFirst();
+            File named = new File(script.orElse(""));
+            File file = named.isAbsolute() ? named : new File(thread.proc("cwd").toFile(), named.getPath());
+            if (file.isFile()) {
+                addScript(file.getCanonicalPath());
+            }
+        }
+    }
+
+    @Override
+    synchronized void runs(Path file) {
+        addScript(file.toString());
+    }
+
+    private void addScript(String file) {
+        if (scripts.size() < Trace.MOST_PATHS) {
+            scripts.add(file);
+        }
+    }
+
+    @Override
     synchronized void note(Path path, Use use) {
+        Matcher compiled = COMPILED_MODULE.matcher(path.toString());
+        if (use == Use.READ && compiled.matches()) {
+            addScript(compiled.group(1) + compiled.group(2) + ".py");
+        }
         if (gap != null
                 || own.stream().anyMatch(each -> path.startsWith(each) || (use == Use.LOOK && each.startsWith(path)))
                 || NO_INPUT.matcher(path.toString()).matches()) {
@@ -103,6 +153,8 @@ final class TraceRecorder extends UseRecorder {
                 touches.values().stream()
                         .flatMap(uses -> uses.values().stream())
                         .toList(),
+                Set.copyOf(programs),
+                Set.copyOf(scripts),
                 Set.copyOf(served),
                 Map.copyOf(asked),
                 gap,

@@ -28,6 +28,12 @@ abstract class UseRecorder {
 
     abstract void note(Path path, Use use);
 
+    /** A process has become a program. */
+    void started(StoppedThread thread) throws IOException {}
+
+    /** A file is about to be run by its path. */
+    void runs(Path file) {}
+
     /** Returns whether a path is in a folder that only the program has. */
     abstract boolean isOwn(Path path);
 

@@ -49,7 +49,7 @@ record UsedFiles(
     private static final Pattern HEED_STATUS =
             Pattern.compile(".*/bin/(stat|ls|find|date|g?make|ninja|(g|bsd)?tar|cpio|pax|zip|7z[az]?|gzip|pigz|rsync)");
 
-    private static final Pattern SYSTEM = Pattern.compile("/(usr|lib(64)?|s?bin|etc)/.*");
+    private static final Pattern SYSTEM = Pattern.compile("/(usr/(?!(local/)?src/)|(lib(64)?|s?bin|etc)/).*");
 
     static UsedFiles unknown(String why) {
         return new UsedFiles(Set.of(), Set.of(), Map.of(), why, false);
@@ -90,6 +90,8 @@ record UsedFiles(
                     .filter(path -> !SYSTEM.matcher(path).matches() && Files.isRegularFile(Path.of(path)))
                     .forEach(path -> parts.add(STATUS + path));
         }
+        new HeededTimes(traces)
+                .paths().stream().filter(path -> parts.contains(FILE + path)).forEach(path -> parts.add(STATUS + path));
         return new UsedFiles(
                 parts,
                 served,

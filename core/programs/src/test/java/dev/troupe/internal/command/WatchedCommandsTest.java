@@ -1,6 +1,7 @@
 package dev.troupe.internal.command;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -148,6 +149,62 @@ class WatchedCommandsTest {
 
         assertEquals(counts, !first.equals(touched));
         assertEquals(counts, !touched.equals(UsedFiles.digestsOf(parts)));
+    }
+
+    private boolean timeCounts(Set<String> parts, String name) throws IOException {
+        Map<String, String> before = UsedFiles.digestsOf(parts);
+        Files.setLastModifiedTime(folder.resolve(name), FileTime.fromMillis(86_400_000));
+        return !before.equals(UsedFiles.digestsOf(parts));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '^', textBlock = """
+            python3 -u @/main @/set/part-2 | helper.py | import helper, os, sys; print(open(sys.argv[1]).read(), os.path.getmtime(sys.argv[1]))
+            python3 @/main < @/set/part-2  | helper.py | import helper, os; print(input(), os.fstat(0).st_mtime)
+            perl @/main @/set/part-2       | Helper.pm | require '@/Helper.pm'; open F, $ARGV[0]; print <F>, (stat F)[9]
+            sh @/main                      | helper.sh | . @/helper.sh; cat @/set/part-2; [ @/set/part-2 -nt @/other/part-2 ]; true
+            """)
+    @Tag("servers")
+    void theTimeOfDataThatAScriptReadsCountsAndThatOfItsCodeDoesNot(String command, String module, String script)
+            throws Exception {
+        write("main", script);
+        write(module, module.endsWith(".pm") ? "1;" : "a=1");
+        Set<String> parts = partsOf(command);
+
+        assertFalse(timeCounts(parts, "main"));
+        assertFalse(timeCounts(parts, module));
+        assertTrue(timeCounts(parts, "set/part-2"));
+    }
+
+    @Test
+    @Tag("servers")
+    void theTimeOfDataCountsForACompiledProgramEvenInItsOwnFolder() throws Exception {
+        write("main.c", """
+                #include <fcntl.h>
+                #include <stdio.h>
+                #include <sys/stat.h>
+                int main(int c, char **v) { struct stat s; fstat(open(v[1], O_RDONLY), &s); printf("%ld", s.st_mtime); }
+                """);
+        partsOf("cc -o @/bin/age @/main.c; cp @/bin/age .");
+
+        assertFalse(timeCounts(partsOf("age @/set/part-2"), "bin/age"));
+        assertTrue(timeCounts(partsOf("./age @/set/part-2"), "set/part-2"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '^', textBlock = """
+            print(os.path.getmtime('@/set'))                           | set       | true
+            open('@/set/part-2'); print(os.stat('@/set').st_mtime)     | set       | true
+            open(os.path.realpath('@/set/part-2'))                     | set       | false
+            print(os.path.getmtime(__file__))                          | main.py   | true
+            open('@/helper.py'); print(os.path.getmtime('@/helper.py')) | helper.py | true
+            """)
+    @Tag("servers")
+    void theTimeOfAFolderOrOfCodeCountsIfAScriptAsksForIt(String script, String file, boolean counts) throws Exception {
+        write("main.py", "import os\n" + script);
+        write("helper.py", "");
+
+        assertEquals(counts, timeCounts(partsOf("python3 @/main.py"), file));
     }
 
     @Test
