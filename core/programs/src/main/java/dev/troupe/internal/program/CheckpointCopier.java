@@ -3,6 +3,7 @@ package dev.troupe.internal.program;
 import dev.troupe.internal.spi.Excerpt;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -150,6 +151,10 @@ final class CheckpointCopier {
             suspicion = uneven.map(why -> "a report may have waited in a buffer, as " + why + NEW_FOLDERS);
         }
         boolean fresh = named.add(folder);
+        Optional<String> waited = guard.managedSuspicion(folder);
+        if (suspicion.isEmpty() && !fresh) {
+            suspicion = waited.map(why -> why + NEW_FOLDERS);
+        }
         if (suspicion.isPresent() && (!fresh || names(later, folder))) {
             throw reused(name, suspicion.get());
         } else if (suspicion.isPresent()
@@ -170,6 +175,11 @@ final class CheckpointCopier {
                     : copy.resolve(folder.relativize(each.getKey()));
             var _ = each.getValue().isFolder ? Files.createDirectories(target) : Files.copy(each.getKey(), target);
         }
+        before.forEach((file, stamp) -> {
+            if (!stamp.isFolder && stamp.size == 0 && HeldOutput.isSupported()) {
+                awaitTruncation(file);
+            }
+        });
         if (!stamps(folder).equals(before)) {
             throw changed(name);
         }
@@ -178,6 +188,15 @@ final class CheckpointCopier {
                 .map(why -> new Unconfirmed(iteration, name, folder, why))
                 .orElse(null);
         return unconfirmed == null ? Optional.of(iteration) : Optional.empty();
+    }
+
+    /** A file that is being emptied has its new size before its new time. A search for its data waits for the lock that is held meanwhile. */
+    private static void awaitTruncation(Path file) {
+        try (Arena arena = Arena.ofConfined()) {
+            int descriptor = Libc.OPEN.call(arena.allocateFrom(file.toString()), Libc.O_RDONLY | Libc.O_CLOEXEC);
+            Libc.LSEEK.call(descriptor, 0L, Libc.SEEK_DATA);
+            Libc.CLOSE.call(descriptor);
+        }
     }
 
     /** A program that reports first and saves afterwards would have each checkpoint stored one iteration late. */

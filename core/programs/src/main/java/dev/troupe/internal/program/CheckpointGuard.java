@@ -94,6 +94,13 @@ final class CheckpointGuard {
         return output == null ? Optional.empty() : output.unflushed.reported(family, folder);
     }
 
+    /** Takes a report, and returns why it may have waited in a buffer of a JVM or a Go program while the folder was saved. */
+    Optional<String> managedSuspicion(Path folder) throws IOException {
+        return output == null
+                ? Optional.empty()
+                : output.managed.reported(family.stream().filter(this::isWriter).toList(), folder);
+    }
+
     boolean seesBuffer() {
         return output != null && output.unflushed.isKnown();
     }

@@ -30,6 +30,7 @@ final class HeldOutput extends InputStream {
     private static final int POLLFD_RESULT = 6;
 
     final OutputBuffer unflushed;
+    final ManagedOutput managed;
 
     private final Path path;
     private final SaveWatcher saves;
@@ -50,6 +51,7 @@ final class HeldOutput extends InputStream {
     HeldOutput(Path path, SaveWatcher saves) throws IOException {
         this.saves = saves;
         unflushed = new OutputBuffer(path.toString());
+        managed = new ManagedOutput(path.toString());
         this.path = path;
         MemorySegment name = arena.allocateFrom(path.toString());
         Libc.MKFIFO.call(name, OWNER_ONLY);
@@ -122,7 +124,11 @@ final class HeldOutput extends InputStream {
             if (held.haveEngaged()) {
                 stopped = true;
                 unflushed.awaitStop();
-                saves.takeLastSaved().ifPresent(unflushed::saved);
+                managed.awaitStop();
+                saves.takeLastSaved().ifPresent(file -> {
+                    unflushed.saved(file);
+                    managed.saved(file);
+                });
             } else if (stopped) {
                 stopped = false;
                 waitMs = 1;

@@ -17,9 +17,11 @@ enum Libc {
     CLOSE("close", JAVA_INT, -1, JAVA_INT),
     READ("read", JAVA_LONG, -1, JAVA_INT, ADDRESS, JAVA_LONG),
     WRITE("write", JAVA_LONG, -1, JAVA_INT, ADDRESS, JAVA_LONG),
+    LSEEK("lseek", JAVA_LONG, -1, JAVA_INT, JAVA_LONG, JAVA_INT),
     POLL("poll", JAVA_INT, -1, ADDRESS, JAVA_LONG, JAVA_INT),
     FCNTL("fcntl", JAVA_INT, 2, JAVA_INT, JAVA_INT, JAVA_LONG),
     KILL("kill", JAVA_INT, -1, JAVA_INT, JAVA_INT),
+    GETPAGESIZE("getpagesize", JAVA_INT, -1),
     INOTIFY_INIT("inotify_init1", JAVA_INT, -1, JAVA_INT),
     INOTIFY_ADD_WATCH("inotify_add_watch", JAVA_INT, -1, JAVA_INT, ADDRESS, JAVA_INT);
 
@@ -33,6 +35,7 @@ enum Libc {
     static final int F_SETFL = 4;
     static final int F_SETOWN_EX = 15;
     static final int F_SETSIG = 10;
+    static final int SEEK_DATA = 3;
     static final int IN_MODIFY = 2;
     static final short POLLIN = 1;
     static final int SIGCONT = 18;

@@ -13,8 +13,8 @@ import java.util.concurrent.locks.LockSupport;
  * Looks into a held program's buffer for standard output, to see whether a report was there before a save. Nothing else tells
  * a program that skips a save and from then on flushes one report late: its saves and writes alternate as a correct one's do.
  *
- * <p>The buffer is where the last report was written from, if that is in the C heap, as for stdio, iostream, Perl and Rust. Go
- * and the JVM pass other text through the same memory.
+ * <p>The buffer is where the last report was written from, if that is in the C heap or in static data, as for stdio, iostream, Perl and Rust. Go
+ * and the JVM pass other text through the same memory, and are left to {@link ManagedOutput}.
  */
 final class OutputBuffer {
     private static final int BYTES = 4096;
@@ -73,7 +73,9 @@ final class OutputBuffer {
             if (call.size() > 3
                     && call.getFirst() == WRITE
                     && ProcessStatus.target(each, call.get(1).toString()).equals(fifo)
-                    && ProcessStatus.isInHeap(each, call.get(2))) {
+                    && ProcessStatus.isInHeapOrBelow(each, call.get(2))
+                    && !GoBuffers.isGo(each)
+                    && !ProcessStatus.isJvm(each)) {
                 String before = atReport;
                 pid = each;
                 address = call.get(2);

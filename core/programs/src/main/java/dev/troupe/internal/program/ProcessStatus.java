@@ -69,20 +69,36 @@ final class ProcessStatus {
 
     /** Returns whether one of its threads has stopped at the end of a write to this file. */
     static boolean isStoppedAtWrite(long pid, String file) {
-        return isStopping(pid)
-                && names(pid, "task").stream()
-                        .map(thread -> text(pid, "task/" + thread + "/syscall").split(" ", -1))
-                        .filter(call -> call.length > 3 && WRITES.contains(call[0]))
-                        .anyMatch(call ->
-                                target(pid, Long.decode(call[1]).toString()).equals(file));
+        return isStopping(pid) && threadAtWrite(pid, file).isPresent();
+    }
+
+    static Optional<Long> threadAtWrite(long pid, String file) {
+        return names(pid, "task").stream()
+                .filter(thread -> {
+                    String[] call = text(pid, "task/" + thread + "/syscall").split(" ", -1);
+                    return call.length > 3
+                            && WRITES.contains(call[0])
+                            && target(pid, Long.decode(call[1]).toString()).equals(file);
+                })
+                .map(Long::valueOf)
+                .findFirst();
+    }
+
+    static boolean isJvm(long pid) {
+        return text(pid, "maps").contains("/libjvm.so");
     }
 
     /** Returns the number and the arguments of the system call in which its first thread has stopped, or nothing. */
     static List<Long> callOf(long pid) {
-        String call = text(pid, "syscall");
+        return callOf(pid, pid);
+    }
+
+    static List<Long> callOf(long pid, long thread) {
+        String file = "task/" + thread + "/syscall";
+        String call = text(pid, file);
         for (int tries = 0; call.startsWith("running") && isStopping(pid) && tries < 1000; tries++) {
             LockSupport.parkNanos(100_000);
-            call = text(pid, "syscall");
+            call = text(pid, file);
         }
         return call.matches("(?s)\\d+ .*")
                 ? Stream.of(call.strip().split(" ", -1))
@@ -93,12 +109,13 @@ final class ProcessStatus {
                 : List.of();
     }
 
-    static boolean isInHeap(long pid, long address) {
+    /** A program's static data lies below its heap. */
+    static boolean isInHeapOrBelow(long pid, long address) {
         return text(pid, "maps")
                 .lines()
                 .filter(line -> line.endsWith("[heap]"))
                 .map(line -> line.split("[- ]", 3))
-                .anyMatch(range -> Long.parseLong(range[0], 16) <= address && address < Long.parseLong(range[1], 16));
+                .anyMatch(range -> address < Long.parseLong(range[1], 16));
     }
 
     static String memory(long pid, long address, int length) {

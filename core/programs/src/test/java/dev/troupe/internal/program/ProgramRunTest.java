@@ -5,9 +5,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.troupe.CommandFailedException;
 import dev.troupe.internal.home.ProcessRecord;
+import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.Trial;
 import java.io.ByteArrayOutputStream;
@@ -252,7 +254,7 @@ class ProgramRunTest {
     }
 
     /** A sleep on the monotonic clock has the same first argument as a write to standard output. */
-    @Test
+    @RepeatedTest(20)
     void aWriterThatCannotBeHeldNeverHasALaterIterationStored() throws Exception {
         Files.writeString(folder.resolve("train.pl"), """
                 use Time::HiRes qw(clock_nanosleep CLOCK_MONOTONIC);
@@ -345,6 +347,120 @@ class ProgramRunTest {
 
         assertTrue(message.contains("before a report that did not name it"), message);
         assertEquals(List.of(), trial.checkpoints);
+    }
+
+    @Test
+    @Tag("servers")
+    void aReportThatWaitsInAStaticBufferIsSeen() throws Exception {
+        Files.writeString(folder.resolve("train.c"), """
+                #include <stdio.h>
+                static char buffer[4096];
+                int main(void) {
+                    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+                    for (int i = 1; i <= 4; i++) {
+                        if (i != 2) { FILE *model = fopen("ck/model", "w"); fprintf(model, "%d\\n%d", i, i); fclose(model); }
+                        fflush(stdout);
+                        printf("{\\"loss\\": %d, \\"checkpoint\\": \\"ck\\"}\\n", i);
+                        if (i == 1) fflush(stdout);
+                    }
+                }
+                """);
+
+        String message = failureOf("mkdir ck && cc train.c && exec ./a.out");
+
+        assertEachCheckpointIsOfItsIteration(1);
+        assertTrue(message.contains("still in its buffer when it saved"), message);
+    }
+
+    /** Runs four epochs, each of which may use {@code out}, {@code save(i)} and its {@code line}. */
+    private void runJava(String options, String out, String loss, String body) throws Exception {
+        Files.writeString(folder.resolve("Train.java"), """
+                void save(int i) throws IOException {
+                    Files.writeString(Files.createDirectories(Path.of("ck")).resolve("model"), i + "\\n" + i);
+                }
+                void main() throws Exception {
+                    var out = %s;
+                    for (int i = 1; i <= 4; i++) {
+                        String line = "{\\"loss\\": " + %s + ", \\"checkpoint\\": \\"ck\\"}";
+                        %s;
+                    }
+                    out.flush();
+                }
+                """.formatted(out, loss, body));
+        run("exec " + Path.of(System.getProperty("java.home"), "bin", "java") + " " + options + " Train.java");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '#', textBlock = """
+            -Xmx200m                     # new PrintWriter(System.out)                             # i
+            -Xmx8g                       # new PrintWriter(System.out)                             # 1
+            -XX:-UseCompressedOops       # new PrintWriter(new OutputStreamWriter(System.out))     # i
+            -XX:+UseCompactObjectHeaders # new PrintStream(new BufferedOutputStream(System.out))   # 1
+            -XX:+UseZGC                  # new PrintWriter(System.out)                             # i
+            """)
+    void aJvmThatSkipsASaveAsItsFlushesTurnLateFailsAtOnce(String options, String out, String loss) {
+        String late = "if (i != 2) save(i); out.flush(); out.println(line); if (i == 1) out.flush(); System.gc()";
+
+        String message = assertThrows(CommandFailedException.class, () -> runJava(options, out, loss, late))
+                .getMessage();
+
+        assertEachCheckpointIsOfItsIteration(1);
+        assertTrue(message.contains("still in its buffer when it saved"), message);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '#', textBlock = """
+            -Xmx200m         # System.out                  # i # save(i); out.println(line); System.gc()
+            -XX:+UseZGC      # System.out                  # 1 # save(i); out.println(line)
+            -XX:+UseSerialGC # new PrintWriter(System.out) # 1 # save(i); out.println(line); out.flush(); System.gc()
+            -Xmx8g           # System.out                  # i # line = "%s%n".formatted(line); save(i); out.print(line)
+            -Xmx8g           # System.out                  # i # try (var log = new PrintWriter("log")) { log.println(line); } save(i); out.println(line)
+            """)
+    void aJvmThatFlushesEachReportIsBelieved(String options, String out, String loss, String body) throws Exception {
+        runJava(options, out, loss, body);
+
+        assertEachCheckpointIsOfItsIteration(4);
+    }
+
+    /** The program pauses after each save, as it may report from a thread that cannot be held. */
+    private void runGo(String body) throws Exception {
+        Files.writeString(folder.resolve("train.go"), """
+                package main
+                import ("bufio"; "fmt"; "os"; "time")
+                func save(i int) {
+                    os.MkdirAll("ck", 0777)
+                    file, _ := os.Create("ck/model")
+                    model := bufio.NewWriter(file)
+                    fmt.Fprintf(model, "%%d\\n%%d", i, i)
+                    model.Flush()
+                    file.Close()
+                    time.Sleep(30 * time.Millisecond)
+                }
+                func line(i int) string { time.Sleep(30 * time.Millisecond); return fmt.Sprintf(`{"loss": %%d, "checkpoint": "ck"}`, i) }
+                func main() { %s; time.Sleep(100 * time.Millisecond) }
+                """.formatted(body));
+        run("go build -o train train.go && exec ./train");
+    }
+
+    @Test
+    void aGoProgramThatPrintsStraightAwayIsBelieved() throws Exception {
+        assumeTrue(OwnedProcess.isInstalled("go"));
+        runGo("for i := 1; i <= 4; i++ { save(i); fmt.Println(line(i)); line(i) }");
+
+        assertEachCheckpointIsOfItsIteration(4);
+    }
+
+    @Test
+    void aGoProgramThatBuffersItsReportsMayNotReuseAFolder() {
+        assumeTrue(OwnedProcess.isInstalled("go"));
+        String late = "out := bufio.NewWriter(os.Stdout); for i := 1; i <= 4; i++ { if i != 2 { save(i) }; out.Flush();"
+                + " fmt.Fprintln(out, line(i)); if i == 1 { out.Flush(); line(i) } }; out.Flush()";
+
+        String message =
+                assertThrows(CommandFailedException.class, () -> runGo(late)).getMessage();
+
+        assertEachCheckpointIsOfItsIteration(1);
+        assertTrue(message.contains("print each with fmt.Println"), message);
     }
 
     @Test
