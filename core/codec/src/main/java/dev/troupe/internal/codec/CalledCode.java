@@ -4,8 +4,11 @@ import dev.troupe.internal.code.WorkerJars;
 import java.lang.classfile.ClassModel;
 import java.lang.classfile.Instruction;
 import java.lang.classfile.MethodModel;
+import java.lang.classfile.constantpool.ClassEntry;
 import java.lang.classfile.constantpool.MemberRefEntry;
 import java.lang.classfile.constantpool.MethodHandleEntry;
+import java.lang.classfile.constantpool.StringEntry;
+import java.lang.classfile.instruction.ConstantInstruction;
 import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.classfile.instruction.InvokeDynamicInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
@@ -26,6 +29,16 @@ final class CalledCode {
     private static final int FOREIGN_DEPTH = 2;
 
     private static final String ALL = "*";
+
+    private static final Set<String> REFLECTING = Set.of(
+            "forName",
+            "loadClass",
+            "getMethod",
+            "getDeclaredMethod",
+            "getConstructor",
+            "getDeclaredConstructor",
+            "findStatic",
+            "findVirtual");
 
     /** The least depth at which each has been read. */
     private final Map<Methods, Integer> depths = new HashMap<>();
@@ -59,6 +72,7 @@ final class CalledCode {
                     List<Instruction> code = FieldUse.codeOf(method);
                     visitor.accept(code);
                     code.stream().flatMap(CalledCode::usedBy).forEach(used -> follow(used, next.owner, depth, left));
+                    followReflection(code, next.owner, depth, left);
                 }
             }
         }
@@ -79,6 +93,33 @@ final class CalledCode {
                                 each instanceof MethodHandleEntry body ? Stream.of(body.reference()) : Stream.empty());
             default -> Stream.empty();
         };
+    }
+
+    /** A method that loads or looks into classes may run any that it names. */
+    private void followReflection(List<Instruction> code, Class<?> caller, int depth, Deque<Methods> left) {
+        if (code.stream().noneMatch(CalledCode::reflects)) {
+            return;
+        }
+        for (Instruction step : code) {
+            if (step instanceof ConstantInstruction.LoadConstantInstruction load) {
+                String name = switch (load.constantEntry()) {
+                    case ClassEntry type -> type.asInternalName().replace('/', '.');
+                    case StringEntry text -> text.stringValue();
+                    default -> "";
+                };
+                try {
+                    reach(new Methods(Class.forName(name, false, caller.getClassLoader()), ALL), depth + 1, left);
+                } catch (ClassNotFoundException | LinkageError _) {
+                    // It is some other text.
+                }
+            }
+        }
+    }
+
+    private static boolean reflects(Instruction step) {
+        return step instanceof InvokeInstruction call
+                && REFLECTING.contains(call.name().stringValue())
+                && call.owner().asInternalName().startsWith("java/lang/");
     }
 
     private void follow(MemberRefEntry used, Class<?> caller, int depth, Deque<Methods> left) {

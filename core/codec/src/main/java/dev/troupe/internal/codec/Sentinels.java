@@ -13,6 +13,8 @@ import java.lang.classfile.constantpool.StringEntry;
 import java.lang.classfile.instruction.ConstantInstruction;
 import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
+import java.lang.classfile.instruction.LoadInstruction;
+import java.lang.classfile.instruction.StoreInstruction;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -152,12 +154,12 @@ final class Sentinels {
     private void scan(List<Instruction> code, Map<Object, Sentinel> found, Set<Field> fields) {
         for (int i = 2; i < code.size(); i++) {
             if (code.get(i).opcode() == Opcode.IF_ACMPEQ || code.get(i).opcode() == Opcode.IF_ACMPNE) {
-                note(code.get(i - 1), found, fields);
+                note(code, i - 1, found, fields);
                 int left = i - 1;
                 for (int missing = 1; missing > 0 && left > 0; left--) {
                     missing += operandsOf(code.get(left)) - 1;
                 }
-                note(code.get(left), found, fields);
+                note(code, left, found, fields);
             }
         }
     }
@@ -175,6 +177,21 @@ final class Sentinels {
                     default -> 1;
                 };
         };
+    }
+
+    /** A variable stands for each constant that its method assigns to it. */
+    private void note(List<Instruction> code, int operand, Map<Object, Sentinel> found, Set<Field> fields) {
+        note(code.get(operand), found, fields);
+        if (code.get(operand) instanceof LoadInstruction load) {
+            for (int i = 1; i < code.size(); i++) {
+                if (code.get(i) instanceof StoreInstruction store && store.slot() == load.slot()) {
+                    note(code.get(i - 1), found, fields);
+                    if (i > 2 && code.get(i - 2).opcode() == Opcode.GOTO) {
+                        note(code.get(i - 3), found, fields); // The first arm of a conditional.
+                    }
+                }
+            }
+        }
     }
 
     private void note(Instruction operand, Map<Object, Sentinel> found, Set<Field> fields) {

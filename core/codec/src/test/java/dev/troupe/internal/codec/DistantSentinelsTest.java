@@ -65,6 +65,37 @@ class DistantSentinelsTest {
         }
     }
 
+    @Test
+    void whatIsComparedThroughAVariableOrByReflectionArrivesAsItself() throws Exception {
+        Path library = compile("Entry", """
+                package lib;
+
+                public class Entry {
+                    public static boolean isEnd(Object value) { return value == "reflected"; }
+                }
+                """);
+        Path program = compile("App", """
+                public class App {
+                    public static dev.troupe.Task<Boolean> asking(Object value) {
+                        return () -> {
+                            Object end = "held";
+                            return value == end
+                                    || (Boolean) Class.forName("lib.Entry").getMethod("isEnd", Object.class).invoke(null, value);
+                        };
+                    }
+                }
+                """);
+        try (var loader = new URLClassLoader(
+                new URL[] {program.toUri().toURL(), library.toUri().toURL()},
+                getClass().getClassLoader())) {
+            ValueCodec codec = new ValueCodec(loader, Codecs.TOKENS);
+            Class<?> app = loader.loadClass("App");
+            assertEquals(true, ask(codec, app, "held"));
+            assertEquals(true, ask(codec, app, "reflected"));
+            assertEquals(false, ask(codec, app, String.join("", "he", "ld")));
+        }
+    }
+
     private static Object ask(ValueCodec codec, Class<?> app, Object value) throws Exception {
         Object task = app.getMethod("asking", Object.class).invoke(null, value);
         return ((Task<?>) codec.decode(codec.encode(task).toBytes())).call();
