@@ -9,6 +9,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.troupe.SerializationException;
 import dev.troupe.Task;
 import dev.troupe.internal.code.ClassFiles;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -16,6 +18,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -85,6 +88,96 @@ class FirstUseStaticsTest extends OnEmbeddedCluster {
         List<Object> workers = cluster().submit(LazyRun::all).get();
         assertEquals(LazyRun.all(), workers);
         assertEquals(workers, cluster().submit(LazyRun::all).get());
+    }
+
+    static final class Early {
+        private static final AtomicReference<UUID> ID = new AtomicReference<>();
+        private static String name;
+        private static long millis;
+
+        private Early() {}
+
+        static String name() {
+            if (name != null) {
+                return name;
+            }
+            name = "run-" + UUID.randomUUID();
+            return name;
+        }
+
+        static List<Object> all() {
+            ID.compareAndSet(null, UUID.randomUUID());
+            if (millis == 0) {
+                millis = System.currentTimeMillis();
+            }
+            return List.of(ID.get(), name(), millis);
+        }
+    }
+
+    @Test
+    void whatTheDriverHasMadeFirstHoldsInEachForm() {
+        assertEquals(Early.all(), cluster().submit(Early::all).get());
+    }
+
+    static final class Held {
+        private static final AtomicReference<String> ID = new AtomicReference<>();
+        private static final AtomicLong BEGAN = new AtomicLong();
+        private static Path output;
+
+        private Held() {}
+
+        static Path output() {
+            if (output == null) {
+                try {
+                    output = Files.createTempDirectory("held");
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            }
+            return output;
+        }
+
+        static List<Object> all() {
+            if (ID.get() == null) {
+                ID.set("run-" + UUID.randomUUID());
+            }
+            BEGAN.compareAndSet(0, System.currentTimeMillis());
+            return List.of(ID.get(), BEGAN.get(), output());
+        }
+    }
+
+    @Test
+    void soDoesWhatATaskNeedsFirstInAnAtomicOrAsAFolder() throws IOException {
+        List<Object> workers = cluster().submit(Held::all).get();
+        assertEquals(Held.all(), workers);
+        Files.delete(Held.output());
+    }
+
+    static final class Elected {
+        private static final AtomicReference<UUID> LEADER = new AtomicReference<>();
+
+        private Elected() {}
+
+        static boolean isFirst() {
+            return LEADER.compareAndSet(null, UUID.randomUUID());
+        }
+    }
+
+    @Test
+    void anAtomicThatDecidesWhoIsFirstIsLeftEmpty() {
+        assertTrue(cluster().submit(Elected::isFirst).get());
+    }
+
+    static final class Configured {
+        static final UUID ID = UUID.randomUUID();
+        static final boolean VERBOSE = System.getenv("VERBOSE") != null;
+
+        private Configured() {}
+    }
+
+    @Test
+    void anIdBesideAVariableIsOneForTheJob() {
+        assertEquals(cluster().submit(() -> Configured.ID).get(), Configured.ID);
     }
 
     static final class OnNode {

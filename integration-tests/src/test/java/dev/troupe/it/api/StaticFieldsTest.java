@@ -206,7 +206,7 @@ class StaticFieldsTest extends OnEmbeddedCluster {
         for (int round = 1; round <= 2; round++) {
             IDS.addAndGet(10);
             assertEquals(
-                    10 + round,
+                    11 * round,
                     cluster()
                             .submit(() -> out == null ? 0 : IDS.incrementAndGet())
                             .get());

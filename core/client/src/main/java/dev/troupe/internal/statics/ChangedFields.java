@@ -33,6 +33,7 @@ final class ChangedFields {
     private final Plans plans;
     private final Map<String, Change> sent = new ConcurrentHashMap<>();
     private final Map<Field, Verdict> verdicts = new ConcurrentHashMap<>();
+    private final Map<Field, Counts.Changes> counts = new ConcurrentHashMap<>();
 
     /** The paths whose values each JVM makes for itself, as the driver's cannot or need not travel. */
     private final Set<String> kept = ConcurrentHashMap.newKeySet();
@@ -68,6 +69,10 @@ final class ChangedFields {
         Object value = path.get();
         if (verdict == null) {
             verdict = plans.verdictOn(path, value);
+            if (verdict.origin() == Origin.OWN && read.firstUse() != null) {
+                // The driver has come to it before any work.
+                verdict = new Verdict(Origin.DRAWN, verdict.differs(), verdict.startsBlank());
+            }
             verdicts.put(path.last(), verdict);
         }
         Change last = sent.get(read.name());
@@ -76,7 +81,7 @@ final class ChangedFields {
                         || (path.isFinal() && !Contents.canBeReplaced(value))
                         || (last == null && !verdict.differs().test(value)))) {
             return null;
-        } else if (read.doubtful() && last == null && !(Parts.isData(value) && canTravel(value))) {
+        } else if (read.doubtful() && last == null && (Parts.isLive(value) || !canTravel(value))) {
             return null;
         }
         if (read.drawn()
@@ -100,8 +105,7 @@ final class ChangedFields {
         Object drawn = drawnEarly
                 .computeIfAbsent(
                         read.name(),
-                        _ -> ClassFiles.isInitialized(owner)
-                                        && !FirstUse.isUnset(read.path().get(), field)
+                        _ -> ClassFiles.isInitialized(owner) && use.held() != null
                                 ? Optional.empty()
                                 : Optional.ofNullable(use.draw()))
                 .orElse(null);
@@ -110,13 +114,13 @@ final class ChangedFields {
         }
         // The program must find the same when it comes to use the field.
         if (ClassFiles.isInitialized(owner) || (!sent.containsKey(read.name()) && initialize(owner))) {
-            Object own = read.path().get();
+            Object own = use.held();
             boolean hadIt = !heldByDriver.add(read.name());
-            if (FirstUse.isUnset(own, field) && hadIt && sent.containsKey(read.name()) && !read.logged()) {
+            if (own == null && hadIt && sent.containsKey(read.name()) && !read.logged()) {
                 throw refusal(read, "it was reset after earlier work was sent its value", null);
-            } else if (FirstUse.isUnset(own, field)) {
+            } else if (own == null) {
                 try {
-                    read.path().assign(drawn);
+                    use.give(drawn);
                 } catch (ReflectiveOperationException e) {
                     throw refusal(read, "it cannot be set: " + e, e);
                 }
@@ -128,7 +132,7 @@ final class ChangedFields {
             }
         }
         verdicts.putIfAbsent(field, new Verdict(Origin.DRAWN, _ -> true, true));
-        return sent.computeIfAbsent(read.name(), _ -> copy(read, drawn, null, Mode.DRAWN));
+        return sent.computeIfAbsent(read.name(), _ -> copy(read, use.asField(drawn), null, Mode.DRAWN));
     }
 
     /** Returns whether the driver could make the object whose field work would draw. */
@@ -251,7 +255,7 @@ final class ChangedFields {
     private Change changed(Read read, Verdict verdict, @Nullable Object value, @Nullable Change last) {
         boolean isShared = read.maintained() || verdict.origin() != Origin.DRIVER;
         if (last != null && isShared && !Additions.suit(value)) {
-            return last;
+            return isFollowed(read, verdict, value) ? revised(read, last) : last;
         } else if (value instanceof RandomGenerator) {
             throw refusal(read, "each worker would draw the same numbers from its copy; give each task a seed", null);
         } else if (read.path().isFinal() && !Contents.canBeReplaced(value)) {
@@ -270,6 +274,30 @@ final class ChangedFields {
                 "earlier work was sent another value of it, and a JVM has one for all its tasks; copy it to a local"
                         + " variable, and use that in the function",
                 null);
+    }
+
+    /** Returns whether work goes by a number or an atomic that the driver changes too. */
+    private static boolean isFollowed(Read read, Verdict verdict, @Nullable Object value) {
+        return verdict.origin() == Origin.DRIVER
+                && (read.use() == Plans.Use.LOOKS || read.use() == Plans.Use.FILLS)
+                && (read.path().last().getType().isPrimitive()
+                        || value instanceof Number
+                        || (Contents.isReplaceable(read.path().last().getType()) && Parts.isData(value)));
+    }
+
+    /** Reads the field again, so that a thread that was overtaken sends no older value as a later one. */
+    private synchronized Change revised(Read read, Change first) {
+        Change last = sent.getOrDefault(read.name(), first);
+        Object value = read.path().get();
+        Change now = copy(read, value, last, Mode.RESET);
+        if (now.value.digest().equals(last.value.digest())) {
+            return last;
+        }
+        Counts.Changes changes = counts.computeIfAbsent(read.path().last(), plans::changesTo);
+        Mode mode = Counts.isAddition(changes, codec.decode(last.value.encoding()), value) ? Mode.SUM : Mode.RESET;
+        Change next = new Change(now.value.after(last.value, mode), now.examples);
+        sent.put(read.name(), next);
+        return next;
     }
 
     private Change copy(Read read, @Nullable Object value, @Nullable Change last, Mode mode) {

@@ -43,6 +43,11 @@ final class Contents {
         return Map.class.isAssignableFrom(type) || Collection.class.isAssignableFrom(type);
     }
 
+    /** Returns whether a final field of a type can take other content. */
+    static boolean isReplaceable(Class<?> type) {
+        return isContainer(type) || type.getName().contains(".Atomic");
+    }
+
     /** Returns whether it is sure that nothing can change it. */
     static boolean isFixed(@Nullable Object value) {
         return value == null

@@ -1,10 +1,9 @@
 package dev.troupe.internal.statics;
 
-import static java.lang.constant.ConstantDescs.CD_Object;
-
 import dev.troupe.internal.code.ClassFiles;
 import dev.troupe.internal.code.SystemLoader;
 import dev.troupe.internal.statics.Routine.Call;
+import java.io.File;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.Instruction;
 import java.lang.classfile.Opcode;
@@ -19,6 +18,7 @@ import java.lang.invoke.MethodHandles.Lookup;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Date;
@@ -26,6 +26,8 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +37,16 @@ import org.jspecify.annotations.Nullable;
  */
 record FirstUse(Field field, Class<?> owner, List<Instruction> expression) {
     private static final Set<Class<?>> TYPES = Set.of(
-            String.class, UUID.class, Date.class, int.class, long.class, Integer.class, Long.class, Double.class);
+            String.class,
+            UUID.class,
+            Date.class,
+            int.class,
+            long.class,
+            Integer.class,
+            Long.class,
+            Double.class,
+            Path.class,
+            File.class);
 
     /** These may lie between the field and its test. */
     private static final Set<Opcode.Kind> MOVES = EnumSet.of(Opcode.Kind.LOAD, Opcode.Kind.STORE, Opcode.Kind.STACK);
@@ -57,9 +68,9 @@ record FirstUse(Field field, Class<?> owner, List<Instruction> expression) {
 
     /** Returns null unless this is all that the work ever does to the field, and any machine could do it. */
     static @Nullable FirstUse of(Field field, Collection<Routine> work, OwnCode code, Draws draws) {
-        if (Modifier.isFinal(field.getModifiers())
-                || !(TYPES.contains(field.getType())
-                        || field.getType().getPackageName().equals("java.time"))) {
+        if (isAtomic(field)) {
+            return ofAtomic(field, work, code, draws);
+        } else if (Modifier.isFinal(field.getModifiers()) || !isPlain(field.getType())) {
             return null;
         }
         FirstUse found = null;
@@ -70,7 +81,7 @@ record FirstUse(Field field, Class<?> owner, List<Instruction> expression) {
                     List<Instruction> expression = found == null ? guardedBefore(put, field, routine, code) : List.of();
                     if (expression.isEmpty()
                             || Draws.storesOf(routine, field).noneMatch(draws::isDrawn)
-                            || !isPortable(routine.part(expression), code, draws)) {
+                            || !isPortable(routine.part(expression), field.getType(), code, draws)) {
                         return null;
                     }
                     found = new FirstUse(field, routine.owner, expression);
@@ -78,6 +89,81 @@ record FirstUse(Field field, Class<?> owner, List<Instruction> expression) {
             }
         }
         return found;
+    }
+
+    private static boolean isPlain(Class<?> type) {
+        return TYPES.contains(type) || type.getPackageName().equals("java.time");
+    }
+
+    private static boolean isAtomic(Field field) {
+        return Modifier.isFinal(field.getModifiers())
+                && (field.getType() == AtomicReference.class || field.getType() == AtomicLong.class);
+    }
+
+    /** Takes {@code ID.compareAndSet(null, …)}, or a {@code set} under {@code if (ID.get() == null)}. */
+    private static @Nullable FirstUse ofAtomic(Field field, Collection<Routine> work, OwnCode code, Draws draws) {
+        FirstUse found = null;
+        for (Routine routine : work) {
+            List<Instruction> steps = routine.name.equals("<clinit>") ? List.of() : routine.instructions();
+            for (int get = 0; get < steps.size(); get++) {
+                if (is(Opcode.GETSTATIC, field, steps.get(get), routine, code)
+                        && !calls(steps.get(get + 1), field, "get")) {
+                    List<Instruction> expression = found == null ? offeredAfter(get, field, routine, code) : List.of();
+                    if (expression.isEmpty()
+                            || Draws.storesOf(routine, field).noneMatch(draws::isDrawn)
+                            || !isPortable(routine.part(expression), field.getType(), code, draws)) {
+                        return null;
+                    }
+                    found = new FirstUse(field, routine.owner, expression);
+                }
+            }
+        }
+        return found;
+    }
+
+    private static boolean calls(Instruction step, Field atomic, String method) {
+        return step instanceof InvokeInstruction call
+                && nameOf(call).equals(atomic.getType().getName().replace('.', '/') + "." + method);
+    }
+
+    /** Returns the straight code whose value an atomic takes while it is empty, if nothing else depends on that. */
+    private static List<Instruction> offeredAfter(int get, Field field, Routine routine, OwnCode code) {
+        List<Instruction> steps = routine.instructions();
+        int put = get + 1;
+        while (!calls(steps.get(put), field, "compareAndSet") && !calls(steps.get(put), field, "set")) {
+            if (NO_EXPRESSION.contains(steps.get(put++).opcode().kind())) {
+                return List.of();
+            }
+        }
+        boolean compares = calls(steps.get(put), field, "compareAndSet");
+        int first = 0;
+        while (!is(Opcode.GETSTATIC, field, steps.get(first), routine, code)) {
+            first++;
+        }
+        boolean guarded = first < get
+                && Set.of(Opcode.IFNONNULL, Opcode.IFNE)
+                        .contains(steps.get(get - 1).opcode())
+                && steps.subList(first + 2, get - 1).stream().allMatch(FirstUse::isPartOfTest);
+        int end = guarded ? routine.targetOf((BranchInstruction) steps.get(get - 1)) : put + 1;
+        boolean onlyIfEmpty = compares
+                ? (guarded || first == get)
+                        && Set.of(Opcode.ACONST_NULL, Opcode.LCONST_0)
+                                .contains(steps.get(get + 1).opcode())
+                        && steps.get(put + 1).opcode() == Opcode.POP
+                : guarded;
+        return onlyIfEmpty
+                        && end > put
+                        && steps.subList(put + 1, end).stream()
+                                .allMatch(each -> isIdle(each)
+                                        || calls(each, field, "get")
+                                        || each.opcode().kind() == Opcode.Kind.STORE)
+                ? steps.subList(get + (compares ? 2 : 1), put)
+                : List.of();
+    }
+
+    private static boolean isPartOfTest(Instruction step) {
+        return MOVES.contains(step.opcode().kind())
+                || Set.of(Opcode.LCMP, Opcode.LCONST_0, Opcode.CHECKCAST).contains(step.opcode());
     }
 
     private static boolean is(Opcode opcode, Field field, Instruction step, Routine user, OwnCode code) {
@@ -104,10 +190,7 @@ record FirstUse(Field field, Class<?> owner, List<Instruction> expression) {
             return List.of();
         }
         int get = test - 1;
-        while (get > 0
-                && (MOVES.contains(steps.get(get).opcode().kind())
-                        || Set.of(Opcode.LCMP, Opcode.LCONST_0)
-                                .contains(steps.get(get).opcode()))) {
+        while (get > 0 && isPartOfTest(steps.get(get))) {
             get--;
         }
         if (!is(Opcode.GETSTATIC, field, steps.get(get), routine, code)) {
@@ -120,9 +203,16 @@ record FirstUse(Field field, Class<?> owner, List<Instruction> expression) {
         return givesField
                         && end > put
                         && onlyDraws(steps.subList(start, put + 1))
-                        && steps.subList(put + 1, end).stream().allMatch(FirstUse::isIdle)
+                        && steps.subList(put + 1, end).stream()
+                                .takeWhile(each -> !leaves(each, end, routine))
+                                .allMatch(FirstUse::isIdle)
                 ? steps.subList(start, put)
                 : List.of();
+    }
+
+    /** What follows such a jump is a {@code catch} block. */
+    private static boolean leaves(Instruction step, int end, Routine routine) {
+        return step.opcode() == Opcode.GOTO && routine.targetOf((BranchInstruction) step) >= end;
     }
 
     /** A field that has a value skips all that its test guards, so it must not be the flag of other set-up. */
@@ -156,33 +246,62 @@ record FirstUse(Field field, Class<?> owner, List<Instruction> expression) {
         return call.owner().asInternalName() + "." + call.name();
     }
 
-    /** Another node's {@code nanoTime} has another origin, and it lacks the driver's temporary files. */
-    private static boolean isPortable(Routine expression, OwnCode code, Draws draws) {
+    /** Another node's {@code nanoTime} has another origin. It lacks the driver's temporary files, but can make a folder. */
+    private static boolean isPortable(Routine expression, Class<?> type, OwnCode code, Draws draws) {
         Reach reach = new Reach(code, Reach.Extent.CALLED, Set.of());
         reach.add(expression);
         reach.walk();
         List<Class<?>> used = new ArrayList<>();
         reach.reads.forEach(read -> used.add(read.getDeclaringClass()));
         reach.routines.stream().filter(each -> !each.equals(expression)).forEach(each -> used.add(each.owner));
+        List<String> calls = reach.routines.stream()
+                .flatMap(each -> each.uses().calls().stream())
+                .map(Call::signature)
+                .toList();
+        boolean isFolder = (type == Path.class || type == File.class)
+                && calls.stream().anyMatch(call -> call.startsWith("createTempDirectory"))
+                && calls.stream()
+                        .noneMatch(call -> call.startsWith("resolve") || call.startsWith("<init>(Ljava/io/File"));
         return reach.writes.isEmpty()
+                && (isFolder || (type != Path.class && type != File.class))
                 && draws.isHarmless(reach)
-                && used.stream().allMatch(type -> ClassFiles.isInitialized(type) || draws.isHarmless(type))
-                && reach.routines.stream()
-                        .flatMap(each -> each.uses().calls().stream())
-                        .map(Call::signature)
-                        .noneMatch(call -> call.startsWith("nanoTime") || call.startsWith("createTemp"));
+                && used.stream().allMatch(each -> ClassFiles.isInitialized(each) || draws.isHarmless(each))
+                && calls.stream()
+                        .noneMatch(call -> call.matches("(nanoTime|getenv|createTempFile).*")
+                                || (call.startsWith("createTemp") && !isFolder));
     }
 
-    static boolean isUnset(@Nullable Object value, Field field) {
-        return value == null || (field.getType().isPrimitive() && ((Number) value).longValue() == 0);
+    /** Returns null while the driver has made none. */
+    @Nullable
+    Object held() {
+        Object value = new StaticPath(List.of(field)).get();
+        return switch (value) {
+            case AtomicReference<?> reference -> reference.get();
+            case AtomicLong number -> number.get() == 0 ? null : (Object) number.get();
+            case Number number when field.getType().isPrimitive() -> number.longValue() == 0 ? null : number;
+            case null, default -> value;
+        };
+    }
+
+    /** Returns what the field holds once a value has been drawn. */
+    Object asField(Object drawn) {
+        if (!isAtomic(field)) {
+            return drawn;
+        }
+        return field.getType() == AtomicLong.class ? new AtomicLong((Long) drawn) : new AtomicReference<>(drawn);
+    }
+
+    void give(Object drawn) throws ReflectiveOperationException {
+        new StaticPath(List.of(field)).set(asField(drawn));
     }
 
     /** Returns null if the expression fails, or needs a variable of its method. */
     @Nullable
     Object draw() {
-        ClassDesc type = field.getType().isPrimitive()
-                ? field.getType().describeConstable().orElseThrow()
-                : CD_Object;
+        Class<?> result = field.getType() == AtomicLong.class
+                ? long.class
+                : field.getType().isPrimitive() ? field.getType() : Object.class;
+        ClassDesc type = result.describeConstable().orElseThrow();
         try {
             byte[] file = ClassFile.of()
                     .build(
@@ -193,11 +312,9 @@ record FirstUse(Field field, Class<?> owner, List<Instruction> expression) {
                             }));
             Lookup hidden =
                     SystemLoader.trustedLookup().in(owner).defineHiddenClass(file, true, Lookup.ClassOption.NESTMATE);
-            return hidden.findStatic(
-                            hidden.lookupClass(),
-                            "draw",
-                            MethodType.methodType(field.getType().isPrimitive() ? field.getType() : Object.class))
+            Object drawn = hidden.findStatic(hidden.lookupClass(), "draw", MethodType.methodType(result))
                     .invoke();
+            return drawn != null && (!isAtomic(field) || isPlain(drawn.getClass())) ? drawn : null;
         } catch (Throwable _) {
             return null;
         }

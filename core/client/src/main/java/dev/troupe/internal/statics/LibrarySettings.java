@@ -4,7 +4,6 @@ import dev.troupe.internal.statics.Routine.Call;
 import java.lang.reflect.AccessFlag;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,26 +13,39 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the static fields of libraries that the program sets, by assignment, through a static setter, or through a singleton's. A library is read
- * only a few calls deep, so work that uses it at all is taken to need its settings.
+ * Finds the static fields of libraries that the program sets, by assignment, through a setter, or by {@link LibraryEffects}.
+ * Not all of a library is read, so work that uses it at all is sent what its setters have set.
  */
 final class LibrarySettings {
     private static final Pattern SETTER = Pattern.compile(
             "(set|register|add|put|use|enable|disable|configure|init|initialize|install|define)([A-Z]\\w*)?\\(.*");
-    private static final Pattern LOGGING =
-            Pattern.compile("(org/slf4j|ch/qos/logback|org/apache/(logging|log4j|commons/logging))/.*");
+
+    /** These are told what happens, and have no say in it. */
+    private static final Pattern OBSERVER =
+            Pattern.compile("(?i).*(listener|observer|reporter|metric|tracer|telemetry|monitor).*");
+
     private static final int SETTER_DEPTH = 2;
     private static final int READER_DEPTH = 4;
 
+    /**
+     * What one of the program's methods sets.
+     *
+     * @param named by assignments, and by methods that are named as setters
+     * @param kept by other calls
+     */
+    private record Targets(Set<StaticPath> named, Set<StaticPath> kept) {}
+
     private final OwnCode program;
-    private final OwnCode libraries = new OwnCode();
+    private final LibraryCode libraries;
+    private final LibraryEffects effects;
 
     /** For each library's root package, the program's methods that set its fields. */
-    private final Map<String, Map<Routine, Set<StaticPath>>> setters = new HashMap<>();
+    private final Map<String, Map<Routine, Targets>> setters = new HashMap<>();
 
     private final Set<Field> settings = new HashSet<>();
 
@@ -42,6 +54,8 @@ final class LibrarySettings {
 
     LibrarySettings(OwnCode program) {
         this.program = program;
+        libraries = new LibraryCode(program);
+        effects = new LibraryEffects(libraries);
     }
 
     /** Returns the libraries that some methods use, by their root packages. */
@@ -49,8 +63,8 @@ final class LibrarySettings {
         Set<String> roots = new HashSet<>();
         for (Routine routine : work) {
             Stream.concat(routine.uses().calls().stream(), routine.uses().foreignReads().stream())
-                    .filter(use -> find(routine, use) != null)
-                    .forEach(use -> roots.add(OwnCode.rootOf(use.owner().replace('/', '.'))));
+                    .filter(use -> libraries.find(routine, use) != null)
+                    .forEach(use -> roots.add(LibraryCode.rootOf(use)));
         }
         return roots;
     }
@@ -74,31 +88,66 @@ final class LibrarySettings {
                 && SETTER.matcher(call.signature()).matches();
     }
 
-    /** Returns the settings that work could read and does not make itself, each with whether it is seen to read it. */
-    Map<StaticPath, Boolean> of(Set<String> roots, Set<Routine> work) {
+    /**
+     * Returns the settings that work could read and does not make itself, each with whether it is seen to need it.
+     *
+     * @param met the classes of the objects that it could be given
+     */
+    Map<StaticPath, Boolean> of(Set<String> roots, Set<Routine> work, Set<Class<?>> met) {
         Map<StaticPath, Boolean> found = new LinkedHashMap<>();
-        Set<Field> read = new HashSet<>();
+        Set<StaticPath> kept = new HashSet<>();
         for (String root : roots) {
             setters.computeIfAbsent(root, this::settersOf).forEach((setter, paths) -> {
                 if (!work.contains(setter)) {
-                    paths.forEach(path -> found.put(path, false));
+                    paths.named.forEach(path -> found.put(path, false));
+                    kept.addAll(paths.kept);
                 }
             });
         }
-        for (Routine routine : found.isEmpty() ? Set.<Routine>of() : work) {
+        kept.removeAll(found.keySet());
+        if (found.isEmpty() && kept.isEmpty()) {
+            return found;
+        }
+        Set<Field> read = readNearby(work);
+        found.replaceAll((path, _) -> read.containsAll(path.fields()));
+        if (found.containsValue(false) || !kept.isEmpty()) {
+            addDistant(found, kept, work, met);
+        }
+        initializedBy(work).forEach(field -> found.remove(new StaticPath(List.of(field))));
+        found.keySet().forEach(path -> settings.add(path.last()));
+        return found;
+    }
+
+    private Set<Field> readNearby(Set<Routine> work) {
+        Set<Field> read = new HashSet<>();
+        for (Routine routine : work) {
             Stream.concat(
-                            fieldsOf(routine, routine.uses().foreignReads()),
+                            libraries.fieldsOf(routine, routine.uses().foreignReads()),
                             routine.uses().calls().stream()
-                                    .flatMap(call -> behind(routine, call, READER_DEPTH).stream())
+                                    .flatMap(call -> libraries.behind(routine, call, READER_DEPTH).stream())
                                     .flatMap(each -> each.uses().reads().stream()))
                     .forEach(read::add);
         }
-        if (!found.isEmpty()) {
-            initializedBy(work).forEach(field -> found.remove(new StaticPath(List.of(field))));
+        return read;
+    }
+
+    /** What a call has kept is a setting if work reads it, unless work keeps things there too, as in a cache. */
+    private void addDistant(
+            Map<StaticPath, Boolean> found, Set<StaticPath> kept, Set<Routine> work, Set<Class<?>> met) {
+        Set<String> roots = new HashSet<>();
+        Stream.concat(found.keySet().stream(), kept.stream())
+                .forEach(path ->
+                        roots.add(OwnCode.rootOf(path.last().getDeclaringClass().getName())));
+        Set<Field> read = libraries.reachOf(work, roots, met, Reach.Extent.INITIALIZED).reads;
+        kept.removeIf(path -> !read.containsAll(path.fields()));
+        if (!kept.isEmpty()) {
+            Set<Routine> called = libraries.reachOf(work, roots, met, Reach.Extent.CALLED).routines;
+            kept.removeIf(path -> called.stream().anyMatch(each -> LibraryEffects.keeps(each, path.last())));
+            kept.forEach(path -> found.put(path, false));
         }
-        found.replaceAll((path, _) -> read.containsAll(path.fields()));
-        found.keySet().forEach(path -> settings.add(path.last()));
-        return found;
+        found.replaceAll((path, near) -> near
+                || (read.containsAll(path.fields())
+                        && !OBSERVER.matcher(path.last().toGenericString()).matches()));
     }
 
     /** Returns null unless it is one of the settings. */
@@ -108,7 +157,7 @@ final class LibrarySettings {
             return null;
         }
         Predicate<@Nullable Object> differs = Modifier.isStatic(field.getModifiers())
-                ? new Writers(libraries, new Draws(libraries)).differsFromFirst(field)
+                ? new Writers(libraries.code, new Draws(libraries.code)).differsFromFirst(field)
                 : null;
         return new Verdict(Verdict.Origin.DRIVER, differs == null ? _ -> true : differs, false);
     }
@@ -120,33 +169,38 @@ final class LibrarySettings {
                         .filter(call -> !call.virtual()
                                 && isSetter(call)
                                 && call.signature().matches("(init|install).*"))
-                        .flatMap(call -> behind(routine, call, SETTER_DEPTH).stream()))
+                        .flatMap(call -> libraries.behind(routine, call, SETTER_DEPTH).stream()))
                 .flatMap(LibrarySettings::setBy);
     }
 
-    private Map<Routine, Set<StaticPath>> settersOf(String root) {
-        Map<Routine, Set<StaticPath>> found = new HashMap<>();
+    private Map<Routine, Targets> settersOf(String root) {
+        Map<Routine, Targets> found = new HashMap<>();
         String prefix = root.replace('.', '/');
         for (Class<?> type : program.containing(prefix)) {
             for (Routine routine : program.routinesOf(type).values()) {
                 Stream<StaticPath> statics = Stream.concat(
-                                fieldsOf(routine, routine.uses().foreignWrites()),
+                                libraries.fieldsOf(routine, routine.uses().foreignWrites()),
                                 routine.uses().calls().stream()
                                         .filter(call ->
                                                 !call.virtual() && call.owner().startsWith(prefix) && isSetter(call))
-                                        .flatMap(call -> behind(routine, call, SETTER_DEPTH).stream())
+                                        .flatMap(call -> libraries.behind(routine, call, SETTER_DEPTH).stream())
                                         .flatMap(LibrarySettings::setBy))
                         .map(field -> new StaticPath(List.of(field)));
-                Stream.concat(statics, setInSingletons(routine, prefix))
-                        .filter(path -> path.fields().stream()
-                                .allMatch(field ->
-                                        field.getDeclaringClass().getName().startsWith(root)
-                                                && !Plans.isLocal(field.getType())))
-                        .forEach(path -> found.computeIfAbsent(routine, _ -> new HashSet<>())
-                                .add(path));
+                found.put(
+                        routine,
+                        new Targets(
+                                within(root, Stream.concat(statics, setInSingletons(routine, prefix))),
+                                within(root, effects.of(routine, prefix))));
             }
         }
         return found;
+    }
+
+    private static Set<StaticPath> within(String root, Stream<StaticPath> paths) {
+        return paths.filter(path -> path.fields().stream()
+                        .allMatch(field -> field.getDeclaringClass().getName().startsWith(root)
+                                && !Plans.isLocal(field.getType())))
+                .collect(Collectors.toSet());
     }
 
     /** Returns what a method sets in a library's static objects, as by {@code Lib.config().setRate(5)}. */
@@ -156,7 +210,7 @@ final class LibrarySettings {
                 .toList();
         List<Field> set = calls.stream()
                 .filter(call -> call.virtual() && isSetter(call))
-                .flatMap(call -> behind(user, call, 1).stream())
+                .flatMap(call -> libraries.behind(user, call, 1).stream())
                 .flatMap(setter -> setter.uses().writes().stream()
                         .filter(field -> !Modifier.isStatic(field.getModifiers()) && isGiven(field, setter)))
                 .toList();
@@ -165,9 +219,9 @@ final class LibrarySettings {
         }
         Stream<Field> returned = calls.stream()
                 .filter(call -> !call.virtual() && call.signature().contains("()L"))
-                .flatMap(call -> behind(user, call, 1).stream())
+                .flatMap(call -> libraries.behind(user, call, 1).stream())
                 .flatMap(getter -> getter.uses().reads().stream());
-        return Stream.concat(fieldsOf(user, user.uses().foreignReads()), returned)
+        return Stream.concat(libraries.fieldsOf(user, user.uses().foreignReads()), returned)
                 .filter(root -> Modifier.isStatic(root.getModifiers()))
                 .flatMap(root -> set.stream()
                         .filter(field -> field.getDeclaringClass().isAssignableFrom(root.getType()))
@@ -186,60 +240,10 @@ final class LibrarySettings {
         boolean isSwitch = setter.signature.matches("(use|enable|disable|set)\\w*\\(\\)V");
         return setter.uses().writes().stream()
                 .filter(field -> Modifier.isStatic(field.getModifiers()) && setter.is(AccessFlag.STATIC))
-                .filter(field -> !Modifier.isFinal(field.getModifiers())
-                        || Contents.isContainer(field.getType())
-                        || field.getType().getName().contains(".Atomic"))
+                .filter(field -> !Modifier.isFinal(field.getModifiers()) || Contents.isReplaceable(field.getType()))
                 .filter(field -> isSwitch
                         || Draws.storesOf(setter, field)
                                 .anyMatch(value ->
                                         !setter.flow().parametersIn(value).isEmpty()));
-    }
-
-    private Stream<Field> fieldsOf(Routine user, Set<Call> accesses) {
-        return accesses.stream()
-                .filter(access -> enter(user, access))
-                .flatMap(access -> Stream.ofNullable(libraries.field(user.owner, access.owner(), access.signature())));
-    }
-
-    /** Returns the library's methods that a call leads to, down to some depth. */
-    private List<Routine> behind(Routine user, Call call, int depth) {
-        List<Routine> all = new ArrayList<>();
-        if (enter(user, call)) {
-            Stream.ofNullable(libraries.routine(user.owner, call.owner(), call.signature()))
-                    .forEach(all::add);
-        }
-        Set<Routine> seen = new HashSet<>(all);
-        for (int level = 1, start = 0; level < depth; level++) {
-            List<Routine> last = List.copyOf(all.subList(start, all.size()));
-            start = all.size();
-            for (Routine routine : last) {
-                routine.uses().calls().stream()
-                        .flatMap(next ->
-                                Stream.ofNullable(libraries.routine(routine.owner, next.owner(), next.signature())))
-                        .filter(seen::add)
-                        .forEach(all::add);
-            }
-        }
-        return all;
-    }
-
-    private boolean enter(Routine user, Call use) {
-        Class<?> type = find(user, use);
-        if (type != null) {
-            libraries.add(type);
-        }
-        return type != null;
-    }
-
-    /** Returns null unless the class is a library's. */
-    private @Nullable Class<?> find(Routine user, Call use) {
-        Class<?> type = OwnCode.load(user.owner, use.owner());
-        return type == null
-                        || OwnCode.isPlatform(type)
-                        || program.has(type)
-                        || use.owner().startsWith("dev/troupe/")
-                        || LOGGING.matcher(use.owner()).matches()
-                ? null
-                : type;
     }
 }

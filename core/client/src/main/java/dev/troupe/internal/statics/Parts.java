@@ -123,11 +123,20 @@ final class Parts {
                         || type.getName().contains("Immutable"));
     }
 
+    /** Returns whether a value holds what is sure to belong to one JVM: a generator, a resource, a logger or a lock. */
+    static boolean isLive(@Nullable Object value) {
+        return of(value).stream().anyMatch(Parts::isLivePart);
+    }
+
+    private static boolean isLivePart(Object part) {
+        return part instanceof RandomGenerator || part instanceof AutoCloseable || Plans.isLocal(part.getClass());
+    }
+
     /** Returns whether a value holds nothing that belongs to one JVM, such as a generator, a client or a thread. */
     static boolean isData(@Nullable Object value) {
         return of(value).stream().allMatch(part -> {
             Class<?> type = part.getClass();
-            return !(part instanceof RandomGenerator || part instanceof AutoCloseable || Plans.isLocal(type))
+            return !isLivePart(part)
                     && (!OwnCode.isPlatform(type)
                             || Contents.canBeReplaced(part)
                             || type.getName().startsWith("java.time.")

@@ -28,9 +28,6 @@ final class Plans {
     private static final Pattern LOCAL_TYPES = Pattern.compile(
             ".*(Logger|\\.Log|WorkerLocal)|java\\..*(ThreadLocal|Executor\\w*|ForkJoinPool|Print(Stream|Writer)|Lock)");
 
-    private static final Pattern PROPERTY_READS = Pattern.compile(
-            "java/lang/(System\\.getPropert(y|ies)|Integer\\.getInteger|Long\\.getLong|Boolean\\.getBoolean)\\(.*");
-
     private static final ClassValue<Boolean> LOCAL = new ClassValue<>() {
         @Override
         protected Boolean computeValue(Class<?> type) {
@@ -41,6 +38,8 @@ final class Plans {
     /** What the work's own methods, and not initializers, do with a field. */
     enum Use {
         NONE,
+        /** They only add to it, as for statistics. */
+        ADDS,
         /** All that read it also write it. */
         FILLS,
         LOOKS
@@ -51,7 +50,6 @@ final class Plans {
      *
      * @param direct whether the function itself does, and not only the methods of objects
      * @param maintained whether it is a count or a memo that the work keeps up, so that the driver's is only where that starts
-     *
      * @param drawn whether the work needs a value that the initializer makes from the time or by chance
      * @param logged whether it makes only log lines of that value
      * @param doubtful whether the work is not seen to read it, as with a library's setting
@@ -84,7 +82,8 @@ final class Plans {
             @Nullable String shared,
             int classesMet,
             Map<String, StaticPath> objects,
-            Set<String> properties) {}
+            Set<String> properties,
+            List<JdkDefault.Use> defaults) {}
 
     private final OwnCode code = new OwnCode();
     private final Draws draws = new Draws(code);
@@ -142,15 +141,18 @@ final class Plans {
         List<StaticPath> paths = pathsOf(all);
         Set<String> libraries = settings.usedBy(all.routines);
         boolean loadsByData = all.routines.stream().anyMatch(Reflection::loadsByData);
-        if (!libraries.isEmpty() || loadsByData) {
+        List<JdkDefault.Use> defaults = List.of();
+        if (!libraries.isEmpty() || loadsByData || JdkDefault.mayConcern(all.routines)) {
             addSubmitters();
+            defaults = JdkDefault.usesOf(all.routines, !libraries.isEmpty(), code);
         }
-        Map<StaticPath, Boolean> ofLibraries = settings.of(libraries, all.routines);
+        Map<StaticPath, Boolean> ofLibraries = settings.of(libraries, all.routines, met);
         paths.addAll(ofLibraries.keySet());
         List<Read> guesses = loadsByData ? guessesBeside(paths, all) : List.of();
         return paths.isEmpty() && guesses.isEmpty()
-                ? new Plan(List.of(), null, classesMet, Map.of(), propertiesOf(all))
-                : planOf(paths, ofLibraries, guesses, all, called, reach(examples, Extent.DIRECT), classesMet);
+                ? new Plan(List.of(), null, classesMet, Map.of(), PropertyReads.of(all), defaults)
+                : planOf(
+                        paths, ofLibraries, guesses, all, called, reach(examples, Extent.DIRECT), classesMet, defaults);
     }
 
     private List<StaticPath> pathsOf(Reach reach) {
@@ -165,8 +167,8 @@ final class Plans {
 
     /** Returns what a class that only data names could read: the settings of any jar, and perhaps any of the program's fields. */
     private List<Read> guessesBeside(List<StaticPath> seen, Reach all) {
-        Set<StaticPath> paths =
-                new HashSet<>(settings.of(settings.configured(), all.routines).keySet());
+        Set<StaticPath> paths = new HashSet<>(
+                settings.of(settings.configured(), all.routines, Set.of()).keySet());
         Reach any = new Reach(code, Extent.CALLED, instantiated);
         if (all.hasNoClue) {
             any.readsByName = all.readsByName;
@@ -194,22 +196,6 @@ final class Plans {
         return use == null || purposes.tellsJvmsApart(path.last(), all.routines) ? null : use;
     }
 
-    /** A name may pass through helpers, so any text counts in work that reads a property. */
-    private static Set<String> propertiesOf(Reach all) {
-        Set<String> texts = new HashSet<>();
-        boolean reads = false;
-        for (Routine routine : all.routines) {
-            texts.addAll(routine.uses().texts());
-            for (Routine.Call call : routine.uses().calls()) {
-                reads |= call.signature().startsWith("get")
-                        && PROPERTY_READS
-                                .matcher(call.owner() + "." + call.signature())
-                                .matches();
-            }
-        }
-        return reads ? texts : Set.of();
-    }
-
     private Map<String, StaticPath> objectsOf(List<StaticPath> paths, Reach all) {
         Map<String, StaticPath> objects = new TreeMap<>(Comparator.comparing(name -> name + "/"));
         Stream.concat(
@@ -230,7 +216,8 @@ final class Plans {
             Reach all,
             Reach called,
             Reach direct,
-            int classesMet) {
+            int classesMet,
+            List<JdkDefault.Use> defaults) {
         Stream<Read> seen = paths.stream()
                 .filter(path -> !isScratch(path, all))
                 .map(path -> new Read(
@@ -256,7 +243,7 @@ final class Plans {
                 .map(Read::name)
                 .findFirst()
                 .orElse(null);
-        return new Plan(reads, shared, classesMet, objectsOf(paths, all), propertiesOf(all));
+        return new Plan(reads, shared, classesMet, objectsOf(paths, all), PropertyReads.of(all), defaults);
     }
 
     private boolean isScratch(StaticPath path, Reach all) {
@@ -277,6 +264,8 @@ final class Plans {
     private static Use useOf(Field field, Reach called) {
         if (!called.reads.contains(field)) {
             return Use.NONE;
+        } else if (field.getType().isPrimitive() && Counts.isOnlyAddedTo(field, called.routines)) {
+            return Use.ADDS;
         }
         return called.routines.stream()
                         .map(Routine::uses)
@@ -299,6 +288,10 @@ final class Plans {
                         .anyMatch(each -> each.uses().reads().contains(root)
                                 && !(each.owner == root.getDeclaringClass()
                                         && each.signature.equals(Routine.INITIALIZER)));
+    }
+
+    synchronized Counts.Changes changesTo(Field count) {
+        return Counts.changesBy(writers.inDriver(count), count);
     }
 
     static boolean isLocal(Class<?> type) {

@@ -129,9 +129,10 @@ final class Purposes {
         return code.routinesOf(field.getDeclaringClass()).values().stream()
                 .anyMatch(each -> each.uses().writes().stream()
                         .filter(count -> lastsAsLong(count, field) && !count.equals(field))
-                        .filter(count -> count.getType() == AtomicInteger.class
-                                || count.getType() == AtomicLong.class
-                                || each.uses().counts().contains(count))
+                        .filter(count ->
+                                ((count.getType() == AtomicInteger.class || count.getType() == AtomicLong.class)
+                                                && Counts.changesBy(List.of(each), count) != Counts.Changes.ASSIGNS)
+                                        || each.uses().counts().contains(count))
                         .anyMatch(count -> isMadeFrom(each.flow().result, term -> count.equals(term.field))
                                 && isMadeFrom(each.flow().result, term -> isOrReturns(term, field))));
     }

@@ -157,20 +157,30 @@ final class Reach {
         }
     }
 
+    /** Follows what has been added, but not its reflection, until it has read some number of methods. */
+    Reach walkCalls(int most) {
+        for (int count = 0; count < most && !left.isEmpty(); count++) {
+            follow(left.remove());
+        }
+        return this;
+    }
+
+    private void follow(Routine routine) {
+        Routine.Uses uses = routine.uses();
+        for (Call call : uses.calls()) {
+            call(routine.owner, call);
+            if (extent != Extent.DIRECT && Reflection.isIn(call)) {
+                reflecting.add(routine);
+            }
+        }
+        writes.addAll(uses.writes());
+        uses.reads().forEach(this::read);
+    }
+
     /** Follows all that has been added. */
     Reach walk() {
         while (!left.isEmpty()) {
-            for (Routine next = left.poll(); next != null; next = left.poll()) {
-                Routine.Uses uses = next.uses();
-                for (Call call : uses.calls()) {
-                    call(next.owner, call);
-                    if (extent != Extent.DIRECT && Reflection.isIn(call)) {
-                        reflecting.add(next);
-                    }
-                }
-                writes.addAll(uses.writes());
-                uses.reads().forEach(this::read);
-            }
+            walkCalls(Integer.MAX_VALUE);
             for (Routine routine : reflecting) {
                 new Reflection(code, this).follow(routine);
             }

@@ -66,7 +66,12 @@ public final class ReceivedStatics {
                         link(each, classes, codec);
                     }
                 }
-                case SET, ADD, DRAWN, LOGGED -> {
+                case DEFAULT -> {
+                    if (!each.digest().equals(digestAt(each.path()))) {
+                        install(each, codec);
+                    }
+                }
+                case SET, ADD, DRAWN, LOGGED, SUM, RESET -> {
                     if (isDue(each)) {
                         set(each, classes, codec);
                     }
@@ -74,6 +79,15 @@ public final class ReceivedStatics {
             }
         }
         return with.function();
+    }
+
+    private static synchronized void install(WithStatics.Value sent, ValueCodec codec) {
+        try {
+            JdkDefault.valueOf(sent.path()).install(codec.decode(sent.encoding()));
+            RECEIVED.put(sent.path(), new ChangedFields.Change(sent, List.of()));
+        } catch (ReflectiveOperationException e) {
+            throw new SerializationException("cannot make the driver's security provider here: " + e, e);
+        }
     }
 
     private static synchronized void link(WithStatics.Value pattern, ClassLoader classes, ValueCodec codec) {
@@ -114,7 +128,14 @@ public final class ReceivedStatics {
             var _ = codec.encode(value, examples);
             StaticPath path = StaticPath.named(sent.path(), classes);
             Object own = path.reach();
-            if (own != null
+            if (sent.mode() == WithStatics.Mode.SUM && had != null && own instanceof Number && value != null) {
+                Number before = (Number) requireNonNull(codec.decode(had.value().encoding()));
+                synchronized (lockOf(path, path.last().getDeclaringClass())) {
+                    Counts.add(path, (Number) requireNonNull(path.get()), before, (Number) value);
+                }
+            } else if (sent.mode() == WithStatics.Mode.RESET) {
+                path.set(value);
+            } else if (own != null
                     && value != null
                     && (had != null || sent.mode() == WithStatics.Mode.ADD)
                     && (path.isFinal() || isAlike(own, value))) {
@@ -164,7 +185,7 @@ public final class ReceivedStatics {
             return;
         }
         path.assign(value);
-        if (own != null && value != null && namesFile(own) && new File(own.toString()).isDirectory()) {
+        if (value != null && namesFile(value) && (own == null || new File(own.toString()).isDirectory())) {
             // On another machine than the driver's, work needs a temporary folder of that name.
             var _ = new File(value.toString()).mkdirs();
         }
@@ -185,6 +206,7 @@ public final class ReceivedStatics {
             }
             if (each.mode() == WithStatics.Mode.PROPERTY
                     || each.mode() == WithStatics.Mode.PATTERN
+                    || each.mode() == WithStatics.Mode.DEFAULT
                     || each.mode() == WithStatics.Mode.LOGGED) {
                 continue;
             }

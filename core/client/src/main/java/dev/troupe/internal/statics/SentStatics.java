@@ -86,7 +86,7 @@ public final class SentStatics {
         List<Object> examples = new ArrayList<>(4);
         Encoded plain = codec.encode(function, examples);
         Plan plan = planFor(examples, kind);
-        if (plan.reads().isEmpty() && properties.isEmpty()) {
+        if (plan.reads().isEmpty() && plan.defaults().isEmpty() && properties.isEmpty()) {
             return new Sent(plain, false, null);
         }
         List<WithStatics.Value> values = new ArrayList<>();
@@ -120,6 +120,15 @@ public final class SentStatics {
 
     /** Adds the values that must travel, and the further classes that are in those. */
     private void gather(Plan plan, Kind kind, List<WithStatics.Value> values, List<Object> examples) {
+        for (JdkDefault.Use use : kind == Kind.GUEST ? List.<JdkDefault.Use>of() : plan.defaults()) {
+            ChangedFields.Change change = isDriver
+                    ? use.of().changeFor(use.seen(), codec)
+                    : ReceivedStatics.changeOf(use.of().name());
+            if (change != null) {
+                values.add(change.value());
+                addExamples(change, examples);
+            }
+        }
         String whole = "/";
         for (Read read : plan.reads()) {
             boolean direct = read.direct() || (kind != Kind.LASTING && ofLasting.contains(read.name()));
@@ -144,11 +153,15 @@ public final class SentStatics {
                 if (isDriver && !changed.isFilledByWork(read.path())) {
                     whole = read.name() + "/";
                 }
-                for (Object example : change.examples()) {
-                    if (examples.stream().noneMatch(each -> each.getClass() == example.getClass())) {
-                        examples.add(example);
-                    }
-                }
+                addExamples(change, examples);
+            }
+        }
+    }
+
+    private static void addExamples(ChangedFields.Change change, List<Object> examples) {
+        for (Object example : change.examples()) {
+            if (examples.stream().noneMatch(each -> each.getClass() == example.getClass())) {
+                examples.add(example);
             }
         }
     }

@@ -63,7 +63,7 @@ final class SharedWriters {
         return drawn && !draws.goesByFields(field.getType()) ? Verdict.Origin.DRAWN : Verdict.Origin.OWN;
     }
 
-    private boolean runsInDriver(Routine routine, Field field, Set<Routine> seen) {
+    boolean runsInDriver(Routine routine, Field field, Set<Routine> seen) {
         return seen.add(routine)
                 && writers.callersOf(routine).stream()
                         .anyMatch(caller -> writers.remote.contains(caller)

@@ -13,7 +13,7 @@ public record WithStatics(List<Value> statics, Object function) {
      *
      * @param handles those in it, which must live as long as the work does
      * @param direct whether another job's actor must have the same value
-     * @param revision counts the driver's changes to a container that work fills too
+     * @param revision counts the driver's changes to a container or a count that work changes too
      */
     @SuppressWarnings("ArrayRecordComponent") // Never changed or compared.
     public record Value(
@@ -36,11 +36,15 @@ public record WithStatics(List<Value> statics, Object function) {
         }
 
         Value after(Value earlier) {
-            return new Value(path, encoding, handles, digest, direct, earlier.mode, earlier.revision + 1);
+            return after(earlier, earlier.mode);
+        }
+
+        Value after(Value earlier, Mode how) {
+            return new Value(path, encoding, handles, digest, direct, how, earlier.revision + 1);
         }
     }
 
-    /** What a worker does with the first value that it gets for a path. */
+    /** What a worker does with a value. Of a container, that is with the first that it gets. */
     public enum Mode {
         /** It assigns the field, or replaces the content of a final one. */
         SET,
@@ -53,7 +57,13 @@ public record WithStatics(List<Value> statics, Object function) {
         /** It is a system property, which another job's actor must have too. */
         PROPERTY,
         /** It is drawn, and goes only into log lines. So it is no part of a key, and another job's actor may have another. */
-        LOGGED
+        LOGGED,
+        /** It is a {@link JdkDefault}, which the path names. */
+        DEFAULT,
+        /** It is a later value of a count that work changes too, and the worker adds what the driver has added. */
+        SUM,
+        /** It is a later value of what work changes too, and takes the place of the worker's. */
+        RESET
     }
 
     /** Returns the function in what may be one of these. */

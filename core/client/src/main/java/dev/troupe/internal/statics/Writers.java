@@ -37,13 +37,25 @@ final class Writers {
         shared = new SharedWriters(this, draws);
     }
 
-    Verdict verdictOn(Field field, boolean isContainer) {
-        List<Routine> users = code
+    private List<Routine> usersOf(Field field) {
+        return code
                 .mentioning(field.getDeclaringClass(), field.getName(), Modifier.isPrivate(field.getModifiers()))
                 .stream()
                 .filter(each -> each.uses().writes().contains(field)
                         || each.uses().reads().contains(field))
                 .toList();
+    }
+
+    /** Returns the methods by which the driver may write a field, whether or not work runs them too. */
+    List<Routine> inDriver(Field field) {
+        return usersOf(field).stream()
+                .filter(each -> each.uses().writes().contains(field) && !initializes(each, field, new HashSet<>()))
+                .filter(each -> !remote.contains(each) || shared.runsInDriver(each, field, new HashSet<>()))
+                .toList();
+    }
+
+    Verdict verdictOn(Field field, boolean isContainer) {
+        List<Routine> users = usersOf(field);
         List<Routine> writers = users.stream()
                 .filter(each -> each.uses().writes().contains(field) && !initializes(each, field, new HashSet<>()))
                 .toList();
