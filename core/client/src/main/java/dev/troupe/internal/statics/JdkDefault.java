@@ -3,6 +3,7 @@ package dev.troupe.internal.statics;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.SerializationException;
+import dev.troupe.internal.code.ClassFiles;
 import dev.troupe.internal.codec.Encoded;
 import dev.troupe.internal.codec.ValueCodec;
 import java.net.HttpURLConnection;
@@ -28,8 +29,16 @@ enum JdkDefault {
     /** @param seen whether the work itself calls what goes by it, and not only a library that might */
     record Use(JdkDefault of, boolean seen) {}
 
-    /** A provider has services that cannot be copied, so it is made again from its class. */
-    private record Placed(int position, Class<? extends Provider> type) {}
+    /**
+     * A provider has services that cannot be copied, so it is made again from its class.
+     *
+     * @param code its class, so that edits count for a cached task; null in a large jar, which would take seconds to read
+     */
+    private record Placed(
+            int position,
+            String className,
+            String version,
+            @Nullable Class<?> code) {}
 
     private final String owner;
     private final String setter;
@@ -119,7 +128,9 @@ enum JdkDefault {
                 continue;
             }
             if (Stream.of(type.getDeclaredConstructors()).anyMatch(each -> each.getParameterCount() == 0)) {
-                added.add(new Placed(i + 1, type));
+                boolean isSmall =
+                        ClassFiles.homeOf(type).filter(OwnCode::isSmall).isPresent();
+                added.add(new Placed(i + 1, type.getName(), all[i].getVersionStr(), isSmall ? type : null));
             } else if (seen && i < all.length - 1) {
                 // Work that lacks the last one gets a NoSuchAlgorithmException, and not another's algorithm.
                 throw new SerializationException(type.getName() + " has no constructor without parameters");
@@ -128,11 +139,13 @@ enum JdkDefault {
         return added.isEmpty() ? null : added;
     }
 
-    void install(@Nullable Object value) throws ReflectiveOperationException {
+    void install(@Nullable Object value, ClassLoader classes) throws ReflectiveOperationException {
         switch (this) {
             case PROVIDERS -> {
                 for (Object each : (List<?>) requireNonNull(value)) {
-                    var maker = ((Placed) each).type.getDeclaredConstructor();
+                    var maker = Class.forName(((Placed) each).className, true, classes)
+                            .asSubclass(Provider.class)
+                            .getDeclaredConstructor();
                     maker.setAccessible(true);
                     Security.insertProviderAt(maker.newInstance(), ((Placed) each).position);
                 }

@@ -54,15 +54,17 @@ final class OwnCode {
         }
         if (!isPlatform(type) && !homes.containsKey(type.getProtectionDomain())) {
             Optional<Path> home = ClassFiles.homeOf(type);
-            if (home.isPresent()
-                    && !type.getName().startsWith("dev.troupe.")
-                    && home.get().toFile().length() <= SMALL_JAR_BYTES) {
+            if (home.isPresent() && !type.getName().startsWith("dev.troupe.") && isSmall(home.get())) {
                 ownHomes.put(type.getProtectionDomain(), true);
             }
         }
         if (has(type)) {
             homes.putIfAbsent(type.getProtectionDomain(), type);
         }
+    }
+
+    static boolean isSmall(Path home) {
+        return home.toFile().length() <= SMALL_JAR_BYTES;
     }
 
     static String rootOf(String className) {

@@ -68,7 +68,7 @@ public final class ReceivedStatics {
                 }
                 case DEFAULT -> {
                     if (!each.digest().equals(digestAt(each.path()))) {
-                        install(each, codec);
+                        install(each, classes, codec);
                     }
                 }
                 case SET, ADD, DRAWN, LOGGED, SUM, RESET -> {
@@ -81,9 +81,9 @@ public final class ReceivedStatics {
         return with.function();
     }
 
-    private static synchronized void install(WithStatics.Value sent, ValueCodec codec) {
+    private static synchronized void install(WithStatics.Value sent, ClassLoader classes, ValueCodec codec) {
         try {
-            JdkDefault.valueOf(sent.path()).install(codec.decode(sent.encoding()));
+            JdkDefault.valueOf(sent.path()).install(codec.decode(sent.encoding()), classes);
             RECEIVED.put(sent.path(), new ChangedFields.Change(sent, List.of()));
         } catch (ReflectiveOperationException e) {
             throw new SerializationException("cannot make the driver's security provider here: " + e, e);
