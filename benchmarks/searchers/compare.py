@@ -1,6 +1,7 @@
 """Sets Troupe's searchers beside Optuna's samplers. Each finished search is appended to a file, and is not run again."""
 import argparse
 import json
+import multiprocessing
 import os
 import random
 import re
@@ -99,6 +100,13 @@ def search(method, problem, seed, trials):
     return marks
 
 
+def run_one(wanted):
+    method, name, seed, trials = wanted
+    warnings.simplefilter("ignore")
+    problem = next(each for each in PROBLEMS if each.name == name)
+    return {"problem": name, "method": method, "seed": seed, "marks": search(method, problem, seed, trials)}
+
+
 def cell(runs):
     return f"{statistics.median(score for score, _ in runs.values()):.4g}" if runs else "-"
 
@@ -137,8 +145,8 @@ def main():
     parser.add_argument("--methods", default="auto,optuna-tpe,optuna-gp", help="also tpe, gp, cma_es, random and optuna-cma")
     parser.add_argument("--seeds", type=int, default=21, help="0 prints what the file has")
     parser.add_argument("--trials", type=int, choices=MARKS, default=MARKS[-1])
+    parser.add_argument("--jobs", type=int, default=1, help="how many searches run at once")
     options = parser.parse_args()
-    warnings.simplefilter("ignore")
     problems = [each for each in PROBLEMS if each.half == options.half and re.search(options.problems, each.name)]
     methods = options.methods.split(",")
     found = defaultdict(dict)
@@ -151,14 +159,13 @@ def main():
         results.seek(0)
         for line in results:
             take(json.loads(line))
-        for seed in range(options.seeds):
-            for problem in problems:
-                for method in methods:
-                    if seed not in found[problem.name, method, options.trials]:
-                        marks = search(method, problem, seed, options.trials)
-                        run = {"problem": problem.name, "method": method, "seed": seed, "marks": marks}
-                        print(json.dumps(run), file=results, flush=True)
-                        take(run)
+        wanted = [(method, problem.name, seed, options.trials)
+                  for seed in range(options.seeds) for problem in problems for method in methods
+                  if seed not in found[problem.name, method, options.trials] and not (problem.reference and method == "optuna-gp")]
+        with multiprocessing.Pool(options.jobs) as pool:
+            for run in pool.imap_unordered(run_one, wanted):
+                print(json.dumps(run), file=results, flush=True)
+                take(run)
     report(found, problems, methods)
 
 

@@ -2,6 +2,7 @@ package dev.troupe.internal.cluster;
 
 import dev.troupe.internal.wire.NodeId;
 import java.nio.ByteBuffer;
+import org.apache.pekko.remote.PriorityMessage;
 
 /** All that Troupe itself sends over Artery. */
 sealed interface ArteryMessage {
@@ -15,10 +16,15 @@ sealed interface ArteryMessage {
     /** Removes a record from the journal, unless it is live again. */
     record Erase(String record) implements ArteryMessage, RecordShell.Addressed {}
 
+    /** A heartbeat, or the answer to one. */
+    record Heartbeat(NodeId from, boolean answer) implements ArteryMessage, PriorityMessage {}
+
     record Ping() implements ArteryMessage {}
 
     record Pong(NodeId from) implements ArteryMessage {}
 
-    /** The answer to a ping that is a probe, with the member's {@link Starvation}. */
+    record Probe(NodeId from) implements ArteryMessage {}
+
+    /** The answer to a probe, with the member's {@link Starvation}. */
     record Probed(NodeId from, double slowdown) implements ArteryMessage {}
 }

@@ -3,9 +3,11 @@ package dev.troupe.internal.cluster;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.troupe.internal.cluster.ArteryMessage.Erase;
+import dev.troupe.internal.cluster.ArteryMessage.Heartbeat;
 import dev.troupe.internal.cluster.ArteryMessage.Piece;
 import dev.troupe.internal.cluster.ArteryMessage.Ping;
 import dev.troupe.internal.cluster.ArteryMessage.Pong;
+import dev.troupe.internal.cluster.ArteryMessage.Probe;
 import dev.troupe.internal.cluster.ArteryMessage.Probed;
 import dev.troupe.internal.cluster.ArteryMessage.RecordPiece;
 import dev.troupe.internal.cluster.ArteryMessage.Wake;
@@ -29,8 +31,10 @@ public final class ArteryMessageSerializer extends SerializerWithStringManifest 
             case RecordPiece _ -> "r";
             case Wake _ -> "w";
             case Erase _ -> "e";
+            case Heartbeat _ -> "h";
             case Ping _ -> "i";
             case Pong _ -> "o";
+            case Probe _ -> "q";
             case Probed _ -> "p";
         };
     }
@@ -47,8 +51,11 @@ public final class ArteryMessageSerializer extends SerializerWithStringManifest 
             case RecordPiece(String record, Piece piece) -> toBinary(piece, putText(out, record));
             case Wake(String record) -> putText(out, record);
             case Erase(String record) -> putText(out, record);
+            case Heartbeat(NodeId from, boolean answer) ->
+                out.putLong(from.value()).put((byte) (answer ? 1 : 0));
             case Ping _ -> {}
             case Pong(NodeId from) -> out.putLong(from.value());
+            case Probe(NodeId from) -> out.putLong(from.value());
             case Probed(NodeId from, double slowdown) ->
                 out.putLong(from.value()).putDouble(slowdown);
         }
@@ -61,8 +68,10 @@ public final class ArteryMessageSerializer extends SerializerWithStringManifest 
             case "r" -> new RecordPiece(text(in), piece(in));
             case "w" -> new Wake(text(in));
             case "e" -> new Erase(text(in));
+            case "h" -> new Heartbeat(new NodeId(in.getLong()), in.get() == 1);
             case "i" -> new Ping();
             case "o" -> new Pong(new NodeId(in.getLong()));
+            case "q" -> new Probe(new NodeId(in.getLong()));
             case "p" -> new Probed(new NodeId(in.getLong()), in.getDouble());
             default -> throw new IllegalArgumentException("no Artery message has the manifest " + manifest);
         };

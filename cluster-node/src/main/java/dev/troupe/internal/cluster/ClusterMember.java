@@ -142,6 +142,8 @@ public final class ClusterMember implements Member {
         ((ExtendedActorSystem) system.classicSystem()).systemActorOf(membership, "troupe-membership");
         ((ExtendedActorSystem) system.classicSystem())
                 .systemActorOf(Props.create(JoinGossip.class, JoinGossip::new), "troupe-join-gossip");
+        ((ExtendedActorSystem) system.classicSystem())
+                .systemActorOf(Props.create(GossipRounds.class, GossipRounds::new), "troupe-gossip-rounds");
         system.getWhenTerminated().thenRunAsync(() -> expel("this node's actor system has stopped"), Runnable::run);
         Executor blocking = system.dispatchers().lookup(DispatcherSelector.blocking());
         journalStarted = CompletableFuture.runAsync(this::startJournal, blocking);
@@ -285,7 +287,8 @@ public final class ClusterMember implements Member {
         try {
             Partitions partitions = new Partitions(system);
             partitions.start();
-            ProbeShell.start((ExtendedActorSystem) system.classicSystem(), id, settings.head(), memberList);
+            var classic = (ExtendedActorSystem) system.classicSystem();
+            ProbeShell.start(classic, id, settings.head(), memberList, HeartbeatShell.start(classic, frameSender));
             frameSender.watchDrops(system);
             frameSender.respect(partitions);
             if (settings.head()) {

@@ -11,6 +11,8 @@ import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.RecordId;
 import dev.troupe.internal.wire.Wire;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -34,6 +36,8 @@ final class FrameSender {
     private final MemberList memberList;
     private final FrameSplitter splitter;
     private final LongAdder dropped = new LongAdder();
+    private final Set<NodeId> recipients = ConcurrentHashMap.newKeySet();
+    private volatile boolean sentToRecord;
     private volatile @Nullable Shortcuts shortcuts;
     private volatile Predicate<HostPort> cutOff = _ -> false;
     private volatile Consumer<Frame> node = _ -> {};
@@ -108,6 +112,7 @@ final class FrameSender {
 
     void send(Frame frame) {
         if (frame.to() instanceof RecordId) {
+            sentToRecord = true;
             records.accept(frame);
             return;
         }
@@ -118,6 +123,9 @@ final class FrameSender {
         }
         Peer peer = target == null ? null : memberList.get(target);
         if (peer != null) {
+            if (!recipients.contains(peer.node())) {
+                recipients.add(peer.node());
+            }
             Shortcuts direct = shortcuts;
             boolean sent = direct != null
                     && !cutOff.test(peer.address())
@@ -130,6 +138,18 @@ final class FrameSender {
             }
         } else {
             dropped.increment();
+        }
+    }
+
+    /** Names those that were sent a frame since the last call, and null for the records. */
+    void takeRecipients(Consumer<@Nullable NodeId> taker) {
+        for (NodeId recipient : recipients) {
+            recipients.remove(recipient);
+            taker.accept(recipient);
+        }
+        if (sentToRecord) {
+            sentToRecord = false;
+            taker.accept(null);
         }
     }
 

@@ -12,7 +12,7 @@ import org.apache.pekko.actor.Props;
 
 /**
  * Measures this member's {@link Starvation}, answers probes, and on a head sends them. After each round it publishes
- * {@link Probes.Health} on the event stream.
+ * {@link Probes.Health} on the event stream. The lanes take turns, so that a probe stands in for each heartbeat.
  */
 final class ProbeShell extends AbstractActorWithTimers {
     private static final String NAME = "troupe-probes";
@@ -23,6 +23,8 @@ final class ProbeShell extends AbstractActorWithTimers {
     static final String FRAMES_PATH = PATH + "/frames";
 
     private record Round() {}
+
+    private record HalfRound(List<Peer> others) {}
 
     private record ByFrameLane(ArteryMessage message) {}
 
@@ -37,17 +39,20 @@ final class ProbeShell extends AbstractActorWithTimers {
     private final NodeId self;
     private final boolean head;
     private final MemberList memberList;
+    private final ActorRef heartbeats;
     private long dueAtMs = LedgerShell.nowMs();
 
-    private ProbeShell(NodeId self, boolean head, MemberList memberList) {
+    private ProbeShell(NodeId self, boolean head, MemberList memberList, ActorRef heartbeats) {
         this.self = self;
         this.head = head;
+        this.heartbeats = heartbeats;
         this.memberList = memberList;
     }
 
-    static void start(ExtendedActorSystem system, NodeId self, boolean head, MemberList memberList) {
+    static void start(
+            ExtendedActorSystem system, NodeId self, boolean head, MemberList memberList, ActorRef heartbeats) {
         system.systemActorOf(
-                Props.create(ProbeShell.class, () -> new ProbeShell(self, head, memberList))
+                Props.create(ProbeShell.class, () -> new ProbeShell(self, head, memberList, heartbeats))
                         .withDispatcher(DISPATCHER),
                 NAME);
     }
@@ -61,15 +66,17 @@ final class ProbeShell extends AbstractActorWithTimers {
     public Receive createReceive() {
         return receiveBuilder()
                 .match(Round.class, _ -> round())
+                .match(HalfRound.class, half -> probe(half.others(), FRAMES_PATH, frameLane))
                 .match(ArteryMessage.class, message -> arrived(message, Lane.ORDINARY))
                 .match(ByFrameLane.class, wrapped -> arrived(wrapped.message(), Lane.FRAMES))
                 .build();
     }
 
     private void arrived(ArteryMessage message, Lane lane) {
+        heartbeats.tell(message, getSelf());
         if (message instanceof ArteryMessage.Probed(NodeId from, double slowdown)) {
             probes.answered(from, lane, slowdown);
-        } else if (message instanceof ArteryMessage.Ping) {
+        } else if (message instanceof ArteryMessage.Probe) {
             getSender().tell(new ArteryMessage.Probed(self, starvation.slowdown()), ActorRef.noSender());
         }
     }
@@ -84,13 +91,20 @@ final class ProbeShell extends AbstractActorWithTimers {
                 : List.of();
         system.getEventStream()
                 .publish(probes.round(others.stream().map(Peer::node).toList(), starvation.slowdown()));
-        for (Peer peer : others) {
-            String address = Membership.arteryAt(peer.address()).toString();
-            system.provider().resolveActorRef(address + PATH).tell(new ArteryMessage.Ping(), getSelf());
-            system.provider().resolveActorRef(address + FRAMES_PATH).tell(new ArteryMessage.Ping(), frameLane);
+        probe(others, PATH, getSelf());
+        if (!others.isEmpty()) {
+            getTimers().startSingleTimer(HalfRound.class, new HalfRound(others), interval.dividedBy(2));
         }
         dueAtMs = LedgerShell.nowMs() + interval.toMillis();
         getTimers().startSingleTimer(Round.class, new Round(), interval);
+    }
+
+    private void probe(List<Peer> others, String path, ActorRef answerTo) {
+        for (Peer peer : others) {
+            system.provider()
+                    .resolveActorRef(Membership.arteryAt(peer.address()) + path)
+                    .tell(new ArteryMessage.Probe(self), answerTo);
+        }
     }
 
     private static final class FrameLane extends AbstractActor {

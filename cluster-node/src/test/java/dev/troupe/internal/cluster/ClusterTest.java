@@ -53,6 +53,8 @@ class ClusterTest {
     @Test
     void aJoinWaitsForNoRoundOfGossipAndNoTickOfTheLeader() throws Exception {
         Map<String, String> never = Map.of(
+                "troupe.cluster.gossip-interval",
+                "1h",
                 "pekko.cluster.gossip-interval",
                 "1h",
                 "pekko.cluster.leader-actions-interval",
