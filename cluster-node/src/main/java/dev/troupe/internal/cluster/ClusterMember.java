@@ -49,6 +49,7 @@ public final class ClusterMember implements Member {
 
     private final MemberSettings settings;
     private final Credentials credentials;
+    private final CompletableFuture<Map<HostPort, ProbeResult>> seedsAnswers;
     private final HeadCores headCores;
     private final MemberStorage storage;
     private final ActorSystem<?> system;
@@ -70,11 +71,13 @@ public final class ClusterMember implements Member {
     private ClusterMember(
             MemberSettings settings,
             Credentials credentials,
+            CompletableFuture<Map<HostPort, ProbeResult>> seedsAnswers,
             HeadCores headCores,
             MemberStorage storage,
             ActorSystem<?> system) {
         this.settings = settings;
         this.credentials = credentials;
+        this.seedsAnswers = seedsAnswers;
         this.headCores = headCores;
         this.storage = storage;
         this.system = system;
@@ -99,10 +102,11 @@ public final class ClusterMember implements Member {
         Credentials credentials = CredentialsFile.own();
         var _ = credentials.tls();
         MemberStorage storage = MemberStorage.open(settings);
+        var seedsAnswers = SeedProber.askEarly(settings, credentials);
         ActorSystem<?> system = null;
         try {
             system = ActorSystems.start(settings, name, credentials, storage);
-            return new ClusterMember(settings, credentials, headCores, storage, system);
+            return new ClusterMember(settings, credentials, seedsAnswers, headCores, storage, system);
         } catch (RuntimeException e) {
             if (system != null) {
                 ActorSystems.stop(system);
@@ -298,7 +302,7 @@ public final class ClusterMember implements Member {
             }
             serve(node);
             SeedProber prober = new SeedProber(system, memberState, memberList, credentials, partitions::cutOff);
-            prober.enter(settings, storage);
+            prober.enter(settings, storage, seedsAnswers);
             prober.keepWatch().ifPresent(this::expel);
         } catch (TroupeException e) {
             expel(String.valueOf(e.getMessage()));

@@ -64,8 +64,29 @@ final class SeedProber {
         var _ = memberState.out.thenRun(changes::release);
     }
 
+    /**
+     * Asks the seeds on another thread, as a JVM's first handshake takes as long as its actor system's start. A head does
+     * not, as it must not found a cluster on old answers.
+     */
+    static CompletableFuture<Map<HostPort, ProbeResult>> askEarly(MemberSettings settings, Credentials credentials) {
+        if (settings.head() || settings.seeds().isEmpty()) {
+            return CompletableFuture.completedFuture(Map.of());
+        }
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    List<HostPort> seeds = settings.seeds().stream().map(HostPort::parse).toList();
+                    try (NodeProbe probe = new NodeProbe(seeds, credentials.tls(), ANSWER_WITHIN)) {
+                        UninterruptibleWaits.until(probe.done(_ -> false), ANSWER_WITHIN);
+                        return probe.answers();
+                    }
+                },
+                Thread.ofPlatform().name("troupe-seed-prober").daemon()::start);
+    }
+
     /** Returns when the cluster lists this member, or it is out; throws {@link TroupeException} for a refusal. */
-    void enter(MemberSettings settings, MemberStorage storage) {
+    void enter(MemberSettings settings, MemberStorage storage, CompletableFuture<Map<HostPort, ProbeResult>> asked) {
+        pause(asked, ANSWER_WITHIN);
+        Map<HostPort, ProbeResult> early = asked.getNow(Map.of());
         BootstrapContacts discovered =
                 settings.bootstrap() == null ? null : BootstrapContacts.discover(system, memberState.admitted);
         List<HostPort> seeds = settings.seeds().stream().map(HostPort::parse).toList();
@@ -76,6 +97,9 @@ final class SeedProber {
         Duration answerWithin = ANSWER_WITHIN;
         boolean noted = false;
         boolean warned = false;
+        if (!early.isEmpty() && !memberState.out.isDone() && admission.next(storage.lineage(), early) instanceof Admission.Join(Description through)) {
+            join(through);
+        }
         while (!memberState.admitted.isDone() && !memberState.out.isDone()) {
             if (discovered != null && !seeds.equals(discovered.seeds())) {
                 seeds = discovered.seeds();
@@ -100,11 +124,7 @@ final class SeedProber {
             Admission.Step step = admission.next(storage.lineage(), answers);
             switch (discovered == null ? step : Admission.amongDiscovered(step, seeds.size(), settings)) {
                 case Admission.Refuse(String reason) -> throw new TroupeException(reason);
-                case Admission.Join(Description through) -> {
-                    memberState.belongTo(requireNonNull(through.lineage()), through.heads());
-                    cluster.join(Membership.arteryAt(through.self().address()));
-                    pause(memberState.admitted, PAUSE);
-                }
+                case Admission.Join(Description through) -> join(through);
                 case Admission.Found _ -> found(storage, requireNonNull(atStart), settings.heads());
                 case Admission.Wait(String reason) -> {
                     waitingFor = reason;
@@ -124,6 +144,12 @@ final class SeedProber {
                         "this node could not join within " + patience.toSeconds() + " s: " + waitingFor);
             }
         }
+    }
+
+    private void join(Description through) {
+        memberState.belongTo(requireNonNull(through.lineage()), through.heads());
+        cluster.join(Membership.arteryAt(through.self().address()));
+        pause(memberState.admitted, PAUSE);
     }
 
     // A probe that fails proves nothing, since this process may be the starved one.
