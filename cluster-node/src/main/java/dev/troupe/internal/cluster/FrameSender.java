@@ -143,7 +143,7 @@ final class FrameSender {
 
     /** Names those that were sent a frame since the last call, and null for the records. */
     void takeRecipients(Consumer<@Nullable NodeId> taker) {
-        for (NodeId recipient : recipients) {
+        for (NodeId recipient : List.copyOf(recipients)) {
             recipients.remove(recipient);
             taker.accept(recipient);
         }

@@ -74,7 +74,8 @@ final class SeedProber {
         }
         return CompletableFuture.supplyAsync(
                 () -> {
-                    List<HostPort> seeds = settings.seeds().stream().map(HostPort::parse).toList();
+                    List<HostPort> seeds =
+                            settings.seeds().stream().map(HostPort::parse).toList();
                     try (NodeProbe probe = new NodeProbe(seeds, credentials.tls(), ANSWER_WITHIN)) {
                         UninterruptibleWaits.until(probe.done(_ -> false), ANSWER_WITHIN);
                         return probe.answers();
@@ -97,7 +98,9 @@ final class SeedProber {
         Duration answerWithin = ANSWER_WITHIN;
         boolean noted = false;
         boolean warned = false;
-        if (!early.isEmpty() && !memberState.out.isDone() && admission.next(storage.lineage(), early) instanceof Admission.Join(Description through)) {
+        if (!early.isEmpty()
+                && !memberState.out.isDone()
+                && admission.next(storage.lineage(), early) instanceof Admission.Join(Description through)) {
             join(through);
         }
         while (!memberState.admitted.isDone() && !memberState.out.isDone()) {

@@ -9,7 +9,7 @@ import java.util.List;
 
 public final class Wire {
     /** Peers must have the same version; each transport checks it before it reads a message. */
-    public static final int VERSION = 8;
+    public static final int VERSION = 9;
 
     private static final WireFormat MESSAGE = WireFormats.of(Message.class);
 

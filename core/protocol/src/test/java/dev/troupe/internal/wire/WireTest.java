@@ -56,7 +56,7 @@ class WireTest {
         digest.update(shapes.toString().getBytes(UTF_8));
 
         assertEquals(
-                "version 8 has shape ab17695e",
+                "version 9 has shape ab17695e",
                 "version " + Wire.VERSION + " has shape " + Long.toHexString(digest.getValue()),
                 "a wire record has changed: raise Wire.VERSION, and then put the new pair here");
     }
