@@ -1,8 +1,11 @@
 package dev.troupe.it.api;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.ActorHandle;
+import dev.troupe.TroupeException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
@@ -43,6 +46,59 @@ class CountedStaticsTest extends OnEmbeddedCluster {
             }
             step = 0;
             assertEquals(1, actor.call(_ -> ++step).get());
+        } finally {
+            actor.kill();
+        }
+    }
+
+    private static long level;
+
+    @Test
+    void aWorkerThatMissedAResetStartsAgainAndANewOneFromTheDriversValue() {
+        ActorHandle<Object> actor = cluster().actor().isolated().spawn(Object::new);
+        try {
+            level = 100;
+            assertEquals(101, actor.call(_ -> ++level).get());
+            level = 0;
+            assertEquals(
+                    1,
+                    cluster()
+                            .task()
+                            .env("WORKER", "other")
+                            .submit(() -> ++level)
+                            .get());
+            level += 10;
+            assertEquals(11, actor.call(_ -> ++level).get());
+            level += 10;
+            assertEquals(22, actor.call(_ -> ++level).get());
+            assertEquals(
+                    21,
+                    cluster().task().env("WORKER", "new").submit(() -> ++level).get());
+        } finally {
+            actor.kill();
+        }
+    }
+
+    static int tickets;
+
+    static final class Booth {
+        int sell() {
+            return --tickets;
+        }
+    }
+
+    @Test
+    void aDetachedActorRefusesACallOnceTheDriverHasChangedItsCount() {
+        tickets = 10;
+        ActorHandle<Booth> actor = cluster().actor().detached().spawn(Booth::new);
+        try {
+            assertEquals(9, actor.call(Booth::sell).get());
+            assertEquals(8, actor.call(Booth::sell).get());
+            tickets += 5;
+            String message = assertThrows(
+                            TroupeException.class, () -> actor.call(Booth::sell).get())
+                    .getMessage();
+            assertTrue(message.contains("CountedStaticsTest.tickets"), message);
         } finally {
             actor.kill();
         }

@@ -310,7 +310,7 @@ final class ChangedFields {
             }
             String digest = ReceivedStatics.digestOf(value, codec);
             return new Change(
-                    new WithStatics.Value(read.name(), bytes, encoded.handles(), digest, false, mode, 0), examples);
+                    new WithStatics.Value(read.name(), bytes, encoded.handles(), digest, false, mode), examples);
         } catch (SerializationException e) {
             throw refusal(read, "its value cannot travel: " + e.getMessage(), e);
         }

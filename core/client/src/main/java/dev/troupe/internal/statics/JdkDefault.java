@@ -95,7 +95,7 @@ enum JdkDefault {
             String digest = ReceivedStatics.digestOf(value, codec);
             return new ChangedFields.Change(
                     new WithStatics.Value(
-                            name(), encoded.toBytes(), encoded.handles(), digest, false, WithStatics.Mode.DEFAULT, 0),
+                            name(), encoded.toBytes(), encoded.handles(), digest, false, WithStatics.Mode.DEFAULT),
                     examples);
         } catch (SerializationException e) {
             if (seen) {

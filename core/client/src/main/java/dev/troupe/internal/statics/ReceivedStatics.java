@@ -128,13 +128,14 @@ public final class ReceivedStatics {
             var _ = codec.encode(value, examples);
             StaticPath path = StaticPath.named(sent.path(), classes);
             Object own = path.reach();
-            if (sent.mode() == WithStatics.Mode.SUM && had != null && own instanceof Number && value != null) {
+            boolean isReset = sent.lastReset() > (had == null ? 0 : had.value().revision());
+            if (isReset) {
+                path.set(value);
+            } else if (sent.mode() == WithStatics.Mode.SUM && had != null && own instanceof Number && value != null) {
                 Number before = (Number) requireNonNull(codec.decode(had.value().encoding()));
                 synchronized (lockOf(path, path.last().getDeclaringClass())) {
                     Counts.add(path, (Number) requireNonNull(path.get()), before, (Number) value);
                 }
-            } else if (sent.mode() == WithStatics.Mode.RESET) {
-                path.set(value);
             } else if (own != null
                     && value != null
                     && (had != null || sent.mode() == WithStatics.Mode.ADD)

@@ -51,6 +51,9 @@ public final class SentStatics {
     /** What the methods of this driver's detached actors and entities read, and were not sent when those were made. */
     private final Set<String> ofLasting = ConcurrentHashMap.newKeySet();
 
+    /** The earliest revision that one of those was made with, of each field that it was sent. */
+    private final Map<String, Integer> lastingRevisions = new ConcurrentHashMap<>();
+
     public SentStatics(ValueCodec codec, boolean isDriver) {
         this.codec = codec;
         this.isDriver = isDriver;
@@ -109,8 +112,7 @@ public final class SentStatics {
                         List.of(),
                         "",
                         true,
-                        WithStatics.Mode.PROPERTY,
-                        0));
+                        WithStatics.Mode.PROPERTY));
             }
         }
         return values.isEmpty()
@@ -132,7 +134,10 @@ public final class SentStatics {
         String whole = "/";
         for (Read read : plan.reads()) {
             boolean direct = read.direct() || (kind != Kind.LASTING && ofLasting.contains(read.name()));
-            if (kind == Kind.GUEST && !direct) {
+            Integer first = kind != Kind.LASTING && read.maintained() && !changed.isOptional(read.path())
+                    ? lastingRevisions.get(read.name())
+                    : null;
+            if (kind == Kind.GUEST && !direct && first == null) {
                 continue;
             }
             ChangedFields.Change change = read.name().startsWith(whole)
@@ -142,10 +147,15 @@ public final class SentStatics {
                 var _ = change == null ? ofLasting.add(read.name()) : ofLasting.remove(read.name());
             }
             if (change != null) {
+                if (kind == Kind.LASTING && isDriver) {
+                    lastingRevisions.putIfAbsent(read.name(), change.value().revision());
+                }
+                // What outlives this job takes none of its later changes, so it must refuse the call.
+                direct |= first != null && first < change.value().revision();
                 boolean optional = isDriver
                         ? changed.isOptional(read.path())
                         : read.maintained() && change.value().mode() == WithStatics.Mode.ADD;
-                if (kind == Kind.GUEST && optional) {
+                if (kind == Kind.GUEST && (optional || !direct)) {
                     continue;
                 }
                 values.add(change.value().asDirect(direct && !optional).asLogged(read.logged()));

@@ -118,8 +118,7 @@ final class SharedObjects {
                 encoded.handles(),
                 ReceivedStatics.digestOf(String.join(AND, digests), codec),
                 false,
-                WithStatics.Mode.PATTERN,
-                0));
+                WithStatics.Mode.PATTERN));
     }
 
     private static Set<Object> objectsIn(StaticPath path) {

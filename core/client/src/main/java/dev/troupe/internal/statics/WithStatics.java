@@ -14,6 +14,7 @@ public record WithStatics(List<Value> statics, Object function) {
      * @param handles those in it, which must live as long as the work does
      * @param direct whether another job's actor must have the same value
      * @param revision counts the driver's changes to a container or a count that work changes too
+     * @param lastReset the latest revision that took the place of a count, which a worker may not have been sent
      */
     @SuppressWarnings("ArrayRecordComponent") // Never changed or compared.
     public record Value(
@@ -23,15 +24,21 @@ public record WithStatics(List<Value> statics, Object function) {
             String digest,
             boolean direct,
             Mode mode,
-            int revision) {
+            int revision,
+            int lastReset) {
+        Value(String path, byte[] encoding, List<Handle> handles, String digest, boolean direct, Mode mode) {
+            this(path, encoding, handles, digest, direct, mode, 0, 0);
+        }
+
         Value asDirect(boolean is) {
-            return is == direct ? this : new Value(path, encoding, handles, digest, is, mode, revision);
+            return is == direct ? this : new Value(path, encoding, handles, digest, is, mode, revision, lastReset);
         }
 
         /** Says of a drawn value whether the function makes only log lines of it. */
         Value asLogged(boolean is) {
             return mode == (is ? Mode.DRAWN : Mode.LOGGED)
-                    ? new Value(path, encoding, handles, digest, direct, is ? Mode.LOGGED : Mode.DRAWN, revision)
+                    ? new Value(
+                            path, encoding, handles, digest, direct, is ? Mode.LOGGED : Mode.DRAWN, revision, lastReset)
                     : this;
         }
 
@@ -40,7 +47,9 @@ public record WithStatics(List<Value> statics, Object function) {
         }
 
         Value after(Value earlier, Mode how) {
-            return new Value(path, encoding, handles, digest, direct, how, earlier.revision + 1);
+            int next = earlier.revision + 1;
+            return new Value(
+                    path, encoding, handles, digest, direct, how, next, how == Mode.RESET ? next : earlier.lastReset);
         }
     }
 
