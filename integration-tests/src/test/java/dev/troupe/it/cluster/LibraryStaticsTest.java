@@ -98,6 +98,14 @@ class LibraryStaticsTest {
     }
 
     @Test
+    void aSettingArrivesThatWorkUsesOnlyThroughAnotherLibrary() throws Exception {
+        assertEquals("UTF-16 false\n", outputOf("""
+                Shop.setCharset(StandardCharsets.UTF_16);
+                IO.println(cluster.submit(() -> org.mall.Mall.ask()).get());
+                """));
+    }
+
+    @Test
     void theJdksDefaultsArrive() throws Exception {
         assertEquals("Own\nOwn\nfalse true\n", outputOf("""
                 Security.insertProviderAt(new Own(), 1);
@@ -115,7 +123,14 @@ class LibraryStaticsTest {
         Path source = Files.writeString(
                 Files.createDirectory(folder.resolve("library")).resolve("Shop.java"), LIBRARY);
         String classes = folder.resolve("library/classes").toString();
-        run("javac", "-d", classes, source.toString());
+        Path other = Files.writeString(source.resolveSibling("Mall.java"), """
+                package org.mall;
+
+                public class Mall {
+                    public static String ask() { return org.shop.Shop.deep(); }
+                }
+                """);
+        run("javac", "-d", classes, source.toString(), other.toString());
         run("jar", "cf", folder.resolve("shop.jar").toString(), "-C", classes, ".");
         Files.writeString(folder.resolve("App.java"), """
                 import dev.troupe.*;

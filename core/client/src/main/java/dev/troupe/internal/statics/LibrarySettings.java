@@ -59,7 +59,7 @@ final class LibrarySettings {
     }
 
     /** Returns the libraries that some methods use, by their root packages. */
-    Set<String> usedBy(Collection<Routine> work) {
+    private Set<String> usedBy(Collection<Routine> work) {
         Set<String> roots = new HashSet<>();
         for (Routine routine : work) {
             Stream.concat(routine.uses().calls().stream(), routine.uses().foreignReads().stream())
@@ -67,6 +67,15 @@ final class LibrarySettings {
                     .forEach(use -> roots.add(LibraryCode.rootOf(use)));
         }
         return roots;
+    }
+
+    /** Returns the libraries that work uses, and those that the nearest of their methods use in turn. */
+    Set<String> reachedBy(Collection<Routine> work) {
+        Set<Routine> all = new HashSet<>(work);
+        for (Routine routine : work) {
+            routine.uses().calls().forEach(call -> all.addAll(libraries.behind(routine, call, READER_DEPTH)));
+        }
+        return usedBy(all);
     }
 
     /** Returns the libraries in which any of the program may set something. */

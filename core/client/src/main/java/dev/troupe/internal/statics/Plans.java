@@ -139,7 +139,7 @@ final class Plans {
         writtenByWork.addAll(called.writes);
 
         List<StaticPath> paths = pathsOf(all);
-        Set<String> libraries = settings.usedBy(all.routines);
+        Set<String> libraries = settings.reachedBy(all.routines);
         boolean loadsByData = all.routines.stream().anyMatch(Reflection::loadsByData);
         List<JdkDefault.Use> defaults = List.of();
         if (!libraries.isEmpty() || loadsByData || JdkDefault.mayConcern(all.routines)) {
