@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.LongStream;
 
 /**
  * Tells a Go program that prints through a {@code bufio.Writer} from one that prints straight away. It may save on any thread, and so
@@ -28,6 +29,8 @@ final class GoBuffers {
     private static final int DESCRIPTOR = 16;
 
     private static final int LEAST_CAPACITY = 64;
+    private static final int INTERFACE_BYTES = 16;
+    private static final int MOST_TARGETS = 16;
 
     private GoBuffers() {}
 
@@ -44,7 +47,7 @@ final class GoBuffers {
         try (ProcessMemory memory = new ProcessMemory(pid)) {
             memory.scan(Long.MAX_VALUE, (piece, _) -> {
                 for (int at = 0; at + TARGET + Long.BYTES <= piece.limit() && !found.get(); at += Long.BYTES) {
-                    if (isWriter(piece, at) && isStandardOutput(memory, piece.getLong(at + TARGET))) {
+                    if (isWriter(piece, at) && leadsToStandardOutput(memory, piece.getLong(at + TARGET))) {
                         found.set(true);
                     }
                 }
@@ -64,6 +67,17 @@ final class GoBuffers {
                 && Long.compareUnsigned(piece.getLong(at + COUNT), length) < 0
                 && piece.getLong(at + TARGET - Long.BYTES) > Character.MAX_VALUE
                 && piece.getLong(at + TARGET) > Integer.MAX_VALUE;
+    }
+
+    /** An {@code io.MultiWriter} is a full slice of interfaces, each of which ends with its pointer. */
+    private static boolean leadsToStandardOutput(ProcessMemory memory, long target) {
+        long count = memory.longAt(target + LENGTH);
+        return isStandardOutput(memory, target)
+                || (count <= MOST_TARGETS
+                        && count == memory.longAt(target + CAPACITY)
+                        && LongStream.range(0, count)
+                                .map(i -> memory.longAt(memory.longAt(target) + i * INTERFACE_BYTES + Long.BYTES))
+                                .anyMatch(file -> isStandardOutput(memory, file)));
     }
 
     private static boolean isStandardOutput(ProcessMemory memory, long file) {

@@ -122,7 +122,8 @@ final class JvmBuffers {
         texts.forEach(text -> counts[text.count] = true);
         for (int at = MOST_BEFORE; at + MOST_AFTER + Long.BYTES <= piece.limit(); at += Integer.BYTES) {
             int count = piece.getInt(at);
-            if (count <= 0 || count >= counts.length || !counts[count]) {
+            // One test for both ends, as the sign of a model's weights cannot be predicted.
+            if (Integer.compareUnsigned(count, counts.length) >= 0 || !counts[count]) {
                 continue;
             }
             // An encoder leaves behind a CharBuffer whose position and limit are both the count.

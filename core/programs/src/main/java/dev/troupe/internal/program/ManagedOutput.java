@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.LongStream;
 
 /**
  * Does for a JVM or a Go program what {@link OutputBuffer} does for one in C: it tells whether a report can have waited in a buffer
@@ -19,9 +20,13 @@ final class ManagedOutput {
     /** The first save after a report is always looked at, and others until looking has taken this long. */
     private static final Duration LOOKING = Duration.ofSeconds(1);
 
+    /** A JVM in which so many reports were not found writes them from no buffer that can be seen, and a search reads all its memory. */
+    private static final int MOST_SEARCHES = 2;
+
     private static final int MOST_TEXT = 16 << 10;
     private static final String WAITED =
-            "the report was still in its buffer when it saved; save first, and then print and flush the report";
+            "the report was still in its buffer when it saved; save first, and then print and flush the report"
+                    + " and any copy of it for a log";
 
     private final String fifo;
     private final Set<Path> named = new HashSet<>();
@@ -36,6 +41,7 @@ final class ManagedOutput {
     /** Where its heap ends, or 0 until a report has been found there. */
     private long heapLimit;
 
+    private int searches;
     private boolean looked;
     private long lookingNanos;
     private long goProgram;
@@ -98,6 +104,7 @@ final class ManagedOutput {
     private Optional<String> reportedByJvm(long pid, long thread, Set<String> atSaves, boolean seen) {
         boolean known = pid == jvm;
         heapLimit = known ? heapLimit : 0;
+        searches = known ? searches : 0;
         jvm = pid;
         reporter = thread;
         reporterIsMain = ProcessStatus.javaMainThread(pid).equals(Optional.of(thread));
@@ -109,10 +116,12 @@ final class ManagedOutput {
             return Optional.of(WAITED);
         }
         // While a report is written it is in a buffer still, which shows that this JVM's can be seen.
-        for (long limit : List.of(JvmBuffers.LOW_HEAP, Long.MAX_VALUE)) {
-            if (heapLimit == 0 && !JvmBuffers.waitingReports(pid, limit).isEmpty()) {
-                heapLimit = limit;
-            }
+        if (heapLimit == 0 && searches < MOST_SEARCHES) {
+            searches++;
+            heapLimit = LongStream.of(JvmBuffers.LOW_HEAP, Long.MAX_VALUE)
+                    .filter(limit -> !JvmBuffers.waitingReports(pid, limit).isEmpty())
+                    .findFirst()
+                    .orElse(0);
         }
         return !known || seen
                 ? Optional.empty()

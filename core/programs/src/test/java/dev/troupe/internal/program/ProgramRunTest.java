@@ -5,11 +5,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.troupe.CommandFailedException;
 import dev.troupe.internal.home.ProcessRecord;
-import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.tune.Params;
 import dev.troupe.tune.Trial;
 import java.io.ByteArrayOutputStream;
@@ -422,11 +420,34 @@ class ProgramRunTest {
         assertEachCheckpointIsOfItsIteration(4);
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '#', textBlock = """
+            new PrintWriter(System.out, true) # save(i); out.println(line)
+            System.out # save(i); java.util.logging.Logger.getGlobal().info(line); out.println(line)
+            System.out # java.util.logging.Logger.getGlobal().info(line); save(i); out.println(line)
+            """)
+    void aJvmThatFlushesByItselfOrLogsItsReportsIsBelieved(String out, String body) throws Exception {
+        runJava("-Xmx200m", out, "i", body);
+
+        assertEachCheckpointIsOfItsIteration(4);
+    }
+
+    @Test
+    @Tag("slow")
+    void aJvmWithALargeHeapIsBelieved() throws Exception {
+        String fill = "if (i == 1) System.getProperties().put(0, new Random(1).doubles(1 << 27).toArray());";
+
+        runJava("-Xmx2g", "System.out", "i", fill + "save(i); out.println(line)");
+
+        assertEachCheckpointIsOfItsIteration(4);
+    }
+
     /** The program pauses after each save, as it may report from a thread that cannot be held. */
     private void runGo(String body) throws Exception {
         Files.writeString(folder.resolve("train.go"), """
                 package main
-                import ("bufio"; "fmt"; "os"; "time")
+                import ("bufio"; "fmt"; "io"; "os"; "time")
+                var _ = io.Discard
                 func save(i int) {
                     os.MkdirAll("ck", 0777)
                     file, _ := os.Create("ck/model")
@@ -439,22 +460,29 @@ class ProgramRunTest {
                 func line(i int) string { time.Sleep(30 * time.Millisecond); return fmt.Sprintf(`{"loss": %%d, "checkpoint": "ck"}`, i) }
                 func main() { %s; time.Sleep(100 * time.Millisecond) }
                 """.formatted(body));
-        run("go build -o train train.go && exec ./train");
+        Path installed = Path.of(System.getProperty("user.home"), ".cache/troupe-ci/go/bin/go");
+        run("CGO_ENABLED=0 '" + (Files.exists(installed) ? installed : "go")
+                + "' build -o train train.go && exec ./train");
     }
 
     @Test
+    @Tag("servers")
     void aGoProgramThatPrintsStraightAwayIsBelieved() throws Exception {
-        assumeTrue(OwnedProcess.isInstalled("go"));
         runGo("for i := 1; i <= 4; i++ { save(i); fmt.Println(line(i)); line(i) }");
 
         assertEachCheckpointIsOfItsIteration(4);
     }
 
-    @Test
-    void aGoProgramThatBuffersItsReportsMayNotReuseAFolder() {
-        assumeTrue(OwnedProcess.isInstalled("go"));
-        String late = "out := bufio.NewWriter(os.Stdout); for i := 1; i <= 4; i++ { if i != 2 { save(i) }; out.Flush();"
-                + " fmt.Fprintln(out, line(i)); if i == 1 { out.Flush(); line(i) } }; out.Flush()";
+    @ParameterizedTest
+    @CsvSource(delimiter = '#', textBlock = """
+            os.Stdout
+            io.MultiWriter(io.Discard, os.Stdout)
+            """)
+    @Tag("servers")
+    void aGoProgramThatBuffersItsReportsMayNotReuseAFolder(String target) {
+        String late =
+                "out := bufio.NewWriter(" + target + "); for i := 1; i <= 4; i++ { if i != 2 { save(i) }; out.Flush();"
+                        + " fmt.Fprintln(out, line(i)); if i == 1 { out.Flush(); line(i) } }; out.Flush()";
 
         String message =
                 assertThrows(CommandFailedException.class, () -> runGo(late)).getMessage();
