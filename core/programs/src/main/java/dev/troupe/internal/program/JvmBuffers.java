@@ -4,7 +4,10 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 
 import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -22,6 +25,11 @@ final class JvmBuffers {
     private static final String MARK = "\"checkpoint\"";
     private static final String WIDE_MARK = new String(MARK.getBytes(UTF_16LE), ISO_8859_1);
     private static final int LEAST_CAPACITY = 512;
+    private static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.nativeOrder());
+    private static final int SLOT_BITS = 12;
+
+    /** A hash table of the four bytes that begin at each of a mark's first eight. */
+    private static final int[] MARK_WORDS = markWords();
 
     /** Output of more bytes than this counts as late anyway. */
     private static final int MOST_TEXT = 16 << 10;
@@ -52,6 +60,9 @@ final class JvmBuffers {
         try (ProcessMemory memory = new ProcessMemory(pid)) {
             List<Text> texts = new ArrayList<>();
             memory.scan(below, (piece, address) -> {
+                if (!mayHoldMark(piece)) {
+                    return;
+                }
                 String all = new String(piece.array(), piece.arrayOffset(), piece.limit(), ISO_8859_1);
                 for (String mark : List.of(MARK, WIDE_MARK)) {
                     for (int at = all.indexOf(mark); at >= 0; at = all.indexOf(mark, at + 1)) {
@@ -66,6 +77,51 @@ final class JvmBuffers {
             // Nothing was seen.
         }
         return lines;
+    }
+
+    /** Wherever a mark lies, it covers four bytes that begin at a multiple of eight. */
+    private static boolean mayHoldMark(ByteBuffer piece) {
+        int end = piece.arrayOffset() + piece.limit();
+        byte[] bytes = piece.array();
+        for (int at = piece.arrayOffset(); at + Integer.BYTES <= end; at += Long.BYTES) {
+            int word = (int) INTS.get(bytes, at);
+            if (MARK_WORDS[slotOf(word)] == word) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static int slotOf(int word) {
+        return (word * 0x9E3779B1) >>> (Integer.SIZE - SLOT_BITS);
+    }
+
+    private static int[] markWords() {
+        int[] words = new int[1 << SLOT_BITS];
+        words[slotOf(0)] = 1;
+        for (String mark : List.of(MARK, WIDE_MARK)) {
+            for (int at = 0; at < Long.BYTES; at++) {
+                int word = (int) INTS.get(mark.getBytes(ISO_8859_1), at);
+                if (words[slotOf(word)] != 0) {
+                    throw new AssertionError("two parts of the marks have one slot");
+                }
+                words[slotOf(word)] = word;
+            }
+        }
+        return words;
+    }
+
+    /** Returns where the next word is that is one of the counts, or the end. */
+    private static int nextCount(ByteBuffer piece, int from, int end, boolean[] counts) {
+        int offset = piece.arrayOffset();
+        byte[] bytes = piece.array();
+        for (int at = from; at < end; at += Integer.BYTES) {
+            int count = (int) INTS.get(bytes, offset + at);
+            if (count >>> Short.SIZE == 0 && counts[count]) {
+                return at;
+            }
+        }
+        return end;
     }
 
     /** The array's length stands before its elements, and its upper bytes are the first that are no text. */
@@ -118,14 +174,13 @@ final class JvmBuffers {
     }
 
     private static void addCounted(ByteBuffer piece, List<Text> texts, Set<String> lines) {
-        boolean[] counts = new boolean[2 * MOST_TEXT + 1];
+        boolean[] counts = new boolean[1 << Short.SIZE];
         texts.forEach(text -> counts[text.count] = true);
-        for (int at = MOST_BEFORE; at + MOST_AFTER + Long.BYTES <= piece.limit(); at += Integer.BYTES) {
+        int end = piece.limit() - MOST_AFTER - Long.BYTES + 1;
+        for (int at = nextCount(piece, MOST_BEFORE, end, counts);
+                at < end;
+                at = nextCount(piece, at + Integer.BYTES, end, counts)) {
             int count = piece.getInt(at);
-            // One test for both ends, as the sign of a model's weights cannot be predicted.
-            if (Integer.compareUnsigned(count, counts.length) >= 0 || !counts[count]) {
-                continue;
-            }
             // An encoder leaves behind a CharBuffer whose position and limit are both the count.
             if (piece.getInt(at - Integer.BYTES) == count || piece.getInt(at + Integer.BYTES) == count) {
                 continue;
