@@ -45,7 +45,7 @@ public final class ClusterMember implements Member {
     private static final int MOST_ADDRESSES = 64;
 
     /** Unless it is wanted sooner, the way to the records is not started beside a new node's first work. */
-    private static final Duration PROXY_AFTER = Duration.ofSeconds(2);
+    private static final Duration PROXY_AFTER = Duration.ofSeconds(15);
 
     private final MemberSettings settings;
     private final Credentials credentials;

@@ -1,12 +1,14 @@
 package dev.troupe.internal.cluster;
 
 import java.time.Duration;
+import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.apache.pekko.actor.AbstractActorWithTimers;
 import org.apache.pekko.actor.ActorRef;
 import org.apache.pekko.cluster.Cluster;
 import org.apache.pekko.cluster.ClusterEvent;
 import org.apache.pekko.cluster.InternalClusterAction;
+import org.apache.pekko.cluster.Member;
 import org.apache.pekko.cluster.MemberStatus;
 
 /**
@@ -17,6 +19,9 @@ final class GossipRounds extends AbstractActorWithTimers {
     /** Pekko gossips up to three times a round, while few have seen a change. */
     private static final int STEPS = 3;
 
+    /** {@link JoinGossip} usually sees a join through in this time, with no new connections among the other nodes. */
+    private static final int STEPS_LEFT_TO_HEADS = 2 * STEPS;
+
     private record Step() {}
 
     private final Cluster cluster = Cluster.get(getContext().getSystem());
@@ -26,7 +31,8 @@ final class GossipRounds extends AbstractActorWithTimers {
             .config()
             .getDuration("troupe.cluster.gossip-interval")
             .dividedBy(STEPS);
-    private int steps;
+    private long steps;
+    private long unsettledSteps;
     private boolean changed;
 
     @Override
@@ -56,23 +62,36 @@ final class GossipRounds extends AbstractActorWithTimers {
 
     private void step() {
         tell(InternalClusterAction.LeaderActionsTick$.MODULE$);
-        if (++steps % STEPS != 0) {
-            tell(InternalClusterAction.GossipSpeedupTick$.MODULE$);
-            return;
+        ClusterEvent.CurrentClusterState state = cluster.state();
+        boolean fullRound = ++steps % STEPS == 0;
+        if (isSettled(state)) {
+            unsettledSteps = 0;
+            if (fullRound && !changed) {
+                getTimers().cancel(Step.class);
+            }
+        } else if (++unsettledSteps > STEPS_LEFT_TO_HEADS || !onlyJoins(state)) {
+            tell(fullRound ? InternalClusterAction.GossipTick$.MODULE$ : InternalClusterAction.GossipSpeedupTick$.MODULE$);
         }
-        tell(InternalClusterAction.GossipTick$.MODULE$);
-        if (!changed && isSettled()) {
-            getTimers().cancel(Step.class);
-        }
-        changed = false;
+        changed &= !fullRound;
     }
 
-    private boolean isSettled() {
-        ClusterEvent.CurrentClusterState state = cluster.state();
+    private static boolean isSettled(ClusterEvent.CurrentClusterState state) {
         return state.unreachable().isEmpty()
-                && StreamSupport.stream(state.getMembers().spliterator(), false)
+                && members(state)
                         .allMatch(member -> member.status().equals(MemberStatus.up())
                                 && state.seenBy().contains(member.address()));
+    }
+
+    private static boolean onlyJoins(ClusterEvent.CurrentClusterState state) {
+        return state.unreachable().isEmpty()
+                && state.members().size() <= JoinGossip.MOST_TOLD
+                && members(state)
+                        .allMatch(member -> member.status().equals(MemberStatus.up())
+                                || member.status().equals(MemberStatus.joining()));
+    }
+
+    private static Stream<Member> members(ClusterEvent.CurrentClusterState state) {
+        return StreamSupport.stream(state.getMembers().spliterator(), false);
     }
 
     private void tell(Object message) {

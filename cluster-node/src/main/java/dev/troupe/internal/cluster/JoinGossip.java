@@ -19,12 +19,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class JoinGossip extends UntypedAbstractActor {
     /** Telling everybody costs the square of the cluster's size, so a larger one is left to its rounds. */
-    private static final int MOST_TOLD = 32;
+    static final int MOST_TOLD = 32;
 
     private final Cluster cluster = Cluster.get(getContext().getSystem());
     private final Set<Address> members = new LinkedHashSet<>();
     private final Set<Address> joining = new HashSet<>();
     private @Nullable Address leader;
+    private boolean owesNews;
 
     @Override
     public void preStart() {
@@ -45,6 +46,10 @@ final class JoinGossip extends UntypedAbstractActor {
             case ClusterEvent.SeenChanged seen -> {
                 if (seen.convergence() && !joining.isEmpty()) {
                     allHaveSeen();
+                } else if (seen.convergence() && owesNews) {
+                    // Otherwise each would ask others whether they have seen it, and open connections for that.
+                    owesNews = false;
+                    members.forEach(this::gossipTo);
                 }
             }
             default -> unhandled(event);
@@ -65,6 +70,7 @@ final class JoinGossip extends UntypedAbstractActor {
         if ((joins && isHead()) || (cameUp && leads())) {
             gossipTo(member);
             if (members.size() <= MOST_TOLD) {
+                owesNews |= cameUp;
                 members.stream().filter(other -> !other.equals(member)).forEach(this::gossipTo);
             }
         }

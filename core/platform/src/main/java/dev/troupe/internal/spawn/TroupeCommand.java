@@ -30,7 +30,11 @@ public final class TroupeCommand {
                             "-XX:Tier4BackEdgeThreshold=800000",
                             "-XX:CompileCommand=CompileThresholdScaling,dev.troupe.*::*,0.05",
                             "-XX:CompileCommand=CompileThresholdScaling,sun.security.ssl.SSL*::*,0.05",
-                            "-XX:CompileCommand=CompileThresholdScaling,sun.nio.ch.*::*,0.05"))
+                            "-XX:CompileCommand=CompileThresholdScaling,sun.nio.ch.*::*,0.05",
+                            // These keep the optimizing compiler from what makes lambdas and reads settings.
+                            "-XX:CompileCommand=MaxNodeLimit,jdk.internal.classfile.impl.StackMapGenerator*::*,1",
+                            "-XX:CompileCommand=MaxNodeLimit,jdk.internal.classfile.impl.SplitConstantPool::*,1",
+                            "-XX:CompileCommand=MaxNodeLimit,com.typesafe.config.*::*,1"))
             .toList();
 
     private TroupeCommand() {}
