@@ -70,7 +70,10 @@ final class GossipRounds extends AbstractActorWithTimers {
                 getTimers().cancel(Step.class);
             }
         } else if (++unsettledSteps > STEPS_LEFT_TO_HEADS || !onlyJoins(state)) {
-            tell(fullRound ? InternalClusterAction.GossipTick$.MODULE$ : InternalClusterAction.GossipSpeedupTick$.MODULE$);
+            tell(
+                    fullRound
+                            ? InternalClusterAction.GossipTick$.MODULE$
+                            : InternalClusterAction.GossipSpeedupTick$.MODULE$);
         }
         changed &= !fullRound;
     }

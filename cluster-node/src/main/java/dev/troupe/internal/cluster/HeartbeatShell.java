@@ -22,6 +22,10 @@ import org.apache.pekko.cluster.Member;
 import org.apache.pekko.cluster.MemberStatus;
 import org.apache.pekko.event.EventStream;
 import org.apache.pekko.remote.FailureDetector;
+import org.apache.pekko.remote.RemoteActorRefProvider;
+import org.apache.pekko.remote.UniqueAddress;
+import org.apache.pekko.remote.artery.ArteryTransport;
+import org.apache.pekko.remote.artery.OutboundHandshake;
 
 /** Sends and answers the heartbeats that {@link Heartbeats} wants, and has gossip spread its verdicts. */
 final class HeartbeatShell extends AbstractActorWithTimers {
@@ -55,6 +59,10 @@ final class HeartbeatShell extends AbstractActorWithTimers {
     private final FrameSender frames;
     private final Heartbeats heartbeats;
     private final Set<NodeId> unreachable = new HashSet<>();
+
+    /** Those that have answered, and so know this member. */
+    private final Set<NodeId> greeted = new HashSet<>();
+
     private Set<Address> accused = Set.of();
     private boolean viewIsStale;
 
@@ -74,6 +82,7 @@ final class HeartbeatShell extends AbstractActorWithTimers {
 
     @Override
     public void preStart() {
+        cluster.failureDetector().reset();
         cluster.subscribe(
                 getSelf(),
                 ClusterEvent.initialStateAsEvents(),
@@ -88,10 +97,14 @@ final class HeartbeatShell extends AbstractActorWithTimers {
     }
 
     private void receive(Object message) {
+        // A member that is down is removed only once it is silent.
+        if (cluster.isTerminated()) {
+            return;
+        }
         switch (message) {
             case ArteryMessage.Heartbeat(NodeId from, boolean answer) -> heard(from, answer);
             case ArteryMessage.Probe(NodeId from) -> heartbeats.called(from);
-            case ArteryMessage.Probed probed -> heartbeats.heardAnyway(probed.from());
+            case ArteryMessage.Probed probed -> heartbeats.answeredProbe(probed.from());
             case Round _ -> round();
             case ClusterEvent.MemberRemoved removed -> forget(Membership.idOf(removed.member()));
             case ClusterEvent.MemberEvent change -> members.put(Membership.idOf(change.member()), change.member());
@@ -108,12 +121,16 @@ final class HeartbeatShell extends AbstractActorWithTimers {
     private void forget(NodeId node) {
         members.remove(node);
         shells.remove(node);
+        greeted.remove(node);
         unreachable.remove(node);
     }
 
     private void heard(NodeId from, boolean answer) {
         if (answer) {
             heartbeats.answered(from);
+            if (members.containsKey(from)) {
+                greeted.add(from);
+            }
         } else {
             heartbeats.called(from);
             // Gossip may not have brought the caller yet.
@@ -130,7 +147,29 @@ final class HeartbeatShell extends AbstractActorWithTimers {
             heartbeats.viewChanged(members.values().stream().map(this::listed).toList());
         }
         frames.takeRecipients(heartbeats::sentTo);
-        heartbeats.round().forEach(node -> shellOf(node).tell(new ArteryMessage.Heartbeat(self, false), getSelf()));
+        for (NodeId node : heartbeats.round()) {
+            if (!greeted.contains(node)) {
+                introduce(requireNonNull(members.get(node)));
+            }
+            shellOf(node).tell(new ArteryMessage.Heartbeat(self, false), getSelf());
+        }
+    }
+
+    /**
+     * Artery shuns an address whose member was removed, and a successor there drops our messages, until the two have shaken
+     * hands. It reconnects without doing so, and would do it by itself only much later.
+     */
+    private void introduce(Member member) {
+        var provider =
+                (RemoteActorRefProvider) ((ExtendedActorSystem) getContext().getSystem()).provider();
+        var artery = (ArteryTransport) provider.transport();
+        var state = artery.association(member.address()).associationState();
+        long uid = member.uniqueAddress().longUid();
+        if (state.isQuarantined() && !state.isQuarantined(uid)) {
+            var _ = artery.completeHandshake(new UniqueAddress(member.address(), uid));
+        }
+        artery.sendControl(
+                member.address(), new OutboundHandshake.HandshakeReq(artery.localAddress(), member.address()));
     }
 
     private Heartbeats.Listed listed(Member member) {

@@ -48,6 +48,7 @@ final class Heartbeats {
     private final Map<NodeId, Integer> roundsLeft = new LinkedHashMap<>();
     private final Map<NodeId, Integer> partners = new LinkedHashMap<>();
     private final Set<NodeId> silent = new LinkedHashSet<>();
+    private final Set<NodeId> patrolled = new HashSet<>();
     private final Set<NodeId> answered = new HashSet<>();
     private final Set<NodeId> spared = new HashSet<>();
 
@@ -77,6 +78,7 @@ final class Heartbeats {
         roundsLeft.keySet().retainAll(listed);
         partners.keySet().retainAll(listed);
         silent.retainAll(listed);
+        patrolled.retainAll(listed);
         List<Listed> byAge = members.stream()
                 .filter(Listed::head)
                 .sorted(Comparator.comparingInt(Listed::seniority)
@@ -94,7 +96,11 @@ final class Heartbeats {
             always.add(byAge.getFirst().node());
         }
         if (byAge.stream().noneMatch(Listed::sound)) {
+            // Those that have been found silent must not hide the ones behind them.
+            Set<NodeId> sound =
+                    members.stream().filter(Listed::sound).map(Listed::node).collect(Collectors.toSet());
             others.stream().limit(NEIGHBOURS).forEach(always::add);
+            others.stream().filter(sound::contains).limit(NEIGHBOURS).forEach(always::add);
         }
     }
 
@@ -108,21 +114,28 @@ final class Heartbeats {
     }
 
     void answered(NodeId node) {
+        patrolled.remove(node);
         if (roundsLeft.replace(node, patience + 1) != null) {
             answered.add(node);
             silent.remove(node);
         }
     }
 
-    /** A head's own heartbeat or probe shows as much as its answer would. If ours do not reach it, it finds that out itself. */
+    /** The heartbeat or probe of a head that watches us shows enough: if ours do not reach it, it finds that out itself. */
     void called(NodeId node) {
-        if (!head && heads.contains(node)) {
-            heardAnyway(node);
+        if (!head && heads.contains(node) && always.contains(node)) {
+            spare(node);
         }
     }
 
-    /** Notes what makes the next heartbeat needless, such as the answer to a probe. */
-    void heardAnyway(NodeId node) {
+    /** Probes have other connections than heartbeats, so they do not stand in between heads, nor for a patrol. */
+    void answeredProbe(NodeId node) {
+        if (!heads.contains(node) && !patrolled.contains(node)) {
+            spare(node);
+        }
+    }
+
+    private void spare(NodeId node) {
         if (roundsLeft.replace(node, patience + 2) != null) {
             answered.add(node);
             silent.remove(node);
@@ -146,7 +159,10 @@ final class Heartbeats {
         partners.replaceAll((_, left) -> left - 1);
         partners.values().removeIf(left -> left == 0);
         if (++round % PATROL_ROUNDS == 0 && !others.isEmpty()) {
-            watch(others.get((int) ((round / PATROL_ROUNDS - 1) % others.size())), TO_CONNECT_ON_PATROL);
+            NodeId next = others.get((int) ((round / PATROL_ROUNDS - 1) % others.size()));
+            patrolled.add(next);
+            spared.remove(next);
+            watch(next, TO_CONNECT_ON_PATROL);
         }
         List<NodeId> asked = new ArrayList<>(roundsLeft.keySet());
         asked.removeAll(spared);

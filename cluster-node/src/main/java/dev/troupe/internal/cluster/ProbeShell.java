@@ -9,6 +9,7 @@ import org.apache.pekko.actor.AbstractActorWithTimers;
 import org.apache.pekko.actor.ActorRef;
 import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.actor.Props;
+import org.apache.pekko.cluster.Cluster;
 
 /**
  * Measures this member's {@link Starvation}, answers probes, and on a head sends them. After each round it publishes
@@ -76,7 +77,8 @@ final class ProbeShell extends AbstractActorWithTimers {
         heartbeats.tell(message, getSelf());
         if (message instanceof ArteryMessage.Probed(NodeId from, double slowdown)) {
             probes.answered(from, lane, slowdown);
-        } else if (message instanceof ArteryMessage.Probe) {
+        } else if (message instanceof ArteryMessage.Probe
+                && !Cluster.get(system).isTerminated()) {
             getSender().tell(new ArteryMessage.Probed(self, starvation.slowdown()), ActorRef.noSender());
         }
     }

@@ -97,6 +97,30 @@ class ClusterTest {
     }
 
     @Test
+    void aNodeReachesTheSuccessorOfAnotherThoughThatNeverCallsIt() throws Exception {
+        Map<String, String> quiet =
+                Map.of("troupe.cluster.gossip-interval", "1h", "troupe.cluster.leave-timeout", "1ms");
+        int reused = freePort();
+        try (TestNode head = TestNode.join(head(port, state));
+                TestNode sender = TestNode.join(other(freePort(), null, port))) {
+            NodeId first;
+            try (TestNode node = TestNode.join(other(reused, null, port))) {
+                first = node.member.id();
+                sender.heard.await("up " + first);
+                sender.send(first, "hello first");
+                node.heard.await("hello");
+            }
+            head.heard.await("removed " + first);
+            try (TestNode heir = TestNode.join(other(reused, null, port), quiet)) {
+                sender.heard.await("up " + heir.member.id());
+                Lines missed = sender.missedHeartbeats();
+                heir.heard.await("hello", () -> sender.send(heir.member.id(), "hello heir"));
+                assertFalse(missed.has(heir.member.id().toString()));
+            }
+        }
+    }
+
+    @Test
     void aSoleHeadThatWasClosedComesBackToItsNodeAndWakesItsRecords() throws Exception {
         TestNode first = TestNode.join(head(port, state));
         try (first;

@@ -147,9 +147,40 @@ class HeartbeatsTest {
     void aProbesAnswerSparesOneHeartbeat() {
         Members members = new Members(2, 1);
         Heartbeats head = members.each.getFirst();
-        head.heardAnyway(id(1));
+        head.answeredProbe(id(1));
         assertEquals(List.of(), head.round());
         assertEquals(List.of(id(1)), head.round());
+    }
+
+    @Test
+    void probesHideNoLostHeartbeatsBetweenHeadsOrOnPatrol() {
+        Members members = new Members(4, 3);
+        Heartbeats head = members.each.getFirst();
+        for (int round = 0; round < 3 * Heartbeats.PATROL_ROUNDS + PATIENCE + 1; round++) {
+            IntStream.range(1, 4).forEach(i -> head.answeredProbe(id(i)));
+            head.round();
+            assertEquals(round >= PATIENCE, head.silent().contains(id(1)));
+        }
+        assertEquals(Set.of(id(1), id(2), id(3)), head.silent());
+    }
+
+    @Test
+    void theProbesOfAHeadThatDoesNotWatchANodeProveNothingToIt() {
+        Heartbeats node = new Members(5, 3).each.get(4);
+        node.sentTo(null);
+        for (int round = 0; round <= PATIENCE + Heartbeats.TO_CONNECT; round++) {
+            IntStream.range(0, 3).forEach(i -> node.called(id(i)));
+            node.round();
+        }
+        assertEquals(Set.of(id(1), id(2)), node.silent());
+    }
+
+    @Test
+    void oneSurvivorFindsALongRunOfDeadMembersWithNoHead() {
+        Members members = new Members(28, 1);
+        IntStream.range(0, 27).forEach(members.dead::add);
+        members.rounds(4 * (PATIENCE + Heartbeats.TO_CONNECT + 1));
+        assertEquals(members.dead, members.silent());
     }
 
     @Test

@@ -26,7 +26,7 @@ public final class JvmDefaults {
                     "java\\.(vendor.*|version.*|home|io\\.tmpdir|library\\.path|system\\.class\\.loader|security\\.manager)",
                     "os\\.(name|arch|version)|(file|path|line)\\.separator|(file|native|stdin|stdout|stderr)\\.encoding",
                     "user\\.(name|home|dir|timezone|(language|script|country|variant|region|extensions)(\\..*)?)",
-                    "jdk\\.(debug|reflect\\..*|internal\\..*)",
+                    "jdk\\.(debug|jfr\\..*|reflect\\..*|internal\\..*)",
                     "(surefire|maven|classworlds|org\\.gradle|idea|catalina|jnidispatch)\\..*|jna\\.(loaded|platform\\..*)|PID"));
 
     private static final Pattern ASSERTIONS = Pattern.compile("-([ed]a|(en|dis)ableassertions)(:.*)?");
