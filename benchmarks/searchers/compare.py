@@ -1,5 +1,9 @@
-"""Sets Troupe's searchers beside Optuna's samplers. Each finished search is appended to a file, and is not run again."""
+"""Sets Troupe's searchers beside Optuna's samplers. Each finished search is appended to a file, and is not run again.
+
+Optuna's searches take hours and do not depend on Troupe, so their scores are kept in optuna.csv.
+"""
 import argparse
+import csv
 import json
 import multiprocessing
 import os
@@ -15,6 +19,7 @@ from pathlib import Path
 from problems import PROBLEMS
 
 MARKS = (30, 100, 500)
+KEPT = Path(__file__).with_name("optuna.csv")
 
 
 class Troupe:
@@ -129,12 +134,32 @@ def report(found, problems, methods):
             if not problem.reference and len(medians) == len(present):
                 for method, own in medians.items():
                     ranks[method].append(0.5 + sum((other < own) + (other == own) / 2 for other in medians.values()))
-                    times[method].append(statistics.median(ms for _, ms in runs[method].values()))
+                    times[method] += [ms for _, ms in runs[method].values() if ms is not None]
         print()
         for method, each in ranks.items():
-            print(f"{method}: mean rank {statistics.mean(each):.2f} on {len(each)} problems,"
-                  f" {statistics.median(times[method]):.1f} ms a suggestion")
+            timed = f", {statistics.median(times[method]):.1f} ms a suggestion" if times[method] else ""
+            print(f"{method}: mean rank {statistics.mean(each):.2f} on {len(each)} problems{timed}")
         print("auto is behind that quartile on:", ", ".join(behind) or "none")
+
+
+def read_kept(found):
+    with KEPT.open(newline="") as kept:
+        for row in csv.DictReader(kept):
+            for mark in MARKS:
+                if row[str(mark)]:
+                    found[row["problem"], row["method"], mark][int(row["seed"])] = [float(row[str(mark)]), None]
+
+
+def write_kept(found):
+    rows = defaultdict(dict)
+    for (problem, method, mark), runs in found.items():
+        for seed, (score, _) in runs.items():
+            if method.startswith("optuna"):
+                rows[method, problem, seed][mark] = score
+    with KEPT.open("w", newline="") as kept:
+        table = csv.writer(kept, lineterminator="\n")
+        table.writerow(["method", "problem", "seed", *MARKS])
+        table.writerows([*key, *(rows[key].get(mark, "") for mark in MARKS)] for key in sorted(rows))
 
 
 def main():
@@ -146,10 +171,14 @@ def main():
     parser.add_argument("--seeds", type=int, default=21, help="0 prints what the file has")
     parser.add_argument("--trials", type=int, choices=MARKS, default=MARKS[-1])
     parser.add_argument("--jobs", type=int, default=1, help="how many searches run at once")
+    parser.add_argument("--afresh", action="store_true", help=f"ignore {KEPT.name}, as after a change to a problem")
+    parser.add_argument("--keep", action="store_true", help=f"write Optuna's scores to {KEPT.name}")
     options = parser.parse_args()
     problems = [each for each in PROBLEMS if each.half == options.half and re.search(options.problems, each.name)]
     methods = options.methods.split(",")
     found = defaultdict(dict)
+    if not options.afresh:
+        read_kept(found)
 
     def take(run):
         for mark, figures in run["marks"].items():
@@ -166,6 +195,8 @@ def main():
             for run in pool.imap_unordered(run_one, wanted):
                 print(json.dumps(run), file=results, flush=True)
                 take(run)
+    if options.keep:
+        write_kept(found)
     report(found, problems, methods)
 
 
