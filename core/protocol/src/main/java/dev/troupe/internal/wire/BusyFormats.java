@@ -53,7 +53,7 @@ final class BusyFormats {
     /** The formats of the parts that are rare, or of many kinds. They are derived once all the above can be. */
     private static final class Parts {
         static final WireFormat MESSAGES = WireFormats.listOf(Message.class);
-        static final WireFormat ORDERS = WireFormats.listOf(ToProcess.class);
+        static final WireFormat ORDERS = new OrdersFormat();
         static final WireFormat REPORTS = WireFormats.listOf(FromProcess.class);
         static final WireFormat OUTCOMES = WireFormats.listOf(Outcome.class);
         static final WireFormat ARGUMENTS = WireFormats.listOf(ToProcess.Argument.class);

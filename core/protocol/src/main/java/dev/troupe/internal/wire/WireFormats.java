@@ -103,7 +103,7 @@ final class WireFormats {
     }
 
     /** Each element takes a byte at least, so a false length cannot make us allocate more than was sent. */
-    private static int readLength(Input input) {
+    static int readLength(Input input) {
         int length = input.readVarInt(true);
         if (length < 0 || length > input.limit() - input.position()) {
             throw new IllegalArgumentException("a length of " + length + " runs past the end");

@@ -3,6 +3,7 @@ package dev.troupe.internal.wire;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
@@ -35,6 +36,39 @@ class WireTest {
             byte[] bytes = Wire.encode(List.of(sent, sent));
 
             assertEquals(contentOf(List.of(sent, sent)), contentOf(Wire.decode(bytes, 0, bytes.length)));
+        }
+    }
+
+    @Test
+    void tasksThatDifferInAnyOnePartSurviveInOneBatch() throws Exception {
+        var parts = ToProcess.Run.class.getRecordComponents();
+        for (int seed = 0; seed < 30; seed++) {
+            SplittableRandom random = new SplittableRandom(seed);
+            Object[] values = new Object[parts.length];
+            List<ToProcess> runs = new ArrayList<>();
+            for (int step = 0; step < 200; step++) {
+                Object other = sample(ToProcess.Run.class, random, 0);
+                int changed = random.nextInt(parts.length);
+                for (int i = 0; i < parts.length; i++) {
+                    if (step == 0 || i == changed) {
+                        values[i] = parts[i].getAccessor().invoke(other);
+                    } else if (parts[i].getName().equals("arguments")) {
+                        values[i] = List.of();
+                    } else if (parts[i].getName().equals("function")) {
+                        byte[] function = new byte[random.nextInt(1500)];
+                        random.ints(random.nextInt(2), 0, 1500)
+                                .filter(at -> at < function.length)
+                                .forEach(at -> function[at] = 1);
+                        values[i] = new Payload.Inline(function, List.of());
+                    }
+                }
+                runs.add((ToProcess) ToProcess.Run.class.getConstructors()[0].newInstance(values));
+            }
+            List<Message> sent = List.of(new ToNode.Deliver(new WorkerId(1), runs));
+            byte[] bytes = Wire.encode(sent);
+
+            assertEquals(contentOf(sent), contentOf(Wire.decode(bytes, 0, bytes.length)), "seed " + seed);
+            assertTrue(bytes.length < Wire.encode(runs).length, "seed " + seed);
         }
     }
 
