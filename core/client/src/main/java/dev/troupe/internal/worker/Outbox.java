@@ -13,8 +13,11 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers a worker's messages into batches. Nothing waits to fill one: a batch is what came while the last was sent. */
+/** Gathers a worker's messages into batches. A batch is what came while the last was sent, or within a short pause after it. */
 final class Outbox {
+    /** The least time between two batches of a run of very short work. Each batch wakes two other processes. */
+    private static final long PACE_NANOS = 300_000;
+
     /** What is to go by one link. */
     final class Lane {
         private final Consumer<List<Message>> link;
@@ -55,6 +58,8 @@ final class Outbox {
     private final Thread sender = Thread.currentThread();
     private final Deque<Lane> filled = new ArrayDeque<>();
     private boolean senderCalled;
+    private boolean paced;
+    private boolean pausing;
 
     /** Must be made by the thread that will call {@link #run()}. */
     @SuppressWarnings("NullAway") // A lane only keeps the reference until it is first called.
@@ -93,6 +98,18 @@ final class Outbox {
         LockSupport.unpark(sender);
     }
 
+    /** Likewise for the result of very short work with more behind it, which may wait for the next few. */
+    void flushAtPace() {
+        synchronized (this) {
+            boolean noted = paced || pausing;
+            paced = true;
+            if (noted) {
+                return;
+            }
+        }
+        LockSupport.unpark(sender);
+    }
+
     void flush() {
         toNode.flush();
         int lanes;
@@ -114,15 +131,22 @@ final class Outbox {
     void run() {
         while (true) {
             boolean called;
+            boolean pause;
             synchronized (this) {
-                called = senderCalled;
+                called = senderCalled || paced;
+                pause = paced;
+                pausing = pause;
                 senderCalled = false;
+                paced = false;
             }
             if (called) {
                 flush();
-            } else {
-                // A task may interrupt any thread that it can find.
-                var _ = Thread.interrupted();
+            }
+            // A task may interrupt any thread that it can find.
+            var _ = Thread.interrupted();
+            if (pause) {
+                LockSupport.parkNanos(PACE_NANOS);
+            } else if (!called) {
                 LockSupport.park();
             }
         }

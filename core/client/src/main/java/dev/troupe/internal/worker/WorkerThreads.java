@@ -217,7 +217,7 @@ final class WorkerThreads implements WorkerCore.Effects {
             work.leave();
             work.awaitStage();
             if (next != null && end - start < BRIEF_NANOS) {
-                outbox.flushSoon();
+                outbox.flushAtPace();
             } else if (next != null) {
                 outbox.flush();
             }

@@ -16,7 +16,7 @@ final class LeasePool {
     /** Work that takes less is not worth more round trips to share it among leases. */
     private static final int UNSHARED_MICROS = 1000;
 
-    private static final int DEEPEST_PIPELINE = 512;
+    private static final int DEEPEST_PIPELINE = 2048;
 
     private static final int FULL_BATCH = 200;
 
