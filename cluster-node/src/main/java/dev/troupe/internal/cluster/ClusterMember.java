@@ -44,9 +44,6 @@ public final class ClusterMember implements Member {
     private static final Duration SETTLE_WITHIN = Duration.ofSeconds(10);
     private static final int MOST_ADDRESSES = 64;
 
-    /** Unless it is wanted sooner, the way to the records is not started beside a new node's first work. */
-    private static final Duration PROXY_AFTER = Duration.ofSeconds(15);
-
     private final MemberSettings settings;
     private final Credentials credentials;
     private final CompletableFuture<Map<HostPort, ProbeResult>> seedsAnswers;
@@ -372,10 +369,9 @@ public final class ClusterMember implements Member {
                                 frameSender,
                                 records));
             }
+            // Another node starts its way to the records with its first frame for one.
             if (settings.head()) {
                 records.start();
-            } else {
-                var _ = system.scheduler().scheduleOnce(PROXY_AFTER, records::start, system.executionContext());
             }
         }
         joined.complete(null);

@@ -124,6 +124,9 @@ final class NodeActor {
         input.applyTo(core, nowMs);
         ticks.flush(core, nowMs);
         logDrain(core.drain());
+        if (parts.supervisor.hasWork != core.hasLeases()) {
+            parts.supervisor.hasWork = core.hasLeases();
+        }
         return Behaviors.same();
     }
 

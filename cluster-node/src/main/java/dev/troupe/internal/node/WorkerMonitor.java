@@ -42,10 +42,13 @@ final class WorkerMonitor implements AutoCloseable {
         try {
             for (long round = 1; ; round++) {
                 Thread.sleep(PERIOD);
-                if (gauge != null) {
+                boolean probing = round % READINGS_PER_PROBE == 0;
+                if (gauge != null && (supervisor.hasWork || alarmed > 0 || probing)) {
                     readMemory(gauge);
+                } else {
+                    last = null;
                 }
-                if (round % READINGS_PER_PROBE == 0) {
+                if (probing) {
                     probe();
                 }
             }

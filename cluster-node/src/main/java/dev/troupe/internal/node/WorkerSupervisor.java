@@ -19,6 +19,10 @@ import org.jspecify.annotations.Nullable;
 final class WorkerSupervisor implements AutoCloseable {
     final JobStandIns standIns;
 
+    /** Whether the node holds any lease. */
+    volatile boolean hasWork;
+
+
     private final Path socket;
     private final Path folder;
     private final byte[] input;

@@ -83,6 +83,10 @@ public final class NodeCore implements Core {
         return leases.all().stream().map(NodeLeases.Lease::held).toList();
     }
 
+    public boolean hasLeases() {
+        return !leases.all().isEmpty();
+    }
+
     public List<ToLedger.HeldBundle> bundles() {
         return leases.bundles();
     }
