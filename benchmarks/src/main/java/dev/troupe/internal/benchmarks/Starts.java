@@ -44,8 +44,10 @@ final class Starts {
             double[] samples = new double[bench.repeats()];
             for (int i = 0; i < samples.length; i++) {
                 long start = System.nanoTime();
+                // Ray's task does not wait until its node is ready either.
+                Ref<Void> first = cluster.task().resource("n" + i, 1).run(() -> {});
                 nodes.add("--cpus=1", "--resource=n" + i + "=1");
-                cluster.task().resource("n" + i, 1).run(() -> {}).get();
+                first.get();
                 samples[i] = (System.nanoTime() - start) / 1e9;
             }
             bench.report("node_join", samples, "s");

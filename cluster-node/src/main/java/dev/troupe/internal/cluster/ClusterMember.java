@@ -62,7 +62,7 @@ public final class ClusterMember implements Member {
     private volatile @Nullable Listener listener;
     private @Nullable Thread seedProber;
     private @Nullable CrashDetector crashDetector;
-    private CompletableFuture<Void> journalStarted = CompletableFuture.completedFuture(null);
+    private CompletableFuture<Void> servicesStarted = CompletableFuture.completedFuture(null);
     private boolean closed;
 
     private ClusterMember(
@@ -147,15 +147,13 @@ public final class ClusterMember implements Member {
                 .systemActorOf(Props.create(GossipRounds.class, GossipRounds::new), "troupe-gossip-rounds");
         system.getWhenTerminated().thenRunAsync(() -> expel("this node's actor system has stopped"), Runnable::run);
         Executor blocking = system.dispatchers().lookup(DispatcherSelector.blocking());
-        journalStarted = CompletableFuture.runAsync(this::startJournal, blocking);
+        // A head must answer probes before it looks for its cluster. Another node need not until it is up.
+        servicesStarted = CompletableFuture.runAsync(settings.head() ? this::startJournal : () -> serve(newListener), blocking);
         var _ = memberState
                 .up
-                .runAfterBothAsync(journalStarted, this::cameUp, blocking)
-                .whenComplete((_, failure) -> {
-                    if (failure != null) {
-                        expel("this node could not start: " + failure.getMessage());
-                    }
-                });
+                .runAfterBothAsync(servicesStarted, this::cameUp, blocking)
+                .whenComplete((_, failure) -> expelIfFailed(failure));
+        var _ = servicesStarted.whenComplete((_, failure) -> expelIfFailed(failure));
         seedProber = Thread.ofPlatform().name("troupe-seed-prober").daemon().start(() -> enterAndWatch(newListener));
         return joined.minimalCompletionStage();
     }
@@ -247,7 +245,7 @@ public final class ClusterMember implements Member {
         if (seedProber != null) {
             UninterruptibleWaits.until(seedProber, SETTLE_WITHIN);
         }
-        UninterruptibleWaits.until(journalStarted, SETTLE_WITHIN);
+        UninterruptibleWaits.until(servicesStarted, SETTLE_WITHIN);
         UninterruptibleWaits.until(records.settle(), SETTLE_WITHIN);
         if (wasIn && !soleHead) {
             leave();
@@ -296,8 +294,8 @@ public final class ClusterMember implements Member {
                 memberState.belongTo(requireNonNull(storage.lineage()), settings.heads());
                 crashDetector = new CrashDetector(system, id);
                 memberList.watch(crashDetector);
+                serve(node);
             }
-            serve(node);
             SeedProber prober = new SeedProber(system, memberState, memberList, credentials, partitions::cutOff);
             prober.enter(settings, storage, seedsAnswers);
             prober.keepWatch().ifPresent(this::expel);
@@ -341,6 +339,14 @@ public final class ClusterMember implements Member {
             node.memberUp(after.node(), after.address().host(), after.address().port());
         } else if (before != null && before.reachable() != after.reachable()) {
             LOG.info("Member {} is {}", after.address(), after.reachable() ? "in reach again" : "out of reach");
+        }
+    }
+
+    private void expelIfFailed(@Nullable Throwable failure) {
+        if (failure != null) {
+            expel(failure.getCause() instanceof TroupeException worded
+                    ? String.valueOf(worded.getMessage())
+                    : "this node could not start: " + failure.getMessage());
         }
     }
 
