@@ -148,7 +148,8 @@ public final class ClusterMember implements Member {
         system.getWhenTerminated().thenRunAsync(() -> expel("this node's actor system has stopped"), Runnable::run);
         Executor blocking = system.dispatchers().lookup(DispatcherSelector.blocking());
         // A head must answer probes before it looks for its cluster. Another node need not until it is up.
-        servicesStarted = CompletableFuture.runAsync(settings.head() ? this::startJournal : () -> serve(newListener), blocking);
+        servicesStarted =
+                CompletableFuture.runAsync(settings.head() ? this::startJournal : () -> serve(newListener), blocking);
         var _ = memberState
                 .up
                 .runAfterBothAsync(servicesStarted, this::cameUp, blocking)
@@ -344,9 +345,10 @@ public final class ClusterMember implements Member {
 
     private void expelIfFailed(@Nullable Throwable failure) {
         if (failure != null) {
-            expel(failure.getCause() instanceof TroupeException worded
-                    ? String.valueOf(worded.getMessage())
-                    : "this node could not start: " + failure.getMessage());
+            expel(
+                    failure.getCause() instanceof TroupeException worded
+                            ? String.valueOf(worded.getMessage())
+                            : "this node could not start: " + failure.getMessage());
         }
     }
 

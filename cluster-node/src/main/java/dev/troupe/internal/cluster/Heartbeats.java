@@ -26,7 +26,7 @@ final class Heartbeats {
     static final int PARTNER_ROUNDS = 10;
 
     /** So often one more member is asked, in turn, so that two idle ones learn that they are cut apart. */
-    static final int PATROL_ROUNDS = 10;
+    static final int PATROL_ROUNDS = 60;
 
     /** How many of the others each member watches while no head does. */
     static final int NEIGHBOURS = 9;

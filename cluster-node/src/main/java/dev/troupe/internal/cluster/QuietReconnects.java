@@ -4,6 +4,7 @@ import org.apache.pekko.actor.ActorSystem;
 import org.apache.pekko.event.EventStream;
 import org.apache.pekko.event.LogMarker;
 import org.apache.pekko.event.slf4j.Slf4jLoggingFilter;
+import org.apache.pekko.remote.artery.Association;
 import org.apache.pekko.stream.Materializer;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,9 @@ public final class QuietReconnects extends Slf4jLoggingFilter {
 
     @Override
     public boolean isWarningEnabled(Class<?> logClass, String logSource) {
-        return !logClass.equals(Materializer.class) && super.isWarningEnabled(logClass, logSource);
+        return !logClass.equals(Materializer.class)
+                && !logClass.equals(Association.class)
+                && super.isWarningEnabled(logClass, logSource);
     }
 
     @Override

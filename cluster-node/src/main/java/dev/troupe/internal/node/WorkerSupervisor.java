@@ -22,7 +22,6 @@ final class WorkerSupervisor implements AutoCloseable {
     /** Whether the node holds any lease. */
     volatile boolean hasWork;
 
-
     private final Path socket;
     private final Path folder;
     private final byte[] input;

@@ -310,6 +310,11 @@ public final class Driver implements SessionHost {
         }
     }
 
+    @Override
+    public void flush() {
+        session.locked(core::driverWaits);
+    }
+
     private boolean takesShortcut(Frame frame) {
         return shortcuts != null
                 && frame.to() instanceof NodeId node

@@ -223,6 +223,11 @@ public final class JobCore implements Core {
         history.exitsWith(code);
     }
 
+    /** The driver is about to wait, so what has gathered for a fuller batch should leave now. */
+    public void driverWaits() {
+        scheduler.sendGathered();
+    }
+
     public boolean awaitsEntities() {
         return !over && entities.anyUnfinished();
     }

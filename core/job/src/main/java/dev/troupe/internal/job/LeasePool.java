@@ -151,6 +151,11 @@ final class LeasePool {
         return backlog.size() == FULL_BATCH && leastShare() >= FULL_BATCH;
     }
 
+    /** Returns whether all that waits is too little of such tasks to fill a batch. */
+    boolean hasLastBatch() {
+        return backlog.size() > 0 && backlog.size() < FULL_BATCH && leastShare() >= FULL_BATCH;
+    }
+
     int leastShare() {
         return meanMicros < 0 ? 0 : (int) (UNSHARED_MICROS / (meanMicros + 1));
     }

@@ -203,6 +203,15 @@ final class LeaseScheduler {
         pool.markDirty();
     }
 
+    void sendGathered() {
+        for (LeasePool pool : backlogged) {
+            if (pool.hasLastBatch() && !pool.leases.isEmpty()) {
+                progressed.add(pool.leases.iterator().next());
+                pool.markDirty();
+            }
+        }
+    }
+
     void flush() {
         boolean changed = !dirty.isEmpty();
         while (!dirty.isEmpty()) {

@@ -179,7 +179,7 @@ final class Rig {
         return peer;
     }
 
-    private void exchange() {
+    void exchange() {
         for (core.flush(nowMs); !network.isEmpty(); core.flush(nowMs)) {
             Frame frame = network.remove();
             if (frame.to().equals(JOB)) {

@@ -183,6 +183,12 @@ class TaskLifecycleTest {
         rig.submit(retries(3));
 
         assertEquals(202, rig.sentTo(leased).size());
+
+        rig.submit(retries(3));
+        assertEquals(202, rig.sentTo(leased).size());
+        rig.core.driverWaits();
+        rig.exchange();
+        assertEquals(203, rig.sentTo(leased).size());
     }
 
     enum Stage {
