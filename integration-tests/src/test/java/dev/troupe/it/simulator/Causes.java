@@ -35,6 +35,7 @@ final class Causes {
                 plan.target == null
                         && (plan.retries == 0
                                 ? count(plan, worker -> worker.isLost() || worker.evicted) > 0
+                                        || plan.sentTo.stream().anyMatch(world.history::isLostUnstarted)
                                 : ownCrashes(plan) > 0 && isOutOfRetries(plan));
             case TIMED_OUT -> plan.timed;
             case CANCELLED -> mayBeCancelled(plan);

@@ -6,6 +6,7 @@ import dev.troupe.internal.wire.Frame;
 import dev.troupe.internal.wire.GroupAddress;
 import dev.troupe.internal.wire.InheritedOptions;
 import dev.troupe.internal.wire.Message;
+import dev.troupe.internal.wire.NodeId;
 import dev.troupe.internal.wire.Outcome;
 import dev.troupe.internal.wire.Payload;
 import dev.troupe.internal.wire.RefId;
@@ -54,6 +55,9 @@ final class History {
     private final Map<RefId, Plan> plans = new LinkedHashMap<>();
     private final List<Value> values = new ArrayList<>();
     private final List<Note> notes = new ArrayList<>();
+
+    /** The nodes of workers that were sent something before they had a JVM, as one waits for its GPU's last user to exit. */
+    private final Map<WorkerId, NodeId> awaitedOn = new HashMap<>();
 
     History(World world) {
         this.world = world;
@@ -104,6 +108,9 @@ final class History {
         for (Message message : frame.messages()) {
             if (message instanceof ToNode.Deliver delivery) {
                 sent(delivery.worker(), delivery.messages());
+                if (!workers.containsKey(delivery.worker())) {
+                    awaitedOn.put(delivery.worker(), (NodeId) frame.to());
+                }
             }
         }
     }
@@ -116,12 +123,18 @@ final class History {
         }
     }
 
+    /** Returns whether a worker's node was lost before it started the JVM. No job can tell that from the loss of one that ran. */
+    boolean isLostUnstarted(WorkerId worker) {
+        NodeId node = awaitedOn.get(worker);
+        return node != null && !workers.containsKey(worker) && world.membership.node(node).lost;
+    }
+
     /** Returns how often the same work has started before. */
     int started(Run run) {
         Plan plan = run.plan;
         Invariant.REFUSED_ACTOR_NEVER_RUNS.require(!plan.refused, plan.id, "was constructed");
         if (plan.job.keeper != null && !run.calledOff && !run.worker.node.lost) {
-            plan.job.keeper.starts(plan);
+            plan.job.keeper.starts(run);
         }
         if (plan.actor == null && (plan.retries == 0 || plan.target != null)) {
             long free = plan.retries == 0

@@ -77,7 +77,7 @@ enum Invariant {
     /** Each call to an entity takes effect once, in its caller's order, and is answered from the latest state. */
     ENTITIES_ARE_LINEARIZABLE,
 
-    /** A stream's reader gets each value once and in order, whatever befalls its producer and its values. */
+    /** A stream's reader gets each value once and in order, whatever befalls them, and a new producer only if it needs one. */
     STREAMS_HAVE_NO_GAP,
 
     /** No input makes a core throw. */

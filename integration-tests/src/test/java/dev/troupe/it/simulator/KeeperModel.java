@@ -106,8 +106,11 @@ final class KeeperModel implements ResultKeeper {
         note.inner.forEach(inner -> requireWhole(task, inner));
     }
 
-    void starts(Plan plan) {
-        Invariant.RECORDS_COME_FIRST.require(!recorded.contains(plan.id), plan.id, "runs although it is recorded");
+    /** A stream's later producer follows the plan of the first, but is a task of its own. {@link StreamModel} judges it. */
+    void starts(Run run) {
+        Plan plan = run.plan;
+        Invariant.RECORDS_COME_FIRST.require(
+                !recorded.contains(run.work.id()), plan.id, "runs although it is recorded");
         Invariant.RECORDS_COME_FIRST.require(
                 plan.retries > 0 || !named.contains(plan.id) || started.contains(plan.id),
                 plan.id,

@@ -13,10 +13,12 @@ import dev.troupe.internal.wire.Shape;
 import dev.troupe.internal.wire.StreamItem;
 import dev.troupe.internal.wire.TaskOptions;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 
@@ -62,9 +64,13 @@ final class StreamModel {
         final double large = world.dice.percent(0, 10, 60);
         final int pauseMs = world.dice.oneOf(0, 5, 200);
         final Map<BlobId, Long> stored = new HashMap<>();
+        final Set<RefId> laterProducers = new HashSet<>();
         int crashesLeft = world.dice.between(0, 2);
         RefId reader;
         long next;
+
+        /** How often a reader has asked for a value that was lost, or that an earlier reader had taken. */
+        int askedAgain;
 
         Reading(JobModel job) {
             script = new Script(world, job.session());
@@ -91,6 +97,10 @@ final class StreamModel {
 
         private void produce(Script thread, Runnable end) {
             Run run = thread.run();
+            if (!run.work.id().equals(plan.id)) {
+                laterProducers.add(run.work.id());
+                require(laterProducers.size() <= askedAgain, "has a new producer that no reader needs");
+            }
             run.ask(new JobRequest.OpenStream(run.work.id()), reply -> {
                 if (reply instanceof JobReply.Resume from) {
                     require(from.digest() == from.skip(), "is resumed with the wrong digest");
@@ -143,10 +153,12 @@ final class StreamModel {
             }
             // Now and then the reader is a task's next attempt, which begins further back.
             boolean first = reader == null || world.dice.chance(0.02);
+            long reached = next;
             if (first) {
                 reader = script.session.mintId(1);
                 next = world.dice.between(0, (int) next);
             }
+            askedAgain += lost || next < reached ? 1 : 0;
             rewound += lost || (first && next > 0) ? 1 : 0;
             script.ask(new JobRequest.TakeItems(plan.id, reader, first, next, next, lost), reply -> {
                 JobReply.Items batch = (JobReply.Items) reply;
