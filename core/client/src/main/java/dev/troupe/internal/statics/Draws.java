@@ -92,6 +92,15 @@ final class Draws {
                                 || !caller.flow().parametersIn(given).isEmpty()));
     }
 
+    /** Takes a method's class, name and descriptor. */
+    static boolean isDrawing(String call) {
+        return DRAWING.matcher(call).matches();
+    }
+
+    static boolean isHarmlessCall(String call) {
+        return HARMLESS.matcher(call).matches();
+    }
+
     boolean isDrawn(Term value) {
         return value.closure(this::inputsOf).stream()
                 .anyMatch(
@@ -114,7 +123,7 @@ final class Draws {
         return Stream.concat(value.inputs(), elsewhere);
     }
 
-    private Stream<Term> firstValuesOf(Field field) {
+    Stream<Term> firstValuesOf(Field field) {
         return initializerOf(field.getDeclaringClass()).stream().flatMap(each -> storesOf(each, field));
     }
 

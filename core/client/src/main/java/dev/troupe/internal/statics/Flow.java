@@ -20,6 +20,7 @@ import java.lang.classfile.instruction.LabelTarget;
 import java.lang.classfile.instruction.LoadInstruction;
 import java.lang.classfile.instruction.LookupSwitchInstruction;
 import java.lang.classfile.instruction.NewMultiArrayInstruction;
+import java.lang.classfile.instruction.NewObjectInstruction;
 import java.lang.classfile.instruction.OperatorInstruction;
 import java.lang.classfile.instruction.ReturnInstruction;
 import java.lang.classfile.instruction.StoreInstruction;
@@ -204,6 +205,11 @@ final class Flow {
                 writes.add(new Write(array, List.of(index), true));
                 writes.add(new Write(array, List.of(value), false));
             }
+            case NewObjectInstruction object -> {
+                Term made = new Term();
+                made.type = object.className().asInternalName();
+                push(made, 1);
+            }
             case NewMultiArrayInstruction array -> push(Term.of(List.of(pop(array.dimensions()))), 1);
             case ReturnInstruction exit -> {
                 if (exit.typeKind() != TypeKind.VOID) {
@@ -218,7 +224,6 @@ final class Flow {
     private void runOther(Opcode opcode) {
         String name = opcode.name();
         switch (opcode.kind()) {
-            case NEW_OBJECT -> push(new Term(), 1);
             case NEW_PRIMITIVE_ARRAY, NEW_REF_ARRAY -> push(Term.of(List.of(pop(1))), 1);
             case MONITOR -> pop(1);
             case BRANCH -> {
@@ -338,6 +343,7 @@ final class Flow {
                 String owner = body.reference().owner().asInternalName();
                 String signature =
                         body.reference().name().stringValue() + body.reference().type();
+                made.body = Routine.Call.of(body.kind(), owner, signature);
                 Routine callee = code.routine(routine.owner, owner, signature);
                 if (callee == null) {
                     made.call = owner + "." + signature;
@@ -352,6 +358,7 @@ final class Flow {
     /** The callee may put its other arguments, and what it makes, in any that is an object. */
     private void enter(Routine callee, List<ClassDesc> types, List<Term> arguments, Term returned) {
         sites.add(new Site(callee, arguments, returned));
+        returned.callee = callee;
         returned.inCallee = () -> callee.name.equals("<init>") ? callee.flow().parameter(0) : callee.flow().result;
         for (int i = 0; i < arguments.size(); i++) {
             if (!types.get(i).isPrimitive() && !types.get(i).equals(ConstantDescs.CD_String)) {

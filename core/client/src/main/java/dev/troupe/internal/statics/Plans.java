@@ -76,6 +76,7 @@ final class Plans {
      * @param classesMet how many classes the codec had met
      * @param objects all the paths to objects that it reads, by name, and each after those that lead to it
      * @param properties the names of the system properties that it could read
+     * @param holders the names of the {@link LazyHolders} whose values it needs
      */
     record Plan(
             List<Read> reads,
@@ -83,11 +84,13 @@ final class Plans {
             int classesMet,
             Map<String, StaticPath> objects,
             Set<String> properties,
-            List<JdkDefault.Use> defaults) {}
+            List<JdkDefault.Use> defaults,
+            List<String> holders) {}
 
     private final OwnCode code = new OwnCode();
     private final Draws draws = new Draws(code);
     private final Purposes purposes = new Purposes(code);
+    private final LazyHolders holders = new LazyHolders(code, draws, purposes);
     private final Writers writers = new Writers(code, draws);
     private final LibrarySettings settings = new LibrarySettings(code);
     private final Set<Class<?>> instantiated = new HashSet<>();
@@ -150,7 +153,14 @@ final class Plans {
         paths.addAll(ofLibraries.keySet());
         List<Read> guesses = loadsByData ? guessesBeside(paths, all) : List.of();
         return paths.isEmpty() && guesses.isEmpty()
-                ? new Plan(List.of(), null, classesMet, Map.of(), PropertyReads.of(all), defaults)
+                ? new Plan(
+                        List.of(),
+                        null,
+                        classesMet,
+                        Map.of(),
+                        PropertyReads.of(all),
+                        defaults,
+                        holders.neededBy(called))
                 : planOf(
                         paths, ofLibraries, guesses, all, called, reach(examples, Extent.DIRECT), classesMet, defaults);
     }
@@ -243,7 +253,14 @@ final class Plans {
                 .map(Read::name)
                 .findFirst()
                 .orElse(null);
-        return new Plan(reads, shared, classesMet, objectsOf(paths, all), PropertyReads.of(all), defaults);
+        return new Plan(
+                reads,
+                shared,
+                classesMet,
+                objectsOf(paths, all),
+                PropertyReads.of(all),
+                defaults,
+                holders.neededBy(called));
     }
 
     private boolean isScratch(StaticPath path, Reach all) {

@@ -45,6 +45,35 @@ final class Purposes {
                 && readers.stream().noneMatch(each -> matters(each, term -> field.equals(term.field), work, seen));
     }
 
+    /** Returns whether some work only asks a field's holder for its value, and makes nothing but log lines of that. */
+    boolean isContentOnlyLogged(Field field, Set<Routine> work) {
+        Set<Term> seen = new HashSet<>();
+        Predicate<Term> content = term -> (term.call != null || term.callee != null)
+                && !term.sources.isEmpty()
+                && term.sources.stream().allMatch(source -> field.equals(source.field));
+        return work.stream()
+                .filter(each -> each.uses().reads().contains(field))
+                .allMatch(each -> onlyAsks(each, field) && !matters(each, content, work, seen));
+    }
+
+    private static boolean onlyAsks(Routine routine, Field holder) {
+        // Kotlin passes a holder through a variable.
+        List<Instruction> steps = routine.instructions().stream()
+                .filter(each -> each.opcode().kind() != Opcode.Kind.LOAD
+                        && each.opcode().kind() != Opcode.Kind.STORE)
+                .toList();
+        for (int i = 0; i + 1 < steps.size(); i++) {
+            if (steps.get(i) instanceof FieldInstruction access
+                    && access.name().equalsString(holder.getName())
+                    && !(steps.get(i + 1) instanceof InvokeInstruction call
+                            && call.opcode() != Opcode.INVOKESTATIC
+                            && call.typeSymbol().parameterCount() == 0)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     /** Follows some terms of a method into its callees, and by its result into its callers. */
     private boolean matters(Routine routine, Predicate<Term> source, Set<Routine> work, Set<Term> seen) {
         if (mattersWithin(routine, source, seen)) {

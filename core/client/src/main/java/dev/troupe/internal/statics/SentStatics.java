@@ -89,7 +89,10 @@ public final class SentStatics {
         List<Object> examples = new ArrayList<>(4);
         Encoded plain = codec.encode(function, examples);
         Plan plan = planFor(examples, kind);
-        if (plan.reads().isEmpty() && plan.defaults().isEmpty() && properties.isEmpty()) {
+        if (plan.reads().isEmpty()
+                && plan.defaults().isEmpty()
+                && plan.holders().isEmpty()
+                && properties.isEmpty()) {
             return new Sent(plain, false, null);
         }
         List<WithStatics.Value> values = new ArrayList<>();
@@ -100,6 +103,9 @@ public final class SentStatics {
                 break;
             }
             plan = planFor(examples, kind);
+        }
+        if (isDriver) {
+            plan.holders().forEach(holder -> LazyHolders.requireSent(holder, values, codec));
         }
         if (kind != Kind.GUEST) {
             sharedObjects.patternOf(plan, values, changed::isFilledByWork).ifPresent(values::add);

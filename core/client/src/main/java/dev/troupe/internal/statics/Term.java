@@ -36,6 +36,17 @@ final class Term {
     @Nullable
     Supplier<Term> inCallee;
 
+    /** That method. */
+    @Nullable
+    Routine callee;
+
+    /** The method that it runs, if it is a lambda or a method reference. */
+    Routine.@Nullable Call body;
+
+    /** The internal name of its class, if it is made with {@code new}. */
+    @Nullable
+    String type;
+
     static Term of(List<Term> sources) {
         Term made = new Term();
         made.sources.addAll(sources);
