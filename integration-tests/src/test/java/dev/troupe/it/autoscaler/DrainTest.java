@@ -19,6 +19,7 @@ import dev.troupe.TaskContext;
 import dev.troupe.internal.connect.QueryClient;
 import dev.troupe.internal.wire.NodeStatus;
 import dev.troupe.internal.wire.QueryResult;
+import dev.troupe.it.cluster.SharedAotCache;
 import dev.troupe.testkit.TestCluster;
 import dev.troupe.testkit.TestNode;
 import java.io.IOException;
@@ -28,6 +29,7 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -61,6 +63,11 @@ class DrainTest {
         public void restore(long[] state) {
             counts = state;
         }
+    }
+
+    @BeforeAll
+    static void buildTheCache() {
+        SharedAotCache.build();
     }
 
     private static String here() {

@@ -14,12 +14,20 @@ public final class SharedAotCache {
 
     private SharedAotCache() {}
 
-    /** Has a command use the cache, which the first call builds. That takes a minute, so only the {@code servers} profile does it. */
-    public static synchronized void useIn(Map<String, String> environment) {
-        if (!Boolean.getBoolean("tests.aot")) {
+    /** Has a command use the cache, after building it. */
+    public static void useIn(Map<String, String> environment) {
+        build();
+        if (Boolean.getBoolean("tests.aot")) {
+            environment.remove("TROUPE_NO_AOT");
+            environment.put("TROUPE_AOT_HOME", HOME.toString());
+        } else {
             environment.put("TROUPE_NO_AOT", "1");
-            return;
-        } else if (!built) {
+        }
+    }
+
+    /** The first call takes a minute, so only the {@code servers} profile does it, and it must not count against a deadline. */
+    public static synchronized void build() {
+        if (Boolean.getBoolean("tests.aot") && !built) {
             ProcessBuilder build = new ProcessBuilder(
                             Program.CHECKOUT.resolve("bin/troupe").toString(), "aot")
                     .redirectErrorStream(true);
@@ -33,7 +41,5 @@ public final class SharedAotCache {
             });
             built = true;
         }
-        environment.remove("TROUPE_NO_AOT");
-        environment.put("TROUPE_AOT_HOME", HOME.toString());
     }
 }
