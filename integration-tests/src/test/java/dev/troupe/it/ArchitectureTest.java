@@ -63,6 +63,7 @@ class ArchitectureTest {
                     "records",
                     "tune.core",
                     "tune.trial",
+                    "cluster.core",
                     "node.core",
                     "store.core",
                     "worker.core",

@@ -1,5 +1,6 @@
 package dev.troupe.internal.cluster;
 
+import dev.troupe.internal.cluster.core.Starvation;
 import dev.troupe.internal.wire.NodeId;
 import java.nio.ByteBuffer;
 import org.apache.pekko.remote.PriorityMessage;

@@ -3,8 +3,9 @@ package dev.troupe.internal.cluster;
 import static java.util.Objects.requireNonNull;
 
 import com.typesafe.config.Config;
-import dev.troupe.internal.cluster.DowningRules.Complaint;
-import dev.troupe.internal.cluster.DowningRules.Listed;
+import dev.troupe.internal.cluster.core.DowningRules;
+import dev.troupe.internal.cluster.core.DowningRules.Complaint;
+import dev.troupe.internal.cluster.core.DowningRules.Listed;
 import dev.troupe.internal.wire.NodeId;
 import java.time.Duration;
 import java.util.LinkedHashMap;

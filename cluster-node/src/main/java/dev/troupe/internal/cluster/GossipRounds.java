@@ -1,8 +1,7 @@
 package dev.troupe.internal.cluster;
 
+import dev.troupe.internal.cluster.core.GossipPace;
 import java.time.Duration;
-import java.util.stream.Stream;
-import java.util.stream.StreamSupport;
 import org.apache.pekko.actor.AbstractActorWithTimers;
 import org.apache.pekko.actor.ActorRef;
 import org.apache.pekko.cluster.Cluster;
@@ -12,16 +11,10 @@ import org.apache.pekko.cluster.Member;
 import org.apache.pekko.cluster.MemberStatus;
 
 /**
- * Has Pekko gossip and lead briskly from any change in the membership until all have seen it and nothing is under way.
- * Pekko's own timers, which cost as much when nothing happens, are set to be slow.
+ * Has Pekko gossip and lead when {@link GossipPace} says so. Pekko's own timers, which cost as much when nothing happens,
+ * are set to be slow.
  */
 final class GossipRounds extends AbstractActorWithTimers {
-    /** Pekko gossips up to three times a round, while few have seen a change. */
-    private static final int STEPS = 3;
-
-    /** {@link JoinGossip} usually sees a join through in this time, with no new connections among the other nodes. */
-    private static final int STEPS_LEFT_TO_HEADS = 2 * STEPS;
-
     private record Step() {}
 
     private final Cluster cluster = Cluster.get(getContext().getSystem());
@@ -30,10 +23,8 @@ final class GossipRounds extends AbstractActorWithTimers {
             .settings()
             .config()
             .getDuration("troupe.cluster.gossip-interval")
-            .dividedBy(STEPS);
-    private long steps;
-    private long unsettledSteps;
-    private boolean changed;
+            .dividedBy(GossipPace.STEPS);
+    private final GossipPace pace = new GossipPace();
 
     @Override
     public void preStart() {
@@ -54,50 +45,38 @@ final class GossipRounds extends AbstractActorWithTimers {
     }
 
     private void changed() {
-        changed = true;
+        pace.changed();
         if (!getTimers().isTimerActive(Step.class)) {
             getTimers().startTimerWithFixedDelay(Step.class, new Step(), step);
         }
     }
 
     private void step() {
-        tell(InternalClusterAction.LeaderActionsTick$.MODULE$);
-        ClusterEvent.CurrentClusterState state = cluster.state();
-        boolean fullRound = ++steps % STEPS == 0;
-        if (isSettled(state)) {
-            unsettledSteps = 0;
-            if (fullRound && !changed) {
-                getTimers().cancel(Step.class);
-            }
-        } else if (++unsettledSteps > STEPS_LEFT_TO_HEADS || !onlyJoins(state)) {
-            tell(
-                    fullRound
-                            ? InternalClusterAction.GossipTick$.MODULE$
-                            : InternalClusterAction.GossipSpeedupTick$.MODULE$);
+        pace.step(census(cluster.state())).forEach(this::perform);
+        if (!pace.busy()) {
+            getTimers().cancel(Step.class);
         }
-        changed &= !fullRound;
     }
 
-    private static boolean isSettled(ClusterEvent.CurrentClusterState state) {
-        return state.unreachable().isEmpty()
-                && members(state)
-                        .allMatch(member -> member.status().equals(MemberStatus.up())
-                                && state.seenBy().contains(member.address()));
+    private static GossipPace.Census census(ClusterEvent.CurrentClusterState state) {
+        int up = 0;
+        int joining = 0;
+        int seen = 0;
+        for (Member member : state.getMembers()) {
+            up += member.status().equals(MemberStatus.up()) ? 1 : 0;
+            joining += member.status().equals(MemberStatus.joining()) ? 1 : 0;
+            seen += state.seenBy().contains(member.address()) ? 1 : 0;
+        }
+        return new GossipPace.Census(
+                state.members().size(), up, joining, seen, state.unreachable().size());
     }
 
-    private static boolean onlyJoins(ClusterEvent.CurrentClusterState state) {
-        return state.unreachable().isEmpty()
-                && state.members().size() <= JoinGossip.MOST_TOLD
-                && members(state)
-                        .allMatch(member -> member.status().equals(MemberStatus.up())
-                                || member.status().equals(MemberStatus.joining()));
-    }
-
-    private static Stream<Member> members(ClusterEvent.CurrentClusterState state) {
-        return StreamSupport.stream(state.getMembers().spliterator(), false);
-    }
-
-    private void tell(Object message) {
-        cluster.clusterCore().tell(message, ActorRef.noSender());
+    private void perform(GossipPace.Effect effect) {
+        Object tick = switch (effect) {
+            case LEAD -> InternalClusterAction.LeaderActionsTick$.MODULE$;
+            case GOSSIP -> InternalClusterAction.GossipTick$.MODULE$;
+            case GOSSIP_IF_URGENT -> InternalClusterAction.GossipSpeedupTick$.MODULE$;
+        };
+        cluster.clusterCore().tell(tick, ActorRef.noSender());
     }
 }

@@ -3,6 +3,7 @@ package dev.troupe.internal.cluster;
 import static java.util.Objects.requireNonNull;
 
 import com.typesafe.config.Config;
+import dev.troupe.internal.cluster.core.Heartbeats;
 import dev.troupe.internal.wire.NodeId;
 import java.time.Duration;
 import java.util.HashMap;

@@ -1,5 +1,6 @@
 package dev.troupe.internal.cluster;
 
+import dev.troupe.internal.cluster.core.GossipPace;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -18,9 +19,6 @@ import org.jspecify.annotations.Nullable;
  * as the last is done, by two internal messages of Pekko's. These only bring forward what its timers do anyway.
  */
 final class JoinGossip extends UntypedAbstractActor {
-    /** Telling everybody costs the square of the cluster's size, so a larger one is left to its rounds. */
-    static final int MOST_TOLD = 32;
-
     private final Cluster cluster = Cluster.get(getContext().getSystem());
     private final Set<Address> members = new LinkedHashSet<>();
     private final Set<Address> joining = new HashSet<>();
@@ -69,7 +67,7 @@ final class JoinGossip extends UntypedAbstractActor {
         }
         if ((joins && isHead()) || (cameUp && leads())) {
             gossipTo(member);
-            if (members.size() <= MOST_TOLD) {
+            if (members.size() <= GossipPace.MOST_TOLD) {
                 owesNews |= cameUp;
                 members.stream().filter(other -> !other.equals(member)).forEach(this::gossipTo);
             }

@@ -1,6 +1,7 @@
 package dev.troupe.internal.cluster;
 
 import dev.troupe.internal.cluster.Probes.Lane;
+import dev.troupe.internal.cluster.core.Starvation;
 import dev.troupe.internal.wire.NodeId;
 import java.time.Duration;
 import java.util.List;

@@ -1,4 +1,4 @@
-package dev.troupe.internal.cluster;
+package dev.troupe.internal.cluster.core;
 
 import static java.util.Objects.requireNonNull;
 
@@ -12,14 +12,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides which members this one declares down. Every member runs it; heads act, and at times the leader. Its waits are
  * stretched by whatever could explain a silence short of death: starvation at either end, and a recent start. It
  * declares a member down only once, and stores nothing: gossip rebuilds its view.
  */
-final class DowningRules {
-    static final long TICK_MS = 200;
+public final class DowningRules {
+    public static final long TICK_MS = 200;
 
     /** A gap between ticks that shows this process was paused, so that the silence it saw may be its own. */
     private static final long PAUSE_MS = 1500;
@@ -37,13 +38,16 @@ final class DowningRules {
 
     static final long LONGEST_WAIT_MS = 60_000;
 
+    private static final Comparator<Listed> BY_AGE = Comparator.comparingInt(Listed::seniority)
+            .thenComparingLong(member -> member.node().value());
+
     /**
      * A member that is listed and not on its way out.
      *
      * @param heads for a head, how many the cluster is meant to have; zero for another node
      * @param seniority lower for one that came up earlier, and {@link Integer#MAX_VALUE} until it is up
      */
-    record Listed(NodeId node, int heads, boolean down, int seniority) {
+    public record Listed(NodeId node, int heads, boolean down, int seniority) {
         boolean head() {
             return heads > 0;
         }
@@ -54,13 +58,13 @@ final class DowningRules {
     }
 
     /** One member's report that it cannot reach another. */
-    record Complaint(NodeId observer, NodeId subject) {}
+    public record Complaint(NodeId observer, NodeId subject) {}
 
-    sealed interface Effect {}
+    public sealed interface Effect {}
 
-    record Ping(NodeId node) implements Effect {}
+    public record Ping(NodeId node) implements Effect {}
 
-    record Down(NodeId node, String reason) implements Effect {}
+    public record Down(NodeId node, String reason) implements Effect {}
 
     private final NodeId self;
     private final long silenceMs;
@@ -77,16 +81,17 @@ final class DowningRules {
     private List<Complaint> complaints = List.of();
     private double ownSlowdown = 1;
     private Map<NodeId, Double> slowdowns = Map.of();
+    private @Nullable Long withoutMajoritySinceMs;
     private boolean leader;
     private long decidedAtMs;
 
-    DowningRules(NodeId self, long silenceMs, long quarrelMs) {
+    public DowningRules(NodeId self, long silenceMs, long quarrelMs) {
         this.self = self;
         this.silenceMs = silenceMs;
         this.quarrelMs = quarrelMs;
     }
 
-    void viewChanged(List<Listed> newMembers, List<Complaint> newComplaints, boolean isLeader, long nowMs) {
+    public void viewChanged(List<Listed> newMembers, List<Complaint> newComplaints, boolean isLeader, long nowMs) {
         members = newMembers;
         leader = isLeader;
         live.clear();
@@ -107,25 +112,25 @@ final class DowningRules {
     }
 
     /** A member's connection was reset, and a new one refused. */
-    void died(NodeId node) {
+    public void died(NodeId node) {
         if (live.containsKey(node)) {
             dead.add(node);
         }
     }
 
     /** A member's port refuses connections, which no starvation explains, though a firewall may. */
-    void refused(NodeId node) {
+    public void refused(NodeId node) {
         if (live.containsKey(node)) {
             refusing.add(node);
         }
     }
 
-    void starvationChanged(double own, Map<NodeId, Double> others) {
+    public void starvationChanged(double own, Map<NodeId, Double> others) {
         ownSlowdown = own;
         slowdowns = others;
     }
 
-    void answered(NodeId node, long nowMs) {
+    public void answered(NodeId node, long nowMs) {
         refusing.remove(node);
         if (silentSinceMs.containsKey(node)) {
             silentSinceMs.put(node, nowMs);
@@ -134,19 +139,19 @@ final class DowningRules {
     }
 
     /** Returns whether there is trouble that this member may have to settle. Without it, no ticks are needed. */
-    boolean busy() {
+    public boolean busy() {
         Listed me = live.get(self);
         return me != null && (me.head() || leader) && !(complaints.isEmpty() && dead.isEmpty());
     }
 
     /** Decides, and pings every member whose fate or vote matters. */
-    List<Effect> tick(long nowMs) {
+    public List<Effect> tick(long nowMs) {
         List<Effect> effects = new ArrayList<>(decide(nowMs));
         silentSinceMs.keySet().forEach(node -> effects.add(new Ping(node)));
         return effects;
     }
 
-    List<Down> decide(long nowMs) {
+    public List<Down> decide(long nowMs) {
         if (!busy()) {
             return List.of();
         }
@@ -166,13 +171,17 @@ final class DowningRules {
     private List<Down> verdicts(long nowMs) {
         List<NodeId> heads =
                 live.values().stream().filter(Listed::head).map(Listed::node).toList();
-        int majority = members.stream().mapToInt(Listed::heads).max().orElse(1) / 2 + 1;
+        int majority = majority();
         long answering = heads.stream().filter(head -> answering(head, nowMs)).count();
         long lost = heads.stream().filter(head -> lost(head, nowMs)).count();
         if (heads.contains(self)) {
             // Fewer than a majority may act if they are all the heads there are, as when the rest have yet to start.
             if (answering >= majority || answering == heads.size()) {
+                discountTimeWithoutMajority(nowMs);
                 return removals(nowMs);
+            }
+            if (withoutMajoritySinceMs == null) {
+                withoutMajoritySinceMs = nowMs;
             }
             return lost > 0 && heads.size() - lost < majority
                     ? List.of(new Down(self, "it is cut off from a majority of the " + (2 * majority - 1) + " heads"))
@@ -184,12 +193,42 @@ final class DowningRules {
         return orphaned ? removals(nowMs) : List.of();
     }
 
+    private int majority() {
+        return members.stream().mapToInt(Listed::heads).max().orElse(1) / 2 + 1;
+    }
+
+    // This head may have been cut off itself. The first answer after that must not condemn those whose answers follow.
+    private void discountTimeWithoutMajority(long nowMs) {
+        if (withoutMajoritySinceMs != null) {
+            long gapMs = nowMs - withoutMajoritySinceMs;
+            silentSinceMs.replaceAll((_, sinceMs) -> Math.min(nowMs, sinceMs + gapMs));
+            withoutMajoritySinceMs = null;
+        }
+    }
+
     private List<Down> removals(long nowMs) {
         List<Down> downs = silentSinceMs.keySet().stream()
-                .filter(node -> lost(node, nowMs))
+                .filter(node -> lost(node, nowMs) && !defersTo(node, nowMs))
                 .map(node -> new Down(node, dead.contains(node) ? "its process has ended" : "it has stopped answering"))
                 .toList();
         return downs.isEmpty() ? quarrels(nowMs) : downs;
+    }
+
+    // Two heads that are cut from each other alone both have a majority. The older gets the time to act first, or both
+    // would go.
+    private boolean defersTo(NodeId node, long nowMs) {
+        Listed me = requireNonNull(live.get(self));
+        Listed other = requireNonNull(live.get(node));
+        if (!me.head() || !other.head() || dead.contains(node) || BY_AGE.compare(me, other) < 0) {
+            return false;
+        }
+        long witnesses = complaints.stream()
+                .filter(c -> c.subject().equals(node)
+                        && requireNonNull(live.get(c.observer())).head())
+                .count();
+        return witnesses < majority()
+                && nowMs - silentSinceMs.getOrDefault(node, nowMs)
+                        < stretched(silenceMs, node, nowMs) + stretched(silenceMs, self, nowMs);
     }
 
     // Two members that cannot reach each other keep gossip from converging, and then no node can join.
@@ -204,8 +243,7 @@ final class DowningRules {
                         .filter(c -> c.observer().equals(member.node())
                                 || c.subject().equals(member.node()))
                         .count())
-                .thenComparingInt(Listed::seniority)
-                .thenComparingLong(member -> member.node().value());
+                .thenComparing(BY_AGE);
         return quarrelSinceMs.entrySet().stream()
                 .filter(quarrel -> nowMs - quarrel.getValue()
                         >= Math.max(
@@ -259,5 +297,6 @@ final class DowningRules {
         silentSinceMs.clear();
         answeredAtMs.clear();
         quarrelSinceMs.clear();
+        withoutMajoritySinceMs = null;
     }
 }

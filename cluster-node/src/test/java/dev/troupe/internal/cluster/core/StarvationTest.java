@@ -1,4 +1,4 @@
-package dev.troupe.internal.cluster;
+package dev.troupe.internal.cluster.core;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 

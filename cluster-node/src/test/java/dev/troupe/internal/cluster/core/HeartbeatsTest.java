@@ -1,10 +1,10 @@
-package dev.troupe.internal.cluster;
+package dev.troupe.internal.cluster.core;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.troupe.internal.cluster.Heartbeats.Listed;
+import dev.troupe.internal.cluster.core.Heartbeats.Listed;
 import dev.troupe.internal.wire.NodeId;
 import java.util.HashMap;
 import java.util.HashSet;

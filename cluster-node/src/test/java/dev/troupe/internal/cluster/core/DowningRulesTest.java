@@ -1,12 +1,12 @@
-package dev.troupe.internal.cluster;
+package dev.troupe.internal.cluster.core;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
-import dev.troupe.internal.cluster.DowningRules.Complaint;
-import dev.troupe.internal.cluster.DowningRules.Down;
-import dev.troupe.internal.cluster.DowningRules.Listed;
-import dev.troupe.internal.cluster.DowningRules.Ping;
+import dev.troupe.internal.cluster.core.DowningRules.Complaint;
+import dev.troupe.internal.cluster.core.DowningRules.Down;
+import dev.troupe.internal.cluster.core.DowningRules.Listed;
+import dev.troupe.internal.cluster.core.DowningRules.Ping;
 import dev.troupe.internal.wire.NodeId;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -64,6 +64,38 @@ class DowningRulesTest {
     void aHeadInAMinorityDownsOnlyItself() {
         view(List.of(head(A, 3), head(B, 3), head(C, 3), node(D)), List.of(missed(A, B), missed(A, C)), true);
         assertEquals(List.of(A), run(10_000, D));
+    }
+
+    @Test
+    void aHeadThatWasCutOffCountsNoSilenceFromThatTime() {
+        view(List.of(head(A, 3), head(B, 3), head(C, 3), node(D)), List.of(missed(A, C), missed(A, D)), true);
+        assertEquals(List.of(), run(10_000));
+        assertEquals(List.of(), run(2800, B));
+        assertEquals(List.of(C, D), run(600, B));
+    }
+
+    @Test
+    void aHeadThatKeepsLosingItsMajorityStillDownsTheSilent() {
+        view(List.of(head(A, 3), head(B, 3), head(C, 3)), List.of(missed(A, C)), true);
+        List<NodeId> downed = new ArrayList<>();
+        for (int i = 0; i < 3; i++) {
+            downed.addAll(run(200, B));
+            downed.addAll(run(2600));
+        }
+        assertEquals(List.of(C), downed);
+    }
+
+    @Test
+    void aHeadThatAloneMissesAnOlderOneLetsItActFirst() {
+        view(List.of(new Listed(A, 3, false, 9), head(B, 3), head(C, 3)), List.of(missed(A, B), missed(B, A)), true);
+        assertEquals(List.of(), run(5800, C));
+        assertEquals(List.of(B), run(600, C));
+    }
+
+    @Test
+    void anOlderHeadThatAMajorityMissesGetsNoMoreTime() {
+        view(List.of(new Listed(A, 3, false, 9), head(B, 3), head(C, 3)), List.of(missed(A, B), missed(C, B)), true);
+        assertEquals(List.of(B), run(3400, C));
     }
 
     @Test

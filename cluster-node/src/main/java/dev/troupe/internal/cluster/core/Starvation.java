@@ -1,10 +1,10 @@
-package dev.troupe.internal.cluster;
+package dev.troupe.internal.cluster.core;
 
 /**
  * Estimates how many times longer than usual this process takes to answer, from its machine's load and from how late its
  * own timer fires. The timer shows what the load does not: a throttled container, swapping, a long garbage collection.
  */
-final class Starvation {
+public final class Starvation {
     static final double MOST = 16;
 
     /** Runnable threads for each core that a machine bears without delaying anyone much. */
@@ -18,7 +18,7 @@ final class Starvation {
     private double peak = 1;
     private long peakAtMs;
 
-    void sampled(double loadPerCore, long timerLateMs, long nowMs) {
+    public void sampled(double loadPerCore, long timerLateMs, long nowMs) {
         double fromLateness = Math.min(1 + timerLateMs / 1000.0, MOST_FROM_LATENESS);
         double now = Math.clamp(Math.max(loadPerCore / BEARABLE_LOAD, fromLateness), 1, MOST);
         if (now >= peak || nowMs - peakAtMs > REMEMBERED_MS) {
@@ -28,7 +28,7 @@ final class Starvation {
     }
 
     /** Returns a factor from 1 to {@link #MOST}. */
-    double slowdown() {
+    public double slowdown() {
         return peak;
     }
 }

@@ -1,4 +1,4 @@
-package dev.troupe.internal.cluster;
+package dev.troupe.internal.cluster.core;
 
 import dev.troupe.internal.wire.NodeId;
 import java.util.ArrayList;
@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * watches it and those that it has messages for, and probes stand in for heartbeats, so an idle node answers one message a round. Trouble with a head
  * widens the watch. Rounds are counted, and not timed, so a pause of this process counts against nobody. Nothing is stored.
  */
-final class Heartbeats {
-    static final long ROUND_MS = 1000;
+public final class Heartbeats {
+    public static final long ROUND_MS = 1000;
 
     /** For how many rounds after a message to it a member is watched. */
     static final int PARTNER_ROUNDS = 10;
@@ -41,7 +41,7 @@ final class Heartbeats {
      *
      * @param sound whether it is up, and nobody has found it silent
      */
-    record Listed(NodeId node, boolean head, boolean sound, int seniority) {}
+    public record Listed(NodeId node, boolean head, boolean sound, int seniority) {}
 
     private final NodeId self;
     private final int patience;
@@ -62,12 +62,12 @@ final class Heartbeats {
     private long round;
 
     /** A member is silent once it has left a heartbeat unanswered for {@code patience} rounds. */
-    Heartbeats(NodeId self, int patience) {
+    public Heartbeats(NodeId self, int patience) {
         this.self = self;
         this.patience = patience;
     }
 
-    void viewChanged(Collection<Listed> members) {
+    public void viewChanged(Collection<Listed> members) {
         others = members.stream()
                 .map(Listed::node)
                 .filter(node -> !node.equals(self))
@@ -105,7 +105,7 @@ final class Heartbeats {
     }
 
     /** Notes a message for a member, or with null for a record, which any head may hold. */
-    void sentTo(@Nullable NodeId node) {
+    public void sentTo(@Nullable NodeId node) {
         for (NodeId each : node == null ? heads : Set.of(node)) {
             if (listed.contains(each)) {
                 partners.put(each, PARTNER_ROUNDS);
@@ -113,7 +113,7 @@ final class Heartbeats {
         }
     }
 
-    void answered(NodeId node) {
+    public void answered(NodeId node) {
         patrolled.remove(node);
         if (roundsLeft.replace(node, patience + 1) != null) {
             answered.add(node);
@@ -122,14 +122,14 @@ final class Heartbeats {
     }
 
     /** The heartbeat or probe of a head that watches us shows enough: if ours do not reach it, it finds that out itself. */
-    void called(NodeId node) {
+    public void called(NodeId node) {
         if (!head && heads.contains(node) && always.contains(node)) {
             spare(node);
         }
     }
 
     /** Probes have other connections than heartbeats, so they do not stand in between heads, nor for a patrol. */
-    void answeredProbe(NodeId node) {
+    public void answeredProbe(NodeId node) {
         if (!heads.contains(node) && !patrolled.contains(node)) {
             spare(node);
         }
@@ -144,7 +144,7 @@ final class Heartbeats {
     }
 
     /** Returns those that get a heartbeat now. Nobody is let go before it has answered. */
-    List<NodeId> round() {
+    public List<NodeId> round() {
         answered.stream()
                 .filter(node -> !always.contains(node) && !partners.containsKey(node))
                 .forEach(roundsLeft::remove);
@@ -175,7 +175,7 @@ final class Heartbeats {
         roundsLeft.merge(node, patience + toConnect, Math::min);
     }
 
-    Set<NodeId> silent() {
+    public Set<NodeId> silent() {
         return Collections.unmodifiableSet(silent);
     }
 }
