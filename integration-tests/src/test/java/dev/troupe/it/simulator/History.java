@@ -45,6 +45,9 @@ final class History {
     int spares;
     int answersByLane;
 
+    /** How often tasks left because their driver was about to wait. */
+    int lastBatches;
+
     /** How many outcomes were recorded, and how many values read back from a storage. */
     int recorded;
 

@@ -1,6 +1,8 @@
 package dev.troupe.it.simulator;
 
 import dev.troupe.internal.wire.RefId;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What must hold in every simulation. Each names the guarantee that it stands for. */
 enum Invariant {
@@ -80,6 +82,15 @@ enum Invariant {
     /** A stream's reader gets each value once and in order, whatever befalls them, and a new producer only if it needs one. */
     STREAMS_HAVE_NO_GAP,
 
+    /** A member that is dead, paused or cut off is found silent within a bound, also if the oldest head goes with it. */
+    SILENCE_IS_FOUND,
+    /** No member is declared down, or found silent by a healthy one, unless a fault has struck it. */
+    HEALTHY_MEMBER_IS_TRUSTED,
+    /** Of two members that reach all but each other, one at most is declared down. */
+    CUT_COSTS_ONE_MEMBER,
+    /** Each join, silence and removal reaches every member within a bound, and then gossip rests. */
+    CHANGES_REACH_ALL,
+
     /** No input makes a core throw. */
     NO_CORE_THROWS;
 
@@ -87,6 +98,14 @@ enum Invariant {
         if (!holds) {
             throw broken(subject, otherwise);
         }
+    }
+
+    Violation thrown(Throwable thrown) {
+        String where = Stream.of(thrown.getStackTrace())
+                .limit(12)
+                .map(frame -> "\n    at " + frame)
+                .collect(Collectors.joining());
+        return broken(null, thrown + where);
     }
 
     Violation broken(RefId subject, String detail) {

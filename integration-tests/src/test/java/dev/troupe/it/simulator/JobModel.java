@@ -292,6 +292,29 @@ final class JobModel extends Shell implements SimulatedSession.Port {
     public void send(FromProcess message) {
         core.fromDriver(message, world.nowMs());
         flushSoon();
+        // Another of the driver's threads may wait at any time.
+        mayWait(0.1);
+    }
+
+    @Override
+    public void aboutToWait() {
+        mayWait(0.9);
+    }
+
+    private void mayWait(double probability) {
+        if (world.waits != null && world.waits.chance(probability)) {
+            world.time.after(world.waits.oneOf(0, 0, 1), () -> input(this::driverWaits));
+        }
+    }
+
+    private void driverWaits() {
+        flush();
+        long planned = world.time.eventsPlanned();
+        if (alive) {
+            core.driverWaits();
+            flush();
+        }
+        world.history.lastBatches += world.time.eventsPlanned() > planned ? 1 : 0;
     }
 
     @Override

@@ -393,7 +393,7 @@ final class Run extends Script {
                             .filter(other -> other.begun && other.work.lease().equals(work.lease()))
                             .count();
         }
-        long tookNanos = worker.nowNanos() - startNanos + 100_000;
+        long tookNanos = world.waits != null ? 1000 : worker.nowNanos() - startNanos + 100_000;
         if (session.bypass != null && session.bypass.concerns(attempt)) {
             session.bypass.ending(attempt, tookNanos);
         }

@@ -114,6 +114,7 @@ class Script {
             case null -> {
                 blocked(true);
                 session.table.listen(ref.cell(), unlessStopped(again));
+                session.port.aboutToWait();
             }
             case Failure failure -> {
                 awaited = null;

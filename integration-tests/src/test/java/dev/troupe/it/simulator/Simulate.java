@@ -4,12 +4,25 @@ import java.io.PrintStream;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
 import java.util.stream.Gatherers;
 import java.util.stream.LongStream;
 
 /** The command behind {@code bin/simulate}. */
 public final class Simulate {
     private static final String USAGE = "usage: bin/simulate SEED | FIRST..LAST | envelope";
+
+    /** A simulation that is run for each seed that {@code every} divides. */
+    private record Kind(String name, String work, int every, Function<Long, World.Result> run) {}
+
+    private static final List<Kind> KINDS = List.of(
+            new Kind("seeds", "tasks, calls and actors", 1, seed -> new World(seed).run()),
+            new Kind(
+                    "with brief tasks",
+                    "tasks, calls and actors",
+                    7,
+                    seed -> World.withBriefTasks(seed).run()),
+            new Kind("of membership", "members", 1, seed -> new GossipWorld(seed).run()));
 
     private Simulate() {}
 
@@ -35,36 +48,51 @@ public final class Simulate {
             return 2;
         }
         long failed = 0;
+        for (Kind kind : KINDS) {
+            failed += play(kind, first, last, failed == 0, out);
+        }
+        return failed == 0 ? 0 : 1;
+    }
+
+    /** Returns how many seeds failed. */
+    private static long play(Kind kind, long first, long last, boolean tellsStory, PrintStream out) {
+        long seeds = 0;
+        long failed = 0;
         long events = 0;
         long work = 0;
         long fingerprint = 0;
         // Worlds share nothing, so they run side by side. Their results come in the order of their seeds.
         Iterator<World.Result> results = LongStream.rangeClosed(first, last)
+                .filter(seed -> seed % kind.every() == 0)
                 .boxed()
-                .gather(Gatherers.mapConcurrent(
-                        4 * Runtime.getRuntime().availableProcessors(), seed -> new World(seed).run()))
+                .gather(Gatherers.mapConcurrent(4 * Runtime.getRuntime().availableProcessors(), kind.run()))
                 .iterator();
         while (results.hasNext()) {
             World.Result result = results.next();
+            seeds++;
             events += result.events();
             work += result.work();
             fingerprint = 31 * fingerprint + result.fingerprint();
             if (result.trouble() != null) {
                 out.println(
-                        failed++ == 0
+                        failed++ == 0 && tellsStory
                                 ? result.trouble()
                                 : result.trouble().lines().findFirst().orElseThrow());
             }
         }
-        out.printf(
-                Locale.ROOT,
-                "%d seeds, %d failed; %d tasks, calls and actors; %d events; fingerprint %016x%n",
-                last - first + 1,
-                failed,
-                work,
-                events,
-                fingerprint);
-        return failed == 0 ? 0 : 1;
+        if (seeds > 0) {
+            out.printf(
+                    Locale.ROOT,
+                    "%d %s, %d failed; %d %s; %d events; fingerprint %016x%n",
+                    seeds,
+                    kind.name(),
+                    failed,
+                    work,
+                    kind.work(),
+                    events,
+                    fingerprint);
+        }
+        return failed;
     }
 
     private static void envelope(PrintStream out) {

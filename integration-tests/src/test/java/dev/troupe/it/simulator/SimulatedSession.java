@@ -33,6 +33,8 @@ final class SimulatedSession {
     interface Port {
         void send(FromProcess message);
 
+        default void aboutToWait() {}
+
         NodeModel node();
 
         boolean isOpen();

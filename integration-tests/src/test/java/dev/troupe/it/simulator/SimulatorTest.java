@@ -82,6 +82,13 @@ class SimulatorTest {
     }
 
     @Test
+    void withBriefTasksADriversWaitSendsSomeOff() {
+        assertTrue(LongStream.rangeClosed(1, 14)
+                .mapToObj(number -> World.withBriefTasks(7 * number))
+                .anyMatch(world -> world.run().trouble() == null && world.history.lastBatches > 0));
+    }
+
+    @Test
     void aBrokenInvariantIsReportedWithTheStoryOfItsTask() {
         World world = new World(1);
         world.time.after(5000, () -> {

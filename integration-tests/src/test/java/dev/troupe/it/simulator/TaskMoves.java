@@ -42,6 +42,22 @@ final class TaskMoves {
                 (script, next) -> script.ask(new JobRequest.Inquire(new Query.Status()), _ -> next.run()));
     }
 
+    /** A few tasks follow those that have just filled the pipelines, and so gather until the driver waits for the last. */
+    static void offerLastBatchesTo(Workload workload) {
+        workload.offer(
+                10,
+                script -> Workload.inDriver(script) && Workload.mayStartWork(script),
+                (script, next) -> burst(script, script.dice.between(4, 8), () -> lastBatch(script, next)));
+    }
+
+    private static void lastBatch(Script script, Runnable next) {
+        SimulatedRef first = script.hand.getLast();
+        for (int i = script.dice.between(1, 4); i > 0; i--) {
+            submitPlain(script, CPU_ONLY.getFirst(), script.dice.oneOf(0, 3, 20));
+        }
+        script.get(first, _ -> script.get(submitPlain(script, CPU_ONLY.getFirst(), 0), _ -> next.run()));
+    }
+
     private static void submit(Script script, Runnable next) {
         Dice dice = script.dice;
         int count = dice.oneOf(1, 1, 1, 1, 2, 5);

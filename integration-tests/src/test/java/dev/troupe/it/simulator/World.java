@@ -8,7 +8,6 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One simulation: a cluster, its jobs and its faults, all picked by one seed. */
@@ -42,6 +41,12 @@ final class World {
     /** Whether the drivers record their results. */
     final boolean recording;
 
+    /**
+     * Decides when drivers say that they wait. That matters only to tasks of a few microseconds, so with these dice all
+     * work is reported as that brief. Null in other worlds.
+     */
+    Dice waits;
+
     private final long seed;
     private final List<Shell> changed = new ArrayList<>();
     private final List<Script> drivers = new ArrayList<>();
@@ -72,6 +77,13 @@ final class World {
         if (scenario.placement()) {
             GroupMoves.offerTo(workload);
         }
+    }
+
+    static World withBriefTasks(long seed) {
+        World world = new World(seed);
+        world.waits = new Dice(~seed);
+        TaskMoves.offerLastBatchesTo(world.workload);
+        return world;
     }
 
     long nowMs() {
@@ -115,11 +127,7 @@ final class World {
         } catch (Violation e) {
             trouble = report(e);
         } catch (RuntimeException | StackOverflowError e) {
-            String where = Stream.of(e.getStackTrace())
-                    .limit(12)
-                    .map(frame -> "\n    at " + frame)
-                    .collect(Collectors.joining());
-            trouble = report(Invariant.NO_CORE_THROWS.broken(null, e + where));
+            trouble = report(Invariant.NO_CORE_THROWS.thrown(e));
         }
         return new Result(seed, time.eventsPlanned(), history.plans().size(), network.fingerprint(), trouble);
     }
@@ -259,7 +267,8 @@ final class World {
     }
 
     private String report(Violation violation) {
-        StringBuilder text = new StringBuilder("seed " + seed + " at " + nowMs() + " ms: " + violation.getMessage())
+        StringBuilder text = new StringBuilder("seed " + seed + (waits == null ? "" : " with brief tasks") + " at "
+                        + nowMs() + " ms: " + violation.getMessage())
                 .append("\n" + scenario + "\n")
                 .append(history.eventsOf(violation.subject));
         boolean stuck = violation.subject == null || violation.invariant == Invariant.EVERY_REF_RESOLVES;
