@@ -1,6 +1,7 @@
 package dev.troupe.internal.watch;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
@@ -26,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param touches the first of each use of each path
  * @param programs the files of the programs that they were, in their own folder too
- * @param scripts the files that they ran, by their paths or as an interpreter's argument, and the modules that Python imported
+ * @param scripts the files that they ran, by their paths or as an interpreter's argument, the modules that Python imported, and the code that they read in their own folder
+ * @param arguments those of the interpreters, which may be scripts too; null if they are too long, or one took its script from a stream
  * @param served the ports and sockets on which they have listened
  * @param asked those to which they have connected, each with its full address
  * @param gap why this is not all, in words that follow "as"; null if it is
@@ -36,6 +38,7 @@ public record Trace(
         List<Touch> touches,
         Set<String> programs,
         Set<String> scripts,
+        @Nullable Set<String> arguments,
         Set<String> served,
         Map<String, String> asked,
         @Nullable String gap,
@@ -117,7 +120,9 @@ public record Trace(
                 out.writeUTF(touch.use.name());
                 out.writeUTF(touch.stamp);
             }
-            for (Set<String> names : List.of(programs, scripts, served)) {
+            out.writeBoolean(arguments != null);
+            for (Set<String> names :
+                    List.of(programs, scripts, requireNonNullElse(arguments, Set.<String>of()), served)) {
                 out.writeInt(names.size());
                 for (String name : names) {
                     out.writeUTF(name);
@@ -139,15 +144,25 @@ public record Trace(
             for (int left = in.readInt(); left > 0; left--) {
                 touches.add(new Touch(in.readLong(), in.readUTF(), Use.valueOf(in.readUTF()), in.readUTF()));
             }
+            boolean hasArguments = in.readBoolean();
             Set<String> programs = readNames(in);
             Set<String> scripts = readNames(in);
+            Set<String> arguments = readNames(in);
             Set<String> served = readNames(in);
             Map<String, String> asked = new HashMap<>();
             for (int left = in.readInt(); left > 0; left--) {
                 asked.put(in.readUTF(), in.readUTF());
             }
             String gap = in.readUTF();
-            return new Trace(touches, programs, scripts, served, asked, gap.isEmpty() ? null : gap, in.readBoolean());
+            return new Trace(
+                    touches,
+                    programs,
+                    scripts,
+                    hasArguments ? arguments : null,
+                    served,
+                    asked,
+                    gap.isEmpty() ? null : gap,
+                    in.readBoolean());
         }
     }
 

@@ -31,9 +31,21 @@ final class TraceRecorder extends UseRecorder {
     private static final Pattern INTERPRETER = Pattern.compile(
             "((ba|da|z|k)?sh|python|pypy|perl|ruby|node(js)?|php|lua(jit)?|julia|tclsh|java|R(script)?)[-.\\d]*");
 
+    private static final Pattern CODE =
+            Pattern.compile(".*\\.((ba|z|k)?sh|py|p[lm]|[Rr]|[cm]?[jt]s|rb|jl|java|class|jar|so)");
+
+    /** With one of these an interpreter finds its script by its arguments, or runs none. */
+    private static final Pattern NO_STREAM =
+            Pattern.compile("-[a-zA-Z]{0,3}[ceEmpV].*|--?(version|jar|cp|eval|file=.*)|[^-].*", Pattern.DOTALL);
+
+    /** So that any one fits in a trace's file. */
+    private static final int MOST_CHARS_OF_ARGUMENTS = 20_000;
+
     private final List<Path> own;
     private final Set<String> programs = new HashSet<>();
     private final Set<String> scripts = new HashSet<>();
+    private @Nullable Set<String> arguments = new HashSet<>();
+    private long charsOfArguments;
     private final Map<Path, Map<Use, Touch>> touches = new LinkedHashMap<>();
     private final Set<String> served = new HashSet<>();
     private final Map<String, String> asked = new HashMap<>();
@@ -59,9 +71,10 @@ final class TraceRecorder extends UseRecorder {
         }
         programs.add(program.toString());
         if (INTERPRETER.matcher(String.valueOf(program.getFileName())).matches()) {
+            List<String> words = thread.wordsOf("cmdline").stream().skip(1).toList();
+            addArguments(words);
             // After a longer option, as in `perl -eprint data`, the next word need not be a script.
-            Optional<String> script = thread.wordsOf("cmdline").stream()
-                    .skip(1)
+            Optional<String> script = words.stream()
                     .dropWhile(word -> word.matches("-[a-zA-Z]{1,3}"))
                     .findFirst();
             File named = new File(script.orElse(""));
@@ -69,6 +82,20 @@ final class TraceRecorder extends UseRecorder {
             if (file.isFile()) {
                 addScript(file.getCanonicalPath());
             }
+        }
+    }
+
+    private void addArguments(List<String> words) {
+        for (String word : words) {
+            if (arguments != null && arguments.add(word)) {
+                charsOfArguments += word.length();
+            }
+        }
+        if (charsOfArguments > MOST_CHARS_OF_ARGUMENTS
+                || words.stream()
+                        .takeWhile(word -> !word.matches("-s?|/dev/.*"))
+                        .noneMatch(NO_STREAM.asMatchPredicate())) {
+            arguments = null;
         }
     }
 
@@ -88,6 +115,11 @@ final class TraceRecorder extends UseRecorder {
         Matcher compiled = COMPILED_MODULE.matcher(path.toString());
         if (use == Use.READ && compiled.matches()) {
             addScript(compiled.group(1) + compiled.group(2) + ".py");
+        } else if (use == Use.READ
+                && isOwn(path)
+                && CODE.matcher(path.toString()).matches()
+                && Files.isRegularFile(path)) {
+            addScript(path.toString());
         }
         if (gap != null
                 || own.stream().anyMatch(each -> path.startsWith(each) || (use == Use.LOOK && each.startsWith(path)))
@@ -155,6 +187,7 @@ final class TraceRecorder extends UseRecorder {
                         .toList(),
                 Set.copyOf(programs),
                 Set.copyOf(scripts),
+                arguments == null ? null : Set.copyOf(arguments),
                 Set.copyOf(served),
                 Map.copyOf(asked),
                 gap,

@@ -57,7 +57,7 @@ final class CommandKey {
     private void lookUp(Map<String, String> files) {
         Map<String, String> parts = new TreeMap<>(files);
         parts.putAll(environment);
-        parts.put(TaskKeys.WATCHED, "2");
+        parts.put(TaskKeys.WATCHED, "3");
         lookup.lookUp(parts);
     }
 

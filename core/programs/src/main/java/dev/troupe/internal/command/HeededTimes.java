@@ -1,13 +1,8 @@
 package dev.troupe.internal.command;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.troupe.internal.watch.Trace;
 import dev.troupe.internal.watch.Trace.Use;
 import java.io.File;
-import java.io.FileInputStream;
-import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.HashSet;
@@ -17,10 +12,12 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Tells of which files and folders a command may have used the time, owner or mode, besides the content. Nearly every runtime asks for
- * the status of each file that it opens, so no call shows what is made of it: all data counts, and only code does not.
+ * the status of each file that it opens, so no call shows what is made of it: all data counts. Code counts too, unless all of
+ * the command's own code can be read and has no sign of asking.
  */
 final class HeededTimes {
     /** These ask an open file for no more than its size and kind. */
@@ -50,20 +47,31 @@ final class HeededTimes {
             "cc1(plus)?|f951|clang.*", ".*\\.([ch](c|h|pp|xx)?|[fF](90)?)",
             "(.*-)?ld(\\..*)?", ".*\\.[ao]");
 
-    private static final Pattern ASKS_TIME =
-            Pattern.compile("(\\b|_|get)[mc]time|[lL]astModified|file\\.info|\\bstat ?\\(|-M \\$|-[no]t ");
-    private static final Pattern ITSELF = Pattern.compile("__file__|__FILE__|__filename|\\$0|argv\\[0]");
-    private static final int MOST_SCRIPT_BYTES = 1 << 20;
+    /** These ask for a file's status only as their scripts or sources say, or not at all. */
+    private static final Pattern HAS_NO_QUESTIONS =
+            Pattern.compile("(ba|da|z|k)?sh|R(script)?|node(js)?|julia|java|(python|pypy|perl|ruby)[-.\\d]*"
+                    + "|(.*-)?(g?cc|[gc]\\+\\+|gfortran|clang(\\+\\+)?|cc1(plus)?|f951|as|ld(\\.\\w+)?|collect2)[-.\\d]*"
+                    + "|mv|rmdir|uname|nproc|hostname|id|pwd|readlink|realpath");
 
     private final NavigableMap<String, Set<Use>> uses = new TreeMap<>();
     private final Set<String> programs = new HashSet<>();
     private final Set<String> scripts = new HashSet<>();
     private final List<Pattern> sources;
 
+    /** The folders of the interpreters' and compilers' own libraries, wherever those are installed. */
+    private final List<String> runtimeLibraries;
+
+    private StatusQuestions inArguments = StatusQuestions.NONE;
+
     HeededTimes(List<Trace> traces) {
         for (Trace trace : traces) {
             programs.addAll(trace.programs());
             scripts.addAll(trace.scripts());
+            Set<String> arguments = trace.arguments();
+            inArguments = inArguments.or(
+                    arguments == null
+                            ? StatusQuestions.UNKNOWN
+                            : StatusQuestions.inScript(String.join("\n", arguments)));
             trace.touches()
                     .forEach(touch -> uses.computeIfAbsent(touch.path(), _ -> EnumSet.noneOf(Use.class))
                             .add(touch.use()));
@@ -72,6 +80,45 @@ final class HeededTimes {
                 .filter(each -> runs(each.getKey()))
                 .map(each -> Pattern.compile(each.getValue()))
                 .toList();
+        runtimeLibraries = programs.stream()
+                .filter(HeededTimes::isRuntime)
+                .map(program -> program.replaceFirst("/bin/[^/]*$", "/lib/"))
+                .toList();
+    }
+
+    private static boolean isRuntime(String program) {
+        return HAS_NO_QUESTIONS.matcher(new File(program).getName()).matches()
+                && (program.contains("/bin/") || INSTALLED.matcher(program).matches());
+    }
+
+    private boolean isOfARuntime(String path) {
+        return programs.contains(path)
+                ? isRuntime(path)
+                : NATIVE_LIBRARY.matcher(path).matches()
+                        && runtimeLibraries.stream().anyMatch(path::startsWith);
+    }
+
+    private StatusQuestions questions() {
+        Stream<String> loaded = uses.keySet().stream()
+                .filter(path -> isCode(path) && !path.matches(".*\\.[ao]") && new File(path).isFile());
+        return Stream.of(programs.stream(), scripts.stream(), loaded)
+                .flatMap(files -> files)
+                .distinct()
+                .map(this::questionsOf)
+                .reduce(inArguments, StatusQuestions::or);
+    }
+
+    private StatusQuestions questionsOf(String code) {
+        if (isOfARuntime(code) || CONTENT_ONLY.matcher(code).matches()) {
+            return StatusQuestions.NONE;
+        } else if (!INSTALLED.matcher(code).matches()) {
+            return StatusQuestions.inFile(code);
+        } else if (programs.contains(code)) {
+            return StatusQuestions.UNKNOWN;
+        }
+        return code.matches(".*/s?bin/[^/]*") && StatusQuestions.inFile(code).possible()
+                ? StatusQuestions.UNKNOWN
+                : StatusQuestions.NONE;
     }
 
     private boolean runs(String name) {
@@ -80,10 +127,8 @@ final class HeededTimes {
 
     Set<String> paths() {
         boolean contentOnly = programs.stream().allMatch(CONTENT_ONLY.asMatchPredicate());
-        boolean asksTimes = runs("stat")
-                || scripts.stream()
-                        .filter(script -> !INSTALLED.matcher(script).matches())
-                        .anyMatch(script -> ASKS_TIME.matcher(textOf(script)).find());
+        StatusQuestions questions = questions();
+        boolean asksTimes = runs("stat") || questions.forTimes();
         Set<String> paths = new HashSet<>();
         uses.forEach((path, how) -> {
             File file = new File(path);
@@ -97,7 +142,9 @@ final class HeededTimes {
                     ? byName && !setting && folderCounts(path, how, asksTimes)
                     : how.contains(Use.READ)
                             && file.isFile()
-                            && (isCode(path) ? asksOwnTime(path) : byName || !(contentOnly || setting));
+                            && (isCode(path)
+                                    ? questions.possible() && !isOfARuntime(path)
+                                    : byName || !(contentOnly || setting));
             if (counts) {
                 paths.add(path);
             }
@@ -110,13 +157,6 @@ final class HeededTimes {
                 || scripts.contains(path)
                 || NATIVE_LIBRARY.matcher(path).matches()
                 || sources.stream().anyMatch(each -> each.matcher(path).matches());
-    }
-
-    private static boolean asksOwnTime(String script) {
-        return textOf(script)
-                .lines()
-                .anyMatch(line ->
-                        ASKS_TIME.matcher(line).find() && ITSELF.matcher(line).find());
     }
 
     /**
@@ -134,15 +174,5 @@ final class HeededTimes {
         }
         return within.entrySet().stream()
                 .noneMatch(each -> each.getValue().contains(Use.WRITE) || isCode(each.getKey()));
-    }
-
-    /** It is empty for a compiled program. */
-    private static String textOf(String file) {
-        try (InputStream in = new FileInputStream(file)) {
-            String start = new String(in.readNBytes(Long.BYTES), ISO_8859_1);
-            return start.contains("\0") ? "" : start + new String(in.readNBytes(MOST_SCRIPT_BYTES), ISO_8859_1);
-        } catch (IOException _) {
-            return "";
-        }
     }
 }

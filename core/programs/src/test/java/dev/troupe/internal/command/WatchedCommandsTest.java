@@ -165,15 +165,48 @@ class WatchedCommandsTest {
             sh @/main                      | helper.sh | . @/helper.sh; cat @/set/part-2; [ @/set/part-2 -nt @/other/part-2 ]; true
             """)
     @Tag("servers")
-    void theTimeOfDataThatAScriptReadsCountsAndThatOfItsCodeDoesNot(String command, String module, String script)
+    void theTimesOfDataAndOfCodeCountForAScriptThatAsksForAny(String command, String module, String script)
             throws Exception {
         write("main", script);
         write(module, module.endsWith(".pm") ? "1;" : "a=1");
         Set<String> parts = partsOf(command);
 
-        assertFalse(timeCounts(parts, "main"));
-        assertFalse(timeCounts(parts, module));
+        assertTrue(timeCounts(parts, "main"));
+        assertTrue(timeCounts(parts, module));
         assertTrue(timeCounts(parts, "set/part-2"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '^', textBlock = """
+            python3 @/main                     | helper.py | import helper, json, os; print(os.path.dirname(__file__))   | false
+            perl @/main                        | Helper.pm | require '@/Helper.pm'; print 1                              | false
+            sh @/main                          | helper.sh | . @/helper.sh; sort @/set/part-2                            | false
+            cat @/main > own.sh; . ./own.sh    | helper.sh | . @/helper.sh                                               | false
+            python3 @/main                     | helper.py | import helper, os; print(os.path.getmtime('@/helper.py'))   | true
+            python3 @/main                     | helper.py | import helper, os; print(os.lstat('@/helper.py')[8])        | true
+            python3 @/main                     | helper.py | import helper; print(helper.__file__)                       | true
+            cd @; python3 -c "$(cat main)"     | helper.py | import helper, os; print(os.path.getmtime('helper.py'))     | true
+            cd @; python3 < main               | helper.py | import helper, os; print(os.path.getmtime('helper.py'))     | true
+            perl @/main                        | Helper.pm | require '@/Helper.pm'; print -M '@/Helper.pm'               | true
+            sh @/main                          | helper.sh | . @/helper.sh; cp -p @/helper.sh copy                       | true
+            cat @/main > own.sh; . ./own.sh    | helper.sh | . @/helper.sh; [ @/helper.sh -nt @/main ]; true             | true
+            """)
+    @Tag("servers")
+    void theTimeOfAModuleCountsUnlessNothingCouldAskForIt(String command, String module, String script, boolean counts)
+            throws Exception {
+        write("main", script);
+        write(module, module.endsWith(".pm") ? "1;" : "a=1");
+
+        assertEquals(counts, timeCounts(partsOf(command), module));
+    }
+
+    @Test
+    @Tag("servers")
+    void aPlainProgramAndItsSourceMayBeWrittenAgain() throws Exception {
+        write("main.c", "#include <stdio.h>\nint main() { puts(\"1\"); }");
+
+        assertFalse(timeCounts(partsOf("cc -o @/bin/one @/main.c"), "main.c"));
+        assertFalse(timeCounts(partsOf("one"), "bin/one"));
     }
 
     @Test
@@ -187,7 +220,7 @@ class WatchedCommandsTest {
                 """);
         partsOf("cc -o @/bin/age @/main.c; cp @/bin/age .");
 
-        assertFalse(timeCounts(partsOf("age @/set/part-2"), "bin/age"));
+        assertTrue(timeCounts(partsOf("age @/set/part-2"), "bin/age"));
         assertTrue(timeCounts(partsOf("./age @/set/part-2"), "set/part-2"));
     }
 
