@@ -185,9 +185,10 @@ public final class CommandTask implements VariadicTask {
             }
             throw failure;
         }
-        return Stream.<Object>concat(
-                        Stream.of(new Printed(out.toString(), err.toString())),
-                        outputs.stream().map(written::get))
+        Object printed = out.droppedBytes() == 0
+                ? new Printed(out.toString(), err.toString())
+                : new PrintedInPart(argv.getFirst(), out.droppedBytes(), out.toString(), err.toString());
+        return Stream.concat(Stream.of(printed), outputs.stream().map(written::get))
                 .toList();
     }
 

@@ -8,18 +8,24 @@ import java.io.ByteArrayOutputStream;
 public final class StreamTail {
     private final int mostBytes;
     private final ByteArrayOutputStream kept = new ByteArrayOutputStream();
+    private long addedBytes;
 
     public StreamTail(int mostBytes) {
         this.mostBytes = mostBytes;
     }
 
     public synchronized void add(byte[] bytes) {
+        addedBytes += bytes.length;
         kept.writeBytes(bytes);
         if (kept.size() > 2 * mostBytes) {
             byte[] all = kept.toByteArray();
             kept.reset();
             kept.write(all, all.length - mostBytes, mostBytes);
         }
+    }
+
+    synchronized long droppedBytes() {
+        return Math.max(0, addedBytes - mostBytes);
     }
 
     @Override
