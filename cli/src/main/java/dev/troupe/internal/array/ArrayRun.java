@@ -24,12 +24,10 @@ import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -102,11 +100,12 @@ public final class ArrayRun implements AutoCloseable {
     private long bytesAhead;
     private long failures;
     private long told;
+    private long warned;
     private boolean hadFailures;
     private int cpus;
     private long countCpusAtMs;
     private long settleAtMs;
-    private @Nullable Surveyor surveyor;
+    private @Nullable NodeChanges onNodes;
 
     /** @param recorded whether it is a durable job, which finds an item's record only if that has a task of its own */
     public ArrayRun(ArrayProgram program, TextSpool items, ResultsFolder results, boolean recorded) throws IOException {
@@ -130,43 +129,14 @@ public final class ArrayRun implements AutoCloseable {
             throws IOException, InterruptedException {
         String own = program.digest();
         program.inputs().forEach((name, file) -> inputs.put(name, cluster.putFile(file)));
-        surveyor = new Surveyor(cluster, tasks, resources, () -> program.surveyOf(inputs));
-        NodeSurvey last = results.survey().orElse(NodeSurvey.NONE);
-        Map<String, Map<String, String>> parts =
-                lessItems(surveyor.look(last.nodes().keySet()), listing);
-        Optional<String> change = last.changeIn(parts, _ -> true);
-        if (change.isEmpty()) {
-            boolean anyDue = match(own, last.generation()) > 0;
-            change = last.changeIn(
-                    parts, part -> hadFailures || (anyDue && !onDisk.files().isNamedForAll(part)));
-        }
-        NodeSurvey survey = last.next(parts, change.isPresent());
-        results.keep(survey);
-        if (change.isPresent()) {
-            System.err.println("troupe: every item runs again, as " + change.get() + " has changed");
-            match(own, survey.generation());
-        }
+        Surveyor surveyor = new Surveyor(cluster, tasks, resources, () -> program.surveyOf(inputs));
+        onNodes = new NodeChanges(program, items, results, surveyor::look, ArrayRun::say);
+        onNodes.plan(onDisk.files(), listing, generation -> {
+            int count = match(own, generation);
+            return new NodeChanges.Due(count, hadFailures);
+        });
+        tellHowManyMore();
         return due.cardinality();
-    }
-
-    /** The items' list, their files and their results may lie in a folder that the command names, but concern only single items. */
-    private Map<String, Map<String, String>> lessItems(Map<String, Map<String, String>> found, @Nullable Path listing)
-            throws IOException, InterruptedException {
-        Set<String> all = NodeSurvey.dataFilesIn(found);
-        Set<String> common = new HashSet<>(all);
-        if (!common.isEmpty()) {
-            ItemSources.forEach(
-                    items.file(),
-                    (number, text) -> onDisk.files().pathsOf(number, text).stream()
-                            .filter(file -> !onDisk.files().isNamedForAll(file))
-                            .forEach(common::remove));
-        }
-        if (listing != null
-                && !onDisk.files().common().contains(listing.toAbsolutePath().toFile())) {
-            common.remove(listing.toAbsolutePath().normalize().toString());
-        }
-        return NodeSurvey.ignoring(
-                found, file -> (all.contains(file) && !common.contains(file)) || results.owns(Path.of(file)));
     }
 
     /** Gives each item its key and any result that has that, and returns how many are left to run. */
@@ -207,7 +177,12 @@ public final class ArrayRun implements AutoCloseable {
         if (!results.isWhole(number, record)) {
             return false;
         }
-        Optional<String> change = onDisk.changeFor(number, record);
+        Optional<String> change = onDisk.changeFor(
+                number,
+                record,
+                folder -> warn("item " + number + " is not run again, though " + folder
+                        + " is too large to tell whether it has changed; if it has, delete "
+                        + results.folderOf(number)));
         if (change.isPresent()) {
             tell("item " + number + " runs again, as " + change.get() + " has changed");
         } else if (unsure != null && !accepted) {
@@ -218,8 +193,27 @@ public final class ArrayRun implements AutoCloseable {
 
     private void tell(String news) {
         if (++told <= ITEMS_SHOWN) {
-            System.err.println("troupe: " + news);
+            say(news);
         }
+    }
+
+    /** These have a count of their own, so that other news does not crowd them out. */
+    private void warn(String doubt) {
+        if (++warned <= ITEMS_SHOWN) {
+            say(doubt);
+        }
+    }
+
+    private void tellHowManyMore() {
+        if (warned > ITEMS_SHOWN) {
+            say("there are " + (warned - ITEMS_SHOWN) + " more such doubts about items' files");
+        }
+        told = 0;
+        warned = 0;
+    }
+
+    private static void say(String news) {
+        System.err.println("troupe: " + news);
     }
 
     /**
@@ -227,23 +221,14 @@ public final class ArrayRun implements AutoCloseable {
      *
      * @param over whether all items have ended, so that a later change is not theirs
      */
-    public void settle(boolean over) throws IOException {
-        NodeSurvey before = results.survey().orElseThrow();
+    public void settle(boolean over) throws IOException, InterruptedException {
         long beganMs = Clock.nowMs();
-        NodeSurvey after =
-                before.settled(requireNonNull(surveyor).look(before.nodes().keySet()), over);
-        results.keep(after);
-        if (before.unsteady().isEmpty()) {
-            after.unsteady()
-                    .ifPresent(part -> System.err.println("troupe: " + part
-                            + " has changed while items ran, so the same command will run them all again"));
-        }
+        requireNonNull(onNodes).settle(over);
         settleAtMs = Clock.nowMs() + Math.max(SETTLE_EVERY_MS, 20 * (Clock.nowMs() - beganMs));
     }
 
     public void run(Cluster cluster, TaskBuilder tasks) throws IOException, InterruptedException {
         onDisk = new ItemInputs(new ItemFiles(program), results); // The plan's has older listings of folders.
-        told = 0;
         ProgressBar bar =
                 ProgressBar.onStandardError("items", due.cardinality()).withTimeLeft();
         try {
@@ -262,6 +247,7 @@ public final class ArrayRun implements AutoCloseable {
         } finally {
             inFlight.keySet().forEach(Ref::cancel);
             bar.finish();
+            tellHowManyMore();
             // Nothing watches ranks, so the next run must know what these have made.
             for (List<Item> some : program.ranks() > 0 ? inFlight.values() : List.<List<Item>>of()) {
                 for (Item item : some) {
@@ -330,7 +316,7 @@ public final class ArrayRun implements AutoCloseable {
     }
 
     /** The items that a task has not got to, or that may have been another's victims, go on alone. */
-    private void finish(Ended news, TaskBuilder tasks, ProgressBar bar) throws IOException {
+    private void finish(Ended news, TaskBuilder tasks, ProgressBar bar) throws IOException, InterruptedException {
         if (Clock.nowMs() >= settleAtMs) {
             settle(false);
         }
@@ -384,12 +370,19 @@ public final class ArrayRun implements AutoCloseable {
         String error = unsure == null
                 ? trouble
                 : unsure.getFirst() + " changed while it ran, and who changed it is not known, as " + after.gap()
-                        + ". If the item did, delete " + results.unsureOf(item.number)
+                        + ". If the item did, or the content is the same, delete " + results.unsureOf(item.number)
                         + " to keep its result; if not, delete "
                         + results.folderOf(item.number) + ". Then run this again";
         if (error == null && after.changed().isPresent()) {
             tell(ItemInputs.nameOf(after.changed().get()) + " has changed while item " + item.number
                     + " ran, so the same command will run it again");
+        }
+        if (error == null && !after.assumed().isEmpty()) {
+            int others = after.assumed().size() - 1;
+            warn(after.assumed().getFirst() + (others == 0 ? "" : " and " + others + " more")
+                    + " came or changed unseen while item " + item.number
+                    + " ran, which is taken for its own work; if it was not, delete "
+                    + results.folderOf(item.number) + " and run this again");
         }
         files.forEach((name, content) -> sizes.put(name, content.size()));
         results.store(

@@ -3,8 +3,8 @@ package dev.troupe.internal.array;
 import static dev.troupe.internal.array.ArrayProgram.PLACE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.troupe.internal.command.FolderScan;
 import dev.troupe.internal.command.ItemCommand;
-import dev.troupe.internal.command.NamedFolders;
 import dev.troupe.internal.command.NearbyFiles;
 import dev.troupe.internal.watch.FileStamps;
 import java.io.File;
@@ -163,7 +163,7 @@ final class ItemFiles {
     String stampOf(String key) throws IOException {
         File file = new File(key);
         if (key.endsWith(ALL)) {
-            return NamedFolders.stampOf(file.toPath().normalize());
+            return FolderScan.of(file.toPath().normalize(), "").digest();
         } else if (key.endsWith(FileStamps.STEM) && file.getParent() != null) {
             return FileStamps.of(nearby.namesOfStem(file));
         }

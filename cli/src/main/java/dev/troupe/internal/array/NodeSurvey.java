@@ -1,11 +1,12 @@
 package dev.troupe.internal.array;
 
 import dev.troupe.internal.cache.EnvironmentKey;
+import dev.troupe.internal.command.FolderScan;
+import dev.troupe.internal.command.Likeness;
 import dev.troupe.internal.command.NamedFolders;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -36,20 +37,49 @@ record NodeSurvey(int generation, Map<String, Map<String, String>> nodes, Set<St
     /** In place of a digest: no content is the one that all items saw. */
     private static final String UNSTEADY = "unsteady";
 
-    /**
-     * Nodes may differ, so each is compared with itself. If all are new, each must be like one of the old.
-     *
-     * @param forItemsDue whether a file may have come or gone for the sake of items that have failed or are new
-     */
+    private interface Difference {
+        boolean isIn(String part, @Nullable String before, @Nullable String now);
+    }
+
+    /** @param forItemsDue whether a file may have come or gone for the sake of items that have failed or are new */
     Optional<String> changeIn(Map<String, Map<String, String>> now, Predicate<String> forItemsDue) {
+        return firstIn(now, (part, before, later) -> counts(part, before, later, forItemsDue.test(part)));
+    }
+
+    /** Returns a part that may have changed, or only have a new mode or link. */
+    Optional<String> doubtIn(Map<String, Map<String, String>> now) {
+        return firstIn(now, (_, before, later) -> Likeness.of(before, later) == Likeness.DOUBTFUL);
+    }
+
+    /** Returns a part that has come or changed since this began a run, and that is taken for the items' work for the first time. */
+    Optional<String> assumedIn(Map<String, Map<String, String>> now) {
+        return firstIn(
+                now,
+                (part, before, later) -> later != null
+                        && isData(part)
+                        && Likeness.of(before, later) != Likeness.SAME
+                        && !IGNORED.equals(before)
+                        && !IGNORED.equals(later)
+                        && !LOG.matcher(part).matches()
+                        && !(own.contains(part) && part.startsWith(FILE))
+                        && mayBeWritten(part, before));
+    }
+
+    /** Returns a folder that has too many files for all to be looked at. */
+    Optional<String> seenInPart() {
+        return partWith(digest -> digest.startsWith(FolderScan.IN_PART));
+    }
+
+    /** Nodes may differ, so each is compared with itself. If all are new, each must be like one of the old. */
+    private Optional<String> firstIn(Map<String, Map<String, String>> now, Difference difference) {
         boolean allNew = Collections.disjoint(nodes.keySet(), now.keySet());
         for (Map.Entry<String, Map<String, String>> node : now.entrySet()) {
             List<Optional<String>> changes = (allNew
                             ? nodes.values().stream()
                             : Stream.ofNullable(nodes.get(node.getKey())))
                     .map(before -> namesIn(before, node.getValue())
-                            .filter(part -> counts(
-                                    part, before.get(part), node.getValue().get(part), forItemsDue.test(part)))
+                            .filter(part -> difference.isIn(
+                                    part, before.get(part), node.getValue().get(part)))
                             .findFirst())
                     .toList();
             if (!changes.isEmpty() && changes.stream().allMatch(Optional::isPresent)) {
@@ -64,7 +94,7 @@ record NodeSurvey(int generation, Map<String, Map<String, String>> nodes, Set<St
     }
 
     private boolean counts(String part, @Nullable String before, @Nullable String now, boolean itemsDue) {
-        if (Objects.equals(before, now) || IGNORED.equals(before) || IGNORED.equals(now)) {
+        if (Likeness.of(before, now) != Likeness.DIFFERENT || IGNORED.equals(before) || IGNORED.equals(now)) {
             return false;
         }
         if (now == null && own.contains(part) && !UNSTEADY.equals(before)) {
@@ -111,7 +141,7 @@ record NodeSurvey(int generation, Map<String, Map<String, String>> nodes, Set<St
             Map<String, String> later = after.getOrDefault(node, parts);
             Map<String, String> kept = new TreeMap<>(parts);
             namesIn(parts, later)
-                    .filter(part -> isData(part) && !Objects.equals(parts.get(part), later.get(part)))
+                    .filter(part -> isData(part) && hasChanged(part, parts.get(part), later.get(part)))
                     .filter(part -> !UNSTEADY.equals(parts.get(part)))
                     .forEach(part -> {
                         boolean written = !later.containsKey(part) || mayBeWritten(part, parts.get(part));
@@ -132,6 +162,15 @@ record NodeSurvey(int generation, Map<String, Map<String, String>> nodes, Set<St
         return new NodeSurvey(generation, stable, theirs);
     }
 
+    /** One that is in doubt keeps its digest, and so is in doubt at the next run too. */
+    private boolean hasChanged(String part, @Nullable String before, @Nullable String now) {
+        return switch (Likeness.of(before, now)) {
+            case SAME -> false;
+            case DOUBTFUL -> part.startsWith(FILE) && mayBeWritten(part, before);
+            case DIFFERENT -> true;
+        };
+    }
+
     private boolean mayBeWritten(String part, @Nullable String before) {
         return before == null
                 || before.equals(IGNORED)
@@ -143,9 +182,13 @@ record NodeSurvey(int generation, Map<String, Map<String, String>> nodes, Set<St
 
     /** Returns a part that was edited while items ran. */
     Optional<String> unsteady() {
+        return partWith(UNSTEADY::equals);
+    }
+
+    private Optional<String> partWith(Predicate<String> digest) {
         return nodes.values().stream()
                 .flatMap(parts -> parts.entrySet().stream())
-                .filter(part -> part.getValue().equals(UNSTEADY))
+                .filter(part -> digest.test(part.getValue()))
                 .map(Map.Entry::getKey)
                 .findFirst();
     }

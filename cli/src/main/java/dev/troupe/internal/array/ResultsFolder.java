@@ -45,6 +45,7 @@ public final class ResultsFolder implements AutoCloseable {
     private static final String RECORD = ".item.json";
     private static final String UNSURE = ".unsure";
     private static final String SURVEY = ".troupe-map/node.json";
+    private static final String EDITS = ".troupe-map/edits-in-place";
     private static final Pattern NUMBER = Pattern.compile("[1-9]\\d{0,17}");
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -195,6 +196,17 @@ public final class ResultsFolder implements AutoCloseable {
             all.removeIf(file -> !new File(file).isFile());
             Files.createDirectories(root.resolve(".troupe-map/written"));
             JSON.writeValue(writtenFileOf(item), all);
+        }
+    }
+
+    /** Returns whether an item has changed a file that it had read, so that running all again could do harm. */
+    boolean hasEditsInPlace() {
+        return Files.exists(root.resolve(EDITS));
+    }
+
+    void noteEditInPlace() throws IOException {
+        if (!hasEditsInPlace()) {
+            Files.createFile(root.resolve(EDITS));
         }
     }
 

@@ -10,12 +10,14 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.troupe.internal.command.ItemCommand;
 import dev.troupe.internal.process.OwnedProcess;
 import dev.troupe.internal.watch.FileStamps;
+import dev.troupe.internal.watch.InputUse;
 import dev.troupe.internal.watch.PlaceUse;
 import dev.troupe.internal.watch.PlaceWatch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -48,6 +50,8 @@ class ItemInputsTest {
     private String itemsName = "s1";
     private List<String> argv = List.of("run", "{}");
     private String editedAtPause = "s1/a.fq";
+    private String atPause = "";
+    private final List<String> doubts = new ArrayList<>();
     private String printed;
     private PlaceUse use;
     private ItemInputs.After after;
@@ -96,7 +100,11 @@ class ItemInputsTest {
             }
             if (script.contains("pause")) {
                 assertEquals('\n', out.read());
-                write(editedAtPause, "the user's");
+                if (atPause.isEmpty()) {
+                    write(editedAtPause, "the user's");
+                } else {
+                    inData(atPause);
+                }
                 Files.createFile(scratch.resolve("go"));
             }
             printed = new String(out.readAllBytes(), UTF_8) + new String(err.readAllBytes(), UTF_8);
@@ -111,7 +119,8 @@ class ItemInputsTest {
         return inputs().changeFor(
                         1,
                         new ItemRecord(
-                                "", item(), 0, null, 1, "", 0, Map.of(), after.stamps(), after.knownUntilMs(), null));
+                                "", item(), 0, null, 1, "", 0, Map.of(), after.stamps(), after.knownUntilMs(), null),
+                        doubts::add);
     }
 
     /** Writes until the file's own clock, which is coarser than ours, has passed the item's end. */
@@ -172,6 +181,9 @@ class ItemInputsTest {
                 "exec 3>> $0/a.fq; cat $0/a.fq; sleep 0; echo 2 >&3",
                 "ln -s a.fq $0/link; cat $0/a.fq $0/link; echo 2 >> $0/link",
                 "touch $0/tmp; ls $0; rm $0/tmp; mkdir $0/out; gzip $0/a.fq; mv $0/a.fq.gz $0/out",
+                "ln $0/a.fq here; cat here",
+                "cat $0/a.fq; chmod 600 $0/a.fq",
+                "cat $0/a.fq; for i in 1 2 3 4; do seq 9999 >> $0/a.fq & done; wait; truncate -s 9 $0/a.fq; touch $0/a.fq",
                 "ls $0; mv $0 $0.done"
             })
     void itsOwnEditIsNoChange(String script) throws Exception {
@@ -179,6 +191,8 @@ class ItemInputsTest {
 
         assertNull(use.gap());
         assertEquals(Optional.empty(), after.changed());
+        assertEquals(List.of(), after.unsure());
+        assertEquals(List.of(), after.assumed());
         assertEquals(Optional.empty(), change());
     }
 
@@ -208,6 +222,92 @@ class ItemInputsTest {
         inData(command + " other s1/a.fq");
 
         assertEquals(Optional.of(item() + "/a.fq"), change());
+    }
+
+    /** Changes a byte in the middle, and keeps the size, the time and the inode. */
+    private static final String SPOIL =
+            "touch -r s1/b.bin old; printf x | dd of=s1/b.bin bs=1 seek=50000 conv=notrunc status=none; touch -r old s1/b.bin";
+
+    private static final String RETOUCH = "chmod -R go= s1; ln s1/b.bin link";
+
+    @ParameterizedTest
+    @CsvSource({"100K, true, false", "100K, false, false", "257M, true, true"})
+    void aChangeInTheMiddleCountsAndANewModeOnlyForALargeFile(String size, boolean watched, boolean modeCounts)
+            throws Exception {
+        this.watched = watched;
+        inData("truncate -s " + size + " s1/b.bin");
+        run("head -c 1 $0/b.bin");
+        assertEquals(Optional.empty(), change());
+        inData(RETOUCH);
+        assertEquals(modeCounts, change().isPresent());
+        run("head -c 1 $0/b.bin");
+
+        inData(SPOIL);
+
+        assertEquals(Optional.of(item() + "/b.bin"), change());
+    }
+
+    @Test
+    void oneThatEditsInPlaceDoesNotRunAgainForANewModeOfAFileOfAnySize() throws Exception {
+        inData("truncate -s 257M s1/b.bin");
+        run("head -c 1 $0/b.bin; sed -i s/1/2/ $0/a.fq");
+        inData(RETOUCH);
+        assertEquals(Optional.empty(), change());
+        assertTrue(results.hasEditsInPlace());
+
+        inData(SPOIL);
+
+        assertTrue(change().isPresent());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, true, false", "true, sed -i s/1/2/ $0/a.fq, true", "false, true, true"})
+    void aChangeUnderItThatKeepsTheSizeAndTimeIsNoticed(boolean watched, String more, boolean unsure) throws Exception {
+        this.watched = watched;
+        inData("truncate -s 100K s1/b.bin");
+        atPause = SPOIL;
+        run("cat $0/b.bin > copy; pause; " + more);
+
+        assertEquals(unsure ? List.of(item() + "/b.bin") : List.of(), after.unsure());
+        assertEquals(!unsure, after.changed().isPresent());
+        assertEquals(!unsure, change().isPresent());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "exec 3<> $0/a.fq; cat <&3 > copy; pause",
+                "exec 3<> $0/a.fq; cat <&3 > copy; echo 2 >&3; pause; echo 3 >&3",
+                "cat $0/a.fq > copy; pause; mv copy $0/a.fq"
+            })
+    void anothersEditOfAFileThatItEditsTooIsUnsure(String script) throws Exception {
+        run(script);
+
+        assertEquals(List.of(item() + "/a.fq"), after.unsure());
+    }
+
+    @Test
+    void aFileThatComesUnderAnUnwatchedItemIsReported() throws Exception {
+        watched = false;
+        editedAtPause = "s1/b.fq";
+        run("cat $0/* > copy; pause");
+
+        assertEquals(List.of(item() + "/b.fq"), after.assumed());
+    }
+
+    @Test
+    void soIsALargeFolderThatMayHaveChanged() throws Exception {
+        watched = false;
+        inData("truncate -s 100K s1/b.bin; cd s1; seq 1000 | xargs touch");
+        run("pause");
+        assertEquals(1, after.assumed().size());
+        assertEquals(Optional.empty(), change());
+        assertEquals(List.of(), doubts);
+
+        inData(SPOIL);
+
+        assertEquals(Optional.empty(), change());
+        assertEquals(List.of(item()), doubts);
     }
 
     private void inData(String script) throws Exception {
@@ -325,7 +425,8 @@ class ItemInputsTest {
 
     @Test
     void aNodesOwnCopyOfAFileIsNoChangeButAnEditBeforeItsNewsComesIs() throws Exception {
-        PlaceUse ofACopy = new PlaceUse(Map.of(item() + "/a.fq", "2 5"), Set.of(), Set.of(), Set.of(), Set.of(), null);
+        PlaceUse ofACopy = new PlaceUse(
+                Map.of(item() + "/a.fq", "2 5"), Set.of(), Set.of(), Set.of(), Set.of(), InputUse.NONE, null);
         after = inputs().after(item(), inputs().before(item()), ofACopy);
         assertEquals(Optional.empty(), change());
 
@@ -346,10 +447,10 @@ class ItemInputsTest {
         results.close();
         results = ResultsFolder.open(scratch.resolve("results"));
         ItemRecord record = Objects.requireNonNull(results.recordOf(1));
-        assertEquals(Optional.empty(), inputs().changeFor(1, record));
+        assertEquals(Optional.empty(), inputs().changeFor(1, record, doubts::add));
 
         writeLater("s1/b.fq");
 
-        assertTrue(inputs().changeFor(1, record).isPresent());
+        assertTrue(inputs().changeFor(1, record, doubts::add).isPresent());
     }
 }

@@ -21,7 +21,7 @@ public final class FileDigests {
     private static final int MOST_FILES_IN_FOLDER = 10_000;
 
     /** A larger file is known by its size, inode and times. */
-    private static final long MOST_DIGESTED_BYTES = 256L << 20;
+    public static final long MOST_DIGESTED_BYTES = 256L << 20;
 
     /** A file's times are coarse, so one that is younger than this could change again without showing it. */
     private static final Duration SETTLED = Duration.ofSeconds(2);
@@ -56,10 +56,14 @@ public final class FileDigests {
     }
 
     public static String of(File file) throws IOException {
+        return file.length() > MOST_DIGESTED_BYTES || !file.canRead()
+                ? CacheKeys.of(List.of(stampOf(file.toPath()).toString()))
+                : ofContent(file);
+    }
+
+    /** Reads all of it, whatever its size, unless it has done so since the file last changed. */
+    public static String ofContent(File file) throws IOException {
         Map<String, Object> status = stampOf(file.toPath());
-        if (file.length() > MOST_DIGESTED_BYTES || !file.canRead()) {
-            return CacheKeys.of(List.of(status.toString()));
-        }
         synchronized (DIGESTS) {
             String known = DIGESTS.get(file + " " + status);
             if (known != null) {

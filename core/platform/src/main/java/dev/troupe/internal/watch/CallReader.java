@@ -216,7 +216,11 @@ final class CallReader {
     }
 
     private void link(StoppedThread thread, long[] a) throws IOException {
-        note(find(thread, a[0], a[1], true), Use.READ);
+        Path file = find(thread, a[0], a[1], true);
+        note(file, Use.READ);
+        if (file != null) {
+            recorder.links(file);
+        }
         make(find(thread, a[2], a[3], false));
     }
 }

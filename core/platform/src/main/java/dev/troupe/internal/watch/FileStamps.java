@@ -9,6 +9,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeSet;
 import java.util.UUID;
 
@@ -33,6 +34,16 @@ public final class FileStamps {
                 return status.size() + " " + status.lastModifiedTime().toMillis();
             }
             return status.isDirectory() ? Trace.FOLDER : "special";
+        } catch (IOException | InvalidPathException _) {
+            return Trace.ABSENT;
+        }
+    }
+
+    /** Returns what differs after any change, even one that keeps the size and time, but also after {@code chmod} or {@code ln}. It follows links. */
+    public static String versionOf(File file) {
+        try {
+            Map<String, Object> status = Files.readAttributes(file.toPath(), "unix:ctime,ino");
+            return status.get("ino") + " " + status.get("ctime");
         } catch (IOException | InvalidPathException _) {
             return Trace.ABSENT;
         }

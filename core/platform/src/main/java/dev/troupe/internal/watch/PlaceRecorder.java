@@ -1,5 +1,7 @@
 package dev.troupe.internal.watch;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.internal.watch.Trace.Use;
 import java.io.File;
 import java.io.IOException;
@@ -29,7 +31,7 @@ final class PlaceRecorder extends UseRecorder {
     private record GivenPath(File named, Path folder, String base) {}
 
     /** @param own false for a file that only lies beside a place, and so may be shared with others */
-    private record FirstSight(String key, String stamp, boolean own) {}
+    private record FirstSight(String key, String stamp, String version, boolean own) {}
 
     private record NamesSeen(Path folder, Predicate<String> counts, Set<String> names) {
         static NamesSeen of(Path folder, Predicate<String> counts) {
@@ -60,6 +62,10 @@ final class PlaceRecorder extends UseRecorder {
     /** The keys of the files that threads were writing when they were let go. */
     private final Set<Object> leftOpen = new HashSet<>();
 
+    /** The keys of the files that it has linked, or whose mode it has set. */
+    private final Set<Object> retouched = new HashSet<>();
+
+    private final InputEdits edits = new InputEdits();
     private final Set<String> served = new HashSet<>(Set.of(NAME_SERVER));
     private @Nullable String gap;
     private boolean onOtherMachines;
@@ -133,9 +139,15 @@ final class PlaceRecorder extends UseRecorder {
         }
         if (key != null) {
             find(path, key, true, isWrite);
+            if (found.containsKey(path)) {
+                edits.note(path, use);
+            }
             if (use == Use.LIST || use == Use.IMPORT) {
                 listings.computeIfAbsent(key + FileStamps.NAMES, _ -> NamesSeen.of(path, _ -> true));
             }
+        }
+        if (use == Use.PERMIT && (key != null || beside)) {
+            OpenFiles.keyOf(path).ifPresent(retouched::add);
         }
         if (isWrite && key == null) {
             noteIfNamedAfterAPlace(path);
@@ -148,6 +160,34 @@ final class PlaceRecorder extends UseRecorder {
                 unfinished.add(path);
             }
         }
+    }
+
+    @Override
+    synchronized void links(Path file) {
+        if (found.containsKey(file)) {
+            OpenFiles.keyOf(file).ifPresent(retouched::add);
+        }
+    }
+
+    @Override
+    synchronized void calls(StoppedThread thread, int number, long[] arguments) throws IOException {
+        DescriptorCall call = DescriptorCall.of(number, arguments);
+        if (call == DescriptorCall.IO_SETUP) {
+            edits.missesWrites();
+        } else if (call != null && edits.anyEdited()) {
+            Path file = thread.pathOf(arguments[call.argument]);
+            if (file != null && edits.beginsChange(file)) {
+                writes++;
+                if (call == DescriptorCall.MMAP) {
+                    edits.mapped(file);
+                }
+            }
+        }
+    }
+
+    /** No thread is within a call that changes a file. */
+    synchronized void writesEnded() {
+        edits.changesEnded();
     }
 
     synchronized void worksIn(File folder) {
@@ -173,7 +213,8 @@ final class PlaceRecorder extends UseRecorder {
             if (!isWrite && !written.contains(path)) {
                 var _ = settledStampOf(path);
             }
-            found.put(path, new FirstSight(key, FileStamps.of(path.toFile()), own));
+            found.put(
+                    path, new FirstSight(key, FileStamps.of(path.toFile()), FileStamps.versionOf(path.toFile()), own));
             if (own && Files.isSymbolicLink(path)) {
                 Path target = realOf(path.toFile());
                 if (ownKeyOf(target) == null) {
@@ -200,6 +241,7 @@ final class PlaceRecorder extends UseRecorder {
     synchronized void asks(String endpoint, String address) {
         if (!served.contains(endpoint)) {
             gap = gap == null ? "it asks the server at " + address : gap;
+            edits.missesWrites();
             onOtherMachines |= endpoint.startsWith("port ");
         }
     }
@@ -207,6 +249,7 @@ final class PlaceRecorder extends UseRecorder {
     @Override
     synchronized void missed(String why) {
         gap = gap == null ? why : gap;
+        edits.missesWrites();
         misses++;
     }
 
@@ -258,6 +301,7 @@ final class PlaceRecorder extends UseRecorder {
         Map<String, String> stamps = new TreeMap<>();
         Set<String> own = new HashSet<>();
         Set<String> changed = new HashSet<>();
+        Map<String, String> versions = new HashMap<>();
         found.forEach((path, first) -> {
             String now = FileStamps.of(path.toFile());
             boolean wrote = wrote(path, keys);
@@ -266,6 +310,10 @@ final class PlaceRecorder extends UseRecorder {
                 stamps.put(first.key, stamp);
                 if (wrote) {
                     own.add(first.key);
+                } else if (Files.isRegularFile(path)) {
+                    boolean byItself =
+                            OpenFiles.keyOf(path).filter(retouched::contains).isPresent();
+                    versions.put(first.key, byItself ? InputUse.RETOUCHED : first.version);
                 }
                 if (!stamp.equals(now)) {
                     changed.add(first.key);
@@ -288,6 +336,10 @@ final class PlaceRecorder extends UseRecorder {
                 new HashSet<>(madeElsewhere),
                 changed,
                 gap == null || onOtherMachines ? Set.of() : unread.get(),
+                edits.use(
+                        versions,
+                        path -> requireNonNull(found.get(path)).key,
+                        path -> finished.getOrDefault(path, FileStamps.of(path.toFile()))),
                 gap);
     }
 }

@@ -109,7 +109,7 @@ public final class PlaceWatch extends Tracer implements AutoCloseable {
         int id = thread.id();
         int passed = event == 0 && signal != AT_A_CALL ? signal : 0;
         threads.add(id);
-        writing.remove(id);
+        endWrite(id);
         if (event >= FORK_EVENT && event <= CLONE_EVENT) {
             // The child has its parent's files before its own first stop is heard of.
             MemorySegment child = thread.arena().allocate(ValueLayout.JAVA_LONG);
@@ -146,6 +146,12 @@ public final class PlaceWatch extends Tracer implements AutoCloseable {
         }
     }
 
+    private void endWrite(int thread) {
+        if (writing.remove(thread) && writing.isEmpty()) {
+            uses.writesEnded();
+        }
+    }
+
     private boolean isTooBusyAfterStop(int thread) {
         long excess = ++stops - FIRST_STOPS - (System.nanoTime() - beganNanos) / NANOS_PER_FURTHER_STOP;
         int own = stopsByThread.merge(thread, 1, Integer::sum);
@@ -168,7 +174,7 @@ public final class PlaceWatch extends Tracer implements AutoCloseable {
     @Override
     void ended(int thread) {
         threads.remove(thread);
-        writing.remove(thread);
+        endWrite(thread);
         stopsByThread.remove(thread);
         lookForFinishedFiles();
     }

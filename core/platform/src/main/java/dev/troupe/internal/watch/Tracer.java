@@ -300,6 +300,7 @@ abstract class Tracer implements OwnedProcess.Launcher {
             } else if (found.get(ValueLayout.JAVA_BYTE, 0) != LEAVING_CALL) {
                 int number = (int) found.getAtIndex(ValueLayout.JAVA_LONG, 3);
                 long[] arguments = found.asSlice(4L * Long.BYTES).toArray(ValueLayout.JAVA_LONG);
+                recorder.calls(thread, number, arguments);
                 SystemCall known = SystemCall.of(number);
                 if (number == CallFilter.IO_URING_SETUP) {
                     recorder.missed("it uses io_uring");

@@ -34,6 +34,12 @@ abstract class UseRecorder {
     /** A file is about to be run by its path. */
     void runs(Path file) {}
 
+    /** A file is about to get another name. */
+    void links(Path file) {}
+
+    /** A thread has stopped at a call of any kind. */
+    void calls(StoppedThread thread, int number, long[] arguments) throws IOException {}
+
     /** Returns whether a path is in a folder that only the program has. */
     abstract boolean isOwn(Path path);
 

@@ -1,22 +1,17 @@
 package dev.troupe.internal.command;
 
-import dev.troupe.internal.cache.CacheKeys;
 import dev.troupe.internal.cache.FileDigests;
+import dev.troupe.internal.watch.FileStamps;
 import java.io.File;
 import java.io.IOException;
-import java.nio.file.FileVisitOption;
-import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Map;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -34,8 +29,11 @@ public final class NamedFolders {
     /** More files than this are one part together. */
     private static final int MOST_PARTS = 10_000;
 
-    private static final int MOST_FILES = 200_000;
-    private static final long MOST_DIGESTED_BYTES = 64 << 10;
+    /** Such a file counts by its content alone. */
+    private static final long SMALL_FILE_BYTES = 64 << 10;
+
+    /** So much of the larger ones is read too, by which a new mode or link is told from new content. */
+    private static final long MOST_READ_BYTES = 64 << 20;
 
     /** An absolute path, up to where it ends or the command fills something in. */
     private static final Pattern PATH = Pattern.compile(
@@ -51,6 +49,7 @@ public final class NamedFolders {
     private final Map<Path, Boolean> starts = new TreeMap<>();
     private final Set<Path> folders = new TreeSet<>();
     private boolean lists;
+    private long bytesLeft = MOST_READ_BYTES;
 
     /** Takes a command line or a user's script, less what it only writes to. */
     void read(String text) {
@@ -89,20 +88,19 @@ public final class NamedFolders {
         }
     }
 
-    private static void add(Path folder, String start, boolean listed, Map<String, String> parts) throws IOException {
-        if (!holdsData(folder, start)) {
+    private void add(Path folder, String start, boolean listed, Map<String, String> parts) throws IOException {
+        FolderScan scan = FolderScan.of(folder, start);
+        if (scan.files().size() > MOST_PARTS) {
+            parts.put("the folder " + folder.resolve(start), scan.digest());
             return;
         }
-        SortedMap<Path, BasicFileAttributes> files = filesIn(folder, start);
-        if (files.size() > MOST_PARTS) {
-            parts.put("the folder " + folder.resolve(start), stampOf(files));
-            return;
-        }
-        for (Map.Entry<Path, BasicFileAttributes> file : files.entrySet()) {
+        for (Map.Entry<Path, BasicFileAttributes> file : scan.files().entrySet()) {
             String part = "the file " + file.getKey();
             try {
                 if (!parts.containsKey(part)) {
-                    parts.put(part, (listed ? LISTED : "") + digestOf(file.getKey(), file.getValue()));
+                    parts.put(
+                            part,
+                            (listed ? LISTED : "") + digestOf(file.getKey().toFile(), file.getValue()));
                 }
             } catch (NoSuchFileException gone) {
                 // So it is no part.
@@ -117,57 +115,13 @@ public final class NamedFolders {
                 && !(Files.exists(folder.resolve("include")) && Files.exists(folder.resolve("lib")));
     }
 
-    /** Leaves out hidden files, which belong to editors and version control. */
-    private static SortedMap<Path, BasicFileAttributes> filesIn(Path folder, String start) throws IOException {
-        SortedMap<Path, BasicFileAttributes> files = new TreeMap<>();
-        Predicate<Path> counts = path -> {
-            String name = String.valueOf(path.getFileName());
-            return (folder.equals(path.getParent()) && !start.isEmpty())
-                    ? name.startsWith(start)
-                    : !name.startsWith(".");
-        };
-        Files.walkFileTree(folder, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, new SimpleFileVisitor<>() {
-            @Override
-            public FileVisitResult preVisitDirectory(Path inner, BasicFileAttributes status) {
-                return inner.equals(folder) || counts.test(inner)
-                        ? FileVisitResult.CONTINUE
-                        : FileVisitResult.SKIP_SUBTREE;
-            }
-
-            @Override
-            public FileVisitResult visitFile(Path file, BasicFileAttributes status) {
-                if (status.isRegularFile() && counts.test(file)) {
-                    files.put(file, status);
-                }
-                return files.size() < MOST_FILES ? FileVisitResult.CONTINUE : FileVisitResult.TERMINATE;
-            }
-
-            @Override
-            public FileVisitResult visitFileFailed(Path file, IOException unreadable) {
-                return FileVisitResult.CONTINUE;
-            }
-        });
-        return files;
-    }
-
-    private static String digestOf(Path file, BasicFileAttributes status) throws IOException {
-        return status.size() == 0
-                ? EMPTY
-                : status.size() <= MOST_DIGESTED_BYTES ? FileDigests.of(file.toFile()) : stampOf(status);
-    }
-
-    /** Returns a digest of the names, sizes and times of a folder's files. */
-    public static String stampOf(Path folder) throws IOException {
-        return holdsData(folder, "") ? stampOf(filesIn(folder, "")) : "";
-    }
-
-    private static String stampOf(SortedMap<Path, BasicFileAttributes> files) {
-        CacheKeys listing = new CacheKeys();
-        files.forEach((file, status) -> listing.add(file + " " + stampOf(status)));
-        return listing.finish();
-    }
-
-    private static String stampOf(BasicFileAttributes status) {
-        return status.size() + " " + status.lastModifiedTime();
+    private String digestOf(File file, BasicFileAttributes status) throws IOException {
+        if (status.size() <= SMALL_FILE_BYTES) {
+            return status.size() == 0 ? EMPTY : FileDigests.of(file);
+        }
+        String version = FileStamps.versionOf(file);
+        boolean read = status.size() <= bytesLeft && file.canRead();
+        bytesLeft -= read ? status.size() : 0;
+        return Likeness.digestOf(FolderScan.stampOf(status), read ? FileDigests.ofContent(file) : "", version);
     }
 }
