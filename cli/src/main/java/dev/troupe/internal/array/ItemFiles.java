@@ -45,7 +45,7 @@ final class ItemFiles {
 
     private final boolean argumentsHaveSlash;
     private final Set<String> namesInScripts = new HashSet<>();
-    private final NearbyFiles nearby = new NearbyFiles();
+    private NearbyFiles nearby = new NearbyFiles();
 
     ItemFiles(ArrayProgram program) throws IOException {
         this.program = program;
@@ -130,6 +130,11 @@ final class ItemFiles {
                         : Stream.concat(Stream.of(place).filter(File::exists), nearby.goingWith(place).stream()))
                 .distinct()
                 .toList();
+    }
+
+    /** Has {@link #in} find the files of a stem that have come since it last listed their folder. */
+    void forgetListings() {
+        nearby = new NearbyFiles();
     }
 
     static boolean isLarge(File place) {

@@ -102,6 +102,9 @@ record ItemInputs(ItemFiles files, ResultsFolder results) {
         }
         PlaceUse use = seen == null ? PlaceUse.unknown("it was not watched") : seen;
         long endedMs = System.currentTimeMillis();
+        if (use.gap() != null) {
+            files.forgetListings();
+        }
         Map<String, String> now = stampsIn(before.places);
         boolean stillHere = now.equals(before.stamps);
         for (Map.Entry<String, String> each : use.stamps().entrySet()) {

@@ -286,13 +286,15 @@ class ItemInputsTest {
         assertEquals(List.of(item() + "/a.fq"), after.unsure());
     }
 
-    @Test
-    void aFileThatComesUnderAnUnwatchedItemIsReported() throws Exception {
+    @ParameterizedTest
+    @CsvSource({"s1, s1/b.fq", "s2, s2_R2.fq"})
+    void aFileThatComesUnderAnUnwatchedItemIsReported(String item, String file) throws Exception {
         watched = false;
-        editedAtPause = "s1/b.fq";
-        run("cat $0/* > copy; pause");
+        itemsName = item;
+        editedAtPause = file;
+        run("pause");
 
-        assertEquals(List.of(item() + "/b.fq"), after.assumed());
+        assertEquals(List.of(data.resolve(file).toString()), after.assumed());
     }
 
     @Test
