@@ -308,11 +308,10 @@ class FilledStaticsTest extends OnEmbeddedCluster {
         assertEquals(cluster().submit(() -> Unused.ID).get(), Unused.ID);
 
         Task<Long> loaded = () -> Model.LOADED;
-        long workers = cluster().submit(loaded).get();
-        assertFalse(ClassFiles.isInitialized(Model.class));
-        assertNotEquals(workers, Model.LOADED);
         assertMentions(
                 assertThrows(SerializationException.class, () -> cluster().submit(loaded)), "Model.LOADED");
+        assertFalse(ClassFiles.isInitialized(Model.class));
+        assertEquals(Model.LOADED, cluster().submit(loaded).get());
     }
 
     static final class Timed {

@@ -265,9 +265,10 @@ class FirstUseStaticsTest extends OnEmbeddedCluster {
     }
 
     @Test
-    void whatTellsJvmsOrBatchesApartStaysTheirOwn() {
+    void whatTellsJvmsOrBatchesApartIsNotShared() {
         assertNotEquals(cluster().submit(PerJvm::next).get(), PerJvm.next());
-        assertNotEquals(cluster().submit(PerJvm::name).get(), PerJvm.name());
+        assertMentions(
+                assertThrows(SerializationException.class, () -> cluster().submit(PerJvm::name)), "PerJvm.name");
         assertNotEquals(cluster().submit(PerJvm::endBatch).get(), PerJvm.endBatch());
     }
 

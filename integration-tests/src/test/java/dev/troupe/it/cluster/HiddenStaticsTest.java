@@ -24,7 +24,11 @@ class HiddenStaticsTest {
 
                 public class App {
                     static int served, named, invoked, round;
-                    static Thread driver;
+                    static Thread driver, client;
+                    static Cluster shared;
+
+                    public static Cluster shared() { return shared; }
+                    public static Thread client() { return client == null ? client = new Thread() : client; }
 
                     public interface Plugin { int value(); }
                     public static class Served implements Plugin { public int value() { return served; } }
@@ -47,11 +51,18 @@ class HiddenStaticsTest {
                         invoked = 3;
                         try (Cluster cluster = Cluster.open()) {
                             Blind.rate = 4;
+                            shared = cluster;
+                            client();
+                            Blind.go();
+                            IO.println(cluster.submit(() -> Class.forName(args[2]).getMethod(args[3]).invoke(null)).get());
+                            Blind.go();
+                            IO.println(cluster.submit(() -> Class.forName(args[2]).getMethod(args[3]).invoke(null)).get());
                             driver = Thread.currentThread();
-                            Blind.go();
-                            IO.println(cluster.submit(() -> Class.forName(args[2]).getMethod(args[3]).invoke(null)).get());
-                            Blind.go();
-                            IO.println(cluster.submit(() -> Class.forName(args[2]).getMethod(args[3]).invoke(null)).get());
+                            try {
+                                cluster.submit(() -> Class.forName(args[2]).getMethod(args[3]).invoke(null));
+                            } catch (SerializationException e) {
+                                IO.println(e.getMessage().contains("App.driver"));
+                            }
                             for (round = 1; round <= 2; round++) {
                                 IO.println(cluster.submit(() -> ServiceLoader.load(Plugin.class).findFirst().get().value()).get());
                                 IO.println(cluster.submit(() -> App.<IntSupplier>create(args[0]).getAsInt()).get());
@@ -65,7 +76,7 @@ class HiddenStaticsTest {
         Files.writeString(services.resolve("App$Plugin"), "App$Served\n");
 
         assertEquals(
-                "4\n4\n" + "1\n2\n3\n".repeat(2),
+                "4\n4\ntrue\n" + "1\n2\n3\n".repeat(2),
                 shell().output(
                                 "troupe run --cpus=1 --class-path resources App.java 'App$Named' 'App$Tools' 'App$Blind' go"));
     }

@@ -119,6 +119,85 @@ class LibraryStaticsTest {
                 """));
     }
 
+    @Test
+    void credentialsDriversAndSecurityPropertiesArriveAsTheyChange() throws Exception {
+        assertEquals("ann:secret\nann:secret\nnull\n17 true\ntrue 7\n", outputOf("""
+                var server = com.sun.net.httpserver.HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+                server.createContext("/", call -> {
+                    String given = call.getRequestHeaders().getFirst("Authorization");
+                    call.getResponseHeaders().add("WWW-Authenticate", "Basic realm=shop");
+                    call.sendResponseHeaders(given == null ? 401 : 200, 0);
+                    call.getResponseBody().write(given == null ? new byte[0] : Base64.getDecoder().decode(given.substring(6)));
+                    call.close();
+                });
+                server.start();
+                String url = "http://127.0.0.1:" + server.getAddress().getPort();
+                String user = "ANN".toLowerCase();
+                password = "secret";
+                Authenticator.setDefault(new Authenticator() {
+                    protected PasswordAuthentication getPasswordAuthentication() {
+                        return new PasswordAuthentication(user, password.toCharArray());
+                    }
+                });
+                try {
+                    IO.println(cluster.submit(() -> org.mall.Mall.fetch(url)).get());
+                    IO.println(cluster.submit(() -> Cluster.current().task().isolated().submit(() -> org.mall.Mall.fetch(url)).get()).get());
+                } finally {
+                    server.stop(0);
+                }
+                Authenticator.setDefault(null);
+                IO.println(cluster.submit(() -> Authenticator.getDefault()).get());
+
+                Security.setProperty("networkaddress.cache.ttl", "17");
+                HttpsURLConnection.setDefaultHostnameVerifier((HostnameVerifier & Serializable) (host, _) -> host.equals("shop"));
+                IO.println(cluster.submit(() -> Security.getProperty("networkaddress.cache.ttl") + " "
+                        + HttpsURLConnection.getDefaultHostnameVerifier().verify("shop", null)).get());
+
+                DriverManager.registerDriver(new Ledger("jdbc:ledger"));
+                DriverManager.setLoginTimeout(7);
+                IO.println(cluster.submit(() -> (DriverManager.getDriver("jdbc:ledger") instanceof Ledger)
+                        + " " + DriverManager.getLoginTimeout()).get());
+                """));
+    }
+
+    @Test
+    void whatCannotTravelRefusesOnlyTheWorkThatCouldUseIt() throws Exception {
+        assertEquals("ran\ntrue\nran\ntrue\ntrue\nran\nran\nran\ntrue\nran\n", outputOf("""
+                BiConsumer<String, Task<?>> attempt = (named, work) -> {
+                    try {
+                        cluster.submit(work).get();
+                        IO.println("ran");
+                    } catch (SerializationException e) {
+                        IO.println(e.getMessage().contains(named) ? "true" : e.getMessage());
+                    }
+                };
+                Task<?> connects = () -> URI.create("https://127.0.0.1").toURL().openConnection().getURL().getHost();
+                HttpsURLConnection.getDefaultSSLSocketFactory();
+                attempt.accept("", connects);
+
+                CookieManager.setDefault(new CookieManager());
+                attempt.accept("CookieHandler.setDefault", connects);
+                CookieHandler.setDefault(null);
+                attempt.accept("", connects);
+
+                SSLContext own = SSLContext.getInstance("TLS");
+                own.init(null, null, null);
+                HttpsURLConnection.setDefaultSSLSocketFactory(own.getSocketFactory());
+                attempt.accept("setDefaultSSLSocketFactory", () -> org.mall.Mall.fetch("https://127.0.0.1:0"));
+                SSLContext.setDefault(own);
+                attempt.accept("SSLContext.setDefault", () -> java.net.http.HttpClient.newHttpClient().version());
+                attempt.accept("", () -> org.mall.Mall.ask());
+                attempt.accept("", () -> Object.class.getResource("Object.class").openStream().read());
+                attempt.accept("", () -> {
+                    SSLContext.setDefault(SSLContext.getInstance("Default"));
+                    return SSLContext.getDefault().getProtocol();
+                });
+
+                attempt.accept("Ids.KEPT", () -> Ids.KEPT.value());
+                attempt.accept("", () -> Ids.FRESH.value());
+                """));
+    }
+
     private String outputOf(String body) throws Exception {
         Path source = Files.writeString(
                 Files.createDirectory(folder.resolve("library")).resolve("Shop.java"), LIBRARY);
@@ -128,13 +207,48 @@ class LibraryStaticsTest {
 
                 public class Mall {
                     public static String ask() { return org.shop.Shop.deep(); }
+
+                    public static String fetch(String url) throws Exception {
+                        try (var in = java.net.URI.create(url).toURL().openStream()) { return new String(in.readAllBytes()); }
+                    }
+
+                    public static class Cell<T> {
+                        private final java.util.function.Supplier<T> maker;
+                        private T made;
+
+                        public Cell(java.util.function.Supplier<T> maker) { this.maker = maker; }
+                        public T value() { return made == null ? made = maker.get() : made; }
+                    }
+
+                    public record Tap<T>(java.util.function.Supplier<T> maker) {
+                        public T value() { return maker.get(); }
+                    }
                 }
                 """);
         run("javac", "-d", classes, source.toString(), other.toString());
         run("jar", "cf", folder.resolve("shop.jar").toString(), "-C", classes, ".");
         Files.writeString(folder.resolve("App.java"), """
                 import dev.troupe.*;
+                import java.sql.*;
+                import javax.net.ssl.*;
                 import org.shop.Shop;
+
+                static String password;
+
+                static class Ids {
+                    static final org.mall.Mall.Cell<UUID> KEPT = new org.mall.Mall.Cell<>(UUID::randomUUID);
+                    static final org.mall.Mall.Tap<UUID> FRESH = new org.mall.Mall.Tap<>(UUID::randomUUID);
+                }
+
+                record Ledger(String url) implements Driver {
+                    public Connection connect(String to, Properties info) { return null; }
+                    public boolean acceptsURL(String to) { return url.equals(to); }
+                    public DriverPropertyInfo[] getPropertyInfo(String to, Properties info) { return null; }
+                    public int getMajorVersion() { return 1; }
+                    public int getMinorVersion() { return 0; }
+                    public boolean jdbcCompliant() { return false; }
+                    public java.util.logging.Logger getParentLogger() { return null; }
+                }
 
                 static class Own extends Provider { Own() { super("Own", "1", ""); } }
 
@@ -143,7 +257,7 @@ class LibraryStaticsTest {
                     public void connectFailed(URI uri, SocketAddress at, IOException e) {}
                 }
 
-                void main() {
+                void main() throws Exception {
                     try (Cluster cluster = Cluster.open()) {
                         %s
                     }

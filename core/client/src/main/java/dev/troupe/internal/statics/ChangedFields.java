@@ -29,6 +29,9 @@ final class ChangedFields {
     /** A memo that is larger is not worth sending with each task to work that can fill it. */
     private static final int LARGEST_MEMO_BYTES = 1 << 20;
 
+    private static final String NAME_IT =
+            "; if the function does not read it, name the method that it calls or cast the object that it makes";
+
     private final ValueCodec codec;
     private final Plans plans;
     private final Map<String, Change> sent = new ConcurrentHashMap<>();
@@ -312,7 +315,7 @@ final class ChangedFields {
             return new Change(
                     new WithStatics.Value(read.name(), bytes, encoded.handles(), digest, false, mode), examples);
         } catch (SerializationException e) {
-            throw refusal(read, "its value cannot travel: " + e.getMessage(), e);
+            throw refusal(read, "its value cannot travel: " + e.getMessage() + (read.guessed() ? NAME_IT : ""), e);
         }
     }
 

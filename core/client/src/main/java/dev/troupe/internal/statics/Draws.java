@@ -136,7 +136,7 @@ final class Draws {
     }
 
     /** Returns a class's initializer, and the program's methods that it calls. */
-    private List<Routine> initializerOf(Class<?> type) {
+    List<Routine> initializerOf(Class<?> type) {
         return initializers.computeIfAbsent(type, _ -> {
             List<Routine> all = new ArrayList<>();
             Set<Routine> seen = new HashSet<>();

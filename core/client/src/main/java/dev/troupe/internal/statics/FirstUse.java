@@ -161,7 +161,7 @@ record FirstUse(Field field, Class<?> owner, List<Instruction> expression) {
                 : List.of();
     }
 
-    private static boolean isPartOfTest(Instruction step) {
+    static boolean isPartOfTest(Instruction step) {
         return MOVES.contains(step.opcode().kind())
                 || Set.of(Opcode.LCMP, Opcode.LCONST_0, Opcode.CHECKCAST).contains(step.opcode());
     }

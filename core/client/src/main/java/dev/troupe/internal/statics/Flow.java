@@ -53,6 +53,9 @@ final class Flow {
             "java/(lang/(Math|Long|Integer|Double)\\..*|lang/String\\.(format|formatted|valueOf|substring)|time/.*"
                     + "|util/UUID\\..*|util/concurrent/TimeUnit\\.(to.*|convert))");
 
+    private static final Pattern WRITING = Pattern.compile(
+            "java/(nio/file/Files\\.(write\\w*|newOutputStream|newBufferedWriter|copy|move)|io/File(OutputStream|Writer)\\.<init>)");
+
     /** What is put in a field, or in the object that it has. */
     record Store(Field field, Term content) {}
 
@@ -72,6 +75,9 @@ final class Flow {
 
     /** What decides a branch by more than being null, is thrown, or goes to others' code for more than a log line. */
     final List<Term> effects = new ArrayList<>();
+
+    /** The names and the content of the files that it writes. */
+    final List<Term> outputs = new ArrayList<>();
 
     private final Set<Term> consoles = new HashSet<>();
     private final OwnCode code;
@@ -119,7 +125,7 @@ final class Flow {
         return (hasReceiver ? type.insertParameterTypes(0, ConstantDescs.CD_Object) : type).parameterList();
     }
 
-    private static List<Label> targetsOf(CodeElement element) {
+    static List<Label> targetsOf(CodeElement element) {
         return switch (element) {
             case BranchInstruction branch -> List.of(branch.target());
             case TableSwitchInstruction table -> targetsOf(table.defaultTarget(), table.cases());
@@ -317,6 +323,9 @@ final class Flow {
                 return;
             } else if (!PURE.matcher(method).matches()) {
                 effects.addAll(arguments);
+                if (WRITING.matcher(method).matches()) {
+                    outputs.addAll(arguments);
+                }
             }
             if (hasReceiver && arguments.size() > 1 && KEYED.matcher(name).matches()) {
                 writes.add(new Write(arguments.getFirst(), List.of(arguments.get(1)), true));
@@ -328,6 +337,7 @@ final class Flow {
             if (changed >= 0 && changed < arguments.size() && !name.matches("remove.*|clear")) {
                 Term content = Term.of(without(arguments, changed));
                 content.call = returned.call;
+                content.isChange = true;
                 writes.add(new Write(arguments.get(changed), List.of(content), false));
             }
         }

@@ -3,155 +3,192 @@ package dev.troupe.internal.statics;
 import static java.util.Objects.requireNonNull;
 
 import dev.troupe.SerializationException;
-import dev.troupe.internal.code.ClassFiles;
-import dev.troupe.internal.codec.Encoded;
-import dev.troupe.internal.codec.ValueCodec;
-import java.net.HttpURLConnection;
-import java.net.ProxySelector;
-import java.security.Provider;
-import java.security.Security;
-import java.util.ArrayList;
-import java.util.Collection;
+import java.lang.reflect.Method;
+import java.net.Authenticator;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
-/** A default that a program installs in the JDK, and that goes with the functions that could use it. */
+/**
+ * A default that a program installs in the JDK, and that goes with the functions that could use it. They are installed in
+ * this order. Heads store their names.
+ */
 enum JdkDefault {
-    PROVIDERS("java/security/Security", "(add|insert)Provider", "javax?/(security|crypto|net/ssl)/.*"),
-    PROXIES("java/net/ProxySelector", "setDefault", JdkDefault.CONNECTING),
-    REDIRECTS("java/net/HttpURLConnection", "setFollowRedirects", JdkDefault.CONNECTING);
+    SECURITY_PROPERTIES("java/security/Security", "setProperty", "", Users.SECURITY_OR_NETWORK),
+    /** The security properties that the JDK reads only once. */
+    SECURITY_RULES("java/security/Security", "setProperty", "", Users.SECURITY_OR_NETWORK),
+    REMOVED_PROVIDERS("java/security/Security", "removeProvider", "", Users.SECURITY),
+    PROVIDERS("java/security/Security", "addProvider|insertProviderAt", "", Users.SECURITY),
+    PROXIES("java/net/ProxySelector", "setDefault", "theProxySelector", Users.HTTP),
+    REDIRECTS("java/net/HttpURLConnection", "setFollowRedirects", "followRedirects", Users.HTTP),
+    AUTHENTICATOR("java/net/Authenticator", "setDefault", "theAuthenticator", Users.AUTHENTICATING),
+    COOKIES("java/net/CookieHandler", "setDefault", "cookieHandler", Users.URL_CONNECTIONS),
+    RESPONSE_CACHE("java/net/ResponseCache", "setDefault", "theResponseCache", Users.URL_CONNECTIONS),
+    SSL_CONTEXT("javax/net/ssl/SSLContext", "setDefault", "defaultContext", Users.TLS),
+    SSL_SOCKETS(
+            "javax/net/ssl/HttpsURLConnection",
+            "setDefaultSSLSocketFactory",
+            "defaultSSLSocketFactory",
+            Users.URL_CONNECTIONS),
+    HOSTNAME_VERIFIER(
+            "javax/net/ssl/HttpsURLConnection",
+            "setDefaultHostnameVerifier",
+            "defaultHostnameVerifier",
+            Users.URL_CONNECTIONS),
+    URL_HANDLERS("java/net/URL", "setURLStreamHandlerFactory", "factory", Users.URLS),
+    CONTENT_HANDLERS("java/net/URLConnection", "setContentHandlerFactory", "factory", Users.URL_CONNECTIONS),
+    FILE_TYPES("java/net/URLConnection", "setFileNameMap", "fileNameMap", Users.URL_CONNECTIONS),
+    RMI_SOCKETS("java/rmi/server/RMISocketFactory", "setSocketFactory", "factory", Users.RMI),
+    LOGIN_CONFIGURATION("javax/security/auth/login/Configuration", "setConfiguration", "configuration", Users.LOGIN),
+    NAMING("javax/naming/spi/NamingManager", "setInitialContextFactoryBuilder", "initctx_factory_builder", Users.JNDI),
+    SERIAL_FILTER("java/io/ObjectInputFilter$Config", "setSerialFilter", "serialFilter", Users.OBJECT_STREAMS),
+    JDBC_DRIVERS("java/sql/DriverManager", "registerDriver", "", Users.JDBC),
+    LOGIN_TIMEOUT("java/sql/DriverManager", "setLoginTimeout", "loginTimeout", Users.JDBC);
 
-    private static final String CONNECTING =
-            "java/net/(http/HttpClient|URL\\.(open|getContent)|\\w*URLConnection|ProxySelector).*";
+    /** The calls that go by a default. Opening a URL is apart, as that is also how a resource is read. */
+    enum Users {
+        SECURITY("javax?/(security|crypto|net/ssl)/.*", false),
+        SECURITY_OR_NETWORK(
+                "javax?/(security/(?!MessageDigest)|crypto|net/ssl|xml/crypto).*|java/net/(http/HttpClient|InetAddress|Http\\w*Connection).*",
+                true),
+        HTTP("java/net/(http/HttpClient|\\w*URLConnection|ProxySelector).*", true),
+        AUTHENTICATING(
+                "java/net/(HttpURLConnection|Authenticator\\.(get|request)|Socket\\.<init>\\(Ljava/net/Proxy).*", true),
+        URL_CONNECTIONS(
+                "javax?/net/((ssl/)?Https?URLConnection|URLConnection\\.(guess|getFileNameMap)|(CookieHandler|ResponseCache)\\.getDefault).*",
+                true),
+        TLS("javax?/net/((ssl/)?Https?URLConnection|http/HttpClient\\.new|ssl/SSL\\w+\\.getDefault\\().*", true),
+        URLS("java/net/(URL\\.(<init>|of)|URI\\.toURL).*", false),
+        RMI("java/rmi/.*", false),
+        LOGIN("javax/security/(auth/login|sasl)/.*", false),
+        JNDI("javax/naming/.*", false),
+        OBJECT_STREAMS("java/io/(ObjectInputStream\\.<init>|ObjectInputFilter\\$Config\\.get).*", false),
+        JDBC("java/sql/DriverManager\\.(get|drivers).*|javax/sql/.*", false);
 
-    /** @param seen whether the work itself calls what goes by it, and not only a library that might */
-    record Use(JdkDefault of, boolean seen) {}
+        final Pattern calls;
+        final boolean includesOpenedUrls;
 
-    /**
-     * A provider has services that cannot be copied, so it is made again from its class.
-     *
-     * @param code its class, so that edits count for a cached task; null in a large jar, which would take seconds to read
-     */
-    private record Placed(
-            int position,
-            String className,
-            String version,
-            @Nullable Class<?> code) {}
+        Users(String calls, boolean includesOpenedUrls) {
+            this.calls = Pattern.compile(calls);
+            this.includesOpenedUrls = includesOpenedUrls;
+        }
+    }
 
-    private final String owner;
-    private final String setter;
-    private final Pattern users;
+    /** The classes of what the JDK installs by itself. */
+    private static final Pattern BUILT_IN =
+            Pattern.compile("sun\\..*|javax\\.net\\..*\\$DefaultHostnameVerifier|java\\.net\\.URLConnection\\$.*");
 
-    JdkDefault(String owner, String setter, String users) {
+    /** What this worker had before it was sent one. */
+    private static final Map<JdkDefault, Optional<Object>> ORIGINALS = new EnumMap<>(JdkDefault.class);
+
+    final String owner;
+    final Users users;
+
+    /** The names of the methods that install it, as a pattern. */
+    final String setter;
+
+    private final String field;
+
+    JdkDefault(String owner, String setter, String field, Users users) {
         this.owner = owner;
         this.setter = setter;
-        this.users = Pattern.compile(users);
+        this.field = field;
+        this.users = users;
     }
 
-    /** Returns whether some work could depend on any, which takes no look at the rest of the program. */
-    static boolean mayConcern(Collection<Routine> work) {
-        return Stream.of(values()).anyMatch(each -> each.isUsedBy(work));
+    /** Returns the call that installs it, as source code has it. */
+    String shown() {
+        return owner.replace('/', '.').replace('$', '.') + "." + setter.replaceFirst("\\|.*", "");
     }
 
-    /** Returns those that the program may install, and that some work could use and does not install itself. */
-    static List<Use> usesOf(Collection<Routine> work, boolean usesLibrary, OwnCode program) {
-        List<Use> found = new ArrayList<>();
-        for (JdkDefault each : values()) {
-            boolean seen = each.isUsedBy(work);
-            if ((seen || usesLibrary)
-                    && work.stream().noneMatch(each::isSetBy)
-                    && program.containing(each.owner).stream()
-                            .flatMap(type -> program.routinesOf(type).values().stream())
-                            .anyMatch(each::isSetBy)) {
-                found.add(new Use(each, seen));
-            }
-        }
-        return found;
+    /** Returns whether the JDK refuses a second. */
+    boolean isSetOnce() {
+        return this == URL_HANDLERS || this == CONTENT_HANDLERS || this == RMI_SOCKETS || this == NAMING;
     }
 
-    private boolean isUsedBy(Collection<Routine> work) {
-        return work.stream()
-                .flatMap(routine -> routine.uses().calls().stream())
-                .anyMatch(call -> !call.owner().startsWith("java/lang/")
-                        && users.matcher(call.owner() + "." + call.signature()).matches());
-    }
-
-    private boolean isSetBy(Routine routine) {
-        return routine.uses().calls().stream()
-                .anyMatch(call -> call.owner().equals(owner) && call.signature().matches(setter + ".*"));
-    }
-
-    /** Returns null while the JDK's own holds, or if only a library might miss one that cannot travel. */
-    ChangedFields.@Nullable Change changeFor(boolean seen, ValueCodec codec) {
-        try {
-            Object value = installed(seen);
-            if (value == null) {
-                return null;
-            }
-            List<Object> examples = new ArrayList<>();
-            Encoded encoded = codec.encode(value, examples);
-            String digest = ReceivedStatics.digestOf(value, codec);
-            return new ChangedFields.Change(
-                    new WithStatics.Value(
-                            name(), encoded.toBytes(), encoded.handles(), digest, false, WithStatics.Mode.DEFAULT),
-                    examples);
-        } catch (SerializationException e) {
-            if (seen) {
-                throw new SerializationException(
-                        "the function may use what this program has installed in " + owner.replace('/', '.')
-                                + ", which cannot travel: " + e.getMessage() + "; install it in the function too",
-                        e);
-            }
-            return null;
-        }
-    }
-
-    private @Nullable Object installed(boolean seen) {
+    /**
+     * Returns null while the JDK's own holds.
+     *
+     * @param isUsed tells whether the work is seen to go by it, which may take a look into libraries
+     */
+    @Nullable
+    Object installed(BooleanSupplier isUsed) {
         return switch (this) {
-            case PROVIDERS -> providers(seen);
-            case PROXIES -> {
-                ProxySelector selector = ProxySelector.getDefault();
-                yield selector == null || selector.getClass().getName().startsWith("sun.") ? null : selector;
+            case SECURITY_PROPERTIES -> SecuritySettings.changedProperties(false);
+            case SECURITY_RULES -> SecuritySettings.changedProperties(true);
+            case REMOVED_PROVIDERS -> SecuritySettings.removedProviders();
+            case PROVIDERS -> SecuritySettings.addedProviders(isUsed);
+            case JDBC_DRIVERS -> JdbcDrivers.registered();
+            default -> {
+                Object value = JdkFields.ofClass(owner, field);
+                if (value == null) {
+                    // A program that takes the JDK's selector away has turned proxies off.
+                    yield (this == PROXIES && JdkFields.isInUse(owner)) ? false : null;
+                }
+                yield isBuiltIn(value) ? null : value;
             }
-            case REDIRECTS -> HttpURLConnection.getFollowRedirects() ? null : false;
         };
     }
 
-    private static @Nullable List<Placed> providers(boolean seen) {
-        List<Placed> added = new ArrayList<>();
-        Provider[] all = Security.getProviders();
-        for (int i = 0; i < all.length; i++) {
-            Class<? extends Provider> type = all[i].getClass();
-            if (OwnCode.isPlatform(type)) {
-                continue;
-            }
-            if (Stream.of(type.getDeclaredConstructors()).anyMatch(each -> each.getParameterCount() == 0)) {
-                boolean isSmall =
-                        ClassFiles.homeOf(type).filter(OwnCode::isSmall).isPresent();
-                added.add(new Placed(i + 1, type.getName(), all[i].getVersionStr(), isSmall ? type : null));
-            } else if (seen && i < all.length - 1) {
-                // Work that lacks the last one gets a NoSuchAlgorithmException, and not another's algorithm.
-                throw new SerializationException(type.getName() + " has no constructor without parameters");
-            }
-        }
-        return added.isEmpty() ? null : added;
+    private boolean isBuiltIn(Object value) {
+        String type = value.getClass().getName();
+        return switch (this) {
+            case REDIRECTS -> value.equals(true);
+            case LOGIN_TIMEOUT -> value.equals(0);
+            case SSL_CONTEXT -> ((SSLContext) value).getProtocol().equals("Default");
+            case SSL_SOCKETS ->
+                type.startsWith("sun.")
+                        && requireNonNull(JdkFields.ofObject(value, "context"))
+                                .getClass()
+                                .getName()
+                                .endsWith("$DefaultSSLContext");
+            case SERIAL_FILTER -> System.getProperty("jdk.serialFilter") != null;
+            default -> BUILT_IN.matcher(type).matches();
+        };
     }
 
-    void install(@Nullable Object value, ClassLoader classes) throws ReflectiveOperationException {
+    /** Returns what is sent for the value that is installed. Throws if nothing can be. */
+    Object asSent(Object installed) {
+        return switch (this) {
+            case SSL_CONTEXT, SSL_SOCKETS ->
+                throw new SerializationException("its keys and sessions stay in their JVM");
+            case SERIAL_FILTER -> throw new SerializationException("it would filter a worker's own values too");
+            case AUTHENTICATOR -> CopiedAuthenticator.of((Authenticator) installed);
+            default -> installed;
+        };
+    }
+
+    /** One thread at a time may call it. Null stands for the JDK's own. */
+    void install(@Nullable Object sent, ClassLoader classes) throws ReflectiveOperationException {
         switch (this) {
-            case PROVIDERS -> {
-                for (Object each : (List<?>) requireNonNull(value)) {
-                    var maker = Class.forName(((Placed) each).className, true, classes)
-                            .asSubclass(Provider.class)
-                            .getDeclaredConstructor();
-                    maker.setAccessible(true);
-                    Security.insertProviderAt(maker.newInstance(), ((Placed) each).position);
-                }
+            case SECURITY_PROPERTIES, SECURITY_RULES ->
+                SecuritySettings.setProperties(this == SECURITY_RULES, sent == null ? Map.of() : (Map<?, ?>) sent);
+            case REMOVED_PROVIDERS -> SecuritySettings.removeProviders(listOf(sent));
+            case PROVIDERS -> SecuritySettings.addProviders(listOf(sent), classes);
+            case JDBC_DRIVERS -> JdbcDrivers.register(listOf(sent), classes);
+            default -> set(sent);
+        }
+    }
+
+    private static List<?> listOf(@Nullable Object sent) {
+        return sent == null ? List.of() : (List<?>) sent;
+    }
+
+    private void set(@Nullable Object sent) throws ReflectiveOperationException {
+        Class<?> type = Class.forName(owner.replace('/', '.'));
+        Object original = ORIGINALS
+                .computeIfAbsent(this, _ -> Optional.ofNullable(JdkFields.ofClass(owner, field)))
+                .orElse(null);
+        Object value = sent == null ? original : (this == PROXIES && sent.equals(false)) ? null : sent;
+        for (Method each : type.getMethods()) {
+            if (each.getName().equals(setter)) {
+                each.invoke(null, value);
             }
-            case PROXIES -> ProxySelector.setDefault((ProxySelector) value);
-            case REDIRECTS -> HttpURLConnection.setFollowRedirects(false);
         }
     }
 }

@@ -43,12 +43,17 @@ final class LazyHolders {
             Pattern.compile("[IJD]|Ljava/(lang/(String|Integer|Long|Double)|util/(UUID|Date)|nio/file/Path|io/File"
                     + "|time/(?!Clock|InstantSource)\\w+);");
 
+    /** A holder that calls these has a value for a while, or for a thread. */
+    private static final Pattern PASSING = Pattern.compile("java/(time/|lang/\\w*ThreadLocal).*");
+
     private final OwnCode code;
+    private final LibraryCode libraries;
     private final Draws draws;
     private final Purposes purposes;
 
     LazyHolders(OwnCode code, Draws draws, Purposes purposes) {
         this.code = code;
+        libraries = new LibraryCode(code);
         this.draws = draws;
         this.purposes = purposes;
     }
@@ -77,13 +82,17 @@ final class LazyHolders {
                 return;
             }
         }
-        throw new SerializationException(
+        throw refusalOf(holder);
+    }
+
+    static SerializationException refusalOf(String holder) {
+        return new SerializationException(
                 "the function reads the static field " + StaticPath.shown(holder)
                         + ", which makes a value from the time or by chance on first use, so each JVM would have another; copy"
                         + " the value to a local variable, and use that in the function, or use a WorkerLocal for one in each JVM");
     }
 
-    private static boolean hasResult(@Nullable Object sent) {
+    static boolean hasResult(@Nullable Object sent) {
         return isResult(sent)
                 || (sent != null && Parts.fieldsOf(sent).stream().anyMatch(part -> isResult(Parts.read(part, sent))));
     }
@@ -94,19 +103,23 @@ final class LazyHolders {
             case AtomicReference<?> reference -> isResult(reference.get());
             case Optional<?> optional -> isResult(optional.orElse(null));
             case Number number -> number.doubleValue() != 0;
-            default -> value instanceof Path || isPlain(value.getClass());
+            default -> value instanceof Path || value instanceof Record || isPlain(value.getClass());
         };
     }
 
-    private static boolean isPlain(Class<?> type) {
+    static boolean isPlain(Class<?> type) {
         return PLAIN.matcher(type.descriptorString()).matches();
     }
 
     private boolean isHolder(Field field, Term value, Reach work) {
         Class<?> user = field.getDeclaringClass();
+        List<Call> functions = functionsOf(user, value);
+        return functions.size() == 1 && onlyDraws(user, functions.getFirst()) && keeps(user, value, work);
+    }
+
+    /** Returns the functions that a value is made with, or that its class has. */
+    List<Call> functionsOf(Class<?> user, Term value) {
         Set<Term> forms = value.closure(LazyHolders::formsOf);
-        List<Class<?>> classes =
-                forms.stream().flatMap(each -> classOf(user, each)).toList();
         List<Call> functions = forms.stream()
                 .flatMap(each -> each.origins(term -> term.body == null || forms.contains(term)).stream())
                 .distinct()
@@ -115,12 +128,41 @@ final class LazyHolders {
                         ? Stream.of(each.body)
                         : classOf(user, each).flatMap(this::overridesIn))
                 .toList();
-        if (functions.isEmpty()) {
-            functions = classes.stream().flatMap(this::overridesIn).toList();
-        }
-        return functions.size() == 1
-                && onlyDraws(user, functions.getFirst())
-                && (forms.stream().anyMatch(this::keeps) || classes.stream().anyMatch(type -> keeps(type, work)));
+        return functions.isEmpty()
+                ? forms.stream()
+                        .flatMap(each -> classOf(user, each))
+                        .flatMap(this::overridesIn)
+                        .toList()
+                : functions;
+    }
+
+    /** Returns whether a value is a holder that calls its function only once. */
+    boolean keeps(Class<?> user, Term value, Reach work) {
+        Set<Term> forms = value.closure(LazyHolders::formsOf);
+        return forms.stream().anyMatch(this::keeps)
+                || forms.stream().flatMap(each -> classOf(user, each)).anyMatch(type -> keeps(type, work));
+    }
+
+    /** Returns whether a library makes a value by code that stores what a function gives, and that has no way to let it go. */
+    boolean isKeptByLibrary(Routine user, Term value) {
+        return Stream.concat(Stream.of(value), value.content.stream())
+                .flatMap(each -> Stream.ofNullable(each.call))
+                .map(call ->
+                        new Call(call.substring(0, call.indexOf('.')), call.substring(call.indexOf('.') + 1), false))
+                .map(call -> libraries.madeBy(user, call))
+                .anyMatch(methods -> methods.stream().anyMatch(LazyHolders::storesSupplied)
+                        && methods.stream()
+                                .flatMap(each -> each.uses().calls().stream())
+                                .map(call -> call.owner() + "." + call.signature())
+                                .noneMatch(call -> Draws.isDrawing(call)
+                                        || PASSING.matcher(call).matches()));
+    }
+
+    private static boolean storesSupplied(Routine method) {
+        return !method.name.startsWith("<")
+                && method.flow().stores.stream()
+                        .flatMap(store -> store.content().origins(_ -> true).stream())
+                        .anyMatch(LazyHolders::isSupplied);
     }
 
     /** Returns what a value may be, behind a conditional, one of the program's factories, or {@code holder::get}. */
@@ -200,7 +242,7 @@ final class LazyHolders {
                         each -> each.call != null && KEEPING.matcher(each.call).matches());
     }
 
-    private boolean keeps(Class<?> type, Reach work) {
+    boolean keeps(Class<?> type, Reach work) {
         for (Class<?> level = type; level != null; level = level.getSuperclass()) {
             if (!code.has(level) && KEEPING_CLASS.matcher(level.getName()).matches()) {
                 return true;

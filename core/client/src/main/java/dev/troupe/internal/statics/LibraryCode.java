@@ -19,6 +19,8 @@ final class LibraryCode {
     /** More would take seconds to read. */
     private static final int MOST_METHODS = 3000;
 
+    private static final int MOST_METHODS_OF_OBJECT = 100;
+
     final OwnCode code = new OwnCode();
 
     private final OwnCode program;
@@ -73,6 +75,15 @@ final class LibraryCode {
             }
         }
         return reach.walkCalls(MOST_METHODS);
+    }
+
+    /** Returns the nearest methods of a library's factory or constructor, and of the objects that it makes. */
+    Set<Routine> madeBy(Routine user, Call call) {
+        Reach reach = new Reach(code, Reach.Extent.LASTING, Set.of());
+        if (enter(user, call)) {
+            reach.call(user.owner, call);
+        }
+        return reach.walkCalls(MOST_METHODS_OF_OBJECT).routines;
     }
 
     static String rootOf(Call use) {

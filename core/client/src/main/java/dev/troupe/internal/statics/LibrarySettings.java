@@ -78,6 +78,11 @@ final class LibrarySettings {
         return usedBy(all);
     }
 
+    /** Returns the methods that work could run in some libraries, as far as they are read. */
+    Set<Routine> runBy(Set<Routine> work, Set<String> roots, Set<Class<?>> met) {
+        return libraries.reachOf(work, roots, met, Reach.Extent.INITIALIZED).routines;
+    }
+
     /** Returns the libraries in which any of the program may set something. */
     Set<String> configured() {
         Set<String> roots = new HashSet<>();

@@ -63,6 +63,11 @@ final class OwnCode {
         }
     }
 
+    /** Returns a number that grows whenever a search of the program could find more. */
+    int extent() {
+        return roots.size() + homes.size();
+    }
+
     static boolean isSmall(Path home) {
         return home.toFile().length() <= SMALL_JAR_BYTES;
     }

@@ -52,8 +52,8 @@ final class Plans {
      * @param maintained whether it is a count or a memo that the work keeps up, so that the driver's is only where that starts
      * @param drawn whether the work needs a value that the initializer makes from the time or by chance
      * @param logged whether it makes only log lines of that value
-     * @param doubtful whether the work is not seen to read it, as with a library's setting
-     * @param guessed whether it is that because only data could lead the work to it
+     * @param doubtful whether it is left behind if it cannot travel, as a library's setting that the work is not seen to read
+     * @param guessed whether only data could lead the work to it
      * @param firstUse how the work would draw it, if that is left until it is needed
      */
     record Read(
@@ -77,6 +77,7 @@ final class Plans {
      * @param objects all the paths to objects that it reads, by name, and each after those that lead to it
      * @param properties the names of the system properties that it could read
      * @param holders the names of the {@link LazyHolders} whose values it needs
+     * @param drawn the values in its result that each JVM would draw for itself, unless the driver's are sent
      */
     record Plan(
             List<Read> reads,
@@ -84,13 +85,16 @@ final class Plans {
             int classesMet,
             Map<String, StaticPath> objects,
             Set<String> properties,
-            List<JdkDefault.Use> defaults,
-            List<String> holders) {}
+            List<DefaultUses.Use> defaults,
+            List<String> holders,
+            List<ShownDraws.Need> drawn) {}
 
     private final OwnCode code = new OwnCode();
     private final Draws draws = new Draws(code);
     private final Purposes purposes = new Purposes(code);
     private final LazyHolders holders = new LazyHolders(code, draws, purposes);
+    private final ShownDraws shown = new ShownDraws(code, draws, purposes, holders);
+    private final DefaultUses defaultUses = new DefaultUses(code, this);
     private final Writers writers = new Writers(code, draws);
     private final LibrarySettings settings = new LibrarySettings(code);
     private final Set<Class<?>> instantiated = new HashSet<>();
@@ -144,25 +148,28 @@ final class Plans {
         List<StaticPath> paths = pathsOf(all);
         Set<String> libraries = settings.reachedBy(all.routines);
         boolean loadsByData = all.routines.stream().anyMatch(Reflection::loadsByData);
-        List<JdkDefault.Use> defaults = List.of();
-        if (!libraries.isEmpty() || loadsByData || JdkDefault.mayConcern(all.routines)) {
+        List<DefaultUses.Use> defaults = List.of();
+        if (!libraries.isEmpty() || loadsByData || DefaultUses.mayConcern(all.routines)) {
             addSubmitters();
-            defaults = JdkDefault.usesOf(all.routines, !libraries.isEmpty(), code);
+            defaults = defaultUses.of(
+                    all.routines,
+                    libraries.isEmpty() && !loadsByData ? null : () -> settings.runBy(all.routines, libraries, met));
         }
         Map<StaticPath, Boolean> ofLibraries = settings.of(libraries, all.routines, met);
         paths.addAll(ofLibraries.keySet());
         List<Read> guesses = loadsByData ? guessesBeside(paths, all) : List.of();
-        return paths.isEmpty() && guesses.isEmpty()
-                ? new Plan(
-                        List.of(),
-                        null,
-                        classesMet,
-                        Map.of(),
-                        PropertyReads.of(all),
-                        defaults,
-                        holders.neededBy(called))
-                : planOf(
-                        paths, ofLibraries, guesses, all, called, reach(examples, Extent.DIRECT), classesMet, defaults);
+        List<Read> reads = paths.isEmpty() && guesses.isEmpty()
+                ? List.of()
+                : readsOf(paths, ofLibraries, guesses, all, called, reach(examples, Extent.DIRECT));
+        return new Plan(
+                reads,
+                sharedAmong(reads, called),
+                classesMet,
+                paths.isEmpty() && guesses.isEmpty() ? Map.of() : objectsOf(paths, all),
+                PropertyReads.of(all),
+                defaults,
+                holders.neededBy(called),
+                kind == Kind.GUEST ? List.of() : shown.neededBy(examples, all));
     }
 
     private List<StaticPath> pathsOf(Reach reach) {
@@ -179,17 +186,38 @@ final class Plans {
     private List<Read> guessesBeside(List<StaticPath> seen, Reach all) {
         Set<StaticPath> paths = new HashSet<>(
                 settings.of(settings.configured(), all.routines, Set.of()).keySet());
+        Set<StaticPath> needed = new HashSet<>();
         Reach any = new Reach(code, Extent.CALLED, instantiated);
         if (all.hasNoClue) {
             any.readsByName = all.readsByName;
             new Reflection(code, any).followAny();
-            paths.addAll(pathsOf(any.walk()));
+            List<StaticPath> own = pathsOf(any.walk());
+            paths.addAll(own);
+            own.stream().filter(path -> isGivenByDriver(path.last(), any)).forEach(needed::add);
         }
         seen.forEach(paths::remove);
         return paths.stream()
                 .map(path -> new Read(
-                        path, path.name(), false, isMaintained(path, any), Use.NONE, false, false, true, true, null))
+                        path,
+                        path.name(),
+                        false,
+                        isMaintained(path, any),
+                        Use.NONE,
+                        false,
+                        false,
+                        !needed.contains(path),
+                        true,
+                        null))
                 .toList();
+    }
+
+    /** Returns false for what its users make on first use, and for the driver's own handle on the cluster. */
+    private static boolean isGivenByDriver(Field field, Reach users) {
+        return !(field.getType().getName().startsWith("dev.troupe.") && OwnCode.isPlatform(field.getType()))
+                && users.routines.stream()
+                        .map(Routine::uses)
+                        .noneMatch(uses ->
+                                uses.reads().contains(field) && uses.writes().contains(field));
     }
 
     private static boolean isMaintained(StaticPath path, Reach called) {
@@ -219,15 +247,13 @@ final class Plans {
         return objects;
     }
 
-    private Plan planOf(
+    private List<Read> readsOf(
             List<StaticPath> paths,
             Map<StaticPath, Boolean> ofLibraries,
             List<Read> guesses,
             Reach all,
             Reach called,
-            Reach direct,
-            int classesMet,
-            List<JdkDefault.Use> defaults) {
+            Reach direct) {
         Stream<Read> seen = paths.stream()
                 .filter(path -> !isScratch(path, all))
                 .map(path -> new Read(
@@ -244,23 +270,18 @@ final class Plans {
                         !ofLibraries.getOrDefault(path, true),
                         false,
                         firstUseOf(path, all)));
-        List<Read> reads = Stream.concat(seen, guesses.stream())
+        return Stream.concat(seen, guesses.stream())
                 .sorted(Comparator.comparing(read -> read.name + "/"))
                 .toList();
-        String shared = reads.stream()
+    }
+
+    private @Nullable String sharedAmong(List<Read> reads, Reach called) {
+        return reads.stream()
                 .filter(read -> read.path.fields().size() == 1 && !read.guessed)
                 .filter(read -> writtenByWork.contains(read.path.last()) && !called.writes.contains(read.path.last()))
                 .map(Read::name)
                 .findFirst()
                 .orElse(null);
-        return new Plan(
-                reads,
-                shared,
-                classesMet,
-                objectsOf(paths, all),
-                PropertyReads.of(all),
-                defaults,
-                holders.neededBy(called));
     }
 
     private boolean isScratch(StaticPath path, Reach all) {
@@ -337,7 +358,7 @@ final class Plans {
         return path.isFinal() && (type.isPrimitive() || type == String.class || code.has(type));
     }
 
-    private static boolean isFunction(Class<?> type) {
+    static boolean isFunction(Class<?> type) {
         for (Class<?> above : type.getInterfaces()) {
             if (above.getName().startsWith("dev.troupe.") && above.isAnnotationPresent(FunctionalInterface.class)) {
                 return true;
@@ -346,7 +367,7 @@ final class Plans {
         return false;
     }
 
-    private static Routine.Call bodyOf(SerializedLambda form) {
+    static Routine.Call bodyOf(SerializedLambda form) {
         // The body of a lambda that uses this is the function's own code.
         boolean own = form.getImplMethodName().startsWith("lambda$");
         return Routine.Call.of(

@@ -2,6 +2,7 @@ package dev.troupe.internal.statics;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.troupe.SerializationException;
 import dev.troupe.internal.codec.ValueCodec;
@@ -67,7 +68,7 @@ public final class ReceivedStatics {
                     }
                 }
                 case DEFAULT -> {
-                    if (!each.digest().equals(digestAt(each.path()))) {
+                    if (isNewer(each)) {
                         install(each, classes, codec);
                     }
                 }
@@ -81,12 +82,32 @@ public final class ReceivedStatics {
         return with.function();
     }
 
+    private static boolean isNewer(WithStatics.Value sent) {
+        ChangedFields.Change had = RECEIVED.get(sent.path());
+        return had == null
+                || had.value().revision() < sent.revision()
+                || (had.value().revision() == sent.revision()
+                        && !had.value().digest().equals(sent.digest()));
+    }
+
     private static synchronized void install(WithStatics.Value sent, ClassLoader classes, ValueCodec codec) {
+        if (!isNewer(sent)) {
+            return;
+        }
+        JdkDefault what = JdkDefault.valueOf(sent.path());
         try {
-            JdkDefault.valueOf(sent.path()).install(codec.decode(sent.encoding()), classes);
-            RECEIVED.put(sent.path(), new ChangedFields.Change(sent, List.of()));
+            Object value = codec.decode(sent.encoding());
+            List<Object> examples = new ArrayList<>();
+            var _ = codec.encode(value, examples);
+            if (value instanceof CopiedAuthenticator copy) {
+                value = copy.make();
+                examples.add(value);
+            }
+            what.install(value, classes);
+            RECEIVED.put(sent.path(), new ChangedFields.Change(sent, examples));
         } catch (ReflectiveOperationException e) {
-            throw new SerializationException("cannot make the driver's security provider here: " + e, e);
+            throw new SerializationException(
+                    "cannot repeat the driver's " + what.shown() + " here: " + requireNonNullElse(e.getCause(), e), e);
         }
     }
 

@@ -4,6 +4,7 @@ import java.lang.classfile.Attributes;
 import java.lang.classfile.CodeElement;
 import java.lang.classfile.CodeModel;
 import java.lang.classfile.Instruction;
+import java.lang.classfile.Label;
 import java.lang.classfile.MethodModel;
 import java.lang.classfile.Opcode;
 import java.lang.classfile.TypeKind;
@@ -122,11 +123,15 @@ final class Routine {
 
     /** Returns the index among its {@link #instructions} to which a branch leads. */
     int targetOf(BranchInstruction branch) {
+        return indexOf(branch.target());
+    }
+
+    int indexOf(Label label) {
         return (int) model.code()
                 .orElseThrow()
                 .elementStream()
                 .takeWhile(each ->
-                        !(each instanceof LabelTarget place && place.label().equals(branch.target())))
+                        !(each instanceof LabelTarget place && place.label().equals(label)))
                 .filter(Instruction.class::isInstance)
                 .count();
     }

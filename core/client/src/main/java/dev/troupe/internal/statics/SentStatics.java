@@ -43,6 +43,7 @@ public final class SentStatics {
     private final boolean isDriver;
     private final Plans plans = new Plans();
     private final ChangedFields changed;
+    private final ChangedDefaults defaults;
     private final SharedObjects sharedObjects;
 
     /** By {@link Key}, or for a lone lambda of a task by its class. */
@@ -58,6 +59,7 @@ public final class SentStatics {
         this.codec = codec;
         this.isDriver = isDriver;
         changed = new ChangedFields(codec, plans);
+        defaults = new ChangedDefaults(codec);
         sharedObjects = new SharedObjects(codec);
     }
 
@@ -92,11 +94,16 @@ public final class SentStatics {
         if (plan.reads().isEmpty()
                 && plan.defaults().isEmpty()
                 && plan.holders().isEmpty()
+                && plan.drawn().isEmpty()
                 && properties.isEmpty()) {
             return new Sent(plain, false, null);
         }
         List<WithStatics.Value> values = new ArrayList<>();
         for (int count = examples.size(); ; count = examples.size()) {
+            if (isDriver) {
+                // Said first, or the value would count as one that earlier work has drawn.
+                plan.drawn().forEach(ShownDraws.Need::requireInitialized);
+            }
             values.clear();
             gather(plan, kind, values, examples);
             if (examples.size() == count) {
@@ -106,6 +113,7 @@ public final class SentStatics {
         }
         if (isDriver) {
             plan.holders().forEach(holder -> LazyHolders.requireSent(holder, values, codec));
+            plan.drawn().forEach(need -> need.requireSent(values, codec));
         }
         if (kind != Kind.GUEST) {
             sharedObjects.patternOf(plan, values, changed::isFilledByWork).ifPresent(values::add);
@@ -128,9 +136,9 @@ public final class SentStatics {
 
     /** Adds the values that must travel, and the further classes that are in those. */
     private void gather(Plan plan, Kind kind, List<WithStatics.Value> values, List<Object> examples) {
-        for (JdkDefault.Use use : kind == Kind.GUEST ? List.<JdkDefault.Use>of() : plan.defaults()) {
+        for (DefaultUses.Use use : kind == Kind.GUEST ? List.<DefaultUses.Use>of() : plan.defaults()) {
             ChangedFields.Change change = isDriver
-                    ? use.of().changeFor(use.seen(), codec)
+                    ? defaults.of(use)
                     : ReceivedStatics.changeOf(use.of().name());
             if (change != null) {
                 values.add(change.value());

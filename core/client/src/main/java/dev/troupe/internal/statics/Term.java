@@ -47,10 +47,18 @@ final class Term {
     @Nullable
     String type;
 
+    /** Whether it stands for what its {@link #call} puts in an object, and not for the result. */
+    boolean isChange;
+
     static Term of(List<Term> sources) {
         Term made = new Term();
         made.sources.addAll(sources);
         return made;
+    }
+
+    /** Returns whether it stands for what one of the program's methods might put in an argument. */
+    boolean isGuess() {
+        return inCallee != null && callee == null;
     }
 
     Term partOf(Term whole) {

@@ -4,6 +4,7 @@ import dev.troupe.internal.code.WorkerJars;
 import java.lang.classfile.ClassModel;
 import java.lang.classfile.Instruction;
 import java.lang.classfile.MethodModel;
+import java.lang.classfile.Opcode;
 import java.lang.classfile.constantpool.ClassEntry;
 import java.lang.classfile.constantpool.MemberRefEntry;
 import java.lang.classfile.constantpool.MethodHandleEntry;
@@ -12,9 +13,11 @@ import java.lang.classfile.instruction.ConstantInstruction;
 import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.classfile.instruction.InvokeDynamicInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
+import java.security.ProtectionDomain;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +49,9 @@ final class CalledCode {
     /** The classes at which this visit has stopped. */
     private final Set<Class<?>> beyond = new LinkedHashSet<>();
 
+    /** The jars and folders of which data could name any class. */
+    private final Set<ProtectionDomain> searched = new HashSet<>();
+
     private @Nullable DistantCode distant;
 
     private record Methods(Class<?> owner, String name) {}
@@ -73,6 +79,9 @@ final class CalledCode {
                     visitor.accept(code);
                     code.stream().flatMap(CalledCode::usedBy).forEach(used -> follow(used, next.owner, depth, left));
                     followReflection(code, next.owner, depth, left);
+                    if (depth == 0 && loadsByData(code) && searched.add(next.owner.getProtectionDomain())) {
+                        DistantCode.visitBeside(next.owner, distantVisitor);
+                    }
                 }
             }
         }
@@ -114,6 +123,20 @@ final class CalledCode {
                 }
             }
         }
+    }
+
+    /** Returns whether it makes use of a class whose name is not written at the call. */
+    private static boolean loadsByData(List<Instruction> code) {
+        for (int i = 1; i + 1 < code.size(); i++) {
+            if (code.get(i) instanceof InvokeInstruction call
+                    && (call.name().equalsString("forName") || call.name().equalsString("loadClass"))
+                    && call.type().stringValue().endsWith(")Ljava/lang/Class;")
+                    && !(code.get(i - 1) instanceof ConstantInstruction.LoadConstantInstruction)
+                    && code.get(i + 1).opcode() != Opcode.POP) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static boolean reflects(Instruction step) {

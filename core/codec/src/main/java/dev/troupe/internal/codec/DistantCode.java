@@ -1,6 +1,8 @@
 package dev.troupe.internal.codec;
 
+import dev.troupe.internal.code.ClassFiles;
 import java.lang.classfile.Attributes;
+import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassModel;
 import java.lang.classfile.Instruction;
 import java.lang.classfile.MethodModel;
@@ -8,6 +10,7 @@ import java.lang.classfile.Opcode;
 import java.lang.classfile.constantpool.ClassEntry;
 import java.lang.classfile.constantpool.MemberRefEntry;
 import java.lang.classfile.constantpool.PoolEntry;
+import java.nio.file.Files;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
@@ -15,6 +18,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Finds the methods that compare by identity in all that a library's class leads to. That may be thousands of classes, so it
@@ -26,6 +30,9 @@ final class DistantCode {
                     module.getName().startsWith("java.") || module.getName().startsWith("jdk."))
             .flatMap(module -> module.getPackages().stream())
             .collect(Collectors.toSet());
+
+    /** A larger one is likely to have libraries in it too. */
+    private static final long SMALL_JAR_BYTES = 1 << 20;
 
     private final Set<String> seen = new HashSet<>();
 
@@ -40,6 +47,26 @@ final class DistantCode {
                 // Nor could the JVM load it.
             }
         }
+    }
+
+    /** Passes on the code in the folder or the small jar of a class. In a large jar, that is the code of its own packages. */
+    static void visitBeside(Class<?> type, Consumer<List<Instruction>> visitor) {
+        boolean isSmall = ClassFiles.homeOf(type)
+                .filter(home -> Files.isDirectory(home) || home.toFile().length() <= SMALL_JAR_BYTES)
+                .isPresent();
+        String root = Stream.of(type.getPackageName().split("\\.", -1)).limit(2).collect(Collectors.joining("/"));
+        ClassFiles.forEachBeside(
+                type,
+                name -> isSmall || (root.isEmpty() ? !name.contains("/") : name.startsWith(root + "/")),
+                (_, bytes) -> {
+                    try {
+                        ClassFile.of().parse(bytes).methods().stream()
+                                .filter(DistantCode::mayCompare)
+                                .forEach(method -> visitor.accept(FieldUse.codeOf(method)));
+                    } catch (IllegalArgumentException _) {
+                        // Nor could the JVM load it.
+                    }
+                });
     }
 
     private void read(ClassModel file, Consumer<List<Instruction>> visitor, Deque<String> left) {

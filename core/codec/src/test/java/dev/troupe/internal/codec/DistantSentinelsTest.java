@@ -96,6 +96,32 @@ class DistantSentinelsTest {
         }
     }
 
+    @Test
+    void whatAClassThatOnlyDataNamesComparesArrivesAsItself() throws Exception {
+        Path program = compile("App", """
+                public class App {
+                    public static dev.troupe.Task<Boolean> asking(Object value) {
+                        String name = "Plug".concat("in");
+                        return () -> Class.forName(name).getDeclaredConstructor().newInstance().equals(value);
+                    }
+                }
+                class Plugin {
+                    static final Object NONE = new Object();
+                    public boolean equals(Object value) { return value == NONE || value == "by data"; }
+                }
+                """);
+        try (var loader = new URLClassLoader(
+                new URL[] {program.toUri().toURL()}, getClass().getClassLoader())) {
+            ValueCodec codec = new ValueCodec(loader, Codecs.TOKENS);
+            Class<?> app = loader.loadClass("App");
+            var none = loader.loadClass("Plugin").getDeclaredField("NONE");
+            none.setAccessible(true);
+            assertEquals(true, ask(codec, app, "by data"));
+            assertEquals(true, ask(codec, app, none.get(null)));
+            assertEquals(false, ask(codec, app, String.join(" ", "by", "data")));
+        }
+    }
+
     private static Object ask(ValueCodec codec, Class<?> app, Object value) throws Exception {
         Object task = app.getMethod("asking", Object.class).invoke(null, value);
         return ((Task<?>) codec.decode(codec.encode(task).toBytes())).call();
