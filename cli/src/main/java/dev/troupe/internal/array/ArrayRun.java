@@ -188,6 +188,10 @@ public final class ArrayRun implements AutoCloseable {
         } else if (unsure != null && !accepted) {
             tell("item " + number + " is not run again: " + record.error());
         }
+        Map<String, String> stamps = change.isEmpty() ? ItemInputs.renewed(record.stamps()) : record.stamps();
+        if (!stamps.equals(record.stamps())) {
+            results.amend(number, (accepted ? record.accepted() : record).withStamps(stamps));
+        }
         return change.isEmpty();
     }
 

@@ -24,6 +24,15 @@ final class FileContent {
         }
     }
 
+    /** Returns a mark by which a file that still has its content need not be read again. */
+    static String renewed(File file, String mark) {
+        if (mark.endsWith(" ") || mark.startsWith(FileStamps.versionOf(file) + " ")) {
+            return mark;
+        }
+        String now = markOf(file, true);
+        return mark.endsWith(now.substring(now.lastIndexOf(' '))) ? now : mark;
+    }
+
     static boolean fits(File file, String mark) {
         try {
             return mark.startsWith(FileStamps.versionOf(file) + " ")

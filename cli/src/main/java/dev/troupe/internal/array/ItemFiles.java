@@ -45,7 +45,7 @@ final class ItemFiles {
 
     private final boolean argumentsHaveSlash;
     private final Set<String> namesInScripts = new HashSet<>();
-    private NearbyFiles nearby = new NearbyFiles();
+    private final NearbyFiles nearby = new NearbyFiles();
 
     ItemFiles(ArrayProgram program) throws IOException {
         this.program = program;
@@ -134,7 +134,7 @@ final class ItemFiles {
 
     /** Has {@link #in} find the files of a stem that have come since it last listed their folder. */
     void forgetListings() {
-        nearby = new NearbyFiles();
+        nearby.forgetChanged();
     }
 
     static boolean isLarge(File place) {

@@ -198,6 +198,17 @@ record ItemInputs(ItemFiles files, ResultsFolder results) {
         return marked;
     }
 
+    /** Returns an item's stamps, in which a file that has only a new mode or link is known by that from now on. */
+    static Map<String, String> renewed(Map<String, String> stamps) {
+        Map<String, String> all = new TreeMap<>(stamps);
+        all.replaceAll((key, stamp) -> {
+            int at = stamp.indexOf(MARK);
+            int end = at + MARK.length();
+            return at < 0 ? stamp : stamp.substring(0, end) + FileContent.renewed(new File(key), stamp.substring(end));
+        });
+        return all;
+    }
+
     private static boolean fitsMark(String key, String stamp) {
         int at = stamp.indexOf(MARK);
         return at < 0 || FileContent.fits(new File(key), stamp.substring(at + MARK.length()));

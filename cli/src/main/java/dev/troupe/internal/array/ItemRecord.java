@@ -42,6 +42,10 @@ record ItemRecord(
                 error == null ? "" : ResultsCsv.inert(error.lines().findFirst().orElse("")));
     }
 
+    ItemRecord withStamps(Map<String, String> others) {
+        return new ItemRecord(key, item, code, error, attempts, node, tookMs, sizes, others, knownUntilMs, unsure);
+    }
+
     /** Returns it as a success, once the user has said that the item made the changes which were unsure. */
     ItemRecord accepted() {
         return new ItemRecord(key, item, code, null, attempts, node, tookMs, sizes, stamps, knownUntilMs, null);

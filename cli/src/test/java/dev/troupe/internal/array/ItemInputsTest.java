@@ -248,6 +248,37 @@ class ItemInputsTest {
     }
 
     @Test
+    void aFileWithANewModeIsReadOnlyOnce() throws Exception {
+        inData("truncate -s 100K s1/b.bin");
+        run("head -c 1 $0/b.bin");
+        assertEquals(after.stamps(), ItemInputs.renewed(after.stamps()));
+
+        inData(RETOUCH);
+        Map<String, String> renewed = ItemInputs.renewed(after.stamps());
+        String file = item() + "/b.bin";
+        assertTrue(renewed.get(file).contains(FileStamps.versionOf(Path.of(file).toFile())));
+
+        inData(SPOIL);
+        assertEquals(renewed, ItemInputs.renewed(renewed));
+    }
+
+    @Test
+    void anUnwatchedItemsFolderIsListedAgainOnlyIfItHasChanged() throws Exception {
+        itemsName = "s2";
+        ItemInputs inputs = inputs();
+        Files.setLastModifiedTime(data, FileTime.fromMillis(1000));
+        ItemInputs.Before before = inputs.before(item());
+
+        write("s2_R2.fq", "2");
+        Files.setLastModifiedTime(data, FileTime.fromMillis(1000));
+        assertEquals(List.of(), inputs.after(item(), before, null).assumed());
+
+        Files.setLastModifiedTime(data, FileTime.fromMillis(2000));
+        assertEquals(
+                List.of(item() + "_R2.fq"), inputs.after(item(), before, null).assumed());
+    }
+
+    @Test
     void oneThatEditsInPlaceDoesNotRunAgainForANewModeOfAFileOfAnySize() throws Exception {
         inData("truncate -s 257M s1/b.bin");
         run("head -c 1 $0/b.bin; sed -i s/1/2/ $0/a.fq");

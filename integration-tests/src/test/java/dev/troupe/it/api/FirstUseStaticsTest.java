@@ -267,8 +267,7 @@ class FirstUseStaticsTest extends OnEmbeddedCluster {
     @Test
     void whatTellsJvmsOrBatchesApartIsNotShared() {
         assertNotEquals(cluster().submit(PerJvm::next).get(), PerJvm.next());
-        assertMentions(
-                assertThrows(SerializationException.class, () -> cluster().submit(PerJvm::name)), "PerJvm.name");
+        assertNotEquals(cluster().submit(PerJvm::name).get(), PerJvm.name());
         assertNotEquals(cluster().submit(PerJvm::endBatch).get(), PerJvm.endBatch());
     }
 

@@ -198,6 +198,30 @@ class LibraryStaticsTest {
                 """));
     }
 
+    @Test
+    void workThatBringsItsOwnIsNeitherRefusedNorHindered() throws Exception {
+        assertEquals("shop shop shop\nshop shop\nHTTP_2\nTLS\ntrue\n0\n", outputOf("""
+                Handlers.protocol();
+                Task<String> sent = () -> URI.create("shop://a").toURL().getProtocol();
+                IO.println(cluster.submit(sent).get() + " " + cluster.submit(Handlers::protocol).get() + " " + cluster.submit(sent).get());
+                var other = cluster.actor().isolated().spawn(() -> new StringBuilder(Handlers.protocol()));
+                IO.println(other.call(text -> text + " " + URI.create("shop://a").toURL().getProtocol()).get());
+
+                new Secured();
+                IO.println(cluster.submit(() -> java.net.http.HttpClient.newBuilder().sslContext(Secured.context()).build().version()).get());
+                IO.println(cluster.spawn(Secured::new).call(Secured::protocol).get());
+                try {
+                    Secured copied = new Secured();
+                    cluster.submit(() -> copied.protocol());
+                } catch (SerializationException e) {
+                    IO.println(e.getMessage().contains("SSLContext.setDefault"));
+                }
+
+                Security.setProperty("jdk.tls.disabledAlgorithms", "SSLv3");
+                IO.println(cluster.submit(() -> new SecureRandom().nextInt(1)).get());
+                """));
+    }
+
     private String outputOf(String body) throws Exception {
         Path source = Files.writeString(
                 Files.createDirectory(folder.resolve("library")).resolve("Shop.java"), LIBRARY);
@@ -248,6 +272,34 @@ class LibraryStaticsTest {
                     public int getMinorVersion() { return 0; }
                     public boolean jdbcCompliant() { return false; }
                     public java.util.logging.Logger getParentLogger() { return null; }
+                }
+
+                static class Handlers implements URLStreamHandlerFactory {
+                    public URLStreamHandler createURLStreamHandler(String protocol) {
+                        return !protocol.equals("shop") ? null : new URLStreamHandler() {
+                            protected URLConnection openConnection(URL url) { return null; }
+                        };
+                    }
+
+                    static class Installed {
+                        static { URL.setURLStreamHandlerFactory(new Handlers()); }
+                    }
+
+                    static String protocol() throws IOException {
+                        new Installed();
+                        return URI.create("shop://a").toURL().getProtocol();
+                    }
+                }
+
+                static class Secured {
+                    Secured() throws Exception { SSLContext.setDefault(context()); }
+                    String protocol() throws Exception { return SSLContext.getDefault().getProtocol(); }
+
+                    static SSLContext context() throws Exception {
+                        SSLContext made = SSLContext.getInstance("TLS");
+                        made.init(null, null, null);
+                        return made;
+                    }
                 }
 
                 static class Own extends Provider { Own() { super("Own", "1", ""); } }

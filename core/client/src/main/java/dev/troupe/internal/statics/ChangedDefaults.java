@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * brings no older value back. Any thread may use it.
  */
 final class ChangedDefaults {
+    /** The revision that has no value, and says that the work installs a default which the JDK takes only once. */
+    static final int LEFT_TO_WORK = -1;
+
     private final ValueCodec codec;
     private final Map<JdkDefault, Change> sent = new EnumMap<>(JdkDefault.class);
 
@@ -31,7 +34,9 @@ final class ChangedDefaults {
     synchronized @Nullable Change of(DefaultUses.Use use) {
         JdkDefault what = use.of();
         Change last = sent.get(what);
-        if (last != null && what.isSetOnce()) {
+        if (use.isOwn()) {
+            return what.installed(use.isSeen()) == null ? null : leftToWork(what);
+        } else if (last != null && what.isSetOnce()) {
             return last;
         }
         Object value = null;
@@ -41,7 +46,9 @@ final class ChangedDefaults {
                 return null;
             }
             // A worker refuses a rule that comes too late, which must not fail work that has no use for it.
-            boolean needsUse = what == JdkDefault.SECURITY_RULES || (value != null && value == stuck.get(what));
+            boolean needsUse = what == JdkDefault.SECURITY_RULES
+                    || what == JdkDefault.TLS_RULES
+                    || (value != null && value == stuck.get(what));
             return needsUse && !use.isSeen().getAsBoolean() ? null : revise(what, value, last);
         } catch (SerializationException e) {
             if (use.isSeen().getAsBoolean()) {
@@ -54,6 +61,21 @@ final class ChangedDefaults {
             }
             return null;
         }
+    }
+
+    /** Returns what a worker passes on of the one that it was sent. */
+    @Nullable
+    Change received(DefaultUses.Use use) {
+        Change had = ReceivedStatics.changeOf(use.of().name());
+        return had != null && use.isOwn() ? leftToWork(use.of()) : had;
+    }
+
+    private Change leftToWork(JdkDefault what) {
+        byte[] none = codec.encode(null).toBytes();
+        return new Change(
+                new WithStatics.Value(
+                        what.name(), none, List.of(), "", false, WithStatics.Mode.DEFAULT, LEFT_TO_WORK, 0),
+                List.of());
     }
 
     private Change revise(JdkDefault what, @Nullable Object value, @Nullable Change last) {

@@ -1,17 +1,23 @@
 package dev.troupe.internal.statics;
 
+import dev.troupe.internal.codec.ValueCodec;
 import dev.troupe.internal.statics.JdkDefault.Users;
 import dev.troupe.internal.statics.Routine.Call;
+import java.lang.constant.ClassDesc;
+import java.lang.constant.MethodTypeDesc;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,11 +29,25 @@ final class DefaultUses {
     private static final Pattern HAS_URL =
             Pattern.compile("java/net/(URL\\.(<init>|of)|URI\\.toURL).*|(?!java).*\\([^)]*Ljava/net/UR[LI];.*");
 
-    /** @param isSeen tells whether the work or its libraries call what goes by it; any thread may ask */
-    record Use(JdkDefault of, BooleanSupplier isSeen) {}
+    private static final Pattern GIVES_TLS = Pattern.compile(
+            "java/net/http/HttpClient\\$Builder\\.sslContext.*|javax/net/ssl/HttpsURLConnection\\.setSSLSocketFactory.*");
+    private static final Pattern ASKS_FOR_TLS =
+            Pattern.compile("javax/net/ssl/\\w+\\.getDefault(SSLSocketFactory)?\\(.*");
+
+    /**
+     * A default that concerns some work.
+     *
+     * @param isSeen tells whether the work or its libraries call what goes by it; any thread may ask
+     * @param isOwn whether the work installs it, so that the JDK would refuse it after a copy of the driver's
+     */
+    record Use(JdkDefault of, BooleanSupplier isSeen, boolean isOwn) {}
 
     private final OwnCode program;
     private final Object lock;
+
+    /** The classes that have been made by a function that installs each, as an actor's constructor may. */
+    private final Map<JdkDefault, Set<ClassDesc>> actors = new EnumMap<>(JdkDefault.class);
+
     private @Nullable Set<JdkDefault> installed;
     private int extentSearched;
 
@@ -47,21 +67,58 @@ final class DefaultUses {
     /**
      * Returns those that the program may install, and that some work could use and does not install itself.
      *
+     * @param examples an object of each class in its function
+     * @param met the classes of all the values so far
      * @param inLibraries gives the methods that it could run in libraries, if it uses any; that takes long
      */
-    List<Use> of(Set<Routine> work, @Nullable Supplier<Set<Routine>> inLibraries) {
+    List<Use> of(
+            Collection<Object> examples,
+            Set<Class<?>> met,
+            Set<Routine> work,
+            @Nullable Supplier<Set<Routine>> inLibraries) {
+        List<MethodTypeDesc> functions = examples.stream()
+                .flatMap(each -> ValueCodec.formOf(each).stream())
+                .map(form -> MethodTypeDesc.ofDescriptor(form.getInstantiatedMethodType()))
+                .toList();
         List<Use> found = new ArrayList<>();
         for (JdkDefault each : installedByProgram()) {
+            Set<ClassDesc> installers = actors.computeIfAbsent(each, _ -> new HashSet<>());
             if (work.stream().anyMatch(routine -> sets(routine, each))) {
-                continue;
-            }
-            if (uses(work, each.users, true)) {
-                found.add(new Use(each, () -> true));
-            } else if (inLibraries != null) {
-                found.add(new Use(each, new LibraryUse(each.users, work, inLibraries)));
+                functions.stream()
+                        .map(MethodTypeDesc::returnType)
+                        .filter(type ->
+                                type.isClassOrInterface() && !type.packageName().startsWith("java."))
+                        .forEach(installers::add);
+                if (each.isSetOnce()) {
+                    found.add(new Use(each, () -> true, true));
+                }
+            } else if (functions.stream().noneMatch(function -> isCallTo(installers, function, met))) {
+                if (uses(withoutOwnTls(work, each), each.users, true)) {
+                    found.add(new Use(each, () -> true, false));
+                } else if (inLibraries != null) {
+                    found.add(new Use(each, new LibraryUse(each.users, work, inLibraries), false));
+                }
             }
         }
         return found;
+    }
+
+    /** An object that has never travelled is in the JVM that made it. */
+    private static boolean isCallTo(Set<ClassDesc> actors, MethodTypeDesc function, Set<Class<?>> met) {
+        return function.parameterCount() > 0
+                && actors.contains(function.parameterType(0))
+                && met.stream()
+                        .noneMatch(type -> type.descriptorString()
+                                .equals(function.parameterType(0).descriptorString()));
+    }
+
+    /** Leaves out the methods that give their connections a context in place of that default. */
+    private static Set<Routine> withoutOwnTls(Set<Routine> work, JdkDefault what) {
+        return what != JdkDefault.SSL_CONTEXT && what != JdkDefault.SSL_SOCKETS
+                ? work
+                : work.stream()
+                        .filter(routine -> !calls(routine, GIVES_TLS) || calls(routine, ASKS_FOR_TLS))
+                        .collect(Collectors.toSet());
     }
 
     private Set<JdkDefault> installedByProgram() {

@@ -31,6 +31,7 @@ final class Draws {
     /** What an initializer may call for a driver to run it early: nothing that needs a node's files or devices. */
     private static final Pattern HARMLESS = Pattern.compile(
             "(?!java/lang/(Thread|Runtime|Process|System\\.(load|exit)|foreign|reflect|Class\\.(forName|getResource))"
+                    + "|java/lang/management/RuntimeMXBean\\.get(Name|Pid)"
                     + "|java/util/(concurrent/.*(Executor|ForkJoin)|Timer|ServiceLoader|zip|jar))"
                     + "(java/(lang|util|time|math|text|security)/.*|java/nio/file/Paths?\\..*|.*\\.createTemp.*"
                     + "|java/io/(PrintStream\\.print|File\\.(<init>|to|get|deleteOnExit)|\\w*Exception).*"

@@ -266,7 +266,9 @@ final class Flow {
         int size = name.startsWith("L") || name.startsWith("D") ? 2 : 1;
         boolean unary = name.endsWith("NEG") || name.equals("ARRAYLENGTH");
         Term right = pop(name.contains("SH") ? 1 : size);
-        push(Term.of(unary ? List.of(right) : List.of(right, pop(size))), name.contains("CMP") ? 1 : size);
+        Term made = Term.of(unary ? List.of(right) : List.of(right, pop(size)));
+        made.isDifference = name.equals("LSUB") || name.equals("LCMP");
+        push(made, name.contains("CMP") ? 1 : size);
     }
 
     private void access(FieldInstruction access) {

@@ -6,9 +6,11 @@ import dev.troupe.SerializationException;
 import java.lang.reflect.Method;
 import java.net.Authenticator;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 import javax.net.ssl.SSLContext;
@@ -22,6 +24,8 @@ enum JdkDefault {
     SECURITY_PROPERTIES("java/security/Security", "setProperty", "", Users.SECURITY_OR_NETWORK),
     /** The security properties that the JDK reads only once. */
     SECURITY_RULES("java/security/Security", "setProperty", "", Users.SECURITY_OR_NETWORK),
+    /** Those of them that concern only connections and certificates. */
+    TLS_RULES("java/security/Security", "setProperty", "", Users.TLS_OR_CERTIFICATES),
     REMOVED_PROVIDERS("java/security/Security", "removeProvider", "", Users.SECURITY),
     PROVIDERS("java/security/Security", "addProvider|insertProviderAt", "", Users.SECURITY),
     PROXIES("java/net/ProxySelector", "setDefault", "theProxySelector", Users.HTTP),
@@ -56,6 +60,9 @@ enum JdkDefault {
         SECURITY_OR_NETWORK(
                 "javax?/(security/(?!MessageDigest)|crypto|net/ssl|xml/crypto).*|java/net/(http/HttpClient|InetAddress|Http\\w*Connection).*",
                 true),
+        TLS_OR_CERTIFICATES(
+                "javax/net/ssl/.*|java/security/(cert/|Security\\.getProperty).*|java/net/(http/HttpClient|Http\\w*Connection).*",
+                true),
         HTTP("java/net/(http/HttpClient|\\w*URLConnection|ProxySelector).*", true),
         AUTHENTICATING(
                 "java/net/(HttpURLConnection|Authenticator\\.(get|request)|Socket\\.<init>\\(Ljava/net/Proxy).*", true),
@@ -85,6 +92,12 @@ enum JdkDefault {
 
     /** What this worker had before it was sent one. */
     private static final Map<JdkDefault, Optional<Object>> ORIGINALS = new EnumMap<>(JdkDefault.class);
+
+    /** Of those that the JDK takes only once, the ones that this worker has from its driver. */
+    private static final Set<JdkDefault> COPIED = EnumSet.noneOf(JdkDefault.class);
+
+    /** Of the same, the ones that this worker's work installs. */
+    private static final Set<JdkDefault> LEFT_TO_WORK = EnumSet.noneOf(JdkDefault.class);
 
     final String owner;
     final Users users;
@@ -119,8 +132,7 @@ enum JdkDefault {
     @Nullable
     Object installed(BooleanSupplier isUsed) {
         return switch (this) {
-            case SECURITY_PROPERTIES -> SecuritySettings.changedProperties(false);
-            case SECURITY_RULES -> SecuritySettings.changedProperties(true);
+            case SECURITY_PROPERTIES, SECURITY_RULES, TLS_RULES -> SecuritySettings.changedProperties(this);
             case REMOVED_PROVIDERS -> SecuritySettings.removedProviders();
             case PROVIDERS -> SecuritySettings.addedProviders(isUsed);
             case JDBC_DRIVERS -> JdbcDrivers.registered();
@@ -166,12 +178,27 @@ enum JdkDefault {
     /** One thread at a time may call it. Null stands for the JDK's own. */
     void install(@Nullable Object sent, ClassLoader classes) throws ReflectiveOperationException {
         switch (this) {
-            case SECURITY_PROPERTIES, SECURITY_RULES ->
-                SecuritySettings.setProperties(this == SECURITY_RULES, sent == null ? Map.of() : (Map<?, ?>) sent);
+            case SECURITY_PROPERTIES, SECURITY_RULES, TLS_RULES ->
+                SecuritySettings.setProperties(this, sent == null ? Map.of() : (Map<?, ?>) sent);
             case REMOVED_PROVIDERS -> SecuritySettings.removeProviders(listOf(sent));
             case PROVIDERS -> SecuritySettings.addProviders(listOf(sent), classes);
             case JDBC_DRIVERS -> JdbcDrivers.register(listOf(sent), classes);
-            default -> set(sent);
+            default -> {
+                if (!isSetOnce()) {
+                    set(sent);
+                } else if (!LEFT_TO_WORK.contains(this) && JdkFields.ofClass(owner, field) == null) {
+                    set(sent);
+                    COPIED.add(this);
+                }
+            }
+        }
+    }
+
+    /** Makes room for work that installs one which the JDK takes only once. One thread at a time may call it. */
+    void leaveToWork() throws ReflectiveOperationException {
+        LEFT_TO_WORK.add(this);
+        if (COPIED.remove(this)) {
+            JdkFields.clear(owner, field);
         }
     }
 

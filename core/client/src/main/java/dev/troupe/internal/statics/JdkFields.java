@@ -1,10 +1,13 @@
 package dev.troupe.internal.statics;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.troupe.SerializationException;
 import dev.troupe.internal.code.ClassFiles;
 import dev.troupe.internal.code.SystemLoader;
 import java.lang.invoke.MethodHandle;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 final class JdkFields {
     private static final Map<String, MethodHandle> GETTERS = new ConcurrentHashMap<>();
 
+    private static final Map<String, Optional<Class<?>>> CLASSES = new ConcurrentHashMap<>();
+
     private JdkFields() {}
 
     /** Returns whether a class of that internal name has been initialized. */
@@ -24,11 +29,22 @@ final class JdkFields {
     }
 
     private static @Nullable Class<?> find(String owner) {
+        return CLASSES.computeIfAbsent(owner, JdkFields::load).orElse(null);
+    }
+
+    private static Optional<Class<?>> load(String owner) {
         try {
-            return Class.forName(owner.replace('/', '.'), false, ClassLoader.getPlatformClassLoader());
+            return Optional.of(Class.forName(owner.replace('/', '.'), false, ClassLoader.getPlatformClassLoader()));
         } catch (ClassNotFoundException _) {
-            return null; // This runtime lacks its module.
+            return Optional.empty(); // This runtime lacks its module.
         }
+    }
+
+    /** Sets a static field to null. */
+    static void clear(String owner, String field) throws ReflectiveOperationException {
+        SystemLoader.trustedLookup()
+                .unreflectVarHandle(requireNonNull(find(owner)).getDeclaredField(field))
+                .setVolatile((Object) null);
     }
 
     /** Returns null if the class is not in use. */

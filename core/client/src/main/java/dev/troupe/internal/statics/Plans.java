@@ -151,7 +151,10 @@ final class Plans {
         List<DefaultUses.Use> defaults = List.of();
         if (!libraries.isEmpty() || loadsByData || DefaultUses.mayConcern(all.routines)) {
             addSubmitters();
+            // A ref's value may have been made in any JVM.
             defaults = defaultUses.of(
+                    kind == Kind.WITH_ARGUMENTS ? List.of() : examples,
+                    met,
                     all.routines,
                     libraries.isEmpty() && !loadsByData ? null : () -> settings.runBy(all.routines, libraries, met));
         }

@@ -68,7 +68,9 @@ public final class ReceivedStatics {
                     }
                 }
                 case DEFAULT -> {
-                    if (isNewer(each)) {
+                    if (each.revision() == ChangedDefaults.LEFT_TO_WORK) {
+                        leaveToWork(JdkDefault.valueOf(each.path()));
+                    } else if (isNewer(each)) {
                         install(each, classes, codec);
                     }
                 }
@@ -108,6 +110,14 @@ public final class ReceivedStatics {
         } catch (ReflectiveOperationException e) {
             throw new SerializationException(
                     "cannot repeat the driver's " + what.shown() + " here: " + requireNonNullElse(e.getCause(), e), e);
+        }
+    }
+
+    private static synchronized void leaveToWork(JdkDefault what) {
+        try {
+            what.leaveToWork();
+        } catch (ReflectiveOperationException e) {
+            throw new SerializationException("cannot undo the driver's " + what.shown() + " here: " + e, e);
         }
     }
 

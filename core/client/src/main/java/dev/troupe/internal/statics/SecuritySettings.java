@@ -63,26 +63,33 @@ final class SecuritySettings {
         return null;
     }
 
+    private static JdkDefault kindOf(String property) {
+        if (property.startsWith("jdk.tls.") || property.startsWith("jdk.certpath.")) {
+            return JdkDefault.TLS_RULES;
+        }
+        return onlyReaderOf(property) == null ? JdkDefault.SECURITY_PROPERTIES : JdkDefault.SECURITY_RULES;
+    }
+
     /** Returns null if there are none of that kind. */
-    static @Nullable Map<String, String> changedProperties(boolean readOnce) {
+    static @Nullable Map<String, String> changedProperties(JdkDefault kind) {
         Properties first = propertiesIn("initialSecurityProperties");
         Map<String, String> changed = new TreeMap<>();
         propertiesIn("props").forEach((name, value) -> {
-            if (!value.equals(first.get(name)) && readOnce == (onlyReaderOf((String) name) != null)) {
+            if (!value.equals(first.get(name)) && kindOf((String) name) == kind) {
                 changed.put((String) name, (String) value);
             }
         });
         return changed.isEmpty() ? null : changed;
     }
 
-    static void setProperties(boolean readOnce, Map<?, ?> sent) {
+    static void setProperties(JdkDefault kind, Map<?, ?> sent) {
         sent.forEach((name, value) -> {
             setProperty((String) name, (String) value);
             SENT_PROPERTIES.add((String) name);
         });
         Properties first = propertiesIn("initialSecurityProperties");
         for (String name : SENT_PROPERTIES) {
-            if (readOnce == (onlyReaderOf(name) != null) && !sent.containsKey(name)) {
+            if (kindOf(name) == kind && !sent.containsKey(name)) {
                 setProperty(name, first.getProperty(name, ""));
             }
         }
@@ -103,7 +110,7 @@ final class SecuritySettings {
         List<String> gone = new ArrayList<>();
         for (int i = 1; Security.getProperty("security.provider." + i) != null; i++) {
             String name = Security.getProperty("security.provider." + i);
-            if (name.matches("\\w+") && Security.getProvider(name) == null) {
+            if (Security.getProvider(name) == null && name.matches("\\w+")) {
                 gone.add(name);
             }
         }

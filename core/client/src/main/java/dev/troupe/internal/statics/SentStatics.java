@@ -137,9 +137,7 @@ public final class SentStatics {
     /** Adds the values that must travel, and the further classes that are in those. */
     private void gather(Plan plan, Kind kind, List<WithStatics.Value> values, List<Object> examples) {
         for (DefaultUses.Use use : kind == Kind.GUEST ? List.<DefaultUses.Use>of() : plan.defaults()) {
-            ChangedFields.Change change = isDriver
-                    ? defaults.of(use)
-                    : ReceivedStatics.changeOf(use.of().name());
+            ChangedFields.Change change = isDriver ? defaults.of(use) : defaults.received(use);
             if (change != null) {
                 values.add(change.value());
                 addExamples(change, examples);

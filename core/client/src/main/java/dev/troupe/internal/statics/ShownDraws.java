@@ -210,6 +210,9 @@ final class ShownDraws {
                         .toList()) {
                     Place place = new Place(writer, value, lead.use.parts());
                     Slice slice = isOfWork ? slices.withCallers(place) : slices.of(place);
+                    if (namesJvm(slice)) {
+                        continue;
+                    }
                     isInitial |= initializes && slice.isDrawn;
                     isLazy |= isOfWork && slice.isDrawn;
                     if (initializes || isOfWork) {
@@ -235,6 +238,16 @@ final class ShownDraws {
                     && !draws.isHarmless(root.getDeclaringClass())) {
                 found.add(new Need(path, Maker.INITIALIZER, lead.via));
             }
+        }
+
+        /** An id that has its process or its machine in it is meant to differ between JVMs. */
+        private boolean namesJvm(Slice slice) {
+            return slice.namesJvm
+                    || slice.statics.stream()
+                            .anyMatch(use -> draws.initializerOf(use.root().getDeclaringClass()).stream()
+                                    .flatMap(writer -> Draws.storesOf(writer, use.root())
+                                            .map(value -> new Place(writer, value, use.parts())))
+                                    .anyMatch(place -> slices.of(place).namesJvm));
         }
 
         private boolean isFilledOnce(Field field) {
@@ -294,6 +307,9 @@ final class ShownDraws {
         }
 
         private void hold(Slice result, Lead lead) {
+            if (namesJvm(result)) {
+                return;
+            }
             follow(result, lead);
             if (result.isDrawn) {
                 found.add(new Need(holderOf(lead.use), Maker.HOLDER, lead.via));

@@ -42,6 +42,15 @@ final class Slices {
     private static final Pattern SOURCES = Pattern.compile(
             "java/(util/(concurrent/|random/)?\\w*(Random|RandomGenerator|Calendar)|security/SecureRandom|time/(Clock|InstantSource))");
 
+    private static final Pattern READS_CLOCK =
+            Pattern.compile("java/(lang/System\\.(nanoTime|currentTimeMillis)|time/\\w+\\.now)\\(.*");
+
+    private static final Pattern COMPARES_TIMES =
+            Pattern.compile("java/time/[^.]*\\.(between|until|isAfter|isBefore)\\(.*");
+
+    private static final Pattern NAMES_JVM = Pattern.compile(
+            "java/(lang/(ProcessHandle\\.pid|management/RuntimeMXBean\\.get(Name|Pid))|net/InetAddress\\.get\\w*Host\\w*)\\(.*");
+
     /** A static field, and the fields within its object that are read. With none, all of it counts. */
     record Use(Field root, List<Field> parts) {}
 
@@ -58,6 +67,9 @@ final class Slices {
 
         /** Whether one of those makes a value from the time or by chance. */
         boolean isDrawn;
+
+        /** Whether one of those gives the name of the process or of its machine. */
+        boolean namesJvm;
 
         private final Set<Argument> arguments = new HashSet<>();
     }
@@ -165,6 +177,16 @@ final class Slices {
         } else if (term.field != null) {
             return ofField(place, term.field, slice);
         }
+        if (term.isDifference || isCall(term, COMPARES_TIMES)) {
+            List<Term> readings = term.sources.stream()
+                    .filter(operand -> operand.wholes().stream().anyMatch(each -> isCall(each, READS_CLOCK)))
+                    .toList();
+            if (!readings.isEmpty()) {
+                // The time since a start does not show the start. One reading less an amount is still a time.
+                slice.isDrawn |= readings.size() == 1;
+                return next;
+            }
+        }
         if (term.body == null && (term.call != null || term.callee != null || term.type != null)) {
             slice.made.add(place);
         }
@@ -185,6 +207,10 @@ final class Slices {
                     .forEach(site -> next.addAll(ofNew(place, site, slice)));
         }
         return next;
+    }
+
+    private static boolean isCall(Term term, Pattern what) {
+        return term.call != null && what.matcher(term.call).matches();
     }
 
     private List<Place> ofField(Place place, Field field, Slice slice) {
@@ -222,6 +248,7 @@ final class Slices {
             return false;
         }
         slice.isDrawn |= Draws.isDrawing(call);
+        slice.namesJvm |= NAMES_JVM.matcher(call).matches();
         return SHOWING.matcher(call).matches() && (term.isChange || !call.contains(".compareAndSet("));
     }
 
@@ -299,6 +326,7 @@ final class Slices {
         if (runsNow) {
             to.made.addAll(from.made);
             to.isDrawn |= from.isDrawn;
+            to.namesJvm |= from.namesJvm;
         }
     }
 }

@@ -50,6 +50,9 @@ final class Term {
     /** Whether it stands for what its {@link #call} puts in an object, and not for the result. */
     boolean isChange;
 
+    /** Whether it is one {@code long} less another, or their order. */
+    boolean isDifference;
+
     static Term of(List<Term> sources) {
         Term made = new Term();
         made.sources.addAll(sources);

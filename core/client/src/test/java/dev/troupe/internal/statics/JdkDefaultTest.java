@@ -58,8 +58,7 @@ class JdkDefaultTest {
 
         String message = assertThrows(
                         SerializationException.class,
-                        () -> JdkDefault.SECURITY_RULES.install(
-                                Map.of("jdk.tls.disabledAlgorithms", "TLSv1.2"), classes))
+                        () -> JdkDefault.TLS_RULES.install(Map.of("jdk.tls.disabledAlgorithms", "TLSv1.2"), classes))
                 .getMessage();
 
         assertTrue(message.contains("jdk.tls.disabledAlgorithms") && message.contains("jvmOptions"), message);

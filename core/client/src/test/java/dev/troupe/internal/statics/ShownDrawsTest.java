@@ -2,6 +2,7 @@ package dev.troupe.internal.statics;
 
 import static org.junit.jupiter.api.Assertions.assertAll;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -14,9 +15,12 @@ import dev.troupe.internal.codec.HandleFormat;
 import dev.troupe.internal.codec.ValueCodec;
 import java.io.IOException;
 import java.io.Serializable;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -121,11 +125,16 @@ class ShownDrawsTest {
 
         private Lazily() {}
 
-        static long elapsed() {
+        static long start() {
             if (start == 0) {
                 start = System.nanoTime();
             }
-            return System.nanoTime() - start;
+            return start;
+        }
+
+        static long elapsed() {
+            long since = start();
+            return System.nanoTime() - since;
         }
 
         static long origin() {
@@ -183,7 +192,7 @@ class ShownDrawsTest {
     @Test
     void aValueThatTheDriverCannotMakeAheadIsRefused() {
         assertAll(
-                () -> assertRefused("Lazily.start", Lazily::elapsed),
+                () -> assertRefused("Lazily.start", Lazily::start),
                 () -> assertRefused("Lazily.ORIGIN", Lazily::origin),
                 () -> assertRefused("Lazily.file", () -> Lazily.file().toString()),
                 () -> assertRefused("Lazily.busy", () -> List.of(1, Lazily.busy() + "/part")),
@@ -212,6 +221,8 @@ class ShownDrawsTest {
         static final Once<Clock> CLOCK = new Once<>(Clock::systemUTC);
         static final Supplier<String> THROUGH = () -> "out/" + RUN.get();
         static final Config CONFIG = new Config();
+        static final Once<String> NAME =
+                new Once<>(() -> ProcessHandle.current().pid() + "-" + UUID.randomUUID());
         static final Slot<UUID> SLOT = new Slot<>();
         static Once<UUID> late;
         static Once<UUID> filled;
@@ -273,6 +284,44 @@ class ShownDrawsTest {
 
         assertTrue(send(ofClass).hasStatics());
         assertTrue(send(ofSingleton).hasStatics());
+    }
+
+    static final class Worker {
+        static final long START = System.nanoTime();
+        static final Instant BEGAN = Instant.now();
+        static final long LOAD_NANOS = timeToLoad();
+        static final long YESTERDAY = System.currentTimeMillis() - 86_400_000;
+        static final long PID = ProcessHandle.current().pid();
+        static final String NAME = PID + "-" + UUID.randomUUID();
+
+        private Worker() {}
+
+        private static long timeToLoad() {
+            long began = System.nanoTime();
+            var _ = Files.exists(Path.of("model"));
+            return System.nanoTime() - began;
+        }
+    }
+
+    static final class Bean {
+        static final String NAME = ManagementFactory.getRuntimeMXBean().getName() + UUID.randomUUID();
+
+        private Bean() {}
+    }
+
+    @Test
+    void aJvmMayMeasureItsOwnTimeAndHaveItsOwnName() {
+        assertAll(
+                () -> assertAccepted("the time since its first use", Lazily::elapsed),
+                () -> assertAccepted("its uptime", () -> System.nanoTime() - Worker.START),
+                () -> assertAccepted("a duration", () -> Duration.between(Worker.BEGAN, Instant.now())),
+                () -> assertAccepted("a timeout", () -> System.nanoTime() > Worker.START + 1000),
+                () -> assertAccepted("the time to load", () -> Worker.LOAD_NANOS),
+                () -> assertAccepted("its name", () -> Worker.NAME),
+                () -> assertAccepted("a held name", () -> Held.NAME.get()),
+                () -> assertFalse(send(() -> Bean.NAME).hasStatics()),
+                () -> assertRefused("Worker.START", () -> Worker.START - 1),
+                () -> assertRefused("Worker.YESTERDAY", () -> Worker.YESTERDAY));
     }
 
     static final class Ordinary {

@@ -16,7 +16,19 @@ import java.util.stream.Stream;
 public final class NearbyFiles {
     private static final int MOST_LISTINGS = 64;
 
-    private final SequencedMap<File, NavigableSet<String>> listings = new LinkedHashMap<>();
+    /** A folder's time is coarse, so one that is younger than this could change again without showing it. */
+    private static final long SETTLED_MS = 2000;
+
+    /** @param timeMs the folder's, or -1 if that was too young to go by */
+    private record Listing(NavigableSet<String> names, long timeMs) {}
+
+    private final SequencedMap<File, Listing> listings = new LinkedHashMap<>();
+
+    /** Has those folders listed again in which files may have come or gone. */
+    public void forgetChanged() {
+        listings.entrySet()
+                .removeIf(each -> each.getValue().timeMs != each.getKey().lastModified());
+    }
 
     /** Returns a file's side files, as {@code ref.fa.fai}; or if there is no such file, those of that stem, as {@code s1_R1.fq}. */
     public List<File> goingWith(File named) {
@@ -64,9 +76,12 @@ public final class NearbyFiles {
         if (listings.size() > MOST_LISTINGS) {
             listings.pollFirstEntry();
         }
-        return listings.computeIfAbsent(folder, _ -> {
-            String[] names = folder.list();
-            return new TreeSet<>(names == null ? List.of() : List.of(names));
-        });
+        return listings.computeIfAbsent(folder, NearbyFiles::list).names;
+    }
+
+    private static Listing list(File folder) {
+        long timeMs = folder.lastModified();
+        boolean settled = timeMs < System.currentTimeMillis() - SETTLED_MS;
+        return new Listing(new TreeSet<>(FileStamps.namesIn(folder)), settled ? timeMs : -1);
     }
 }
