@@ -121,15 +121,17 @@ class ExecConformanceTest {
         Process exec = shell.start(
                 "exec troupe exec -n 1 sh -c '" + traps + "echo $$ > pids; while :; do sleep 0.1; done 2>/dev/null'");
         long rank = shell.awaitProcesses("pids", 1).getFirst().pid();
+        // A shell runs pending traps by their signals' numbers, so each is awaited before the next is sent.
+        StringBuilder trapped = new StringBuilder();
         for (String name : names) {
             signal(name, exec);
             if (name.equals("TSTP")) {
                 TestCluster.await("both have stopped", () -> isStopped(rank) && isStopped(exec.pid()));
                 signal("CONT", exec);
                 TestCluster.await("the rank goes on", () -> !isStopped(rank));
-            } else {
-                TestCluster.await(name + " arrives", () -> shell.read("stdout").endsWith(name + "\n"));
             }
+            trapped.append(name.equals("TSTP") ? "CONT" : name).append('\n');
+            TestCluster.await(name + " arrives", () -> shell.read("stdout").contentEquals(trapped));
         }
         exec.destroy();
         assertEquals(143, shell.await(exec).code());
