@@ -158,16 +158,22 @@ def svr(p):
     return error(SVR(**p), "diabetes")
 
 
-def svc(p):
+def svc(p, data="breast_cancer"):
     from sklearn.svm import SVC
 
-    return error(SVC(**p, max_iter=100_000), "breast_cancer")
+    return error(SVC(**p, max_iter=100_000), data)
 
 
-def tree(p):
+def tree(p, data="digits"):
     from sklearn.tree import DecisionTreeClassifier
 
-    return error(DecisionTreeClassifier(**p, random_state=0), "digits")
+    return error(DecisionTreeClassifier(**p, random_state=0), data)
+
+
+def extra_tree(p):
+    from sklearn.tree import ExtraTreeRegressor
+
+    return error(ExtraTreeRegressor(**p, random_state=0), "diabetes")
 
 
 def zdt(shape):
@@ -234,6 +240,16 @@ PROBLEMS += [
     Problem("sklearn-tree-digits", "report", [
         ("max_depth", "int", (1, 20)), ("min_samples_leaf", "logint", (1, 50)), ("max_features", "uniform", (0.05, 1)),
         ("ccp_alpha", "log", (1e-5, 0.1)), ("criterion", "choice", ("gini", "entropy"))], tree),
+    Problem("sklearn-svc-wine", "choose", [
+        ("C", "log", (1e-3, 1e3)), ("gamma", "log", (1e-5, 10)), ("coef0", "uniform", (-2, 2)),
+        ("kernel", "choice", ("rbf", "poly", "sigmoid"))], functools.partial(svc, data="wine")),
+    Problem("sklearn-tree-cancer", "choose", [
+        ("max_depth", "int", (1, 12)), ("min_samples_split", "logint", (2, 100)), ("max_features", "uniform", (0.05, 1)),
+        ("min_impurity_decrease", "log", (1e-5, 0.1)), ("criterion", "choice", ("gini", "entropy"))],
+        functools.partial(tree, data="breast_cancer")),
+    Problem("sklearn-extra-tree-diabetes", "choose", [
+        ("max_depth", "int", (1, 15)), ("min_samples_leaf", "logint", (1, 60)), ("max_features", "uniform", (0.1, 1)),
+        ("min_impurity_decrease", "log", (1e-2, 300))], extra_tree),
 ]
 box("fonseca-3", "choose", [(-2, 4)] * 3, fonseca, reference=(1, 1))
 box("zdt2-6", "choose", [(0, 1)] * 6, zdt(lambda _, r: 1 - r * r), reference=(1.1, 7))

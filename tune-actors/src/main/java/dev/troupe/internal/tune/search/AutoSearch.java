@@ -9,7 +9,8 @@ import org.apache.commons.rng.UniformRandomProvider;
 
 /** Picks a method for each trial. The budget plays no part in the first 500, so extending a smaller search changes none of it. */
 final class AutoSearch {
-    /** Up to here every trial is the Gaussian process's. */
+    private static final int TRIALS_BEFORE_PLATEAUS = 20;
+    /** Up to here every trial is the Gaussian process's, unless the loss has plateaus. */
     private static final int GP_TRIALS = 100;
     /** From here on its model holds a small part of what is known. */
     private static final int MANY_TRIALS = 500;
@@ -24,13 +25,20 @@ final class AutoSearch {
         int count = trials.size();
         if (count >= MANY_TRIALS && suitsCmaEs(search)) {
             return CmaEs.suggest(space, trials, MANY_TRIALS, random);
+        }
+        Evidence evidence = new Evidence(space, trials);
+        if (count >= TRIALS_BEFORE_PLATEAUS && PlateauSearch.suits(evidence)) {
+            return switch (count % 4) {
+                case 0 -> GpSearch.suggest(evidence, count / 4, seed, random);
+                case 2 -> Tpe.suggest(space, trials, random);
+                default -> PlateauSearch.suggest(evidence, random);
+            };
         } else if (count < GP_TRIALS) {
-            return GpSearch.suggest(new Evidence(space, trials), count, seed, random);
+            return GpSearch.suggest(evidence, count, seed, random);
         }
         // Of each three trials, the Gaussian process has two at first, and then one.
         return count % 3 < (count < MANY_TRIALS ? 2 : 1)
-                ? GpSearch.suggest(
-                        new Evidence(space, trials), count < MANY_TRIALS ? count - count / 3 : count / 3, seed, random)
+                ? GpSearch.suggest(evidence, count < MANY_TRIALS ? count - count / 3 : count / 3, seed, random)
                 : Tpe.suggest(space, trials, random);
     }
 
