@@ -55,7 +55,9 @@ final class PlateauSearch {
         Arrays.setAll(widths, axis -> {
             DoubleSummaryStatistics positions =
                     spread.stream().mapToDouble(each -> each.point()[axis]).summaryStatistics();
-            double least = axes.isListed(axis) ? 0.5 : Math.max(LEAST_WIDTH, axes.scale(axis).width(positions.getMin()));
+            double least = axes.isListed(axis)
+                    ? 0.5
+                    : Math.max(LEAST_WIDTH, axes.scale(axis).width(positions.getMin()));
             return least + positions.getMax() - positions.getMin();
         });
     }
@@ -72,7 +74,10 @@ final class PlateauSearch {
         }
         return IntStream.range(1, BEST)
                         .filter(i -> tie(ranked.get(i), ranked.get(i - 1))
-                                && evidence.distance(ranked.get(i).point(), ranked.get(i - 1).point()) > LEAST_DISTANCE)
+                                && evidence.distance(
+                                                ranked.get(i).point(),
+                                                ranked.get(i - 1).point())
+                                        > LEAST_DISTANCE)
                         .count()
                 >= LEAST_TIES;
     }
@@ -81,7 +86,8 @@ final class PlateauSearch {
     private static boolean tie(Known a, Known b) {
         return a.outcome().isFeasible()
                 && b.outcome().isFeasible()
-                && Math.abs(a.outcome().loss() - b.outcome().loss()) <= ROUNDING * Math.abs(a.outcome().loss())
+                && Math.abs(a.outcome().loss() - b.outcome().loss())
+                        <= ROUNDING * Math.abs(a.outcome().loss())
                 && Double.isFinite(a.outcome().loss());
     }
 
@@ -127,7 +133,8 @@ final class PlateauSearch {
         double[] chances = IntStream.of(taken).mapToDouble(i -> 1 / widths[i]).toArray();
         int axis = taken[GuideTableDiscreteSampler.of(random, chances).sample()];
         double step = Math.max(
-                axes.scale(axis).width(from[axis]), widths[axis] * LEAST_STEP * StrictMath.pow(MOST_STEP / LEAST_STEP, random.nextDouble()));
+                axes.scale(axis).width(from[axis]),
+                widths[axis] * LEAST_STEP * StrictMath.pow(MOST_STEP / LEAST_STEP, random.nextDouble()));
         double[] point = from.clone();
         point[axis] = axes.isListed(axis)
                 ? random.nextDouble()
@@ -138,9 +145,11 @@ final class PlateauSearch {
     /** Moves on the line to another of the best trials, which keeps what several parameters must have in common. */
     private double[] alongARidge(double[] from) {
         List<Known> alike = good.stream()
-                .filter(each -> IntStream.range(0, from.length).allMatch(i -> !axes.isListed(i) || each.point()[i] == from[i]))
+                .filter(each ->
+                        IntStream.range(0, from.length).allMatch(i -> !axes.isListed(i) || each.point()[i] == from[i]))
                 .toList();
-        double[] to = alike.isEmpty() ? from : alike.get(random.nextInt(alike.size())).point();
+        double[] to =
+                alike.isEmpty() ? from : alike.get(random.nextInt(alike.size())).point();
         double share = random.nextDouble(-1, 1);
         double[] point = new double[from.length];
         Arrays.setAll(point, i -> axes.isListed(i) ? from[i] : Math.clamp(from[i] + share * (to[i] - from[i]), 0, 1));

@@ -25,7 +25,8 @@ class PlateauSearchTest {
     }
 
     private static Evidence drawn(ToDoubleFunction<Params> loss) {
-        return new Evidence(SPACE, new Study(Searchers.random(1), SPACE).run(100, loss).trials());
+        return new Evidence(
+                SPACE, new Study(Searchers.random(1), SPACE).run(100, loss).trials());
     }
 
     @Test
@@ -42,21 +43,21 @@ class PlateauSearchTest {
     }
 
     @Test
-    void itMostlyVariesTheParameterOnWhichTheBestTrialsAgree() {
-        Evidence evidence = drawn(PlateauSearchTest::steps);
-        List<Double> tried = evidence.trials.stream()
-                .map(trial -> trial.params().getDouble("idle"))
-                .toList();
+    void itStaysNearTheGoodTrialsThoughOthersFailOrAreInfinite() {
+        Evidence evidence = drawn(point -> point.getDouble("x") < 0.2
+                ? Double.NaN
+                : point.getDouble("x") < 0.4 ? Double.POSITIVE_INFINITY : steps(point));
+        assertTrue(PlateauSearch.suits(evidence));
         List<Params> points = LongStream.range(0, 200)
                 .mapToObj(seed -> PlateauSearch.suggest(evidence, Seeds.stream(seed, 0)))
                 .toList();
 
-        long idleAlone = points.stream()
-                .filter(point -> !tried.contains(point.getDouble("idle")))
-                .filter(point -> evidence.trials.stream()
-                        .anyMatch(trial -> trial.params().getDouble("x") == point.getDouble("x")))
+        assertTrue(points.stream()
+                .allMatch(point -> point.has("n") == point.get("kind").equals("b")));
+        long near = points.stream()
+                .filter(point -> Math.abs(point.getDouble("x") - 0.7) < 0.25)
                 .count();
-        assertTrue(idleAlone < 10, idleAlone + " of 200 changed only the idle parameter");
+        assertTrue(near > 130, near + " of 200 are near, where chance gives 100");
     }
 
     @Test
