@@ -2,8 +2,17 @@ package dev.troupe;
 
 /** What a command that succeeded has printed. */
 public interface CommandResult {
-    /** Returns the last MiB of its standard output, as UTF-8, and warns on standard error if there was more. It is empty after {@link Command#stdoutTo}. */
+    /**
+     * Returns its standard output, as UTF-8. It is empty after {@link Command#stdoutTo}.
+     *
+     * @throws TroupeException if that was longer than 1 MiB
+     */
     String stdout();
+
+    /** Returns the last MiB of its standard output, however long that was. */
+    default String stdoutTail() {
+        return stdout();
+    }
 
     /** Returns the last 8 KiB of its standard error, as UTF-8. */
     String stderr();

@@ -1,13 +1,19 @@
 package dev.troupe.internal.command;
 
 import dev.troupe.CommandResult;
+import dev.troupe.TroupeException;
 
 /** The result of a command whose standard output was too long to keep. Task caches keep it under this name, with these components. */
 record PrintedInPart(String program, long droppedBytes, String endOfStdout, String stderr) implements CommandResult {
     @Override
     public String stdout() {
-        System.err.println("troupe: stdout() lacks the first " + droppedBytes + " bytes that " + program
-                + " printed, as it has only the last MiB; for all of them, use stdoutTo");
+        throw new TroupeException(
+                program + " printed " + droppedBytes + " bytes more than the 1 MiB that stdout() can return;"
+                        + " use Command.stdoutTo for all of its output, or stdoutTail() for the end");
+    }
+
+    @Override
+    public String stdoutTail() {
         return endOfStdout;
     }
 

@@ -2,28 +2,24 @@ package dev.troupe.internal.command;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.io.ByteArrayOutputStream;
-import java.io.PrintStream;
+import dev.troupe.TroupeException;
 import org.junit.jupiter.api.Test;
 
 class PrintedInPartTest {
     @Test
-    void whoeverReadsAnOutputThatWasCutIsTold() {
+    void anOutputThatWasCutIsGivenOnlyToWhoeverAsksForItsEnd() {
         StreamTail tail = new StreamTail(4);
         tail.add("abcd".getBytes(UTF_8));
         assertEquals(0, tail.droppedBytes());
         tail.add("efghij".getBytes(UTF_8));
-        ByteArrayOutputStream said = new ByteArrayOutputStream();
-        PrintStream err = System.err;
-        System.setErr(new PrintStream(said, true, UTF_8));
-        try {
-            assertEquals("ghij", new PrintedInPart("seq", tail.droppedBytes(), tail.toString(), "").stdout());
-        } finally {
-            System.setErr(err);
-        }
+        PrintedInPart printed = new PrintedInPart("seq", tail.droppedBytes(), tail.toString(), "");
 
-        assertTrue(said.toString(UTF_8).contains("lacks the first 6 bytes that seq printed"));
+        String said = assertThrows(TroupeException.class, printed::stdout).getMessage();
+
+        assertTrue(said.startsWith("seq printed 6 bytes more"), said);
+        assertEquals("ghij", printed.stdoutTail());
     }
 }
