@@ -14,7 +14,7 @@ import org.apache.pekko.cluster.Cluster;
 
 /**
  * Measures this member's {@link Starvation}, answers probes, and on a head sends them. After each round it publishes
- * {@link Probes.Health} on the event stream. The lanes take turns, so that a probe stands in for each heartbeat.
+ * {@link Probes.Health} on the event stream, unless all stays fine. The lanes take turns, so that a probe stands in for each heartbeat.
  */
 final class ProbeShell extends AbstractActorWithTimers {
     private static final String NAME = "troupe-probes";
@@ -43,6 +43,7 @@ final class ProbeShell extends AbstractActorWithTimers {
     private final MemberList memberList;
     private final ActorRef heartbeats;
     private long dueAtMs = LedgerShell.nowMs();
+    private boolean wasFine;
 
     private ProbeShell(NodeId self, boolean head, MemberList memberList, ActorRef heartbeats) {
         this.self = self;
@@ -92,8 +93,11 @@ final class ProbeShell extends AbstractActorWithTimers {
                         .filter(peer -> peer.up() && !peer.node().equals(self))
                         .toList()
                 : List.of();
-        system.getEventStream()
-                .publish(probes.round(others.stream().map(Peer::node).toList(), starvation.slowdown()));
+        Probes.Health health = probes.round(others.stream().map(Peer::node).toList(), starvation.slowdown());
+        if (!wasFine || !health.isFine()) {
+            system.getEventStream().publish(health);
+        }
+        wasFine = health.isFine();
         probe(others, PATH, getSelf());
         if (!others.isEmpty()) {
             getTimers().startSingleTimer(HalfRound.class, new HalfRound(others), interval.dividedBy(2));

@@ -32,7 +32,14 @@ final class Probes {
      * @param unheard those that get no new work
      * @param givenUp those of them that have been so for too long to wait
      */
-    record Health(double slowdown, Map<NodeId, Double> slowdowns, Set<NodeId> unheard, Set<NodeId> givenUp) {}
+    record Health(double slowdown, Map<NodeId, Double> slowdowns, Set<NodeId> unheard, Set<NodeId> givenUp) {
+        /** Returns whether it says only what a member assumes until it is told otherwise. */
+        boolean isFine() {
+            return slowdown == 1
+                    && unheard.isEmpty()
+                    && slowdowns.values().stream().allMatch(each -> each == 1);
+        }
+    }
 
     private final Map<NodeId, Map<Lane, Integer>> misses = new LinkedHashMap<>();
     private final Map<NodeId, Double> slowdowns = new LinkedHashMap<>();

@@ -1,6 +1,7 @@
 package dev.troupe.internal.cluster;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.typesafe.config.Config;
 import java.io.Closeable;
@@ -17,12 +18,16 @@ import org.apache.pekko.actor.Scheduler;
 import org.apache.pekko.actor.SchedulerException;
 import org.apache.pekko.actor.SchedulerTask;
 import org.apache.pekko.event.LoggingAdapter;
+import org.apache.pekko.remote.artery.Decoder;
 import org.jspecify.annotations.Nullable;
 import scala.concurrent.ExecutionContext;
 import scala.concurrent.duration.FiniteDuration;
 
 /** A scheduler that sleeps until a timer is due, where Pekko's wakes for every tick. Timers of one tick share a wake-up. */
 public final class TicklessScheduler extends AbstractScheduler implements Closeable {
+    private static final String DECODER = Decoder.class.getName() + "$";
+    private static final FiniteDuration DECODER_PERIOD = FiniteDuration.create(1, SECONDS);
+
     private final long tickNanos;
     private final LoggingAdapter log;
     private final ScheduledThreadPoolExecutor clock;
@@ -53,6 +58,20 @@ public final class TicklessScheduler extends AbstractScheduler implements Closea
             throw new IllegalArgumentException("a timer's period must be positive, and not " + period);
         }
         return new Timer(task, executor, period.toNanos()).start(delay.toNanos());
+    }
+
+    /**
+     * Each of Artery's decoders asks to be woken every second, to adapt how it samples messages for compression. Compression is
+     * off and the period has no setting, so these timers, which would be most of an idle node's, are dropped here.
+     */
+    @Override
+    public Cancellable scheduleWithFixedDelay(
+            FiniteDuration first, FiniteDuration delay, Runnable task, ExecutionContext executor) {
+        boolean ofDecoder = delay.equals(DECODER_PERIOD)
+                && StackWalker.getInstance()
+                        .walk(frames -> frames.limit(8)
+                                .anyMatch(frame -> frame.getClassName().startsWith(DECODER)));
+        return ofDecoder ? new Timer(task, executor, 0) : super.scheduleWithFixedDelay(first, delay, task, executor);
     }
 
     @Override

@@ -124,9 +124,7 @@ final class NodeActor {
         input.applyTo(core, nowMs);
         ticks.flush(core, nowMs);
         logDrain(core.drain());
-        if (parts.supervisor.hasWork != core.hasLeases()) {
-            parts.supervisor.hasWork = core.hasLeases();
-        }
+        parts.supervisor.busyness.set(core.hasLeases());
         return Behaviors.same();
     }
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** The thread that reads the node's memory and probes its workers, for the Node core to judge. */
 final class WorkerMonitor implements AutoCloseable {
     private static final Duration PERIOD = Duration.ofMillis(100);
-    private static final int READINGS_PER_PROBE = 10;
+    private static final Duration PROBE_PERIOD = Duration.ofSeconds(1);
     private static final int READINGS_AHEAD = 20;
 
     /** How long a danger is taken to last, as programs take their memory in bursts. */
@@ -40,15 +40,20 @@ final class WorkerMonitor implements AutoCloseable {
     private void run(@Nullable Path proc) {
         MemoryGauge gauge = proc == null ? null : new MemoryGauge(proc);
         try {
-            for (long round = 1; ; round++) {
-                Thread.sleep(PERIOD);
-                boolean probing = round % READINGS_PER_PROBE == 0;
-                if (gauge != null && (supervisor.hasWork || alarmed > 0 || probing)) {
-                    readMemory(gauge);
-                } else {
+            long probeAtNanos = System.nanoTime() + PROBE_PERIOD.toNanos();
+            while (true) {
+                if (!supervisor.busyness.isBusy() && alarmed == 0) {
                     last = null;
+                    supervisor.busyness.await(Duration.ofNanos(probeAtNanos - System.nanoTime()));
                 }
-                if (probing) {
+                if (supervisor.busyness.isBusy() || alarmed > 0) {
+                    Thread.sleep(PERIOD);
+                }
+                if (gauge != null) {
+                    readMemory(gauge);
+                }
+                if (System.nanoTime() - probeAtNanos >= 0) {
+                    probeAtNanos = System.nanoTime() + PROBE_PERIOD.toNanos();
                     probe();
                 }
             }

@@ -19,8 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class WorkerSupervisor implements AutoCloseable {
     final JobStandIns standIns;
 
-    /** Whether the node holds any lease. */
-    volatile boolean hasWork;
+    final Busyness busyness = new Busyness();
 
     private final Path socket;
     private final Path folder;

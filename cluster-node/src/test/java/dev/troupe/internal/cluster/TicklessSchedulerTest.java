@@ -45,6 +45,13 @@ class TicklessSchedulerTest {
     }
 
     @Test
+    void aTimerWithTheDecodersPeriodRunsIfItIsNotTheirs() throws Exception {
+        CountDownLatch twice = new CountDownLatch(2);
+        scheduler.scheduleWithFixedDelay(SOON, Duration.ofSeconds(1), twice::countDown, here);
+        assertTrue(twice.await(30, SECONDS));
+    }
+
+    @Test
     void timersRepeatUntilTheyAreCancelled() throws Exception {
         for (boolean fixedRate : List.of(true, false)) {
             CountDownLatch thrice = new CountDownLatch(3);

@@ -34,7 +34,9 @@ public final class TroupeCommand {
                             // These keep the optimizing compiler from what makes lambdas and reads settings.
                             "-XX:CompileCommand=MaxNodeLimit,jdk.internal.classfile.impl.StackMapGenerator*::*,1",
                             "-XX:CompileCommand=MaxNodeLimit,jdk.internal.classfile.impl.SplitConstantPool::*,1",
-                            "-XX:CompileCommand=MaxNodeLimit,com.typesafe.config.*::*,1"))
+                            "-XX:CompileCommand=MaxNodeLimit,com.typesafe.config.*::*,1",
+                            // It would wake twenty times a second. An embedded node leaves it to the program.
+                            "-XX:G1ConcRefinementThreads=0"))
             .toList();
 
     private TroupeCommand() {}
