@@ -17,6 +17,9 @@ final class Probes {
     static final int MISSES_UNTIL_UNHEARD = 8;
     static final int MISSES_UNTIL_GIVEN_UP = 30;
 
+    /** Timers are rounded up, so even an idle member is a little late. */
+    private static final double NEGLIGIBLE_SLOWDOWN = 1.05;
+
     /** Artery's connections between two members, but for that of the heartbeats. */
     enum Lane {
         /** Gossip, and sharding with the frames for records. */
@@ -35,9 +38,9 @@ final class Probes {
     record Health(double slowdown, Map<NodeId, Double> slowdowns, Set<NodeId> unheard, Set<NodeId> givenUp) {
         /** Returns whether it says only what a member assumes until it is told otherwise. */
         boolean isFine() {
-            return slowdown == 1
+            return slowdown < NEGLIGIBLE_SLOWDOWN
                     && unheard.isEmpty()
-                    && slowdowns.values().stream().allMatch(each -> each == 1);
+                    && slowdowns.values().stream().allMatch(each -> each < NEGLIGIBLE_SLOWDOWN);
         }
     }
 

@@ -3,6 +3,8 @@ package dev.troupe.internal.cluster;
 import static dev.troupe.internal.cluster.Probes.MISSES_UNTIL_GIVEN_UP;
 import static dev.troupe.internal.cluster.Probes.MISSES_UNTIL_UNHEARD;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.troupe.internal.cluster.Probes.Health;
 import dev.troupe.internal.cluster.Probes.Lane;
@@ -28,6 +30,14 @@ class ProbesTest {
                     Set.of(NODE), rounds(MISSES_UNTIL_GIVEN_UP, 1, 1, working).givenUp());
             assertEquals(Set.of(), rounds(2, 1, 1, Lane.values()).unheard());
         }
+    }
+
+    @Test
+    void healthIsFineUnlessSomebodyIsStarvedOrUnheard() {
+        assertTrue(rounds(2, 1.02, 1.02, Lane.values()).isFine());
+        assertFalse(rounds(2, 2, 1, Lane.values()).isFine());
+        assertFalse(rounds(2, 1, 2, Lane.values()).isFine());
+        assertFalse(rounds(2 * MISSES_UNTIL_UNHEARD, 1, 1, Lane.FRAMES).isFine());
     }
 
     @Test

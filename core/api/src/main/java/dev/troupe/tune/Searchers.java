@@ -79,7 +79,7 @@ public final class Searchers {
 
     /**
      * Returns a searcher that picks among {@link #gp()}, {@link #tpe()} and {@link #cmaEs()} for each trial, by the space,
-     * the number of trials so far and the number that is planned.
+     * the number of trials so far and the number that is planned. If the loss has plateaus, it also varies the best trials directly.
      */
     public static Searcher auto() {
         return algorithms().auto(OptionalLong.empty());

@@ -16,7 +16,7 @@ public final class TroupeCommand {
     /**
      * Up to twenty times the JDK's thresholds for its optimizing compiler, and five times those for its quick one. They
      * otherwise take half of the processor time of a node's start, on code that never runs again. The code that carries
-     * messages is spared. {@code bin/troupe} gives a node, embedded or not, the same options.
+     * messages is spared. {@code bin/troupe} gives a node the same options, and an embedded one all but the last.
      */
     public static final List<String> OPTIMIZE_LATE = Stream.concat(
                     JitOptions.FOR_CALLS.stream(),
@@ -35,7 +35,7 @@ public final class TroupeCommand {
                             "-XX:CompileCommand=MaxNodeLimit,jdk.internal.classfile.impl.StackMapGenerator*::*,1",
                             "-XX:CompileCommand=MaxNodeLimit,jdk.internal.classfile.impl.SplitConstantPool::*,1",
                             "-XX:CompileCommand=MaxNodeLimit,com.typesafe.config.*::*,1",
-                            // It would wake twenty times a second. An embedded node leaves it to the program.
+                            // G1's refinement thread would wake twenty times a second on an idle node.
                             "-XX:G1ConcRefinementThreads=0"))
             .toList();
 

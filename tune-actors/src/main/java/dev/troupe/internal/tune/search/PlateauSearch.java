@@ -130,7 +130,9 @@ final class PlateauSearch {
     /** Changes one parameter. Those on which the best trials agree are the likeliest, as the others lead to one more tie. */
     private double[] overAnEdge(double[] from) {
         int[] taken = Axes.takenBy(axes.snap(from)).stream().toArray();
-        double[] chances = IntStream.of(taken).mapToDouble(i -> 1 / widths[i]).toArray();
+        double[] chances = IntStream.of(taken)
+                .mapToDouble(i -> isFixed(i) ? Double.MIN_NORMAL : 1 / widths[i])
+                .toArray();
         int axis = taken[GuideTableDiscreteSampler.of(random, chances).sample()];
         double step = Math.max(
                 axes.scale(axis).width(from[axis]),
@@ -140,6 +142,10 @@ final class PlateauSearch {
                 ? random.nextDouble()
                 : Math.clamp(from[axis] + (random.nextBoolean() ? step : -step), 0, 1);
         return point;
+    }
+
+    private boolean isFixed(int axis) {
+        return axes.scale(axis).value(0).equals(axes.scale(axis).value(1));
     }
 
     /** Moves on the line to another of the best trials, which keeps what several parameters must have in common. */
