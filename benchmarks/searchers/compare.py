@@ -167,7 +167,7 @@ def main():
     parser.add_argument("--results", type=Path, default=Path("searchers.jsonl"))
     parser.add_argument("--half", choices=("choose", "report"), default="report")
     parser.add_argument("--problems", default="", help="a regular expression for their names")
-    parser.add_argument("--methods", default="auto,optuna-tpe,optuna-gp", help="also tpe, gp, cma_es, random and optuna-cma")
+    parser.add_argument("--methods", default="auto,optuna-tpe,optuna-gp", help="also tpe, gp, cma_es, random, and optuna-cma if cmaes 0.12 or later is installed")
     parser.add_argument("--seeds", type=int, default=21, help="0 prints what the file has")
     parser.add_argument("--trials", type=int, choices=MARKS, default=MARKS[-1])
     parser.add_argument("--jobs", type=int, default=1, help="how many searches run at once")
