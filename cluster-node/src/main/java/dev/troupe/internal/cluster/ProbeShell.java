@@ -43,7 +43,6 @@ final class ProbeShell extends AbstractActorWithTimers {
     private final MemberList memberList;
     private final ActorRef heartbeats;
     private long dueAtMs = LedgerShell.nowMs();
-    private boolean wasFine;
 
     private ProbeShell(NodeId self, boolean head, MemberList memberList, ActorRef heartbeats) {
         this.self = self;
@@ -94,10 +93,9 @@ final class ProbeShell extends AbstractActorWithTimers {
                         .toList()
                 : List.of();
         Probes.Health health = probes.round(others.stream().map(Peer::node).toList(), starvation.slowdown());
-        if (!wasFine || !health.isFine()) {
+        if (probes.isNews(health)) {
             system.getEventStream().publish(health);
         }
-        wasFine = health.isFine();
         probe(others, PATH, getSelf());
         if (!others.isEmpty()) {
             getTimers().startSingleTimer(HalfRound.class, new HalfRound(others), interval.dividedBy(2));

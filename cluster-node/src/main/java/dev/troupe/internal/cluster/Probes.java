@@ -46,6 +46,14 @@ final class Probes {
 
     private final Map<NodeId, Map<Lane, Integer>> misses = new LinkedHashMap<>();
     private final Map<NodeId, Double> slowdowns = new LinkedHashMap<>();
+    private boolean wasFine;
+
+    /** Takes each round's health in turn, and returns whether others need it: always, unless all stays fine. */
+    boolean isNews(Health health) {
+        boolean news = !wasFine || !health.isFine();
+        wasFine = health.isFine();
+        return news;
+    }
 
     void answered(NodeId node, Lane lane, double slowdown) {
         Map<Lane, Integer> lanes = misses.get(node);

@@ -41,6 +41,15 @@ class ProbesTest {
     }
 
     @Test
+    void everyRoundIsNewsUnlessAllStaysFine() {
+        assertTrue(probes.isNews(rounds(1, 1, 1, Lane.values())));
+        assertFalse(probes.isNews(rounds(1, 1, 1, Lane.values())));
+        assertTrue(probes.isNews(rounds(1, 2, 1, Lane.values())));
+        assertTrue(probes.isNews(rounds(1, 2, 1, Lane.values())));
+        assertTrue(probes.isNews(rounds(1, 1, 1, Lane.values())));
+    }
+
+    @Test
     void starvationAtEitherEndAllowsMoreMisses() {
         assertEquals(
                 Set.of(), rounds(2 * MISSES_UNTIL_UNHEARD, 1, 2, Lane.FRAMES).unheard());
